@@ -1,0 +1,1 @@
+"""The contract that every method keeps, and the resampling written against it."""

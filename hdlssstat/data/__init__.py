@@ -1,0 +1,1 @@
+"""From what users pass (frames, formulas, files) to checked arrays."""

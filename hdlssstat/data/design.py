@@ -1,0 +1,140 @@
+"""Labels, features and groups, checked and joined into a training sample."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.core.sample import Sample
+from hdlssstat.data.features import Features
+from hdlssstat.data.labels import Labels, as_vector, find_classes, read_costs, read_priors
+from hdlssstat.data.naming import listing, quoted
+from hdlssstat.data.table import Table, as_table, is_default_index
+from hdlssstat.errors import DataError
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
+from hdlssstat.numerics.matrix import Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """All that a model knows about its data, short of the rows themselves."""
+
+    labels: Labels
+    features: Features
+    counts: IntArray
+    prior: FloatArray
+    priors_given: bool
+    costs: FloatArray | None
+    missing: str
+    n_dropped: int
+    n_groups: int | None
+    seed: int
+
+
+def build_design(
+    endog: Any,
+    exog: Any,
+    *,
+    priors: Any,
+    costs: Any,
+    groups: Any,
+    missing: str,
+    seed: int,
+    n_jobs: int | None,
+) -> tuple[Design, Sample, pd.Index]:
+    """The design, the sample, and the names of the sample's rows."""
+    require_labels_first(endog)
+    table = as_table(exog, copy=True)
+    outcome = aligned(endog, table, "labels")
+    keep = table.complete_rows(missing) & present(outcome, table, "label", missing)
+    if groups is not None:
+        groups = aligned(groups, table, "groups")
+        keep &= present(groups, table, "group", missing)
+    if not keep.any():
+        raise DataError("Every row has a missing value. Impute them, or drop the worst features.")
+    everyone = keep.all()
+    labels, y = find_classes(outcome if everyone else outcome[keep])
+    x = Matrix(table.values, None if everyone else np.flatnonzero(keep))
+    if not x.varies():
+        raise DataError(
+            "No feature varies: every row is the same, so nothing can tell the classes apart. "
+            "Check that the right columns were passed."
+        )
+    counts = np.bincount(y)
+    prior = read_priors(priors, labels, counts)
+    group_codes = None if groups is None else pd.factorize(groups[keep])[0]
+    design = Design(
+        labels=labels,
+        features=Features(x.shape[1], table.columns, table.item_shape),
+        counts=counts,
+        prior=prior,
+        priors_given=priors is not None and not (isinstance(priors, str) and priors != "equal"),
+        costs=read_costs(costs, labels),
+        missing=missing,
+        n_dropped=len(keep) - len(y),
+        n_groups=None if group_codes is None else int(group_codes.max()) + 1,
+        seed=seed,
+    )
+    sample = Sample(x, y, labels.texts, prior, group_codes, seed, n_jobs)
+    rows = outcome.index if is_default_index(table.index) else table.index
+    return design, sample, rows if everyone else rows[keep]
+
+
+def require_labels_first(endog: Any) -> None:
+    """Catch the (X, y) order of other libraries."""
+    shape = endog.shape if hasattr(endog, "shape") else np.array(endog, dtype=object).shape
+    if len(shape) > 1 and np.prod(shape[1:]) > 1:
+        raise DataError(
+            f"The first argument must be the labels, but it is a {shape[0]:,} by {shape[1]:,} "
+            "table. The order is labels, then features: hs.fit(y, X)."
+        )
+
+
+def aligned(values: Any, table: Table, what: str) -> pd.Series:
+    """One value for each row of the table, matched by row name where both have names."""
+    vector = as_vector(values, what)
+    rows, columns = table.values.shape
+    own, wanted = vector.index, table.index
+    if len(vector) == rows and own.equals(wanted):
+        return vector
+    both_named = not (is_default_index(own) or is_default_index(wanted))
+    # Two pandas objects with the same row numbers in another order are named too.
+    reordered = (
+        isinstance(values, pd.Series | pd.DataFrame) and table.is_frame and len(vector) == rows
+    )
+    if (both_named or reordered) and own.is_unique and wanted.isin(own).all():
+        return vector.loc[wanted]
+    if len(vector) != rows:
+        raise DataError(
+            f"There are {len(vector):,} {what} for a table of {rows:,} rows by {columns:,} "
+            + (
+                "columns. Samples go in rows: transpose the table (X.T)."
+                if columns == len(vector)
+                else "columns. Give one for each row."
+            )
+        )
+    if both_named:
+        cause = (
+            f"the {what} have no row named {listing(wanted[~wanted.isin(own)])}"
+            if own.is_unique
+            else f"the {what} repeat the row names {listing(own[own.duplicated()].unique())}"
+        )
+        raise DataError(
+            f"Rows are matched by name, and {cause}. Make the two indexes agree, or pass the "
+            f"{what} as a plain array to match by position."
+        )
+    return vector
+
+
+def present(vector: pd.Series, table: Table, what: str, missing: str) -> BoolArray:
+    """The rows that have a value; an error for any other unless `missing` is "drop"."""
+    known = vector.notna().to_numpy()
+    if missing == "raise" and not known.all():
+        raise DataError(
+            f"Row {quoted(table.index[known.argmin()])} has no {what} "
+            f'({np.count_nonzero(~known):,} in all). Fill them in, or pass missing="drop".'
+        )
+    return known

@@ -1,0 +1,37 @@
+"""The errors and warnings that the package raises on purpose."""
+
+
+class HdlssError(Exception):
+    """Base of every error that names a cause and a remedy."""
+
+
+class DataError(HdlssError, ValueError):
+    """The labels, features or groups cannot be used as given."""
+
+
+class OptionError(HdlssError, ValueError):
+    """An option has a value outside its range."""
+
+
+class UnknownOptionError(HdlssError, TypeError):
+    """A keyword that the method does not take."""
+
+
+class SingularCovarianceError(DataError):
+    """A covariance matrix that must be inverted is singular."""
+
+
+class UndefinedError(HdlssError, ValueError):
+    """The quantity asked for does not exist for this model."""
+
+
+class ModelFileError(HdlssError, ValueError):
+    """A model cannot be saved, or a saved one is damaged, foreign or too new."""
+
+
+class TooLargeError(HdlssError, MemoryError):
+    """The work would not fit in this machine's memory."""
+
+
+class MissingExtraError(HdlssError, ImportError):
+    """An optional dependency is not installed."""

@@ -1,0 +1,1 @@
+"""Tests, metrics and classical tables, computed from arrays."""

@@ -1,0 +1,1 @@
+"""The classifiers, one to a module: functions from a sample to a frozen rule."""

@@ -1,0 +1,255 @@
+"""Nearest shrunken centroids (Tibshirani, Hastie, Narasimhan and Chu, 2002)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from hdlssstat.core.heldout import held_out
+from hdlssstat.core.method import Method
+from hdlssstat.core.sample import Sample
+from hdlssstat.core.splits import stratified_folds
+from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, row_norms, slices
+from hdlssstat.numerics.matrix import Matrix, centred_product
+from hdlssstat.numerics.moments import ClassMoments, class_moments
+from hdlssstat.numerics.scores import decide
+
+PATH_STEPS = 30
+_ADAPTIVE_STEPS, _ADAPTIVE_FACTOR = 10, 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Contrasts:
+    """Standardised differences between class and overall centroids, before any shrinkage."""
+
+    d: FloatArray  # (classes, features)
+    standard_error: FloatArray  # (classes,): m_k
+    threshold_scale: FloatArray  # (classes,)
+    centre: FloatArray  # (features,)
+    scale: FloatArray  # (features,): s_j + s0, and zero for a constant feature
+    s0: float
+    log_prior: FloatArray  # (classes,)
+    reference: FloatArray | None  # (features,): with `hetero`, data become |x - reference|
+
+    @cached_property
+    def peak(self) -> FloatArray:
+        """The threshold at which each feature drops out."""
+        return np.abs(self.d).max(axis=0)
+
+    @property
+    def unit(self) -> FloatArray:
+        """What one unit of d is in each class, in units of `scale`: (classes, 1)."""
+        return (self.standard_error * self.threshold_scale)[:, None]
+
+    def thresholds(self, steps: int = PATH_STEPS) -> FloatArray:
+        """Even steps from no shrinkage to no feature."""
+        return np.linspace(0, self.peak.max(), steps)
+
+    def surviving(self, thresholds: FloatArray) -> IntArray:
+        """How many features each threshold keeps."""
+        return len(self.peak) - np.sort(self.peak).searchsorted(thresholds, "right")
+
+    def offsets(self, threshold: float | FloatArray) -> FloatArray:
+        """Shrunken centroids less the centre, in units of `scale`."""
+        return (self.d - np.clip(self.d, -threshold, threshold)) * self.unit
+
+    def one_sided(self, sign: str) -> Contrasts:
+        """Only the "positive" or the "negative" contrasts, or "both"."""
+        if sign == "both":
+            return self
+        return replace(self, d=(np.maximum if sign == "positive" else np.minimum)(self.d, 0))
+
+    def rescaled(self, threshold_scale: FloatArray) -> Contrasts:
+        """The same fit with other class-wise threshold scales."""
+        ratio = self.threshold_scale / threshold_scale
+        return replace(self, d=self.d * ratio[:, None], threshold_scale=threshold_scale)
+
+    def scores(self, x: Matrix, threshold: float | FloatArray) -> FloatArray:
+        """Log scores at one threshold, less the part that all classes share."""
+        offsets = self.offsets(threshold)
+        directions = offsets * reciprocal(self.scale)
+        if self.reference is None:
+            linear = x.project(self.centre, directions)
+        else:
+            linear = np.sum([self._product(x, s, directions[:, s]) for s in x.column_slices()], 0)
+        return linear - row_norms(offsets) / 2 + self.log_prior
+
+    def path_scores(self, x: Matrix, thresholds: FloatArray) -> FloatArray:
+        """Log scores at each of some ascending thresholds: (thresholds, rows, classes)."""
+        n_classes = len(self.d)
+        linear = np.zeros((len(x), len(thresholds) * n_classes))
+        squares = np.zeros((len(thresholds), n_classes))
+        inverse_scale = reciprocal(self.scale)
+        # Features that drop out together are read together, so no work is spent on dead ones.
+        lifetime = thresholds.searchsorted(self.peak).astype(np.int16)
+        order = np.argsort(lifetime, kind="stable")
+        order = order[np.count_nonzero(lifetime == 0) :]
+        width = max(256, 2**16 // max(len(x) * (not x.is_sparse), 8 * n_classes))
+        for part in slices(len(order), width):
+            columns = np.sort(order[part])
+            alive = int(lifetime[order[part.stop - 1]])
+            d, limit = self.d.take(columns, axis=1), thresholds[:alive, None, None]
+            shrunk = np.minimum(d, limit)
+            np.maximum(shrunk, -limit, out=shrunk)
+            np.subtract(d, shrunk, out=shrunk)
+            squares[:alive] += row_norms(shrunk)
+            shrunk *= inverse_scale[columns]
+            directions = shrunk.reshape(-1, len(columns))
+            linear[:, : len(directions)] += self._product(x, columns, directions)
+        unit = self.unit[:, 0]
+        by_threshold = linear.reshape(len(x), -1, n_classes).transpose(1, 0, 2)
+        return by_threshold * unit - (squares * unit**2)[:, None] / 2 + self.log_prior
+
+    def _product(self, x: Matrix, columns: slice | IntArray, directions: FloatArray) -> FloatArray:
+        if self.reference is None:
+            block = x.stored(columns)
+        else:
+            block = np.abs(x.dense(columns) - self.reference[columns])
+        return centred_product(block, self.centre[columns], directions)
+
+
+@dataclass(frozen=True, eq=False)
+class CentroidRule:
+    """Contrasts, soft-thresholded."""
+
+    contrasts: Contrasts
+    threshold: float | FloatArray
+
+    def log_scores(self, x: Matrix) -> FloatArray:
+        return self.contrasts.scores(x, self.threshold)
+
+    @property
+    def selected(self) -> IntArray:
+        """The features that survive."""
+        return np.flatnonzero(self.contrasts.peak > self.threshold)
+
+
+@dataclass(frozen=True, eq=False)
+class Centroids(Method[CentroidRule]):
+    """Options of nearest shrunken centroids; a threshold of None is chosen by CV."""
+
+    threshold: float | FloatArray | None = None
+    offset_percent: float = 50.0
+    sign_contrast: str = "both"
+    threshold_scale: dict[str, float] | str | None = None
+    hetero: str | None = None
+    standardize: bool = True
+    folds: int = 10
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.threshold is None
+
+    def fit(self, sample: Sample) -> CentroidRule:
+        contrasts = self.contrasts(sample)
+        if self.threshold is not None:
+            return CentroidRule(contrasts, self.threshold)
+        thresholds = contrasts.thresholds()
+        errors = (decide(self.cv_scores(sample, thresholds)) != sample.y).sum(axis=1)
+        # Of the thresholds with fewest errors, the largest keeps the fewest features.
+        return CentroidRule(contrasts, float(thresholds[errors == errors.min()][-1]))
+
+    def loo_is_quick(self, sample: Sample, rule: CentroidRule) -> bool:
+        if self.is_tuned or self.hetero is not None or self.threshold_scale == "adaptive":
+            return super().loo_is_quick(sample, rule)
+        # Each refit only updates the class moments.
+        return len(sample) <= 2000 and len(sample) * rule.contrasts.d.size <= 2e8
+
+    def cv_scores(self, sample: Sample, thresholds: FloatArray) -> FloatArray:
+        """Held-out log scores along a path: (thresholds, rows, classes)."""
+        folds = stratified_folds(sample, self.folds)
+        return held_out(partial(self._path_scores, thresholds), sample, folds, len(thresholds))
+
+    def _path_scores(self, thresholds: FloatArray, training: Sample, test: Matrix) -> FloatArray:
+        return self.contrasts(training).path_scores(test, thresholds)
+
+    def contrasts(self, sample: Sample, s0: float | None = None) -> Contrasts:
+        """The unshrunken fit. A permutation passes the observed `s0`, to keep d comparable."""
+        moments, reference = sample.moments, None
+        if self.hetero in sample.classes:
+            reference = moments.means[sample.classes.index(self.hetero)]
+            moments = _folded_moments(sample, reference)
+        scale, s0 = self._scale(moments, s0)
+        standard_error = np.sqrt(1 / moments.counts - 1 / len(sample))
+        d = moments.shifts * reciprocal(scale)
+        d /= standard_error[:, None]
+        contrasts = Contrasts(
+            d=d,
+            standard_error=standard_error,
+            threshold_scale=np.ones(sample.n_classes),
+            centre=moments.centre,
+            scale=scale,
+            s0=s0,
+            log_prior=sample.log_prior,
+            reference=reference,
+        ).one_sided(self.sign_contrast)
+        if isinstance(self.threshold_scale, dict):
+            return contrasts.rescaled(np.array([self.threshold_scale[k] for k in sample.classes]))
+        return contrasts if self.threshold_scale is None else _adapted(contrasts, sample)
+
+    def _scale(self, moments: ClassMoments, s0: float | None) -> tuple[FloatArray, float]:
+        """s_j + s0, and s0. Constant features take no part, so adding one changes nothing."""
+        if not self.standardize:
+            return moments.varying.astype(np.float64), 0.0
+        spread = np.sqrt(moments.pooled_variance)
+        if s0 is None:
+            s0 = _percentile(spread[moments.varying], self.offset_percent)
+        if s0 == 0:
+            # A feature that is constant within every class would otherwise weigh infinitely.
+            others = spread[spread > 0] if spread.any() else np.sqrt(moments.total_variance)
+            s0 = _percentile(others[others > 0], self.offset_percent)
+        return (spread + s0) * moments.varying, s0
+
+
+def _percentile(values: FloatArray, percent: float) -> float:
+    """The interpolated percentile; sorting is several times quicker than `np.percentile`."""
+    if len(values) == 0:
+        return 0.0
+    position = percent / 100 * (len(values) - 1)
+    below = int(position)
+    pair = np.sort(values)[below : below + 2]
+    return float(pair[0] + (position - below) * (pair[-1] - pair[0]))
+
+
+def _folded_moments(sample: Sample, reference: FloatArray) -> ClassMoments:
+    """Moments of |x - reference|."""
+    parts = [
+        class_moments(
+            Matrix(np.abs(sample.x.dense(part) - reference[part])), sample.y, sample.n_classes
+        )
+        for part in sample.x.column_slices()
+    ]
+    means, squares = np.hstack([m.means for m in parts]), np.hstack([m.squares for m in parts])
+    return ClassMoments(sample.counts, means, squares)
+
+
+def _adapted(plain: Contrasts, sample: Sample) -> Contrasts:
+    """Class-wise threshold scales, searched as in Tibshirani et al. (2003).
+
+    Each step shrinks the class with the most training errors less than before. The scales kept
+    are those with the least area under the curve of errors against the number of features.
+    """
+    thresholds = plain.thresholds()
+    missed = decide(plain.path_scores(sample.x, thresholds)) != sample.y
+    best, least = plain, _error_area(missed, plain.surviving(thresholds))
+    thresholds = thresholds[missed.any(axis=1).argmax() :]
+    scales = np.ones(sample.n_classes)
+    for _ in range(_ADAPTIVE_STEPS):
+        by_class = np.bincount(sample.y, missed.sum(axis=0), sample.n_classes)
+        scales[np.flatnonzero(by_class == by_class.max())[-1]] *= _ADAPTIVE_FACTOR
+        trial = plain.rescaled(scales / scales.min())
+        missed = decide(trial.path_scores(sample.x, thresholds)) != sample.y
+        area = _error_area(missed, trial.surviving(thresholds))
+        if area < least:
+            best, least = trial, area
+    return best
+
+
+def _error_area(missed: np.ndarray, n_features: IntArray) -> float:
+    """The integral of errors over the root of the model's size, per unit of its fourth root."""
+    reach = np.ptp(n_features**0.25)
+    if reach == 0:
+        return np.inf
+    return float(-np.trapezoid(missed.sum(axis=1), np.sqrt(n_features)) / reach)

@@ -1,0 +1,189 @@
+"""Rank-transformed dissimilarity profiles (Mo and Chen, arXiv:2306.15199)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlssstat.core.method import Method, refits_are_quick
+from hdlssstat.core.sample import Sample
+from hdlssstat.errors import DataError
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator, slices
+from hdlssstat.numerics.distances import Metric, distances_between, distances_within
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.memory import require_memory
+from hdlssstat.numerics.ranks import count_closer, midranks, ranks_of_new
+from hdlssstat.numerics.small_qda import ClassGaussians, fit_class_gaussians
+
+_REMEDY = "Pass `landmarks=1000`, say, to rank against a subsample in time linear in the rows."
+
+
+@dataclass(frozen=True, eq=False)
+class Profiler:
+    """Maps a row to its mean (rank of) dissimilarity to each class of the reference rows."""
+
+    reference: Matrix
+    y: IntArray
+    metric: Metric
+    ascending: FloatArray | None  # row j: the sorted dissimilarities to row j; None without ranks
+
+    def profiles(self, x: Matrix) -> FloatArray:
+        members = indicator(self.y, int(self.y.max()) + 1)
+        profiles = np.empty((len(x), members.shape[1]))
+        for rows in slices(len(x), 16 * CACHE_CELLS // len(self.y)):
+            block = x.take(np.arange(rows.start, rows.stop))
+            values = distances_between(block, self.reference, self.metric).T
+            if self.ascending is not None:
+                values = ranks_of_new(values, self.ascending, self.reference, self.metric)
+            profiles[rows] = values.T @ members / members.sum(axis=0)
+        return profiles
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileRule:
+    """QDA on profiles."""
+
+    profiler: Profiler
+    training_profiles: FloatArray  # (rows, classes)
+    gaussians: ClassGaussians
+    pooling: float
+    log_prior: FloatArray
+
+    def log_scores(self, x: Matrix) -> FloatArray:
+        return self.scores_of_profiles(self.profiler.profiles(x))
+
+    def scores_of_profiles(self, profiles: FloatArray) -> FloatArray:
+        blocks = slices(len(profiles), 16 * CACHE_CELLS // profiles.shape[1] ** 2)
+        density = [self.gaussians.log_density(profiles[None, rows])[0] for rows in blocks]
+        return np.concatenate(density) + self.log_prior
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles(Method[ProfileRule]):
+    """Options of the profile classifier; a pooling of None is the number of classes plus two."""
+
+    metric: Metric = "sqeuclidean"
+    ranks: bool = True
+    pooling: float | None = None
+    landmarks: int | None = None
+
+    def fit(self, sample: Sample) -> ProfileRule:
+        profiler, profiles = self.profile(sample)
+        pooling = sample.n_classes + 2.0 if self.pooling is None else self.pooling
+        everyone = np.ones((1, len(sample)))
+        gaussians = fit_class_gaussians(profiles[None], sample.y, everyone, pooling, sample.classes)
+        return ProfileRule(profiler, profiles, gaussians, pooling, sample.log_prior)
+
+    def profile(self, sample: Sample) -> tuple[Profiler, FloatArray]:
+        """The map from rows to profiles, and the training rows' own profiles."""
+        chosen = self.landmark_rows(sample)
+        reference = sample.x if len(chosen) == len(sample) else sample.x.detach(chosen)
+        y = sample.y[chosen]
+        values, ascending = self._table(reference)
+        profiler = Profiler(reference, y, self.metric, ascending)
+        profiles = np.empty((len(sample), sample.n_classes))
+        profiles[chosen] = np.divide(*_class_sums(values, y, sample.n_classes))
+        others = np.delete(np.arange(len(sample)), chosen)
+        if len(others):
+            profiles[others] = profiler.profiles(sample.x.detach(others))
+        return profiler, profiles
+
+    def _table(self, x: Matrix) -> tuple[FloatArray, FloatArray | None]:
+        """Row j of the first array holds every row's (rank of) dissimilarity to row j."""
+        require_memory(32 * len(x) ** 2, f"Ranking {len(x):,} rows against each other", _REMEDY)
+        distances = distances_within(x, self.metric)
+        if callable(self.metric) or self.metric == "precomputed":
+            distances = distances.T  # only these can be asymmetric
+        return midranks(distances, x, self.metric) if self.ranks else (distances, None)
+
+    def landmark_rows(self, sample: Sample) -> IntArray:
+        """The reference rows: all, or a stratified subsample that ignores the order of rows.
+
+        Each class gives rows evenly spaced along one random direction.
+        """
+        if self.landmarks is None or self.landmarks >= len(sample):
+            return np.arange(len(sample))
+        if self.metric == "precomputed":
+            raise DataError("`landmarks` saves nothing on a precomputed matrix. Leave it out.")
+        direction = np.random.default_rng(sample.seed).standard_normal((1, sample.n_features))
+        position = sample.x.project(np.zeros(sample.n_features), direction)[:, 0]
+        chosen = []
+        for k, count in enumerate(sample.counts):
+            members = np.flatnonzero(sample.y == k)
+            share = min(count, max(2, round(self.landmarks * count / len(sample))))
+            picks = ((np.arange(share) + 0.5) * count / share).astype(np.intp)
+            chosen.append(members[np.argsort(position[members])][picks])
+        return np.sort(np.concatenate(chosen))
+
+    def loo_is_quick(self, sample: Sample, rule: ProfileRule) -> bool:
+        if len(sample) * sample.n_classes**4 > 2e9:
+            return False
+        if sample.groups is None and len(rule.profiler.y) == len(sample):
+            return len(sample) <= 3000
+        return refits_are_quick(sample)
+
+    def loo_shortcut(self, sample: Sample, rule: ProfileRule) -> FloatArray | None:
+        """Every left-out fit from the full table of ranks, with no new distances."""
+        if len(rule.profiler.y) < len(sample):
+            return None
+        y, count, n_classes = sample.y, len(sample), sample.n_classes
+        require_memory(
+            (32 + 4 * n_classes) * count**2,
+            f"Leave-one-out on {count:,} rows",
+            "Use `cross_validate()` instead.",
+        )
+        values, _ = self._table(sample.x)
+        sums, sizes = _class_sums(values, y, n_classes)
+        closer = count_closer(values, y, n_classes) if self.ranks else None
+        # A left-out row is not among the values it is ranked against, which takes off one half.
+        new_profiles = sums / sizes - (0.5 if self.ranks else 0)
+        scores = np.full((count, n_classes), np.nan)
+        # Leaving a class with one row, or none, changes its profile's definition: those refit.
+        usable = np.flatnonzero(sample.counts[y] > 2)
+        for part in slices(len(usable), CACHE_CELLS // (n_classes * max(count, n_classes**2))):
+            gone = usable[part]
+            stack = np.arange(len(gone))
+            if closer is None:
+                left = np.tile(sums, (len(gone), 1, 1))
+            else:
+                left = sums - _rank_losses(values, closer, gone, sample)
+            left[stack, :, y[gone]] -= values[gone]
+            left_sizes = np.tile(sizes, (len(gone), 1, 1))
+            left_sizes[stack, :, y[gone]] -= 1
+            included = np.ones((len(gone), count))
+            included[stack, gone] = 0
+            gaussians = fit_class_gaussians(
+                left / left_sizes, y, included, rule.pooling, sample.classes
+            )
+            scores[gone] = gaussians.log_density(new_profiles[gone, None])[:, 0]
+        return scores + sample.log_prior
+
+
+def _class_sums(values: FloatArray, y: IntArray, n_classes: int) -> tuple[FloatArray, FloatArray]:
+    """Each row's total over each class, and how many terms it has.
+
+    A row's value against itself is left out, unless it is all that its class has.
+    """
+    members = indicator(y, n_classes)
+    counts = members.sum(axis=0)
+    own = members * (counts > 1)
+    return values.T @ members - own * values.diagonal()[:, None], counts - own
+
+
+def _rank_losses(
+    ranks: FloatArray, closer: np.ndarray, gone: IntArray, sample: Sample
+) -> FloatArray:
+    """How much each class sum of ranks falls when a row leaves: (gone, rows, classes).
+
+    A rank falls by one where the leaving row was closer, and by a half where it was tied.
+    """
+    y = sample.y
+    margin = closer[:, gone].astype(np.float64) - closer[:, :, gone].swapaxes(1, 2)
+    losses = (margin + sample.counts[:, None, None]) / 2
+    # That counted two judges whose ranks are not in the sums: the row itself, and the leaver.
+    by_self = (1 + np.sign(ranks.diagonal() - ranks[:, gone].T)) / 2
+    losses[y, :, np.arange(len(y))] -= (by_self * (sample.counts[y] > 1)).T
+    by_leaver = (1 + np.sign(ranks[gone] - ranks[gone, gone, None])) / 2
+    losses[y[gone], np.arange(len(gone))] -= by_leaver
+    return losses.transpose(1, 2, 0)

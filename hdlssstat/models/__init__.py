@@ -1,0 +1,1 @@
+"""The models and results that users hold."""

@@ -1,0 +1,73 @@
+"""The parts of a summary that do not depend on the method."""
+
+from typing import Any
+
+import numpy as np
+
+from hdlssstat.core.sample import Sample
+from hdlssstat.data.design import Design
+from hdlssstat.data.naming import counted, listing
+from hdlssstat.models.assessment import Assessment
+from hdlssstat.render.summary import Block
+
+
+def data_block(design: Design, settings: list[tuple[str, Any]]) -> Block:
+    """The data on the left, and the method's settings on the right."""
+    equal = np.ptp(design.prior) == 0
+    data: list[tuple[str, Any]] = [
+        ("Outcome", design.labels.name or "y"),
+        ("Rows", int(design.counts.sum())),
+        ("Features", design.features.count),
+        ("Classes", len(design.counts)),
+        ("Priors", ("equal" if equal else "given") if design.priors_given else "proportional"),
+    ]
+    if design.n_groups is not None:
+        data.insert(2, ("Groups", design.n_groups))
+    return Block.from_pairs("", data, [*settings, ("Seed", str(design.seed))])
+
+
+def performance_notes(estimate: Assessment, tuned: bool) -> list[str]:
+    """What the held-out error is, and whether it beats guessing."""
+    note = "Each row was predicted by a model refitted without it"
+    notes = [note + (", with the tuning redone inside each fit." if tuned else ".")]
+    if estimate.conf_int()[1] >= estimate.baseline_error:
+        notes.append(
+            "The interval reaches the error of always calling the largest class, so these data do "
+            "not show that the classifier is better than that."
+        )
+    return notes
+
+
+def data_notes(design: Design, sample: Sample) -> list[str]:
+    """What a reader should know about the data before trusting the numbers."""
+    notes = []
+    names = design.features.index
+    if design.priors_given and np.ptp(design.prior) > 0:
+        pairs = (f"{k} {p:.3g}" for k, p in zip(sample.classes, design.prior, strict=True))
+        notes.append(f"Priors: {', '.join(pairs)}.")
+    if design.costs is not None:
+        notes.append("Each row is given the class of least expected cost, not the most probable.")
+    if design.n_dropped:
+        notes.append(f"Left out for missing values: {counted(design.n_dropped, 'row')}.")
+    constant = names[~sample.moments.varying]
+    if len(constant):
+        notes.append(
+            f"{counted(len(constant), 'feature is', 'features are')} constant, and cannot tell "
+            f"classes apart: {listing(constant)}."
+        )
+    if not names.is_unique:
+        notes.append(
+            f"Several features are named {listing(names[names.duplicated()].unique())}. All were "
+            "used, and new data must have its columns in the same order."
+        )
+    lone = [name for name, count in zip(sample.classes, sample.counts, strict=True) if count == 1]
+    if lone:
+        notes.append(
+            f"Only one row is in {listing(lone)}. Held out, it has no class to go to, so it counts "
+            "as missed and makes the log loss infinite."
+        )
+    notes += [
+        f"{listing(texts)} differ only in case or spacing, and were taken as different classes."
+        for texts in design.labels.lookalikes()
+    ]
+    return notes

@@ -1,0 +1,1 @@
+"""Array mathematics with no notion of names, labels or models."""

@@ -1,0 +1,36 @@
+"""Array type names, and cutting long axes into blocks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FloatArray = NDArray[np.floating[Any]]
+IntArray = NDArray[np.intp]
+BoolArray = NDArray[np.bool_]
+
+EPSILON = float(np.finfo(np.float64).eps)
+# One megabyte of doubles: elementwise passes over a block this size stay in cache.
+CACHE_CELLS = 2**17
+
+
+def slices(length: int, width: int) -> Iterator[slice]:
+    """Consecutive slices of at most `width` that cover `length`."""
+    width = max(1, width)
+    return (slice(start, min(start + width, length)) for start in range(0, length, width))
+
+
+def row_norms(values: FloatArray) -> FloatArray:
+    """The sum of squares along the last axis."""
+    return np.einsum("...j,...j->...", values, values)
+
+
+def indicator(y: IntArray, n_classes: int) -> FloatArray:
+    """A row per sample with a one in its class's column."""
+    return (y[:, None] == np.arange(n_classes)).astype(np.float64)
+
+
+def reciprocal(values: FloatArray) -> FloatArray:
+    """One over each value, with zero for zero."""
+    return np.divide(1.0, values, out=np.zeros(np.shape(values)), where=values != 0)

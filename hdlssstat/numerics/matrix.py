@@ -1,0 +1,131 @@
+"""One read-only view of dense, memory-mapped and sparse data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
+
+T = TypeVar("T")
+Columns = slice | IntArray
+ALL = slice(None)
+
+
+class Matrix:
+    """Some rows of an array, read as float64 a block of columns at a time.
+
+    `take` copies nothing, and the views it returns share one cache with their root. That is how
+    every fold of a cross-validation reuses the same distances.
+    """
+
+    def __init__(self, values: Any, rows: IntArray | None = None) -> None:
+        self.values = values
+        self.rows = rows
+        self.shape: tuple[int, int] = (
+            values.shape[0] if rows is None else len(rows),
+            values.shape[1],
+        )
+        self.is_sparse = bool(sparse.issparse(values))
+        self.rows_in_root: IntArray = np.arange(self.shape[0])
+        self._parent: Matrix | None = None
+        self._cache: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @property
+    def root(self) -> Matrix:
+        """The matrix that this view was taken from."""
+        return self if self._parent is None else self._parent
+
+    def take(self, rows: IntArray) -> Matrix:
+        """A view of some rows, sharing this matrix's cache."""
+        view = self.detach(rows)
+        view._parent, view.rows_in_root = self.root, self.rows_in_root[rows]
+        return view
+
+    def detach(self, rows: IntArray) -> Matrix:
+        """A view of some rows that is its own root, so nothing is computed for the others."""
+        return Matrix(self.values, rows if self.rows is None else self.rows[rows])
+
+    def shared(self, key: Hashable, compute: Callable[[Matrix], T]) -> T:
+        """`compute(root)`, worked out once for all the views of a root."""
+        cache = self.root._cache
+        if key not in cache:
+            cache[key] = compute(self.root)
+        value: T = cache[key]
+        return value
+
+    def knows(self, key: Hashable) -> bool:
+        """Whether `shared` already holds a value for this key."""
+        return key in self.root._cache
+
+    @cached_property
+    def by_row(self) -> Any:
+        """The rows of a sparse matrix, in CSR form."""
+        return self.values if self.rows is None else self.values[self.rows]
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.by_row.tocsc()
+
+    def stored(self, columns: Columns = ALL) -> Any:
+        """Some columns, given in ascending order, as float64; sparse if the data are. Read only."""
+        if self.is_sparse:
+            return self.by_row if columns is ALL else self._by_column[:, columns]
+        if not isinstance(columns, slice) and _is_run(columns):
+            columns = slice(columns[0], columns[-1] + 1)
+        if self.rows is None:
+            block = self.values[:, columns]
+        elif isinstance(columns, slice):
+            block = self.values[self.rows, columns]
+        else:
+            block = self.values[np.ix_(self.rows, columns)]
+        return np.asarray(block, dtype=np.float64)
+
+    def dense(self, columns: Columns = ALL) -> FloatArray:
+        """Some columns as a dense float64 array. Never write to the result."""
+        block = self.stored(columns)
+        return block.toarray() if self.is_sparse else block
+
+    def column_slices(self, count: int | None = None, cells: int = CACHE_CELLS) -> Iterator[slice]:
+        """Slices over `count` columns (by default all), each about `cells` values."""
+        count = self.shape[1] if count is None else count
+        return slices(count, max(256, cells // max(1, len(self))))
+
+    def row_blocks(self, cells: int = CACHE_CELLS) -> Iterator[tuple[slice, FloatArray]]:
+        """Dense blocks of whole rows, each about `cells` values, with their positions."""
+        for rows in slices(len(self), cells // self.shape[1]):
+            block = self.values[rows if self.rows is None else self.rows[rows]]
+            yield rows, block.toarray() if self.is_sparse else np.asarray(block, np.float64)
+
+    def project(self, centre: FloatArray, directions: FloatArray) -> FloatArray:
+        """(x - centre) @ directions.T, without filling in a sparse matrix."""
+        if self.is_sparse:
+            return centred_product(self.by_row, centre, directions)
+        total = np.zeros((len(self), len(directions)))
+        for part in self.column_slices():
+            total += centred_product(self.dense(part), centre[part], directions[:, part])
+        return total
+
+    def varies(self) -> bool:
+        """Whether any two rows differ."""
+        first = self.detach(np.zeros(1, np.intp)).dense()
+        return any((block != first).any() for _, block in self.row_blocks(2 * self.shape[1]))
+
+
+def centred_product(block: Any, centre: FloatArray, directions: FloatArray) -> FloatArray:
+    """(block - centre) @ directions.T. Dense blocks are centred first, which keeps more digits."""
+    if sparse.issparse(block):
+        return block @ directions.T - directions @ centre
+    return (block - centre) @ directions.T
+
+
+def _is_run(columns: IntArray) -> bool:
+    """Whether ascending columns have no gap, so that a slice can stand for them."""
+    return len(columns) > 0 and columns[-1] - columns[0] == len(columns) - 1

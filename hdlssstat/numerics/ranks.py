@@ -1,0 +1,66 @@
+"""Midranks of dissimilarities, for training rows, new rows and left-out rows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
+from hdlssstat.numerics.distances import Metric, tie_width
+from hdlssstat.numerics.matrix import Matrix
+
+
+def midranks(distances: FloatArray, x: Matrix, metric: Metric) -> tuple[FloatArray, FloatArray]:
+    """Rank each row of `distances`, which holds the dissimilarities to that row of `x`.
+
+    Returns the midranks, from 1, and the rows in ascending order.
+    """
+    count = distances.shape[1]
+    ranks, ascending = np.empty(distances.shape), np.empty(distances.shape)
+    places = np.arange(1.0, count + 1)
+    for rows in slices(len(distances), CACHE_CELLS // count):
+        order = np.argsort(distances[rows], axis=1)
+        ascending[rows] = values = np.take_along_axis(distances[rows], order, axis=1)
+        width = tie_width(values[:, 1:], x.take(np.arange(rows.start, rows.stop)), metric)
+        steps = np.diff(values, axis=1) > width
+        np.put_along_axis(ranks[rows], order, places if steps.all() else _tied(steps), axis=1)
+    return ranks, ascending
+
+
+def _tied(steps: NDArray[np.bool_]) -> FloatArray:
+    """Midranks of sorted values, given where each is larger than the one before."""
+    count = steps.shape[1] + 1
+    places = np.arange(1, count + 1)
+    edge = np.ones((len(steps), 1), dtype=bool)
+    first = np.maximum.accumulate(np.where(np.hstack([edge, steps]), places, 0), axis=1)
+    ends = np.where(np.hstack([steps, edge]), places, count)
+    last = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
+    return (first + last) / 2
+
+
+def ranks_of_new(
+    distances: FloatArray, ascending: FloatArray, x: Matrix, metric: Metric
+) -> FloatArray:
+    """One half, plus the values below, plus half the values tied, in each row of `ascending`."""
+    width = tie_width(distances, x, metric)
+    doubled = [
+        row.searchsorted(low, "left") + row.searchsorted(high, "right")
+        for row, low, high in zip(ascending, distances - width, distances + width, strict=True)
+    ]
+    return (1 + np.array(doubled)) / 2
+
+
+def count_closer(ranks: FloatArray, y: IntArray, n_classes: int) -> NDArray[np.unsignedinteger]:
+    """`counts[k, i, a]`: the rows of class k that rank row i strictly closer than row a."""
+    count = len(y)
+    small = np.min_scalar_type(2 * count)
+    counts = np.zeros((n_classes, count, count), dtype=small)
+    for k in range(n_classes):
+        doubled = (2 * ranks[y == k]).astype(small)
+        for rows in slices(count, 2 * CACHE_CELLS // count):
+            closer = np.empty((rows.stop - rows.start, count), dtype=bool)
+            # Adding bytes is several times faster than widening them, and 255 cannot overflow.
+            for judges in slices(len(doubled), 255):
+                tally = np.zeros(closer.shape, dtype=np.uint8)
+                for judge in doubled[judges]:
+                    tally += np.less(judge[rows, None], judge, out=closer).view(np.uint8)
+                counts[k, rows] += tally
+    return counts

@@ -1,0 +1,88 @@
+"""The look that all plots share."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, told apart under every common colour blindness. Markers differ too.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000")
+_MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+GREY = "#777777"
+_MOST_LEGEND_ENTRIES = 20
+# Matplotlib's own font has no Chinese, Japanese or Korean; these do.
+_EAST_ASIAN_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "WenQuanYi Zen Hei",
+    "WenQuanYi Micro Hei",
+    "Droid Sans Fallback",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Arial Unicode MS",
+)
+
+
+def colour(k: int) -> str:
+    return _COLOURS[k % len(_COLOURS)]
+
+
+def style(k: int) -> dict[str, Any]:
+    """The colour and marker of class k."""
+    return {"color": colour(k), "marker": _MARKERS[k % len(_MARKERS)]}
+
+
+def literal(text: Any) -> str:
+    """Text that Matplotlib will show as typed, not as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes:
+    """The given axes, or those of a new figure."""
+    if ax is None:
+        ax = plt.figure(figsize=size, layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def label_ticks(axis: Any, names: Iterable[Any], at: Any = None, **text: Any) -> None:
+    """Name some positions of an axis: by default 0, 1, 2, ..."""
+    labels = [literal(name) for name in names]
+    axis.set_ticks(range(len(labels)) if at is None else at, labels, fontfamily=_fonts(), **text)
+
+
+def legend(ax: Axes, handles: Sequence[Any], names: Iterable[Any]) -> None:
+    """A legend beside the plot, where it hides no data."""
+    if 0 < len(handles) <= _MOST_LEGEND_ENTRIES:
+        ax.legend(
+            handles,
+            [literal(name) for name in names],
+            frameon=False,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            prop={"family": _fonts(), "size": "small"},
+        )
+
+
+def finish(ax: Axes, title: str, x: str = "", y: str = "") -> Figure:
+    """Title the plot and its axes, and return its figure."""
+    ax.set_title(literal(title), fontsize="medium", fontfamily=_fonts())
+    ax.set_xlabel(literal(x), fontfamily=_fonts())
+    ax.set_ylabel(literal(y), fontfamily=_fonts())
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    return figure
+
+
+@cache
+def _installed_fallbacks() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return [name for name in _EAST_ASIAN_FONTS if name in installed][:1]
+
+
+def _fonts() -> list[str]:
+    return [*plt.rcParams["font.family"], *_installed_fallbacks()]

@@ -1,0 +1,31 @@
+import matplotlib
+import matplotlib.pyplot as plt
+import pytest
+from hypothesis import settings
+from sklearn.datasets import load_iris
+
+import hdlssstat as hs
+
+matplotlib.use("Agg")
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def khan():
+    return hs.datasets.khan()
+
+
+@pytest.fixture
+def iris():
+    """Labels and features of Fisher's irises."""
+    bunch = load_iris(as_frame=True)
+    labels = bunch.target.map(dict(enumerate(map(str, bunch.target_names)))).rename("species")
+    names = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
+    return labels, bunch.data.set_axis(names, axis=1)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")

@@ -1,0 +1,75 @@
+"""Problems to fit, and slow, plain versions of what the package computes."""
+
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+import hdlssstat as hs
+from hdlssstat.models.registry import MODELS
+
+every_method = pytest.mark.parametrize("method", list(MODELS))
+
+
+def problem(counts=(9, 7, 8), p=30, seed=0, shift=1.0):
+    """Classes 'a', 'b', ... in shuffled rows, with different means and spreads."""
+    random = np.random.default_rng(seed)
+    codes = random.permutation(np.repeat(np.arange(len(counts)), counts))
+    means = shift * random.normal(size=(len(counts), p)) * (random.random(p) < 0.5)
+    x = random.normal(size=(len(codes), p)) * (1 + 0.15 * codes[:, None]) + means[codes]
+    return np.array(list("abcdefghij"))[codes], x
+
+
+def refit_posteriors(y, x, groups=None, **options):
+    """Leave-one-out by calling `hs.fit` afresh for each row or group."""
+    priors = pd.Series(y).value_counts(normalize=True).sort_index()
+    units = np.arange(len(y)) if groups is None else np.asarray(groups)
+    posteriors = pd.DataFrame(0.0, range(len(y)), priors.index)
+    for unit in np.unique(units):
+        keep = units != unit
+        left = priors[np.unique(y[keep])]
+        extra = {} if groups is None else {"groups": units[keep]}
+        fitted = hs.fit(y[keep], x[keep], priors=dict(left / left.sum()), **extra, **options)
+        posteriors.loc[~keep, left.index] = fitted.predict_proba(x[~keep]).to_numpy()
+    return posteriors.to_numpy()
+
+
+def exact_sqeuclidean(a, b):
+    """Squared distances between rows of decimals, in rational arithmetic."""
+    a, b = (np.array([[Fraction(str(v)) for v in row] for row in rows]) for rows in (a, b))
+    return ((a[:, None] - b) ** 2).sum(axis=2)
+
+
+def plain_profile_posteriors(y, within, between, pooling, ranks=True):
+    """The five steps of the profile classifier, from distances within training and to new rows."""
+    classes, n = np.unique(y), len(y)
+
+    def rank(value, j):
+        return 0.5 + sum(within[:, j] < value) + 0.5 * sum(within[:, j] == value)
+
+    def values(distances):
+        rows = [[rank(d, j) if ranks else d for j, d in enumerate(row)] for row in distances]
+        return np.array(rows, dtype=float)
+
+    table, new = values(within), values(between)
+    profiles = np.array(
+        [[table[i, (y == k) & (np.arange(n) != i)].mean() for k in classes] for i in range(n)]
+    )
+    new_profiles = np.column_stack([new[:, y == k].mean(axis=1) for k in classes])
+    scatter = {k: np.cov(profiles[y == k].T) * (sum(y == k) - 1) for k in classes}
+    pooled = sum(scatter.values()) / (n - len(classes))
+    scores = [
+        stats.multivariate_normal(
+            profiles[y == k].mean(axis=0),
+            (scatter[k] + pooling * pooled) / (sum(y == k) - 1 + pooling),
+        ).logpdf(new_profiles)
+        + np.log(np.mean(y == k))
+        for k in classes
+    ]
+    return special.softmax(np.column_stack(scores), axis=1)
+
+
+def assert_close(actual, expected, tolerance=1e-8):
+    np.testing.assert_allclose(np.asarray(actual, float), expected, rtol=0, atol=tolerance)

@@ -1,0 +1,170 @@
+"""Inputs that trip up other tools, put to every method."""
+
+import html
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, every_method, problem
+
+import hdlssstat as hs
+from hdlssstat.errors import DataError, OptionError, UnknownOptionError
+
+
+@every_method
+def test_nothing_varies(method):
+    with pytest.raises(DataError, match="No feature varies"):
+        hs.fit(list("aaabbb"), np.full((6, 2), 7), method)
+
+
+@every_method
+@pytest.mark.parametrize("value", [0, 0.1])
+def test_a_constant_feature_changes_nothing_and_is_named(method, value, iris):
+    y, x = iris[0][::2], iris[1][::2]
+    padded = x.assign(blank=value)
+    fitted = hs.fit(y, padded, method)
+    assert_close(fitted.predict_proba(padded), hs.fit(y, x, method).predict_proba(x))
+    assert "'blank'" in " ".join(fitted.summary().notes)
+
+
+@every_method
+def test_noise_is_reported_as_noise(method):
+    fits = [
+        hs.fit(np.arange(12) % 2, np.random.default_rng(seed).normal(size=(12, 40)), method)
+        for seed in range(20)
+    ]
+    assert 0.4 < np.mean([fitted.error_estimate.error_rate for fitted in fits]) < 0.7
+    assert fits[0].summary().blocks[1].title.startswith("Held-out performance")
+
+
+@every_method
+def test_a_row_like_no_class_is_flagged(method):
+    random = np.random.default_rng(0)
+    x = 0.1 * random.normal(size=(40, 2)) + np.repeat([[0], [5]], 20, axis=0)
+    fitted = hs.fit(np.repeat(["a", "b"], 20), x, method)
+    assert list(fitted.atypical([[0, 5], [0, 0], [5, 5]])) == [True, False, False]
+
+
+def test_typicality_holds_its_level_in_high_dimension():
+    rates = []
+    for seed in range(10):
+        data = hs.simulate.location_scale(shift=6, n=20, p=500, seed=seed)
+        typicality = hs.fit(data.endog, data.exog, "nsc").typicality(data.test_exog).to_numpy()
+        rates.append(np.mean(typicality[np.arange(100), data.test_endog] < 0.05))
+    assert 0.01 < np.mean(rates) < 0.1
+
+
+@every_method
+def test_a_missing_feature_is_named(method):
+    y, x = problem(p=3)
+    frame = pd.DataFrame(x, columns=["g1", "g2", "g3"])
+    with pytest.raises(DataError, match="'g2'"):
+        hs.fit(y, frame, method).predict(frame[["g3", "g1"]])
+
+
+def test_text_among_numbers():
+    y, x = problem(p=2)
+    frame = pd.DataFrame(x, columns=["g1", "g2"]).astype(object)
+    frame.loc[[4, 9], "g2"] = ["low", "high"]
+    with pytest.raises(DataError, match=r"'g2'.*row 4 holds 'low'"):
+        hs.fit(y, frame)
+    with pytest.raises(DataError, match=r"'g2'.*row 4 holds 'low'"):
+        hs.fit("y ~ .", data=frame.assign(y=y))
+
+
+@every_method
+def test_a_missing_cell_in_new_data(method):
+    y, x = problem(p=3)
+    frame = pd.DataFrame(x, columns=["g1", "g2", "g3"])
+    new = frame[:3].set_axis(["p", "q", "r"])
+    new.loc["q", "g2"] = np.nan
+    with pytest.raises(DataError, match="Row 'q', column 'g2'"):
+        hs.fit(y, frame, method).predict(new)
+    lenient = hs.fit(y, frame, method, missing="drop")
+    assert list(lenient.predict(new).isna()) == [False, True, False]
+    assert_close(lenient.predict_proba(new).iloc[[0, 2]], lenient.predict_proba(x[[0, 2]]))
+    assert lenient.predict_proba(new.loc[["q"]]).isna().all(axis=None)
+
+
+@every_method
+def test_dropping_incomplete_rows_equals_never_having_them(method):
+    y, x = problem()
+    labels, holed = y.astype(object), x.copy()
+    labels[2], holed[5, 1] = None, np.nan
+    fitted = hs.fit(labels, holed, method, missing="drop")
+    clean = hs.fit(np.delete(y, [2, 5]), np.delete(x, [2, 5], axis=0), method)
+    assert_close(fitted.error_estimate.posterior, clean.error_estimate.posterior)
+    assert 5 not in fitted.error_estimate.posterior.index
+    assert "missing values: 2 rows" in " ".join(fitted.summary().notes)
+
+
+def test_whole_numbers_from_r():
+    fitted = hs.fit(*problem(), "nsc", seed=3.0, folds=4.0)
+    assert "5-fold" in fitted.cross_validate(folds=5.0).scheme
+    with pytest.raises(OptionError, match="whole number"):
+        fitted.cross_validate(folds=5.5)
+
+
+def test_transposed_data(khan):
+    for table in (khan.exog.T, khan.exog.to_numpy().T):
+        with pytest.raises(DataError, match="transpose"):
+            hs.fit(khan.endog, table)
+
+
+def test_swapped_arguments():
+    y, x = problem()
+    with pytest.raises(DataError, match=r"hs\.fit\(y, X\)"):
+        hs.fit(x, y)
+
+
+def test_numeric_outcome():
+    x = np.random.default_rng(0).normal(size=(50, 4))
+    with pytest.raises(DataError, match="Labels must be classes"):
+        hs.fit(x[:, 0], x)
+
+
+@every_method
+def test_one_row_in_a_class_counts_as_missed(method):
+    y, x = problem((20, 20, 1), p=5, shift=3)
+    fitted = hs.fit(y, x, method)
+    assert fitted.loo().sensitivity["c"] == 0
+    assert "Only one row is in 'c'" in " ".join(fitted.summary().notes)
+
+
+@every_method
+@pytest.mark.parametrize("counts", [(2, 2), (2, 1), (3, 2, 2)])
+@pytest.mark.parametrize("p", [1, 50])
+def test_the_smallest_problems_still_give_a_summary(method, counts, p):
+    y, x = problem(counts, p=p)
+    fitted = hs.fit(y, x, method)
+    assert_close(fitted.error_estimate.posterior.sum(axis=1), 1)
+    assert "Error rate" in str(fitted.summary())
+
+
+@every_method
+def test_a_feature_that_alone_separates_the_classes_is_used(method):
+    y = np.repeat(["a", "b"], 10)
+    x = np.column_stack([y == "b", 0.1 * np.random.default_rng(0).normal(size=20)])
+    assert hs.fit(y, x, method).loo().error_rate == 0
+
+
+@every_method
+def test_text_stays_text(method):
+    classes = ["<b>a</b>", "=1+1", "x_{1}^\\", "胶质瘤"]
+    _, x = problem((6, 6, 6, 6), p=2)
+    frame = pd.DataFrame(x + np.repeat(range(4), 6)[:, None], columns=["HLA-DRB1", "1007_s_at"])
+    summary = hs.fit(np.repeat(classes, 6), frame, method).summary()
+    for name in classes:
+        assert name in summary.as_text()
+        assert html.escape(name) in summary.as_html()
+    assert "<b>" not in summary.as_html()
+    assert r"x\_\{1\}\textasciicircum{}\textbackslash{}" in summary.as_latex()
+
+
+def test_an_unknown_keyword_is_an_error_with_a_suggestion():
+    with pytest.raises(UnknownOptionError, match="Did you mean 'threshold'"):
+        hs.fit(*problem(), "nsc", treshold=1)
+    with pytest.raises(UnknownOptionError, match="belongs to method='nsc'"):
+        hs.fit(*problem(), "rank", threshold=1)
+    with pytest.raises(OptionError, match="Did you mean 'nsc'"):
+        hs.fit(*problem(), "NSC")

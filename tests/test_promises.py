@@ -1,0 +1,184 @@
+"""The promises that every method keeps."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, every_method, problem, refit_posteriors
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import hdlssstat as hs
+
+UNTUNED = {"nsc": {"threshold": 0.4}}
+
+
+def awkward(name):
+    y, x = problem((6, 5, 6), p=20, shift=0.4)
+    if name == "narrow":
+        return problem((8, 7, 7), p=3, shift=0.6)
+    if name == "ties":
+        return y, np.round(x / 1.5)
+    if name == "decimal ties":
+        return y, np.round(x[:, :3]) / 10 + 7
+    if name == "duplicates":
+        x[[3, 4, 9]] = x[0]
+    if name == "tiny classes":
+        return problem((7, 3, 2, 1), p=20, shift=0.4)
+    if name == "one far row":
+        x[2, 5] = 1e7
+    if name == "rare feature":
+        x[:, 0] = np.arange(len(x)) == 4
+    return y, x
+
+
+@every_method
+@pytest.mark.parametrize(
+    "data",
+    [
+        "wide",
+        "narrow",
+        "ties",
+        "decimal ties",
+        "duplicates",
+        "tiny classes",
+        "one far row",
+        "rare feature",
+    ],
+)
+def test_leave_one_out_equals_refitting(method, data):
+    y, x = awkward(data)
+    assert_close(hs.fit(y, x, method).loo().posterior, refit_posteriors(y, x, method=method))
+
+
+@every_method
+def test_leave_one_out_takes_groups_whole(method):
+    y, x = problem((8, 8), p=20, shift=0.4)
+    groups = np.random.default_rng(1).permutation(16) // 2
+    loo = hs.fit(y, x, method, groups=groups).loo()
+    assert "leave-one-group-out" in loo.scheme
+    assert_close(loo.posterior, refit_posteriors(y, x, groups, method=method))
+
+
+@every_method
+def test_replicates_of_one_patient_do_not_flatter_the_error(method):
+    errors = []
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        patients = np.repeat(np.arange(16), 3)
+        x = random.normal(size=(16, 60))[patients] + 0.05 * random.normal(size=(48, 60))
+        fitted = hs.fit(patients % 2, x, method, groups=patients)
+        errors.append(fitted.cross_validate(4).error_rate)
+    assert np.mean(errors) > 0.3
+
+
+@every_method
+def test_features_labels_and_priors_are_matched_by_name(method):
+    y, x = problem()
+    frame = pd.DataFrame(x, [f"row{i}" for i in range(len(y))]).add_prefix("g")
+    labels = pd.Series(y, frame.index)
+    plain = hs.fit(y, x, method, priors=[0.2, 0.5, 0.3])
+    named = hs.fit(labels.iloc[::-1], frame, method, priors={"c": 0.3, "a": 0.2, "b": 0.5})
+    shuffled = frame.iloc[:, ::-1].assign(extra="text")
+    assert_close(named.predict_proba(shuffled), plain.predict_proba(x))
+    assert named.predict(shuffled).index.equals(frame.index)
+
+
+@every_method
+def test_categorical_order_is_kept_and_unused_levels_dropped(method):
+    y, x = problem()
+    fitted = hs.fit(pd.Categorical(y, ["c", "unused", "a", "b"], ordered=True), x, method)
+    assert list(fitted.predict_proba(x).columns) == ["c", "a", "b"]
+    assert fitted.predict(x).dtype == pd.CategoricalDtype(["c", "a", "b"], ordered=True)
+
+
+@every_method
+def test_labels_follow_posteriors_even_far_from_the_data(method):
+    y, x = problem()
+    new = np.vstack([x + 0.3, 1e6 * x[:3]])
+    fitted = hs.fit(y, x, method)
+    posterior = fitted.predict_proba(new)
+    assert_close(posterior.sum(axis=1), 1, 1e-12)
+    assert list(fitted.predict(new)) == list(posterior.idxmax(axis=1))
+
+
+@every_method
+@given(
+    exponent=st.integers(-12, 12),
+    offset=st.sampled_from([0, -3, 1e4]),
+    p=st.sampled_from([3, 40]),
+    seed=st.integers(0, 99),
+)
+def test_units_change_nothing(method, exponent, offset, p, seed):
+    y, x = problem(p=p, seed=seed, shift=0.5)
+    new = problem(p=p, seed=seed + 1)[1]
+    factor = 1.7 * 10.0**exponent
+    moved = hs.fit(y, (x + offset) * factor, method).predict_proba((new + offset) * factor)
+    assert_close(moved, hs.fit(y, x, method).predict_proba(new), 1e-6)
+
+
+@pytest.mark.parametrize("method", [m for m in every_method.args[1] if m != "auto"])
+@given(seed=st.integers(0, 99), rounded=st.booleans(), p=st.sampled_from([3, 40]))
+def test_row_order_changes_no_untuned_fit(method, seed, rounded, p):
+    y, x = problem(p=p, seed=seed, shift=0.5)
+    x = np.round(x) if rounded else x
+    order = np.random.default_rng(seed).permutation(len(y))
+    options = UNTUNED.get(method, {})
+    shuffled = hs.fit(y[order], x[order], method, **options)
+    assert_close(
+        shuffled.predict_proba(x + 0.5), hs.fit(y, x, method, **options).predict_proba(x + 0.5)
+    )
+
+
+@every_method
+def test_sparse_input_gives_the_dense_answer(method):
+    y, x = problem(p=60, shift=0.7)
+    x *= np.random.default_rng(0).random(x.shape) < 0.3
+    x[:, :5] = 0
+    dense, thin = hs.fit(y, x, method), hs.fit(y, sparse.csc_matrix(x), method)
+    new = x[::-1] * 1.1
+    assert_close(thin.predict_proba(sparse.coo_array(new)), dense.predict_proba(new))
+    assert_close(thin.predict_proba(new), dense.predict_proba(sparse.csr_array(new)))
+    assert_close(thin.cross_validate(3).posterior, dense.cross_validate(3).posterior)
+
+
+@every_method
+def test_wide_sparse_input_is_never_made_dense(method):
+    x = sparse.random_array((300, 100_000), density=2e-4, rng=0, format="csr")
+    tracemalloc.start()
+    hs.fit(np.arange(300) % 2, x, method).predict(x[:50])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.4 * 8 * 300 * 100_000
+
+
+@every_method
+def test_results_are_snapshots(method):
+    y, x = problem()
+    frame, labels, new = pd.DataFrame(x.copy()), y.copy(), x.copy()
+    fitted = hs.fit(labels, frame, method)
+    assert_close(frame, x, 0)
+    frame.iloc[:, :] = 0
+    labels[:] = "a"
+    untouched = hs.fit(y, x, method)
+    assert_close(fitted.predict_proba(new), untouched.predict_proba(new), 0)
+    assert_close(fitted.cross_validate(3).posterior, untouched.cross_validate(3).posterior, 0)
+
+
+@every_method
+def test_a_read_only_memory_map_is_not_copied(method, tmp_path):
+    y, x = problem()
+    np.save(tmp_path / "x.npy", x.astype(np.float32))
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    fitted = hs.fit(y, mapped, method)
+    assert np.shares_memory(fitted.model.sample.x.values, mapped)
+    assert_close(fitted.predict_proba(x), hs.fit(y, mapped.astype(float), method).predict_proba(x))
+
+
+@every_method
+def test_workers_change_nothing(method):
+    y, x = problem()
+    serial, parallel = (hs.fit(y, x, method, n_jobs=n).cross_validate(4) for n in (1, 2))
+    assert_close(parallel.posterior, serial.posterior, 0)
