@@ -1,0 +1,121 @@
+"""Finding the table among a file's cells: under its titles, and above its totals."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from hdlssstat.data.naming import counted, listing
+from hdlssstat.errors import DataError
+from hdlssstat.files.cells import BLANK, Cells, Grid
+from hdlssstat.files.request import Request, matches
+
+_SHARE_NAMED = 0.75  # of the columns, for a row to be a header rather than a title
+_FEWEST_STEPS = 5  # for numbers in order to be names, such as wavelengths, and not chance
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+def find_table(grid: Grid, request: Request) -> tuple[Cells, list[str]]:
+    """The header and the rows of data, and notes on what was passed over."""
+    cells, notes = grid.cells, []
+    if not grid.typed:
+        cells = cells[cells.is_filled.any(axis=1) & (cells.lines[:, 0] > (request.skip or 0))]
+    if len(cells) and not grid.typed and request.skip is None:
+        titles = _count_titles(cells, request)
+        cells = cells[titles:]
+        if titles:
+            notes.append(f"The header is line {cells.lines[0, 0]}; what is above it is left out.")
+    if len(cells) < 2:
+        raise DataError("There are no rows of data under a header. The file may be cut short.")
+    if grid.lengths is not None:
+        if _header_is_short(cells, grid.lengths):
+            cells = _shift_header(cells)
+            notes.append("The header is one cell short, as R writes it over row names.")
+        else:
+            _require_even_lines(cells, grid.lengths)
+    cells = cells[:, cells.is_filled.any(axis=0)]
+    if not grid.typed:
+        _require_names(cells, request)
+    if _ends_in_total(cells):
+        notes.append(f"Line {cells.lines[-1, 0]} sums up the others, and is left out.")
+        cells = cells[:-1]
+    return cells, notes
+
+
+def in_sequence(numbers: np.ndarray) -> bool:
+    """Whether numbers only rise or only fall, as serial numbers and wavelengths do."""
+    steps = np.diff(numbers)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _count_titles(cells: Cells, request: Request) -> int:
+    filled = cells.is_filled
+    filled = filled[:, filled.any(axis=0)]
+    # The corner of a header is often empty.
+    widths = filled[:, 1:].sum(axis=1) + 1
+    first = int(np.argmax(widths >= _SHARE_NAMED * widths.max()))
+    # Of two rows of names, the lower is the header if it alone names the label.
+    if request.label and first + 1 < len(cells) and not cells[first + 1].is_number.any():
+        upper, lower = cells[first].texts(), cells[first + 1].texts()
+        if not matches(request.label, upper) and matches(request.label, lower[1:-1]):
+            return first + 1
+    return first
+
+
+def _header_is_short(cells: Cells, lengths: Mapping[int, int]) -> bool:
+    header, *others = (lengths[line] for line in cells.lines[:, 0].tolist())
+    last = np.flatnonzero(cells.is_filled.any(axis=0))[-1]
+    return set(others) == {header + 1} and not cells.is_filled[0, last]
+
+
+def _shift_header(cells: Cells) -> Cells:
+    text, numbers, kinds = cells.text.copy(), cells.numbers.copy(), cells.kinds.copy()
+    for array, blank in ((text, ""), (numbers, np.nan), (kinds, BLANK)):
+        array[0] = [blank, *array[0, :-1]]
+    return replace(cells, text=text, numbers=numbers, kinds=kinds)
+
+
+def _require_even_lines(cells: Cells, lengths: Mapping[int, int]) -> None:
+    lines, filled = cells.lines[:, 0].tolist(), cells.is_filled
+    named = int(np.flatnonzero(filled[0])[-1]) + 1
+    uneven = np.array([lengths[line] < named for line in lines])
+    uneven |= filled[:, lengths[lines[0]] :].any(axis=1)
+    for row in np.flatnonzero(uneven)[:1].tolist():
+        raise DataError(
+            f"Line {lines[row]}, which starts with {cells.text[row, 0][:40]!r}, has "
+            f"{counted(lengths[lines[row]], 'field')}, and the header on line {lines[0]} has "
+            f"{lengths[lines[0]]:,}. The file may be cut short. Mend or remove the line, or set "
+            "`separator` or `skip`."
+        )
+
+
+def _require_names(cells: Cells, request: Request) -> None:
+    header, line = cells[0, 1:], cells.lines[0, 0]
+    numbers = header.numbers[header.is_number]
+    measured = 2 * len(numbers) > len(header) and (numbers != np.floor(numbers)).any()
+    is_scale = len(numbers) >= _FEWEST_STEPS and in_sequence(numbers)
+    if measured and not is_scale and request.skip is None:
+        raise DataError(
+            f"Line {line} should be the header, but holds numbers: {listing(cells.names, 4)}. "
+            f"Add a line that names every column, or pass skip={line - 1} if these are the names."
+        )
+    unnamed = cells[1:, 1:][:, ~header.is_filled]
+    holds_data = unnamed.is_number.any(axis=0) | unnamed.is_filled.all(axis=0)
+    for column in np.flatnonzero(~header.is_filled)[holds_data][:1].tolist():
+        raise DataError(
+            f"The column after {cells.names[column]!r} has no name on line {line}. Name it. If "
+            "the header is one cell short, as R writes it, move it one cell to the right."
+        )
+
+
+def _ends_in_total(cells: Cells) -> bool:
+    last = cells[-1]
+    if len(cells) < 4 or not any(map(_TOTAL.fullmatch, last[last.is_word].texts())):
+        return False
+    above = np.nan_to_num(cells.numbers[1:-1, last.is_number], posinf=0, neginf=0)
+    claimed, sums = last.numbers[last.is_number], above.sum(axis=0)
+    return any(
+        2 * np.isclose(claimed, value, rtol=0.01, atol=0).sum() > len(claimed)
+        for value in (sums, sums / len(above))
+    )

@@ -1,0 +1,33 @@
+"""Parquet files."""
+
+import io
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.data.naming import label_text
+from hdlssstat.files.cells import Grid, typed_grid
+from hdlssstat.files.extras import library
+from hdlssstat.files.request import Request
+
+
+def read_parquet(content: bytes, request: Request) -> Grid:
+    """The table. An index that pandas stored with it holds the row names."""
+    with library("pyarrow.parquet", "parquet", "a Parquet file") as parquet:
+        frame = parquet.ParquetFile(io.BytesIO(content)).read().to_pandas()
+    if frame.index.nlevels > 1:
+        frame = frame.reset_index(list(range(1, frame.index.nlevels)), allow_duplicates=True)
+    index = frame.index
+    counts_rows = isinstance(index, pd.RangeIndex) and index.name is None
+    row_names = None if counts_rows else (str(index.name or ""), _values(index))
+    columns = [_values(column) for _, column in frame.items()]
+    names = list(map(label_text, frame.columns))
+    return typed_grid(names, columns, row_names, "It is a Parquet file.", request)
+
+
+def _values(column: pd.Series | pd.Index) -> Any:
+    plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu"
+    if plain or isinstance(column.dtype, pd.CategoricalDtype):
+        return column.values
+    return column.to_numpy(object)

@@ -1,0 +1,28 @@
+# Writes the R and SAS files in this folder. Run it here: Rscript make.R
+x <- outer(1:8, 1:4, function(i, j) (i * j - 6) / 7)
+dimnames(x) <- list(paste0("s", 1:8), c("TP53", "BRCA1", "MYC", "EGFR"))
+tumour <- rep(c("b", "a"), 4)
+frame <- data.frame(tumour, x)
+
+saveRDS(frame, "frame.rds")
+saveRDS(list(x = unname(t(x)), y = tumour, geneid = colnames(x), samplelabels = rownames(x)),
+        "pamr.rds")
+y <- rev(setNames(tumour, rownames(x)))
+describe <- function(v) summary(v)
+save(x, y, describe, file = "matrix.RData", compress = "xz")
+train <- frame
+test <- frame[1:3, ]
+save(train, test, file = "two.RData")
+
+awkward <- data.frame(
+  grade = factor(c("low", "NA", NA, "high"), c("low", "high", "NA", "unused"), ordered = TRUE),
+  seen = as.Date("2020-01-01") + c(0, 0, 1, 1), treated = c(TRUE, FALSE, NA, TRUE),
+  g = c(1L, NA, 3L, 3L), g = c(0.5, 1.5, 2.5, NA), check.names = FALSE
+)
+saveRDS(awkward, "awkward.rds")
+
+sas <- data.frame(sample = rownames(x), frame)
+haven::write_xpt(sas, "version5.xpt", version = 5, name = "TUMOURS")
+sas <- data.frame(a_long_label_name = c("a", "b", ""), seen = as.Date("2020-01-01"),
+                  a_long_gene_name = c(0, NA, -1e-30))
+haven::write_xpt(sas, "version8.xpt", version = 8, name = "a_long_data_set_name")

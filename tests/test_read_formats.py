@@ -1,0 +1,267 @@
+"""Every format gives the same labels, the same numbers and so the same model."""
+
+import bz2
+import gzip
+import lzma
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import hdlssstat as hs
+from hdlssstat.errors import DataError, MissingExtraError
+from hdlssstat.files import read
+
+FILES = Path(__file__).parent / "files"
+# The table that files/make.R writes.
+X = pd.DataFrame(
+    (np.outer(range(1, 9), range(1, 5)) - 6) / 7,
+    [f"s{i}" for i in range(1, 9)],
+    ["TP53", "BRCA1", "MYC", "EGFR"],
+)
+Y = pd.Series(["b", "a"] * 4, X.index, name="tumour")
+FRAME = pd.concat([Y, X], axis=1).rename_axis("sample")
+TURNED = FRAME.T.rename_axis("gene")
+
+
+def tabbed(*rows):
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+def gene_rows(*between):
+    return [[gene, *between, *values.tolist()] for gene, values in X.items()]
+
+
+def gct(version="#1.2"):
+    sizes, details = ([4, 8], []) if version == "#1.2" else ([4, 8, 1, 1], [["tumour", "na", *Y]])
+    header = ["Name", "Description", *X.index]
+    return tabbed([version], sizes, header, *details, *gene_rows('5" end'))
+
+
+def geo():
+    first = [f'"tumour: {y}"' if i % 2 else '"age: 40"' for i, y in enumerate(Y)]
+    second = ['"age: 50"' if i % 2 else f'"tumour: {y}"' for i, y in enumerate(Y)]
+    return tabbed(
+        ["!Series_title", '"Two tumours"'],
+        [],
+        ["!Sample_geo_accession", *X.index],
+        ["!Sample_characteristics_ch1", *first],
+        ["!Sample_characteristics_ch1", *second],
+        ["!series_matrix_table_begin"],
+        ['"ID_REF"', *(f'"{name}"' for name in X.index)],
+        *gene_rows(),
+        ["!series_matrix_table_end"],
+    )
+
+
+def write_workbook(path, **sheets):
+    """openpyxl rounds numbers to 16 digits, so they are handed to it already spelt out."""
+    from openpyxl import Workbook
+
+    book = Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for i, row in enumerate(rows, 1):
+            for j, value in enumerate(row, 1):
+                cell = sheet.cell(i, j, repr(value) if isinstance(value, float) else value)
+                cell.data_type = "n" if isinstance(value, float) else cell.data_type
+    book.save(path)
+
+
+def rows_of(frame):
+    return [[frame.index.name, *frame.columns], *frame.reset_index().to_numpy().tolist()]
+
+
+def write_h5ad(path, matrix, **layers):
+    import anndata
+
+    obs, var = Y.to_frame(), pd.DataFrame(index=X.columns)
+    anndata.AnnData(matrix, obs, var, layers=layers).write_h5ad(path)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("formats")
+    text = FRAME.to_csv()
+    for name, content in {
+        "rows.csv": text,
+        "rows.tsv": FRAME.to_csv(sep="\t"),
+        "columns.csv": TURNED.to_csv(),
+        "genes.tsv": X.T.to_csv(sep="\t"),
+        "features.csv": X.to_csv(),
+        "sheet.csv": Y[::-1].to_csv(),
+        "old.gct": gct(),
+        "new.gct": gct("#1.3"),
+        "tumour.cls": "8 2 1\n# b a\n0 1 0 1 0 1 0 1\n",
+    }.items():
+        (folder / name).write_text(content)
+    for suffix, module in {"gz": gzip, "bz2": bz2, "xz": lzma}.items():
+        (folder / f"rows.csv.{suffix}").write_bytes(module.compress(text.encode()))
+    (folder / "series_matrix.txt.gz").write_bytes(gzip.compress(geo().encode()))
+    with zipfile.ZipFile(folder / "rows.zip", "w") as archive:
+        archive.writestr("rows.csv", text)
+    titled = [["A study"], [], *rows_of(FRAME)]
+    write_workbook(folder / "rows.xlsx", notes=[["Read me"]], data=titled)
+    write_workbook(folder / "columns.xlsx", data=rows_of(TURNED))
+    write_workbook(folder / "both.xlsx", genes=rows_of(X.T), clinic=rows_of(FRAME[["tumour"]]))
+    FRAME.to_parquet(folder / "index.parquet")
+    FRAME.reset_index().to_parquet(folder / "column.parquet")
+    TURNED.astype(str).to_parquet(folder / "text.parquet")
+    write_h5ad(folder / "dense.h5ad", X.to_numpy())
+    write_h5ad(folder / "sparse.h5ad", sparse.csr_matrix(X), doubled=2 * X.to_numpy())
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "sheet"),
+    [
+        *[(f"rows.{end}", "tumour", None) for end in ("csv", "tsv", "xlsx", "zip")],
+        *[(f"rows.csv.{end}", "tumour", None) for end in ("gz", "bz2", "xz")],
+        *[(f"columns.{end}", "tumour", None) for end in ("csv", "xlsx")],
+        *[(f"{form}.parquet", "tumour", None) for form in ("index", "column", "text")],
+        ("genes.tsv", "tumour", "sheet.csv"),
+        ("features.csv", "tumour", "sheet.csv"),
+        ("both.xlsx", "tumour", "both.xlsx"),
+        ("genes.tsv", None, "tumour.cls"),
+        ("features.csv", None, "tumour.cls"),
+        ("old.gct", None, "tumour.cls"),
+        ("old.gct", "tumour", "sheet.csv"),
+        ("new.gct", "tumour", None),
+        ("series_matrix.txt.gz", "tumour", None),
+        ("dense.h5ad", "tumour", None),
+        ("sparse.h5ad", "tumour", None),
+        (FILES / "frame.rds", "tumour", None),
+        (FILES / "pamr.rds", "y", None),
+        (FILES / "matrix.RData", "y", None),
+        (FILES / "version5.xpt", "tumour", None),
+    ],
+    ids=lambda value: getattr(value, "name", None),
+)
+def test_every_form_gives_the_same_model(folder, name, label, sheet):
+    data = read(folder / name, label, sample_sheet=sheet and folder / sheet)
+    assert list(data.endog) == list(Y)
+    assert list(data.exog.index) == list(data.endog.index) == list(X.index)
+    assert list(data.exog.columns) == list(X.columns)
+    np.testing.assert_array_equal(data.exog.to_numpy(), X)
+    fitted, expected = (
+        hs.fit(*pair, method="nsc", threshold=0.01) for pair in ((data.endog, data.exog), (Y, X))
+    )
+    # Sparse arithmetic adds the same numbers in another order.
+    tolerance = 1e-14 if name == "sparse.h5ad" else 0
+    np.testing.assert_allclose(fitted.predict_proba(X), expected.predict_proba(X), tolerance)
+
+    new = read(folder / name, features=X.columns[::-1])
+    assert new.endog is None
+    np.testing.assert_array_equal(new.exog.to_numpy(), X.iloc[:, ::-1])
+
+
+@given(
+    st.lists(st.floats(allow_nan=False), min_size=6, max_size=6),
+    st.sampled_from([(",", "."), ("\t", "."), (";", ","), ("|", "."), (" ", ".")]),
+    st.booleans(),
+)
+def test_text_keeps_every_bit(tmp_path_factory, numbers, marks, turned):
+    values = np.array([[0.25, 0.5, 0.75], numbers[:3], numbers[3:]])
+    cells = np.array(
+        [["sample", "y", "u", "v", "w"]]
+        + [
+            [f"s{i}", "a", *(repr(value).replace(".", marks[1]) for value in row)]
+            for i, row in enumerate(values.tolist())
+        ]
+    )
+    path = tmp_path_factory.getbasetemp() / "bits.txt"
+    path.write_text("\n".join(map(marks[0].join, cells.T if turned else cells)))
+    assert read(path, "y").exog.to_numpy().tobytes() == values.tobytes()
+
+
+def test_sparse_stays_sparse_and_layers_are_chosen_by_name(folder):
+    data = read(folder / "sparse.h5ad", "tumour", exclude=["MYC", "s1"])
+    assert set(data.exog.dtypes) == {pd.SparseDtype(float, 0)}
+    np.testing.assert_array_equal(data.exog.to_numpy(), X.drop(index="s1", columns="MYC"))
+    np.testing.assert_array_equal(read(folder / "sparse.h5ad", table="doubled").exog, 2 * X)
+
+
+def test_several_tables_are_never_guessed_between(tmp_path):
+    write_workbook(tmp_path / "two.xlsx", train=rows_of(FRAME), test=rows_of(FRAME[:3]))
+    for path in (tmp_path / "two.xlsx", FILES / "two.RData"):
+        with pytest.raises(DataError, match=r"'train', 'test'\. Name one"):
+            read(path, "tumour")
+        np.testing.assert_array_equal(read(path, "tumour", table="Test").exog, X[:3])
+
+
+def test_r_factors_missing_values_and_repeated_names():
+    data = read(FILES / "awkward.rds", "grade")
+    assert list(data.endog.cat.categories) == ["low", "high", "NA"]
+    assert list(data.endog.cat.codes) == [0, 2, -1, 1]
+    assert data.endog.cat.ordered
+    assert list(data.exog.columns) == ["g", "g"]
+    np.testing.assert_array_equal(data.exog.T, [[1, np.nan, 3, 3], [0.5, 1.5, 2.5, np.nan]])
+    assert "Left out as text: 'seen', 'treated'" in data.description
+
+
+def test_sas_long_names_zeros_dates_and_missing_values():
+    data = read(FILES / "version8.xpt", "A_LONG_LABEL_NAME")
+    assert list(data.exog.columns) == ["a_long_gene_name"]
+    np.testing.assert_array_equal(data.exog.iloc[:, 0], [0, np.nan, -1e-30])
+    assert list(data.endog.fillna("missing")) == ["a", "b", "missing"]
+
+
+def test_sas_library_of_two_data_sets(tmp_path):
+    one = (FILES / "version5.xpt").read_bytes()
+    (tmp_path / "two.xpt").write_bytes(one + one[240:].replace(b"TUMOURS", b"SECOND "))
+    with pytest.raises(DataError, match="'TUMOURS', 'SECOND'"):
+        read(tmp_path / "two.xpt", "tumour")
+    np.testing.assert_array_equal(read(tmp_path / "two.xpt", "tumour", table="tumours").exog, X)
+
+
+@pytest.mark.parametrize(
+    ("names", "codes", "expected"),
+    [("a b", "1 0", "ba"), ("a b", "b a", "ba"), ("a b", "2 1", "ba"), ("b a", "x y", "ba")],
+)
+def test_cls_codes(folder, tmp_path, names, codes, expected):
+    (tmp_path / "y.cls").write_text(f"8 2 1\n#{names}\n{(codes + ' ') * 4}\n")
+    assert "".join(read(folder / "old.gct", tmp_path / "y.cls").endog) == expected * 4
+
+
+def test_cls_of_another_length_is_refused(folder, tmp_path):
+    (tmp_path / "y.cls").write_text("4 2 1\n# a b\n0 1 0 1\n")
+    with pytest.raises(DataError, match=r"8 samples, and y\.cls has 4 labels"):
+        read(folder / "old.gct", tmp_path / "y.cls")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("rows.csv.gz", "rows.csv.bz2", "rows.csv.xz", "rows.zip", "rows.xlsx", "old.gct"),
+        *("index.parquet", "dense.h5ad", FILES / "frame.rds", FILES / "version5.xpt"),
+    ],
+    ids=lambda name: Path(name).name,
+)
+def test_a_file_cut_short_is_refused(folder, tmp_path, name):
+    source = folder / name
+    content = source.read_bytes()
+    (tmp_path / source.name).write_bytes(content[: len(content) * 5 // 6])
+    with pytest.raises(DataError, match=f"^{source.name}: .*(cut short|damaged)"):
+        read(tmp_path / source.name)
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "extra"),
+    [
+        ("rows.xlsx", "python_calamine", "excel"),
+        ("index.parquet", "pyarrow.parquet", "parquet"),
+        (FILES / "frame.rds", "rdata.parser", "rds"),
+        ("dense.h5ad", "anndata", "h5ad"),
+    ],
+)
+def test_a_missing_extra_is_named(folder, monkeypatch, name, module, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(MissingExtraError, match=rf"hdlssstat\[{extra}\]"):
+        read(folder / name, "tumour")
