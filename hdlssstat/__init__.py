@@ -16,29 +16,53 @@ _HOMES = {
     "Assessment": "models.assessment",
     "RankProfile": "models.rank",
     "ShrunkenCentroids": "models.nsc",
+    "LDA": "models.lda",
+    "QDA": "models.qda",
+    "DistanceDiscriminant": "models.distance",
+    "MFA": "models.mfa",
+    "AutoClassifier": "models.auto",
+    "compare": "models.compare",
+    "load": "storage",
+    "read": "files",
 }
 _MODULES = ("datasets", "errors", "simulate")
 
 __all__ = [
+    "LDA",
+    "MFA",
+    "QDA",
     "Assessment",
+    "AutoClassifier",
+    "DistanceDiscriminant",
     "Model",
     "RankProfile",
     "Results",
     "ShrunkenCentroids",
+    "compare",
     "datasets",
     "errors",
     "fit",
+    "load",
+    "read",
     "simulate",
 ]
 
 if TYPE_CHECKING:
     from hdlssstat import datasets, errors, simulate
+    from hdlssstat.files import read
     from hdlssstat.models.assessment import Assessment
+    from hdlssstat.models.auto import AutoClassifier
+    from hdlssstat.models.compare import compare
+    from hdlssstat.models.distance import DistanceDiscriminant
+    from hdlssstat.models.lda import LDA
+    from hdlssstat.models.mfa import MFA
     from hdlssstat.models.model import Model
     from hdlssstat.models.nsc import ShrunkenCentroids
+    from hdlssstat.models.qda import QDA
     from hdlssstat.models.rank import RankProfile
     from hdlssstat.models.registry import fit
     from hdlssstat.models.results import Results
+    from hdlssstat.storage import load
 
 
 def __getattr__(name: str) -> Any:

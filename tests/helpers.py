@@ -25,6 +25,8 @@ def problem(counts=(9, 7, 8), p=30, seed=0, shift=1.0):
 def refit_posteriors(y, x, groups=None, **options):
     """Leave-one-out by calling `hs.fit` afresh for each row or group."""
     priors = pd.Series(y).value_counts(normalize=True).sort_index()
+    if options.get("method") == "distance":
+        priors[:] = 1 / len(priors)
     units = np.arange(len(y)) if groups is None else np.asarray(groups)
     posteriors = pd.DataFrame(0.0, range(len(y)), priors.index)
     for unit in np.unique(units):
@@ -73,3 +75,10 @@ def plain_profile_posteriors(y, within, between, pooling, ranks=True):
 
 def assert_close(actual, expected, tolerance=1e-8):
     np.testing.assert_allclose(np.asarray(actual, float), expected, rtol=0, atol=tolerance)
+
+
+def class_covariances(y, x):
+    """Each class's covariance, and the pooled one."""
+    classes, counts = np.unique(y, return_counts=True)
+    separate = [np.atleast_2d(np.cov(x[y == k].T)) for k in classes]
+    return separate, np.average(separate, axis=0, weights=counts - 1)

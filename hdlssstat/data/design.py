@@ -71,7 +71,7 @@ def build_design(
         features=Features(x.shape[1], table.columns, table.item_shape),
         counts=counts,
         prior=prior,
-        priors_given=priors is not None and not (isinstance(priors, str) and priors != "equal"),
+        priors_given=not (isinstance(priors, str) and priors == "proportional"),
         costs=read_costs(costs, labels),
         missing=missing,
         n_dropped=len(keep) - len(y),

@@ -140,9 +140,9 @@ def _require_classes(labels: Labels, rows: int) -> None:
 
 
 def read_priors(priors: Any, labels: Labels, counts: IntArray) -> FloatArray:
-    """Prior probabilities in class order; by default the class proportions."""
-    if priors is None or isinstance(priors, str):
-        equal = choice("priors", priors or "proportional", ("proportional", "equal")) == "equal"
+    """Prior probabilities in class order."""
+    if isinstance(priors, str):
+        equal = choice("priors", priors, ("proportional", "equal")) == "equal"
         return np.full(len(counts), 1 / len(counts)) if equal else counts / counts.sum()
     values = np.array([positive("priors", value) for value in labels.in_order("priors", priors)])
     if abs(values.sum() - 1) > 1e-6:

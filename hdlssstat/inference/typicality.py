@@ -9,6 +9,7 @@ from scipy import special
 
 from hdlssstat.core.sample import Sample
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
+from hdlssstat.numerics.covariance import weighted_distances
 from hdlssstat.numerics.matrix import Matrix
 
 
@@ -38,11 +39,7 @@ class Envelope:
     counts: IntArray
 
     def typicality(self, x: Matrix) -> FloatArray:
-        squared = np.zeros((len(x), len(self.means)))
-        for part in x.column_slices():
-            block = x.dense(part)
-            for k, mean in enumerate(self.means):
-                squared[:, k] += (block - mean[part]) ** 2 @ self.weights[part]
+        squared = weighted_distances(x, self.means, self.weights)
         t = (np.cbrt(squared) - self.typical) / (self.spread * np.sqrt(1 + 1 / self.counts))
         return special.stdtr(np.maximum(1, self.counts - 1), -t)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from hdlssstat.core.options import choice, whole
 from hdlssstat.core.splits import require_two_units
@@ -40,6 +40,7 @@ class Model:
     """
 
     fit: Callable[..., Any]
+    default_priors: ClassVar[str] = "proportional"
 
     def __init__(
         self,
@@ -56,7 +57,7 @@ class Model:
         self.design, self.sample, self.index = build_design(
             endog,
             exog,
-            priors=priors,
+            priors=self.default_priors if priors is None else priors,
             costs=costs,
             groups=groups,
             missing=choice("missing", missing, ("raise", "drop")),

@@ -119,6 +119,11 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         return pd.DataFrame(values, self.classes, self.feature_names)
 
     @property
+    def params(self) -> pd.DataFrame:
+        """The shrunken centroids, features by classes."""
+        return self.centroids.T
+
+    @property
     def selected_features(self) -> pd.DataFrame:
         """A row for each surviving feature, strongest first.
 

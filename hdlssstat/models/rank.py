@@ -115,6 +115,11 @@ class RankProfileResults(Results[Profiles, ProfileRule]):
         """Each class's mean profile."""
         return pd.DataFrame(self.rule.gaussians.means[0], self.classes, self.classes)
 
+    @property
+    def params(self) -> pd.DataFrame:
+        """The mean profiles, a column for each class."""
+        return self.profile_means.T
+
     def plot_profiles(self, ax: Axes | None = None, *, classes: Any = None) -> Figure:
         """The training rows in profile space, with the decision boundary.
 

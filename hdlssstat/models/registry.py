@@ -5,14 +5,22 @@ from typing import Any
 
 from hdlssstat.core.options import choice, suggestion
 from hdlssstat.errors import DataError, UnknownOptionError
+from hdlssstat.models.distance import DistanceDiscriminant
+from hdlssstat.models.lda import LDA
+from hdlssstat.models.mfa import MFA
 from hdlssstat.models.model import Model
 from hdlssstat.models.nsc import ShrunkenCentroids
+from hdlssstat.models.qda import QDA
 from hdlssstat.models.rank import RankProfile
 from hdlssstat.models.results import Results
 
 MODELS: dict[str, type[Model]] = {
     "rank": RankProfile,
     "nsc": ShrunkenCentroids,
+    "lda": LDA,
+    "qda": QDA,
+    "distance": DistanceDiscriminant,
+    "mfa": MFA,
 }
 
 

@@ -9,6 +9,8 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hdlssstat.errors import OptionError
+
 # Okabe and Ito's palette, told apart under every common colour blindness. Markers differ too.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000")
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
@@ -47,6 +49,20 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes:
         ax = plt.figure(figsize=size, layout="constrained").add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def axes_pair(ax: Any) -> tuple[Axes, Axes]:
+    """The given pair, the given axes and a new one in half its place, or those of a new figure."""
+    if ax is None:
+        return tuple(plt.figure(figsize=(9.6, 4.2), layout="constrained").subplots(1, 2))
+    if not isinstance(ax, Axes):
+        return ax[0], ax[1]
+    place = ax.get_subplotspec()
+    if place is None:
+        raise OptionError("`ax` must be a pair of axes, or a subplot that can be split in two.")
+    halves = place.subgridspec(1, 2)
+    ax.set_subplotspec(halves[0])
+    return ax, ax.figure.add_subplot(halves[1])
 
 
 def label_ticks(axis: Any, names: Iterable[Any], at: Any = None, **text: Any) -> None:

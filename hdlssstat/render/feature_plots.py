@@ -66,8 +66,9 @@ def strips(
     return finish(ax, "Strongest features", y="Standardised value")
 
 
-def contributions(table: pd.DataFrame, measure: str, ax: Axes | None) -> Figure:
-    """Bars for each feature (row) and each column of the table."""
+def contributions(table: pd.DataFrame, top: int, measure: str, ax: Axes | None) -> Figure:
+    """Bars for each column of the table, for the features (rows) with the largest values."""
+    table = table.iloc[np.argsort(-(table**2).sum(axis=1).to_numpy(), kind="stable")[:top]]
     count = table.shape[1]
     ax = axes(ax, (6.4, 1.5 + 0.16 * (1 + count / 2) * len(table)))
     bars = [

@@ -1,6 +1,7 @@
 """Plots of rows as points: decision regions, scores and Q-Q plots."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +10,16 @@ from matplotlib.figure import Figure
 from scipy import special
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.render.canvas import GREY, axes, colour, finish, label_ticks, legend, style
+from hdlssstat.render.canvas import (
+    GREY,
+    axes,
+    axes_pair,
+    colour,
+    finish,
+    label_ticks,
+    legend,
+    style,
+)
 
 _GRID = 250
 
@@ -64,6 +74,22 @@ def scores(
         ax.plot(*(outline + members.mean(axis=0)[:, None]), color=colour(k), linewidth=0.9)
     _scatter(ax, points, y, classes)
     return finish(ax, title, *coordinates[:2])
+
+
+def side_by_side(
+    panels: Sequence[tuple[FloatArray, Sequence[str], str]],
+    y: IntArray,
+    classes: Sequence[str],
+    ax: Any,
+) -> Figure:
+    """Two plots of `scores`, each given as its points, their coordinates' names and a title."""
+    left, right = axes_pair(ax)
+    for side, (points, coordinates, title) in zip((left, right), panels, strict=True):
+        figure = scores(points, y, classes, coordinates, title, side)
+    repeated = left.get_legend()
+    if repeated is not None and right.get_legend() is not None:
+        repeated.remove()
+    return figure
 
 
 def quantiles(

@@ -1,0 +1,61 @@
+"""Quadratic discriminant analysis."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlssstat.core.method import Method
+from hdlssstat.core.sample import Sample
+from hdlssstat.errors import SingularCovarianceError
+from hdlssstat.methods.densities import left_out_log_densities, log_densities, require_theory
+from hdlssstat.methods.gaussians import Estimation, Gaussians
+from hdlssstat.numerics.arrays import FloatArray
+from hdlssstat.numerics.matrix import Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class QuadraticRule:
+    """A normal distribution for each class."""
+
+    gaussians: Gaussians
+    prediction: str
+    log_prior: FloatArray
+
+    def log_scores(self, x: Matrix) -> FloatArray:
+        return log_densities(self.gaussians, x, self.prediction) + self.log_prior
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic(Method[QuadraticRule]):
+    """Options of QDA."""
+
+    estimation: Estimation
+    prediction: str = "plug-in"
+
+    def fit(self, sample: Sample) -> QuadraticRule:
+        gaussians = self.estimation.fit(sample, pooled=False)
+        if self.estimation.shrinkage == 0:
+            self._require_full_rank(sample, gaussians)
+        require_theory(gaussians, self.prediction)
+        return QuadraticRule(gaussians, self.prediction, sample.log_prior)
+
+    def loo_is_quick(self, sample: Sample, rule: QuadraticRule) -> bool:
+        closed_form = self.estimation.has_closed_loo(sample, rule.gaussians)
+        return self.estimation.loo_is_quick(sample, closed_form)
+
+    def loo_shortcut(self, sample: Sample, rule: QuadraticRule) -> FloatArray | None:
+        if not self.estimation.has_closed_loo(sample, rule.gaussians):
+            return None
+        return left_out_log_densities(rule.gaussians, sample, self.prediction) + sample.log_prior
+
+    def _require_full_rank(self, sample: Sample, gaussians: Gaussians) -> None:
+        size = len(gaussians.columns)
+        ranks = gaussians.ranks * ((sample.counts > 1) | (self.estimation.pooling > 0))
+        for k in np.flatnonzero(ranks < size)[:1]:
+            raise SingularCovarianceError(
+                f"Class {sample.classes[k]!r} has {sample.counts[k]} rows, whose covariance has "
+                f"rank {ranks[k]} for {size:,} features, and QDA without shrinkage needs full "
+                "rank. Leave shrinkage at its default, or use fewer features."
+            )

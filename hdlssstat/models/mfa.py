@@ -1,0 +1,174 @@
+"""Marginal Fisher analysis, for users."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.core.options import choice, optional_whole, positive, whole
+from hdlssstat.methods.mfa import Marginal, MarginalRule
+from hdlssstat.models.diagnostics import View
+from hdlssstat.models.model import Model
+from hdlssstat.models.results import Results
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.moments import ClassMoments
+from hdlssstat.render.summary import Block
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_SUMMARY_COMPONENTS = 8
+_DEFAULT_K2 = {"class": 20, "sample": 5}
+
+
+class MFA(Model):
+    """Marginal Fisher analysis (Yan et al., 2007). The parameters are those of `Model`."""
+
+    def fit(
+        self,
+        n_components: int | None = None,
+        *,
+        k1: int = 5,
+        k2: int | None = None,
+        penalty: str = "class",
+        ridge: float | None = None,
+    ) -> MFAResults:
+        """Project so that neighbours in a class stay close and those across a margin part.
+
+        Parameters
+        ----------
+        n_components : int, optional
+            Dimensions to keep; by default twice the number of classes. There are never
+            more than the problem has positive eigenvalues.
+        k1 : int
+            Each row is joined to this many nearest rows of its class.
+        k2 : int, optional
+            The closest pairs across each class's margin (20 by default), or with
+            penalty="sample" each row's nearest rows of other classes (5 by default).
+        penalty : {"class", "sample"}
+            The penalty graph.
+        ridge : float, optional
+            ε, as a multiple of the mean eigenvalue of Xᵀ L_w X in the span of the rows. The default
+            grows with the dimension of that span, from 1e-6 to 1.
+        """
+        penalty = choice("penalty", penalty, _DEFAULT_K2)
+        method = Marginal(
+            n_components=optional_whole("n_components", n_components),
+            k1=whole("k1", k1),
+            k2=_DEFAULT_K2[penalty] if k2 is None else whole("k2", k2),
+            penalty=penalty,
+            ridge=None if ridge is None else positive("ridge", ridge),
+        )
+        return MFAResults.of(self, method)
+
+
+class MFAResults(Results[Marginal, MarginalRule]):
+    """A fitted projection, with LDA on the projected rows."""
+
+    title = "Marginal Fisher analysis"
+    default_plot = "embedding"
+
+    def transform(self, new: Any = None) -> pd.DataFrame:
+        """Each row's coordinates in the embedding."""
+        return self._frame(new, self.rule.transform, self._components)
+
+    @property
+    def projection(self) -> pd.DataFrame:
+        """Features by components; each column has unit length."""
+        return pd.DataFrame(self.rule.projection.T, self.feature_names, self._components, copy=True)
+
+    @property
+    def params(self) -> pd.DataFrame:
+        """The projection."""
+        return self.projection
+
+    @property
+    def eigenvalues(self) -> pd.Series:
+        """Each component's ratio of scatter across margins to scatter within neighbourhoods."""
+        return pd.Series(self.rule.eigenvalues, self._components, name="eigenvalue", copy=True)
+
+    @property
+    def epsilon(self) -> float:
+        """The ε added to Xᵀ L_w X, in the data's squared units."""
+        return self.rule.epsilon
+
+    @property
+    def fisher_score(self) -> pd.Series:
+        """The training rows' between- over within-class sum of squares, `before` and `after`."""
+        stages = {"before": self._sample.moments, "after": self._embedded}
+        with np.errstate(divide="ignore"):
+            scores = {name: m.between.sum() / m.within.sum() for name, m in stages.items()}
+        return pd.Series(scores, name="fisher_score")
+
+    def plot_embedding(self, ax: Any = None) -> Figure:
+        """The training rows before (on principal components) and after the projection.
+
+        `ax` is a pair of axes, or one that is split in two.
+        """
+        from hdlssstat.render import space_plots
+
+        sample, scores = self._sample, self.fisher_score
+        span, _ = Marginal.span(sample)
+        before = span.leading(2).coordinates(sample.x, sample.moments.centre)
+        before /= span.inverse_scale.max()
+        panels = [
+            (before, ["PC1", "PC2"], f"Before: Fisher score {scores['before']:.3g}"),
+            (
+                self._score_view.points,
+                self._components,
+                f"After: Fisher score {scores['after']:.3g}",
+            ),
+        ]
+        return space_plots.side_by_side(panels, sample.y, sample.classes, ax)
+
+    def plot_contributions(self, ax: Axes | None = None, *, top: int = 15) -> Figure:
+        """The features with most weight in the first components."""
+        from hdlssstat.render import feature_plots
+
+        table = self.projection.iloc[:, :3]
+        return feature_plots.contributions(table, whole("top", top), "Weight in the projection", ax)
+
+    @property
+    def _components(self) -> list[str]:
+        return [f"MF{j + 1}" for j in range(len(self.rule.eigenvalues))]
+
+    @cached_property
+    def _score_view(self) -> View:
+        return View("embedding", self.rule.transform(self._sample.x), self._components)
+
+    @cached_property
+    def _embedded(self) -> ClassMoments:
+        return self._sample.with_features(Matrix(self._score_view.points)).moments
+
+    def _settings(self) -> list[tuple[str, Any]]:
+        method = self.method
+        return [
+            ("Components", len(self._components)),
+            ("Neighbours k1, k2", f"{method.k1}, {method.k2}"),
+            ("Penalty graph", method.penalty),
+            ("Relative ridge", f"{self.rule.ridge:.3g}"),
+        ]
+
+    def _blocks(self) -> list[Block]:
+        strongest = np.abs(self.rule.projection).argmax(axis=1)
+        columns = {
+            "Eigenvalue": self.rule.eigenvalues,
+            "Between classes (R²)": self._embedded.between_share,
+            "Heaviest feature": self.feature_names[strongest].map(str),
+        }
+        table = pd.DataFrame(columns, self._components)[:_SUMMARY_COMPONENTS]
+        return [Block.from_frame("Components", table)]
+
+    def _notes(self) -> list[str]:
+        before, after = self.fisher_score
+        notes = [
+            f"The Fisher score is {before:.3g} before the projection and {after:.3g} after. It is "
+            "measured on the training rows, so it rises on noise too; the held-out error does not."
+        ]
+        if (self.method.n_components or 0) > len(self._components):
+            notes.append(f"Only {len(self._components)} components have a positive eigenvalue.")
+        return notes

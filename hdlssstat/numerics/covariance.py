@@ -1,0 +1,159 @@
+"""A covariance held by its principal axes, so that nothing p by p exists when p exceeds n."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, row_norms, slices
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.memory import require_memory
+from hdlssstat.numerics.residuals import Residuals
+
+# An axis with less than this share of the largest variance counts as having none.
+RANK_TOLERANCE = 1e-12
+# Below this share, cross-products have lost too many digits, and QR is used instead.
+_ILL_CONDITIONED = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """For features times `inverse_scale`: `variances` along some axes, `floor` across them.
+
+    With fewer rows than features the axes are combinations of the `residuals`' rows.
+    A floor of zero ignores the other directions, as a generalised inverse does.
+    """
+
+    inverse_scale: FloatArray  # (features,)
+    columns: IntArray  # the features in use
+    axes: FloatArray  # (rank, columns), or (rank, rows of `residuals`)
+    variances: FloatArray  # (rank,), descending
+    floor: float = 0.0
+    residuals: Residuals | None = None
+
+    @classmethod
+    def diagonal(cls, inverse_scale: FloatArray) -> Covariance:
+        """Independent features."""
+        columns = np.flatnonzero(inverse_scale)
+        return cls(inverse_scale, columns, np.empty((0, len(columns))), np.empty(0), 1.0)
+
+    @classmethod
+    def of(cls, residuals: Residuals) -> Covariance:
+        """RᵀR, from whichever of RᵀR and R Rᵀ is smaller."""
+        columns = np.flatnonzero(residuals.inverse_scale)
+        rows = len(residuals.y)
+        require_memory(
+            40 * min(rows, len(columns)) ** 2,
+            f"A covariance of {len(columns):,} features from {rows:,} rows",
+            'Use shrinkage=1 (a diagonal covariance), method="nsc", or fewer features.',
+        )
+        wide = len(columns) > rows
+        square = residuals.gram() if wide else residuals.cross_products(columns)
+        variances, vectors = np.linalg.eigh(square)
+        variances, axes = variances[::-1], vectors.T[::-1]
+        if not wide and variances[-1] < _ILL_CONDITIONED * variances[0]:
+            _, roots, axes = np.linalg.svd(residuals.triangle(columns))
+            variances = roots**2
+        rank = np.count_nonzero(variances > RANK_TOLERANCE * max(variances[0], RANK_TOLERANCE))
+        variances, axes = variances[:rank].copy(), np.ascontiguousarray(axes[:rank])
+        if wide:
+            axes /= np.sqrt(variances)[:, None]
+        kept = residuals if wide else None
+        return cls(residuals.inverse_scale, columns, axes, variances, 0.0, kept)
+
+    @property
+    def rank(self) -> int:
+        """The number of axes."""
+        return len(self.variances)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the axes span all the features in use."""
+        return self.rank == len(self.columns)
+
+    @property
+    def log_determinant(self) -> float:
+        """Of the covariance of the features in use, in their own units."""
+        across = 0 if self.is_full else (len(self.columns) - self.rank) * np.log(self.floor)
+        scales = np.log(self.inverse_scale[self.columns]).sum()
+        return float(np.log(self.variances).sum() + across - 2 * scales)
+
+    def shrunk(self, intensity: float) -> Covariance:
+        """Moved toward the identity, which in the features' own units is the target."""
+        variances = (1 - intensity) * self.variances + intensity
+        return replace(self, variances=variances, floor=intensity)
+
+    def leading(self, count: int) -> Covariance:
+        """Only the first few axes."""
+        return replace(self, axes=self.axes[:count], variances=self.variances[:count])
+
+    def analytic_intensity(self, df: float) -> float:
+        """The oracle-approximating shrinkage of Chen, Wiesel, Eldar and Hero (2010)."""
+        size = len(self.columns)
+        trace_squared, squares = self.variances.sum() ** 2, self.variances @ self.variances
+        error = (1 - 2 / size) * squares + trace_squared
+        distance = (df + 1 - 2 / size) * (squares - trace_squared / size)
+        return float(error / distance) if distance > error > 0 else 1.0
+
+    def coordinates(self, x: Matrix, origin: FloatArray) -> FloatArray:
+        """Where each row lies along the axes: (rows, rank)."""
+        if self.residuals is not None:
+            return self.residuals.products(x, origin, self.inverse_scale) @ self.axes.T
+        directions = (self.axes * self.inverse_scale[self.columns]).T
+        if self.rank == 0:
+            return np.empty((len(x), 0))
+        everything = len(self.columns) == x.shape[1]
+        origin = origin[self.columns]
+        return np.concatenate(
+            [
+                ((block if everything else block[:, self.columns]) - origin) @ directions
+                for _, block in x.row_blocks()
+            ]
+        )
+
+    def directions(self, coordinates: FloatArray) -> FloatArray:
+        """Weights on the features that measure these combinations of the axes."""
+        if self.residuals is not None:
+            return self.residuals.combine(coordinates @ self.axes) * self.inverse_scale
+        directions = np.zeros((len(coordinates), len(self.inverse_scale)))
+        directions[:, self.columns] = coordinates @ self.axes
+        return directions * self.inverse_scale
+
+    def solve(self, vectors: FloatArray) -> FloatArray:
+        """Each row times the inverse covariance."""
+        along = self.coordinates(Matrix(vectors), np.zeros(vectors.shape[1]))
+        if self.is_full or self.floor == 0:
+            return self.directions(along / self.variances)
+        across = vectors * (self.inverse_scale**2 / self.floor)
+        return across + self.directions(along * (1 / self.variances - 1 / self.floor))
+
+    def distances(self, x: Matrix, centres: FloatArray) -> FloatArray:
+        """Squared Mahalanobis distances from each row to each centre: (rows, centres)."""
+        origin = centres.mean(axis=0)
+        targets = self.coordinates(Matrix(centres), origin)
+        has_floor = self.floor > 0 and not self.is_full
+        precisions = 1 / self.variances - (1 / self.floor if has_floor else 0)
+        squared = np.empty((len(x), len(centres)))
+        for rows in slices(len(x), 8 * CACHE_CELLS // max(1, self.axes.shape[1] * (self.rank > 0))):
+            along = self.coordinates(x.detach(np.arange(rows.start, rows.stop)), origin)
+            for k, target in enumerate(targets):
+                gaps = along - target
+                squared[rows, k] = np.square(gaps, out=gaps) @ precisions
+        if has_floor:
+            squared += weighted_distances(x, centres, self.inverse_scale**2) / self.floor
+        return np.maximum(squared, 0)
+
+
+def weighted_distances(x: Matrix, centres: FloatArray, weights: FloatArray) -> FloatArray:
+    """Σ_j weights[j] (x[i, j] - centres[k, j])²: (rows, centres)."""
+    if x.is_sparse:
+        own = x.by_row.power(2) @ weights
+        return own[:, None] - 2 * x.by_row @ (centres * weights).T + centres**2 @ weights
+    squared = np.zeros((len(x), len(centres)))
+    roots = np.sqrt(weights)
+    for part in x.column_slices():
+        block = x.dense(part)
+        for k, centre in enumerate(centres):
+            squared[:, k] += row_norms((block - centre[part]) * roots[part])
+    return squared
