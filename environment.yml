@@ -1,0 +1,16 @@
+# R and the packages that the validation suite, the R package and the benchmarks compare with.
+name: hdlssstat-r
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - rpy2>=3.6
+  - r-base=4.4
+  - r-pamr
+  - r-mass
+  - r-klar
+  - r-glmnet
+  - r-reticulate>=1.45
+  - r-testthat
