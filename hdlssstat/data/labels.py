@@ -122,7 +122,7 @@ def _require_classes(labels: Labels, rows: int) -> None:
     classes = labels.classes
     if len(classes) < 2:
         raise DataError(
-            f"Classification needs at least two classes, and the labels hold only "
+            f"Classification needs at least two classes, and the labels hold one class, "
             f"{listing(classes)}. Check that the right column is the label."
         )
     numeric = classes.dtype.kind in "fiu" and not labels.categorical

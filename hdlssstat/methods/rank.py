@@ -27,13 +27,17 @@ class Profiler:
     y: IntArray
     metric: Metric
     ascending: FloatArray | None  # row j: the sorted dissimilarities to row j; None without ranks
+    positions: IntArray | None  # the reference rows' columns in a precomputed matrix
 
     def profiles(self, x: Matrix) -> FloatArray:
         members = indicator(self.y, int(self.y.max()) + 1)
         profiles = np.empty((len(x), members.shape[1]))
         for rows in slices(len(x), 16 * CACHE_CELLS // len(self.y)):
             block = x.take(np.arange(rows.start, rows.stop))
-            values = distances_between(block, self.reference, self.metric).T
+            if self.positions is None:
+                values = distances_between(block, self.reference, self.metric).T
+            else:
+                values = block.dense(self.positions).T
             if self.ascending is not None:
                 values = ranks_of_new(values, self.ascending, self.reference, self.metric)
             profiles[rows] = values.T @ members / members.sum(axis=0)
@@ -81,7 +85,11 @@ class Profiles(Method[ProfileRule]):
         reference = sample.x if len(chosen) == len(sample) else sample.x.detach(chosen)
         y = sample.y[chosen]
         values, ascending = self._table(reference)
-        profiler = Profiler(reference, y, self.metric, ascending)
+        positions = chosen if reference.rows is None else reference.rows
+        precomputed = self.metric == "precomputed"
+        profiler = Profiler(
+            reference, y, self.metric, ascending, positions if precomputed else None
+        )
         profiles = np.empty((len(sample), sample.n_classes))
         profiles[chosen] = np.divide(*_class_sums(values, y, sample.n_classes))
         others = np.delete(np.arange(len(sample)), chosen)

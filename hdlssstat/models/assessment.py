@@ -52,13 +52,13 @@ class Assessment:
     @property
     def n_errors(self) -> float:
         """The number of rows misclassified."""
-        total, repeats = int(self._missed.sum()), len(self.log_scores)
+        total, repeats = int(self.missed.sum()), len(self.log_scores)
         return total if repeats == 1 else total / repeats
 
     @property
     def error_rate(self) -> float:
         """The share of rows misclassified."""
-        return float(self._missed.mean())
+        return float(self.missed.mean())
 
     def conf_int(self, alpha: float = 0.05) -> tuple[float, float]:
         """The Clopper-Pearson interval for the error rate.
@@ -66,7 +66,7 @@ class Assessment:
         It is exact for a test set, and approximate under cross-validation, whose folds share
         training rows. Repeats do not narrow it, and groups that err together widen it.
         """
-        rows = metrics.effective_rows(self._missed.mean(axis=0), self.groups)
+        rows = metrics.effective_rows(self.missed.mean(axis=0), self.groups)
         return metrics.exact_interval(self.error_rate * rows, rows, number("alpha", alpha, 0, 1))
 
     @property
@@ -129,7 +129,7 @@ class Assessment:
             "posterior_true": posterior[rows, self._all_y],
             "posterior_predicted": posterior[rows, self._called.ravel()],
         }
-        return pd.DataFrame(columns, self._all_index)[self._missed.ravel()]
+        return pd.DataFrame(columns, self._all_index)[self.missed.ravel()]
 
     @property
     def auc(self) -> float:
@@ -236,7 +236,8 @@ class Assessment:
         return scoring.decide(self.log_scores, self.costs)
 
     @property
-    def _missed(self) -> np.ndarray:
+    def missed(self) -> np.ndarray:
+        """Whether each row was misclassified: (repeats, rows)."""
         return self._called != self.y
 
     @property

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import cached_property
+from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -174,6 +176,14 @@ class Results(Plots, Generic[MethodT, RuleT]):
     def summary(self) -> Summary:
         """Data, settings, held-out error, the method's own table, diagnostics and notes."""
         return self._summary
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model and its summary to one file, which `hs.load` opens."""
+        import_module("hdlssstat.storage").save(self, path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the model's report, as HTML or PDF by the path's extension."""
+        import_module("hdlssstat.reporting").write_model_report(self, path)
 
     def __repr__(self) -> str:
         return (

@@ -1,0 +1,187 @@
+import io
+import json
+import pickle
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, every_method, problem
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+import hdlssstat as hs
+from hdlssstat.errors import ModelFileError, UndefinedError
+from hdlssstat.storage import model_digest
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.hdlss"
+
+
+def assert_survives(fitted, new, path):
+    fitted.save(path)
+    loaded = hs.load(path)
+    pd.testing.assert_frame_equal(
+        loaded.predict_proba(new), fitted.predict_proba(new), check_exact=True
+    )
+    pd.testing.assert_series_equal(loaded.predict(new), fitted.predict(new))
+    assert str(loaded.summary()) == str(fitted.summary())
+    assert str(loaded.diagnostics()) == str(fitted.diagnostics())
+    assert model_digest(loaded) == model_digest(fitted)
+    return loaded
+
+
+@every_method
+@pytest.mark.parametrize("form", ["narrow", "wide", "sparse"])
+def test_a_loaded_model_is_the_same_model(method, form, path):
+    y, x = problem(p=3 if form == "narrow" else 40)
+    x = sparse.csr_array(x * (x > 0)) if form == "sparse" else pd.DataFrame(x).add_prefix("g")
+    fitted = hs.fit(pd.Categorical(y, ["c", "a", "b"]), x, method, costs={"a": 1, "b": 2, "c": 1})
+    loaded = assert_survives(fitted, x * 1.1, path)
+    assert_close(loaded.typicality(x), fitted.typicality(x), 0)
+    assert_close(loaded.params, fitted.params, 0)
+    first = path.read_bytes()
+    loaded.save(path)
+    assert path.read_bytes() == first
+    with pytest.raises(UndefinedError, match="training data"):
+        loaded.cross_validate()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {
+            "method": "nsc",
+            "threshold": np.full(4, 0.3),
+            "hetero": "a",
+            "threshold_scale": [1, 2, 1],
+        },
+        {"method": "rank", "landmarks": 9, "metric": "correlation"},
+        {"method": "lda", "stepwise": True, "prediction": "predictive"},
+        {"method": "distance", "kernel": "rbf"},
+        {"method": "distance", "weights": [1, 0, 2, 1], "covariance": "test"},
+    ],
+    ids=str,
+)
+def test_options_survive(options, path):
+    y, x = problem(p=4)
+    assert_survives(hs.fit(y, x, **options), x + 0.2, path)
+
+
+def test_a_precomputed_matrix_with_a_dropped_row(path):
+    y, x = problem()
+    labels = pd.Series(y).mask(np.arange(24) == 3)
+    fitted = hs.fit(labels, cdist(x, x), "rank", metric="precomputed", missing="drop")
+    assert_survives(fitted, cdist(x + 1, x), path)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [[True, False], [3, 1], [0.5, 1.5], ["胶质瘤", "=1+1"], pd.cut([1, 9], 2)],
+    ids=str,
+)
+def test_labels_keep_their_type(labels, path):
+    x = problem((6, 6), p=3)[1]
+    assert_survives(
+        hs.fit(pd.concat([pd.Series(labels)] * 6, ignore_index=True), x, "lda"), x, path
+    )
+
+
+def test_formulas_with_categories_are_saved_and_code_is_not(iris, path):
+    frame = iris[1].assign(species=iris[0], site=["x", "y", "z"] * 50)
+    assert_survives(hs.fit("species ~ .", data=frame, method="lda"), frame, path)
+    before = path.read_bytes()
+    for fitted in (
+        hs.fit("species ~ log(petal_width)", data=frame, method="lda"),
+        hs.fit(*problem(), "rank", metric=lambda a, b: np.abs(a - b).max()),
+    ):
+        with pytest.raises(ModelFileError, match="holds no code"):
+            fitted.save(path)
+        assert len(model_digest(fitted)) == 64
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("method", "p", "holds_rows"),
+    [
+        ("nsc", 40, False),
+        ("lda", 40, False),
+        ("mfa", 40, False),
+        ("qda", 3, False),
+        ("distance", 3, False),
+        ("qda", 40, True),
+        ("distance", 40, True),
+        ("rank", 40, True),
+    ],
+)
+def test_training_rows_are_held_only_where_needed(method, p, holds_rows, path):
+    y, x = problem(p=p)
+    labels = pd.Series(y).mask(np.arange(24) == 5).add_prefix("patient")
+    hs.fit(labels, pd.DataFrame(x, labels.index), method, missing="drop").save(path)
+    with zipfile.ZipFile(path) as archive:
+        content = b"".join(map(archive.read, archive.namelist()))
+    assert (x[0, 0].tobytes() in content) == holds_rows
+    assert x[5, 0].tobytes() not in content
+    assert b"patient" not in content
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    document = json.loads(members["model.json"])
+    change(document, members)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in (members | {"model.json": json.dumps(document)}).items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_newer_and_foreign_files_are_refused(path):
+    fitted = hs.fit(*problem(), "lda")
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([{}]))
+    for change, message in (
+        (lambda document, _: document.update(format_version=2), "Upgrade"),
+        (lambda document, _: document.update(format="other"), "not an hdlssstat model"),
+        (lambda document, _: document["rule"].update(type="Path"), "damaged"),
+        (lambda _, members: members.update({"arrays/0.npy": pickled.getvalue()}), "damaged"),
+    ):
+        fitted.save(path)
+        with pytest.raises(ModelFileError, match=message):
+            hs.load(rewritten(path, change))
+    for content in (b"", b"a,b\n1,2\n", pickle.dumps([1])):
+        path.write_bytes(content)
+        with pytest.raises(ModelFileError, match="not an hdlssstat model"):
+            hs.load(path)
+
+
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(place=st.integers(0, 9999), cut=st.booleans())
+def test_damage_is_refused_or_harmless(path, place, cut):
+    y, x = problem(p=3)
+    fitted = hs.fit(y, x, "lda")
+    fitted.save(path)
+    content = bytearray(path.read_bytes())
+    position = place * len(content) // 10000
+    content[position] ^= 0x55
+    path.write_bytes(content[:position] if cut else content)
+    try:
+        loaded = hs.load(path)
+    except (ModelFileError, MemoryError):
+        return
+    assert model_digest(loaded) == model_digest(fitted)
+
+
+def test_an_interrupted_save_leaves_the_old_file_alone(path, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    path.write_bytes(b"old")
+    monkeypatch.setattr(np, "save", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        hs.fit(*problem(), "lda").save(path)
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
