@@ -11,6 +11,8 @@ dependencies:
   - r-pamr
   - r-mass
   - r-klar
+  - r-proc
+  - r-robustbase
   - r-glmnet
   - r-reticulate>=1.45
   - r-testthat
