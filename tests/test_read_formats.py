@@ -196,6 +196,11 @@ def test_several_tables_are_never_guessed_between(tmp_path):
         np.testing.assert_array_equal(read(path, "tumour", table="Test").exog, X[:3])
 
 
+def test_a_workspace_can_be_its_own_sample_sheet():
+    data = read(FILES / "sheet.RData", "tumour", sample_sheet=FILES / "sheet.RData", table="x")
+    assert data.endog.to_dict() == Y.to_dict()
+
+
 def test_r_factors_missing_values_and_repeated_names():
     data = read(FILES / "awkward.rds", "grade")
     assert list(data.endog.cat.categories) == ["low", "high", "NA"]

@@ -55,6 +55,7 @@ CHANGES = {
     "minus signs": lambda text: text.replace("-2", "−2"),
     "short header": lambda text: text.split(",", 1)[1],
     "write.table": lambda text: text.split(",", 1)[1].replace(",", " "),
+    "empty first column": lambda text: "".join(f",{line}\n" for line in text.split()),
     "empty corner": lambda text: "," + text.split(",", 1)[1],
 }
 
@@ -94,6 +95,7 @@ def test_the_description_says_how_the_file_was_read(load):
     [
         (CLEAN.replace("4.5", "about 4"), "Line 4 holds 'about 4' for 'g2' of sample 's3'"),
         (TURNED.replace("4.5", "#DIV/0!"), "Line 4 holds '#DIV/0!' for 'g2' of sample 's3'"),
+        (TURNED.replace("g1,1.5", "g1,ND") + "g3,1,2,3,4\ng4,ND,2,3,4\n", "'ND' for 'g1'"),
         (CLEAN.replace("4.5", "4_5"), "'4_5'"),
         (CLEAN.replace("4.5", '"4,5"'), "decimal mark"),
         ("tumour,g,h\na,1.5,5%\nb,2.5,7%\n", "'5%'"),
@@ -190,6 +192,14 @@ def test_genes_with_names_like_ids_stay_features(load):
     assert load(frame.to_csv(index=False)).exog.shape == (12, 8)
 
 
+def test_a_row_of_serial_numbers_is_no_feature(load):
+    frame = measurements().assign(biopsy=range(101, 113)).rename(index="s{}".format)
+    assert load(frame.T.to_csv()).exog.shape == (12, 8)
+    assert load(frame.T.to_csv(), ids="biopsy").exog.index[0] == "101"
+    with pytest.raises(DataError, match="`ids` names 'biospy'"):
+        load(frame.T.to_csv(), ids="biospy")
+
+
 def test_groups_and_excluded_names(load):
     frame = measurements().assign(family=np.repeat(range(6), 2), sample=list("ABCDEFGHIJKL"))
     for text in (frame.to_csv(index=False), frame.set_index("sample").T.to_csv()):
@@ -220,7 +230,9 @@ def test_labels_are_numbers_only_where_nothing_is_lost(load):
     assert_clean(load(CLEAN.replace(",a,", ",10,").replace(",b,", ",2,")), [10, 2] * 2)
 
 
-@pytest.mark.parametrize(("first", "second"), [("Tumor", "tumor "), ("01", "1")])
+@pytest.mark.parametrize(
+    ("first", "second"), [("Tumor", "tumor "), ("01", "1"), ("Tumor", "Tumor.")]
+)
 def test_similar_labels_are_asked_about(load, first, second):
     text = CLEAN.replace("s1,a", f"s1,{first}").replace("s3,a", f"s3,{second}")
     with pytest.raises(DataError, match=f"'{first}', '{second.strip()}' differ only"):

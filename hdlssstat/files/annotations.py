@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -116,12 +117,13 @@ def _settle_similar(
     """The spelling to use for each text."""
     alike: dict[str, list[str]] = {}
     for text, _ in Counter(filter(None, texts)).most_common():
-        number = re.fullmatch(r"0*([0-9]+)(\.0*)?", text)
-        alike.setdefault(number[1] if number else folded(text), []).append(text)
+        key = folded(unicodedata.normalize("NFKC", text)).rstrip(".")
+        number = re.fullmatch(r"0*([0-9]+)(\.0+)?", key)
+        alike.setdefault(number[1] if number else key, []).append(text)
     clashes = [group for group in alike.values() if len(group) > 1]
     if clashes and action is None:
         raise DataError(
-            f"In {source}, {listing(clashes[0])} differ only in letter case, spacing or zeros. "
+            f"In {source}, {listing(clashes[0])} differ only in how they are typed. "
             'Pass similar_labels="merge" if they mean the same, or similar_labels="keep" if not.'
         )
     merge = action == "merge"

@@ -160,6 +160,11 @@ def typed_grid(
     return Grid(cells, (note,), typed=True, has_row_names=row_names is not None, levels=levels)
 
 
+def dates_as_text(numbers: FloatArray) -> np.ndarray:
+    """Dates that a format stores as numbers, so that they are not taken for a feature."""
+    return np.array([None if np.isnan(n) else f"date {n:.0f}" for n in numbers], object)
+
+
 def _holds_floats(values: Any) -> bool:
     if values.dtype.kind in "iu":
         return bool(np.abs(values).max(initial=0) <= _LARGEST_EXACT_INTEGER)

@@ -11,8 +11,8 @@ from hdlssstat.files.request import Request, choose_table, matches
 _TITLE_ROWS = 20
 
 
-def read_workbook(content: bytes, request: Request, labels_only: bool = False) -> Grid:
-    """The sheet of data; with `labels_only`, the sheet that has a column for the label."""
+def read_workbook(content: bytes, request: Request) -> Grid:
+    """The sheet of data; as a sample sheet, the one with a column for the label."""
     with library("python_calamine", "excel", "a workbook") as calamine, warnings.catch_warnings():
         # Merged cells are not used, and older versions lack the option that would say so.
         warnings.filterwarnings("ignore", "The default load_merged_cells")
@@ -24,21 +24,14 @@ def read_workbook(content: bytes, request: Request, labels_only: bool = False) -
         }
     names = [name for name, rows in sheets.items() if rows]
     if request.table is None:
-        likely = [
-            name
-            for name in names
-            if (_has_label(sheets[name], request) if labels_only else _has_numbers(sheets[name]))
-        ]
-        names = likely or names
+        names = [name for name in names if _is_likely(sheets[name], request)] or names
     name = names[choose_table(names, request, "sheet")]
     cells, _ = parse_cells(sheets[name], range(1, len(sheets[name]) + 1), request)
     return Grid(cells, (f"It is a workbook, and the data are its sheet {name!r}.",))
 
 
-def _has_numbers(rows: list[list[Any]]) -> bool:
-    return sum(any(type(cell) in (float, int) for cell in row) for row in rows) > 1
-
-
-def _has_label(rows: list[list[Any]], request: Request) -> bool:
+def _is_likely(rows: list[list[Any]], request: Request) -> bool:
+    if not request.is_sheet:
+        return sum(any(type(cell) in (float, int) for cell in row) for row in rows) > 1
     cells = [str(cell) for row in rows[:_TITLE_ROWS] for cell in row]
     return any(matches(name, cells) for name in request.annotations)

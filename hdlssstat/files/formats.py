@@ -6,6 +6,7 @@ import io
 import lzma
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 from hdlssstat.data.naming import listing
@@ -20,8 +21,8 @@ from hdlssstat.files.sheet import Sheet, read_cls, sheet_of
 from hdlssstat.files.text import read_delimited
 from hdlssstat.files.xport import read_xport
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _READERS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
     **dict.fromkeys((".rds", ".rda", ".rdata"), read_r),
     **dict.fromkeys((".xpt", ".xport", ".v8xpt"), read_xport),
@@ -38,26 +39,23 @@ _DECOMPRESSORS = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.de
 
 def load_grid(path: Path, request: Request) -> Grid:
     """The table of data in a file."""
-    return _grid(*_unpacked(path), request, labels_only=False)
+    return _grid(*_unpacked(path), request)
 
 
 def load_sheet(path: Path, request: Request) -> Sheet:
     """A sample sheet in any format of table, or a CLS file."""
     content, suffix = _unpacked(path)
     # The options that describe the layout of the data do not describe the sheet.
-    own = Request(
-        request.label, request.groups, request.ids, encoding=request.encoding, decimal="."
-    )
+    own = Request(request.label, request.groups, request.ids, encoding=request.encoding)
+    own = replace(own, decimal=".", is_sheet=True)
     if suffix == ".cls":
         return read_cls(content, path.name, own)
-    return sheet_of(_grid(content, suffix, own, labels_only=True), path.name, own)
+    return sheet_of(_grid(content, suffix, own), path.name, own)
 
 
-def _grid(content: bytes, suffix: str, request: Request, labels_only: bool) -> Grid:
+def _grid(content: bytes, suffix: str, request: Request) -> Grid:
     if suffix in _REMEDIES:
         raise DataError(_REMEDIES[suffix])
-    if suffix in _WORKBOOKS:
-        return read_workbook(content, request, labels_only)
     if suffix in _READERS:
         return _READERS[suffix](content, request)
     if b"!series_matrix_table_begin" in content:

@@ -11,11 +11,12 @@ from scipy import sparse
 from hdlssstat.errors import DataError
 from hdlssstat.files.annotations import Annotation, Samples
 from hdlssstat.files.extras import library
-from hdlssstat.files.layout import named_in, require_known
-from hdlssstat.files.request import Request, choose_table, locate
+from hdlssstat.files.layout import named_in, require_known, stated_ids
+from hdlssstat.files.request import Request, choose_table
+from hdlssstat.files.sheet import Sheet
 
 
-def read_h5ad(path: Path, request: Request) -> Samples:
+def read_h5ad(path: Path, request: Request, sheet: Sheet | None) -> Samples:
     """`X`, or the layer that `table` names, with the columns of `obs` as annotations."""
     with library("anndata", "h5ad", "an h5ad file") as anndata, warnings.catch_warnings():
         # The description reports repeated names.
@@ -34,9 +35,9 @@ def read_h5ad(path: Path, request: Request) -> Samples:
         for key, values in obs.items()
     ]
     ids = Annotation.of(obs.index.name or "sample", obs.index.array, "the index of obs")
-    if isinstance(request.ids, str):
-        place = locate(request.ids, [each.name for each in annotations])
-        ids = ids if place is None else annotations[place]
+    candidates = [*annotations, ids]
+    for place in stated_ids([each.name for each in candidates], request, sheet):
+        ids = candidates[place]
 
     require_known(request.exclude, [*genes, *ids.texts])
     kept, wanted = ~named_in(request.exclude, ids.texts), ~named_in(request.exclude, genes)

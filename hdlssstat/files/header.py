@@ -55,10 +55,13 @@ def _count_titles(cells: Cells, request: Request) -> int:
     # The corner of a header is often empty.
     widths = filled[:, 1:].sum(axis=1) + 1
     first = int(np.argmax(widths >= _SHARE_NAMED * widths.max()))
-    # Of two rows of names, the lower is the header if it alone names the label.
+    # Of two rows of words, the lower is the header if it alone names the label. A row of labels
+    # does that too, but repeats itself.
     if request.label and first + 1 < len(cells) and not cells[first + 1].is_number.any():
         upper, lower = cells[first].texts(), cells[first + 1].texts()
-        if not matches(request.label, upper) and matches(request.label, lower[1:-1]):
+        names = list(filter(None, lower))
+        is_header = len(set(names)) == len(names) and matches(request.label, names[1:])
+        if is_header and not matches(request.label, upper):
             return first + 1
     return first
 

@@ -12,7 +12,7 @@ from hdlssstat.numerics.arrays import BoolArray
 
 _SUFFIX = r"[\W_]*(id|identifier|no|nr|num|number|name|code|barcode|accession|#)?s?\.?"
 _SAMPLE = re.compile(
-    r"(sample|patient|pat|pt|u?subj|subject|case|specimen|participant|individual|donor|animal"
+    r"(sample|patient|(pat|pt)(?=.)|u?subj|subject|case|specimen|participant|individual|donor|animal"
     rf"|mouse|array|chip|record|obs|observation|row|geo){_SUFFIX}",
     re.IGNORECASE,
 )
@@ -27,6 +27,8 @@ _ANY_ID = re.compile(
     r"(?i:(.*[\W_])?id|ids|id[\W_][a-z].*|pid|mrn|barcode|accession|name|index|no\.?|nr\.?|#)"
     r"|.*[a-z]I[Dd]|Unnamed: \d+|\.\.\.1|__index_level_\d+__"
 )
+# Ids such as 12.1 look like measurements, so they need a name that leaves no doubt.
+_SURE_ID = re.compile(rf"id|(sample|patient|subject|specimen){_SUFFIX}", re.IGNORECASE)
 _FEWEST_ROWS = 5  # below this, measurements are too often distinct and in order by chance
 
 
@@ -58,7 +60,7 @@ def id_columns(cells: Cells, free: BoolArray, shared: set[str], has_row_names: b
     for column in np.flatnonzero(free).tolist():
         name = names[column]
         row_names = column == 0 and (has_row_names or not name)
-        named = (names_ids(name) or name in shared) and (exact[column] or names_samples(name))
+        named = (names_ids(name) or name in shared) if exact[column] else _SURE_ID.fullmatch(name)
         if not (row_names or named or wordy[column]):
             continue
         texts = body[:, column].texts()
@@ -85,10 +87,11 @@ def unnamed_id_columns(cells: Cells, free: BoolArray, label: int | None, ask: bo
         values, texts = body.numbers[:, column], body[:, column].texts()
         if len(set(texts)) < len(texts):
             continue
-        serial = np.ptp(values) == len(values) - 1
+        many = len(values) >= 2 * _FEWEST_ROWS
+        serial = np.ptp(values) == len(values) - 1 and (many or stands_out or in_sequence(values))
         padded = any(re.match(r"0\d", text) for text in texts)
         leads = column == columns[0] and (
-            (stands_out and len(values) >= 2 * _FEWEST_ROWS and in_sequence(values))
+            (stands_out and many and in_sequence(values))
             or (label is not None and column < label < columns[1])
         )
         if serial or padded or (leads and ask):

@@ -61,7 +61,7 @@ def lay_out(grid: Grid, request: Request, sheet: Sheet | None) -> Samples:
     if request.features is not None:
         features = np.array([name in request.features for name in names]) & ~excluded
         features[0] &= not turned
-    _require_numbers(cells[:, features], index, noun)
+    _require_numbers(cells[:, features], index)
     exog = pd.DataFrame(cells.numbers[1:, features], index, np.array(names, object)[features])
 
     others = [place for place in (*asked, *np.flatnonzero(textual).tolist()) if place or not turned]
@@ -115,22 +115,33 @@ def _turned_ids(
     """The ids by their place, and the labels if the file's header holds them instead."""
     header = Annotation("sample", cells[1:, 0].texts(), "the header", grid.typed)
     free[0] = False
-    places = identifiers.id_columns(cells, free & _unclaimed(cells, request), set(), False)
+    spare = free & _unclaimed(cells, request)
+    places = identifiers.id_columns(cells, spare, set(), has_row_names=False)
+    if request.ids is not False:
+        places += identifiers.unnamed_id_columns(cells, spare, None, ask=False)
     ids = {place: grid.annotation(cells, place, "row") for place in places}
+    stated = {
+        place: grid.annotation(cells, place, "row")
+        for place in stated_ids(cells.names, request, sheet)
+        if place > 0
+    }
     label = request.label
     if label is not None and sheet is None:
         rows = matches(label, cells.names)
         if rows == [0] or (label == HEADER and not rows):
             labels = replace(header, name=label, texts=_without_counters(header.texts))
-            return _stated_first(ids, grid, cells, request, "row"), [labels]
-    return _stated_first({0: header, **ids}, grid, cells, request, "row"), []
+            return stated | ids, [labels]
+    return stated | {0: header} | ids, []
 
 
-def _stated_first(
-    ids: dict[int, Annotation], grid: Grid, cells: Cells, request: Request, noun: str
-) -> dict[int, Annotation]:
-    place = locate(request.ids, cells.names) if isinstance(request.ids, str) else None
-    return ids if not place else {place: grid.annotation(cells, place, noun)} | ids
+def stated_ids(names: Sequence[str], request: Request, sheet: Sheet | None) -> list[int]:
+    """The place that `ids` names; none if it names a column of the sample sheet instead."""
+    if not isinstance(request.ids, str):
+        return []
+    place = locate(request.ids, names)
+    if place is None and not (sheet and matches(request.ids, [key.name for key in sheet.keys])):
+        raise DataError(f"`ids` names {request.ids!r}, which is not among {listing(names)}.")
+    return [] if place is None else [place]
 
 
 def _id_columns(
@@ -145,17 +156,9 @@ def _id_columns(
     free, names = free & _unclaimed(cells, request), cells.names
     shared = {key.name for key in sheet.keys if _is_unique(key)} if sheet else set()
     found = identifiers.id_columns(cells, free, shared, grid.has_row_names)
-    if isinstance(request.ids, str):
-        place = locate(request.ids, names)
-        if place is not None:
-            return list(dict.fromkeys([place, *found]))
-        if not (sheet and matches(request.ids, [key.name for key in sheet.keys])):
-            raise DataError(
-                f"`ids` names {request.ids!r}, which is not a column. "
-                f"The columns are {listing(names)}."
-            )
-    if request.ids is False:
-        return found
+    stated = stated_ids(names, request, sheet)
+    if stated or request.ids is False:
+        return list(dict.fromkeys(stated + found))
     free[found] = False
     settled = bool(found) and bool(names[found[0]] or cells[1:, found[0]].is_word.any())
     free &= ~_text_columns(cells)
@@ -199,18 +202,17 @@ def _text_columns(cells: Cells) -> BoolArray:
     return textual
 
 
-def _require_numbers(cells: Cells, index: pd.Index, noun: str) -> None:
+def _require_numbers(cells: Cells, index: pd.Index) -> None:
     words = cells[1:].is_word
     if not words.any():
         return
     row, column = np.unravel_index(words.argmax(), words.shape)
     text, name = cells.text[row + 1, column].strip(), cells.names[column]
-    remedy = f'Correct the cell, empty it if it is missing, or pass exclude="{name}".'
+    remedy = "Correct the cell, empty it if it is missing, or name its row or column in `exclude`."
     if resembles_number(text) and re.search("[.,].*[.,]|,", text):
         remedy = 'If it is one, name the decimal mark: decimal="." or decimal=",".'
     if words.shape[1] > 1 and not cells[row + 1].is_number.any():
-        remedy = f"Nor is anything else in that sample's {'column' if noun == 'row' else 'row'}. "
-        remedy += "Remove it if it holds units or a second header."
+        remedy = "Nor is any other value of that sample: remove units, or a second header."
     raise DataError(
         f"Line {cells.lines[row + 1, column]} holds {text!r} for {name!r} of sample "
         f"{str(index[row])!r}, which is not a number. {remedy}"

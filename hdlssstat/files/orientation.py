@@ -72,7 +72,8 @@ def describing_columns(cells: Cells, names: int | None) -> list[int]:
     """With samples in columns, those that describe the features instead, bar their `names`."""
     body = cells[1:]
     measured = np.delete(body.is_number, [] if names is None else names, axis=1).any(axis=1)
-    wordy = body.is_word[measured].sum(axis=0) > body.is_number[measured].sum(axis=0)
+    words, numbers = body.is_word[measured].sum(axis=0), body.is_number[measured].sum(axis=0)
+    wordy = (words > 0) & (numbers == 0)
     return [
         column
         for column, name in enumerate(cells.names)

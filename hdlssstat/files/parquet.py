@@ -21,7 +21,11 @@ def read_parquet(content: bytes, request: Request) -> Grid:
     index = frame.index
     counts_rows = isinstance(index, pd.RangeIndex) and index.name is None
     row_names = None if counts_rows else (str(index.name or ""), _values(index))
-    columns = [_values(column) for _, column in frame.items()]
+    # Taking the floats as one block is many times faster than column by column.
+    is_float = np.array([isinstance(k, np.dtype) and k.kind == "f" for k in frame.dtypes], bool)
+    floats = iter(frame.loc[:, is_float].to_numpy(np.float64).T)
+    others = (_values(column) for _, column in frame.loc[:, ~is_float].items())
+    columns = [next(floats if each else others) for each in is_float]
     names = list(map(label_text, frame.columns))
     return typed_grid(names, columns, row_names, "It is a Parquet file.", request)
 

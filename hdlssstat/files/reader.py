@@ -138,7 +138,7 @@ def read(
             request = replace(request, label=sheet.columns[0].name)
     with _opened("path", path) as file:
         if file.suffix.lower() == ".h5ad":
-            found = read_h5ad(file, request)
+            found = read_h5ad(file, request, sheet)
         else:
             found = lay_out(load_grid(file, request), request, sheet)
         return _assemble(file.name, found, sheet, wanted, request)

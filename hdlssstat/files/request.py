@@ -27,6 +27,7 @@ class Request:
     encoding: str = "utf-8"
     na_labels: str | None = None
     similar_labels: str | None = None
+    is_sheet: bool = False  # the file is the sample sheet, not the data
 
     @property
     def annotations(self) -> list[str]:
@@ -62,6 +63,11 @@ def choose_table(names: Sequence[str], request: Request, noun: str) -> int:
     """Which of a file's sheets or objects to read."""
     if not names:
         raise DataError(f"There is no {noun} with data in it.")
+    if request.is_sheet and len(names) > 1:
+        raise DataError(
+            f"More than one {noun} could be the sample sheet: {listing(names, 10)}. "
+            "Check `label`, or save the right one as a file of its own."
+        )
     if request.table is None:
         if len(names) > 1:
             raise DataError(

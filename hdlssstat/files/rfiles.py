@@ -18,7 +18,7 @@ import pandas as pd
 from hdlssstat.data.naming import listing
 from hdlssstat.errors import DataError
 from hdlssstat.files.annotations import Annotation, texts_of
-from hdlssstat.files.cells import Grid, typed_grid
+from hdlssstat.files.cells import Grid, dates_as_text, typed_grid
 from hdlssstat.files.extras import library
 from hdlssstat.files.request import Request, choose_table, matches
 
@@ -81,7 +81,7 @@ class RValue:
             whole = self.node.value.view(np.int64)
             return np.where(whole == np.iinfo(np.int64).min, None, whole)
         if "Date" in classes or "POSIXct" in classes:
-            return pd.to_datetime(values, unit="D" if "Date" in classes else "s").to_numpy(object)
+            return dates_as_text(values)
         return values
 
     def _string(self, node: Any) -> str | None:
@@ -107,6 +107,9 @@ def read_r(content: bytes, request: Request) -> Grid:
             "It holds no data frame or plain matrix. In R, save one: for example "
             "list(x = as.matrix(exprs(data)), y = labels)."
         )
+    if request.is_sheet and request.label:
+        label = request.label
+        tables = [name for name in tables if matches(label, objects[name].texts("names"))] or tables
     name = tables[choose_table(tables, request, "object")]
     scope = name[: name.rfind("$") + 1]
     vectors = {

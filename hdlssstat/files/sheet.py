@@ -62,7 +62,12 @@ def read_cls(content: bytes, name: str, request: Request) -> Sheet:
     pairs = ", ".join(f"{code} is {label!r}" for code, label in meaning.items() if code != label)
     labels = [meaning[code] for code in codes]
     column = Annotation(request.label or "class", labels, f"{name}, in order", typed=True)
-    return Sheet(name, [column], notes=[f"In {name}, {pairs}."] if pairs else [])
+    notes = [f"In {name}, {pairs}."] if pairs else []
+    if order != classes and order[: len(used)] != used:
+        notes.append(
+            "GSEA would give the first name to the first sample's code: check the classes."
+        )
+    return Sheet(name, [column], notes=notes)
 
 
 def join(sheet: Sheet, samples: Samples) -> tuple[list[Annotation], list[str]]:

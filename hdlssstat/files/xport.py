@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hdlssstat.errors import DataError
-from hdlssstat.files.cells import Grid, typed_grid
+from hdlssstat.files.cells import Grid, dates_as_text, typed_grid
 from hdlssstat.files.request import Request, choose_table
 from hdlssstat.files.text import decode
 from hdlssstat.numerics.arrays import FloatArray
@@ -74,10 +74,7 @@ def _column(variable: bytes, cells: np.ndarray, request: Request) -> Any:
     if int.from_bytes(variable[:2]) != _NUMERIC:
         return np.array([_text(cell.tobytes(), request) for cell in cells], object)
     numbers = _from_ibm(cells[:, :8])
-    if _DATE_FORMAT.match(variable[56:64]):
-        # As text, a date is not taken for a feature.
-        return np.array([None if np.isnan(n) else f"date {n:.0f}" for n in numbers], object)
-    return numbers
+    return dates_as_text(numbers) if _DATE_FORMAT.match(variable[56:64]) else numbers
 
 
 def _from_ibm(cells: np.ndarray) -> FloatArray:

@@ -10,6 +10,8 @@ saveRDS(list(x = unname(t(x)), y = tumour, geneid = colnames(x), samplelabels = 
 y <- rev(setNames(tumour, rownames(x)))
 describe <- function(v) summary(v)
 save(x, y, describe, file = "matrix.RData", compress = "xz")
+clinic <- data.frame(id = rownames(x), tumour)[8:1, ]
+save(x, clinic, file = "sheet.RData")
 train <- frame
 test <- frame[1:3, ]
 save(train, test, file = "two.RData")
