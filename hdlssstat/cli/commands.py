@@ -1,0 +1,273 @@
+"""The commands. Their docstrings are their help."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import hdlssstat as hs
+from hdlssstat.cli.messages import tell, with_flags
+from hdlssstat.cli.options import (
+    AsJson,
+    Fitting,
+    Labels,
+    Layout,
+    method_options,
+    option,
+    with_option_sets,
+)
+from hdlssstat.cli.paths import check_outputs
+from hdlssstat.errors import ModelFileError, OptionError
+
+_METHODS = "auto, rank, nsc, lda, qda, distance or mfa"
+_FORMATS = "CSV, TSV, Excel, Parquet, RDS, RData, GCT, GEO series matrix, h5ad or SAS transport."
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+Data = Annotated[Path, typer.Argument(metavar="DATA", help=_FORMATS)]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hdlssstat {hs.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Classify samples when features far outnumber them, with honest error estimates.
+
+    \b
+    Start with one of:
+      hdlssstat example
+      hdlssstat fit train.csv --label tumour --save model.hdlss
+      hdlssstat predict model.hdlss new.csv --out calls.csv
+    """
+
+
+@app.command()
+@with_option_sets
+def fit(
+    *,
+    data: Data,
+    labels: Labels,
+    method: Annotated[str, option("NAME", f"{_METHODS}; auto by default.")] = "auto",
+    options: Annotated[
+        list[str] | None,
+        option("NAME=VALUE", "An option of the method. Repeat for more.", "--option"),
+    ] = None,
+    save: Annotated[Path | None, option("MODEL", "Save the model, for predict.")] = None,
+    report: Annotated[Path | None, option("FILE", "Write a report: .html or .pdf.")] = None,
+    as_json: AsJson = False,
+    fitting: Fitting,
+    layout: Layout,
+) -> None:
+    """Fit a classifier and print its summary.
+
+    The summary leads with the held-out error. Before it comes how the file was read.
+
+    \b
+    Examples:
+      hdlssstat fit train.csv --label tumour --save model.hdlss
+      hdlssstat fit genes.tsv --sample-sheet clinic.xlsx --label grade
+      hdlssstat fit train.gct --label train.cls --method nsc --option threshold=4.34
+    """
+    check_outputs([save, report], [data, *labels.files])
+    if report is not None and report.suffix.lower() not in (".html", ".pdf"):
+        raise OptionError(f"--report must end in .html or .pdf, and {report} does not.")
+
+    from hdlssstat.cli import output
+    from hdlssstat.models.registry import split_options
+
+    shared, own = split_options(method, method_options(options or []))
+    table = layout.read_labelled(data, labels)
+    if not as_json:
+        output.print_description(table.description)
+    results = hs.fit(table.endog, table.exog, method, **(fitting.keywords(table) | shared), **own)
+    summary = results.summary()
+    # Files come before the summary, so that a reader who stops early, as head does, loses none.
+    if save is not None:
+        results.save(save)
+        tell(f"Saved the model as {save}.")
+    if report is not None:
+        results.report(report)
+        tell(f"Wrote the report {report}.")
+    if as_json:
+        print(output.as_json({"read": table.description, **output.fit_record(method, results)}))
+    else:
+        print(summary)
+
+
+@app.command()
+@with_option_sets
+def predict(
+    *,
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from fit --save.")],
+    data: Data,
+    out: Annotated[Path | None, option("FILE", "Write here, not to standard output.")] = None,
+    min_gap: Annotated[
+        float, option("GAP", "Make no call if the two largest posteriors are closer than this.")
+    ] = 0,
+    missing: Annotated[
+        str | None,
+        option("raise|drop", "Stop at a missing value, or make no call. By default as in fit."),
+    ] = None,
+    as_json: AsJson = False,
+    layout: Layout,
+) -> None:
+    """Classify new samples with a saved model.
+
+    Writes each sample's class and posteriors as CSV. Features are matched by name, so other
+    columns do no harm.
+
+    \b
+    Example:
+      hdlssstat predict model.hdlss new.csv --out calls.csv
+    """
+    check_outputs([out], [model, data])
+
+    from hdlssstat.atomic import atomic_write
+    from hdlssstat.cli import output
+    from hdlssstat.core.options import choice
+
+    results = hs.load(model)
+    if missing is not None:
+        missing = choice("missing", missing, ("raise", "drop"))
+        results.design = replace(results.design, missing=missing)
+    features = results.design.features
+    if features.terms and (features.terms.levels or features.terms.computed is not None):
+        raise ModelFileError(
+            f"{model} comes from a formula with categories or computed terms, which the command "
+            "line does not evaluate. Predict from Python or R."
+        )
+    table = layout.read(data, features=features.names)
+    by_position = " The model's features have no names, so they are matched by position."
+    tell(with_flags(table.description) + by_position * (features.names is None))
+    calls = results.predict(table.exog, min_gap=min_gap), results.predict_proba(table.exog)
+    if as_json:
+        records = output.prediction_records(*calls)
+        text = output.as_json({"read": table.description, "predictions": records}) + "\n"
+    else:
+        text = output.predictions_csv(*calls)
+    if out is None:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
+    else:
+        with atomic_write(out) as file:
+            file.write(text.encode())
+        tell(f"Wrote {out}.")
+
+
+@app.command()
+@with_option_sets
+def compare(
+    *,
+    data: Data,
+    labels: Labels,
+    methods: Annotated[
+        list[str] | None,
+        option("NAMES", f"{_METHODS}, as in rank,nsc.", "--methods", "--method"),
+    ] = None,
+    folds: Annotated[int, option("N", "Folds of cross-validation; 10 by default.")] = 10,
+    repeats: Annotated[int, option("N", "Repeats of cross-validation; 1 by default.")] = 1,
+    as_json: AsJson = False,
+    fitting: Fitting,
+    layout: Layout,
+) -> None:
+    """Compare methods on the same folds.
+
+    \b
+    Example:
+      hdlssstat compare train.csv --label tumour --methods rank,nsc,lda
+    """
+    from hdlssstat.cli import output
+
+    names = [name.strip() for given in methods or [] for name in given.split(",")] or None
+    table = layout.read_labelled(data, labels)
+    if not as_json:
+        output.print_description(table.description)
+    comparison = hs.compare(
+        table.endog, table.exog, names, folds=folds, repeats=repeats, **fitting.keywords(table)
+    )
+    if as_json:
+        records = output.table_records(comparison.table)
+        notes = comparison.summary().notes
+        print(output.as_json({"read": table.description, "methods": records, "notes": notes}))
+    else:
+        print(comparison.summary())
+
+
+@app.command()
+def example(as_json: AsJson = False) -> None:
+    """Classify the Khan tumour data, which come with the package."""
+    from hdlssstat.cli.example import run_example
+
+    run_example(as_json)
+
+
+@app.command()
+@with_option_sets
+def validate(
+    *,
+    out: Annotated[Path, option("DIR", "The folder for validation.html, .pdf and .json.")],
+    recorded: Annotated[
+        bool, typer.Option("--recorded", help="Use stored R output, where R is not installed.")
+    ] = False,
+    data: Annotated[Path | None, option("FILE", "Also check these data against R.")] = None,
+    as_json: AsJson = False,
+    labels: Labels,
+    layout: Layout,
+) -> None:
+    """Qualify this installation and write the report.
+
+    The exit status is 0 only for a pass.
+
+    \b
+    Examples:
+      hdlssstat validate --out validation --recorded
+      hdlssstat validate --out validation --data train.csv --label tumour
+    """
+    if data is None and (labels != Labels() or replace(layout, exclude=None) != Layout()):
+        raise OptionError("The options that say how to read a file need that file: add --data.")
+    if out.exists() and not out.is_dir():
+        raise OptionError(f"--out must be a folder, and {out} is a file.")
+    check_outputs(out.glob("validation.*"), filter(None, [data, *labels.files]))
+
+    from hdlssstat import validation
+
+    table = None if data is None else layout.read_labelled(data, labels)
+    if table is not None:
+        tell(with_flags(table.description))
+    _conclude(validation.validate(out, recorded=recorded, data=table), as_json)
+
+
+@app.command()
+def verify(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A folder from validate.")],
+    as_json: AsJson = False,
+) -> None:
+    """Check a validation report against this installation.
+
+    The exit status is 0 only if the report is unedited and the installation unchanged.
+    """
+    from hdlssstat import validation
+
+    _conclude(validation.verify(directory), as_json)
+
+
+def _conclude(outcome: Any, as_json: bool) -> None:
+    from hdlssstat.cli import output
+
+    record = {"passed": outcome.passed, "verdict": outcome.verdict, "text": str(outcome)}
+    print(output.as_json(record) if as_json else outcome)
+    raise typer.Exit(0 if outcome.passed else 1)

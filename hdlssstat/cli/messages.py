@@ -1,0 +1,44 @@
+"""The library's messages, as one line in the command line's own terms."""
+
+import re
+import sys
+
+from hdlssstat.errors import HdlssError
+
+_FLAGGED = (
+    "label|sample_sheet|groups|ids|samples|exclude|table|skip|separator|decimal|encoding|na_labels"
+    "|similar_labels|method|priors|costs|missing|seed|n_jobs|folds|repeats|min_gap"
+)
+_KEYWORD = re.compile(rf"`({_FLAGGED})`|(?<![\w'])({_FLAGGED})=(\"[^\"]*\"|'[^']*'|\d+)")
+
+
+def with_flags(text: str) -> str:
+    """Turn missing="drop" into --missing drop, and so on."""
+
+    def flag(match: re.Match[str]) -> str:
+        name = (match[1] or match[2]).removeprefix("n_").replace("_", "-")
+        value = re.sub(r"^[\"']([\w-]+)[\"']$", r"\1", match[3] or "")
+        return f"--{name} {value}".rstrip()
+
+    return _KEYWORD.sub(flag, text.replace("ids=False", "--no-ids"))
+
+
+def explain(error: Exception) -> tuple[str, int]:
+    """What went wrong, and the exit status: 2 for a mistyped command, and 1 for all else."""
+    # Typer's usage errors have no public base class.
+    if hasattr(error, "format_message"):
+        command = getattr(getattr(error, "ctx", None), "command_path", "hdlssstat")
+        text = error.format_message()
+        return f"{text}{'' if text.endswith(('.', '?')) else '.'} See '{command} --help'.", 2
+    if isinstance(error, HdlssError):
+        return with_flags(str(error)), 1
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else error.strerror, 1
+    if isinstance(error, MemoryError):
+        return "The machine ran out of memory. Use fewer --jobs, or fewer features.", 1
+    return f"Unexpected {type(error).__name__}: {error}", 1
+
+
+def tell(text: str) -> None:
+    """One line on standard error, which keeps standard output for results."""
+    print(" ".join(text.splitlines()), file=sys.stderr)

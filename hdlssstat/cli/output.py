@@ -1,0 +1,108 @@
+"""Results as text, CSV and JSON."""
+
+import csv
+import io
+import json
+import math
+import re
+import textwrap
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.cli.messages import with_flags
+from hdlssstat.data.naming import label_text
+from hdlssstat.errors import DataError
+from hdlssstat.models.assessment import Assessment
+from hdlssstat.models.results import Results
+from hdlssstat.render.summary import WIDTH
+
+# In much of Europe, a spreadsheet starts a new cell at a semicolon.
+_FORMULA_START = re.compile(r'(^|;)(?=[ "]*[=+\-@])')
+_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]*")
+_METRICS = (
+    *("scheme", "nobs", "n_errors", "error_rate", "baseline_error", "balanced_error"),
+    *("auc", "brier", "log_loss", "calibration_error"),
+)
+
+
+def print_description(description: str) -> None:
+    """How the file was read, shown before the long work starts."""
+    lines = textwrap.wrap(with_flags(description), WIDTH, break_on_hyphens=False)
+    print(*lines, "", sep="\n", flush=True)
+
+
+def as_json(value: Any) -> str:
+    """Strict JSON, in which a number that is not finite is null."""
+    return json.dumps(_plain(value), indent=2, allow_nan=False)
+
+
+def assessment_record(assessment: Assessment) -> dict[str, Any]:
+    """The figures of an assessment, unrounded."""
+    record = {name: getattr(assessment, name) for name in _METRICS}
+    confusion = assessment.confusion.to_dict("index")
+    return record | {"conf_int": assessment.conf_int(), "confusion": confusion}
+
+
+def fit_record(method: str, results: Results[Any, Any]) -> dict[str, Any]:
+    """A fitted model's main figures, and its summary as it is printed."""
+    try:
+        estimate = assessment_record(results.error_estimate)
+    except DataError:
+        estimate = None  # The summary's notes say why.
+    return {
+        "method": method,
+        "nobs": results.nobs,
+        "n_features": len(results.feature_names),
+        "classes": list(results.classes),
+        "priors": results.priors.to_dict(),
+        "error_estimate": estimate,
+        "summary": asdict(results.summary()),
+    }
+
+
+def table_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A record for each row of a table of methods."""
+    return [{"method": name, **row} for name, row in table.to_dict("index").items()]
+
+
+def prediction_records(predicted: pd.Series, posterior: pd.DataFrame) -> list[dict[str, Any]]:
+    """A record for each sample."""
+    rows = zip(predicted.index, predicted, posterior.to_dict("records"), strict=True)
+    return [{"sample": name, "predicted": label, "posterior": row} for name, label, row in rows]
+
+
+def predictions_csv(predicted: pd.Series, posterior: pd.DataFrame) -> str:
+    """A line for each sample, with every digit of its posteriors."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(
+        ["sample", "predicted", *(_inert(f"posterior_{label_text(k)}") for k in posterior)]
+    )
+    for name, label, row in zip(predicted.index, predicted, posterior.to_numpy(), strict=True):
+        numbers = ("" if math.isnan(value) else repr(value) for value in row.tolist())
+        writer.writerow([_inert(name), _inert(label), *numbers])
+    return text.getvalue()
+
+
+def _inert(value: Any) -> str:
+    """Text that a spreadsheet would run gets the apostrophe that marks it as text."""
+    text = "" if pd.isna(value) else re.sub(r"\s", " ", label_text(value))
+    return text if _NUMBER.fullmatch(text) else _FORMULA_START.sub(r"\1'", text)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {label_text(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str | int):
+        return value
+    return None if pd.isna(value) else str(value)

@@ -1,0 +1,237 @@
+"""The command line, run as a user would run it."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import problem
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hdlssstat as hs
+from hdlssstat.cli import main
+from hdlssstat.cli.output import as_json, predictions_csv
+
+FIT = "fit train.csv --label tumour --method nsc --option threshold=0.5"
+
+
+@pytest.fixture
+def frame(tmp_path, monkeypatch):
+    """A training table, saved as train.csv in the current folder."""
+    monkeypatch.chdir(tmp_path)
+    y, x = problem(p=6)
+    frame = pd.DataFrame(x, [f"s{i}" for i in range(len(y))]).add_prefix("g").assign(tumour=y)
+    frame.to_csv("train.csv", index_label="sample")
+    return frame
+
+
+@pytest.fixture
+def run(capsys):
+    def run(command, status=0):
+        actual = main(command.split())
+        printed = capsys.readouterr()
+        assert actual == status, printed.err
+        return printed
+
+    return run
+
+
+def fitted(frame, **options):
+    options = {"method": "nsc", "threshold": 0.5} | options
+    return hs.fit(frame["tumour"], frame.filter(regex="^g"), **options)
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+def test_fit_says_how_it_read_the_file_and_prints_the_summary(frame, run):
+    out = run(FIT).out
+    assert out.startswith("Read train.csv: 24 samples by 6 features.")
+    assert out.endswith(f"{fitted(frame).summary()}\n")
+
+
+def test_options_reach_the_model(frame, run):
+    frame = frame.assign(family=np.arange(24) // 2)
+    frame.iloc[0, 0] = np.nan
+    frame.to_csv("train.csv")
+    flags = "--groups family --priors a=0.2,b=0.3,c=0.5 --costs a=1,b=9,c=1 --missing drop --seed 3"
+    expected = fitted(
+        frame,
+        groups=frame["family"],
+        priors={"a": 0.2, "b": 0.3, "c": 0.5},
+        costs={"a": 1, "b": 9, "c": 1},
+        missing="drop",
+        seed=3,
+        offset_percent=25,
+    )
+    assert str(expected.summary()) in run(f"{FIT} {flags} --option offset-percent=25").out
+
+
+def test_json_is_strict_and_unrounded(frame, run):
+    # A class of one makes the log loss infinite.
+    frame.loc["s0", "tumour"] = "lone"
+    frame.to_csv("train.csv")
+    record = strict_json(run(f"{FIT} --json").out)
+    assert record["error_estimate"]["log_loss"] is None
+    assert record["error_estimate"]["brier"] == fitted(frame).error_estimate.brier
+    assert record["classes"] == ["a", "b", "c", "lone"]
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("rows", [1, 24])
+def test_predict_matches_features_by_name(frame, run, turned, rows):
+    run(f"{FIT} --save model.hdlss")
+    new = frame.iloc[:rows, ::-1].assign(age=7.5)
+    (new.T if turned else new).to_csv("new.csv")
+    text = run("predict model.hdlss new.csv").out
+    calls = pd.read_csv(io.StringIO(text), index_col="sample", float_precision="round_trip")
+    assert calls["predicted"].to_dict() == fitted(frame).predict(new).to_dict()
+    assert list(calls.columns[1:]) == ["posterior_a", "posterior_b", "posterior_c"]
+    np.testing.assert_array_equal(calls.iloc[:, 1:], fitted(frame).predict_proba(new))
+    assert run("predict model.hdlss new.csv --out calls.csv").out == ""
+    assert Path("calls.csv").read_text() == text
+
+
+def test_predict_with_a_missing_value(frame, run):
+    run(f"{FIT} --save model.hdlss")
+    frame.loc["s1", "g2"] = np.nan
+    frame[:3].to_csv("new.csv")
+    assert "--missing drop" in run("predict model.hdlss new.csv", status=1).err
+    assert run("predict model.hdlss new.csv --missing drop").out.splitlines()[2] == "s1,,,,"
+    records = strict_json(run("predict model.hdlss new.csv --missing drop --json").out)
+    nothing = {"sample": "s1", "predicted": None, "posterior": dict.fromkeys("abc")}
+    assert records["predictions"][1] == nothing
+
+
+@given(st.text(st.sampled_from("=+-@\t\r\n ,;\"'1a("), min_size=1))
+def test_a_spreadsheet_runs_no_label_or_id(text):
+    posterior = pd.DataFrame([[1.0]], [text], [text])
+    written = predictions_csv(pd.Series([text], [text]), posterior)
+    header, row = csv.reader(io.StringIO(written, newline=""))
+    assert row[0] == row[1]
+    assert row[0].replace("'", "").split() == text.replace("'", "").split()
+    for field in ";".join([*header, *row]).split(";"):
+        assert not field.lstrip().startswith(("=", "+", "-", "@")) or text[1:].strip("1") == ""
+
+
+@given(st.lists(st.floats()))
+def test_json_keeps_finite_numbers_and_nulls_the_rest(numbers):
+    expected = [number if np.isfinite(number) else None for number in numbers]
+    assert strict_json(as_json(list(np.array(numbers)))) == expected
+
+
+@pytest.mark.parametrize("name", ["train.csv", "./folder/../train.csv", "soft", "hard", "y.csv"])
+def test_no_input_is_overwritten(frame, run, name):
+    Path("folder").mkdir()
+    Path("soft").symlink_to("train.csv")
+    os.link("train.csv", "hard")
+    frame["tumour"].to_csv("y.csv")
+    before = Path(name).read_bytes()
+    assert "is read by this" in run(f"{FIT} --sample-sheet y.csv --save {name}", status=1).err
+    assert "is read by this" in run(f"predict y.csv train.csv --out {name}", status=1).err
+    assert Path(name).read_bytes() == before
+
+
+def test_an_interrupt_leaves_the_old_file_and_no_other(frame, run, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    run(f"{FIT} --save model.hdlss")
+    Path("calls.csv").write_text("old")
+    monkeypatch.setattr(os, "fsync", interrupt)
+    for command in ("predict model.hdlss train.csv --out calls.csv", f"{FIT} --save new.hdlss"):
+        assert run(command, status=130).err.endswith("Interrupted.\n")
+    assert {path.name for path in Path().iterdir()} == {"train.csv", "model.hdlss", "calls.csv"}
+    assert Path("calls.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("fit absent.csv --label y", 1, "absent.csv: No such file"),
+        ("fit . --label y", 1, "directory"),
+        ("fit train.csv", 1, "--label COLUMN"),
+        ("fit train.csv --label tumor", 1, "Did you mean 'tumour'"),
+        ("fit train.csv --label tumour~open('ran','w')", 1, "nothing of that name"),
+        ("fit train.csv --label tumour --method ncs", 1, "--method must be one of"),
+        (f"{FIT} --option threshold=open('ran','w')", 1, "must be a number"),
+        (f"{FIT} --option treshold=1", 1, "Did you mean 'threshold'"),
+        (f"{FIT} --option threshold", 1, "NAME=VALUE"),
+        (f"{FIT} --priors 0.5,0.5", 1, "--priors takes a number for each class"),
+        (f"{FIT} --encoding utf-16", 1, "--encoding cp1252"),
+        (f"{FIT} --save absent/model.hdlss", 1, "There is no folder"),
+        (f"{FIT} --report report.doc", 1, ".html or .pdf"),
+        (f"{FIT} --save out.html --report out.html", 1, "another of this command's outputs"),
+        (f"{FIT} --seed x", 2, "--seed"),
+        ("predict train.csv train.csv", 1, "model"),
+        ("validate --out out --label tumour", 1, "add --data"),
+        ("validate --out train.csv", 1, "must be a folder"),
+        ("fit", 2, "DATA"),
+        ("train", 2, "No such command"),
+    ],
+)
+def test_errors_are_one_line_and_leave_nothing(frame, run, command, status, message):
+    (line,) = run(command, status).err.splitlines()
+    assert line.startswith("Error: ")
+    assert message in line
+    assert [path.name for path in Path().iterdir()] == ["train.csv"]
+
+
+def test_compare(frame, run):
+    expected = hs.compare(frame["tumour"], frame.filter(regex="^g"), ["lda", "rank"], folds=3)
+    command = "compare train.csv --label tumour --methods lda,rank --folds 3"
+    assert str(expected.summary()) in run(command).out
+    records = strict_json(run(f"{command} --json").out)["methods"]
+    assert {row["method"]: row["brier"] for row in records} == expected.table["brier"].to_dict()
+
+
+def test_example(run, khan):
+    out = run("example").out
+    summaries, table = out.split("Errors on the test set")
+    assert "Rank" in summaries
+    assert "Nearest shrunken centroids" in summaries
+    test = hs.fit(khan.endog, khan.exog, "nsc").evaluate(khan.test_endog, khan.test_exog)
+    rows = {line.split()[0]: line for line in table.strip().splitlines()}
+    assert {"rank", "nsc", "auto"} <= rows.keys()
+    assert f" {test.n_errors} of 20 " in rows["nsc"]
+
+
+@pytest.mark.parametrize("passed", [True, False])
+def test_the_exit_status_is_the_verdict(frame, run, monkeypatch, passed):
+    from hdlssstat import validation
+
+    calls = []
+
+    def stand_in(folder, **options):
+        calls.append((folder, options))
+        return SimpleNamespace(passed=passed, verdict="as found")
+
+    monkeypatch.setattr(validation, "validate", stand_in)
+    monkeypatch.setattr(validation, "verify", stand_in)
+    run("validate --out out --recorded --data train.csv --label tumour", status=int(not passed))
+    assert calls[0][1]["recorded"]
+    assert list(calls[0][1]["data"].endog) == list(frame["tumour"])
+    assert strict_json(run("verify out --json", status=int(not passed)).out)["passed"] is passed
+
+
+def test_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "hdlssstat", "fit", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "--label" in done.stdout
+    assert "typer" in imported
+    assert not imported & {"numpy", "pandas", "scipy"}
+
+
+def test_version_and_bare_command(run):
+    assert run("--version").out == f"hdlssstat {hs.__version__}\n"
+    assert "Commands:" in run("").out
