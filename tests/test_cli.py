@@ -141,6 +141,12 @@ def test_no_input_is_overwritten(frame, run, name):
     assert Path(name).read_bytes() == before
 
 
+def test_a_pipe_is_not_replaced_by_a_file(frame, run):
+    os.mkfifo("pipe")
+    assert "device or pipe" in run(f"{FIT} --save pipe", status=1).err
+    assert Path("pipe").is_fifo()
+
+
 def test_an_interrupt_leaves_the_old_file_and_no_other(frame, run, monkeypatch):
     def interrupt(_):
         raise KeyboardInterrupt
