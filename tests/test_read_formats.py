@@ -201,6 +201,10 @@ def test_a_workspace_can_be_its_own_sample_sheet():
     assert data.endog.to_dict() == Y.to_dict()
 
 
+def test_a_pamr_list_is_turned_even_if_no_label_is_asked_for():
+    np.testing.assert_array_equal(read(FILES / "pamr.rds").exog, X)
+
+
 def test_r_factors_missing_values_and_repeated_names():
     data = read(FILES / "awkward.rds", "grade")
     assert list(data.endog.cat.categories) == ["low", "high", "NA"]

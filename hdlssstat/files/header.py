@@ -45,8 +45,7 @@ def find_table(grid: Grid, request: Request) -> tuple[Cells, list[str]]:
 
 def in_sequence(numbers: np.ndarray) -> bool:
     """Whether numbers only rise or only fall, as serial numbers and wavelengths do."""
-    steps = np.diff(numbers)
-    return bool((steps > 0).all() or (steps < 0).all())
+    return bool((numbers[1:] > numbers[:-1]).all() or (numbers[1:] < numbers[:-1]).all())
 
 
 def _count_titles(cells: Cells, request: Request) -> int:

@@ -34,14 +34,12 @@ def samples_in_columns(
             return _by_corner(header[0], "Rows and columns have the same names")
     for name in request.annotations:
         for place in matches(name, [each.name for each in lists]):
-            count = len(lists[place].texts)
-            samples = len(header) - 1 - len(describing_columns(cells, 0))
-            across, down = count in (samples, samples + 1), count == len(cells) - 1
-            if across and down and count == samples:
-                return _by_corner(header[0], "The table is square")
-            if across or down:
-                return not down
+            if (clue := _by_count(cells, len(lists[place].texts))) is not None:
+                return clue
         if (clue := _by_name(name, header, stubs)) is not None:
+            return clue
+    for count in (len(each.texts) for each in lists if repeats_like_classes(each.texts)):
+        if (clue := _by_count(cells, count)) is not None:
             return clue
     return _by_appearance(cells, guess=bool(request.annotations or request.features))
 
@@ -101,6 +99,15 @@ def _name_columns(cells: Cells) -> list[int]:
 def _likeness(names: Sequence[str], known: Collection[str]) -> float:
     """The share of all the names that are in both collections."""
     return len(set(names).intersection(known)) / max(1, len(set(names).union(known)))
+
+
+def _by_count(cells: Cells, labels: int) -> bool | None:
+    columns = len(cells.names) - 1 - len(describing_columns(cells, 0))
+    rows = len(cells) - 1
+    if labels == rows == columns:
+        return _by_corner(cells.names[0], "The table is square")
+    # The first column is a sample too if the features have no names.
+    return labels != rows if labels in (rows, columns, columns + 1) else None
 
 
 def _by_name(name: str, header: list[str], stubs: list[list[str]]) -> bool | None:
