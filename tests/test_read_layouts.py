@@ -104,6 +104,7 @@ def test_the_description_says_how_the_file_was_read(load):
         (CLEAN.replace("4.5", "4,5"), "Line 4, which starts with 's3', has 5 fields"),
         (CLEAN.replace("s2", '"s2'), "Line 3 has a quotation mark"),
         (CLEAN.split("\n", 1)[1], "should be the header"),
+        ("4,0,17\n2,1,30\n", "should be the header"),
         (CLEAN.replace("sample,tumour,g1,g2", "tumour,g1,g2,"), "one cell short"),
         (CLEAN.replace("tumour", "tumor"), "Did you mean 'tumor'"),
         (CLEAN.replace("g1", "tumour"), "there 2 times"),

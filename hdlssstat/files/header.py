@@ -9,7 +9,7 @@ import numpy as np
 from hdlssstat.data.naming import counted, listing
 from hdlssstat.errors import DataError
 from hdlssstat.files.cells import BLANK, Cells, Grid
-from hdlssstat.files.request import Request, matches
+from hdlssstat.files.request import HEADER, Request, matches
 
 _SHARE_NAMED = 0.75  # of the columns, for a row to be a header rather than a title
 _FEWEST_STEPS = 5  # for numbers in order to be names, such as wavelengths, and not chance
@@ -95,7 +95,9 @@ def _require_even_lines(cells: Cells, lengths: Mapping[int, int]) -> None:
 def _require_names(cells: Cells, request: Request) -> None:
     header, line = cells[0, 1:], cells.lines[0, 0]
     numbers = header.numbers[header.is_number]
-    measured = 2 * len(numbers) > len(header) and (numbers != np.floor(numbers)).any()
+    # Whole numbers may be gene ids or classes, but then the corner has a name or is empty.
+    counts = cells.is_number[0].all() and request.label != HEADER
+    measured = 2 * len(numbers) > len(header) and (counts or (numbers != np.floor(numbers)).any())
     is_scale = len(numbers) >= _FEWEST_STEPS and in_sequence(numbers)
     if measured and not is_scale and request.skip is None:
         raise DataError(
