@@ -1,0 +1,65 @@
+# What a fit says about itself.
+
+print.hdlss <- function(x, ...) {
+  cat(x$title, ": ", count(nobs(x)), " samples, ", count(ncol(x$x)), " features\n", sep = "")
+  if (nobs(x) < nrow(x$x)) {
+    cat("Left out for missing values: ", count(nrow(x$x) - nobs(x)), "\n", sep = "")
+  }
+  cat("\n")
+  print(data.frame(samples = x$counts, prior = x$priors), digits = 3)
+  cat("\nSee summary() for the held-out error.\n")
+  invisible(x)
+}
+
+print.hdlss_tables <- function(x, ...) {
+  writeLines(x$text)
+  invisible(x)
+}
+
+nobs.hdlss <- function(object, ...) sum(object$counts)
+
+summary.hdlss <- function(object, ...) {
+  refuse_dots(...)
+  found <- python_value("summary", python_results(object))
+  parts <- list(
+    tables = stats::setNames(lapply(found$tables, r_data_frame), found$titles),
+    error_estimate = if (!is.null(found$error_estimate)) r_assessment(found$error_estimate, object),
+    notes = as.character(found$notes),
+    text = found$text
+  )
+  structure(parts, class = c("summary.hdlss", "hdlss_tables"))
+}
+
+coef.hdlss <- function(object, ...) {
+  refuse_dots(...)
+  r_matrix(python_value("params", python_results(object)))
+}
+
+selected_features <- function(fit) {
+  table <- r_data_frame(python_value("selected_features", python_results(fit)))
+  genenames <- fit$pamr$genenames
+  if (is.null(genenames) || anyDuplicated(colnames(fit$x))) {
+    return(table)
+  }
+  cbind(table[1], genename = genenames[match(table[[1]], colnames(fit$x))], table[-1])
+}
+
+diagnostics <- function(object, ...) UseMethod("diagnostics")
+
+diagnostics.hdlss <- function(object, ...) {
+  refuse_dots(...)
+  found <- python_value("diagnostics", python_results(object))
+  found$pvalue <- r_vector(found$pvalue)
+  found$normality <- r_data_frame(found$normality)
+  found$box_m <- r_data_frame(found$box_m)
+  found$tables <- lapply(found$tables, r_data_frame)
+  structure(found, class = c("hdlss_diagnostics", "hdlss_tables"))
+}
+
+report <- function(object, ...) UseMethod("report")
+
+report.hdlss <- function(object, file, ...) {
+  refuse_dots(...)
+  python_object("report", python_results(object), path.expand(file))
+  invisible(file)
+}

@@ -1,0 +1,59 @@
+# Labels and groups as factors, with one value for each row of the features.
+
+as_labels <- function(y, x) {
+  labels <- factor_by_row(y, x, "labels")
+  if (is.numeric(unlist(y)) && nlevels(labels) > max(10, length(labels) / 2)) {
+    refuse(
+      "Labels must be classes, but these ", count(length(labels)), " rows have ",
+      count(nlevels(labels)), " distinct numbers, like a measurement or an id. Use the column ",
+      "that holds the classes, or cut() the measurement into classes first."
+    )
+  }
+  labels
+}
+
+factor_by_row <- function(values, x, what) {
+  if (NCOL(values) != 1) {
+    refuse(
+      "The ", what, " must be one value for each sample, not a table of ", count(NCOL(values)),
+      " columns. In R the features come first: hdlss(x, y)."
+    )
+  }
+  if (length(dim(values)) == 2) {
+    column <- if (is.data.frame(values)) values[[1]] else values[, 1]
+    values <- stats::setNames(column, sample_names(values))
+  }
+  if (!is.atomic(values)) {
+    refuse("The ", what, " must be a factor or a vector, not a ", class(values)[1], ".")
+  }
+  values <- unname(in_row_order(values, x, what))
+  # factor() alone would drop unused levels, and make a class of NaN.
+  levels <- levels(values) %||% levels(factor(values[!is.na(values)]))
+  factor(values, levels, ordered = is.ordered(values))
+}
+
+in_row_order <- function(values, x, what) {
+  own <- names(values)
+  wanted <- rownames(x)
+  named <- !is.null(own) && !is.null(wanted) && !identical(own, wanted)
+  if (named && !anyDuplicated(own) && all(wanted %in% own)) {
+    return(values[match(wanted, own)])
+  }
+  if (length(values) != nrow(x)) {
+    refuse(
+      "There are ", count(length(values)), " ", what, " for ", count(nrow(x)), " samples of ",
+      count(ncol(x)), " features. ",
+      if (length(values) == ncol(x)) "Transpose the features with t()." else "Give one for each."
+    )
+  }
+  if (named) {
+    absent <- setdiff(wanted, own)
+    refuse(
+      "Samples are matched by name, and the ", what,
+      if (length(absent) > 0) " lack " else " repeat ",
+      listing(if (length(absent) > 0) absent else unique(own[duplicated(own)])),
+      ". Make the names agree, or unname() the ", what, " to match by position."
+    )
+  }
+  values
+}

@@ -1,0 +1,20 @@
+# Matplotlib's plots, drawn on the current R device.
+
+plot.hdlss <- function(x, kind = NULL, ...) {
+  results <- python_results(x)
+  inches <- graphics::par("fin")
+  # Vector devices report 72 dots an inch, which would print blurred.
+  dpi <- max(200, grDevices::dev.size("px") / grDevices::dev.size("in"))
+  found <- python_value("picture", results, kind, python_options(list(...)), inches * dpi)
+  size <- as.integer(found$size)
+  picture <- structure(as.vector(found$pixels), dim = size, class = "nativeRaster", channels = 4L)
+
+  margins <- graphics::par(mar = rep(0, 4))
+  on.exit(graphics::par(margins))
+  graphics::plot.new()
+  graphics::plot.window(c(0, size[2]), c(0, size[1]), xaxs = "i", yaxs = "i", asp = 1)
+  graphics::rasterImage(picture, 0, 0, size[2], size[1])
+  invisible(x)
+}
+
+plot_kinds <- function(fit) python_value("plot_kinds", python_results(fit))

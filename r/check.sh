@@ -1,0 +1,35 @@
+#!/bin/sh
+# Build and check the R package, then run the R code of docs/r.md, all in a temporary folder.
+# Uses the R and the Python that are first on the PATH, unless RETICULATE_PYTHON is set.
+set -eu
+
+package=$(cd "$(dirname "$0")" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+RETICULATE_PYTHON=${RETICULATE_PYTHON:-$(command -v python3)}
+export RETICULATE_PYTHON
+export _R_CHECK_TESTS_NLINES_=0
+cd "$work"
+
+# With an empty local repository, the check asks no server about dependencies.
+mkdir -p repository/src/contrib
+: >repository/src/contrib/PACKAGES
+echo "options(repos = c(CRAN = 'file://$work/repository'))" >profile.R
+export R_PROFILE_USER="$work/profile.R"
+
+R CMD build "$package"
+R CMD check --no-manual hdlssstat_*.tar.gz
+grep '^\[ FAIL' hdlssstat.Rcheck/tests/testthat.Rout | tail -n 1
+if grep -q '^Status:.*WARNING' hdlssstat.Rcheck/00check.log; then
+    echo "R CMD check gave a warning." >&2
+    exit 1
+fi
+
+awk '/^```/ { inside = ($0 == "```r"); next } inside' "$package/../docs/r.md" >manual.R
+if ! R_LIBS="$work/hdlssstat.Rcheck${R_LIBS:+:$R_LIBS}" \
+    Rscript -e 'options(warn = 2); source("manual.R", echo = TRUE)' >manual.log 2>&1; then
+    cat manual.log >&2
+    exit 1
+fi
+echo "The R code of docs/r.md runs."

@@ -1,0 +1,96 @@
+\name{hdlss}
+\alias{hdlss}
+\alias{hdlssstat}
+\alias{hdlssstat-package}
+\alias{hdlss.default}
+\alias{hdlss.formula}
+\alias{hdlss.list}
+\title{Fit a Classifier}
+\description{
+Fits a classifier that stays sound when features far outnumber samples, from a formula, from
+features and labels, or from a data list of the \pkg{pamr} package.
+}
+\usage{
+hdlss(x, ...)
+
+\method{hdlss}{formula}(formula, data = NULL, method = "auto", priors = NULL, ...,
+      groups = NULL, subset = NULL)
+
+\method{hdlss}{default}(x, y, method = "auto", priors = NULL, ..., groups = NULL)
+
+\method{hdlss}{list}(x, method = "auto", priors = NULL, ..., groups = NULL)
+}
+\arguments{
+\item{x}{a numeric matrix, data frame or sparse matrix with samples in rows. Or a \pkg{pamr} list:
+  \code{x} with genes in rows, \code{y}, and optionally \code{geneid}, \code{genenames} and
+  \code{samplelabels}.}
+\item{y}{the class of each sample: a factor or a vector. If it has names and \code{x} has row
+  names, they are matched.}
+\item{formula}{such as \code{tumour ~ . - id + log(age)}. Factors become indicators of each level
+  but the first. A term that learns from all rows, such as \code{scale(x)}, is refused, as it
+  would leak into held-out errors.}
+\item{data}{a data frame or list of the formula's variables.}
+\item{method}{\code{"auto"} (chosen from the data), \code{"rank"} (rank profiles), \code{"nsc"}
+  (nearest shrunken centroids), \code{"lda"}, \code{"qda"}, \code{"distance"} or \code{"mfa"}
+  (marginal Fisher analysis).}
+\item{priors}{prior probabilities, named by class or in the order of the levels in use; or
+  \code{"equal"} or \code{"proportional"}.}
+\item{\dots}{the options below, by name.}
+\item{groups}{a value for each sample, such as its patient. A group never straddles a
+  cross-validation split. With a formula it may name a column, which the dot then leaves out.}
+\item{subset}{the rows to use: a condition, or row numbers or names.}
+}
+\section{Options of every method}{
+\describe{
+\item{\code{missing}}{\code{"raise"} (the default) makes \code{NA} an error. \code{"drop"} leaves
+  incomplete samples out of the fit, and predicts \code{NA} for a sample that lacks a feature.}
+\item{\code{costs}}{the cost of missing each class, or a matrix of true by predicted classes.}
+\item{\code{seed}}{fixes the folds; 0 by default. \code{set.seed} has no effect.}
+\item{\code{n_jobs}}{the number of workers for folds; -1 is every core.}
+}
+}
+\section{Main options of each method}{
+\tabular{ll}{
+\code{"rank"} \tab \code{metric}, \code{ranks}, \code{pooling}, \code{landmarks} \cr
+\code{"nsc"} \tab \code{threshold}, \code{offset_percent}, \code{sign_contrast},
+  \code{threshold_scale}, \code{hetero} \cr
+\code{"lda"}, \code{"qda"} \tab \code{shrinkage}, \code{estimator}, \code{prediction},
+  \code{stepwise} \cr
+\code{"distance"} \tab \code{covariance}, \code{shrinkage}, \code{weights}, \code{kernel} \cr
+\code{"mfa"} \tab \code{n_components}, \code{k1}, \code{k2}, \code{penalty}
+}
+They are those of the Python package. An unknown option is an error that lists the known ones.
+}
+\section{Saving}{
+A fit holds its training data, so share it only where the data may go. After
+\code{\link{readRDS}}, the first use fits the model again and checks that it gives the posteriors
+recorded at the first fit. If it does not, that is an error.
+}
+\section{Python}{
+Python is found as \pkg{reticulate} finds it, starting with the environment variable
+\env{RETICULATE_PYTHON} and ending with the \env{PATH}. None is downloaded.
+}
+\section{Conditions}{
+Errors have the class \code{hdlss_error}, and one of \code{hdlss_data_error},
+\code{hdlss_option_error}, \code{hdlss_undefined_error}, \code{hdlss_setup_error},
+\code{hdlss_restore_error} and \code{hdlss_python_error}. Python's warnings have the class
+\code{hdlss_warning}.
+}
+\value{
+A list of class \code{hdlss}, which includes
+\item{classes}{the levels that were fitted.}
+\item{counts, priors}{the size and the prior probability of each class.}
+\item{x, y, groups}{the training data, with samples in rows.}
+\item{call}{the call, for \code{\link{update}}.}
+}
+\seealso{
+\code{\link{predict.hdlss}}, \code{\link{summary.hdlss}}, \code{\link{loo}},
+\code{\link{plot.hdlss}}, \code{\link{diagnostics}}, \code{\link{report}}
+}
+\examples{
+hdlss(Species ~ ., data = iris, method = "lda")
+
+khan <- khan_data()
+hdlss(khan$x, khan$y, method = "rank")
+hdlss(list(x = t(khan$x), y = khan$y), method = "nsc", threshold = 4.34)
+}

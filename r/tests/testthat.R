@@ -1,0 +1,4 @@
+library(testthat)
+library(hdlssstat)
+
+test_check("hdlssstat")

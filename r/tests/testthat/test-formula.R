@@ -1,0 +1,99 @@
+garden <- transform(iris, soil = gl(3, 1, 150, c("sand", "clay", "loam")), shade = 1:150 %% 4 == 0)
+
+test_that("formulas mean what they mean to MASS", {
+  expect_like_mass(Species ~ ., garden)
+  expect_like_mass(Species ~ . - Sepal.Width - soil, garden)
+  expect_like_mass(Species ~ . - (Sepal.Width + shade), garden)
+  expect_like_mass(Species ~ log(Petal.Length) + I(Sepal.Width^2) + soil, garden)
+  expect_like_mass(Species ~ Petal.Length * soil + Sepal.Width - Petal.Length, garden)
+  expect_like_mass(Species ~ Sepal.Width - Sepal.Width + Petal.Width + Sepal.Width, garden)
+  expect_like_mass(Species ~ .^2, iris)
+  expect_like_mass(Species == "virginica" ~ ., iris)
+  expect_like_mass(Species ~ ., garden, droplevels(garden[71, ]))
+})
+
+test_that("variables may be found beside the formula, and are then asked of new data", {
+  expected <- predict(MASS::lda(flowers, species))$posterior
+  fit <- lda_fit(species ~ flowers)
+  expect_close(posterior(fit, list(flowers = flowers[71:72, ])), expected[71:72, ])
+  expect_refused(predict(fit, iris), "The model needs 'flowers'")
+
+  power <- 2
+  fit <- lda_fit(Species ~ I(Petal.Width^power), iris)
+  before <- posterior(fit, iris)
+  power <- 3
+  expect_identical(posterior(fit, iris), before)
+})
+
+test_that("removed and grouping columns are neither features nor asked of new data", {
+  data <- cbind(iris, id = paste0("s", 1:150), patient = rep(1:10, 15))
+  for (fit in list(
+    lda_fit(Species ~ . - id, data, groups = patient),
+    lda_fit(Species ~ . - id, data, groups = "patient"),
+    hdlss(Species ~ . - id, data, "lda", groups = data$patient),
+    lda_fit(Species ~ . - id, data, groups = data[["patient"]])
+  )) {
+    expect_identical(rownames(coef(fit)), colnames(flowers))
+    expect_identical(fit$groups, factor(data$patient))
+    expect_identical(predict(fit, iris[1, 1:4]), species[1])
+  }
+  expect_refused(lda_fit(Species ~ ., data), "y ~ . - id")
+})
+
+test_that("subset picks rows, and update refits", {
+  fit <- hdlss(Species ~ ., iris, "lda", subset = Species != "setosa")
+  rest <- droplevels(iris[51:150, ])
+  expect_equal(posterior(fit), predict(MASS::lda(Species ~ ., rest))$posterior, tolerance = 1e-10)
+  expect_identical(levels(predict(fit)), levels(species))
+  expected <- predict(MASS::qda(Species ~ ., rest))$posterior
+  expect_close(posterior(update(fit, method = "qda")), expected)
+  expect_refused(hdlss(Species ~ ., iris, subset = 100:151), "`subset` must be")
+})
+
+test_that("rows with NA in a factor or a term are not dropped in silence", {
+  garden$soil[5] <- NA
+  expect_refused(lda_fit(Species ~ ., garden), "Row '5', column 'soilclay' is missing")
+  expected <- predict(MASS::lda(Species ~ ., garden))$posterior
+  expect_close(posterior(lda_fit(Species ~ ., garden, missing = "drop"))[-5, ], expected)
+  expect_refused(lda_fit(Species ~ ., garden, na.action = na.omit), 'missing = "drop"', "option")
+})
+
+test_that("odd and repeated gene names are kept", {
+  data <- setNames(iris, c("HLA-DRB1", "1007_s_at", "TP53", "TP53", "tumour type"))
+  expected <- predict(MASS::lda(flowers, species))$posterior
+  fit <- hdlss(`tumour type` ~ ., data, "lda", subset = 1:150)
+  expect_identical(rownames(coef(fit)), names(data)[1:4])
+  expect_close(posterior(fit, data), expected)
+  fit <- lda_fit(`tumour type` ~ `HLA-DRB1` + log(`1007_s_at`), data)
+  expect_equal(unname(fit$x), cbind(iris[[1]], log(iris[[2]])))
+  expect_refused(lda_fit(`tumour type` ~ log(TP53), data), "Several columns are named 'TP53'")
+})
+
+test_that("20,000 columns fit", {
+  data <- wide_data(12, 20000)
+  frame <- data.frame(id = rownames(data$x), data$x, y = data$y)
+  expected <- posterior(hdlss(data$x, data$y, "nsc", threshold = 2))
+  expect_identical(posterior(hdlss(y ~ . - id, frame, "nsc", threshold = 2), frame), expected)
+  fit <- hdlss(y ~ . - id + g1:g2, frame, "nsc", threshold = 2)
+  expect_setequal(colnames(fit$x), c(colnames(data$x), "g1:g2"))
+  listed <- hdlss(reformulate(colnames(data$x)[1:5000], "y"), frame, "nsc", threshold = 2)
+  expect_identical(listed$x, data$x[, 1:5000])
+  expect_refused(hdlss(y ~ .^2, frame), "at most 100 columns")
+})
+
+test_that("a term that learns from other rows is refused", {
+  for (term in c("scale(Petal.Width)", "poly(Petal.Width, 2)", "rank(Petal.Width)")) {
+    expect_refused(lda_fit(reformulate(term, "Species"), iris), "learns from all rows")
+  }
+})
+
+test_that("faulty formulas and new data name their cause", {
+  expect_refused(lda_fit(Species ~ . - patient, iris), "The formula names 'patient'")
+  expect_refused(lda_fit(Species ~ Species + Petal.Width, iris), "also among the features")
+  expect_refused(lda_fit(~., iris), "labels on its left")
+  typo <- transform(iris, Petal.Width = replace(Petal.Width, 7, "n/a"))
+  expect_refused(lda_fit(Species ~ ., typo), "row '7' holds the character value 'n/a'")
+  fit <- lda_fit(Species ~ ., garden)
+  expect_refused(predict(fit, transform(garden, soil = "peat")), "peat")
+  expect_refused(predict(fit, garden[-2]), "The model needs 'Sepal.Width'")
+})
