@@ -1,5 +1,7 @@
 """Labels, tables, priors, costs and formulas."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -177,3 +179,15 @@ def test_a_dot_over_20_000_columns_needs_no_formula_engine(monkeypatch):
     y, x = problem(p=20_000)
     frame = pd.DataFrame(x).add_prefix("g").assign(y=y)
     assert len(hs.ShrunkenCentroids.from_formula("y ~ .", frame).design.features.names) == 20_000
+
+
+def test_what_reticulate_loses_is_never_misread(monkeypatch, iris):
+    monkeypatch.setitem(sys.modules, "rpytools", sys)
+    labels, x = list(iris[0]), (10 * iris[1]).to_numpy(np.int32, copy=True)
+    with pytest.raises(DataError, match="bare R vector"):
+        hs.fit(["NA", *labels[1:]], x, "lda")
+    with pytest.raises(OptionError, match="named list"):
+        hs.fit(labels, x, "lda", priors=[0.8, 0.1, 0.1])
+    x[1, 1], codes = -(2**31), [-(2**31)] + [1] * 49 + [2] * 100
+    fitted = hs.fit(codes, x, "lda", missing="drop")
+    assert (fitted.nobs, list(fitted.classes)) == (148, [1, 2])

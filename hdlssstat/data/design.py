@@ -12,6 +12,7 @@ from hdlssstat.core.sample import Sample
 from hdlssstat.data.features import Features
 from hdlssstat.data.labels import Labels, as_vector, find_classes, read_costs, read_priors
 from hdlssstat.data.naming import listing, quoted
+from hdlssstat.data.reticulate import with_missing_labels
 from hdlssstat.data.table import Table, as_table, is_default_index
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
@@ -95,7 +96,7 @@ def require_labels_first(endog: Any) -> None:
 
 def aligned(values: Any, table: Table, what: str) -> pd.Series:
     """One value for each row of the table, matched by row name where both have names."""
-    vector = as_vector(values, what)
+    vector = with_missing_labels(as_vector(values, what), what, isinstance(values, list))
     rows, columns = table.values.shape
     own, wanted = vector.index, table.index
     if len(vector) == rows and own.equals(wanted):

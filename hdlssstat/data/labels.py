@@ -11,6 +11,7 @@ import pandas as pd
 
 from hdlssstat.core.options import choice, positive
 from hdlssstat.data.naming import label_text, listing, quoted
+from hdlssstat.data.reticulate import require_names
 from hdlssstat.errors import DataError, OptionError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
@@ -78,6 +79,8 @@ class Labels:
                 f"`{option}` needs one value for each of the {len(self.classes)} classes "
                 f"({listing(self.classes, 10)}), best given as a dict keyed by class."
             )
+        if isinstance(values, list):
+            require_names(option, values)
         return list(values)
 
     def lookalikes(self) -> list[list[str]]:

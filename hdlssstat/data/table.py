@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from hdlssstat.data.naming import counted, quoted
+from hdlssstat.data.reticulate import with_integer_na
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import BoolArray, row_norms
 from hdlssstat.numerics.matrix import Matrix
@@ -132,7 +133,10 @@ def _require_cells(shape: tuple[int, ...]) -> None:
 
 
 def _dense_numbers(values: np.ndarray, copy: bool) -> np.ndarray:
-    if not copy or _is_read_only_map(values):
+    if _is_read_only_map(values):
+        return values
+    values = with_integer_na(values)
+    if not copy:
         return values
     kind = np.float32 if values.dtype == np.float32 else np.float64
     require_memory(

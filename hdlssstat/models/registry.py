@@ -5,6 +5,7 @@ from typing import Any
 
 from hdlssstat.core.options import choice, suggestion
 from hdlssstat.errors import DataError, UnknownOptionError
+from hdlssstat.models.auto import AutoClassifier
 from hdlssstat.models.distance import DistanceDiscriminant
 from hdlssstat.models.lda import LDA
 from hdlssstat.models.mfa import MFA
@@ -15,6 +16,7 @@ from hdlssstat.models.rank import RankProfile
 from hdlssstat.models.results import Results
 
 MODELS: dict[str, type[Model]] = {
+    "auto": AutoClassifier,
     "rank": RankProfile,
     "nsc": ShrunkenCentroids,
     "lda": LDA,
@@ -34,7 +36,7 @@ MODEL_OPTIONS = keywords(Model.__init__)
 
 
 def fit(
-    endog: Any, exog: Any = None, method: str = "nsc", *, data: Any = None, **options: Any
+    endog: Any, exog: Any = None, method: str = "auto", *, data: Any = None, **options: Any
 ) -> Results[Any, Any]:
     """Fit a classifier.
 

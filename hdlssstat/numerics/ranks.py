@@ -21,11 +21,11 @@ def midranks(distances: FloatArray, x: Matrix, metric: Metric) -> tuple[FloatArr
         ascending[rows] = values = np.take_along_axis(distances[rows], order, axis=1)
         width = tie_width(values[:, 1:], x.take(np.arange(rows.start, rows.stop)), metric)
         steps = np.diff(values, axis=1) > width
-        np.put_along_axis(ranks[rows], order, places if steps.all() else _tied(steps), axis=1)
+        np.put_along_axis(ranks[rows], order, places if steps.all() else tied_places(steps), axis=1)
     return ranks, ascending
 
 
-def _tied(steps: NDArray[np.bool_]) -> FloatArray:
+def tied_places(steps: NDArray[np.bool_]) -> FloatArray:
     """Midranks of sorted values, given where each is larger than the one before."""
     count = steps.shape[1] + 1
     places = np.arange(1, count + 1)

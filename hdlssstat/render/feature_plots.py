@@ -66,7 +66,13 @@ def strips(
     return finish(ax, "Strongest features", y="Standardised value")
 
 
-def contributions(table: pd.DataFrame, top: int, measure: str, ax: Axes | None) -> Figure:
+def contributions(
+    table: pd.DataFrame,
+    top: int,
+    measure: str,
+    ax: Axes | None,
+    title: str = "Feature contributions",
+) -> Figure:
     """Bars for each column of the table, for the features (rows) with the largest values."""
     table = table.iloc[np.argsort(-(table**2).sum(axis=1).to_numpy(), kind="stable")[:top]]
     count = table.shape[1]
@@ -84,4 +90,4 @@ def contributions(table: pd.DataFrame, top: int, measure: str, ax: Axes | None) 
     label_ticks(ax.yaxis, table.index, fontsize="small")
     ax.set_ylim(len(table) - 0.5, -0.5)
     legend(ax, bars if count > 1 else [], table.columns)
-    return finish(ax, "Feature contributions", measure)
+    return finish(ax, title, measure)

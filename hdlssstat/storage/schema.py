@@ -13,7 +13,9 @@ from hdlssstat.data.labels import Labels
 from hdlssstat.inference.testing import HypothesisTest
 from hdlssstat.inference.typicality import Envelope
 from hdlssstat.methods import distance, gaussians, kernel, lda, mfa, nsc, qda, rank, stepwise
+from hdlssstat.methods.auto import ensemble, members, ridge, scales
 from hdlssstat.models.assessment import Assessment
+from hdlssstat.models.auto import AutoResults
 from hdlssstat.models.diagnostics import Diagnostics
 from hdlssstat.models.distance import DistanceResults
 from hdlssstat.models.lda import LDAResults
@@ -30,6 +32,7 @@ from hdlssstat.render.summary import Block, Summary
 FORMAT, FORMAT_VERSION = "hdlssstat model", 1
 
 RESULTS: dict[str, type[Results[Any, Any]]] = {
+    "auto": AutoResults,
     "rank": RankProfileResults,
     "nsc": ShrunkenCentroidsResults,
     "lda": LDAResults,
@@ -66,7 +69,18 @@ _RULES = (
     Covariance,
     Residuals,
 )
+_ENSEMBLE = (
+    ensemble.AutoRule,
+    ensemble.Ensemble,
+    ensemble.Standing,
+    members.Member,
+    ridge.RidgeRule,
+    scales.Clipped,
+    scales.Logarithmic,
+    scales.RowScores,
+    scales.RowShape,
+)
 _FINDINGS = (Assessment, Block, Diagnostics, Envelope, HypothesisTest, Summary)
 RECORDS: dict[str, type] = {
-    kind.__name__: kind for kind in (*_DESIGN, *_OPTIONS, *_RULES, *_FINDINGS)
+    kind.__name__: kind for kind in (*_DESIGN, *_OPTIONS, *_RULES, *_ENSEMBLE, *_FINDINGS)
 }

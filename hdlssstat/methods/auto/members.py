@@ -1,0 +1,131 @@
+"""The members of the ensemble: each a scale, and a classifier on that scale."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hdlssstat.core.heldout import refitted
+from hdlssstat.core.method import Method, Rule
+from hdlssstat.core.sample import Sample
+from hdlssstat.core.splits import Folds
+from hdlssstat.methods.auto.ridge import Ridge, fit_ridges
+from hdlssstat.methods.auto.scales import RowShape, fit_scales
+from hdlssstat.methods.gaussians import Estimation
+from hdlssstat.methods.lda import Linear
+from hdlssstat.methods.nsc import Centroids
+from hdlssstat.methods.qda import Quadratic
+from hdlssstat.methods.rank import Profiles
+from hdlssstat.numerics.arrays import FloatArray
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.scores import log_posterior
+
+SIGNALS = ("few features", "many features", "means", "covariances", "spread", "shape", "distances")
+FEW, MANY, MEANS, COVARIANCES, SPREAD, SHAPE, PROFILE = SIGNALS
+# The last is all but diagonal, and is tried on one scale only.
+_RIDGES = {
+    "Ridge LDA": Ridge("equal", 0.1),
+    "R²-weighted LDA": Ridge("R²", 0.03),
+    "Top-feature LDA": Ridge("top", 0.03),
+    "Diagonal LDA": Ridge("equal", 100.0),
+}
+# With fewer features, a row has no distribution of values to speak of.
+_ROW_FEATURES = 10
+_LANDMARKS = 500
+# Log posteriors of a normal model are trusted to about here, and grow slowly beyond.
+_TRUSTED = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A classifier under equal priors, and the scale it works on: None for the data as they are."""
+
+    scale: Any
+    rule: Rule
+    is_gaussian: bool = False
+    sees_all_features: bool = False
+
+    def log_scores(self, scaled: Matrix) -> FloatArray:
+        return self.tamed(self.rule.log_scores(scaled))
+
+    def tamed(self, scores: FloatArray) -> FloatArray:
+        """So that one far row cannot make a normal model's voice drown all others."""
+        if not self.is_gaussian:
+            return scores
+        return -_TRUSTED * np.log1p(-log_posterior(scores) / _TRUSTED)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A member before it is weighed."""
+
+    name: str
+    signal: str
+    member: Member
+    held_out: FloatArray  # (rows, classes)
+    # For a linear member: each feature's part in the distances between class means.
+    contributions: FloatArray | None = None
+
+
+def candidates(sample: Sample, whole: Sample, folds: Folds) -> Iterator[Candidate]:
+    """`sample` has the features that were kept for the costly members, and `whole` has all."""
+    yield from _ridges(sample, folds)
+    yield _centroids(whole, folds)
+    profiles = Profiles("manhattan", landmarks=_LANDMARKS)
+    yield _gaussian("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
+    if sample.n_features >= _ROW_FEATURES:
+        shape = RowShape(sample.moments.centre, sample.moments.total_variance)
+        summaries = shape.apply(sample.x, is_training=True).values
+        for signal, scale in ((SPREAD, replace(shape, n_moments=0)), (SHAPE, shape)):
+            rows = sample.with_features(Matrix(summaries[:, : 1 + scale.n_moments]))
+            if rows.moments.total_variance.max() > 1e-20:
+                yield _gaussian(f"Row {signal}", signal, Linear(), rows, folds, scale)
+    if 2 * sample.n_features <= len(sample):
+        linear = _gaussian("LDA", MEANS, Linear(), sample, folds)
+        rule: Any = linear.member.rule
+        parts = sample.counts @ (rule.coefficients * sample.moments.shifts)
+        yield replace(linear, contributions=parts)
+        yield _gaussian("QDA", COVARIANCES, Quadratic(Estimation(target="pooled")), sample, folds)
+
+
+def _ridges(sample: Sample, folds: Folds) -> Iterator[Candidate]:
+    scales = fit_scales(sample.x, sample.moments.centre, sample.moments.total_variance)
+    if sample.n_features < _ROW_FEATURES:
+        del scales["row ranks"]
+    for label, scale in scales.items():
+        names = list(_RIDGES)[: None if label == "clipped" else -1]
+        fits = fit_ridges(scale.apply(sample.x), sample.y, folds, [_RIDGES[n] for n in names])
+        for name, (rule, scores, shifts) in zip(names, fits, strict=True):
+            signal = FEW if _RIDGES[name].weighting == "top" else MANY
+            parts = sample.counts @ (rule.directions * shifts)
+            yield Candidate(f"{name}, {label}", signal, Member(scale, rule), scores, parts)
+
+
+def _centroids(sample: Sample, folds: Folds) -> Candidate:
+    # d is about half a t statistic, so this is three quarters of the largest that noise gives.
+    method = Centroids(float(0.375 * np.sqrt(2 * np.log(sample.moments.varying.sum()))))
+    rule = method.fit(sample)
+    contrasts = rule.contrasts
+    parts = sample.counts @ (contrasts.offsets(rule.threshold) * contrasts.offsets(0))
+    member = Member(None, rule, sees_all_features=True)
+    return Candidate("Shrunken centroids", FEW, member, refitted(method, sample, folds), parts)
+
+
+def _gaussian(
+    name: str, signal: str, method: Method[Any], sample: Sample, folds: Folds, scale: Any = None
+) -> Candidate:
+    rule = method.fit(sample)
+    has_shortcut = sample.groups is None and method.loo_is_quick(sample, rule)
+    scores = method.loo_shortcut(sample, rule) if has_shortcut else None
+    if scores is None:
+        scores = refitted(method, sample, folds)
+    else:
+        # Rows that leave-one-out cannot do in closed form take their fold's scores.
+        pending = np.isnan(scores.sum(axis=1))
+        needed = [rows for rows in folds if pending[rows].any()]
+        scores[pending] = refitted(method, sample, needed)[pending]
+    member = Member(scale, rule, is_gaussian=True)
+    return Candidate(name, signal, member, member.tamed(scores))

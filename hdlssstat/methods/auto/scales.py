@@ -1,0 +1,146 @@
+"""Other scales on which to look at the data. None uses the labels, and none fills in zeros."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+from hdlssstat.numerics.arrays import FloatArray, reciprocal
+from hdlssstat.numerics.matrix import ALL, Matrix
+from hdlssstat.numerics.ranks import tied_places
+
+# A function of some values, and of the columns that they are in.
+CellFunction = Callable[[FloatArray, Any], FloatArray]
+_CLIP, _SHAPE_CLIP, _SHAPE_POWERS = 1.5, 3.0, 6
+_CELLS = 2**15
+
+
+@dataclass(frozen=True, eq=False)
+class Clipped:
+    """Standardised values, bent by tanh so that no outlier counts for much."""
+
+    centre: FloatArray
+    inverse_sd: FloatArray
+
+    def apply(self, x: Matrix) -> Matrix:
+        factor = self.inverse_sd / _CLIP
+        return _mapped(x, lambda values, j: np.tanh((values - self.centre[j]) * factor[j]))
+
+
+@dataclass(frozen=True, eq=False)
+class Logarithmic:
+    """Close to the logarithm for intensities and counts; close to linear for symmetric data."""
+
+    lowest: float
+    unit: float
+
+    def apply(self, x: Matrix) -> Matrix:
+        return _mapped(x, lambda values, _: np.arcsinh((values - self.lowest) / self.unit))
+
+
+@dataclass(frozen=True, eq=False)
+class RowScores:
+    """Normal scores within each row, which undo any monotone distortion of a sample.
+
+    They are measured from the score of the row's median, so that a sparse row stays sparse.
+    """
+
+    def apply(self, x: Matrix) -> Matrix:
+        scores = x.shared("row scores", self._of_root)  # rows are scored alone, so folds share
+        return scores if x.root is x else Matrix(scores.values[x.rows_in_root])
+
+    def _of_root(self, x: Matrix) -> Matrix:
+        width = x.shape[1]
+        by_doubled_rank = special.ndtri(np.arange(1, 2 * width) / (2 * width))
+        if x.is_sparse and 2 * np.diff(x.by_row.indptr).max() < width - 1:
+            return Matrix(self._of_mostly_zeros(x.by_row, by_doubled_rank))
+        blocks = []
+        for _, block in x.row_blocks():
+            order = np.argsort(block, axis=1)
+            steps = np.diff(np.take_along_axis(block, order, axis=1), axis=1) > 0
+            places = np.arange(1.0, width + 1)[None] if steps.all() else tied_places(steps)
+            ordered = by_doubled_rank[(2 * places).astype(np.intp) - 2]
+            scores = np.empty(block.shape)
+            np.put_along_axis(scores, order, ordered - ordered[:, width // 2, None], axis=1)
+            blocks.append(sparse.csr_array(scores) if x.is_sparse else scores)
+        return Matrix(sparse.vstack(blocks, "csr") if x.is_sparse else np.concatenate(blocks))
+
+    def _of_mostly_zeros(self, rows: Any, by_doubled_rank: FloatArray) -> Any:
+        scores = rows.astype(np.float64)
+        for start, stop in pairwise(rows.indptr):
+            values, ordered = np.append(rows.data[start:stop], 0), np.sort(rows.data[start:stop])
+            doubled = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+            doubled += (rows.shape[1] - len(ordered)) * (1 + np.sign(values).astype(np.intp))
+            own = by_doubled_rank[doubled - 1]
+            scores.data[start:stop] = own[:-1] - own[-1]
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class RowShape:
+    """The log mean square of each row's standardised values, then moments of the bent values."""
+
+    centre: FloatArray
+    variance: FloatArray
+    n_moments: int = _SHAPE_POWERS
+
+    def apply(self, x: Matrix, is_training: bool = False) -> Matrix:
+        """Training rows are standardised without themselves, or they would look too tame."""
+        count = len(x)
+
+        def standardised(values: FloatArray, j: Any) -> FloatArray:
+            gaps, variance = values - self.centre[j], self.variance[j]
+            if is_training and count > 2:
+                gaps *= count / (count - 1)
+                others = variance * ((count - 1) / (count - 2))
+                others = np.maximum(others - gaps**2 * ((count - 1) / count / (count - 2)), 0)
+                return gaps / np.sqrt(others + 0.01 * variance)
+            return gaps / np.sqrt(1.01 * variance)
+
+        def terms(z: FloatArray) -> Any:
+            yield z * z
+            power = bent = np.tanh(z / _SHAPE_CLIP)
+            for _ in range(self.n_moments):
+                yield power
+                power = power * bent
+
+        if x.is_sparse:
+            rows, zeros = x.by_row, np.zeros(x.shape[1])
+            owner = np.repeat(np.arange(count), np.diff(rows.indptr))
+            stored = terms(standardised(rows.data, rows.indices))
+            pairs = zip(stored, terms(standardised(zeros, ALL)), strict=True)
+            sums = [np.bincount(owner, t - t0[rows.indices], count) + t0.sum() for t, t0 in pairs]
+        else:
+            blocks = (standardised(block, ALL) for _, block in x.row_blocks(_CELLS))
+            sums = list(np.hstack([[term.sum(axis=1) for term in terms(z)] for z in blocks]))
+        means = np.column_stack(sums) / x.shape[1]
+        means[:, 0] = np.log(np.maximum(means[:, 0], 0) + 1e-3)
+        return Matrix(means)
+
+
+def fit_scales(x: Matrix, centre: FloatArray, variance: FloatArray) -> dict[str, Any]:
+    """The scales for linear members, by name, from each feature's mean and variance."""
+    lowest = float(x.stored().min())
+    return {
+        "clipped": Clipped(centre, reciprocal(np.sqrt(variance))),
+        "log": Logarithmic(lowest, float(np.mean(centre - lowest) / 2)),
+        "row ranks": RowScores(),
+    }
+
+
+def _mapped(x: Matrix, function: CellFunction) -> Matrix:
+    """`function` of every cell, less its value at zero: a constant that no member can see."""
+    at_zero = function(np.zeros(x.shape[1]), ALL)
+    if x.is_sparse:
+        rows = x.by_row
+        values = function(rows.data, rows.indices) - at_zero[rows.indices]
+        return Matrix(sparse.csr_array((values, rows.indices, rows.indptr), rows.shape))
+    mapped = np.empty(x.shape)
+    for part, block in x.row_blocks(_CELLS):
+        np.subtract(function(block, ALL), at_zero, out=mapped[part])
+    return Matrix(mapped)

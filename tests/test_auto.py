@@ -1,0 +1,146 @@
+import numpy as np
+import pytest
+from helpers import assert_close, class_covariances, problem
+from scipy import optimize, sparse, special, stats
+from sklearn import datasets
+
+import hdlssstat as hs
+from hdlssstat.methods.auto import ensemble
+from hdlssstat.methods.auto.calibration import Judge
+from hdlssstat.methods.auto.ridge import Ridge, fit_ridges
+from hdlssstat.methods.auto.scales import RowScores, RowShape
+from hdlssstat.numerics.matrix import Matrix
+
+
+def plain_ridge_scores(y, x, new, weighting, size):
+    counts, df = np.bincount(y), len(y) - 3
+    shifts = np.array([x[y == k].mean(axis=0) for k in range(3)]) - x.mean(axis=0)
+    scatter, total = class_covariances(y, x)[1] * df, x.var(axis=0) * len(y)
+    variance = scatter.diagonal() + 0.01 * total
+    ranks = stats.rankdata(-(shifts**2) / (variance + variance.mean() / 4), axis=1) - 1
+    weights = {
+        "equal": np.ones(len(total)),
+        "R²": 1 - scatter.diagonal() / total,
+        "top": 1 / (10 + ranks.min(axis=0)),
+    }[weighting]
+    roots = np.sqrt(weights * df / (weights @ scatter.diagonal()))
+    inverse = np.linalg.inv(np.eye(len(roots)) + scatter * np.outer(roots, roots) / size)
+    directions, fitted_df = (shifts * roots) @ inverse * roots, len(roots) - inverse.trace()
+    lengths = (directions * shifts).sum(axis=1) - size * fitted_df / (df - fitted_df) / counts
+    return (new - x.mean(axis=0)) @ directions.T - lengths / 2
+
+
+@pytest.mark.parametrize("p", [5, 60])
+@pytest.mark.parametrize("weighting", ["equal", "R²", "top"])
+def test_stacked_ridge_fits_equal_plain_refits(p, weighting):
+    labels, x = problem(p=p)
+    y, folds = np.unique(labels, return_inverse=True)[1], [np.arange(3), np.arange(3, 8)]
+    (found,) = fit_ridges(Matrix(x), y, folds, [Ridge(weighting, 0.1)])
+    assert_close(
+        found.rule.log_scores(Matrix(x + 1)), plain_ridge_scores(y, x, x + 1, weighting, 0.1)
+    )
+    for rows in folds:
+        expected = plain_ridge_scores(
+            np.delete(y, rows), np.delete(x, rows, 0), x[rows], weighting, 0.1
+        )
+        assert_close(found.held_out[rows], expected)
+
+
+@pytest.mark.parametrize("density", [0.2, 0.8])
+def test_row_scores_are_normal_scores_of_midranks(density):
+    x = sparse.random_array((6, 40), density=density, rng=0).toarray()
+    x = np.round(x, 1) * np.resize([1, -1, 1], 40)
+    scores = special.ndtri((stats.rankdata(x, axis=1) - 0.5) / 40)
+    expected = scores - np.sort(scores, axis=1)[:, [20]]
+    for form in (x, sparse.csr_array(x)):
+        assert_close(RowScores().apply(Matrix(form)).dense(), expected)
+
+
+def test_a_training_row_is_standardised_without_itself():
+    x = problem()[1]
+    found = RowShape(x.mean(axis=0), x.var(axis=0, ddof=1)).apply(Matrix(x), is_training=True)
+    z = (x[0] - x[1:].mean(axis=0)) / np.sqrt(x[1:].var(0, ddof=1) + 0.01 * x.var(0, ddof=1))
+    assert_close(found.values[0, 1:], [np.mean(np.tanh(z / 3) ** j) for j in range(1, 7)])
+
+
+@pytest.mark.parametrize("gap", [-1, 0.5, 30])
+def test_the_multiplier_minimises_the_loss(gap):
+    y = np.arange(30) % 3
+    scores = np.random.default_rng(0).normal(size=(30, 3)) + gap * np.eye(3)[y]
+    judge = Judge(y, np.ones((30, 3), bool), np.zeros(3))
+    best = optimize.minimize_scalar(lambda b: judge.loss(b * scores) + b**2 / 200, bounds=(0, 9))
+    assert judge.multipliers(scores[None])[0] == pytest.approx(best.x, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("draw", "error", "words"),
+    [
+        (lambda: hs.simulate.sparse_shift(), 0.15, "means of a few features"),
+        (lambda: hs.simulate.scenario("normal-location"), 0.06, "means of many features"),
+        (lambda: hs.simulate.scenario("normal-scale"), 0.06, "spread"),
+        (lambda: hs.simulate.shape(), 0.05, "shape"),
+        (lambda: hs.simulate.location_scale(), 1, "no signal"),
+    ],
+)
+def test_it_finds_and_names_the_signal(draw, error, words):
+    data = draw()
+    fitted = hs.fit(data.endog, data.exog)
+    assert fitted.evaluate(data.test_endog, data.test_exog).error_rate <= error
+    assert words in fitted.signal
+    assert fitted.members["weight"].sum() == pytest.approx(1)
+
+
+def test_the_shifted_features_are_the_ones_listed():
+    data = hs.simulate.sparse_shift()
+    top = hs.fit(data.endog, data.exog).selected_features[:8]
+    assert set(top.index) <= set(range(10))
+    assert set(zip(top["marks"], top["direction"], strict=True)) == {(1, "high")}
+
+
+def test_posteriors_are_calibrated():
+    gaps = []
+    for seed in range(6):
+        data = hs.simulate.location_scale(shift=2.5, p=200, n=30, n_test=200, seed=seed)
+        test = hs.fit(data.endog, data.exog).evaluate(data.test_endog, data.test_exog)
+        gaps.append(test.posterior.max(axis=1).mean() - (1 - test.error_rate))
+    assert abs(np.mean(gaps)) < 0.05
+
+
+def test_priors_act_by_bayes_rule():
+    y, x = problem((14, 6), shift=0.4)
+    even, tilted = (hs.fit(y, x, priors=p).predict_proba(x + 0.5) for p in ("equal", [0.1, 0.9]))
+    assert_close(np.log(tilted["b"] / tilted["a"] * even["a"] / even["b"]), np.log(9))
+
+
+def test_with_no_signal_the_posterior_is_near_the_prior():
+    x = np.random.default_rng(0).normal(size=(300, 50))
+    fitted = hs.fit(np.arange(100) % 10 == 0, x[:100])
+    assert fitted.predict_proba(x[100:])[True].mean() == pytest.approx(0.1, abs=0.05)
+
+
+def test_features_in_mixed_units():
+    data = hs.simulate.sparse_shift(p=200, n_test=200)
+    units = 10.0 ** np.random.default_rng(0).uniform(-4, 4, 200)
+    fitted = hs.fit(data.endog, data.exog * units)
+    assert fitted.evaluate(data.test_endog, data.test_exog * units).error_rate < 0.14
+
+
+@pytest.mark.parametrize("counts", [(2, 2), (2, 3, 2), (12, 2)])
+def test_classes_of_two_or_three_rows(counts):
+    y, x = problem([count + 20 for count in counts], p=300)
+    rows = np.concatenate([np.flatnonzero(y == k)[:n] for k, n in zip("abc", counts, strict=False)])
+    assert hs.fit(y[rows], x[rows]).evaluate(y, x).error_rate < 0.05
+
+
+def test_ordinary_data():
+    x, y = datasets.load_wine(return_X_y=True)
+    errors = hs.compare(y, x, ["auto", "lda", "qda"]).table["error"]
+    assert errors["auto"] <= errors.min() + 0.01
+
+
+def test_very_large_data_are_screened_and_say_so(monkeypatch):
+    monkeypatch.setattr(ensemble, "_MOST_CELLS", 100)
+    y, x = problem((8, 8), p=2500)
+    fitted = hs.fit(y, x)
+    assert "2,000 features of largest variance" in " ".join(fitted.summary().notes)
+    assert_close(fitted.predict_proba(x)[3:4], fitted.predict_proba(x[3]))
