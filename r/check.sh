@@ -12,6 +12,10 @@ export RETICULATE_PYTHON
 export _R_CHECK_TESTS_NLINES_=0
 cd "$work"
 
+# Examples run beside a folder named hdlssstat, which would hide an editable Python install.
+PYTHONPATH=$("$RETICULATE_PYTHON" -c 'import hdlssstat, os; print(os.path.dirname(hdlssstat.__path__[0]))')
+export PYTHONPATH
+
 # With an empty local repository, the check asks no server about dependencies.
 mkdir -p repository/src/contrib
 : >repository/src/contrib/PACKAGES

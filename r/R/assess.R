@@ -12,12 +12,13 @@ cross_validate <- function(fit, folds = 10, repeats = 1) {
 }
 
 evaluate <- function(fit, newdata, y = NULL) {
-  python_results(fit)
+  rule <- python_rule(fit)
   x <- new_features(newdata, fit)
   new <- python_newdata(x, fit)
   y <- y %||% labels_within(newdata, fit)
   if (is_pamr_list(newdata)) y <- pamr_by_sample(y, newdata)
-  assess(fit, "evaluate", python_factor(factor_by_row(y, x, "labels"), x), new)
+  labels <- python_factor(factor_by_row(y, x, "labels"), x)
+  r_assessment(python_value("assess", rule, "evaluate", labels, new), fit)
 }
 
 labels_within <- function(newdata, fit) {

@@ -32,7 +32,7 @@ summary.hdlss <- function(object, ...) {
 
 coef.hdlss <- function(object, ...) {
   refuse_dots(...)
-  r_matrix(python_value("params", python_results(object)))
+  r_matrix(python_value("params", python_rule(object)))
 }
 
 selected_features <- function(fit) {

@@ -21,7 +21,8 @@ read_formula <- function(formula, data, dot) {
     rest <- call(if (pieces$added[i]) "+" else "-", rest, term)
   }
   computed <- read_computed(rest, data, dot, environment(formula))
-  leaked <- intersect(all.vars(formula[[2]]), c(plain, computed$inputs))
+  vectors <- Filter(function(name) is.null(dim(data[[name]])), computed$inputs)
+  leaked <- intersect(all.vars(formula[[2]]), c(plain, vectors))
   if (length(leaked) > 0) {
     refuse("The label ", listing(leaked), " is also among the features. Remove it there.")
   }

@@ -3,8 +3,11 @@
 hdlss <- function(x, ...) UseMethod("hdlss")
 
 hdlss.default <- function(x, y, method = "auto", priors = NULL, ..., groups = NULL) {
-  if (missing(y)) {
-    refuse("Give features and labels, as in hdlss(x, y), a formula and its data, or a pamr list.")
+  if (missing(y) || is.null(y) || inherits(y, "formula") || (is.character(x) && length(x) == 1)) {
+    refuse(
+      "Give features and labels, as in hdlss(x, y); or a formula first, without quotes, as in ",
+      "hdlss(y ~ ., data); or a pamr list."
+    )
   }
   if (NCOL(y) > 1) {
     refuse("The labels are a table. The order is features, then labels: hdlss(x, y).")
@@ -41,8 +44,9 @@ hdlss.formula <- function(formula, data = NULL, method = "auto", priors = NULL, 
     require_columns(groups, names(data), "`groups` names ")
     groups <- data[[groups]]
   }
-  reserved <- c(reserved, names(data)[vapply(data, identical, NA, groups)])
-  dot <- setdiff(names(data), c(all.vars(formula[[2]]), reserved))
+  # In data[, 1] ~ . the label's column goes unnamed, and must still stay out of the dot.
+  copies <- vapply(data, function(column) identical(column, y) || identical(column, groups), NA)
+  dot <- setdiff(names(data)[!copies], c(all.vars(formula[[2]]), reserved))
   data <- formula_data(formula, data, nrow(data) %||% NROW(y))
 
   rows <- among_columns(substitute(subset), subset, data, caller)
@@ -98,6 +102,7 @@ new_hdlss <- function(x, y, groups, options, call, outcome) {
     counts = stats::setNames(r_vector(found$counts), classes),
     priors = stats::setNames(r_vector(found$priors), classes),
     version = found$version,
+    model_file = model_file(results),
     fingerprint = fingerprint(fit, results)
   )
   structure(c(described, fit), class = "hdlss")

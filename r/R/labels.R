@@ -57,3 +57,25 @@ in_row_order <- function(values, x, what) {
   }
   values
 }
+
+# Python takes these options from R only by name, so unnamed ones get the levels in use.
+name_by_class <- function(options, y) {
+  classes <- levels(droplevels(y))
+  for (name in intersect(names(options), c("priors", "costs", "threshold_scale"))) {
+    value <- options[[name]]
+    if (!is.numeric(value) || !is.null(names(value))) next
+    if (any((dim(value) %||% length(value)) != length(classes))) {
+      refuse(
+        "`", name, "` needs a value for each of the classes ", listing(classes, 10), ".",
+        kind = "option"
+      )
+    }
+    if (is.matrix(value)) {
+      known <- rownames(value) %||% colnames(value) %||% classes
+      dimnames(options[[name]]) <- list(known, colnames(value) %||% known)
+    } else {
+      names(options[[name]]) <- classes
+    }
+  }
+  options
+}

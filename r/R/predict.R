@@ -4,7 +4,7 @@ predict.hdlss <- function(object, newdata, type = c("class", "posterior", "typic
                           min_gap = 0) {
   refuse_dots(...)
   type <- match.arg(type)
-  results <- python_results(object)
+  results <- if (type == "typicality") python_results(object) else python_rule(object)
   new <- python_newdata(if (missing(newdata)) object$x else new_features(newdata, object), object)
   if (type == "class") {
     r_classes(python_value("predict", results, new, python_option(min_gap, "min_gap")), object)

@@ -1,36 +1,56 @@
-# The Python results behind a fit. saveRDS() cannot keep them, but fits are deterministic, so they
-# are made again from the data that the R object holds.
+# The Python objects behind a fit, which saveRDS() cannot keep. The fitted rule is read back from
+# the bytes of a model file. What needs the training rows comes from fitting them again.
 
-as_python <- function(fit) {
-  python_results(fit)
-  reticulate::r_to_py(fit$live$results, convert = TRUE)
-}
+as_python <- function(fit) reticulate::r_to_py(python_results(fit), convert = TRUE)
 
 python_results <- function(fit) {
+  if (!is_live(fit, "results")) fit$live$results <- refit(fit)
+  fit$live$results
+}
+
+# Enough to predict. A model whose metric or kernel is a function has no model file.
+python_rule <- function(fit) {
+  if (is_live(fit, "results") || is.null(fit$model_file)) {
+    return(python_results(fit))
+  }
+  if (!is_live(fit, "rule")) {
+    file <- tempfile()
+    on.exit(unlink(file))
+    writeBin(fit$model_file, file)
+    fit$live$rule <- python_object("load", file)
+  }
+  fit$live$rule
+}
+
+is_live <- function(fit, name) {
   if (!inherits(fit, "hdlss")) {
     refuse("Expected a fit from hdlss(), not a ", class(fit)[1], ".", kind = "option")
   }
   bridge()
-  if (reticulate::py_is_null_xptr(fit$live$results)) {
-    fit$live$results <- restore(fit)
-  }
-  fit$live$results
+  !is.null(fit$live[[name]]) && !reticulate::py_is_null_xptr(fit$live[[name]])
+}
+
+model_file <- function(results) {
+  file <- tempfile()
+  on.exit(unlink(file))
+  if (python_value("save_rule", results, file)) readBin(file, "raw", file.size(file))
 }
 
 fit_in_python <- function(fit) {
   bridge() # Before any conversion, which would start Python on reticulate's terms.
   groups <- if (!is.null(fit$groups)) list(groups = python_factor(fit$groups, fit$x))
-  options <- python_options(c(fit$options, groups))
+  options <- python_options(c(name_by_class(fit$options, fit$y), groups))
   python_object("fit", python_factor(fit$y, fit$x, fit$outcome), python_frame(fit$x), options)
 }
 
-restore <- function(fit) {
+refit <- function(fit) {
   results <- fit_in_python(fit)
   if (!isTRUE(all.equal(fingerprint(fit, results), fit$fingerprint, tolerance = 1e-6))) {
     refuse(
       "This fit was saved by hdlssstat ", fit$version, ", and its data give another model here, ",
       "with hdlssstat ", python_value("describe", results)$version, ". Use the setup that saved ",
       "it, or call hdlss() again to get the new model.",
+      if (!is.null(fit$model_file)) " predict(), evaluate() and coef() still use the saved one.",
       kind = "restore"
     )
   }

@@ -6,7 +6,7 @@ python_texts <- function(values) as.list(enc2utf8(as.character(values)))
 # Unnamed rows and columns are numbered as R numbers them, so that messages count from one.
 row_labels <- function(x) rownames(x) %||% as.character(seq_len(nrow(x)))
 
-column_labels <- function(x) colnames(x) %||% paste0("V", seq_len(ncol(x)))
+column_labels <- function(x) colnames(x) %||% sprintf("V%d", seq_len(ncol(x)))
 
 python_frame <- function(x, columns = column_labels(x)) {
   python_object("frame", x, python_texts(row_labels(x)), python_texts(columns))

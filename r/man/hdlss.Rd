@@ -30,7 +30,7 @@ hdlss(x, ...)
   but the first. A term that learns from all rows, such as \code{scale(x)}, is refused, as it
   would leak into held-out errors.}
 \item{data}{a data frame or list of the formula's variables.}
-\item{method}{\code{"auto"} (chosen from the data), \code{"rank"} (rank profiles), \code{"nsc"}
+\item{method}{\code{"auto"} (a weighted ensemble), \code{"rank"} (rank profiles), \code{"nsc"}
   (nearest shrunken centroids), \code{"lda"}, \code{"qda"}, \code{"distance"} or \code{"mfa"}
   (marginal Fisher analysis).}
 \item{priors}{prior probabilities, named by class or in the order of the levels in use; or
@@ -62,9 +62,10 @@ hdlss(x, ...)
 They are those of the Python package. An unknown option is an error that lists the known ones.
 }
 \section{Saving}{
-A fit holds its training data, so share it only where the data may go. After
-\code{\link{readRDS}}, the first use fits the model again and checks that it gives the posteriors
-recorded at the first fit. If it does not, that is an error.
+A fit holds its training data, so share it only where the data may go. It also holds the fitted
+rule, from which classes, posteriors and coefficients come after \code{\link{readRDS}}. The first
+call of anything else, such as \code{summary}, fits the data again; if that no longer gives the same
+posteriors, it is an error. A fit whose metric or kernel is a function is always fitted again.
 }
 \section{Python}{
 Python is found as \pkg{reticulate} finds it, starting with the environment variable

@@ -28,14 +28,14 @@ as from \code{\link{loo}}), \code{tables} (data frames of the text shown), \code
 
 \code{coef} gives a matrix: the scalings for \code{"lda"}, the shrunken centroids for
 \code{"nsc"}, the class centres for \code{"qda"} and \code{"distance"}, the projection for
-\code{"mfa"}, and the mean profiles for \code{"rank"}.
+\code{"mfa"}, the mean profiles for \code{"rank"}, and the members' weights for \code{"auto"}.
 
 \code{nobs} gives the number of samples fitted.
 
 \code{selected_features} gives a data frame of the features that survive in a fit by \code{"nsc"},
 strongest first, with each class's score, the threshold at which the feature drops out, and the
-share of cross-validation folds that select it. A \pkg{pamr} list's \code{genenames} are added,
-if its gene ids are unique.
+share of cross-validation folds that select it. For \code{"auto"} it gives the most important
+features. A \pkg{pamr} list's \code{genenames} are added, if its gene ids are unique.
 }
 \examples{
 khan <- khan_data()

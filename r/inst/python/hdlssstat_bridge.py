@@ -1,5 +1,6 @@
 """The Python half of the R package: only values that reticulate carries intact cross over."""
 
+import copy
 import warnings
 
 import numpy as np
@@ -58,7 +59,8 @@ def matrix(table):
 def columns(table):
     # Positions that only count rows mean nothing in R.
     if table.index.names != [None] or table.index.dtype.kind != "i":
-        table = table.reset_index(allow_duplicates=True)
+        names = [name or "name" for name in table.index.names]
+        table = table.reset_index(names=names, allow_duplicates=True)
     values = [
         cells.to_numpy() if cells.dtype.kind in "fiub" else texts(cells.astype(object).fillna(""))
         for _, cells in table.items()
@@ -93,6 +95,21 @@ def fit(y, x, options):
     return hs.fit(y, x, **options)
 
 
+def save_rule(results, path):
+    """Write a model file without the summary, which is slow to compute. False if it cannot be."""
+    bare = copy.copy(results)
+    bare.kept_on_save = ()
+    try:
+        bare.save(path)
+    except hs.errors.ModelFileError:
+        return False
+    return True
+
+
+def load(path):
+    return hs.load(path)
+
+
 def describe(results):
     return {
         "title": results.title,
@@ -121,7 +138,9 @@ def params(results):
 
 def selected_features(results):
     if not hasattr(type(results), "selected_features"):
-        raise hs.errors.UndefinedError('Only method = "nsc" selects features. See coef().')
+        raise hs.errors.UndefinedError(
+            'Only the methods "nsc" and "auto" list features. See coef().'
+        )
     return columns(results.selected_features)
 
 

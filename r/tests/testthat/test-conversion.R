@@ -51,6 +51,7 @@ test_that("priors and costs are matched by name", {
   for (priors in list(named, as.list(named), as.table(named), c(0.1, 0.2, 0.7))) {
     expect_close(posterior(lda_fit(flowers, species, priors = priors)), expected)
   }
+  expect_refused(lda_fit(flowers, species, priors = c(0.5, 0.5)), "each of the classes", "option")
   costs <- matrix(c(0, 1, 1, 1, 0, 1, 1, 50, 0), 3, dimnames = rep(list(levels(species)), 2))
   cheapest <- max.col(-predict(MASS::lda(flowers, species))$posterior %*% costs, "first")
   for (given in list(costs[3:1, c(2, 1, 3)], unname(costs))) {

@@ -9,6 +9,8 @@ test_that("formulas mean what they mean to MASS", {
   expect_like_mass(Species ~ Sepal.Width - Sepal.Width + Petal.Width + Sepal.Width, garden)
   expect_like_mass(Species ~ .^2, iris)
   expect_like_mass(Species == "virginica" ~ ., iris)
+  expect_identical(c(lda_fit(iris$Species ~ iris$Petal.Width)$x), iris$Petal.Width)
+  expect_identical(lda_fit(iris[, 5] ~ ., iris)$x, flowers)
   expect_like_mass(Species ~ ., garden, droplevels(garden[71, ]))
 })
 
@@ -91,6 +93,8 @@ test_that("faulty formulas and new data name their cause", {
   expect_refused(lda_fit(Species ~ . - patient, iris), "The formula names 'patient'")
   expect_refused(lda_fit(Species ~ Species + Petal.Width, iris), "also among the features")
   expect_refused(lda_fit(~., iris), "labels on its left")
+  expect_refused(lda_fit(Species ~ 1, iris), "no feature columns")
+  expect_refused(lda_fit("Species ~ .", iris), "without quotes")
   typo <- transform(iris, Petal.Width = replace(Petal.Width, 7, "n/a"))
   expect_refused(lda_fit(Species ~ ., typo), "row '7' holds the character value 'n/a'")
   fit <- lda_fit(Species ~ ., garden)

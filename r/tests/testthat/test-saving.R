@@ -26,8 +26,29 @@ test_that("a fit read in a new process does all that it did", {
   expect_identical(readChar(files[3], 4), "%PDF")
 })
 
-test_that("a saved fit that would now be another model is refused", {
-  fit <- unserialize(serialize(lda_fit(flowers, species), NULL))
+reread <- function(fit) unserialize(serialize(fit, NULL))
+
+test_that("every method predicts from the saved rule, without its training data", {
+  data <- wide_data()
+  for (method in c("auto", "rank", "nsc", "lda", "qda", "distance", "mfa")) {
+    fit <- hdlss(data$x, data$y, method)
+    saved <- reread(fit)
+    saved$x[] <- NA
+    expect_identical(posterior(saved, data$x), posterior(fit, data$x))
+    expect_identical(coef(saved), coef(fit))
+    expect_identical(evaluate(saved, data$x, data$y), evaluate(fit, data$x, data$y))
+  }
+})
+
+test_that("a fit with a function for its metric is saved too", {
+  data <- wide_data(12)
+  fit <- hdlss(data$x, data$y, "rank", metric = function(a, b) max(abs(a - b)))
+  expect_identical(posterior(reread(fit)), posterior(fit))
+})
+
+test_that("a saved fit is never described by another model", {
+  fit <- reread(lda_fit(flowers, species))
   fit$options$estimator <- "mle"
-  expect_refused(predict(fit), "another model", "restore")
+  expect_refused(summary(fit), "another model", "restore")
+  expect_close(posterior(fit), predict(MASS::lda(flowers, species))$posterior)
 })
