@@ -1,1 +1,48 @@
-"""The validation suite."""
+"""Qualifying an installation: the suite, its report, and the check of a filed report."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from hdlssstat.errors import DataError, OptionError
+
+from .cases import built_in_cases
+from .cases.own_data import cases_on
+from .faults import FAULTS
+from .filing import Conclusion, check_report, file_report
+from .oracles.r import LiveR, RecordedR
+from .qualification import Qualification
+
+__all__ = ["Conclusion", "validate", "verify"]
+
+
+def validate(
+    out: str | os.PathLike[str], *, recorded: bool = False, data: Any = None
+) -> Conclusion:
+    """Run the suite, and write validation.html, validation.pdf and validation.json.
+
+    Faults are seeded in the running package, so no other thread may use it meanwhile.
+
+    Parameters
+    ----------
+    out : path
+        The report's folder. It is made if need be, and a report already there is replaced.
+    recorded : bool
+        Replay stored R output. Otherwise R is run, and its absence is an error.
+    data : optional
+        What `hs.read` returns, or anything with `endog` and `exog`, to compare with live R too.
+    """
+    if data is not None and recorded:
+        raise OptionError("Your own data need a live R: no output is recorded for them.")
+    if data is not None and data.endog is None:
+        raise DataError("The data have no labels. Name the column that holds the classes.")
+    cases = built_in_cases() + ([] if data is None else cases_on(data.endog, data.exog))
+    oracle = RecordedR() if recorded else LiveR()
+    folder = Path(out).expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
+    return file_report(Qualification.run(oracle, cases, FAULTS), folder)
+
+
+def verify(directory: str | os.PathLike[str]) -> Conclusion:
+    """Pass only if the report is unedited, says "passed", and describes this installation."""
+    return check_report(Path(directory).expanduser())

@@ -1,0 +1,28 @@
+"""Every built-in case, in the order of the report."""
+
+from importlib import import_module
+
+from ..case import Case
+
+_MODULES = (
+    "centroids",
+    "profiles",
+    "gaussians",
+    "estimators",
+    "tables",
+    "distances",
+    "marginal",
+    "resampling",
+    "metrics",
+    "diagnostics",
+    "general",
+    "conditioning",
+    "analyses",
+    "simulations",
+    "deviations",
+    "deviant_densities",
+)
+
+
+def built_in_cases() -> list[Case]:
+    return [case for name in _MODULES for case in import_module(f".{name}", __name__).case]

@@ -1,0 +1,136 @@
+"""What every method promises: names not positions, no arbitrary units, and clear refusals."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+import hdlssstat as hs
+from hdlssstat import sklearn as estimators
+from hdlssstat.errors import HdlssError
+
+from ..agreement import DIRECT, EXACT, REFITTED, Check
+from ..case import Catalogue, Checks, Evidence, Trial
+from ..problems import SMALL, UNBALANCED, typed
+
+case = Catalogue()
+_PLAIN = "the fit to the plain arrays"
+_UNTUNED: dict[str, dict[str, Any]] = {
+    "rank": {},
+    "nsc": {"threshold": 0.5},
+    "lda": {},
+    "qda": {},
+    "distance": {},
+    "mfa": {},
+}
+
+
+def _unchanged(t: Trial, name: str, y: Any, x: Any, new: Any, **shared: Any) -> Check:
+    """Every method's posteriors from other inputs, against those from the trial's own."""
+    settings = _UNTUNED.items()
+    expected = [t.fit(method, **own).predict_proba(t.new) for method, own in settings]
+    actual = [hs.fit(y, x, method, **own, **shared).predict_proba(new) for method, own in settings]
+    return Check(name, expected, actual)
+
+
+def _frames(t: Trial) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return pd.DataFrame(t.x).add_prefix("g"), pd.DataFrame(t.new).add_prefix("g")
+
+
+@case("GEN-3", Evidence.INVARIANT, _PLAIN, REFITTED, SMALL, UNBALANCED)
+def invariance(t: Trial) -> Checks:
+    """Units, origin, row order, storage and constant features change no method's posteriors."""
+    for factor in (1e-9, 1e9):
+        yield _unchanged(t, f"times {factor:g}", t.y, t.x * factor, t.new * factor)
+    yield _unchanged(t, "plus 1,000", t.y, t.x + 1000, t.new + 1000)
+    yield _unchanged(t, "rows reversed", t.y[::-1], t.x[::-1], t.new)
+    yield _unchanged(t, "sparse", t.y, sparse.csr_array(t.x), sparse.csr_array(t.new))
+    x, new = (np.insert(rows, 0, 7, axis=1) for rows in (t.x, t.new))
+    yield _unchanged(t, "with a constant feature", t.y, x, new)
+
+
+@case("GEN-1 GEN-4", Evidence.INVARIANT, _PLAIN, DIRECT, SMALL)
+def names(t: Trial) -> Checks:
+    """Features, labels and priors are matched by name, and incomplete rows can be left out."""
+    x, new = _frames(t)
+    yield _unchanged(t, "new columns reversed", t.y, x, new.iloc[:, ::-1])
+    yield _unchanged(t, "labels in another order", pd.Series(t.y)[::-1], x, new)
+    yield _unchanged(t, "formula", "class ~ . - id", x.assign(id=x.index, **{"class": t.y}), new)
+    gappy = np.vstack([t.x, np.where(np.arange(t.x.shape[1]) == 2, np.nan, 50)])
+    yield _unchanged(t, "incomplete row dropped", [*t.y, "A"], gappy, t.new, missing="drop")
+    priors = {"C": 0.5, "A": 0.2, "B": 0.3}
+    fitted = hs.LDA.from_formula("y ~ .", x.assign(y=t.y), priors=priors).fit()
+    yield Check("priors by name", [0.2, 0.3, 0.5], fitted.priors)
+    yield Check("rows counted", [len(t.y)] * 2, [fitted.nobs, fitted.loo().nobs])
+
+
+def _refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
+    try:
+        action()
+    except HdlssError as error:
+        outcome = f"names {mentions}" if mentions in str(error) else str(error)
+    else:
+        outcome = "accepted"
+    return Check(name, f"names {mentions}", outcome)
+
+
+@case("GEN-4", Evidence.INVARIANT, "an error that names the cause", EXACT, SMALL)
+def refusals(t: Trial) -> Checks:
+    """Unusable input is refused, and an undefined test gives no p-value."""
+    x, new = _frames(t)
+    fitted = hs.fit(t.y, x, "lda")
+    yield _refuses("missing cell", "g3", lambda: hs.fit(t.y, x.assign(g3=np.nan), "nsc"))
+    yield _refuses("missing feature", "g2", lambda: fitted.predict(new.drop(columns="g2")))
+    yield _refuses("text among numbers", "g1", lambda: hs.fit(t.y, x.assign(g1="high"), "rank"))
+    yield _refuses("transposed data", "transpose", lambda: hs.fit(t.y, t.x.T, "nsc"))
+    yield _refuses("nothing varies", "varies", lambda: hs.fit(t.y, 0 * t.x, "lda"))
+    yield _refuses("singular class", "'A'", lambda: t.fit("qda", shrinkage=0))
+    yield _refuses("misspelt option", "treshold", lambda: t.fit("nsc", treshold=1))
+    yield Check("singular Box's M has no p-value", True, np.isnan(fitted.box_m.pvalue))
+
+
+_MIRRORED = typed("mirrored", "A = -3, -2, -1 and B = 1, 2, 3.", [0], A=[-3, -2, -1], B=[1, 2, 3])
+
+
+@case("GEN-2", Evidence.WORKED, "by symmetry, 0 is a tie", EXACT, _MIRRORED)
+def ties(t: Trial) -> Checks:
+    """A tie goes to the first class."""
+    for method in ("lda", "qda", "distance", "nsc"):
+        yield Check(method, ["A"], t.fit(method, **_UNTUNED[method]).predict(t.new))
+
+
+@case("GEN-6", Evidence.INVARIANT, "the model before it was saved", DIRECT, SMALL)
+def saving(t: Trial) -> Checks:
+    """A saved and loaded model predicts as before."""
+    with TemporaryDirectory() as folder:
+        for method, options in _UNTUNED.items():
+            fitted, path = t.fit(method, **options), Path(folder, f"{method}.hdlss")
+            fitted.save(path)
+            yield Check(method, fitted.predict_proba(t.new), hs.load(path).predict_proba(t.new))
+
+
+@case("GEN-7", Evidence.INVARIANT, "hs.fit with the same options", DIRECT, SMALL)
+def scikit_learn(t: Trial) -> Checks:
+    """The scikit-learn classifiers give the package's own answers."""
+    settings: list[tuple[Any, str, dict[str, Any]]] = [
+        (estimators.RankProfileClassifier, "rank", {"metric": "manhattan"}),
+        (estimators.ShrunkenCentroidsClassifier, "nsc", {"threshold": 0.5}),
+        (estimators.LDAClassifier, "lda", {"shrinkage": 0.3}),
+        (estimators.QDAClassifier, "qda", {"pooling": 0.5}),
+        (estimators.DistanceClassifier, "distance", {"covariance": "diagonal"}),
+        (estimators.MFAClassifier, "mfa", {"k1": 2}),
+    ]
+    for kind, method, options in settings:
+        classifier, fitted = kind(**options).fit(t.x, t.y), t.fit(method, **options)
+        outputs = ["predict_proba", *["transform"] * hasattr(classifier, "transform")]
+        expected, actual = (
+            np.column_stack(
+                [model.predict(t.new) == t.new_y, *(getattr(model, f)(t.new) for f in outputs)]
+            )
+            for model in (fitted, classifier)
+        )
+        yield Check(kind.__name__, expected, actual)

@@ -1,0 +1,87 @@
+"""The user's own data, against pamr and MASS."""
+
+from typing import Any
+
+import numpy as np
+
+import hdlssstat as hs
+from hdlssstat.numerics.memory import require_memory
+from hdlssstat.reporting.model_facts import data_digest
+
+from ..agreement import Check, Tolerance
+from ..case import Case, Catalogue, Checks, Evidence, Trial
+from ..problems import Data, Problem
+
+_UNKNOWN = Tolerance(
+    "relative", 1e-6, "The data's conditioning is not known beforehand, so six digits are asked."
+)
+
+
+def cases_on(endog: Any, exog: Any) -> list[Case]:
+    """Shrunken centroids and LDA; and QDA, if every class's covariance has full rank."""
+    model = hs.Model(endog, exog, missing="drop")
+    sample = model.sample
+    require_memory(80 * len(sample) * sample.n_features, "Sending the data to R", "Use a subset.")
+    # R refuses features that are constant within classes, or counts them in s0 (a deviation).
+    used = np.flatnonzero(sample.moments.within > 0)
+    data = Data(sample.y, sample.x.dense(used), sample.y, sample.x.dense(used))
+    description = (
+        f"{len(sample):,} rows of {sample.n_classes} classes in {len(used):,} features. Left out: "
+        f"{model.design.n_dropped:,} incomplete rows, and {sample.n_features - len(used):,} "
+        f"features that are constant within classes. SHA-256 {data_digest(sample, model.design)}."
+    )
+    problem = Problem("your data", description, lambda _: data)
+    case = Catalogue("PQ")
+    case("NSC-1 NSC-2", Evidence.R, "pamr.train and pamr.predict", _UNKNOWN, problem)(centroids)
+    case("LDA-1 LDA-4", Evidence.R, "MASS::lda", _UNKNOWN, problem)(linear)
+    classes = (data.x[data.y == k] for k in range(sample.n_classes))
+    if sample.counts.min() > len(used) and all(map(_has_full_rank, classes)):
+        case("QDA-1", Evidence.R, "MASS::qda", _UNKNOWN, problem)(quadratic)
+    return case
+
+
+def _has_full_rank(rows: np.ndarray) -> bool:
+    varies = bool(np.ptp(rows, axis=0).all())
+    return varies and np.linalg.cond(np.atleast_2d(np.corrcoef(rows.T))) < 1e10
+
+
+def centroids(t: Trial) -> Checks:
+    """Shrunken centroids at six thresholds; posteriors only where pamr does not clip its scores."""
+    r = t.r(
+        """fit <- pamr::pamr.train(list(x = t(x), y = y))
+deltas <- max(fit$threshold) * c(0, 0.1, 0.25, 0.5, 0.75, 0.95)
+along <- function(what) sapply(deltas, what, simplify = "array")
+at <- function(delta, type) pamr::pamr.predict(fit, t(x), delta, type = type)
+unit <- function(v) (v - fit$centroid.overall) / fit$sd
+top <- function(C) apply(crossprod(C, unit(t(x))) - colSums(C^2) / 2, 2, max)
+list(deltas = deltas, shrunk = along(function(d) unit(at(d, "centroid"))),
+     posterior = along(function(d) at(d, "posterior")),
+     unclipped = along(function(d) abs(top(unit(at(d, "centroid")))) < 450))"""
+    )
+    fits = [t.fit("nsc", threshold=delta, folds=2) for delta in r["deltas"]]
+    scores = [
+        fit.selected_features[t.classes].reindex(fit.feature_names, fill_value=0) for fit in fits
+    ]
+    yield Check("standardised shrunken centroids", r["shrunk"], np.dstack(scores))
+    yield Check("features selected", r["shrunk"].any(axis=1), np.dstack(scores).any(axis=1))
+    posteriors = np.stack([fit.predict_proba() for fit in fits], axis=1)
+    usable = r["unclipped"] == 1
+    yield Check("posteriors", r["posterior"].swapaxes(1, 2)[usable], posteriors[usable])
+
+
+def linear(t: Trial) -> Checks:
+    """LDA without shrinkage; R is given standardised features, as its tolerance is absolute."""
+    r = t.r('predict(MASS::lda(scale(x), y, tol = 1e-6), scale(x))[c("posterior", "x")]')
+    fitted = t.fit("lda", shrinkage=0)
+    yield Check("posteriors", r["posterior"], fitted.predict_proba())
+    # Lengths do not depend on the signs of the axes, or on the order of two that tie.
+    lengths = [np.linalg.norm(scores, axis=1) for scores in (r["x"], fitted.transform())]
+    yield Check("lengths of the discriminant scores", *lengths)
+
+
+def quadratic(t: Trial) -> Checks:
+    """QDA without shrinkage."""
+    r = t.r("fit <- MASS::qda(x, y)\nlist(posterior = predict(fit, x)$posterior, ldet = fit$ldet)")
+    fitted = t.fit("qda", shrinkage=0)
+    yield Check("posteriors", r["posterior"], fitted.predict_proba())
+    yield Check("log determinants", r["ldet"], fitted.log_determinants)

@@ -1,0 +1,221 @@
+"""Mistakes that a statistical package could plausibly make. The suite must catch every one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .seeding import Fault
+
+
+def _with_options(**changes: Any) -> Callable[..., Any]:
+    """Run a method as if it had been given other options."""
+    return lambda true, method, *args, **options: true(replace(method, **changes), *args, **options)
+
+
+def _plus_in_standard_error(true: Any, method: Any, sample: Any, *args: Any) -> Any:
+    fit = true(method, sample, *args)
+    wrong = np.sqrt(1 / sample.counts + 1 / len(sample))
+    return replace(fit, d=fit.d * (fit.standard_error / wrong)[:, None], standard_error=wrong)
+
+
+def _self_rank_kept(true: Any, method: Any, sample: Any) -> Any:
+    profiler, profiles = true(method, sample)
+    own, sizes = (np.arange(len(sample)), sample.y), sample.counts[sample.y]
+    profiles[own] = (profiles[own] * (sizes - 1) + 1) / sizes
+    return profiler, profiles
+
+
+def _tuned_once(true: Any, method: Any, sample: Any, rule: Any) -> Any:
+    if method.is_tuned and hasattr(method, "threshold"):
+        method = replace(method, threshold=rule.threshold)
+    return true(method, sample, rule)
+
+
+def _fold_priors(true: Any, sample: Any, rows: Any) -> Any:
+    part = true(sample, rows)
+    return replace(part, prior=part.counts / len(part))
+
+
+def _wald(_: Any, assessment: Any, alpha: float = 0.05) -> tuple[float, float]:
+    rate = assessment.error_rate
+    half = 1.96 * np.sqrt(rate * (1 - rate) / assessment.nobs)
+    return rate - half, rate + half
+
+
+def _last_of_tied(true: Any, scores: Any, costs: Any = None) -> Any:
+    return true(scores + 1e-6 * np.arange(scores.shape[-1]), costs)
+
+
+_CONTRASTS, _ASSESSMENT = "methods.nsc:Centroids.contrasts", "models.assessment:Assessment"
+FAULTS = (
+    Fault("A plus for the minus in mₖ", "NSC-1", _CONTRASTS, _plus_in_standard_error),
+    Fault(
+        "N for N − K in the pooled variance",
+        "NSC-1",
+        "numerics.moments:ClassMoments.pooled_variance",
+        lambda true, moments: true(moments) * (1 - len(moments.counts) / moments.counts.sum()),
+    ),
+    Fault(
+        "Hard thresholding for soft",
+        "NSC-1",
+        "methods.nsc:Contrasts.offsets",
+        lambda true, fit, threshold: true(fit, 0.0) * (true(fit, threshold) != 0),
+    ),
+    Fault(
+        "The prior dropped from shrunken centroids",
+        "NSC-2",
+        "methods.nsc:CentroidRule.log_scores",
+        lambda true, rule, x: true(rule, x) - rule.contrasts.log_prior,
+    ),
+    Fault("The offset percentile ignored", "NSC-3", _CONTRASTS, _with_options(offset_percent=50)),
+    Fault(
+        "The self-rank kept in a profile", "RNK-1", "methods.rank:Profiles.profile", _self_rank_kept
+    ),
+    Fault(
+        "The ½ left out of a new row's rank",
+        "RNK-1",
+        "methods.rank:Profiler.profiles",
+        lambda true, *args: true(*args) - 0.5,
+    ),
+    Fault("Pooling ignored", "RNK-2", "methods.rank:Profiles.fit", _with_options(pooling=0)),
+    Fault(
+        "Ties split by rounding",
+        "RNK-3",
+        "numerics.distances:tie_width",
+        lambda true, *args: 0 * true(*args),
+    ),
+    Fault(
+        "The prior dropped from LDA",
+        "LDA-1",
+        "methods.lda:LinearRule.log_scores",
+        lambda true, rule, x: true(rule, x) - rule.log_prior,
+    ),
+    Fault(
+        "n for n − 1 in a class's covariance",
+        "QDA-1",
+        "methods.gaussians:Estimation.fit",
+        _with_options(estimator="mle"),
+    ),
+    Fault(
+        "The log determinant dropped from QDA",
+        "QDA-1",
+        "methods.qda:QuadraticRule.log_scores",
+        lambda true, rule, x: true(rule, x) + rule.gaussians.log_determinants / 2,
+    ),
+    Fault(
+        "One degree of freedom too many in the shrinkage intensity",
+        "COV-2",
+        "numerics.covariance:Covariance.analytic_intensity",
+        lambda true, covariance, df: true(covariance, df + 1),
+    ),
+    Fault(
+        "The t estimator's ν ignored",
+        "COV-3",
+        "methods.gaussians:Estimation.fit",
+        _with_options(nu=5),
+    ),
+    Fault(
+        "Plug-in prediction for debiased",
+        "COV-6",
+        "methods.densities:log_densities",
+        lambda true, fit, x, form: true(fit, x, "plug-in" if form == "debiased" else form),
+    ),
+    Fault(
+        "One residual degree of freedom too many in MANOVA",
+        "TAB-1",
+        "inference.canonical:manova",
+        lambda true, values, size, between, within: true(values, size, between, within + 1),
+    ),
+    Fault(
+        "Removals left out of the stepwise table",
+        "TAB-5",
+        "models.classical:ClassicalResults.steps",
+        lambda true, results: true(results).query("action == 'entered'"),
+    ),
+    Fault(
+        "The bias correction skipped",
+        "DST-2",
+        "methods.distance:Nearest.fit",
+        _with_options(correct_bias=False),
+    ),
+    Fault(
+        "A row counted as its own neighbour",
+        "MFA-1",
+        "methods.mfa:Marginal.fit",
+        lambda true, method, sample: true(replace(method, k1=method.k1 - 1), sample),
+    ),
+    Fault(
+        "Resubstitution passed off as leave-one-out",
+        "EST-1",
+        "models.results:Results.loo",
+        lambda _, results: results.resubstitution(),
+    ),
+    Fault("Priors re-estimated in each fold", "EST-1", "core.sample:Sample.without", _fold_priors),
+    Fault(
+        "Groups split across folds",
+        "EST-2",
+        "core.splits:stratified_folds",
+        lambda true, sample, *args: true(replace(sample, groups=None), *args),
+    ),
+    Fault(
+        "The threshold tuned outside the fold", "EST-3", "core.heldout:leave_one_out", _tuned_once
+    ),
+    Fault(
+        "Features selected outside the fold",
+        "EST-3",
+        "methods.stepwise:Stepwise.select",
+        lambda true, rule, sample: true(rule, sample.cut_from[0] if sample.cut_from else sample),
+    ),
+    Fault(
+        "The observed labels not counted among the permutations",
+        "EST-4",
+        "models.permutation:PermutationTest.pvalue",
+        lambda _, test: np.mean(test.null_distribution <= test.statistic),
+    ),
+    Fault(
+        "The confusion table transposed",
+        "MET-1",
+        f"{_ASSESSMENT}.confusion",
+        lambda true, assessment: true(assessment).T,
+    ),
+    Fault("Wald's interval for the exact one", "MET-2", f"{_ASSESSMENT}.conf_int", _wald),
+    Fault(
+        "Log loss in bits",
+        "MET-3",
+        f"{_ASSESSMENT}.log_loss",
+        lambda true, assessment: true(assessment) / np.log(2),
+    ),
+    Fault(
+        "Bonferroni's adjustment for Holm's",
+        "DIA-1",
+        "inference.testing:holm",
+        lambda _, pvalues: np.minimum(1, pvalues * len(pvalues)),
+    ),
+    Fault(
+        "n − 1 for n in Mardia's tests",
+        "DIA-1",
+        "inference.normality:whitened",
+        lambda true, points: true(points) * np.sqrt(1 - 1 / len(points)),
+    ),
+    Fault(
+        "Features matched by position",
+        "GEN-1",
+        "data.features:Features.match",
+        lambda true, features, new: true(features, np.asarray(new)),
+    ),
+    Fault(
+        "The cost matrix transposed",
+        "GEN-2",
+        "numerics.scores:decide",
+        lambda true, scores, costs=None: true(scores, None if costs is None else costs.T),
+    ),
+    Fault("Ties given to the last class", "GEN-2", "numerics.scores:decide", _last_of_tied),
+    Fault(
+        "Data held in single precision",
+        "GEN-5",
+        "models.model:Model.__init__",
+        lambda true, model, y, x, **options: true(model, y, x.astype(np.float32), **options),
+    ),
+)

@@ -1,0 +1,123 @@
+"""Writing the three report files under one seal, and checking them later."""
+
+import json
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from hdlssstat.atomic import atomic_write
+from hdlssstat.errors import MissingExtraError
+from hdlssstat.reporting.document import as_data
+from hdlssstat.reporting.formats import FORMATS, json_bytes
+
+from . import report
+from .installation import REPORT_FILES, differences, file_hashes
+from .oracles.r import LiveR
+from .qualification import Qualification, current_environment
+
+*_PAGES, _JSON = REPORT_FILES
+_MOST_LINES = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Conclusion:
+    """What `validate` or `verify` found.
+
+    Attributes
+    ----------
+    verdict : str
+        "passed", "failed" or "incomplete".
+    concerns : list of str
+        Why it is not "passed".
+    """
+
+    verdict: str
+    headline: str
+    facts: list[tuple[str, str]]
+    concerns: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "passed"
+
+    def __repr__(self) -> str:
+        lines = [self.headline, *(f"  {name + ':':<22} {value}" for name, value in self.facts)]
+        lines += [f"  - {concern}" for concern in self.concerns[:_MOST_LINES]]
+        if len(self.concerns) > _MOST_LINES:
+            lines.append(f"  - and {len(self.concerns) - _MOST_LINES} more")
+        return "\n".join(lines)
+
+
+def file_report(run: Qualification, folder: Path) -> Conclusion:
+    """The JSON file holds the content, the hashes of the other two, and a seal over all that."""
+    results = run.as_data()
+    document = report.document(run, _digest(results)[:16])
+    files = {name: FORMATS[Path(name).suffix](document) for name in _PAGES}
+    hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
+    content = {"results": results, "document": as_data(document), "files": hashes}
+    files[_JSON] = _sealed(content)
+    for name, data in files.items():
+        with atomic_write(folder / name) as file:
+            file.write(data)
+    facts = [*report.tallies(run), ("Report", str(folder / _PAGES[0])), ("Seal", _digest(content))]
+    concerns = [f"{subject} ({status}). {why}" for subject, status, why in run.concerns]
+    return Conclusion(run.verdict, f"Validation: {report.headline(run)}", facts, concerns)
+
+
+def check_report(folder: Path) -> Conclusion:
+    facts = []
+    concerns = [f"{name} is missing" for name in REPORT_FILES if not (folder / name).is_file()]
+    if not concerns:
+        content = _unsealed((folder / _JSON).read_bytes())
+        if content is None:
+            concerns = [f"{_JSON} was changed"]
+        else:
+            results = content["results"]
+            hashes = {name: sha256((folder / name).read_bytes()).hexdigest() for name in _PAGES}
+            concerns = differences(content["files"], hashes) + _changes_since(results)
+            if results["verdict"] != "passed":
+                concerns.append(f'the report\'s own verdict is "{results["verdict"]}"')
+            facts = [
+                ("Report", f"{results['verdict']}, {results['mode']} R, {results['started']}"),
+                ("Seal", _digest(content)),
+            ]
+    if concerns:
+        return Conclusion("failed", "Verification: Failed", facts, concerns)
+    headline = "Verification: Passed. The report is unedited, and the installation unchanged."
+    return Conclusion("passed", headline, facts, [])
+
+
+def _changes_since(results: dict[str, Any]) -> list[str]:
+    changes = differences(results["installation"]["files"], file_hashes())
+    now = current_environment()
+    if results["mode"] == "live":
+        try:
+            now["R"] = LiveR().versions
+        except MissingExtraError:
+            changes.append("R, or a package of it that the run used, is no longer available")
+    for group, versions in now.items():
+        changes += [
+            f"{name} was {before}, and is now {versions.get(name, 'absent')}"
+            for name, before in results["environment"][group].items()
+            if versions.get(name) != before
+        ]
+    return changes
+
+
+def _digest(content: Any) -> str:
+    return sha256(json_bytes(content)).hexdigest()
+
+
+def _sealed(content: dict[str, Any]) -> bytes:
+    return json_bytes(content | {"seal": _digest(content)})
+
+
+def _unsealed(text: bytes) -> dict[str, Any] | None:
+    """The content, if these are exactly the bytes that sealing it gives."""
+    try:
+        stored = json.loads(text)
+        content = {key: stored[key] for key in ("results", "document", "files")}
+        return content if _sealed(content) == text else None
+    except (ValueError, KeyError, TypeError):
+        return None

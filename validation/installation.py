@@ -1,0 +1,100 @@
+"""Installation qualification: are these the files that were shipped, with what they need?"""
+
+from base64 import urlsafe_b64decode
+from dataclasses import dataclass
+from hashlib import sha256
+from importlib import metadata
+from pathlib import Path
+
+import hdlssstat
+from hdlssstat.reporting import provenance
+
+REPORT_FILES = ("validation.html", "validation.pdf", "validation.json")
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """One check of the installation."""
+
+    subject: str
+    found: str
+    status: str
+
+
+@dataclass(frozen=True)
+class Installation:
+    """`build` is one hash of all the `files`, which map each name to its SHA-256."""
+
+    version: str
+    build: str
+    files: dict[str, str]
+    inspections: list[Inspection]
+
+
+def file_hashes() -> dict[str, str]:
+    """Of every file of the package that is running, named as in a wheel."""
+    roots = {
+        "hdlssstat": Path(hdlssstat.__file__).parent,
+        "hdlssstat/validation": Path(__file__).parent,
+    }
+    paths = {
+        f"{prefix}/{path.relative_to(root).as_posix()}": path
+        for prefix, root in roots.items()
+        for path in root.rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts and path.name not in REPORT_FILES
+    }
+    return {name: sha256(paths[name].read_bytes()).hexdigest() for name in sorted(paths)}
+
+
+def differences(before: dict[str, str], now: dict[str, str]) -> list[str]:
+    """Each name that was changed, removed or added."""
+    return [
+        f"{name} was {'added' if name not in before else 'changed' if name in now else 'removed'}"
+        for name in sorted(before | now)
+        if before.get(name) != now.get(name)
+    ]
+
+
+def inspect_installation() -> Installation:
+    files, version = file_hashes(), hdlssstat.__version__
+    listing = "".join(f"{digest}  {name}\n" for name, digest in files.items())
+    registered = metadata.version("hdlssstat")
+    installed = provenance.dependency_versions()
+    unmet = [
+        f"{needed} is needed, and {installed[needed.name]} is installed"
+        for needed in provenance.declared_dependencies()
+        if not needed.specifier.contains(installed[needed.name], prereleases=True)
+    ]
+    inspections = [
+        _against_record(files),
+        _inspection(
+            "The running version is the installed one",
+            [f"{version} is running, and {registered} is installed"] * (registered != version),
+            version,
+        ),
+        _inspection("Dependencies have allowed versions", unmet, f"all {len(installed)} do"),
+    ]
+    return Installation(version, sha256(listing.encode()).hexdigest(), files, inspections)
+
+
+def _against_record(files: dict[str, str]) -> Inspection:
+    subject = "Files match the hashes that the installer recorded"
+    # The record is parsed whole, as `metadata.files` passes over files that have been deleted.
+    record = metadata.distribution("hdlssstat").read_text("RECORD") or ""
+    entries = (line.rsplit(",", 2) for line in record.splitlines() if line.startswith("hdlssstat/"))
+    shipped = {
+        name: urlsafe_b64decode(digest.removeprefix("sha256=") + "=").hex()
+        for name, digest, _ in entries
+        if "__pycache__" not in name
+    }
+    if not shipped:
+        found = (
+            "The package runs from its source folder, so there is no record to compare with. "
+            f"Its {len(files)} files are hashed as they stand."
+        )
+        return Inspection(subject, found, "no record")
+    return _inspection(subject, differences(shipped, files), f"all {len(files)} do")
+
+
+def _inspection(subject: str, faults: list[str], otherwise: str) -> Inspection:
+    return Inspection(subject, "; ".join(faults) or otherwise, "failed" if faults else "passed")

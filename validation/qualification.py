@@ -1,0 +1,137 @@
+"""One run of the suite: everything that it found, and the verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from hdlssstat.reporting import provenance
+
+from .agreement import DIRECT
+from .case import Case, Evidence
+from .installation import Installation, inspect_installation
+from .oracles.r import R
+from .runner import Hunt, Outcome, hunt, identified, run_cases
+from .seeding import Fault
+from .specification import Requirement, requirements
+from .surface import statistical_functions
+
+
+@dataclass(frozen=True, eq=False)
+class Qualification:
+    """`recorded_on` is empty for a live run; `left_out` holds the cases that only one can run."""
+
+    started: str
+    installation: Installation
+    environment: dict[str, dict[str, str]]
+    loaded_blas: str
+    recorded_on: str
+    requirements: list[Requirement]
+    functions: list[str]
+    outcomes: list[Outcome]
+    left_out: dict[str, Case]
+    hunts: list[Hunt]
+
+    @classmethod
+    def run(cls, oracle: R, cases: Sequence[Case], faults: Sequence[Fault]) -> Qualification:
+        started, installation = provenance.utc_now(), inspect_installation()
+        named = identified(cases)
+        left_out = {key: c for key, c in named.items() if oracle.recorded_on and c.live_only}
+        outcomes = run_cases({k: c for k, c in named.items() if k not in left_out}, oracle)
+        return cls(
+            started=started,
+            installation=installation,
+            environment=current_environment() | {"R": oracle.versions},
+            loaded_blas=provenance.loaded_blas(),
+            recorded_on=oracle.recorded_on,
+            requirements=requirements(),
+            functions=list(statistical_functions()),
+            outcomes=outcomes,
+            left_out=left_out,
+            hunts=[hunt(fault, outcomes, oracle) for fault in faults],
+        )
+
+    def of_requirement(self, requirement: Requirement) -> list[Outcome]:
+        return [o for o in self.outcomes if requirement.id in o.case.requirements]
+
+    def of_function(self, name: str) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if name in outcome.functions]
+
+    @cached_property
+    def concerns(self) -> list[tuple[str, str, str]]:
+        """All that stands between this run and a pass: its subject, its status, and why."""
+        found = [(i.subject, i.status, i.found) for i in self.installation.inspections]
+        for outcome in self.outcomes:
+            wrong = ", ".join(f.quantity for f in outcome.findings if not f.passed)
+            why = outcome.note or f"Outside the tolerance: {wrong or 'nothing was compared'}."
+            found.append((f"{outcome.id}: {outcome.case.title}", outcome.status, why))
+        found += [(f"Fault: {h.fault.description}", h.status, h.note) for h in self.hunts]
+        bare = [f"Requirement {r.id}" for r in self.requirements if not self.of_requirement(r)]
+        bare += [f"Function {name}" for name in self.functions if not self.of_function(name)]
+        found += [(subject, "uncovered", "No case covers it.") for subject in bare]
+        return [entry for entry in found if entry[1] not in ("passed", "caught", "no record")]
+
+    @property
+    def verdict(self) -> str:
+        statuses = {status for _, status, _ in self.concerns}
+        if statuses - {"not run", "uncovered"}:
+            return "failed"
+        return "incomplete" if statuses else "passed"
+
+    @property
+    def direct_digits(self) -> float | None:
+        """The fewest digits by which a direct result on a well-conditioned problem matches R."""
+        direct = (o for o in self.outcomes if o.case.tolerance is DIRECT)
+        return fewest_digits([o for o in direct if o.case.evidence == Evidence.R])
+
+    def as_data(self) -> dict[str, Any]:
+        """The same facts as the report's, for a program to read."""
+        return {
+            "verdict": self.verdict,
+            "started": self.started,
+            "mode": "recorded" if self.recorded_on else "live",
+            "recorded_on": self.recorded_on,
+            "installation": asdict(self.installation),
+            "environment": self.environment,
+            "concerns": [list(concern) for concern in self.concerns],
+            "requirements": [asdict(requirement) for requirement in self.requirements],
+            "cases": [_case_data(outcome) for outcome in self.outcomes],
+            "left_out": {key: case.live_only for key, case in self.left_out.items()},
+            "faults": [
+                {"fault": h.fault.description, "status": h.status, "note": h.note}
+                for h in self.hunts
+            ],
+        }
+
+
+def current_environment() -> dict[str, dict[str, str]]:
+    return {"system": provenance.system(), "dependencies": provenance.dependency_versions()}
+
+
+def combined_status(outcomes: Sequence[Outcome]) -> str:
+    statuses = {outcome.status for outcome in outcomes}
+    return next((s for s in ("failed", "not run", "passed") if s in statuses), "uncovered")
+
+
+def fewest_digits(outcomes: Sequence[Outcome]) -> float | None:
+    return min((o.digits for o in outcomes if o.digits is not None), default=None)
+
+
+def _case_data(outcome: Outcome) -> dict[str, Any]:
+    case = outcome.case
+    return {
+        "id": outcome.id,
+        "title": case.title,
+        "requirements": list(case.requirements),
+        "functions": outcome.functions,
+        "input": case.problem.name,
+        "input_hash": outcome.input_hash,
+        "evidence": case.evidence.value,
+        "oracle": case.oracle,
+        "tolerance": asdict(case.tolerance),
+        "status": outcome.status,
+        "note": outcome.note,
+        "findings": [asdict(finding) for finding in outcome.findings],
+    }

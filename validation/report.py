@@ -1,0 +1,191 @@
+"""The validation report: its first page, and its sections in order."""
+
+from collections import defaultdict
+
+from hdlssstat.reporting.document import (
+    TONES,
+    Banner,
+    Bullets,
+    Column,
+    Document,
+    Facts,
+    Part,
+    Section,
+    Signatures,
+    Table,
+    Text,
+)
+
+from . import report_tables as tables
+from .qualification import Qualification
+from .specification import statements
+
+_MOST_CONCERNS_IN_FRONT = 3
+
+
+def headline(run: Qualification) -> str:
+    return run.verdict.capitalize() + ", on recorded R output" * bool(run.recorded_on)
+
+
+def tallies(run: Qualification) -> list[tuple[str, str]]:
+    """The run in a few figures."""
+    passed = sum(outcome.status == "passed" for outcome in run.outcomes)
+    findings = [finding for outcome in run.outcomes for finding in outcome.findings]
+    values = sum(finding.count for finding in findings)
+    covered = sum(bool(run.of_requirement(requirement)) for requirement in run.requirements)
+    called = sum(bool(run.of_function(name)) for name in run.functions)
+    caught = sum(hunt.status == "caught" for hunt in run.hunts)
+    versions = ", ".join(map(" ".join, run.environment["R"].items()))
+    origin = f"recorded on {run.recorded_on}" if run.recorded_on else "live"
+    agreement = (
+        f"at least {run.direct_digits} digits in direct results on well-conditioned problems"
+    )
+    return [
+        ("R output", f"{origin}: {versions}"),
+        ("Cases passed", f"{passed} of {len(run.outcomes)}, comparing {values:,} values"),
+        ("Agreement with R", "not measured" if run.direct_digits is None else agreement),
+        ("Requirements covered", f"{covered} of {len(run.requirements)}"),
+        ("Functions covered", f"{called} of {len(run.functions)}"),
+        ("Seeded faults caught", f"{caught} of {len(run.hunts)}"),
+    ]
+
+
+def document(run: Qualification, run_id: str) -> Document:
+    words, installation = statements(), run.installation
+    identity = [
+        ("Software", f"hdlssstat {installation.version}"),
+        ("Build (SHA-256)", installation.build),
+        ("Run started", run.started),
+        ("Run identifier", run_id),
+    ]
+    purpose: list[Part] = [
+        *map(Text, words["intended_use"]),
+        Text("It does not cover:"),
+        Bullets(words["exclusions"]),
+    ]
+    blanks = Facts([("System or asset", ""), ("Seal", "\n\n")])
+    roles = Signatures(["Run by", "Reviewed by", "Accepted for quality assurance by"])
+    sections = [
+        Section("Intended use and exclusions", purpose, new_page=True),
+        Section("Method", [*map(Text, words["method"]), *tables.method(run, words["evidence"])]),
+        Section("Open findings", _concerns(run)),
+        Section("Environment", _environment(run)),
+        Section("Installation qualification", _installation(run)),
+        Section("Operational qualification", _operation(run)),
+        Section("Performance qualification", _performance(run)),
+        Section("Deviations from R", _deviations(run)),
+        Section("Seeded faults", _faults(run)),
+        Section("Traceability", tables.traceability(run)),
+        Section("Limits", [Bullets(words["limits"])]),
+        Section("When to revalidate", [Text("Validate again when:"), Bullets(words["revalidate"])]),
+        Section("Signatures", [Text(words["signing"]), blanks, roles]),
+        Section("Appendix: records of the operational cases", tables.records(run, "OQ"), True),
+        Section("Appendix: inputs", [tables.inputs(run)]),
+        Section("Appendix: file hashes", [tables.files(run)]),
+    ]
+    return Document(
+        title="Validation report",
+        subtitle=f"hdlssstat {installation.version}",
+        banner=Banner(headline(run), _conclusion(run), TONES[run.verdict]),
+        front=[Facts(identity + tallies(run)), *_recorded_notice(run)],
+        sections=sections,
+        footer=f"{headline(run)} · run {run_id} · {run.started}",
+    )
+
+
+def _conclusion(run: Qualification) -> str:
+    if run.verdict == "passed":
+        unrecorded = any(i.status == "no record" for i in run.installation.inspections)
+        return (
+            "Every planned case agreed with its oracle, and every seeded fault was caught. "
+            + "The package ran from its source folder, not from an installed wheel. " * unrecorded
+            + "This is evidence for your own validation, not an approval."
+        )
+    first = "; ".join(f"{s} ({status})" for s, status, _ in run.concerns[:_MOST_CONCERNS_IN_FRONT])
+    return (
+        f"This run does not qualify the installation. Section 3 lists the open findings, "
+        f"{len(run.concerns)} in all, beginning with: {first}."
+    )
+
+
+def _recorded_notice(run: Qualification) -> list[Part]:
+    if not run.recorded_on:
+        return []
+    by_reason = defaultdict(list)
+    for key, case in run.left_out.items():
+        by_reason[case.live_only].append(key)
+    notice = (
+        "R was not run. Its side of each comparison replays stored output, found by a hash of the "
+        "case's R code and input. The package's side was computed on this machine. This mode has "
+        f"its own list of cases, which leaves out these {len(run.left_out)} of a live run:"
+    )
+    reasons = [f"{tables.ranges(keys)}: {reason}." for reason, keys in by_reason.items()]
+    return [Text(notice), Bullets(reasons)]
+
+
+def _concerns(run: Qualification) -> list[Part]:
+    if not run.concerns:
+        return [Text("None. No case failed or was skipped, and nothing is uncovered.")]
+    columns = [Column("Subject", 4), Column("Status", 1.2, "status"), Column("Detail", 5)]
+    return [Table(columns, run.concerns)]
+
+
+def _environment(run: Qualification) -> list[Part]:
+    def listed(name: str) -> str:
+        return ", ".join(map(" ".join, run.environment[name].items()))
+
+    facts = [
+        *run.environment["system"].items(),
+        ("BLAS loaded", run.loaded_blas),
+        ("Dependencies", listed("dependencies")),
+        ("R, when recorded" if run.recorded_on else "R", listed("R")),
+    ]
+    return [Facts(facts)]
+
+
+def _installation(run: Qualification) -> list[Part]:
+    columns = [Column("Check", 4), Column("Found", 5), Column("Result", 1.2, "status")]
+    rows = [(i.subject, i.found, i.status) for i in run.installation.inspections]
+    note = (
+        "The last section lists each file's SHA-256, and the build is the SHA-256 of that list. "
+        "The command hdlssstat verify compares them with the installation at any later time."
+    )
+    return [Table(columns, rows), Text(note)]
+
+
+def _operation(run: Qualification) -> list[Part]:
+    note = (
+        "Each function is compared with an oracle on small problems. The first appendix has every "
+        "case's expected and actual values. A case can serve several areas."
+    )
+    return [Text(note), tables.areas(run), tables.conditioning(run)]
+
+
+def _performance(run: Qualification) -> list[Part]:
+    note = "Whole analyses with known answers, and behaviour over many simulated data sets."
+    return [Text(note), *tables.records(run, "PQ")]
+
+
+def _deviations(run: Qualification) -> list[Part]:
+    note = (
+        "Here pamr or MASS gives another answer than hdlssstat. Each input was put to both and to "
+        "an arbiter, and passes if hdlssstat agrees with the arbiter. Of an array, the tables show "
+        "the element where R is farthest from the arbiter."
+    )
+    return [Text(note), *tables.records(run, "DV")]
+
+
+def _faults(run: Qualification) -> list[Part]:
+    note = (
+        "To show that the suite can fail, each mistake below was put into the running package, in "
+        "memory only, and the cases of its requirement were run again. It is caught if a case that "
+        "had passed now gives a value outside its tolerance. A crash does not count."
+    )
+    columns = [
+        Column("Fault", 4),
+        Column("Requirement", 1.6),
+        Column("First sign: the value given, for the one expected", 5.5),
+        Column("Result", 1.2, "status"),
+    ]
+    rows = [(h.fault.description, h.fault.requirement, h.note, h.status) for h in run.hunts]
+    return [Text(note), Table(columns, rows)]

@@ -1,0 +1,106 @@
+"""Running cases, and running them again with a fault in the package."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tqdm import tqdm
+
+from .agreement import Finding, judge
+from .case import Case, Evidence, Trial
+from .oracles.r import NoAnswerError, R, fingerprint
+from .seeding import Fault, seeded
+from .surface import watching
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A case that was planned. Its `status` is "passed", "failed" or "not run"."""
+
+    id: str
+    case: Case
+    status: str
+    findings: list[Finding]
+    note: str
+    input_hash: str
+    functions: list[str]
+
+    @property
+    def digits(self) -> float | None:
+        """The fewest digits of agreement."""
+        return min((f.digits for f in self.findings if f.digits is not None), default=None)
+
+
+@dataclass(frozen=True, eq=False)
+class Hunt:
+    """A fault's fate: "caught", "missed", "not seeded", or "not run" if no case was sound."""
+
+    fault: Fault
+    status: str
+    note: str
+
+
+def identified(cases: Sequence[Case]) -> dict[str, Case]:
+    """Cases by id, numbered within their stage."""
+    counts: Counter[str] = Counter()
+    named = {}
+    for case in cases:
+        counts[case.stage] += 1
+        named[f"{case.stage}-{counts[case.stage]:0{3 if case.stage == 'OQ' else 2}}"] = case
+    return named
+
+
+def run_cases(cases: dict[str, Case], oracle: R) -> list[Outcome]:
+    with watching() as called:
+        planned = tqdm(cases.items(), "Cases", leave=False, disable=None)
+        return [_run(key, case, oracle, called) for key, case in planned]
+
+
+def _run(key: str, case: Case, oracle: R, called: set[str]) -> Outcome:
+    called.clear()
+    findings, note, input_hash = [], "", ""
+    try:
+        data = case.problem.build(oracle)
+        trial = Trial(data, oracle)
+        if data.x.size:
+            input_hash = fingerprint("", {"y": trial.codes, "x": data.x, "new": data.new})
+        for check in case.procedure(trial):
+            findings.append(judge(check, case.tolerance))
+        status = "passed" if findings and all(f.passed for f in findings) else "failed"
+    except NoAnswerError as error:
+        status, note = "not run" if all(f.passed for f in findings) else "failed", str(error)
+    except Exception as error:  # whatever a broken installation raises belongs in the report
+        status, note = "failed", f"It stopped with {type(error).__name__}: {error}"
+    return Outcome(key, case, status, findings, note, input_hash, sorted(called))
+
+
+def hunt(fault: Fault, outcomes: Sequence[Outcome], oracle: R) -> Hunt:
+    """Only a wrong value counts as caught: an exception may be the seeding's own mistake."""
+    sound = [
+        outcome
+        for outcome in outcomes
+        if outcome.status == "passed"
+        and fault.requirement in outcome.case.requirements
+        and outcome.case.evidence != Evidence.SIMULATION
+        # So that both modes hunt with the same cases.
+        and not outcome.case.live_only
+    ]
+    try:
+        with seeded(fault):
+            sign = next(_disagreements(sound, oracle), None)
+    except Exception as error:
+        return Hunt(fault, "not seeded", f"{type(error).__name__}: {error}")
+    if sign is not None:
+        return Hunt(fault, "caught", sign)
+    if sound:
+        return Hunt(fault, "missed", f"Every sound case of {fault.requirement} still passed.")
+    return Hunt(fault, "not run", f"No case of {fault.requirement} passed without the fault.")
+
+
+def _disagreements(outcomes: Sequence[Outcome], oracle: R) -> Iterator[str]:
+    for outcome in outcomes:
+        case = outcome.case
+        for check in case.procedure(Trial(case.problem.build(oracle), oracle)):
+            finding = judge(check, case.tolerance)
+            if not finding.passed:
+                yield f"{outcome.id}, {finding.quantity}: {finding.actual} for {finding.expected}"

@@ -1,0 +1,51 @@
+"""Putting a fault into the package from outside, in memory, and taking it out again."""
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Any
+from unittest import mock
+
+
+class MissingTargetError(LookupError):
+    """The function that a fault should replace no longer exists."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`wrong` stands in for `target`, and gets the true function before the call's arguments.
+
+    `target` is "module:function" or "module:Class.member", under hdlssstat. A case of the
+    `requirement` must catch it.
+    """
+
+    description: str
+    requirement: str
+    target: str
+    wrong: Callable[..., Any]
+
+
+@contextmanager
+def seeded(fault: Fault) -> Iterator[None]:
+    home, _, path = fault.target.partition(":")
+    class_name, _, name = path.rpartition(".")
+    try:
+        owner = pkgutil.resolve_name(f"hdlssstat.{home}:{class_name}")
+        true = inspect.getattr_static(owner, name)
+    except (ImportError, AttributeError):
+        raise MissingTargetError(f"There is no {fault.target}.") from None
+    if isinstance(true, property | cached_property):
+        replacement: Any = property(lambda self: fault.wrong(true.__get__, self))
+    else:
+        replacement = wraps(true)(lambda *args, **options: fault.wrong(true, *args, **options))
+    # A function is replaced in every module that has imported it.
+    modules = [module for key, module in list(sys.modules.items()) if key.startswith("hdlssstat.")]
+    holders = [owner] if class_name else [m for m in modules if vars(m).get(name) is true]
+    with ExitStack() as patches:
+        for holder in holders:
+            patches.enter_context(mock.patch.object(holder, name, replacement))
+        yield

@@ -1,0 +1,97 @@
+"""The package's public functions, found by inspection, and which of them the cases really call."""
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
+from functools import cached_property, wraps
+from importlib import import_module
+from types import FunctionType
+from typing import Any
+from unittest import mock
+
+import hdlssstat as hs
+from hdlssstat import models
+
+# Members that compute no statistic of their own, by pattern.
+EXEMPT = {
+    "They draw or lay out figures that other functions compute": (
+        "*.plot*",
+        "*.summary",
+        "*.blocks",
+        "*.normality_block",
+        "Results.report",
+    ),
+    "They hold or name what the user gave": (
+        "Results.of",
+        "Results.model",
+        "Results.classes",
+        "Results.feature_names",
+    ),
+}
+
+
+def statistical_functions() -> dict[str, tuple[Any, str]]:
+    """Each one's name, with the class or module that holds it and its attribute there."""
+    found: dict[str, tuple[Any, str]] = {}
+    for module in (hs, hs.simulate, hs.datasets):
+        prefix = module.__name__.replace("hdlssstat", "hs")
+        names = (name for name in module.__all__ if inspect.isfunction(getattr(module, name)))
+        found |= {f"{prefix}.{name}": (module, name) for name in names}
+    homes = [f"models.{module.name}" for module in pkgutil.iter_modules(models.__path__)]
+    for module in (import_module(f"hdlssstat.{home}") for home in [*homes, "sklearn"]):
+        prefix = "sklearn." * module.__name__.endswith("sklearn")
+        for _, owner in inspect.getmembers(module, inspect.isclass):
+            for name, member in vars(owner).items():
+                is_code = isinstance(
+                    member, FunctionType | property | cached_property | classmethod
+                )
+                if is_code and owner.__module__ == module.__name__ and not name.startswith("_"):
+                    found[f"{prefix}{owner.__name__.lstrip('_')}.{name}"] = owner, name
+    patterns = [pattern for group in EXEMPT.values() for pattern in group]
+    return {
+        name: found[name]
+        for name in sorted(found, key=str.lower)
+        if not any(fnmatchcase(name, pattern) for pattern in patterns)
+    }
+
+
+@contextmanager
+def watching() -> Iterator[set[str]]:
+    """A set that gains a function's name whenever the suite's own code uses that function."""
+    called: set[str] = set()
+    with ExitStack() as patches:
+        for name, (owner, attribute) in statistical_functions().items():
+            if inspect.isclass(owner):
+                watcher: Any = _WatchedMember(vars(owner)[attribute], name, called)
+            else:
+                watcher = _watched_function(getattr(owner, attribute), name, called)
+            patches.enter_context(mock.patch.object(owner, attribute, watcher))
+        yield called
+
+
+class _WatchedMember:
+    def __init__(self, member: Any, name: str, called: set[str]) -> None:
+        self.member, self.name, self.called = member, name, called
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        # A model's `fit` is what `hs.fit` is asked to call, so it counts from there too.
+        if _used_by_suite() or (instance is not None and self.name.endswith(".fit")):
+            self.called.add(self.name)
+        return self.member.__get__(instance, owner)
+
+
+def _watched_function(function: Callable[..., Any], name: str, called: set[str]) -> Any:
+    @wraps(function)
+    def watched(*args: Any, **options: Any) -> Any:
+        if _used_by_suite():
+            called.add(name)
+        return function(*args, **options)
+
+    return watched
+
+
+def _used_by_suite() -> bool:
+    return str(sys._getframe(2).f_globals.get("__name__")).startswith(f"{__package__}.")
