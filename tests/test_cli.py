@@ -93,10 +93,10 @@ def test_predict_matches_features_by_name(frame, run, turned, rows):
     new = frame.iloc[:rows, ::-1].assign(age=7.5)
     (new.T if turned else new).to_csv("new.csv")
     text = run("predict model.hdlss new.csv").out
-    calls = pd.read_csv(io.StringIO(text), index_col="sample", float_precision="round_trip")
+    calls = pd.read_csv(io.StringIO(text), index_col="sample", dtype=object)
     assert calls["predicted"].to_dict() == fitted(frame).predict(new).to_dict()
     assert list(calls.columns[1:]) == ["posterior_a", "posterior_b", "posterior_c"]
-    np.testing.assert_array_equal(calls.iloc[:, 1:], fitted(frame).predict_proba(new))
+    np.testing.assert_array_equal(calls.iloc[:, 1:].map(float), fitted(frame).predict_proba(new))
     assert run("predict model.hdlss new.csv --out calls.csv").out == ""
     assert Path("calls.csv").read_text() == text
 
