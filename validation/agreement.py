@@ -74,12 +74,14 @@ def judge(check: Check, tolerance: Tolerance) -> Finding:
         errors, digits = expected != actual, None
         passed = not errors.any()
     else:
-        wanted = expected.astype(np.float64)
+        wanted, actual = expected.astype(np.float64), actual.astype(np.float64)
         errors = _gaps(actual, wanted)
         size = float(np.abs(wanted).max()) or 1.0
         digits = None if tolerance.kind == "at most" else log_relative_error(errors.max(), size)
         passed = bool(np.isfinite(errors).all()) and _within(expected, actual, size, tolerance)
     shown, in_r = int(errors.argmax()), None
+    if tolerance.kind != "exact" and not errors.any():
+        shown = int(np.abs(actual).argmax())
     if check.in_r is not None:
         theirs = np.ravel(check.in_r)
         if theirs.dtype.kind == "U":
@@ -87,7 +89,7 @@ def judge(check: Check, tolerance: Tolerance) -> Finding:
         else:
             shown = int(_gaps(theirs, expected.astype(np.float64)).argmax())
             in_r = _text(theirs[shown])
-    texts = _text(expected[shown]), _text(actual[shown])
+    texts = "≤ " * (tolerance.kind == "at most") + _text(expected[shown]), _text(actual[shown])
     return Finding(check.quantity, expected.size, *texts, digits, passed, in_r)
 
 
@@ -106,7 +108,7 @@ def _gaps(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 def _within(expected: np.ndarray, actual: np.ndarray, size: float, tolerance: Tolerance) -> bool:
-    excess = actual.astype(np.float64) - expected.astype(np.float64)
+    excess = actual - expected.astype(np.float64)
     if tolerance.kind == "at most":
         return bool((excess <= 0).all())
     if tolerance.kind == "printed":

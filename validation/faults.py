@@ -147,6 +147,12 @@ FAULTS = (
         lambda true, method, sample: true(replace(method, k1=method.k1 - 1), sample),
     ),
     Fault(
+        "The prior dropped from the automatic classifier",
+        "AUT-1",
+        "methods.auto.ensemble:Ensemble.fit",
+        lambda true, method, sample: true(method, replace(sample, prior=sample.prior**0)),
+    ),
+    Fault(
         "Resubstitution passed off as leave-one-out",
         "EST-1",
         "models.results:Results.loo",

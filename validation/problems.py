@@ -112,7 +112,7 @@ def _from_mass(name: str, description: str, code: str) -> Problem:
         table = oracle.run(f"{code}\nlist(x = as.matrix(x), y = as.character(y))", {})
         return Data(table["y"], table["x"], table["y"], table["x"])
 
-    return Problem(name, description, build, "its data belong to MASS, and are read from R")
+    return Problem(name, description, build, "crabs and fgl, which are read from MASS, not stored")
 
 
 KHAN = Problem(

@@ -37,9 +37,7 @@ def tallies(run: Qualification) -> list[tuple[str, str]]:
     caught = sum(hunt.status == "caught" for hunt in run.hunts)
     versions = ", ".join(map(" ".join, run.environment["R"].items()))
     origin = f"recorded on {run.recorded_on}" if run.recorded_on else "live"
-    agreement = (
-        f"at least {run.direct_digits} digits in direct results on well-conditioned problems"
-    )
+    agreement = f"at least {run.direct_digits} digits in the direct, well-conditioned cases"
     return [
         ("R output", f"{origin}: {versions}"),
         ("Cases passed", f"{passed} of {len(run.outcomes)}, comparing {values:,} values"),
@@ -119,7 +117,7 @@ def _recorded_notice(run: Qualification) -> list[Part]:
         "case's R code and input. The package's side was computed on this machine. This mode has "
         f"its own list of cases, which leaves out these {len(run.left_out)} of a live run:"
     )
-    reasons = [f"{tables.ranges(keys)}: {reason}." for reason, keys in by_reason.items()]
+    reasons = [f"Cases of {reason}: {tables.ranges(keys)}." for reason, keys in by_reason.items()]
     return [Text(notice), Bullets(reasons)]
 
 

@@ -1,16 +1,20 @@
-"""What identifies a fitted model: its data's hash, its options and its folds."""
+"""What identifies a fitted model: its data's hash, its options, its folds and its features."""
 
 import json
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import fields, is_dataclass
 from hashlib import sha256
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from hdlssstat.core.heldout import is_learnable
 from hdlssstat.core.sample import Sample
 from hdlssstat.core.splits import stratified_folds
 from hdlssstat.data.design import Design
+from hdlssstat.models.results import Results
 from hdlssstat.numerics.arrays import FloatArray
 
 
@@ -35,11 +39,26 @@ def fold_numbers(sample: Sample, count: int) -> np.ndarray:
     return numbers
 
 
-def stepwise_stability(method: Any, sample: Sample, count: int) -> FloatArray:
+def selection(results: Results[Any, Any]) -> pd.DataFrame | None:
+    """A row for each selected feature; None if the method selects none."""
+    fitted: Any = results
+    if hasattr(type(results), "selected_features"):
+        return fitted.selected_features
+    stepwise = getattr(getattr(results.method, "estimation", None), "stepwise", None)
+    return None if stepwise is None else pd.DataFrame(index=fitted.features_used)
+
+
+def stability(results: Results[Any, Any], features: pd.Index, count: int) -> FloatArray:
     """For each feature, the share of folds whose training part selects it."""
+    sample, part = results.model.sample, copy(results.model)
     folds = stratified_folds(sample, count)
-    chosen = [method.estimation.stepwise.select(sample.without(rows))[0] for rows in folds]
-    return np.bincount(np.concatenate(chosen), minlength=sample.n_features) / len(folds)
+    times = np.zeros(len(features))
+    for rows in folds:
+        part.sample = sample.without(rows)
+        chosen = selection(results.of(part, results.method)) if is_learnable(part.sample) else None
+        if chosen is not None:
+            times += features.isin(chosen.index)
+    return times / len(folds)
 
 
 def options(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
@@ -54,7 +73,7 @@ def options(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     elif callable(value):
         yield name, f"the function {getattr(value, '__name__', type(value).__name__)}"
     else:
-        yield name, "not set" if value is None else str(value)
+        yield name, "not set: unused, or left to the data" if value is None else str(value)
 
 
 def _canonical(values: FloatArray) -> bytes:

@@ -19,6 +19,7 @@ _PLOTS = {
     "calibration": ("A calibrated model's points lie near the dotted line.", (6, 4)),
     "probabilities": ("Each row's held-out posteriors.", (8.4, 3.6)),
     "path": ("The tuning curve. Its minimum is not an estimate of the error.", (8, 4.2)),
+    "members": ("Each member's weight, from the inner folds.", (7.6, 5)),
     "centroids": ("The shrunken centroids of the strongest features.", (7, 7.6)),
     "contributions": ("The features that weigh most.", (7.6, 5)),
     "profiles": ("The training rows' profiles, for the first two classes.", (7.6, 4.4)),

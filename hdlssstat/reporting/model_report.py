@@ -15,6 +15,7 @@ from hdlssstat.atomic import atomic_write
 from hdlssstat.core.sample import Sample
 from hdlssstat.errors import DataError, OptionError, UndefinedError
 from hdlssstat.inference import metrics
+from hdlssstat.methods.auto.ensemble import INNER_FOLDS
 from hdlssstat.models.assessment import Assessment
 from hdlssstat.models.results import SUMMARY_FOLDS, Results
 from hdlssstat.render.summary import Block, cell
@@ -144,10 +145,10 @@ class _Report:
 
     def _specification(self) -> list[Part]:
         results, costs = self.results, self.results.design.costs
+        options = list(model_facts.options(results.method))
         parts = [
             *block_parts(results.summary().blocks[0], "Settings in use"),
-            Facts(list(model_facts.options(results.method)), "Every option of the method"),
-            Text("An option that is not set is unused, or takes the value that the data give it."),
+            Facts(options or [("Options", "the method has none")], "Every option of the method"),
         ]
         if costs is not None:
             table = pd.DataFrame(costs, self._classes, self._classes)
@@ -159,8 +160,8 @@ class _Report:
         scheme = "none" if self.estimate is None else self.estimate.scheme
         facts = [("Seed", str(results.design.seed)), ("Held-out scheme", scheme)]
         counts = {"Held-out folds": SUMMARY_FOLDS} if "-fold" in scheme else {}
-        if hasattr(results.method, "folds"):
-            counts["Folds for tuning"] = results.method.folds
+        if results.method.is_tuned or hasattr(results.method, "folds"):
+            counts["Folds for tuning"] = getattr(results.method, "folds", INNER_FOLDS)
         for name, count in counts.items():
             if sample is None:
                 facts.append((name, _NO_ROWS))
@@ -192,7 +193,7 @@ class _Report:
             steps = pd.RangeIndex(1, len(path) + 1, name="Step")
             table = path.set_axis(header, axis=1).set_axis(steps)
             parts += [*pictures(results, "path"), *frame_parts("The threshold path", table)]
-        return parts
+        return parts + pictures(results, "members")
 
     def _performance(self) -> list[Part]:
         if self.estimate is None:
@@ -228,22 +229,24 @@ class _Report:
 
     def _selection(self) -> list[Part]:
         results = self.results
-        estimation = getattr(results.method, "estimation", None)
-        if hasattr(type(results), "selected_features"):
-            table = results.selected_features  # type: ignore[attr-defined]
-        elif estimation is None or estimation.stepwise is None:
+        try:
+            table = model_facts.selection(results)
+        except UndefinedError:
+            return [Text(f"The full list of selected features is {_NO_ROWS}.")]
+        if table is None:
             return [Text("The method selects no features: it uses all that vary.")]
-        elif self.sample is None:
-            return [Text(f"The stability of the stepwise selection is {_NO_ROWS}.")]
-        else:
-            shares = model_facts.stepwise_stability(results.method, self.sample, SUMMARY_FOLDS)
-            kept = results.rule.gaussians.columns
-            table = pd.DataFrame({"stability": shares[kept]}, results.feature_names[kept])
         if table.empty:
             return [Text("No feature was selected.")]
+        if "stability" not in table:
+            known = self.sample is not None and self.estimate is not None
+            shares = model_facts.stability(results, table.index, SUMMARY_FOLDS) if known else np.nan
+            table = table.assign(stability=shares)
         shown = f"first {_MOST_FEATURES} of " * (len(table) > _MOST_FEATURES)
         title = f"Selected features ({shown}{len(table):,})"
-        note = "Stability is the share of cross-validation folds that select the feature."
+        note = (
+            "Stability is the share of cross-validation folds that select the feature. A dash "
+            "means that the folds cannot be fitted, as with a saved model."
+        )
         return frame_parts(title, table.iloc[:_MOST_FEATURES].rename_axis("Feature"), note)
 
     def _diagnostics(self) -> list[Part]:

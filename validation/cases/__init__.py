@@ -19,6 +19,7 @@ _MODULES = (
     "conditioning",
     "analyses",
     "simulations",
+    "automatic",
     "deviations",
     "deviant_densities",
 )

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,8 @@ from ..case import Catalogue, Checks, Evidence, Trial
 from ..problems import CREDIT, IRIS, KHAN
 
 case = Catalogue("PQ")
-_FEW_ERRORS = Tolerance(
-    "at most", 0, "Shrunken centroids miss none of these rows; other methods may miss two."
+FEW_ERRORS = Tolerance(
+    "at most", 0, "The published rule misses none of these 20 rows; a default fit may miss two."
 )
 
 
@@ -32,14 +33,14 @@ def tumours(t: Trial) -> Checks:
         pd.DataFrame(t.x).add_prefix("V").assign(tumour=t.y).to_csv(table, index=False)
         data = hs.read(table, label="tumour")
         hs.fit(data.endog, data.exog, "nsc", threshold=4.34).save(model)
-        loaded = hs.load(model)
+        loaded: Any = hs.load(model)
     yield Check("genes selected", "43", len(loaded.selected_features))
     yield Check("errors on 20 test rows", "0", loaded.evaluate(t.new_y, t.new).n_errors)
     yield Check("s0, cut to seven places", "0.5495135", np.trunc(loaded.s0 * 1e7) / 1e7)
     yield Check("largest threshold", "7.594518", loaded.path["threshold"].max())
 
 
-@case("COV-2 MFA-2 NSC-4", Evidence.PUBLISHED, "the tumours' diagnoses", _FEW_ERRORS, KHAN)
+@case("COV-2 MFA-2 NSC-4", Evidence.PUBLISHED, "the tumours' diagnoses", FEW_ERRORS, KHAN)
 def tumours_by_default(t: Trial) -> Checks:
     """Test errors with default options."""
     for method in ("nsc", "lda", "mfa"):
@@ -56,7 +57,8 @@ def tumours_by_default(t: Trial) -> Checks:
 def irises(t: Trial) -> Checks:
     """The iris examples of PROC CANDISC and PROC DISCRIM."""
     frame = pd.DataFrame(t.x).add_prefix("x").assign(species=t.y)
-    linear, quadratic = (hs.fit("species ~ .", data=frame, method=m) for m in ("lda", "qda"))
+    linear = hs.LDA.from_formula("species ~ .", frame).fit()
+    quadratic = hs.QDA.from_formula("species ~ .", frame).fit()
     published = ("89.86419", "179.38471", "17.20107")
     for pair, expected in zip(linear.class_distances.itertuples(), published, strict=True):
         yield Check(f"D², {' to '.join(pair.Index)}", expected, pair.D2)

@@ -23,7 +23,9 @@ list(threshold = fit$threshold, scale = fit$threshold.scale,
      posterior = along(function(delta) at(delta, "posterior")))"""
 _ADAPTED = """threshold.scale = pamr::pamr.adaptthresh(do.call(
   pamr::pamr.train, list(data, prior = prior)))"""
+_TOO_LARGE = "whole paths on Khan, for which R's output is too large to store"
 _PAMR = "pamr.train and pamr.predict"
+_ADAPTIVE_PAMR = "pamr.train, pamr.predict and pamr.adaptthresh"
 
 
 def _along_path(t: Trial, name: str, in_r: str, stride: int = 1, **options: Any) -> Checks:
@@ -43,21 +45,14 @@ def _along_path(t: Trial, name: str, in_r: str, stride: int = 1, **options: Any)
 
 
 @case("NSC-1 NSC-2", Evidence.R, _PAMR, DIRECT, WIDE, WIDE_PRIORS)
-@case("NSC-1 NSC-2", Evidence.R, _PAMR, DIRECT, KHAN, live_only="R's output is too large to store")
+@case("NSC-1 NSC-2", Evidence.R, _PAMR, DIRECT, KHAN, live_only=_TOO_LARGE)
 def default_path(t: Trial) -> Checks:
     """Shrunken centroids at all 30 thresholds of the path."""
     return _along_path(t, "default", "")
 
 
-@case("NSC-3", Evidence.R, f"{_PAMR}, pamr.adaptthresh", DIRECT, WIDE, WIDE_PRIORS)
-@case(
-    "NSC-3",
-    Evidence.R,
-    f"{_PAMR}, pamr.adaptthresh",
-    DIRECT,
-    KHAN,
-    live_only="R's output is too large to store",
-)
+@case("NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, WIDE, WIDE_PRIORS)
+@case("NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, KHAN, live_only=_TOO_LARGE)
 def options_along_path(t: Trial) -> Checks:
     """Each option of shrunken centroids, at all 30 thresholds."""
     scales = [1 + k / 2 for k in range(len(t.classes))]
@@ -71,7 +66,7 @@ def options_along_path(t: Trial) -> Checks:
     yield from _along_path(t, "adaptive", _ADAPTED, threshold_scale="adaptive")
 
 
-@case("NSC-1 NSC-2 NSC-3", Evidence.R, f"{_PAMR}, pamr.adaptthresh", DIRECT, KHAN)
+@case("NSC-1 NSC-2 NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, KHAN)
 def sampled_path(t: Trial) -> Checks:
     """Plain and adaptive paths, with the centroids of every 50th gene."""
     yield from _along_path(t, "default", "", 50)

@@ -18,7 +18,7 @@ _UNEQUAL = normal("8 and 50 rows", (8, 50), 4, seed=11, shift=0.5, prior=(0.5, 0
 _EQUAL = normal("10 and 10 rows", (10, 10), 4, seed=12, shift=0.5)
 _SETS, _SIZES, _FEATURES = 600, (12, 40), 4
 _MONTE_CARLO = Tolerance(
-    "absolute", 0.15, f"About four standard errors of a mean log odds over {_SETS} training sets."
+    "absolute", 0.1, f"About five standard errors of a mean log odds over {_SETS} training sets."
 )
 
 
@@ -114,9 +114,9 @@ def bias(t: Trial) -> Checks:
     """The bias that MASS's debiased rules leave."""
     for method in ("lda", "qda"):
         r = t.r(
-            f"""odds <- sapply(split(seq_len(ncol(x)), gl(ncol(x) / p, p)), function(j) qlogis(predict(
-  MASS::{method}(x[, j], y, prior = prior), new[, j], method = "debiased")$posterior[1]))
-list(mean = mean(odds))""",
+            f"""first <- sapply(split(seq_len(ncol(x)), gl(ncol(x) / p, p)), function(j) predict(
+  MASS::{method}(x[, j], y, prior = prior), new[, j], method = "debiased")$posterior[1])
+list(mean = mean(qlogis(first)))""",
             p=_FEATURES,
         )
         odds = []

@@ -19,7 +19,7 @@ _APPROXIMATE = Tolerance(
 
 @case("DIA-1 DIA-2", Evidence.PRECISE, "the formulas, in mpmath", DIRECT, UNBALANCED)
 def joint_tests(t: Trial) -> Checks:
-    """Mardia's tests, Henze-Zirkler, Box's M and Holm's adjustment."""
+    """Mardia's tests, Henze-Zirkler and Box's M."""
     fitted = t.fit("qda")
     diagnostics = fitted.diagnostics()
     table = diagnostics.normality
@@ -31,6 +31,13 @@ def joint_tests(t: Trial) -> Checks:
     statistic, df, pvalue = precise.box_m(t.codes, t.x)
     yield Check("Box's M and its df", [statistic, df], [fitted.box_m.statistic, fitted.box_m.df])
     yield Check("Box's M: p-value", pvalue, diagnostics.box_m["features"].pvalue)
+
+
+@case("DIA-1", Evidence.NAIVE, "Holm's rule, on the table's own p-values", DIRECT, IRIS, UNBALANCED)
+def verdict(t: Trial) -> Checks:
+    """One verdict on normality, adjusted for the number of tests."""
+    diagnostics = t.fit("qda").diagnostics()
+    table = diagnostics.normality
     pvalues = table["pvalue"].to_numpy()
     scaled = {p: min(1, p * (pvalues >= p).sum()) for p in pvalues}
     holm = [max(scaled[q] for q in pvalues if q <= p) for p in pvalues]

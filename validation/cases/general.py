@@ -82,7 +82,7 @@ def _refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
 def refusals(t: Trial) -> Checks:
     """Unusable input is refused, and an undefined test gives no p-value."""
     x, new = _frames(t)
-    fitted = hs.fit(t.y, x, "lda")
+    fitted = hs.LDA(t.y, x).fit()
     yield _refuses("missing cell", "g3", lambda: hs.fit(t.y, x.assign(g3=np.nan), "nsc"))
     yield _refuses("missing feature", "g2", lambda: fitted.predict(new.drop(columns="g2")))
     yield _refuses("text among numbers", "g1", lambda: hs.fit(t.y, x.assign(g1="high"), "rank"))

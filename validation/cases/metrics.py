@@ -22,8 +22,8 @@ def rates(t: Trial) -> Checks:
         + """recall <- tapply(!missed, y, mean)
 list(confusion = unclass(table(y, called)), n_errors = sum(missed), error_rate = mean(missed),
      baseline_error = 1 - max(table(y)) / length(y), balanced_error = 1 - mean(recall),
-     sensitivity = c(recall), specificity = sapply(levels(y), function(k) mean(called[y != k] != k)),
-     missed = which(missed) - 1, called = as.integer(called) - 1,
+     specificity = sapply(levels(y), function(k) mean(called[y != k] != k)),
+     sensitivity = c(recall), missed = which(missed) - 1, called = as.integer(called) - 1,
      wide = binom.test(sum(missed), length(y))$conf.int,
      narrow = binom.test(sum(missed), length(y), conf.level = 0.8)$conf.int,
      fitted = mean(predict(MASS::lda(x, y))$class != y),
@@ -49,7 +49,8 @@ list(confusion = unclass(table(y, called)), n_errors = sum(missed), error_rate =
 def interval_with_groups(t: Trial) -> Checks:
     """The interval when each row has a twin in its group, so that they err together."""
     r = t.r(
-        """missed <- max.col(MASS::lda(x, y, prior = rep(1, 3) / 3, CV = TRUE)$posterior, "first") != y
+        """p <- MASS::lda(x, y, prior = rep(1, 3) / 3, CV = TRUE)$posterior
+missed <- max.col(p, "first") != y
 rate <- mean(missed); n <- max(length(y), rate * (1 - rate) / (var(missed) / length(y)))
 list(interval = qbeta(c(0.025, 0.975), rate * n + 0:1, (1 - rate) * n + 1:0))"""
     )

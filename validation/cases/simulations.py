@@ -62,7 +62,7 @@ def location_and_scale(_: Trial) -> Checks:
     _PAPER,
     _RECONSTRUCTED,
     _SCENARIOS,
-    live_only="it is a long simulation",
+    live_only="the other simulated scenarios of rank profiles, which are slow",
 )
 def other_scenarios(_: Trial) -> Checks:
     """Rank profiles' test error with heavy tails, skew, four classes and outliers."""
@@ -80,7 +80,9 @@ def noise(sets: int) -> Iterable[hs.datasets.Dataset]:
     "EST-3",
     Evidence.SIMULATION,
     "chance, 0.5",
-    Tolerance("absolute", 0.07, "Three standard errors of a mean of 40 errors whose SD is 0.15."),
+    Tolerance(
+        "absolute", 0.07, "Three standard errors of a mean of 40 errors whose SD is at most 0.15."
+    ),
     NOISE,
 )
 def honest_on_noise(_: Trial) -> Checks:
@@ -115,7 +117,7 @@ def stated_rates(_: Trial) -> Checks:
     stated, false, unusual = [], [], []
     for seed in range(20):
         data = hs.simulate.sparse_shift(informative=50, n=30, p=500, seed=seed)
-        fitted = hs.fit(data.endog, data.exog, "nsc", threshold=1, folds=2)
+        fitted = hs.ShrunkenCentroids(data.endog, data.exog).fit(threshold=1, folds=2)
         stated.append(fitted.fdr(20).set_index("threshold").loc[1.0, "fdr"])
         false.append(np.mean(fitted.selected_features.index >= 50))
         typicality = fitted.typicality(data.test_exog).to_numpy()
@@ -134,7 +136,7 @@ def stated_rates(_: Trial) -> Checks:
 def spirals(_: Trial) -> Checks:
     """Marginal Fisher analysis raises the spirals' Fisher score."""
     data = hs.simulate.spirals()
-    embedded = hs.fit(data.endog, data.exog, "mfa", n_components=2).transform(data.test_exog)
+    embedded = hs.MFA(data.endog, data.exog).fit(n_components=2).transform(data.test_exog)
     before, after = (
         fisher_score(data.test_endog, np.asarray(x)) for x in (data.test_exog, embedded)
     )

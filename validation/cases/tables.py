@@ -7,7 +7,7 @@ import numpy as np
 from ..agreement import DIRECT, Check
 from ..case import Catalogue, Checks, Evidence, Trial
 from ..oracles.r import R
-from ..problems import CRABS, FGL, IRIS, UNEQUAL_PRIORS, Data, Problem, normal
+from ..problems import CRABS, FGL, IRIS, UNEQUAL_PRIORS, Data, Problem, frozen_random, normal
 from .gaussians import FULL_RANK, POOLED
 
 case = Catalogue()
@@ -86,23 +86,23 @@ list(feature = match(steps$vars, colnames(x)) - 1, wilks = steps$Wilks.lambda,
 
 
 def _redundant(oracle: R) -> Data:
-    data = normal("", (40, 40), 5, seed=9, shift=0).build(oracle)
-    x = data.x / np.round(data.x.std(axis=0), 1)
-    x[:, [0, 2]] += 1.5 * (data.y == "B")[:, None]
-    x[:, 4] = x[:, 0] + x[:, 2] + 0.5 * x[:, 4] + 0.1 * (data.y == "B")
+    data = normal("", (60, 60), 5, seed=9, shift=0).build(oracle)
+    x = frozen_random(9).standard_normal(data.x.shape)
+    x[:, :2] += 2 * (data.y == "B")[:, None]
+    x[:, 4] = x[:, 0] + x[:, 1] + 0.8 * x[:, 4]
     return replace(data, x=np.round(x, 3))
 
 
 _REDUNDANT = Problem(
     "redundant",
-    "Two normal classes of 40 rows in 5 features; the last is a noisy sum of two that separate.",
+    "Two normal classes of 60 rows in 5 features; the last is a noisy sum of two that separate.",
     _redundant,
 )
 
 
 @case("TAB-5", Evidence.R, "stats::lm, each feature on the others", DIRECT, _REDUNDANT)
 def stepwise_selection(t: Trial) -> Checks:
-    """Stepwise selection, with each step an analysis of covariance."""
+    """Stepwise selection, where a feature enters and later leaves."""
     r = t.r(
         """test <- function(j, given) {
   others <- cbind(1, x[, setdiff(given, j)])
@@ -126,7 +126,7 @@ list(steps = steps, chosen = sort(chosen) - 1,
     fitted = t.fit("lda", stepwise=True)
     steps = fitted.steps
     yield Check("feature at each step", r["steps"][:, 0] - 1, steps["feature"])
-    yield Check("features removed", np.sum(r["steps"][:, 1] == 0), sum(steps.action == "removed"))
+    yield Check("whether it entered", r["steps"][:, 1], steps["action"] == "entered")
     yield Check("F", r["steps"][:, 2], steps["F"])
     yield Check("log p-values", np.log(r["steps"][:, 3]), np.log(steps["nominal_pvalue"]))
     yield Check("features used", r["chosen"], fitted.features_used)

@@ -132,7 +132,7 @@ def _products(gaps: Precise, covariance: Precise) -> Precise:
     return gaps @ np.array(mp.inverse(mp.matrix(covariance.tolist())).tolist()) @ gaps.T
 
 
-def _log_det(matrix: Precise) -> Any:
+def _log_det(matrix: Any) -> Any:
     return mp.log(mp.det(mp.matrix(matrix.tolist())))
 
 

@@ -1,0 +1,59 @@
+"""The recorded run, its report, and `verify`.
+
+They are one test, because each parallel worker would otherwise run the whole suite again.
+"""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from hdlssstat.validation.installation import REPORT_FILES
+from pypdf import PdfReader
+
+import hdlssstat as hs
+from hdlssstat import validation
+from hdlssstat.errors import MissingExtraError, OptionError
+
+
+def test_the_recorded_run_passes_and_is_reported(tmp_path):
+    folder = tmp_path / "new" / "folder"
+    conclusion = validation.validate(folder, recorded=True)
+    assert conclusion.passed, str(conclusion)
+    assert sorted(path.name for path in folder.iterdir()) == sorted(REPORT_FILES)
+    stored = json.loads((folder / "validation.json").read_bytes())
+    results = stored["results"]
+    assert results["concerns"] == []
+    assert sum(fault["status"] == "caught" for fault in results["faults"]) >= 20
+
+    pages = [page.extract_text() for page in PdfReader(folder / "validation.pdf").pages]
+    front, printed = " ".join(pages[0].split()), "\n".join(pages)
+    html = (folder / "validation.html").read_text("utf-8")
+    assert "Passed, on recorded R output" in front
+    assert f"pamr {results['environment']['R']['pamr']}" in front
+    assert all(reason in front for reason in results["left_out"].values())
+    assert "live R" not in html
+    for case in results["cases"]:
+        for text in (case["id"], *(finding["actual"] for finding in case["findings"])):
+            assert text in printed
+            assert text in html or "'" in text
+    assert not re.search(r"<script|<link|https?://", html)
+    assert str(Path(hs.__file__).parent) not in html + json.dumps(stored)
+
+    verified = validation.verify(folder)
+    assert verified.passed, str(verified)
+    assert stored["seal"] in str(conclusion)
+    assert stored["seal"] in str(verified)
+
+
+def test_without_r_it_fails_and_says_how_to_get_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rpy2", None)
+    with pytest.raises(MissingExtraError, match=r"(?s)needs R.*r-pamr.*install\.packages"):
+        validation.validate(tmp_path / "report")
+    assert not list(tmp_path.iterdir())
+
+
+def test_own_data_need_live_r(tmp_path, khan):
+    with pytest.raises(OptionError, match="live R"):
+        validation.validate(tmp_path, recorded=True, data=khan)

@@ -1,0 +1,178 @@
+"""That the suite's own machinery says no when it should."""
+
+import json
+from dataclasses import replace
+from importlib.metadata import PathDistribution
+
+import numpy as np
+import pytest
+from hdlssstat.validation import filing, installation, qualification
+from hdlssstat.validation.agreement import DIRECT, EXACT, PRINTED, Check, Tolerance, judge
+from hdlssstat.validation.case import Evidence
+from hdlssstat.validation.cases import built_in_cases, gaussians, own_data
+from hdlssstat.validation.faults import FAULTS
+from hdlssstat.validation.oracles.r import RecordedR
+from hdlssstat.validation.qualification import Qualification
+from hdlssstat.validation.seeding import Fault
+from hdlssstat.validation.specification import requirements
+
+from hdlssstat import validation
+from hdlssstat.models.results import Results
+
+BOUND = Tolerance("at most", 0, "")
+LINEAR = next(
+    case
+    for case in built_in_cases()
+    if case.procedure is gaussians.linear and case.problem.name == "unbalanced"
+)
+
+
+@pytest.fixture(scope="module")
+def oracle():
+    return RecordedR()
+
+
+@pytest.fixture
+def filed(oracle, tmp_path):
+    """The folder of a passing report, of a suite cut down to one case."""
+    run = replace(Qualification.run(oracle, [LINEAR], []), requirements=[], functions=[])
+    assert filing.file_report(run, tmp_path).passed
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "tolerance", "passed", "digits"),
+    [
+        (2.0, 2.0, DIRECT, True, 15),
+        (200.0, 200.00003, DIRECT, False, 6.8),
+        (0.0, 3e-12, DIRECT, True, 11.5),
+        ([1e-20, 2e-20], [1e-20, 3e-20], DIRECT, False, 0.3),
+        ([1.0, np.nan], [1.0, np.nan], DIRECT, False, 0),
+        ([1.0, np.inf], [1.0, np.inf], DIRECT, False, 0),
+        ([1.0, 1.0], 1.0, DIRECT, False, None),
+        ([], [], DIRECT, False, None),
+        ("0.0267", 4 / 150, PRINTED, True, 2.9),
+        ("0.0267", 0.02664, PRINTED, False, 2.6),
+        (["A", "B"], ["A", "A"], EXACT, False, None),
+        (2, 2, BOUND, True, None),
+        (2, 3, BOUND, False, None),
+        (2, np.nan, BOUND, False, None),
+    ],
+)
+def test_agreement(expected, actual, tolerance, passed, digits):
+    finding = judge(Check("", expected, actual), tolerance)
+    assert (finding.passed, finding.digits) == (passed, digits)
+
+
+def test_cases_and_faults_name_real_requirements():
+    known = {requirement.id for requirement in requirements()}
+    assert {name for case in built_in_cases() for name in case.requirements} == known
+    assert {fault.requirement for fault in FAULTS} <= known
+
+
+def test_methods_that_r_lacks_are_never_said_to_match_it():
+    against_r = (case for case in built_in_cases() if case.evidence == Evidence.R)
+    assert not {name[:3] for case in against_r for name in case.requirements} & {
+        "RNK",
+        "MFA",
+        "AUT",
+    }
+
+
+def test_a_partial_run_is_incomplete(oracle, tmp_path, monkeypatch):
+    monkeypatch.setattr(Results, "novelty", lambda self: 1, raising=False)
+    conclusion = filing.file_report(Qualification.run(oracle, [LINEAR], []), tmp_path)
+    assert (conclusion.verdict, conclusion.passed) == ("incomplete", False)
+    uncovered = {concern.split()[1] for concern in conclusion.concerns}
+    assert {"QDA-1", "Results.novelty", "Results.loo"} <= uncovered
+    assert not {"LDA-1", "LDAResults.scalings"} & uncovered
+    assert 'own verdict is "incomplete"' in str(validation.verify(tmp_path))
+
+
+def test_recorded_output_serves_only_its_own_input(oracle):
+    nudged = LINEAR.problem.changed("nudged", "", lambda x: np.nextafter(x, 0))
+    run = Qualification.run(oracle, [LINEAR, replace(LINEAR, problem=nudged)], [])
+    assert [outcome.status for outcome in run.outcomes] == ["passed", "not run"]
+    assert replace(run, requirements=[], functions=[]).verdict == "incomplete"
+
+
+@pytest.mark.parametrize(
+    "procedure", [lambda t: [], lambda t: [1 / 0], lambda t: [Check("sum", 4, 2 + 3)]]
+)
+def test_an_empty_crashing_or_wrong_case_fails(procedure, oracle, tmp_path):
+    run = Qualification.run(oracle, [replace(LINEAR, procedure=procedure)], [])
+    assert filing.file_report(run, tmp_path).verdict == "failed"
+    assert "<strong>Failed" in (tmp_path / "validation.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("target", "wrong", "status"),
+    [
+        ("numerics.scores:posterior", lambda true, scores: true(scores * 1.000001), "caught"),
+        ("numerics.scores:posterior", lambda true, scores: true(scores), "missed"),
+        ("numerics.scores:posterior", lambda true, scores: scores.renamed, "not seeded"),
+        ("numerics.scores:renamed", lambda true: None, "not seeded"),
+        ("methods.lda:Renamed.fit", lambda true: None, "not seeded"),
+    ],
+)
+def test_only_a_wrong_value_counts_as_caught(target, wrong, status, oracle):
+    run = Qualification.run(oracle, [LINEAR], [Fault("", "LDA-1", target, wrong)])
+    assert run.hunts[0].status == status
+    assert (run.verdict == "failed") == (status != "caught")
+    assert Qualification.run(oracle, [LINEAR], []).outcomes[0].status == "passed"
+
+
+@pytest.mark.parametrize("name", installation.REPORT_FILES)
+def test_verify_finds_an_edited_or_missing_file(name, filed):
+    assert validation.verify(filed).passed
+    with (filed / name).open("ab") as file:
+        file.write(b" ")
+    assert validation.verify(filed).concerns == [f"{name} was changed"]
+    (filed / name).unlink()
+    assert validation.verify(filed).concerns == [f"{name} is missing"]
+
+
+@pytest.mark.parametrize("text", [None, b"[]", b"{", b"\xff"])
+def test_verify_finds_an_edited_result(text, filed):
+    path = filed / "validation.json"
+    path.write_bytes(text or path.read_bytes().replace(b'"recorded"', b'"live"'))
+    assert validation.verify(filed).concerns == ["validation.json was changed"]
+
+
+def test_verify_finds_a_changed_installation(filed, monkeypatch):
+    results = json.loads((filed / "validation.json").read_bytes())["results"]
+    files = results["installation"]["files"] | {"hdlssstat/errors.py": "0", "hdlssstat/new.py": "0"}
+    del files["hdlssstat/validation/recorded/answers.npz"]
+    versions = results["environment"]["dependencies"] | {"numpy": "99"}
+    monkeypatch.setattr(filing, "file_hashes", lambda: files)
+    monkeypatch.setattr(qualification.provenance, "dependency_versions", lambda: versions)
+    assert validation.verify(filed).concerns == [
+        "hdlssstat/errors.py was changed",
+        "hdlssstat/new.py was added",
+        "hdlssstat/validation/recorded/answers.npz was removed",
+        f"numpy was {np.__version__}, and is now 99",
+    ]
+
+
+def test_files_are_held_to_the_installers_record(oracle, monkeypatch):
+    # The hash of an empty file, as installers spell it.
+    empty = "sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0"
+    record = "\n".join(f"hdlssstat/{name},{empty}" for name in ("py.typed", "errors.py", "x"))
+    read = PathDistribution.read_text
+    monkeypatch.setattr(
+        PathDistribution, "read_text", lambda self, n: record if n == "RECORD" else read(self, n)
+    )
+    run = Qualification.run(oracle, [LINEAR], [])
+    found = run.installation.inspections[0].found
+    assert run.verdict == "failed"
+    assert "hdlssstat/errors.py was changed" in found
+    assert "hdlssstat/x was removed" in found
+    assert "py.typed" not in found
+
+
+def test_own_data_get_the_cases_that_apply(khan, iris):
+    assert len(own_data.cases_on(khan.endog, khan.exog)) == 2
+    y, x = iris
+    cases = own_data.cases_on(y, x.assign(zero=0, gappy=np.r_[np.nan, np.sin(np.arange(149))]))
+    assert [case.oracle for case in cases][1:] == ["MASS::lda", "MASS::qda"]
+    assert cases[0].problem.build(None).x.shape == (149, 5)
