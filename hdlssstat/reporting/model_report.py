@@ -235,7 +235,7 @@ class _Report:
             return [Text(f"The full list of selected features is {_NO_ROWS}.")]
         if table is None:
             return [Text("The method selects no features: it uses all that vary.")]
-        if table.empty:
+        if len(table) == 0:
             return [Text("No feature was selected.")]
         if "stability" not in table:
             known = self.sample is not None and self.estimate is not None

@@ -15,13 +15,11 @@ from hdlssstat.errors import HdlssError, MissingExtraError
 Answer = dict[str, Any]
 PACKAGES = ("pamr", "MASS", "klaR", "pROC", "robustbase")
 RECORDED = Path(__file__).parents[1] / "recorded"
+_FROM_CONDA = " ".join(f"r-{name.lower()}" for name in PACKAGES)
 _HOW_TO_GET_R = (
-    "To get it, either run\n"
-    "  micromamba create -n hdlssstat-r -c conda-forge python pip rpy2 "
-    + " ".join(f"r-{name.lower()}" for name in PACKAGES)
-    + "\nand install hdlssstat in that environment; or, with an R of your own on the PATH, run\n"
-    "  pip install 'hdlssstat[validate]'\n"
-    f"  Rscript -e 'install.packages(c({', '.join(map(json.dumps, PACKAGES))}))'\n"
+    f"Run `micromamba create -n hdlssstat-r -c conda-forge python pip rpy2 {_FROM_CONDA}` and "
+    "install hdlssstat there. Or, with an R of your own on the PATH, run `pip install rpy2`, and "
+    f"in R `install.packages(c({', '.join(map(json.dumps, PACKAGES))}))`. "
     "Without R, --recorded replays stored R output instead."
 )
 # Runs a case's code on its inputs, silently and from a fixed seed.
@@ -69,7 +67,7 @@ class LiveR:
         try:
             from rpy2 import robjects
         except Exception as error:  # without R, what rpy2 raises depends on the platform
-            what = "rpy2 cannot be loaded" if shutil.which("R") else "R was not found"
+            what = f"rpy2 cannot be loaded ({error})" if shutil.which("R") else "R was not found"
             raise MissingExtraError(f"Validation needs R, and {what}. {_HOW_TO_GET_R}") from error
         self._robjects, self._runner = robjects, robjects.r(_RUNNER)
         self.answers: dict[str, Answer] = {}
