@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from hdlssstat.reporting import provenance
 
 from .agreement import DIRECT
@@ -39,7 +41,10 @@ class Qualification:
         started, installation = provenance.utc_now(), inspect_installation()
         named = identified(cases)
         left_out = {key: c for key, c in named.items() if oracle.recorded_on and c.live_only}
-        outcomes = run_cases({k: c for k, c in named.items() if k not in left_out}, oracle)
+        # On problems this small, more threads only wait for each other.
+        with threadpool_limits(1):
+            outcomes = run_cases({k: c for k, c in named.items() if k not in left_out}, oracle)
+            hunts = [hunt(fault, outcomes, oracle) for fault in faults]
         return cls(
             started=started,
             installation=installation,
@@ -50,7 +55,7 @@ class Qualification:
             functions=list(statistical_functions()),
             outcomes=outcomes,
             left_out=left_out,
-            hunts=[hunt(fault, outcomes, oracle) for fault in faults],
+            hunts=hunts,
         )
 
     def of_requirement(self, requirement: Requirement) -> list[Outcome]:

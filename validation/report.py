@@ -78,7 +78,7 @@ def document(run: Qualification, run_id: str) -> Document:
         Section("When to revalidate", [Text("Validate again when:"), Bullets(words["revalidate"])]),
         Section("Signatures", [Text(words["signing"]), blanks, roles]),
         Section("Appendix: records of the operational cases", tables.records(run, "OQ"), True),
-        Section("Appendix: inputs", [tables.inputs(run)]),
+        Section("Appendix: inputs", tables.inputs(run)),
         Section("Appendix: file hashes", [tables.files(run)]),
     ]
     return Document(
@@ -134,7 +134,7 @@ def _environment(run: Qualification) -> list[Part]:
 
     facts = [
         *run.environment["system"].items(),
-        ("BLAS loaded", run.loaded_blas),
+        ("BLAS loaded", f"{run.loaded_blas}; held to one thread for the run"),
         ("Dependencies", listed("dependencies")),
         ("R, when recorded" if run.recorded_on else "R", listed("R")),
     ]

@@ -151,11 +151,14 @@ def traceability(run: Qualification) -> list[Part]:
     ]
 
 
-def inputs(run: Qualification) -> Table:
+def inputs(run: Qualification) -> list[Part]:
     problems = {outcome.case.problem: outcome.input_hash for outcome in run.outcomes}
     rows = [(p.name, p.description, digest[:16]) for p, digest in problems.items()]
     columns = [Column("Input", 2), Column("Description", 7), Column("SHA-256 begins", 1.8, "code")]
-    return Table(columns, rows)
+    absent = [(key, case.title, case.problem.name) for key, case in run.left_out.items()]
+    titles = [Column("Case", 1.2), Column("Title", 7), Column("Input", 2.6)]
+    left_out = [Table(titles, absent, "Cases that only a live run has")] if absent else []
+    return [Table(columns, rows), *left_out]
 
 
 def files(run: Qualification) -> Table:
