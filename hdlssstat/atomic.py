@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or untouched."""
 
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from typing import BinaryIO
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` when the block ends, and vanishes if it fails."""
     target = Path(path).expanduser().resolve()
+    if target.exists() and not target.is_file():
+        raise OSError(errno.EINVAL, "Not a regular file; give the name of one", str(path))
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         with partial.open("xb") as file:

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from helpers import assert_close, class_covariances, problem
@@ -75,19 +77,18 @@ def test_the_multiplier_minimises_the_loss(gap):
 @pytest.mark.parametrize(
     ("draw", "error", "words"),
     [
-        (lambda: hs.simulate.sparse_shift(), 0.15, "means of a few features"),
-        (lambda: hs.simulate.scenario("normal-location"), 0.06, "means of many features"),
-        (lambda: hs.simulate.scenario("normal-scale"), 0.06, "spread"),
-        (lambda: hs.simulate.shape(), 0.05, "shape"),
-        (lambda: hs.simulate.location_scale(), 1, "no signal"),
+        (hs.simulate.sparse_shift, 0.12, "means of a few features"),
+        (partial(hs.simulate.scenario, "normal-location"), 0.035, "means of many features"),
+        (partial(hs.simulate.scenario, "normal-scale"), 0.035, "spread"),
+        (hs.simulate.shape, 0.05, "shape"),
+        (hs.simulate.location_scale, 0.55, "no signal"),
     ],
 )
 def test_it_finds_and_names_the_signal(draw, error, words):
-    data = draw()
-    fitted = hs.fit(data.endog, data.exog)
-    assert fitted.evaluate(data.test_endog, data.test_exog).error_rate <= error
-    assert words in fitted.signal
-    assert fitted.members["weight"].sum() == pytest.approx(1)
+    pairs = [(hs.fit(d.endog, d.exog), d) for d in (draw(seed=seed) for seed in range(8))]
+    assert np.mean([f.evaluate(d.test_endog, d.test_exog).error_rate for f, d in pairs]) <= error
+    assert sum(words in fitted.signal for fitted, _ in pairs) >= 6
+    assert pairs[0][0].members["weight"].sum() == pytest.approx(1)
 
 
 def test_the_shifted_features_are_the_ones_listed():
@@ -99,7 +100,7 @@ def test_the_shifted_features_are_the_ones_listed():
 
 def test_posteriors_are_calibrated():
     gaps = []
-    for seed in range(6):
+    for seed in range(30):
         data = hs.simulate.location_scale(shift=2.5, p=200, n=30, n_test=200, seed=seed)
         test = hs.fit(data.endog, data.exog).evaluate(data.test_endog, data.test_exog)
         gaps.append(test.posterior.max(axis=1).mean() - (1 - test.error_rate))

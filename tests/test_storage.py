@@ -185,3 +185,11 @@ def test_an_interrupted_save_leaves_the_old_file_alone(path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         hs.fit(*problem(), "lda").save(path)
     assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
+
+
+def test_only_a_regular_file_is_replaced(tmp_path):
+    fitted = hs.fit(*problem(), "lda")
+    with pytest.raises(OSError, match="Not a regular file"):
+        fitted.save(tmp_path)
+    with pytest.raises(FileNotFoundError, match=r"model\.hdlss"):
+        fitted.save(tmp_path / "absent" / "model.hdlss")

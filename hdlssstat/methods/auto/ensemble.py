@@ -179,8 +179,9 @@ def _recalibrated(
     """
     sizes = np.log(counts) - np.log(counts).mean()
     lean = -np.sign(sizes) * np.maximum(np.abs(sizes) - 0.5 / counts, 0)
+    expected = min(1.0, strength**2)  # with no signal, the prior must stand
     leans = np.broadcast_to(lean, pooled.shape)[None]
-    extent = judge.multipliers(leans, pooled + sizes, (min(1.0, strength), _PRIOR_PRECISION))[0]
+    extent = judge.multipliers(leans, pooled + sizes, (expected, _PRIOR_PRECISION))[0]
     correction = min(1.0, extent) * lean
     confidence = judge.multipliers(pooled[None], sizes + correction, (1.0, _PRIOR_PRECISION))[0]
     return max(float(confidence), _LEAST_MULTIPLIER), correction

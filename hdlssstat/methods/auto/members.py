@@ -35,6 +35,7 @@ _RIDGES = {
 # With fewer features, a row has no distribution of values to speak of.
 _ROW_FEATURES = 10
 _LANDMARKS = 500
+_MIXED_UNITS = 30
 # Log posteriors of a normal model are trusted to about here, and grow slowly beyond.
 _TRUSTED = 5.0
 
@@ -105,8 +106,12 @@ def _ridges(sample: Sample, folds: Folds) -> Iterator[Candidate]:
 
 
 def _centroids(sample: Sample, folds: Folds) -> Candidate:
-    # d is about half a t statistic, so this is three quarters of the largest that noise gives.
-    method = Centroids(float(0.375 * np.sqrt(2 * np.log(sample.moments.varying.sum()))))
+    spreads = np.sqrt(sample.moments.total_variance[sample.moments.varying])
+    low, high = np.quantile(spreads, [0.1, 0.9])
+    # An offset common to all features suits only features in one unit. It halves d.
+    offset_percent, d_per_t = (50.0, 0.5) if high < _MIXED_UNITS * low else (0.0, 1.0)
+    noise = np.sqrt(2 * np.log(len(spreads)))  # about the largest t that chance gives
+    method = Centroids(float(0.75 * noise * d_per_t), offset_percent)
     rule = method.fit(sample)
     contrasts = rule.contrasts
     parts = sample.counts @ (contrasts.offsets(rule.threshold) * contrasts.offsets(0))
