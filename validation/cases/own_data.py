@@ -12,6 +12,8 @@ from ..agreement import Check, Tolerance
 from ..case import Case, Catalogue, Checks, Evidence, Trial
 from ..problems import Data, Problem
 
+# MASS::lda forms matrices of features by features.
+_MOST_FEATURES_IN_MASS = 3000
 _UNKNOWN = Tolerance(
     "relative", 1e-6, "The data's conditioning is not known beforehand, so six digits are asked."
 )
@@ -32,7 +34,12 @@ def cases_on(endog: Any, exog: Any) -> list[Case]:
     )
     problem = Problem("your data", description, lambda _: data)
     case = Catalogue("PQ")
-    case("NSC-1 NSC-2", Evidence.R, "pamr.train and pamr.predict", _UNKNOWN, problem)(centroids)
+    if len(used) > 1:  # pamr cannot take one feature
+        case("NSC-1 NSC-2", Evidence.R, "pamr.train, pamr.predict", _UNKNOWN, problem)(centroids)
+    if len(used) > _MOST_FEATURES_IN_MASS:
+        spread = np.argsort(-data.x.var(axis=0), kind="stable")[:_MOST_FEATURES_IN_MASS]
+        description = f"The {len(spread):,} features of your data that vary most, for MASS."
+        problem = problem.changed("your data, reduced", description, lambda x: x[:, spread])
     case("LDA-1 LDA-4", Evidence.R, "MASS::lda", _UNKNOWN, problem)(linear)
     classes = (data.x[data.y == k] for k in range(sample.n_classes))
     if sample.counts.min() > len(used) and all(map(_has_full_rank, classes)):
