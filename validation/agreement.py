@@ -75,6 +75,7 @@ def judge(check: Check, tolerance: Tolerance) -> Finding:
         passed = not errors.any()
     else:
         wanted, actual = expected.astype(np.float64), actual.astype(np.float64)
+        expected = expected if tolerance.kind == "printed" else wanted
         errors = _gaps(actual, wanted)
         size = float(np.abs(wanted).max()) or 1.0
         digits = None if tolerance.kind == "at most" else log_relative_error(errors.max(), size)

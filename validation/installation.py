@@ -89,7 +89,7 @@ def _against_record(files: dict[str, str]) -> Inspection:
     }
     if not shipped:
         found = (
-            "The package runs from its source folder, so there is no record to compare with. "
+            "There is no record to compare with, as when the package runs from its source folder. "
             f"Its {len(files)} files are hashed as they stand."
         )
         return Inspection(subject, found, "no record")

@@ -17,7 +17,8 @@ from hdlssstat.reporting.document import (
 )
 
 from . import report_tables as tables
-from .qualification import Qualification
+from .cases.own_data import OWN_DATA
+from .qualification import Qualification, combined_status
 from .specification import statements
 
 _MOST_CONCERNS_IN_FRONT = 3
@@ -37,11 +38,14 @@ def tallies(run: Qualification) -> list[tuple[str, str]]:
     caught = sum(hunt.status == "caught" for hunt in run.hunts)
     versions = ", ".join(map(" ".join, run.environment["R"].items()))
     origin = f"recorded on {run.recorded_on}" if run.recorded_on else "live"
-    agreement = f"at least {run.direct_digits} digits in the direct, well-conditioned cases"
+    agreement = f"{run.direct_digits} digits in the worst of the direct, well-conditioned cases"
+    own = [outcome for outcome in run.outcomes if outcome.case.problem.name.startswith(OWN_DATA)]
+    ids = tables.ranges(outcome.id for outcome in own)
     return [
         ("R output", f"{origin}: {versions}"),
         ("Cases passed", f"{passed} of {len(run.outcomes)}, comparing {values:,} values"),
         ("Agreement with R", "not measured" if run.direct_digits is None else agreement),
+        ("Your own data", f"{combined_status(own)} in {ids}" if own else "none given"),
         ("Requirements covered", f"{covered} of {len(run.requirements)}"),
         ("Functions covered", f"{called} of {len(run.functions)}"),
         ("Seeded faults caught", f"{caught} of {len(run.hunts)}"),
@@ -96,7 +100,7 @@ def _conclusion(run: Qualification) -> str:
         unrecorded = any(i.status == "no record" for i in run.installation.inspections)
         return (
             "Every planned case agreed with its oracle, and every seeded fault was caught. "
-            + "The package ran from its source folder, not from an installed wheel. " * unrecorded
+            + "There was no installer's record to compare the files with. " * unrecorded
             + "This is evidence for your own validation, not an approval."
         )
     first = "; ".join(f"{s} ({status})" for s, status, _ in run.concerns[:_MOST_CONCERNS_IN_FRONT])
@@ -154,7 +158,7 @@ def _installation(run: Qualification) -> list[Part]:
 def _operation(run: Qualification) -> list[Part]:
     note = (
         "Each function is compared with an oracle on small problems. The first appendix has every "
-        "case's expected and actual values. A case can serve several areas."
+        "case's expected and actual values, with its input's name in brackets. A case can serve several areas."
     )
     return [Text(note), tables.areas(run), tables.conditioning(run)]
 

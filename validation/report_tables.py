@@ -68,7 +68,7 @@ def _record(run: Qualification, outcome: Outcome) -> Table:
     case = outcome.case
     procedure = f"{case.procedure.__module__.rpartition('.')[2]}.{case.procedure.__name__}"
     facts = (
-        f"Requirements: {', '.join(case.requirements)} · Input: {case.problem.name} · "
+        f"Requirements: {', '.join(case.requirements)} · "
         f"Evidence: {_evidence(run, case.evidence)} · "
         f"{'Arbiter' if case.deviation else 'Oracle'}: {case.oracle} · "
         f"Tolerance: {case.tolerance} · Procedure: {procedure}"
@@ -92,7 +92,7 @@ def _record(run: Qualification, outcome: Outcome) -> Table:
     if outcome.note or not rows:
         rows.append([outcome.note or "Nothing was compared.", "", "", "", "", outcome.status])
     note = f"{case.deviation}\n{facts}".strip()
-    return Table(columns, rows, f"{outcome.id}  {case.title}", note)
+    return Table(columns, rows, f"{outcome.id}  {case.title} ({case.problem.name})", note)
 
 
 def traceability(run: Qualification) -> list[Part]:

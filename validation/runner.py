@@ -12,6 +12,8 @@ from .oracles.r import NoAnswerError, R, fingerprint
 from .seeding import Fault, seeded
 from .surface import watching
 
+_STAGES = ("OQ", "PQ", "DV")
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -44,7 +46,7 @@ def identified(cases: Sequence[Case]) -> dict[str, Case]:
     """Cases by id, numbered within their stage."""
     counts: Counter[str] = Counter()
     named = {}
-    for case in cases:
+    for case in sorted(cases, key=lambda case: _STAGES.index(case.stage)):
         counts[case.stage] += 1
         named[f"{case.stage}-{counts[case.stage]:0{3 if case.stage == 'OQ' else 2}}"] = case
     return named

@@ -161,7 +161,7 @@ class _Report:
         facts = [("Seed", str(results.design.seed)), ("Held-out scheme", scheme)]
         counts = {"Held-out folds": SUMMARY_FOLDS} if "-fold" in scheme else {}
         if results.method.is_tuned or hasattr(results.method, "folds"):
-            counts["Folds for tuning"] = getattr(results.method, "folds", INNER_FOLDS)
+            counts["Inner folds of the final fit"] = getattr(results.method, "folds", INNER_FOLDS)
         for name, count in counts.items():
             if sample is None:
                 facts.append((name, _NO_ROWS))
@@ -172,7 +172,8 @@ class _Report:
                 facts.append((f"{name}, row by row", numbers))
         note = (
             "Folds are stratified by class and keep each group whole. They depend on the seed and "
-            "the order of the rows. Leave-one-out has one fold for each row or group."
+            "the order of the rows. Leave-one-out has one fold for each row or group. Each "
+            "held-out fit that tunes itself draws new inner folds from its own training rows."
         )
         return [Facts(facts), Text(note)]
 

@@ -69,13 +69,14 @@ def names(t: Trial) -> Checks:
 
 
 def _refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
+    expected = f"refused: {mentions}"
     try:
         action()
     except HdlssError as error:
-        outcome = f"names {mentions}" if mentions in str(error) else str(error)
+        outcome = expected if mentions in str(error) else str(error)
     else:
         outcome = "accepted"
-    return Check(name, f"names {mentions}", outcome)
+    return Check(name, expected, outcome)
 
 
 @case("GEN-4", Evidence.INVARIANT, "an error that names the cause", EXACT, SMALL)

@@ -12,6 +12,7 @@ from ..agreement import Check, Tolerance
 from ..case import Case, Catalogue, Checks, Evidence, Trial
 from ..problems import Data, Problem
 
+OWN_DATA = "your data"
 # MASS::lda forms matrices of features by features.
 _MOST_FEATURES_IN_MASS = 3000
 _UNKNOWN = Tolerance(
@@ -32,14 +33,14 @@ def cases_on(endog: Any, exog: Any) -> list[Case]:
         f"{model.design.n_dropped:,} incomplete rows, and {sample.n_features - len(used):,} "
         f"features that are constant within classes. SHA-256 {data_digest(sample, model.design)}."
     )
-    problem = Problem("your data", description, lambda _: data)
+    problem = Problem(OWN_DATA, description, lambda _: data)
     case = Catalogue("PQ")
     if len(used) > 1:  # pamr cannot take one feature
         case("NSC-1 NSC-2", Evidence.R, "pamr.train, pamr.predict", _UNKNOWN, problem)(centroids)
     if len(used) > _MOST_FEATURES_IN_MASS:
         spread = np.argsort(-data.x.var(axis=0), kind="stable")[:_MOST_FEATURES_IN_MASS]
         description = f"The {len(spread):,} features of your data that vary most, for MASS."
-        problem = problem.changed("your data, reduced", description, lambda x: x[:, spread])
+        problem = problem.changed(f"{OWN_DATA}, reduced", description, lambda x: x[:, spread])
     case("LDA-1 LDA-4", Evidence.R, "MASS::lda", _UNKNOWN, problem)(linear)
     classes = (data.x[data.y == k] for k in range(sample.n_classes))
     if sample.counts.min() > len(used) and all(map(_has_full_rank, classes)):
