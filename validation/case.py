@@ -11,7 +11,7 @@ import numpy as np
 
 import hdlssstat as hs
 
-from .agreement import Check, Tolerance
+from .agreement import DIRECT, Check, Tolerance
 from .oracles.r import Answer, R
 from .problems import Data, Problem
 
@@ -108,3 +108,9 @@ class Catalogue(list[Case]):
             return procedure
 
         return add
+
+    def deviation(
+        self, evidence: Evidence, requirements: str, arbiter: str, problem: Problem, in_r: str
+    ) -> Callable[[Procedure], Procedure]:
+        """A difference from R that a direct calculation settles."""
+        return self(requirements, evidence, arbiter, DIRECT, problem, deviation=in_r)

@@ -54,6 +54,7 @@ def tallies(run: Qualification) -> list[tuple[str, str]]:
 
 def document(run: Qualification, run_id: str) -> Document:
     words, installation = statements(), run.installation
+    lead = {section: Text(text) for section, text in words["leads"].items()}
     identity = [
         ("Software", f"hdlssstat {installation.version}"),
         ("Build (SHA-256)", installation.build),
@@ -72,11 +73,14 @@ def document(run: Qualification, run_id: str) -> Document:
         Section("Method", [*map(Text, words["method"]), *tables.method(run, words["evidence"])]),
         Section("Open findings", _concerns(run)),
         Section("Environment", _environment(run)),
-        Section("Installation qualification", _installation(run)),
-        Section("Operational qualification", _operation(run)),
-        Section("Performance qualification", _performance(run)),
-        Section("Deviations from R", _deviations(run)),
-        Section("Seeded faults", _faults(run)),
+        Section("Installation qualification", [_installation(run), lead["installation"]]),
+        Section(
+            "Operational qualification",
+            [lead["operation"], tables.areas(run), tables.conditioning(run)],
+        ),
+        Section("Performance qualification", [lead["performance"], *tables.records(run, "PQ")]),
+        Section("Deviations from R", [lead["deviations"], *tables.records(run, "DV")]),
+        Section("Seeded faults", [lead["faults"], _faults(run)]),
         Section("Traceability", tables.traceability(run)),
         Section("Limits", [Bullets(words["limits"])]),
         Section("When to revalidate", [Text("Validate again when:"), Bullets(words["revalidate"])]),
@@ -145,44 +149,13 @@ def _environment(run: Qualification) -> list[Part]:
     return [Facts(facts)]
 
 
-def _installation(run: Qualification) -> list[Part]:
+def _installation(run: Qualification) -> Table:
     columns = [Column("Check", 4), Column("Found", 5), Column("Result", 1.2, "status")]
     rows = [(i.subject, i.found, i.status) for i in run.installation.inspections]
-    note = (
-        "The last section lists each file's SHA-256, and the build is the SHA-256 of that list. "
-        "The command hdlssstat verify compares them with the installation at any later time."
-    )
-    return [Table(columns, rows), Text(note)]
+    return Table(columns, rows)
 
 
-def _operation(run: Qualification) -> list[Part]:
-    note = (
-        "Each function is compared with an oracle on small problems. The first appendix has every "
-        "case's expected and actual values, with its input's name in brackets. A case can serve several areas."
-    )
-    return [Text(note), tables.areas(run), tables.conditioning(run)]
-
-
-def _performance(run: Qualification) -> list[Part]:
-    note = "Whole analyses with known answers, and behaviour over many simulated data sets."
-    return [Text(note), *tables.records(run, "PQ")]
-
-
-def _deviations(run: Qualification) -> list[Part]:
-    note = (
-        "Here pamr or MASS gives another answer than hdlssstat. Each input was put to both and to "
-        "an arbiter, and passes if hdlssstat agrees with the arbiter. Of an array, the tables show "
-        "the element where R is farthest from the arbiter."
-    )
-    return [Text(note), *tables.records(run, "DV")]
-
-
-def _faults(run: Qualification) -> list[Part]:
-    note = (
-        "To show that the suite can fail, each mistake below was put into the running package, in "
-        "memory only, and the cases of its requirement were run again. It is caught if a case that "
-        "had passed now gives a value outside its tolerance. A crash does not count."
-    )
+def _faults(run: Qualification) -> Table:
     columns = [
         Column("Fault", 4),
         Column("Requirement", 1.6),
@@ -190,4 +163,4 @@ def _faults(run: Qualification) -> list[Part]:
         Column("Result", 1.2, "status"),
     ]
     rows = [(h.fault.description, h.fault.requirement, h.note, h.status) for h in run.hunts]
-    return [Text(note), Table(columns, rows)]
+    return Table(columns, rows)

@@ -1,12 +1,13 @@
 """Where MASS's debiased, predictive and t rules differ from the theory that they are named for."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 import hdlssstat as hs
 
-from ..agreement import DIRECT, Check, Tolerance
+from ..agreement import Check, Tolerance
 from ..case import Catalogue, Checks, Evidence, Trial
 from ..oracles import precise
 from ..oracles.r import R
@@ -56,16 +57,13 @@ def _against_theory(t: Trial, method: str, form: str) -> Checks:
     yield Check("posterior", expected, actual, r["posterior"])
 
 
-_WISHART, _GEISSER = "the Wishart moments, in mpmath", "Geisser's t, in mpmath"
+_debiased = partial(case.deviation, Evidence.PRECISE, "COV-6", "the Wishart moments, in mpmath")
+_predictive = partial(case.deviation, Evidence.PRECISE, "COV-5", "Geisser's t, in mpmath")
 
 
-@case(
-    "COV-6",
-    Evidence.PRECISE,
-    _WISHART,
-    DIRECT,
+@_debiased(
     _CONCENTRIC,
-    deviation='predict.qda(method = "debiased") sums its digamma term over classes, where the '
+    'predict.qda(method = "debiased") sums its digamma term over classes, where the '
     "expected log determinant sums it over features. At the common mean no distance takes part.",
 )
 def digamma_term(t: Trial) -> Checks:
@@ -73,13 +71,9 @@ def digamma_term(t: Trial) -> Checks:
     return _against_theory(t, "qda", "debiased")
 
 
-@case(
-    "COV-6",
-    Evidence.PRECISE,
-    _WISHART,
-    DIRECT,
+@_debiased(
     _EQUAL,
-    deviation='predict.qda(method = "debiased") scales distances by 1 − (p − 1)/(n − 1), where '
+    'predict.qda(method = "debiased") scales distances by 1 − (p − 1)/(n − 1), where '
     "theory gives (n − p − 2)/(n − 1). In classes of one size the other terms cancel.",
 )
 def distance_factor(t: Trial) -> Checks:
@@ -87,13 +81,9 @@ def distance_factor(t: Trial) -> Checks:
     return _against_theory(t, "qda", "debiased")
 
 
-@case(
-    "COV-6",
-    Evidence.PRECISE,
-    _WISHART,
-    DIRECT,
+@_debiased(
     _UNEQUAL,
-    deviation='predict.lda(method = "debiased") lowers a class\'s score by d/n_k, for d axes, '
+    'predict.lda(method = "debiased") lowers a class\'s score by d/n_k, for d axes, '
     "where theory raises it by p/(2 n_k).",
 )
 def class_size_term(t: Trial) -> Checks:
@@ -127,13 +117,9 @@ list(mean = mean(qlogis(first)))""",
         yield Check(f"{method}: mean log odds", _FEATURES * 0.5**2 / 2, np.mean(odds), r["mean"])
 
 
-@case(
-    "COV-5",
-    Evidence.PRECISE,
-    _GEISSER,
-    DIRECT,
+@_predictive(
     _UNEQUAL,
-    deviation='predict.lda(method = "predictive") works on the discriminant axes only, and '
+    'predict.lda(method = "predictive") works on the discriminant axes only, and '
     "rescales the row but not the class means.",
 )
 def predictive_lda(t: Trial) -> Checks:
@@ -141,13 +127,9 @@ def predictive_lda(t: Trial) -> Checks:
     return _against_theory(t, "lda", "predictive")
 
 
-@case(
-    "COV-5",
-    Evidence.PRECISE,
-    _GEISSER,
-    DIRECT,
+@_predictive(
     _UNEQUAL,
-    deviation='predict.qda(method = "predictive") omits the gamma terms, which differ between '
+    'predict.qda(method = "predictive") omits the gamma terms, which differ between '
     "classes of different sizes, and treats the covariance as the maximum-likelihood one.",
 )
 def predictive_qda(t: Trial) -> Checks:

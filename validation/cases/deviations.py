@@ -1,17 +1,21 @@
 """Where pamr or MASS gives another answer, and what an independent arbiter says."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 import hdlssstat as hs
 from hdlssstat.core.splits import stratified_folds
 
-from ..agreement import DIRECT, Check
+from ..agreement import Check
 from ..case import Catalogue, Checks, Evidence, Trial
 from ..oracles import precise
 from ..problems import IRIS, KHAN, WIDE, typed
 
 case = Catalogue("DV")
+_by_refitting = partial(case.deviation, Evidence.REFIT)
+_by_arithmetic = partial(case.deviation, Evidence.PRECISE)
 _EACH_FOLD = "pamr.train on each fold"
 _FAR_CLASS = typed(
     "far class",
@@ -34,13 +38,11 @@ _PADDED = WIDE.changed(
 )
 
 
-@case(
+@_by_arithmetic(
     "NSC-2",
-    Evidence.PRECISE,
     "mpmath",
-    DIRECT,
     _FAR_CLASS,
-    deviation="pamr clips scores at ±500 before exponentiating, so two large scores tie.",
+    "pamr clips scores at ±500 before exponentiating, so two large scores tie.",
 )
 def clipped_scores(t: Trial) -> Checks:
     """Large scores in pamr."""
@@ -66,13 +68,11 @@ list(cv = pamr::pamr.cv(train(rows), list(x = t(x), y = y), folds = as.list(rows
     return Check("held-out posterior", r["refit"], actual, r["cv"])
 
 
-@case(
+@_by_refitting(
     "EST-2 NSC-3",
-    Evidence.REFIT,
     _EACH_FOLD,
-    DIRECT,
     WIDE,
-    deviation="pamr.cv forgets the fit's offset.percent, sign.contrast and scale.sd, and ignores "
+    "pamr.cv forgets the fit's offset.percent, sign.contrast and scale.sd, and ignores "
     "nfold. Here the offset is 90% and only positive contrasts are kept.",
 )
 def forgotten_options(t: Trial) -> Checks:
@@ -87,26 +87,22 @@ list(folds = length(pamr::pamr.cv(pamr::pamr.train(data), data, nfold = 3)$folds
     yield Check("folds, when 3 are asked for", 3, len(folds), r["folds"])
 
 
-@case(
+@_by_refitting(
     "EST-1",
-    Evidence.REFIT,
     _EACH_FOLD,
-    DIRECT,
     WIDE,
-    deviation="pamr.cv keeps the full sample's m_k in every fold.",
+    "pamr.cv keeps the full sample's m_k in every fold.",
 )
 def stale_standard_errors(t: Trial) -> Checks:
     """Standard errors in pamr's cross-validation."""
     yield _cross_validated(t, "")
 
 
-@case(
+@_by_refitting(
     "EST-1 LDA-4",
-    Evidence.REFIT,
     "MASS::lda without each row",
-    DIRECT,
     _KHAN_500,
-    deviation="lda(CV = TRUE) is near chance when features outnumber rows.",
+    "lda(CV = TRUE) is near chance when features outnumber rows.",
 )
 def wide_left_out(t: Trial) -> Checks:
     """MASS's leave-one-out with more features than rows."""
@@ -124,13 +120,11 @@ list(errors = sum(cv$class != y, na.rm = TRUE), undefined = sum(is.na(rowSums(cv
     )
 
 
-@case(
+@_by_arithmetic(
     "EST-1",
-    Evidence.PRECISE,
     "mpmath, without the row",
-    DIRECT,
     _FAR_ROW,
-    deviation="lda and qda with CV = TRUE give NaN for a far row.",
+    "lda and qda with CV = TRUE give NaN for a far row.",
 )
 def far_row(t: Trial) -> Checks:
     """MASS's leave-one-out on a far row."""
@@ -142,13 +136,11 @@ def far_row(t: Trial) -> Checks:
         yield Check(f"{method}: last row's P(B)", expected, actual, r["b"])
 
 
-@case(
+@_by_arithmetic(
     "GEN-2",
-    Evidence.PRECISE,
     "mpmath",
-    DIRECT,
     _NEAR_TIE,
-    deviation="MASS breaks near-ties at random, so one row gets different classes.",
+    "MASS breaks near-ties at random, so one row gets different classes.",
 )
 def near_ties(t: Trial) -> Checks:
     """Near-ties in MASS."""
@@ -162,13 +154,11 @@ def near_ties(t: Trial) -> Checks:
     )
 
 
-@case(
+@_by_arithmetic(
     "GEN-3",
-    Evidence.PRECISE,
     "mpmath",
-    DIRECT,
     _TINY_IRIS,
-    deviation="lda has an absolute tolerance, and refuses data in small units as constant.",
+    "lda has an absolute tolerance, and refuses data in small units as constant.",
 )
 def small_units(t: Trial) -> Checks:
     """Small units in MASS."""
@@ -181,13 +171,11 @@ def small_units(t: Trial) -> Checks:
     yield Check("row 71's P(versicolor)", expected, actual, r["posterior"])
 
 
-@case(
+@_by_refitting(
     "GEN-1",
-    Evidence.REFIT,
     "R, with everything in order",
-    DIRECT,
     WIDE,
-    deviation="pamr and MASS ignore the names on a prior, and match features by position.",
+    "pamr and MASS ignore the names on a prior, and match features by position.",
 )
 def names(t: Trial) -> Checks:
     """Names in pamr and MASS."""
@@ -207,13 +195,11 @@ list(ordered = at(new), reversed = at(new[, ncol(x):1]),
     )
 
 
-@case(
+@_by_arithmetic(
     "NSC-1 GEN-3",
-    Evidence.PRECISE,
     "mpmath, without the constant features",
-    DIRECT,
     _PADDED,
-    deviation="pamr counts constant features in the percentile that gives s0, so adding one "
+    "pamr counts constant features in the percentile that gives s0, so adding one "
     "changes the fit. This is a difference of definition: hdlssstat leaves them out.",
 )
 def constant_features(t: Trial) -> Checks:
