@@ -50,7 +50,7 @@ def gmadd(y, x, new):
 
 
 def projections(y, x, new, voters=50, tried=20, size=5):
-    """After Cannings and Samworth (2017): LDA votes, each on the best of some random projections."""
+    """After Cannings and Samworth (2017): LDA votes, each on the best of some projections."""
     random = np.random.default_rng(0)
     scaler = StandardScaler().fit(x)
     directions = random.normal(size=(x.shape[1], voters * tried * size))

@@ -50,7 +50,9 @@ def awkward(name):
 )
 def test_leave_one_out_equals_refitting(method, data):
     y, x = awkward(data)
-    assert_close(hs.fit(y, x, method).loo().posterior, refit_posteriors(y, x, method=method))
+    for options in [{}, UNTUNED[method]] if method in UNTUNED else [{}]:
+        loo = hs.fit(y, x, method, **options).loo()
+        assert_close(loo.posterior, refit_posteriors(y, x, method=method, **options))
 
 
 @every_method

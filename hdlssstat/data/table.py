@@ -91,7 +91,7 @@ def as_table(data: Any, copy: bool) -> Table:
         return _array_table(data, copy)
     _require_cells(frame.shape)
     columns = None if is_default_index(frame.columns) else frame.columns
-    if _is_sparse_frame(frame):
+    if isinstance(frame.dtypes.array[0], pd.SparseDtype) and _is_sparse_frame(frame):
         return Table(_sparse_numbers(frame.sparse.to_coo()), frame.index, columns, is_frame=True)
     values = frame.to_numpy()
     if values.dtype.kind not in "fiub":
@@ -158,9 +158,7 @@ def _is_read_only_map(values: Any) -> bool:
 
 
 def _is_sparse_frame(frame: pd.DataFrame) -> bool:
-    return isinstance(frame.iloc[:0, 0].dtype, pd.SparseDtype) and all(
-        isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in frame.dtypes
-    )
+    return all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in frame.dtypes)
 
 
 def _sparse_numbers(data: Any) -> Any:

@@ -11,7 +11,15 @@ from hdlssstat.core.heldout import held_out
 from hdlssstat.core.method import Method
 from hdlssstat.core.sample import Sample
 from hdlssstat.core.splits import stratified_folds
-from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, row_norms, slices
+from hdlssstat.methods.nsc_loo import left_out_scores
+from hdlssstat.numerics.arrays import (
+    FloatArray,
+    IntArray,
+    percentile,
+    reciprocal,
+    row_norms,
+    slices,
+)
 from hdlssstat.numerics.matrix import Matrix, centred_product
 from hdlssstat.numerics.moments import ClassMoments, class_moments
 from hdlssstat.numerics.scores import decide
@@ -152,10 +160,18 @@ class Centroids(Method[CentroidRule]):
         return CentroidRule(contrasts, float(thresholds[errors == errors.min()][-1]))
 
     def loo_is_quick(self, sample: Sample, rule: CentroidRule) -> bool:
-        if self.is_tuned or self.hetero is not None or self.threshold_scale == "adaptive":
+        if not self._needs_only_moments:
             return super().loo_is_quick(sample, rule)
         # Each refit only updates the class moments.
         return len(sample) <= 2000 and len(sample) * rule.contrasts.d.size <= 2e8
+
+    def loo_shortcut(self, sample: Sample, rule: CentroidRule) -> FloatArray | None:
+        plain = self._needs_only_moments and self.standardize and sample.moments.residual_df > 1
+        return left_out_scores(self, sample, rule) if plain else None
+
+    @property
+    def _needs_only_moments(self) -> bool:
+        return not self.is_tuned and self.hetero is None and self.threshold_scale != "adaptive"
 
     def cv_scores(self, sample: Sample, thresholds: FloatArray) -> FloatArray:
         """Held-out log scores along a path: (thresholds, rows, classes)."""
@@ -195,22 +211,12 @@ class Centroids(Method[CentroidRule]):
             return moments.varying.astype(np.float64), 0.0
         spread = np.sqrt(moments.pooled_variance)
         if s0 is None:
-            s0 = _percentile(spread[moments.varying], self.offset_percent)
+            s0 = float(percentile(spread[moments.varying], self.offset_percent))
         if s0 == 0:
             # A feature that is constant within every class would otherwise weigh infinitely.
             others = spread[spread > 0] if spread.any() else np.sqrt(moments.total_variance)
-            s0 = _percentile(others[others > 0], self.offset_percent)
+            s0 = float(percentile(others[others > 0], self.offset_percent))
         return (spread + s0) * moments.varying, s0
-
-
-def _percentile(values: FloatArray, percent: float) -> float:
-    """The interpolated percentile; sorting is several times quicker than `np.percentile`."""
-    if len(values) == 0:
-        return 0.0
-    position = percent / 100 * (len(values) - 1)
-    below = int(position)
-    pair = np.sort(values)[below : below + 2]
-    return float(pair[0] + (position - below) * (pair[-1] - pair[0]))
 
 
 def _folded_moments(sample: Sample, reference: FloatArray) -> ClassMoments:

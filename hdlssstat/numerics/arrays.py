@@ -1,6 +1,6 @@
 """Array type names, and cutting long axes into blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -34,3 +34,20 @@ def indicator(y: IntArray, n_classes: int) -> FloatArray:
 def reciprocal(values: FloatArray) -> FloatArray:
     """One over each value, with zero for zero."""
     return np.divide(1.0, values, out=np.zeros(np.shape(values)), where=values != 0)
+
+
+def percentile(
+    values: FloatArray, percent: float, scale: Callable[[FloatArray], FloatArray] = np.asarray
+) -> FloatArray:
+    """The interpolated percentile of `scale(values)` along the last axis; zero if that is empty.
+
+    `scale` must be increasing. One partition is several times quicker than `np.percentile`.
+    """
+    count = values.shape[-1]
+    if count == 0:
+        return np.zeros(values.shape[:-1])
+    position = percent / 100 * (count - 1)
+    below = int(position)
+    split = np.partition(values, below)
+    low, high = scale(split[..., below]), scale(split[..., min(below + 1, count - 1) :].min(-1))
+    return low + (position - below) * (high - low)

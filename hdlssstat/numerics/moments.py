@@ -12,7 +12,7 @@ from hdlssstat.numerics.arrays import EPSILON, BoolArray, FloatArray, IntArray, 
 from hdlssstat.numerics.matrix import ALL, Matrix
 
 # A sum of squares that falls below this share of itself has lost too many digits to subtraction.
-_CANCELLED = 1e-4
+CANCELLED = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ def moments_without(whole: ClassMoments, x: Matrix, y: IntArray, gone: IntArray)
         ratio = removed[k] / counts[k]
         means[k] -= ratio * gap
         squares[k] -= gone_squares + ratio * whole.counts[k] * gap**2
-        inexact = np.flatnonzero(squares[k] < _CANCELLED * whole.squares[k])
+        inexact = np.flatnonzero(squares[k] < CANCELLED * whole.squares[k])
         if len(inexact):
             kept = x.detach(np.setdiff1d(np.flatnonzero(y == k), gone))
             means[k, inexact], squares[k, inexact] = _moments(kept, inexact)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator
 from hdlssstat.numerics.distances import sparse_products
-from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.matrix import ALL, Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,7 @@ class Residuals:
             return products * self.weights[:, None]
         total = np.zeros((len(self.y), len(self.y)))
         for part in self.x.column_slices(cells=max(2 * CACHE_CELLS, 2 * total.size)):
-            block = self._unweighted(part)
-            block *= self.inverse_scale[part]
+            block = self._unweighted(part) * self.inverse_scale[part]
             total += block @ block.T
         return total * np.outer(self.weights, self.weights)
 
@@ -82,10 +82,18 @@ class Residuals:
         return indicator(self.y, len(self.centres))
 
     def _unweighted(self, part: slice) -> FloatArray:
+        is_small = len(self.y) * self.x.shape[1] <= 2 * CACHE_CELLS
+        return self._all_unweighted[:, part] if is_small else self._subtracted(part)
+
+    @cached_property
+    def _all_unweighted(self) -> FloatArray:
+        return self._subtracted(ALL)
+
+    def _subtracted(self, part: slice) -> FloatArray:
         block = self.centres[:, part].take(self.y, axis=0)
         return np.subtract(self.x.dense(part), block, out=block)
 
-    def _row_blocks(self, columns: IntArray) -> Any:
+    def _row_blocks(self, columns: IntArray) -> Iterator[FloatArray]:
         everything = len(columns) == self.x.shape[1]
         centres, scale = self.centres[:, columns], self.inverse_scale[columns]
         for rows, block in self.x.row_blocks(max(2 * CACHE_CELLS, 2 * len(columns) ** 2)):

@@ -20,7 +20,7 @@ from hdlssstat.numerics.scores import decide
 
 INNER_FOLDS = 10
 # This many held-out rows settle the weights, so large samples run only some of the folds.
-_ENOUGH_ROWS = 1000
+_ENOUGH_ROWS = 400
 # Most members work on copies of the data, so dense data are cut to about this many cells.
 _MOST_CELLS, _LEAST_FEATURES = 10**7, 2000
 # Losses are totals over rows, in nats. A member this much worse gets 1/e of the weight.

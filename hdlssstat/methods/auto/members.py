@@ -36,6 +36,8 @@ _RIDGES = {
 _ROW_FEATURES = 10
 _LANDMARKS = 500
 _MIXED_UNITS = 30
+# Each ridge member inverts a matrix of the data's shorter side, so beyond this fewer are tried.
+_COSTLY_SIDE = 800
 # Log posteriors of a normal model are trusted to about here, and grow slowly beyond.
 _TRUSTED = 5.0
 
@@ -98,6 +100,8 @@ def _ridges(sample: Sample, folds: Folds) -> Iterator[Candidate]:
         del scales["row ranks"]
     for label, scale in scales.items():
         names = list(_RIDGES)[: None if label == "clipped" else -1]
+        if min(sample.x.shape) > _COSTLY_SIDE:
+            names = ["R²-weighted LDA"]
         fits = fit_ridges(scale.apply(sample.x), sample.y, folds, [_RIDGES[n] for n in names])
         for name, (rule, scores, shifts) in zip(names, fits, strict=True):
             signal = FEW if _RIDGES[name].weighting == "top" else MANY

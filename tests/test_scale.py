@@ -1,0 +1,48 @@
+"""Workers, and work that is too large."""
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from helpers import assert_close, problem
+from threadpoolctl import threadpool_info
+
+import hdlssstat as hs
+from hdlssstat.core.parallel import run_each
+from hdlssstat.errors import TooLargeError
+from hdlssstat.numerics import memory
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
+def test_a_dask_cluster_gives_the_serial_answer():
+    y, x = problem()
+    serial = hs.fit(y, x, "nsc")
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
+        with joblib.parallel_config(backend="dask"):
+            spread = hs.fit(y, x, "nsc", n_jobs=-1)
+            assert_close(spread.loo().posterior, serial.loo().posterior, 0)
+            null = spread.permutation_test(5, folds=3).null_distribution
+        done = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert sum(done.values()) > 0
+    assert_close(null, serial.permutation_test(5, folds=3).null_distribution, 0)
+
+
+def blas_threads(_):
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_each_task_has_one_blas_thread(n_jobs):
+    assert run_each(blas_threads, range(3), n_jobs, "") == [{1}] * 3
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "remedy"),
+    [("rank", {}, "landmarks"), ("mfa", {}, "lda"), ("distance", {"kernel": "rbf"}, "kernel")],
+)
+def test_work_that_cannot_fit_is_refused_with_its_size(method, options, remedy, monkeypatch):
+    monkeypatch.setattr(memory, "machine_bytes", lambda: 8e9)
+    x = np.random.default_rng(0).normal(size=(100_000, 3))
+    with pytest.raises(TooLargeError, match=rf"needs about \d+\.\d GB.*{remedy}"):
+        hs.fit(np.arange(100_000) % 2, x, method, **options)
