@@ -1,0 +1,36 @@
+site_name: hdlssstat
+theme: readthedocs
+markdown_extensions: [tables, fenced_code]
+validation:
+  anchors: warn
+  omitted_files: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            docstring_options: {warnings: false}
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: true
+            heading_level: 3
+            members_order: source
+            filters: ["!^_", "!^of$", "!^blocks$"]
+nav:
+  - index.md
+  - tutorial.md
+  - Using a model: [models.md, assessment.md, saved-models.md, reports.md]
+  - Methods:
+      - methods/auto.md
+      - methods/rank.md
+      - methods/nsc.md
+      - methods/lda-qda.md
+      - methods/distance.md
+      - methods/mfa.md
+  - Your tools: [files.md, command-line.md, r.md, scikit-learn.md, switching.md]
+  - Evidence: [validation.md, accuracy.md, speed.md]
+  - api.md
+  - development.md
