@@ -1,5 +1,7 @@
 """Tables as people save them: the clean file's result, or a message that names the cause."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,6 +57,10 @@ CHANGES = {
     "minus signs": lambda text: text.replace("-2", "−2"),
     "short header": lambda text: text.split(",", 1)[1],
     "write.table": lambda text: text.split(",", 1)[1].replace(",", " "),
+    "write.table with decimal commas": lambda text: re.sub(
+        r"\b[a-z]\w*", r'"\g<0>"', text.split(",", 1)[1].replace(",", " ").replace(".", ",")
+    ),
+    "footnotes": lambda text: text + "\nValues are log2 ratios\nExported in May\n",
     "empty first column": lambda text: "".join(f",{line}\n" for line in text.split()),
     "empty corner": lambda text: "," + text.split(",", 1)[1],
 }
@@ -101,6 +107,7 @@ def test_the_description_says_how_the_file_was_read(load):
         ("tumour,g,h\na,1.5,5%\nb,2.5,7%\n", "'5%'"),
         (CLEAN.replace("\ns1", "\n,,mg,mg\ns1"), "units"),
         (CLEAN[:-6], "Line 5, which starts with 's4', has 3 fields"),
+        (CLEAN + "s5", "Line 6, which starts with 's5', has 1 field"),
         (CLEAN.replace("4.5", "4,5"), "Line 4, which starts with 's3', has 5 fields"),
         (CLEAN.replace("s2", '"s2'), "Line 3 has a quotation mark"),
         (CLEAN.split("\n", 1)[1], "should be the header"),
@@ -188,6 +195,31 @@ def test_whole_numbers_that_may_be_ids_are_asked_about(load):
         assert load(text, ids="biopsy").exog.shape == (12, 8)
 
 
+def test_whole_numbers_that_stay_features_are_named(load):
+    frame = measurements().assign(biopsy=[907, 12, 55] * 4, zeros=0)
+    assert "kept as features: 'biopsy'. " in load(frame.to_csv()).description
+    assert "kept as" not in load(frame.to_csv(), exclude="biopsy").description
+    assert (
+        "first feature is 'g0'" in load(measurements(counts=True).to_csv(index=False)).description
+    )
+
+
+def test_masses_are_names_beside_the_label(load):
+    text = CLEAN.replace("g1,g2", "524.42,375.06")
+    assert list(load(text).exog.columns) == ["524.42", "375.06"]
+    assert load(text, None, features=["524.42", "375.06"]).exog.to_numpy().tolist() == VALUES
+    with pytest.raises(DataError, match="should be the header"):
+        load(CLEAN.split("\n", 1)[1], "a")
+
+
+@pytest.mark.parametrize("name", ["Entrez_Gene_Id", "entrezgene_id", "Length", "Start"])
+def test_numbers_that_describe_genes_are_no_sample(load, name):
+    text = GENES.replace("gene,", f"gene,{name},").replace("g1,", "g1,7157,")
+    text = text.replace("g2,", "g2,4609,")
+    assert_clean(load(text, sheet=SHEET))
+    assert load(text, None, features=["g1", "g2"]).exog.to_numpy().tolist() == VALUES
+
+
 def test_genes_with_names_like_ids_stay_features(load):
     frame = measurements(counts=True).rename(columns={"g0": "ID1", "g1": "BID", "g2": "MID1"})
     assert load(frame.to_csv(index=False)).exog.shape == (12, 8)
@@ -260,6 +292,19 @@ def test_a_sheet_is_joined_by_id_and_strays_are_named(load):
 def test_row_numbers_do_not_stand_in_for_ids(load):
     sheet = ",case,tumour\n1,4,b\n2,3,a\n3,2,b\n4,1,a\n"
     assert_clean(load(GENES.replace(",s", ","), sheet=sheet))
+
+
+def test_numbers_in_a_sheet_do_not_turn_a_table_with_row_numbers(load):
+    genes = measurements().drop(columns="tumour").iloc[:, :4].add_prefix("s")
+    sheet = ",array,age,tumour\n0,sg0,4,a\n1,sg1,5,b\n2,sg2,6,a\n3,sg3,7,b\n"
+    data = load(genes.assign(gene=list("ABCDEFGHIJKL")).to_csv(), sheet=sheet)
+    np.testing.assert_array_equal(data.exog, genes.T)
+
+
+def test_ids_that_r_has_renamed_are_shown_beside_the_sheets(load):
+    text = GENES.replace("gene", "").replace(",s", ",X")
+    with pytest.raises(DataError, match=r"4 samples are not in .*: 'X1', .* sheet: '4'"):
+        load(text, sheet=SHEET.replace(";s", ";"))
 
 
 def test_a_label_in_both_files_is_no_feature(load):

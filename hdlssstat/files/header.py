@@ -26,6 +26,9 @@ def find_table(grid: Grid, request: Request) -> tuple[Cells, list[str]]:
         cells = cells[titles:]
         if titles:
             notes.append(f"The header is line {cells.lines[0, 0]}; what is above it is left out.")
+    if not grid.typed and (footnotes := _count_footnotes(cells)):
+        notes.append(f"The notes from line {cells.lines[-footnotes, 0]} on are left out.")
+        cells = cells[:-footnotes]
     if len(cells) < 2:
         raise DataError("There are no rows of data under a header. The file may be cut short.")
     if grid.lengths is not None:
@@ -65,6 +68,13 @@ def _count_titles(cells: Cells, request: Request) -> int:
     return first
 
 
+def _count_footnotes(cells: Cells) -> int:
+    """The last lines, if each is one cell of text and an empty line sets them off."""
+    lone = (cells.is_filled.sum(axis=1) == 1) & cells.is_word.any(axis=1)
+    count = int(np.argmin(lone[::-1])) if len(cells) else 0
+    return count if count and cells.lines[-count, 0] > cells.lines[-count - 1, 0] + 1 else 0
+
+
 def _header_is_short(cells: Cells, lengths: Mapping[int, int]) -> bool:
     header, *others = (lengths[line] for line in cells.lines[:, 0].tolist())
     last = np.flatnonzero(cells.is_filled.any(axis=0))[-1]
@@ -99,7 +109,7 @@ def _require_names(cells: Cells, request: Request) -> None:
     counts = cells.is_number[0].all() and request.label != HEADER
     measured = 2 * len(numbers) > len(header) and (counts or (numbers != np.floor(numbers)).any())
     is_scale = len(numbers) >= _FEWEST_STEPS and in_sequence(numbers)
-    if measured and not is_scale and request.skip is None:
+    if measured and not is_scale and request.skip is None and not _has_names_asked(cells, request):
         raise DataError(
             f"Line {line} should be the header, but holds numbers: {listing(cells.names, 4)}. "
             f"Add a line that names every column, or pass skip={line - 1} if these are the names."
@@ -111,6 +121,14 @@ def _require_names(cells: Cells, request: Request) -> None:
             f"The column after {cells.names[column]!r} has no name on line {line}. Name it. If "
             "the header is one cell short, as R writes it, move it one cell to the right."
         )
+
+
+def _has_names_asked(cells: Cells, request: Request) -> bool:
+    """Whether the first row names the features or the label; a class would come again below."""
+    if request.features:
+        return request.features.issubset(cells.names)
+    label = request.label or HEADER
+    return any(not matches(label, cells[1:, k].texts()) for k in matches(label, cells.names))
 
 
 def _ends_in_total(cells: Cells) -> bool:

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from hdlssstat.data.naming import listing
 from hdlssstat.errors import DataError
 from hdlssstat.files.cells import Cells
 from hdlssstat.files.header import in_sequence
@@ -17,8 +18,13 @@ _SAMPLE = re.compile(
     re.IGNORECASE,
 )
 _FEATURE = re.compile(
-    r"(gene|probe|probe[\W_]?set|feature|protein|transcript|symbol|gene[\W_]?symbol|entrez"
-    rf"|ensembl|clone|id_ref|description){_SUFFIX}",
+    r"((entrez|ensembl|ncbi|hugo|hgnc|gene)[\W_]*)?(gene|probe|probe[\W_]?set|feature|protein"
+    rf"|transcript|symbol|entrez|ensembl|clone|id_ref|description){_SUFFIX}",
+    re.IGNORECASE,
+)
+# What featureCounts and its like write between a gene's name and its counts.
+_LOCUS = re.compile(
+    r"((gene|transcript|effective)[\W_]*)?(chr|chrom|chromosome|start|end|strand|length|width)",
     re.IGNORECASE,
 )
 # Genes such as BID and ID1 must not match. The last three are what pandas, R and readr call
@@ -40,6 +46,11 @@ def names_samples(name: str) -> bool:
 def names_features(name: str) -> bool:
     """Whether a column's name is like 'gene' or 'probe_id'."""
     return bool(_FEATURE.fullmatch(name))
+
+
+def describes_features(name: str) -> bool:
+    """Whether a column's name is like 'Entrez_Gene_Id' or 'Length'."""
+    return names_features(name) or bool(_LOCUS.fullmatch(name))
 
 
 def names_ids(name: str) -> bool:
@@ -81,7 +92,7 @@ def unnamed_id_columns(cells: Cells, free: BoolArray, label: int | None, ask: bo
     if len(body) < _FEWEST_ROWS or len(columns) < 2:
         return []
     # Among counts, distinct whole numbers are nothing special, except at the table's edge.
-    stands_out = len(whole) <= max(1, min(5, len(columns) // 3))
+    stands_out = _are_few(len(whole), len(columns))
     found = []
     for column in (whole if stands_out else np.intersect1d(whole, columns[[0, -1]])).tolist():
         values, texts = body.numbers[:, column], body[:, column].texts()
@@ -103,3 +114,28 @@ def unnamed_id_columns(cells: Cells, free: BoolArray, label: int | None, ask: bo
                 f'Pass ids="{name}" if it is one, or ids=False if it is a feature.'
             )
     return found
+
+
+def doubts(features: Cells, has_ids: bool) -> list[str]:
+    """A note on features that may be a second id, a batch or a survival time instead."""
+    body = features[1:]
+    whole = (body.is_whole | ~body.is_number).all(axis=0)
+    names = [
+        features.names[column]
+        for column in np.flatnonzero(whole).tolist()
+        if body.is_number[:, column].any() and np.nanmax(np.abs(body.numbers[:, column])) > 0
+    ]
+    if len(body) < _FEWEST_ROWS or not names:
+        return []
+    if not whole.all() and _are_few(len(names), len(whole)):
+        return [
+            f"Whole numbers among decimals are kept as features: {listing(names)}. "
+            "Name any id, batch or outcome among them in `exclude`."
+        ]
+    if whole.all() and not has_ids:
+        return [f"The first feature is {features.names[0]!r}; if it is an id, name it in `ids`."]
+    return []
+
+
+def _are_few(whole: int, columns: int) -> bool:
+    return whole <= max(1, min(5, columns // 3))

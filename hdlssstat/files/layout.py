@@ -16,18 +16,19 @@ from hdlssstat.files.cells import Cells, Grid
 from hdlssstat.files.header import find_table
 from hdlssstat.files.numbers import resembles_number
 from hdlssstat.files.request import HEADER, Request, locate, matches
-from hdlssstat.files.sheet import Sheet
+from hdlssstat.files.sheet import Sheet, real_ids
 from hdlssstat.numerics.arrays import BoolArray
 
 
 def lay_out(grid: Grid, request: Request, sheet: Sheet | None) -> Samples:
     """Find the samples and the features in a grid."""
     cells, notes = find_table(grid, request)
-    known_ids = {text for key in sheet.keys for text in key.texts if text} if sheet else set()
+    sheet_ids = [key.texts for key in real_ids(sheet.keys)] if sheet else []
+    known_ids = {text for texts in sheet_ids for text in texts if text}
     lists = [*grid.annotations, *(sheet.columns if sheet and not sheet.keys else ())]
     stated = request.samples or grid.samples
     turned = stated == "columns" or (
-        stated is None and orientation.samples_in_columns(cells, request, known_ids, lists)
+        stated is None and orientation.samples_in_columns(cells, request, sheet_ids, lists)
     )
     noun = "row" if turned else "column"
     cells, described = _turn(cells, request, known_ids) if turned else (cells, [])
@@ -69,6 +70,8 @@ def lay_out(grid: Grid, request: Request, sheet: Sheet | None) -> Samples:
     annotations += filter(None, (in_order(each, kept) for each in grid.annotations))
     annotations += [grid.annotation(cells, place, noun) for place in dict.fromkeys(others)]
     notes.append(f"Sample ids come from {keys[0].source}." if keys else "Samples are numbered.")
+    if request.features is None and request.ids is not False:
+        notes += identifiers.doubts(cells[:, features], has_ids=bool(keys) or turned)
     left_out = {
         "ids": [key.name or "row names" for key in keys[1:]],
         "text": [names[place] for place in np.flatnonzero(textual & ~features)],

@@ -8,7 +8,7 @@ from hdlssstat.errors import DataError
 from hdlssstat.files.annotations import Annotation
 from hdlssstat.files.cells import Cells
 from hdlssstat.files.header import in_sequence
-from hdlssstat.files.identifiers import names_features, names_samples
+from hdlssstat.files.identifiers import describes_features, names_features, names_samples
 from hdlssstat.files.numbers import resembles_number
 from hdlssstat.files.request import HEADER, Request, matches
 
@@ -16,18 +16,19 @@ _MOST_NAME_COLUMNS = 20
 
 
 def samples_in_columns(
-    cells: Cells, request: Request, sample_ids: Collection[str], lists: Sequence[Annotation]
+    cells: Cells, request: Request, sheet_ids: Sequence[Sequence[str]], lists: Sequence[Annotation]
 ) -> bool:
     """Decide by the first clue that there is.
 
-    `sample_ids` are those of a sample sheet, and `lists` are labels that come without ids.
+    `sheet_ids` are the columns of a sample sheet, and `lists` are labels that come without ids.
     """
     header = cells.names
     stubs = [cells[1:, column].texts() for column in _name_columns(cells)]
-    for known, means_columns in ((request.features, False), (sample_ids, True)):
-        # Numbered genes can match numbered samples, so the closer fit decides.
-        across = _likeness(header[1:], known or ())
-        down = max(_likeness(stub, known or ()) for stub in stubs)
+    features: Sequence[Collection[str]] = [request.features or ()]
+    for candidates, means_columns in ((features, False), (sheet_ids or [()], True)):
+        # Numbered genes can match numbered samples, or their ages, so the closest fit decides.
+        across = max(_likeness(header[1:], known) for known in candidates)
+        down = max(_likeness(stub, known) for stub in stubs for known in candidates)
         if across != down:
             return (across > down) == means_columns
         if across:
@@ -38,7 +39,9 @@ def samples_in_columns(
                 return clue
         if (clue := _by_name(name, header, stubs)) is not None:
             return clue
-    for count in (len(each.texts) for each in lists if repeats_like_classes(each.texts)):
+    # A sheet whose ids match nothing still shows which names its error should list.
+    counts = [len(each.texts) for each in lists if repeats_like_classes(each.texts)]
+    for count in (*counts, *map(len, sheet_ids[:1])):
         if (clue := _by_count(cells, count)) is not None:
             return clue
     return _by_appearance(cells, guess=bool(request.annotations or request.features))
@@ -80,7 +83,7 @@ def describing_columns(cells: Cells, names: int | None) -> list[int]:
             not name
             or (wordy[column] and not resembles_number(body[measured, column].texts()[-1]))
             # A sample may be called 'protein', but then so are others of its class.
-            or (names_features(name) and cells.names.count(name) == 1)
+            or (describes_features(name) and cells.names.count(name) == 1)
         )
     ]
 

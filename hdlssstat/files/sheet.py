@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from hdlssstat.data.naming import counted, listing
 from hdlssstat.errors import DataError
@@ -116,12 +117,7 @@ def _best_pair(
         shared = len(set(own.texts).intersection(key.texts))
         return shared, folded(own.name) == folded(key.name), names_ids(key.name)
 
-    # Row numbers match whatever the order of the rows, so they never stand in for real ids.
-    pairs = [
-        (own, key)
-        for own in [each for each in ids if not _is_counter(each)] or ids
-        for key in [each for each in keys if not _is_counter(each)] or keys
-    ]
+    pairs = product(real_ids(ids), real_ids(keys))
     best, *others = sorted(pairs, key=lambda pair: merit(*pair), reverse=True)
     for own, key in others:
         if merit(own, key) == merit(*best) and merit(*best)[0] and key.texts != best[1].texts:
@@ -132,5 +128,7 @@ def _best_pair(
     return best
 
 
-def _is_counter(column: Annotation) -> bool:
-    return not column.name and all(text.isdecimal() for text in column.texts)
+def real_ids(columns: Sequence[Annotation]) -> Sequence[Annotation]:
+    """Row numbers match whatever the order of the rows, so they never stand in for real ids."""
+    real = [each for each in columns if each.name or not all(map(str.isdecimal, each.texts))]
+    return real or columns

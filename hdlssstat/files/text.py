@@ -46,13 +46,14 @@ def read_delimited(content: bytes, request: Request) -> Grid:
 def _separator(lines: list[str]) -> str:
     """The character that cuts the most lines into the same number of fields."""
     filled = [line for line in lines if line.strip()][:_LINES_SAMPLED]
-    unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" ") for line in filled]
+    unquoted = [re.sub(r'"[^"]*"', '"', line).strip(" ") for line in filled]
+    # Spaces count for less, unless they stand between quoted names, as R writes them.
+    weights = {" ": 1 if any('" "' in line for line in unquoted) else 0.5}
 
     def agreement(separator: str) -> float:
         counts = Counter(line.count(separator) for line in unquoted if separator in line)
         # Counting ragged lines too keeps a damaged file from passing for another kind.
-        score = max(counts.values(), default=0) + counts.total()
-        return score / 2 if separator == " " else score
+        return (max(counts.values(), default=0) + counts.total()) * weights.get(separator, 1)
 
     return max(_SEPARATORS, key=agreement)
 
