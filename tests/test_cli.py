@@ -141,6 +141,25 @@ def test_no_input_is_overwritten(frame, run, name):
     assert Path(name).read_bytes() == before
 
 
+def test_an_output_replaces_only_its_own_kind(frame, run):
+    predict = "predict model.hdlss train.csv --out"
+    Path("calls.csv").touch()
+    for flag in ("", "--json", ""):
+        run(f"{FIT} --save model.hdlss")
+        run(f"{predict} calls.csv {flag}")
+    assert Path("calls.csv").read_text().startswith("sample,predicted,")
+    frame.to_csv("test.csv")
+    before = Path("test.csv").read_bytes()
+    assert "does not hold a saved model" in run(f"{FIT} --save test.csv", status=1).err
+    assert "does not hold predictions" in run(f"{predict} test.csv", status=1).err
+    assert Path("test.csv").read_bytes() == before
+
+
+def test_without_r_the_error_names_the_flag(frame, run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rpy2", None)
+    assert "pass --recorded to" in run("validate --out out", status=1).err
+
+
 def test_a_pipe_is_not_replaced_by_a_file(frame, run):
     os.mkfifo("pipe")
     assert "device or pipe" in run(f"{FIT} --save pipe", status=1).err
@@ -152,12 +171,12 @@ def test_an_interrupt_leaves_the_old_file_and_no_other(frame, run, monkeypatch):
         raise KeyboardInterrupt
 
     run(f"{FIT} --save model.hdlss")
-    Path("calls.csv").write_text("old")
+    Path("calls.csv").write_text("sample,predicted,old")
     monkeypatch.setattr(os, "fsync", interrupt)
     for command in ("predict model.hdlss train.csv --out calls.csv", f"{FIT} --save new.hdlss"):
         assert run(command, status=130).err.endswith("Interrupted.\n")
     assert {path.name for path in Path().iterdir()} == {"train.csv", "model.hdlss", "calls.csv"}
-    assert Path("calls.csv").read_text() == "old"
+    assert Path("calls.csv").read_text() == "sample,predicted,old"
 
 
 @pytest.mark.parametrize(

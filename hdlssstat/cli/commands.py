@@ -18,7 +18,7 @@ from hdlssstat.cli.options import (
     option,
     with_option_sets,
 )
-from hdlssstat.cli.paths import check_outputs
+from hdlssstat.cli.paths import check_outputs, protect
 from hdlssstat.errors import ModelFileError, OptionError
 
 _METHODS = "auto, rank, nsc, lda, qda, distance or mfa"
@@ -89,6 +89,7 @@ def fit(
     from hdlssstat.cli import output
     from hdlssstat.models.registry import split_options
 
+    protect(save, "a saved model", output.holds_model)
     shared, own = split_options(method, method_options(options or []))
     table = layout.read_labelled(data, labels)
     if not as_json:
@@ -140,6 +141,7 @@ def predict(
     from hdlssstat.cli import output
     from hdlssstat.core.options import choice
 
+    protect(out, "predictions", output.holds_predictions)
     results = hs.load(model)
     if missing is not None:
         missing = choice("missing", missing, ("raise", "drop"))

@@ -20,7 +20,8 @@ def with_flags(text: str) -> str:
         value = re.sub(r"^[\"']([\w-]+)[\"']$", r"\1", match[3] or "")
         return f"--{name} {value}".rstrip()
 
-    return _KEYWORD.sub(flag, text.replace("ids=False", "--no-ids"))
+    text = text.replace("ids=False", "--no-ids").replace("recorded=True", "--recorded")
+    return _KEYWORD.sub(flag, text)
 
 
 def explain(error: Exception) -> tuple[str, int]:

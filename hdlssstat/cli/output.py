@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,11 @@ import pandas as pd
 
 from hdlssstat.cli.messages import with_flags
 from hdlssstat.data.naming import label_text
-from hdlssstat.errors import DataError
+from hdlssstat.errors import DataError, ModelFileError
 from hdlssstat.models.assessment import Assessment
 from hdlssstat.models.results import Results
 from hdlssstat.render.summary import WIDTH
+from hdlssstat.storage import load
 
 # In much of Europe, a spreadsheet starts a new cell at a semicolon.
 _FORMULA_START = re.compile(r'(^|;)(?=[ "]*[=+\-@])')
@@ -86,6 +88,21 @@ def predictions_csv(predicted: pd.Series, posterior: pd.DataFrame) -> str:
         numbers = ("" if math.isnan(value) else repr(value) for value in row.tolist())
         writer.writerow([_inert(name), _inert(label), *numbers])
     return text.getvalue()
+
+
+def holds_predictions(path: Path) -> bool:
+    """Whether a file starts as those of predict do, in CSV or JSON."""
+    with path.open("rb") as file:
+        return file.read(100).startswith((b"sample,predicted,", b'{\n  "read": '))
+
+
+def holds_model(path: Path) -> bool:
+    """Whether a file opens as a saved model."""
+    try:
+        load(path)
+    except ModelFileError:
+        return False
+    return True
 
 
 def _inert(value: Any) -> str:

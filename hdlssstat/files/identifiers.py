@@ -127,7 +127,7 @@ def doubts(features: Cells, has_ids: bool) -> list[str]:
     ]
     if len(body) < _FEWEST_ROWS or not names:
         return []
-    if not whole.all() and _are_few(len(names), len(whole)):
+    if not whole.all() and _are_few(len(names), len(features.names)):
         return [
             f"Whole numbers among decimals are kept as features: {listing(names)}. "
             "Name any id, batch or outcome among them in `exclude`."
