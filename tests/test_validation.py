@@ -5,6 +5,7 @@ They are one test, because each parallel worker would otherwise run the whole su
 
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -47,9 +48,11 @@ def test_the_recorded_run_passes_and_is_reported(tmp_path):
     assert stored["seal"] in str(verified)
 
 
-def test_without_r_it_fails_and_says_how_to_get_it(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("r", "remedy"), [(None, "r-pamr"), ("R", "pip install rpy2")])
+def test_without_r_it_fails_and_gives_one_command(tmp_path, monkeypatch, r, remedy):
     monkeypatch.setitem(sys.modules, "rpy2", None)
-    with pytest.raises(MissingExtraError, match=r"(?s)needs R.*r-pamr.*install\.packages"):
+    monkeypatch.setattr(shutil, "which", lambda _: r)
+    with pytest.raises(MissingExtraError, match=f"^[^`]*`[^`]*{remedy}[^`]*`[^`]*$"):
         validation.validate(tmp_path / "report")
     assert not list(tmp_path.iterdir())
 

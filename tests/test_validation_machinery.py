@@ -139,6 +139,16 @@ def test_verify_finds_an_edited_result(text, filed):
     assert validation.verify(filed).concerns == ["validation.json was changed"]
 
 
+def test_a_new_report_keeps_the_earlier_ones(filed, oracle):
+    first = (filed / "validation.json").read_bytes()
+    failing = Qualification.run(oracle, [replace(LINEAR, procedure=lambda t: [])], [])
+    for number in (1, 2):
+        assert f"earlier-{number}" in str(filing.file_report(failing, filed))
+    assert (filed / "earlier-1" / "validation.json").read_bytes() == first
+    assert validation.verify(filed / "earlier-1").passed
+    assert not validation.verify(filed).passed
+
+
 def test_verify_finds_a_changed_installation(filed, monkeypatch):
     results = json.loads((filed / "validation.json").read_bytes())["results"]
     files = results["installation"]["files"] | {"hdlssstat/errors.py": "0", "hdlssstat/new.py": "0"}

@@ -26,7 +26,7 @@ def validate(
     Parameters
     ----------
     out : path
-        The report's folder. It is made if need be, and a report already there is replaced.
+        The report's folder. It is made if need be. An earlier report moves to a subfolder.
     recorded : bool
         Replay stored R output. Otherwise R is run, and its absence is an error.
     data : optional

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -57,12 +58,25 @@ def file_report(run: Qualification, folder: Path) -> Conclusion:
     hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
     content = {"results": results, "document": as_data(document), "files": hashes}
     files[_JSON] = _sealed(content)
+    facts = [*report.tallies(run), *_set_aside(folder)]
     for name, data in files.items():
         with atomic_write(folder / name) as file:
             file.write(data)
-    facts = [*report.tallies(run), ("Report", str(folder / _PAGES[0])), ("Seal", _digest(content))]
+    facts += [("Report", str(folder / _PAGES[0])), ("Seal", _digest(content))]
     concerns = [f"{subject} ({status}). {why}" for subject, status, why in run.concerns]
     return Conclusion(run.verdict, f"Validation: {report.headline(run)}", facts, concerns)
+
+
+def _set_aside(folder: Path) -> list[tuple[str, str]]:
+    """Keep an earlier report: it may have been signed, and no later run has its seal."""
+    names = [name for name in REPORT_FILES if (folder / name).exists()]
+    if not names:
+        return []
+    kept = next(path for n in count(1) if not (path := folder / f"earlier-{n}").exists())
+    kept.mkdir()
+    for name in names:
+        (folder / name).rename(kept / name)
+    return [("Earlier report", f"moved to {kept}")]
 
 
 def check_report(folder: Path) -> Conclusion:

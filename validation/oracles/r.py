@@ -16,12 +16,6 @@ Answer = dict[str, Any]
 PACKAGES = ("pamr", "MASS", "klaR", "pROC", "robustbase")
 RECORDED = Path(__file__).parents[1] / "recorded"
 _FROM_CONDA = " ".join(f"r-{name.lower()}" for name in PACKAGES)
-_HOW_TO_GET_R = (
-    f"Run `micromamba create -n hdlssstat-r -c conda-forge python pip rpy2 {_FROM_CONDA}` and "
-    "install hdlssstat there. Or, with an R of your own on the PATH, run `pip install rpy2`, and "
-    f"in R `install.packages(c({', '.join(map(json.dumps, PACKAGES))}))`. "
-    "Without R, --recorded replays stored R output instead."
-)
 # Runs a case's code on its inputs, silently and from a fixed seed.
 _RUNNER = """function(code, inputs) {
   if (!is.null(inputs$y)) {
@@ -58,6 +52,12 @@ def fingerprint(code: str, inputs: Mapping[str, Any]) -> str:
     return digest.hexdigest()
 
 
+def _lacking(what: str, remedy: str) -> MissingExtraError:
+    return MissingExtraError(
+        f"Validation needs {what}. Either {remedy}, or pass recorded=True to use stored R output."
+    )
+
+
 class LiveR:
     """An R in this process. It answers each question once, and remembers."""
 
@@ -67,14 +67,19 @@ class LiveR:
         try:
             from rpy2 import robjects
         except Exception as error:  # without R, what rpy2 raises depends on the platform
-            what = f"rpy2 cannot be loaded ({error})" if shutil.which("R") else "R was not found"
-            raise MissingExtraError(f"Validation needs R, and {what}. {_HOW_TO_GET_R}") from error
+            if shutil.which("R") is None:
+                command = f"micromamba install -c conda-forge rpy2 {_FROM_CONDA}"
+                raise _lacking("R, which is not on the PATH", f"run `{command}`") from error
+            what = f"rpy2, which does not load ({' '.join(str(error).split())})"
+            raise _lacking(what, "run `pip install rpy2`") from error
         self._robjects, self._runner = robjects, robjects.r(_RUNNER)
         self.answers: dict[str, Answer] = {}
         self.versions = {"R": robjects.r("as.character(getRversion())")[0]}
+        absent = [n for n in PACKAGES if not robjects.r(f'system.file(package = "{n}")')[0]]
+        if absent:
+            command = f"install.packages(c({', '.join(map(json.dumps, absent))}))"
+            raise _lacking(f"{', '.join(absent)} in R", f"run `{command}` there")
         for name in PACKAGES:
-            if not robjects.r(f'nzchar(system.file(package = "{name}"))')[0]:
-                raise MissingExtraError(f"Validation needs R's package {name}. {_HOW_TO_GET_R}")
             self.versions[name] = robjects.r(f'packageDescription("{name}")$Version')[0]
 
     def run(self, code: str, inputs: Mapping[str, Any]) -> Answer:
