@@ -109,6 +109,8 @@ def test_text_stays_text(tmp_path):
         fitted.report(tmp_path / name)
     page, printed = Page(tmp_path / "model.html"), pdf_text(tmp_path / "model.pdf")
     assert "b" not in page.tags
+    for sheet in PdfReader(tmp_path / "model.pdf").pages:
+        assert f"model {model_digest(fitted)[:16]}" in sheet.extract_text()
     for name in CLASSES + FEATURES:
         assert name in page.texts
         assert name in printed

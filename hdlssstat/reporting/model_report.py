@@ -85,14 +85,14 @@ class _Report:
     def document(self) -> Document:
         results, design = self.results, self.results.design
         data = _NO_ROWS if self.sample is None else model_facts.data_digest(self.sample, design)
-        now = provenance.utc_now()
+        now, model = provenance.utc_now(), model_digest(results)
         identity = [
             ("Outcome", design.labels.name or "y"),
             ("Method", results.title),
             ("Written", now),
             ("Software", f"hdlssstat {__version__}"),
             ("Data SHA-256", data),
-            ("Model SHA-256", model_digest(results)),
+            ("Model SHA-256", model),
         ]
         versions = {"hdlssstat": __version__} | provenance.system()
         libraries = ", ".join(map(" ".join, provenance.dependency_versions().items()))
@@ -113,7 +113,8 @@ class _Report:
             Section("Signatures", [Signatures(["Prepared by", "Reviewed by"])]),
         ]
         front: list[Part] = [Facts(identity), Bullets(results.summary().notes)]
-        footer = f"hdlssstat {__version__} · {now}"
+        # The signed page must say which model it is about.
+        footer = f"hdlssstat {__version__} · model {model[:16]} · {now}"
         return Document("Model report", results.title, self._banner(), front, sections, footer)
 
     def _banner(self) -> Banner:
