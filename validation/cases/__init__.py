@@ -20,6 +20,7 @@ _MODULES = (
     "analyses",
     "simulations",
     "automatic",
+    "own_data",
     "deviations",
     "deviant_densities",
 )

@@ -8,15 +8,29 @@ import hdlssstat as hs
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.reporting.model_facts import data_digest
 
-from ..agreement import Check, Tolerance
+from ..agreement import DIRECT, Check, Tolerance
 from ..case import Case, Catalogue, Checks, Evidence, Trial
-from ..problems import Data, Problem
+from ..problems import Data, Problem, frozen_random
 
 OWN_DATA = "your data"
 # MASS::lda forms matrices of features by features.
 _MOST_FEATURES_IN_MASS = 3000
 _UNKNOWN = Tolerance(
     "relative", 1e-6, "The data's conditioning is not known beforehand, so six digits are asked."
+)
+
+
+def _genotypes() -> Data:
+    y, x = np.repeat(["A", "B"], 10), frozen_random(0).randint(0, 3, (20, 100)).astype(np.float64)
+    return Data(y, x, y, x)
+
+
+# The same procedures on a built-in input, so that every run exercises them.
+case = Catalogue()
+GENOTYPES = Problem(
+    "genotypes",
+    "Two classes of 10 rows of 100 random counts from 0 to 2, some with equal means (seed 0).",
+    lambda _: _genotypes(),
 )
 
 
@@ -34,18 +48,18 @@ def cases_on(endog: Any, exog: Any) -> list[Case]:
         f"features that are constant within classes. SHA-256 {data_digest(sample, model.design)}."
     )
     problem = Problem(OWN_DATA, description, lambda _: data)
-    case = Catalogue("PQ")
+    own = Catalogue("PQ")
     if len(used) > 1:  # pamr cannot take one feature
-        case("NSC-1 NSC-2", Evidence.R, "pamr.train, pamr.predict", _UNKNOWN, problem)(centroids)
+        own("NSC-1 NSC-2", Evidence.R, "pamr.train, pamr.predict", _UNKNOWN, problem)(centroids)
     if len(used) > _MOST_FEATURES_IN_MASS:
         spread = np.argsort(-data.x.var(axis=0), kind="stable")[:_MOST_FEATURES_IN_MASS]
         description = f"The {len(spread):,} features of your data that vary most, for MASS."
         problem = problem.changed(f"{OWN_DATA}, reduced", description, lambda x: x[:, spread])
-    case("LDA-1 LDA-4", Evidence.R, "MASS::lda", _UNKNOWN, problem)(linear)
+    own("LDA-1 LDA-4", Evidence.R, "MASS::lda", _UNKNOWN, problem)(linear)
     classes = (data.x[data.y == k] for k in range(sample.n_classes))
     if sample.counts.min() > len(used) and all(map(_has_full_rank, classes)):
-        case("QDA-1", Evidence.R, "MASS::qda", _UNKNOWN, problem)(quadratic)
-    return case
+        own("QDA-1", Evidence.R, "MASS::qda", _UNKNOWN, problem)(quadratic)
+    return own
 
 
 def _has_full_rank(rows: np.ndarray) -> bool:
@@ -53,6 +67,7 @@ def _has_full_rank(rows: np.ndarray) -> bool:
     return varies and np.linalg.cond(np.atleast_2d(np.corrcoef(rows.T))) < 1e10
 
 
+@case("NSC-1 NSC-2", Evidence.R, "pamr.train, pamr.predict", DIRECT, GENOTYPES)
 def centroids(t: Trial) -> Checks:
     """Shrunken centroids at six thresholds; posteriors only where pamr does not clip its scores."""
     r = t.r(
@@ -62,7 +77,9 @@ along <- function(what) sapply(deltas, what, simplify = "array")
 at <- function(delta, type) pamr::pamr.predict(fit, t(x), delta, type = type)
 unit <- function(v) (v - fit$centroid.overall) / fit$sd
 top <- function(C) apply(crossprod(C, unit(t(x))) - colSums(C^2) / 2, 2, max)
-list(deltas = deltas, shrunk = along(function(d) unit(at(d, "centroid"))),
+reach <- apply(abs(sweep(unit(fit$centroids), 2, fit$se.scale, "/")), 1, max)
+list(decided = along(function(d) abs(reach - d) > 1e-10 * max(reach)),
+     deltas = deltas, shrunk = along(function(d) unit(at(d, "centroid"))),
      posterior = along(function(d) at(d, "posterior")),
      unclipped = along(function(d) abs(top(unit(at(d, "centroid")))) < 450))"""
     )
@@ -71,12 +88,16 @@ list(deltas = deltas, shrunk = along(function(d) unit(at(d, "centroid"))),
         fit.selected_features[t.classes].reindex(fit.feature_names, fill_value=0) for fit in fits
     ]
     yield Check("standardised shrunken centroids", r["shrunk"], np.dstack(scores))
-    yield Check("features selected", r["shrunk"].any(axis=1), np.dstack(scores).any(axis=1))
+    # Counts can put a feature exactly on a threshold, where only rounding keeps or drops it.
+    ours, decided = np.dstack(scores).swapaxes(1, 2), r["decided"] == 1
+    theirs = r["shrunk"].swapaxes(1, 2)
+    yield Check("features selected", theirs[decided].any(axis=1), ours[decided].any(axis=1))
     posteriors = np.stack([fit.predict_proba() for fit in fits], axis=1)
     usable = r["unclipped"] == 1
     yield Check("posteriors", r["posterior"].swapaxes(1, 2)[usable], posteriors[usable])
 
 
+@case("LDA-1 LDA-4", Evidence.R, "MASS::lda", DIRECT, GENOTYPES)
 def linear(t: Trial) -> Checks:
     """LDA without shrinkage; R is given standardised features, as its tolerance is absolute."""
     r = t.r('predict(MASS::lda(scale(x), y, tol = 1e-6), scale(x))[c("posterior", "x")]')
