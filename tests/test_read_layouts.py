@@ -301,6 +301,14 @@ def test_numbers_in_a_sheet_do_not_turn_a_table_with_row_numbers(load):
     np.testing.assert_array_equal(data.exog, genes.T)
 
 
+def test_numeric_gene_ids_name_the_features_rather_than_row_numbers(load):
+    text = ",entrez,s1,s2,s3,s4\n1,{},1.5,0.25,3,7.125\n2,{},-2,2000.5,4.5,1e-3\n"
+    genes = load(text.format(7157, 4609), sheet=SHEET).exog.columns
+    assert list(genes) == ["7157", "4609"]
+    swapped = load(text.format(4609, 7157), None, features=genes)
+    assert swapped.exog.to_numpy()[:, ::-1].tolist() == VALUES
+
+
 def test_ids_that_r_has_renamed_are_shown_beside_the_sheets(load):
     text = GENES.replace("gene", "").replace(",s", ",X")
     with pytest.raises(DataError, match=r"4 samples are not in .*: 'X1', .* sheet: '4'"):

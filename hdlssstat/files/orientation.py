@@ -94,9 +94,11 @@ def repeats_like_classes(texts: Sequence[str]) -> bool:
 
 
 def _name_columns(cells: Cells) -> list[int]:
-    """The first column, and the others that are mostly words."""
+    """The first column, and the others that are mostly words or are named like 'entrez'."""
     wordy = np.flatnonzero(2 * cells[1:].is_word.sum(axis=0) > len(cells) - 1).tolist()
-    return sorted({0, *wordy})[:_MOST_NAME_COLUMNS]
+    names = cells.names
+    named = [k for k, name in enumerate(names) if names_features(name) and names.count(name) == 1]
+    return sorted({0, *wordy, *named})[:_MOST_NAME_COLUMNS]
 
 
 def _likeness(names: Sequence[str], known: Collection[str]) -> float:
