@@ -58,7 +58,7 @@ def write_model_report(results: Results[Any, Any], path: str | os.PathLike[str])
     render = FORMATS.get(Path(path).suffix.lower())
     if render is None:
         raise OptionError(
-            f"A report's name must end in {' or '.join(FORMATS)}, and {Path(path).name!r} does not."
+            f"A report's name must end in .json, .html or .pdf, and {Path(path).name!r} does not."
         )
     with atomic_write(path) as file:
         file.write(render(_Report.of(results).document()))
