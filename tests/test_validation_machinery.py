@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from importlib.metadata import PathDistribution
+from importlib import metadata
 
 import numpy as np
 import pytest
@@ -168,10 +168,10 @@ def test_files_are_held_to_the_installers_record(oracle, monkeypatch):
     # The hash of an empty file, as installers spell it.
     empty = "sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0"
     record = "\n".join(f"hdlssstat/{name},{empty}" for name in ("py.typed", "errors.py", "x"))
-    read = PathDistribution.read_text
-    monkeypatch.setattr(
-        PathDistribution, "read_text", lambda self, n: record if n == "RECORD" else read(self, n)
-    )
+    # The class changes once any library has imported the backport, importlib_metadata.
+    kind = type(metadata.distribution("hdlssstat"))
+    read = kind.read_text
+    monkeypatch.setattr(kind, "read_text", lambda d, n: record if n == "RECORD" else read(d, n))
     run = Qualification.run(oracle, [LINEAR], [])
     found = run.installation.inspections[0].found
     assert run.verdict == "failed"
