@@ -77,6 +77,11 @@ def measure(method, problem, file):
     pd.Series(figures).to_json(file)
 
 
+def on_noise(method, rows, seed):
+    x = np.random.default_rng(seed).normal(size=(rows, 500))
+    return hs.fit(np.arange(rows) % 2, x, method).error_estimate.error_rate
+
+
 def show(title, table):
     print(f"\n{title}\n{table.round(3).to_string()}")
 
@@ -108,6 +113,14 @@ def main():
     errors = found["error"].unstack(0, sort=False)
     errors.loc["mean of the ten"] = errors.loc[list(hs.simulate.SCENARIOS)].mean()
     show("Test error", errors)
+    noise = {
+        (method, rows): Parallel(arguments.jobs)(
+            delayed(on_noise)(method, rows, seed) for seed in range(REPEATS)
+        )
+        for method in ("auto", "nsc")
+        for rows in (20, 60)
+    }
+    show("The summary's error on noise", pd.DataFrame(noise).agg(["mean", "sem"]))
     if real:
         by_set = found[found.index.isin(real, level=1)].groupby(level=0, sort=False)
         means = by_set.mean().assign(sets=by_set["error"].count())

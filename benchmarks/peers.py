@@ -59,7 +59,7 @@ def projections(y, x, new, voters=50, tried=20, size=5):
     counts, members = np.bincount(y), certain(y, y)
     means = (members / counts).T @ rows[:, : len(y)]
     residuals = rows[:, : len(y)] - means[:, y]
-    weights = np.linalg.solve(residuals.mT @ residuals / (len(y) - len(counts)), means.mT)
+    weights = np.linalg.pinv(residuals.mT @ residuals / (len(y) - len(counts))) @ means.mT
     scores = rows @ weights - (means.mT * weights).sum(axis=1, keepdims=True) / 2 + np.log(counts)
     called = scores.argmax(axis=2).reshape(voters, tried, -1)
     best = (called[..., : len(y)] == y).sum(axis=2).argmax(axis=1)

@@ -6,6 +6,7 @@ the full results object, so `clf.results_.summary()` works.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, ClassVar, Self
@@ -106,10 +107,12 @@ class RankProfileClassifier(_Transformer):
         """Each row's profile. A training row leaves itself out, or it would betray its class."""
         rows = self._checked(X)
         profiles = self.results_.transform(rows).to_numpy(copy=True)
-        known = {key: i for i, key in enumerate(_fingerprints(self.results_.model.sample.x))}
+        copies = defaultdict(list)
+        for row, key in enumerate(_fingerprints(self.results_.model.sample.x)):
+            copies[key].append(row)
         for row, key in enumerate(_fingerprints(Matrix(rows))):
-            if key in known:
-                profiles[row] = self.results_.rule.training_profiles[known[key]]
+            if key in copies:
+                profiles[row] = self.results_.rule.training_profiles[copies[key]].mean(axis=0)
         return profiles
 
     def __sklearn_tags__(self) -> Any:

@@ -69,7 +69,7 @@ def test_a_training_row_is_standardised_without_itself():
 def test_the_multiplier_minimises_the_loss(gap):
     y = np.arange(30) % 3
     scores = np.random.default_rng(0).normal(size=(30, 3)) + gap * np.eye(3)[y]
-    judge = Judge(y, np.ones((30, 3), bool), np.zeros(3))
+    judge = Judge(y, np.ones((30, 3), bool), np.zeros(3), np.ones(30))
     best = optimize.minimize_scalar(lambda b: judge.loss(b * scores) + b**2 / 200, bounds=(0, 9))
     assert judge.multipliers(scores[None])[0] == pytest.approx(best.x, abs=1e-4)
 
@@ -145,3 +145,39 @@ def test_very_large_data_are_screened_and_say_so(monkeypatch):
     fitted = hs.fit(y, x)
     assert "2,000 features of largest variance" in " ".join(fitted.summary().notes)
     assert_close(fitted.predict_proba(x)[3:4], fitted.predict_proba(x[3]))
+
+
+def subtypes(random, y):
+    side = random.choice([-1, 1], len(y))
+    return np.repeat(np.column_stack([side, side * (2 * y - 1), 0 * y]), [30, 30, 240], axis=1)
+
+
+def strong_factors(random, y):
+    loadings = np.random.default_rng(1).normal(size=(4, 300))
+    return np.column_stack([10 * random.normal(size=(len(y), 3)), 0.4 * y]) @ loadings
+
+
+@pytest.mark.parametrize(
+    ("structure", "words"),
+    [
+        (subtypes, "subtypes"),
+        (strong_factors, "means of many"),
+        (lambda _, y: np.outer(y, np.full(300, 0.5)), "differ in the means of many features."),
+        (lambda _, y: np.outer(y, 4 * (np.arange(300) == 0)), "means of a few"),
+    ],
+)
+def test_other_kinds_of_signal(structure, words):
+    random, y = np.random.default_rng(0), np.arange(360) % 2
+    x = structure(random, y) + random.normal(size=(360, 300))
+    fitted = hs.fit(y[:60], x[:60])
+    assert fitted.evaluate(y[60:], x[60:]).error_rate < 0.1
+    assert words in fitted.signal
+
+
+def test_replicates_are_not_taken_for_evidence():
+    groups, claims = np.repeat(np.arange(12), 5), 0
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        x = random.normal(size=(12, 200))[groups] + 0.3 * random.normal(size=(60, 200))
+        claims += "no signal" not in hs.fit(groups % 2, x, groups=groups).signal
+    assert claims <= 1

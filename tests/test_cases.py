@@ -168,3 +168,30 @@ def test_an_unknown_keyword_is_an_error_with_a_suggestion():
         hs.fit(*problem(), "rank", threshold=1)
     with pytest.raises(OptionError, match="Did you mean 'nsc'"):
         hs.fit(*problem(), "NSC")
+
+
+@every_method
+@pytest.mark.parametrize("p", [5, 300])
+def test_a_gross_training_row_is_flagged_and_hides_no_other(method, p):
+    y, x = problem((15, 15), p=p)
+    x[0] *= 1000
+    fitted = hs.fit(y, x, method)
+    assert fitted.atypical()[0]
+    assert fitted.atypical().sum() <= 2
+    if p == 300:
+        assert fitted.atypical(5 * x[1:]).all()
+
+
+def test_an_unknown_typicality_flags_nothing():
+    y, x = problem((10, 10, 2), shift=5)
+    flags = hs.fit(y, x, "nsc", missing="drop").atypical(np.vstack([x[y == "c"], x[0] * np.nan]))
+    assert flags.isna().all()
+
+
+@every_method
+def test_editing_a_table_changes_no_prediction(method):
+    y, x = problem()
+    fitted = hs.fit(y, x, method)
+    before, table = fitted.predict_proba(x), fitted.params
+    table.iloc[:] = 0
+    assert_close(fitted.predict_proba(x), before, 0)

@@ -25,12 +25,6 @@ def test_predictions_are_the_users_own_labels(classes):
     assert predicted.dtype == pd.Series(y).dtype
 
 
-def test_labels_follow_a_shuffled_frame():
-    y, x = problem()
-    shuffled = pd.DataFrame(x).sample(frac=1, random_state=0)
-    assert_close(quick(pd.Series(y), shuffled).centroids, quick(y, x).centroids)
-
-
 def test_labels_for_other_rows_are_refused():
     y, x = problem()
     names = [f"s{i}" for i in range(len(y))]
@@ -191,3 +185,39 @@ def test_what_reticulate_loses_is_never_misread(monkeypatch, iris):
     x[1, 1], codes = -(2**31), [-(2**31)] + [1] * 49 + [2] * 100
     fitted = hs.fit(codes, x, "lda", missing="drop")
     assert (fitted.nobs, list(fitted.classes)) == (148, [1, 2])
+
+
+def test_a_bracket_passes_its_minus_sign_on(iris):
+    frame = iris[1].assign(y=iris[0])
+    fitted = hs.fit("y ~ . - (sepal_length + sepal_width)", data=frame, method="lda")
+    assert list(fitted.feature_names) == ["petal_length", "petal_width"]
+    for subtracted in ("c(sepal_length, sepal_width)", "log(sepal_width)"):
+        with pytest.raises(DataError, match="not among its terms"):
+            hs.fit(f"y ~ . - {subtracted}", data=frame, method="lda")
+
+
+def test_a_caret_is_a_power(iris):
+    age = np.arange(150) % 7
+    frame = pd.DataFrame({"y": iris[0], "age": age})
+    fitted = hs.fit("y ~ I(age^2) + sqrt(age)", data=frame, method="lda")
+    assert_close(fitted.model.sample.x.dense(), np.column_stack([age**2, age**0.5]))
+
+
+def test_row_numbers_in_another_order_are_ambiguous(iris):
+    y, x = (part.sample(frac=1, random_state=0) for part in iris)
+    with pytest.raises(DataError, match="by number or by position"):
+        hs.fit(y, x.reset_index(drop=True), "lda")
+
+
+def test_column_numbers_in_another_order_are_matched(iris):
+    y, x = iris[0], pd.DataFrame(iris[1].to_numpy())
+    expected = hs.fit(y, x, "lda").predict_proba(x)
+    assert_close(hs.fit(y, x, "lda").predict_proba(x[[3, 2, 1, 0]]), expected)
+    assert_close(hs.fit(y, x[[3, 2, 1, 0]], "lda").predict_proba(x), expected)
+
+
+def test_the_label_is_not_a_feature(iris):
+    frame = iris[1].assign(status=(iris[0] == "setosa").astype(int))
+    with pytest.raises(DataError, match="would predict itself"):
+        hs.fit(frame["status"], frame, "lda")
+    assert "'status' never varies" in " ".join(hs.fit(iris[0], frame, "lda").summary().notes)

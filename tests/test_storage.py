@@ -81,7 +81,14 @@ def test_a_precomputed_matrix_with_a_dropped_row(path):
 
 @pytest.mark.parametrize(
     "labels",
-    [[True, False], [3, 1], [0.5, 1.5], ["胶质瘤", "=1+1"], pd.cut([1, 9], 2)],
+    [
+        [True, False],
+        [3, 1],
+        [0.5, 1.5],
+        ["胶质瘤", "=1+1"],
+        pd.cut([1, 9], 2),
+        pd.array([1, 2], "Int64"),
+    ],
     ids=str,
 )
 def test_labels_keep_their_type(labels, path):

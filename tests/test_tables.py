@@ -99,3 +99,10 @@ def test_selecting_from_noise_does_not_flatter_the_error():
     ]
     assert np.mean([fitted.resubstitution().error_rate for fitted in fits]) < 0.05
     assert np.mean([fitted.error_estimate.error_rate for fitted in fits]) > 0.4
+
+
+@pytest.mark.parametrize("method", ["lda", "qda"])
+def test_a_training_rows_typicality_is_that_of_a_refit_without_it(method):
+    y, x = problem(p=3)
+    refit = hs.fit(y[1:], x[1:], method).typicality(x[0])
+    assert_close(hs.fit(y, x, method).typicality()[y[0]][0], refit[y[0]][0])

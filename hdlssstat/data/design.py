@@ -55,7 +55,13 @@ def build_design(
         groups = aligned(groups, table, "groups")
         keep &= present(groups, table, "group", missing)
     if not keep.any():
-        raise DataError("Every row has a missing value. Impute them, or drop the worst features.")
+        gaps = sum(np.isnan(block).sum(axis=0) for _, block in Matrix(table.values).row_blocks())
+        worst = int(np.argmax(gaps))
+        name = quoted(worst if table.columns is None else table.columns[worst])
+        raise DataError(
+            "Every row has a missing value. Impute them, or leave out the worst features"
+            + (f", starting with {name}." if np.any(gaps) else ".")
+        )
     everyone = keep.all()
     labels, y = find_classes(outcome if everyone else outcome[keep])
     x = Matrix(table.values, None if everyone else np.flatnonzero(keep))
@@ -64,6 +70,7 @@ def build_design(
             "No feature varies: every row is the same, so nothing can tell the classes apart. "
             "Check that the right columns were passed."
         )
+    _refuse_label_as_feature(outcome, table)
     counts = np.bincount(y)
     prior = read_priors(priors, labels, counts)
     group_codes = None if groups is None else pd.factorize(groups[keep])[0]
@@ -94,6 +101,21 @@ def require_labels_first(endog: Any) -> None:
         )
 
 
+def _refuse_label_as_feature(outcome: pd.Series, table: Table) -> None:
+    if table.columns is None or outcome.name is None or outcome.name not in table.columns:
+        return
+    columns = np.sort(table.columns.get_indexer_for([outcome.name]))
+    if (
+        (Matrix(table.values).dense(columns) == outcome.to_numpy(object, na_value=np.nan)[:, None])
+        .all(axis=0)
+        .any()
+    ):
+        raise DataError(
+            f"The label {quoted(outcome.name)} is also among the features, so it would predict "
+            f"itself. Leave it out: X.drop(columns={quoted(outcome.name)})."
+        )
+
+
 def aligned(values: Any, table: Table, what: str) -> pd.Series:
     """One value for each row of the table, matched by row name where both have names."""
     vector = with_missing_labels(as_vector(values, what), what, isinstance(values, list))
@@ -102,12 +124,15 @@ def aligned(values: Any, table: Table, what: str) -> pd.Series:
     if len(vector) == rows and own.equals(wanted):
         return vector
     both_named = not (is_default_index(own) or is_default_index(wanted))
-    # Two pandas objects with the same row numbers in another order are named too.
-    reordered = (
-        isinstance(values, pd.Series | pd.DataFrame) and table.is_frame and len(vector) == rows
-    )
-    if (both_named or reordered) and own.is_unique and wanted.isin(own).all():
-        return vector.loc[wanted]
+    if own.is_unique and wanted.isin(own).all():
+        if both_named:
+            return vector.loc[wanted]
+        if isinstance(values, pd.Series | pd.DataFrame) and table.is_frame and len(vector) == rows:
+            raise DataError(
+                f"The {what} and the features have the same row numbers in different orders, so "
+                "they could be matched by number or by position. Pass y.loc[X.index] for the "
+                "first, or y.to_numpy() for the second."
+            )
     if len(vector) != rows:
         raise DataError(
             f"There are {len(vector):,} {what} for a table of {rows:,} rows by {columns:,} "

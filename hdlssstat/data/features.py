@@ -35,9 +35,8 @@ class Features:
         if isinstance(new, pd.Series) and (self.count > 1 or self._is_one_row(new)):
             new = new.to_frame().T.infer_objects()
         frame = as_frame(new)
-        if frame is not None and self.names is not None and not is_default_index(frame.columns):
-            terms = self.terms
-            new = terms.expand(frame) if terms else select_columns(frame, self.names)
+        if frame is not None and self._can_match(frame.columns):
+            new = self.terms.expand(frame) if self.terms else select_columns(frame, self.index)
         elif frame is None and not sparse.issparse(new):
             new = self._as_rows(new)
         table = as_table(new, copy=False)
@@ -49,6 +48,12 @@ class Features:
                 + ("" if rows == self.count else "Give the same features as in training.")
             )
         return table
+
+    def _can_match(self, columns: pd.Index) -> bool:
+        """Whether both sides have names. The same column numbers in another order count too."""
+        if self.names is not None and not is_default_index(columns):
+            return True
+        return len(columns) == self.count and bool(self.index.isin(columns).all())
 
     def _is_one_row(self, new: pd.Series) -> bool:
         inputs = self.terms.columns if self.terms else self.names

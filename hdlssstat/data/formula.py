@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from hdlssstat.errors import DataError
 
 _TOKEN = re.compile(r"`[^`]*`|\"[^\"]*\"|'[^']*'|.", re.DOTALL)
 _OPERATOR = re.compile(r"[(){}:*^/]")
+_R_NAMES = {"sqrt": np.sqrt, "log1p": np.log1p}
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +74,13 @@ def parse_formula(formula: str, frame: pd.DataFrame, reserved: list[Any]) -> tup
     label = _column(sides[0][1], frame)
     keep: dict[Any, None] = {}
     removed, computed = [], []
-    for sign, term in _split(sides[1][1], "+-"):
+    for sign, term in _signed_terms(sides[1][1]):
         if term in ("", "0", "1"):
             continue
         if term == ".":
             names = frame.columns[~frame.columns.isin([label, *reserved])].tolist()
         elif term not in frame.columns and _OPERATOR.search(re.sub("`[^`]*`", "", term)):
-            computed.append(f"{sign or '+'} {term}")
+            computed.append((sign, _in_python(term)))
             continue
         else:
             names = [_column(term, frame)]
@@ -86,7 +88,7 @@ def parse_formula(formula: str, frame: pd.DataFrame, reserved: list[Any]) -> tup
             removed += names
         else:
             keep.update(dict.fromkeys(names))
-    spec = _evaluate("1 " + " ".join(computed), frame)[1] if computed else None
+    spec = _computed_spec(computed, frame)
     if label in keep or (spec is not None and label in spec.required_variables):
         raise DataError(f"The label {quoted(label)} is also among the features. Remove it there.")
     gone = set(removed)
@@ -94,6 +96,36 @@ def parse_formula(formula: str, frame: pd.DataFrame, reserved: list[Any]) -> tup
     if not frame.columns.is_unique:
         columns = frame.columns[frame.columns.isin(columns)]
     return label, Terms(columns, _find_levels(frame, columns), spec, tuple(map(str, removed)))
+
+
+def _signed_terms(text: str, negated: bool = False) -> Iterator[tuple[str, str]]:
+    """Each term with its sign. A bracket that only groups terms passes its sign on to them."""
+    for sign, term in _split(text, "+-"):
+        minus = negated != (sign == "-")
+        depths = np.cumsum([(token == "(") - (token == ")") for token in _TOKEN.findall(term)])
+        if term.startswith("(") and depths[:-1].all():
+            yield from _signed_terms(term[1:-1], minus)
+        else:
+            yield "-" if minus else "+", term
+
+
+def _in_python(term: str) -> str:
+    """R's power sign would be Python's exclusive or inside a call such as I(age^2)."""
+    return "".join("**" if token == "^" else token for token in _TOKEN.findall(term))
+
+
+def _computed_spec(terms: list[tuple[str, str]], frame: pd.DataFrame) -> Any:
+    """A subtracted term that takes nothing away is an error, or it would stay in unnoticed."""
+    formula, spec = "1", None
+    for sign, term in terms:
+        formula += f" {sign} {term}"
+        before, spec = spec, _evaluate(formula, frame)[1]
+        if sign == "-" and len(spec.terms) == (1 if before is None else len(before.terms)):
+            raise DataError(
+                f"The formula subtracts {term}, which is not among its terms. "
+                'Subtract columns by name: "label ~ . - patient - batch".'
+            )
+    return spec
 
 
 def _split(text: str, separators: str) -> list[tuple[str, str]]:
@@ -167,7 +199,7 @@ def _evaluate(spec: Any, frame: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
             inputs = formulaic.ModelSpec.from_spec(spec).required_variables
             complete = frame.loc[:, frame.columns.isin(inputs)].notna().all(axis=1).to_numpy()
             rows = frame.reset_index(drop=True)[complete]
-            matrix = formulaic.model_matrix(spec, rows, context={}, na_action="ignore")
+            matrix = formulaic.model_matrix(spec, rows, context=_R_NAMES, na_action="ignore")
     except (FormulaicError, DataMismatchWarning, SyntaxError) as error:
         raise DataError(f"The formula cannot be evaluated: {str(error).splitlines()[0]}") from None
     learned = [term for term, state in matrix.model_spec.transform_state.items() if state]

@@ -85,6 +85,7 @@ def as_frame(data: Any) -> pd.DataFrame | None:
 def as_table(data: Any, copy: bool) -> Table:
     """Read any supported container. With `copy`, later changes to it cannot reach the result."""
     if sparse.issparse(data):
+        data = data.reshape(1, -1) if data.ndim == 1 else data
         return Table(_sparse_numbers(data), pd.RangeIndex(data.shape[0]), None)
     frame = data.to_frame() if isinstance(data, pd.Series) else as_frame(data)
     if frame is None:
@@ -166,7 +167,8 @@ def _sparse_numbers(data: Any) -> Any:
     values = sparse.csr_array(data, dtype=np.float64, copy=True)
     values.sum_duplicates()
     values.eliminate_zeros()
-    return values
+    # So full a matrix is smaller when dense, and can then be centred, which keeps more digits.
+    return values.toarray() if 3 * values.nnz > 2 * np.prod(values.shape, dtype=float) else values
 
 
 def _column_numbers(name: Any, cells: pd.Series) -> np.ndarray:

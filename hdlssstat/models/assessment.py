@@ -82,9 +82,7 @@ class Assessment:
     @property
     def mean_cost(self) -> float:
         """The mean misclassification cost; the error rate if no costs were given."""
-        if self.costs is None:
-            return self.error_rate
-        return float(self.costs[self.y, self._called].mean())
+        return float(self._losses.mean())
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -239,6 +237,10 @@ class Assessment:
     def missed(self) -> np.ndarray:
         """Whether each row was misclassified: (repeats, rows)."""
         return self._called != self.y
+
+    @property
+    def _losses(self) -> np.ndarray:
+        return self.missed if self.costs is None else self.costs[self.y, self._called]
 
     @property
     def _counts(self) -> IntArray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,10 +11,10 @@ import pandas as pd
 
 from hdlssstat.core.options import whole
 from hdlssstat.data.naming import label_text
-from hdlssstat.methods.auto import members as kinds
 from hdlssstat.methods.auto.ensemble import AutoRule, Ensemble
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
+from hdlssstat.models.signal import CONVINCING, describe_signal
 from hdlssstat.render.summary import Block, cell
 
 if TYPE_CHECKING:
@@ -21,10 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SUMMARY_FEATURES = 8
-# In nats of held-out log likelihood. The best of the members on noise seldom gains this much.
-_CONVINCING = 4.0
-# A richer account of the signal must gain this much more than the plainer one.
-_BETTER = 2.0
 _LEAST_LINEAR_WEIGHT = 0.1
 
 
@@ -41,6 +38,7 @@ class AutoResults(Results[Ensemble, AutoRule]):
 
     title = "Automatic classifier"
     default_plot = "members"
+    kept_on_save = (*Results.kept_on_save, "signal")
 
     @property
     def members(self) -> pd.DataFrame:
@@ -56,32 +54,10 @@ class AutoResults(Results[Ensemble, AutoRule]):
         """The members' weights."""
         return self.members[["weight"]]
 
-    @property
+    @cached_property
     def signal(self) -> str:
         """A sentence on what separates the classes, from the kinds of member that predict well."""
-        gains = pd.DataFrame(map(asdict, self.rule.standings)).groupby("signal")["evidence"].max()
-        few, many, means, covariances, spread, shape, profile = (
-            gains.get(kind, -np.inf) for kind in kinds.SIGNALS
-        )
-        if gains.max() < _CONVINCING:
-            return "No member clearly beats the class proportions: there may be no signal."
-        where = "the means of a few features" if few > many else "the means of many features"
-        location = max(few, many, means)
-        found = {
-            "their means" if np.isfinite(means) else where: location,
-            "the shape of each row's values (tails or skew)"
-            if shape > spread + _BETTER
-            else "how widely each row's values spread": max(spread, shape),
-        }
-        if covariances > location + _BETTER:
-            found["their covariances"] = covariances
-        best = max(found.values())
-        if best < _CONVINCING or profile > 3 * best:
-            return "The classes differ in their pattern of distances to each other."
-        first, *others = (
-            k for k in sorted(found, key=lambda k: -found[k]) if found[k] > 0.6 * best
-        )
-        return f"The classes differ in {first}" + "".join(f", and in {k}" for k in others) + "."
+        return describe_signal(self.rule.standings, self._sample.moments)
 
     @property
     def feature_importance(self) -> pd.Series:
@@ -93,14 +69,15 @@ class AutoResults(Results[Ensemble, AutoRule]):
 
     @property
     def selected_features(self) -> pd.DataFrame:
-        """The fewest features that hold half the importance, and at least ten if there are ten.
+        """The fewest features that hold half the importance, and the others that lead with them.
 
         `marks` is the class in which a feature stands out most. The table is empty if
         the linear members have under a tenth of the weight.
         """
         importance, moments = self.rule.importance, self._sample.moments
         order = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
-        count = max(10, 1 + np.cumsum(importance[order]).searchsorted(importance.sum() / 2))
+        leaders = min(10, int(np.sum(importance >= importance.max() / 10)))
+        count = max(leaders, 1 + np.cumsum(importance[order]).searchsorted(importance.sum() / 2))
         order = order[: count * (importance.sum() >= _LEAST_LINEAR_WEIGHT)]
         contrasts = moments.shifts[:, order] / np.sqrt(1 / moments.counts - 1 / self.nobs)[:, None]
         # Of two classes, which always stand out equally, the higher is named.
@@ -144,7 +121,7 @@ class AutoResults(Results[Ensemble, AutoRule]):
         header = ("", "Looks at", "Weight", "Error", "Log loss")
         blocks = [Block("Members, on the inner folds that chose their weights", header, rows)]
         top = self.selected_features[:_SUMMARY_FEATURES]
-        if len(top) and max(s.evidence for s in self.rule.standings) >= _CONVINCING:
+        if len(top) and max(s.evidence for s in self.rule.standings) >= CONVINCING:
             lines = tuple(
                 (str(name), f"{direction} in {label_text(marks)}", cell(part, 4), cell(share))
                 for name, part, share, marks, direction in top.itertuples()

@@ -1,204 +1,71 @@
-"""The tables of PROC DISCRIM and CANDISC, shared by LDA, QDA and the distance rule."""
+"""The summary, error estimate and typicality that LDA, QDA and the distance rule share."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy import special
 
-from hdlssstat.core.method import RuleT
-from hdlssstat.core.options import whole
+from hdlssstat.core.heldout import refitted
+from hdlssstat.core.method import RuleT, refits_are_quick
+from hdlssstat.core.splits import Folds, single_folds, stratified_folds
 from hdlssstat.data.naming import counted, listing
-from hdlssstat.errors import UndefinedError
-from hdlssstat.inference import canonical
-from hdlssstat.inference.testing import HypothesisTest
-from hdlssstat.inference.typicality import normal_typicality
-from hdlssstat.methods.gaussians import Estimation, Gaussians
-from hdlssstat.methods.lda import discriminant_axes
-from hdlssstat.models.diagnostics import View, equal_covariance_test
-from hdlssstat.models.results import MethodT, Results
-from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.inference.typicality import normal_typicality, own_typicality
+from hdlssstat.methods.gaussians import Estimation
+from hdlssstat.models.assessment import Assessment
+from hdlssstat.models.diagnostics import View
+from hdlssstat.models.results import SUMMARY_FOLDS, MethodT
+from hdlssstat.models.tables import ClassicalTables
+from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.render.summary import Block, cell, p_text
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 SUMMARY_ROWS = 10
 _MOST_TESTED_FEATURES = 20
 _ROWS_PER_FEATURE = 5
-_SINGULAR = "the pooled covariance is singular"
-_SELECTED = "the features were selected for differing between these classes"
+# Just enough shrinkage to invert a singular covariance.
+_TRACE_OF_SHRINKAGE = 1e-6
 
 
-class ClassicalResults(Results[MethodT, RuleT]):
-    """A fitted Gaussian or distance rule.
+class ClassicalResults(ClassicalTables[MethodT, RuleT]):
+    """A fitted Gaussian or distance rule."""
 
-    The tests are about the data, not the rule: they use ordinary means and the unbiased pooled
-    covariance of the features in use, whatever the priors, estimator and shrinkage.
-    """
+    def _estimate_error(self) -> Assessment:
+        """A covariance that is only just of full rank is singular in the folds.
 
-    @property
-    def means(self) -> pd.DataFrame:
-        """The class centres that the rule uses, classes by features."""
-        return pd.DataFrame(self._gaussians.means, self.classes, self.feature_names, copy=True)
-
-    @property
-    def params(self) -> pd.DataFrame:
-        """The class centres, features by classes."""
-        return self.means.T
-
-    @property
-    def shrinkage(self) -> float | pd.Series:
-        """The intensity in use; one for each class if each has its own covariance."""
-        values = self._gaussians.shrinkage
-        return float(values[0]) if len(values) == 1 else pd.Series(values, self.classes, copy=True)
-
-    @property
-    def univariate(self) -> pd.DataFrame:
-        """A one-way analysis of variance of each feature. A constant one has no F."""
-        moments = self._sample.moments
-        between, within = len(self.classes) - 1, moments.residual_df
-        with np.errstate(divide="ignore", invalid="ignore"):
-            f = np.where(
-                moments.varying, moments.between / between / moments.pooled_variance, np.nan
-            )
-        columns = {
-            "total_sd": np.sqrt(moments.total_variance),
-            "pooled_sd": np.sqrt(moments.pooled_variance),
-            "r_squared": moments.between_share,
-            "F": f,
-            "df1": between,
-            "df2": within,
-            "pvalue": special.fdtrc(between, within, f),
-        }
-        return pd.DataFrame(columns, self.feature_names.rename("feature"))
-
-    @property
-    def manova(self) -> pd.DataFrame:
-        """Wilks, Pillai, Hotelling-Lawley and Roy. Roy's F is an upper bound."""
-        index = pd.Index(canonical.MANOVA_TESTS, name="test")
-        if self._mean_products is None:
-            return _tests([(np.nan,) * 4] * 4, index, "statistic", _SINGULAR)
-        tests = canonical.manova(self._eigenvalues, *self._dimensions)
-        return _tests(tests, index, "statistic", self._selection)
-
-    @property
-    def canonical(self) -> pd.DataFrame:
-        """Eigenvalues of W⁻¹B and canonical correlations, as in CANDISC.
-
-        Each row tests that its correlation and all later ones are zero.
+        There "auto" would shrink it, and the error would be that of a far better rule than this.
         """
-        if self._mean_products is None:
-            raise UndefinedError(
-                f"Canonical correlations are not defined, as {_SINGULAR}. Use fewer features."
-            )
-        values = self._eigenvalues
-        index = pd.RangeIndex(1, len(values) + 1, name="axis")
-        columns = {
-            "eigenvalue": values,
-            "proportion": values / values.sum(),
-            "correlation": np.sqrt(values / (1 + values)),
-        }
-        tests = [canonical.wilks(values, *self._dimensions, skip) for skip in range(len(values))]
-        return pd.DataFrame(columns, index).join(_tests(tests, index, "wilks", self._selection))
-
-    @property
-    def class_distances(self) -> pd.DataFrame:
-        """Mahalanobis D² between each two classes, with its F test."""
-        pairs = [list(pair) for pair in combinations(range(len(self.classes)), 2)]
-        index = pd.MultiIndex.from_tuples(
-            [tuple(self.classes[pair]) for pair in pairs], names=["first", "second"]
-        )
-        products = self._mean_products
-        if products is None:
-            return _tests([(np.nan,) * 4] * len(pairs), index, "D2", _SINGULAR)
-        (size, _, within), counts = self._dimensions, self.design.counts
-        squared = products.diagonal()[:, None] + products.diagonal() - 2 * products
-        tests = [canonical.hotelling(squared[a, b], counts[[a, b]], size, within) for a, b in pairs]
-        return _tests(tests, index, "D2", self._selection)
-
-    @cached_property
-    def box_m(self) -> HypothesisTest:
-        """Box's test that the classes share one covariance of the features in use."""
-        columns, sample = self._columns, self._sample
-        points = sample.x.dense(columns) if len(columns) < sample.counts.min() else None
-        return equal_covariance_test(points, sample.y)
-
-    @property
-    def steps(self) -> pd.DataFrame:
-        """The steps of stepwise selection. Their p-values are nominal: each is the best of many."""
-        steps = self._gaussians.steps
-        if not steps:
-            raise UndefinedError("No features were selected. Fit with stepwise=True.")
-        changes = [np.power(s.partial_wilks, 1 if s.entered else -1) for s in steps]
-        columns = {
-            "feature": self.feature_names[[step.feature for step in steps]],
-            "action": ["entered" if step.entered else "removed" for step in steps],
-            "F": [step.f for step in steps],
-            "nominal_pvalue": [step.pvalue for step in steps],
-            "wilks": np.cumprod(changes),
-        }
-        return pd.DataFrame(columns, pd.RangeIndex(1, len(steps) + 1, name="step"))
-
-    @property
-    def features_used(self) -> pd.Index:
-        """The features that vary, or those that stepwise selection kept."""
-        return self.feature_names[self._columns]
-
-    def plot_contributions(self, ax: Axes | None = None, *, top: int = 15) -> Figure:
-        """The features that matter most: by standardised coefficient in LDA, otherwise by R²."""
-        from hdlssstat.render import feature_plots
-
-        table, measure = self._contributions()
-        return feature_plots.contributions(table, whole("top", top), measure, ax)
-
-    def _contributions(self) -> tuple[pd.DataFrame, str]:
-        return self.univariate.iloc[self._columns][["r_squared"]], "Variance between classes (R²)"
-
-    @property
-    def _gaussians(self) -> Gaussians:
-        raise NotImplementedError
-
-    @property
-    def _columns(self) -> IntArray:
-        return self._gaussians.columns
-
-    @property
-    def _dimensions(self) -> tuple[int, int, int]:
-        """Features, and the df between and within classes."""
-        return len(self._columns), len(self.classes) - 1, self.nobs - len(self.classes)
-
-    @property
-    def _selection(self) -> str:
-        return _SELECTED if len(self._columns) < self._sample.moments.varying.sum() else ""
-
-    @cached_property
-    def _mean_products(self) -> FloatArray | None:
-        """Inner products of the centred class means under the pooled covariance, if full."""
-        size, _, within = self._dimensions
-        if size > within:
-            return None
+        method: Any = self.method
         sample = self._sample
-        if self._selection:
-            sample = sample.with_features(Matrix(sample.x.dense(self._columns)))
-        plain = Estimation(shrinkage=0).fit(sample, pooled=True)
-        if not plain.is_classical:
-            return None
-        return sample.moments.shifts @ plain.covariances[0].solve(sample.moments.shifts).T
+        if method.estimation.shrinkage is not None or not self._is_classical:
+            return super()._estimate_error()
+        folds, name = single_folds(sample), self._loo_name
+        if not (method.loo_is_quick(sample, self.rule) and self._rank_lasts(folds)):
+            if not refits_are_quick(sample):
+                folds, name = (
+                    stratified_folds(sample, SUMMARY_FOLDS),
+                    self._cv_name(SUMMARY_FOLDS, 1),
+                )
+            if not self._rank_lasts(folds):
+                unshrunk = replace(method.estimation, shrinkage=_TRACE_OF_SHRINKAGE)
+                scores = refitted(replace(method, estimation=unshrunk), sample, folds)
+                return self._assess(f"{name}, unshrunk as the fit is", scores[None])
+        return super()._estimate_error()
+
+    def _rank_lasts(self, folds: Folds) -> bool:
+        """Whether every fold leaves each covariance as many degrees of freedom as features."""
+        sample = self._sample
+        gone = np.array([np.bincount(sample.y[rows], minlength=sample.n_classes) for rows in folds])
+        df = np.maximum(sample.counts - gone - 1, 0)
+        return bool(
+            (df.sum(axis=1) if self._gaussians.is_pooled else df).min() >= len(self._columns)
+        )
 
     @property
-    def _eigenvalues(self) -> FloatArray:
-        assert self._mean_products is not None
-        size, between, within = self._dimensions
-        values = discriminant_axes(self._mean_products, self.design.counts / within)[0]
-        return values[: min(size, between)]
+    def _is_classical(self) -> bool:
+        return self._gaussians.is_classical
 
     @cached_property
     def _views(self) -> list[View]:
@@ -209,11 +76,23 @@ class ClassicalResults(Results[MethodT, RuleT]):
         return [View("features", self._sample.x.dense(columns), names)]
 
     def _typicality(self, x: Matrix) -> FloatArray:
-        gaussians = self._gaussians
-        if not gaussians.is_classical:
+        if not self._is_classical:
             return super()._typicality(x)
+        gaussians = self._gaussians
         squared = gaussians.distances(x) * gaussians.df / gaussians.divisors
         return normal_typicality(squared, gaussians.counts, gaussians.df, len(gaussians.columns))
+
+    def _training_typicality(self, x: Matrix) -> FloatArray:
+        values = self._typicality(x)
+        if self._is_classical:
+            gaussians, y = self._gaussians, self._sample.y
+            rows, which = np.arange(len(y)), y * (not gaussians.is_pooled)
+            leverage = gaussians.distances(x)[rows, y] / gaussians.divisors[which]
+            size = len(gaussians.columns)
+            values[rows, y] = own_typicality(
+                leverage, gaussians.counts[y], gaussians.df[which], size
+            )
+        return values
 
     def _estimation_settings(self, estimation: Estimation) -> list[tuple[str, Any]]:
         low, high = np.min(self.shrinkage), np.max(self.shrinkage)
@@ -257,8 +136,9 @@ class ClassicalResults(Results[MethodT, RuleT]):
         notes = []
         if gaussians.steps:
             notes.append(
-                f"Stepwise selection kept {listing(self.features_used, SUMMARY_ROWS)}. It was "
-                "redone inside every held-out fit."
+                f"Stepwise selection kept {counted(size, 'feature')}: "
+                f"{listing(self.features_used, SUMMARY_ROWS)}. It was redone "
+                "inside every held-out fit."
             )
         rank = int(gaussians.ranks.min())
         if rank < size and not (gaussians.shrinkage == 1).all():
@@ -274,24 +154,11 @@ class ClassicalResults(Results[MethodT, RuleT]):
                 f"are in {listing(np.array(self._sample.classes)[few])}, so the covariance is "
                 "poorly estimated. Consider shrinkage."
             )
+        if gaussians.is_classical and gaussians.df.min() < 1.25 * size:
+            notes.append(
+                "The covariance is nearly singular. A refit to fewer rows would be shrunk, so "
+                "loo() and cross_validate() can be far too optimistic here. Give `shrinkage`."
+            )
         if not self.box_m.reason:
             notes.append(str(self.box_m))
         return notes
-
-
-def _tests(
-    tests: Sequence[canonical.FTest], index: pd.Index, statistic: str, reason: str
-) -> pd.DataFrame:
-    """F tests with their p-values, or with the reason why there are none."""
-    table = pd.DataFrame(list(tests), index, [statistic, "F", "df1", "df2"], dtype=np.float64)
-    reasons = np.where(table["df2"] <= 0, "there are too few rows", reason)
-    pvalues = special.fdtrc(table["df1"], table["df2"], table["F"])
-    return table.assign(pvalue=np.where(reasons == "", pvalues, np.nan), reason=reasons)
-
-
-def two_class_function(coefficients: FloatArray, means: FloatArray) -> tuple[FloatArray, float]:
-    """a = S⁻¹(mean_1 - mean_2) and the cut-off aᵀ(mean_1 + mean_2) / 2, from S⁻¹(mean_k - c)."""
-    if len(means) != 2:
-        raise UndefinedError(f"The two-class function needs two classes; there are {len(means)}.")
-    direction = coefficients[0] - coefficients[1]
-    return direction, float(direction @ means.mean(axis=0))

@@ -44,7 +44,7 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each method, least error first, with its 95% interval and other metrics."""
+        """A row for each method, least error or cost first, with intervals and other metrics."""
         rows = {
             name: [one.error_rate, *one.conf_int(), one.balanced_error]
             + ([np.nan] * 3 if name in self.calls_only else [one.auc, one.brier, one.log_loss])
@@ -52,19 +52,21 @@ class Comparison:
         }
         columns = ["error", "lower", "upper", "balanced_error", "auc", "brier", "log_loss"]
         table = pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("method")
-        return table.sort_values("error", kind="stable")
+        if self._has_costs:
+            table["mean_cost"] = [one.mean_cost for one in self.assessments.values()]
+        return table.sort_values("mean_cost" if self._has_costs else "error", kind="stable")
 
     @property
     def paired_tests(self) -> pd.DataFrame:
         """McNemar's exact test for each pair, and Holm's adjustment over all the pairs.
 
-        With groups or repeats it is the sign test on each group's, or row's, count of errors.
+        With groups, repeats or costs it is the sign test on each group's or row's total loss.
         """
         errors = {}
         for name in self.table.index:
             one = self.assessments[name]
             units = np.arange(one.nobs) if one.groups is None else one.groups
-            errors[name] = np.bincount(units, one.missed.sum(axis=0))
+            errors[name] = np.bincount(units, one._losses.sum(axis=0)).round(9)
         pairs = list(combinations(errors, 2))
         wins = [(np.sum(errors[a] < errors[b]), np.sum(errors[a] > errors[b])) for a, b in pairs]
         index = pd.MultiIndex.from_tuples(pairs, names=["first", "second"])
@@ -81,12 +83,23 @@ class Comparison:
                 name,
                 cell(row["error"]),
                 f"{row['lower']:.3f} to {row['upper']:.3f}",
-                *map(cell, row[["balanced_error", "auc", "log_loss"]]),
+                *map(
+                    cell,
+                    row[["mean_cost" if self._has_costs else "balanced_error", "auc", "log_loss"]],
+                ),
                 "-" if name == best else p_text(tests[best, name]),
             )
             for name, row in table.iterrows()
         )
-        header = ("", "Error", "95% interval", "Balanced", "AUC", "Log loss", "p")
+        header = (
+            "",
+            "Error",
+            "95% interval",
+            "Cost" if self._has_costs else "Balanced",
+            "AUC",
+            "Log loss",
+            "p",
+        )
         notes = (
             "All methods ran on the same folds, with any tuning redone inside each. Always calling "
             f"the largest class has error {self._baseline:.3f}.",
@@ -103,6 +116,10 @@ class Comparison:
 
         title = f"Comparison: {self.scheme}"
         return performance_plots.error_intervals(self.table, self._baseline, title, ax)
+
+    @property
+    def _has_costs(self) -> bool:
+        return next(iter(self.assessments.values())).costs is not None
 
     @property
     def _baseline(self) -> float:
@@ -169,6 +186,7 @@ def _named(methods: Any) -> dict[str, tuple[Any, dict[str, Any]]]:
     for key, entry in given:
         method, own = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, {})
         if hasattr(method, "fit") and not own:
+            _require_classifier(method)
             name = type(method[-1] if hasattr(method, "steps") else method).__name__
         else:
             for shared in split_options(method, own)[0]:
@@ -179,6 +197,13 @@ def _named(methods: Any) -> dict[str, tuple[Any, dict[str, Any]]]:
     if not entries:
         raise OptionError("`methods` is empty. Name at least one, or leave it out for all.")
     return entries
+
+
+def _require_classifier(estimator: Any) -> None:
+    from sklearn.base import is_classifier
+
+    if isinstance(estimator, type) or not is_classifier(estimator):
+        raise OptionError(f"{estimator!r} is not a classifier. Pass an instance, such as SVC().")
 
 
 def _foreign(model: Model, estimator: Any) -> Results[Any, Any]:

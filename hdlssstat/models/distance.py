@@ -13,11 +13,11 @@ from hdlssstat.errors import OptionError, UndefinedError
 from hdlssstat.methods.distance import BOX_LEVEL, COVARIANCES, DistanceRule, Nearest
 from hdlssstat.methods.gaussians import Gaussians
 from hdlssstat.methods.kernel import KERNELS, Kernel, KernelMeans
-from hdlssstat.models.classical import SUMMARY_ROWS, ClassicalResults, two_class_function
+from hdlssstat.models.classical import SUMMARY_ROWS, ClassicalResults
 from hdlssstat.models.estimation import read_estimation
 from hdlssstat.models.model import Model
+from hdlssstat.models.tables import two_class_function
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.render.summary import Block, cell
 
 
@@ -147,10 +147,9 @@ class DistanceResults(ClassicalResults[Nearest, DistanceRule]):
             return super()._columns
         return np.flatnonzero(self._sample.moments.varying)
 
-    def _typicality(self, x: Matrix) -> FloatArray:
-        if self.method.kernel is None:
-            return super()._typicality(x)
-        return self._envelope.typicality(x)
+    @property
+    def _is_classical(self) -> bool:
+        return self.method.kernel is None and super()._is_classical
 
     def _settings(self) -> list[tuple[str, Any]]:
         method, centres = self.method, self.rule.centres

@@ -13,10 +13,11 @@ from hdlssstat.core.options import optional_whole
 from hdlssstat.errors import OptionError
 from hdlssstat.methods.gaussians import Gaussians
 from hdlssstat.methods.lda import Linear, LinearRule
-from hdlssstat.models.classical import SUMMARY_ROWS, ClassicalResults, two_class_function
+from hdlssstat.models.classical import SUMMARY_ROWS, ClassicalResults
 from hdlssstat.models.diagnostics import View
 from hdlssstat.models.estimation import for_prediction, read_estimation, read_stepwise
 from hdlssstat.models.model import Model
+from hdlssstat.models.tables import two_class_function
 from hdlssstat.numerics.arrays import FloatArray, reciprocal, row_norms
 from hdlssstat.numerics.residuals import Residuals
 from hdlssstat.render.summary import Block, cell, p_text

@@ -279,5 +279,5 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
             )
         if self.method.threshold_scale is not None:
             pairs = zip(self.design.labels.texts, self.threshold_scale, strict=True)
-            notes.append(f"Threshold scales: {', '.join(f'{k} {s:.3g}' for k, s in pairs)}.")
+            notes.append(f"Threshold scales: {', '.join(f'{k} = {s:.3g}' for k, s in pairs)}.")
         return notes

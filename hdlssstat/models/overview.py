@@ -32,8 +32,8 @@ def performance_notes(estimate: Assessment, tuned: bool) -> list[str]:
     notes = [note + (", with the tuning redone inside each fit." if tuned else ".")]
     if estimate.conf_int()[1] >= estimate.baseline_error:
         notes.append(
-            "The interval reaches the error of always calling the largest class, so these data do "
-            "not show that the classifier is better than that."
+            "The interval is not below the error of always calling the largest class, so these "
+            "data do not show that the classifier is better than that."
         )
     return notes
 
@@ -43,7 +43,7 @@ def data_notes(design: Design, sample: Sample) -> list[str]:
     notes = []
     names = design.features.index
     if design.priors_given and np.ptp(design.prior) > 0:
-        pairs = (f"{k} {p:.3g}" for k, p in zip(sample.classes, design.prior, strict=True))
+        pairs = (f"{k} = {p:.3g}" for k, p in zip(sample.classes, design.prior, strict=True))
         notes.append(f"Priors: {', '.join(pairs)}.")
     if design.costs is not None:
         notes.append("Each row is given the class of least expected cost, not the most probable.")
@@ -54,6 +54,13 @@ def data_notes(design: Design, sample: Sample) -> list[str]:
         notes.append(
             f"{counted(len(constant), 'feature is', 'features are')} constant, and cannot tell "
             f"classes apart: {listing(constant)}."
+        )
+    moments = sample.moments
+    revealing = names[moments.varying & (moments.within == 0)]
+    if len(revealing) and sample.counts.min() > 4:
+        notes.append(
+            f"{listing(revealing)} never varies within a class. Check that it is not the label, "
+            "or derived from it."
         )
     if not names.is_unique:
         notes.append(
@@ -66,6 +73,16 @@ def data_notes(design: Design, sample: Sample) -> list[str]:
             f"Only one row is in {listing(lone)}. Held out, it has no class to go to, so it counts "
             "as missed and makes the log loss infinite."
         )
+    if sample.groups is not None:
+        spans = np.bincount(np.unique([sample.y, sample.groups], axis=1)[0])
+        confined = np.array(sample.classes)[(spans == 1) & (sample.counts > 1)]
+        if len(confined):
+            notes.append(
+                f"All rows of {listing(confined)} are in one group. Held out together, they have "
+                "no class to go to, so they count as missed."
+            )
+    if not all(text.strip() for text in sample.classes):
+        notes.append("A blank label was taken as a class. If it means unknown, make it missing.")
     notes += [
         f"{listing(texts)} differ only in case or spacing, and were taken as different classes."
         for texts in design.labels.lookalikes()

@@ -102,7 +102,9 @@ class RankProfileResults(Results[Profiles, ProfileRule]):
     def transform(self, new: Any = None) -> pd.DataFrame:
         """Each new row's profile. Training rows, the default, leave themselves out of theirs."""
         if new is None:
-            return pd.DataFrame(self.rule.training_profiles, self.model.index, self.classes)
+            return pd.DataFrame(
+                self.rule.training_profiles, self.model.index, self.classes, copy=True
+            )
         return self._frame(new, self.rule.profiler.profiles, self.classes)
 
     @property
@@ -113,7 +115,7 @@ class RankProfileResults(Results[Profiles, ProfileRule]):
     @property
     def profile_means(self) -> pd.DataFrame:
         """Each class's mean profile."""
-        return pd.DataFrame(self.rule.gaussians.means[0], self.classes, self.classes)
+        return pd.DataFrame(self.rule.gaussians.means[0], self.classes, self.classes, copy=True)
 
     @property
     def params(self) -> pd.DataFrame:

@@ -114,14 +114,18 @@ class Results(Plots, Generic[MethodT, RuleT]):
         not. Where covariances have full rank they are exact under normality. Otherwise they are
         approximate, and NaN for a class of fewer than three rows.
         """
-        return self._frame(new, self._typicality, self.classes)
+        compute = self._training_typicality if new is None else self._typicality
+        return self._frame(new, compute, self.classes)
 
     def atypical(self, new: Any = None, *, alpha: float = 0.01) -> pd.Series:
-        """Whether each row is unlike every class: no typicality reaches `alpha`."""
+        """Whether each row is unlike every class: no typicality reaches `alpha`.
+
+        It is missing where that turns on a typicality that is.
+        """
         typicality = self.typicality(new)
-        if typicality.isna().all(axis=None):
-            raise UndefinedError("Typicality needs a class of at least three complete rows.")
-        return (typicality.max(axis=1) < number("alpha", alpha, 0, 1)).rename("atypical")
+        unlike = ~(typicality >= number("alpha", alpha, 0, 1)).any(axis=1).rename("atypical")
+        unknown = unlike & typicality.isna().any(axis=1)
+        return unlike.astype("boolean").mask(unknown) if unknown.any() else unlike
 
     def loo(self) -> Assessment:
         """Leave-one-out: each row (or group) predicted by the whole procedure redone without it.
@@ -159,9 +163,7 @@ class Results(Plots, Generic[MethodT, RuleT]):
     @cached_property
     def error_estimate(self) -> Assessment:
         """The held-out assessment in the summary: leave-one-out, or 10-fold where that is slow."""
-        if self.method.loo_is_quick(self._sample, self.rule):
-            return self.loo()
-        return self.cross_validate(SUMMARY_FOLDS)
+        return self._estimate_error()
 
     def permutation_test(self, permutations: int = 99, folds: int = 10) -> PermutationTest:
         """Test that the cross-validated error is lower than shuffled labels would give."""
@@ -193,6 +195,11 @@ class Results(Plots, Generic[MethodT, RuleT]):
 
     # What a method adds to its summary and diagnostics.
 
+    def _estimate_error(self) -> Assessment:
+        if self.method.loo_is_quick(self._sample, self.rule):
+            return self.loo()
+        return self.cross_validate(SUMMARY_FOLDS)
+
     def _settings(self) -> list[tuple[str, Any]]:
         return []
 
@@ -222,15 +229,23 @@ class Results(Plots, Generic[MethodT, RuleT]):
     def _sample(self) -> Sample:
         return self.model.sample
 
+    def _training_typicality(self, x: Matrix) -> FloatArray:
+        return self._typicality(x)
+
     @cached_property
     def _envelope(self) -> Envelope:
         return fit_envelope(self._sample)
 
     @cached_property
     def _loo(self) -> Assessment:
+        return self._assess(
+            self._loo_name, leave_one_out(self.method, self._sample, self.rule)[None]
+        )
+
+    @property
+    def _loo_name(self) -> str:
         name = "leave-one-out" if self.design.n_groups is None else "leave-one-group-out"
-        scores = leave_one_out(self.method, self._sample, self.rule)
-        return self._assess("nested " * self.method.is_tuned + name, scores[None])
+        return "nested " * self.method.is_tuned + name
 
     @cached_property
     def _diagnostics(self) -> Diagnostics:

@@ -58,7 +58,10 @@ class Encoder:
         if isinstance(value, pd.RangeIndex):
             return "range", {"bounds": (value.start, value.stop, value.step), "name": value.name}
         if isinstance(value, pd.Index):
-            return "index", {"items": value.tolist(), "names": list(value.names)}
+            # Other types are inferred on reading, as each version of pandas prefers.
+            exact = value.dtype.kind in "fiub" or str(value.dtype) == "string"
+            dtype = str(value.dtype) if exact else None
+            return "index", {"items": value.tolist(), "names": list(value.names), "dtype": dtype}
         if isinstance(value, pd.DataFrame):
             data = [c.to_numpy() if c.dtype.kind in "fiub" else list(c) for _, c in value.items()]
             return "table", {"index": value.index, "columns": value.columns, "data": data}
@@ -117,10 +120,10 @@ class Decoder:
         return self._builders[value["type"]](**parts)
 
 
-def _index(items: tuple[Any, ...], names: tuple[Any, ...]) -> pd.Index:
+def _index(items: tuple[Any, ...], names: tuple[Any, ...], dtype: str | None) -> pd.Index:
     if len(names) > 1:
         return pd.MultiIndex.from_tuples(items, names=names)
-    return pd.Index(list(items), name=names[0], tupleize_cols=False)
+    return pd.Index(list(items), dtype, name=names[0], tupleize_cols=False)
 
 
 def _table(index: pd.Index, columns: pd.Index, data: tuple[Any, ...]) -> pd.DataFrame:

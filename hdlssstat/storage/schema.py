@@ -13,7 +13,7 @@ from hdlssstat.data.labels import Labels
 from hdlssstat.inference.testing import HypothesisTest
 from hdlssstat.inference.typicality import Envelope
 from hdlssstat.methods import distance, gaussians, kernel, lda, mfa, nsc, qda, rank, stepwise
-from hdlssstat.methods.auto import ensemble, members, ridge, scales
+from hdlssstat.methods.auto import ensemble, members, neighbours, ridge, scales
 from hdlssstat.models.assessment import Assessment
 from hdlssstat.models.auto import AutoResults
 from hdlssstat.models.diagnostics import Diagnostics
@@ -79,6 +79,8 @@ _ENSEMBLE = (
     scales.Logarithmic,
     scales.RowScores,
     scales.RowShape,
+    scales.Standardised,
+    neighbours.NeighbourRule,
 )
 _FINDINGS = (Assessment, Block, Diagnostics, Envelope, HypothesisTest, Summary)
 RECORDS: dict[str, type] = {

@@ -58,7 +58,8 @@ def names(t: Trial) -> Checks:
     """Features, labels and priors are matched by name, and incomplete rows can be left out."""
     x, new = _frames(t)
     yield _unchanged(t, "new columns reversed", t.y, x, new.iloc[:, ::-1])
-    yield _unchanged(t, "labels in another order", pd.Series(t.y)[::-1], x, new)
+    labels, named = pd.Series(t.y).add_prefix("row"), x.add_prefix("row", axis=0)
+    yield _unchanged(t, "labels in another order", labels[::-1], named, new)
     yield _unchanged(t, "formula", "class ~ . - id", x.assign(id=x.index, **{"class": t.y}), new)
     gappy = np.vstack([t.x, np.where(np.arange(t.x.shape[1]) == 2, np.nan, 50)])
     yield _unchanged(t, "incomplete row dropped", [*t.y, "A"], gappy, t.new, missing="drop")

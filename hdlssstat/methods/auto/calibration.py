@@ -18,9 +18,11 @@ class Judge:
     cannot justify infinite confidence.
     """
 
-    def __init__(self, y: IntArray, known: np.ndarray, log_prior: FloatArray) -> None:
-        self.known = known
-        doubt = 1 / (len(y) + 2)
+    def __init__(
+        self, y: IntArray, known: np.ndarray, log_prior: FloatArray, weights: FloatArray
+    ) -> None:
+        self.known, self.weights = known, weights
+        doubt = 1 / (weights.sum() + 2)
         even = known / known.sum(axis=1, keepdims=True)
         self.targets = (1 - doubt) * indicator(y, known.shape[1]) + doubt * even
         self.null_loss = float(self.loss(log_prior))
@@ -37,7 +39,7 @@ class Judge:
 
     def loss(self, scores: FloatArray) -> FloatArray:
         """The total log loss of (..., rows, classes) scores."""
-        return -(self._log_posterior(scores) * self.targets).sum(axis=(-1, -2))
+        return -(self._log_posterior(scores) * self.targets).sum(axis=-1) @ self.weights
 
     def multipliers(
         self,
@@ -53,12 +55,12 @@ class Judge:
         mean, precision = prior
         b = np.full(len(scores), mean)
         low, high = np.zeros(len(b)), np.full(len(b), np.inf)
-        observed = (scores * self.targets).sum(axis=(1, 2))
+        observed = (scores * self.targets).sum(axis=2)
         for _ in range(_MOST_STEPS):
             weighted = np.exp(self._log_posterior(b[:, None, None] * scores + offset)) * scores
             expected = weighted.sum(axis=2)
-            slope = expected.sum(axis=1) - observed + precision * (b - mean)
-            curvature = (weighted * scores).sum(axis=(1, 2)) - (expected**2).sum(axis=1) + precision
+            slope = (expected - observed) @ self.weights + precision * (b - mean)
+            curvature = ((weighted * scores).sum(axis=2) - expected**2) @ self.weights + precision
             low, high = np.where(slope < 0, b, low), np.where(slope > 0, b, high)
             newton = np.maximum(b - slope / curvature, 0)
             before, b = b, np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)

@@ -25,8 +25,7 @@ _ENOUGH_ROWS = 400
 _MOST_CELLS, _LEAST_FEATURES = 10**7, 2000
 # Losses are totals over rows, in nats. A member this much worse gets 1/e of the weight.
 _TEMPERATURE = 4.0
-# LDA and QDA, where they apply, start ahead; the sum of two members starts behind.
-_HEAD_START, _HANDICAP = 8.0, 2.0
+_HANDICAP = 2.0  # of the sum of two members, which is one more chance to fit noise
 _LEAST_WEIGHT, _LEAST_MULTIPLIER = 1e-3, 1e-2
 _PRIOR_PRECISION = 10.0
 
@@ -102,12 +101,12 @@ class Ensemble(Method[AutoRule]):
         known = np.isfinite(scores.sum(axis=0))
         rows = known[np.arange(len(sample)), sample.y]
         y, proportions = sample.y[rows], np.log(sample.counts / len(sample))
-        judge = Judge(y, known[rows], proportions)
+        judge = Judge(y, known[rows], proportions, _row_weights(sample)[rows])
         unit_scores, factors = judge.standardised(scores[:, rows])
         multipliers = np.maximum(judge.multipliers(unit_scores), _LEAST_MULTIPLIER)
         calibrated = multipliers[:, None, None] * unit_scores
         losses = judge.loss(calibrated)
-        shares = _shares(judge, calibrated, losses, [candidate.signal for candidate in found])
+        shares = _shares(judge, calibrated, losses, found)
         sizes = shares * multipliers
         weights = sizes / sizes.sum()
         shares[weights < _LEAST_WEIGHT] = weights[weights < _LEAST_WEIGHT] = 0
@@ -119,7 +118,9 @@ class Ensemble(Method[AutoRule]):
         count, used = max(1, len(y)), np.flatnonzero(shares)
         errors = (decide(scores[:, rows]) != y).sum(axis=1) / count if len(y) else losses * np.nan
         evidence = judge.null_loss - judge.loss(calibrated + proportions)
-        figures = np.column_stack([weights, errors, losses / count, evidence]).tolist()
+        figures = np.column_stack(
+            [weights, errors, losses / max(1, judge.weights.sum()), evidence]
+        ).tolist()
         return AutoRule(
             columns=columns,
             members=tuple(found[m].member for m in used),
@@ -142,6 +143,15 @@ def _screened(sample: Sample) -> IntArray:
     return np.sort(columns[np.argsort(-moments.total_variance[columns], kind="stable")[:most]])
 
 
+def _row_weights(sample: Sample) -> FloatArray:
+    """A group of one class, such as a patient's replicates, is one piece of evidence."""
+    if sample.groups is None:
+        return np.ones(len(sample))
+    sizes = np.bincount(sample.groups)[sample.groups]
+    cells = sample.groups * sample.n_classes + sample.y
+    return np.where(np.bincount(cells)[cells] == sizes, 1 / sizes, 1.0)
+
+
 def _kept(x: Matrix, columns: IntArray) -> Matrix:
     return (
         x
@@ -151,12 +161,11 @@ def _kept(x: Matrix, columns: IntArray) -> Matrix:
 
 
 def _shares(
-    judge: Judge, calibrated: FloatArray, losses: FloatArray, signals: list[str]
+    judge: Judge, calibrated: FloatArray, losses: FloatArray, found: list[Candidate]
 ) -> FloatArray:
     """How much of each member's calibrated score to add in."""
-    merit = (
-        _HEAD_START * np.isin(signals, [kinds.MEANS, kinds.COVARIANCES]) - losses
-    ) / _TEMPERATURE
+    signals = [candidate.signal for candidate in found]
+    merit = (np.array([candidate.head_start for candidate in found]) - losses) / _TEMPERATURE
     recipes = np.eye(len(losses))
     families = [np.isin(signals, f) for f in ([kinds.FEW, kinds.MANY], [kinds.SPREAD, kinds.SHAPE])]
     if all(family.any() for family in families):

@@ -12,6 +12,7 @@ from hdlssstat.core.heldout import refitted
 from hdlssstat.core.method import Method, Rule
 from hdlssstat.core.sample import Sample
 from hdlssstat.core.splits import Folds
+from hdlssstat.methods.auto.neighbours import Neighbours
 from hdlssstat.methods.auto.ridge import Ridge, fit_ridges
 from hdlssstat.methods.auto.scales import RowShape, fit_scales
 from hdlssstat.methods.gaussians import Estimation
@@ -23,18 +24,29 @@ from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.scores import log_posterior
 
-SIGNALS = ("few features", "many features", "means", "covariances", "spread", "shape", "distances")
-FEW, MANY, MEANS, COVARIANCES, SPREAD, SHAPE, PROFILE = SIGNALS
-# The last is all but diagonal, and is tried on one scale only.
+FEW, MANY, MEANS, COVARIANCES = "few features", "many features", "means", "covariances"
+LEVEL, SPREAD, SHAPE, PROFILE, SUBTYPES = "level", "spread", "shape", "distances", "subtypes"
+# In nats. LDA and QDA have it on ordinary data, and members that overfit readily concede it.
+_HEAD_START = 8.0
 _RIDGES = {
     "Ridge LDA": Ridge("equal", 0.1),
     "R²-weighted LDA": Ridge("R²", 0.03),
     "Top-feature LDA": Ridge("top", 0.03),
     "Diagonal LDA": Ridge("equal", 100.0),
+    "Light-ridge LDA": Ridge("equal", 0.002),
 }
+_RIDGES_BY_SCALE = {
+    "clipped": list(_RIDGES)[:4],
+    "log": list(_RIDGES)[:3],
+    "row ranks": list(_RIDGES)[:3],
+    "standardised": ["Light-ridge LDA"],
+}
+# The columns of `RowShape` that each of its members sees.
+_ROW_SUMMARIES = {LEVEL: (1, 2), SPREAD: (0, 1), SHAPE: (0, 7)}
 # With fewer features, a row has no distribution of values to speak of.
 _ROW_FEATURES = 10
 _LANDMARKS = 500
+_MOST_PAIRS = 2e9  # of cells, for distances between all rows
 _MIXED_UNITS = 30
 # Each ridge member inverts a matrix of the data's shorter side, so beyond this fewer are tried.
 _COSTLY_SIDE = 800
@@ -71,6 +83,7 @@ class Candidate:
     held_out: FloatArray  # (rows, classes)
     # For a linear member: each feature's part in the distances between class means.
     contributions: FloatArray | None = None
+    head_start: float = 0.0
 
 
 def candidates(sample: Sample, whole: Sample, folds: Folds) -> Iterator[Candidate]:
@@ -79,19 +92,32 @@ def candidates(sample: Sample, whole: Sample, folds: Folds) -> Iterator[Candidat
     yield _centroids(whole, folds)
     profiles = Profiles("manhattan", landmarks=_LANDMARKS)
     yield _gaussian("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
-    if sample.n_features >= _ROW_FEATURES:
-        shape = RowShape(sample.moments.centre, sample.moments.total_variance)
-        summaries = shape.apply(sample.x, is_training=True).values
-        for signal, scale in ((SPREAD, replace(shape, n_moments=0)), (SHAPE, shape)):
-            rows = sample.with_features(Matrix(summaries[:, : 1 + scale.n_moments]))
-            if rows.moments.total_variance.max() > 1e-20:
-                yield _gaussian(f"Row {signal}", signal, Linear(), rows, folds, scale)
-    if 2 * sample.n_features <= len(sample):
+    rows, width = sample.x.shape
+    if rows <= _LANDMARKS or rows**2 * max(200, width) <= _MOST_PAIRS:
+        local = _gaussian("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
+        yield replace(local, head_start=-_HEAD_START)
+    if width >= _ROW_FEATURES:
+        yield from _row_summaries(sample, folds)
+    is_ordinary = width <= min(rows / 2, _COSTLY_SIDE)
+    if is_ordinary:
         linear = _gaussian("LDA", MEANS, Linear(), sample, folds)
         rule: Any = linear.member.rule
         parts = sample.counts @ (rule.coefficients * sample.moments.shifts)
-        yield replace(linear, contributions=parts)
-        yield _gaussian("QDA", COVARIANCES, Quadratic(Estimation(target="pooled")), sample, folds)
+        yield replace(linear, contributions=parts, head_start=_HEAD_START)
+    if width <= min(2 * rows, _COSTLY_SIDE):
+        method = Quadratic(Estimation(target="pooled"))
+        quadratic = _gaussian("QDA", COVARIANCES, method, sample, folds)
+        yield replace(quadratic, head_start=_HEAD_START if is_ordinary else -_HEAD_START)
+
+
+def _row_summaries(sample: Sample, folds: Folds) -> Iterator[Candidate]:
+    shape = RowShape(sample.moments.centre, sample.moments.total_variance)
+    summaries = shape.apply(sample.x, is_training=True).values
+    for signal, (start, stop) in _ROW_SUMMARIES.items():
+        rows = sample.with_features(Matrix(summaries[:, start:stop]))
+        if rows.moments.total_variance.max() > 1e-20:
+            scale = replace(shape, start=start, stop=stop)
+            yield _gaussian(f"Row {signal}", signal, Linear(), rows, folds, scale)
 
 
 def _ridges(sample: Sample, folds: Folds) -> Iterator[Candidate]:
@@ -99,14 +125,17 @@ def _ridges(sample: Sample, folds: Folds) -> Iterator[Candidate]:
     if sample.n_features < _ROW_FEATURES:
         del scales["row ranks"]
     for label, scale in scales.items():
-        names = list(_RIDGES)[: None if label == "clipped" else -1]
+        names = _RIDGES_BY_SCALE[label]
         if min(sample.x.shape) > _COSTLY_SIDE:
-            names = ["R²-weighted LDA"]
+            names = [name for name in names if _RIDGES[name].weighting == "R²"]
+        if not names:
+            continue
         fits = fit_ridges(scale.apply(sample.x), sample.y, folds, [_RIDGES[n] for n in names])
         for name, (rule, scores, shifts) in zip(names, fits, strict=True):
             signal = FEW if _RIDGES[name].weighting == "top" else MANY
             parts = sample.counts @ (rule.directions * shifts)
-            yield Candidate(f"{name}, {label}", signal, Member(scale, rule), scores, parts)
+            start = -_HEAD_START if label == "standardised" else 0.0
+            yield Candidate(f"{name}, {label}", signal, Member(scale, rule), scores, parts, start)
 
 
 def _centroids(sample: Sample, folds: Folds) -> Candidate:

@@ -21,11 +21,19 @@ _CELLS = 2**15
 
 
 @dataclass(frozen=True, eq=False)
-class Clipped:
-    """Standardised values, bent by tanh so that no outlier counts for much."""
+class Standardised:
+    """The one linear scale, on which a strong factor shared by all features can be cancelled."""
 
     centre: FloatArray
     inverse_sd: FloatArray
+
+    def apply(self, x: Matrix) -> Matrix:
+        return _mapped(x, lambda values, j: (values - self.centre[j]) * self.inverse_sd[j])
+
+
+@dataclass(frozen=True, eq=False)
+class Clipped(Standardised):
+    """Standardised values, bent by tanh so that no outlier counts for much."""
 
     def apply(self, x: Matrix) -> Matrix:
         factor = self.inverse_sd / _CLIP
@@ -87,7 +95,8 @@ class RowShape:
 
     centre: FloatArray
     variance: FloatArray
-    n_moments: int = _SHAPE_POWERS
+    start: int = 0
+    stop: int = 1 + _SHAPE_POWERS  # the summaries that are kept
 
     def apply(self, x: Matrix, is_training: bool = False) -> Matrix:
         """Training rows are standardised without themselves, or they would look too tame."""
@@ -105,7 +114,7 @@ class RowShape:
         def terms(z: FloatArray) -> Any:
             yield z * z
             power = bent = np.tanh(z / _SHAPE_CLIP)
-            for _ in range(self.n_moments):
+            for _ in range(self.stop - 1):
                 yield power
                 power = power * bent
 
@@ -120,7 +129,7 @@ class RowShape:
             sums = list(np.hstack([[term.sum(axis=1) for term in terms(z)] for z in blocks]))
         means = np.column_stack(sums) / x.shape[1]
         means[:, 0] = np.log(np.maximum(means[:, 0], 0) + 1e-3)
-        return Matrix(means)
+        return Matrix(means[:, self.start :])
 
 
 def fit_scales(x: Matrix, centre: FloatArray, variance: FloatArray) -> dict[str, Any]:
@@ -130,6 +139,7 @@ def fit_scales(x: Matrix, centre: FloatArray, variance: FloatArray) -> dict[str,
         "clipped": Clipped(centre, reciprocal(np.sqrt(variance))),
         "log": Logarithmic(lowest, float(np.mean(centre - lowest) / 2)),
         "row ranks": RowScores(),
+        "standardised": Standardised(centre, reciprocal(np.sqrt(variance))),
     }
 
 

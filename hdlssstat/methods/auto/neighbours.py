@@ -1,0 +1,57 @@
+"""The ensemble's local member, for classes that are curved or made of subtypes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlssstat.core.method import Method
+from hdlssstat.core.sample import Sample
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
+from hdlssstat.numerics.distances import distances_between, distances_within
+from hdlssstat.numerics.matrix import Matrix
+
+_NEIGHBOURS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourRule:
+    """Scores of minus the log of the mean Manhattan distance to each class's nearest rows."""
+
+    reference: Matrix
+    y: IntArray
+
+    def log_scores(self, x: Matrix) -> FloatArray:
+        parts = slices(len(x), 16 * CACHE_CELLS // len(self.y))
+        blocks = (x.take(np.arange(rows.start, rows.stop)) for rows in parts)
+        return np.concatenate(
+            [self.of_distances(distances_between(b, self.reference, "manhattan")) for b in blocks]
+        )
+
+    def of_distances(self, distances: FloatArray) -> FloatArray:
+        """NaN marks a row that is left out."""
+        means = np.empty((len(distances), self.y.max() + 1))
+        for k in range(means.shape[1]):
+            nearest = np.sort(distances[:, self.y == k], axis=1)[:, :_NEIGHBOURS]
+            counts = np.count_nonzero(~np.isnan(nearest), axis=1)
+            means[:, k] = np.nansum(nearest, axis=1) / np.where(counts > 0, counts, np.nan)
+        # The offset keeps an exact duplicate from scoring infinitely.
+        means += 0.1 * means.mean(axis=1, keepdims=True)
+        return -np.log(np.where(means == 0, 1, means))
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours(Method[NeighbourRule]):
+    """It has no options."""
+
+    def fit(self, sample: Sample) -> NeighbourRule:
+        return NeighbourRule(sample.x, sample.y)
+
+    def loo_is_quick(self, sample: Sample, rule: NeighbourRule) -> bool:
+        return True
+
+    def loo_shortcut(self, sample: Sample, rule: NeighbourRule) -> FloatArray:
+        distances = distances_within(sample.x, "manhattan").copy()
+        np.fill_diagonal(distances, np.nan)
+        return rule.of_distances(distances)
