@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from copy import copy
+
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator
@@ -24,8 +26,15 @@ class Judge:
         self.known, self.weights = known, weights
         doubt = 1 / (weights.sum() + 2)
         even = known / known.sum(axis=1, keepdims=True)
-        self.targets = (1 - doubt) * indicator(y, known.shape[1]) + doubt * even
+        self.truth = indicator(y, known.shape[1])
+        self.targets = (1 - doubt) * self.truth + doubt * even
         self.null_loss = float(self.loss(log_prior))
+
+    def without_doubt(self) -> Judge:
+        """The same with the true classes as targets, for a multiplier that has a prior instead."""
+        certain = copy(self)
+        certain.targets = self.truth
+        return certain
 
     def standardised(self, scores: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Each member's scores, centred in each row and of unit size; and one over that size."""

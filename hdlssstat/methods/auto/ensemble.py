@@ -28,6 +28,8 @@ _TEMPERATURE = 4.0
 _HANDICAP = 2.0  # of the sum of two members, which is one more chance to fit noise
 _LEAST_WEIGHT, _LEAST_MULTIPLIER = 1e-3, 1e-2
 _PRIOR_PRECISION = 10.0
+# A pool is surer than its members, which were also judged with doubt and on fewer rows.
+_EXPECTED_GAIN = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,7 +194,8 @@ def _recalibrated(
     leans = np.broadcast_to(lean, pooled.shape)[None]
     extent = judge.multipliers(leans, pooled + sizes, (expected, _PRIOR_PRECISION))[0]
     correction = min(1.0, extent) * lean
-    confidence = judge.multipliers(pooled[None], sizes + correction, (1.0, _PRIOR_PRECISION))[0]
+    prior = _EXPECTED_GAIN, _PRIOR_PRECISION
+    confidence = judge.without_doubt().multipliers(pooled[None], sizes + correction, prior)[0]
     return max(float(confidence), _LEAST_MULTIPLIER), correction
 
 
