@@ -109,7 +109,9 @@ def main():
         for (method, name), file in files.items()
         if not file.exists()
     )
-    found = pd.DataFrame({key: pd.read_json(file, typ="series", convert_dates=False) for key, file in files.items()}).T
+    found = pd.DataFrame(
+        {key: pd.read_json(file, typ="series", convert_dates=False) for key, file in files.items()}
+    ).T
     errors = found["error"].unstack(0, sort=False)
     errors.loc["mean of the ten"] = errors.loc[list(hs.simulate.SCENARIOS)].mean()
     show("Test error", errors)

@@ -13,6 +13,7 @@ from hdlssstat.core.sample import Sample
 from hdlssstat.core.splits import stratified_folds
 from hdlssstat.methods.nsc_loo import left_out_scores
 from hdlssstat.numerics.arrays import (
+    CACHE_CELLS,
     FloatArray,
     IntArray,
     percentile,
@@ -87,11 +88,13 @@ class Contrasts:
     def path_scores(self, x: Matrix, thresholds: FloatArray) -> FloatArray:
         """Log scores at each of some ascending thresholds: (thresholds, rows, classes)."""
         n_classes = len(self.d)
+        if not x.is_sparse and len(x) * x.shape[1] <= 8 * CACHE_CELLS:
+            x = Matrix(x.dense())  # columns are picked faster from a fold's own copy
         linear = np.zeros((len(x), len(thresholds) * n_classes))
         squares = np.zeros((len(thresholds), n_classes))
         inverse_scale = reciprocal(self.scale)
         # Features that drop out together are read together, so no work is spent on dead ones.
-        lifetime = thresholds.searchsorted(self.peak).astype(np.int16)
+        lifetime = (thresholds[:, None] < self.peak).sum(axis=0, dtype=np.int16)
         order = np.argsort(lifetime, kind="stable")
         order = order[np.count_nonzero(lifetime == 0) :]
         width = max(256, 2**16 // max(len(x) * (not x.is_sparse), 8 * n_classes))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, row_norms, slices
-from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.matrix import ALL, Matrix
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.numerics.residuals import Residuals
 
@@ -98,19 +99,22 @@ class Covariance:
 
     def coordinates(self, x: Matrix, origin: FloatArray) -> FloatArray:
         """Where each row lies along the axes: (rows, rank)."""
-        if self.residuals is not None:
-            return self.residuals.products(x, origin, self.inverse_scale) @ self.axes.T
-        directions = (self.axes * self.inverse_scale[self.columns]).T
+        return np.concatenate([along for _, along in self._coordinate_blocks(x, origin)])
+
+    def _coordinate_blocks(
+        self, x: Matrix, origin: FloatArray
+    ) -> Iterator[tuple[slice, FloatArray]]:
         if self.rank == 0:
-            return np.empty((len(x), 0))
-        everything = len(self.columns) == x.shape[1]
-        origin = origin[self.columns]
-        return np.concatenate(
-            [
-                ((block if everything else block[:, self.columns]) - origin) @ directions
-                for _, block in x.row_blocks()
-            ]
-        )
+            yield slice(0, len(x)), np.empty((len(x), 0))
+        elif self.residuals is not None:
+            for rows in slices(len(x), 8 * CACHE_CELLS // len(self.residuals.y)):
+                block = x if rows.stop - rows.start == len(x) else x.detach(np.r_[rows])
+                yield rows, self.residuals.products(block, origin, self.inverse_scale) @ self.axes.T
+        else:
+            directions = (self.axes * self.inverse_scale[self.columns]).T
+            used = ALL if len(self.columns) == x.shape[1] else self.columns
+            for rows, values in x.row_blocks():
+                yield rows, (values[:, used] - origin[used]) @ directions
 
     def directions(self, coordinates: FloatArray) -> FloatArray:
         """Weights on the features that measure these combinations of the axes."""
@@ -135,10 +139,9 @@ class Covariance:
         has_floor = self.floor > 0 and not self.is_full
         precisions = 1 / self.variances - (1 / self.floor if has_floor else 0)
         squared = np.empty((len(x), len(centres)))
-        for rows in slices(len(x), 8 * CACHE_CELLS // max(1, self.axes.shape[1] * (self.rank > 0))):
-            along = self.coordinates(x.detach(np.arange(rows.start, rows.stop)), origin)
+        for rows, along in self._coordinate_blocks(x, origin):
             for k, target in enumerate(targets):
-                gaps = along - target
+                gaps = along if len(centres) == 1 else along - target
                 squared[rows, k] = np.square(gaps, out=gaps) @ precisions
         if has_floor:
             squared += weighted_distances(x, centres, self.inverse_scale**2) / self.floor

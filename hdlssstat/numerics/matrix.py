@@ -80,10 +80,12 @@ class Matrix:
             return self.by_row if columns is ALL else self._by_column[:, columns]
         if not isinstance(columns, slice) and _is_run(columns):
             columns = slice(columns[0], columns[-1] + 1)
-        if self.rows is None:
+        if isinstance(columns, slice):
+            block = self.values[ALL if self.rows is None else self.rows, columns]
+        elif self.rows is None and self.values.flags.c_contiguous:
+            block = self.values.take(columns, axis=1)
+        elif self.rows is None:
             block = self.values[:, columns]
-        elif isinstance(columns, slice):
-            block = self.values[self.rows, columns]
         else:
             block = self.values[np.ix_(self.rows, columns)]
         return np.asarray(block, dtype=np.float64)

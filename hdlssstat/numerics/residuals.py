@@ -11,7 +11,10 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator
 from hdlssstat.numerics.distances import sparse_products
-from hdlssstat.numerics.matrix import ALL, Matrix
+from hdlssstat.numerics.matrix import Matrix
+
+# Blocks this small are reused by the allocator; larger ones cost a page fault for each page.
+_BLOCK_CELLS = CACHE_CELLS // 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +52,9 @@ class Residuals:
             products -= self.products(Matrix(self.centres), origin)[self.y]
             return products * self.weights[:, None]
         total = np.zeros((len(self.y), len(self.y)))
-        for part in self.x.column_slices(cells=max(2 * CACHE_CELLS, 2 * total.size)):
-            block = self._unweighted(part) * self.inverse_scale[part]
+        for part in self.x.column_slices(cells=max(_BLOCK_CELLS, 4 * total.size)):
+            block = self._unweighted(part)
+            block *= self.inverse_scale[part]
             total += block @ block.T
         return total * np.outer(self.weights, self.weights)
 
@@ -64,7 +68,7 @@ class Residuals:
             total -= new.project(origin, self.centres * both)[:, self.y]
         else:
             total = np.zeros((len(new), len(self.y)))
-            for part in max(new, self.x, key=len).column_slices():
+            for part in max(new, self.x, key=len).column_slices(cells=_BLOCK_CELLS):
                 total += ((new.dense(part) - origin[part]) * both[part]) @ self._unweighted(part).T
         return total * self.weights
 
@@ -74,7 +78,8 @@ class Residuals:
         if self.x.is_sparse:
             total = weighted @ self.x.by_row - weighted @ self._members @ self.centres
         else:
-            total = np.hstack([weighted @ self._unweighted(s) for s in self.x.column_slices()])
+            parts = self.x.column_slices(cells=_BLOCK_CELLS)
+            total = np.hstack([weighted @ self._unweighted(part) for part in parts])
         return total * self.inverse_scale
 
     @cached_property
@@ -82,14 +87,6 @@ class Residuals:
         return indicator(self.y, len(self.centres))
 
     def _unweighted(self, part: slice) -> FloatArray:
-        is_small = len(self.y) * self.x.shape[1] <= 2 * CACHE_CELLS
-        return self._all_unweighted[:, part] if is_small else self._subtracted(part)
-
-    @cached_property
-    def _all_unweighted(self) -> FloatArray:
-        return self._subtracted(ALL)
-
-    def _subtracted(self, part: slice) -> FloatArray:
         block = self.centres[:, part].take(self.y, axis=0)
         return np.subtract(self.x.dense(part), block, out=block)
 

@@ -15,7 +15,7 @@ from hdlssstat.atomic import atomic_write
 from hdlssstat.core.sample import Sample
 from hdlssstat.errors import DataError, OptionError, UndefinedError
 from hdlssstat.inference import metrics
-from hdlssstat.methods.auto.ensemble import INNER_FOLDS
+from hdlssstat.methods.auto.ensemble import inner_folds
 from hdlssstat.models.assessment import Assessment
 from hdlssstat.models.results import SUMMARY_FOLDS, Results
 from hdlssstat.render.summary import Block, cell
@@ -162,7 +162,9 @@ class _Report:
         facts = [("Seed", str(results.design.seed)), ("Held-out scheme", scheme)]
         counts = {"Held-out folds": SUMMARY_FOLDS} if "-fold" in scheme else {}
         if results.method.is_tuned or hasattr(results.method, "folds"):
-            counts["Inner folds of the final fit"] = getattr(results.method, "folds", INNER_FOLDS)
+            counts["Inner folds of the final fit"] = getattr(
+                results.method, "folds", inner_folds(results.nobs)
+            )
         for name, count in counts.items():
             if sample is None:
                 facts.append((name, _NO_ROWS))

@@ -18,7 +18,8 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.numerics.scores import decide
 
-INNER_FOLDS = 10
+# Beyond this many rows, a fifth of them can be spared as well as a tenth, at half the cost.
+_TEN_FOLD_ROWS = 150
 # This many held-out rows settle the weights, so large samples run only some of the folds.
 _ENOUGH_ROWS = 400
 # Most members work on copies of the data, so dense data are cut to about this many cells.
@@ -92,7 +93,7 @@ class Ensemble(Method[AutoRule]):
             'Use method="nsc", or method="rank" with `landmarks`.',
         )
         even = replace(sample, prior=np.full(sample.n_classes, 1 / sample.n_classes), n_jobs=1)
-        folds = stratified_folds(sample, INNER_FOLDS)
+        folds = stratified_folds(sample, inner_folds(len(sample)))
         folds = folds[: 1 + np.cumsum([len(rows) for rows in folds]).searchsorted(_ENOUGH_ROWS)]
         kept = _kept(sample.x, columns)
         found = list(
@@ -133,6 +134,11 @@ class Ensemble(Method[AutoRule]):
             ),
             importance=_importance(found, weights, columns, sample.n_features),
         )
+
+
+def inner_folds(rows: int) -> int:
+    """How many folds judge the members."""
+    return 10 if rows <= _TEN_FOLD_ROWS else 5
 
 
 def _screened(sample: Sample) -> IntArray:

@@ -60,7 +60,7 @@ def fit_ridges(x: Matrix, y: IntArray, folds: Folds, ridges: Sequence[Ridge]) ->
     for number, rows in enumerate(folds):
         training[number, rows] = 0
     held_out = np.full((len(ridges), len(y), n_classes), np.nan)
-    for part in slices(len(training), CACHE_CELLS // max(n_classes * x.shape[1], data.side**2)):
+    for part in slices(len(training), 4 * CACHE_CELLS // max(n_classes * x.shape[1], data.side**2)):
         stack = _Stack(data, y, training[part])
         fold, row = np.nonzero(stack.training == 0)
         fits = [stack.fit(ridge) for ridge in ridges]
@@ -152,7 +152,10 @@ class _Stack:
         inverse = _ridge_inverse(self._residuals(by_row.mT), ridge)
         combinations = self.contrasts.mT - inverse @ (by_row @ self.contrasts.mT) / ridge.size
         linear = grams @ combinations
-        directions = combinations[-1].T @ self.data.values * weights[-1]
+        is_whole = self.training[-1].all()  # no other set's directions are used
+        directions = (
+            combinations[-1].T @ self.data.values * weights[-1] if is_whole else np.empty(0)
+        )
         return linear - self.mean[:, None] @ linear, directions, inverse
 
     def _residuals(self, by_row: FloatArray) -> FloatArray:
