@@ -27,7 +27,7 @@ check-r:
 	$(WITH_R) bash r/check.sh
 
 bench:
-	$(WITH_R) python -m pytest benchmarks -W default --benchmark-min-rounds=3
+	$(WITH_R) python -m pytest benchmarks -W default --benchmark-min-rounds=3 --benchmark-max-time=4
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

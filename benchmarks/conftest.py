@@ -9,7 +9,7 @@ def seconds():
 
 
 def pytest_terminal_summary(terminalreporter):
-    terminalreporter.section("median seconds")
+    terminalreporter.section("best seconds")
     for job, times in SECONDS.items():
         if len(times) == 2:
             peer, ours = times["peer"], times["ours"]

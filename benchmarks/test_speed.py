@@ -1,7 +1,7 @@
 """Each job beside its peer, on the same data and threads: `make bench`.
 
-Every group has a "peer" and an "ours". The ratios are printed at the end, and nothing is asserted
-about time.
+Every group has a "peer" and an "ours". The ratios of their best times are printed at the end, and
+nothing is asserted about time.
 """
 
 from functools import cache
@@ -79,4 +79,4 @@ def test_speed(benchmark, seconds, job, side):
     shape, peer, ours = JOBS[job]
     benchmark.group = job
     benchmark((peer if side == "peer" else ours)(*data(shape)))
-    seconds.setdefault(job, {})[side] = benchmark.stats["median"]
+    seconds.setdefault(job, {})[side] = benchmark.stats["min"]
