@@ -8,8 +8,9 @@ WITH_R := sh tools/with-r.sh
 example: .venv/.core
 	$(BIN)/hdlssstat example
 
+# The tests run on every core already, so more BLAS threads would only compete with them.
 test: .venv/.dev
-	$(BIN)/pytest -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

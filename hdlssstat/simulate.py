@@ -5,18 +5,22 @@ reconstructed from the paper's results, not read from it.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hdlssstat.core.options import choice, number, positive, whole
+from hdlssstat.core.options import choice, number, positive, whole, workers
+from hdlssstat.core.parallel import run_each
 from hdlssstat.datasets import Dataset
 from hdlssstat.errors import OptionError
+from hdlssstat.models.registry import fit
 from hdlssstat.numerics.arrays import FloatArray
 
 __all__ = [
     "OUTLIER_SCENARIOS",
     "SCENARIOS",
+    "error_rates",
     "location_scale",
     "networks",
     "scenario",
@@ -59,6 +63,24 @@ def scenario(name: str, **options: Any) -> Dataset:
     """Draw one of `SCENARIOS` or `OUTLIER_SCENARIOS`. Options go to `location_scale`."""
     settings = SCENARIOS | OUTLIER_SCENARIOS
     return location_scale(**settings[choice("name", name, settings)] | options)
+
+
+def error_rates(
+    draw: str | Callable[..., Dataset], repeats: int = 100, *, n_jobs: int = 1, **options: Any
+) -> FloatArray:
+    """The test error of `hs.fit(..., **options)` on each of `draw(seed=0)`, `draw(seed=1)`, ...
+
+    `draw` is a function such as `shape`, or the name of a scenario. Results do not depend on
+    `n_jobs`.
+    """
+    task = partial(_test_error, partial(scenario, draw) if isinstance(draw, str) else draw, options)
+    return np.array(run_each(task, range(whole("repeats", repeats)), workers(n_jobs), "Simulating"))
+
+
+def _test_error(draw: Callable[..., Dataset], options: dict[str, Any], seed: int) -> float:
+    data = draw(seed=seed)
+    results = fit(data.endog, data.exog, **options)
+    return results.evaluate(data.test_endog, data.test_exog).error_rate
 
 
 def location_scale(

@@ -46,3 +46,10 @@ def test_work_that_cannot_fit_is_refused_with_its_size(method, options, remedy, 
     x = np.random.default_rng(0).normal(size=(100_000, 3))
     with pytest.raises(TooLargeError, match=rf"needs about \d+\.\d GB.*{remedy}"):
         hs.fit(np.arange(100_000) % 2, x, method, **options)
+
+
+def test_simulations_are_the_same_for_any_workers():
+    draws = [hs.simulate.scenario("t5-scale", seed=seed) for seed in range(3)]
+    fits = [hs.fit(d.endog, d.exog, "rank").predict(d.test_exog) != d.test_endog for d in draws]
+    found = hs.simulate.error_rates("t5-scale", 3, n_jobs=2, method="rank")
+    assert_close(found, np.mean(fits, axis=1), 0)

@@ -38,6 +38,11 @@ def optional_whole(name: str, value: Any, low: int = 1) -> int | None:
     return None if value is None else whole(name, value, low)
 
 
+def workers(n_jobs: Any) -> int:
+    """A number of workers, or -1 for every core."""
+    return -1 if n_jobs == -1 else whole("n_jobs", n_jobs)
+
+
 def flag(name: str, value: Any) -> bool:
     """True or False, and nothing that merely looks like one."""
     if not isinstance(value, bool | np.bool_):

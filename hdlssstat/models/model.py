@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
-from hdlssstat.core.options import choice, whole
+from hdlssstat.core.options import choice, whole, workers
 from hdlssstat.core.splits import require_two_units
 from hdlssstat.data.design import build_design
 from hdlssstat.data.formula import parse_formula
@@ -62,7 +62,7 @@ class Model:
             groups=groups,
             missing=choice("missing", missing, ("raise", "drop")),
             seed=whole("seed", seed, 0),
-            n_jobs=-1 if n_jobs == -1 else whole("n_jobs", n_jobs),
+            n_jobs=workers(n_jobs),
         )
         require_two_units(self.sample)
 

@@ -45,9 +45,8 @@ _RECONSTRUCTED = Tolerance(
 
 def _rank_errors(names: Iterable[str]) -> Checks:
     for name in names:
-        draws = (hs.simulate.scenario(name, seed=seed) for seed in range(100))
-        tests = (hs.fit(d.endog, d.exog, "rank").evaluate(d.test_endog, d.test_exog) for d in draws)
-        yield Check(name, _PUBLISHED_ERRORS[name], np.mean([test.error_rate for test in tests]))
+        errors = hs.simulate.error_rates(name, repeats=100, method="rank")
+        yield Check(name, _PUBLISHED_ERRORS[name], errors.mean())
 
 
 @case("RNK-6 SIM-1", Evidence.SIMULATION, _PAPER, _RECONSTRUCTED, _SCENARIOS)
