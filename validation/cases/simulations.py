@@ -157,6 +157,8 @@ def generators(_: Trial) -> Checks:
         "location and scale: covariance", [0.1**lags] * 2, [np.cov(plain.T), np.cov(moved.T) / 2.25]
     )
     yield Check("location and scale: shift", 2, np.linalg.norm(moved.mean(axis=0)))
+    named = hs.simulate.scenario("normal-scale", n=300).exog.reshape(2, -1)
+    yield Check("a named scenario: standard deviations", [1, 1.1], named.std(axis=1))
     shifted = hs.simulate.sparse_shift(informative=2, n=30_000, p=3).exog[30_000:]
     yield Check("sparse shift: means", [1, 1, 0], shifted.mean(axis=0))
     shapes = hs.simulate.shape(n=300, p=1000).exog.reshape(2, -1)
