@@ -92,7 +92,7 @@ def as_table(data: Any, copy: bool) -> Table:
         return _array_table(data, copy)
     _require_cells(frame.shape)
     columns = None if is_default_index(frame.columns) else frame.columns
-    if isinstance(frame.dtypes.array[0], pd.SparseDtype) and _is_sparse_frame(frame):
+    if _is_sparse_frame(frame):
         return Table(_sparse_numbers(frame.sparse.to_coo()), frame.index, columns, is_frame=True)
     values = frame.to_numpy()
     if values.dtype.kind not in "fiub":

@@ -95,7 +95,7 @@ class KernelMeans:
     def distances(self, x: Matrix) -> FloatArray:
         squared = np.empty((len(x), len(self.lengths)))
         for rows in slices(len(x), 16 * CACHE_CELLS // len(self.reference)):
-            block = x.take(np.arange(rows.start, rows.stop))
+            block = x.take(rows)
             products = self.kernel.between(block, self.reference) @ self.averages
             squared[rows] = self.kernel.at_itself(block)[:, None] - 2 * products + self.lengths
         if not np.isfinite(squared).all():

@@ -33,7 +33,7 @@ class Profiler:
         members = indicator(self.y, int(self.y.max()) + 1)
         profiles = np.empty((len(x), members.shape[1]))
         for rows in slices(len(x), 16 * CACHE_CELLS // len(self.y)):
-            block = x.take(np.arange(rows.start, rows.stop))
+            block = x.take(rows)
             if self.positions is None:
                 values = distances_between(block, self.reference, self.metric).T
             else:

@@ -240,7 +240,7 @@ class Assessment:
 
     @property
     def _losses(self) -> np.ndarray:
-        return self.missed if self.costs is None else self.costs[self.y, self._called]
+        return scoring.losses(self.y, self._called, self.costs)
 
     @property
     def _counts(self) -> IntArray:

@@ -42,17 +42,15 @@ class ClassicalResults(ClassicalTables[MethodT, RuleT]):
         if method.estimation.shrinkage is not None or not self._is_classical:
             return super()._estimate_error()
         folds, name = single_folds(sample), self._loo_name
-        if not (method.loo_is_quick(sample, self.rule) and self._rank_lasts(folds)):
-            if not refits_are_quick(sample):
-                folds, name = (
-                    stratified_folds(sample, SUMMARY_FOLDS),
-                    self._cv_name(SUMMARY_FOLDS, 1),
-                )
-            if not self._rank_lasts(folds):
-                unshrunk = replace(method.estimation, shrinkage=_TRACE_OF_SHRINKAGE)
-                scores = refitted(replace(method, estimation=unshrunk), sample, folds)
-                return self._assess(f"{name}, unshrunk as the fit is", scores[None])
-        return super()._estimate_error()
+        if method.loo_is_quick(sample, self.rule) and self._rank_lasts(folds):
+            return self.loo()
+        if not refits_are_quick(sample):
+            folds, name = stratified_folds(sample, SUMMARY_FOLDS), self._cv_name(SUMMARY_FOLDS, 1)
+        if self._rank_lasts(folds):
+            return super()._estimate_error()
+        unshrunk = replace(method.estimation, shrinkage=_TRACE_OF_SHRINKAGE)
+        scores = refitted(replace(method, estimation=unshrunk), sample, folds)
+        return self._assess(f"{name}, unshrunk as the fit is", scores[None])
 
     def _rank_lasts(self, folds: Folds) -> bool:
         """Whether every fold leaves each covariance as many degrees of freedom as features."""
@@ -78,21 +76,23 @@ class ClassicalResults(ClassicalTables[MethodT, RuleT]):
     def _typicality(self, x: Matrix) -> FloatArray:
         if not self._is_classical:
             return super()._typicality(x)
-        gaussians = self._gaussians
-        squared = gaussians.distances(x) * gaussians.df / gaussians.divisors
-        return normal_typicality(squared, gaussians.counts, gaussians.df, len(gaussians.columns))
+        return self._exact_typicality(self._gaussians.distances(x))
 
     def _training_typicality(self, x: Matrix) -> FloatArray:
-        values = self._typicality(x)
-        if self._is_classical:
-            gaussians, y = self._gaussians, self._sample.y
-            rows, which = np.arange(len(y)), y * (not gaussians.is_pooled)
-            leverage = gaussians.distances(x)[rows, y] / gaussians.divisors[which]
-            size = len(gaussians.columns)
-            values[rows, y] = own_typicality(
-                leverage, gaussians.counts[y], gaussians.df[which], size
-            )
+        if not self._is_classical:
+            return super()._training_typicality(x)
+        gaussians, y = self._gaussians, self._sample.y
+        squared = gaussians.distances(x)
+        rows, which = np.arange(len(y)), y * (not gaussians.is_pooled)
+        leverage, size = squared[rows, y] / gaussians.divisors[which], len(gaussians.columns)
+        values = self._exact_typicality(squared)
+        values[rows, y] = own_typicality(leverage, gaussians.counts[y], gaussians.df[which], size)
         return values
+
+    def _exact_typicality(self, squared: FloatArray) -> FloatArray:
+        gaussians = self._gaussians
+        unbiased = squared * gaussians.df / gaussians.divisors
+        return normal_typicality(unbiased, gaussians.counts, gaussians.df, len(gaussians.columns))
 
     def _estimation_settings(self, estimation: Estimation) -> list[tuple[str, Any]]:
         low, high = np.min(self.shrinkage), np.max(self.shrinkage)

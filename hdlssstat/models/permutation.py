@@ -15,7 +15,7 @@ from hdlssstat.core.sample import Sample
 from hdlssstat.core.splits import permuted_labels, stratified_folds
 from hdlssstat.data.design import Design
 from hdlssstat.numerics.arrays import FloatArray
-from hdlssstat.numerics.scores import decide
+from hdlssstat.numerics.scores import decide, losses
 from hdlssstat.render.summary import Block, Summary
 
 
@@ -61,8 +61,8 @@ def permutation_test(
 ) -> PermutationTest:
     """Cross-validate on the real labels and on `draws` permutations of them."""
     task = partial(_loss, method, sample, design, folds)
-    losses = run_each(task, [None, *range(draws)], sample.n_jobs, "Permuting")
-    return PermutationTest(losses[0], np.array(losses[1:]), scheme)
+    means = run_each(task, [None, *range(draws)], sample.n_jobs, "Permuting")
+    return PermutationTest(means[0], np.array(means[1:]), scheme)
 
 
 def _loss(
@@ -74,5 +74,4 @@ def _loss(
             # Groups of unequal size change the class proportions as they trade labels.
             sample = replace(sample, prior=sample.counts / len(sample))
     called = decide(refitted(method, sample, stratified_folds(sample, folds)), design.costs)
-    losses = called != sample.y if design.costs is None else design.costs[sample.y, called]
-    return float(losses.mean())
+    return float(losses(sample.y, called, design.costs).mean())

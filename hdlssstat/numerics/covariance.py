@@ -108,7 +108,7 @@ class Covariance:
             yield slice(0, len(x)), np.empty((len(x), 0))
         elif self.residuals is not None:
             for rows in slices(len(x), 8 * CACHE_CELLS // len(self.residuals.y)):
-                block = x if rows.stop - rows.start == len(x) else x.detach(np.r_[rows])
+                block = x if rows.stop - rows.start == len(x) else x.detach(rows)
                 yield rows, self.residuals.products(block, origin, self.inverse_scale) @ self.axes.T
         else:
             directions = (self.axes * self.inverse_scale[self.columns]).T

@@ -43,14 +43,15 @@ class Matrix:
         """The matrix that this view was taken from."""
         return self if self._parent is None else self._parent
 
-    def take(self, rows: IntArray) -> Matrix:
+    def take(self, rows: slice | IntArray) -> Matrix:
         """A view of some rows, sharing this matrix's cache."""
         view = self.detach(rows)
         view._parent, view.rows_in_root = self.root, self.rows_in_root[rows]
         return view
 
-    def detach(self, rows: IntArray) -> Matrix:
+    def detach(self, rows: slice | IntArray) -> Matrix:
         """A view of some rows that is its own root, so nothing is computed for the others."""
+        rows = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
         return Matrix(self.values, rows if self.rows is None else self.rows[rows])
 
     def shared(self, key: Hashable, compute: Callable[[Matrix], T]) -> T:

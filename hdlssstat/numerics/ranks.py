@@ -19,7 +19,7 @@ def midranks(distances: FloatArray, x: Matrix, metric: Metric) -> tuple[FloatArr
     for rows in slices(len(distances), CACHE_CELLS // count):
         order = np.argsort(distances[rows], axis=1)
         ascending[rows] = values = np.take_along_axis(distances[rows], order, axis=1)
-        width = tie_width(values[:, 1:], x.take(np.arange(rows.start, rows.stop)), metric)
+        width = tie_width(values[:, 1:], x.take(rows), metric)
         steps = np.diff(values, axis=1) > width
         np.put_along_axis(ranks[rows], order, places if steps.all() else tied_places(steps), axis=1)
     return ranks, ascending

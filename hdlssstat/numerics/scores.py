@@ -28,3 +28,8 @@ def decide(scores: FloatArray, costs: FloatArray | None = None) -> IntArray:
         return np.argmax(scores >= scores.max(axis=-1, keepdims=True) - _TIE, axis=-1)
     risk = posterior(scores) @ costs
     return np.argmax(risk <= risk.min(axis=-1, keepdims=True) * (1 + _TIE), axis=-1)
+
+
+def losses(y: IntArray, called: IntArray, costs: FloatArray | None) -> np.ndarray:
+    """The cost of each call; without costs, whether it is wrong."""
+    return called != y if costs is None else costs[y, called]

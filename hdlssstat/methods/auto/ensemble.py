@@ -60,7 +60,7 @@ class AutoRule:
         step = len(x) if x.is_sparse else _MOST_CELLS // len(self.columns)
         if step >= len(x):
             return self._scores(x)
-        blocks = (x.detach(np.arange(rows.start, rows.stop)) for rows in slices(len(x), step))
+        blocks = (x.detach(rows) for rows in slices(len(x), step))
         return np.concatenate([self._scores(block) for block in blocks])
 
     def _scores(self, x: Matrix) -> FloatArray:

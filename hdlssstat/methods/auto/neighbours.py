@@ -24,7 +24,7 @@ class NeighbourRule:
 
     def log_scores(self, x: Matrix) -> FloatArray:
         parts = slices(len(x), 16 * CACHE_CELLS // len(self.y))
-        blocks = (x.take(np.arange(rows.start, rows.stop)) for rows in parts)
+        blocks = (x.take(rows) for rows in parts)
         return np.concatenate(
             [self.of_distances(distances_between(b, self.reference, "manhattan")) for b in blocks]
         )
