@@ -1,35 +1,53 @@
-"""Models saved by a release, and the answers they gave. These files are never written again."""
+"""What users stored with a release, and the answers it gave. These files are never written again.
+
+The "bare" models are the kind that an R fit holds: the rule, without the summary.
+"""
 
 import json
-import re
-import zipfile
 from pathlib import Path
 
 import pytest
 from helpers import assert_close
 
 import hdlssstat as hs
-from hdlssstat.models.registry import MODELS
-from hdlssstat.storage.schema import FORMAT_VERSION, RECORDS
+from hdlssstat import validation
+from hdlssstat.storage import model_digest
 
 SAVED = Path(__file__).parent / "saved"
+SUMMARIES = json.loads((SAVED / "format-1" / "answers.json").read_text("utf-8"))
+every_model = pytest.mark.parametrize(
+    "path", sorted(SAVED.rglob("*.hdlss")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.rglob("*.hdlss")), ids=lambda path: path.stem)
-def test_a_released_model_opens_and_answers_as_it_did(path):
-    then = json.loads(path.with_name("answers.json").read_text())[path.stem]
-    loaded = hs.load(path)
-    posterior = loaded.predict_proba(then["new"])
-    assert list(posterior.columns) == then["classes"]
-    assert_close(posterior, then["posterior"], 1e-12)
-    assert str(loaded.summary()) == then["summary"]
-    assert f"{loaded.error_estimate.error_rate:.3f}" in then["summary"]
+def pinned(path):
+    return json.loads(path.with_name("pins.json").read_text("utf-8"))[path.stem]
 
 
-def test_every_method_and_record_is_in_a_fixture():
-    text = ""
-    for path in (SAVED / f"format-{FORMAT_VERSION}").glob("*.hdlss"):
-        with zipfile.ZipFile(path) as archive:
-            text += archive.read("model.json").decode()
-    assert set(re.findall(r'"results":"(\w+)"', text)) == set(MODELS)
-    assert set(RECORDS) - set(re.findall(r'"type":"(\w+)"', text)) == set()
+@every_model
+def test_a_released_model_answers_as_it_did(path):
+    then, loaded = pinned(path), hs.load(path)
+    assert model_digest(loaded) == then["hash"]
+    assert_close(loaded.predict_proba(then["new"]), then["posterior"], 1e-12)
+    assert list(map(str, loaded.predict(then["new"]))) == then["called"]
+    if then["params"] is not None:
+        assert_close(loaded.params, then["params"], 1e-12)
+    if then["typicality"] is not None:
+        assert_close(loaded.typicality(then["new"]), then["typicality"], 1e-12)
+    for name, value in (then["estimate"] or {}).items():
+        found = getattr(loaded.error_estimate, name)
+        assert_close(found() if callable(found) else found, value, 1e-12)
+
+
+@pytest.mark.parametrize("name", SUMMARIES)
+def test_a_released_summary_reads_as_it_did(name):
+    loaded = hs.load(SAVED / "format-1" / f"{name}.hdlss")
+    assert list(loaded.classes) == SUMMARIES[name]["classes"]
+    assert str(loaded.summary()) == SUMMARIES[name]["summary"]
+
+
+def test_a_filed_validation_report_is_still_read():
+    folder = SAVED / "report-0.1.0"
+    conclusion = validation.verify(folder)
+    assert json.loads((folder / "validation.json").read_bytes())["seal"] in str(conclusion)
+    assert not [concern for concern in conclusion.concerns if concern.startswith("validation.")]

@@ -52,3 +52,16 @@ test_that("a saved fit is never described by another model", {
   expect_refused(summary(fit), "another model", "restore")
   expect_close(posterior(fit), predict(MASS::lda(flowers, species))$posterior)
 })
+
+test_that("fits saved by release 0.1.0 answer as they did", {
+  saved <- readRDS(test_path("saved", "0.1.0.rds"))
+  for (name in names(saved$fits)) {
+    fit <- saved$fits[[name]]
+    then <- saved$then[[name]]
+    expect_close(posterior(fit, saved$new), then$posterior, 1e-12)
+    expect_close(coef(fit), then$coef, 1e-12)
+    expect_close(predict(fit, saved$new, "typicality"), then$typicality)
+    expect_s3_class(summary(fit), "summary.hdlss")
+    expect_close(posterior(fit, saved$new), then$posterior, 1e-12)
+  }
+})
