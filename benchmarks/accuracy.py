@@ -18,7 +18,7 @@ from peers import OURS, PEERS, WITHOUT_PROBABILITIES
 from sklearn import datasets
 
 import hdlssstat as hs
-from hdlssstat.inference.metrics import calibration_error
+from hdlssstat.stats.metrics import calibration_error
 
 PAPER = {
     name: partial(hs.simulate.scenario, name)

@@ -3,75 +3,27 @@
 Start with ``hs.fit(labels, features).summary()``.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
-
-# Names are imported on first use, so that the command line starts without NumPy or pandas.
-_HOMES = {
-    "fit": "models.registry",
-    "Model": "models.model",
-    "Results": "models.results",
-    "Assessment": "models.assessment",
-    "RankProfile": "models.rank",
-    "ShrunkenCentroids": "models.nsc",
-    "LDA": "models.lda",
-    "QDA": "models.qda",
-    "DistanceDiscriminant": "models.distance",
-    "MFA": "models.mfa",
-    "AutoClassifier": "models.auto",
-    "compare": "models.compare",
-    "load": "storage",
-    "read": "files",
-}
-_MODULES = ("datasets", "errors", "simulate")
-
-__all__ = [
-    "LDA",
-    "MFA",
-    "QDA",
-    "Assessment",
-    "AutoClassifier",
-    "DistanceDiscriminant",
-    "Model",
-    "RankProfile",
-    "Results",
-    "ShrunkenCentroids",
-    "compare",
-    "datasets",
-    "errors",
-    "fit",
-    "load",
-    "read",
-    "simulate",
-]
+from hdlssstat.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from hdlssstat import datasets, errors, simulate
-    from hdlssstat.files import read
-    from hdlssstat.models.assessment import Assessment
-    from hdlssstat.models.auto import AutoClassifier
-    from hdlssstat.models.compare import compare
-    from hdlssstat.models.distance import DistanceDiscriminant
-    from hdlssstat.models.lda import LDA
-    from hdlssstat.models.mfa import MFA
-    from hdlssstat.models.model import Model
-    from hdlssstat.models.nsc import ShrunkenCentroids
-    from hdlssstat.models.qda import QDA
-    from hdlssstat.models.rank import RankProfile
-    from hdlssstat.models.registry import fit
-    from hdlssstat.models.results import Results
-    from hdlssstat.storage import load
+    from hdlssstat.api import *  # noqa: F403
+else:
+    # The names are imported on first use, so that the command line starts without NumPy or pandas.
 
+    def __getattr__(name: str) -> object:
+        # Python also asks here before it imports one of the package's own modules.
+        is_internal = name not in ("datasets", "errors", "simulate") and find_spec(
+            f".{name}", __name__
+        )
+        if not is_internal:
+            from hdlssstat import api
 
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+            if name in api.__all__ or name == "__all__":
+                return getattr(api, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from hdlssstat.core.options import choice, number, positive, whole, workers
-from hdlssstat.core.parallel import run_each
 from hdlssstat.datasets import Dataset
 from hdlssstat.errors import OptionError
+from hdlssstat.inputs.arguments import choice, number, positive, whole, workers
 from hdlssstat.models.registry import fit
 from hdlssstat.numerics.arrays import FloatArray
+from hdlssstat.procedure.workers import run_each
 
 __all__ = [
     "OUTLIER_SCENARIOS",
@@ -60,7 +60,26 @@ OUTLIER_SCENARIOS: dict[str, dict[str, Any]] = {
 
 
 def scenario(name: str, **options: Any) -> Dataset:
-    """Draw one of `SCENARIOS` or `OUTLIER_SCENARIOS`. Options go to `location_scale`."""
+    """Draw one of `SCENARIOS` or `OUTLIER_SCENARIOS`.
+
+    Parameters
+    ----------
+    name : str
+        The scenario.
+    **options
+        Those of `location_scale`.
+
+    Returns
+    -------
+    Dataset
+        Training and test labels and features.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> hs.simulate.scenario("normal-scale", p=50).exog.shape
+    (100, 50)
+    """
     settings = SCENARIOS | OUTLIER_SCENARIOS
     return location_scale(**settings[choice("name", name, settings)] | options)
 
@@ -70,8 +89,27 @@ def error_rates(
 ) -> FloatArray:
     """The test error of `hs.fit(..., **options)` on each of `draw(seed=0)`, `draw(seed=1)`, ...
 
-    `draw` is a function such as `shape`, or the name of a scenario. Results do not depend on
-    `n_jobs`.
+    Parameters
+    ----------
+    draw : str or callable
+        A function such as `shape`, or the name of a scenario.
+    repeats : int
+        The number of draws.
+    n_jobs : int
+        Workers. Results do not depend on it.
+    **options
+        Those of `hs.fit`.
+
+    Returns
+    -------
+    ndarray
+        One error rate for each draw.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> hs.simulate.error_rates("normal-scale", 3, method="rank").shape
+    (3,)
     """
     task = partial(_test_error, partial(scenario, draw) if isinstance(draw, str) else draw, options)
     return np.array(run_each(task, range(whole("repeats", repeats)), workers(n_jobs), "Simulating"))
@@ -109,6 +147,21 @@ def location_scale(
         Training rows of the first class that get five times the second's shift and excess scale.
     n, n_test : int
         Training and test rows in each class.
+    p : int
+        The number of features.
+    seed : int
+        Fixes the draw.
+
+    Returns
+    -------
+    Dataset
+        Training and test labels and features.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> hs.simulate.location_scale(shift=6, classes=4, p=50).exog.shape
+    (200, 50)
     """
     random, p = _generator(seed), whole("p", p)
     shift, scale = number("shift", shift), positive("scale", scale)
@@ -140,7 +193,32 @@ def sparse_shift(
     p: int = 1000,
     seed: int = 0,
 ) -> Dataset:
-    """Independent normal features, of which the first few are shifted in the second class."""
+    """Independent normal features, of which the first few are shifted in the second class.
+
+    Parameters
+    ----------
+    informative : int
+        How many features are shifted.
+    shift : float
+        By how many standard deviations.
+    n, n_test : int
+        Training and test rows in each class.
+    p : int
+        The number of features.
+    seed : int
+        Fixes the draw.
+
+    Returns
+    -------
+    Dataset
+        Training and test labels and features.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> hs.simulate.sparse_shift(n=30, p=200).exog.shape
+    (60, 200)
+    """
     random = _generator(seed)
     mean = number("shift", shift) * (
         np.arange(whole("p", p)) < whole("informative", informative, 0)
@@ -149,7 +227,28 @@ def sparse_shift(
 
 
 def shape(*, n: int = 50, n_test: int = 50, p: int = 1000, seed: int = 0) -> Dataset:
-    """Normal features against t(5) ones with the same mean and variance."""
+    """Normal features against t(5) ones with the same mean and variance.
+
+    Parameters
+    ----------
+    n, n_test : int
+        Training and test rows in each class.
+    p : int
+        The number of features.
+    seed : int
+        Fixes the draw.
+
+    Returns
+    -------
+    Dataset
+        Training and test labels and features.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> hs.simulate.shape(n=30, p=200).exog.shape
+    (60, 200)
+    """
     random, p = _generator(seed), whole("p", p)
 
     def draw(k: int, rows: int) -> FloatArray:
@@ -173,6 +272,28 @@ def networks(
     probability 0.3. In the second class that probability is higher by `rewiring` (more spread),
     and redrawn edges are likelier by `modularity` within each half of the nodes, and less likely
     between the halves (another mean).
+
+    Parameters
+    ----------
+    nodes : int
+        The size of each network.
+    modularity, rewiring : float
+        The second class's difference in mean, and in spread.
+    n, n_test : int
+        Training and test rows in each class.
+    seed : int
+        Fixes the draw.
+
+    Returns
+    -------
+    Dataset
+        Training and test labels and features.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> hs.simulate.networks(nodes=10).exog.shape
+    (100, 10, 10)
     """
     random, nodes = _generator(seed), whole("nodes", nodes, 2)
     modularity, rewiring = (
@@ -205,8 +326,31 @@ def spirals(
 ) -> Dataset:
     """Nested three-dimensional spirals of growing radius and height.
 
-    `noise` is the standard deviation about each spiral, and `padding` that of the p - 3 features
-    of pure noise that hide them.
+    Parameters
+    ----------
+    classes : int
+        The number of spirals.
+    noise : float
+        The standard deviation about each spiral.
+    padding : float
+        That of the p - 3 features of pure noise that hide them.
+    n, n_test : int
+        Training and test rows in each class.
+    p : int
+        The number of features.
+    seed : int
+        Fixes the draw.
+
+    Returns
+    -------
+    Dataset
+        Training and test labels and features.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> hs.simulate.spirals().exog.shape
+    (300, 10)
     """
     random, p = _generator(seed), whole("p", p, 3)
     noise, padding = number("noise", noise), number("padding", padding)

@@ -1,15 +1,15 @@
 """A scikit-learn classifier for each method.
 
-Parameters are those of the method's `fit`, with `priors` and `seed`. After fitting, `results_` is
+Parameters are those of the method's `fit`, and the shared options. After fitting, `results_` is
 the full results object, so `clf.results_.summary()` works.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import make_dataclass
 from hashlib import blake2b
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,10 @@ from sklearn.base import (
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hdlssstat.models.registry import fit
+from hdlssstat.models.registry import fit, own_options
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.options import DEFAULTS, PER_ROW
 
 __all__ = [
     "AutoClassifier",
@@ -37,47 +38,146 @@ __all__ = [
 ]
 
 
-# scikit-learn reads the parameters from __init__, which a dataclass writes.
-@dataclass(eq=False, repr=False, kw_only=True)
 class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass names its method, and so gets that method's options and the shared ones."""
+
     _method: ClassVar[str]
-    priors: Any = None
-    seed: int = 0
+
+    def __init_subclass__(cls, method: str | None = None, **keywords: Any) -> None:
+        if method is not None:
+            shared = {name: default for name, default in DEFAULTS.items() if name not in PER_ROW}
+            defaults = own_options(method) | shared
+            # scikit-learn reads the parameters from __init__, which a dataclass writes.
+            fields = [(name, Any, default) for name, default in defaults.items()]
+            cls.__init__ = make_dataclass(cls.__name__, fields, kw_only=True).__init__  # type: ignore[misc, method-assign]
+            cls._method = method
+        super().__init_subclass__(**keywords)
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **options: Any) -> None: ...
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to rows `X` and classes `y`. Rows of one group never straddle an inner split."""
-        X, y = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=2)
+        """Fit the whole procedure.
+
+        Parameters
+        ----------
+        X : array_like, DataFrame or sparse matrix
+            Samples in rows, features in columns.
+        y : array_like
+            The class of each row.
+        groups : array_like, optional
+            Rows of one group never straddle an inner split.
+
+        Returns
+        -------
+        self
+            With the full results as `results_`.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> from hdlssstat.sklearn import LDAClassifier
+        >>> LDAClassifier().fit(khan.exog, khan.endog).results_.nobs
+        63
+        """
+        X, y = validate_data(self, X, y, ensure_min_samples=2, **self._accepted)
         check_classification_targets(y)
-        self.classes_ = np.unique(y)
         if hasattr(self, "feature_names_in_") and isinstance(X, np.ndarray):
             X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
         groups = None if groups is None else np.asarray(groups)
         self.results_: Any = fit(y, X, self._method, groups=groups, **self.get_params(deep=False))
+        self.classes_ = np.asarray(self.results_.classes).astype(y.dtype)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The class of each row."""
+        """The class of each row.
+
+        Parameters
+        ----------
+        X : array_like, DataFrame or sparse matrix
+            New rows.
+
+        Returns
+        -------
+        ndarray
+            One of `classes_` for each row.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> from hdlssstat.sklearn import LDAClassifier
+        >>> LDAClassifier().fit(khan.exog, khan.endog).predict(khan.test_exog).shape
+        (20,)
+        """
         rows = self._checked(X)
-        return self.results_.predict(rows).to_numpy().astype(self.classes_.dtype)
+        calls = self.results_.predict(rows).to_numpy()
+        return calls if pd.isna(calls).any() else calls.astype(self.classes_.dtype)
 
     def predict_proba(self, X: Any) -> FloatArray:
-        """Each row's posterior probabilities, in the order of `classes_`."""
+        """Each row's posterior probabilities.
+
+        Parameters
+        ----------
+        X : array_like, DataFrame or sparse matrix
+            New rows.
+
+        Returns
+        -------
+        ndarray
+            A column for each of `classes_`.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> from hdlssstat.sklearn import LDAClassifier
+        >>> LDAClassifier().fit(khan.exog, khan.endog).predict_proba(khan.test_exog).shape
+        (20, 4)
+        """
         rows = self._checked(X)
         return self.results_.predict_proba(rows).to_numpy(copy=True)
 
+    @property
+    def _accepted(self) -> dict[str, Any]:
+        finite = True if self.missing == "raise" else "allow-nan"
+        return {"accept_sparse": "csr", "ensure_all_finite": finite}
+
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, accept_sparse="csr", reset=False)
+        return validate_data(self, X, reset=False, **self._accepted)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.missing != "raise"
         return tags
 
 
 class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Classifier):  # type: ignore[misc]
     def transform(self, X: Any) -> FloatArray:
-        """Each row's coordinates."""
+        """Each row's coordinates.
+
+        Parameters
+        ----------
+        X : array_like, DataFrame or sparse matrix
+            New rows.
+
+        Returns
+        -------
+        ndarray
+            A column for each axis.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> from hdlssstat.sklearn import LDAClassifier
+        >>> LDAClassifier().fit_transform(khan.exog, khan.endog).shape
+        (63, 3)
+        """
         rows = self._checked(X)
         return self.results_.transform(rows).to_numpy(copy=True)
 
@@ -86,25 +186,50 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Classifie
         return int(self.results_.transform().shape[1])
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class AutoClassifier(_Classifier):
-    """The automatic classifier."""
+class AutoClassifier(_Classifier, method="auto"):
+    """The automatic classifier. Its parameters are the shared options of `hs.Model`.
 
-    _method = "auto"
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> from hdlssstat.sklearn import AutoClassifier
+    >>> fitted = AutoClassifier(priors="equal").fit(khan.exog, khan.endog)
+    """
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class RankProfileClassifier(_Transformer):
-    """Rank-transformed dissimilarity profiles."""
+class RankProfileClassifier(_Transformer, method="rank"):
+    """Rank profiles. Its parameters are those of `hs.RankProfile.fit` and `hs.Model`.
 
-    _method = "rank"
-    metric: Any = "sqeuclidean"
-    ranks: bool = True
-    pooling: float | None = None
-    landmarks: int | None = None
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> from hdlssstat.sklearn import RankProfileClassifier
+    >>> fitted = RankProfileClassifier(priors="equal").fit(khan.exog, khan.endog)
+    """
 
     def transform(self, X: Any) -> FloatArray:
-        """Each row's profile. A training row leaves itself out, or it would betray its class."""
+        """Each row's profile. A training row leaves itself out, or it would betray its class.
+
+        Parameters
+        ----------
+        X : array_like, DataFrame or sparse matrix
+            New rows.
+
+        Returns
+        -------
+        ndarray
+            A column for each class.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> from hdlssstat.sklearn import RankProfileClassifier
+        >>> RankProfileClassifier().fit_transform(khan.exog, khan.endog).shape
+        (63, 4)
+        """
         rows = self._checked(X)
         profiles = self.results_.transform(rows).to_numpy(copy=True)
         copies = defaultdict(list)
@@ -121,75 +246,64 @@ class RankProfileClassifier(_Transformer):
         return tags
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class ShrunkenCentroidsClassifier(_Classifier):
-    """Nearest shrunken centroids."""
+class ShrunkenCentroidsClassifier(_Classifier, method="nsc"):
+    """Shrunken centroids. Its parameters are those of `hs.ShrunkenCentroids.fit` and `hs.Model`.
 
-    _method = "nsc"
-    threshold: Any = None
-    offset_percent: float = 50
-    sign_contrast: str = "both"
-    threshold_scale: Any = None
-    hetero: Any = None
-    standardize: bool = True
-    folds: int = 10
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> from hdlssstat.sklearn import ShrunkenCentroidsClassifier
+    >>> fitted = ShrunkenCentroidsClassifier(priors="equal").fit(khan.exog, khan.endog)
+    """
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class _Gaussian(_Classifier):
-    shrinkage: float | str = "auto"
-    target: str | None = None
-    estimator: str = "moment"
+class LDAClassifier(_Transformer, method="lda"):
+    """Linear discriminant analysis. Its parameters are those of `hs.LDA.fit` and `hs.Model`.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> from hdlssstat.sklearn import LDAClassifier
+    >>> fitted = LDAClassifier(priors="equal").fit(khan.exog, khan.endog)
+    """
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class _Normal(_Gaussian):
-    nu: float = 5
-    prediction: str = "plug-in"
-    stepwise: bool | int = False
-    stepwise_level: float = 0.15
+class QDAClassifier(_Classifier, method="qda"):
+    """Quadratic discriminant analysis. Its parameters are those of `hs.QDA.fit` and `hs.Model`.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> from hdlssstat.sklearn import QDAClassifier
+    >>> fitted = QDAClassifier(priors="equal").fit(khan.exog, khan.endog)
+    """
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class LDAClassifier(_Transformer, _Normal):
-    """Linear discriminant analysis."""
+class DistanceClassifier(_Classifier, method="distance"):
+    """The distance rule. Its parameters are those of `hs.DistanceDiscriminant.fit` and `hs.Model`.
 
-    _method = "lda"
-    n_components: int | None = None
-
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class QDAClassifier(_Normal):
-    """Quadratic discriminant analysis."""
-
-    _method = "qda"
-    pooling: float = 0
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> from hdlssstat.sklearn import DistanceClassifier
+    >>> fitted = DistanceClassifier(priors="equal").fit(khan.exog, khan.endog)
+    """
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class DistanceClassifier(_Gaussian):
-    """The distance discriminant."""
+class MFAClassifier(_Transformer, method="mfa"):
+    """Marginal Fisher analysis. Its parameters are those of `hs.MFA.fit` and `hs.Model`.
 
-    _method = "distance"
-    covariance: str | None = None
-    components: int | None = None
-    weights: Any = None
-    correct_bias: bool = False
-    kernel: Any = None
-    gamma: float | None = None
-    degree: int = 3
-
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class MFAClassifier(_Transformer):
-    """Marginal Fisher analysis."""
-
-    _method = "mfa"
-    n_components: int | None = None
-    k1: int = 5
-    k2: int | None = None
-    penalty: str = "class"
-    ridge: float | None = None
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> from hdlssstat.sklearn import MFAClassifier
+    >>> fitted = MFAClassifier(priors="equal").fit(khan.exog, khan.endog)
+    """
 
 
 def _fingerprints(x: Matrix) -> list[bytes]:

@@ -9,6 +9,7 @@ from scipy import special, stats
 
 import hdlssstat as hs
 from hdlssstat.models.registry import MODELS
+from hdlssstat.procedure.folds import stratified_folds
 
 every_method = pytest.mark.parametrize("method", list(MODELS))
 
@@ -36,6 +37,14 @@ def refit_posteriors(y, x, groups=None, **options):
         fitted = hs.fit(y[keep], x[keep], priors=dict(left / left.sum()), **extra, **options)
         posteriors.loc[~keep, left.index] = fitted.predict_proba(x[~keep]).to_numpy()
     return posteriors.to_numpy()
+
+
+def half_sample_shares(fitted, y, x, **options):
+    """How often each selected feature is required by `hs.fit` on the package's half-samples."""
+    splits = (stratified_folds(fitted.model.sample, 2, split) for split in range(10))
+    halves = [fold.test for split in splits for fold in split]
+    found = [hs.fit(y[rows], x[rows], **options).required_features for rows in halves]
+    return [np.mean([j in half for half in found]) for j in fitted.selected_features.index]
 
 
 def exact_sqeuclidean(a, b):

@@ -1,6 +1,7 @@
 """Metrics, intervals, folds and the permutation test."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import assert_close, problem
 from hypothesis import given
@@ -9,8 +10,8 @@ from scipy import stats
 from sklearn import metrics
 
 import hdlssstat as hs
-from hdlssstat.core.splits import permuted_labels, stratified_folds
 from hdlssstat.errors import DataError
+from hdlssstat.procedure.folds import permuted_labels, stratified_folds
 
 
 @pytest.mark.parametrize("counts", [(20, 12), (14, 10, 12)])
@@ -64,7 +65,7 @@ def test_folds_partition_the_rows_and_respect_classes_and_groups(counts, folds, 
     y, x = problem(counts, p=2)
     groups = group_size and np.arange(len(y)) // group_size
     sample = hs.Model(y, x, groups=groups).sample
-    parts = stratified_folds(sample, folds)
+    parts = [fold.test for fold in stratified_folds(sample, folds)]
     assert sorted(np.concatenate(parts)) == list(range(len(y)))
     assert len(parts) == min(folds, len(y) if groups is None else len(set(groups)))
     if group_size in (None, 1):
@@ -88,3 +89,36 @@ def test_the_permutation_test_finds_signal_and_holds_its_level():
     assert hs.fit(*problem(), "nsc", folds=3).permutation_test(19, folds=3).pvalue == 0.05
     noise = [hs.fit(*problem((8, 8), 5, seed, shift=0), "nsc", threshold=0) for seed in range(40)]
     assert 0.4 < np.mean([fitted.permutation_test(9, folds=4).pvalue for fitted in noise]) < 0.75
+
+
+@pytest.mark.parametrize("method", ["nsc", "lda"])
+def test_given_folds_are_the_ones_used(method):
+    y, x = problem()
+    folds, priors = np.resize(["north", "south", "west"], 24), [0.3, 0.3, 0.4]
+    found = hs.fit(y, x, method, priors=priors).cross_validate(folds)
+    for name in set(folds):
+        refit = hs.fit(y[folds != name], x[folds != name], method, priors=priors)
+        assert_close(found.posterior[folds == name], refit.predict_proba(x[folds == name]))
+    assert found.fold.tolist() == [[1, 2, 3] * 8]
+
+
+def test_given_folds_are_matched_by_name_and_may_include_dropped_rows():
+    y, x = problem()
+    frame = pd.DataFrame(x).add_prefix("row", axis=0)
+    frame.iloc[5, 0] = np.nan
+    fitted, folds = hs.fit(y, frame, "lda", missing="drop"), pd.Series(range(24), frame.index) % 4
+    expected = [(folds.drop("row5") + 1).tolist()]
+    for form in (folds[::-1], folds.to_numpy(), folds.drop("row5").tolist()):
+        assert fitted.cross_validate(form).fold.tolist() == expected
+
+
+def test_given_folds_that_would_mislead_are_refused():
+    fitted = hs.fit(*problem(), "lda", groups=np.arange(24) // 2)
+    for folds, repeats, message in (
+        (np.arange(24) % 2, 1, "splits the group of row 0"),
+        (np.zeros(24), 1, "at least two"),
+        (np.arange(20), 1, "20 folds for a table of 24 rows"),
+        (np.arange(24) // 6, 2, "the same in each repeat"),
+    ):
+        with pytest.raises(hs.errors.HdlssError, match=message):
+            fitted.cross_validate(folds, repeats)

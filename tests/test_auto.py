@@ -8,10 +8,11 @@ from sklearn import datasets
 
 import hdlssstat as hs
 from hdlssstat.methods.auto import ensemble
-from hdlssstat.methods.auto.calibration import Judge
+from hdlssstat.methods.auto.calibration import LogLoss
 from hdlssstat.methods.auto.ridge import Ridge, fit_ridges
 from hdlssstat.methods.auto.scales import RowScores, RowShape
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.folds import Fold
 
 
 def plain_ridge_scores(y, x, new, weighting, size):
@@ -37,7 +38,7 @@ def plain_ridge_scores(y, x, new, weighting, size):
 def test_stacked_ridge_fits_equal_plain_refits(p, weighting):
     labels, x = problem(p=p)
     y, folds = np.unique(labels, return_inverse=True)[1], [np.arange(3), np.arange(3, 8)]
-    (found,) = fit_ridges(Matrix(x), y, folds, [Ridge(weighting, 0.1)])
+    (found,) = fit_ridges(Matrix(x), y, list(map(Fold.of, folds)), [Ridge(weighting, 0.1)])
     assert_close(
         found.rule.log_scores(Matrix(x + 1)), plain_ridge_scores(y, x, x + 1, weighting, 0.1)
     )
@@ -69,7 +70,7 @@ def test_a_training_row_is_standardised_without_itself():
 def test_the_multiplier_minimises_the_loss(gap):
     y = np.arange(30) % 3
     scores = np.random.default_rng(0).normal(size=(30, 3)) + gap * np.eye(3)[y]
-    judge = Judge(y, np.ones((30, 3), bool), np.zeros(3), np.ones(30))
+    judge = LogLoss(y, np.ones((30, 3), bool), np.zeros(3), np.ones(30))
     best = optimize.minimize_scalar(lambda b: judge.loss(b * scores) + b**2 / 200, bounds=(0, 9))
     assert judge.multipliers(scores[None])[0] == pytest.approx(best.x, abs=1e-4)
 

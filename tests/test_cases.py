@@ -56,10 +56,39 @@ def test_typicality_holds_its_level_in_high_dimension():
 
 @every_method
 def test_a_missing_feature_is_named(method):
-    y, x = problem(p=3)
+    y, x = problem(p=3, seed=2, shift=3)
     frame = pd.DataFrame(x, columns=["g1", "g2", "g3"])
-    with pytest.raises(DataError, match="'g2'"):
-        hs.fit(y, frame, method).predict(frame[["g3", "g1"]])
+    fitted = hs.fit(y, frame, method)
+    needed = fitted.required_features[-1]
+    with pytest.raises(DataError, match=f"lack '{needed}'"):
+        fitted.predict(frame.drop(columns=needed))
+
+
+def test_new_data_need_only_the_features_in_use(khan):
+    stepwise = hs.fit(khan.endog, khan.exog, "lda", stepwise=4)
+    for fitted, count in (
+        (hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34), 43),
+        (stepwise, 4),
+    ):
+        needed, expected = fitted.required_features, fitted.predict_proba(khan.test_exog)
+        assert len(needed) == count
+        spoilt = khan.test_exog.assign(V7=np.nan, V8="text")
+        forms = (
+            spoilt,
+            spoilt[needed[::-1]],
+            spoilt[needed].to_numpy(),
+            spoilt.assign(V8=0).to_numpy(),
+        )
+        for new in forms:
+            assert_close(fitted.predict_proba(new), expected, 1e-12)
+
+
+def test_a_formula_needs_only_the_columns_behind_the_features_in_use(iris):
+    frame = iris[1].assign(y=iris[0], site=["x", "y", "z"] * 50, ward=iris[0].str[:2])
+    frame.loc[::7, "ward"] = "se"
+    fitted = hs.fit("y ~ . + log(sepal_width)", frame, "lda", preprocess=[("screen", 4)])
+    assert set(fitted.required_features) == {"petal_length", "petal_width", "ward"}
+    assert fitted.predict(frame[fitted.required_features]).equals(fitted.predict(frame))
 
 
 def test_text_among_numbers():
@@ -74,12 +103,13 @@ def test_text_among_numbers():
 
 @every_method
 def test_a_missing_cell_in_new_data(method):
-    y, x = problem(p=3)
+    y, x = problem(p=3, seed=2, shift=3)
     frame = pd.DataFrame(x, columns=["g1", "g2", "g3"])
     new = frame[:3].set_axis(["p", "q", "r"])
-    new.loc["q", "g2"] = np.nan
-    with pytest.raises(DataError, match="Row 'q', column 'g2'"):
-        hs.fit(y, frame, method).predict(new)
+    strict = hs.fit(y, frame, method)
+    new.loc["q", strict.required_features[-1]] = np.nan
+    with pytest.raises(DataError, match=f"Row 'q', column '{strict.required_features[-1]}'"):
+        strict.predict(new)
     lenient = hs.fit(y, frame, method, missing="drop")
     assert list(lenient.predict(new).isna()) == [False, True, False]
     assert_close(lenient.predict_proba(new).iloc[[0, 2]], lenient.predict_proba(x[[0, 2]]))

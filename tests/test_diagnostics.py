@@ -4,10 +4,10 @@ from helpers import assert_close, problem
 from scipy.spatial.distance import cdist
 
 import hdlssstat as hs
-from hdlssstat.inference.geometry import effective_dimension
-from hdlssstat.inference.normality import multivariate_tests
-from hdlssstat.inference.testing import holm
-from hdlssstat.numerics.box import box_m
+from hdlssstat.stats.box import box_m
+from hdlssstat.stats.geometry import effective_dimension
+from hdlssstat.stats.normality import multivariate_tests
+from hdlssstat.stats.testing import holm
 
 
 def test_setosa_as_r_mvn_has_it(iris):

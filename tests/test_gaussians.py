@@ -210,17 +210,3 @@ def test_fifty_thousand_features_need_little_memory(method):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4e8
-
-
-@pytest.mark.parametrize(
-    ("method", "n", "p"), [("lda", 30, 58), ("qda", 21, 20), ("distance", 30, 58)]
-)
-def test_a_fit_at_the_edge_of_full_rank_is_not_flattered(method, n, p):
-    reported, true = [], []
-    for seed in range(6):
-        data = hs.simulate.sparse_shift(informative=p, shift=0.6, n=n, p=p, seed=seed)
-        fitted = hs.fit(data.endog, data.exog, method)
-        reported.append(fitted.error_estimate.error_rate)
-        true.append(fitted.evaluate(data.test_endog, data.test_exog).error_rate)
-    assert np.mean(reported) > np.mean(true) - 0.1 > 0.1
-    assert "unshrunk" in fitted.error_estimate.scheme

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem, refit_posteriors
+from helpers import assert_close, half_sample_shares, problem, refit_posteriors
 from scipy import special
 
 import hdlssstat as hs
@@ -97,15 +97,11 @@ def test_tuning_does_not_flatter_the_error_on_noise():
     assert np.mean([fitted.path["cv_error"].min() for fitted in fits]) < 0.42
 
 
-def test_stability_counts_the_folds_that_keep_a_feature():
+def test_stability_counts_the_half_samples_that_keep_a_feature():
     y, x = problem((5, 5), p=20)
-    fitted = hs.fit(y, x, "nsc", threshold=0.8, folds=10)
-    kept = [
-        hs.fit(np.delete(y, i), np.delete(x, i, 0), "nsc", threshold=0.8).selected_features.index
-        for i in range(10)
-    ]
+    fitted = hs.fit(y, x, "nsc", threshold=0.8)
     stability = fitted.selected_features["stability"]
-    assert_close(stability, [np.mean([j in fold for fold in kept]) for j in stability.index])
+    assert_close(stability, half_sample_shares(fitted, y, x, method="nsc", threshold=0.8))
     assert stability.min() < 1
 
 

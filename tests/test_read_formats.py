@@ -16,7 +16,7 @@ from scipy import sparse
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, MissingExtraError
-from hdlssstat.files import read
+from hdlssstat.readers import read
 
 FILES = Path(__file__).parent / "files"
 # The table that files/make.R writes.

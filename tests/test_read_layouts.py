@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdlssstat.errors import DataError, OptionError
-from hdlssstat.files import read
+from hdlssstat.readers import read
 
 CLEAN = "sample,tumour,g1,g2\ns1,a,1.5,-2\ns2,b,0.25,2000.5\ns3,a,3,4.5\ns4,b,7.125,1e-3\n"
 TURNED = "gene,s1,s2,s3,s4\ntumour,a,b,a,b\ng1,1.5,0.25,3,7.125\ng2,-2,2000.5,4.5,1e-3\n"

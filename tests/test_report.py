@@ -5,15 +5,15 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method, problem
+from helpers import every_method, half_sample_shares, problem
 from pypdf import PdfReader
 from scipy import sparse
 
 import hdlssstat as hs
 from hdlssstat.errors import OptionError
-from hdlssstat.reporting import model_report
-from hdlssstat.reporting.document import Banner, Column, Document, Section, Table
-from hdlssstat.reporting.formats import FORMATS
+from hdlssstat.reports import model_report
+from hdlssstat.reports.document import Banner, Column, Document, Section, Table
+from hdlssstat.reports.formats import FORMATS
 from hdlssstat.storage import model_digest
 
 CLASSES = ["<b>a</b>", "=1+1", "x_{1}^\\", "胶质瘤"]
@@ -92,13 +92,11 @@ def test_a_model_with_no_held_out_error(text_of):
 
 def test_stability_of_stepwise_selection(text_of):
     y, x = problem((5, 5), p=6, shift=0)
-    kept = hs.fit(y, x, "lda", stepwise=2).features_used
-    # Ten rows make ten folds of one row each.
-    refits = [hs.fit(np.delete(y, i), np.delete(x, i, 0), "lda", stepwise=2) for i in range(10)]
-    shares = [np.mean([j in refit.features_used for refit in refits]) for j in kept]
-    assert min(shares) < 1
-    rows = "|".join(f"{j}|{share:.3f}" for j, share in zip(kept, shares, strict=True))
-    assert f"Feature|stability|{rows}" in text_of(hs.fit(y, x, "lda", stepwise=2))
+    fitted = hs.fit(y, x, "lda", stepwise=2)
+    shares = half_sample_shares(fitted, y, x, method="lda", stepwise=2)
+    assert shares[0] < 1
+    first = fitted.selected_features.index[0]
+    assert f"Feature|stability|q_value|{first}|{shares[0]:.3f}" in text_of(fitted)
 
 
 def test_text_stays_text(tmp_path):

@@ -4,6 +4,7 @@ The "bare" models are the kind that an R fit holds: the rule, without the summar
 """
 
 import json
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,9 @@ from helpers import assert_close
 
 import hdlssstat as hs
 from hdlssstat import validation
+from hdlssstat.records import RECORDS
 from hdlssstat.storage import model_digest
+from hdlssstat.storage.archive import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved"
 SUMMARIES = json.loads((SAVED / "format-1" / "answers.json").read_text("utf-8"))
@@ -51,3 +54,19 @@ def test_a_filed_validation_report_is_still_read():
     conclusion = validation.verify(folder)
     assert json.loads((folder / "validation.json").read_bytes())["seal"] in str(conclusion)
     assert not [concern for concern in conclusion.concerns if concern.startswith("validation.")]
+
+
+@every_model
+def test_a_released_model_keeps_its_hash_and_its_features_when_saved_again(path, tmp_path):
+    then = pinned(path)
+    hs.load(path).save(tmp_path / "again.hdlss")
+    again = hs.load(tmp_path / "again.hdlss")
+    assert model_digest(again) == then["hash"]
+    if then["selected"] is not None:
+        assert list(map(str, again.selected_features.index)) == then["selected"]
+
+
+def test_the_schema_is_the_one_on_record():
+    """A change here changes the format: it needs a new version, a migration and new fixtures."""
+    schema = {tag: [field.name for field in fields(kind)] for tag, kind in RECORDS.items()}
+    assert schema == json.loads((SAVED / f"schema-{FORMAT_VERSION}.json").read_text("utf-8"))

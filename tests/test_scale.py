@@ -8,9 +8,9 @@ from helpers import assert_close, problem
 from threadpoolctl import threadpool_info
 
 import hdlssstat as hs
-from hdlssstat.core.parallel import run_each
 from hdlssstat.errors import TooLargeError
 from hdlssstat.numerics import memory
+from hdlssstat.procedure.workers import run_each
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")

@@ -9,7 +9,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hdlssstat as hs
 import hdlssstat.sklearn as wrappers
-from hdlssstat.models.registry import MODELS, keywords
+from hdlssstat.models.registry import own_options
+from hdlssstat.options import PER_ROW, SHARED_OPTIONS
 
 CLASSIFIERS = [getattr(wrappers, name)() for name in wrappers.__all__]
 
@@ -23,7 +24,7 @@ def test_scikit_learns_own_checks(estimator, check):
 @pytest.mark.parametrize("classifier", CLASSIFIERS, ids=repr)
 def test_a_classifier_is_its_method_with_every_option(classifier):
     y, x = problem()
-    options = {"priors", "seed", *keywords(MODELS[classifier._method].fit)}
+    options = {*SHARED_OPTIONS, *own_options(classifier._method)} - set(PER_ROW)
     assert set(classifier.get_params()) == options
     expected = hs.fit(y, x, classifier._method).predict_proba(x + 1)
     assert_close(classifier.fit(x, y).predict_proba(x + 1), expected, 0)

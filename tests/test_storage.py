@@ -152,9 +152,9 @@ def test_newer_and_foreign_files_are_refused(path):
     pickled = io.BytesIO()
     np.save(pickled, np.array([{}]))
     for change, message in (
-        (lambda document, _: document.update(format_version=2), "Upgrade"),
+        (lambda document, _: document.update(format_version=3), "Upgrade"),
         (lambda document, _: document.update(format="other"), "not an hdlssstat model"),
-        (lambda document, _: document["rule"].update(type="Path"), "damaged"),
+        (lambda document, _: document["fitted"]["rule"].update(type="Path"), "damaged"),
         (lambda _, members: members.update({"arrays/0.npy": pickled.getvalue()}), "damaged"),
     ):
         fitted.save(path)
@@ -164,6 +164,30 @@ def test_newer_and_foreign_files_are_refused(path):
         path.write_bytes(content)
         with pytest.raises(ModelFileError, match="not an hdlssstat model"):
             hs.load(path)
+
+
+def saved_array(values):
+    stream = io.BytesIO()
+    np.save(stream, values)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda document, _: document["design"]["labels"]["classes"]["items"].reverse(),
+        lambda document, _: document["stored"]["summary"]["notes"].pop(),
+        lambda document, _: document.pop("checksum"),
+        lambda document, _: document.update(format_version=1),
+        lambda _, members: members.update({"arrays/1.npy": saved_array(np.array([0.2, 0.3, 0.5]))}),
+        lambda _, members: members.update({"arrays/2.npy": saved_array(np.ones((3, 2)))}),
+    ],
+)
+def test_an_edited_model_is_refused(edit, path):
+    hs.fit(*problem(), "lda").save(path)
+    hs.load(rewritten(path, lambda *_: None))
+    with pytest.raises(ModelFileError, match="damaged"):
+        hs.load(rewritten(path, edit))
 
 
 @settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])

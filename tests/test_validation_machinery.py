@@ -108,9 +108,9 @@ def test_an_empty_crashing_or_wrong_case_fails(procedure, oracle, tmp_path):
 @pytest.mark.parametrize(
     ("target", "wrong", "status"),
     [
-        ("numerics.scores:posterior", lambda true, scores: true(scores * 1.000001), "caught"),
-        ("numerics.scores:posterior", lambda true, scores: true(scores), "missed"),
-        ("numerics.scores:posterior", lambda true, scores: scores.renamed, "not seeded"),
+        ("numerics.scores:log_posterior", lambda true, scores: true(scores * 1.000001), "caught"),
+        ("numerics.scores:log_posterior", lambda true, scores: true(scores), "missed"),
+        ("numerics.scores:log_posterior", lambda true, scores: scores.renamed, "not seeded"),
         ("numerics.scores:renamed", lambda true: None, "not seeded"),
         ("methods.lda:Renamed.fit", lambda true: None, "not seeded"),
     ],

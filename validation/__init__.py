@@ -31,6 +31,17 @@ def validate(
         Replay stored R output. Otherwise R is run, and its absence is an error.
     data : optional
         What `hs.read` returns, or anything with `endog` and `exog`, to compare with live R too.
+
+    Returns
+    -------
+    Conclusion
+        Its `passed` says whether the installation is qualified.
+
+    Examples
+    --------
+    >>> from hdlssstat import validation
+    >>> validation.validate("report", recorded=True).passed  # doctest: +SKIP
+    True
     """
     if data is not None and recorded:
         raise OptionError("Your own data need a live R: no output is recorded for them.")
@@ -44,5 +55,22 @@ def validate(
 
 
 def verify(directory: str | os.PathLike[str]) -> Conclusion:
-    """Pass only if the report is unedited, says "passed", and describes this installation."""
+    """Pass only if the report is unedited, says "passed", and describes this installation.
+
+    Parameters
+    ----------
+    directory : path
+        A folder that `validate` wrote.
+
+    Returns
+    -------
+    Conclusion
+        Its `concerns` list whatever has changed.
+
+    Examples
+    --------
+    >>> from hdlssstat import validation
+    >>> validation.verify("no-such-report").passed
+    False
+    """
     return check_report(Path(directory).expanduser())

@@ -90,7 +90,8 @@ def judge(check: Check, tolerance: Tolerance) -> Finding:
         else:
             shown = int(_gaps(theirs, expected.astype(np.float64)).argmax())
             in_r = _text(theirs[shown])
-    texts = "≤ " * (tolerance.kind == "at most") + _text(expected[shown]), _text(actual[shown])
+    sign = "≤ " if tolerance.kind == "at most" else ""
+    texts = sign + _text(expected[shown]), _text(actual[shown])
     return Finding(check.quantity, expected.size, *texts, digits, passed, in_r)
 
 

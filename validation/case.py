@@ -38,7 +38,7 @@ class Trial:
             data.y, return_inverse=True, return_counts=True
         )
         self.prior = self.counts / len(data.y) if data.prior is None else np.array(data.prior)
-        self._priors = {} if data.prior is None else {"priors": data.prior}
+        self._priors: dict[str, Any] = {} if data.prior is None else {"priors": data.prior}
         self._oracle = oracle
 
     def fit(self, method: str, **options: Any) -> Any:

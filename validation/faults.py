@@ -27,10 +27,17 @@ def _self_rank_kept(true: Any, method: Any, sample: Any) -> Any:
     return profiler, profiles
 
 
-def _tuned_once(true: Any, method: Any, sample: Any, rule: Any) -> Any:
+def _tuned_once(true: Any, procedure: Any, sample: Any, fitted: Any) -> Any:
+    method = procedure.method
     if method.is_tuned and hasattr(method, "threshold"):
-        method = replace(method, threshold=rule.threshold)
-    return true(method, sample, rule)
+        procedure = replace(procedure, method=replace(method, threshold=fitted.rule.threshold))
+    return true(procedure, sample, fitted)
+
+
+def _prepared_once(true: Any, sample: Any, rows: Any) -> Any:
+    """A fold whose steps were fitted to all the rows."""
+    part = true(sample.with_features(sample.x), rows)
+    return replace(part, transforms=sample.transforms)
 
 
 def _fold_priors(true: Any, sample: Any, rows: Any) -> Any:
@@ -48,7 +55,7 @@ def _last_of_tied(true: Any, scores: Any, costs: Any = None) -> Any:
     return true(scores + 1e-6 * np.arange(scores.shape[-1]), costs)
 
 
-_CONTRASTS, _ASSESSMENT = "methods.nsc:Centroids.contrasts", "models.assessment:Assessment"
+_CONTRASTS, _ASSESSMENT = "methods.nsc:Centroids.contrasts", "assessment.assessment:Assessment"
 FAULTS = (
     Fault("A plus for the minus in mₖ", "NSC-1", _CONTRASTS, _plus_in_standard_error),
     Fault(
@@ -125,13 +132,13 @@ FAULTS = (
     Fault(
         "One residual degree of freedom too many in MANOVA",
         "TAB-1",
-        "inference.canonical:manova",
+        "stats.canonical:manova",
         lambda true, values, size, between, within: true(values, size, between, within + 1),
     ),
     Fault(
         "Removals left out of the stepwise table",
         "TAB-5",
-        "models.classical:ClassicalResults.steps",
+        "models.classical.results:ClassicalResults.steps",
         lambda true, results: true(results).query("action == 'entered'"),
     ),
     Fault(
@@ -158,15 +165,20 @@ FAULTS = (
         "models.results:Results.loo",
         lambda _, results: results.resubstitution(),
     ),
-    Fault("Priors re-estimated in each fold", "EST-1", "core.sample:Sample.without", _fold_priors),
+    Fault(
+        "Priors re-estimated in each fold", "EST-1", "procedure.sample:Sample.without", _fold_priors
+    ),
     Fault(
         "Groups split across folds",
         "EST-2",
-        "core.splits:stratified_folds",
+        "procedure.folds:stratified_folds",
         lambda true, sample, *args: true(replace(sample, groups=None), *args),
     ),
     Fault(
-        "The threshold tuned outside the fold", "EST-3", "core.heldout:leave_one_out", _tuned_once
+        "The threshold tuned outside the fold",
+        "EST-3",
+        "procedure.procedure:Procedure.leave_one_out",
+        _tuned_once,
     ),
     Fault(
         "Features selected outside the fold",
@@ -175,9 +187,15 @@ FAULTS = (
         lambda true, rule, sample: true(rule, sample.cut_from[0] if sample.cut_from else sample),
     ),
     Fault(
+        "Features screened outside the fold",
+        "PRE-2",
+        "procedure.sample:Sample.without",
+        _prepared_once,
+    ),
+    Fault(
         "The observed labels not counted among the permutations",
         "EST-4",
-        "models.permutation:PermutationTest.pvalue",
+        "assessment.permutation:PermutationTest.pvalue",
         lambda _, test: np.mean(test.null_distribution <= test.statistic),
     ),
     Fault(
@@ -196,28 +214,30 @@ FAULTS = (
     Fault(
         "Bonferroni's adjustment for Holm's",
         "DIA-1",
-        "inference.testing:holm",
+        "stats.testing:holm",
         lambda _, pvalues: np.minimum(1, pvalues * len(pvalues)),
     ),
     Fault(
         "n − 1 for n in Mardia's tests",
         "DIA-1",
-        "inference.normality:whitened",
+        "stats.normality:whitened",
         lambda true, points: true(points) * np.sqrt(1 - 1 / len(points)),
     ),
     Fault(
         "Features matched by position",
         "GEN-1",
-        "data.features:Features.match",
+        "inputs.features:Features.match",
         lambda true, features, new: true(features, np.asarray(new)),
     ),
     Fault(
         "The cost matrix transposed",
         "GEN-2",
-        "numerics.scores:decide",
+        "procedure.prediction:Prediction.of",
         lambda true, scores, costs=None: true(scores, None if costs is None else costs.T),
     ),
-    Fault("Ties given to the last class", "GEN-2", "numerics.scores:decide", _last_of_tied),
+    Fault(
+        "Ties given to the last class", "GEN-2", "procedure.prediction:Prediction.of", _last_of_tied
+    ),
     Fault(
         "Data held in single precision",
         "GEN-5",

@@ -9,8 +9,8 @@ from typing import Any
 
 from hdlssstat.atomic import atomic_write
 from hdlssstat.errors import MissingExtraError
-from hdlssstat.reporting.document import as_data
-from hdlssstat.reporting.formats import FORMATS, json_bytes
+from hdlssstat.reports.document import as_data
+from hdlssstat.reports.formats import FORMATS, json_bytes
 
 from . import report
 from .installation import REPORT_FILES, differences, file_hashes

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 import hdlssstat
-from hdlssstat.reporting import provenance
+from hdlssstat.reports import provenance
 
 REPORT_FILES = ("validation.html", "validation.pdf", "validation.json")
 
@@ -69,7 +69,9 @@ def inspect_installation() -> Installation:
         _against_record(files),
         _inspection(
             "The running version is the installed one",
-            [f"{version} is running, and {registered} is installed"] * (registered != version),
+            []
+            if registered == version
+            else [f"{version} is running, and {registered} is installed"],
             version,
         ),
         _inspection("Dependencies have allowed versions", unmet, f"all {len(installed)} do"),

@@ -9,7 +9,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from hdlssstat.reporting import provenance
+from hdlssstat.reports import provenance
 
 from .agreement import DIRECT
 from .case import Case, Evidence

@@ -2,7 +2,7 @@
 
 import sys
 
-from hdlssstat.reporting.provenance import utc_now
+from hdlssstat.reports.provenance import utc_now
 
 from .cases import built_in_cases
 from .oracles.r import LiveR

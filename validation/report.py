@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from hdlssstat.reporting.document import (
+from hdlssstat.reports.document import (
     TONES,
     Banner,
     Bullets,

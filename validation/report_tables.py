@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from hdlssstat.reporting.document import Bullets, Column, Part, Section, Table, Text
+from hdlssstat.reports.document import Bullets, Column, Part, Section, Table, Text
 
 from .case import Evidence
 from .qualification import Qualification, combined_status, fewest_digits
@@ -173,7 +173,7 @@ def _families(outcomes: Sequence[Outcome]) -> list[list[Outcome]]:
 
 
 def _some(outcomes: Sequence[Outcome], most: int = 6) -> str:
-    more = f" and {len(outcomes) - most} more" * (len(outcomes) > most)
+    more = f" and {len(outcomes) - most} more" if len(outcomes) > most else ""
     return ranges(outcome.id for outcome in outcomes[:most]) + more or "no case"
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from typing import Any
 from unittest import mock
 
@@ -40,6 +40,8 @@ def seeded(fault: Fault) -> Iterator[None]:
         raise MissingTargetError(f"There is no {fault.target}.") from None
     if isinstance(true, property | cached_property):
         replacement: Any = property(lambda self: fault.wrong(true.__get__, self))
+    elif isinstance(true, classmethod):
+        replacement = staticmethod(partial(fault.wrong, getattr(owner, name)))
     else:
         replacement = wraps(true)(lambda *args, **options: fault.wrong(true, *args, **options))
     # A function is replaced in every module that has imported it.

@@ -1,31 +1,31 @@
 """The package's public functions, found by inspection, and which of them the cases really call."""
 
 import inspect
-import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
 from functools import cached_property, wraps
-from importlib import import_module
 from types import FunctionType
 from typing import Any
 from unittest import mock
 
 import hdlssstat as hs
-from hdlssstat import models
+from hdlssstat import api
+from hdlssstat import sklearn as estimators
 
 # Members that compute no statistic of their own, by pattern.
 EXEMPT = {
     "They draw or lay out figures that other functions compute": (
         "*.plot*",
         "*.summary",
-        "*.blocks",
-        "*.normality_block",
+        "Summary.*",
         "Results.report",
     ),
     "They hold or name what the user gave": (
-        "Results.of",
+        "Results.method",
+        "Results.rule",
+        "Results.params",
         "Results.model",
         "Results.classes",
         "Results.feature_names",
@@ -36,26 +36,30 @@ EXEMPT = {
 def statistical_functions() -> dict[str, tuple[Any, str]]:
     """Each one's name, with the class or module that holds it and its attribute there."""
     found: dict[str, tuple[Any, str]] = {}
-    for module in (hs, hs.simulate, hs.datasets):
-        prefix = module.__name__.replace("hdlssstat", "hs")
+    for prefix, module in (("hs", api), ("hs.simulate", hs.simulate), ("hs.datasets", hs.datasets)):
         names = (name for name in module.__all__ if inspect.isfunction(getattr(module, name)))
         found |= {f"{prefix}.{name}": (module, name) for name in names}
-    homes = [f"models.{module.name}" for module in pkgutil.iter_modules(models.__path__)]
-    for module in (import_module(f"hdlssstat.{home}") for home in [*homes, "sklearn"]):
-        prefix = "sklearn." * module.__name__.endswith("sklearn")
-        for _, owner in inspect.getmembers(module, inspect.isclass):
-            for name, member in vars(owner).items():
-                is_code = isinstance(
-                    member, FunctionType | property | cached_property | classmethod
-                )
-                if is_code and owner.__module__ == module.__name__ and not name.startswith("_"):
-                    found[f"{prefix}{owner.__name__.lstrip('_')}.{name}"] = owner, name
+    for owner in _public_classes():
+        # Results is put together from several classes, and users see only the whole.
+        title = "Results" if owner in hs.Results.__mro__ else owner.__name__.lstrip("_")
+        prefix = "sklearn." if owner.__module__ == estimators.__name__ else ""
+        for name, member in vars(owner).items():
+            is_code = isinstance(member, FunctionType | property | cached_property | classmethod)
+            if is_code and not name.startswith("_"):
+                found[f"{prefix}{title}.{name}"] = owner, name
     patterns = [pattern for group in EXEMPT.values() for pattern in group]
     return {
         name: found[name]
         for name in sorted(found, key=str.lower)
         if not any(fnmatchcase(name, pattern) for pattern in patterns)
     }
+
+
+def _public_classes() -> set[type]:
+    """The classes that the package exports, and their own bases."""
+    exported = (getattr(module, name) for module in (api, estimators) for name in module.__all__)
+    bases = (base for kind in exported if inspect.isclass(kind) for base in kind.__mro__)
+    return {base for base in bases if base.__module__.startswith("hdlssstat.")}
 
 
 @contextmanager

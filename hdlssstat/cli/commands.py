@@ -15,6 +15,7 @@ from hdlssstat.cli.options import (
     Labels,
     Layout,
     method_options,
+    model_options,
     option,
     with_option_sets,
 )
@@ -94,7 +95,9 @@ def fit(
     table = layout.read_labelled(data, labels)
     if not as_json:
         output.print_description(table.description)
-    results = hs.fit(table.endog, table.exog, method, **(fitting.keywords(table) | shared), **own)
+    results = hs.fit(
+        table.endog, table.exog, method, **(model_options(fitting, table) | shared), **own
+    )
     summary = results.summary()
     # Files come before the summary, so that a reader who stops early, as head does, loses none.
     if save is not None:
@@ -139,7 +142,7 @@ def predict(
 
     from hdlssstat.atomic import atomic_write
     from hdlssstat.cli import output
-    from hdlssstat.core.options import choice
+    from hdlssstat.inputs.arguments import choice
 
     protect(out, "predictions", output.holds_predictions)
     results = hs.load(model)
@@ -152,9 +155,13 @@ def predict(
             f"{model} comes from a formula with categories or computed terms, which the command "
             "line does not evaluate. Predict from Python or R."
         )
-    table = layout.read(data, features=features.names)
-    by_position = " The model's features have no names, so they are matched by position."
-    tell(with_flags(table.description) + by_position * (features.names is None))
+    table = layout.read(
+        data, features=None if features.names is None else results.required_features
+    )
+    description = with_flags(table.description)
+    if features.names is None:
+        description += " The model's features have no names, so they are matched by position."
+    tell(description)
     calls = results.predict(table.exog, min_gap=min_gap), results.predict_proba(table.exog)
     if as_json:
         records = output.prediction_records(*calls)
@@ -199,7 +206,12 @@ def compare(
     if not as_json:
         output.print_description(table.description)
     comparison = hs.compare(
-        table.endog, table.exog, names, folds=folds, repeats=repeats, **fitting.keywords(table)
+        table.endog,
+        table.exog,
+        names,
+        folds=folds,
+        repeats=repeats,
+        **model_options(fitting, table),
     )
     if as_json:
         records = output.table_records(comparison.table)
@@ -245,7 +257,7 @@ def validate(
         raise OptionError(f"--out must be a folder, and {out} is a file.")
     check_outputs(out.glob("validation.*"), filter(None, [data, *labels.files]))
 
-    from hdlssstat import validation
+    import hdlssstat.validation as validation
 
     table = None if data is None else layout.read_labelled(data, labels)
     if table is not None:
@@ -262,7 +274,7 @@ def verify(
 
     The exit status is 0 only if the report is unedited and the installation unchanged.
     """
-    from hdlssstat import validation
+    import hdlssstat.validation as validation
 
     _conclude(validation.verify(directory), as_json)
 

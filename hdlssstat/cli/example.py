@@ -1,9 +1,9 @@
 """The worked example: fit the Khan training set, then classify its test set."""
 
 import hdlssstat as hs
+from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.cli import output
-from hdlssstat.models.assessment import Assessment
-from hdlssstat.render.summary import Block, Summary, cell
+from hdlssstat.summary import Block, Summary, cell
 
 _SUMMARISED = ("rank", "nsc")
 
@@ -35,7 +35,7 @@ def run_example(as_json: bool) -> None:
 def _test_table(tests: dict[str, Assessment]) -> Summary:
     rows = tuple(
         (
-            name + " (the default)" * (name == "auto"),
+            f"{name} (the default)" if name == "auto" else name,
             f"{test.n_errors:g} of {test.nobs}",
             cell(test.error_rate),
             " to ".join(map(cell, test.conf_int())),

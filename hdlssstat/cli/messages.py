@@ -4,21 +4,25 @@ import re
 import sys
 
 from hdlssstat.errors import HdlssError
+from hdlssstat.options import SHARED_OPTIONS
 
-_FLAGGED = (
-    "label|sample_sheet|groups|ids|samples|exclude|table|skip|separator|decimal|encoding|na_labels"
-    "|similar_labels|method|priors|costs|missing|seed|n_jobs|folds|repeats|min_gap"
-)
+_READING = "label sample_sheet ids samples exclude table skip separator decimal encoding na_labels"
+_OTHERS = "similar_labels method folds repeats min_gap"
+_FLAGGED = "|".join([*_READING.split(), *_OTHERS.split(), *SHARED_OPTIONS])
 _KEYWORD = re.compile(rf"`({_FLAGGED})`|(?<![\w'])({_FLAGGED})=(\"[^\"]*\"|'[^']*'|\d+)")
+
+
+def flag_of(keyword: str) -> str:
+    """--min-gap for min_gap, and --jobs for n_jobs."""
+    return "--" + keyword.removeprefix("n_").replace("_", "-")
 
 
 def with_flags(text: str) -> str:
     """Turn missing="drop" into --missing drop, and so on."""
 
     def flag(match: re.Match[str]) -> str:
-        name = (match[1] or match[2]).removeprefix("n_").replace("_", "-")
         value = re.sub(r"^[\"']([\w-]+)[\"']$", r"\1", match[3] or "")
-        return f"--{name} {value}".rstrip()
+        return f"{flag_of(match[1] or match[2])} {value}".rstrip()
 
     text = text.replace("ids=False", "--no-ids").replace("recorded=True", "--recorded")
     return _KEYWORD.sub(flag, text)

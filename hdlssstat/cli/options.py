@@ -3,17 +3,19 @@
 import inspect
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, dataclass, is_dataclass, make_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from hdlssstat.cli.messages import flag_of
 from hdlssstat.errors import OptionError
+from hdlssstat.options import PER_ROW, SHARED_OPTIONS
 
 if TYPE_CHECKING:
-    from hdlssstat.files import FileData
+    from hdlssstat.readers import FileData
 
 
 def option(metavar: str, text: str, *names: str) -> Any:
@@ -35,9 +37,7 @@ class Labels:
     sample_sheet: Annotated[
         Path | None, option("FILE", "A table with the label column, joined by sample id.")
     ] = None
-    groups: Annotated[
-        str | None, option("COLUMN", "Samples that share a value here stay in one fold.")
-    ] = None
+    groups: Annotated[str | None, option("COLUMN", SHARED_OPTIONS["groups"].help)] = None
     na_labels: Annotated[str | None, option("missing|class", "What a label NA means.")] = None
     similar_labels: Annotated[
         str | None, option("merge|keep", "What to do with labels such as Tumor and tumor.")
@@ -69,7 +69,7 @@ class Layout:
     encoding: Annotated[str, option("NAME", "If not UTF-8: cp1252, utf-16, ...")] = "utf-8"
 
     def read(self, path: Path, **others: Any) -> "FileData":
-        from hdlssstat.files import read
+        from hdlssstat.readers import read
 
         options: dict[str, Any] = asdict(self) | {"exclude": self.exclude or ()}
         if options.pop("no_ids"):
@@ -84,33 +84,24 @@ class Layout:
         return self.read(path, **asdict(labels))
 
 
-@dataclass(frozen=True)
-class Fitting:
-    """The options of every model."""
+def _flag(name: str) -> Any:
+    """A shared option as a flag. Its text is read by `model_options`, and checked by the model."""
+    declared = SHARED_OPTIONS[name]
+    kind = int if type(declared.default) is int else str
+    return Annotated[kind | None, option(declared.metavar, declared.help, flag_of(name))]
 
-    priors: Annotated[
-        str | None,
-        option("PRIORS", "'equal', or as in A=0.2,B=0.8. By default the classes' proportions."),
-    ] = None
-    costs: Annotated[
-        str | None, option("COSTS", "The cost of missing each class, as in A=1,B=5.")
-    ] = None
-    missing: Annotated[
-        str, option("raise|drop", "Stop at a missing value (the default), or drop its sample.")
-    ] = "raise"
-    seed: Annotated[int, option("N", "Fixes the folds; 0 by default.")] = 0
-    jobs: Annotated[int, option("N", "Parallel workers; 1 by default, -1 for every core.")] = 1
 
-    def keywords(self, data: "FileData") -> dict[str, Any]:
-        named = self.priors is None or self.priors.isalpha()
-        return {
-            "priors": self.priors if named else _by_class("priors", self.priors),
-            "costs": _by_class("costs", self.costs),
-            "missing": self.missing,
-            "groups": data.groups,
-            "seed": self.seed,
-            "n_jobs": self.jobs,
-        }
+# The options of every model, apart from those that name a column of the file.
+Fitting: Any = make_dataclass(
+    "Fitting", [(name, _flag(name), None) for name in SHARED_OPTIONS if name not in PER_ROW]
+)
+
+
+def model_options(fitting: Any, data: "FileData") -> dict[str, Any]:
+    """The keywords for `hs.fit` that the flags and the file's own columns give."""
+    given = {name: text for name, text in asdict(fitting).items() if text is not None}
+    options = {name: _READERS.get(name, _plain)(name, text) for name, text in given.items()}
+    return options | {name: getattr(data, name) for name in PER_ROW}
 
 
 def with_option_sets(command: Callable[..., None]) -> Callable[..., None]:
@@ -161,10 +152,22 @@ def _value(text: str) -> Any:
     return words.get(text.lower(), text)
 
 
-def _by_class(name: str, text: str | None) -> Any:
-    """A number for each class, from A=0.2,B=0.8 or from a JSON object."""
-    if text is None:
-        return None
+def _plain(name: str, text: Any) -> Any:
+    return _value(text) if isinstance(text, str) else text
+
+
+def _steps(name: str, text: str) -> Any:
+    """Steps, from log,screen=500."""
+    if text in ("auto", "none"):
+        return [] if text == "none" else text
+    steps = [[part.strip() for part in step.split("=", 1)] for step in text.split(",")]
+    return [step[0] if len(step) == 1 else tuple(step) for step in steps]
+
+
+def _by_class(name: str, text: str) -> Any:
+    """A number for each class, from A=0.2,B=0.8 or from a JSON object; or a word, as "equal"."""
+    if name == "priors" and text.isalpha():
+        return text
     try:
         if text.startswith("{"):
             return json.loads(text)
@@ -174,3 +177,10 @@ def _by_class(name: str, text: str | None) -> Any:
         raise OptionError(
             f"`{name}` takes a number for each class, as in A=0.2,B=0.8, not {text!r}."
         ) from None
+
+
+_READERS: dict[str, Callable[[str, str], Any]] = {
+    "priors": _by_class,
+    "costs": _by_class,
+    "preprocess": _steps,
+}

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.cli.messages import with_flags
-from hdlssstat.data.naming import label_text
 from hdlssstat.errors import DataError, ModelFileError
-from hdlssstat.models.assessment import Assessment
+from hdlssstat.inputs.naming import label_text
+from hdlssstat.models.registry import load
 from hdlssstat.models.results import Results
-from hdlssstat.render.summary import WIDTH
-from hdlssstat.storage import load
+from hdlssstat.summary import WIDTH
 
 # In much of Europe, a spreadsheet starts a new cell at a semicolon.
 _FORMULA_START = re.compile(r'(^|;)(?=[ "]*[=+\-@])')

@@ -31,6 +31,17 @@ def khan() -> Dataset:
     The classes are Burkitt lymphoma (BL), Ewing sarcoma (EWS), neuroblastoma (NB) and
     rhabdomyosarcoma (RMS). From Khan et al., Nature Medicine 7, 673-679 (2001), as distributed in
     the ISLP package. Genes are named by their position, V1 to V2308.
+
+    Returns
+    -------
+    Dataset
+        Training and test labels and features.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> hs.datasets.khan()
+    <Dataset: 63 training and 20 test rows of 2,308 features>
     """
     with (files(__name__) / "khan.npz").open("rb") as file, np.load(file) as arrays:
         values, labels, is_test = arrays["expression"], arrays["tumour"], arrays["is_test"]

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import numpy as np
 from scipy import special
 
-from hdlssstat.core.sample import Sample
 from hdlssstat.errors import DataError
 from hdlssstat.methods.gaussians import DensityTerms, Gaussians
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.sample import Sample
 
-PREDICTIONS = ("plug-in", "predictive", "debiased")
+Density = Literal["plug-in", "predictive", "debiased"]
+PLUG_IN: Density = "plug-in"
 
 
 def log_densities(gaussians: Gaussians, x: Matrix, prediction: str) -> FloatArray:
@@ -43,7 +46,7 @@ def require_theory(gaussians: Gaussians, prediction: str) -> None:
 
 
 def _least_df(size: int, prediction: str) -> int:
-    return size + 2 * (prediction == "debiased")
+    return size + 2 if prediction == "debiased" else size
 
 
 def _log_densities(terms: DensityTerms, size: int, prediction: str) -> FloatArray:

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from hdlssstat.core.method import Method
-from hdlssstat.core.sample import Sample
 from hdlssstat.errors import SingularCovarianceError
 from hdlssstat.methods.gaussians import Estimation, Gaussians
 from hdlssstat.methods.kernel import Kernel, KernelMeans
-from hdlssstat.numerics.arrays import FloatArray
-from hdlssstat.numerics.box import box_m
+from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.covariance import Covariance
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
+from hdlssstat.stats.box import box_m
 
-COVARIANCES = ("pooled", "separate", "identity", "diagonal", "test")
+Form = Literal["pooled", "separate", "identity", "diagonal", "test"]
 BOX_LEVEL = 0.05
 
 
+@record("distance.rule")
 @dataclass(frozen=True, eq=False)
 class DistanceRule:
     """Scores of minus half the squared distance, plus the log prior."""
@@ -29,6 +32,10 @@ class DistanceRule:
     bias: FloatArray  # (classes,)
     log_prior: FloatArray
 
+    @property
+    def columns(self) -> IntArray:
+        return self.centres.columns
+
     def distances(self, x: Matrix) -> FloatArray:
         return self.centres.distances(x) - self.bias
 
@@ -36,6 +43,7 @@ class DistanceRule:
         return self.log_prior - self.distances(x) / 2
 
 
+@record("distance")
 @dataclass(frozen=True, eq=False)
 class Nearest(Method[DistanceRule]):
     """Options of the distance rule."""
@@ -97,6 +105,6 @@ class Nearest(Method[DistanceRule]):
             covariances = (Covariance.diagonal(sample.moments.varying.astype(np.float64)),)
         if self.weights is None:
             return replace(gaussians, covariances=covariances)
-        roots = np.sqrt(self.weights)
+        roots = np.sqrt(sample.by_feature("weights", self.weights))
         weighted = tuple(replace(c, inverse_scale=c.inverse_scale * roots) for c in covariances)
         return replace(gaussians, covariances=weighted, is_classical=False)

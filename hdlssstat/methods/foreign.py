@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlssstat.core.method import Method
-from hdlssstat.core.sample import Sample
-from hdlssstat.numerics.arrays import FloatArray, indicator
+from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.estimators import Naming, seeded_clone
+from hdlssstat.procedure.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +21,11 @@ class ForeignRule:
 
     estimator: Any
     classes: pd.Index
-    columns: pd.Index | None
+    names: pd.Index | None
+    columns: IntArray
 
     def log_scores(self, x: Matrix) -> FloatArray:
-        data = _as_given(x, self.columns)
+        data = Naming.table(x, self.names)
         if hasattr(self.estimator, "predict_proba"):
             order = pd.Index(self.estimator.classes_).get_indexer(self.classes)
             posterior = self.estimator.predict_proba(data)[:, order]
@@ -36,28 +38,13 @@ class ForeignRule:
 
 @dataclass(frozen=True, eq=False)
 class Foreign(Method[ForeignRule]):
-    """`labels` gives each class its own label, which options such as `class_weight` may name."""
+    """The unfitted classifier."""
 
     estimator: Any
-    labels: dict[str, Any]
-    columns: pd.Index | None
+    naming: Naming
 
     def fit(self, sample: Sample) -> ForeignRule:
-        from sklearn.base import clone
-
-        estimator = clone(self.estimator)
-        unseeded = [
-            name
-            for name, value in estimator.get_params().items()
-            if name.endswith("random_state") and value is None
-        ]
-        estimator.set_params(**dict.fromkeys(unseeded, sample.seed))
-        classes = pd.Index([self.labels[name] for name in sample.classes])
-        estimator.fit(_as_given(sample.x, self.columns), classes.to_numpy()[sample.y])
-        return ForeignRule(estimator, classes, self.columns)
-
-
-def _as_given(x: Matrix, columns: pd.Index | None) -> Any:
-    """A copy, since a pipeline may work in place; with the names that its steps may select by."""
-    values = x.stored().copy()
-    return values if columns is None or x.is_sparse else pd.DataFrame(values, columns=columns)
+        estimator = seeded_clone(self.estimator, sample)
+        classes, names = self.naming.classes(sample), self.naming.columns(sample)
+        estimator.fit(Naming.table(sample.x, names), classes.to_numpy()[sample.y])
+        return ForeignRule(estimator, classes, names, np.arange(sample.n_features))

@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from hdlssstat.core.method import refits_are_quick
-from hdlssstat.core.sample import Sample
 from hdlssstat.errors import SingularCovarianceError
-from hdlssstat.methods.stepwise import Step, Stepwise
+from hdlssstat.methods.stepwise import Move, Stepwise
 from hdlssstat.numerics import robust
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.covariance import RANK_TOLERANCE, Covariance
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.residuals import Residuals
+from hdlssstat.procedure.contract import refits_are_quick
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
-ESTIMATORS = ("moment", "mle", "t", "mcd")
-TARGETS = ("diagonal", "identity", "pooled")
+Estimator = Literal["moment", "mle", "t", "mcd"]
+Target = Literal["diagonal", "identity", "pooled"]
 # A row whose removal shrinks a variance below this share is refitted, not downdated.
 _FRAGILE = 1e-2
 
 
+@record("gaussians")
 @dataclass(frozen=True, eq=False)
 class Gaussians:
     """Class means, with one covariance for all classes or one for each."""
@@ -35,11 +38,19 @@ class Gaussians:
     divisors: FloatArray  # (covariances,)
     # Whether each is a scatter matrix of full rank over its divisor, as classical theory needs.
     is_classical: bool
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Move, ...] = ()
 
     @property
     def is_pooled(self) -> bool:
         return len(self.shrinkage) == 1
+
+    @property
+    def selected(self) -> IntArray:
+        """The features in use; after stepwise selection, in the order in which they entered."""
+        if not self.steps:
+            return self.columns
+        entered = np.array(list(dict.fromkeys(move.feature for move in self.steps)))
+        return entered[np.isin(entered, self.columns)]
 
     @property
     def df(self) -> FloatArray:
@@ -104,13 +115,14 @@ class DensityTerms:
     df: FloatArray
 
 
+@record("gaussians.estimation")
 @dataclass(frozen=True, eq=False)
 class Estimation:
     """How to estimate them. A shrinkage of None is none at full rank, and analytic otherwise."""
 
     shrinkage: float | None = None
-    target: str = "diagonal"
-    estimator: str = "moment"
+    target: Target = "diagonal"
+    estimator: Estimator = "moment"
     nu: float = 5.0
     pooling: float = 0.0
     components: int | None = None
@@ -151,7 +163,7 @@ class Estimation:
         searches = self.estimator == "t" or self.stepwise is not None
         return closed_form or refits_are_quick(sample, tuned=searches)
 
-    def _features(self, sample: Sample) -> tuple[BoolArray, tuple[Step, ...]]:
+    def _features(self, sample: Sample) -> tuple[BoolArray, tuple[Move, ...]]:
         if self.stepwise is None:
             return sample.moments.varying, ()
         chosen, steps = self.stepwise.select(sample)
@@ -163,7 +175,7 @@ class Estimation:
         """Centres and row weights, and each class's weighted sums of squares."""
         moments, y = sample.moments, sample.y
         if self.estimator in ("moment", "mle"):
-            divisors = sample.counts - float(self.estimator == "moment")
+            divisors = sample.counts - (1.0 if self.estimator == "moment" else 0.0)
             return robust.Weighting(moments.means, np.ones(len(y)), divisors), moments.squares
         self._require_rows(sample, int(used.sum()), pooled)
         points = sample.x.dense(np.flatnonzero(used))

@@ -8,17 +8,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from hdlssstat.core.sample import Sample
 from hdlssstat.errors import DataError
-from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, indicator, slices
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator, slices
 from hdlssstat.numerics.covariance import weighted_distances
 from hdlssstat.numerics.distances import distances_between, distances_within
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
 KERNELS = ("rbf", "laplacian", "linear", "polynomial")
 
 
+@record("kernel")
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """exp(-γ d), with d squared Euclidean or Manhattan; x·y; (1 + γ x·y)^degree; or a function.
@@ -83,6 +85,7 @@ class Kernel:
         return None
 
 
+@record("kernel.means")
 @dataclass(frozen=True, eq=False)
 class KernelMeans:
     """Each class's mean in feature space, as an average of the training rows."""
@@ -91,6 +94,10 @@ class KernelMeans:
     reference: Matrix
     averages: FloatArray  # (rows, classes)
     lengths: FloatArray  # (classes,): each mean's squared length
+
+    @property
+    def columns(self) -> IntArray:
+        return np.arange(self.reference.shape[1])
 
     def distances(self, x: Matrix) -> FloatArray:
         squared = np.empty((len(x), len(self.lengths)))

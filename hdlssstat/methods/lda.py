@@ -6,15 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdlssstat.core.method import Method
-from hdlssstat.core.sample import Sample
-from hdlssstat.methods.densities import left_out_log_densities, log_densities, require_theory
+from hdlssstat.methods.densities import (
+    PLUG_IN,
+    left_out_log_densities,
+    log_densities,
+    require_theory,
+)
 from hdlssstat.methods.gaussians import Estimation, Gaussians
-from hdlssstat.numerics.arrays import FloatArray, row_norms
+from hdlssstat.numerics.arrays import FloatArray, IntArray, row_norms
 from hdlssstat.numerics.covariance import RANK_TOLERANCE
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
 
+@record("lda.rule")
 @dataclass(frozen=True, eq=False)
 class LinearRule:
     """Linear scores, and the discriminant axes. It holds no training row."""
@@ -29,6 +36,10 @@ class LinearRule:
     n_components: int | None
     prediction: str
     log_prior: FloatArray
+
+    @property
+    def columns(self) -> IntArray:
+        return self.gaussians.columns
 
     def log_scores(self, x: Matrix) -> FloatArray:
         if self.prediction != "plug-in":
@@ -45,12 +56,13 @@ class LinearRule:
         return x.project(self.centre, self.scalings[: self.n_components])
 
 
+@record("lda")
 @dataclass(frozen=True, eq=False)
 class Linear(Method[LinearRule]):
     """Options of LDA."""
 
     estimation: Estimation = Estimation()  # noqa: RUF009 (it is frozen)
-    prediction: str = "plug-in"
+    prediction: str = PLUG_IN
     n_components: int | None = None
 
     def fit(self, sample: Sample) -> LinearRule:
@@ -76,6 +88,13 @@ class Linear(Method[LinearRule]):
             prediction=self.prediction,
             log_prior=sample.log_prior,
         )
+
+    @property
+    def selects(self) -> bool:
+        return self.estimation.stepwise is not None
+
+    def selected(self, rule: LinearRule) -> IntArray:
+        return rule.gaussians.selected
 
     def loo_is_quick(self, sample: Sample, rule: LinearRule) -> bool:
         return self.estimation.loo_is_quick(sample, self._has_closed_loo(sample, rule))

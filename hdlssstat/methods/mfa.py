@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
-from hdlssstat.core.method import Method
-from hdlssstat.core.sample import Sample
 from hdlssstat.methods.lda import Linear, LinearRule
-from hdlssstat.numerics.arrays import BoolArray, FloatArray, row_norms
-from hdlssstat.numerics.covariance import Covariance
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, orient, row_norms
+from hdlssstat.numerics.covariance import principal_axes
 from hdlssstat.numerics.distances import distances_within, tie_width
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.numerics.residuals import Residuals
+from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
+Penalty = Literal["class", "sample"]
+_DEFAULT_K2 = {"class": 20, "sample": 5}
 _LEAST_RIDGE = 1e-6
 # An eigenvalue below this share of the largest is zero, and its direction is arbitrary.
 _NEGLIGIBLE = 1e-9
-# An axis found from a Gram matrix, with less than this share of the variance, has lost its digits.
-_BLURRED = 1e-8
 
 
+@record("mfa.rule")
 @dataclass(frozen=True, eq=False)
 class MarginalRule:
     """A projection, and LDA on the projected rows."""
@@ -35,6 +37,10 @@ class MarginalRule:
     epsilon: float
     classifier: LinearRule
 
+    @property
+    def columns(self) -> IntArray:
+        return np.flatnonzero(self.projection.any(axis=0))
+
     def transform(self, x: Matrix) -> FloatArray:
         return x.project(self.centre, self.projection)
 
@@ -42,22 +48,28 @@ class MarginalRule:
         return self.classifier.log_scores(Matrix(self.transform(x)))
 
 
+@record("mfa")
 @dataclass(frozen=True, eq=False)
 class Marginal(Method[MarginalRule]):
     """Options of MFA. ε is `ridge` times the mean eigenvalue of Xᵀ L_w X in the rows' span."""
 
     n_components: int | None = None
     k1: int = 5
-    k2: int = 20
-    penalty: str = "class"
+    k2: int | None = None
+    penalty: Penalty = "class"
     ridge: float | None = None
+
+    @property
+    def margin_pairs(self) -> int:
+        """k2, whose default depends on the penalty graph."""
+        return _DEFAULT_K2[self.penalty] if self.k2 is None else self.k2
 
     def fit(self, sample: Sample) -> MarginalRule:
         count, moments = len(sample), sample.moments
         require_memory(
             40 * count**2, f"Neighbour graphs on {count:,} rows", 'Use fewer rows, or method="lda".'
         )
-        span, scale = self.span(sample)
+        span, scale = principal_axes(sample.x, moments)
         points = span.coordinates(sample.x, moments.centre)
         within, between = (_scatter(graph, points) for graph in self.graphs(sample))
         # The nearer the span comes to one dimension a row, the more the graphs can be overfitted.
@@ -68,9 +80,7 @@ class Marginal(Method[MarginalRule]):
         eigenvalues, axes = _largest(between, within + epsilon * np.eye(span.rank))
         kept = min(len(eigenvalues), self.n_components or 2 * sample.n_classes)
         projection = span.directions(axes[:kept]) * scale
-        # An axis's sign is arbitrary: its first weight of real size is made positive.
-        first = (np.abs(projection) > 0.5 * np.abs(projection).max(axis=1)[:, None]).argmax(axis=1)
-        signs = np.sign(projection[np.arange(kept), first])
+        signs = orient(projection)
         embedded = Matrix(points @ axes[:kept].T * (scale * signs))
         return MarginalRule(
             centre=moments.centre,
@@ -81,32 +91,20 @@ class Marginal(Method[MarginalRule]):
             classifier=Linear().fit(sample.with_features(embedded)),
         )
 
-    @staticmethod
-    def span(sample: Sample) -> tuple[Covariance, float]:
-        """The rows' principal axes, and the one scale that all features are divided by."""
-        moments, ones = sample.moments, np.ones(len(sample))
-        scale = float(np.sqrt(moments.total_variance.sum()))
-        centre, one_class = moments.centre[None], np.zeros_like(sample.y)
-        centred = Residuals(sample.x, one_class, centre, ones, moments.varying / scale)
-        span = Covariance.of(centred)
-        if span.residuals is not None:
-            span = span.leading(int(np.sum(span.variances > _BLURRED * span.variances[0])))
-        return span, scale
-
     def graphs(self, sample: Sample) -> tuple[BoolArray, BoolArray]:
         """The intrinsic and penalty graphs. Rows tied for the last place are all neighbours."""
         distances = distances_within(sample.x, "sqeuclidean")
         lower = distances - tie_width(distances, sample.x, "sqeuclidean")
-        same = sample.y[:, None] == sample.y
+        same, k2 = sample.y[:, None] == sample.y, self.margin_pairs
         intrinsic = _nearest(distances, lower, same & ~np.eye(len(same), dtype=bool), self.k1)
         if self.penalty == "sample":
-            penalty = _nearest(distances, lower, ~same, self.k2)
+            penalty = _nearest(distances, lower, ~same, k2)
         else:
             penalty = np.zeros_like(same)
             for k in range(sample.n_classes):
                 rows = sample.y == k
                 pairs, floors, across = (v[rows].reshape(1, -1) for v in (distances, lower, ~same))
-                penalty[rows] = _nearest(pairs, floors, across, self.k2).reshape(-1, len(same))
+                penalty[rows] = _nearest(pairs, floors, across, k2).reshape(-1, len(same))
         return intrinsic | intrinsic.T, penalty | penalty.T
 
 

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 
-from hdlssstat.core.heldout import held_out
-from hdlssstat.core.method import Method
-from hdlssstat.core.sample import Sample
-from hdlssstat.core.splits import stratified_folds
 from hdlssstat.methods.nsc_loo import left_out_scores
 from hdlssstat.numerics.arrays import (
     CACHE_CELLS,
@@ -23,12 +20,20 @@ from hdlssstat.numerics.arrays import (
 )
 from hdlssstat.numerics.matrix import Matrix, centred_product
 from hdlssstat.numerics.moments import ClassMoments, class_moments
-from hdlssstat.numerics.scores import decide
+from hdlssstat.procedure.contract import HeldOut, Method
+from hdlssstat.procedure.folds import Fold, stratified_folds, training_counts
+from hdlssstat.procedure.heldout import held_out_scores
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
+SignContrast = Literal["both", "positive", "negative"]
 PATH_STEPS = 30
 _ADAPTIVE_STEPS, _ADAPTIVE_FACTOR = 10, 0.9
 
 
+@record("nsc.contrasts")
 @dataclass(frozen=True, eq=False)
 class Contrasts:
     """Standardised differences between class and overall centroids, before any shrinkage."""
@@ -97,7 +102,8 @@ class Contrasts:
         lifetime = (thresholds[:, None] < self.peak).sum(axis=0, dtype=np.int16)
         order = np.argsort(lifetime, kind="stable")
         order = order[np.count_nonzero(lifetime == 0) :]
-        width = max(256, 2**16 // max(len(x) * (not x.is_sparse), 8 * n_classes))
+        dense_rows = 0 if x.is_sparse else len(x)
+        width = max(256, CACHE_CELLS // 2 // max(dense_rows, 8 * n_classes))
         for part in slices(len(order), width):
             columns = np.sort(order[part])
             alive = int(lifetime[order[part.stop - 1]])
@@ -121,6 +127,7 @@ class Contrasts:
         return centred_product(block, self.centre[columns], directions)
 
 
+@record("nsc.rule")
 @dataclass(frozen=True, eq=False)
 class CentroidRule:
     """Contrasts, soft-thresholded."""
@@ -132,18 +139,19 @@ class CentroidRule:
         return self.contrasts.scores(x, self.threshold)
 
     @property
-    def selected(self) -> IntArray:
+    def columns(self) -> IntArray:
         """The features that survive."""
         return np.flatnonzero(self.contrasts.peak > self.threshold)
 
 
+@record("nsc")
 @dataclass(frozen=True, eq=False)
 class Centroids(Method[CentroidRule]):
     """Options of nearest shrunken centroids; a threshold of None is chosen by CV."""
 
     threshold: float | FloatArray | None = None
     offset_percent: float = 50.0
-    sign_contrast: str = "both"
+    sign_contrast: SignContrast = "both"
     threshold_scale: dict[str, float] | str | None = None
     hetero: str | None = None
     standardize: bool = True
@@ -153,14 +161,36 @@ class Centroids(Method[CentroidRule]):
     def is_tuned(self) -> bool:
         return self.threshold is None
 
+    @property
+    def selects(self) -> bool:
+        return True
+
+    def selected(self, rule: CentroidRule) -> IntArray:
+        margin = (rule.contrasts.peak - rule.threshold)[rule.columns]
+        return rule.columns[np.argsort(-margin, kind="stable")]
+
+    def inner_folds(self, sample: Sample) -> list[Fold]:
+        return stratified_folds(sample, self.folds)
+
     def fit(self, sample: Sample) -> CentroidRule:
+        threshold = self.threshold
+        if threshold is None:
+            return self.fit_and_hold_out(sample)[0]
+        if isinstance(threshold, np.ndarray):
+            threshold = sample.by_feature("threshold", threshold)
+        return CentroidRule(self.contrasts(sample), threshold)
+
+    def fit_and_hold_out(self, sample: Sample) -> tuple[CentroidRule, HeldOut]:
+        if not self.is_tuned:
+            return super().fit_and_hold_out(sample)
         contrasts = self.contrasts(sample)
-        if self.threshold is not None:
-            return CentroidRule(contrasts, self.threshold)
         thresholds = contrasts.thresholds()
-        errors = (decide(self.cv_scores(sample, thresholds)) != sample.y).sum(axis=1)
+        scores = self.cv_scores(sample, thresholds)
+        errors = Prediction.of(scores).losses(sample.y).sum(axis=1)
         # Of the thresholds with fewest errors, the largest keeps the fewest features.
-        return CentroidRule(contrasts, float(thresholds[errors == errors.min()][-1]))
+        best = np.flatnonzero(errors == errors.min())[-1]
+        held_out = HeldOut(scores[best], training_counts(sample, self.inner_folds(sample)))
+        return CentroidRule(contrasts, float(thresholds[best])), held_out
 
     def loo_is_quick(self, sample: Sample, rule: CentroidRule) -> bool:
         if not self._needs_only_moments:
@@ -178,11 +208,11 @@ class Centroids(Method[CentroidRule]):
 
     def cv_scores(self, sample: Sample, thresholds: FloatArray) -> FloatArray:
         """Held-out log scores along a path: (thresholds, rows, classes)."""
-        folds = stratified_folds(sample, self.folds)
-        return held_out(partial(self._path_scores, thresholds), sample, folds, len(thresholds))
+        score = partial(self._path_scores, thresholds)
+        return held_out_scores(score, sample, self.inner_folds(sample), len(thresholds))
 
-    def _path_scores(self, thresholds: FloatArray, training: Sample, test: Matrix) -> FloatArray:
-        return self.contrasts(training).path_scores(test, thresholds)
+    def _path_scores(self, thresholds: FloatArray, training: Sample, test: Rows) -> FloatArray:
+        return self.contrasts(training).path_scores(test.x, thresholds)
 
     def contrasts(self, sample: Sample, s0: float | None = None) -> Contrasts:
         """The unshrunken fit. A permutation passes the observed `s0`, to keep d comparable."""
@@ -241,7 +271,7 @@ def _adapted(plain: Contrasts, sample: Sample) -> Contrasts:
     are those with the least area under the curve of errors against the number of features.
     """
     thresholds = plain.thresholds()
-    missed = decide(plain.path_scores(sample.x, thresholds)) != sample.y
+    missed = Prediction.of(plain.path_scores(sample.x, thresholds)).called != sample.y
     best, least = plain, _error_area(missed, plain.surviving(thresholds))
     thresholds = thresholds[missed.any(axis=1).argmax() :]
     scales = np.ones(sample.n_classes)
@@ -249,7 +279,7 @@ def _adapted(plain: Contrasts, sample: Sample) -> Contrasts:
         by_class = np.bincount(sample.y, missed.sum(axis=0), sample.n_classes)
         scales[np.flatnonzero(by_class == by_class.max())[-1]] *= _ADAPTIVE_FACTOR
         trial = plain.rescaled(scales / scales.min())
-        missed = decide(trial.path_scores(sample.x, thresholds)) != sample.y
+        missed = Prediction.of(trial.path_scores(sample.x, thresholds)).called != sample.y
         area = _error_area(missed, trial.surviving(thresholds))
         if area < least:
             best, least = trial, area

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hdlssstat.core.sample import Sample
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, percentile, slices
 from hdlssstat.numerics.moments import CANCELLED
+from hdlssstat.procedure.sample import Sample
 
 if TYPE_CHECKING:
     from hdlssstat.methods.nsc import CentroidRule, Centroids

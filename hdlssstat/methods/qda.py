@@ -6,15 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdlssstat.core.method import Method
-from hdlssstat.core.sample import Sample
 from hdlssstat.errors import SingularCovarianceError
-from hdlssstat.methods.densities import left_out_log_densities, log_densities, require_theory
+from hdlssstat.methods.densities import (
+    PLUG_IN,
+    left_out_log_densities,
+    log_densities,
+    require_theory,
+)
 from hdlssstat.methods.gaussians import Estimation, Gaussians
-from hdlssstat.numerics.arrays import FloatArray
+from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
 
+@record("qda.rule")
 @dataclass(frozen=True, eq=False)
 class QuadraticRule:
     """A normal distribution for each class."""
@@ -23,16 +30,21 @@ class QuadraticRule:
     prediction: str
     log_prior: FloatArray
 
+    @property
+    def columns(self) -> IntArray:
+        return self.gaussians.columns
+
     def log_scores(self, x: Matrix) -> FloatArray:
         return log_densities(self.gaussians, x, self.prediction) + self.log_prior
 
 
+@record("qda")
 @dataclass(frozen=True, eq=False)
 class Quadratic(Method[QuadraticRule]):
     """Options of QDA."""
 
     estimation: Estimation
-    prediction: str = "plug-in"
+    prediction: str = PLUG_IN
 
     def fit(self, sample: Sample) -> QuadraticRule:
         gaussians = self.estimation.fit(sample, pooled=False)
@@ -40,6 +52,13 @@ class Quadratic(Method[QuadraticRule]):
             self._require_full_rank(sample, gaussians)
         require_theory(gaussians, self.prediction)
         return QuadraticRule(gaussians, self.prediction, sample.log_prior)
+
+    @property
+    def selects(self) -> bool:
+        return self.estimation.stepwise is not None
+
+    def selected(self, rule: QuadraticRule) -> IntArray:
+        return rule.gaussians.selected
 
     def loo_is_quick(self, sample: Sample, rule: QuadraticRule) -> bool:
         closed_form = self.estimation.has_closed_loo(sample, rule.gaussians)
@@ -52,7 +71,8 @@ class Quadratic(Method[QuadraticRule]):
 
     def _require_full_rank(self, sample: Sample, gaussians: Gaussians) -> None:
         size = len(gaussians.columns)
-        ranks = gaussians.ranks * ((sample.counts > 1) | (self.estimation.pooling > 0))
+        has_covariance = (sample.counts > 1) | (self.estimation.pooling > 0)
+        ranks = np.where(has_covariance, gaussians.ranks, 0)
         for k in np.flatnonzero(ranks < size)[:1]:
             raise SingularCovarianceError(
                 f"Class {sample.classes[k]!r} has {sample.counts[k]} rows, whose covariance has "

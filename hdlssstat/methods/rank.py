@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdlssstat.core.method import Method, refits_are_quick
-from hdlssstat.core.sample import Sample
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator, slices
 from hdlssstat.numerics.distances import Metric, distances_between, distances_within
@@ -15,10 +13,14 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.numerics.ranks import count_closer, midranks, ranks_of_new
 from hdlssstat.numerics.small_qda import ClassGaussians, fit_class_gaussians
+from hdlssstat.procedure.contract import Method, refits_are_quick
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
 _REMEDY = "Pass `landmarks=1000`, say, to rank against a subsample in time linear in the rows."
 
 
+@record("rank.profiler")
 @dataclass(frozen=True, eq=False)
 class Profiler:
     """Maps a row to its mean (rank of) dissimilarity to each class of the reference rows."""
@@ -44,6 +46,7 @@ class Profiler:
         return profiles
 
 
+@record("rank.rule")
 @dataclass(frozen=True, eq=False)
 class ProfileRule:
     """QDA on profiles."""
@@ -54,6 +57,10 @@ class ProfileRule:
     pooling: float
     log_prior: FloatArray
 
+    @property
+    def columns(self) -> IntArray:
+        return np.arange(self.profiler.reference.shape[1])
+
     def log_scores(self, x: Matrix) -> FloatArray:
         return self.scores_of_profiles(self.profiler.profiles(x))
 
@@ -63,6 +70,7 @@ class ProfileRule:
         return np.concatenate(density) + self.log_prior
 
 
+@record("rank")
 @dataclass(frozen=True, eq=False)
 class Profiles(Method[ProfileRule]):
     """Options of the profile classifier; a pooling of None is the number of classes plus two."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from hdlssstat.core.sample import Sample
 from hdlssstat.numerics.arrays import FloatArray, reciprocal, row_norms
 from hdlssstat.numerics.residuals import Residuals
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
 # A feature with less than this share of its variation left unexplained adds nothing.
 _TOLERANCE = 1e-8
@@ -17,8 +18,9 @@ _TOLERANCE = 1e-8
 _TIE = 1e-9
 
 
+@record("stepwise.move")
 @dataclass(frozen=True)
-class Step:
+class Move:
     """One feature entering or leaving."""
 
     feature: int
@@ -28,6 +30,7 @@ class Step:
     pvalue: float
 
 
+@record("stepwise")
 @dataclass(frozen=True)
 class Stepwise:
     """Features enter while their partial F is significant at `level`, and leave when it is not.
@@ -38,18 +41,18 @@ class Stepwise:
     level: float = 0.15
     most: int | None = None
 
-    def select(self, sample: Sample) -> tuple[list[int], tuple[Step, ...]]:
+    def select(self, sample: Sample) -> tuple[list[int], tuple[Move, ...]]:
         """The features chosen, and the steps that led to them."""
         df = sample.moments.residual_df
         most = max(1, min(self.most or df // 2, df))
         sums = _Sums(sample)
-        steps: list[Step] = []
+        steps: list[Move] = []
         seen = set()
         while frozenset(sums.chosen) not in seen:
             seen.add(frozenset(sums.chosen))
             if len(sums.chosen) > 1:
                 wilks = sums.to_remove()
-                step = _step(
+                step = _move(
                     sample, sums.chosen[wilks.argmax()], False, wilks.max(), len(wilks) - 1
                 )
                 if step.pvalue > self.level:
@@ -60,7 +63,7 @@ class Stepwise:
                 break
             wilks = sums.to_enter()
             best = int(np.argmax(wilks <= wilks.min() * (1 + _TIE)))
-            step = _step(sample, best, True, wilks[best], len(sums.chosen))
+            step = _move(sample, best, True, wilks[best], len(sums.chosen))
             if sums.chosen and not step.pvalue <= self.level:
                 break
             steps.append(step)
@@ -70,10 +73,10 @@ class Stepwise:
         return sorted(sums.chosen), tuple(steps)
 
 
-def _step(sample: Sample, feature: int, entered: bool, wilks: float, others: int) -> Step:
+def _move(sample: Sample, feature: int, entered: bool, wilks: float, others: int) -> Move:
     between, within = sample.n_classes - 1, sample.moments.residual_df - others
     f = (1 / wilks - 1) * within / between if wilks > 0 else np.inf
-    return Step(feature, entered, float(wilks), float(f), float(special.fdtrc(between, within, f)))
+    return Move(feature, entered, float(wilks), float(f), float(special.fdtrc(between, within, f)))
 
 
 class _Sums:

@@ -9,36 +9,87 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hdlssstat.core.options import whole
-from hdlssstat.data.naming import label_text
+from hdlssstat.inputs.arguments import whole
+from hdlssstat.inputs.naming import label_text
 from hdlssstat.methods.auto.ensemble import AutoRule, Ensemble
+from hdlssstat.methods.auto.signal import CONVINCING, describe_signal
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
-from hdlssstat.models.signal import CONVINCING, describe_signal
-from hdlssstat.render.summary import Block, cell
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
+from hdlssstat.summary import Block, cell, p_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _SUMMARY_FEATURES = 8
-_LEAST_LINEAR_WEIGHT = 0.1
 
 
 class AutoClassifier(Model):
-    """Finds out what separates the classes. The parameters are those of `Model`."""
+    """Finds out what separates the classes.
+
+    Parameters
+    ----------
+    endog, exog, **options
+        As in `Model`.
+
+    Notes
+    -----
+    The log score of class k is log π_k + c_k + Σ_m w_m b_m s_mk(x). Member m scores s_m; its
+    multiplier b_m and the class terms c_k minimise held-out log loss, and its weight w_m is
+    proportional to exp(−loss_m / 4).
+
+    References
+    ----------
+    Genest and Zidek (1986). Combining probability distributions: a critique and an annotated
+    bibliography. Statistical Science 1, 114-135.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> hs.AutoClassifier(khan.endog, khan.exog).fit().nobs
+    63
+    """
 
     def fit(self) -> AutoResults:
-        """Fit every member, calibrate each on held-out rows, and weigh them by held-out loss."""
-        return AutoResults.of(self, Ensemble())
+        """Fit every member, calibrate each on held-out rows, and weigh them by held-out loss.
+
+        Returns
+        -------
+        AutoResults
+            The weighted members.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> round(float(hs.AutoClassifier(khan.endog, khan.exog).fit().members["weight"].sum()), 6)
+        1.0
+        """
+        return AutoResults._of(self, Ensemble())
 
 
 class AutoResults(Results[Ensemble, AutoRule]):
-    """A fitted ensemble."""
+    """A fitted ensemble.
 
+    `selected_features` has the fewest features that hold half the importance, and the others that
+    lead with them; `marks` is the class in which each stands out most. It is empty if the linear
+    members have under a tenth of the weight.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> res = hs.fit(khan.endog, khan.exog)
+    >>> "means" in res.signal
+    True
+    """
+
+    name = "auto"
     title = "Automatic classifier"
     default_plot = "members"
-    kept_on_save = (*Results.kept_on_save, "signal")
+    kept_on_save = (*Results.kept_on_save, "signal", "_markers")
 
     @property
     def members(self) -> pd.DataFrame:
@@ -46,7 +97,7 @@ class AutoResults(Results[Ensemble, AutoRule]):
 
         Those folds chose the weights, so the best member's error is optimistic.
         """
-        table = pd.DataFrame(map(asdict, self.rule.standings)).set_index("name")
+        table = pd.DataFrame(map(asdict, self.rule.member_scores)).set_index("name")
         return table.drop(columns="evidence").rename_axis("member")
 
     @property
@@ -57,7 +108,7 @@ class AutoResults(Results[Ensemble, AutoRule]):
     @cached_property
     def signal(self) -> str:
         """A sentence on what separates the classes, from the kinds of member that predict well."""
-        return describe_signal(self.rule.standings, self._sample.moments)
+        return describe_signal(self.rule.member_scores, self._sample.moments)
 
     @property
     def feature_importance(self) -> pd.Series:
@@ -65,48 +116,61 @@ class AutoResults(Results[Ensemble, AutoRule]):
 
         It adds up to those members' weight: the others use no feature in particular.
         """
-        return pd.Series(self.rule.importance, self.feature_names, name="importance", copy=True)
-
-    @property
-    def selected_features(self) -> pd.DataFrame:
-        """The fewest features that hold half the importance, and the others that lead with them.
-
-        `marks` is the class in which a feature stands out most. The table is empty if
-        the linear members have under a tenth of the weight.
-        """
-        importance, moments = self.rule.importance, self._sample.moments
-        order = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
-        leaders = min(10, int(np.sum(importance >= importance.max() / 10)))
-        count = max(leaders, 1 + np.cumsum(importance[order]).searchsorted(importance.sum() / 2))
-        order = order[: count * (importance.sum() >= _LEAST_LINEAR_WEIGHT)]
-        contrasts = moments.shifts[:, order] / np.sqrt(1 / moments.counts - 1 / self.nobs)[:, None]
-        # Of two classes, which always stand out equally, the higher is named.
-        marked = (np.abs(contrasts) + 1e-9 * contrasts).argmax(axis=0)
-        columns = {
-            "importance": importance[order],
-            "r_squared": moments.between_share[order],
-            "marks": self.classes[marked],
-            "direction": np.where(contrasts[marked, np.arange(len(order))] > 0, "high", "low"),
-        }
-        return pd.DataFrame(columns, self.feature_names[order].rename("feature"))
+        return pd.Series(self.rule.importance, self._features, name="importance", copy=True)
 
     def plot_members(self, ax: Axes | None = None) -> Figure:
-        """Each member's weight."""
-        from hdlssstat.render import feature_plots
+        """Each member's weight.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog)
+        >>> figure = res.plot_members()
+        """
+        from hdlssstat.plots import features
 
         weights = self.params
-        return feature_plots.contributions(weights, len(weights), "Weight", ax, "Members")
+        return features.contributions(weights, len(weights), "Weight", ax, "Members")
 
     def plot_contributions(self, ax: Axes | None = None, *, top: int = 15) -> Figure:
-        """The most important features."""
-        from hdlssstat.render import feature_plots
+        """The most important features.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        top : int
+            How many features to show.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog)
+        >>> figure = res.plot_contributions()
+        """
+        from hdlssstat.plots import features
 
         table = self.feature_importance.to_frame()
-        return feature_plots.contributions(table, whole("top", top), "Importance", ax)
+        return features.contributions(table, whole("top", top), "Importance", ax)
 
     def _settings(self) -> list[tuple[str, Any]]:
         settings: list[tuple[str, Any]] = [
-            ("Members tried", len(self.rule.standings)),
+            ("Members tried", len(self.rule.member_scores)),
             ("Members used", len(self.rule.members)),
             ("Weighed by", "inner cross-validation"),
         ]
@@ -119,20 +183,46 @@ class AutoResults(Results[Ensemble, AutoRule]):
             for name, row in members.iterrows()
         )
         header = ("", "Looks at", "Weight", "Error", "Log loss")
-        blocks = [Block("Members, on the inner folds that chose their weights", header, rows)]
+        blocks = [
+            Block("Members, on the inner folds that chose their weights", header, rows, (0, 1))
+        ]
         top = self.selected_features[:_SUMMARY_FEATURES]
-        if len(top) and max(s.evidence for s in self.rule.standings) >= CONVINCING:
+        if len(top) and max(s.evidence for s in self.rule.member_scores) >= CONVINCING:
             lines = tuple(
-                (str(name), f"{direction} in {label_text(marks)}", cell(part, 4), cell(share))
-                for name, part, share, marks, direction in top.itertuples()
+                (
+                    str(name),
+                    f"{row.direction} in {label_text(row.marks)}",
+                    cell(row.importance, 4),
+                    cell(row.r_squared),
+                    cell(row.stability),
+                    p_text(row.q_value),
+                )
+                for name, row in zip(top.index, top.itertuples(), strict=True)
             )
-            titles = ("", "Stands out as", "Importance", "R²")
-            blocks.append(Block("Features that matter most", titles, lines))
+            titles = ("", "Stands out as", "Importance", "R²", "Stability", "q-value")
+            blocks.append(Block("Features that matter most", titles, lines, (0, 1)))
         return blocks
+
+    def _selection_table(self, order: IntArray) -> pd.DataFrame:
+        table = pd.DataFrame({"importance": self.rule.importance[order]})
+        if not self._has("_markers"):
+            return table
+        shares, marked, is_high = self._markers
+        directions = np.where(is_high, "high", "low")
+        return table.assign(r_squared=shares, marks=self.classes[marked], direction=directions)
+
+    @cached_property
+    def _markers(self) -> tuple[FloatArray, IntArray, BoolArray]:
+        """Each selected feature's R², the class in which it stands out most, and if it is high."""
+        order, moments = self._ranking, self._sample.moments
+        contrasts = moments.shifts[:, order] / np.sqrt(1 / moments.counts - 1 / self.nobs)[:, None]
+        # Of two classes, which always stand out equally, the higher is named.
+        marked = np.where(contrasts > 0, contrasts * (1 + 1e-9), -contrasts).argmax(axis=0)
+        return moments.between_share[order], marked, contrasts[marked, np.arange(len(order))] > 0
 
     def _notes(self) -> list[str]:
         notes = [self.signal]
-        kept = len(self.rule.columns)
+        kept = len(self.rule.screened)
         if kept < self._sample.moments.varying.sum():
             notes.append(
                 f"For data this large, members other than the centroids see only the {kept:,} "

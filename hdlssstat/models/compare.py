@@ -1,135 +1,15 @@
-"""Several classifiers on the same folds."""
-
-from __future__ import annotations
+"""Cross-validating several classifiers on the same folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
-import numpy as np
-import pandas as pd
-from scipy import special
-
-from hdlssstat.core.options import suggestion
-from hdlssstat.errors import DataError, OptionError, UnknownOptionError
-from hdlssstat.inference.testing import holm
+from hdlssstat.assessment.comparison import Comparison
+from hdlssstat.errors import DataError, OptionError
 from hdlssstat.methods.foreign import Foreign
-from hdlssstat.models.assessment import Assessment
-from hdlssstat.models.model import Model
-from hdlssstat.models.registry import MODEL_OPTIONS, MODELS, build_model, split_options
+from hdlssstat.models.model import Model, require_shared
+from hdlssstat.models.registry import MODELS, build_model, split_options
 from hdlssstat.models.results import Results
-from hdlssstat.render.summary import Block, Summary, cell, p_text
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
-    """Cross-validated performance, method by method.
-
-    Attributes
-    ----------
-    assessments : dict of Assessment
-        Each method's held-out predictions.
-    calls_only : frozenset
-        The classifiers that give no probabilities, and so have no AUC, Brier score or log loss.
-    """
-
-    assessments: dict[str, Assessment]
-    scheme: str
-    calls_only: frozenset[str]
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """A row for each method, least error or cost first, with intervals and other metrics."""
-        rows = {
-            name: [one.error_rate, *one.conf_int(), one.balanced_error]
-            + ([np.nan] * 3 if name in self.calls_only else [one.auc, one.brier, one.log_loss])
-            for name, one in self.assessments.items()
-        }
-        columns = ["error", "lower", "upper", "balanced_error", "auc", "brier", "log_loss"]
-        table = pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("method")
-        if self._has_costs:
-            table["mean_cost"] = [one.mean_cost for one in self.assessments.values()]
-        return table.sort_values("mean_cost" if self._has_costs else "error", kind="stable")
-
-    @property
-    def paired_tests(self) -> pd.DataFrame:
-        """McNemar's exact test for each pair, and Holm's adjustment over all the pairs.
-
-        With groups, repeats or costs it is the sign test on each group's or row's total loss.
-        """
-        errors = {}
-        for name in self.table.index:
-            one = self.assessments[name]
-            units = np.arange(one.nobs) if one.groups is None else one.groups
-            errors[name] = np.bincount(units, one._losses.sum(axis=0)).round(9)
-        pairs = list(combinations(errors, 2))
-        wins = [(np.sum(errors[a] < errors[b]), np.sum(errors[a] > errors[b])) for a, b in pairs]
-        index = pd.MultiIndex.from_tuples(pairs, names=["first", "second"])
-        table = pd.DataFrame(wins, index, ["first_better", "second_better"], dtype=np.intp)
-        pvalues = np.minimum(1, 2 * special.bdtr(table.min(axis=1), table.sum(axis=1), 0.5))
-        return table.assign(pvalue=pvalues, adjusted=holm(np.asarray(pvalues)))
-
-    def summary(self) -> Summary:
-        """The table, and each method's paired test against the first."""
-        table, tests = self.table, self.paired_tests["adjusted"]
-        best = table.index[0]
-        rows = (
-            (
-                name,
-                cell(row["error"]),
-                f"{row['lower']:.3f} to {row['upper']:.3f}",
-                *map(
-                    cell,
-                    row[["mean_cost" if self._has_costs else "balanced_error", "auc", "log_loss"]],
-                ),
-                "-" if name == best else p_text(tests[best, name]),
-            )
-            for name, row in table.iterrows()
-        )
-        header = (
-            "",
-            "Error",
-            "95% interval",
-            "Cost" if self._has_costs else "Balanced",
-            "AUC",
-            "Log loss",
-            "p",
-        )
-        notes = (
-            "All methods ran on the same folds, with any tuning redone inside each. Always calling "
-            f"the largest class has error {self._baseline:.3f}.",
-            "p is for an exact paired test against the first method, Holm-adjusted over all pairs. "
-            "It is approximate, as folds share training rows.",
-            "The least error, being picked from several, is optimistic.",
-        )
-        block = Block(f"Held-out performance: {self.scheme}", header, tuple(rows))
-        return Summary("Comparison of classifiers", (block,), notes)
-
-    def plot(self, ax: Axes | None = None) -> Figure:
-        """Each method's error, with its interval."""
-        from hdlssstat.render import performance_plots
-
-        title = f"Comparison: {self.scheme}"
-        return performance_plots.error_intervals(self.table, self._baseline, title, ax)
-
-    @property
-    def _has_costs(self) -> bool:
-        return next(iter(self.assessments.values())).costs is not None
-
-    @property
-    def _baseline(self) -> float:
-        return next(iter(self.assessments.values())).baseline_error
-
-    def __repr__(self) -> str:
-        return self.summary().as_text()
-
-    def _repr_html_(self) -> str:
-        return self.summary().as_html()
+from hdlssstat.options import SharedOptions
 
 
 def compare(
@@ -138,9 +18,9 @@ def compare(
     methods: Any = None,
     *,
     data: Any = None,
-    folds: int = 10,
+    folds: Any = 10,
     repeats: int = 1,
-    **options: Any,
+    **options: Unpack[SharedOptions],
 ) -> Comparison:
     """Cross-validate several classifiers on the same folds.
 
@@ -151,16 +31,25 @@ def compare(
     methods : list or dict, optional
         Each is a method's name, a pair of a name and a dict of its options, or a scikit-learn
         classifier. A dict's keys name the rows of the result. By default, every method.
-    folds, repeats : int
+    folds, repeats
         As in `Results.cross_validate`.
     **options
         Those of every `Model`. Priors do not reach a scikit-learn classifier.
+
+    Returns
+    -------
+    Comparison
+        Each method's held-out performance, and paired tests between them.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> sorted(hs.compare(khan.endog, khan.exog, ["rank", "lda"], folds=3).table.index)
+    ['lda', 'rank']
     """
-    for name in options.keys() - set(MODEL_OPTIONS):
-        raise UnknownOptionError(
-            f"`compare` has no option {name!r}.{suggestion(name, MODEL_OPTIONS)} Give a method its "
-            'own options as a pair: methods=[("nsc", {"threshold": 2})].'
-        )
+    remedy = 'Give a method its own options as a pair: methods=[("nsc", {"threshold": 2})].'
+    require_shared("compare", options, remedy)
     entries = _named(MODELS.keys() if methods is None else methods)
     assessments, calls_only = {}, set()
     for name, (method, own) in entries.items():
@@ -207,11 +96,4 @@ def _require_classifier(estimator: Any) -> None:
 
 
 def _foreign(model: Model, estimator: Any) -> Results[Any, Any]:
-    labels, names = model.design.labels, model.design.features.names
-    # scikit-learn takes only text and whole numbers as classes, and only distinct text as names.
-    own = labels.classes if labels.classes.dtype.kind in "iub" else labels.texts
-    usable = names is not None and names.is_unique and names.inferred_type == "string"
-    method = Foreign(
-        estimator, dict(zip(labels.texts, own, strict=True)), names if usable else None
-    )
-    return Results(model.design, method, None, model)
+    return Results._of(model, Foreign(estimator, model.design.naming))

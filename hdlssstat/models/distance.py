@@ -3,42 +3,84 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack, get_args
 
 import numpy as np
 import pandas as pd
 
-from hdlssstat.core.options import choice, flag, optional_whole, positive, whole
 from hdlssstat.errors import OptionError, UndefinedError
-from hdlssstat.methods.distance import BOX_LEVEL, COVARIANCES, DistanceRule, Nearest
-from hdlssstat.methods.gaussians import Gaussians
+from hdlssstat.inputs.arguments import choice, flag, optional_whole, positive, whole
+from hdlssstat.methods.distance import BOX_LEVEL, DistanceRule, Form, Nearest
+from hdlssstat.methods.gaussians import Estimation, Estimator, Gaussians, Target
 from hdlssstat.methods.kernel import KERNELS, Kernel, KernelMeans
-from hdlssstat.models.classical import SUMMARY_ROWS, ClassicalResults
-from hdlssstat.models.estimation import read_estimation
+from hdlssstat.models.classical.options import (
+    CovarianceOptions,
+    Shrinkage,
+    read_estimation,
+)
+from hdlssstat.models.classical.results import SUMMARY_ROWS, ClassicalResults
+from hdlssstat.models.classical.tables import two_class_function
 from hdlssstat.models.model import Model
-from hdlssstat.models.tables import two_class_function
+from hdlssstat.models.results.predicting import About
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.render.summary import Block, cell
+from hdlssstat.summary import Block, cell
+
+
+class DistanceOptions(CovarianceOptions, total=False):
+    """The keywords of `DistanceDiscriminant.fit`, for type checkers."""
+
+    covariance: Form | None
+    components: int | None
+    weights: Any
+    correct_bias: bool
+    kernel: Any
+    gamma: float | None
+    degree: int
 
 
 class DistanceDiscriminant(Model):
-    """The nearest class centre wins. Parameters are those of `Model`; priors default to equal."""
+    """The nearest class centre wins. Priors are equal unless given.
+
+    Parameters
+    ----------
+    endog, exog, **options
+        As in `Model`.
+
+    Notes
+    -----
+    The log score of class k is −½ d²(x, x̄_k) + log π_k. There is no log determinant.
+
+    References
+    ----------
+    Mahalanobis (1936). On the generalised distance in statistics. Proceedings of the National
+    Institute of Sciences of India 2, 49-55.
+
+    Aoshima and Yata (2014). A distance-based, misclassification rate adjusted classifier for
+    multiclass, high-dimensional data. Annals of the Institute of Statistical Mathematics 66.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> hs.DistanceDiscriminant(khan.endog, khan.exog).fit().nobs
+    63
+    """
 
     default_priors = "equal"
 
     def fit(
         self,
-        covariance: str | None = None,
+        covariance: Form | None = None,
         *,
-        shrinkage: float | str = "auto",
-        target: str | None = None,
+        shrinkage: Shrinkage = "auto",
+        target: Target | None = None,
         components: int | None = None,
-        estimator: str = "moment",
+        estimator: Estimator = Estimation.estimator,
         weights: Any = None,
         correct_bias: bool = False,
         kernel: Any = None,
         gamma: float | None = None,
-        degree: int = 3,
+        degree: int = Kernel.degree,
     ) -> DistanceResults:
         """Choose how to measure the squared distance d² from a row to a class.
 
@@ -61,11 +103,27 @@ class DistanceDiscriminant(Model):
             The kernel's inverse width; by default from the median distance between rows.
         degree : int
             Of the polynomial kernel.
+
+        Returns
+        -------
+        DistanceResults
+            The rule and the classical tables.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> hs.DistanceDiscriminant(khan.endog, khan.exog).fit("diagonal").covariance
+        'diagonal'
         """
         default = "pooled" if kernel is None else "identity"
-        form = choice("covariance", default if covariance is None else covariance, COVARIANCES)
+        form = choice("covariance", default if covariance is None else covariance, get_args(Form))
         estimation = read_estimation(
-            shrinkage, target, estimator, 5, "pooled" if form == "separate" else "diagonal"
+            shrinkage,
+            target,
+            estimator,
+            Estimation.nu,
+            "pooled" if form == "separate" else "diagonal",
         )
         components = optional_whole("components", components)
         if target is None and (components or estimation.shrinkage == 0):
@@ -84,7 +142,10 @@ class DistanceDiscriminant(Model):
                 kernel is not None and (correct_bias or not plain),
                 "`kernel` takes no `covariance`, `weights`, `estimator` or `correct_bias`.",
             ),
-            (kernel is None and (gamma is not None or degree != 3), "Give a `kernel` too."),
+            (
+                kernel is None and (gamma is not None or degree != Kernel.degree),
+                "Give a `kernel` too.",
+            ),
         ):
             if clash:
                 raise OptionError(f"These options do not go together. {message}")
@@ -99,17 +160,48 @@ class DistanceDiscriminant(Model):
         method = Nearest(
             form, replace(estimation, components=components), weights, bool(correct_bias), kernel
         )
-        return DistanceResults.of(self, method)
+        return DistanceResults._of(self, method)
 
 
 class DistanceResults(ClassicalResults[Nearest, DistanceRule]):
-    """A fitted distance rule."""
+    """A fitted distance rule.
 
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> res = hs.fit(khan.endog, khan.exog, "distance")
+    >>> res.covariance
+    'pooled'
+    """
+
+    name = "distance"
     title = "Distance discriminant"
 
-    def distances(self, new: Any = None) -> pd.DataFrame:
-        """Each row's d² to each class, before any prior is counted."""
-        return self._frame(new, self.rule.distances, self.classes)
+    def distances(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
+        """Each row's d² to each class, before any prior is counted.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows; by default the training rows.
+        **about
+            What goes with new rows, as in `predict`.
+
+        Returns
+        -------
+        DataFrame
+            A column for each class.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "distance")
+        >>> res.distances(khan.test_exog).shape
+        (20, 4)
+        """
+        return self._frame(new, about, self.rule.distances, self.classes)
 
     @property
     def covariance(self) -> str:
@@ -119,7 +211,7 @@ class DistanceResults(ClassicalResults[Nearest, DistanceRule]):
     @property
     def discriminant_function(self) -> pd.Series:
         """For two classes with one covariance, a = S⁻¹(mean_1 - mean_2)."""
-        return pd.Series(self._two_class_function()[0], self.feature_names)
+        return pd.Series(self._two_class_function()[0], self._features)
 
     @property
     def cutoff(self) -> float:
@@ -156,7 +248,8 @@ class DistanceResults(ClassicalResults[Nearest, DistanceRule]):
         if isinstance(centres, KernelMeans):
             kernel = centres.kernel
             name = getattr(kernel.form, "__name__", kernel.form)
-            return [("Kernel", name), *[("Gamma", kernel.gamma)] * (kernel.gamma is not None)]
+            width = [] if kernel.gamma is None else [("Gamma", kernel.gamma)]
+            return [("Kernel", name), *width]
         settings: list[tuple[str, Any]] = [("Covariance", self.covariance)]
         if self.covariance in ("identity", "diagonal"):
             settings.append(("Estimator", method.estimation.estimator))
@@ -165,11 +258,13 @@ class DistanceResults(ClassicalResults[Nearest, DistanceRule]):
             settings += self._estimation_settings(method.estimation)
         if method.estimation.components:
             settings.append(("Components", min(c.rank for c in centres.covariances)))
-        return settings + [("Feature weights", "given")] * (method.weights is not None)
+        if method.weights is not None:
+            settings.append(("Feature weights", "given"))
+        return settings
 
     def _blocks(self) -> list[Block]:
         linear = self.method.kernel is None and self.covariance != "separate"
-        if not linear or len(self.classes) > 2 or len(self.feature_names) > SUMMARY_ROWS:
+        if not linear or len(self.classes) > 2 or len(self._features) > SUMMARY_ROWS:
             return [self._univariate_block()]
         rows = [(str(name), cell(a, 5)) for name, a in self.discriminant_function.items()]
         title = f"Two-class function: above the cut-off is nearer to {self._sample.classes[0]}"

@@ -4,41 +4,81 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from hdlssstat.core.options import optional_whole
+from hdlssstat.assessment.diagnostics import View
 from hdlssstat.errors import OptionError
-from hdlssstat.methods.gaussians import Gaussians
+from hdlssstat.inputs.arguments import optional_whole
+from hdlssstat.methods.densities import PLUG_IN, Density
+from hdlssstat.methods.gaussians import Estimation, Estimator, Gaussians, Target
 from hdlssstat.methods.lda import Linear, LinearRule
-from hdlssstat.models.classical import SUMMARY_ROWS, ClassicalResults
-from hdlssstat.models.diagnostics import View
-from hdlssstat.models.estimation import for_prediction, read_estimation, read_stepwise
+from hdlssstat.methods.stepwise import Stepwise
+from hdlssstat.models.classical.options import (
+    NormalOptions,
+    Shrinkage,
+    for_prediction,
+    read_estimation,
+    read_stepwise,
+)
+from hdlssstat.models.classical.results import SUMMARY_ROWS, ClassicalResults
+from hdlssstat.models.classical.tables import two_class_function
 from hdlssstat.models.model import Model
-from hdlssstat.models.tables import two_class_function
+from hdlssstat.models.results.predicting import About
 from hdlssstat.numerics.arrays import FloatArray, reciprocal, row_norms
 from hdlssstat.numerics.residuals import Residuals
-from hdlssstat.render.summary import Block, cell, p_text
+from hdlssstat.summary import Block, cell, p_text
 
 _SUMMARY_AXES = 5
 
 
+class LDAOptions(NormalOptions, total=False):
+    """The keywords of `LDA.fit`, for type checkers."""
+
+    n_components: int | None
+
+
 class LDA(Model):
-    """Normal classes with one covariance, as in MASS::lda. The parameters are those of `Model`."""
+    """Normal classes with one covariance, as in MASS::lda.
+
+    Parameters
+    ----------
+    endog, exog, **options
+        As in `Model`.
+
+    Notes
+    -----
+    The log score of class k is −½ (x − x̄_k)ᵀ Σ⁻¹ (x − x̄_k) + log π_k, where Σ = (1 − α) S + α T is
+    the pooled covariance S shrunk toward a target T.
+
+    References
+    ----------
+    Venables and Ripley (2002). Modern Applied Statistics with S, 4th edition, chapter 12.
+
+    Chen, Wiesel, Eldar and Hero (2010). Shrinkage algorithms for MMSE covariance estimation. IEEE
+    Transactions on Signal Processing 58, 5016-5029.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> hs.LDA(khan.endog, khan.exog).fit().nobs
+    63
+    """
 
     def fit(
         self,
-        shrinkage: float | str = "auto",
+        shrinkage: Shrinkage = "auto",
         *,
-        target: str | None = None,
-        estimator: str = "moment",
-        nu: float = 5,
-        prediction: str = "plug-in",
+        target: Target | None = None,
+        estimator: Estimator = Estimation.estimator,
+        nu: float = Estimation.nu,
+        prediction: Density = PLUG_IN,
         n_components: int | None = None,
         stepwise: bool | int = False,
-        stepwise_level: float = 0.15,
+        stepwise_level: float = Stepwise.level,
     ) -> LDAResults:
         """Estimate the class means and the pooled covariance S.
 
@@ -61,6 +101,18 @@ class LDA(Model):
             Select features by Wilks' Λ, at most this many if it is a number.
         stepwise_level : float
             The significance level to enter and to stay.
+
+        Returns
+        -------
+        LDAResults
+            The rule, its axes and the classical tables.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> hs.LDA(khan.endog, khan.exog).fit(shrinkage=0.5).shrinkage
+        0.5
         """
         estimation = read_estimation(shrinkage, target, estimator, nu)
         estimation = replace(estimation, stepwise=read_stepwise(stepwise, stepwise_level))
@@ -72,17 +124,48 @@ class LDA(Model):
                 f"`n_components` can be at most {most} here, and needs plug-in prediction. "
                 "MFA gives more components than classes."
             )
-        return LDAResults.of(self, Linear(estimation, prediction, n_components))
+        return LDAResults._of(self, Linear(estimation, prediction, n_components))
 
 
 class LDAResults(ClassicalResults[Linear, LinearRule]):
-    """A fitted linear discriminant."""
+    """A fitted linear discriminant.
 
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> res = hs.fit(khan.endog, khan.exog, "lda")
+    >>> res.scalings.shape
+    (2308, 3)
+    """
+
+    name = "lda"
     title = "Linear discriminant analysis"
 
-    def transform(self, new: Any = None) -> pd.DataFrame:
-        """Each row's discriminant scores, centred as in MASS."""
-        return self._frame(new, self.rule.transform, self._axes[: self.rule.n_components])
+    def transform(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
+        """Each row's discriminant scores, centred as in MASS.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows; by default the training rows.
+        **about
+            What goes with new rows, as in `predict`.
+
+        Returns
+        -------
+        DataFrame
+            A column for each axis.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> list(res.transform(khan.test_exog).columns)
+        ['LD1', 'LD2', 'LD3']
+        """
+        return self._frame(new, about, self.rule.transform, self._axes[: self.rule.n_components])
 
     @property
     def scalings(self) -> pd.DataFrame:
@@ -132,14 +215,14 @@ class LDAResults(ClassicalResults[Linear, LinearRule]):
         """
         weights = self.rule.coefficients + self.rule.centre_coefficients
         constants = self.rule.log_prior - (weights * self._gaussians.means).sum(axis=1) / 2
-        index = pd.Index(["Constant", *self.feature_names])
+        index = pd.Index(["Constant", *self._features])
         return pd.DataFrame(np.vstack([constants, weights.T]), index, self.classes)
 
     @property
     def discriminant_function(self) -> pd.Series:
         """For two classes, a = S⁻¹(mean_1 - mean_2)."""
         direction, _ = two_class_function(self.rule.coefficients, self._gaussians.means)
-        return pd.Series(direction, self.feature_names)
+        return pd.Series(direction, self._features)
 
     @property
     def cutoff(self) -> float:
@@ -155,7 +238,7 @@ class LDAResults(ClassicalResults[Linear, LinearRule]):
         return [f"LD{j + 1}" for j in range(len(self.rule.scalings))]
 
     def _by_feature(self, values: FloatArray) -> pd.DataFrame:
-        return pd.DataFrame(values.T, self.feature_names, self._axes, copy=True)
+        return pd.DataFrame(values.T, self._features, self._axes, copy=True)
 
     def _contributions(self) -> tuple[pd.DataFrame, str]:
         if not self._axes:

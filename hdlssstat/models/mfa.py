@@ -3,38 +3,74 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 import numpy as np
 import pandas as pd
 
-from hdlssstat.core.options import choice, optional_whole, positive, whole
-from hdlssstat.methods.mfa import Marginal, MarginalRule
-from hdlssstat.models.diagnostics import View
+from hdlssstat.assessment.diagnostics import View
+from hdlssstat.inputs.arguments import choice, optional_whole, positive, whole
+from hdlssstat.methods.mfa import Marginal, MarginalRule, Penalty
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
+from hdlssstat.models.results.predicting import About
+from hdlssstat.numerics.covariance import principal_axes
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import ClassMoments
-from hdlssstat.render.summary import Block
+from hdlssstat.options import SharedOptions
+from hdlssstat.summary import Block
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _SUMMARY_COMPONENTS = 8
-_DEFAULT_K2 = {"class": 20, "sample": 5}
+
+
+class MFAOptions(SharedOptions, total=False):
+    """The keywords of `MFA.fit`, for type checkers."""
+
+    n_components: int | None
+    k1: int
+    k2: int | None
+    penalty: Penalty
+    ridge: float | None
 
 
 class MFA(Model):
-    """Marginal Fisher analysis (Yan et al., 2007). The parameters are those of `Model`."""
+    """Marginal Fisher analysis.
+
+    Parameters
+    ----------
+    endog, exog, **options
+        As in `Model`.
+
+    Notes
+    -----
+    With L_w and L_b the Laplacians of the graphs that join neighbours within a class and across a
+    margin, the projection solves Xᵀ L_b X v = λ (Xᵀ L_w X + εI) v for the largest λ. LDA on the
+    projected rows gives the scores.
+
+    References
+    ----------
+    Yan, Xu, Zhang, Zhang, Yang and Lin (2007). Graph embedding and extensions: a general framework
+    for dimensionality reduction. IEEE TPAMI 29, 40-51.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> hs.MFA(khan.endog, khan.exog).fit().nobs
+    63
+    """
 
     def fit(
         self,
         n_components: int | None = None,
         *,
-        k1: int = 5,
+        k1: int = Marginal.k1,
         k2: int | None = None,
-        penalty: str = "class",
+        penalty: Penalty = Marginal.penalty,
         ridge: float | None = None,
     ) -> MFAResults:
         """Project so that neighbours in a class stay close and those across a margin part.
@@ -54,32 +90,74 @@ class MFA(Model):
         ridge : float, optional
             ε, as a multiple of the mean eigenvalue of Xᵀ L_w X in the span of the rows. The default
             grows with the dimension of that span, from 1e-6 to 1.
+
+        Returns
+        -------
+        MFAResults
+            The projection, and the classifier on it.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> hs.MFA(khan.endog, khan.exog).fit(3).projection.shape
+        (2308, 3)
         """
-        penalty = choice("penalty", penalty, _DEFAULT_K2)
         method = Marginal(
             n_components=optional_whole("n_components", n_components),
             k1=whole("k1", k1),
-            k2=_DEFAULT_K2[penalty] if k2 is None else whole("k2", k2),
-            penalty=penalty,
+            k2=optional_whole("k2", k2),
+            penalty=choice("penalty", penalty, get_args(Penalty)),
             ridge=None if ridge is None else positive("ridge", ridge),
         )
-        return MFAResults.of(self, method)
+        return MFAResults._of(self, method)
 
 
 class MFAResults(Results[Marginal, MarginalRule]):
-    """A fitted projection, with LDA on the projected rows."""
+    """A fitted projection, with LDA on the projected rows.
 
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> res = hs.fit(khan.endog, khan.exog, "mfa")
+    >>> list(res.fisher_score.index)
+    ['before', 'after']
+    """
+
+    name = "mfa"
     title = "Marginal Fisher analysis"
     default_plot = "embedding"
 
-    def transform(self, new: Any = None) -> pd.DataFrame:
-        """Each row's coordinates in the embedding."""
-        return self._frame(new, self.rule.transform, self._components)
+    def transform(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
+        """Each row's coordinates in the embedding.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows; by default the training rows.
+        **about
+            What goes with new rows, as in `predict`.
+
+        Returns
+        -------
+        DataFrame
+            A column for each component.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "mfa", n_components=2)
+        >>> res.transform(khan.test_exog).shape
+        (20, 2)
+        """
+        return self._frame(new, about, self.rule.transform, self._components)
 
     @property
     def projection(self) -> pd.DataFrame:
         """Features by components; each column has unit length."""
-        return pd.DataFrame(self.rule.projection.T, self.feature_names, self._components, copy=True)
+        return pd.DataFrame(self.rule.projection.T, self._features, self._components, copy=True)
 
     @property
     def params(self) -> pd.DataFrame:
@@ -107,12 +185,26 @@ class MFAResults(Results[Marginal, MarginalRule]):
     def plot_embedding(self, ax: Any = None) -> Figure:
         """The training rows before (on principal components) and after the projection.
 
-        `ax` is a pair of axes, or one that is split in two.
+        Parameters
+        ----------
+        ax : Axes or a pair of them, optional
+            Where to draw. One is split in two.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "mfa")
+        >>> figure = res.plot_embedding()
         """
-        from hdlssstat.render import space_plots
+        from hdlssstat.plots import space
 
         sample, scores = self._sample, self.fisher_score
-        span, _ = Marginal.span(sample)
+        span, _ = principal_axes(sample.x, sample.moments)
         before = span.leading(2).coordinates(sample.x, sample.moments.centre)
         before /= span.inverse_scale.max()
         panels = [
@@ -123,14 +215,33 @@ class MFAResults(Results[Marginal, MarginalRule]):
                 f"After: Fisher score {scores['after']:.3g}",
             ),
         ]
-        return space_plots.side_by_side(panels, sample.y, sample.classes, ax)
+        return space.side_by_side(panels, sample.y, sample.classes, ax)
 
     def plot_contributions(self, ax: Axes | None = None, *, top: int = 15) -> Figure:
-        """The features with most weight in the first components."""
-        from hdlssstat.render import feature_plots
+        """The features with most weight in the first components.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        top : int
+            How many features to show.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "mfa")
+        >>> figure = res.plot_contributions()
+        """
+        from hdlssstat.plots import features
 
         table = self.projection.iloc[:, :3]
-        return feature_plots.contributions(table, whole("top", top), "Weight in the projection", ax)
+        return features.contributions(table, whole("top", top), "Weight in the projection", ax)
 
     @property
     def _components(self) -> list[str]:
@@ -148,7 +259,7 @@ class MFAResults(Results[Marginal, MarginalRule]):
         method = self.method
         return [
             ("Components", len(self._components)),
-            ("Neighbours k1, k2", f"{method.k1}, {method.k2}"),
+            ("Neighbours k1, k2", f"{method.k1}, {method.margin_pairs}"),
             ("Penalty graph", method.penalty),
             ("Relative ridge", f"{self.rule.ridge:.3g}"),
         ]
@@ -158,7 +269,7 @@ class MFAResults(Results[Marginal, MarginalRule]):
         columns = {
             "Eigenvalue": self.rule.eigenvalues,
             "Between classes (R²)": self._embedded.between_share,
-            "Heaviest feature": self.feature_names[strongest].map(str),
+            "Heaviest feature": self._features[strongest].map(str),
         }
         table = pd.DataFrame(columns, self._components)[:_SUMMARY_COMPONENTS]
         return [Block.from_frame("Components", table)]

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from hdlssstat.core.heldout import is_learnable
-from hdlssstat.core.options import choice, flag, number, positive, whole
-from hdlssstat.core.splits import stratified_folds
 from hdlssstat.errors import UndefinedError
-from hdlssstat.inference.fdr import false_discoveries
-from hdlssstat.methods.nsc import CentroidRule, Centroids
+from hdlssstat.inputs.arguments import choice, flag, number, positive, whole
+from hdlssstat.methods.nsc import CentroidRule, Centroids, SignContrast
+from hdlssstat.methods.nsc_fdr import false_discoveries
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.numerics.scores import decide, log_posterior
-from hdlssstat.render.summary import Block
+from hdlssstat.options import SharedOptions
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.summary import Block
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,19 +27,55 @@ if TYPE_CHECKING:
 _SUMMARY_FEATURES, _SUMMARY_CLASSES = 10, 7
 
 
+class ShrunkenCentroidsOptions(SharedOptions, total=False):
+    """The keywords of `ShrunkenCentroids.fit`, for type checkers."""
+
+    threshold: Any
+    offset_percent: float
+    sign_contrast: SignContrast
+    threshold_scale: Any
+    hetero: Any
+    standardize: bool
+    folds: int
+
+
 class ShrunkenCentroids(Model):
-    """Nearest shrunken centroids, as in R's pamr. The parameters are those of `Model`."""
+    """Nearest shrunken centroids, as in R's pamr.
+
+    Parameters
+    ----------
+    endog, exog, **options
+        As in `Model`.
+
+    Notes
+    -----
+    With s_j the pooled within-class SD, s0 their median and m_k = √(1/n_k − 1/N), the contrast
+    d_kj = (x̄_kj − x̄_j) / (m_k (s_j + s0)) is soft-thresholded at Δ and mapped back to a centroid
+    c_kj. The log score of class k is −½ Σ_j (x_j − c_kj)² / (s_j + s0)² + log π_k.
+
+    References
+    ----------
+    Tibshirani, Hastie, Narasimhan and Chu (2002). Diagnosis of multiple cancer types by shrunken
+    centroids of gene expression. PNAS 99, 6567-6572.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> hs.ShrunkenCentroids(khan.endog, khan.exog).fit().nobs
+    63
+    """
 
     def fit(
         self,
         threshold: Any = None,
         *,
-        offset_percent: float = 50,
-        sign_contrast: str = "both",
+        offset_percent: float = Centroids.offset_percent,
+        sign_contrast: SignContrast = Centroids.sign_contrast,
         threshold_scale: Any = None,
         hetero: Any = None,
-        standardize: bool = True,
-        folds: int = 10,
+        standardize: bool = Centroids.standardize,
+        folds: int = Centroids.folds,
     ) -> ShrunkenCentroidsResults:
         """Shrink each class centroid toward the overall one, and classify by the nearest.
 
@@ -59,7 +94,19 @@ class ShrunkenCentroids(Model):
         standardize : bool
             Whether to divide features by their within-class standard deviation.
         folds : int
-            Folds for choosing the threshold, for `path`, and for selection stability.
+            Folds for choosing the threshold, and for `path`.
+
+        Returns
+        -------
+        ShrunkenCentroidsResults
+            The centroids, and the features that survive.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> len(hs.ShrunkenCentroids(khan.endog, khan.exog).fit(4.34).selected_features)
+        43
         """
         labels = self.design.labels
         if isinstance(threshold, Mapping) or np.ndim(threshold) > 0:
@@ -77,29 +124,40 @@ class ShrunkenCentroids(Model):
         method = Centroids(
             threshold=threshold,
             offset_percent=number("offset_percent", offset_percent, 0, 100),
-            sign_contrast=choice("sign_contrast", sign_contrast, ("both", "positive", "negative")),
+            sign_contrast=choice("sign_contrast", sign_contrast, get_args(SignContrast)),
             threshold_scale=threshold_scale,
             hetero=None if hetero is None else labels.texts[labels.require("hetero", hetero)],
             standardize=flag("standardize", standardize),
             folds=whole("folds", folds, 2),
         )
-        return ShrunkenCentroidsResults.of(self, method)
+        return ShrunkenCentroidsResults._of(self, method)
 
 
 class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
-    """Fitted shrunken centroids."""
+    """Fitted shrunken centroids.
 
+    In `selected_features`, each class's column is its score: the shrunken centroid less the overall
+    one, in units of s_j + s0. `max_threshold` is the threshold at which the feature drops out.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> res = hs.fit(khan.endog, khan.exog, "nsc")
+    >>> round(res.s0, 4)
+    0.5495
+    """
+
+    name = "nsc"
     title = "Nearest shrunken centroids"
-    kept_on_save = (*Results.kept_on_save, "_path", "_stability")
+    kept_on_save = (*Results.kept_on_save, "_path")
     default_plot = "path"
 
     @property
     def threshold(self) -> float | pd.Series:
         """The threshold in use, or one for each feature."""
         value = self.rule.threshold
-        return (
-            value if isinstance(value, float) else pd.Series(value, self.feature_names, copy=True)
-        )
+        return value if isinstance(value, float) else pd.Series(value, self._features, copy=True)
 
     @property
     def s0(self) -> float:
@@ -116,29 +174,12 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         """The shrunken centroids, classes by features."""
         contrasts = self.rule.contrasts
         values = contrasts.centre + self._offsets * contrasts.scale
-        return pd.DataFrame(values, self.classes, self.feature_names)
+        return pd.DataFrame(values, self.classes, self._features)
 
     @property
     def params(self) -> pd.DataFrame:
         """The shrunken centroids, features by classes."""
         return self.centroids.T
-
-    @property
-    def selected_features(self) -> pd.DataFrame:
-        """A row for each surviving feature, strongest first.
-
-        Each class's column is its score: the shrunken centroid less the overall one, in units of
-        s_j + s0. `max_threshold` is the threshold at which the feature would drop out, and
-        `stability` is the share of the cross-validation folds that select it at this threshold.
-        """
-        order = self._ranking
-        table = pd.DataFrame(
-            self._offsets[:, order].T, self.feature_names[order].rename("feature"), self.classes
-        )
-        extra = {"max_threshold": self.rule.contrasts.peak, "stability": self._stability}
-        for name, values in extra.items():
-            table.insert(table.shape[1], name, values[order], allow_duplicates=True)
-        return table
 
     @property
     def path(self) -> pd.DataFrame:
@@ -151,8 +192,24 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
     def fdr(self, permutations: int = 100) -> pd.DataFrame:
         """The false discovery rate of the feature list at each threshold of the path.
 
-        The threshold in use has a row too. `attrs["null_share"]` is the estimated share of
-        features that do not differ between classes.
+        Parameters
+        ----------
+        permutations : int
+            How many times to shuffle the labels.
+
+        Returns
+        -------
+        DataFrame
+            The threshold in use has a row too. `attrs["null_share"]` is the estimated share of
+            features that do not differ between classes.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> res.fdr(20).query("threshold == 4.34")["n_features"].item()
+        43
         """
         contrasts = self.rule.contrasts
         thresholds = contrasts.thresholds()
@@ -172,27 +229,82 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         return table
 
     def plot_path(self, ax: Axes | None = None) -> Figure:
-        """Training and cross-validated error against the threshold."""
-        from hdlssstat.render import feature_plots
+        """Training and cross-validated error against the threshold.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc")
+        >>> figure = res.plot_path()
+        """
+        from hdlssstat.plots import features
 
         chosen = self.rule.threshold if isinstance(self.rule.threshold, float) else None
-        return feature_plots.threshold_path(self._path, chosen, self.nobs, ax)
+        return features.threshold_path(self._path, chosen, self.nobs, ax)
 
     def plot_centroids(self, ax: Axes | None = None, *, top: int = 50) -> Figure:
-        """Each class's shrunken centroid, for the strongest surviving features."""
-        from hdlssstat.render import feature_plots
+        """Each class's shrunken centroid, for the strongest surviving features.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        top : int
+            How many features to show.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc")
+        >>> figure = res.plot_centroids(top=20)
+        """
+        from hdlssstat.plots import features
 
         order = self._strongest(top)
-        names, classes = self.feature_names[order], self.design.labels.texts
-        return feature_plots.centroids(self._offsets[:, order], names, classes, ax)
+        names, classes = self._features[order], self.design.labels.texts
+        return features.centroids(self._offsets[:, order], names, classes, ax)
 
     def plot_features(self, ax: Axes | None = None, *, top: int = 8) -> Figure:
-        """The training rows' values of the strongest features, by class."""
-        from hdlssstat.render import feature_plots
+        """The training rows' values of the strongest features, by class.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        top : int
+            How many features to show.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc")
+        >>> figure = res.plot_features(top=4)
+        """
+        from hdlssstat.plots import features
 
         order, sample = self._strongest(top), self._sample
         values = sample.x.dense(np.sort(order))[:, np.argsort(np.argsort(order))]
-        return feature_plots.strips(values, sample.y, self.feature_names[order], sample.classes, ax)
+        return features.strips(values, sample.y, self._features[order], sample.classes, ax)
 
     def _strongest(self, top: int) -> IntArray:
         if len(self._ranking) == 0:
@@ -203,35 +315,32 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
     def _offsets(self) -> FloatArray:
         return self.rule.contrasts.offsets(self.rule.threshold)
 
-    @cached_property
-    def _ranking(self) -> IntArray:
-        selected = self.rule.selected
-        margin = (self.rule.contrasts.peak - self.rule.threshold)[selected]
-        return selected[np.argsort(-margin, kind="stable")]
+    def _selection_table(self, order: IntArray) -> pd.DataFrame:
+        table = pd.DataFrame(self._offsets[:, order].T, columns=self.classes)
+        peaks = self.rule.contrasts.peak[order]
+        table.insert(table.shape[1], "max_threshold", peaks, allow_duplicates=True)
+        return table
 
-    @cached_property
-    def _stability(self) -> FloatArray:
-        parts = map(self._sample.without, stratified_folds(self._sample, self.method.folds))
-        kept = [
-            self.method.contrasts(part).peak > self.rule.threshold
-            if is_learnable(part)
-            else np.zeros(part.n_features, dtype=bool)
-            for part in parts
-        ]
-        return np.mean(kept, axis=0)
+    def _tuning_blocks(self) -> list[Block]:
+        if not self._has("_path"):
+            return []
+        header = ["Threshold", "Features", "Training error", "CV error", "CV log loss"]
+        steps = pd.RangeIndex(1, len(self._path) + 1, name="Step")
+        table = self._path.set_axis(header, axis=1).set_axis(steps)
+        return [Block.from_frame("The threshold path", table)]
 
     @cached_property
     def _path(self) -> pd.DataFrame:
         sample, contrasts = self._sample, self.rule.contrasts
         thresholds = contrasts.thresholds()
-        fitted = contrasts.path_scores(sample.x, thresholds)
-        held_out = self.method.cv_scores(sample, thresholds)
-        truth = log_posterior(held_out)[:, np.arange(len(sample)), sample.y]
+        fitted = Prediction.of(contrasts.path_scores(sample.x, thresholds))
+        held_out = Prediction.of(self.method.cv_scores(sample, thresholds))
+        truth = held_out.log_posterior[:, np.arange(len(sample)), sample.y]
         columns = {
             "threshold": thresholds,
             "n_features": contrasts.surviving(thresholds),
-            "training_error": (decide(fitted) != sample.y).mean(axis=1),
-            "cv_error": (decide(held_out) != sample.y).mean(axis=1),
+            "training_error": fitted.losses(sample.y).mean(axis=1),
+            "cv_error": held_out.losses(sample.y).mean(axis=1),
             "cv_log_loss": -truth.mean(axis=1),
         }
         return pd.DataFrame(columns)
@@ -251,19 +360,21 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         return settings
 
     def _blocks(self) -> list[Block]:
-        table = self.selected_features
-        if table.empty:
+        top = self._ranking[:_SUMMARY_FEATURES]
+        if len(top) == 0:
             return []
-        scores = table.iloc[:_SUMMARY_FEATURES, :-2].set_axis(self.design.labels.texts, axis=1)
+        scores = pd.DataFrame(
+            self._offsets[:, top].T, self._features[top], self.design.labels.texts
+        )
         if len(self.classes) > _SUMMARY_CLASSES:
             strongest = scores.abs().to_numpy().argmax(axis=1)
             values = scores.to_numpy()[np.arange(len(scores)), strongest]
             scores = pd.DataFrame(
                 {"Class": scores.columns[strongest], "Score": values}, scores.index
             )
-        stability = table.iloc[:_SUMMARY_FEATURES, -1].to_numpy()
-        scores.insert(scores.shape[1], "Stability", stability, allow_duplicates=True)
-        title = f"Scores of the top {len(scores)} of {len(table):,} features kept"
+        for name, values in (("Stability", self._stability), ("q-value", self._q_value)):
+            scores.insert(scores.shape[1], name, values[top], allow_duplicates=True)
+        title = f"Scores of the top {len(top)} of {len(self._ranking):,} features kept"
         return [Block.from_frame(title, scores.rename_axis(None))]
 
     def _notes(self) -> list[str]:
@@ -271,7 +382,9 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         if len(self._ranking) == 0:
             notes.append("No feature survives the threshold, so the priors alone decide.")
         else:
-            notes.append("Stability is the share of cross-validation folds that keep the feature.")
+            notes.append(
+                "Stability is the share of half-samples in which the fit keeps the feature."
+            )
         if not self.method.is_tuned and np.any(self.rule.threshold):
             notes.append(
                 "If the threshold was picked by looking at these data, the error is optimistic. "

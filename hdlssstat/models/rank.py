@@ -5,24 +5,26 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from hdlssstat.core.options import choice, flag, number, optional_whole
-from hdlssstat.data.naming import quoted
-from hdlssstat.errors import DataError, UndefinedError
-from hdlssstat.inference.geometry import effective_dimension, location_and_scale, mean_distances
+from hdlssstat.assessment.diagnostics import View
+from hdlssstat.errors import DataError, OptionError, UndefinedError
+from hdlssstat.inputs.arguments import choice, flag, number, optional_whole
+from hdlssstat.inputs.naming import quoted
 from hdlssstat.methods.rank import ProfileRule, Profiles
-from hdlssstat.models.diagnostics import View
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
+from hdlssstat.models.results.predicting import About
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.distances import METRICS, Metric, distances_within
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.numerics.scores import decide
-from hdlssstat.render.summary import Block
+from hdlssstat.options import SharedOptions
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.stats.geometry import effective_dimension, location_and_scale, mean_distances
+from hdlssstat.summary import Block
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,17 +35,47 @@ _SUMMARY_PAIRS = 10
 _LOW_DIMENSION = 30
 
 
+class RankProfileOptions(SharedOptions, total=False):
+    """The keywords of `RankProfile.fit`, for type checkers."""
+
+    metric: Metric | None
+    ranks: bool
+    pooling: float | None
+    landmarks: int | None
+
+
 class RankProfile(Model):
-    """QDA on ranked dissimilarities (Mo and Chen). The parameters are those of `Model`.
+    """QDA on ranked dissimilarities.
 
     `exog` may also be a stack of adjacency matrices, (rows, nodes, nodes).
+
+    Parameters
+    ----------
+    endog, exog, **options
+        As in `Model`.
+
+    Notes
+    -----
+    With R_ij the rank of row i among all rows' dissimilarities to row j, the profile of row i has
+    the mean of R_ij over each class's rows j ≠ i. QDA classifies the profiles.
+
+    References
+    ----------
+    Mo and Chen (2023). arXiv:2306.15199.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> hs.RankProfile(khan.endog, khan.exog).fit().nobs
+    63
     """
 
     def fit(
         self,
         metric: Metric | None = None,
         *,
-        ranks: bool = True,
+        ranks: bool = Profiles.ranks,
         pooling: float | None = None,
         landmarks: int | None = None,
     ) -> RankProfileResults:
@@ -62,9 +94,21 @@ class RankProfile(Model):
             of classes plus two. Zero is the paper's rule.
         landmarks : int, optional
             Rank against a stratified subsample of about this many rows, in time linear in the rows.
+
+        Returns
+        -------
+        RankProfileResults
+            The profiles, and the classifier on them.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> hs.RankProfile(khan.endog, khan.exog).fit("manhattan").profiles.shape
+        (63, 4)
         """
         if metric is None:
-            metric = "hamming" if self.design.features.item_shape else "sqeuclidean"
+            metric = "hamming" if self.design.features.item_shape else Profiles.metric
         if not callable(metric) and choice("metric", metric, METRICS) == "precomputed":
             self._require_dissimilarities()
         method = Profiles(
@@ -73,9 +117,14 @@ class RankProfile(Model):
             pooling=None if pooling is None else number("pooling", pooling),
             landmarks=optional_whole("landmarks", landmarks, 2 * self.sample.n_classes),
         )
-        return RankProfileResults.of(self, method)
+        return RankProfileResults._of(self, method)
 
     def _require_dissimilarities(self) -> None:
+        if self.steps:
+            raise OptionError(
+                'With metric="precomputed" the data are dissimilarities, and have no features to '
+                "preprocess. Leave `preprocess` out."
+            )
         x = self.sample.x
         if x.values.shape[0] != x.shape[1]:
             raise DataError(
@@ -94,18 +143,49 @@ class RankProfile(Model):
 
 
 class RankProfileResults(Results[Profiles, ProfileRule]):
-    """A fitted profile classifier."""
+    """A fitted profile classifier.
 
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> res = hs.fit(khan.endog, khan.exog, "rank")
+    >>> res.profile_means.shape
+    (4, 4)
+    """
+
+    name = "rank"
     title = "Rank-transformed dissimilarity profiles"
     default_plot = "profiles"
 
-    def transform(self, new: Any = None) -> pd.DataFrame:
-        """Each new row's profile. Training rows, the default, leave themselves out of theirs."""
+    def transform(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
+        """Each new row's profile. Training rows, the default, leave themselves out of theirs.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows; by default the training rows.
+        **about
+            What goes with new rows, as in `predict`.
+
+        Returns
+        -------
+        DataFrame
+            A column for each class.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> res.transform(khan.test_exog).shape
+        (20, 4)
+        """
         if new is None:
             return pd.DataFrame(
                 self.rule.training_profiles, self.model.index, self.classes, copy=True
             )
-        return self._frame(new, self.rule.profiler.profiles, self.classes)
+        return self._frame(new, about, self.rule.profiler.profiles, self.classes)
 
     @property
     def profiles(self) -> pd.DataFrame:
@@ -125,10 +205,27 @@ class RankProfileResults(Results[Profiles, ProfileRule]):
     def plot_profiles(self, ax: Axes | None = None, *, classes: Any = None) -> Figure:
         """The training rows in profile space, with the decision boundary.
 
-        With more than two classes, `classes` picks the pair to show (by default the first two),
-        and the boundary is that of their two coordinates alone.
+        With more than two classes, the boundary is that of the pair's two coordinates alone.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        classes : pair of labels, optional
+            The classes to show; by default the first two.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_profiles(classes=["EWS", "RMS"])
         """
-        from hdlssstat.render import space_plots
+        from hdlssstat.plots import space
 
         labels, sample = self.design.labels, self._sample
         pair = [0, 1] if classes is None else [labels.require("classes", k) for k in classes]
@@ -145,11 +242,11 @@ class RankProfileResults(Results[Profiles, ProfileRule]):
 
         def region(points: FloatArray) -> np.ndarray:
             scores = marginal.log_density(points[None])[0] + self.rule.log_prior[pair]
-            return np.array(pair)[decide(scores, costs)]
+            return np.array(pair)[Prediction.of(scores, costs).called]
 
         shown = np.isin(sample.y, pair)
         kind = "rank" if self.method.ranks else "dissimilarity"
-        return space_plots.regions(
+        return space.regions(
             self.rule.training_profiles[shown][:, pair],
             sample.y[shown],
             sample.classes,
@@ -162,7 +259,9 @@ class RankProfileResults(Results[Profiles, ProfileRule]):
     @cached_property
     def _views(self) -> list[View]:
         other = replace(self.method, ranks=not self.method.ranks).profile(self._sample)[1]
-        subjects = ["rank profiles", "distance profiles"][:: 1 if self.method.ranks else -1]
+        subjects = ["rank profiles", "distance profiles"]
+        if not self.method.ranks:
+            subjects.reverse()
         return [
             View(subject, points, self._sample.classes)
             for subject, points in zip(subjects, (self.rule.training_profiles, other), strict=True)

@@ -1,40 +1,73 @@
-"""The methods by name, and `fit`, which builds and fits one in a single call."""
+"""The methods by name: `fit` builds and fits one in a single call, and `load` opens a saved one."""
 
 import inspect
-from typing import Any
+import os
+from typing import Any, Literal, Unpack, overload
 
-from hdlssstat.core.options import choice, suggestion
+from hdlssstat import storage
 from hdlssstat.errors import DataError, UnknownOptionError
-from hdlssstat.models.auto import AutoClassifier
-from hdlssstat.models.distance import DistanceDiscriminant
-from hdlssstat.models.lda import LDA
-from hdlssstat.models.mfa import MFA
+from hdlssstat.inputs.arguments import choice, suggestion
+from hdlssstat.models.auto import AutoClassifier, AutoResults
+from hdlssstat.models.distance import DistanceDiscriminant, DistanceOptions, DistanceResults
+from hdlssstat.models.lda import LDA, LDAOptions, LDAResults
+from hdlssstat.models.mfa import MFA, MFAOptions, MFAResults
 from hdlssstat.models.model import Model
-from hdlssstat.models.nsc import ShrunkenCentroids
-from hdlssstat.models.qda import QDA
-from hdlssstat.models.rank import RankProfile
+from hdlssstat.models.nsc import (
+    ShrunkenCentroids,
+    ShrunkenCentroidsOptions,
+    ShrunkenCentroidsResults,
+)
+from hdlssstat.models.qda import QDA, QDAOptions, QDAResults
+from hdlssstat.models.rank import RankProfile, RankProfileOptions, RankProfileResults
 from hdlssstat.models.results import Results
+from hdlssstat.options import SHARED_OPTIONS, SharedOptions
 
-MODELS: dict[str, type[Model]] = {
-    "auto": AutoClassifier,
-    "rank": RankProfile,
-    "nsc": ShrunkenCentroids,
-    "lda": LDA,
-    "qda": QDA,
-    "distance": DistanceDiscriminant,
-    "mfa": MFA,
-}
-
-
-def keywords(function: Any) -> list[str]:
-    """The names of a function's optional parameters."""
-    parameters = inspect.signature(function).parameters.values()
-    return [p.name for p in parameters if p.default is not p.empty]
+_METHODS: list[tuple[type[Model], type[Results[Any, Any]]]] = [
+    (AutoClassifier, AutoResults),
+    (RankProfile, RankProfileResults),
+    (ShrunkenCentroids, ShrunkenCentroidsResults),
+    (LDA, LDAResults),
+    (QDA, QDAResults),
+    (DistanceDiscriminant, DistanceResults),
+    (MFA, MFAResults),
+]
+MODELS = {results.name: model for model, results in _METHODS}
+RESULTS = {results.name: results for _, results in _METHODS}
 
 
-MODEL_OPTIONS = keywords(Model.__init__)
+def own_options(method: str) -> dict[str, Any]:
+    """The options of a method's `fit`, with their defaults."""
+    parameters = inspect.signature(MODELS[choice("method", method, MODELS)].fit).parameters
+    return {name: p.default for name, p in parameters.items() if p.default is not p.empty}
 
 
+# These tell a type checker or an editor each method's options and results.
+# fmt: off
+@overload
+def fit(endog: Any, exog: Any = ..., method: Literal["auto"] = ..., *, data: Any = ...,
+        **options: Unpack[SharedOptions]) -> AutoResults: ...
+@overload
+def fit(endog: Any, exog: Any = ..., method: Literal["rank"] = ..., *, data: Any = ...,
+        **options: Unpack[RankProfileOptions]) -> RankProfileResults: ...
+@overload
+def fit(endog: Any, exog: Any = ..., method: Literal["nsc"] = ..., *, data: Any = ...,
+        **options: Unpack[ShrunkenCentroidsOptions]) -> ShrunkenCentroidsResults: ...
+@overload
+def fit(endog: Any, exog: Any = ..., method: Literal["lda"] = ..., *, data: Any = ...,
+        **options: Unpack[LDAOptions]) -> LDAResults: ...
+@overload
+def fit(endog: Any, exog: Any = ..., method: Literal["qda"] = ..., *, data: Any = ...,
+        **options: Unpack[QDAOptions]) -> QDAResults: ...
+@overload
+def fit(endog: Any, exog: Any = ..., method: Literal["distance"] = ..., *, data: Any = ...,
+        **options: Unpack[DistanceOptions]) -> DistanceResults: ...
+@overload
+def fit(endog: Any, exog: Any = ..., method: Literal["mfa"] = ..., *, data: Any = ...,
+        **options: Unpack[MFAOptions]) -> MFAResults: ...
+@overload
+def fit(endog: Any, exog: Any = ..., method: str = ..., *, data: Any = ...,
+        **options: Unpack[SharedOptions]) -> Results[Any, Any]: ...
+# fmt: on
 def fit(
     endog: Any, exog: Any = None, method: str = "auto", *, data: Any = None, **options: Any
 ) -> Results[Any, Any]:
@@ -51,24 +84,66 @@ def fit(
     data : DataFrame
         The columns that a formula names.
     **options
-        Those of every `Model` (`priors`, `costs`, `missing`, `groups`, `seed`, `n_jobs`), and
-        those of the method's own `fit`.
+        Those of every `Model`, and those of the method's own `fit`.
+
+    Returns
+    -------
+    Results
+        The method's own subclass. Start with its `summary()`.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> res = hs.fit(khan.endog, khan.exog, method="nsc", threshold=4.34)
+    >>> len(res.required_features)
+    43
     """
     shared, own = split_options(method, options)
     return build_model(MODELS[method], endog, exog, data, shared).fit(**own)
 
 
+def load(path: str | os.PathLike[str]) -> Results[Any, Any]:
+    """Open a model that this or an earlier release saved. Nothing in the file is run as code.
+
+    Parameters
+    ----------
+    path : path
+        A file written by `Results.save`.
+
+    Returns
+    -------
+    Results
+        It predicts and summarises as before. What needs the training data, such as `loo()`, is
+        refused.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> res = hs.fit(khan.endog, khan.exog, "rank")
+    >>> res.save("tumours.hdlss")
+    >>> hs.load("tumours.hdlss").predict(khan.test_exog).equals(res.predict(khan.test_exog))
+    True
+    """
+    name, design, procedure, fitted, stored, source = storage.open_model(path)
+    with storage.damage_refused(path):
+        results = RESULTS[name](design, procedure, fitted, source=source)
+        results._restore(stored)
+    return results
+
+
 def split_options(method: str, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options of the model, and those of its `fit`. Any other is an error."""
-    own = keywords(MODELS[choice("method", method, MODELS)].fit)
+    own = own_options(method)
+    known = [*own, *SHARED_OPTIONS]
     for name in options:
-        if name not in own and name not in MODEL_OPTIONS:
-            owners = [repr(key) for key, model in MODELS.items() if name in keywords(model.fit)]
+        if name not in known:
+            owners = " or ".join(repr(other) for other in MODELS if name in own_options(other))
             raise UnknownOptionError(
                 f"Method {method!r} has no option {name!r}."
-                + (f" It belongs to method={' or '.join(owners)}." if owners else "")
-                + ("" if owners else suggestion(name, own + MODEL_OPTIONS))
-                + f" Its options are {', '.join(own + MODEL_OPTIONS)}."
+                + (f" It belongs to method={owners}." if owners else suggestion(name, known))
+                + f" Its options are {', '.join(known)}."
             )
     return (
         {name: value for name, value in options.items() if name not in own},
@@ -76,7 +151,7 @@ def split_options(method: str, options: dict[str, Any]) -> tuple[dict[str, Any],
     )
 
 
-def build_model(kind: type[Model], endog: Any, exog: Any, data: Any, shared: dict[str, Any]) -> Any:
+def build_model(kind: type[Model], endog: Any, exog: Any, data: Any, shared: Any) -> Model:
     """A model from labels and features, or from a formula and its data."""
     if isinstance(endog, str) and (exog is None or data is None):
         return kind.from_formula(endog, exog if data is None else data, **shared)

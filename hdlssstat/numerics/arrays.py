@@ -51,3 +51,10 @@ def percentile(
     split = np.partition(values, below)
     low, high = scale(split[..., below]), scale(split[..., min(below + 1, count - 1) :].min(-1))
     return low + (position - below) * (high - low)
+
+
+def orient(axes: FloatArray) -> FloatArray:
+    """The sign that makes each row's largest weight positive, as an axis has none of its own."""
+    # Single precision lets weights that are equal in exact arithmetic tie.
+    sizes = (np.abs(axes) / np.abs(axes).max(axis=1, keepdims=True)).astype(np.float32)
+    return np.sign(axes[np.arange(len(axes)), sizes.argmax(axis=1)])

@@ -10,14 +10,20 @@ import numpy as np
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, row_norms, slices
 from hdlssstat.numerics.matrix import ALL, Matrix
 from hdlssstat.numerics.memory import require_memory
+from hdlssstat.numerics.moments import ClassMoments
 from hdlssstat.numerics.residuals import Residuals
+from hdlssstat.records import record
 
 # An axis with less than this share of the largest variance counts as having none.
 RANK_TOLERANCE = 1e-12
 # Below this share, cross-products have lost too many digits, and QR is used instead.
 _ILL_CONDITIONED = 1e-4
 
+# An axis found from a Gram matrix, with less than this share of the variance, has lost its digits.
+_BLURRED = 1e-8
 
+
+@record("covariance")
 @dataclass(frozen=True, eq=False)
 class Covariance:
     """For features times `inverse_scale`: `variances` along some axes, `floor` across them.
@@ -146,6 +152,17 @@ class Covariance:
         if has_floor:
             squared += weighted_distances(x, centres, self.inverse_scale**2) / self.floor
         return np.maximum(squared, 0)
+
+
+def principal_axes(x: Matrix, moments: ClassMoments) -> tuple[Covariance, float]:
+    """The rows' principal axes, and the one scale that all features are divided by."""
+    scale = float(np.sqrt(moments.total_variance.sum()))
+    one_class, ones = np.zeros(len(x), np.intp), np.ones(len(x))
+    centred = Residuals(x, one_class, moments.centre[None], ones, moments.varying / scale)
+    span = Covariance.of(centred)
+    if span.residuals is not None:
+        span = span.leading(int(np.sum(span.variances > _BLURRED * span.variances[0])))
+    return span, scale
 
 
 def weighted_distances(x: Matrix, centres: FloatArray, weights: FloatArray) -> FloatArray:

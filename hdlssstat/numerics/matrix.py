@@ -14,6 +14,10 @@ from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
 T = TypeVar("T")
 Columns = slice | IntArray
 ALL = slice(None)
+# A function of some values, and of the columns that they are in.
+CellFunction = Callable[[FloatArray, Any], FloatArray]
+# A matrix with fewer zeros than this share is smaller when dense.
+SPARSE_SHARE = 1 / 3
 
 
 class Matrix:
@@ -115,6 +119,30 @@ class Matrix:
         for part in self.column_slices():
             total += centred_product(self.dense(part), centre[part], directions[:, part])
         return total
+
+    def select(self, columns: IntArray) -> Matrix:
+        """Some columns, given in ascending order, as a matrix of their own."""
+        if len(columns) == self.shape[1]:
+            return self
+        return Matrix(self.by_row[:, columns] if self.is_sparse else self.dense(columns))
+
+    def mapped(self, function: CellFunction) -> Matrix:
+        """`function` of every cell. A sparse matrix stays sparse if its zeros stay zeros."""
+        if self.is_sparse and not function(np.zeros(self.shape[1]), ALL).any():
+            rows = self.by_row
+            values = function(rows.data, rows.indices)
+            return Matrix(sparse.csr_array((values, rows.indices, rows.indptr), rows.shape))
+        mapped = np.empty(self.shape)
+        for part, block in self.row_blocks(CACHE_CELLS // 4):
+            mapped[part] = function(block, ALL)
+        return Matrix(mapped)
+
+    @cached_property
+    def has_many_zeros(self) -> bool:
+        """Whether the values would be held sparse, however they are held."""
+        blocks = [self.by_row.data] if self.is_sparse else (b for _, b in self.row_blocks())
+        filled = sum(map(np.count_nonzero, blocks))
+        return bool(filled <= (1 - SPARSE_SHARE) * self.shape[0] * self.shape[1])
 
     def varies(self) -> bool:
         """Whether any two rows differ."""

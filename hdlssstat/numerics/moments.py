@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from hdlssstat.numerics.arrays import EPSILON, BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import ALL, Matrix
@@ -49,6 +50,13 @@ class ClassMoments:
         return self.between * reciprocal((self.between + self.within) * self.varying)
 
     @property
+    def f_statistic(self) -> FloatArray:
+        """Of a one-way analysis of variance; NaN for a constant feature."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            f = self.between / (len(self.counts) - 1) / self.pooled_variance
+        return np.where(self.varying, f, np.nan)
+
+    @property
     def residual_df(self) -> int:
         """Rows less classes."""
         return int(self.counts.sum()) - len(self.counts)
@@ -74,6 +82,17 @@ def class_moments(x: Matrix, y: IntArray, n_classes: int) -> ClassMoments:
     parts = [_moments(x.detach(np.flatnonzero(y == k))) for k in range(n_classes)]
     means, squares = (np.stack(part) for part in zip(*parts, strict=True))
     return ClassMoments(np.bincount(y, minlength=n_classes), means, squares)
+
+
+def cell_moments(x: Matrix, y: IntArray, groups: IntArray) -> ClassMoments:
+    """Moments by class, after the rows that a group has in a class are averaged into one."""
+    n_classes = int(y.max()) + 1
+    cells, cell, sizes = np.unique(groups * n_classes + y, return_inverse=True, return_counts=True)
+    averaging = sparse.csr_array((1 / sizes[cell], (cell, np.arange(len(y)))))
+    # Averages of unequally many equal values differ by rounding, unless the values are zero.
+    origin = 0 if x.is_sparse else x.detach(np.zeros(1, np.intp)).dense()
+    means = averaging @ x.by_row if x.is_sparse else averaging @ (x.dense() - origin) + origin
+    return class_moments(Matrix(means), cells % n_classes, n_classes)
 
 
 def moments_without(whole: ClassMoments, x: Matrix, y: IntArray, gone: IntArray) -> ClassMoments:

@@ -12,11 +12,13 @@ import numpy as np
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator
 from hdlssstat.numerics.distances import sparse_products
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.records import record
 
 # Blocks this small are reused by the allocator; larger ones cost a page fault for each page.
 _BLOCK_CELLS = CACHE_CELLS // 4
 
 
+@record("residuals")
 @dataclass(frozen=True, eq=False)
 class Residuals:
     """The matrix R whose row i is weights[i] * (x[i] - centres[y[i]]) * inverse_scale.

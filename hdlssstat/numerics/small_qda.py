@@ -7,11 +7,13 @@ import numpy as np
 
 from hdlssstat.errors import SingularCovarianceError
 from hdlssstat.numerics.arrays import FloatArray, IntArray, row_norms
+from hdlssstat.records import record
 
 # Variances, as shares of the points' mean total variance.
 _SINGULAR, _RIDGE = 1e-10, 1e-6
 
 
+@record("class_gaussians")
 @dataclass(frozen=True, eq=False)
 class ClassGaussians:
     """One normal distribution for each class, in each data set of a stack."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,8 @@ from scipy import sparse
 
 from hdlssstat.errors import ModelFileError
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.storage.schema import RECORDS
-
-_NAMES = {kind: name for name, kind in RECORDS.items()}
+from hdlssstat.preprocess.foreign import ForeignStep, ForeignTransform
+from hdlssstat.records import RECORDS
 
 
 class Encoder:
@@ -26,6 +25,7 @@ class Encoder:
 
     def __init__(self, name_code: bool = False) -> None:
         self.arrays: list[np.ndarray] = []
+        self._tags = {kind: tag for tag, kind in RECORDS.items()}
         self._name_code = name_code
         # Holding each object keeps its id from being reused.
         self._matrices: dict[int, tuple[Matrix, Any]] = {}
@@ -50,9 +50,9 @@ class Encoder:
         return {"type": name} | {key: self.encode(part) for key, part in parts.items()}
 
     def _parts(self, value: Any) -> tuple[str, dict[str, Any]]:
-        if type(value) in _NAMES:
+        if type(value) in self._tags:
             fields = dataclasses.fields(value)
-            return _NAMES[type(value)], {f.name: getattr(value, f.name) for f in fields}
+            return self._tags[type(value)], {f.name: getattr(value, f.name) for f in fields}
         if isinstance(value, dict):
             return "dict", {"items": list(value.items())}
         if isinstance(value, pd.RangeIndex):
@@ -69,6 +69,8 @@ class Encoder:
             return "interval", {"left": value.left, "right": value.right, "closed": value.closed}
         if isinstance(value, pd.Timestamp):
             return "time", {"text": value.isoformat()}
+        if isinstance(value, ForeignStep | ForeignTransform):
+            return self._transformer(value.transformer)
         if self._name_code:
             return "code", {"name": getattr(value, "__name__", str(getattr(value, "formula", "")))}
         raise ModelFileError(
@@ -76,6 +78,19 @@ class Encoder:
             f"{type(value).__name__}. Name a built-in metric or kernel, make computed formula "
             "terms into columns of the data, and use text or numbers as labels."
         )
+
+    def _transformer(self, transformer: Any) -> tuple[str, dict[str, Any]]:
+        if not self._name_code:
+            raise ModelFileError(
+                f"A saved model holds no code, and `preprocess` has {type(transformer).__name__}, "
+                "a scikit-learn transformer. Use the built-in steps, or fit again from the data."
+            )
+        learned = {
+            name: part
+            for name, part in sorted(vars(transformer).items())
+            if isinstance(part, np.ndarray) and part.dtype.kind in "fiub"
+        }
+        return "code", {"name": repr(transformer), "learned": learned}
 
     def _rows(self, x: Matrix) -> dict[str, Any]:
         """Only the rows that the view shows."""
@@ -89,10 +104,10 @@ class Encoder:
 class Decoder:
     """The inverse of `Encoder`. It builds only the types listed here and in `RECORDS`."""
 
-    def __init__(self, read_array: Callable[[int], np.ndarray]) -> None:
+    def __init__(self, arrays: Sequence[np.ndarray]) -> None:
         self._matrices: dict[str, Matrix] = {}
         self._builders: dict[str, Callable[..., Any]] = {
-            "array": lambda number: read_array(number),
+            "array": lambda number: arrays[number],
             "dict": lambda items: dict(items),
             "float": lambda text: float(text),
             "index": _index,

@@ -12,6 +12,7 @@ _MODULES = (
     "tables",
     "distances",
     "marginal",
+    "preprocessing",
     "resampling",
     "metrics",
     "diagnostics",

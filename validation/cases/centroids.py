@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hdlssstat.core.splits import permuted_labels
+from hdlssstat.procedure.folds import fold_numbers, permuted_labels, stratified_folds
 
 from ..agreement import DIRECT, PRINTED, Check
 from ..case import Catalogue, Checks, Evidence, Trial
@@ -94,9 +94,9 @@ list(centroids = centroids, scores = (centroids - fit$centroid.overall) / fit$sd
     yield Check("thresholds at which they drop out", r["peak"][kept], table["max_threshold"])
 
 
-@case("NSC-4 NSC-5 EST-1", Evidence.R, "pamr.train on each fold", DIRECT, WIDE, WIDE_PRIORS)
+@case("NSC-4 EST-1", Evidence.R, "pamr.train on each fold", DIRECT, WIDE, WIDE_PRIORS)
 def tuning(t: Trial) -> Checks:
-    """The tuning curve, the threshold it picks and the features' stability, one row to a fold."""
+    """The tuning curve and the threshold it picks, one row to a fold."""
     r = t.r(
         """train <- function(rows) pamr::pamr.train(
   list(x = t(x[rows, ]), y = y[rows]), prior = prior, remove.zeros = FALSE)
@@ -107,19 +107,35 @@ held <- function(delta) t(sapply(seq_along(y), function(i)
 curve <- lapply(full$threshold, held)
 errors <- sapply(curve, function(p) mean(max.col(p, "first") != as.integer(y)))
 best <- max(full$threshold[errors == min(errors)])
-kept <- function(fit) seq_len(ncol(x)) %in% pamr::pamr.predict(fit, t(x), best, type = "nonzero")
 list(cv_error = errors, training_error = full$errors / length(y), n_features = full$nonzero,
      cv_log_loss = sapply(curve, function(p) -mean(log(p[cbind(seq_along(y), y)]))),
-     best = best, stability = rowMeans(sapply(folds, kept))[kept(full)], loo = held(best))"""
+     best = best, loo = held(best))"""
     )
     fitted = t.fit("nsc", folds=len(t.y))
     for column in ("n_features", "training_error", "cv_error", "cv_log_loss"):
         yield Check(f"path: {column}", r[column], fitted.path[column])
     yield Check("chosen threshold", r["best"], fitted.threshold)
-    stability = fitted.selected_features.sort_index()["stability"]
-    yield Check("stability", np.ravel(r["stability"]), stability)
     left_out = t.fit("nsc", threshold=r["best"]).loo().posterior
     yield Check("leave-one-out posteriors at that threshold", r["loo"], left_out)
+
+
+@case("NSC-5", Evidence.R, "pamr.train on each half, oneway.test, p.adjust", DIRECT, WIDE)
+def support(t: Trial) -> Checks:
+    """The selected features' stability and q-values."""
+    fitted = t.fit("nsc", threshold=0.8)
+    sample = fitted.model.sample
+    halves = [fold_numbers(stratified_folds(sample, 2, split), len(t.y)) for split in range(10)]
+    r = t.r(
+        """kept <- function(rows) seq_len(ncol(x)) %in% pamr::pamr.predict(
+  pamr::pamr.train(list(x = t(x[rows, ]), y = y[rows])), t(x), 0.8, type = "nonzero")
+times <- apply(rbind(halves == 1, halves == 2), 1, kept)
+p <- apply(x, 2, function(v) oneway.test(v ~ y, var.equal = TRUE)$p.value)
+list(stability = rowMeans(times)[kept(TRUE)], q_value = p.adjust(p, "BH")[kept(TRUE)])""",
+        halves=halves,
+    )
+    table = fitted.selected_features.sort_index()
+    for name in r:
+        yield Check(name, r[name], table[name])
 
 
 @case("NSC-6", Evidence.NAIVE, "the formula, on the same permutations", DIRECT, WIDE)

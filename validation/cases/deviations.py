@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import hdlssstat as hs
-from hdlssstat.core.splits import stratified_folds
+from hdlssstat.procedure.folds import stratified_folds
 
 from ..agreement import Check
 from ..case import Catalogue, Checks, Evidence, Trial

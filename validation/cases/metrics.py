@@ -39,6 +39,7 @@ list(confusion = unclass(table(y, called)), n_errors = sum(missed), error_rate =
     yield Check("true and predicted classes", [t.codes, r["called"]], labels)
     missed = [held.misclassified.index, np.flatnonzero(held.missed)]
     yield Check("misclassified rows", [np.ravel(r["missed"])] * 2, missed)
+    yield Check("errors, from each row's loss", r["n_errors"], held.losses.sum() / held.repeats)
     yield Check("95% interval", r["wide"], held.conf_int())
     yield Check("80% interval", r["narrow"], held.conf_int(0.2))
     yield Check("resubstitution error", r["fitted"], fitted.resubstitution().error_rate)

@@ -6,7 +6,7 @@ import numpy as np
 
 import hdlssstat as hs
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.reporting.model_facts import data_digest
+from hdlssstat.reports.model_facts import data_digest
 
 from ..agreement import DIRECT, Check, Tolerance
 from ..case import Case, Catalogue, Checks, Evidence, Trial

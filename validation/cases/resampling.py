@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import hdlssstat as hs
-from hdlssstat.core.splits import permuted_labels, stratified_folds
+from hdlssstat.procedure.folds import permuted_labels, stratified_folds
 
 from ..agreement import DIRECT, EXACT, REFITTED, Check
 from ..case import Catalogue, Checks, Evidence, Trial
@@ -15,6 +15,10 @@ from ..problems import SMALL, TIED, TWO_CLASSES, UNBALANCED
 case = Catalogue()
 AFRESH = "a new fit for each fold"
 Setting = tuple[str, dict[str, Any]]
+
+
+def _held_out(sample: Any, count: int, repeat: int = 0) -> list[Any]:
+    return [fold.test for fold in stratified_folds(sample, count, repeat)]
 
 
 def named(method: str, options: dict[str, Any]) -> str:
@@ -73,11 +77,15 @@ def cross_validation(t: Trial) -> Checks:
     settings: list[Setting] = [("nsc", {"folds": 3}), ("rank", {}), ("lda", {})]
     for method, options in settings:
         fitted = t.fit(method, **options)
-        repeats = [stratified_folds(fitted.model.sample, 4, repeat) for repeat in range(2)]
+        repeats = [_held_out(fitted.model.sample, 4, repeat) for repeat in range(2)]
         parts = [naive.refitted(t.y, t.x, folds, method, t.prior, **options) for folds in repeats]
         yield Check(
             f"{method}: 4 folds, twice", np.vstack(parts), fitted.cross_validate(4, 2).posterior
         )
+        given = [np.arange(start, len(t.y), 3) for start in range(3)]
+        expected = naive.refitted(t.y, t.x, given, method, t.prior, **options)
+        held = fitted.cross_validate(np.arange(len(t.y)) % 3)
+        yield Check(f"{method}: folds given", expected, held.posterior)
         pairs = [np.flatnonzero(groups == group) for group in np.unique(groups)]
         expected = naive.refitted(t.y, t.x, pairs, method, t.prior, groups, **options)
         actual = t.fit(method, groups=groups, **options).loo().posterior
@@ -87,12 +95,12 @@ def cross_validation(t: Trial) -> Checks:
 @case("EST-2", Evidence.INVARIANT, "properties of a stratified partition", EXACT, UNBALANCED)
 def folds(t: Trial) -> Checks:
     """Folds hold every row once, share out each class, and keep groups whole."""
-    plain = stratified_folds(t.fit("lda").model.sample, 5)
+    plain = _held_out(t.fit("lda").model.sample, 5)
     shares = np.array([np.bincount(t.codes[rows]) for rows in plain])
     yield Check("rows held out", np.arange(len(t.y)), np.sort(np.concatenate(plain)))
     yield Check("class counts within one of even", True, np.ptp(shares, axis=0).max() <= 1)
     groups = np.arange(len(t.y)) % 17
-    grouped = stratified_folds(t.fit("lda", groups=groups).model.sample, 5)
+    grouped = _held_out(t.fit("lda", groups=groups).model.sample, 5)
     yield Check("groups, summed over folds", 17, sum(len(set(groups[rows])) for rows in grouped))
 
 

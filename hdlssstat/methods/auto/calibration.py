@@ -13,24 +13,24 @@ _MOST_STEPS, _CONVERGED = 100, 1e-11
 _RULED_OUT = -1e4
 
 
-class Judge:
+class LogLoss:
     """Log loss on the held-out rows, each of which chooses among the classes its fold knew.
 
-    The targets fall short of certainty by Laplace's rule, so that a few rows, perfectly separated,
-    cannot justify infinite confidence.
+    The labels are smoothed by Laplace's rule of succession, so that a few rows, perfectly
+    separated, cannot justify infinite confidence.
     """
 
     def __init__(
         self, y: IntArray, known: np.ndarray, log_prior: FloatArray, weights: FloatArray
     ) -> None:
         self.known, self.weights = known, weights
-        doubt = 1 / (weights.sum() + 2)
+        smoothing = 1 / (weights.sum() + 2)
         even = known / known.sum(axis=1, keepdims=True)
         self.truth = indicator(y, known.shape[1])
-        self.targets = (1 - doubt) * self.truth + doubt * even
+        self.targets = (1 - smoothing) * self.truth + smoothing * even
         self.null_loss = float(self.loss(log_prior))
 
-    def without_doubt(self) -> Judge:
+    def unsmoothed(self) -> LogLoss:
         """The same with the true classes as targets, for a multiplier that has a prior instead."""
         certain = copy(self)
         certain.targets = self.truth

@@ -2,39 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import special
 
-from hdlssstat.core.method import Method
-from hdlssstat.core.sample import Sample
-from hdlssstat.core.splits import stratified_folds
 from hdlssstat.methods.auto import members as kinds
-from hdlssstat.methods.auto.calibration import Judge
+from hdlssstat.methods.auto.calibration import LogLoss
 from hdlssstat.methods.auto.members import Candidate, Member, candidates
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.numerics.scores import decide
+from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.folds import Fold
+from hdlssstat.procedure.heldout import held_out_scores
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
-# Beyond this many rows, a fifth of them can be spared as well as a tenth, at half the cost.
-_TEN_FOLD_ROWS = 150
-# This many held-out rows settle the weights, so large samples run only some of the folds.
-_ENOUGH_ROWS = 400
 # Most members work on copies of the data, so dense data are cut to about this many cells.
 _MOST_CELLS, _LEAST_FEATURES = 10**7, 2000
 # Losses are totals over rows, in nats. A member this much worse gets 1/e of the weight.
 _TEMPERATURE = 4.0
 _HANDICAP = 2.0  # of the sum of two members, which is one more chance to fit noise
 _LEAST_WEIGHT, _LEAST_MULTIPLIER = 1e-3, 1e-2
+# Features are listed only if the members that weigh features have this share of the weight.
+_LEAST_LINEAR_WEIGHT, _MOST_LEADERS = 0.1, 10
 _PRIOR_PRECISION = 10.0
-# A pool is surer than its members, which were also judged with doubt and on fewer rows.
+# A pool is surer than its members, which were also scored with label smoothing, and on fewer rows.
 _EXPECTED_GAIN = 1.5
 
 
+@record("auto.member_score")
 @dataclass(frozen=True, eq=False)
-class Standing:
+class MemberScore:
     """How a candidate did on the inner folds."""
 
     name: str
@@ -45,35 +49,36 @@ class Standing:
     evidence: float  # nats gained over the class proportions, on all the held-out rows
 
 
+@record("auto.rule")
 @dataclass(frozen=True, eq=False)
 class AutoRule:
     """A weighted sum of the members' log scores."""
 
-    columns: IntArray  # the features that most members see
+    screened: IntArray  # the features that most members see
     members: tuple[Member, ...]
     coefficients: FloatArray  # (members,)
     intercepts: FloatArray  # (classes,)
-    standings: tuple[Standing, ...]
+    member_scores: tuple[MemberScore, ...]
     importance: FloatArray  # (features,): adds up to the linear members' weight
 
+    @property
+    def columns(self) -> IntArray:
+        needed = [m.rule.columns if m.sees_all_features else self.screened for m in self.members]
+        return np.unique(np.concatenate(needed))
+
     def log_scores(self, x: Matrix) -> FloatArray:
-        step = len(x) if x.is_sparse else _MOST_CELLS // len(self.columns)
+        step = len(x) if x.is_sparse else _MOST_CELLS // len(self.screened)
         if step >= len(x):
             return self._scores(x)
         blocks = (x.detach(rows) for rows in slices(len(x), step))
         return np.concatenate([self._scores(block) for block in blocks])
 
     def _scores(self, x: Matrix) -> FloatArray:
-        kept = scaled = _kept(x, self.columns)
-        total, scale = np.tile(self.intercepts, (len(x), 1)), None
-        for member, coefficient in zip(self.members, self.coefficients, strict=True):
-            if member.scale is not scale:
-                scale = member.scale
-                scaled = kept if scale is None else scale.apply(kept)
-            total += coefficient * member.log_scores(x if member.sees_all_features else scaled)
-        return total
+        scores = _scores(self.members, x, self.screened)
+        return np.tensordot(self.coefficients, scores, 1) + self.intercepts
 
 
+@record("auto")
 @dataclass(frozen=True, eq=False)
 class Ensemble(Method[AutoRule]):
     """The automatic classifier. It has no options."""
@@ -81,6 +86,20 @@ class Ensemble(Method[AutoRule]):
     @property
     def is_tuned(self) -> bool:
         return True
+
+    @property
+    def selects(self) -> bool:
+        return True
+
+    def selected(self, rule: AutoRule) -> IntArray:
+        """The fewest features that hold half the importance, and the others that lead with them."""
+        importance = rule.importance
+        if importance.sum() < _LEAST_LINEAR_WEIGHT:
+            return np.empty(0, np.intp)
+        order = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
+        leaders = min(_MOST_LEADERS, np.count_nonzero(importance >= importance.max() / 10))
+        half = 1 + np.cumsum(importance[order]).searchsorted(importance.sum() / 2)
+        return order[: max(leaders, half)]
 
     def loo_is_quick(self, sample: Sample, rule: AutoRule) -> bool:
         return len(sample) <= 20 and sample.n_features <= 50_000
@@ -93,52 +112,86 @@ class Ensemble(Method[AutoRule]):
             'Use method="nsc", or method="rank" with `landmarks`.',
         )
         even = replace(sample, prior=np.full(sample.n_classes, 1 / sample.n_classes), n_jobs=1)
-        folds = stratified_folds(sample, inner_folds(len(sample)))
-        folds = folds[: 1 + np.cumsum([len(rows) for rows in folds]).searchsorted(_ENOUGH_ROWS)]
-        kept = _kept(sample.x, columns)
-        found = list(
-            candidates(even if kept is sample.x else even.with_features(kept), even, folds)
-        )
+        found = _held_out_candidates(even, self.inner_folds(sample))
 
         scores = np.stack([candidate.held_out for candidate in found])
         known = np.isfinite(scores.sum(axis=0))
         rows = known[np.arange(len(sample)), sample.y]
         y, proportions = sample.y[rows], np.log(sample.counts / len(sample))
-        judge = Judge(y, known[rows], proportions, _row_weights(sample)[rows])
-        unit_scores, factors = judge.standardised(scores[:, rows])
-        multipliers = np.maximum(judge.multipliers(unit_scores), _LEAST_MULTIPLIER)
+        loss = LogLoss(y, known[rows], proportions, _row_weights(sample)[rows])
+        unit_scores, factors = loss.standardised(scores[:, rows])
+        multipliers = np.maximum(loss.multipliers(unit_scores), _LEAST_MULTIPLIER)
         calibrated = multipliers[:, None, None] * unit_scores
-        losses = judge.loss(calibrated)
-        shares = _shares(judge, calibrated, losses, found)
+        losses = loss.loss(calibrated)
+        shares = _shares(loss, calibrated, losses, found)
         sizes = shares * multipliers
         weights = sizes / sizes.sum()
         shares[weights < _LEAST_WEIGHT] = weights[weights < _LEAST_WEIGHT] = 0
         weights /= weights.sum()
         confidence, correction = _recalibrated(
-            judge, np.tensordot(shares, calibrated, 1), sample.counts, float(sizes.sum())
+            loss, np.tensordot(shares, calibrated, 1), sample.counts, float(sizes.sum())
         )
 
         count, used = max(1, len(y)), np.flatnonzero(shares)
-        errors = (decide(scores[:, rows]) != y).sum(axis=1) / count if len(y) else losses * np.nan
-        evidence = judge.null_loss - judge.loss(calibrated + proportions)
+        errors = (
+            Prediction.of(scores[:, rows]).losses(y).sum(axis=1) / count
+            if len(y)
+            else losses * np.nan
+        )
+        evidence = loss.null_loss - loss.loss(calibrated + proportions)
         figures = np.column_stack(
-            [weights, errors, losses / max(1, judge.weights.sum()), evidence]
+            [weights, errors, losses / max(1, loss.weights.sum()), evidence]
         ).tolist()
         return AutoRule(
-            columns=columns,
+            screened=columns,
             members=tuple(found[m].member for m in used),
             coefficients=confidence * (sizes * factors)[used],
             intercepts=sample.log_prior + correction,
-            standings=tuple(
-                Standing(c.name, c.signal, *row) for c, row in zip(found, figures, strict=True)
+            member_scores=tuple(
+                MemberScore(c.name, c.signal, *row) for c, row in zip(found, figures, strict=True)
             ),
             importance=_importance(found, weights, columns, sample.n_features),
         )
 
 
-def inner_folds(rows: int) -> int:
-    """How many folds judge the members."""
-    return 10 if rows <= _TEN_FOLD_ROWS else 5
+def _held_out_candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
+    """Members share work between folds, unless each fold must redo the steps before them."""
+    if not sample.steps:
+        return _candidates(sample, folds)
+    found = _candidates(sample, [])
+    names = [candidate.name for candidate in found]
+    scores = held_out_scores(partial(_member_scores, names), sample, folds, len(names))
+    return [replace(one, held_out=own) for one, own in zip(found, scores, strict=True)]
+
+
+def _candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
+    kept = sample.x.select(_screened(sample))
+    return list(
+        candidates(sample if kept is sample.x else sample.with_features(kept), sample, folds)
+    )
+
+
+def _member_scores(names: list[str], training: Sample, test: Rows) -> FloatArray:
+    """The named members' scores. One that the fold is too small for has no opinion."""
+    members = {candidate.name: candidate.member for candidate in _candidates(training, [])}
+    present = [place for place, name in enumerate(names) if name in members]
+    scores = np.zeros((len(names), len(test), training.n_classes))
+    scores[present] = _scores(
+        [members[names[place]] for place in present], test.x, _screened(training)
+    )
+    return scores
+
+
+def _scores(members: Sequence[Member], x: Matrix, screened: IntArray) -> FloatArray:
+    """Each member's log scores. Neighbours in the list that share a scale compute it once."""
+    kept = scaled = x.select(screened)
+    scores, scale = [], None
+    for member in members:
+        if member.scale is not scale:
+            scale = member.scale
+            scaled = kept if scale is None else scale.apply(kept)
+        scores.append(member.log_scores(x if member.sees_all_features else scaled))
+    return np.stack(scores)
 
 
 def _screened(sample: Sample) -> IntArray:
@@ -160,16 +213,8 @@ def _row_weights(sample: Sample) -> FloatArray:
     return np.where(np.bincount(cells)[cells] == sizes, 1 / sizes, 1.0)
 
 
-def _kept(x: Matrix, columns: IntArray) -> Matrix:
-    return (
-        x
-        if len(columns) == x.shape[1]
-        else Matrix(x.by_row[:, columns] if x.is_sparse else x.dense(columns))
-    )
-
-
 def _shares(
-    judge: Judge, calibrated: FloatArray, losses: FloatArray, found: list[Candidate]
+    loss: LogLoss, calibrated: FloatArray, losses: FloatArray, found: list[Candidate]
 ) -> FloatArray:
     """How much of each member's calibrated score to add in."""
     signals = [candidate.signal for candidate in found]
@@ -180,14 +225,14 @@ def _shares(
         # Location and spread are separate evidence, so their sum competes as one more candidate.
         both = sum(special.softmax(np.where(family, merit, -np.inf)) for family in families)
         summed = np.tensordot(both, calibrated, 1)[None]
-        multiplier = judge.multipliers(summed)[0]
+        multiplier = loss.multipliers(summed)[0]
         recipes = np.vstack([recipes, multiplier * both])
-        merit = np.append(merit, -(judge.loss(multiplier * summed) + _HANDICAP) / _TEMPERATURE)
+        merit = np.append(merit, -(loss.loss(multiplier * summed) + _HANDICAP) / _TEMPERATURE)
     return special.softmax(merit) @ recipes
 
 
 def _recalibrated(
-    judge: Judge, pooled: FloatArray, counts: IntArray, strength: float
+    loss: LogLoss, pooled: FloatArray, counts: IntArray, strength: float
 ) -> tuple[float, FloatArray]:
     """A multiplier for the pooled scores, and a term for each class that offsets its size.
 
@@ -198,10 +243,10 @@ def _recalibrated(
     lean = -np.sign(sizes) * np.maximum(np.abs(sizes) - 0.5 / counts, 0)
     expected = min(1.0, strength**2)  # with no signal, the prior must stand
     leans = np.broadcast_to(lean, pooled.shape)[None]
-    extent = judge.multipliers(leans, pooled + sizes, (expected, _PRIOR_PRECISION))[0]
+    extent = loss.multipliers(leans, pooled + sizes, (expected, _PRIOR_PRECISION))[0]
     correction = min(1.0, extent) * lean
     prior = _EXPECTED_GAIN, _PRIOR_PRECISION
-    confidence = judge.without_doubt().multipliers(pooled[None], sizes + correction, prior)[0]
+    confidence = loss.unsmoothed().multipliers(pooled[None], sizes + correction, prior)[0]
     return max(float(confidence), _LEAST_MULTIPLIER), correction
 
 

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from hdlssstat.core.heldout import refitted
-from hdlssstat.core.method import Method, Rule
-from hdlssstat.core.sample import Sample
-from hdlssstat.core.splits import Folds
 from hdlssstat.methods.auto.neighbours import Neighbours
 from hdlssstat.methods.auto.ridge import Ridge, fit_ridges
 from hdlssstat.methods.auto.scales import RowShape, fit_scales
@@ -23,6 +19,10 @@ from hdlssstat.methods.rank import Profiles
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.scores import log_posterior
+from hdlssstat.procedure.contract import Method, Rule
+from hdlssstat.procedure.folds import Fold
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
 FEW, MANY, MEANS, COVARIANCES = "few features", "many features", "means", "covariances"
 LEVEL, SPREAD, SHAPE, PROFILE, SUBTYPES = "level", "spread", "shape", "distances", "subtypes"
@@ -54,6 +54,7 @@ _COSTLY_SIDE = 800
 _TRUSTED = 5.0
 
 
+@record("auto.member")
 @dataclass(frozen=True, eq=False)
 class Member:
     """A classifier under equal priors, and the scale it works on: None for the data as they are."""
@@ -64,10 +65,10 @@ class Member:
     sees_all_features: bool = False
 
     def log_scores(self, scaled: Matrix) -> FloatArray:
-        return self.tamed(self.rule.log_scores(scaled))
+        return self.compressed(self.rule.log_scores(scaled))
 
-    def tamed(self, scores: FloatArray) -> FloatArray:
-        """So that one far row cannot make a normal model's voice drown all others."""
+    def compressed(self, scores: FloatArray) -> FloatArray:
+        """A normal model's scores, with their tails cut so that one far row cannot dominate."""
         if not self.is_gaussian:
             return scores
         return -_TRUSTED * np.log1p(-log_posterior(scores) / _TRUSTED)
@@ -86,7 +87,7 @@ class Candidate:
     head_start: float = 0.0
 
 
-def candidates(sample: Sample, whole: Sample, folds: Folds) -> Iterator[Candidate]:
+def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator[Candidate]:
     """`sample` has the features that were kept for the costly members, and `whole` has all."""
     yield from _ridges(sample, folds)
     yield _centroids(whole, folds)
@@ -110,7 +111,7 @@ def candidates(sample: Sample, whole: Sample, folds: Folds) -> Iterator[Candidat
         yield replace(quadratic, head_start=_HEAD_START if is_ordinary else -_HEAD_START)
 
 
-def _row_summaries(sample: Sample, folds: Folds) -> Iterator[Candidate]:
+def _row_summaries(sample: Sample, folds: Sequence[Fold]) -> Iterator[Candidate]:
     shape = RowShape(sample.moments.centre, sample.moments.total_variance)
     summaries = shape.apply(sample.x, is_training=True).values
     for signal, (start, stop) in _ROW_SUMMARIES.items():
@@ -120,7 +121,7 @@ def _row_summaries(sample: Sample, folds: Folds) -> Iterator[Candidate]:
             yield _gaussian(f"Row {signal}", signal, Linear(), rows, folds, scale)
 
 
-def _ridges(sample: Sample, folds: Folds) -> Iterator[Candidate]:
+def _ridges(sample: Sample, folds: Sequence[Fold]) -> Iterator[Candidate]:
     scales = fit_scales(sample.x, sample.moments.centre, sample.moments.total_variance)
     if sample.n_features < _ROW_FEATURES:
         del scales["row ranks"]
@@ -138,7 +139,7 @@ def _ridges(sample: Sample, folds: Folds) -> Iterator[Candidate]:
             yield Candidate(f"{name}, {label}", signal, Member(scale, rule), scores, parts, start)
 
 
-def _centroids(sample: Sample, folds: Folds) -> Candidate:
+def _centroids(sample: Sample, folds: Sequence[Fold]) -> Candidate:
     spreads = np.sqrt(sample.moments.total_variance[sample.moments.varying])
     low, high = np.quantile(spreads, [0.1, 0.9])
     # An offset common to all features suits only features in one unit. It halves d.
@@ -149,21 +150,26 @@ def _centroids(sample: Sample, folds: Folds) -> Candidate:
     contrasts = rule.contrasts
     parts = sample.counts @ (contrasts.offsets(rule.threshold) * contrasts.offsets(0))
     member = Member(None, rule, sees_all_features=True)
-    return Candidate("Shrunken centroids", FEW, member, refitted(method, sample, folds), parts)
+    return Candidate("Shrunken centroids", FEW, member, method.refitted(sample, folds), parts)
 
 
 def _gaussian(
-    name: str, signal: str, method: Method[Any], sample: Sample, folds: Folds, scale: Any = None
+    name: str,
+    signal: str,
+    method: Method[Any],
+    sample: Sample,
+    folds: Sequence[Fold],
+    scale: Any = None,
 ) -> Candidate:
     rule = method.fit(sample)
-    has_shortcut = sample.groups is None and method.loo_is_quick(sample, rule)
+    has_shortcut = bool(folds) and sample.groups is None and method.loo_is_quick(sample, rule)
     scores = method.loo_shortcut(sample, rule) if has_shortcut else None
     if scores is None:
-        scores = refitted(method, sample, folds)
+        scores = method.refitted(sample, folds)
     else:
         # Rows that leave-one-out cannot do in closed form take their fold's scores.
         pending = np.isnan(scores.sum(axis=1))
-        needed = [rows for rows in folds if pending[rows].any()]
-        scores[pending] = refitted(method, sample, needed)[pending]
+        needed = [fold for fold in folds if pending[fold.test].any()]
+        scores[pending] = method.refitted(sample, needed)[pending]
     member = Member(scale, rule, is_gaussian=True)
-    return Candidate(name, signal, member, member.tamed(scores))
+    return Candidate(name, signal, member, member.compressed(scores))

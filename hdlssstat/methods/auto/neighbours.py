@@ -6,21 +6,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdlssstat.core.method import Method
-from hdlssstat.core.sample import Sample
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
 from hdlssstat.numerics.distances import distances_between, distances_within
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
 
 _NEIGHBOURS = 3
 
 
+@record("auto.neighbours")
 @dataclass(frozen=True, eq=False)
 class NeighbourRule:
     """Scores of minus the log of the mean Manhattan distance to each class's nearest rows."""
 
     reference: Matrix
     y: IntArray
+
+    @property
+    def columns(self) -> IntArray:
+        return np.arange(self.reference.shape[1])
 
     def log_scores(self, x: Matrix) -> FloatArray:
         parts = slices(len(x), 16 * CACHE_CELLS // len(self.y))

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hdlssstat.core.splits import Folds
 from hdlssstat.numerics.arrays import (
     CACHE_CELLS,
     FloatArray,
@@ -21,6 +20,8 @@ from hdlssstat.numerics.arrays import (
 )
 from hdlssstat.numerics.distances import sparse_products
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.folds import Fold
+from hdlssstat.records import record
 
 # "top" weights fall as 1 / (10 + rank in a class), and stop at this rank.
 _TOP_OFFSET, _TOP_RANKS = 10, 200
@@ -35,6 +36,7 @@ class Ridge(NamedTuple):
     size: float
 
 
+@record("auto.ridge")
 @dataclass(frozen=True, eq=False)
 class RidgeRule:
     """Linear scores, on a scale that calibration sets."""
@@ -42,6 +44,10 @@ class RidgeRule:
     centre: FloatArray  # (features,)
     directions: FloatArray  # (classes, features)
     intercepts: FloatArray  # (classes,)
+
+    @property
+    def columns(self) -> IntArray:
+        return np.flatnonzero(self.directions.any(axis=0))
 
     def log_scores(self, x: Matrix) -> FloatArray:
         return x.project(self.centre, self.directions) + self.intercepts
@@ -53,16 +59,19 @@ class RidgeFit(NamedTuple):
     shifts: FloatArray  # (classes, features): class means less the centre
 
 
-def fit_ridges(x: Matrix, y: IntArray, folds: Folds, ridges: Sequence[Ridge]) -> list[RidgeFit]:
+def fit_ridges(
+    x: Matrix, y: IntArray, folds: Sequence[Fold], ridges: Sequence[Ridge]
+) -> list[RidgeFit]:
     """Each ridge's rule, and the scores of each fold's rows under a refit without them."""
     data, n_classes = _Data(x), int(y.max()) + 1
     training = np.ones((len(folds) + 1, len(y)))  # the last is the whole sample
-    for number, rows in enumerate(folds):
-        training[number, rows] = 0
+    tested = np.zeros(training.shape, dtype=bool)
+    for number, (test, absent) in enumerate(folds):
+        training[number, absent], tested[number, test] = 0, True
     held_out = np.full((len(ridges), len(y), n_classes), np.nan)
     for part in slices(len(training), 4 * CACHE_CELLS // max(n_classes * x.shape[1], data.side**2)):
         stack = _Stack(data, y, training[part])
-        fold, row = np.nonzero(stack.training == 0)
+        fold, row = np.nonzero(tested[part])
         fits = [stack.fit(ridge) for ridge in ridges]
         for scores, (linear, intercepts, _) in zip(held_out, fits, strict=True):
             scores[row] = linear[fold, row] + intercepts[fold]

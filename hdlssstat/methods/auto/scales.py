@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -11,15 +10,17 @@ import numpy as np
 from scipy import sparse, special
 
 from hdlssstat.numerics.arrays import FloatArray, reciprocal
-from hdlssstat.numerics.matrix import ALL, Matrix
+from hdlssstat.numerics.matrix import ALL, CellFunction, Matrix
 from hdlssstat.numerics.ranks import tied_places
+from hdlssstat.records import record
 
-# A function of some values, and of the columns that they are in.
-CellFunction = Callable[[FloatArray, Any], FloatArray]
-_CLIP, _SHAPE_CLIP, _SHAPE_POWERS = 1.5, 3.0, 6
+# In standard deviations: where tanh starts to flatten values, for the means and for the moments.
+_CLIP, _SHAPE_CLIP = 1.5, 3.0
+_SHAPE_POWERS = 6
 _CELLS = 2**15
 
 
+@record("auto.standardised")
 @dataclass(frozen=True, eq=False)
 class Standardised:
     """The one linear scale, on which a strong factor shared by all features can be cancelled."""
@@ -31,6 +32,7 @@ class Standardised:
         return _mapped(x, lambda values, j: (values - self.centre[j]) * self.inverse_sd[j])
 
 
+@record("auto.clipped")
 @dataclass(frozen=True, eq=False)
 class Clipped(Standardised):
     """Standardised values, bent by tanh so that no outlier counts for much."""
@@ -40,6 +42,7 @@ class Clipped(Standardised):
         return _mapped(x, lambda values, j: np.tanh((values - self.centre[j]) * factor[j]))
 
 
+@record("auto.logarithmic")
 @dataclass(frozen=True, eq=False)
 class Logarithmic:
     """Close to the logarithm for intensities and counts; close to linear for symmetric data."""
@@ -51,6 +54,7 @@ class Logarithmic:
         return _mapped(x, lambda values, _: np.arcsinh((values - self.lowest) / self.unit))
 
 
+@record("auto.row_scores")
 @dataclass(frozen=True, eq=False)
 class RowScores:
     """Normal scores within each row, which undo any monotone distortion of a sample.
@@ -89,6 +93,7 @@ class RowScores:
         return scores
 
 
+@record("auto.row_shape")
 @dataclass(frozen=True, eq=False)
 class RowShape:
     """The log mean square of each row's standardised values, then moments of the bent values."""
@@ -146,11 +151,4 @@ def fit_scales(x: Matrix, centre: FloatArray, variance: FloatArray) -> dict[str,
 def _mapped(x: Matrix, function: CellFunction) -> Matrix:
     """`function` of every cell, less its value at zero: a constant that no member can see."""
     at_zero = function(np.zeros(x.shape[1]), ALL)
-    if x.is_sparse:
-        rows = x.by_row
-        values = function(rows.data, rows.indices) - at_zero[rows.indices]
-        return Matrix(sparse.csr_array((values, rows.indices, rows.indptr), rows.shape))
-    mapped = np.empty(x.shape)
-    for part, block in x.row_blocks(_CELLS):
-        np.subtract(function(block, ALL), at_zero, out=mapped[part])
-    return Matrix(mapped)
+    return x.mapped(lambda values, j: function(values, j) - at_zero[j])

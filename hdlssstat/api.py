@@ -1,0 +1,53 @@
+"""The package's public names, which `hdlssstat` itself hands on when one is first used."""
+
+import hdlssstat.datasets as datasets
+import hdlssstat.errors as errors
+import hdlssstat.simulate as simulate
+from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.comparison import Comparison
+from hdlssstat.assessment.diagnostics import Diagnostics
+from hdlssstat.assessment.permutation import PermutationTest
+from hdlssstat.models.auto import AutoClassifier, AutoResults
+from hdlssstat.models.compare import compare
+from hdlssstat.models.distance import DistanceDiscriminant, DistanceResults
+from hdlssstat.models.lda import LDA, LDAResults
+from hdlssstat.models.mfa import MFA, MFAResults
+from hdlssstat.models.model import Model
+from hdlssstat.models.nsc import ShrunkenCentroids, ShrunkenCentroidsResults
+from hdlssstat.models.qda import QDA, QDAResults
+from hdlssstat.models.rank import RankProfile, RankProfileResults
+from hdlssstat.models.registry import fit, load
+from hdlssstat.models.results import Results
+from hdlssstat.readers import read
+from hdlssstat.summary import Summary
+
+__all__ = [
+    "LDA",
+    "MFA",
+    "QDA",
+    "Assessment",
+    "AutoClassifier",
+    "AutoResults",
+    "Comparison",
+    "Diagnostics",
+    "DistanceDiscriminant",
+    "DistanceResults",
+    "LDAResults",
+    "MFAResults",
+    "Model",
+    "PermutationTest",
+    "QDAResults",
+    "RankProfile",
+    "RankProfileResults",
+    "Results",
+    "ShrunkenCentroids",
+    "ShrunkenCentroidsResults",
+    "Summary",
+    "compare",
+    "datasets",
+    "errors",
+    "fit",
+    "load",
+    "read",
+    "simulate",
+]

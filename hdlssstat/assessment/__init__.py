@@ -1,0 +1,1 @@
+"""How well a procedure does, and what could make that figure wrong."""

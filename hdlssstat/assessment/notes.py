@@ -1,0 +1,99 @@
+"""The parts of a summary that do not depend on the method."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.inputs.design import Design
+from hdlssstat.inputs.naming import counted, listing
+from hdlssstat.procedure.sample import Sample, Transform
+from hdlssstat.summary import Block
+
+
+def data_block(design: Design, settings: list[tuple[str, Any]]) -> Block:
+    """The data on the left, and the method's settings on the right."""
+    equal = np.ptp(design.prior) == 0
+    data: list[tuple[str, Any]] = [
+        ("Outcome", design.labels.name or "y"),
+        ("Rows", int(design.counts.sum())),
+        ("Features", design.features.count),
+        ("Classes", len(design.counts)),
+        ("Priors", ("equal" if equal else "given") if design.priors_given else "proportional"),
+    ]
+    if design.n_groups is not None:
+        data.insert(2, ("Groups", design.n_groups))
+    return Block.from_pairs("", data, [*settings, ("Seed", str(design.seed))]).in_role("settings")
+
+
+def step_notes(transforms: Sequence[Transform]) -> list[str]:
+    """What was done to the features before the method saw them."""
+    if not transforms:
+        return []
+    clauses = "; then ".join(transform.describe() for transform in transforms)
+    return [f"Preprocessing {clauses}. It was redone inside every fold."]
+
+
+def performance_notes(estimate: Assessment, tuned: bool) -> list[str]:
+    """What the held-out error is, and whether it beats guessing."""
+    note = "Each row was predicted by a model refitted without it"
+    notes = [note + (", with the tuning redone inside each fit." if tuned else ".")]
+    if estimate.conf_int()[1] >= estimate.baseline_error:
+        notes.append(
+            "The interval is not below the error of always calling the largest class, so these "
+            "data do not show that the classifier is better than that."
+        )
+    return notes
+
+
+def data_notes(design: Design, sample: Sample, names: pd.Index) -> list[str]:
+    """What a reader should know about the data before trusting the numbers."""
+    notes = []
+    if design.priors_given and np.ptp(design.prior) > 0:
+        pairs = (f"{k} = {p:.3g}" for k, p in zip(sample.classes, design.prior, strict=True))
+        notes.append(f"Priors: {', '.join(pairs)}.")
+    if design.costs is not None:
+        notes.append("Each row is given the class of least expected cost, not the most probable.")
+    if design.n_dropped:
+        notes.append(f"Left out for missing values: {counted(design.n_dropped, 'row')}.")
+    constant = names[~sample.moments.varying]
+    if len(constant):
+        notes.append(
+            f"{counted(len(constant), 'feature is', 'features are')} constant, and cannot tell "
+            f"classes apart: {listing(constant)}."
+        )
+    moments = sample.moments
+    revealing = names[moments.varying & (moments.within == 0)]
+    if len(revealing) and sample.counts.min() > 4:
+        notes.append(
+            f"{listing(revealing)} never varies within a class. Check that it is not the label, "
+            "or derived from it."
+        )
+    if not names.is_unique:
+        notes.append(
+            f"Several features are named {listing(names[names.duplicated()].unique())}. All were "
+            "used, and new data must have its columns in the same order."
+        )
+    lone = [name for name, count in zip(sample.classes, sample.counts, strict=True) if count == 1]
+    if lone:
+        notes.append(
+            f"Only one row is in {listing(lone)}. Held out, it has no class to go to, so it counts "
+            "as missed and makes the log loss infinite."
+        )
+    if sample.groups is not None:
+        spans = np.bincount(np.unique([sample.y, sample.groups], axis=1)[0])
+        confined = np.array(sample.classes)[(spans == 1) & (sample.counts > 1)]
+        if len(confined):
+            notes.append(
+                f"All rows of {listing(confined)} are in one group. Held out together, they have "
+                "no class to go to, so they count as missed."
+            )
+    if not all(text.strip() for text in sample.classes):
+        notes.append("A blank label was taken as a class. If it means unknown, make it missing.")
+    notes += [
+        f"{listing(texts)} differ only in case or spacing, and were taken as different classes."
+        for texts in design.labels.lookalikes()
+    ]
+    return notes

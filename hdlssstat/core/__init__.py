@@ -1,1 +1,0 @@
-"""The contract that every method keeps, and the resampling written against it."""

@@ -1,5 +1,0 @@
-"""Reading labels and features from the files that users have."""
-
-from hdlssstat.files.reader import FileData, read
-
-__all__ = ["FileData", "read"]

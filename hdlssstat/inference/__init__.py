@@ -1,1 +1,0 @@
-"""Tests, metrics and classical tables, computed from arrays."""

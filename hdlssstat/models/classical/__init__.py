@@ -1,0 +1,1 @@
+"""What LDA, QDA and the distance rule share: options, tables and summaries."""

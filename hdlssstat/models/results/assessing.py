@@ -1,0 +1,212 @@
+"""How a fitted model is assessed: by refitting its whole procedure, or on a test set."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+
+from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.permutation import PermutationTest, permutation_test
+from hdlssstat.errors import DataError, OptionError
+from hdlssstat.inputs.arguments import whole
+from hdlssstat.inputs.design import aligned, present, read_folds, require_labels_first
+from hdlssstat.models.results.base import MethodT
+from hdlssstat.models.results.predicting import About, Predicting
+from hdlssstat.procedure.contract import RuleT
+from hdlssstat.procedure.folds import Fold, fold_numbers, single_folds, stratified_folds
+from hdlssstat.procedure.prediction import Prediction
+
+SUMMARY_FOLDS = 10
+
+
+class Assessing(Predicting[MethodT, RuleT]):
+    """Held-out and test-set performance."""
+
+    def loo(self) -> Assessment:
+        """Leave-one-out: each row (or group) predicted by the whole procedure redone without it.
+
+        Only the priors keep their full-sample values.
+
+        Returns
+        -------
+        Assessment
+            The held-out predictions, and measures of them.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> res.loo().nobs
+        63
+        """
+        return self._loo
+
+    def cross_validate(self, folds: Any = 10, repeats: int = 1) -> Assessment:
+        """Cross-validation of the whole procedure: preprocessing, tuning and all that follows.
+
+        Parameters
+        ----------
+        folds : int or array_like
+            The number of stratified folds, or the fold of each row, such as a protocol gives.
+        repeats : int
+            How many times to draw the folds.
+
+        Returns
+        -------
+        Assessment
+            The held-out predictions, and measures of them.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> res.cross_validate(5, repeats=2).scheme
+        '5-fold cross-validation, 2 repeats'
+        >>> res.cross_validate([1, 2, 3] * 21).scheme
+        '3-fold cross-validation on given folds'
+        """
+        repeats = whole("repeats", repeats)
+        if np.ndim(folds) == 0 and not isinstance(folds, dict):
+            count = whole("folds", folds, 2)
+            plan = [stratified_folds(self._sample, count, repeat) for repeat in range(repeats)]
+            return self._cross_validate(self._cv_name(count, repeats), plan)
+        if repeats > 1:
+            raise OptionError("Given folds would be the same in each repeat. Leave `repeats` out.")
+        given = read_folds(folds, self.model.row_names, self._sample)
+        return self._cross_validate(f"{self._cv_name(len(given), 1)} on given folds", [given])
+
+    def evaluate(self, new_labels: Any, new: Any, **about: Unpack[About]) -> Assessment:
+        """Performance on a test set.
+
+        Parameters
+        ----------
+        new_labels : array_like
+            The true class of each new row.
+        new : array_like, DataFrame or sparse matrix
+            The new rows.
+        **about
+            What goes with new rows, as in `predict`.
+
+        Returns
+        -------
+        Assessment
+            The predictions, and measures of them.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> res.evaluate(khan.test_endog, khan.test_exog).n_errors
+        0
+        """
+        require_labels_first(new_labels)
+        rows = self._read(new, about)
+        truth = aligned(new_labels, rows.table, "labels")
+        keep = rows.usable & present(truth, rows.table, "label", self.design.missing)
+        if not keep.any():
+            raise DataError("Every row of the test set has a missing value. Impute them.")
+        prediction = Prediction.stacked([self._predict(rows).take(keep[rows.usable])])
+        labels = self.design.labels
+        y = labels.encode(truth[keep])
+        return Assessment("test set", labels, rows.index[keep], y, prediction, self.design.costs)
+
+    def resubstitution(self) -> Assessment:
+        """Performance on the rows that were fitted, which flatters the model.
+
+        Returns
+        -------
+        Assessment
+            The fitted rule's predictions of its own training rows.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> res.resubstitution().n_errors
+        0
+        """
+        return self._assess("resubstitution", [self.fitted.predict_prepared(self._sample.rows)])
+
+    @cached_property
+    def error_estimate(self) -> Assessment:
+        """The held-out assessment in the summary: leave-one-out, or 10-fold where that is slow."""
+        return self._estimate_error()
+
+    def permutation_test(self, permutations: int = 99, folds: int = 10) -> PermutationTest:
+        """Test that the cross-validated error is lower than shuffled labels would give.
+
+        Parameters
+        ----------
+        permutations : int
+            How many times to shuffle the labels and redo the whole procedure.
+        folds : int
+            The folds of each cross-validation.
+
+        Returns
+        -------
+        PermutationTest
+            The observed and permuted errors, and the p-value.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=2)
+        >>> res.permutation_test(19).pvalue
+        0.05
+        """
+        draws, folds = whole("permutations", permutations), whole("folds", folds, 2)
+        return permutation_test(
+            self.procedure,
+            self.model.sample,
+            self.design.priors_given,
+            draws,
+            folds,
+            self._cv_name(folds, 1),
+        )
+
+    def _estimate_error(self) -> Assessment:
+        if not self.procedure.steps and self.method.loo_is_quick(self._sample, self.rule):
+            return self.loo()
+        return self.cross_validate(SUMMARY_FOLDS)
+
+    @cached_property
+    def _loo(self) -> Assessment:
+        name = "leave-one-out" if self.design.n_groups is None else "leave-one-group-out"
+        prediction = self.procedure.leave_one_out(self._sample, self.fitted)
+        return self._assess(self._nested(name), [prediction], [single_folds(self._sample)])
+
+    def _cross_validate(self, scheme: str, plan: Sequence[Sequence[Fold]]) -> Assessment:
+        repeats = [self.procedure.cross_predict(self._sample, folds) for folds in plan]
+        return self._assess(scheme, repeats, plan)
+
+    def _assess(
+        self, scheme: str, repeats: Sequence[Prediction], plan: Sequence[Sequence[Fold]] = ()
+    ) -> Assessment:
+        sample = self._sample
+        return Assessment(
+            scheme=scheme,
+            labels=self.design.labels,
+            index=self.model.index,
+            y=sample.y,
+            prediction=Prediction.stacked(repeats),
+            costs=sample.costs,
+            groups=sample.groups,
+            fold=np.stack([fold_numbers(folds, len(sample)) for folds in plan]) if plan else None,
+        )
+
+    def _cv_name(self, folds: int, repeats: int) -> str:
+        name = f"{min(folds, self.design.n_groups or self.nobs)}-fold cross-validation"
+        if self.design.n_groups is not None:
+            name += " by group"
+        return self._nested(f"{name}, {repeats} repeats" if repeats > 1 else name)
+
+    def _nested(self, name: str) -> str:
+        return f"nested {name}" if self.method.is_tuned else name

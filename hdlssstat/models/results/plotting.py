@@ -1,0 +1,278 @@
+"""The plots that every fitted model has. Matplotlib is imported when one is drawn."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from hdlssstat.assessment.diagnostics import View, score_view
+from hdlssstat.errors import UndefinedError
+from hdlssstat.inputs.arguments import choice
+from hdlssstat.models.results.base import MethodT
+from hdlssstat.models.results.selecting import Selecting
+from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.contract import RuleT
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.stats.normality import chi_square_quantiles
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_REGION_FEATURES = 200
+
+
+class Plotting(Selecting[MethodT, RuleT]):
+    """Each plot takes the axes to draw on, or makes its own, and returns the figure."""
+
+    default_plot: ClassVar[str] = "scores"
+
+    @classmethod
+    def plot_kinds(cls) -> list[str]:
+        """The plots that this method has.
+
+        Returns
+        -------
+        list of str
+            The names that `plot` takes.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> "path" in hs.ShrunkenCentroidsResults.plot_kinds()
+        True
+        """
+        names = (name for name in dir(cls) if name.startswith("plot_") and name != "plot_kinds")
+        return [name.removeprefix("plot_") for name in names]
+
+    def plot(self, kind: str | None = None, ax: Axes | None = None, **options: Any) -> Figure:
+        """Draw a plot by name.
+
+        Parameters
+        ----------
+        kind : str, optional
+            One of `plot_kinds()`; by default, the plot most typical of the method.
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        **options
+            Those of `plot_<kind>`.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc")
+        >>> figure = res.plot("centroids", top=20)
+        """
+        kind = choice("kind", kind or self.default_plot, self.plot_kinds())
+        return getattr(self, f"plot_{kind}")(ax, **options)
+
+    def plot_confusion(self, ax: Axes | None = None) -> Figure:
+        """The held-out confusion table.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_confusion()
+        """
+        return self.error_estimate.plot_confusion(ax)
+
+    def plot_roc(self, ax: Axes | None = None) -> Figure:
+        """The held-out ROC curves.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_roc()
+        """
+        return self.error_estimate.plot_roc(ax)
+
+    def plot_calibration(self, ax: Axes | None = None) -> Figure:
+        """How often held-out predictions are right, against their posterior.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_calibration()
+        """
+        return self.error_estimate.plot_calibration(ax)
+
+    def plot_probabilities(self, ax: Axes | None = None) -> Figure:
+        """Each row's held-out posteriors.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_probabilities()
+        """
+        return self.error_estimate.plot_probabilities(ax)
+
+    def plot_scores(self, ax: Axes | None = None) -> Figure:
+        """The training rows on the first two discriminant axes, with 95% ellipses.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_scores()
+        """
+        from hdlssstat.plots import space
+
+        view, sample = self._score_view, self._sample
+        title = f"Training rows: {view.subject}"
+        return space.scores(view.points, sample.y, sample.classes, view.coordinates, title, ax)
+
+    def plot_qq(self, ax: Axes | None = None, *, subject: str | None = None) -> Figure:
+        """A χ² Q-Q plot for each class.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        subject : str, optional
+            One of the subjects in `diagnostics()`; by default the first.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_qq(subject="distance profiles")
+        """
+        from hdlssstat.plots import space
+
+        views, sample = {view.subject: view for view in self._views}, self._sample
+        view = views[choice("subject", subject or next(iter(views)), views)]
+        curves = {
+            k: curve
+            for k in range(sample.n_classes)
+            if (curve := chi_square_quantiles(view.points[sample.y == k])) is not None
+        }
+        if not curves:
+            raise UndefinedError(f"No class has {view.subject} of full rank, as a Q-Q plot needs.")
+        return space.quantiles(curves, sample.classes, view.subject, ax)
+
+    def plot_regions(self, ax: Axes | None = None, *, features: Any = None) -> Figure:
+        """The decision regions over two features, as the method sees them.
+
+        Any other features are held at their overall means, so the plot is a slice through the rule.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        features : pair of names, optional
+            By default, the two with the largest F.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda", preprocess=[("pca", 2)])
+        >>> figure = res.plot_regions()
+        """
+        from hdlssstat.plots import space
+
+        sample, names = self._sample, self._features
+        if features is None:
+            columns = np.argsort(-sample.moments.between_share, kind="stable")[:2]
+        else:
+            columns = names.get_indexer_for(list(features))
+        if len(set(columns)) != 2 or (columns < 0).any():
+            raise UndefinedError("Decision regions need `features`: two of the model's features.")
+        if sample.n_features > _MOST_REGION_FEATURES:
+            raise UndefinedError(
+                f"A slice through {sample.n_features:,} features shows little. Use plot_scores(), "
+                f"or fit a model to at most {_MOST_REGION_FEATURES} features."
+            )
+
+        def classify(points: FloatArray) -> IntArray:
+            rows = np.tile(sample.moments.centre, (len(points), 1))
+            rows[:, columns] = points
+            return self.fitted.predict_prepared(Rows(Matrix(rows))).called
+
+        title = "Decision regions"
+        if sample.n_features > 2:
+            title += ", other features at their means"
+        points = sample.x.dense()[:, columns]
+        return space.regions(
+            points, sample.y, sample.classes, classify, list(names[columns]), title, ax
+        )
+
+    @cached_property
+    def _score_view(self) -> View:
+        return score_view(self.rule.log_scores(self._sample.x))
+
+    @property
+    def _views(self) -> list[View]:
+        """The coordinates whose normality matters to the method."""
+        return [self._score_view]

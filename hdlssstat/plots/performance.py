@@ -1,0 +1,97 @@
+"""Plots of predictions against true classes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.plots.canvas import GREY, axes, colour, finish, label_ticks, legend, style
+from hdlssstat.stats import metrics
+
+_MOST_NUMBERED_CLASSES = 20
+
+
+def confusion(counts: IntArray, names: Sequence[str], scheme: str, ax: Axes | None) -> Figure:
+    ax = axes(ax, (5.2, 4.6))
+    shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    ax.spines[:].set_visible(False)
+    if len(names) <= _MOST_NUMBERED_CLASSES:
+        for (row, column), count in np.ndenumerate(counts):
+            ink = "white" if shares[row, column] > 0.6 else "black"
+            ax.text(column, row, str(count), ha="center", va="center", color=ink)
+        label_ticks(ax.xaxis, names, rotation=90 if len("".join(names)) > 40 else 0)
+        label_ticks(ax.yaxis, names)
+    return finish(ax, f"Confusion: {scheme}", "Predicted class", "True class")
+
+
+def roc(
+    y: IntArray, log_posterior: FloatArray, names: Sequence[str], scheme: str, ax: Axes | None
+) -> Figure:
+    ax = axes(ax, (6.2, 4.4))
+    ax.plot([0, 1], [0, 1], ":", color=GREY)
+    lines: list[Any] = []
+    entries = []
+    # Two classes have one curve between them.
+    for k in [1] if len(names) == 2 else range(len(names)):
+        members, score = y == k, metrics.log_odds(log_posterior, k)
+        if members.any() and not members.all():
+            dashes = ("-", "--", "-.", ":")[len(lines) % 4]
+            lines += ax.plot(*metrics.roc_points(members, score), dashes, color=colour(k))
+            area = metrics.area_under_curve(score[members], score[~members])
+            entries.append(f"{names[k]} (AUC {area:.3f})")
+    legend(ax, lines, entries)
+    return finish(ax, f"ROC: {scheme}", "1 - specificity", "Sensitivity")
+
+
+def calibration(y: IntArray, posterior: FloatArray, scheme: str, ax: Axes | None) -> Figure:
+    ax = axes(ax, (5.2, 4.4))
+    rows, confidence, accuracy = metrics.reliability(y, posterior)
+    bounds = [metrics.exact_interval(a * n, n, 0.05) for a, n in zip(accuracy, rows, strict=True)]
+    ax.plot([0, 1], [0, 1], ":", color=GREY)
+    ax.vlines(confidence, *np.transpose(bounds), color=colour(0), alpha=0.5)
+    ax.plot(confidence, accuracy, "o", color=colour(0))
+    for position, count, (_, high) in zip(confidence, rows, bounds, strict=True):
+        ax.text(position, high + 0.015, f"{count}", ha="center", fontsize="x-small", color=GREY)
+    ax.set(xlim=(0, 1.03), ylim=(-0.03, 1.08))
+    return finish(
+        ax,
+        f"Calibration: {scheme}",
+        "Posterior of the most probable class",
+        "Share right (95% interval, and rows)",
+    )
+
+
+def probabilities(
+    y: IntArray, posterior: FloatArray, names: Sequence[str], scheme: str, ax: Axes | None
+) -> Figure:
+    ax = axes(ax, (7.5, 4))
+    order = np.argsort(y, kind="stable")
+    points = [
+        ax.scatter(np.arange(len(y)), posterior[order, k], s=18, **style(k))
+        for k in range(len(names))
+    ]
+    present, counts = np.unique(y, return_counts=True)
+    ends = np.cumsum(counts)
+    for end in ends[:-1]:
+        ax.axvline(end - 0.5, color=GREY, linewidth=0.6)
+    label_ticks(ax.xaxis, [names[k] for k in present], at=ends - (counts + 1) / 2)
+    ax.set_ylim(-0.04, 1.04)
+    legend(ax, points, names)
+    return finish(ax, f"Posteriors: {scheme}", "Rows, by true class", "Posterior probability")
+
+
+def error_intervals(table: pd.DataFrame, baseline: float, title: str, ax: Axes | None) -> Figure:
+    """A dot and a bar for each row's `error`, `lower` and `upper`."""
+    ax = axes(ax, (6.4, 1.4 + 0.35 * len(table)))
+    places = np.arange(len(table))
+    ax.hlines(places, table["lower"], table["upper"], color=colour(0), alpha=0.6)
+    ax.plot(table["error"], places, "o", color=colour(0), clip_on=False)
+    legend(ax, [ax.axvline(baseline, color=GREY, linestyle=":")], ["Majority class"])
+    label_ticks(ax.yaxis, table.index)
+    ax.set(xlim=(0, None), ylim=(len(table) - 0.5, -0.5))
+    return finish(ax, title, "Held-out error (95% interval)")

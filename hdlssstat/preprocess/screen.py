@@ -1,0 +1,66 @@
+"""Keeping only the features that differ most between classes, one at a time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.moments import ClassMoments
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample, Step, Transform
+from hdlssstat.records import record
+
+
+@record("selection")
+@dataclass(frozen=True, eq=False)
+class Selection(Transform):
+    """Some of the columns, in their order."""
+
+    columns: IntArray
+    reason: str  # what the columns are, as in "kept the 50 features <reason>"
+
+    def apply(self, rows: Rows) -> Rows:
+        return rows.with_features(rows.x.select(self.columns))
+
+    def describe(self) -> str:
+        return f"kept the {len(self.columns):,} features {self.reason}"
+
+    def inputs(self, columns: IntArray) -> IntArray:
+        return self.columns[columns]
+
+    def names(self, inputs: pd.Index) -> pd.Index:
+        return inputs[self.columns]
+
+    def carry(self, values: FloatArray) -> FloatArray:
+        return values[self.columns]
+
+
+@record("screen")
+@dataclass(frozen=True)
+class Screen(Step):
+    """The `count` features with the largest one-way F statistic."""
+
+    count: int
+    selects = True
+
+    def fit(self, sample: Sample) -> Selection:
+        return Selection(strongest(sample.moments, self.count), "with the largest F statistics")
+
+
+def strongest(moments: ClassMoments, count: int) -> IntArray:
+    """The columns, in order, of the varying features with the largest F.
+
+    Features tied for the last place are told apart by their moments, not by their positions.
+    """
+    varying = np.flatnonzero(moments.varying)
+    if count >= len(varying):
+        return varying
+    # Single precision lets shares that are equal in exact arithmetic tie.
+    share = moments.between_share[varying].astype(np.float32)
+    in_reach = share >= np.partition(share, -count)[-count]
+    columns = varying[in_reach]
+    keys = np.vstack([moments.means[:, columns], moments.total_variance[columns], share[in_reach]])
+    return np.sort(columns[np.lexsort(-keys.astype(np.float32))[:count]])

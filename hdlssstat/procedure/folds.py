@@ -1,0 +1,132 @@
+"""Folds and label permutations that respect classes and groups."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hdlssstat.errors import DataError
+from hdlssstat.numerics.arrays import IntArray
+from hdlssstat.procedure.sample import Sample
+
+# Beyond this many rows, a fifth of them can be spared as well as a tenth, at half the cost.
+_TEN_FOLD_ROWS = 150
+# This many held-out rows settle a few weights, so large samples run only some inner folds.
+_ENOUGH_ROWS = 400
+
+
+class Fold(NamedTuple):
+    """The rows to predict, and all the rows that their fit must do without."""
+
+    test: IntArray
+    absent: IntArray
+
+    @classmethod
+    def of(cls, test: IntArray) -> Fold:
+        """The fold that trains on every other row."""
+        return cls(test, test)
+
+
+def single_folds(sample: Sample) -> list[Fold]:
+    """One fold for each row, or for each group if there are groups."""
+    return folds_by(_units(sample))
+
+
+def folds_by(key: IntArray) -> list[Fold]:
+    """One fold for each value of a key."""
+    return [Fold.of(rows) for rows in _rows_by(key)]
+
+
+def inner_folds(sample: Sample) -> list[Fold]:
+    """The folds that supply held-out scores from within a fit."""
+    folds = stratified_folds(sample, 10 if len(sample) <= _TEN_FOLD_ROWS else 5)
+    return folds[: 1 + np.cumsum([len(fold.test) for fold in folds]).searchsorted(_ENOUGH_ROWS)]
+
+
+def training_counts(sample: Sample, folds: Sequence[Fold]) -> IntArray:
+    """For each row, the class sizes of the training part of the fold that tests it."""
+    counts = np.tile(sample.counts, (len(sample), 1))
+    for fold in folds:
+        counts[fold.test] -= np.bincount(sample.y[fold.absent], minlength=sample.n_classes)
+    return counts
+
+
+def fold_numbers(folds: Sequence[Fold], rows: int) -> IntArray:
+    """The fold, from 1, that tests each row; 0 for a row in none."""
+    numbers = np.zeros(rows, np.intp)
+    for number, fold in enumerate(folds, 1):
+        numbers[fold.test] = number
+    return numbers
+
+
+def stratified_folds(sample: Sample, count: int, repeat: int = 0) -> list[Fold]:
+    """At most `count` folds, each with a fair share of every class.
+
+    They depend on the seed, the order of the rows and `repeat`, and on nothing else.
+    """
+    random = np.random.default_rng([sample.seed, repeat])
+    if sample.groups is None:
+        shuffled = random.permutation(len(sample))
+        dealt = shuffled[np.argsort(sample.y[shuffled], kind="stable")]
+        return [Fold.of(np.sort(dealt[start::count])) for start in range(min(count, len(sample)))]
+    units = _units(sample)
+    content = _class_counts(sample, units) / sample.counts
+    shuffled = random.permutation(len(content))
+    load = np.zeros((min(count, len(content)), sample.n_classes))
+    fold_of = np.empty(len(content), np.intp)
+    # Largest groups first, each to the fold that has least of its classes, then least in all.
+    for unit in shuffled[np.argsort(-content.sum(axis=1)[shuffled], kind="stable")]:
+        fold_of[unit] = np.lexsort((load.sum(axis=1), load @ content[unit]))[0]
+        load[fold_of[unit]] += content[unit]
+    return folds_by(fold_of[units])
+
+
+def permuted_labels(sample: Sample, draw: int) -> IntArray:
+    """Labels shuffled in a way that the null hypothesis cannot tell from the real ones.
+
+    Groups of one class trade labels with each other as wholes. Groups of several classes shuffle
+    labels among their own rows.
+    """
+    random = np.random.default_rng([sample.seed, draw, 1])
+    if sample.groups is None:
+        return random.permutation(sample.y)
+    units = _units(sample)
+    content = _class_counts(sample, units)
+    pure = np.count_nonzero(content, axis=1) == 1
+    label = content.argmax(axis=1)
+    label[pure] = random.permutation(label[pure])
+    y = label[units]
+    for rows, is_pure in zip(_rows_by(units), pure, strict=True):
+        if not is_pure:
+            y[rows] = random.permutation(sample.y[rows])
+    return y
+
+
+def require_two_units(sample: Sample) -> None:
+    """Raise if holding out a group would leave nothing to learn from."""
+    if _units(sample).max() == 0:
+        raise DataError(
+            "All rows are in one group, so no row can be held out. Give each patient (or batch) "
+            "its own group, or leave `groups` out."
+        )
+
+
+def _units(sample: Sample) -> IntArray:
+    """Groups numbered in order of first appearance, so that their names do not matter."""
+    if sample.groups is None:
+        return np.arange(len(sample))
+    _, first, code = np.unique(sample.groups, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[code]
+
+
+def _class_counts(sample: Sample, units: IntArray) -> IntArray:
+    counts = np.zeros((units.max() + 1, sample.n_classes), np.intp)
+    np.add.at(counts, (units, sample.y), 1)
+    return counts
+
+
+def _rows_by(key: IntArray) -> list[IntArray]:
+    order = np.argsort(key, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(key[order])) + 1)

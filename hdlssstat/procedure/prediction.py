@@ -1,0 +1,62 @@
+"""Posteriors, and the class that each row is given. Every call in the package is made here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
+from hdlssstat.numerics.scores import log_posterior
+from hdlssstat.records import record
+
+# Posteriors this close in ratio differ by rounding alone, and count as tied.
+_TIE = 1e-11
+NO_CALL = -1
+
+
+@record("prediction")
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Both arrays may have leading axes, for repeats or for the candidates of a tuning."""
+
+    log_posterior: FloatArray  # (..., rows, classes)
+    called: IntArray  # (..., rows)
+
+    @classmethod
+    def of(cls, log_scores: FloatArray, costs: FloatArray | None = None) -> Prediction:
+        """Call the most probable class, or the one of least expected cost. Ties go to the first.
+
+        `costs[i, j]` is the cost of calling a row of class i class j.
+        """
+        logs = log_posterior(log_scores)
+        if costs is None:
+            is_best = logs >= logs.max(axis=-1, keepdims=True) - _TIE
+        else:
+            risk = np.exp(logs) @ costs
+            is_best = risk <= risk.min(axis=-1, keepdims=True) * (1 + _TIE)
+        return cls(logs, is_best.argmax(axis=-1))
+
+    @classmethod
+    def stacked(cls, repeats: Sequence[Prediction]) -> Prediction:
+        return cls(
+            np.stack([one.log_posterior for one in repeats]),
+            np.stack([one.called for one in repeats]),
+        )
+
+    @property
+    def posterior(self) -> FloatArray:
+        return np.exp(self.log_posterior)
+
+    def take(self, rows: BoolArray | IntArray) -> Prediction:
+        return Prediction(self.log_posterior[..., rows, :], self.called[..., rows])
+
+    def decisive_calls(self, min_gap: float) -> IntArray:
+        """The calls, with `NO_CALL` where the two largest posteriors are within `min_gap`."""
+        second, first = np.sort(self.posterior, axis=1)[:, -2:].T
+        return np.where(first - second < min_gap, NO_CALL, self.called)
+
+    def losses(self, y: IntArray, costs: FloatArray | None = None) -> FloatArray:
+        """The cost of each call; without costs, one if it is wrong."""
+        return (self.called != y).astype(np.float64) if costs is None else costs[y, self.called]

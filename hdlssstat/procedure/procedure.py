@@ -1,0 +1,95 @@
+"""Steps, then a method, then adjusters: the whole of what is fitted, and of what is resampled."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.procedure.contract import Adjuster, Adjustment, Method, RuleT
+from hdlssstat.procedure.folds import Fold, single_folds
+from hdlssstat.procedure.heldout import held_out_prediction
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample, Step, Transform, transformed
+from hdlssstat.records import record
+
+
+@record("fitted")
+@dataclass(frozen=True, eq=False)
+class Fitted(Generic[RuleT]):
+    """Everything that a procedure learned, from raw rows to a decision."""
+
+    transforms: tuple[Transform, ...]
+    rule: RuleT
+    adjustments: tuple[Adjustment, ...]
+    costs: FloatArray | None
+
+    def prepare(self, rows: Rows) -> Rows:
+        return transformed(rows, self.transforms)
+
+    def predict(self, rows: Rows) -> Prediction:
+        return self.predict_prepared(self.prepare(rows))
+
+    def predict_prepared(self, rows: Rows) -> Prediction:
+        prediction = Prediction.of(self.rule.log_scores(rows.x), self.costs)
+        for adjustment in self.adjustments:
+            prediction = adjustment.apply(prediction, rows, self.costs)
+        return prediction
+
+    def inputs(self, columns: IntArray) -> IntArray:
+        """The raw columns that these of the rule's columns are computed from."""
+        for transform in reversed(self.transforms):
+            columns = transform.inputs(columns)
+        return columns
+
+
+@record("procedure")
+@dataclass(frozen=True, eq=False)
+class Procedure(Generic[RuleT]):
+    """The options of every stage."""
+
+    steps: tuple[Step, ...]
+    method: Method[RuleT]
+    adjusters: tuple[Adjuster, ...]
+
+    def fit(self, sample: Sample) -> Fitted[RuleT]:
+        return self.fit_prepared(sample.prepared(self.steps))
+
+    def fit_prepared(self, sample: Sample) -> Fitted[RuleT]:
+        """Fit the later stages to a sample that the steps have prepared."""
+        adjusters = [each for each in self.adjusters if each.is_needed(self.method, sample)]
+        if not adjusters:
+            return Fitted(sample.transforms, self.method.fit(sample), (), sample.costs)
+        rule, held_out = self.method.fit_and_hold_out(sample)
+        adjustments = []
+        for adjuster in adjusters:
+            adjustment, held_out = adjuster.fit(held_out, sample)
+            adjustments.append(adjustment)
+        return Fitted(sample.transforms, rule, tuple(adjustments), sample.costs)
+
+    def cross_predict(self, prepared: Sample, folds: Sequence[Fold]) -> Prediction:
+        """Each fold's test rows, predicted by every stage redone on its training part."""
+        return held_out_prediction(self._fit_and_predict, prepared, folds)
+
+    def leave_one_out(self, prepared: Sample, fitted: Fitted[RuleT]) -> Prediction:
+        """Each row predicted without it, or without its group."""
+        scores = None
+        # A closed form leaves a row out of the method alone.
+        if prepared.groups is None and not fitted.transforms and not fitted.adjustments:
+            scores = self.method.loo_shortcut(prepared, fitted.rule)
+        if scores is None:
+            return self.cross_predict(prepared, single_folds(prepared))
+        closed = Prediction.of(scores, prepared.costs)
+        pending = np.flatnonzero(np.isnan(scores).any(axis=1))
+        if len(pending):
+            refits = self.cross_predict(prepared, [Fold.of(row) for row in pending[:, None]])
+            closed.log_posterior[pending] = refits.log_posterior[pending]
+            closed.called[pending] = refits.called[pending]
+        return closed
+
+    def _fit_and_predict(self, training: Sample, test: Rows) -> Prediction:
+        return self.fit_prepared(training).predict_prepared(test)

@@ -1,0 +1,134 @@
+"""What is known about each sample besides its features: labels, groups and ids."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from hdlssstat.errors import DataError
+from hdlssstat.inputs.naming import counted, label_text, listing
+from hdlssstat.numerics.arrays import BoolArray
+from hdlssstat.readers.request import Request, folded
+
+# How R, SAS, Excel and GEO write a missing value.
+MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "."})
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """One text for each sample, empty where it is missing."""
+
+    name: str
+    texts: Sequence[str]
+    source: str  # as a sentence names it: "the column 'tumour'"
+    typed: bool = False  # the format has its own code for missing, so that "NA" is a word
+    levels: pd.CategoricalDtype | None = None
+
+    @classmethod
+    def of(cls, name: str, values: Any, source: str) -> Annotation:
+        """From an array of any type."""
+        levels = values.dtype if isinstance(values.dtype, pd.CategoricalDtype) else None
+        return cls(name, texts_of(values), source, typed=True, levels=levels)
+
+    def take(self, positions: Iterable[int]) -> Annotation:
+        return replace(self, texts=[self.texts[position] for position in positions])
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A file's features, samples in rows, and all else that it says about those samples."""
+
+    exog: pd.DataFrame
+    ids: Sequence[Annotation]  # all that could identify a sample, the index first
+    annotations: Sequence[Annotation]
+    kept: BoolArray  # for each sample of the file, whether `exclude` left it in
+    notes: Sequence[str]
+
+
+def texts_of(values: Any) -> list[str]:
+    """Values of any type as text, empty where they are missing."""
+    return [
+        "" if missing else label_text(value).strip()
+        for value, missing in zip(values, pd.isna(values), strict=True)
+    ]
+
+
+def in_order(annotation: Annotation, kept: BoolArray) -> Annotation | None:
+    """A list of labels without ids, for the samples kept; None if its length does not fit."""
+    if len(annotation.texts) == len(kept):
+        return annotation.take(kept.nonzero()[0].tolist())
+    return annotation if len(annotation.texts) == kept.sum() else None
+
+
+def as_classes(
+    annotation: Annotation, index: pd.Index, request: Request
+) -> tuple[pd.Series, list[str]]:
+    """Labels or groups, and notes on whatever was done to them."""
+    texts, notes = _settle_missing(annotation, request.na_labels)
+    spellings, merged = _settle_similar(texts, annotation.source, request.similar_labels)
+    values = pd.Series([spellings.get(text) for text in texts], index, object, annotation.name)
+    if absent := texts.count(""):
+        notes.append(f"{counted(absent, 'sample has', 'samples have')} no value there.")
+    if annotation.levels is not None:
+        levels = dict.fromkeys(texts_of(annotation.levels.categories))
+        used = [level for level in levels if spellings.get(level) == level]
+        values = values.astype(pd.CategoricalDtype(used, annotation.levels.ordered))
+    elif _are_numbers(set(spellings.values())):
+        values = values.astype(float)
+        if (values.dropna() % 1 == 0).all():
+            values = values.astype("Int64" if absent else "int64")
+    else:
+        values = values.infer_objects()
+    return values, notes + merged
+
+
+def _are_numbers(texts: set[str]) -> bool:
+    """Whether nothing is lost by taking the texts as numbers, as it would be for '01'."""
+    plain = all(_PLAIN_NUMBER.fullmatch(text) for text in texts)
+    return plain and len(set(map(float, texts))) == len(texts)
+
+
+def _settle_missing(annotation: Annotation, meaning: str | None) -> tuple[list[str], list[str]]:
+    texts = list(annotation.texts)
+    doubtful = sorted({text for text in texts if text.casefold() in MISSING_WORDS})
+    if not doubtful:
+        return texts, []
+    if meaning is None and not annotation.typed:
+        raise DataError(
+            f"In {annotation.source}, {listing(doubtful)} may be a missing value or the name of "
+            'a class. Pass na_labels="missing" or na_labels="class".'
+        )
+    if meaning == "missing":
+        texts = ["" if text in doubtful else text for text in texts]
+        return texts, [f"{listing(doubtful)} is taken as missing."]
+    return texts, [f"{listing(doubtful)} is taken as a name, not as missing."]
+
+
+def _settle_similar(
+    texts: list[str], source: str, action: str | None
+) -> tuple[dict[str, str], list[str]]:
+    """The spelling to use for each text."""
+    alike: dict[str, list[str]] = {}
+    for text, _ in Counter(filter(None, texts)).most_common():
+        key = folded(unicodedata.normalize("NFKC", text)).rstrip(".")
+        number = re.fullmatch(r"0*([0-9]+)(\.0+)?", key)
+        alike.setdefault(number[1] if number else key, []).append(text)
+    clashes = [group for group in alike.values() if len(group) > 1]
+    if clashes and action is None:
+        raise DataError(
+            f"In {source}, {listing(clashes[0])} differ only in how they are typed. "
+            'Pass similar_labels="merge" if they mean the same, or similar_labels="keep" if not.'
+        )
+    merge = action == "merge"
+    spellings = {text: group[0] if merge else text for group in alike.values() for text in group}
+    return spellings, [
+        f"{listing(group)} are " + (f"merged as {group[0]!r}." if merge else "kept apart.")
+        for group in clashes
+    ]

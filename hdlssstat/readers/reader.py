@@ -1,0 +1,253 @@
+"""`read`, which turns a file into labels and features."""
+
+import errno
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from hdlssstat.errors import DataError, OptionError
+from hdlssstat.inputs.arguments import choice, optional_whole, suggestion
+from hdlssstat.inputs.formula import select_columns
+from hdlssstat.inputs.naming import counted, label_text, listing
+from hdlssstat.readers.annotations import Annotation, Samples, as_classes
+from hdlssstat.readers.formats import load_grid, load_sheet
+from hdlssstat.readers.h5ad import read_h5ad
+from hdlssstat.readers.layout import lay_out
+from hdlssstat.readers.orientation import repeats_like_classes
+from hdlssstat.readers.request import Request, locate
+from hdlssstat.readers.sheet import Sheet, join
+
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
+# What Excel makes of genes such as MARCH1 and SEPT2.
+_DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb|Apr)|\d{4}-\d\d-\d\d( 00:00:00)?")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FileData:
+    """What `read` found in a file.
+
+    Attributes
+    ----------
+    endog : Series or None
+        The label of each sample, if one was asked for.
+    exog : DataFrame
+        Samples in rows, indexed by their ids, and features in columns.
+    groups : Series or None
+        The group of each sample, if one was asked for.
+    description : str
+        How the file was read, in plain sentences.
+    """
+
+    endog: pd.Series | None
+    exog: pd.DataFrame
+    groups: pd.Series | None
+    description: str
+
+    def __repr__(self) -> str:
+        return f"<FileData: {self.description}>"
+
+
+def read(
+    path: str | os.PathLike[str],
+    label: str | os.PathLike[str] | None = None,
+    *,
+    sample_sheet: str | os.PathLike[str] | None = None,
+    groups: str | None = None,
+    ids: str | Literal[False] | None = None,
+    samples: str | None = None,
+    features: Iterable[Any] | None = None,
+    exclude: str | Iterable[str] = (),
+    table: str | None = None,
+    skip: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    na_labels: str | None = None,
+    similar_labels: str | None = None,
+) -> FileData:
+    """Read labels and features from a file, ready for ``hs.fit(data.endog, data.exog)``.
+
+    The layout is worked out from the file. Where it is ambiguous, the error names the option
+    that settles it.
+
+    Parameters
+    ----------
+    path : path
+        CSV, TSV, Excel, Parquet, RDS, RData, GCT, a GEO series matrix, h5ad or SAS transport.
+        All but h5ad may be compressed (.gz, .bz2, .xz, .zip).
+    label : str, optional
+        The name of the column or row that holds the classes, in any letter case; "header" if the
+        header does; or a .cls file. Leave it out for data that are to be predicted.
+    sample_sheet : path, optional
+        A table that holds the `label` column, joined by sample id; or a CLS file.
+    groups : str, optional
+        The column or row that says which samples belong together, such as a patient's.
+    ids : str or False, optional
+        The column of sample ids. False says that a column of whole numbers is not one.
+    samples : {"rows", "columns"}, optional
+        Where the samples are.
+    features : sequence, optional
+        The features to read, such as a fitted model's `feature_names`. All else is ignored.
+    exclude : str or sequence of str
+        Features, other columns or samples to leave out, by name.
+    table : str, optional
+        The sheet, R object, SAS data set or h5ad layer to read.
+    skip : int, optional
+        The number of lines above the header.
+    separator : str, optional
+        The character between fields, or "tab" or "space".
+    decimal : {".", ","}, optional
+        The decimal mark. The other mark may then separate thousands.
+    encoding : str
+        The encoding of text, such as "cp1252" or "utf-16".
+    na_labels : {"missing", "class"}, optional
+        What a label such as NA means.
+    similar_labels : {"merge", "keep"}, optional
+        What to do with labels such as Tumor and tumor, or 01 and 1.
+
+    Returns
+    -------
+    FileData
+        The labels and features, and a description of how the file was read.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> khan.exog.assign(tumour=khan.endog).to_csv("tumours.csv")
+    >>> hs.read("tumours.csv", "tumour").exog.shape
+    (63, 2308)
+    """
+    label = None if label is None else _name("label", label)
+    if sample_sheet is None and label is not None and label.lower().endswith(".cls"):
+        label, sample_sheet = None, label
+    wanted = None if features is None else pd.Index(_several(features))
+    request = Request(
+        label=label,
+        groups=None if groups is None else _name("groups", groups),
+        ids=ids if ids is None or ids is False else _name("ids", ids),
+        samples=_optional("samples", samples, "rows", "columns"),
+        features=None if wanted is None else frozenset(label_text(n).strip() for n in wanted),
+        exclude=tuple(map(label_text, _several(exclude))),
+        table=None if table is None else _name("table", table),
+        skip=optional_whole("skip", skip, 0),
+        separator=_separator(separator),
+        decimal=_optional("decimal", decimal, ".", ","),
+        encoding=_name("encoding", encoding),
+        na_labels=_optional("na_labels", na_labels, "missing", "class"),
+        similar_labels=_optional("similar_labels", similar_labels, "merge", "keep"),
+    )
+    sheet = None
+    if sample_sheet is not None:
+        with _opened("sample_sheet", sample_sheet) as file:
+            sheet = load_sheet(file, request)
+        if not sheet.keys:
+            request = replace(request, label=sheet.columns[0].name)
+    with _opened("path", path) as file:
+        if file.suffix.lower() == ".h5ad":
+            found = read_h5ad(file, request, sheet)
+        else:
+            found = lay_out(load_grid(file, request), request, sheet)
+        return _assemble(file.name, found, sheet, wanted, request)
+
+
+def _assemble(
+    name: str, found: Samples, sheet: Sheet | None, wanted: pd.Index | None, request: Request
+) -> FileData:
+    joined, notes = join(sheet, found) if sheet else ([], [])
+    exog, outcomes = found.exog, {}
+    for option, title, asked in (
+        ("label", "Labels", request.label),
+        ("groups", "Groups", request.groups),
+    ):
+        if asked is not None:
+            annotation = _find(option, asked, [joined, found.annotations], found)
+            outcomes[option], remarks = as_classes(annotation, exog.index, request)
+            notes += [f"{title} come from {annotation.source}.", *remarks]
+    if wanted is not None:
+        texts = pd.Index([label_text(each).strip() for each in wanted])
+        exog = select_columns(exog, texts).set_axis(wanted, axis=1)
+    if 0 in exog.shape:
+        raise DataError(
+            f"It has {counted(len(exog), 'sample')} and {counted(exog.shape[1], 'feature')} that "
+            "hold numbers. Check `separator`, `decimal` and `exclude`."
+        )
+    if request.exclude:
+        notes.append(f"Left out as asked: {listing(request.exclude)}.")
+    size = f"{counted(len(exog), 'sample')} by {counted(exog.shape[1], 'feature')}"
+    sentences = [f"Read {name}: {size}.", *found.notes, *notes, *_name_notes(exog, request)]
+    return FileData(outcomes.get("label"), exog, outcomes.get("groups"), " ".join(sentences))
+
+
+def _find(
+    option: str, name: str, sources: Sequence[Sequence[Annotation]], found: Samples
+) -> Annotation:
+    """The annotation of that name, from the first source that has one."""
+    for annotations in sources:
+        place = locate(name, [each.name for each in annotations])
+        if place is not None:
+            return annotations[place]
+    known = [each.name for annotations in sources for each in annotations if each.name]
+    columns = list(map(str, found.exog.columns))
+    advice = suggestion(name, known) or suggestion(name, columns[:100] + columns[-100:])
+    if option == "label" and any(repeats_like_classes(each.texts) for each in found.ids[:1]):
+        advice += ' If the header holds the classes, pass label="header".'
+    raise DataError(
+        f"`{option}` is {name!r}, but nothing of that name has a value for each sample.{advice} "
+        f"It could be {listing(known or columns, 10)}, or a column of a `sample_sheet`."
+    )
+
+
+def _name_notes(exog: pd.DataFrame, request: Request) -> Iterator[str]:
+    if not exog.columns.is_unique:
+        repeated = exog.columns[exog.columns.duplicated()].unique()
+        yield f"Several features are named {listing(repeated)}; all are kept, in the file's order."
+    if dates := [name for name in map(str, exog.columns) if _DATE.fullmatch(name)]:
+        yield f"A spreadsheet may have turned the names {listing(dates)} into dates."
+    if not exog.index.is_unique and request.label is not None and request.groups is None:
+        repeated = exog.index[exog.index.duplicated()].unique()
+        yield (
+            f"Several samples have the id {listing(repeated)}. If they come from one patient, "
+            "set `groups`, or the held-out error will be too low."
+        )
+
+
+@contextmanager
+def _opened(option: str, path: Any) -> Iterator[Path]:
+    """The path of a file, for a block whose errors then say which file they are about."""
+    file = Path(_name(option, path)).expanduser()
+    if not file.exists():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(file))
+    try:
+        yield file
+    except DataError as error:
+        raise DataError(f"{file.name}: {error}") from error.__cause__
+
+
+def _name(option: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise OptionError(f"`{option}` must be a name, as text, not {type(value).__name__}.")
+    return os.fspath(value)
+
+
+def _several(names: Any) -> list[Any]:
+    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+
+
+def _optional(option: str, value: str | None, *allowed: str) -> str | None:
+    return None if value is None else choice(option, value, allowed)
+
+
+def _separator(value: str | None) -> str | None:
+    if value is None:
+        return None
+    separator = _SEPARATOR_WORDS.get(_name("separator", value), value)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise OptionError(f'`separator` must be one character, "tab" or "space", not {value!r}.')
+    return separator

@@ -1,0 +1,134 @@
+"""Labels that are kept in a file of their own: a sample sheet or a CLS file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+from hdlssstat.errors import DataError
+from hdlssstat.inputs.naming import counted, listing
+from hdlssstat.readers.annotations import Annotation, Samples, in_order
+from hdlssstat.readers.cells import Grid
+from hdlssstat.readers.header import find_table
+from hdlssstat.readers.identifiers import names_ids
+from hdlssstat.readers.request import Request, folded, locate, matches
+from hdlssstat.readers.text import decode
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`keys` are the columns that may hold sample ids. With none, labels go by position."""
+
+    name: str
+    columns: Sequence[Annotation]
+    keys: Sequence[Annotation] = ()
+    notes: Sequence[str] = ()
+
+
+def sheet_of(grid: Grid, name: str, request: Request) -> Sheet:
+    """A table with a row for each sample."""
+    cells, _ = find_table(grid, request)
+    columns = [grid.annotation(cells, place) for place in range(len(cells.names))]
+    columns = [replace(column, source=f"{column.source} of {name}") for column in columns]
+    label = None if request.label is None else locate(request.label, cells.names)
+    if label is None and request.groups is None:
+        raise DataError(
+            f"`label` must name the column that holds the classes: {listing(cells.names, 10)}."
+        )
+    stated = matches(request.ids, cells.names) if isinstance(request.ids, str) else []
+    keys = stated or [place for place in range(len(columns)) if place != label]
+    if not keys:
+        raise DataError("It has no column of sample ids, by which to join it. Add one.")
+    return Sheet(name, columns, [columns[place] for place in keys])
+
+
+def read_cls(content: bytes, name: str, request: Request) -> Sheet:
+    """A categorical CLS file: the sizes, then the classes' names, then a label for each sample."""
+    lines = [line for line in decode(content, request.encoding).split("\n") if line.strip()]
+    sizes = lines[0].split() if lines else []
+    if len(lines) < 3 or len(sizes) < 2 or not (sizes[0].isdecimal() and sizes[1].isdecimal()):
+        raise DataError(
+            "It is not a CLS file of classes, which has three lines such as '4 2 1', '# ALL AML' "
+            "and '0 0 1 1'."
+        )
+    classes, codes = lines[1].strip().removeprefix("#").split(), " ".join(lines[2:]).split()
+    used = list(dict.fromkeys(codes))
+    if (len(codes), len(classes)) != (int(sizes[0]), int(sizes[1])) or len(used) > len(classes):
+        raise DataError(
+            f"Its first line promises {sizes[0]} samples in {sizes[1]} classes, but it names "
+            f"{len(classes)} classes and labels {len(codes)} samples in {len(used)} ways. Mend it."
+        )
+    numberings = [[str(start + k) for k in range(len(classes))] for start in (0, 1)]
+    order = next((each for each in (classes, *numberings) if set(used) <= set(each)), used)
+    meaning = dict(zip(order, classes, strict=False))
+    pairs = ", ".join(f"{code} is {label!r}" for code, label in meaning.items() if code != label)
+    labels = [meaning[code] for code in codes]
+    column = Annotation(request.label or "class", labels, f"{name}, in order", typed=True)
+    notes = [f"In {name}, {pairs}."] if pairs else []
+    if order != classes and order[: len(used)] != used:
+        notes.append(
+            "GSEA would give the first name to the first sample's code: check the classes."
+        )
+    return Sheet(name, [column], notes=notes)
+
+
+def join(sheet: Sheet, samples: Samples) -> tuple[list[Annotation], list[str]]:
+    """The sheet's columns in the order of the samples, and notes on how they were matched."""
+    if not sheet.keys:
+        column = in_order(sheet.columns[0], samples.kept)
+        if column is None:
+            raise DataError(
+                f"It has {counted(len(samples.exog), 'sample')}, and {sheet.name} has "
+                f"{counted(len(sheet.columns[0].texts), 'label')}. Give one for each sample."
+            )
+        return [column], list(sheet.notes)
+    if not samples.ids:
+        raise DataError(
+            f"It has no sample ids by which to join {sheet.name}. Name them with `ids`."
+        )
+    ids, key = _best_pair(samples.ids, sheet.keys)
+    rows: dict[str, list[int]] = {}
+    for row, text in enumerate(key.texts):
+        rows.setdefault(text, []).append(row)
+    rows.pop("", None)
+    present = set(ids.texts)
+    spare = [text for text in rows if text not in present]
+    if absent := [text for text in ids.texts if text not in rows]:
+        raise DataError(
+            f"{counted(len(absent), 'sample is', 'samples are')} not in {key.source}: "
+            f"{listing(absent, 10)}."
+            + (f" Only in the sheet: {listing(spare, 10)}." if spare else "")
+            + " Make the ids agree, or leave these samples out with `exclude`."
+        )
+    if repeated := [text for text in dict.fromkeys(ids.texts) if len(rows[text]) > 1]:
+        raise DataError(
+            f"{listing(repeated)} is in {key.source} more than once. Keep one row each."
+        )
+    notes = [f"Samples are matched by id to {key.source}."]
+    notes += [f"In the sheet but not in the data: {listing(spare, 10)}."] if spare else []
+    return [column.take(rows[text][0] for text in ids.texts) for column in sheet.columns], notes
+
+
+def _best_pair(
+    ids: Sequence[Annotation], keys: Sequence[Annotation]
+) -> tuple[Annotation, Annotation]:
+    """The ids of the data and the column of the sheet that belong together."""
+
+    def merit(own: Annotation, key: Annotation) -> tuple[int, bool, bool]:
+        shared = len(set(own.texts).intersection(key.texts))
+        return shared, folded(own.name) == folded(key.name), names_ids(key.name)
+
+    pairs = product(real_ids(ids), real_ids(keys))
+    best, *others = sorted(pairs, key=lambda pair: merit(*pair), reverse=True)
+    for own, key in others:
+        if merit(own, key) == merit(*best) and merit(*best)[0] and key.texts != best[1].texts:
+            raise DataError(
+                f"The sample ids match both {best[1].source} and {key.source}. "
+                f'Name the right one, as in ids="{best[1].name}".'
+            )
+    return best
+
+
+def real_ids(columns: Sequence[Annotation]) -> Sequence[Annotation]:
+    """Row numbers match whatever the order of the rows, so they never stand in for real ids."""
+    real = [each for each in columns if each.name or not all(map(str.isdecimal, each.texts))]
+    return real or columns

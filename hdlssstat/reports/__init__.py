@@ -1,0 +1,7 @@
+"""Reports: one document model, written as HTML, PDF or JSON."""
+
+from hdlssstat.reports.formats import report_format
+from hdlssstat.reports.model_report import write_model_report
+from hdlssstat.reports.study import Study
+
+__all__ = ["Study", "report_format", "write_model_report"]

@@ -1,0 +1,20 @@
+"""A document as one HTML file that needs nothing else."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hdlssstat.reports.document import INKS, TINTS, TONES, Document, numbered
+
+
+def as_html(document: Document) -> bytes:
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda part: type(part).__name__
+    page = environment.get_template("page.html").render(
+        document=document, numbered=numbered, tones=TONES, inks=INKS, tints=TINTS
+    )
+    return page.encode()

@@ -1,0 +1,1 @@
+"""Tests, metrics and intervals, computed from arrays. statsmodels is imported on first use."""

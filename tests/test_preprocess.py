@@ -1,0 +1,206 @@
+"""Steps before the method: what they compute, and that every fold redoes them."""
+
+import tracemalloc
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, every_method, problem, refit_posteriors
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse, stats
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardScaler
+
+import hdlssstat as hs
+from hdlssstat.errors import DataError, ModelFileError, OptionError
+from hdlssstat.storage import model_digest
+
+CHAINS = {
+    "built in": ["log", "standardize", ("screen", 12)],
+    "components": [("pca", 4)],
+    "foreign": [RobustScaler(), SelectKBest(k=9)],
+}
+every_chain = pytest.mark.parametrize("steps", CHAINS.values(), ids=CHAINS)
+
+
+def intensities(counts=(6, 5, 6), p=20, seed=0):
+    y, x = problem(counts, p, seed, shift=0.6)
+    return y, pd.DataFrame(np.exp(x)).add_prefix("g")
+
+
+def prepared(y, x, *steps):
+    return hs.fit(y, x, "nsc", threshold=0, preprocess=list(steps))._sample.x.dense()
+
+
+@every_method
+@every_chain
+def test_leave_one_out_redoes_every_step(method, steps):
+    y, x = intensities((5, 4, 4) if method == "auto" else (6, 5, 6))
+    x = x.to_numpy()
+    loo = hs.fit(y, x, method, preprocess=steps).loo()
+    assert_close(loo.posterior, refit_posteriors(y, x, method=method, preprocess=steps))
+
+
+@pytest.mark.parametrize("step", [("screen", 50), SelectKBest(k=50)], ids=str)
+def test_inner_folds_redo_the_screening(step):
+    tuning, members = [], []
+    for seed in range(6):
+        y, x = problem((20, 20), p=2000, seed=seed, shift=0)
+        x = np.random.default_rng(seed).normal(size=x.shape)
+        tuning.append(hs.fit(y, x, "nsc", preprocess=[step]).path["cv_error"].mean())
+        members.append(hs.fit(y, x, preprocess=[step]).members["error"].median())
+    assert np.mean(tuning) == pytest.approx(0.5, abs=0.1)
+    assert np.mean(members) == pytest.approx(0.5, abs=0.1)
+
+
+class Spy(StandardScaler):
+    """It notes the ids, kept in the first column, of the rows that it learns from and then sees."""
+
+    overlaps: ClassVar[list] = []
+
+    def fit_transform(self, X, y=None):
+        self.ids_ = set(X[:, 0])
+        return super().fit(X).transform(X, copy=True)
+
+    def transform(self, X, copy=None):
+        if not copy:
+            self.overlaps.append(len(self.ids_ & set(X[:, 0])))
+        return super().transform(X)
+
+
+@every_method
+def test_no_step_ever_learns_from_a_row_that_it_is_tested_on(method):
+    y, x = problem((7, 7))
+    x[:, 0] = np.arange(14)
+    Spy.overlaps.clear()
+    hs.fit(y, x, method, preprocess=[Spy()]).cross_validate(2)
+    assert set(Spy.overlaps) == {0}
+
+
+def test_each_step_computes_what_it_says():
+    y, x = intensities()
+    values = x.to_numpy()
+    assert_close(prepared(y, x, "log"), np.log2(values))
+    assert_close(prepared(y, x, "standardize"), stats.zscore(values, ddof=1))
+    f = stats.f_oneway(*(values[y == k] for k in "abc")).statistic
+    assert_close(prepared(y, x, ("screen", 4)), values[:, np.sort(np.argsort(-f)[:4])])
+    assert_close(np.abs(prepared(y, x, ("pca", 3))), np.abs(PCA(3).fit_transform(values)))
+
+
+def test_the_logarithm_of_zero_is_that_of_half_the_least_value():
+    counts = np.array([[0, 1], [2, 4], [8, 0], [1, 1]])
+    assert_close(prepared(list("aabb"), counts, "log"), [[0, 1], [2, 3], [4, 0], [1, 1]])
+    with pytest.raises(DataError, match=r"-1\. If they are logarithms already"):
+        prepared(list("aabb"), counts - 1, "log")
+
+
+@every_method
+@every_chain
+def test_everything_works_after_the_steps(method, steps, tmp_path):
+    y, x = intensities()
+    fitted = hs.fit(y, x, method, preprocess=steps)
+    assert "Preprocessing" in " ".join(fitted.summary().notes)
+    needed = x[fitted.required_features]
+    assert_close(fitted.predict_proba(needed), fitted.predict_proba(x), 0)
+    assert_close(fitted.predict_proba(x), fitted.predict_proba())
+    assert fitted.typicality(x).shape == (17, 3)
+    if steps is CHAINS["foreign"]:
+        with pytest.raises(ModelFileError, match="RobustScaler, a scikit-learn transformer"):
+            fitted.save(tmp_path / "model.hdlss")
+        assert model_digest(fitted) != model_digest(hs.fit(y, x * 2, method, preprocess=steps))
+        return
+    fitted.save(tmp_path / "model.hdlss")
+    loaded = hs.load(tmp_path / "model.hdlss")
+    assert_close(loaded.predict_proba(needed), fitted.predict_proba(x), 0)
+    pd.testing.assert_frame_equal(loaded.params, fitted.params)
+    if steps is CHAINS["built in"]:
+        pd.testing.assert_frame_equal(loaded.selected_features, fitted.selected_features)
+
+
+@pytest.mark.parametrize("step", [("screen", 3), SelectKBest(k=3)], ids=str)
+@pytest.mark.parametrize("method", ["nsc", "lda", "qda", "distance", "mfa"])
+def test_tables_and_plots_name_the_original_features(method, step):
+    y, x = intensities()
+    x[["g4", "g11", "g17"]] *= np.exp(9 * (y[:, None] == np.array(list("abc"))))
+    fitted = hs.fit(y, x, method, preprocess=["log", StandardScaler(), step])
+    assert list(fitted.params.index) == ["g4", "g11", "g17"]
+    assert set(fitted.selected_features.index) <= {"g4", "g11", "g17"}
+    assert fitted.plot("regions").axes[0].get_xlabel() in {"g4", "g11", "g17"}
+    assert list(fitted.feature_names) == list(x)
+
+
+def test_mixtures_of_features_get_names_of_their_own():
+    y, x = intensities()
+    for step, names in (
+        (("pca", 2), ["PC1", "PC2"]),
+        (PCA(2), ["pca0", "pca1"]),
+        (FunctionTransformer(np.diff), [f"functiontransformer{j}" for j in range(19)]),
+    ):
+        fitted = hs.fit(y, x, "lda", preprocess=[step])
+        assert list(fitted.params.index) == names
+        assert list(fitted.required_features) == list(x)
+
+
+def test_options_by_feature_follow_their_features():
+    y, x = intensities()
+    limits = pd.Series(np.linspace(0, 1, 20), x.columns)
+    fitted = hs.fit(y, x, "nsc", threshold=limits, preprocess=("screen", 5))
+    assert fitted.threshold.equals(limits[fitted.threshold.index])
+    with pytest.raises(OptionError, match="mixes the features"):
+        hs.fit(y, x, "distance", weights=limits, preprocess=[("pca", 2)])
+
+
+def test_no_test_is_offered_of_features_that_were_picked_for_passing_it():
+    manova = hs.fit(*intensities(), "lda", preprocess=[("screen", 3)]).manova
+    assert manova["pvalue"].isna().all()
+
+
+@pytest.mark.parametrize("steps", [["log", "standardize"], [("screen", 9)], [("pca", 3)]], ids=str)
+def test_sparse_data_stay_sparse_and_give_the_dense_answer(steps):
+    y, x = intensities(p=60)
+    x = x.to_numpy() * (np.random.default_rng(0).random(x.shape) < 0.3)
+    dense, thin = (hs.fit(y, form, "lda", preprocess=steps) for form in (x, sparse.csr_array(x)))
+    assert_close(thin.loo().posterior, dense.loo().posterior)
+    large = sparse.random_array((200, 100_000), density=2e-4, rng=0, format="csr")
+    tracemalloc.start()
+    hs.fit(np.arange(200) % 2, large, "nsc", threshold=0, preprocess=steps).predict(large)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.4 * 8 * 200 * 100_000
+
+
+@given(
+    seed=st.integers(0, 99),
+    factor=st.sampled_from([1e-6, 1, 300]),
+    steps=st.sampled_from([["log"], ["standardize", ("pca", 3)], [("screen", 5)]]),
+)
+def test_neither_units_nor_the_order_of_columns_matter(seed, factor, steps):
+    y, x = intensities(seed=seed)
+    x = x.round()
+    moved = x.sample(frac=1, axis=1, random_state=seed) * factor
+    plain, other = (hs.fit(y, data, "lda", preprocess=steps) for data in (x, moved))
+    assert_close(other.predict_proba(moved), plain.predict_proba(x), 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        (["standardise"], "Did you mean 'standardize'"),
+        (["screen"], r'\("screen", n\)'),
+        ([("screen", 0)], "at least 1"),
+        ([("log", 2)], "not a step"),
+        ([StandardScaler], "not a step"),
+    ],
+)
+def test_a_wrong_step_is_refused(steps, message):
+    with pytest.raises(OptionError, match=message):
+        hs.fit(*problem(), preprocess=steps)
+
+
+def test_a_transformer_that_gives_nan_is_named():
+    blank = FunctionTransformer(lambda x: x * np.nan)
+    with pytest.raises(DataError, match="FunctionTransformer gave a missing"):
+        hs.fit(*problem(), "lda", preprocess=[blank])
