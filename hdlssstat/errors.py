@@ -21,6 +21,10 @@ class SingularCovarianceError(DataError):
     """A covariance matrix that must be inverted is singular."""
 
 
+class ShiftError(DataError):
+    """New data are plainly on another scale than the training data."""
+
+
 class UndefinedError(HdlssError, ValueError):
     """The quantity asked for does not exist for this model."""
 
@@ -35,3 +39,11 @@ class TooLargeError(HdlssError, MemoryError):
 
 class MissingExtraError(HdlssError, ImportError):
     """An optional dependency is not installed."""
+
+
+class HdlssWarning(UserWarning):
+    """Base of every warning that the package gives on purpose."""
+
+
+class UnlikeRowWarning(HdlssWarning):
+    """A new row was given a class, but is unlike all the training rows."""

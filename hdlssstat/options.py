@@ -34,6 +34,14 @@ class SharedOptions(TypedDict, total=False):
         Any,
         Option("auto", "Steps redone in every fold, as in log,screen=500; or 'none'.", "STEPS"),
     ]
+    calibrate: Annotated[
+        bool | Literal["auto"],
+        Option(
+            "auto",
+            "Calibrate on held-out rows; by default unless the rule is given in full.",
+            "true|false",
+        ),
+    ]
     groups: Annotated[
         Any, Option(None, "Samples that share a value here stay in one fold.", "COLUMN", True)
     ]

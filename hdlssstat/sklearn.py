@@ -91,13 +91,15 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = np.asarray(self.results_.classes).astype(y.dtype)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, **about: Any) -> np.ndarray:
         """The class of each row.
 
         Parameters
         ----------
         X : array_like, DataFrame or sparse matrix
             New rows.
+        **about
+            What goes with new rows, as in `hs.Results.predict`.
 
         Returns
         -------
@@ -113,16 +115,18 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         (20,)
         """
         rows = self._checked(X)
-        calls = self.results_.predict(rows).to_numpy()
+        calls = self.results_.predict(rows, **about).to_numpy()
         return calls if pd.isna(calls).any() else calls.astype(self.classes_.dtype)
 
-    def predict_proba(self, X: Any) -> FloatArray:
+    def predict_proba(self, X: Any, **about: Any) -> FloatArray:
         """Each row's posterior probabilities.
 
         Parameters
         ----------
         X : array_like, DataFrame or sparse matrix
             New rows.
+        **about
+            What goes with new rows, as in `hs.Results.predict`.
 
         Returns
         -------
@@ -138,7 +142,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         (20, 4)
         """
         rows = self._checked(X)
-        return self.results_.predict_proba(rows).to_numpy(copy=True)
+        return self.results_.predict_proba(rows, **about).to_numpy(copy=True)
 
     @property
     def _accepted(self) -> dict[str, Any]:

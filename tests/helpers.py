@@ -1,5 +1,6 @@
 """Problems to fit, and slow, plain versions of what the package computes."""
 
+import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -35,7 +36,9 @@ def refit_posteriors(y, x, groups=None, **options):
         left = priors[np.unique(y[keep])]
         extra = {} if groups is None else {"groups": units[keep]}
         fitted = hs.fit(y[keep], x[keep], priors=dict(left / left.sum()), **extra, **options)
-        posteriors.loc[~keep, left.index] = fitted.predict_proba(x[~keep]).to_numpy()
+        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+            found = fitted.predict_proba(x[~keep], allow_shift=True)
+        posteriors.loc[~keep, left.index] = found.to_numpy()
     return posteriors.to_numpy()
 
 
@@ -45,6 +48,16 @@ def half_sample_shares(fitted, y, x, **options):
     halves = [fold.test for split in splits for fold in split]
     found = [hs.fit(y[rows], x[rows], **options).required_features for rows in halves]
     return [np.mean([j in half for half in found]) for j in fitted.selected_features.index]
+
+
+def held_out_interval(assessment, rows, alpha=0.05):
+    """Clopper-Pearson on the documented share of the rows."""
+    chance = 1 - 1 / len(assessment.sensitivity)
+    n = rows / (1.4 + 0.6 * min(1, assessment.balanced_error / chance))
+    errors = n * assessment.error_rate
+    return stats.beta.ppf(
+        [alpha / 2, 1 - alpha / 2], [errors, errors + 1], [n - errors + 1, n - errors]
+    )
 
 
 def exact_sqeuclidean(a, b):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem
+from helpers import assert_close, held_out_interval, problem
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -29,7 +29,9 @@ def test_metrics_agree_with_scikit_learn_and_scipy(counts):
     assert_close(loo.confusion, metrics.confusion_matrix(y, called))
     assert_close(loo.sensitivity, metrics.recall_score(y, called, average=None))
     assert loo.specificity["a"] == pytest.approx(metrics.recall_score(y != "a", called != "a"))
-    assert_close(loo.conf_int(0.1), stats.binomtest(loo.n_errors, len(y)).proportion_ci(0.9))
+    assert_close(loo.conf_int(0.1), held_out_interval(loo, len(y), 0.1))
+    test = hs.fit(y, x, "nsc", threshold=0.2).evaluate(y[::-1], x)
+    assert_close(test.conf_int(0.1), stats.binomtest(test.n_errors, len(y)).proportion_ci(0.9))
     assert list(loo.misclassified.index) == list(np.flatnonzero(called != y))
 
 
@@ -45,7 +47,7 @@ def test_identical_replicates_are_worth_one_row_each():
     y, x = problem((12, 12), shift=0.2)
     patients = np.repeat(np.arange(24), 5)
     loo = hs.fit(y[patients], x[patients], "nsc", threshold=0, groups=patients).loo()
-    assert_close(loo.conf_int(), stats.binomtest(loo.n_errors // 5, 24).proportion_ci())
+    assert_close(loo.conf_int(), held_out_interval(loo, 24))
 
 
 def test_a_test_set_may_lack_a_class_but_not_add_one():

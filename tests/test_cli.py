@@ -95,8 +95,8 @@ def test_predict_matches_features_by_name(frame, run, turned, rows):
     text = run("predict model.hdlss new.csv").out
     calls = pd.read_csv(io.StringIO(text), index_col="sample", dtype=object)
     assert calls["predicted"].to_dict() == fitted(frame).predict(new).to_dict()
-    assert list(calls.columns[1:]) == ["posterior_a", "posterior_b", "posterior_c"]
-    np.testing.assert_array_equal(calls.iloc[:, 1:].map(float), fitted(frame).predict_proba(new))
+    assert list(calls.columns[1:]) == ["posterior_a", "posterior_b", "posterior_c", "unlike"]
+    np.testing.assert_array_equal(calls.iloc[:, 1:-1].map(float), fitted(frame).predict_proba(new))
     assert run("predict model.hdlss new.csv --out calls.csv").out == ""
     assert Path("calls.csv").read_text() == text
 
@@ -106,16 +106,26 @@ def test_predict_with_a_missing_value(frame, run):
     frame.loc["s1", "g2"] = np.nan
     frame[:3].to_csv("new.csv")
     assert "--missing drop" in run("predict model.hdlss new.csv", status=1).err
-    assert run("predict model.hdlss new.csv --missing drop").out.splitlines()[2] == "s1,,,,"
+    assert run("predict model.hdlss new.csv --missing drop").out.splitlines()[2] == "s1,,,,,"
     records = strict_json(run("predict model.hdlss new.csv --missing drop --json").out)
     nothing = {"sample": "s1", "predicted": None, "posterior": dict.fromkeys("abc")}
-    assert records["predictions"][1] == nothing
+    assert records["predictions"][1] == nothing | {"unlike": ""}
+    assert "1 sample is given no call" in run("predict model.hdlss new.csv --missing drop").err
+
+
+def test_predict_flags_a_wild_cell_and_refuses_another_scale(frame, run):
+    run(f"{FIT} --save model.hdlss")
+    frame.assign(g2=frame["g2"].mask(frame.index == "s1", 9999)).to_csv("new.csv")
+    done = run("predict model.hdlss new.csv")
+    flags = pd.read_csv(io.StringIO(done.out), index_col="sample")["unlike"].dropna()
+    assert flags.to_dict() == {"s1": "'g2' is far outside its training range"}
+    assert "1 sample is unlike" in done.err
 
 
 @given(st.text(st.sampled_from("=+-@\t\r\n ,;\"'1a("), min_size=1))
 def test_a_spreadsheet_runs_no_label_or_id(text):
     posterior = pd.DataFrame([[1.0]], [text], [text])
-    written = predictions_csv(pd.Series([text], [text]), posterior)
+    written = predictions_csv(pd.Series([text], [text]), posterior, pd.Series([text]))
     header, row = csv.reader(io.StringIO(written, newline=""))
     assert row[0] == row[1]
     assert row[0].replace("'", "").split() == text.replace("'", "").split()

@@ -14,7 +14,7 @@ from hdlssstat.sklearn import LDAClassifier
 
 def test_every_method_runs_on_the_same_folds():
     y, x = problem((10, 10, 10), shift=0.4)
-    methods = ["lda", ("nsc", {"threshold": 1}), LDAClassifier(priors="equal")]
+    methods = ["lda", ("nsc", {"threshold": 1}), LDAClassifier(priors="equal", seed=3)]
     found = hs.compare(y, x, methods, folds=4, seed=3).assessments
     assert list(found) == ["lda", "nsc(threshold=1)", "LDAClassifier"]
     assert_close(found["LDAClassifier"].posterior, found["lda"].posterior)

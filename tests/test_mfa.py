@@ -28,7 +28,9 @@ def plain_laplacians(y, x, k1, k2, penalty):
 @pytest.mark.parametrize("ridge", [None, 1e-3])
 def test_against_the_dense_eigenproblem(penalty, p, ridge):
     y, x = problem(p=p)
-    fitted = hs.fit(y, x, "mfa", n_components=4, k1=3, k2=6, penalty=penalty, ridge=ridge)
+    fitted = hs.fit(
+        y, x, "mfa", n_components=4, k1=3, k2=6, penalty=penalty, ridge=ridge, calibrate=False
+    )
     centred = x - x.mean(axis=0)
     within, between = (centred.T @ lap @ centred for lap in plain_laplacians(y, x, 3, 6, penalty))
     rank = min(p, len(y) - 1)
@@ -41,7 +43,9 @@ def test_against_the_dense_eigenproblem(penalty, p, ridge):
     assert_close(fitted.projection, vectors, 1e-9)
     embedded = centred @ vectors
     assert_close(fitted.transform(x), embedded)
-    assert_close(fitted.predict_proba(x), hs.fit(y, embedded, "lda").predict_proba(embedded))
+    assert_close(
+        fitted.predict_proba(x), hs.fit(y, embedded, "lda", calibrate=False).predict_proba(embedded)
+    )
 
 
 def fisher_score(y, x):

@@ -101,9 +101,10 @@ def test_labels_follow_posteriors_even_far_from_the_data(method):
     y, x = problem()
     new = np.vstack([x + 0.3, 1e6 * x[:3]])
     fitted = hs.fit(y, x, method)
-    posterior = fitted.predict_proba(new)
+    with pytest.warns(hs.errors.UnlikeRowWarning, match="3 rows are unlike"):
+        posterior, called = fitted.predict_proba(new), fitted.predict(new)
     assert_close(posterior.sum(axis=1), 1, 1e-12)
-    assert list(fitted.predict(new)) == list(posterior.idxmax(axis=1))
+    assert list(called) == list(posterior.idxmax(axis=1))
 
 
 @every_method
@@ -127,7 +128,7 @@ def test_row_order_changes_no_untuned_fit(method, seed, rounded, p):
     y, x = problem(p=p, seed=seed, shift=0.5)
     x = np.round(x) if rounded else x
     order = np.random.default_rng(seed).permutation(len(y))
-    options = UNTUNED.get(method, {})
+    options = UNTUNED.get(method, {}) | {"calibrate": False}
     shuffled = hs.fit(y[order], x[order], method, **options)
     assert_close(
         shuffled.predict_proba(x + 0.5), hs.fit(y, x, method, **options).predict_proba(x + 0.5)

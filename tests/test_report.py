@@ -76,7 +76,7 @@ def test_every_method_and_its_saved_copy(method, tmp_path):
         ("rank", {"metric": lambda a, b: abs(a - b).max()}, "the function <lambda>"),
         ("lda", {"estimator": "t", "nu": 7}, "estimation.nu|7.0"),
         ("lda", {"costs": {"a": 5, "b": 1, "c": 1}}, "Costs: true class by predicted class"),
-        ("lda", {"groups": np.arange(24) // 2}, "leave-one-group-out"),
+        ("lda", {"groups": np.arange(24) // 2}, "cross-validation by group"),
         ("distance", {"kernel": "rbf", "gamma": 0.25}, "kernel.gamma|0.25"),
     ],
 )
@@ -140,7 +140,7 @@ def test_missing_rows_and_folds_are_stated(text_of):
     text = text_of(hs.fit(y, x, "nsc", missing="drop", folds=2, seed=5))
     assert "Rows with a missing value|2 " in text
     assert "Seed|5" in text
-    folds = re.search(r"row by row\|([\d ]+)", text)[1].split()
+    folds = re.search(r"final fit, row by row\|([\d ]+)", text)[1].split()
     assert sorted(folds) == ["1"] * 11 + ["2"] * 11
 
 

@@ -1,20 +1,16 @@
-"""How well a classifier did on rows whose classes are known."""
+"""How well a classifier did on rows whose classes are known: its tables and plots."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from hdlssstat.inputs.arguments import number
-from hdlssstat.inputs.labels import Labels
-from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, row_norms
-from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.assessment.accuracy import Accuracy
+from hdlssstat.inputs.naming import counted
 from hdlssstat.records import record
-from hdlssstat.stats import metrics
+from hdlssstat.stats.intervals import Estimate
 from hdlssstat.summary import Block, Summary, cell
 
 if TYPE_CHECKING:
@@ -26,7 +22,7 @@ _MOST_COLUMNS, _MOST_ROWS = 8, 15
 
 @record("assessment")
 @dataclass(frozen=True, eq=False, repr=False)
-class Assessment:
+class Assessment(Accuracy):
     """Predictions set against true classes.
 
     After repeated cross-validation, rates are means over the repeats, `confusion` is their sum,
@@ -36,6 +32,10 @@ class Assessment:
     ----------
     scheme : str
         How the predictions were made, such as "leave-one-out".
+    fold : ndarray or None
+        For each repeat and row, the fold that held the row out, counted from 1.
+    n_dropped, n_unlike : int
+        Of a test set: the rows left out for missing values, and those unlike the training rows.
 
     Examples
     --------
@@ -45,145 +45,6 @@ class Assessment:
     >>> res.evaluate(khan.test_endog, khan.test_exog)
     <Assessment, test set: error 0.000 on 20 rows (95% interval 0.000 to 0.168)>
     """
-
-    scheme: str
-    labels: Labels
-    index: pd.Index
-    y: IntArray
-    prediction: Prediction  # with a first axis for the repeats
-    costs: FloatArray | None = None
-    groups: IntArray | None = None
-    fold: IntArray | None = None  # (repeats, rows), counted from 1
-
-    @property
-    def nobs(self) -> int:
-        """The number of rows assessed."""
-        return len(self.y)
-
-    @property
-    def repeats(self) -> int:
-        """How many times each row was predicted."""
-        return len(self.prediction.called)
-
-    @property
-    def n_errors(self) -> float:
-        """The number of rows misclassified."""
-        total = int(self.missed.sum())
-        return total if self.repeats == 1 else total / self.repeats
-
-    @property
-    def error_rate(self) -> float:
-        """The share of rows misclassified."""
-        return float(self.missed.mean())
-
-    def conf_int(self, alpha: float = 0.05) -> tuple[float, float]:
-        """The Clopper-Pearson interval for the error rate.
-
-        It is exact for a test set, and approximate under cross-validation, whose folds share
-        training rows. Repeats do not narrow it, and groups that err together widen it.
-
-        Parameters
-        ----------
-        alpha : float
-            One less the confidence level.
-
-        Returns
-        -------
-        tuple of float
-            The lower and upper limits.
-
-        Examples
-        --------
-        >>> import hdlssstat as hs
-        >>> khan = hs.datasets.khan()
-        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
-        >>> round(res.evaluate(khan.test_endog, khan.test_exog).conf_int()[1], 3)
-        0.168
-        """
-        rows = metrics.effective_rows(self.missed.mean(axis=0), self.groups)
-        return metrics.exact_interval(self.error_rate * rows, rows, number("alpha", alpha, 0, 1))
-
-    @property
-    def baseline_error(self) -> float:
-        """The error of calling every row the largest class."""
-        return float(1 - np.bincount(self.y).max() / self.nobs)
-
-    @property
-    def balanced_error(self) -> float:
-        """The mean of the classes' error rates."""
-        return float(1 - self.sensitivity.mean())
-
-    @property
-    def mean_cost(self) -> float:
-        """The mean misclassification cost; the error rate if no costs were given."""
-        return float(self.losses.mean())
-
-    @property
-    def confusion(self) -> pd.DataFrame:
-        """Counts, with true classes in rows and predicted classes in columns."""
-        classes = self.labels.classes
-        return pd.DataFrame(self._counts, classes.rename("true"), classes.rename("predicted"))
-
-    @property
-    def sensitivity(self) -> pd.Series:
-        """For each class, the share of its rows called that class."""
-        return self._share(self._counts.diagonal(), self._counts.sum(axis=1), "sensitivity")
-
-    @property
-    def specificity(self) -> pd.Series:
-        """For each class, the share of other rows not called that class."""
-        counts = self._counts
-        others = counts.sum() - counts.sum(axis=1)
-        return self._share(others - counts.sum(axis=0) + counts.diagonal(), others, "specificity")
-
-    @property
-    def observed(self) -> pd.Series:
-        """The true class of each row."""
-        return self.labels.decode(self._all_y, self._all_index)
-
-    @property
-    def predicted(self) -> pd.Series:
-        """The class given to each row."""
-        return self.labels.decode(self.prediction.called.ravel(), self._all_index)
-
-    @property
-    def posterior(self) -> pd.DataFrame:
-        """Each row's probability of each class."""
-        return pd.DataFrame(np.exp(self._log_posterior), self._all_index, self.labels.classes)
-
-    @property
-    def misclassified(self) -> pd.DataFrame:
-        """The rows that were missed, with the posteriors of their true and predicted classes."""
-        posterior, rows = np.exp(self._log_posterior), np.arange(len(self._all_y))
-        columns = {
-            "true": self.observed.array,
-            "predicted": self.predicted.array,
-            "posterior_true": posterior[rows, self._all_y],
-            "posterior_predicted": posterior[rows, self.prediction.called.ravel()],
-        }
-        return pd.DataFrame(columns, self._all_index)[self.missed.ravel()]
-
-    @property
-    def auc(self) -> float:
-        """The area under the ROC curve; for several classes, Hand and Till's mean over pairs."""
-        repeats = self.prediction.log_posterior
-        return float(np.mean([metrics.multiclass_auc(self.y, repeat) for repeat in repeats]))
-
-    @property
-    def brier(self) -> float:
-        """The mean squared error of the posteriors, summed over classes: from 0 to 2."""
-        truth = indicator(self._all_y, len(self.labels.classes))
-        return float(row_norms(np.exp(self._log_posterior) - truth).mean())
-
-    @property
-    def log_loss(self) -> float:
-        """The mean of minus the log posterior of the true class. It is not clipped."""
-        return float(-np.take_along_axis(self._log_posterior, self._all_y[:, None], 1).mean())
-
-    @property
-    def calibration_error(self) -> float:
-        """The mean gap between the largest posterior and how often it is right, in ten bins."""
-        return metrics.calibration_error(self._all_y, np.exp(self._log_posterior))
 
     def summary(self) -> Summary:
         """The error with its interval and baseline, the other metrics and the confusion table.
@@ -201,7 +62,17 @@ class Assessment:
         >>> res.loo().summary().title
         'Classifier assessment'
         """
-        return Summary("Classifier assessment", self._blocks(f"Performance: {self.scheme}"))
+        blocks = self._blocks(f"Performance: {self.scheme}")
+        return Summary("Classifier assessment", blocks, tuple(self._notes()))
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if self.n_dropped:
+            notes.append(f"Left out for missing values: {counted(self.n_dropped, 'row')}.")
+        if self.n_unlike:
+            unlike = counted(self.n_unlike, "row is", "rows are")
+            notes.append(f"{unlike} unlike the training rows, and counted all the same.")
+        return notes
 
     def _blocks(self, title: str) -> tuple[Block, ...]:
         """The two tables of the summary."""
@@ -214,6 +85,7 @@ class Assessment:
         ]
         right = [
             ("AUC", self.auc),
+            ("95% interval of AUC", span_text(self._auc)),
             ("Brier score", f"{self.brier:.3f}"),
             ("Log loss", f"{self.log_loss + 0.0:.3f}"),
             ("Calibration error", f"{self.calibration_error:.3f}"),
@@ -321,9 +193,10 @@ class Assessment:
 
     def __repr__(self) -> str:
         low, high = self.conf_int()
+        dropped = f"; {self.n_dropped:,} left out for missing values" if self.n_dropped else ""
         return (
             f"<Assessment, {self.scheme}: error {self.error_rate:.3f} on {self.nobs:,} rows "
-            f"(95% interval {low:.3f} to {high:.3f})>"
+            f"(95% interval {low:.3f} to {high:.3f}){dropped}>"
         )
 
     def _confusion_block(self) -> Block:
@@ -343,36 +216,13 @@ class Assessment:
         lines = ((names[k], *map(cell, counts[k]), *map(cell, rates[k])) for k in shown)
         return Block(title, ("", *header, "Sensitivity", "Specificity"), tuple(lines))
 
-    def _share(self, part: IntArray, whole: IntArray, name: str) -> pd.Series:
-        return pd.Series(part / np.where(whole > 0, whole, np.nan), self.labels.classes, name=name)
 
-    @property
-    def missed(self) -> np.ndarray:
-        """Whether each row was misclassified: (repeats, rows)."""
-        return self.prediction.called != self.y
+def interval_text(found: Estimate) -> str:
+    """As in "0.912 (0.801 to 0.975)"."""
+    if np.isnan(found.estimate):
+        return cell(found.estimate)
+    return f"{found.estimate:.3f} ({span_text(found)})"
 
-    @property
-    def losses(self) -> FloatArray:
-        """The cost of each call, or one for each error if there are no costs: (repeats, rows)."""
-        return self.prediction.losses(self.y, self.costs)
 
-    @property
-    def _counts(self) -> IntArray:
-        return metrics.confusion_counts(
-            self._all_y, self.prediction.called.ravel(), len(self.labels.classes)
-        )
-
-    @cached_property
-    def _log_posterior(self) -> FloatArray:
-        return np.concatenate(self.prediction.log_posterior)
-
-    @property
-    def _all_y(self) -> IntArray:
-        return np.tile(self.y, self.repeats)
-
-    @property
-    def _all_index(self) -> pd.Index:
-        if self.repeats == 1:
-            return self.index
-        levels = [range(self.repeats), self.index.to_flat_index()]
-        return pd.MultiIndex.from_product(levels, names=["repeat", self.index.name])
+def span_text(found: Estimate) -> str:
+    return cell(found.lower) if np.isnan(found.lower) else f"{found.lower:.3f} to {found.upper:.3f}"

@@ -18,6 +18,7 @@ from hdlssstat.stats.testing import HypothesisTest, holm
 from hdlssstat.summary import Block, Summary, p_text
 
 LEVEL = 0.05
+SCORES = "held-out scores"
 _MOST_CLASSES = 12
 # A direction with less than this share of the scores' size holds only rounding.
 _ROUNDING = 1e-8
@@ -26,10 +27,11 @@ _JOINT_TESTS = (normality.SKEWNESS, normality.KURTOSIS, normality.HENZE_ZIRKLER)
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """The training rows in some coordinates whose normality matters."""
+    """Training rows, and their classes, in some coordinates whose normality matters."""
 
     subject: str
     points: FloatArray
+    y: IntArray
     coordinates: Sequence[str]
 
 
@@ -138,7 +140,7 @@ def diagnose(views: Sequence[View], sample: Sample, tables: dict[str, pd.DataFra
     records = []
     for view in views:
         for k, name in enumerate(sample.classes):
-            points = view.points[sample.y == k]
+            points = view.points[view.y == k]
             tests = normality.multivariate_tests(points)
             tests += normality.marginal_tests(points, view.coordinates)
             records += [
@@ -148,7 +150,7 @@ def diagnose(views: Sequence[View], sample: Sample, tables: dict[str, pd.DataFra
         records, columns=["subject", "class", "test", "statistic", "df", "pvalue", "reason"]
     )
     table.insert(6, "adjusted", holm(table["pvalue"].to_numpy()))
-    boxes = {view.subject: equal_covariance_test(view.points, sample.y) for view in views}
+    boxes = {view.subject: equal_covariance_test(view.points, view.y) for view in views}
     return Diagnostics(table, boxes, tables)
 
 
@@ -161,8 +163,16 @@ def equal_covariance_test(points: FloatArray | None, y: IntArray) -> HypothesisT
     return HypothesisTest(name, null, *result)
 
 
-def score_view(scores: FloatArray) -> View:
-    """The directions in which the training rows' log scores differ between classes."""
+def score_view(scores: FloatArray, y: IntArray) -> View:
+    """The principal axes of held-out log scores.
+
+    A rule's scores of its own training rows would show clean clusters even on noise. A class that
+    some fold lacked takes no part in the axes.
+    """
+    rows = ~np.isnan(scores).any(axis=1)
+    scores = scores[rows][:, np.isfinite(scores[rows]).all(axis=0)]
+    if scores.size == 0:
+        scores = np.zeros((np.count_nonzero(rows), 1))
     contrasts = scores - scores.mean(axis=1, keepdims=True)
     left, sizes, _ = np.linalg.svd(contrasts - contrasts.mean(axis=0), full_matrices=False)
     sizes[sizes <= _ROUNDING * max(sizes[0], np.abs(contrasts).max())] = 0
@@ -170,4 +180,4 @@ def score_view(scores: FloatArray) -> View:
     points = left[:, :kept] * sizes[:kept]
     # A singular vector's sign is arbitrary; fixing it keeps plots the same everywhere.
     points *= np.where((points**3).sum(axis=0) < 0, -1, 1) / np.sqrt(len(points))
-    return View("discriminant scores", points, [f"Score {j + 1}" for j in range(kept)])
+    return View(SCORES, points, y[rows], [f"Score {j + 1}" for j in range(kept)])

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.inputs.design import Design
 from hdlssstat.inputs.naming import counted, listing
 from hdlssstat.procedure.sample import Sample, Transform
 from hdlssstat.summary import Block
+from hdlssstat.version import __version__
 
 
 def data_block(design: Design, settings: list[tuple[str, Any]]) -> Block:
@@ -36,16 +36,22 @@ def step_notes(transforms: Sequence[Transform]) -> list[str]:
     return [f"Preprocessing {clauses}. It was redone inside every fold."]
 
 
-def performance_notes(estimate: Assessment, tuned: bool) -> list[str]:
-    """What the held-out error is, and whether it beats guessing."""
+def method_note(is_tuned: bool, is_calibrated: bool) -> str:
+    """What the held-out error is."""
+    choices = (("tuning", is_tuned), ("calibration", is_calibrated))
+    redone = " and ".join(name for name, is_made in choices if is_made)
     note = "Each row was predicted by a model refitted without it"
-    notes = [note + (", with the tuning redone inside each fit." if tuned else ".")]
-    if estimate.conf_int()[1] >= estimate.baseline_error:
-        notes.append(
-            "The interval is not below the error of always calling the largest class, so these "
-            "data do not show that the classifier is better than that."
-        )
-    return notes
+    return f"{note}, with the {redone} redone inside each fit." if redone else f"{note}."
+
+
+def release_notes(written_by: str | None) -> list[str]:
+    """For a rule that an earlier release fitted, whose data R has kept."""
+    if written_by in (None, __version__):
+        return []
+    return [
+        f"The rule is the one that hdlssstat {written_by} saved. Its held-out figures come from "
+        f"refits by {__version__} with the same options, which may fit a little differently."
+    ]
 
 
 def data_notes(design: Design, sample: Sample, names: pd.Index) -> list[str]:

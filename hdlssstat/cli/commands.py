@@ -1,6 +1,7 @@
 """The commands. Their docstrings are their help."""
 
 import sys
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ import typer
 import hdlssstat as hs
 from hdlssstat.cli.messages import tell, with_flags
 from hdlssstat.cli.options import (
+    AllowShift,
     AsJson,
     Fitting,
     Labels,
@@ -20,7 +22,7 @@ from hdlssstat.cli.options import (
     with_option_sets,
 )
 from hdlssstat.cli.paths import check_outputs, protect
-from hdlssstat.errors import ModelFileError, OptionError
+from hdlssstat.errors import ModelFileError, OptionError, UnlikeRowWarning
 
 _METHODS = "auto, rank, nsc, lda, qda, distance or mfa"
 _FORMATS = "CSV, TSV, Excel, Parquet, RDS, RData, GCT, GEO series matrix, h5ad or SAS transport."
@@ -126,6 +128,7 @@ def predict(
         str | None,
         option("raise|drop", "Stop at a missing value, or make no call. By default as in fit."),
     ] = None,
+    allow_shift: AllowShift = False,
     as_json: AsJson = False,
     layout: Layout,
 ) -> None:
@@ -143,6 +146,7 @@ def predict(
     from hdlssstat.atomic import atomic_write
     from hdlssstat.cli import output
     from hdlssstat.inputs.arguments import choice
+    from hdlssstat.inputs.naming import counted
 
     protect(out, "predictions", output.holds_predictions)
     results = hs.load(model)
@@ -162,7 +166,18 @@ def predict(
     if features.names is None:
         description += " The model's features have no names, so they are matched by position."
     tell(description)
-    calls = results.predict(table.exog, min_gap=min_gap), results.predict_proba(table.exog)
+    about: Any = {"allow_shift": allow_shift}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UnlikeRowWarning)  # they are told once, and have a column
+        predicted = results.predict(table.exog, min_gap=min_gap, **about)
+        posterior = results.predict_proba(table.exog, **about)
+    calls = predicted, posterior, results.unlike(table.exog, **about)
+    for count, text in (
+        (int((calls[2] != "").sum()), "unlike the training samples; the last column says how"),
+        (int(posterior.isna().any(axis=1).sum()), "given no call, for a missing value"),
+    ):
+        if count:
+            tell(f"Warning: {counted(count, 'sample is', 'samples are')} {text}.")
     if as_json:
         records = output.prediction_records(*calls)
         text = output.as_json({"read": table.description, "predictions": records}) + "\n"

@@ -25,6 +25,9 @@ def with_flags(text: str) -> str:
         return f"{flag_of(match[1] or match[2])} {value}".rstrip()
 
     text = text.replace("ids=False", "--no-ids").replace("recorded=True", "--recorded")
+    text = text.replace("allow_shift=True", "--allow-shift").replace(
+        "calibrate=True", "--calibrate true"
+    )
     return _KEYWORD.sub(flag, text)
 
 

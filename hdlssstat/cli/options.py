@@ -23,6 +23,9 @@ def option(metavar: str, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text, show_default=False)
 
 
+AllowShift = Annotated[
+    bool, Option("--allow-shift", help="Accept data that are plainly on another scale.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
@@ -100,7 +103,7 @@ Fitting: Any = make_dataclass(
 def model_options(fitting: Any, data: "FileData") -> dict[str, Any]:
     """The keywords for `hs.fit` that the flags and the file's own columns give."""
     given = {name: text for name, text in asdict(fitting).items() if text is not None}
-    options = {name: _READERS.get(name, _plain)(name, text) for name, text in given.items()}
+    options = {name: _read(name, text) for name, text in given.items()}
     return options | {name: getattr(data, name) for name in PER_ROW}
 
 
@@ -152,11 +155,16 @@ def _value(text: str) -> Any:
     return words.get(text.lower(), text)
 
 
-def _plain(name: str, text: Any) -> Any:
+def _read(name: str, text: Any) -> Any:
+    """The value of a shared option, from its flag."""
+    if name in ("priors", "costs"):
+        return _by_class(name, text)
+    if name == "preprocess":
+        return _steps(text)
     return _value(text) if isinstance(text, str) else text
 
 
-def _steps(name: str, text: str) -> Any:
+def _steps(text: str) -> Any:
     """Steps, from log,screen=500."""
     if text in ("auto", "none"):
         return [] if text == "none" else text
@@ -177,10 +185,3 @@ def _by_class(name: str, text: str) -> Any:
         raise OptionError(
             f"`{name}` takes a number for each class, as in A=0.2,B=0.8, not {text!r}."
         ) from None
-
-
-_READERS: dict[str, Callable[[str, str], Any]] = {
-    "priors": _by_class,
-    "costs": _by_class,
-    "preprocess": _steps,
-}

@@ -27,7 +27,7 @@ _FORMULA_START = re.compile(r'(^|;)(?=[ "]*[=+\-@])')
 _NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]*")
 _METRICS = (
     *("scheme", "nobs", "n_errors", "error_rate", "baseline_error", "balanced_error"),
-    *("auc", "brier", "log_loss", "calibration_error"),
+    *("auc", "brier", "log_loss", "calibration_error", "n_dropped", "n_unlike"),
 )
 
 
@@ -71,22 +71,25 @@ def table_records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return [{"method": name, **row} for name, row in table.to_dict("index").items()]
 
 
-def prediction_records(predicted: pd.Series, posterior: pd.DataFrame) -> list[dict[str, Any]]:
+def prediction_records(
+    predicted: pd.Series, posterior: pd.DataFrame, unlike: pd.Series
+) -> list[dict[str, Any]]:
     """A record for each sample."""
-    rows = zip(predicted.index, predicted, posterior.to_dict("records"), strict=True)
-    return [{"sample": name, "predicted": label, "posterior": row} for name, label, row in rows]
+    keys = "sample", "predicted", "posterior", "unlike"
+    rows = zip(predicted.index, predicted, posterior.to_dict("records"), unlike, strict=True)
+    return [dict(zip(keys, row, strict=True)) for row in rows]
 
 
-def predictions_csv(predicted: pd.Series, posterior: pd.DataFrame) -> str:
+def predictions_csv(predicted: pd.Series, posterior: pd.DataFrame, unlike: pd.Series) -> str:
     """A line for each sample, with every digit of its posteriors."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(
-        ["sample", "predicted", *(_inert(f"posterior_{label_text(k)}") for k in posterior)]
-    )
-    for name, label, row in zip(predicted.index, predicted, posterior.to_numpy(), strict=True):
+    titles = (_inert(f"posterior_{label_text(k)}") for k in posterior)
+    writer.writerow(["sample", "predicted", *titles, "unlike"])
+    rows = zip(predicted.index, predicted, posterior.to_numpy(), unlike, strict=True)
+    for name, label, row, reason in rows:
         numbers = ("" if math.isnan(value) else repr(value) for value in row.tolist())
-        writer.writerow([_inert(name), _inert(label), *numbers])
+        writer.writerow([_inert(name), _inert(label), *numbers, _inert(reason)])
     return text.getvalue()
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from hdlssstat.errors import SingularCovarianceError
 from hdlssstat.methods.gaussians import Estimation, Gaussians
 from hdlssstat.methods.kernel import Kernel, KernelMeans
+from hdlssstat.methods.rescaling import fit_and_rescale
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.covariance import Covariance
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.contract import HeldOut, Method
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 from hdlssstat.stats.box import box_m
@@ -67,8 +68,17 @@ class Nearest(Method[DistanceRule]):
             bias = np.where(counts > 1, traces / np.maximum(1, counts - 1), pooled) / counts
         return DistanceRule(gaussians, form, bias, sample.log_prior)
 
+    def fit_and_hold_out(self, sample: Sample) -> tuple[DistanceRule, HeldOut]:
+        return fit_and_rescale(self, sample)
+
+    def needs_calibration(self, sample: Sample) -> bool:
+        """Only the plain Mahalanobis distance, from rows enough, is a likelihood: it is LDA's."""
+        is_plain = self.covariance == "pooled" and self.weights is None
+        is_plain &= not (self.estimation.components or self.estimation.shrinkage)
+        return not (is_plain and Estimation().is_textbook(sample, pooled=True))
+
     def loo_is_quick(self, sample: Sample, rule: DistanceRule) -> bool:
-        return self.estimation.loo_is_quick(sample, self._closed_form(sample, rule) is not None)
+        return self._closed_form(sample, rule) is not None
 
     def loo_shortcut(self, sample: Sample, rule: DistanceRule) -> FloatArray | None:
         gaussians = self._closed_form(sample, rule)

@@ -43,6 +43,9 @@ class Foreign(Method[ForeignRule]):
     estimator: Any
     naming: Naming
 
+    def needs_calibration(self, sample: Sample) -> bool:
+        return False
+
     def fit(self, sample: Sample) -> ForeignRule:
         estimator = seeded_clone(self.estimator, sample)
         classes, names = self.naming.classes(sample), self.naming.columns(sample)

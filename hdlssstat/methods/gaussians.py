@@ -10,11 +10,17 @@ import numpy as np
 from hdlssstat.errors import SingularCovarianceError
 from hdlssstat.methods.stepwise import Move, Stepwise
 from hdlssstat.numerics import robust
-from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
+from hdlssstat.numerics.arrays import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    indicator,
+    reciprocal,
+    row_norms,
+)
 from hdlssstat.numerics.covariance import RANK_TOLERANCE, Covariance
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.residuals import Residuals
-from hdlssstat.procedure.contract import refits_are_quick
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -22,6 +28,8 @@ Estimator = Literal["moment", "mle", "t", "mcd"]
 Target = Literal["diagonal", "identity", "pooled"]
 # A row whose removal shrinks a variance below this share is refitted, not downdated.
 _FRAGILE = 1e-2
+# From this many degrees of freedom for each feature, a covariance is left unshrunk.
+AMPLE_DF = 2
 
 
 @record("gaussians")
@@ -118,7 +126,7 @@ class DensityTerms:
 @record("gaussians.estimation")
 @dataclass(frozen=True, eq=False)
 class Estimation:
-    """How to estimate them. A shrinkage of None is none at full rank, and analytic otherwise."""
+    """How to estimate them. A shrinkage of None is left to the data."""
 
     shrinkage: float | None = None
     target: Target = "diagonal"
@@ -154,14 +162,16 @@ class Estimation:
 
     def has_closed_loo(self, sample: Sample, gaussians: Gaussians) -> bool:
         """Whether `Gaussians.left_out` is what refitting would give."""
-        plain = self.stepwise is None and self.components is None
-        return plain and gaussians.is_classical and sample.groups is None
+        plain = self.stepwise is None and self.components is None and sample.groups is None
+        stays_unshrunk = gaussians.df.min() - 1 >= AMPLE_DF * len(gaussians.columns)
+        return plain and gaussians.is_classical and (stays_unshrunk or self.shrinkage == 0)
 
-    def loo_is_quick(self, sample: Sample, closed_form: bool) -> bool:
-        if self.estimator == "mcd":
-            return len(sample) <= 30
-        searches = self.estimator == "t" or self.stepwise is not None
-        return closed_form or refits_are_quick(sample, tuned=searches)
+    def is_textbook(self, sample: Sample, pooled: bool) -> bool:
+        """Whether the user gave the rule in full, or there are rows enough to choose nothing."""
+        if self.shrinkage is not None and self.stepwise is None:
+            return True
+        df = sample.moments.residual_df if pooled else sample.counts.min() - 1
+        return bool(df >= AMPLE_DF * sample.moments.varying.sum())
 
     def _features(self, sample: Sample) -> tuple[BoolArray, tuple[Move, ...]]:
         if self.stepwise is None:
@@ -218,10 +228,12 @@ class Estimation:
         if self.shrinkage == 1:
             diagonals = [Covariance.diagonal(scatters.inverse_scale(j, self.target)) for j in each]
             return diagonals, [0] * len(each), shrinkage
-        if not (self.shrinkage or self.components) and scatters.may_be_full:
+        need = scatters.need_of_shrinkage if self.shrinkage is None else 0.0
+        if not (self.shrinkage or self.components or need) and scatters.may_be_full:
             # Rank is judged on correlations, so that the features' units cannot affect it.
             plain = [scatters.decompose(j, "diagonal") for j in each]
-            if all(covariance.is_full for covariance in plain):
+            is_redundant = self.shrinkage is None and scatters.has_only_redundancy(plain)
+            if is_redundant or all(covariance.is_full for covariance in plain):
                 return plain, [covariance.rank for covariance in plain], shrinkage
         raw = [scatters.decompose(j, self.target) for j in each]
         ranks = [covariance.rank for covariance in raw]
@@ -229,6 +241,8 @@ class Estimation:
             return [covariance.leading(self.components) for covariance in raw], ranks, shrinkage
         if self.shrinkage is None:
             shrinkage = np.array([raw[j].analytic_intensity(scatters.df[j]) for j in each])
+            if need and all(covariance.is_full for covariance in raw):
+                shrinkage *= need
         return [raw[j].shrunk(float(shrinkage[j])) for j in each], ranks, shrinkage
 
 
@@ -255,6 +269,24 @@ class _Scatters:
         self.variances, self.pooled_variances = self.mix @ squares, pooled @ squares
         self.df = (self.mix @ df) ** 2 * reciprocal(self.mix**2 @ df)
         self.may_be_full = bool(((self.mix > 0) @ df >= used.sum()).all())
+
+    @property
+    def need_of_shrinkage(self) -> float:
+        """1 up to one degree of freedom for each feature, falling smoothly to 0 at `AMPLE_DF`."""
+        per_feature = self.df.min() / self.used.sum()
+        return float(np.clip((AMPLE_DF - per_feature) / (AMPLE_DF - 1), 0, 1) ** 2)
+
+    def has_only_redundancy(self, covariances: list[Covariance]) -> bool:
+        """Whether a pooled covariance lacks only directions in which the class means agree too.
+
+        Features are then exact combinations of others, and ignoring those directions loses nothing.
+        """
+        if len(covariances) > 1 or covariances[0].is_full or covariances[0].rank == 0:
+            return False
+        centres, covariance = self.weighting.centres, covariances[0]
+        along = covariance.coordinates(Matrix(centres), centres[0])
+        lengths = row_norms((centres - centres[0]) * covariance.inverse_scale)
+        return bool(np.allclose(row_norms(along), lengths, rtol=1e-9, atol=1e-9))
 
     def inverse_scale(self, j: int, target: str) -> FloatArray:
         """One over the standard deviations of the target."""

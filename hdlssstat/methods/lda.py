@@ -13,10 +13,11 @@ from hdlssstat.methods.densities import (
     require_theory,
 )
 from hdlssstat.methods.gaussians import Estimation, Gaussians
+from hdlssstat.methods.rescaling import fit_and_rescale
 from hdlssstat.numerics.arrays import FloatArray, IntArray, row_norms
 from hdlssstat.numerics.covariance import RANK_TOLERANCE
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.contract import HeldOut, Method
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -96,16 +97,19 @@ class Linear(Method[LinearRule]):
     def selected(self, rule: LinearRule) -> IntArray:
         return rule.gaussians.selected
 
+    def fit_and_hold_out(self, sample: Sample) -> tuple[LinearRule, HeldOut]:
+        return fit_and_rescale(self, sample)
+
+    def needs_calibration(self, sample: Sample) -> bool:
+        return not self.estimation.is_textbook(sample, pooled=True)
+
     def loo_is_quick(self, sample: Sample, rule: LinearRule) -> bool:
-        return self.estimation.loo_is_quick(sample, self._has_closed_loo(sample, rule))
+        return self.n_components is None and self.estimation.has_closed_loo(sample, rule.gaussians)
 
     def loo_shortcut(self, sample: Sample, rule: LinearRule) -> FloatArray | None:
-        if not self._has_closed_loo(sample, rule):
+        if not self.loo_is_quick(sample, rule):
             return None
         return left_out_log_densities(rule.gaussians, sample, self.prediction) + sample.log_prior
-
-    def _has_closed_loo(self, sample: Sample, rule: LinearRule) -> bool:
-        return self.n_components is None and self.estimation.has_closed_loo(sample, rule.gaussians)
 
 
 def discriminant_axes(products: FloatArray, shares: FloatArray) -> tuple[FloatArray, FloatArray]:

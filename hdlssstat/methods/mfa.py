@@ -9,12 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from hdlssstat.methods.lda import Linear, LinearRule
+from hdlssstat.methods.rescaling import fit_and_rescale
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, orient, row_norms
 from hdlssstat.numerics.covariance import principal_axes
 from hdlssstat.numerics.distances import distances_within, tie_width
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.contract import HeldOut, Method
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -90,6 +91,9 @@ class Marginal(Method[MarginalRule]):
             epsilon=float(epsilon * scale**2),
             classifier=Linear().fit(sample.with_features(embedded)),
         )
+
+    def fit_and_hold_out(self, sample: Sample) -> tuple[MarginalRule, HeldOut]:
+        return fit_and_rescale(self, sample, tolerance=1)
 
     def graphs(self, sample: Sample) -> tuple[BoolArray, BoolArray]:
         """The intrinsic and penalty graphs. Rows tied for the last place are all neighbours."""

@@ -186,17 +186,14 @@ class Centroids(Method[CentroidRule]):
         contrasts = self.contrasts(sample)
         thresholds = contrasts.thresholds()
         scores = self.cv_scores(sample, thresholds)
-        errors = Prediction.of(scores).losses(sample.y).sum(axis=1)
-        # Of the thresholds with fewest errors, the largest keeps the fewest features.
-        best = np.flatnonzero(errors == errors.min())[-1]
+        risks = Prediction.of(scores, sample.costs).losses(sample.y, sample.costs) @ sample.weights
+        # Of the thresholds that tie for the least risk, the largest keeps the fewest features.
+        best = np.flatnonzero(np.isclose(risks, risks.min(), rtol=1e-9, atol=0))[-1]
         held_out = HeldOut(scores[best], training_counts(sample, self.inner_folds(sample)))
         return CentroidRule(contrasts, float(thresholds[best])), held_out
 
-    def loo_is_quick(self, sample: Sample, rule: CentroidRule) -> bool:
-        if not self._needs_only_moments:
-            return super().loo_is_quick(sample, rule)
-        # Each refit only updates the class moments.
-        return len(sample) <= 2000 and len(sample) * rule.contrasts.d.size <= 2e8
+    def needs_calibration(self, sample: Sample) -> bool:
+        return self.is_tuned
 
     def loo_shortcut(self, sample: Sample, rule: CentroidRule) -> FloatArray | None:
         plain = self._needs_only_moments and self.standardize and sample.moments.residual_df > 1

@@ -14,9 +14,10 @@ from hdlssstat.methods.densities import (
     require_theory,
 )
 from hdlssstat.methods.gaussians import Estimation, Gaussians
+from hdlssstat.methods.rescaling import fit_and_rescale
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.contract import HeldOut, Method
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -48,9 +49,9 @@ class Quadratic(Method[QuadraticRule]):
 
     def fit(self, sample: Sample) -> QuadraticRule:
         gaussians = self.estimation.fit(sample, pooled=False)
+        require_theory(gaussians, self.prediction)
         if self.estimation.shrinkage == 0:
             self._require_full_rank(sample, gaussians)
-        require_theory(gaussians, self.prediction)
         return QuadraticRule(gaussians, self.prediction, sample.log_prior)
 
     @property
@@ -60,12 +61,17 @@ class Quadratic(Method[QuadraticRule]):
     def selected(self, rule: QuadraticRule) -> IntArray:
         return rule.gaussians.selected
 
+    def fit_and_hold_out(self, sample: Sample) -> tuple[QuadraticRule, HeldOut]:
+        return fit_and_rescale(self, sample)
+
+    def needs_calibration(self, sample: Sample) -> bool:
+        return not self.estimation.is_textbook(sample, pooled=False)
+
     def loo_is_quick(self, sample: Sample, rule: QuadraticRule) -> bool:
-        closed_form = self.estimation.has_closed_loo(sample, rule.gaussians)
-        return self.estimation.loo_is_quick(sample, closed_form)
+        return self.estimation.has_closed_loo(sample, rule.gaussians)
 
     def loo_shortcut(self, sample: Sample, rule: QuadraticRule) -> FloatArray | None:
-        if not self.estimation.has_closed_loo(sample, rule.gaussians):
+        if not self.loo_is_quick(sample, rule):
             return None
         return left_out_log_densities(rule.gaussians, sample, self.prediction) + sample.log_prior
 

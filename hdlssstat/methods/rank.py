@@ -13,10 +13,12 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.numerics.ranks import count_closer, midranks, ranks_of_new
 from hdlssstat.numerics.small_qda import ClassGaussians, fit_class_gaussians
-from hdlssstat.procedure.contract import Method, refits_are_quick
+from hdlssstat.procedure.contract import Method
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
+# Leave-one-out takes time cubic in the rows, and for each row quartic in the classes.
+_QUICK_ROWS, _QUICK_WORK = 3000, 2e9
 _REMEDY = "Pass `landmarks=1000`, say, to rank against a subsample in time linear in the rows."
 
 
@@ -132,12 +134,12 @@ class Profiles(Method[ProfileRule]):
             chosen.append(members[np.argsort(position[members])][picks])
         return np.sort(np.concatenate(chosen))
 
+    def needs_calibration(self, sample: Sample) -> bool:
+        return False
+
     def loo_is_quick(self, sample: Sample, rule: ProfileRule) -> bool:
-        if len(sample) * sample.n_classes**4 > 2e9:
-            return False
-        if sample.groups is None and len(rule.profiler.y) == len(sample):
-            return len(sample) <= 3000
-        return refits_are_quick(sample)
+        is_small = len(sample) <= _QUICK_ROWS and len(sample) * sample.n_classes**4 <= _QUICK_WORK
+        return is_small and len(rule.profiler.y) == len(sample)
 
     def loo_shortcut(self, sample: Sample, rule: ProfileRule) -> FloatArray | None:
         """Every left-out fit from the full table of ranks, with no new distances."""

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from hdlssstat.assessment.diagnostics import View
 from hdlssstat.errors import OptionError
 from hdlssstat.inputs.arguments import optional_whole
 from hdlssstat.methods.densities import PLUG_IN, Density
@@ -244,13 +242,6 @@ class LDAResults(ClassicalResults[Linear, LinearRule]):
         if not self._axes:
             return super()._contributions()
         return self.standardized_coefficients.iloc[self._columns, :3], "Standardised coefficient"
-
-    @cached_property
-    def _score_view(self) -> View:
-        if not self._axes:
-            return super()._score_view
-        scores = self.transform()
-        return View("discriminant scores", scores.to_numpy(), list(scores.columns))
 
     def _settings(self) -> list[tuple[str, Any]]:
         settings = self._estimation_settings(self.method.estimation)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Unpack, get_args
 import numpy as np
 import pandas as pd
 
-from hdlssstat.assessment.diagnostics import View
 from hdlssstat.inputs.arguments import choice, optional_whole, positive, whole
 from hdlssstat.methods.mfa import Marginal, MarginalRule, Penalty
 from hdlssstat.models.model import Model
@@ -210,9 +209,9 @@ class MFAResults(Results[Marginal, MarginalRule]):
         panels = [
             (before, ["PC1", "PC2"], f"Before: Fisher score {scores['before']:.3g}"),
             (
-                self._score_view.points,
+                self.rule.transform(sample.x),
                 self._components,
-                f"After: Fisher score {scores['after']:.3g}",
+                f"After, on the rows fitted: Fisher score {scores['after']:.3g}",
             ),
         ]
         return space.side_by_side(panels, sample.y, sample.classes, ax)
@@ -248,12 +247,8 @@ class MFAResults(Results[Marginal, MarginalRule]):
         return [f"MF{j + 1}" for j in range(len(self.rule.eigenvalues))]
 
     @cached_property
-    def _score_view(self) -> View:
-        return View("embedding", self.rule.transform(self._sample.x), self._components)
-
-    @cached_property
     def _embedded(self) -> ClassMoments:
-        return self._sample.with_features(Matrix(self._score_view.points)).moments
+        return self._sample.with_features(Matrix(self.rule.transform(self._sample.x))).moments
 
     def _settings(self) -> list[tuple[str, Any]]:
         method = self.method

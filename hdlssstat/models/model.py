@@ -11,7 +11,7 @@ from hdlssstat.inputs.arguments import suggestion
 from hdlssstat.inputs.design import build_design
 from hdlssstat.inputs.formula import parse_formula
 from hdlssstat.inputs.naming import quoted
-from hdlssstat.inputs.steps import read_steps
+from hdlssstat.inputs.stages import read_adjusters, read_steps
 from hdlssstat.inputs.table import as_frame
 from hdlssstat.options import DEFAULTS, PER_ROW, SharedOptions
 from hdlssstat.procedure.contract import Method, RuleT
@@ -38,6 +38,9 @@ class Model:
     preprocess : list or "auto"
         Steps before the method, redone in every fold: "log", "standardize", ("screen", n),
         ("pca", n), or any scikit-learn transformer.
+    calibrate : bool or "auto"
+        Whether posteriors are calibrated on held-out rows. With "auto" they are, unless the rule is
+        given in full and so is the textbook's.
     groups : array_like, optional
         Rows with the same value, such as a patient's, never straddle a split.
     seed : int
@@ -66,6 +69,7 @@ class Model:
         require_two_units(self.sample)
         is_auto = isinstance(given["preprocess"], str) and given["preprocess"] == "auto"
         self.steps = () if is_auto else read_steps(given["preprocess"], self.design.naming)
+        self.adjusters = read_adjusters(given)
 
     @classmethod
     def from_formula(cls, formula: str, data: Any, **options: Unpack[SharedOptions]) -> Self:
@@ -113,7 +117,7 @@ class Model:
 
     def _procedure(self, method: Method[RuleT]) -> Procedure[RuleT]:
         """The method, with the stages that the shared options put around it."""
-        return Procedure(self.steps, method, ())
+        return Procedure(self.steps, method, self.adjusters)
 
     def __repr__(self) -> str:
         sample = self.sample

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -18,7 +19,7 @@ from hdlssstat.models.results import Results
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.options import SharedOptions
 from hdlssstat.procedure.prediction import Prediction
-from hdlssstat.summary import Block
+from hdlssstat.summary import Block, cell, p_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -82,7 +83,8 @@ class ShrunkenCentroids(Model):
         Parameters
         ----------
         threshold : float, or one for each feature, optional
-            The shrinkage Δ. By default, the largest of 30 values with the fewest CV errors.
+            The shrinkage Δ. By default, the largest of 30 values with the least CV error, or
+            the least cost under the priors and costs if there are any.
         offset_percent : float
             The percentile of the features' standard deviations that is added to each, as s0.
         sign_contrast : {"both", "positive", "negative"}
@@ -372,19 +374,16 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
             scores = pd.DataFrame(
                 {"Class": scores.columns[strongest], "Score": values}, scores.index
             )
-        for name, values in (("Stability", self._stability), ("q-value", self._q_value)):
-            scores.insert(scores.shape[1], name, values[top], allow_duplicates=True)
         title = f"Scores of the top {len(top)} of {len(self._ranking):,} features kept"
-        return [Block.from_frame(title, scores.rename_axis(None))]
+        block = Block.from_frame(title, scores.rename_axis(None))
+        support = zip(block.rows, self._stability[top], self._q_value[top], strict=True)
+        rows = tuple((*row, cell(share), p_text(q)) for row, share, q in support)
+        return [replace(block, header=(*block.header, "Stability", "q-value"), rows=rows)]
 
     def _notes(self) -> list[str]:
         notes = []
         if len(self._ranking) == 0:
             notes.append("No feature survives the threshold, so the priors alone decide.")
-        else:
-            notes.append(
-                "Stability is the share of half-samples in which the fit keeps the feature."
-            )
         if not self.method.is_tuned and np.any(self.rule.threshold):
             notes.append(
                 "If the threshold was picked by looking at these data, the error is optimistic. "

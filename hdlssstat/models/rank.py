@@ -24,6 +24,7 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.options import SharedOptions
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.stats.geometry import effective_dimension, location_and_scale, mean_distances
+from hdlssstat.stats.shift import Scale
 from hdlssstat.summary import Block
 
 if TYPE_CHECKING:
@@ -263,9 +264,16 @@ class RankProfileResults(Results[Profiles, ProfileRule]):
         if not self.method.ranks:
             subjects.reverse()
         return [
-            View(subject, points, self._sample.classes)
+            View(subject, points, self._sample.y, self._sample.classes)
             for subject, points in zip(subjects, (self.rule.training_profiles, other), strict=True)
         ]
+
+    @cached_property
+    def _scale(self) -> Scale:
+        """Dissimilarities to the training rows are not features, and are not checked."""
+        sample = self._sample
+        columns = self.rule.columns[: 0 if self.method.metric == "precomputed" else None]
+        return Scale.of(sample.x, sample.moments, columns)
 
     def _typicality(self, x: Matrix) -> FloatArray:
         if self.method.metric == "precomputed":

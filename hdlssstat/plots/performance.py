@@ -41,8 +41,9 @@ def roc(
         members, score = y == k, metrics.log_odds(log_posterior, k)
         if members.any() and not members.all():
             dashes = ("-", "--", "-.", ":")[len(lines) % 4]
-            lines += ax.plot(*metrics.roc_points(members, score), dashes, color=colour(k))
-            area = metrics.area_under_curve(score[members], score[~members])
+            false, true = metrics.roc_points(members, score)
+            lines += ax.plot(false, true, dashes, color=colour(k))
+            area = np.trapezoid(true, false)
             entries.append(f"{names[k]} (AUC {area:.3f})")
     legend(ax, lines, entries)
     return finish(ax, f"ROC: {scheme}", "1 - specificity", "Sensitivity")

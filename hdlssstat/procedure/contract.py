@@ -10,7 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from hdlssstat.numerics.arrays import FloatArray, IntArray
+import numpy as np
+
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
@@ -38,7 +40,12 @@ class HeldOut:
     """Log scores of the training rows from inner folds. A row in no fold is NaN."""
 
     scores: FloatArray  # (rows, classes)
-    counts: IntArray  # (rows, classes): the class sizes of the fit that scored each row
+    counts: FloatArray  # (classes,): their mean sizes in the fits that gave the scores
+    is_bounded: bool = False  # whether even a far row's scores stay within the usual range
+
+    def usable(self, sample: Sample) -> BoolArray:
+        """The rows that were held out of a fit that still had their class."""
+        return np.isfinite(self.scores[np.arange(len(sample)), sample.y])
 
 
 class Method(ABC, Generic[RuleT]):
@@ -58,6 +65,10 @@ class Method(ABC, Generic[RuleT]):
         """Whether `fit` picks out features."""
         return False
 
+    def needs_calibration(self, sample: Sample) -> bool:
+        """False for a rule that is given in full, whose posteriors are then the textbook's."""
+        return True
+
     def selected(self, rule: RuleT) -> IntArray:
         """The features that a rule rests on; strongest first, if the method `selects`."""
         return rule.columns
@@ -68,9 +79,8 @@ class Method(ABC, Generic[RuleT]):
 
     def fit_and_hold_out(self, sample: Sample) -> tuple[RuleT, HeldOut]:
         """The rule, and held-out scores for the adjusters. A tuned method has them already."""
-        folds = self.inner_folds(sample)
-        held_out = HeldOut(self.refitted(sample, folds), training_counts(sample, folds))
-        return self.fit(sample), held_out
+        rule, folds = self.fit(sample), self.inner_folds(sample)
+        return rule, HeldOut(self.refitted(sample, folds), training_counts(sample, folds))
 
     def refitted(self, sample: Sample, folds: Sequence[Fold]) -> FloatArray:
         """Log scores of each fold's test rows under the method fitted to its training part."""
@@ -84,8 +94,8 @@ class Method(ABC, Generic[RuleT]):
         return None
 
     def loo_is_quick(self, sample: Sample, rule: RuleT) -> bool:
-        """Whether a summary can afford leave-one-out. It depends on sizes, never on a clock."""
-        return refits_are_quick(sample, tuned=self.is_tuned)
+        """Whether `loo_shortcut` applies, and costs no more than a few fits."""
+        return False
 
     def _fit_and_score(self, training: Sample, test: Rows) -> FloatArray:
         return self.fit(training).log_scores(test.x)
@@ -108,10 +118,3 @@ class Adjuster(ABC):
     @abstractmethod
     def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Adjustment, HeldOut]:
         """The adjustment, and the held-out scores as the next adjuster should see them."""
-
-
-def refits_are_quick(sample: Sample, tuned: bool = False) -> bool:
-    """Whether one refit for each row (or group) is affordable."""
-    refits = len(sample) if sample.groups is None else len(set(sample.groups.tolist()))
-    most_refits, most_cells = (100, 2e7) if tuned else (500, 5e8)  # about a second of work
-    return refits <= most_refits and refits * len(sample) * sample.n_features <= most_cells

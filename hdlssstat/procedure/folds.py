@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hdlssstat.errors import DataError
-from hdlssstat.numerics.arrays import IntArray
+from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.procedure.sample import Sample
 
 # Beyond this many rows, a fifth of them can be spared as well as a tenth, at half the cost.
 _TEN_FOLD_ROWS = 150
 # This many held-out rows settle a few weights, so large samples run only some inner folds.
-_ENOUGH_ROWS = 400
+_ENOUGH_ROWS = 200
 
 
 class Fold(NamedTuple):
@@ -39,18 +39,46 @@ def folds_by(key: IntArray) -> list[Fold]:
     return [Fold.of(rows) for rows in _rows_by(key)]
 
 
-def inner_folds(sample: Sample) -> list[Fold]:
-    """The folds that supply held-out scores from within a fit."""
-    folds = stratified_folds(sample, 10 if len(sample) <= _TEN_FOLD_ROWS else 5)
-    return folds[: 1 + np.cumsum([len(fold.test) for fold in folds]).searchsorted(_ENOUGH_ROWS)]
+def inner_folds(sample: Sample, enough: int = _ENOUGH_ROWS) -> list[Fold]:
+    """The folds that supply held-out scores from within a fit.
+
+    Large samples stop once they have held out `enough` rows, and a fair part of that in each class.
+    """
+    # A class of one row has no spread, and a rule fitted to it is no guide to the final one.
+    folds = levelled_folds(sample, 10 if len(sample) <= _TEN_FOLD_ROWS else 5, least=2)
+    held = np.cumsum([np.bincount(sample.y[f.test], minlength=sample.n_classes) for f in folds], 0)
+    wanted = np.minimum(sample.counts, enough // (2 * sample.n_classes))
+    is_enough = (held.sum(axis=1) >= min(enough, len(sample))) & (held >= wanted).all(axis=1)
+    return folds[: is_enough.argmax() + 1]
 
 
-def training_counts(sample: Sample, folds: Sequence[Fold]) -> IntArray:
-    """For each row, the class sizes of the training part of the fold that tests it."""
-    counts = np.tile(sample.counts, (len(sample), 1))
-    for fold in folds:
-        counts[fold.test] -= np.bincount(sample.y[fold.absent], minlength=sample.n_classes)
-    return counts
+def levelled_folds(sample: Sample, count: int, least: int = 1) -> list[Fold]:
+    """Stratified folds whose training parts all have the same class sizes.
+
+    Otherwise a row's own class is the one that its fit is short of, and rules in many dimensions
+    lean against a smaller class: on noise, four rows a class are missed three times in four. So a
+    fold that tests fewer of a class than another does leaves as many more unused. With groups, a
+    group's rows in a class count as one. Levelling takes no class below `least` rows.
+    """
+    folds = stratified_folds(sample, count)
+    cells, cell_of = np.unique(_units(sample) * sample.n_classes + sample.y, return_inverse=True)
+    cell_class = cells % sample.n_classes
+    tested = [np.unique(cell_of[fold.test]) for fold in folds]
+    held = np.array([np.bincount(cell_class[own], minlength=sample.n_classes) for own in tested])
+    shortfalls = np.minimum(held.max(axis=0), np.bincount(cell_class) - least) - held
+    random, levelled = np.random.default_rng([sample.seed, 0, 2]), []
+    for fold, own, shortfall in zip(folds, tested, shortfalls, strict=True):
+        others = random.permutation(np.delete(np.arange(len(cells)), own))
+        unused = [others[cell_class[others] == k][: max(0, n)] for k, n in enumerate(shortfall)]
+        absent = np.flatnonzero(np.isin(cell_of, np.concatenate([own, *unused])))
+        levelled.append(Fold(fold.test, absent))
+    return levelled
+
+
+def training_counts(sample: Sample, folds: Sequence[Fold]) -> FloatArray:
+    """The mean size of each class in the folds' training parts."""
+    absent = [np.bincount(sample.y[fold.absent], minlength=sample.n_classes) for fold in folds]
+    return sample.counts - np.mean(absent, axis=0)
 
 
 def fold_numbers(folds: Sequence[Fold], rows: int) -> IntArray:

@@ -113,6 +113,25 @@ class Sample:
     def log_prior(self) -> FloatArray:
         return np.log(self.prior)
 
+    @property
+    def weights(self) -> FloatArray:
+        """What each row counts for in a population whose classes have their priors.
+
+        A class within one row of its prior's share counts as having it. Otherwise the absence of a
+        held-out row would weigh in favour of its own class.
+        """
+        counts = np.clip(self.prior * len(self), self.counts - 1, self.counts + 1)
+        return (self.prior / counts)[self.y]
+
+    @property
+    def evidence(self) -> FloatArray:
+        """What each row is worth: a group of one class, such as replicates, counts once."""
+        if self.groups is None:
+            return np.ones(len(self))
+        sizes = np.bincount(self.groups)[self.groups]
+        cells = self.groups * self.n_classes + self.y
+        return np.where(np.bincount(cells)[cells] == sizes, 1 / sizes, 1.0)
+
     @cached_property
     def moments(self) -> ClassMoments:
         """Class moments; a fold updates those of the sample it was cut from."""

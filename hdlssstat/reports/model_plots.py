@@ -22,7 +22,7 @@ _PLOTS = {
     "centroids": ("The shrunken centroids of the strongest features.", (7, 7.6)),
     "contributions": ("The features that weigh most.", (7.6, 5)),
     "profiles": ("The training rows' profiles, for the first two classes.", (7.6, 4.4)),
-    "scores": ("The training rows' scores. They flatter the model.", (7.6, 4.4)),
+    "scores": ("Each row's scores from a fit without it.", (7.6, 4.4)),
     "qq": ("Rows of a normal class lie near the dotted line.", (7.6, 4)),
 }
 _DOTS_PER_INCH = 150

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from hdlssstat.assessment.verdict import verdict
 from hdlssstat.atomic import atomic_write
 from hdlssstat.procedure.folds import fold_numbers
 from hdlssstat.reports import model_facts, provenance
@@ -102,7 +103,7 @@ class _Report:
             f"Held-out error {estimate.error_rate:.3f} (95% interval {low:.3f} to {high:.3f})",
             f"Rows missed under {estimate.scheme}: {estimate.n_errors:.6g} of {estimate.nobs:,}. "
             f"Always calling the largest class has error {estimate.baseline_error:.3f}.",
-            "open" if high >= estimate.baseline_error else "plain",
+            "plain" if verdict(estimate, self.design.prior).is_shown else "open",
         )
 
     def _data(self) -> list[Part]:

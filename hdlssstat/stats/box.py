@@ -8,7 +8,7 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 def box_m(points: FloatArray, y: IntArray) -> tuple[float, float, float] | None:
     """The χ² statistic, its df and p-value; None if any class's covariance is singular."""
     size, df = points.shape[1], np.bincount(y) - 1
-    if df.min() < size:
+    if len(df) < 2 or df.min() < size:
         return None
     classes = [points[y == k] - points[y == k][0] for k in range(len(df))]
     residuals = [rows - rows.mean(axis=0) for rows in classes]

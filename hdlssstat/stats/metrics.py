@@ -1,9 +1,6 @@
 """Measures of a classifier's performance, from true classes and posteriors."""
 
-from itertools import combinations
-
 import numpy as np
-from scipy import special
 
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 
@@ -18,51 +15,36 @@ def exact_interval(events: float, trials: float, alpha: float) -> tuple[float, f
     return float(low), float(high)
 
 
-def effective_rows(losses: FloatArray, groups: IntArray | None) -> float:
-    """How many independent rows the mean of `losses` is worth, when groups err together.
-
-    This is the design-effect adjustment of Korn and Graubard (1998), kept between the number of
-    groups and the number of rows.
-    """
-    if groups is None:
-        return len(losses)
-    rate, count = losses.mean(), len(np.unique(groups))
-    totals = np.bincount(groups, losses - rate)
-    variance = (totals**2).sum() / len(losses) ** 2 * count / max(1, count - 1)
-    if variance == 0:
-        return count
-    return float(np.clip(rate * (1 - rate) / variance, count, len(losses)))
-
-
 def confusion_counts(y: IntArray, called: IntArray, n_classes: int) -> IntArray:
     """True classes by called classes."""
     cells = np.bincount(y * n_classes + called, minlength=n_classes**2)
     return cells.reshape(n_classes, n_classes)
 
 
-def area_under_curve(positive: FloatArray, negative: FloatArray) -> float:
-    """The chance that a positive outscores a negative; a tie counts one half."""
-    ordered = np.sort(negative)
-    below = ordered.searchsorted(positive, "left") + ordered.searchsorted(positive, "right")
-    return float(below.sum() / (2 * len(positive) * len(negative)))
+def placements(
+    score: FloatArray, is_positive: BoolArray, strata: IntArray
+) -> tuple[FloatArray, FloatArray]:
+    """Of each row's pairs with the other side in its stratum: how many are in order, and how many.
+
+    A pair is in order if the positive outscores the negative; a tie counts one half.
+    """
+    won, met = np.zeros((2, len(score)))
+    for stratum in np.unique(strata):
+        for side, sign in ((is_positive, 1), (~is_positive, -1)):
+            own = side & (strata == stratum)
+            rivals, values = np.sort(sign * score[~side & (strata == stratum)]), sign * score[own]
+            won[own] = (
+                rivals.searchsorted(values, "left") + rivals.searchsorted(values, "right")
+            ) / 2
+            met[own] = len(rivals)
+    return won, met
 
 
 def log_odds(log_posterior: FloatArray, k: int) -> FloatArray:
     """Class k against the rest. Unlike a probability, it keeps its order near certainty."""
-    return log_posterior[:, k] - special.logsumexp(np.delete(log_posterior, k, axis=1), axis=1)
-
-
-def multiclass_auc(y: IntArray, log_posterior: FloatArray) -> float:
-    """Hand and Till's (2001) mean over pairs of classes; the usual AUC for two."""
-    rows = {k: np.flatnonzero(y == k) for k in np.unique(y)}
+    odds = log_posterior[..., k] - np.logaddexp.reduce(np.delete(log_posterior, k, -1), axis=-1)
     # Rounding lets scores that are equal in exact arithmetic tie.
-    odds = {k: np.round(log_odds(log_posterior, k), 10) for k in rows}
-    areas = [
-        area_under_curve(odds[own][rows[own]], odds[own][rows[other]])
-        for pair in combinations(rows, 2)
-        for own, other in (pair, pair[::-1])
-    ]
-    return float(np.mean(areas)) if areas else np.nan
+    return np.round(odds, 10)
 
 
 def roc_points(is_positive: BoolArray, score: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -74,6 +74,8 @@ def chi_square_quantiles(points: FloatArray) -> tuple[FloatArray, FloatArray] | 
 
 
 def _constant(points: FloatArray) -> np.ndarray:
+    if len(points) == 0:
+        return np.ones(points.shape[1], dtype=bool)
     return np.ptp(points, axis=0) <= 64 * EPSILON * np.abs(points).max(axis=0)
 
 

@@ -8,17 +8,32 @@ loo.hdlss <- function(object, ...) {
 }
 
 cross_validate <- function(fit, folds = 10, repeats = 1) {
-  assess(fit, "cross_validate", python_option(folds, "folds"), python_option(repeats, "repeats"))
+  bridge()
+  folds <- if (is.list(folds) || length(folds) > 1) given_folds(folds, fit) else python_option(folds, "folds")
+  assess(fit, "cross_validate", folds, python_option(repeats, "repeats"))
 }
 
-evaluate <- function(fit, newdata, y = NULL) {
+# The fold of each sample, or pamr's list of the samples in each fold.
+given_folds <- function(folds, fit) {
+  if (is.list(folds) && !is.data.frame(folds)) {
+    rows <- unlist(folds)
+    if (!is.numeric(rows) || !identical(sort(as.integer(rows)), seq_len(nrow(fit$x)))) {
+      refuse("A list of `folds` must hold each sample's row number once.", kind = "option")
+    }
+    folds <- rep(seq_along(folds), lengths(folds))[order(rows)]
+  }
+  python_factor(factor_by_row(folds, fit$x, "folds"), fit$x)
+}
+
+evaluate <- function(fit, newdata, y = NULL, allow_shift = FALSE) {
   rule <- python_rule(fit)
   x <- new_features(newdata, fit)
   new <- python_newdata(x, fit)
   y <- y %||% labels_within(newdata, fit)
   if (is_pamr_list(newdata)) y <- pamr_by_sample(y, newdata)
   labels <- python_factor(factor_by_row(y, x, "labels"), x)
-  r_assessment(python_value("assess", rule, "evaluate", labels, new), fit)
+  options <- python_options(list(allow_shift = allow_shift))
+  r_assessment(python_value("evaluate", rule, labels, new, options), fit)
 }
 
 labels_within <- function(newdata, fit) {

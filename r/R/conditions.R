@@ -14,14 +14,19 @@ error_kinds <- c(
 
 raise_in_r <- function(exception) {
   kind <- c(error_kinds[intersect(class(exception), names(error_kinds))], "python")[[1]]
+  if (inherits(exception, "hdlssstat.errors.ShiftError")) kind <- c("shift", kind)
   type <- if (!inherits(exception, "hdlssstat.errors.HdlssError")) {
     paste0(sub(".*[.]", "", class(exception)[1]), ": ")
   }
-  refuse(type, reticulate::py_str(exception), kind = kind)
+  refuse(type, in_r_terms(reticulate::py_str(exception)), kind = kind)
 }
 
-warn_in_r <- function(message) {
-  warning(warningCondition(message, class = "hdlss_warning"))
+in_r_terms <- function(text) gsub("=False\\b", " = FALSE", gsub("=True\\b", " = TRUE", text))
+
+# `found` is a message, and the name of its class in Python.
+warn_in_r <- function(found) {
+  kind <- if (found[[2]] == "UnlikeRowWarning") "hdlss_unlike_row_warning"
+  warning(warningCondition(found[[1]], class = c(kind, "hdlss_warning")))
 }
 
 # A misspelt `newdata` that vanished into the dots would give the training rows' predictions.

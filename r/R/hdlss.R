@@ -101,6 +101,7 @@ new_hdlss <- function(x, y, groups, options, call, outcome) {
     classes = classes,
     counts = stats::setNames(r_vector(found$counts), classes),
     priors = stats::setNames(r_vector(found$priors), classes),
+    required = as.character(found$required),
     version = found$version,
     model_file = model_file(results),
     fingerprint = fingerprint(fit, results)

@@ -1,15 +1,17 @@
 # Prediction, and new data in the form that the model was fitted on.
 
 predict.hdlss <- function(object, newdata, type = c("class", "posterior", "typicality"), ...,
-                          min_gap = 0) {
+                          min_gap = 0, allow_shift = FALSE) {
   refuse_dots(...)
   type <- match.arg(type)
   results <- if (type == "typicality") python_results(object) else python_rule(object)
   new <- python_newdata(if (missing(newdata)) object$x else new_features(newdata, object), object)
+  options <- list(allow_shift = allow_shift)
   if (type == "class") {
-    r_classes(python_value("predict", results, new, python_option(min_gap, "min_gap")), object)
+    options <- python_options(c(options, list(min_gap = min_gap)))
+    r_classes(python_value("predict", results, new, options), object)
   } else {
-    r_matrix(python_value(type, results, new), object$classes)
+    r_matrix(python_value(type, results, new, python_options(options)), object$classes)
   }
 }
 
@@ -42,6 +44,9 @@ python_newdata <- function(x, fit) {
   layout <- if (is.null(fit$pamr)) "samples go in rows" else "genes go in rows, as in pamr"
   transpose <- paste0("Transpose them with t(): for this model, ", layout, ".")
   if (is.null(wanted) || is.null(colnames(x))) {
+    if (ncol(x) != ncol(fit$x) && ncol(x) == length(fit$required)) {
+      return(python_frame(x, fit$required))
+    }
     if (ncol(x) != ncol(fit$x)) {
       refuse(
         "The model has ", count(ncol(fit$x)), " features, and the new data have ", count(ncol(x)),

@@ -43,13 +43,21 @@ fit_in_python <- function(fit) {
   python_object("fit", python_factor(fit$y, fit$x, fit$outcome), python_frame(fit$x), options)
 }
 
+# A release may fit the same data differently. The saved rule then stands, with the data beside it.
 refit <- function(fit) {
   results <- fit_in_python(fit)
-  if (!isTRUE(all.equal(fingerprint(fit, results), fit$fingerprint, tolerance = 1e-6))) {
+  if (matches(fit, results)) {
+    return(results)
+  }
+  version <- python_value("describe", results)$version
+  if (version != fit$version && !is.null(fit$model_file)) {
+    results <- python_object("with_data", python_rule(fit), results)
+  }
+  if (!matches(fit, results)) {
     refuse(
       "This fit was saved by hdlssstat ", fit$version, ", and its data give another model here, ",
-      "with hdlssstat ", python_value("describe", results)$version, ". Use the setup that saved ",
-      "it, or call hdlss() again to get the new model.",
+      "with hdlssstat ", version, ". Use the setup that saved it, or call hdlss() again to get ",
+      "the new model.",
       if (!is.null(fit$model_file)) " predict(), evaluate() and coef() still use the saved one.",
       kind = "restore"
     )
@@ -57,10 +65,14 @@ refit <- function(fit) {
   results
 }
 
+matches <- function(fit, results) {
+  isTRUE(all.equal(fingerprint(fit, results), fit$fingerprint, tolerance = 1e-6))
+}
+
 # Log posteriors of a few training rows: they tell models apart even where posteriors round to 1.
 fingerprint <- function(fit, results) {
   rows <- unique(round(seq(1, nrow(fit$x), length.out = 20)))
-  found <- python_value("posterior", results, python_frame(fit$x[rows, , drop = FALSE]))
+  found <- python_value("fingerprint", results, python_frame(fit$x[rows, , drop = FALSE]))
   # Less one, so that a relative comparison never divides by zero.
   log(pmax(r_vector(found$values), 1e-300)) - 1
 }

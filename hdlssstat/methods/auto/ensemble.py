@@ -15,14 +15,16 @@ from hdlssstat.methods.auto.members import Candidate, Member, candidates
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.procedure.contract import Method
-from hdlssstat.procedure.folds import Fold
+from hdlssstat.procedure.contract import HeldOut, Method
+from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
+# This many held-out rows settle the weights.
+_ENOUGH_ROWS = 400
 # Most members work on copies of the data, so dense data are cut to about this many cells.
 _MOST_CELLS, _LEAST_FEATURES = 10**7, 2000
 # Losses are totals over rows, in nats. A member this much worse gets 1/e of the weight.
@@ -31,9 +33,6 @@ _HANDICAP = 2.0  # of the sum of two members, which is one more chance to fit no
 _LEAST_WEIGHT, _LEAST_MULTIPLIER = 1e-3, 1e-2
 # Features are listed only if the members that weigh features have this share of the weight.
 _LEAST_LINEAR_WEIGHT, _MOST_LEADERS = 0.1, 10
-_PRIOR_PRECISION = 10.0
-# A pool is surer than its members, which were also scored with label smoothing, and on fewer rows.
-_EXPECTED_GAIN = 1.5
 
 
 @record("auto.member_score")
@@ -101,10 +100,13 @@ class Ensemble(Method[AutoRule]):
         half = 1 + np.cumsum(importance[order]).searchsorted(importance.sum() / 2)
         return order[: max(leaders, half)]
 
-    def loo_is_quick(self, sample: Sample, rule: AutoRule) -> bool:
-        return len(sample) <= 20 and sample.n_features <= 50_000
+    def inner_folds(self, sample: Sample) -> list[Fold]:
+        return inner_folds(sample, _ENOUGH_ROWS)
 
     def fit(self, sample: Sample) -> AutoRule:
+        return self.fit_and_hold_out(sample)[0]
+
+    def fit_and_hold_out(self, sample: Sample) -> tuple[AutoRule, HeldOut]:
         columns = _screened(sample)
         require_memory(
             60 * min(len(sample), len(columns)) ** 2,
@@ -112,13 +114,14 @@ class Ensemble(Method[AutoRule]):
             'Use method="nsc", or method="rank" with `landmarks`.',
         )
         even = replace(sample, prior=np.full(sample.n_classes, 1 / sample.n_classes), n_jobs=1)
-        found = _held_out_candidates(even, self.inner_folds(sample))
+        folds = self.inner_folds(sample)
+        found = _held_out_candidates(even, folds)
 
         scores = np.stack([candidate.held_out for candidate in found])
         known = np.isfinite(scores.sum(axis=0))
         rows = known[np.arange(len(sample)), sample.y]
         y, proportions = sample.y[rows], np.log(sample.counts / len(sample))
-        loss = LogLoss(y, known[rows], proportions, _row_weights(sample)[rows])
+        loss = LogLoss(y, known[rows], proportions, sample.evidence[rows])
         unit_scores, factors = loss.standardised(scores[:, rows])
         multipliers = np.maximum(loss.multipliers(unit_scores), _LEAST_MULTIPLIER)
         calibrated = multipliers[:, None, None] * unit_scores
@@ -128,9 +131,6 @@ class Ensemble(Method[AutoRule]):
         weights = sizes / sizes.sum()
         shares[weights < _LEAST_WEIGHT] = weights[weights < _LEAST_WEIGHT] = 0
         weights /= weights.sum()
-        confidence, correction = _recalibrated(
-            loss, np.tensordot(shares, calibrated, 1), sample.counts, float(sizes.sum())
-        )
 
         count, used = max(1, len(y)), np.flatnonzero(shares)
         errors = (
@@ -142,16 +142,20 @@ class Ensemble(Method[AutoRule]):
         figures = np.column_stack(
             [weights, errors, losses / max(1, loss.weights.sum()), evidence]
         ).tolist()
-        return AutoRule(
+        rule = AutoRule(
             screened=columns,
             members=tuple(found[m].member for m in used),
-            coefficients=confidence * (sizes * factors)[used],
-            intercepts=sample.log_prior + correction,
+            coefficients=(sizes * factors)[used],
+            intercepts=sample.log_prior,
             member_scores=tuple(
                 MemberScore(c.name, c.signal, *row) for c, row in zip(found, figures, strict=True)
             ),
             importance=_importance(found, weights, columns, sample.n_features),
         )
+        pooled = np.full(known.shape, np.nan)
+        pooled[rows] = np.where(known[rows], np.tensordot(shares, calibrated, 1), -np.inf)
+        counts = training_counts(sample, folds)
+        return rule, HeldOut(pooled + sample.log_prior, counts, is_bounded=True)
 
 
 def _held_out_candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
@@ -204,15 +208,6 @@ def _screened(sample: Sample) -> IntArray:
     return np.sort(columns[np.argsort(-moments.total_variance[columns], kind="stable")[:most]])
 
 
-def _row_weights(sample: Sample) -> FloatArray:
-    """A group of one class, such as a patient's replicates, is one piece of evidence."""
-    if sample.groups is None:
-        return np.ones(len(sample))
-    sizes = np.bincount(sample.groups)[sample.groups]
-    cells = sample.groups * sample.n_classes + sample.y
-    return np.where(np.bincount(cells)[cells] == sizes, 1 / sizes, 1.0)
-
-
 def _shares(
     loss: LogLoss, calibrated: FloatArray, losses: FloatArray, found: list[Candidate]
 ) -> FloatArray:
@@ -229,25 +224,6 @@ def _shares(
         recipes = np.vstack([recipes, multiplier * both])
         merit = np.append(merit, -(loss.loss(multiplier * summed) + _HANDICAP) / _TEMPERATURE)
     return special.softmax(merit) @ recipes
-
-
-def _recalibrated(
-    loss: LogLoss, pooled: FloatArray, counts: IntArray, strength: float
-) -> tuple[float, FloatArray]:
-    """A multiplier for the pooled scores, and a term for each class that offsets its size.
-
-    Scores learned from few rows lean against small classes, much as the prior does. Sizes within
-    a row of each other count as equal, or a row's absence would itself hint at its class.
-    """
-    sizes = np.log(counts) - np.log(counts).mean()
-    lean = -np.sign(sizes) * np.maximum(np.abs(sizes) - 0.5 / counts, 0)
-    expected = min(1.0, strength**2)  # with no signal, the prior must stand
-    leans = np.broadcast_to(lean, pooled.shape)[None]
-    extent = loss.multipliers(leans, pooled + sizes, (expected, _PRIOR_PRECISION))[0]
-    correction = min(1.0, extent) * lean
-    prior = _EXPECTED_GAIN, _PRIOR_PRECISION
-    confidence = loss.unsmoothed().multipliers(pooled[None], sizes + correction, prior)[0]
-    return max(float(confidence), _LEAST_MULTIPLIER), correction
 
 
 def _importance(

@@ -99,16 +99,17 @@ def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator
         yield replace(local, head_start=-_HEAD_START)
     if width >= _ROW_FEATURES:
         yield from _row_summaries(sample, folds)
-    is_ordinary = width <= min(rows / 2, _COSTLY_SIDE)
-    if is_ordinary:
+    # The head start grows from its negative at one row a feature to its full size at four, so the
+    # classical members are far behind wherever one row more or less would bring them in.
+    head_start = _HEAD_START * float(np.clip(np.log2(rows / width) - 1, -2, 1))
+    if width <= min(2 * rows, _COSTLY_SIDE):
         linear = _gaussian("LDA", MEANS, Linear(), sample, folds)
         rule: Any = linear.member.rule
         parts = sample.counts @ (rule.coefficients * sample.moments.shifts)
-        yield replace(linear, contributions=parts, head_start=_HEAD_START)
-    if width <= min(2 * rows, _COSTLY_SIDE):
+        yield replace(linear, contributions=parts, head_start=head_start)
         method = Quadratic(Estimation(target="pooled"))
         quadratic = _gaussian("QDA", COVARIANCES, method, sample, folds)
-        yield replace(quadratic, head_start=_HEAD_START if is_ordinary else -_HEAD_START)
+        yield replace(quadratic, head_start=head_start)
 
 
 def _row_summaries(sample: Sample, folds: Sequence[Fold]) -> Iterator[Candidate]:

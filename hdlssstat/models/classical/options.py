@@ -68,4 +68,4 @@ def for_prediction(estimation: Estimation, prediction: str) -> Estimation:
             f"prediction={prediction!r} is derived for the ordinary covariance, so it cannot be "
             'combined with shrinkage, pooling or a robust estimator. Use prediction="plug-in".'
         )
-    return replace(estimation, estimator="moment")
+    return replace(estimation, shrinkage=0.0, estimator="moment")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.diagnostics import View
 from hdlssstat.inputs.naming import counted, listing
 from hdlssstat.methods.gaussians import Estimation
@@ -21,10 +22,19 @@ from hdlssstat.summary import Block, cell, p_text
 SUMMARY_ROWS = 10
 _MOST_TESTED_FEATURES = 20
 _ROWS_PER_FEATURE = 5
+_AMPLE_CLASS = 20
 
 
 class ClassicalResults(ClassicalTables[MethodT, RuleT]):
     """A fitted Gaussian or distance rule."""
+
+    def _estimate_error(self) -> Assessment:
+        """With ample rows in every class, the absence of one biases nothing."""
+        is_plain = not (self.fitted.transforms or self.fitted.adjustments)
+        is_ample = self.design.counts.min() >= _AMPLE_CLASS
+        if is_plain and is_ample and self.method.loo_is_quick(self._sample, self.rule):
+            return self.loo()
+        return super()._estimate_error()
 
     @property
     def _is_classical(self) -> bool:
@@ -36,7 +46,7 @@ class ClassicalResults(ClassicalTables[MethodT, RuleT]):
         if len(columns) > min(_MOST_TESTED_FEATURES, self.design.counts.max() - 2):
             return [self._score_view]
         names = list(map(str, self.features_used))
-        return [View("features", self._sample.x.dense(columns), names)]
+        return [View("features", self._sample.x.dense(columns), self._sample.y, names)]
 
     def _typicality(self, x: Matrix) -> FloatArray:
         if not self._is_classical:

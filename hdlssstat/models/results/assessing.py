@@ -16,10 +16,18 @@ from hdlssstat.inputs.design import aligned, present, read_folds, require_labels
 from hdlssstat.models.results.base import MethodT
 from hdlssstat.models.results.predicting import About, Predicting
 from hdlssstat.procedure.contract import RuleT
-from hdlssstat.procedure.folds import Fold, fold_numbers, single_folds, stratified_folds
+from hdlssstat.procedure.folds import (
+    Fold,
+    fold_numbers,
+    levelled_folds,
+    single_folds,
+    stratified_folds,
+)
 from hdlssstat.procedure.prediction import Prediction
 
 SUMMARY_FOLDS = 10
+# Beyond this many cells, half as many folds halve a wait of minutes.
+_LARGE_CELLS = 5e7
 
 
 class Assessing(Predicting[MethodT, RuleT]):
@@ -66,9 +74,9 @@ class Assessing(Predicting[MethodT, RuleT]):
         >>> khan = hs.datasets.khan()
         >>> res = hs.fit(khan.endog, khan.exog, "lda")
         >>> res.cross_validate(5, repeats=2).scheme
-        '5-fold cross-validation, 2 repeats'
+        'nested 5-fold cross-validation, 2 repeats'
         >>> res.cross_validate([1, 2, 3] * 21).scheme
-        '3-fold cross-validation on given folds'
+        'nested 3-fold cross-validation on given folds'
         """
         repeats = whole("repeats", repeats)
         if np.ndim(folds) == 0 and not isinstance(folds, dict):
@@ -113,8 +121,16 @@ class Assessing(Predicting[MethodT, RuleT]):
             raise DataError("Every row of the test set has a missing value. Impute them.")
         prediction = Prediction.stacked([self._predict(rows).take(keep[rows.usable])])
         labels = self.design.labels
-        y = labels.encode(truth[keep])
-        return Assessment("test set", labels, rows.index[keep], y, prediction, self.design.costs)
+        return Assessment(
+            scheme="test set",
+            labels=labels,
+            index=rows.index[keep],
+            y=labels.encode(truth[keep]),
+            prediction=prediction,
+            costs=self.design.costs,
+            n_dropped=int(np.count_nonzero(~keep)),
+            n_unlike=int(np.count_nonzero(self._unlike(rows, about)[keep] != "")),
+        )
 
     def resubstitution(self) -> Assessment:
         """Performance on the rows that were fitted, which flatters the model.
@@ -136,7 +152,11 @@ class Assessing(Predicting[MethodT, RuleT]):
 
     @cached_property
     def error_estimate(self) -> Assessment:
-        """The held-out assessment in the summary: leave-one-out, or 10-fold where that is slow."""
+        """The held-out assessment in the summary.
+
+        It is 10-fold cross-validation, with the same class sizes in every training part. A
+        classical rule with ample rows gets leave-one-out, as in MASS.
+        """
         return self._estimate_error()
 
     def permutation_test(self, permutations: int = 99, folds: int = 10) -> PermutationTest:
@@ -173,9 +193,11 @@ class Assessing(Predicting[MethodT, RuleT]):
         )
 
     def _estimate_error(self) -> Assessment:
-        if not self.procedure.steps and self.method.loo_is_quick(self._sample, self.rule):
-            return self.loo()
-        return self.cross_validate(SUMMARY_FOLDS)
+        sample = self._sample
+        count = (
+            SUMMARY_FOLDS if len(sample) * sample.n_features <= _LARGE_CELLS else SUMMARY_FOLDS // 2
+        )
+        return self._cross_validate(self._cv_name(count, 1), [levelled_folds(sample, count)])
 
     @cached_property
     def _loo(self) -> Assessment:
@@ -209,4 +231,5 @@ class Assessing(Predicting[MethodT, RuleT]):
         return self._nested(f"{name}, {repeats} repeats" if repeats > 1 else name)
 
     def _nested(self, name: str) -> str:
-        return f"nested {name}" if self.method.is_tuned else name
+        is_nested = self.method.is_tuned or self.fitted.adjustments
+        return f"nested {name}" if is_nested else name

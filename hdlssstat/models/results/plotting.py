@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from hdlssstat.assessment.diagnostics import View, score_view
-from hdlssstat.errors import UndefinedError
+from hdlssstat.errors import DataError, UndefinedError
 from hdlssstat.inputs.arguments import choice
 from hdlssstat.models.results.base import MethodT
 from hdlssstat.models.results.selecting import Selecting
@@ -159,7 +159,7 @@ class Plotting(Selecting[MethodT, RuleT]):
         return self.error_estimate.plot_probabilities(ax)
 
     def plot_scores(self, ax: Axes | None = None) -> Figure:
-        """The training rows on the first two discriminant axes, with 95% ellipses.
+        """Held-out scores of the training rows on their first two axes, with 95% ellipses.
 
         Parameters
         ----------
@@ -179,9 +179,9 @@ class Plotting(Selecting[MethodT, RuleT]):
         """
         from hdlssstat.plots import space
 
-        view, sample = self._score_view, self._sample
-        title = f"Training rows: {view.subject}"
-        return space.scores(view.points, sample.y, sample.classes, view.coordinates, title, ax)
+        view, classes = self._score_view, self._sample.classes
+        title = f"Held-out scores of {len(view.y):,} rows"
+        return space.scores(view.points, view.y, classes, view.coordinates, title, ax)
 
     def plot_qq(self, ax: Axes | None = None, *, subject: str | None = None) -> Figure:
         """A χ² Q-Q plot for each class.
@@ -211,7 +211,7 @@ class Plotting(Selecting[MethodT, RuleT]):
         curves = {
             k: curve
             for k in range(sample.n_classes)
-            if (curve := chi_square_quantiles(view.points[sample.y == k])) is not None
+            if (curve := chi_square_quantiles(view.points[view.y == k])) is not None
         }
         if not curves:
             raise UndefinedError(f"No class has {view.subject} of full rank, as a Q-Q plot needs.")
@@ -270,7 +270,11 @@ class Plotting(Selecting[MethodT, RuleT]):
 
     @cached_property
     def _score_view(self) -> View:
-        return score_view(self.rule.log_scores(self._sample.x))
+        sample = self._sample
+        try:
+            return score_view(self.method.fit_and_hold_out(sample)[1].scores, sample.y)
+        except DataError:  # the summary says why the model cannot be refitted
+            return score_view(np.zeros((len(sample), 1)), sample.y)
 
     @property
     def _views(self) -> list[View]:

@@ -9,7 +9,9 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 import pandas as pd
 
-from hdlssstat.inputs.arguments import number
+from hdlssstat.assessment import unlike
+from hdlssstat.errors import DataError, UnknownOptionError
+from hdlssstat.inputs.arguments import flag, number, suggestion
 from hdlssstat.inputs.newdata import NewRows
 from hdlssstat.inputs.table import Table
 from hdlssstat.models.results.base import FittedModel, MethodT
@@ -17,11 +19,17 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.contract import RuleT
 from hdlssstat.procedure.prediction import NO_CALL, Prediction
+from hdlssstat.stats.shift import Scale
 from hdlssstat.stats.typicality import Envelope, fit_envelope
+
+Compute = Callable[[Matrix], FloatArray]
+_WIDE = 100  # features
 
 
 class About(TypedDict, total=False):
     """The keywords that go with new rows, which `Results.predict` describes."""
+
+    allow_shift: bool
 
 
 class Predicting(FittedModel[MethodT, RuleT]):
@@ -37,7 +45,8 @@ class Predicting(FittedModel[MethodT, RuleT]):
         min_gap : float
             No call is made where the two largest posteriors differ by less than this.
         **about
-            Nothing else goes with new rows.
+            `allow_shift=True` predicts a table that is plainly on another scale than the training
+            data, which is otherwise refused if the data are wide.
 
         Returns
         -------
@@ -55,6 +64,7 @@ class Predicting(FittedModel[MethodT, RuleT]):
         """
         min_gap = number("min_gap", min_gap, 0, 1)
         rows = self._read(new, about)
+        unlike.warn_of_unlike_rows(self._unlike(rows, about), rows.index)
         calls = self._predict(rows).decisive_calls(min_gap)
         return self.design.labels.decode(rows.spread(calls, NO_CALL), rows.index)
 
@@ -82,15 +92,45 @@ class Predicting(FittedModel[MethodT, RuleT]):
         (20, 4)
         """
         rows = self._read(new, about)
+        unlike.warn_of_unlike_rows(self._unlike(rows, about), rows.index)
         posterior = rows.spread(self._predict(rows).posterior, np.nan)
         return pd.DataFrame(posterior, rows.index, self.classes)
+
+    def unlike(self, new: Any, **about: Unpack[About]) -> pd.Series:
+        """How each new row is plainly unlike the training rows: on another scale, or a wild cell.
+
+        `predict` warns of these rows. For a finer test, see `atypical`.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix
+            New rows.
+        **about
+            What goes with new rows, as in `predict`.
+
+        Returns
+        -------
+        Series
+            The reason in words, or an empty string for an ordinary row.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> res.unlike(khan.test_exog[:1].assign(V9=9999)).item()
+        "'V9' is far outside its training range"
+        """
+        rows = self._read(new, about)
+        return pd.Series(self._unlike(rows, {"allow_shift": True}), rows.index, name="unlike")
 
     def typicality(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
         """For each row and class, the chance that a member of the class is more unusual.
 
         Posteriors always add up to one, even for a row that is like no class; typicalities do
         not. Where covariances have full rank they are exact under normality. Otherwise they are
-        approximate, and NaN for a class of fewer than three rows.
+        approximate, and NaN for a class of fewer than three rows. They are taken over all the
+        features if the rows have them, and otherwise over those that the rule uses.
 
         Parameters
         ----------
@@ -112,9 +152,16 @@ class Predicting(FittedModel[MethodT, RuleT]):
         >>> res.typicality(khan.test_exog).shape
         (20, 4)
         """
-        compute = self._training_typicality if new is None else self._typicality
-        everything = self.fitted.inputs(np.arange(len(self._features)))
-        return self._frame(new, about, compute, self.classes, everything)
+        if new is None:
+            return self._frame(None, about, self._training_typicality, self.classes)
+        try:
+            rows = self._read(new, about, self.fitted.inputs(np.arange(len(self._features))))
+        except DataError:
+            if not self._has("_narrow_envelope"):
+                raise
+            rows = self._read(new, about)
+            return self._table(rows, self._narrow_typicality, self.classes)
+        return self._table(rows, self._typicality, self.classes)
 
     def atypical(
         self, new: Any = None, *, alpha: float = 0.01, **about: Unpack[About]
@@ -158,8 +205,41 @@ class Predicting(FittedModel[MethodT, RuleT]):
     def _envelope(self) -> Envelope:
         return fit_envelope(self._sample)
 
+    def _narrow_typicality(self, x: Matrix) -> FloatArray:
+        if self._narrow_envelope is None:
+            return self._typicality(x)
+        return self._narrow_envelope.typicality(x.select(self.rule.columns))
+
+    @cached_property
+    def _narrow_envelope(self) -> Envelope | None:
+        """For a rule that does without some features that vary."""
+        sample, columns = self._sample, self.rule.columns
+        if len(columns) >= sample.moments.varying.sum():
+            return None
+        return fit_envelope(sample.with_features(sample.x.select(columns)))
+
+    @cached_property
+    def _scale(self) -> Scale:
+        return Scale.of(self._sample.x, self._sample.moments, self.rule.columns)
+
+    def _unlike(self, new: NewRows, about: About) -> np.ndarray:
+        """How each row is unlike the training rows. A wide table on another scale is refused."""
+        is_new = self._model is None or new.rows is not self._sample.rows
+        if not (is_new and new.usable.any() and self._has("_scale")):
+            return np.full(len(new.usable), "", dtype=object)
+        departures = self._scale.departures(new.rows.x)
+        # In a few features, a whole table may rightly lie outside the training rows' range.
+        is_wide = self.design.features.count >= min(self.nobs, _WIDE)
+        if is_wide and not flag("allow_shift", about.get("allow_shift", False)):
+            unlike.refuse_another_scale(departures)
+        return new.spread(unlike.reasons(departures, self._features), "")
+
     def _read(self, new: Any, about: About, required: IntArray | None = None) -> NewRows:
         """New rows, or else the training rows, as the method sees them."""
+        for name in about.keys() - About.__optional_keys__:
+            raise UnknownOptionError(
+                f"New rows have no option {name!r}.{suggestion(name, About.__optional_keys__)}"
+            )
         if new is None:
             table = Table(self._sample.x.values, self.model.index, None)
             return NewRows(table, np.ones(self.nobs, dtype=bool), self._sample.rows)
@@ -173,15 +253,13 @@ class Predicting(FittedModel[MethodT, RuleT]):
             return Prediction.of(np.empty((0, len(self.classes))))
         return self.fitted.predict_prepared(new.rows)
 
-    def _frame(
-        self,
-        new: Any,
-        about: About,
-        compute: Callable[[Matrix], FloatArray],
-        columns: Sized,
-        required: IntArray | None = None,
-    ) -> pd.DataFrame:
+    def _frame(self, new: Any, about: About, compute: Compute, columns: Sized) -> pd.DataFrame:
+        """`compute` of new rows, which are checked as for a prediction."""
+        rows = self._read(new, about)
+        self._unlike(rows, about)
+        return self._table(rows, compute, columns)
+
+    def _table(self, rows: NewRows, compute: Compute, columns: Sized) -> pd.DataFrame:
         """`compute` of the prepared rows, with NaN for those that have a missing value."""
-        rows = self._read(new, about, required)
         values = compute(rows.rows.x) if rows.usable.any() else np.empty((0, len(columns)))
         return pd.DataFrame(rows.spread(values, np.nan), rows.index, columns)

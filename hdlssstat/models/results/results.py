@@ -14,9 +14,11 @@ from hdlssstat import storage
 from hdlssstat.assessment import notes
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.diagnostics import Diagnostics, diagnose
+from hdlssstat.assessment.verdict import overconfidence_notes, verdict
 from hdlssstat.errors import DataError, UndefinedError
 from hdlssstat.models.results.base import MethodT
 from hdlssstat.models.results.plotting import Plotting
+from hdlssstat.postprocess.calibration import Calibration
 from hdlssstat.procedure.contract import RuleT
 from hdlssstat.summary import Block, Summary
 
@@ -41,6 +43,8 @@ class Results(Plotting[MethodT, RuleT]):
         "error_estimate",
         "_diagnostics",
         "_envelope",
+        "_narrow_envelope",
+        "_scale",
         "_stability",
         "_q_value",
     )
@@ -186,7 +190,7 @@ class Results(Plotting[MethodT, RuleT]):
         try:
             estimate = self.error_estimate
             blocks += estimate._blocks(f"Held-out performance: {estimate.scheme}")
-            remarks = notes.performance_notes(estimate, self.method.is_tuned)
+            remarks = self._performance_notes(estimate)
         except DataError as error:
             remarks = [f"There is no held-out error. {error}"]
         checks = self.diagnostics()
@@ -194,10 +198,22 @@ class Results(Plotting[MethodT, RuleT]):
         remarks += [
             *notes.step_notes(self.fitted.transforms),
             *self._notes(),
+            *self._selection_notes(),
+            *notes.release_notes(
+                None if self.source is None else self.source.document["written_by"]
+            ),
             checks.verdict,
             *notes.data_notes(self.design, self._sample, self._features),
         ]
         return Summary(self.title, tuple(blocks), tuple(remarks))
+
+    def _performance_notes(self, estimate: Assessment) -> list[str]:
+        is_calibrated = any(isinstance(each, Calibration) for each in self.fitted.adjustments)
+        return [
+            notes.method_note(self.method.is_tuned, is_calibrated),
+            *verdict(estimate, self.design.prior).notes,
+            *([] if is_calibrated else overconfidence_notes(estimate)),
+        ]
 
     def _stored(self) -> dict[str, Any]:
         """What a saved model keeps beside its rule."""

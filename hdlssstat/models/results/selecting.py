@@ -10,11 +10,14 @@ import pandas as pd
 
 from hdlssstat.assessment import selection
 from hdlssstat.errors import UndefinedError
+from hdlssstat.inputs.naming import counted
 from hdlssstat.models.results.assessing import Assessing
 from hdlssstat.models.results.base import MethodT
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.procedure.contract import Method, RuleT
 from hdlssstat.procedure.sample import Sample
+
+_ESTABLISHED = 0.05
 
 
 class Selecting(Assessing[MethodT, RuleT]):
@@ -39,6 +42,19 @@ class Selecting(Assessing[MethodT, RuleT]):
             values = getattr(self, f"_{name}")[order] if self._has(f"_{name}") else np.nan
             table.insert(table.shape[1], name, values, allow_duplicates=True)
         return table
+
+    def _selection_notes(self) -> list[str]:
+        if not (self._selects and len(self._ranking)):
+            return []
+        q_values = self._q_value[self._ranking]
+        if np.isnan(q_values).all():
+            return []
+        found = np.count_nonzero(q_values < _ESTABLISHED)
+        return [
+            f"Of the {counted(len(q_values), 'selected feature')}, {found:,} "
+            f"{'has' if found == 1 else 'have'} a q-value below {_ESTABLISHED}"
+            + ("." if found else ": chance alone could give this list.")
+        ]
 
     def _selection_table(self, order: IntArray) -> pd.DataFrame:
         """The method's own figures for these of its features."""

@@ -20,14 +20,18 @@ SCORES = (
     "brier",
     "log_loss",
     "calibration_error",
+    "n_dropped",
+    "n_unlike",
 )
 
 
 def run(name, *arguments):
     """A function of this module, with the warnings that it gave."""
     with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", hs.errors.HdlssWarning)
         value = globals()[name](*arguments)
-    return {"value": value, "warnings": list(dict.fromkeys(str(w.message) for w in caught))}
+    kinds = {str(w.message): w.category.__name__ for w in caught}
+    return {"value": value, "warnings": [[text, kind] for text, kind in kinds.items()]}
 
 
 # From R.
@@ -98,7 +102,7 @@ def fit(y, x, options):
 def save_rule(results, path):
     """Write a model file without the summary, which is slow to compute. False if it cannot be."""
     bare = copy.copy(results)
-    bare.kept_on_save = ()
+    bare.kept_on_save = ("_scale",)
     try:
         bare.save(path)
     except hs.errors.ModelFileError:
@@ -117,19 +121,35 @@ def describe(results):
         "classes": texts(results.classes),
         "counts": results.design.counts.astype(np.int32),
         "priors": results.priors.to_numpy(),
+        "required": texts(results.required_features),
     }
 
 
-def predict(results, new, min_gap):
-    return class_numbers(results.predict(new, min_gap=min_gap))
+def predict(results, new, options):
+    return class_numbers(results.predict(new, **options))
 
 
-def posterior(results, new):
-    return matrix(results.predict_proba(new))
+def posterior(results, new, options):
+    return matrix(results.predict_proba(new, **options))
 
 
-def typicality(results, new):
-    return matrix(results.typicality(new))
+def fingerprint(results, rows):
+    """Posteriors of some training rows, which are not news and so give no warning."""
+    with warnings.catch_warnings(action="ignore", category=hs.errors.HdlssWarning):
+        return matrix(results.predict_proba(rows, allow_shift=True))
+
+
+def typicality(results, new, options):
+    return matrix(results.typicality(new, **options))
+
+
+def evaluate(results, labels, new, options):
+    return assessment(results.evaluate(labels, new, **options))
+
+
+def with_data(saved, refit):
+    """A saved rule, with the training rows of a refit, so that all else can be computed for it."""
+    return type(saved)(saved.design, saved.procedure, saved.fitted, refit.model, saved.source)
 
 
 def params(results):
@@ -137,10 +157,6 @@ def params(results):
 
 
 def selected_features(results):
-    if not hasattr(type(results), "selected_features"):
-        raise hs.errors.UndefinedError(
-            'Only the methods "nsc" and "auto" list features. See coef().'
-        )
     return columns(results.selected_features)
 
 

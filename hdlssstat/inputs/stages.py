@@ -1,15 +1,19 @@
-"""The `preprocess` option, as steps."""
+"""The options that put steps before a method and adjusters after it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
+
+import numpy as np
 
 from hdlssstat.errors import OptionError
 from hdlssstat.inputs.arguments import suggestion, whole
+from hdlssstat.postprocess.calibration import Calibrate
 from hdlssstat.preprocess.foreign import ForeignStep
 from hdlssstat.preprocess.log import Log
 from hdlssstat.preprocess.pca import PrincipalComponents
 from hdlssstat.preprocess.screen import Screen
 from hdlssstat.preprocess.standardize import Standardize
+from hdlssstat.procedure.contract import Adjuster
 from hdlssstat.procedure.estimators import Naming
 from hdlssstat.procedure.sample import Step
 
@@ -23,6 +27,15 @@ def read_steps(preprocess: Any, naming: Naming) -> tuple[Step, ...]:
         return ()
     is_list = isinstance(preprocess, list | tuple) and not _is_counted(preprocess)
     return tuple(_step(item, naming) for item in (preprocess if is_list else [preprocess]))
+
+
+def read_adjusters(options: Mapping[str, Any]) -> tuple[Adjuster, ...]:
+    calibrate = options["calibrate"]
+    if isinstance(calibrate, str) and calibrate == "auto":
+        return (Calibrate(always=False),)
+    if not isinstance(calibrate, bool | np.bool_):
+        raise OptionError(f'`calibrate` must be "auto", True or False, not {calibrate!r}.')
+    return (Calibrate(always=True),) if calibrate else ()
 
 
 def _is_counted(item: Any) -> bool:

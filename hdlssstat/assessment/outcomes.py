@@ -1,0 +1,161 @@
+"""Predictions set against true classes, row by row and class by class."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.inputs.labels import Labels
+from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, row_norms
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.stats import metrics
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcomes:
+    """The fields of an `Assessment`, and what follows from them by counting."""
+
+    scheme: str
+    labels: Labels
+    index: pd.Index
+    y: IntArray
+    prediction: Prediction  # with a first axis for the repeats
+    costs: FloatArray | None = None
+    groups: IntArray | None = None
+    fold: IntArray | None = None  # (repeats, rows), counted from 1; None if none was held out
+    n_dropped: int = 0
+    n_unlike: int = 0
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows assessed."""
+        return len(self.y)
+
+    @property
+    def repeats(self) -> int:
+        """How many times each row was predicted."""
+        return len(self.prediction.called)
+
+    @property
+    def n_errors(self) -> float:
+        """The number of rows misclassified."""
+        total = int(self.missed.sum())
+        return total if self.repeats == 1 else total / self.repeats
+
+    @property
+    def error_rate(self) -> float:
+        """The share of rows misclassified."""
+        return float(self.missed.mean())
+
+    @property
+    def baseline_error(self) -> float:
+        """The error of calling every row the largest class."""
+        return float(1 - np.bincount(self.y).max() / self.nobs)
+
+    @property
+    def balanced_error(self) -> float:
+        """The mean of the classes' error rates."""
+        return float(1 - self.sensitivity.mean())
+
+    @property
+    def mean_cost(self) -> float:
+        """The mean misclassification cost; the error rate if no costs were given."""
+        return float(self.losses.mean())
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Counts, with true classes in rows and predicted classes in columns."""
+        classes = self.labels.classes
+        return pd.DataFrame(self._counts, classes.rename("true"), classes.rename("predicted"))
+
+    @property
+    def sensitivity(self) -> pd.Series:
+        """For each class, the share of its rows called that class."""
+        return self._share(self._counts.diagonal(), self._counts.sum(axis=1), "sensitivity")
+
+    @property
+    def specificity(self) -> pd.Series:
+        """For each class, the share of other rows not called that class."""
+        counts = self._counts
+        others = counts.sum() - counts.sum(axis=1)
+        return self._share(others - counts.sum(axis=0) + counts.diagonal(), others, "specificity")
+
+    @property
+    def observed(self) -> pd.Series:
+        """The true class of each row."""
+        return self.labels.decode(self._all_y, self._all_index)
+
+    @property
+    def predicted(self) -> pd.Series:
+        """The class given to each row."""
+        return self.labels.decode(self.prediction.called.ravel(), self._all_index)
+
+    @property
+    def posterior(self) -> pd.DataFrame:
+        """Each row's probability of each class."""
+        return pd.DataFrame(np.exp(self._log_posterior), self._all_index, self.labels.classes)
+
+    @property
+    def misclassified(self) -> pd.DataFrame:
+        """The rows that were missed, with the posteriors of their true and predicted classes."""
+        posterior, rows = np.exp(self._log_posterior), np.arange(len(self._all_y))
+        columns = {
+            "true": self.observed.array,
+            "predicted": self.predicted.array,
+            "posterior_true": posterior[rows, self._all_y],
+            "posterior_predicted": posterior[rows, self.prediction.called.ravel()],
+        }
+        return pd.DataFrame(columns, self._all_index)[self.missed.ravel()]
+
+    @property
+    def brier(self) -> float:
+        """The mean squared error of the posteriors, summed over classes: from 0 to 2."""
+        truth = indicator(self._all_y, len(self.labels.classes))
+        return float(row_norms(np.exp(self._log_posterior) - truth).mean())
+
+    @property
+    def log_loss(self) -> float:
+        """The mean of minus the log posterior of the true class. It is not clipped."""
+        return float(-np.take_along_axis(self._log_posterior, self._all_y[:, None], 1).mean())
+
+    @property
+    def calibration_error(self) -> float:
+        """The mean gap between the largest posterior and how often it is right, in ten bins."""
+        return metrics.calibration_error(self._all_y, np.exp(self._log_posterior))
+
+    def _share(self, part: IntArray, whole: IntArray, name: str) -> pd.Series:
+        return pd.Series(part / np.where(whole > 0, whole, np.nan), self.labels.classes, name=name)
+
+    @property
+    def missed(self) -> np.ndarray:
+        """Whether each row was misclassified: (repeats, rows)."""
+        return self.prediction.called != self.y
+
+    @property
+    def losses(self) -> FloatArray:
+        """The cost of each call, or one for each error if there are no costs: (repeats, rows)."""
+        return self.prediction.losses(self.y, self.costs)
+
+    @property
+    def _counts(self) -> IntArray:
+        return metrics.confusion_counts(
+            self._all_y, self.prediction.called.ravel(), len(self.labels.classes)
+        )
+
+    @cached_property
+    def _log_posterior(self) -> FloatArray:
+        return np.concatenate(self.prediction.log_posterior)
+
+    @property
+    def _all_y(self) -> IntArray:
+        return np.tile(self.y, self.repeats)
+
+    @property
+    def _all_index(self) -> pd.Index:
+        if self.repeats == 1:
+            return self.index
+        levels = [range(self.repeats), self.index.to_flat_index()]
+        return pd.MultiIndex.from_product(levels, names=["repeat", self.index.name])

@@ -1,0 +1,58 @@
+"""Saying in words how new rows are unlike the training rows, and refusing a table that all are."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.errors import ShiftError, UnlikeRowWarning
+from hdlssstat.inputs.naming import counted, quoted
+from hdlssstat.stats.shift import SUMMARIES, Departures
+
+_WORDS = {
+    ("level", 1): "are far higher",
+    ("level", -1): "are far lower",
+    ("spread", 1): "spread far more widely",
+    ("spread", -1): "spread far less widely",
+}
+_MOST_NAMED = 3
+
+
+def reasons(departures: Departures, features: pd.Index) -> np.ndarray:
+    """For each row, how it is unlike the training rows; empty if it is not."""
+    found = np.full(len(departures.wild), "", dtype=object)
+    for row in np.flatnonzero(departures.wild >= 0):
+        found[row] = f"{quoted(features[departures.wild[row]])} is far outside its training range"
+    for row in np.flatnonzero(departures.beyond.any(axis=1)):
+        found[row] = _describe(departures.beyond[row])
+    return found
+
+
+def refuse_another_scale(departures: Departures) -> None:
+    """Raise if most rows of a table depart from the training scale in the same way."""
+    if departures.shared.any():
+        raise ShiftError(
+            f"The new data are on another scale: in most rows, {_describe(departures.shared)}. "
+            "Give them the units, logarithm and normalisation that the "
+            "training data had. For a cohort from another site or platform, pass `batch` to align "
+            "it. To predict them as they are, pass allow_shift=True."
+        )
+
+
+def warn_of_unlike_rows(found: np.ndarray, names: pd.Index) -> None:
+    rows = np.flatnonzero(found != "")
+    if len(rows) == 0:
+        return
+    named = "; ".join(f"in row {quoted(names[row])}, {found[row]}" for row in rows[:_MOST_NAMED])
+    message = (
+        f"{counted(len(rows), 'row is', 'rows are')} unlike the training rows, and may be called "
+        f"wrongly however sure the posterior: {named}. Check the values; `unlike` lists every row."
+    )
+    warnings.warn(message, UnlikeRowWarning, stacklevel=3)  # the line that called the model
+
+
+def _describe(beyond: np.ndarray) -> str:
+    clauses = [_WORDS[key] for key in zip(SUMMARIES, beyond, strict=True) if key in _WORDS]
+    return (
+        f"values {' and '.join(clauses or ['lie much farther from their means'])} than in training"
+    )

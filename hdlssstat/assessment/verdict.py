@@ -1,0 +1,59 @@
+"""Whether the held-out rows show that a classifier is of use, for the question that was asked."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hdlssstat.assessment.assessment import Assessment, interval_text
+from hdlssstat.inputs.naming import listing, quoted
+from hdlssstat.numerics.arrays import FloatArray
+
+
+class Verdict(NamedTuple):
+    is_shown: bool  # that the classifier knows something
+    notes: list[str]
+
+
+def verdict(estimate: Assessment, prior: FloatArray) -> Verdict:
+    """The calls are judged by their expected cost under the priors, and the scores by their AUC."""
+    names, y = estimate.labels.texts, estimate.y
+    costs = 1 - np.eye(len(names)) if estimate.costs is None else estimate.costs
+    counts = np.bincount(y, minlength=len(names))
+    risk = estimate._intervals().weighted_mean(estimate.losses, prior[y] / counts[y], costs.max())
+    guesses = prior @ costs
+    measure = "error" if estimate.costs is None else "cost"
+    if not np.allclose(prior, counts / len(y)):
+        measure += " under the priors"
+    rival = f"always calling {quoted(names[guesses.argmin()])} ({measure} {guesses.min():.3f})"
+
+    notes, beats_guessing = [], risk.upper < guesses.min()
+    separates = estimate._auc.lower > 0.5
+    if separates and not beats_guessing:
+        notes.append(
+            f"The scores separate the classes: the AUC is {interval_text(estimate._auc)}. The "
+            f"calls, with {measure} {interval_text(risk)}, are not yet shown to beat {rival}."
+        )
+    elif not beats_guessing:
+        notes.append(
+            f"These data do not show that the classifier is better than {rival}: the intervals of "
+            f"its {measure} and of its AUC both reach chance."
+        )
+    never = np.setdiff1d(np.flatnonzero(counts > 1), estimate.prediction.called)
+    if len(never):
+        notes.append(
+            f"No held-out row was called {listing(np.array(names)[never])}. If missing that class "
+            'matters, pass priors="equal", or give it a higher cost in `costs`.'
+        )
+    return Verdict(bool(beats_guessing or separates), notes)
+
+
+def overconfidence_notes(estimate: Assessment) -> list[str]:
+    """Whether held-out rows were missed more often than their posteriors allow."""
+    prediction = estimate.prediction
+    stated = np.take_along_axis(prediction.posterior, prediction.called[..., None], -1).mean()
+    if 1 - stated >= estimate.conf_int()[0]:
+        return []
+    return [
+        f"The posteriors are too sure: they imply an error of {1 - stated:.3f}, and held-out rows "
+        f"had {estimate.error_rate:.3f}. They are the textbook's; calibrate=True corrects them."
+    ]

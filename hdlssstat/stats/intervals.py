@@ -1,0 +1,205 @@
+"""Estimates with intervals that allow for groups, repeats and cross-validation."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
+from hdlssstat.stats.metrics import exact_interval, log_odds, placements
+
+# Held-out errors are correlated, as folds share training rows, and the more so the less stable the
+# rule is. In simulations the variance is this many times the binomial's: without errors; at chance.
+_INFLATION_IF_PERFECT, _INFLATION_AT_CHANCE = 1.4, 2.0
+# Log odds beyond this are certainty in double precision.
+_CERTAIN = 700
+
+
+class Estimate(NamedTuple):
+    estimate: float
+    lower: float
+    upper: float
+
+
+UNDEFINED = Estimate(np.nan, np.nan, np.nan)
+
+
+def cv_inflation(balanced_error: float, n_classes: int) -> float:
+    """How many times the variance of a cross-validated measure exceeds that on a test set."""
+    nearness_to_chance = balanced_error / (1 - 1 / n_classes)
+    return float(
+        np.interp(nearness_to_chance, [0, 1], [_INFLATION_IF_PERFECT, _INFLATION_AT_CHANCE])
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Each argument that has a first axis for repeats is averaged over it: repeats add no rows."""
+
+    groups: IntArray | None
+    inflation: float
+    alpha: float
+
+    def proportion(self, hits: FloatArray, among: BoolArray | None = None) -> Estimate:
+        """Clopper and Pearson's interval, on the effective number of rows."""
+        rate, rows = self._rate(hits, among)
+        return Estimate(rate, *exact_interval(rate * rows, rows, self.alpha)) if rows else UNDEFINED
+
+    def weighted_mean(self, losses: FloatArray, weights: FloatArray, largest: float) -> Estimate:
+        """Of losses from 0 to `largest`: a proportion of it, on Kish's effective number of rows."""
+        shares = losses.mean(axis=0) / largest
+        rate = float(np.average(shares, weights=weights))
+        rows = self._rate(shares[None])[1] * weights.sum() ** 2 / (len(weights) * weights @ weights)
+        low, high = exact_interval(rate * rows, rows, self.alpha)
+        return Estimate(rate * largest, low * largest, high * largest)
+
+    def ratio(self, hits: FloatArray, first: BoolArray, second: BoolArray) -> Estimate:
+        """The rate of hits in some rows over that in others, as a likelihood ratio is.
+
+        The interval is normal on the log scale (Simel, Samsa and Matchar, 1991). Where that has no
+        width or no end, it is the ratio of the two rates' exact limits.
+        """
+        (top, top_rows), (bottom, bottom_rows) = self._rate(hits, first), self._rate(hits, second)
+        if not (top_rows and bottom_rows) or top == bottom == 0:
+            return UNDEFINED
+        if top == 0 or bottom == 0 or top == bottom == 1:
+            over, under = self.proportion(hits, first), self.proportion(hits, second)
+            with np.errstate(divide="ignore"):
+                return Estimate(*map(float, np.divide(over, [bottom, under.upper, under.lower])))
+        variance = (1 - top) / (top * top_rows) + (1 - bottom) / (bottom * bottom_rows)
+        factor = float(np.exp(self._z * np.sqrt(variance)))
+        return Estimate(top / bottom, top / bottom / factor, top / bottom * factor)
+
+    def auc(self, y: IntArray, log_posterior: FloatArray, strata: IntArray | None) -> Estimate:
+        """DeLong's interval; by Obuchowski (1997) with groups.
+
+        That is too narrow near 1, where it may have no width at all. So a cross-validated AUC, or
+        one without variance, gets Newcombe's (2006) score interval, at least as variable.
+        """
+        area, influence = auc_influence(y, log_posterior, strata)
+        if np.isnan(area):
+            return UNDEFINED
+        variance = self._variance(influence)
+        if variance > 1e-20 and self.inflation == 1:
+            return self._normal(area, variance, 0, 1)
+
+        from scipy import optimize
+
+        units = np.arange(len(y)) if self.groups is None else self.groups
+        sizes = [len(np.unique(units[y == k])) for k in np.unique(y)]
+        modelled = partial(_auc_variance, min(sizes), sum(sizes) - min(sizes))
+        factor = max(self.inflation, variance / modelled(area) if 0 < area < 1 else 0)
+
+        def limit(end: float) -> float:
+            """Where, from the estimate toward an end of the scale, the score test first rejects."""
+            near = area + 1e-9 * (end - area)
+            if abs(end - area) < 1e-6:
+                return end
+            return optimize.brentq(
+                lambda a: (a - area) ** 2 - self._z**2 * factor * modelled(a), near, end
+            )
+
+        return Estimate(area, limit(0.0), limit(1.0))
+
+    def of_influence(self, estimate: float, influence: FloatArray) -> Estimate:
+        """A normal interval, from each row's part in an estimate's deviation from its mean."""
+        return self._normal(estimate, self._variance(influence), -np.inf, np.inf)
+
+    def calibration(self, is_case: BoolArray, odds: FloatArray) -> tuple[Estimate, Estimate]:
+        """Calibration in the large, and the calibration slope (Cox, 1958). Ideally 0 and 1."""
+        if is_case.all() or not is_case.any():
+            return UNDEFINED, UNDEFINED
+        odds, ones = np.clip(odds, -_CERTAIN, _CERTAIN).mean(axis=0), np.ones((len(is_case), 1))
+        cases, others = odds[is_case], odds[~is_case]
+        overlap = cases.min() < others.max() and others.min() < cases.max()
+        slope = self._logistic(is_case, np.c_[ones, odds], None) if overlap else UNDEFINED
+        return self._logistic(is_case, ones, odds), slope
+
+    def _logistic(
+        self, is_case: BoolArray, design: FloatArray, offset: FloatArray | None
+    ) -> Estimate:
+        """The last coefficient of a logistic regression, if that has one."""
+        from statsmodels.genmod.families import Binomial
+        from statsmodels.genmod.generalized_linear_model import GLM
+
+        model = GLM(is_case.astype(float), design, Binomial(), offset=offset)
+        clusters = (
+            {}
+            if self.groups is None
+            else {"cov_type": "cluster", "cov_kwds": {"groups": self.groups}}
+        )
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")  # of separation, which the check below catches
+            fit = model.fit(tol=1e-12, **clusters)
+        value, error = float(fit.params[-1]), float(fit.bse[-1])
+        if not (fit.converged and abs(value) < _CERTAIN and error < _CERTAIN):
+            return UNDEFINED
+        return self._normal(value, error**2 * self.inflation, -np.inf, np.inf)
+
+    def _rate(self, hits: FloatArray, among: BoolArray | None = None) -> tuple[float, float]:
+        """The share of hits, and how many independent rows it is worth.
+
+        With groups this is the design-effect adjustment of Korn and Graubard (1998), kept between
+        the number of groups and the number of rows.
+        """
+        among = np.broadcast_to(True if among is None else among, hits.shape)
+        counted, hit = among.mean(axis=0), np.where(among, hits, 0).mean(axis=0)
+        rows = float(counted.sum())
+        if rows == 0:
+            return np.nan, 0
+        rate = float(hit.sum() / rows)
+        if self.groups is not None:
+            count = len(np.unique(self.groups[counted > 0]))
+            totals = np.bincount(self.groups, hit - rate * counted)
+            variance = totals @ totals / rows**2 * count / max(1, count - 1)
+            effective = rate * (1 - rate) / variance if variance > 1e-20 else count
+            rows = min(rows, max(count, effective))
+        return rate, rows / self.inflation
+
+    def _variance(self, influence: FloatArray) -> float:
+        totals = influence if self.groups is None else np.bincount(self.groups, influence)
+        return float(totals @ totals) * self.inflation
+
+    def _normal(self, value: float, variance: float, least: float, most: float) -> Estimate:
+        half = self._z * float(np.sqrt(variance))
+        return Estimate(value, max(least, value - half), min(most, value + half))
+
+    @property
+    def _z(self) -> float:
+        return float(special.ndtri(1 - self.alpha / 2))
+
+
+def _auc_variance(first: int, second: int, area: float) -> float:
+    """Hanley and McNeil's variance for two classes of these sizes, made symmetric by Newcombe."""
+    overlaps = (1 - area) / (2 - area) + area / (1 + area)
+    return area * (1 - area) * (1 + ((first + second) / 2 - 1) * overlaps) / (first * second)
+
+
+def auc_influence(
+    y: IntArray, log_posterior: FloatArray, strata: IntArray | None = None
+) -> tuple[float, FloatArray]:
+    """Hand and Till's (2001) mean AUC over pairs of classes, and each row's influence on it.
+
+    `log_posterior` has a first axis for repeats. With strata, rows are compared within them only.
+    """
+    strata = np.zeros(len(y), np.intp) if strata is None else strata
+    rows = {k: np.flatnonzero(y == k) for k in np.unique(y)}
+    areas, influence = [], np.zeros(len(y))
+    for repeat in log_posterior:
+        odds = {k: log_odds(repeat, k) for k in rows}
+        for own, other in permutations(rows, 2):
+            both = np.concatenate([rows[own], rows[other]])
+            won, met = placements(odds[own][both], y[both] == own, strata[both])
+            if met.any():
+                areas.append(won.sum() / met.sum())
+                # Each class's variance has the divisor n - 1.
+                sizes = np.bincount(y)[y[both]]
+                unbias = np.sqrt(sizes / np.maximum(1, sizes - 1))
+                influence[both] += unbias * (won - areas[-1] * met) / (met.sum() / 2)
+    return (float(np.mean(areas)), influence / len(areas)) if areas else (np.nan, influence)
