@@ -28,8 +28,9 @@ from hdlssstat.stats.logistic import Logistic
 # Standard deviations of the priors, for scores of unit spread. The class-size term grows with the
 # root of the number of features, so its prior is wide.
 _MULTIPLIER_SD, _SIZE_TERM_SD, _INTERCEPT_SD = 5.0, 30.0, 0.7
-# Scores that predict nothing keep this much weight, so that they still put rows in order.
-_LEAST_MULTIPLIER = 0.01
+# A multiplier cannot be negative, so one that is estimated as zero has a posterior mean of this
+# many standard errors. With few rows, a rule then still outweighs a slight difference in priors.
+_LEAST_MULTIPLIER = 0.8
 _KNEE = 0.1  # in units of the scores' spread
 # Scores that spread less than this share of their size differ by rounding alone.
 _ROUNDING = 1e-9
@@ -146,8 +147,12 @@ def _problem(y: IntArray, known: BoolArray, weights: FloatArray, counts: IntArra
     )
 
 
+def _floor(problem: Logistic) -> float:
+    return _LEAST_MULTIPLIER / float(np.sqrt(problem.weights.sum() + 2))
+
+
 def _with_size_term(problem: Logistic, terms: FloatArray) -> Logistic:
-    sds, floors = np.array([_MULTIPLIER_SD, _SIZE_TERM_SD]), np.array([_LEAST_MULTIPLIER, 0])
+    sds, floors = np.array([_MULTIPLIER_SD, _SIZE_TERM_SD]), np.array([_floor(problem), 0])
     return replace(problem, terms=terms, term_sds=sds, floors=floors)
 
 
@@ -156,7 +161,7 @@ def _with_intercepts(problem: Logistic, scores: FloatArray) -> Logistic:
         problem,
         terms=scores[None],
         term_sds=np.array([_MULTIPLIER_SD]),
-        floors=np.array([_LEAST_MULTIPLIER]),
+        floors=np.array([_floor(problem)]),
         design=np.ones((len(scores), 1)),
         design_sds=np.array([_INTERCEPT_SD]),
     )
