@@ -14,12 +14,14 @@ from hdlssstat.models.lda import LDA, LDAResults
 from hdlssstat.models.mfa import MFA, MFAResults
 from hdlssstat.models.model import Model
 from hdlssstat.models.nsc import ShrunkenCentroids, ShrunkenCentroidsResults
+from hdlssstat.models.panel import PanelResults
 from hdlssstat.models.qda import QDA, QDAResults
 from hdlssstat.models.rank import RankProfile, RankProfileResults
 from hdlssstat.models.registry import fit, load
 from hdlssstat.models.results import Results
 from hdlssstat.readers import read
 from hdlssstat.summary import Summary
+from hdlssstat.summary.formula import Formula
 
 __all__ = [
     "LDA",
@@ -32,9 +34,11 @@ __all__ = [
     "Diagnostics",
     "DistanceDiscriminant",
     "DistanceResults",
+    "Formula",
     "LDAResults",
     "MFAResults",
     "Model",
+    "PanelResults",
     "PermutationTest",
     "QDAResults",
     "RankProfile",

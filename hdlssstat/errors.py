@@ -47,3 +47,7 @@ class HdlssWarning(UserWarning):
 
 class UnlikeRowWarning(HdlssWarning):
     """A new row was given a class, but is unlike all the training rows."""
+
+
+class AbsentFeatureWarning(HdlssWarning):
+    """New data lack features that the model uses, and `missing="impute"` filled them in."""

@@ -27,12 +27,27 @@ class SharedOptions(TypedDict, total=False):
     ]
     costs: Annotated[Any, Option(None, "The cost of missing each class, as in A=1,B=5.", "COSTS")]
     missing: Annotated[
-        Literal["raise", "drop"],
-        Option("raise", "Stop at a missing value (the default), or drop its sample.", "raise|drop"),
+        Literal["raise", "drop", "impute"],
+        Option(
+            "raise",
+            "Stop at a missing value (the default), drop its sample, or fill it in.",
+            "raise|drop|impute",
+        ),
     ]
     preprocess: Annotated[
         Any,
         Option("auto", "Steps redone in every fold, as in log,screen=500; or 'none'.", "STEPS"),
+    ]
+    max_features: Annotated[
+        int | Literal["auto"] | None,
+        Option(None, "Use a panel of at most this many features; 'auto' chooses.", "N|auto"),
+    ]
+    positive: Annotated[Any, Option(None, "The class that the test is for.", "CLASS")]
+    sensitivity: Annotated[
+        float | None, Option(None, "Set a cut-off to find this share of the positives.", "SHARE")
+    ]
+    specificity: Annotated[
+        float | None, Option(None, "Set a cut-off to clear this share of the others.", "SHARE")
     ]
     calibrate: Annotated[
         bool | Literal["auto"],
@@ -43,7 +58,18 @@ class SharedOptions(TypedDict, total=False):
         ),
     ]
     groups: Annotated[
-        Any, Option(None, "Samples that share a value here stay in one fold.", "COLUMN", True)
+        Any,
+        Option(
+            None,
+            "Samples that share a value here stay in one fold; 'none' if all are independent.",
+            "COLUMN",
+            True,
+        ),
+    ]
+    batch: Annotated[Any, Option(None, "The run, plate or site of each sample.", "COLUMN", True)]
+    covariates: Annotated[
+        Any,
+        Option(None, "Columns such as age,stage that are always in the model.", "COLUMNS", True),
     ]
     seed: Annotated[int, Option(0, "Fixes the folds; 0 by default.", "N")]
     n_jobs: Annotated[int, Option(1, "Parallel workers; 1 by default, -1 for every core.", "N")]

@@ -57,7 +57,9 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         def __init__(self, **options: Any) -> None: ...
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, batch: Any = None, covariates: Any = None
+    ) -> Self:
         """Fit the whole procedure.
 
         Parameters
@@ -66,8 +68,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             Samples in rows, features in columns.
         y : array_like
             The class of each row.
-        groups : array_like, optional
-            Rows of one group never straddle an inner split.
+        groups, batch, covariates : array_like, optional
+            As in `hs.Model`. They are matched to the rows by position.
 
         Returns
         -------
@@ -86,8 +88,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         if hasattr(self, "feature_names_in_") and isinstance(X, np.ndarray):
             X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
-        groups = None if groups is None else np.asarray(groups)
-        self.results_: Any = fit(y, X, self._method, groups=groups, **self.get_params(deep=False))
+        by_row = _by_position({"groups": groups, "batch": batch, "covariates": covariates})
+        self.results_: Any = fit(y, X, self._method, **by_row, **self.get_params(deep=False))
         self.classes_ = np.asarray(self.results_.classes).astype(y.dtype)
         return self
 
@@ -115,7 +117,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         (20,)
         """
         rows = self._checked(X)
-        calls = self.results_.predict(rows, **about).to_numpy()
+        calls = self.results_.predict(rows, **_by_position(about)).to_numpy()
         return calls if pd.isna(calls).any() else calls.astype(self.classes_.dtype)
 
     def predict_proba(self, X: Any, **about: Any) -> FloatArray:
@@ -142,7 +144,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         (20, 4)
         """
         rows = self._checked(X)
-        return self.results_.predict_proba(rows, **about).to_numpy(copy=True)
+        return self.results_.predict_proba(rows, **_by_position(about)).to_numpy(copy=True)
 
     @property
     def _accepted(self) -> dict[str, Any]:
@@ -308,6 +310,14 @@ class MFAClassifier(_Transformer, method="mfa"):
     >>> from hdlssstat.sklearn import MFAClassifier
     >>> fitted = MFAClassifier(priors="equal").fit(khan.exog, khan.endog)
     """
+
+
+def _by_position(options: dict[str, Any]) -> dict[str, Any]:
+    """scikit-learn has dropped the rows' names, so these options must lose theirs too."""
+    return {
+        name: value.reset_index(drop=True) if isinstance(value, pd.Series | pd.DataFrame) else value
+        for name, value in options.items()
+    }
 
 
 def _fingerprints(x: Matrix) -> list[bytes]:

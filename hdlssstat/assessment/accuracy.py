@@ -4,12 +4,20 @@ from __future__ import annotations
 
 from functools import cached_property
 
+import numpy as np
+import pandas as pd
+from scipy import special
+
 from hdlssstat.assessment.outcomes import Outcomes
-from hdlssstat.inputs.arguments import number
-from hdlssstat.numerics.arrays import FloatArray
-from hdlssstat.stats.intervals import Estimate, Intervals, cv_inflation
+from hdlssstat.errors import UndefinedError
+from hdlssstat.inputs.arguments import number, probability
+from hdlssstat.numerics.arrays import BoolArray, FloatArray
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.stats.intervals import Estimate, Intervals, auc_influence, cv_inflation
+from hdlssstat.stats.metrics import log_odds, roc_points
 
 LEVEL = 0.05
+_ROWS_PER_RISK, _MOST_RISKS = 15, 10
 
 
 class Accuracy(Outcomes):
@@ -44,12 +52,169 @@ class Accuracy(Outcomes):
 
     @property
     def auc(self) -> float:
-        """The area under the ROC curve; for several classes, Hand and Till's mean over pairs."""
+        """The area under the ROC curve; for several classes, Hand and Till's mean over pairs.
+
+        With batches, rows are compared only with others of their batch.
+        """
         return self._auc.estimate
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """Measures of accuracy, each with its `estimate` and the `lower` and `upper` 95% limits.
+
+        There are always `error` and `auc`. With two classes, or a `positive` one against the rest,
+        `sensitivity`, `specificity`, `ppv`, `npv`, `lr_positive`, `lr_negative`,
+        `calibration_in_the_large` and `calibration_slope` follow. Of two classes, the second is
+        positive unless `positive` says otherwise.
+        """
+        return self._metrics.copy()
+
+    def at_prevalence(self, prevalence: float) -> pd.DataFrame:
+        """The metrics, with the predictive values that hold where the disease is this common.
+
+        Parameters
+        ----------
+        prevalence : float
+            The share of positives among those who would be tested.
+
+        Returns
+        -------
+        DataFrame
+            As `metrics`. `ppv` and `npv` follow from the likelihood ratios by Bayes' rule.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank", positive="EWS")
+        >>> round(float(res.error_estimate.at_prevalence(0.1).loc["npv", "upper"]))
+        1
+        """
+        self._require_positive()
+        odds, table = special.logit(probability("prevalence", prevalence)), self.metrics
+        with np.errstate(divide="ignore"):
+            table.loc["ppv"] = special.expit(odds + np.log(table.loc["lr_positive"]))
+            negative = special.expit(-odds - np.log(table.loc["lr_negative"]))
+        table.loc["npv"] = negative[["estimate", "upper", "lower"]].to_numpy()
+        return table
+
+    @property
+    def roc(self) -> pd.DataFrame:
+        """The sensitivity and specificity of calling positive from each `threshold` upward.
+
+        With several classes and no `positive` one, each class has its rows, against the rest.
+        """
+        present = [k for k in np.unique(self.y) if (self.y != k).any()]
+        wanted = present if self._positive is None else [self._positive]
+        if not present or not set(wanted) <= set(present):
+            raise UndefinedError("An ROC curve needs both positive rows and others.")
+        tables = []
+        for k in wanted:
+            odds = log_odds(self._log_posterior, k)
+            false, true = roc_points(self._all_y == k, odds)
+            thresholds = np.r_[np.inf, special.expit(np.unique(odds)[::-1])]
+            table = {"threshold": thresholds, "sensitivity": true, "specificity": 1 - false}
+            tables.append(pd.DataFrame(table))
+        if self._positive is not None:
+            return tables[0]
+        return pd.concat(tables, keys=self.labels.classes[wanted], names=["class", None])
+
+    @property
+    def net_benefit(self) -> pd.DataFrame:
+        """Vickers and Elkin's (2006) decision curve: true positives, less false ones at the odds
+        of the `threshold` risk, for each row; beside treating all and treating none.
+        """
+        is_case, thresholds = self._all_y == self._require_positive(), np.arange(1, 100) / 100
+        treated = self._risks >= thresholds[:, None]
+        worth = np.where(is_case, 1, -(thresholds / (1 - thresholds))[:, None])
+        table = {
+            "model": (treated * worth).mean(axis=1),
+            "treat_all": worth.mean(axis=1),
+            "treat_none": 0.0,
+        }
+        return pd.DataFrame(table, pd.Index(thresholds, name="threshold"))
+
+    @property
+    def risk_calibration(self) -> pd.DataFrame:
+        """The `observed` share of positives against the mean `predicted` risk, in equal groups."""
+        is_case = self.y == self._require_positive()
+        risks = self._risks.reshape(self.repeats, -1).mean(axis=0)
+        count = int(np.clip(self.nobs // _ROWS_PER_RISK, 2, _MOST_RISKS))
+        group = np.quantile(risks, np.arange(1, count) / count).searchsorted(risks)
+        rows = [
+            (own.sum(), risks[own].mean(), *self._intervals().proportion(is_case[None], own))
+            for own in (group == place for place in np.unique(group))
+        ]
+        return pd.DataFrame(rows, columns=["rows", "predicted", "observed", "lower", "upper"])
+
+    @cached_property
+    def _metrics(self) -> pd.DataFrame:
+        intervals, positive = self._intervals(), self._positive
+        rows = {"error": intervals.proportion(self._errors), "auc": self._auc}
+        if positive is not None:
+            case, called = self.y == positive, self.prediction.called == positive
+            odds = log_odds(self.prediction.log_posterior, positive)
+            if len(self.labels.classes) > 2:
+                against_rest = -np.logaddexp(0, np.stack([odds, -odds], axis=-1))
+                rows["auc"] = intervals.auc(case.astype(np.intp), against_rest, self.batch)
+            rows |= {
+                "sensitivity": intervals.proportion(called, case),
+                "specificity": intervals.proportion(~called, ~case),
+                "ppv": intervals.proportion(called & case, called),
+                "npv": intervals.proportion(~called & ~case, ~called),
+                "lr_positive": intervals.ratio(called, case, ~case),
+                "lr_negative": intervals.ratio(~called, case, ~case),
+            }
+            large, slope = intervals.calibration(case, odds)
+            rows |= {"calibration_in_the_large": large, "calibration_slope": slope}
+        return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="metric"))
+
+    @property
+    def _positive(self) -> int | None:
+        return 1 if self.positive is None and len(self.labels.classes) == 2 else self.positive
+
+    def _require_positive(self) -> int:
+        if self._positive is None:
+            raise UndefinedError(
+                "With more than two classes this needs a `positive` one. Fit with it."
+            )
+        return self._positive
+
+    @property
+    def _risks(self) -> FloatArray:
+        return np.exp(self._log_posterior[:, self._require_positive()])
+
+    @property
+    def by_batch(self) -> pd.DataFrame:
+        """Performance within each batch; and, for held-out rows, with the batch left out whole."""
+        if self.batch is None or self.batches is None:
+            raise UndefinedError("No batches were given. Pass `batch`.")
+        rows = {}
+        for place in np.unique(self.batch):
+            own = self.batch == place
+            found = {"rows": int(own.sum()), **self._within(self.prediction, own)}
+            if self.transfer is not None:
+                left_out = self._within(Prediction.stacked([self.transfer]), own)
+                found |= {f"left_out_{name}": value for name, value in left_out.items()}
+            rows[self.batches[place]] = found
+        return pd.DataFrame.from_dict(rows, "index").rename_axis("batch")
+
+    def _within(self, prediction: Prediction, rows: BoolArray) -> dict[str, float]:
+        y, prediction = self.y[rows], prediction.take(rows)
+        missed = prediction.losses(y).mean(axis=0)
+        return {
+            "error": float(missed.mean()),
+            "balanced_error": float(np.mean([missed[y == k].mean() for k in np.unique(y)])),
+            "auc": auc_influence(y, prediction.log_posterior)[0],
+        }
+
+    @property
+    def _log_loss(self) -> Estimate:
+        return self._intervals().mean(self._row_log_losses, least=0)
 
     @cached_property
     def _auc(self) -> Estimate:
-        return self._intervals().auc(self.y, self.prediction.log_posterior, None)
+        return self._intervals().auc(self.y, self.prediction.log_posterior, self.batch)
 
     @property
     def _errors(self) -> FloatArray:

@@ -11,6 +11,7 @@ from hdlssstat.assessment.accuracy import Accuracy
 from hdlssstat.inputs.naming import counted
 from hdlssstat.records import record
 from hdlssstat.stats.intervals import Estimate
+from hdlssstat.stats.metrics import log_odds, roc_band
 from hdlssstat.summary import Block, Summary, cell
 
 if TYPE_CHECKING:
@@ -18,6 +19,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_COLUMNS, _MOST_ROWS = 8, 15
+METRIC_TITLES = {
+    "error": "Error rate",
+    "auc": "AUC",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "Positive predictive value",
+    "npv": "Negative predictive value",
+    "lr_positive": "Positive likelihood ratio",
+    "lr_negative": "Negative likelihood ratio",
+    "calibration_in_the_large": "Calibration in the large",
+    "calibration_slope": "Calibration slope",
+}
 
 
 @record("assessment")
@@ -34,8 +47,9 @@ class Assessment(Accuracy):
         How the predictions were made, such as "leave-one-out".
     fold : ndarray or None
         For each repeat and row, the fold that held the row out, counted from 1.
-    n_dropped, n_unlike : int
-        Of a test set: the rows left out for missing values, and those unlike the training rows.
+    n_dropped, n_unlike, n_seen : int
+        Of a test set: the rows that were left out for missing values, that are unlike the training
+        rows, and that were themselves training rows.
 
     Examples
     --------
@@ -66,7 +80,12 @@ class Assessment(Accuracy):
         return Summary("Classifier assessment", blocks, tuple(self._notes()))
 
     def _notes(self) -> list[str]:
-        notes = []
+        notes = list(self.remarks)
+        if self.n_seen:
+            notes.append(
+                f"{self.n_seen:,} of the {self.nobs:,} rows were training rows, so this is "
+                "no independent test, and it flatters the model. Leave them out."
+            )
         if self.n_dropped:
             notes.append(f"Left out for missing values: {counted(self.n_dropped, 'row')}.")
         if self.n_unlike:
@@ -84,7 +103,7 @@ class Assessment(Accuracy):
             ("Balanced error", self.balanced_error),
         ]
         right = [
-            ("AUC", self.auc),
+            ("AUC" if self.batch is None else "AUC within batches", self.auc),
             ("95% interval of AUC", span_text(self._auc)),
             ("Brier score", f"{self.brier:.3f}"),
             ("Log loss", f"{self.log_loss + 0.0:.3f}"),
@@ -92,7 +111,11 @@ class Assessment(Accuracy):
         ]
         if self.costs is not None:
             left.append(("Mean cost", self.mean_cost))
-        blocks = Block.from_pairs(title, left, right), self._confusion_block()
+        blocks = [Block.from_pairs(title, left, right), self._confusion_block()]
+        if self.positive is not None:
+            blocks.append(self._diagnostic_block(self.positive))
+        if self.batch is not None:
+            blocks.append(self._batch_block())
         return tuple(block.in_role("performance") for block in blocks)
 
     def plot_confusion(self, ax: Axes | None = None) -> Figure:
@@ -119,7 +142,7 @@ class Assessment(Accuracy):
         return performance.confusion(self._counts, self.labels.texts, self.scheme, ax)
 
     def plot_roc(self, ax: Axes | None = None) -> Figure:
-        """The ROC curve; with several classes, each against the rest.
+        """The ROC curve, with its band and the calls made; or each class against the rest.
 
         Parameters
         ----------
@@ -137,13 +160,43 @@ class Assessment(Accuracy):
         >>> res = hs.fit(khan.endog, khan.exog, "rank")
         >>> figure = res.loo().plot_roc()
         """
-        from hdlssstat.plots import performance
+        from hdlssstat.plots import diagnostic, performance
 
-        names = self.labels.texts
-        return performance.roc(self._all_y, self._log_posterior, names, self.scheme, ax)
+        names, positive = self.labels.texts, self._positive
+        if positive is None:
+            return performance.roc(self._all_y, self._log_posterior, names, self.scheme, ax)
+        curve, units = self.roc, np.arange(self.nobs) if self.groups is None else self.groups
+        odds, units = log_odds(self._log_posterior, positive), np.tile(units, self.repeats)
+        band = roc_band(self._all_y == positive, odds, units, self._intervals().inflation)
+        return diagnostic.roc(
+            curve, band, self._metrics, f"ROC for {names[positive]}: {self.scheme}", ax
+        )
+
+    def plot_net_benefit(self, ax: Axes | None = None) -> Figure:
+        """The decision curve, for two classes or a `positive` one.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank", positive="EWS")
+        >>> figure = res.loo().plot_net_benefit()
+        """
+        from hdlssstat.plots import diagnostic
+
+        return diagnostic.net_benefit(self.net_benefit, f"Net benefit: {self.scheme}", ax)
 
     def plot_calibration(self, ax: Axes | None = None) -> Figure:
-        """How often the most probable class is right, against its posterior.
+        """Observed against predicted risk; with several classes, of the most probable being right.
 
         Parameters
         ----------
@@ -161,8 +214,11 @@ class Assessment(Accuracy):
         >>> res = hs.fit(khan.endog, khan.exog, "rank")
         >>> figure = res.loo().plot_calibration()
         """
-        from hdlssstat.plots import performance
+        from hdlssstat.plots import diagnostic, performance
 
+        if self._positive is not None:
+            title = f"Risk of {self.labels.texts[self._positive]}: {self.scheme}"
+            return diagnostic.risks(self.risk_calibration, self._risks, title, ax)
         posterior = np.exp(self._log_posterior)
         return performance.calibration(self._all_y, posterior, self.scheme, ax)
 
@@ -193,11 +249,34 @@ class Assessment(Accuracy):
 
     def __repr__(self) -> str:
         low, high = self.conf_int()
-        dropped = f"; {self.n_dropped:,} left out for missing values" if self.n_dropped else ""
+        counts = (
+            (self.n_dropped, "left out for missing values"),
+            (self.n_seen, "were training rows"),
+        )
+        dropped = "".join(f"; {count:,} {why}" for count, why in counts if count)
         return (
             f"<Assessment, {self.scheme}: error {self.error_rate:.3f} on {self.nobs:,} rows "
             f"(95% interval {low:.3f} to {high:.3f}){dropped}>"
         )
+
+    def _diagnostic_block(self, positive: int) -> Block:
+        rows = tuple(
+            (METRIC_TITLES[name], cell(found[0]), span_text(Estimate(*found)))
+            for name, *found in self._metrics.drop("error").itertuples()
+        )
+        title = f"As a test for {self.labels.texts[positive]}"
+        return Block(title, ("", "Estimate", "95% interval"), rows)
+
+    def _batch_block(self) -> Block:
+        titles = {"rows": "Rows", "error": "Error", "auc": "AUC"}
+        titles |= {"left_out_error": "Error, left out", "left_out_auc": "AUC, left out"}
+        table = self.by_batch.filter(titles).rename(columns=titles).rename_axis(None)
+        title = "Within each batch"
+        if self.transfer is not None:
+            title += ", and with the batch left out whole"
+        if len(table) > _MOST_ROWS:
+            title += f" (first {_MOST_ROWS} of {len(table)})"
+        return Block.from_frame(title, table[:_MOST_ROWS])
 
     def _confusion_block(self) -> Block:
         names = self.labels.texts

@@ -10,12 +10,18 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.stats.intervals import Estimate, auc_influence
 from hdlssstat.stats.testing import holm, mcnemar
 from hdlssstat.summary import Block, Summary, cell, p_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+_COLUMNS = [
+    *("error", "lower", "upper", "balanced_error", "auc", "brier", "log_loss"),
+    *("auc_lower", "auc_upper", "log_loss_lower", "log_loss_upper"),
+]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,12 +51,16 @@ class Comparison:
     def table(self) -> pd.DataFrame:
         """A row for each method, least error or cost first, with intervals and other metrics."""
         rows = {
-            name: [one.error_rate, *one.conf_int(), one.balanced_error]
-            + ([np.nan] * 3 if name in self.calls_only else [one.auc, one.brier, one.log_loss])
+            name: {
+                **dict(
+                    zip(("error", "lower", "upper"), (one.error_rate, *one.conf_int()), strict=True)
+                ),
+                "balanced_error": one.balanced_error,
+                **({} if name in self.calls_only else _score_measures(one)),
+            }
             for name, one in self.assessments.items()
         }
-        columns = ["error", "lower", "upper", "balanced_error", "auc", "brier", "log_loss"]
-        table = pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("method")
+        table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="method"), _COLUMNS)
         if self._has_costs:
             table["mean_cost"] = [one.mean_cost for one in self.assessments.values()]
         return table.sort_values("mean_cost" if self._has_costs else "error", kind="stable")
@@ -72,6 +82,23 @@ class Comparison:
         table = pd.DataFrame(wins, index, ["first_better", "second_better"], dtype=np.intp)
         pvalues = np.array([mcnemar(*counts) for counts in table.to_numpy()])
         return table.assign(pvalue=pvalues, adjusted=holm(pvalues))
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """For each pair that gives probabilities, the first's AUC and log loss less the second's.
+
+        The intervals are paired, as both were scored on the same rows.
+        """
+        names = [name for name in self.table.index if name not in self.calls_only]
+        rows = {
+            (first, second, measure): estimate
+            for first, second in combinations(names, 2)
+            for measure, estimate in _differences(
+                self.assessments[first], self.assessments[second]
+            ).items()
+        }
+        index = pd.MultiIndex.from_tuples(list(rows), names=["first", "second", "measure"])
+        return pd.DataFrame(list(rows.values()), index, ["difference", "lower", "upper"])
 
     def summary(self) -> Summary:
         """The table, and each method's paired test against the first.
@@ -158,3 +185,34 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         return self.summary().as_html()
+
+
+def added_value(alone: Assessment, combined: Assessment) -> pd.DataFrame:
+    """What the features add to the covariates, on the same folds."""
+    rows = {
+        measure: (getattr(alone, measure), getattr(combined, measure), *difference)
+        for measure, difference in _differences(combined, alone).items()
+    }
+    columns = ["covariates_alone", "with_features", "difference", "lower", "upper"]
+    return pd.DataFrame.from_dict(rows, "index", columns=columns)
+
+
+def _score_measures(one: Assessment) -> dict[str, float]:
+    measures = {"brier": one.brier}
+    for name, (estimate, lower, upper) in (("auc", one._auc), ("log_loss", one._log_loss)):
+        measures |= {name: estimate, f"{name}_lower": lower, f"{name}_upper": upper}
+    return measures
+
+
+def _differences(first: Assessment, second: Assessment) -> dict[str, Estimate]:
+    intervals = max(first._intervals(), second._intervals(), key=lambda each: each.inflation)
+    (area, own), (other_area, other) = (
+        auc_influence(one.y, one.prediction.log_posterior, one.batch) for one in (first, second)
+    )
+    # A row whose class no fit had costs every procedure an infinite loss.
+    with np.errstate(invalid="ignore"):
+        gaps = first._row_log_losses - second._row_log_losses
+    return {
+        "auc": intervals.of_influence(area - other_area, own - other),
+        "log_loss": intervals.mean(np.where(np.isnan(gaps), 0, gaps)),
+    }

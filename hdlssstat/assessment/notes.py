@@ -6,11 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlssstat.assessment.assessment import span_text
 from hdlssstat.inputs.design import Design
-from hdlssstat.inputs.naming import counted, listing
+from hdlssstat.inputs.naming import counted, label_text, listing
+from hdlssstat.preprocess.impute import Imputation
 from hdlssstat.procedure.sample import Sample, Transform
-from hdlssstat.summary import Block
+from hdlssstat.stats.intervals import Estimate
+from hdlssstat.summary import Block, cell
 from hdlssstat.version import __version__
+
+_MOST_COVARIATES, _MOST_CLASSES = 15, 6
 
 
 def data_block(design: Design, settings: list[tuple[str, Any]]) -> Block:
@@ -23,17 +28,44 @@ def data_block(design: Design, settings: list[tuple[str, Any]]) -> Block:
         ("Classes", len(design.counts)),
         ("Priors", ("equal" if equal else "given") if design.priors_given else "proportional"),
     ]
+    if design.batches is not None:
+        data.insert(2, ("Batches", len(design.batches)))
     if design.n_groups is not None:
         data.insert(2, ("Groups", design.n_groups))
     return Block.from_pairs("", data, [*settings, ("Seed", str(design.seed))]).in_role("settings")
 
 
-def step_notes(transforms: Sequence[Transform]) -> list[str]:
+def step_notes(transforms: Sequence[Transform], names: pd.Index) -> list[str]:
     """What was done to the features before the method saw them."""
     if not transforms:
         return []
     clauses = "; then ".join(transform.describe() for transform in transforms)
-    return [f"Preprocessing {clauses}. It was redone inside every fold."]
+    notes = [f"Preprocessing {clauses}. It was redone inside every fold."]
+    if len(empty := _unobserved(transforms, names)):
+        notes.append(f"Left out for having no observed value: {listing(empty)}.")
+    return notes
+
+
+def covariate_blocks(added: pd.DataFrame, effects: pd.DataFrame, against: str) -> list[Block]:
+    rows = tuple(
+        (
+            title,
+            *map(cell, added.loc[measure].iloc[:3]),
+            span_text(Estimate(*added.loc[measure].iloc[2:])),
+        )
+        for measure, title in (("auc", "AUC"), ("log_loss", "Log loss"))
+    )
+    header = ("", "Covariates alone", "With features", "Difference", "95% interval")
+    shown = effects.iloc[:_MOST_COVARIATES, :_MOST_CLASSES].rename(columns=label_text)
+    return [
+        Block("What the features add to the covariates", header, rows, role="performance"),
+        Block.from_frame(f"Covariates: log odds against {against}, for one unit", shown),
+    ]
+
+
+def _unobserved(transforms: Sequence[Transform], names: pd.Index) -> pd.Index:
+    imputation = next((each for each in transforms if isinstance(each, Imputation)), None)
+    return names[:0] if imputation is None else names[~imputation.observed]
 
 
 def method_note(is_tuned: bool, is_calibrated: bool) -> str:
@@ -54,7 +86,9 @@ def release_notes(written_by: str | None) -> list[str]:
     ]
 
 
-def data_notes(design: Design, sample: Sample, names: pd.Index) -> list[str]:
+def data_notes(
+    design: Design, sample: Sample, names: pd.Index, transforms: Sequence[Transform]
+) -> list[str]:
     """What a reader should know about the data before trusting the numbers."""
     notes = []
     if design.priors_given and np.ptp(design.prior) > 0:
@@ -65,6 +99,7 @@ def data_notes(design: Design, sample: Sample, names: pd.Index) -> list[str]:
     if design.n_dropped:
         notes.append(f"Left out for missing values: {counted(design.n_dropped, 'row')}.")
     constant = names[~sample.moments.varying]
+    constant = constant[~constant.isin(_unobserved(transforms, design.features.index))]
     if len(constant):
         notes.append(
             f"{counted(len(constant), 'feature is', 'features are')} constant, and cannot tell "

@@ -28,6 +28,12 @@ class Outcomes:
     fold: IntArray | None = None  # (repeats, rows), counted from 1; None if none was held out
     n_dropped: int = 0
     n_unlike: int = 0
+    n_seen: int = 0
+    positive: int | None = None
+    batches: pd.Index | None = None
+    batch: IntArray | None = None  # each row's place among `batches`
+    transfer: Prediction | None = None  # of each batch, when it was left out whole
+    remarks: tuple[str, ...] = ()
 
     @property
     def nobs(self) -> int:
@@ -119,7 +125,11 @@ class Outcomes:
     @property
     def log_loss(self) -> float:
         """The mean of minus the log posterior of the true class. It is not clipped."""
-        return float(-np.take_along_axis(self._log_posterior, self._all_y[:, None], 1).mean())
+        return float(self._row_log_losses.mean())
+
+    @property
+    def _row_log_losses(self) -> FloatArray:
+        return -self.prediction.log_posterior[:, np.arange(self.nobs), self.y].mean(axis=0)
 
     @property
     def calibration_error(self) -> float:

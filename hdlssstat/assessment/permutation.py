@@ -97,6 +97,5 @@ def _loss(
         if not priors_given:
             # Groups of unequal size change the class proportions as they trade labels.
             sample = replace(sample, prior=sample.counts / len(sample))
-    prepared = sample.prepared(procedure.steps)
-    prediction = procedure.cross_predict(prepared, stratified_folds(sample, folds))
+    prediction = procedure.cross_predict(sample, stratified_folds(sample, folds))
     return float(prediction.losses(sample.y, sample.costs).mean())

@@ -9,11 +9,13 @@ import numpy as np
 from scipy import special
 
 from hdlssstat.errors import DataError
-from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.numerics.moments import cell_moments
+from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
+from hdlssstat.numerics.moments import ClassMoments, cell_means, class_moments
+from hdlssstat.numerics.residuals import Residuals
 from hdlssstat.procedure.folds import stratified_folds
-from hdlssstat.procedure.sample import Sample
+from hdlssstat.procedure.sample import Sample, transformed
 from hdlssstat.procedure.workers import run_each
+from hdlssstat.stats.association import class_mixes
 from hdlssstat.stats.testing import q_values
 
 # Each split gives two halves.
@@ -43,13 +45,41 @@ def feature_q_values(sample: Sample) -> FloatArray:
     has in a class count as one.
     """
     raw = sample.unprepared
-    widths = _raw_columns_by_step(sample)[1:]
+    widths = _raw_columns_by_step(sample)[1 + len(raw.transforms) :]
     keep_all = takewhile(lambda kept: kept is not None and len(kept) == raw.n_features, widths)
     n_steps = len(list(keep_all))
     before = sample if n_steps == len(sample.steps) else raw.prepared(sample.steps[:n_steps])
-    moments = before.moments if raw.groups is None else cell_moments(before.x, raw.y, raw.groups)
-    pvalues = special.fdtrc(sample.n_classes - 1, moments.residual_df, moments.f_statistic)
-    return q_values(pvalues)
+    # The test must see the batches as centred, without the class effect that training gives back.
+    if raw.rows.batch is not None:
+        within = before.transforms[len(raw.transforms) :]
+        before = before.with_features(transformed(raw.rows, within).x)
+    x, y, batch = before.x, raw.y, raw.rows.batch
+    if raw.groups is not None:
+        x, first = cell_means(x, y, raw.groups)
+        y, batch = y[first], None if batch is None else batch[first]
+    moments = before.moments if raw.groups is None else class_moments(x, y, raw.n_classes)
+    if batch is None:
+        return q_values(special.fdtrc(raw.n_classes - 1, moments.residual_df, moments.f_statistic))
+    return q_values(_within_batches(moments, class_mixes(y, batch, raw.n_classes)))
+
+
+def _within_batches(moments: ClassMoments, mixes: IntArray) -> FloatArray:
+    """The p-values of class after batch, for features that are centred within batches."""
+    mixes = mixes[mixes.any(axis=1)]
+    information = np.diag(moments.counts) - mixes.T @ (mixes / mixes.sum(axis=1, keepdims=True))
+    sums, total = moments.counts[:, None] * moments.shifts, moments.within + moments.between
+    explained = (sums * (np.linalg.pinv(information, rcond=1e-9) @ sums)).sum(axis=0)
+    between, within = len(sums) - 1, moments.residual_df - len(mixes) + 1
+    share = np.where(moments.varying, np.minimum(explained * reciprocal(total), 1), np.nan)
+    return special.betaincc(between / 2, within / 2, share)
+
+
+def correlations(sample: Sample, columns: IntArray) -> FloatArray:
+    """Of some features with every feature: (columns, features)."""
+    moments, ones = sample.moments, np.ones(len(sample))
+    unit = reciprocal(np.sqrt(moments.within + moments.between) * moments.varying)
+    own = (sample.x.dense(columns) - moments.centre[columns]) * unit[columns]
+    return Residuals(sample.x, 0 * sample.y, moments.centre[None], ones, unit).combine(own.T)
 
 
 def _raw_columns_by_step(sample: Sample) -> list[IntArray | None]:

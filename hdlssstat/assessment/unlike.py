@@ -1,12 +1,10 @@
 """Saying in words how new rows are unlike the training rows, and refusing a table that all are."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
-from hdlssstat.errors import ShiftError, UnlikeRowWarning
-from hdlssstat.inputs.naming import counted, quoted
+from hdlssstat.errors import AbsentFeatureWarning, HdlssWarning, ShiftError, UnlikeRowWarning
+from hdlssstat.inputs.naming import counted, listing, quoted
 from hdlssstat.stats.shift import SUMMARIES, Departures
 
 _WORDS = {
@@ -39,16 +37,31 @@ def refuse_another_scale(departures: Departures) -> None:
         )
 
 
-def warn_of_unlike_rows(found: np.ndarray, names: pd.Index) -> None:
+def row_warnings(found: np.ndarray, names: pd.Index) -> list[HdlssWarning]:
     rows = np.flatnonzero(found != "")
     if len(rows) == 0:
-        return
+        return []
     named = "; ".join(f"in row {quoted(names[row])}, {found[row]}" for row in rows[:_MOST_NAMED])
     message = (
         f"{counted(len(rows), 'row is', 'rows are')} unlike the training rows, and may be called "
         f"wrongly however sure the posterior: {named}. Check the values; `unlike` lists every row."
     )
-    warnings.warn(message, UnlikeRowWarning, stacklevel=3)  # the line that called the model
+    return [UnlikeRowWarning(message)]
+
+
+def absence_warning(features: pd.Index, share: float) -> HdlssWarning:
+    return AbsentFeatureWarning(
+        f"The new data lack {counted(len(features), 'feature')} "
+        f"({listing(features, _MOST_NAMED)}), with {share:.1%} of the rule's weight. Training "
+        "medians stand in for them."
+    )
+
+
+def batch_warning() -> HdlssWarning:
+    return HdlssWarning(
+        "The model was fitted with batches, and these rows were given none, so they are scored as "
+        "an average batch. Pass `batch` to correct them."
+    )
 
 
 def _describe(beyond: np.ndarray) -> str:

@@ -14,8 +14,11 @@ class Verdict(NamedTuple):
     notes: list[str]
 
 
-def verdict(estimate: Assessment, prior: FloatArray) -> Verdict:
-    """The calls are judged by their expected cost under the priors, and the scores by their AUC."""
+def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -> Verdict:
+    """The calls are judged by their expected cost under the priors, and the scores by their AUC.
+
+    A cut-off does not aim at few errors, and is not judged by them.
+    """
     names, y = estimate.labels.texts, estimate.y
     costs = 1 - np.eye(len(names)) if estimate.costs is None else estimate.costs
     counts = np.bincount(y, minlength=len(names))
@@ -28,21 +31,29 @@ def verdict(estimate: Assessment, prior: FloatArray) -> Verdict:
 
     notes, beats_guessing = [], risk.upper < guesses.min()
     separates = estimate._auc.lower > 0.5
-    if separates and not beats_guessing:
+    if estimate.batch is not None and not separates:
+        beats_guessing = False
+        notes.append(
+            "Nothing is shown to separate the classes within batches, where the AUC is "
+            f"{interval_text(estimate._auc)}. These data do not show that the classifier is better "
+            "than guessing."
+        )
+    elif separates and not (beats_guessing or has_cutoff):
         notes.append(
             f"The scores separate the classes: the AUC is {interval_text(estimate._auc)}. The "
             f"calls, with {measure} {interval_text(risk)}, are not yet shown to beat {rival}."
         )
-    elif not beats_guessing:
+    elif not (beats_guessing or separates):
         notes.append(
             f"These data do not show that the classifier is better than {rival}: the intervals of "
             f"its {measure} and of its AUC both reach chance."
         )
     never = np.setdiff1d(np.flatnonzero(counts > 1), estimate.prediction.called)
-    if len(never):
+    if len(never) and not has_cutoff:
         notes.append(
             f"No held-out row was called {listing(np.array(names)[never])}. If missing that class "
-            'matters, pass priors="equal", or give it a higher cost in `costs`.'
+            'matters, pass priors="equal", a higher cost for it in `costs`, or `positive` with '
+            "`sensitivity`."
         )
     return Verdict(bool(beats_guessing or separates), notes)
 

@@ -1,7 +1,6 @@
 """The commands. Their docstrings are their help."""
 
 import sys
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +12,7 @@ from hdlssstat.cli.messages import tell, with_flags
 from hdlssstat.cli.options import (
     AllowShift,
     AsJson,
+    Batch,
     Fitting,
     Labels,
     Layout,
@@ -21,8 +21,8 @@ from hdlssstat.cli.options import (
     option,
     with_option_sets,
 )
-from hdlssstat.cli.paths import check_outputs, protect
-from hdlssstat.errors import ModelFileError, OptionError, UnlikeRowWarning
+from hdlssstat.cli.paths import check_outputs, check_report, protect
+from hdlssstat.errors import OptionError
 
 _METHODS = "auto, rank, nsc, lda, qda, distance or mfa"
 _FORMATS = "CSV, TSV, Excel, Parquet, RDS, RData, GCT, GEO series matrix, h5ad or SAS transport."
@@ -34,6 +34,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 Data = Annotated[Path, typer.Argument(metavar="DATA", help=_FORMATS)]
+Saved = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from fit --save.")]
+Missing = Annotated[
+    str | None,
+    option("raise|drop", "Stop at a missing value, or make no call. By default as in fit."),
+]
+Report = Annotated[Path | None, option("FILE", "Write a report: .html or .pdf.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -70,7 +76,7 @@ def fit(
         option("NAME=VALUE", "An option of the method. Repeat for more.", "--option"),
     ] = None,
     save: Annotated[Path | None, option("MODEL", "Save the model, for predict.")] = None,
-    report: Annotated[Path | None, option("FILE", "Write a report: .html or .pdf.")] = None,
+    report: Report = None,
     as_json: AsJson = False,
     fitting: Fitting,
     layout: Layout,
@@ -86,8 +92,7 @@ def fit(
       hdlssstat fit train.gct --label train.cls --method nsc --option threshold=4.34
     """
     check_outputs([save, report], [data, *labels.files])
-    if report is not None and report.suffix.lower() not in (".html", ".pdf"):
-        raise OptionError(f"--report must end in .html or .pdf, and {report} does not.")
+    check_report(report)
 
     from hdlssstat.cli import output
     from hdlssstat.models.registry import split_options
@@ -118,15 +123,16 @@ def fit(
 @with_option_sets
 def predict(
     *,
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from fit --save.")],
+    model: Saved,
     data: Data,
     out: Annotated[Path | None, option("FILE", "Write here, not to standard output.")] = None,
     min_gap: Annotated[
         float, option("GAP", "Make no call if the two largest posteriors are closer than this.")
     ] = 0,
-    missing: Annotated[
-        str | None,
-        option("raise|drop", "Stop at a missing value, or make no call. By default as in fit."),
+    missing: Missing = None,
+    batch: Batch = None,
+    sample_sheet: Annotated[
+        Path | None, option("FILE", "A table with the batch or covariates, joined by sample id.")
     ] = None,
     allow_shift: AllowShift = False,
     as_json: AsJson = False,
@@ -141,43 +147,16 @@ def predict(
     Example:
       hdlssstat predict model.hdlss new.csv --out calls.csv
     """
-    check_outputs([out], [model, data])
+    labels = Labels(sample_sheet=sample_sheet, batch=batch)
+    check_outputs([out], [model, data, *labels.files])
 
     from hdlssstat.atomic import atomic_write
-    from hdlssstat.cli import output
-    from hdlssstat.inputs.arguments import choice
-    from hdlssstat.inputs.naming import counted
+    from hdlssstat.cli import applying, output
 
     protect(out, "predictions", output.holds_predictions)
-    results = hs.load(model)
-    if missing is not None:
-        missing = choice("missing", missing, ("raise", "drop"))
-        results.design = replace(results.design, missing=missing)
-    features = results.design.features
-    if features.terms and (features.terms.levels or features.terms.computed is not None):
-        raise ModelFileError(
-            f"{model} comes from a formula with categories or computed terms, which the command "
-            "line does not evaluate. Predict from Python or R."
-        )
-    table = layout.read(
-        data, features=None if features.names is None else results.required_features
-    )
-    description = with_flags(table.description)
-    if features.names is None:
-        description += " The model's features have no names, so they are matched by position."
-    tell(description)
-    about: Any = {"allow_shift": allow_shift}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UnlikeRowWarning)  # they are told once, and have a column
-        predicted = results.predict(table.exog, min_gap=min_gap, **about)
-        posterior = results.predict_proba(table.exog, **about)
-    calls = predicted, posterior, results.unlike(table.exog, **about)
-    for count, text in (
-        (int((calls[2] != "").sum()), "unlike the training samples; the last column says how"),
-        (int(posterior.isna().any(axis=1).sum()), "given no call, for a missing value"),
-    ):
-        if count:
-            tell(f"Warning: {counted(count, 'sample is', 'samples are')} {text}.")
+    results = applying.open_model(model, missing)
+    table, about = applying.read_for(results, data, layout, labels)
+    calls = applying.calls(results, table.exog, min_gap, about | {"allow_shift": allow_shift})
     if as_json:
         records = output.prediction_records(*calls)
         text = output.as_json({"read": table.description, "predictions": records}) + "\n"
@@ -190,6 +169,48 @@ def predict(
         with atomic_write(out) as file:
             file.write(text.encode())
         tell(f"Wrote {out}.")
+
+
+@app.command()
+@with_option_sets
+def evaluate(
+    *,
+    model: Saved,
+    data: Data,
+    labels: Labels,
+    report: Report = None,
+    missing: Missing = None,
+    allow_shift: AllowShift = False,
+    as_json: AsJson = False,
+    layout: Layout,
+) -> None:
+    """Validate a saved model on samples whose classes are known.
+
+    The model is not changed. Its covariates are read from the columns that it was fitted with.
+
+    \b
+    Example:
+      hdlssstat evaluate model.hdlss cohort.csv --label tumour --report study.pdf
+    """
+    check_outputs([report], [model, data, *labels.files])
+    check_report(report)
+    labels.require()
+
+    from hdlssstat.cli import applying, output
+
+    results = applying.open_model(model, missing)
+    table, about = applying.read_for(results, data, layout, labels)
+    found = results.evaluate(
+        table.endog, table.exog, groups=table.groups, allow_shift=allow_shift, **about
+    )
+    if report is not None:
+        results.report(report, validation=found)
+        tell(f"Wrote the report {report}.")
+    if as_json:
+        record = output.assessment_record(found) | {"notes": found.summary().notes}
+        print(output.as_json({"read": table.description, **record}))
+    else:
+        print(found.summary())
 
 
 @app.command()

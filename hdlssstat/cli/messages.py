@@ -24,7 +24,14 @@ def with_flags(text: str) -> str:
         value = re.sub(r"^[\"']([\w-]+)[\"']$", r"\1", match[3] or "")
         return f"{flag_of(match[1] or match[2])} {value}".rstrip()
 
-    text = text.replace("ids=False", "--no-ids").replace("recorded=True", "--recorded")
+    text = text.replace("groups=False", "--groups none").replace(
+        "preprocess=[]", "--preprocess none"
+    )
+    text = (
+        text.replace('preprocess=["counts"]', "--preprocess counts")
+        .replace("ids=False", "--no-ids")
+        .replace("recorded=True", "--recorded")
+    )
     text = text.replace("allow_shift=True", "--allow-shift").replace(
         "calibrate=True", "--calibrate true"
     )

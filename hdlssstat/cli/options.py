@@ -23,6 +23,13 @@ def option(metavar: str, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text, show_default=False)
 
 
+def _column(name: str) -> Any:
+    return option(SHARED_OPTIONS[name].metavar, SHARED_OPTIONS[name].help, flag_of(name))
+
+
+Groups = Annotated[str | None, _column("groups")]
+Batch = Annotated[str | None, _column("batch")]
+Covariates = Annotated[str | None, _column("covariates")]
 AllowShift = Annotated[
     bool, Option("--allow-shift", help="Accept data that are plainly on another scale.")
 ]
@@ -40,11 +47,27 @@ class Labels:
     sample_sheet: Annotated[
         Path | None, option("FILE", "A table with the label column, joined by sample id.")
     ] = None
-    groups: Annotated[str | None, option("COLUMN", SHARED_OPTIONS["groups"].help)] = None
+    groups: Groups = None
+    batch: Batch = None
+    covariates: Covariates = None
     na_labels: Annotated[str | None, option("missing|class", "What a label NA means.")] = None
     similar_labels: Annotated[
         str | None, option("merge|keep", "What to do with labels such as Tumor and tumor.")
     ] = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The same as keywords of `hs.read`."""
+        covariates = [name.strip() for name in (self.covariates or "").split(",") if name]
+        is_none = self.groups is not None and self.groups.lower() in ("none", "false")
+        return asdict(self) | {
+            "covariates": covariates,
+            "groups": False if is_none else self.groups,
+        }
+
+    def require(self) -> None:
+        if self.label is None and not any(file.suffix.lower() == ".cls" for file in self.files):
+            raise OptionError("Say where the classes are, with --label COLUMN.")
 
     @property
     def files(self) -> list[Path]:
@@ -82,9 +105,8 @@ class Layout:
         return read(path, **options, **others)
 
     def read_labelled(self, path: Path, labels: Labels) -> "FileData":
-        if labels.label is None and not any(f.suffix.lower() == ".cls" for f in labels.files):
-            raise OptionError("Say where the classes are, with --label COLUMN.")
-        return self.read(path, **asdict(labels))
+        labels.require()
+        return self.read(path, **labels.keywords)
 
 
 def _flag(name: str) -> Any:
@@ -159,6 +181,8 @@ def _read(name: str, text: Any) -> Any:
     """The value of a shared option, from its flag."""
     if name in ("priors", "costs"):
         return _by_class(name, text)
+    if name == "positive":
+        return text
     if name == "preprocess":
         return _steps(text)
     return _value(text) if isinstance(text, str) else text

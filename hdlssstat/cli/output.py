@@ -27,7 +27,7 @@ _FORMULA_START = re.compile(r'(^|;)(?=[ "]*[=+\-@])')
 _NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]*")
 _METRICS = (
     *("scheme", "nobs", "n_errors", "error_rate", "baseline_error", "balanced_error"),
-    *("auc", "brier", "log_loss", "calibration_error", "n_dropped", "n_unlike"),
+    *("auc", "brier", "log_loss", "calibration_error", "n_dropped", "n_unlike", "n_seen"),
 )
 
 
@@ -46,7 +46,11 @@ def assessment_record(assessment: Assessment) -> dict[str, Any]:
     """The figures of an assessment, unrounded."""
     record = {name: getattr(assessment, name) for name in _METRICS}
     confusion = assessment.confusion.to_dict("index")
-    return record | {"conf_int": assessment.conf_int(), "confusion": confusion}
+    return record | {
+        "conf_int": assessment.conf_int(),
+        "confusion": confusion,
+        "metrics": assessment.metrics.to_dict("index"),
+    }
 
 
 def fit_record(method: str, results: Results[Any, Any]) -> dict[str, Any]:

@@ -26,6 +26,13 @@ def positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def probability(name: str, value: Any) -> float:
+    """A number between 0 and 1, ends excluded."""
+    if not (_is_number(value) and 0 < value < 1):
+        raise OptionError(f"`{name}` must be a number between 0 and 1, such as 0.9, not {value!r}.")
+    return float(value)
+
+
 def whole(name: str, value: Any, low: int = 1) -> int:
     """A whole number of at least `low`. R sends 5 as 5.0, so that counts."""
     if not (_is_number(value) and value == int(value) and value >= low):

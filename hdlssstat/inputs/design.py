@@ -11,10 +11,12 @@ import pandas as pd
 
 from hdlssstat.errors import DataError, OptionError
 from hdlssstat.inputs.arguments import choice, whole, workers
+from hdlssstat.inputs.covariates import Covariates, as_covariate_frame
 from hdlssstat.inputs.features import Features
 from hdlssstat.inputs.labels import Labels, as_vector, find_classes, read_costs, read_priors
 from hdlssstat.inputs.naming import listing, quoted
 from hdlssstat.inputs.reticulate import with_missing_labels
+from hdlssstat.inputs.subjects import read_batches, with_replicates
 from hdlssstat.inputs.table import Table, as_table, is_default_index
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
@@ -31,6 +33,7 @@ class RowNames:
 
     table: Table
     kept: BoolArray
+    dropped: IntArray  # how many of each class were not
 
     @property
     def index(self) -> pd.Index:
@@ -38,7 +41,7 @@ class RowNames:
         return self.table.index if self.kept.all() else self.table.index[self.kept]
 
     def only_kept(self) -> RowNames:
-        return RowNames(replace(self.table, index=self.index), self.kept[self.kept])
+        return replace(self, table=replace(self.table, index=self.index), kept=self.kept[self.kept])
 
 
 @record("design")
@@ -56,6 +59,11 @@ class Design:
     n_dropped: int
     n_groups: int | None
     seed: int
+    n_replicates: int | None = None  # rows that were grouped unasked; None if none were looked for
+    batches: pd.Index | None = None
+    covariates: Covariates | None = None
+    positive: int | None = None
+    has_panel: bool = False
 
     @property
     def naming(self) -> Naming:
@@ -69,47 +77,81 @@ def build_design(
     endog: Any, exog: Any, options: Mapping[str, Any]
 ) -> tuple[Design, Sample, RowNames]:
     """The design, the sample, and the names of the sample's rows."""
-    missing = choice("missing", options["missing"], ("raise", "drop"))
+    missing = choice("missing", options["missing"], ("raise", "drop", "impute"))
     seed, n_jobs = whole("seed", options["seed"], 0), workers(options["n_jobs"])
-    priors, groups = options["priors"], options["groups"]
     require_labels_first(endog)
     table = as_table(exog, copy=True)
     outcome = aligned(endog, table, "labels")
     keep = table.complete_rows(missing) & present(outcome, table, "label", missing)
-    if groups is not None:
-        groups = aligned(groups, table, "groups")
-        keep &= present(groups, table, "group", missing)
-    if not keep.any():
-        gaps = sum(np.isnan(block).sum(axis=0) for _, block in Matrix(table.values).row_blocks())
-        worst = int(np.argmax(gaps))
-        name = quoted(worst if table.columns is None else table.columns[worst])
-        raise DataError(
-            "Every row has a missing value. Impute them, or leave out the worst features"
-            + (f", starting with {name}." if np.any(gaps) else ".")
-        )
-    everyone = keep.all()
-    labels, y = find_classes(outcome if everyone else outcome[keep])
-    x = Matrix(table.values, None if everyone else np.flatnonzero(keep))
+    by_row = {}
+    for name, noun, plural in (("groups", "group", "groups"), ("batch", "batch", "batches")):
+        if options[name] is not None and options[name] is not False:
+            by_row[name] = aligned(options[name], table, plural)
+            keep &= present(by_row[name], table, noun, missing)
+    covariates = values = None
+    if options["covariates"] is not None:
+        frame = aligned_covariates(options["covariates"], table)
+        covariates = Covariates.of(frame)
+        numbers = covariates.table(frame, table.index)
+        values = numbers.values.astype(np.float64)
+        if missing != "impute":
+            keep &= numbers.complete_rows(missing)
+    _require_rows(keep, table)
+
+    labels, y = find_classes(outcome if keep.all() else outcome[keep])
+    x = Matrix(table.values, None if keep.all() else np.flatnonzero(keep))
     _refuse_label_as_feature(outcome, table)
-    counts = np.bincount(y)
-    prior = read_priors(priors, labels, counts)
-    group_codes = None if groups is None else pd.factorize(groups[keep])[0]
+    groups = pd.factorize(by_row["groups"][keep])[0] if "groups" in by_row else None
+    n_replicates = None
+    if options["groups"] is not False:
+        groups, n_replicates = with_replicates(groups, x, y)
+    batches, batch = (
+        read_batches(by_row["batch"][keep], labels, y) if "batch" in by_row else (None, None)
+    )
+    counts, priors, positive = np.bincount(y), options["priors"], options["positive"]
     design = Design(
         labels=labels,
         features=Features(x.shape[1], table.columns, table.item_shape),
         counts=counts,
-        prior=prior,
+        prior=read_priors(priors, labels, counts),
         priors_given=not (isinstance(priors, str) and priors == "proportional"),
         costs=read_costs(options["costs"], labels),
         missing=missing,
         n_dropped=len(keep) - len(y),
-        n_groups=None if group_codes is None else int(group_codes.max()) + 1,
+        n_groups=None if groups is None else int(groups.max()) + 1,
         seed=seed,
+        n_replicates=n_replicates,
+        batches=batches,
+        covariates=covariates,
+        positive=None if positive is None else labels.require("positive", positive),
+        has_panel=options["max_features"] is not None,
     )
-    sample = Sample(Rows(x), y, labels.texts, prior, design.costs, group_codes, seed, n_jobs)
+    rows = Rows(x, None if values is None else values[keep], batch)
+    sample = Sample(rows, y, labels.texts, design.prior, design.costs, groups, seed, n_jobs)
     sample.require_variation()
     names = outcome.index if is_default_index(table.index) else table.index
-    return design, sample, RowNames(replace(table, index=names), keep)
+    lost = outcome[~keep].astype(object).value_counts()
+    dropped = np.array([lost.get(label, 0) for label in labels.classes], np.intp)
+    return design, sample, RowNames(replace(table, index=names), keep, dropped)
+
+
+def _require_rows(keep: BoolArray, table: Table) -> None:
+    if keep.any():
+        return
+    gaps = np.bincount(Matrix(table.values).gaps[1], minlength=1)
+    worst = int(gaps.argmax())
+    name = quoted(worst if table.columns is None else table.columns[worst])
+    raise DataError(
+        'Every row has a missing value. Pass missing="impute", or leave out the worst features'
+        + (f", starting with {name}." if gaps.any() else ".")
+    )
+
+
+def aligned_covariates(covariates: Any, table: Table) -> pd.DataFrame:
+    """A row of covariates for each row of the table, matched by name where both have names."""
+    frame = as_covariate_frame(covariates)
+    places = aligned(pd.Series(np.arange(len(frame)), frame.index), table, "rows of covariates")
+    return frame.iloc[places.to_numpy()]
 
 
 def read_folds(folds: Any, names: RowNames, sample: Sample) -> list[Fold]:
@@ -195,7 +237,7 @@ def aligned(values: Any, table: Table, what: str) -> pd.Series:
 
 
 def present(vector: pd.Series, table: Table, what: str, missing: str) -> BoolArray:
-    """The rows that have a value; an error for any other unless `missing` is "drop"."""
+    """The rows that have a value; an error for any other if `missing` is "raise"."""
     known = vector.notna().to_numpy()
     if missing == "raise" and not known.all():
         raise DataError(

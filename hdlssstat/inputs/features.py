@@ -38,15 +38,30 @@ class Features:
         names = self.index[required]
         return names if self.terms is None else self.terms.only(names).inputs
 
-    def match(self, new: Any, required: IntArray) -> Table:
-        """The `required` features of new rows, in order: by name where both have names.
+    def match(
+        self, new: Any, required: IntArray, may_lack: bool = False
+    ) -> tuple[Table, IntArray | None]:
+        """The `required` features of new rows, in order; and any that the rows lack, given as NaN.
 
-        Without names, the rows may have all the training features or only the required ones.
+        They are matched by name where both sides have names. Otherwise the rows may have all the
+        training features, or only the required ones.
         """
         names = self.index[required]
         if isinstance(new, pd.Series) and (self.count > 1 or self._is_one_row(new)):
             new = new.to_frame().T.infer_objects()
-        frame = as_frame(new)
+        frame, lacking = as_frame(new), None
+        if may_lack and frame is not None and self.names is not None:
+            inputs = self.inputs(required).unique()
+            absent = inputs[~inputs.isin(frame.columns)]
+            # Data that lack everything have other names, or are the wrong way round.
+            if 0 < len(absent) < len(inputs):
+                blank = pd.DataFrame(np.nan, frame.index, absent)
+                new = frame = pd.concat([frame, blank], axis=1)
+                lacking = required[names.isin(absent)]
+        return self._matched(new, frame, required), lacking
+
+    def _matched(self, new: Any, frame: pd.DataFrame | None, required: IntArray) -> Table:
+        names = self.index[required]
         if frame is not None and len(required) == 0:
             return Table(np.empty((len(frame), 0)), frame.index, names, is_frame=True)
         if frame is not None and self._can_match(frame.columns, names):

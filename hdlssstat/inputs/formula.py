@@ -54,7 +54,9 @@ class Terms:
         """The feature columns for these data."""
         chosen = select_columns(frame, self.columns)
         parts = [chosen.drop(columns=list(self.levels))] if self.levels else [chosen]
-        parts += [_indicators(chosen[name], levels) for name, levels in self.levels.items()]
+        for name, levels in self.levels.items():
+            coded = category_indicators(chosen[name], levels).iloc[:, 1:]
+            parts.append(coded.set_axis(_indicator_names(name, levels), axis=1))
         if self.computed is not None:
             extra = _evaluate(self.computed, frame)[0]
             # A product such as a * b repeats a and b, which may be there already.
@@ -116,7 +118,12 @@ def parse_formula(formula: str, frame: pd.DataFrame, reserved: list[Any]) -> tup
     columns = pd.Index([name for name in keep if name not in gone])
     if not frame.columns.is_unique:
         columns = frame.columns[frame.columns.isin(columns)]
-    return label, Terms(columns, _find_levels(frame, columns), spec, tuple(map(str, removed)))
+    return label, Terms(
+        columns,
+        find_levels(frame, columns, 'the formula: "label ~ . - name".'),
+        spec,
+        tuple(map(str, removed)),
+    )
 
 
 def _signed_terms(text: str, negated: bool = False) -> Iterator[tuple[str, str]]:
@@ -173,7 +180,7 @@ def _column(term: str, frame: pd.DataFrame) -> str:
     return name
 
 
-def _find_levels(frame: pd.DataFrame, columns: pd.Index) -> dict[str, list[str]]:
+def find_levels(frame: pd.DataFrame, columns: pd.Index, where: str) -> dict[str, list[str]]:
     """The categories of each column that holds categories rather than numbers."""
     levels = {}
     other = frame.columns[[kind.kind == "O" for kind in frame.dtypes]]
@@ -187,14 +194,14 @@ def _find_levels(frame: pd.DataFrame, columns: pd.Index) -> dict[str, list[str]]
         if len(found) > max(2, len(cells) / 2):
             raise DataError(
                 f"Column {quoted(name)} has {len(found):,} different values in {len(cells):,} "
-                f'rows, like an id. Leave it out of the formula: "label ~ . - {name}".'
+                f"rows, like an id. Leave it out of {where.replace('name', str(name))}"
             )
         levels[name] = found
     return levels
 
 
-def _indicators(cells: pd.Series, levels: list[str]) -> pd.DataFrame:
-    """A 0/1 column for each level but the first."""
+def category_indicators(cells: pd.Series, levels: list[str]) -> pd.DataFrame:
+    """A 0/1 column for each level, with NaN for a missing value."""
     known = cells.notna().to_numpy()
     texts = np.array([label_text(cell) for cell in cells], dtype=object)
     unseen = set(texts[known]) - set(levels)
@@ -203,11 +210,12 @@ def _indicators(cells: pd.Series, levels: list[str]) -> pd.DataFrame:
             f"Column {quoted(cells.name)} holds {listing(sorted(unseen))}, not seen in training. "
             f"Its categories are {listing(levels, 10)}."
         )
-    values = np.where(known[:, None], texts[:, None] == np.array(levels[1:], object), np.nan)
-    return pd.DataFrame(values, cells.index, _indicator_names(cells.name, levels))
+    values = np.where(known[:, None], texts[:, None] == np.array(levels, object), np.nan)
+    return pd.DataFrame(values, cells.index)
 
 
 def _indicator_names(column: Any, levels: list[str]) -> list[str]:
+    """A formula has a column for each level but the first."""
     return [f"{column}[T.{level}]" for level in levels[1:]]
 
 

@@ -1,15 +1,25 @@
 """The options that put steps before a method and adjusters after it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from hdlssstat.errors import OptionError
-from hdlssstat.inputs.arguments import suggestion, whole
+from hdlssstat.inputs.arguments import choice, probability, suggestion, whole
+from hdlssstat.inputs.design import Design
+from hdlssstat.inputs.naming import listing
 from hdlssstat.postprocess.calibration import Calibrate
+from hdlssstat.postprocess.cutoff import SetCutoff
+from hdlssstat.postprocess.offsets import OffsetBatches
+from hdlssstat.preprocess.batches import AlignBatches
+from hdlssstat.preprocess.counts import Counts
 from hdlssstat.preprocess.foreign import ForeignStep
+from hdlssstat.preprocess.impute import Impute
 from hdlssstat.preprocess.log import Log
+from hdlssstat.preprocess.panel import SelectPanel
 from hdlssstat.preprocess.pca import PrincipalComponents
 from hdlssstat.preprocess.screen import Screen
 from hdlssstat.preprocess.standardize import Standardize
@@ -17,25 +27,89 @@ from hdlssstat.procedure.contract import Adjuster
 from hdlssstat.procedure.estimators import Naming
 from hdlssstat.procedure.sample import Step
 
-_PLAIN: dict[str, Callable[[], Step]] = {"log": Log, "standardize": Standardize}
+_PLAIN: dict[str, Callable[[], Step]] = {"log": Log, "counts": Counts, "standardize": Standardize}
 _COUNTED: dict[str, Callable[[int], Step]] = {"screen": Screen, "pca": PrincipalComponents}
 
 
-def read_steps(preprocess: Any, naming: Naming) -> tuple[Step, ...]:
-    """The steps of a list, or one step given alone."""
-    if preprocess is None:
-        return ()
-    is_list = isinstance(preprocess, list | tuple) and not _is_counted(preprocess)
-    return tuple(_step(item, naming) for item in (preprocess if is_list else [preprocess]))
+def read_steps(options: Mapping[str, Any], design: Design, is_default: bool) -> tuple[Step, ...]:
+    """Imputation, then the steps of `preprocess`. Batches are aligned before any selection."""
+    preprocess = options["preprocess"]
+    steps: list[Step] = []
+    if isinstance(preprocess, str) and preprocess == "auto":
+        steps = [Counts(if_recognised=True)] if is_default else []
+    elif preprocess is not None:
+        is_list = isinstance(preprocess, list | tuple) and not _is_counted(preprocess)
+        steps = [_step(item, design.naming) for item in (preprocess if is_list else [preprocess])]
+    if any(isinstance(step, Counts) for step in steps[1:]):
+        raise OptionError('The step "counts" needs raw counts, so it must come first.')
+    if design.batches is not None:
+        normalising = takewhile(lambda step: isinstance(step, Counts | Log), steps)
+        steps.insert(len(list(normalising)), AlignBatches())
+    if design.has_panel:
+        steps = _with_panel(steps, read_panel_size(options), is_default)
+    if design.missing == "impute":
+        steps.insert(0, Impute(may_draw=not design.has_panel))
+    return tuple(steps)
 
 
-def read_adjusters(options: Mapping[str, Any]) -> tuple[Adjuster, ...]:
+def read_panel_size(options: Mapping[str, Any]) -> int | None:
+    """None for "auto"."""
+    size = options["max_features"]
+    if isinstance(size, str):
+        choice("max_features", size, ["auto"])
+        return None
+    return whole("max_features", size)
+
+
+def _with_panel(steps: list[Step], size: int | None, is_default: bool) -> list[Step]:
+    """The panel is picked before any step that needs other features to compute one.
+
+    So counts are scaled by the panel's own total. The default method otherwise picks for itself.
+    """
+    if steps and isinstance(steps[0], Counts):
+        counts, rest = steps[0], steps[1:]
+        if size == 1:
+            if counts.if_recognised:
+                return _with_panel(rest, size, is_default)
+            raise OptionError('"counts" needs a panel of at least 2 features, to compare them.')
+        only_counts = is_default and counts.if_recognised
+        return [SelectPanel(size, counts, only_counts), replace(counts, may_thin=False), *rest]
+    by_column = Log | AlignBatches | Standardize | Screen
+    place = len(list(takewhile(lambda step: isinstance(step, by_column), steps)))
+    if is_default and place == len(steps):
+        return steps
+    return [*steps[:place], SelectPanel(size), *steps[place:]]
+
+
+def read_adjusters(options: Mapping[str, Any], design: Design) -> tuple[Adjuster, ...]:
     calibrate = options["calibrate"]
-    if isinstance(calibrate, str) and calibrate == "auto":
-        return (Calibrate(always=False),)
-    if not isinstance(calibrate, bool | np.bool_):
+    is_auto = isinstance(calibrate, str) and calibrate == "auto"
+    if not (is_auto or isinstance(calibrate, bool | np.bool_)):
         raise OptionError(f'`calibrate` must be "auto", True or False, not {calibrate!r}.')
-    return (Calibrate(always=True),) if calibrate else ()
+    if design.covariates is not None and not calibrate:
+        raise OptionError(
+            "`covariates` join the features' held-out scores in the calibration, so they cannot "
+            "go with calibrate=False. Leave out one or the other."
+        )
+    adjusters: list[Adjuster] = [] if design.batches is None else [OffsetBatches()]
+    if calibrate:
+        adjusters.append(Calibrate(always=not is_auto or design.covariates is not None))
+    return (*adjusters, *_cutoff(options, design))
+
+
+def _cutoff(options: Mapping[str, Any], design: Design) -> list[Adjuster]:
+    measures = [name for name in ("sensitivity", "specificity") if options[name] is not None]
+    if not measures:
+        return []
+    if len(measures) > 1:
+        raise OptionError("One cut-off fixes both. Give `sensitivity` or `specificity`.")
+    if design.positive is None:
+        classes = listing(design.labels.classes, 10)
+        raise OptionError(f"`{measures[0]}` needs `positive`: which of {classes} the test is for.")
+    if design.costs is not None:
+        raise OptionError(f"`{measures[0]}` and `costs` both decide the calls. Give one of them.")
+    target = probability(measures[0], options[measures[0]])
+    return [SetCutoff(design.labels.texts[design.positive], measures[0], target)]
 
 
 def _is_counted(item: Any) -> bool:

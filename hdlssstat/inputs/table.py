@@ -37,7 +37,7 @@ class Table:
         return replace(self, values=self.values[:, columns], columns=names)
 
     def complete_rows(self, missing: str) -> BoolArray:
-        """The rows with no missing value; an error for any other unless `missing` is "drop"."""
+        """The rows with no missing value, or with any value to impute from. With "raise", all."""
         x = Matrix(self.values)
         if x.shape[1] == 0:
             return np.ones(len(x), dtype=bool)
@@ -50,12 +50,14 @@ class Table:
         for row in np.flatnonzero(~complete).tolist():
             cells = x.detach(np.array([row])).dense()[0]
             self._refuse_extremes(row, cells)
-            complete[row] = not np.isnan(cells).any()
+            gaps = np.isnan(cells)
+            complete[row] = not (gaps.all() if missing == "impute" else gaps.any())
             if not complete[row] and missing == "raise":
                 raise DataError(
-                    f"{self._cell(row, int(np.isnan(cells).argmax()))} is missing; "
+                    f"{self._cell(row, int(gaps.argmax()))} is missing; "
                     f"{counted(int(np.isnan(sizes).sum()), 'row has', 'rows have')} missing "
-                    'values. Impute them, or pass missing="drop" to leave such rows out.'
+                    'values. Fit with missing="impute" to fill them in inside each fold, or with '
+                    'missing="drop" to leave such rows out.'
                 )
         if sizes[complete].max(initial=0) < _SMALLEST**2 and 0 < abs(self.values).max() < _SMALLEST:
             raise DataError(f"All values are below {_SMALLEST:g} in size. Rescale the data.")

@@ -52,6 +52,13 @@ class LinearRule:
             linear, lengths = self.transform(x) @ centroids.T, row_norms(centroids)
         return linear - lengths / 2 + self.log_prior
 
+    @property
+    def directions(self) -> FloatArray:
+        """The slope of each class's plug-in score in each feature."""
+        if self.n_components is None:
+            return self.coefficients
+        return self.centroids[:, : self.n_components] @ self.scalings[: self.n_components]
+
     def transform(self, x: Matrix) -> FloatArray:
         """Discriminant scores, on the axes that predict."""
         return x.project(self.centre, self.scalings[: self.n_components])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,9 @@ from hdlssstat.inputs.arguments import whole
 from hdlssstat.inputs.naming import label_text
 from hdlssstat.methods.auto.ensemble import AutoRule, Ensemble
 from hdlssstat.methods.auto.signal import CONVINCING, describe_signal
+from hdlssstat.methods.panel import Panel
 from hdlssstat.models.model import Model
+from hdlssstat.models.panel import PanelResults
 from hdlssstat.models.results import Results
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.summary import Block, cell, p_text
@@ -52,13 +54,15 @@ class AutoClassifier(Model):
     63
     """
 
+    is_default = True
+
     def fit(self) -> AutoResults:
         """Fit every member, calibrate each on held-out rows, and weigh them by held-out loss.
 
         Returns
         -------
         AutoResults
-            The weighted members.
+            The weighted members; with `max_features`, a `PanelResults`.
 
         Examples
         --------
@@ -67,6 +71,8 @@ class AutoClassifier(Model):
         >>> round(float(hs.AutoClassifier(khan.endog, khan.exog).fit().members["weight"].sum()), 6)
         1.0
         """
+        if self.design.has_panel:
+            return cast(AutoResults, PanelResults._of(self, Panel(self.panel_size)))
         return AutoResults._of(self, Ensemble())
 
 
@@ -202,6 +208,10 @@ class AutoResults(Results[Ensemble, AutoRule]):
             titles = ("", "Stands out as", "Importance", "R²", "Stability", "q-value")
             blocks.append(Block("Features that matter most", titles, lines, (0, 1)))
         return blocks
+
+    @property
+    def _importance(self) -> FloatArray:
+        return self.rule.importance
 
     def _selection_table(self, order: IntArray) -> pd.DataFrame:
         table = pd.DataFrame({"importance": self.rule.importance[order]})

@@ -1,6 +1,6 @@
 """Cross-validating several classifiers on the same folds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from hdlssstat.assessment.comparison import Comparison
@@ -11,6 +11,9 @@ from hdlssstat.models.registry import MODELS, build_model, split_options
 from hdlssstat.models.results import Results
 from hdlssstat.options import SharedOptions
 
+# The options that decide the rows, the folds or the loss, which a fair comparison must share.
+_FOR_ALL = {"priors", "costs", "missing", "groups", "batch", "seed", "n_jobs"}
+
 
 def compare(
     endog: Any,
@@ -18,6 +21,7 @@ def compare(
     methods: Any = None,
     *,
     data: Any = None,
+    names: Sequence[str] | None = None,
     folds: Any = 10,
     repeats: int = 1,
     **options: Unpack[SharedOptions],
@@ -31,6 +35,9 @@ def compare(
     methods : list or dict, optional
         Each is a method's name, a pair of a name and a dict of its options, or a scikit-learn
         classifier. A dict's keys name the rows of the result. By default, every method.
+        A pair's options may include those that change no fold, such as `preprocess`.
+    names : list of str, optional
+        What to call each of the methods in the result.
     folds, repeats
         As in `Results.cross_validate`.
     **options
@@ -51,15 +58,26 @@ def compare(
     remedy = 'Give a method its own options as a pair: methods=[("nsc", {"threshold": 2})].'
     require_shared("compare", options, remedy)
     entries = _named(MODELS.keys() if methods is None else methods)
+    if names is not None:
+        if len(set(names)) != len(entries) or len(names) != len(entries):
+            raise OptionError(
+                f"`names` needs a different name for each of the {len(entries)} methods."
+            )
+        entries = dict(zip(map(str, names), entries.values(), strict=True))
     assessments, calls_only = {}, set()
     for name, (method, own) in entries.items():
         kind = MODELS[method] if isinstance(method, str) else Model
-        model = build_model(kind, endog, exog, data, options)
+        shared, own = split_options(method, own) if isinstance(method, str) else (own, {})
+        model = build_model(kind, endog, exog, data, dict(options) | shared)
         try:
             results = model.fit(**own) if isinstance(method, str) else _foreign(model, method)
             assessments[name] = results.cross_validate(folds, repeats)
         except DataError as error:
             raise type(error)(f"In {name!r}: {error}") from None
+        if not assessments[name].index.equals(next(iter(assessments.values())).index):
+            raise DataError(
+                f"Missing covariates leave {name!r} other rows than the rest. Impute them."
+            )
         if not (isinstance(method, str) or hasattr(method, "predict_proba")):
             calls_only.add(name)
     scheme = assessments[name].scheme.removeprefix("nested ")
@@ -73,19 +91,28 @@ def _named(methods: Any) -> dict[str, tuple[Any, dict[str, Any]]]:
     given = methods.items() if isinstance(methods, Mapping) else ((None, m) for m in methods)
     entries: dict[str, tuple[Any, dict[str, Any]]] = {}
     for key, entry in given:
-        method, own = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, {})
-        if hasattr(method, "fit") and not own:
+        if _is_pair(entry) and not isinstance(entry[1], Mapping):
+            key, entry = entry
+        method, own = entry if _is_pair(entry) else (entry, {})
+        for shared in own.keys() & _FOR_ALL:
+            raise OptionError(f"Give `{shared}` to `compare` itself: it holds for all methods.")
+        if hasattr(method, "fit"):
             _require_classifier(method)
+            require_shared(type(method).__name__, own, "Set it on the classifier itself.")
             name = type(method[-1] if hasattr(method, "steps") else method).__name__
         else:
-            for shared in split_options(method, own)[0]:
-                raise OptionError(f"Give `{shared}` to `compare` itself: it holds for all methods.")
-            name = method + (f"({', '.join(f'{k}={v}' for k, v in own.items())})" if own else "")
+            split_options(method, own)
+            shown = ", ".join(k if k == "covariates" else f"{k}={v}" for k, v in own.items())
+            name = f"{method}({shown})" if own else method
         name = name if key is None else str(key)
         entries[f"{name} {len(entries) + 1}" if name in entries else name] = method, own
     if not entries:
         raise OptionError("`methods` is empty. Name at least one, or leave it out for all.")
     return entries
+
+
+def _is_pair(entry: Any) -> bool:
+    return isinstance(entry, tuple | list) and len(entry) == 2
 
 
 def _require_classifier(estimator: Any) -> None:

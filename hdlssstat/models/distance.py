@@ -10,6 +10,7 @@ import pandas as pd
 
 from hdlssstat.errors import OptionError, UndefinedError
 from hdlssstat.inputs.arguments import choice, flag, optional_whole, positive, whole
+from hdlssstat.inputs.newdata import About
 from hdlssstat.methods.distance import BOX_LEVEL, DistanceRule, Form, Nearest
 from hdlssstat.methods.gaussians import Estimation, Estimator, Gaussians, Target
 from hdlssstat.methods.kernel import KERNELS, Kernel, KernelMeans
@@ -21,8 +22,8 @@ from hdlssstat.models.classical.options import (
 from hdlssstat.models.classical.results import SUMMARY_ROWS, ClassicalResults
 from hdlssstat.models.classical.tables import two_class_function
 from hdlssstat.models.model import Model
-from hdlssstat.models.results.predicting import About
 from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.summary import Block, cell
 
 
@@ -224,6 +225,14 @@ class DistanceResults(ClassicalResults[Nearest, DistanceRule]):
             raise UndefinedError("With separate covariances the boundary is not linear.")
         means = gaussians.means
         return two_class_function(gaussians.covariances[0].solve(means - means[-1]), means)
+
+    def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
+        if self.method.kernel is not None or not self._gaussians.is_pooled:
+            return super()._parts(x, first, second)
+        means = self._gaussians.means
+        centre = self.design.counts @ means / self.nobs
+        directions = self._gaussians.covariances[0].solve(means - centre)
+        return self._linear_parts(x, centre, directions, first, second)
 
     @property
     def _gaussians(self) -> Gaussians:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from hdlssstat.errors import OptionError
 from hdlssstat.inputs.arguments import optional_whole
+from hdlssstat.inputs.newdata import About
 from hdlssstat.methods.densities import PLUG_IN, Density
 from hdlssstat.methods.gaussians import Estimation, Estimator, Gaussians, Target
 from hdlssstat.methods.lda import Linear, LinearRule
@@ -24,8 +25,8 @@ from hdlssstat.models.classical.options import (
 from hdlssstat.models.classical.results import SUMMARY_ROWS, ClassicalResults
 from hdlssstat.models.classical.tables import two_class_function
 from hdlssstat.models.model import Model
-from hdlssstat.models.results.predicting import About
-from hdlssstat.numerics.arrays import FloatArray, reciprocal, row_norms
+from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, row_norms
+from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.residuals import Residuals
 from hdlssstat.summary import Block, cell, p_text
 
@@ -230,6 +231,15 @@ class LDAResults(ClassicalResults[Linear, LinearRule]):
     @property
     def _gaussians(self) -> Gaussians:
         return self.rule.gaussians
+
+    def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
+        if self.rule.prediction != PLUG_IN:
+            return super()._parts(x, first, second)
+        return self._linear_parts(x, self.rule.centre, self.rule.directions, first, second)
+
+    @property
+    def _importance(self) -> FloatArray:
+        return self.design.counts @ (self.rule.coefficients * self._sample.moments.shifts)
 
     @property
     def _axes(self) -> list[str]:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.inputs.arguments import choice, optional_whole, positive, whole
+from hdlssstat.inputs.newdata import About
 from hdlssstat.methods.mfa import Marginal, MarginalRule, Penalty
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
-from hdlssstat.models.results.predicting import About
+from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.covariance import principal_axes
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import ClassMoments
@@ -241,6 +242,10 @@ class MFAResults(Results[Marginal, MarginalRule]):
 
         table = self.projection.iloc[:, :3]
         return features.contributions(table, whole("top", top), "Weight in the projection", ax)
+
+    def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
+        directions = self.rule.classifier.directions @ self.rule.projection
+        return self._linear_parts(x, self.rule.centre, directions, first, second)
 
     @property
     def _components(self) -> list[str]:

@@ -11,9 +11,11 @@ from hdlssstat.inputs.arguments import suggestion
 from hdlssstat.inputs.design import build_design
 from hdlssstat.inputs.formula import parse_formula
 from hdlssstat.inputs.naming import quoted
-from hdlssstat.inputs.stages import read_adjusters, read_steps
+from hdlssstat.inputs.newdata import named_columns
+from hdlssstat.inputs.stages import read_adjusters, read_panel_size, read_steps
 from hdlssstat.inputs.table import as_frame
 from hdlssstat.options import DEFAULTS, PER_ROW, SharedOptions
+from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.procedure.contract import Method, RuleT
 from hdlssstat.procedure.folds import require_two_units
 from hdlssstat.procedure.procedure import Procedure
@@ -33,16 +35,32 @@ class Model:
     costs : dict, DataFrame or array_like, optional
         The cost of missing each class, or a matrix of true by predicted classes. Predictions then
         minimise the expected cost.
-    missing : {"raise", "drop"}
-        What to do with a row that has a missing value, in training and in new data.
+    missing : {"raise", "drop", "impute"}
+        What to do with a missing value, in training and in new data: stop, leave its row out, or
+        fill it in from the training rows of each fold.
     preprocess : list or "auto"
-        Steps before the method, redone in every fold: "log", "standardize", ("screen", n),
-        ("pca", n), or any scikit-learn transformer.
+        Steps before the method, redone in every fold: "counts", "log", "standardize",
+        ("screen", n), ("pca", n), or any scikit-learn transformer. With "auto" there are none,
+        except that the automatic classifier removes sequencing depth from counts.
+    max_features : int or "auto", optional
+        The most features that the model may need, normalisation included. "auto" takes the
+        smallest panel that is about as good as the best. The panel is picked again in every fold.
+    positive : class label, optional
+        The class that a diagnostic test is for, as sensitivity and predictive values need.
+    sensitivity, specificity : float, optional
+        One of these sets a cut-off on the positive class's posterior, from held-out scores.
     calibrate : bool or "auto"
         Whether posteriors are calibrated on held-out rows. With "auto" they are, unless the rule is
         given in full and so is the textbook's.
-    groups : array_like, optional
-        Rows with the same value, such as a patient's, never straddle a split.
+    groups : array_like or False, optional
+        Rows with the same value, such as a patient's, never straddle a split. Nor do rows of wide
+        data that are copies or near-copies of each other, unless this is False.
+    batch : array_like, optional
+        The run, plate or site of each row. Differences between batches are removed, and only what
+        separates the classes within batches is learned and credited.
+    covariates : DataFrame or array_like, optional
+        Numbers or categories, such as age and stage, that are always in the model. They are never
+        screened, and the features cannot drown them.
     seed : int
         Fixes the folds and permutations, so that a rerun gives the same answer.
     n_jobs : int
@@ -58,6 +76,7 @@ class Model:
 
     fit: Callable[..., Any]
     default_priors: ClassVar[str] = "proportional"
+    is_default: ClassVar[bool] = False  # the default method finds counts, and picks its own panel
 
     def __init__(self, endog: Any, exog: Any, **options: Unpack[SharedOptions]) -> None:
         require_shared(type(self).__name__, options, "A method's own options go to its `fit`.")
@@ -67,9 +86,14 @@ class Model:
         self.design, self.sample, self.row_names = build_design(endog, exog, given)
         self.index = self.row_names.index
         require_two_units(self.sample)
-        is_auto = isinstance(given["preprocess"], str) and given["preprocess"] == "auto"
-        self.steps = () if is_auto else read_steps(given["preprocess"], self.design.naming)
-        self.adjusters = read_adjusters(given)
+        self.steps = read_steps(given, self.design, self.is_default)
+        self.adjusters = read_adjusters(given, self.design)
+        self.panel_size = read_panel_size(given) if self.design.has_panel else None
+        cutoffs = [each for each in self.adjusters if isinstance(each, SetCutoff)]
+        for cutoff in cutoffs:
+            cutoff.require_rows(self.sample)
+        if cutoffs or self.design.covariates is not None:
+            self.sample = replace(self.sample, thorough=True)
 
     @classmethod
     def from_formula(cls, formula: str, data: Any, **options: Unpack[SharedOptions]) -> Self:
@@ -85,7 +109,8 @@ class Model:
         data : DataFrame
             The columns that the formula names.
         **options
-            Those of the constructor. `groups` may name a column, which the dot then leaves out.
+            Those of the constructor. `groups`, `batch` and `covariates` may name columns, which
+            the dot then leaves out.
 
         Returns
         -------
@@ -105,11 +130,10 @@ class Model:
         given: Any = dict(options)
         reserved = []
         for name in set(PER_ROW) & set(given):
+            given[name] = named_columns(given[name], frame)
             if isinstance(given[name], str):
-                if given[name] not in frame.columns:
-                    raise DataError(f"`{name}` names {quoted(given[name])}, which is not a column.")
-                given[name] = frame[given[name]]
-            reserved.append(getattr(given[name], "name", None))
+                raise DataError(f"`{name}` names {quoted(given[name])}, which is not a column.")
+            reserved += [getattr(given[name], "name", None), *getattr(given[name], "columns", [])]
         label, terms = parse_formula(formula, frame, reserved)
         model = cls(frame[label], terms.expand(frame), **given)
         model.design = replace(model.design, features=replace(model.design.features, terms=terms))

@@ -16,7 +16,8 @@ from hdlssstat.methods.nsc import CentroidRule, Centroids, SignContrast
 from hdlssstat.methods.nsc_fdr import false_discoveries
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
-from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
+from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.options import SharedOptions
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.summary import Block, cell, p_text
@@ -305,13 +306,25 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         from hdlssstat.plots import features
 
         order, sample = self._strongest(top), self._sample
-        values = sample.x.dense(np.sort(order))[:, np.argsort(np.argsort(order))]
+        values = sample.x.dense_in_order(order)
         return features.strips(values, sample.y, self._features[order], sample.classes, ax)
 
     def _strongest(self, top: int) -> IntArray:
         if len(self._ranking) == 0:
             raise UndefinedError("No feature survives this threshold. Fit with a lower one.")
         return self._ranking[: whole("top", top)]
+
+    def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
+        contrasts = self.rule.contrasts
+        if contrasts.reference is not None:
+            reference = contrasts.reference
+            x = x.mapped(lambda values, j: np.abs(values - reference[j]))
+        directions = self._offsets * reciprocal(contrasts.scale)
+        return self._linear_parts(x, contrasts.centre, directions, first, second)
+
+    @property
+    def _importance(self) -> FloatArray:
+        return self.design.counts @ (self._offsets * self.rule.contrasts.offsets(0))
 
     @property
     def _offsets(self) -> FloatArray:

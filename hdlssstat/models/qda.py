@@ -8,6 +8,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from hdlssstat.inputs.arguments import number
+from hdlssstat.inputs.newdata import About
 from hdlssstat.methods.densities import PLUG_IN, Density
 from hdlssstat.methods.gaussians import Estimation, Estimator, Gaussians, Target
 from hdlssstat.methods.qda import Quadratic, QuadraticRule
@@ -21,7 +22,6 @@ from hdlssstat.models.classical.options import (
 )
 from hdlssstat.models.classical.results import ClassicalResults
 from hdlssstat.models.model import Model
-from hdlssstat.models.results.predicting import About
 from hdlssstat.summary import Block
 
 

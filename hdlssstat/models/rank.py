@@ -14,10 +14,10 @@ from hdlssstat.assessment.diagnostics import View
 from hdlssstat.errors import DataError, OptionError, UndefinedError
 from hdlssstat.inputs.arguments import choice, flag, number, optional_whole
 from hdlssstat.inputs.naming import quoted
+from hdlssstat.inputs.newdata import About
 from hdlssstat.methods.rank import ProfileRule, Profiles
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
-from hdlssstat.models.results.predicting import About
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.distances import METRICS, Metric, distances_within
 from hdlssstat.numerics.matrix import Matrix
@@ -124,7 +124,7 @@ class RankProfile(Model):
         if self.steps:
             raise OptionError(
                 'With metric="precomputed" the data are dissimilarities, and have no features to '
-                "preprocess. Leave `preprocess` out."
+                "preprocess, impute, align or pick from. Leave those options out."
             )
         x = self.sample.x
         if x.values.shape[0] != x.shape[1]:

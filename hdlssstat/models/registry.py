@@ -17,6 +17,7 @@ from hdlssstat.models.nsc import (
     ShrunkenCentroidsOptions,
     ShrunkenCentroidsResults,
 )
+from hdlssstat.models.panel import PanelResults
 from hdlssstat.models.qda import QDA, QDAOptions, QDAResults
 from hdlssstat.models.rank import RankProfile, RankProfileOptions, RankProfileResults
 from hdlssstat.models.results import Results
@@ -32,7 +33,7 @@ _METHODS: list[tuple[type[Model], type[Results[Any, Any]]]] = [
     (MFA, MFAResults),
 ]
 MODELS = {results.name: model for model, results in _METHODS}
-RESULTS = {results.name: results for _, results in _METHODS}
+RESULTS = {results.name: results for _, results in _METHODS} | {PanelResults.name: PanelResults}
 
 
 def own_options(method: str) -> dict[str, Any]:

@@ -100,6 +100,10 @@ class Matrix:
         block = self.stored(columns)
         return block.toarray() if self.is_sparse else block
 
+    def dense_in_order(self, columns: IntArray) -> FloatArray:
+        """The same for distinct columns in any order."""
+        return self.dense(np.sort(columns))[:, np.argsort(np.argsort(columns))]
+
     def column_slices(self, count: int | None = None, cells: int = CACHE_CELLS) -> Iterator[slice]:
         """Slices over `count` columns (by default all), each about `cells` values."""
         count = self.shape[1] if count is None else count
@@ -136,6 +140,16 @@ class Matrix:
         for part, block in self.row_blocks(CACHE_CELLS // 4):
             mapped[part] = function(block, ALL)
         return Matrix(mapped)
+
+    @cached_property
+    def gaps(self) -> tuple[IntArray, IntArray]:
+        """The row and the column of each missing cell, row by row."""
+        if self.is_sparse:
+            places = np.flatnonzero(np.isnan(self.by_row.data))
+            return self.by_row.indptr.searchsorted(places, "right") - 1, self.by_row.indices[places]
+        width = self.shape[1]
+        found = [np.flatnonzero(np.isnan(b)) + rows.start * width for rows, b in self.row_blocks()]
+        return np.divmod(np.concatenate(found), width)
 
     @cached_property
     def has_many_zeros(self) -> bool:

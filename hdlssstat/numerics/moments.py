@@ -84,15 +84,14 @@ def class_moments(x: Matrix, y: IntArray, n_classes: int) -> ClassMoments:
     return ClassMoments(np.bincount(y, minlength=n_classes), means, squares)
 
 
-def cell_moments(x: Matrix, y: IntArray, groups: IntArray) -> ClassMoments:
-    """Moments by class, after the rows that a group has in a class are averaged into one."""
-    n_classes = int(y.max()) + 1
-    cells, cell, sizes = np.unique(groups * n_classes + y, return_inverse=True, return_counts=True)
+def cell_means(x: Matrix, y: IntArray, groups: IntArray) -> tuple[Matrix, IntArray]:
+    """The mean of the rows that each group has in each class, and the first of those rows."""
+    _, first, cell, sizes = np.unique_all(groups * (y.max() + 1) + y)
     averaging = sparse.csr_array((1 / sizes[cell], (cell, np.arange(len(y)))))
     # Averages of unequally many equal values differ by rounding, unless the values are zero.
     origin = 0 if x.is_sparse else x.detach(np.zeros(1, np.intp)).dense()
     means = averaging @ x.by_row if x.is_sparse else averaging @ (x.dense() - origin) + origin
-    return class_moments(Matrix(means), cells % n_classes, n_classes)
+    return Matrix(means), first
 
 
 def moments_without(whole: ClassMoments, x: Matrix, y: IntArray, gone: IntArray) -> ClassMoments:

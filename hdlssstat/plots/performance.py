@@ -36,8 +36,7 @@ def roc(
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     lines: list[Any] = []
     entries = []
-    # Two classes have one curve between them.
-    for k in [1] if len(names) == 2 else range(len(names)):
+    for k in range(len(names)):
         members, score = y == k, metrics.log_odds(log_posterior, k)
         if members.any() and not members.all():
             dashes = ("-", "--", "-.", ":")[len(lines) % 4]

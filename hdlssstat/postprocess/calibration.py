@@ -7,6 +7,8 @@ With s the log scores less the log prior, and n_k the size of class k in trainin
 2. Each class's gap g behind the leader becomes log(1 + g / knee). The order stays, but a few far
    rows can no longer force caution on all the others.
 3. A multiplier (temperature scaling) and an intercept for each class minimise the log loss.
+   Covariates enter this regression beside the scores, which is pre-validation (Tibshirani and
+   Efron, 2002): however many, the features count only for what they show on held-out rows.
 
 The log prior is added last, so priors act by Bayes' rule.
 """
@@ -17,12 +19,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut, Method, RuleT
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
+from hdlssstat.stats.association import class_mixes
 from hdlssstat.stats.logistic import Logistic
 
 # Standard deviations of the priors, for scores of unit spread. The class-size term grows with the
@@ -31,6 +34,7 @@ _MULTIPLIER_SD, _SIZE_TERM_SD, _INTERCEPT_SD = 5.0, 30.0, 0.7
 # A multiplier cannot be negative, so one that is estimated as zero has a posterior mean of this
 # many standard errors. With few rows, a rule then still outweighs a slight difference in priors.
 _LEAST_MULTIPLIER = 0.8
+_COVARIATE_SD = 1.5  # for a standardised covariate: wide enough for the strongest in practice
 _KNEE = 0.1  # in units of the scores' spread
 # Scores that spread less than this share of their size differ by rounding alone.
 _ROUNDING = 1e-9
@@ -39,18 +43,34 @@ _ROUNDING = 1e-9
 @record("calibration")
 @dataclass(frozen=True, eq=False)
 class Calibration(Adjustment):
-    """multiplier * compress(log scores + lean) + intercepts. A knee of None compresses nothing."""
+    """multiplier * compress(log scores + lean) + (covariates - centre) @ slopes + intercepts."""
 
     lean: FloatArray  # (classes,): the class-size term, less the rule's own log prior
-    knee: float | None
+    knee: float | None  # None compresses nothing
     multiplier: float
     intercepts: FloatArray  # (classes,), with the log prior
+    centre: FloatArray  # (covariates,): their means, which also stand in for missing values
+    slopes: FloatArray  # (covariates, classes)
 
     def apply(self, prediction: Prediction, rows: Rows, costs: FloatArray | None) -> Prediction:
-        return Prediction.of(self.scores(prediction.log_posterior + self.lean), costs)
+        return Prediction.of(self.scores(prediction.log_posterior + self.lean, rows), costs)
 
-    def scores(self, leant: FloatArray) -> FloatArray:
-        return self.multiplier * _compressed(leant, self.knee) + self.intercepts
+    def scores(self, leant: FloatArray, rows: Rows) -> FloatArray:
+        others = self.intercepts + self.deviations(rows) @ self.slopes
+        return self.multiplier * _compressed(leant, self.knee) + others
+
+    def stretch(self, scores: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
+        """By what factor each row's gap between two classes' log scores is multiplied."""
+        leant, rows = scores + self.lean, np.arange(len(scores))
+        if self.knee is None:
+            return np.full(len(scores), self.multiplier)
+        behind = self.knee + leant.max(axis=1, keepdims=True) - leant
+        ratio = behind[rows, second] / behind[rows, first]
+        secant = np.divide(np.log(ratio), ratio - 1, out=np.ones(len(rows)), where=ratio != 1)
+        return self.multiplier * secant / behind[rows, first]
+
+    def deviations(self, rows: Rows) -> FloatArray:
+        return _deviations(rows, self.centre)
 
 
 @record("calibrate")
@@ -61,44 +81,49 @@ class Calibrate(Adjuster):
     always: bool
 
     def is_needed(self, method: Method[RuleT], sample: Sample) -> bool:
-        is_selected = any(step.selects for step in sample.steps)
-        return self.always or is_selected or method.needs_calibration(sample)
+        return self.always or sample.is_selected or method.needs_calibration(sample)
 
     def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Calibration, HeldOut]:
         rows = held_out.usable(sample)
-        scores, y = held_out.scores[rows] - sample.log_prior, sample.y[rows]
-        known = np.isfinite(scores)
-        spread = _spread(scores, known, y)
-        if spread == 0:
-            nothing = Calibration(-sample.log_prior, None, 0.0, sample.log_prior)
-            priors = np.where(np.isfinite(held_out.scores), sample.log_prior, held_out.scores)
-            return nothing, replace(held_out, scores=priors)
-        problem = _problem(y, known, sample.evidence[rows], sample.counts)
+        scores = held_out.scores - sample.log_prior
+        known = np.isfinite(scores[rows])
+        spread = _spread(scores[rows], known, sample.y[rows])
+        problem, knee, size_term = _problem(sample, rows, known), None, 0.0
+        presumed: FloatArray = np.zeros(sample.n_classes)
+        shaped: FloatArray = np.zeros(known.shape)
+        size = np.inf
+        if spread > 0:
+            size_term, presumed = _fit_lean(problem, scores[rows] / spread, held_out.counts, sample)
+            size_term *= spread
+            scores = scores + size_term / np.maximum(held_out.counts, 1)
+            knee = None if held_out.is_bounded else _KNEE * spread
+            shaped = centred(_compressed(scores[rows], knee), known)
+            size = max(np.sqrt((shaped**2).sum() / known.sum()), _ROUNDING * spread)
 
-        # Sizes are in units that give the term a prior of the same width for any number of rows.
-        unit = np.sqrt(np.mean(1 / sample.counts))
-        sizes = 1 / np.maximum(held_out.counts, 1) / unit
-        terms = np.stack([centred(scores, known) / spread, centred(sizes, known)])
-        (strength, _), _ = _with_size_term(problem, terms).fit()
-        # A rule that separates the classes well is presumed to lean against small ones as much as
-        # their proportions do. With no signal, the proportions must stand.
-        presumed = -min(1.0, strength**2) * problem.offset
-        problem = replace(problem, offset=problem.offset + presumed)
-        (multiplier, size_term), _ = _with_size_term(problem, terms).fit()
-        size_term *= spread / multiplier
-
-        knee = None if held_out.is_bounded else _KNEE * spread
-        leant = held_out.scores - sample.log_prior + size_term * sizes
-        shaped = centred(_compressed(leant[rows], knee), known)
-        size = max(np.sqrt((shaped**2).sum() / known.sum()), _ROUNDING * spread)
-        (multiplier,), coefficients = _with_intercepts(problem, shaped / size).fit()
+        centre, inverse_sd = _standardisation(sample.rows)
+        covariates = _deviations(sample.rows, centre)[rows] * inverse_sd
+        (multiplier,), coefficients = replace(
+            problem,
+            offset=problem.offset + presumed,
+            terms=shaped[None] / size,
+            term_sds=np.array([_MULTIPLIER_SD]),
+            floors=np.array([_floor(problem)]),
+            design=np.c_[np.ones(len(covariates)), covariates],
+            design_sds=np.r_[_INTERCEPT_SD, np.full(len(centre), _COVARIATE_SD)],
+        ).fit()
         calibration = Calibration(
-            lean=size_term / sample.counts / unit - sample.log_prior,
+            lean=size_term / sample.counts - sample.log_prior,
             knee=knee,
             multiplier=float(multiplier / size),
             intercepts=coefficients[0] + presumed + sample.log_prior,
+            centre=centre,
+            slopes=coefficients[1:] * inverse_sd[:, None],
         )
-        return calibration, replace(held_out, scores=calibration.scores(leant))
+        is_scored = np.isfinite(scores)
+        # A multiplier of zero must not meet a score of minus infinity.
+        safe = scores if spread > 0 else np.zeros(scores.shape)
+        calibrated = np.where(is_scored, calibration.scores(safe, sample.rows), scores)
+        return calibration, replace(held_out, scores=calibrated)
 
 
 def centred(scores: FloatArray, known: BoolArray) -> FloatArray:
@@ -131,37 +156,61 @@ def _spread(scores: FloatArray, known: BoolArray, y: IntArray) -> float:
     return spread if spread > _ROUNDING * max(np.abs(scores).max(), _ROUNDING) else 0.0
 
 
-def _problem(y: IntArray, known: BoolArray, weights: FloatArray, counts: IntArray) -> Logistic:
-    """The held-out labels under the classes' proportions, with nothing yet to predict them."""
-    none = np.empty(0)
+def _problem(sample: Sample, rows: BoolArray, known: BoolArray) -> Logistic:
+    """The held-out labels, with nothing yet to predict them but the classes' proportions.
+
+    With batches those are each batch's own, so that only differences within batches earn weight.
+    """
+    none, weights, sizes = np.empty(0), sample.evidence[rows], sample.counts.astype(np.float64)
+    if sample.rows.batch is not None:
+        mixes = class_mixes(sample.y, sample.rows.batch, sample.n_classes)
+        sizes = (mixes + sizes / len(sample))[sample.rows.batch[rows]]
     return Logistic(
-        targets=smoothed_labels(y, known, weights),
+        targets=smoothed_labels(sample.y[rows], known, weights),
         weights=weights,
         known=known,
-        offset=np.log(counts) - np.log(counts).mean(),
+        offset=np.log(sizes),
         terms=np.empty((0, *known.shape)),
         term_sds=none,
         floors=none,
-        design=np.empty((len(y), 0)),
+        design=np.empty((len(known), 0)),
         design_sds=none,
     )
+
+
+def _fit_lean(
+    problem: Logistic, scores: FloatArray, counts: FloatArray, sample: Sample
+) -> tuple[float, FloatArray]:
+    """The class-size term c, for scores of unit spread; and the intercepts to presume."""
+    # In this unit, the term's prior suits any number of rows.
+    unit = np.sqrt(np.mean(1 / sample.counts))
+    terms = [centred(term, problem.known) for term in (scores, 1 / np.maximum(counts, 1) / unit)]
+    sds, floors = np.array([_MULTIPLIER_SD, _SIZE_TERM_SD]), np.array([_floor(problem), 0])
+    problem = replace(problem, terms=np.stack(terms), term_sds=sds, floors=floors)
+    (strength, _), _ = problem.fit()
+    # A rule that separates the classes well is presumed to lean against small ones as much as
+    # their proportions do. With no signal, the proportions must stand.
+    logs = np.log(sample.counts)
+    presumed = min(1.0, strength**2) * (logs.mean() - logs)
+    (multiplier, size_term), _ = replace(problem, offset=problem.offset + presumed).fit()
+    return float(size_term / multiplier / unit), presumed
 
 
 def _floor(problem: Logistic) -> float:
     return _LEAST_MULTIPLIER / float(np.sqrt(problem.weights.sum() + 2))
 
 
-def _with_size_term(problem: Logistic, terms: FloatArray) -> Logistic:
-    sds, floors = np.array([_MULTIPLIER_SD, _SIZE_TERM_SD]), np.array([_floor(problem), 0])
-    return replace(problem, terms=terms, term_sds=sds, floors=floors)
+def _standardisation(rows: Rows) -> tuple[FloatArray, FloatArray]:
+    """Each covariate's mean, and one over its SD, from the values that are there."""
+    if rows.covariates is None:
+        return np.empty(0), np.empty(0)
+    values = np.ma.masked_invalid(rows.covariates)
+    varies = np.ma.filled(np.ma.ptp(values, axis=0) > 0, False)
+    sd = np.where(varies, np.ma.filled(values.std(axis=0), 0), 0)
+    return np.ma.filled(values.mean(axis=0), 0), reciprocal(sd)
 
 
-def _with_intercepts(problem: Logistic, scores: FloatArray) -> Logistic:
-    return replace(
-        problem,
-        terms=scores[None],
-        term_sds=np.array([_MULTIPLIER_SD]),
-        floors=np.array([_floor(problem)]),
-        design=np.ones((len(scores), 1)),
-        design_sds=np.array([_INTERCEPT_SD]),
-    )
+def _deviations(rows: Rows, centre: FloatArray) -> FloatArray:
+    if rows.covariates is None:
+        return np.zeros((len(rows), len(centre)))
+    return np.nan_to_num(rows.covariates - centre)

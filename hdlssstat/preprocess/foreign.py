@@ -67,6 +67,11 @@ class ForeignStep(Step):
     transformer: Any
     naming: Naming
 
+    @property
+    def selects(self) -> bool:  # type: ignore[override]
+        """A selector is taken to use the labels."""
+        return hasattr(self.transformer, "get_support")
+
     def fit(self, sample: Sample) -> ForeignTransform:
         return self.fit_apply(sample)[0]
 

@@ -39,6 +39,15 @@ def folds_by(key: IntArray) -> list[Fold]:
     return [Fold.of(rows) for rows in _rows_by(key)]
 
 
+def batch_folds(sample: Sample) -> list[Fold]:
+    """One fold for each batch. Its fit also does without other rows of the batch's groups."""
+    units = _units(sample)
+    return [
+        Fold(rows, np.flatnonzero(np.isin(units, units[rows])))
+        for rows in _rows_by(_batches(sample))
+    ]
+
+
 def inner_folds(sample: Sample, enough: int = _ENOUGH_ROWS) -> list[Fold]:
     """The folds that supply held-out scores from within a fit.
 
@@ -46,6 +55,8 @@ def inner_folds(sample: Sample, enough: int = _ENOUGH_ROWS) -> list[Fold]:
     """
     # A class of one row has no spread, and a rule fitted to it is no guide to the final one.
     folds = levelled_folds(sample, 10 if len(sample) <= _TEN_FOLD_ROWS else 5, least=2)
+    if sample.thorough:
+        return folds
     held = np.cumsum([np.bincount(sample.y[f.test], minlength=sample.n_classes) for f in folds], 0)
     wanted = np.minimum(sample.counts, enough // (2 * sample.n_classes))
     is_enough = (held.sum(axis=1) >= min(enough, len(sample))) & (held >= wanted).all(axis=1)
@@ -75,6 +86,20 @@ def levelled_folds(sample: Sample, count: int, least: int = 1) -> list[Fold]:
     return levelled
 
 
+def thinned_folds(sample: Sample, folds: Sequence[Fold], share: float) -> list[Fold]:
+    """The same tests, with about that share of each class, or of its groups, left to train on."""
+    units, random = _units(sample), np.random.default_rng([sample.seed, 0, 3])
+    main_class, thinned = _class_counts(sample, units).argmax(axis=1), []
+    for fold in folds:
+        left = random.permutation(np.unique(np.delete(units, fold.absent)))
+        by_class = (left[main_class[left] == k] for k in range(sample.n_classes))
+        unused = np.concatenate([own[max(2, round(share * len(own))) :] for own in by_class])
+        thinned.append(
+            Fold(fold.test, np.union1d(fold.absent, np.flatnonzero(np.isin(units, unused))))
+        )
+    return thinned
+
+
 def training_counts(sample: Sample, folds: Sequence[Fold]) -> FloatArray:
     """The mean size of each class in the folds' training parts."""
     absent = [np.bincount(sample.y[fold.absent], minlength=sample.n_classes) for fold in folds]
@@ -97,7 +122,7 @@ def stratified_folds(sample: Sample, count: int, repeat: int = 0) -> list[Fold]:
     random = np.random.default_rng([sample.seed, repeat])
     if sample.groups is None:
         shuffled = random.permutation(len(sample))
-        dealt = shuffled[np.argsort(sample.y[shuffled], kind="stable")]
+        dealt = shuffled[np.lexsort((_batches(sample)[shuffled], sample.y[shuffled]))]
         return [Fold.of(np.sort(dealt[start::count])) for start in range(min(count, len(sample)))]
     units = _units(sample)
     content = _class_counts(sample, units) / sample.counts
@@ -115,20 +140,24 @@ def permuted_labels(sample: Sample, draw: int) -> IntArray:
     """Labels shuffled in a way that the null hypothesis cannot tell from the real ones.
 
     Groups of one class trade labels with each other as wholes. Groups of several classes shuffle
-    labels among their own rows.
+    labels among their own rows. No label leaves its batch.
     """
     random = np.random.default_rng([sample.seed, draw, 1])
+    units, batches = _units(sample), _batches(sample)
     if sample.groups is None:
-        return random.permutation(sample.y)
-    units = _units(sample)
+        return _shuffled_within(sample.y, batches, random)
     content = _class_counts(sample, units)
     pure = np.count_nonzero(content, axis=1) == 1
     label = content.argmax(axis=1)
-    label[pure] = random.permutation(label[pure])
+    # Groups trade labels only with groups that were run in the same batches.
+    runs = np.zeros((len(content), batches.max() + 1), dtype=bool)
+    runs[units, batches] = True
+    kinds = np.unique(runs[pure], axis=0, return_inverse=True)[1]
+    label[pure] = _shuffled_within(label[pure], kinds, random)
     y = label[units]
     for rows, is_pure in zip(_rows_by(units), pure, strict=True):
         if not is_pure:
-            y[rows] = random.permutation(sample.y[rows])
+            y[rows] = _shuffled_within(sample.y[rows], batches[rows], random)
     return y
 
 
@@ -136,9 +165,20 @@ def require_two_units(sample: Sample) -> None:
     """Raise if holding out a group would leave nothing to learn from."""
     if _units(sample).max() == 0:
         raise DataError(
-            "All rows are in one group, so no row can be held out. Give each patient (or batch) "
-            "its own group, or leave `groups` out."
+            "All rows are in one group, so no row can be held out. Give each patient its own "
+            "group, or pass groups=False."
         )
+
+
+def _shuffled_within(values: IntArray, strata: IntArray, random: np.random.Generator) -> IntArray:
+    shuffled = values.copy()
+    for rows in _rows_by(strata):
+        shuffled[rows] = random.permutation(values[rows])
+    return shuffled
+
+
+def _batches(sample: Sample) -> IntArray:
+    return np.zeros(len(sample), np.intp) if sample.rows.batch is None else sample.rows.batch
 
 
 def _units(sample: Sample) -> IntArray:

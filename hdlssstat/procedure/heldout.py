@@ -43,7 +43,7 @@ def held_out_prediction(
     """The same for whole predictions, whose calls may follow each fold's own cut-off."""
     logs = np.full((len(sample), sample.n_classes), -np.inf)
     called = np.zeros(len(sample), np.intp)
-    answers = _run(predict, _prior_prediction, sample, folds)
+    answers = _run(predict, prior_prediction, sample, folds)
     for fold, (known, answer) in zip(folds, answers, strict=True):
         logs[fold.test[:, None], known] = answer.log_posterior
         called[fold.test] = known[answer.called]
@@ -61,12 +61,13 @@ def _run_fold(
 ) -> tuple[IntArray, Answer]:
     """The classes that the fold's training part has, and the answer for its test rows."""
     test = sample.unprepared.rows.take(fold.test)
+    n_settled = len(sample.unprepared.transforms)
     if len(fold.absent) == len(sample):
         return np.arange(sample.n_classes), guess(sample, test)
     try:
         training = sample.without(fold.absent)
         if training.is_learnable:
-            answer = learn(training, transformed(test, training.transforms))
+            answer = learn(training, transformed(test, training.transforms[n_settled:]))
         else:
             answer = guess(training, test)
     except DataError as error:
@@ -79,5 +80,5 @@ def _prior_scores(training: Sample, test: Rows) -> FloatArray:
     return np.tile(training.log_prior, (len(test), 1))
 
 
-def _prior_prediction(training: Sample, test: Rows) -> Prediction:
+def prior_prediction(training: Sample, test: Rows) -> Prediction:
     return Prediction.of(_prior_scores(training, test), training.costs)

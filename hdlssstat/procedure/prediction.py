@@ -52,6 +52,17 @@ class Prediction:
     def take(self, rows: BoolArray | IntArray) -> Prediction:
         return Prediction(self.log_posterior[..., rows, :], self.called[..., rows])
 
+    @property
+    def runners_up(self) -> IntArray:
+        """For each row, the most probable class other than the one called."""
+        is_called = self.called[..., None] == np.arange(self.log_posterior.shape[-1])
+        return np.where(is_called, -np.inf, np.nan_to_num(self.log_posterior)).argmax(axis=-1)
+
+    def with_cutoff(self, positive: int, reached: BoolArray) -> Prediction:
+        """Rows that reached a cut-off are called `positive`; others, the likeliest of the rest."""
+        others = Prediction(self.log_posterior, np.full(len(reached), positive)).runners_up
+        return Prediction(self.log_posterior, np.where(reached, positive, others))
+
     def decisive_calls(self, min_gap: float) -> IntArray:
         """The calls, with `NO_CALL` where the two largest posteriors are within `min_gap`."""
         second, first = np.sort(self.posterior, axis=1)[:, -2:].T

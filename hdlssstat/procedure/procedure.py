@@ -11,7 +11,7 @@ import numpy as np
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.procedure.contract import Adjuster, Adjustment, Method, RuleT
 from hdlssstat.procedure.folds import Fold, single_folds
-from hdlssstat.procedure.heldout import held_out_prediction
+from hdlssstat.procedure.heldout import held_out_prediction, prior_prediction
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform, transformed
@@ -56,9 +56,6 @@ class Procedure(Generic[RuleT]):
     method: Method[RuleT]
     adjusters: tuple[Adjuster, ...]
 
-    def fit(self, sample: Sample) -> Fitted[RuleT]:
-        return self.fit_prepared(sample.prepared(self.steps))
-
     def fit_prepared(self, sample: Sample) -> Fitted[RuleT]:
         """Fit the later stages to a sample that the steps have prepared."""
         adjusters = [each for each in self.adjusters if each.is_needed(self.method, sample)]
@@ -71,25 +68,28 @@ class Procedure(Generic[RuleT]):
             adjustments.append(adjustment)
         return Fitted(sample.transforms, rule, tuple(adjustments), sample.costs)
 
-    def cross_predict(self, prepared: Sample, folds: Sequence[Fold]) -> Prediction:
+    def cross_predict(self, raw: Sample, folds: Sequence[Fold]) -> Prediction:
         """Each fold's test rows, predicted by every stage redone on its training part."""
-        return held_out_prediction(self._fit_and_predict, prepared, folds)
+        return held_out_prediction(self._fit_and_predict, raw, folds)
 
-    def leave_one_out(self, prepared: Sample, fitted: Fitted[RuleT]) -> Prediction:
+    def leave_one_out(self, raw: Sample, fitted: Fitted[RuleT]) -> Prediction:
         """Each row predicted without it, or without its group."""
         scores = None
         # A closed form leaves a row out of the method alone.
-        if prepared.groups is None and not fitted.transforms and not fitted.adjustments:
-            scores = self.method.loo_shortcut(prepared, fitted.rule)
+        if raw.groups is None and not fitted.transforms and not fitted.adjustments:
+            scores = self.method.loo_shortcut(raw, fitted.rule)
         if scores is None:
-            return self.cross_predict(prepared, single_folds(prepared))
-        closed = Prediction.of(scores, prepared.costs)
+            return self.cross_predict(raw, single_folds(raw))
+        closed = Prediction.of(scores, raw.costs)
         pending = np.flatnonzero(np.isnan(scores).any(axis=1))
         if len(pending):
-            refits = self.cross_predict(prepared, [Fold.of(row) for row in pending[:, None]])
+            refits = self.cross_predict(raw, [Fold.of(row) for row in pending[:, None]])
             closed.log_posterior[pending] = refits.log_posterior[pending]
             closed.called[pending] = refits.called[pending]
         return closed
 
     def _fit_and_predict(self, training: Sample, test: Rows) -> Prediction:
-        return self.fit_prepared(training).predict_prepared(test)
+        prepared = training.prepared(self.steps)
+        if not prepared.is_learnable:
+            return prior_prediction(training, test)
+        return self.fit_prepared(prepared).predict(test)

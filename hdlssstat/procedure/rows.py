@@ -15,6 +15,7 @@ class Rows:
     x: Matrix
     covariates: FloatArray | None = None
     batch: IntArray | None = None
+    unmeasured: IntArray | None = None  # columns that new data lack altogether, given as NaN
 
     def __len__(self) -> int:
         return len(self.x)
@@ -24,6 +25,7 @@ class Rows:
             self.x.take(rows),
             None if self.covariates is None else self.covariates[rows],
             None if self.batch is None else self.batch[rows],
+            self.unmeasured,
         )
 
     def with_features(self, x: Matrix) -> Rows:

@@ -25,6 +25,11 @@ from hdlssstat.procedure.rows import Rows
 class Transform(ABC):
     """What a step learned: a frozen record. By default each column comes from the same column."""
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether inner folds are cut from its output, instead of fitting it again."""
+        return False
+
     @abstractmethod
     def apply(self, rows: Rows) -> Rows:
         """The rows, with their features transformed."""
@@ -51,6 +56,9 @@ class Step(ABC):
 
     # Whether it picks features by their labels, which makes a rule fitted to them too sure.
     selects: ClassVar[bool] = False
+
+    def applies(self, sample: Sample) -> bool:
+        return True
 
     @abstractmethod
     def fit(self, sample: Sample) -> Transform:
@@ -85,7 +93,9 @@ class Sample:
     n_jobs: int | None = 1
     # For the training part of a fold: the sample it was cut from, and the rows that left.
     cut_from: tuple[Sample, IntArray] | None = None
-    # For a prepared sample: the sample before any step, the steps, and what each learned.
+    thorough: bool = False  # whether inner folds must hold out every row, however many there are
+    # For a prepared sample: the sample before the steps that its folds redo, those steps, and what
+    # every step learned.
     raw: Sample | None = None
     steps: tuple[Step, ...] = ()
     transforms: tuple[Transform, ...] = ()
@@ -147,10 +157,15 @@ class Sample:
 
     @property
     def unprepared(self) -> Sample:
-        """The sample before any step, under this one's priors."""
+        """The sample before the steps that its folds redo, under this one's priors."""
         if self.raw is None:
             return self
         return self.raw if self.raw.prior is self.prior else replace(self.raw, prior=self.prior)
+
+    @property
+    def is_selected(self) -> bool:
+        """Whether a step picked the features by their labels."""
+        return any(step.selects for step in self.steps)
 
     def prepared(self, steps: Sequence[Step]) -> Sample:
         """The sample after each step in turn has been fitted to it and applied."""
@@ -158,13 +173,16 @@ class Sample:
         for step in steps:
             if not sample.is_learnable:
                 break
+            if not step.applies(sample):
+                continue
             transform, rows = step.fit_apply(sample)
+            is_settled = transform.is_settled and not sample.is_selected
             sample = replace(
                 sample,
                 rows=rows,
                 cut_from=None,
-                raw=sample.unprepared,
-                steps=(*sample.steps, step),
+                raw=None if is_settled else sample.unprepared,
+                steps=() if is_settled else (*sample.steps, step),
                 transforms=(*sample.transforms, transform),
             )
         return sample
@@ -184,6 +202,8 @@ class Sample:
             groups=None if self.groups is None else self.groups[kept],
             seed=self.seed,
             cut_from=(self, rows),
+            thorough=self.thorough,
+            transforms=self.transforms,
         )
 
     def with_labels(self, y: IntArray) -> Sample:

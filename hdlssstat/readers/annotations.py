@@ -89,6 +89,23 @@ def as_classes(
     return values, notes + merged
 
 
+def as_covariate(annotation: Annotation, index: pd.Index, request: Request) -> pd.Series:
+    """Numbers if every value is one, and otherwise categories."""
+    texts = pd.Series(annotation.texts, index, object, annotation.name)
+    known = texts.mask((texts == "") | texts.str.casefold().isin(MISSING_WORDS))
+    has_commas = request.decimal == "," or known.str.fullmatch(r"-?\d+,(\d\d?|\d{4,})").any()
+    numbers = pd.to_numeric(known.str.replace(",", ".") if has_commas else known, errors="coerce")
+    is_word = numbers.isna() & known.notna()
+    if annotation.levels is not None or is_word.sum() > numbers.notna().sum():
+        return as_classes(annotation, index, request)[0].astype("category")
+    for name, text in known[is_word].items():
+        raise DataError(
+            f"In {annotation.source}, sample {str(name)!r} has {text!r} among numbers. Correct the "
+            "cell, or empty it if it is missing."
+        )
+    return numbers.astype(float)
+
+
 def _are_numbers(texts: set[str]) -> bool:
     """Whether nothing is lost by taking the texts as numbers, as it would be for '01'."""
     plain = all(_PLAIN_NUMBER.fullmatch(text) for text in texts)

@@ -46,7 +46,14 @@ def load_sheet(path: Path, request: Request) -> Sheet:
     """A sample sheet in any format of table, or a CLS file."""
     content, suffix = _unpacked(path)
     # The options that describe the layout of the data do not describe the sheet.
-    own = Request(request.label, request.groups, request.ids, encoding=request.encoding)
+    own = Request(
+        request.label,
+        request.groups,
+        request.batch,
+        request.covariates,
+        request.ids,
+        encoding=request.encoding,
+    )
     own = replace(own, decimal=".", is_sheet=True)
     if suffix == ".cls":
         return read_cls(content, path.name, own)

@@ -17,6 +17,10 @@ _SAMPLE = re.compile(
     rf"|mouse|array|chip|record|obs|observation|row|geo){_SUFFIX}",
     re.IGNORECASE,
 )
+_SUBJECT = re.compile(
+    rf"(patient|(pat|pt)(?=.)|u?subj|subject|participant|individual|donor|animal|mouse){_SUFFIX}",
+    re.IGNORECASE,
+)
 _FEATURE = re.compile(
     r"((entrez|ensembl|ncbi|hugo|hgnc|gene)[\W_]*)?(gene|probe|probe[\W_]?set|feature|protein"
     rf"|transcript|symbol|entrez|ensembl|clone|id_ref|description){_SUFFIX}",
@@ -41,6 +45,11 @@ _FEWEST_ROWS = 5  # below this, measurements are too often distinct and in order
 def names_samples(name: str) -> bool:
     """Whether a column's name is like 'sample' or 'Patient ID'."""
     return bool(_SAMPLE.fullmatch(name))
+
+
+def names_subjects(name: str) -> bool:
+    """Whether a column's name is like 'donor' or 'Patient ID'."""
+    return bool(_SUBJECT.fullmatch(name))
 
 
 def names_features(name: str) -> bool:

@@ -15,12 +15,19 @@ from hdlssstat.errors import DataError, OptionError
 from hdlssstat.inputs.arguments import choice, optional_whole, suggestion
 from hdlssstat.inputs.formula import select_columns
 from hdlssstat.inputs.naming import counted, label_text, listing
-from hdlssstat.readers.annotations import Annotation, Samples, as_classes
+from hdlssstat.readers.annotations import (
+    MISSING_WORDS,
+    Annotation,
+    Samples,
+    as_classes,
+    as_covariate,
+)
 from hdlssstat.readers.formats import load_grid, load_sheet
 from hdlssstat.readers.h5ad import read_h5ad
+from hdlssstat.readers.identifiers import names_subjects
 from hdlssstat.readers.layout import lay_out
 from hdlssstat.readers.orientation import repeats_like_classes
-from hdlssstat.readers.request import Request, locate
+from hdlssstat.readers.request import Request, locate, matches
 from hdlssstat.readers.sheet import Sheet, join
 
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -38,16 +45,20 @@ class FileData:
         The label of each sample, if one was asked for.
     exog : DataFrame
         Samples in rows, indexed by their ids, and features in columns.
-    groups : Series or None
-        The group of each sample, if one was asked for.
+    groups, batch : Series or None
+        The group and the batch of each sample, if they were asked for.
+    covariates : DataFrame or None
+        The covariates, if any were asked for.
     description : str
         How the file was read, in plain sentences.
     """
 
     endog: pd.Series | None
     exog: pd.DataFrame
-    groups: pd.Series | None
+    groups: pd.Series | Literal[False] | None
     description: str
+    batch: pd.Series | None = None
+    covariates: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         return f"<FileData: {self.description}>"
@@ -58,7 +69,9 @@ def read(
     label: str | os.PathLike[str] | None = None,
     *,
     sample_sheet: str | os.PathLike[str] | None = None,
-    groups: str | None = None,
+    groups: str | Literal[False] | None = None,
+    batch: str | None = None,
+    covariates: str | Iterable[str] = (),
     ids: str | Literal[False] | None = None,
     samples: str | None = None,
     features: Iterable[Any] | None = None,
@@ -86,8 +99,13 @@ def read(
         header does; or a .cls file. Leave it out for data that are to be predicted.
     sample_sheet : path, optional
         A table that holds the `label` column, joined by sample id; or a CLS file.
-    groups : str, optional
-        The column or row that says which samples belong together, such as a patient's.
+    groups : str or False, optional
+        The column or row that says which samples belong together, such as a patient's. False says
+        that samples are independent, even if a column of subjects repeats.
+    batch : str, optional
+        The column or row that holds each sample's run, plate or site.
+    covariates : str or sequence of str
+        The columns or rows, such as age and stage, to read as covariates and not as features.
     ids : str or False, optional
         The column of sample ids. False says that a column of whole numbers is not one.
     samples : {"rows", "columns"}, optional
@@ -130,7 +148,9 @@ def read(
     wanted = None if features is None else pd.Index(_several(features))
     request = Request(
         label=label,
-        groups=None if groups is None else _name("groups", groups),
+        groups=None if groups is None or groups is False else _name("groups", groups),
+        batch=None if batch is None else _name("batch", batch),
+        covariates=tuple(_name("covariates", name) for name in _several(covariates or ())),
         ids=ids if ids is None or ids is False else _name("ids", ids),
         samples=_optional("samples", samples, "rows", "columns"),
         features=None if wanted is None else frozenset(label_text(n).strip() for n in wanted),
@@ -154,22 +174,37 @@ def read(
             found = read_h5ad(file, request, sheet)
         else:
             found = lay_out(load_grid(file, request), request, sheet)
-        return _assemble(file.name, found, sheet, wanted, request)
+        data = _assemble(file.name, found, sheet, wanted, request, asks=groups is None)
+    return replace(data, groups=False) if groups is False else data
 
 
 def _assemble(
-    name: str, found: Samples, sheet: Sheet | None, wanted: pd.Index | None, request: Request
+    name: str,
+    found: Samples,
+    sheet: Sheet | None,
+    wanted: pd.Index | None,
+    request: Request,
+    asks: bool,
 ) -> FileData:
     joined, notes = join(sheet, found) if sheet else ([], [])
     exog, outcomes = found.exog, {}
     for option, title, asked in (
         ("label", "Labels", request.label),
         ("groups", "Groups", request.groups),
+        ("batch", "Batches", request.batch),
     ):
         if asked is not None:
             annotation = _find(option, asked, [joined, found.annotations], found)
             outcomes[option], remarks = as_classes(annotation, exog.index, request)
             notes += [f"{title} come from {annotation.source}.", *remarks]
+    columns = [
+        _find("covariates", each, [joined, found.annotations], found) for each in request.covariates
+    ]
+    covariates = {each.name: as_covariate(each, exog.index, request).array for each in columns}
+    if covariates:
+        notes.append(f"Read as covariates: {listing(covariates, 10)}.")
+    if asks and request.label is not None:
+        _ask_about_subjects([*found.ids, *joined, *found.annotations], request)
     if wanted is not None:
         texts = pd.Index([label_text(each).strip() for each in wanted])
         exog = select_columns(exog, texts).set_axis(wanted, axis=1)
@@ -182,7 +217,35 @@ def _assemble(
         notes.append(f"Left out as asked: {listing(request.exclude)}.")
     size = f"{counted(len(exog), 'sample')} by {counted(exog.shape[1], 'feature')}"
     sentences = [f"Read {name}: {size}.", *found.notes, *notes, *_name_notes(exog, request)]
-    return FileData(outcomes.get("label"), exog, outcomes.get("groups"), " ".join(sentences))
+    return FileData(
+        outcomes.get("label"),
+        exog,
+        outcomes.get("groups"),
+        " ".join(sentences),
+        outcomes.get("batch"),
+        pd.DataFrame(covariates, exog.index) if covariates else None,
+    )
+
+
+def _ask_about_subjects(columns: Sequence[Annotation], request: Request) -> None:
+    """A subject's samples on both sides of a split would flatter the error."""
+    for column in columns:
+        ids = pd.Index(
+            [text for text in column.texts if text and text.casefold() not in MISSING_WORDS]
+        )
+        is_spoken_for = matches(column.name, [*request.annotations, *request.exclude])
+        if (
+            names_subjects(column.name)
+            and not ids.is_unique
+            and ids.nunique() > 1
+            and not is_spoken_for
+        ):
+            raise DataError(
+                f"Several samples have the same value in {column.source}: "
+                f"{listing(ids[ids.duplicated()].unique(), 3)}. If they come from one subject, "
+                f'pass groups="{column.name}", or the held-out error will be too low. If they are '
+                "independent, pass groups=False."
+            )
 
 
 def _find(

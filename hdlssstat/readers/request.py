@@ -16,6 +16,8 @@ class Request:
 
     label: str | None = None
     groups: str | None = None
+    batch: str | None = None
+    covariates: tuple[str, ...] = ()
     ids: str | bool | None = None
     samples: str | None = None
     features: frozenset[str] | None = None
@@ -31,8 +33,12 @@ class Request:
 
     @property
     def annotations(self) -> list[str]:
-        """The names of the label and the groups, where they were asked for."""
-        return [name for name in (self.label, self.groups) if name is not None]
+        """The names of the label, groups, batch and covariates, where they were asked for."""
+        return [
+            name
+            for name in (self.label, self.groups, self.batch, *self.covariates)
+            if name is not None
+        ]
 
 
 def folded(name: str) -> str:

@@ -30,7 +30,7 @@ def sheet_of(grid: Grid, name: str, request: Request) -> Sheet:
     columns = [grid.annotation(cells, place) for place in range(len(cells.names))]
     columns = [replace(column, source=f"{column.source} of {name}") for column in columns]
     label = None if request.label is None else locate(request.label, cells.names)
-    if label is None and request.groups is None:
+    if label is None and request.annotations in ([], [request.label]):
         raise DataError(
             f"`label` must name the column that holds the classes: {listing(cells.names, 10)}."
         )

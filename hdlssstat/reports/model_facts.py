@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from hdlssstat.inputs.design import Design
-from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.preprocess.foreign import ForeignStep
 from hdlssstat.procedure.sample import Sample
 
 
 def data_digest(sample: Sample, design: Design) -> str:
-    """The SHA-256 of the rows fitted: names of classes and features, labels, groups and values.
+    """The SHA-256 of the rows fitted: names of classes and features, labels, groups and values,
+    and any covariates and batches.
 
     It depends on the rows' order, but not on their names or on how the values were stored.
     """
@@ -24,6 +24,9 @@ def data_digest(sample: Sample, design: Design) -> str:
     digest = sha256(json.dumps([sample.classes, names, sample.y.tolist(), groups]).encode())
     for _, block in sample.x.row_blocks():
         digest.update(_canonical(block))
+    for extra in (sample.rows.covariates, sample.rows.batch):
+        if extra is not None:
+            digest.update(_canonical(extra))
     return digest.hexdigest()
 
 
@@ -44,6 +47,6 @@ def options(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
         yield name, "not set: unused, or left to the data" if value is None else str(value)
 
 
-def _canonical(values: FloatArray) -> bytes:
+def _canonical(values: np.ndarray) -> bytes:
     # Adding zero turns -0.0 into 0.0, which sparse storage cannot tell apart.
-    return (values + 0.0).astype("<f8").tobytes()
+    return np.where(np.isnan(values), np.nan, values + 0.0).astype("<f8").tobytes()

@@ -61,7 +61,7 @@ class _Report:
 
     def document(self) -> Document:
         study, design, sample = self.study, self.design, self.sample
-        data = _NO_ROWS if sample is None else model_facts.data_digest(sample.unprepared, design)
+        data = _NO_ROWS if sample is None else model_facts.data_digest(sample, design)
         now, model = provenance.utc_now(), study.model_hash
         identity = [
             ("Outcome", design.labels.name or "y"),
@@ -108,8 +108,12 @@ class _Report:
 
     def _data(self) -> list[Part]:
         design, nobs = self.design, int(self.design.counts.sum())
-        constant = _NO_ROWS if self.sample is None else cell((~self.sample.moments.varying).sum())
-        policy = "left out" if design.missing == "drop" else "refused"
+        constant = (
+            _NO_ROWS
+            if self.sample is None
+            else cell((self.sample.moments.total_variance == 0).sum())
+        )
+        policy = "refused" if design.missing == "raise" else "left out"
         facts = [
             ("Rows fitted", cell(nobs)),
             ("Rows with a missing value", f"{design.n_dropped:,} (such rows are {policy})"),

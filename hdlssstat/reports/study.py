@@ -22,7 +22,7 @@ class Study:
     design: Design
     procedure: Procedure[Any]
     model_hash: str
-    sample: Sample | None  # prepared; None for a loaded model
+    sample: Sample | None  # before any step; None for a loaded model
     summary: Summary
     estimate: Assessment | None  # None if the model cannot be refitted without some rows
     diagnostics: Diagnostics

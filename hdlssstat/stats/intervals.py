@@ -46,7 +46,7 @@ class Intervals:
     inflation: float
     alpha: float
 
-    def proportion(self, hits: FloatArray, among: BoolArray | None = None) -> Estimate:
+    def proportion(self, hits: np.ndarray, among: BoolArray | None = None) -> Estimate:
         """Clopper and Pearson's interval, on the effective number of rows."""
         rate, rows = self._rate(hits, among)
         return Estimate(rate, *exact_interval(rate * rows, rows, self.alpha)) if rows else UNDEFINED
@@ -59,7 +59,7 @@ class Intervals:
         low, high = exact_interval(rate * rows, rows, self.alpha)
         return Estimate(rate * largest, low * largest, high * largest)
 
-    def ratio(self, hits: FloatArray, first: BoolArray, second: BoolArray) -> Estimate:
+    def ratio(self, hits: np.ndarray, first: BoolArray, second: BoolArray) -> Estimate:
         """The rate of hits in some rows over that in others, as a likelihood ratio is.
 
         The interval is normal on the log scale (Simel, Samsa and Matchar, 1991). Where that has no
@@ -111,6 +111,13 @@ class Intervals:
         """A normal interval, from each row's part in an estimate's deviation from its mean."""
         return self._normal(estimate, self._variance(influence), -np.inf, np.inf)
 
+    def mean(self, values: FloatArray, least: float = -np.inf) -> Estimate:
+        """A normal interval for the mean of a value of each row."""
+        if not np.isfinite(values).all():
+            return Estimate(float(values[np.abs(values).argmax()]), np.nan, np.nan)
+        influence = (values - values.mean()) / np.sqrt(len(values) * max(1, len(values) - 1))
+        return self._normal(float(values.mean()), self._variance(influence), least, np.inf)
+
     def calibration(self, is_case: BoolArray, odds: FloatArray) -> tuple[Estimate, Estimate]:
         """Calibration in the large, and the calibration slope (Cox, 1958). Ideally 0 and 1."""
         if is_case.all() or not is_case.any():
@@ -142,7 +149,7 @@ class Intervals:
             return UNDEFINED
         return self._normal(value, error**2 * self.inflation, -np.inf, np.inf)
 
-    def _rate(self, hits: FloatArray, among: BoolArray | None = None) -> tuple[float, float]:
+    def _rate(self, hits: np.ndarray, among: BoolArray | None = None) -> tuple[float, float]:
         """The share of hits, and how many independent rows it is worth.
 
         With groups this is the design-effect adjustment of Korn and Graubard (1998), kept between

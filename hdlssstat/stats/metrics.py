@@ -5,6 +5,8 @@ import numpy as np
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 
 CALIBRATION_BINS = 10
+_BOOTSTRAPS = 400
+_LARGEST = 1e300
 
 
 def exact_interval(events: float, trials: float, alpha: float) -> tuple[float, float]:
@@ -45,6 +47,33 @@ def log_odds(log_posterior: FloatArray, k: int) -> FloatArray:
     odds = log_posterior[..., k] - np.logaddexp.reduce(np.delete(log_posterior, k, -1), axis=-1)
     # Rounding lets scores that are equal in exact arithmetic tie.
     return np.round(odds, 10)
+
+
+def lower_quantile(values: FloatArray, share: float) -> float:
+    """The value below which a new one like these falls, on average, that share of the time."""
+    if len(values) == 0:
+        return -np.inf
+    return float(np.quantile(np.clip(values, -_LARGEST, _LARGEST), share, method="weibull"))
+
+
+def roc_band(
+    is_positive: BoolArray, score: FloatArray, units: IntArray, inflation: float
+) -> FloatArray:
+    """False positive rates, and pointwise 95% limits of the sensitivity at each.
+
+    Units are resampled by the Bayesian bootstrap, with weights whose variance is `inflation`.
+    """
+    order, grid = np.argsort(-score, kind="stable"), np.linspace(0, 1, 101)
+    last_of_tie = np.r_[np.diff(score[order]) != 0, True]
+    random, curves = np.random.default_rng(0), []
+    for _ in range(_BOOTSTRAPS):
+        weights = random.gamma(1 / inflation, size=units.max() + 1)[units][order]
+        sides = (
+            np.cumsum(weights * side[order])[last_of_tie] for side in (~is_positive, is_positive)
+        )
+        false, true = (np.r_[0, side / side[-1]] for side in sides)
+        curves.append(np.interp(grid, false, true))
+    return np.vstack([grid, np.quantile(curves, [0.025, 0.975], axis=0)])
 
 
 def roc_points(is_positive: BoolArray, score: FloatArray) -> tuple[FloatArray, FloatArray]:

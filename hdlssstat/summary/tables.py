@@ -17,7 +17,7 @@ import pandas as pd
 from hdlssstat.records import record
 
 WIDTH = 78
-Role = Literal["settings", "performance", "method", "diagnostics"]
+Role = Literal["settings", "performance", "panel", "formula", "method", "diagnostics"]
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}

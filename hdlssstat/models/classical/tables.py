@@ -188,9 +188,7 @@ class ClassicalTables(Results[MethodT, RuleT]):
     @property
     def _selection(self) -> str:
         is_narrowed = len(self._columns) < self._sample.moments.varying.sum()
-        return (
-            _SELECTED if is_narrowed or any(step.selects for step in self.procedure.steps) else ""
-        )
+        return _SELECTED if is_narrowed or self._sample.is_selected else ""
 
     @cached_property
     def _mean_products(self) -> FloatArray | None:

@@ -3,29 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.comparison import added_value
+from hdlssstat.assessment.learning import SHARES, learning_curve
 from hdlssstat.assessment.permutation import PermutationTest, permutation_test
-from hdlssstat.errors import DataError, OptionError
-from hdlssstat.inputs.arguments import whole
+from hdlssstat.errors import DataError, OptionError, UndefinedError
+from hdlssstat.inputs.arguments import number, whole
 from hdlssstat.inputs.design import aligned, present, read_folds, require_labels_first
+from hdlssstat.inputs.newdata import About, NewRows, named_columns
+from hdlssstat.methods.prior import PriorOnly
 from hdlssstat.models.results.base import MethodT
-from hdlssstat.models.results.predicting import About, Predicting
+from hdlssstat.models.results.predicting import Predicting
+from hdlssstat.numerics.arrays import BoolArray
+from hdlssstat.numerics.hashing import Words
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.postprocess.calibration import Calibrate
 from hdlssstat.procedure.contract import RuleT
 from hdlssstat.procedure.folds import (
     Fold,
+    batch_folds,
     fold_numbers,
     levelled_folds,
     single_folds,
     stratified_folds,
 )
 from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.procedure import Procedure
+from hdlssstat.stats.overlap import row_hashes
 
 SUMMARY_FOLDS = 10
+_MOST_BATCHES = 30  # to leave out in turn
 # Beyond this many cells, half as many folds halve a wait of minutes.
 _LARGE_CELLS = 5e7
 
@@ -88,7 +102,9 @@ class Assessing(Predicting[MethodT, RuleT]):
         given = read_folds(folds, self.model.row_names, self._sample)
         return self._cross_validate(f"{self._cv_name(len(given), 1)} on given folds", [given])
 
-    def evaluate(self, new_labels: Any, new: Any, **about: Unpack[About]) -> Assessment:
+    def evaluate(
+        self, new_labels: Any, new: Any, *, groups: Any = None, **about: Unpack[About]
+    ) -> Assessment:
         """Performance on a test set.
 
         Parameters
@@ -97,6 +113,9 @@ class Assessing(Predicting[MethodT, RuleT]):
             The true class of each new row.
         new : array_like, DataFrame or sparse matrix
             The new rows.
+        groups : array_like, optional
+            Rows with the same value, such as a patient's, are not independent, and the intervals
+            allow for that.
         **about
             What goes with new rows, as in `predict`.
 
@@ -117,10 +136,15 @@ class Assessing(Predicting[MethodT, RuleT]):
         rows = self._read(new, about)
         truth = aligned(new_labels, rows.table, "labels")
         keep = rows.usable & present(truth, rows.table, "label", self.design.missing)
+        if groups is not None and groups is not False:
+            groups = aligned(named_columns(groups, new), rows.table, "groups")
+            keep &= present(groups, rows.table, "group", self.design.missing)
         if not keep.any():
-            raise DataError("Every row of the test set has a missing value. Impute them.")
+            raise DataError(
+                'Every row of the test set has a missing value. Fit with missing="impute".'
+            )
         prediction = Prediction.stacked([self._predict(rows).take(keep[rows.usable])])
-        labels = self.design.labels
+        labels, batch = self.design.labels, rows.rows.batch
         return Assessment(
             scheme="test set",
             labels=labels,
@@ -128,6 +152,12 @@ class Assessing(Predicting[MethodT, RuleT]):
             y=labels.encode(truth[keep]),
             prediction=prediction,
             costs=self.design.costs,
+            groups=pd.factorize(groups[keep])[0] if isinstance(groups, pd.Series) else None,
+            batches=rows.batches,
+            batch=None if batch is None else batch[keep[rows.usable]],
+            remarks=tuple(map(str, self._doubts(rows))),
+            positive=self.design.positive,
+            n_seen=self._count_seen(rows, keep),
             n_dropped=int(np.count_nonzero(~keep)),
             n_unlike=int(np.count_nonzero(self._unlike(rows, about)[keep] != "")),
         )
@@ -148,7 +178,9 @@ class Assessing(Predicting[MethodT, RuleT]):
         >>> res.resubstitution().n_errors
         0
         """
-        return self._assess("resubstitution", [self.fitted.predict_prepared(self._sample.rows)])
+        return self._assess(
+            "resubstitution", [self.fitted.predict_prepared(self._training_rows.rows)]
+        )
 
     @cached_property
     def error_estimate(self) -> Assessment:
@@ -158,6 +190,64 @@ class Assessing(Predicting[MethodT, RuleT]):
         classical rule with ample rows gets leave-one-out, as in MASS.
         """
         return self._estimate_error()
+
+    @cached_property
+    def added_value(self) -> pd.DataFrame:
+        """Covariates alone against covariates and features, on the summary's folds.
+
+        The rows are `auc` and `log_loss`. `difference` is what the features add, with its interval.
+        """
+        if self.design.covariates is None:
+            raise UndefinedError("Added value is over covariates. Fit with `covariates`.")
+        raw, combined = self.model.sample, self.error_estimate
+        alone = Procedure((), PriorOnly(), (Calibrate(always=True),))
+        prediction = Prediction.stacked([alone.cross_predict(raw, self._summary_folds)])
+        return added_value(replace(combined, prediction=prediction), combined)
+
+    def learning_curve(self, shares: Sequence[float] = SHARES) -> pd.DataFrame:
+        """Held-out performance against the training size: would more samples help?
+
+        Parameters
+        ----------
+        shares : sequence of float
+            The shares of each training part to fit to, in 5-fold cross-validation.
+
+        Returns
+        -------
+        DataFrame
+            A row for each number of training rows, with the error and its interval, the balanced
+            error, the AUC and the log loss.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> list(res.learning_curve([0.5, 1]).index)
+        [25, 49]
+        """
+        wanted = tuple(number("shares", share, 0, 1) for share in np.ravel(shares))
+        if wanted not in self._learning_curves:
+            assess = partial(self._cross_validate, "learning curve")
+            curve = learning_curve(lambda folds: assess([folds]), self.model.sample, wanted)
+            self._learning_curves[wanted] = curve
+        return self._learning_curves[wanted].copy()
+
+    @cached_property
+    def _learning_curves(self) -> dict[tuple[float, ...], pd.DataFrame]:
+        return {}
+
+    @cached_property
+    def _row_hashes(self) -> Words:
+        """Of the training rows, in the features that new data must have."""
+        return row_hashes(self.model.sample.x.select(self._required))
+
+    def _count_seen(self, new: NewRows, keep: BoolArray) -> int:
+        """How many new rows were training rows."""
+        if not self._has("_row_hashes") or len(self._required) == 0:
+            return 0
+        hashes = row_hashes(Matrix(new.table.values, np.flatnonzero(keep)))
+        return int(np.count_nonzero(np.isin(hashes, self._row_hashes) & (hashes != 0)))
 
     def permutation_test(self, permutations: int = 99, folds: int = 10) -> PermutationTest:
         """Test that the cross-validated error is lower than shuffled labels would give.
@@ -193,20 +283,23 @@ class Assessing(Predicting[MethodT, RuleT]):
         )
 
     def _estimate_error(self) -> Assessment:
-        sample = self._sample
-        count = (
-            SUMMARY_FOLDS if len(sample) * sample.n_features <= _LARGE_CELLS else SUMMARY_FOLDS // 2
-        )
-        return self._cross_validate(self._cv_name(count, 1), [levelled_folds(sample, count)])
+        folds = self._summary_folds
+        return self._cross_validate(self._cv_name(len(folds), 1), [folds])
+
+    @property
+    def _summary_folds(self) -> list[Fold]:
+        sample = self.model.sample
+        is_large = len(sample) * sample.n_features > _LARGE_CELLS
+        return levelled_folds(sample, SUMMARY_FOLDS // 2 if is_large else SUMMARY_FOLDS)
 
     @cached_property
     def _loo(self) -> Assessment:
         name = "leave-one-out" if self.design.n_groups is None else "leave-one-group-out"
-        prediction = self.procedure.leave_one_out(self._sample, self.fitted)
+        prediction = self.procedure.leave_one_out(self.model.sample, self.fitted)
         return self._assess(self._nested(name), [prediction], [single_folds(self._sample)])
 
     def _cross_validate(self, scheme: str, plan: Sequence[Sequence[Fold]]) -> Assessment:
-        repeats = [self.procedure.cross_predict(self._sample, folds) for folds in plan]
+        repeats = [self.procedure.cross_predict(self.model.sample, folds) for folds in plan]
         return self._assess(scheme, repeats, plan)
 
     def _assess(
@@ -222,7 +315,22 @@ class Assessing(Predicting[MethodT, RuleT]):
             costs=sample.costs,
             groups=sample.groups,
             fold=np.stack([fold_numbers(folds, len(sample)) for folds in plan]) if plan else None,
+            positive=self.design.positive,
+            batches=self.design.batches,
+            batch=sample.rows.batch,
+            transfer=self._transfer if plan else None,
         )
+
+    @cached_property
+    def _transfer(self) -> Prediction | None:
+        """Each batch predicted as a new cohort, by the procedure redone without it."""
+        batches, sample = self.design.batches, self.model.sample
+        if batches is None or not 1 < len(batches) <= _MOST_BATCHES:
+            return None
+        try:
+            return self.procedure.cross_predict(sample, batch_folds(sample))
+        except DataError:  # the other batches are too small for the method
+            return None
 
     def _cv_name(self, folds: int, repeats: int) -> str:
         name = f"{min(folds, self.design.n_groups or self.nobs)}-fold cross-validation"

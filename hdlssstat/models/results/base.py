@@ -6,11 +6,14 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import pandas as pd
+from scipy import special
 
 from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.design import Design
 from hdlssstat.models.model import Model
 from hdlssstat.numerics.arrays import IntArray
+from hdlssstat.postprocess.calibration import Calibration
+from hdlssstat.postprocess.cutoff import Cutoff, SetCutoff
 from hdlssstat.procedure.contract import Method, RuleT
 from hdlssstat.procedure.procedure import Fitted, Procedure
 from hdlssstat.procedure.sample import Sample
@@ -94,6 +97,15 @@ class FittedModel(Generic[MethodT, RuleT]):
         """The prior probability of each class."""
         return pd.Series(self.design.prior, self.classes, name="prior", copy=True)
 
+    @property
+    def positive_cutoff(self) -> float:
+        """The posterior of the `positive` class from which a row is called that class."""
+        if self._cutoff is None:
+            raise UndefinedError(
+                "The model has no cut-off. Fit with `sensitivity` or `specificity`."
+            )
+        return float(special.expit(self._cutoff.log_odds))
+
     def __repr__(self) -> str:
         return (
             f"<{self.title}: {self.nobs:,} rows, {self.design.features.count:,} features, "
@@ -116,6 +128,36 @@ class FittedModel(Generic[MethodT, RuleT]):
     @cached_property
     def _required(self) -> IntArray:
         return self.fitted.inputs(self.rule.columns)
+
+    @property
+    def _calibration(self) -> Calibration | None:
+        return next((a for a in self.fitted.adjustments if isinstance(a, Calibration)), None)
+
+    @property
+    def _reference_class(self) -> int:
+        """The class that log odds are measured against: the first that is not the positive one."""
+        return 1 if self.design.positive == 0 else 0
+
+    @property
+    def _cutoff(self) -> Cutoff | None:
+        return next((a for a in self.fitted.adjustments if isinstance(a, Cutoff)), None)
+
+    def _decision_note(self) -> str:
+        """How a call follows from the posteriors."""
+        if self._cutoff is None:
+            best = (
+                "most probable class"
+                if self.design.costs is None
+                else "class of least expected cost"
+            )
+            return f"A row is given the {best}."
+        aim = next(each for each in self.procedure.adjusters if isinstance(each, SetCutoff))
+        return (
+            f"A row is called {aim.positive!r} if that posterior is at least "
+            f"{self.positive_cutoff:.6g} (log odds {self._cutoff.log_odds:.6g}). The cut-off "
+            f"was set from held-out scores for a {aim.measure} of {aim.target:g}, "
+            "and again in every fold."
+        )
 
     def _has(self, attribute: str) -> bool:
         """Whether something that needs the training rows was stored, or can be computed."""

@@ -11,7 +11,7 @@ from hdlssstat.assessment.diagnostics import View, score_view
 from hdlssstat.errors import DataError, UndefinedError
 from hdlssstat.inputs.arguments import choice
 from hdlssstat.models.results.base import MethodT
-from hdlssstat.models.results.selecting import Selecting
+from hdlssstat.models.results.explaining import Explaining
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.contract import RuleT
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _MOST_REGION_FEATURES = 200
 
 
-class Plotting(Selecting[MethodT, RuleT]):
+class Plotting(Explaining[MethodT, RuleT]):
     """Each plot takes the axes to draw on, or makes its own, and returns the figure."""
 
     default_plot: ClassVar[str] = "scores"
@@ -157,6 +157,74 @@ class Plotting(Selecting[MethodT, RuleT]):
         >>> figure = res.plot_probabilities()
         """
         return self.error_estimate.plot_probabilities(ax)
+
+    def plot_net_benefit(self, ax: Axes | None = None) -> Figure:
+        """The held-out decision curve, for two classes or a `positive` one.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank", positive="EWS")
+        >>> figure = res.plot_net_benefit()
+        """
+        return self.error_estimate.plot_net_benefit(ax)
+
+    def plot_learning_curve(self, ax: Axes | None = None) -> Figure:
+        """The held-out error against the number of training rows.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_learning_curve()
+        """
+        from hdlssstat.plots import diagnostic
+
+        baseline = 1 - self.design.counts.max() / self.nobs
+        return diagnostic.learning_curve(self.learning_curve(), baseline, ax)
+
+    def plot_panel(self, ax: Axes | None = None) -> Figure:
+        """The held-out error against the size of the panel, for a model with `max_features`.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, max_features="auto")
+        >>> figure = res.plot_panel()
+        """
+        from hdlssstat.plots import diagnostic
+
+        return diagnostic.panel_sizes(self.panel_path, len(self._required), ax)
 
     def plot_scores(self, ax: Axes | None = None) -> Figure:
         """Held-out scores of the training rows on their first two axes, with 95% ellipses.

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sized
 from functools import cached_property
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment import unlike
-from hdlssstat.errors import DataError, UnknownOptionError
-from hdlssstat.inputs.arguments import flag, number, suggestion
-from hdlssstat.inputs.newdata import NewRows
+from hdlssstat.assessment.selection import raw_columns
+from hdlssstat.errors import DataError, HdlssWarning
+from hdlssstat.inputs.arguments import flag, number
+from hdlssstat.inputs.newdata import About, NewRows, require_known
 from hdlssstat.inputs.table import Table
 from hdlssstat.models.results.base import FittedModel, MethodT
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.batches import Alignment, cohort_alignment
 from hdlssstat.procedure.contract import RuleT
 from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.stats.shift import Scale
@@ -24,12 +27,6 @@ from hdlssstat.stats.typicality import Envelope, fit_envelope
 
 Compute = Callable[[Matrix], FloatArray]
 _WIDE = 100  # features
-
-
-class About(TypedDict, total=False):
-    """The keywords that go with new rows, which `Results.predict` describes."""
-
-    allow_shift: bool
 
 
 class Predicting(FittedModel[MethodT, RuleT]):
@@ -45,6 +42,9 @@ class Predicting(FittedModel[MethodT, RuleT]):
         min_gap : float
             No call is made where the two largest posteriors differ by less than this.
         **about
+            `batch` is each row's batch, or one name for all. A batch that was not in training is
+            aligned by its own rows, which needs ten of them and assumes the training mix of
+            classes. `covariates` are needed if the model has them, unless `new` holds them.
             `allow_shift=True` predicts a table that is plainly on another scale than the training
             data, which is otherwise refused if the data are wide.
 
@@ -63,8 +63,7 @@ class Predicting(FittedModel[MethodT, RuleT]):
         ['NB', 'EWS', 'RMS']
         """
         min_gap = number("min_gap", min_gap, 0, 1)
-        rows = self._read(new, about)
-        unlike.warn_of_unlike_rows(self._unlike(rows, about), rows.index)
+        rows = self._checked(new, about)
         calls = self._predict(rows).decisive_calls(min_gap)
         return self.design.labels.decode(rows.spread(calls, NO_CALL), rows.index)
 
@@ -91,8 +90,7 @@ class Predicting(FittedModel[MethodT, RuleT]):
         >>> res.predict_proba(khan.test_exog).shape
         (20, 4)
         """
-        rows = self._read(new, about)
-        unlike.warn_of_unlike_rows(self._unlike(rows, about), rows.index)
+        rows = self._checked(new, about)
         posterior = rows.spread(self._predict(rows).posterior, np.nan)
         return pd.DataFrame(posterior, rows.index, self.classes)
 
@@ -224,7 +222,7 @@ class Predicting(FittedModel[MethodT, RuleT]):
 
     def _unlike(self, new: NewRows, about: About) -> np.ndarray:
         """How each row is unlike the training rows. A wide table on another scale is refused."""
-        is_new = self._model is None or new.rows is not self._sample.rows
+        is_new = new is not vars(self).get("_training_rows")
         if not (is_new and new.usable.any() and self._has("_scale")):
             return np.full(len(new.usable), "", dtype=object)
         departures = self._scale.departures(new.rows.x)
@@ -236,17 +234,64 @@ class Predicting(FittedModel[MethodT, RuleT]):
 
     def _read(self, new: Any, about: About, required: IntArray | None = None) -> NewRows:
         """New rows, or else the training rows, as the method sees them."""
-        for name in about.keys() - About.__optional_keys__:
-            raise UnknownOptionError(
-                f"New rows have no option {name!r}.{suggestion(name, About.__optional_keys__)}"
-            )
+        require_known(about)
         if new is None:
-            table = Table(self._sample.x.values, self.model.index, None)
-            return NewRows(table, np.ones(self.nobs, dtype=bool), self._sample.rows)
-        found = NewRows.read(self.design, new, self._required if required is None else required)
+            return self._training_rows
+        design = self.design
+        found = NewRows.read(design, new, self._required if required is None else required, about)
         if not found.usable.any():
             return found
-        return NewRows(found.table, found.usable, self.fitted.prepare(found.rows))
+        rows = self.fitted.prepare(found.rows)
+        if design.batches is None and rows.batch is not None:
+            rows = self._cohort_alignment.apply(rows)
+        return found.with_rows(rows)
+
+    @cached_property
+    def _training_rows(self) -> NewRows:
+        """They are prepared as new rows would be, without their labels."""
+        model = self.model
+        table = Table(model.sample.x.values, model.index, None)
+        return NewRows(
+            table, np.ones(self.nobs, dtype=bool), self.fitted.prepare(model.sample.rows)
+        )
+
+    @cached_property
+    def _cohort_alignment(self) -> Alignment:
+        return cohort_alignment(self._sample)
+
+    @cached_property
+    def _weights(self) -> FloatArray:
+        """Each raw feature's share in the rule. Features that a step mixed share alike."""
+        weights, columns = np.zeros(self.design.features.count), raw_columns(self._sample)
+        if columns is not None:
+            weights[columns[self.rule.columns]] = self._importance[self.rule.columns].clip(0)
+        if not weights.any():
+            weights[self._required] = 1
+        return weights / max(weights.sum(), np.finfo(float).tiny)
+
+    @property
+    def _importance(self) -> FloatArray:
+        """Each prepared feature's part in separating the classes, on any scale."""
+        return self._sample.moments.between_share
+
+    def _checked(self, new: Any, about: About) -> NewRows:
+        """New rows, with a warning of whatever makes their predictions doubtful."""
+        rows = self._read(new, about)
+        doubts = self._doubts(rows) + unlike.row_warnings(self._unlike(rows, about), rows.index)
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=3)  # the line that called the model
+        return rows
+
+    def _doubts(self, new: NewRows) -> list[HdlssWarning]:
+        """What the table as a whole lacks."""
+        doubts: list[HdlssWarning] = []
+        lacking = new.rows.unmeasured
+        if lacking is not None and self._has("_weights"):
+            share = float(self._weights[lacking].sum())
+            doubts.append(unlike.absence_warning(self.feature_names[lacking], share))
+        if self.design.batches is not None and new.rows.batch is None:
+            doubts.append(unlike.batch_warning())
+        return doubts
 
     def _predict(self, new: NewRows) -> Prediction:
         if not new.usable.any():

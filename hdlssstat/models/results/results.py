@@ -13,12 +13,12 @@ import pandas as pd
 from hdlssstat import storage
 from hdlssstat.assessment import notes
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.checks import run_checks
 from hdlssstat.assessment.diagnostics import Diagnostics, diagnose
 from hdlssstat.assessment.verdict import overconfidence_notes, verdict
 from hdlssstat.errors import DataError, UndefinedError
 from hdlssstat.models.results.base import MethodT
 from hdlssstat.models.results.plotting import Plotting
-from hdlssstat.postprocess.calibration import Calibration
 from hdlssstat.procedure.contract import RuleT
 from hdlssstat.summary import Block, Summary
 
@@ -45,6 +45,13 @@ class Results(Plotting[MethodT, RuleT]):
         "_envelope",
         "_narrow_envelope",
         "_scale",
+        "_weights",
+        "_cohort_alignment",
+        "_checks",
+        "added_value",
+        "_row_hashes",
+        "_panel_path",
+        "_substitutes",
         "_stability",
         "_q_value",
     )
@@ -53,6 +60,28 @@ class Results(Plotting[MethodT, RuleT]):
     def params(self) -> pd.DataFrame:
         """The method's main table."""
         raise NotImplementedError
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        """What could make the result spurious: replicates; depth, batch and missingness by class.
+
+        Each row says whether its check `fired`, with a p-value where it has one, and its `finding`
+        in words. The summary shows those that fired.
+        """
+        return self._checks.copy()
+
+    @property
+    def covariate_effects(self) -> pd.DataFrame:
+        """What one unit of each covariate adds to each class's log odds.
+
+        They are against the first class, or the second if the first is `positive`.
+        """
+        if self.design.covariates is None or self._calibration is None:
+            raise UndefinedError("The model has no covariates. Fit with `covariates`.")
+        slopes, base = self._calibration.slopes, self._reference_class
+        effects = slopes - slopes[:, [base]]
+        table = pd.DataFrame(effects, self.design.covariates.names, self.classes)
+        return table.drop(columns=self.classes[base])
 
     def summary(self) -> Summary:
         """Data, settings, held-out error, the method's own table, diagnostics and notes.
@@ -114,13 +143,15 @@ class Results(Plotting[MethodT, RuleT]):
         """
         storage.save(self, path, self._stored)
 
-    def report(self, path: str | os.PathLike[str]) -> None:
+    def report(self, path: str | os.PathLike[str], *, validation: Assessment | None = None) -> None:
         """Write the model's record, for review or filing.
 
         Parameters
         ----------
         path : path
             The file to write. Its extension picks the format: .html, .pdf or .json.
+        validation : Assessment, optional
+            What `evaluate` gave on another cohort.
 
         Returns
         -------
@@ -142,7 +173,7 @@ class Results(Plotting[MethodT, RuleT]):
             design=self.design,
             procedure=self.procedure,
             model_hash=storage.model_digest(self),
-            sample=None if self._model is None else self._sample,
+            sample=None if self._model is None else self._model.sample,
             summary=self.summary(),
             estimate=self._estimate,
             diagnostics=self.diagnostics(),
@@ -181,6 +212,13 @@ class Results(Plotting[MethodT, RuleT]):
             return None
 
     @cached_property
+    def _checks(self) -> pd.DataFrame:
+        model = self.model
+        return run_checks(
+            self.design, model.sample, self.fitted.transforms, model.row_names.dropped
+        )
+
+    @cached_property
     def _diagnostics(self) -> Diagnostics:
         return diagnose(self._views, self._sample, self._diagnostic_tables())
 
@@ -191,27 +229,39 @@ class Results(Plotting[MethodT, RuleT]):
             estimate = self.error_estimate
             blocks += estimate._blocks(f"Held-out performance: {estimate.scheme}")
             remarks = self._performance_notes(estimate)
+            if self.design.covariates is not None:
+                blocks += notes.covariate_blocks(
+                    self.added_value,
+                    self.covariate_effects,
+                    self.design.labels.texts[self._reference_class],
+                )
         except DataError as error:
             remarks = [f"There is no held-out error. {error}"]
         checks = self.diagnostics()
-        blocks += [*self._blocks(), checks._normality_block(self._views[0].subject)]
+        blocks += [
+            *self._panel_blocks(),
+            *self._blocks(),
+            checks._normality_block(self._views[0].subject),
+        ]
         remarks += [
-            *notes.step_notes(self.fitted.transforms),
+            *([] if self._cutoff is None else [self._decision_note()]),
+            *self._checks.loc[self._checks["fired"], "finding"],
+            *notes.step_notes(self.fitted.transforms, self.feature_names),
             *self._notes(),
             *self._selection_notes(),
             *notes.release_notes(
                 None if self.source is None else self.source.document["written_by"]
             ),
             checks.verdict,
-            *notes.data_notes(self.design, self._sample, self._features),
+            *notes.data_notes(self.design, self._sample, self._features, self.fitted.transforms),
         ]
-        return Summary(self.title, tuple(blocks), tuple(remarks))
+        return Summary(self.title, tuple(blocks), tuple(dict.fromkeys(remarks)))
 
     def _performance_notes(self, estimate: Assessment) -> list[str]:
-        is_calibrated = any(isinstance(each, Calibration) for each in self.fitted.adjustments)
+        is_calibrated = self._calibration is not None
         return [
             notes.method_note(self.method.is_tuned, is_calibrated),
-            *verdict(estimate, self.design.prior).notes,
+            *verdict(estimate, self.design.prior, self._cutoff is not None).notes,
             *([] if is_calibrated else overconfidence_notes(estimate)),
         ]
 
@@ -219,7 +269,7 @@ class Results(Plotting[MethodT, RuleT]):
         """What a saved model keeps beside its rule."""
         stored = {}
         for name in self.kept_on_save:
-            with suppress(DataError):  # the summary says why there is no held-out error
+            with suppress(DataError, UndefinedError):  # not every model has each of them
                 stored[name.lstrip("_")] = getattr(self, name)
         if "error_estimate" in stored:
             # Row names are often patients' ids, and a model travels farther than its data.

@@ -1,0 +1,110 @@
+"""What, other than biology, could make a result look good."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.inputs.design import Design
+from hdlssstat.inputs.naming import counted, quoted
+from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.preprocess.counts import LibraryScaling, looks_like_counts, row_totals
+from hdlssstat.procedure.sample import Sample, Transform
+from hdlssstat.stats import association
+
+# A check is run on every fit, so it must seldom fire by chance.
+_LEVEL = 0.01
+
+
+class Check(NamedTuple):
+    fired: bool
+    pvalue: float
+    finding: str
+
+
+def run_checks(
+    design: Design, raw: Sample, transforms: tuple[Transform, ...], dropped: IntArray
+) -> pd.DataFrame:
+    """`dropped` holds each class's number of rows that were left out for missing values."""
+    is_normalised = any(isinstance(transform, LibraryScaling) for transform in transforms)
+    checks = {
+        "replicates": _replicates(design),
+        "depth": _depth(raw, is_normalised),
+        "batch": _batch(raw),
+        "missingness": _missingness(raw, dropped),
+    }
+    return pd.DataFrame(list(checks.values()), pd.Index(list(checks), name="check"))
+
+
+def _replicates(design: Design) -> Check:
+    if design.n_replicates is None:
+        return Check(False, np.nan, "Replicates were not looked for.")
+    if design.n_replicates == 0:
+        return Check(False, np.nan, "No replicates were found that a split could part.")
+    return Check(
+        True,
+        np.nan,
+        f"{design.n_replicates:,} rows are replicates: copies or near-copies of another. Each set "
+        f"was kept in one fold, which leaves {design.n_groups:,} independent groups. If they are "
+        "different subjects, pass groups=False.",
+    )
+
+
+def _depth(raw: Sample, is_normalised: bool) -> Check:
+    if not (is_normalised or looks_like_counts(raw.x)):
+        return Check(False, np.nan, "The data do not look like sequencing counts.")
+    remedy = (
+        "It was removed in every fold."
+        if is_normalised
+        else 'The classifier may have learned that alone: pass preprocess=["counts"].'
+    )
+    return _by_class(raw, row_totals(raw.x), "Sequencing depth", "{:,.0f}", remedy)
+
+
+def _batch(raw: Sample) -> Check:
+    if raw.rows.batch is None:
+        return Check(False, np.nan, "No batches were given.")
+    mixes = association.class_mixes(raw.y, raw.rows.batch, raw.n_classes)
+    pvalue = association.independence(mixes)
+    if pvalue >= _LEVEL:
+        return Check(False, pvalue, "The batches have much the same mix of classes.")
+    accuracy = mixes.max(axis=1).sum() / len(raw)
+    finding = (
+        f"Batch is tied to class: the batch alone would call {accuracy:.0%} "
+        "of rows rightly. Only differences within batches were learned and credited."
+    )
+    if lone := int(np.sum(np.count_nonzero(mixes, axis=1) == 1)):
+        finding += f" {counted(lone, 'batch holds', 'batches hold')} one class, and can show none."
+    return Check(True, pvalue, finding)
+
+
+def _missingness(raw: Sample, dropped: IntArray) -> Check:
+    gaps = np.bincount(raw.x.gaps[0], minlength=len(raw))
+    if gaps.any():
+        remedy = "Find out why: the pattern of gaps may itself tell the classes apart."
+        return _by_class(raw, gaps / raw.n_features, "The share of missing cells", "{:.1%}", remedy)
+    if not dropped.any():
+        return Check(False, np.nan, "No value is missing.")
+    pvalue = association.independence(np.stack([raw.counts, dropped]))
+    if pvalue >= _LEVEL:
+        return Check(False, pvalue, "Rows with missing values come from all classes alike.")
+    shares = dropped / (dropped + raw.counts)
+    return Check(
+        True,
+        pvalue,
+        f"Missing values are tied to class: {shares.max():.0%} of the rows of "
+        f"{quoted(raw.classes[shares.argmax()])} were left out, and {shares.min():.0%} of "
+        f'{quoted(raw.classes[shares.argmin()])}. Consider missing="impute".',
+    )
+
+
+def _by_class(raw: Sample, values: FloatArray, subject: str, form: str, remedy: str) -> Check:
+    pvalue = association.kruskal_wallis(values, raw.y)
+    if pvalue >= _LEVEL:
+        return Check(False, pvalue, f"{subject} is much the same in every class.")
+    means = np.bincount(raw.y, values) / raw.counts
+    ends = (
+        f"{form.format(means[k])} in {quoted(raw.classes[k])}"
+        for k in (means.argmax(), means.argmin())
+    )
+    return Check(True, pvalue, f"{subject} is tied to class: {' against '.join(ends)}. {remedy}")

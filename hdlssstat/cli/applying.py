@@ -1,0 +1,69 @@
+"""Putting a saved model to the samples of a file, as `predict` and `evaluate` do."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hdlssstat.cli.messages import tell, with_flags
+from hdlssstat.cli.options import Labels, Layout
+from hdlssstat.errors import ModelFileError, UnlikeRowWarning
+from hdlssstat.inputs.arguments import choice
+from hdlssstat.inputs.naming import counted, label_text
+from hdlssstat.models.registry import load
+from hdlssstat.models.results import Results
+from hdlssstat.readers import FileData
+
+
+def open_model(path: Path, missing: str | None) -> Results[Any, Any]:
+    results = load(path)
+    terms = results.design.features.terms
+    if terms and (terms.levels or terms.computed is not None):
+        raise ModelFileError(
+            f"{path} comes from a formula with categories or computed terms, which the command "
+            "line does not evaluate. Predict from Python or R."
+        )
+    if missing not in (None, results.design.missing):
+        results.design = replace(
+            results.design, missing=choice("missing", missing, ("raise", "drop"))
+        )
+    return results
+
+
+def read_for(
+    results: Results[Any, Any], path: Path, layout: Layout, labels: Labels
+) -> tuple[FileData, dict[str, Any]]:
+    """The columns that the model needs, and the keywords that go with them."""
+    design = results.design
+    # A model that imputes can do without some of its features, so none is demanded of the file.
+    demands = design.features.names is not None and design.missing != "impute"
+    wanted = results.required_features if demands and len(results.required_features) else None
+    names = [] if design.covariates is None else list(map(label_text, design.covariates.columns))
+    table = layout.read(path, **labels.keywords | {"covariates": names}, features=wanted)
+    description = with_flags(table.description)
+    if design.features.names is None:
+        description += " The model's features have no names, so they are matched by position."
+    tell(description)
+    covariates = table.covariates
+    if covariates is not None and design.covariates is not None:
+        covariates = covariates.set_axis(design.covariates.columns, axis=1)
+    return table, {"batch": table.batch, "covariates": covariates}
+
+
+def calls(
+    results: Results[Any, Any], new: pd.DataFrame, min_gap: float, about: Any
+) -> tuple[pd.Series, pd.DataFrame, pd.Series]:
+    """Each sample's class, its posteriors, and how it is unlike the training samples."""
+    with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
+        predicted = results.predict(new, min_gap=min_gap, **about)
+    with warnings.catch_warnings(action="ignore"):
+        posterior, unlike = results.predict_proba(new, **about), results.unlike(new, **about)
+    for flagged, text in (
+        (unlike != "", "unlike the training samples; the last column says how"),
+        (posterior.isna().any(axis=1), "given no call, for a missing value"),
+    ):
+        if flagged.any():
+            tell(f"Warning: {counted(int(flagged.sum()), 'sample is', 'samples are')} {text}.")
+    return predicted, posterior, unlike

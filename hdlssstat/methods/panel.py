@@ -1,0 +1,75 @@
+"""The default classifier when it may use only a few features: a formula in those features."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.panel import SIZES, best_size, panel_path, size_scores
+from hdlssstat.procedure.contract import HeldOut, Method
+from hdlssstat.procedure.folds import training_counts
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
+from hdlssstat.stats.forward import BoundedScale, Path
+
+
+@record("panel.rule")
+@dataclass(frozen=True, eq=False)
+class PanelRule:
+    """Linear scores in a few features, each on its own bounded scale."""
+
+    features: IntArray  # in order of entry
+    scale: BoundedScale
+    weights: FloatArray  # (features, classes)
+    intercepts: FloatArray  # (classes,), with the log prior
+
+    @classmethod
+    def of(cls, path: Path, size: int, log_prior: FloatArray) -> PanelRule:
+        weights, intercepts = path.discriminant(size)
+        first = np.arange(len(weights))
+        return cls(path.columns[first], path.scale.take(first), weights, intercepts + log_prior)
+
+    @property
+    def columns(self) -> IntArray:
+        return np.sort(self.features)
+
+    def scaled(self, x: Matrix) -> FloatArray:
+        return self.scale.apply(x.dense_in_order(self.features))
+
+    def log_scores(self, x: Matrix) -> FloatArray:
+        return self.scaled(x) @ self.weights + self.intercepts
+
+
+@record("panel")
+@dataclass(frozen=True)
+class Panel(Method[PanelRule]):
+    """A `size` of None is chosen by cross-validation."""
+
+    size: int | None
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.size is None
+
+    @property
+    def selects(self) -> bool:
+        return True
+
+    def selected(self, rule: PanelRule) -> IntArray:
+        return rule.features
+
+    def fit(self, sample: Sample) -> PanelRule:
+        if self.size is None:
+            return self.fit_and_hold_out(sample)[0]
+        return PanelRule.of(panel_path(sample, self.size), self.size, sample.log_prior)
+
+    def fit_and_hold_out(self, sample: Sample) -> tuple[PanelRule, HeldOut]:
+        sizes = SIZES if self.size is None else np.array([self.size])
+        scores = size_scores(sample, sizes)
+        size = self.size or best_size(scores, sample)
+        counts = training_counts(sample, self.inner_folds(sample))
+        held_out = HeldOut(scores[sizes.searchsorted(size)], counts, is_bounded=True)
+        return Panel(size).fit(sample), held_out

@@ -1,0 +1,40 @@
+"""Numbers that behave like random draws, but are fixed by the data's own content.
+
+A row then gets the same draws whenever it is met, whatever rows are beside it and however the
+columns are ordered.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hdlssstat.numerics.arrays import FloatArray, IntArray
+
+Words = NDArray[np.uint64]
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
+
+
+def scrambled(words: Any) -> Words:
+    words = np.asarray(words).astype(np.uint64)
+    for _ in range(3):
+        words = (words ^ (words >> np.uint64(32))) * _GOLDEN
+    return words
+
+
+def column_keys(rows: IntArray, columns: IntArray, values: Any, width: int) -> Words:
+    """A key for each column, from the whole-numbered values that it has in these cells."""
+    return _sums(columns, scrambled(scrambled(rows + 1) + scrambled(values)), width)
+
+
+def cell_uniforms(rows: IntArray, keys: Words, values: Any) -> FloatArray:
+    """A number in (0, 1) for each cell, from its column's key and all its row's keys and values."""
+    row_keys = _sums(rows, scrambled(keys + scrambled(values)), int(rows.max(initial=0)) + 1)
+    return ((scrambled(row_keys[rows] + keys) >> np.uint64(12)) + 0.5) / 2.0**52
+
+
+def _sums(index: IntArray, words: Words, size: int) -> Words:
+    """Sums modulo 2**64, which are exact and so the same in any order."""
+    totals = np.zeros(size, np.uint64)
+    np.add.at(totals, index, words)
+    return totals

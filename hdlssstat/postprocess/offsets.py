@@ -1,0 +1,64 @@
+"""An offset to the scores of each batch that was seen in training."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator
+from hdlssstat.postprocess.calibration import centred
+from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
+from hdlssstat.stats.association import probability_real
+
+
+@record("batch_offsets.adjustment")
+@dataclass(frozen=True, eq=False)
+class Offsets(Adjustment):
+    """What is added to the log scores of each known batch. Any other row gets nothing."""
+
+    batches: IntArray
+    offsets: FloatArray  # (batches, classes)
+
+    def apply(self, prediction: Prediction, rows: Rows, costs: FloatArray | None) -> Prediction:
+        return Prediction.of(prediction.log_posterior + self.of(rows), costs)
+
+    def of(self, rows: Rows) -> FloatArray | float:
+        return 0.0 if rows.batch is None else (rows.batch[:, None] == self.batches) @ self.offsets
+
+
+@record("batch_offsets")
+@dataclass(frozen=True)
+class OffsetBatches(Adjuster):
+    """Held-out scores are fitted as batch plus class, and the batch's part is taken away.
+
+    That removes whatever alignment missed, and gives an unbalanced batch back the class effect that
+    centring took from it, as far as the classes are believed to differ within batches.
+    """
+
+    def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Offsets, HeldOut]:
+        assert sample.rows.batch is not None
+        rows = held_out.usable(sample)
+        numbers, place = np.unique(sample.rows.batch[rows], return_inverse=True)
+        scores = centred(held_out.scores[rows], np.isfinite(held_out.scores[rows]))
+        members, classes = (
+            indicator(place, len(numbers)),
+            indicator(sample.y[rows], sample.n_classes),
+        )
+        averaging = (members / members.sum(axis=0)).T
+        means, mixes = averaging @ scores, averaging @ classes
+        within, contrasts = scores - means[place], classes - mixes[place]
+        effects = np.linalg.pinv(contrasts, rcond=1e-9) @ within
+        is_real = 0.0
+        if np.trace(effects) > 0:
+            explained = ((contrasts @ effects) ** 2).sum() / (within**2).sum()
+            is_real = probability_real(explained, len(scores), sample.n_classes - 1)
+        offsets = is_real * mixes @ effects - means
+        # They average zero, so that a new batch is scored like an average one.
+        offsets -= offsets[place].sum(axis=0) / max(1, len(place))
+        adjustment = Offsets(numbers, offsets)
+        return adjustment, replace(held_out, scores=held_out.scores + adjustment.of(sample.rows))

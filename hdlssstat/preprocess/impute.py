@@ -1,0 +1,178 @@
+"""Filling in missing cells: with the median, or the least value if they were too low to see."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlssstat.numerics import hashing
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample, Step, Transform
+from hdlssstat.records import record
+from hdlssstat.stats.association import centred_ranks, probability_real, rank_share
+
+# The least value is a bad guess for a random gap, so it needs this strong evidence.
+_CENSORED_Z = 3.0
+# Constants are limited until their number can be expected to give an AUC within this of 0.5.
+_TOLERATED_AUC = 0.05
+_QUANTILES = 32
+
+
+@record("impute.draws")
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Gaps beyond a share `cap` of a row take values from their feature's distribution.
+
+    A row with many constants is tamer than the others. If one class has more gaps, a classifier
+    would tell it by that alone.
+    """
+
+    cap: float
+    quantiles: FloatArray  # (levels, features)
+    keys: hashing.Words  # (features,)
+
+    def of(
+        self, rows: IntArray, columns: IntArray, constants: FloatArray, width: int
+    ) -> FloatArray:
+        """The values of these gaps, which are all the gaps in rows of `width` features."""
+        kept = self.cap * width / np.bincount(rows)[rows]
+        uniform = hashing.cell_uniforms(rows, self.keys[columns], 1)
+        levels = (uniform - kept) * reciprocal(np.maximum(1 - kept, 0)) * len(self.quantiles)
+        drawn = self.quantiles[levels.astype(np.intp).clip(0, len(self.quantiles) - 1), columns]
+        return np.where(uniform > kept, drawn, constants)
+
+
+@record("impute.transform")
+@dataclass(frozen=True, eq=False)
+class Imputation(Transform):
+    """A gap takes its feature's `fill`; a feature that new data lack whole, its `median`."""
+
+    fill: FloatArray
+    median: FloatArray
+    observed: BoolArray  # false for a feature with no value in training, which is set to zero
+    n_gaps: int
+    is_censored: bool
+    draws: Draws | None
+
+    @property
+    def is_settled(self) -> bool:
+        return self.n_gaps == 0
+
+    def apply(self, rows: Rows) -> Rows:
+        x, (row, column) = rows.x, rows.x.gaps
+        if len(row) == 0 and self.observed.all():
+            return rows
+        measured = self.observed.copy()
+        if rows.unmeasured is not None:
+            measured[rows.unmeasured] = False
+        is_gap, values = measured[column], self.median[column]
+        values[is_gap] = self.fill[column[is_gap]]
+        if self.draws is not None and is_gap.any():
+            width = int(measured.sum())
+            values[is_gap] = self.draws.of(row[is_gap], column[is_gap], values[is_gap], width)
+        if x.is_sparse:
+            filled = x.by_row.copy()
+            filled.data[np.isnan(filled.data)] = values
+            filled.data[~self.observed[filled.indices]] = 0
+            filled.eliminate_zeros()
+        else:
+            filled = x.dense().copy()
+            filled[row, column] = values
+            filled[:, ~self.observed] = 0
+        return rows.with_features(Matrix(filled))
+
+    def inputs(self, columns: IntArray) -> IntArray:
+        # A row's draws depend on all of its gaps.
+        return (
+            columns[self.observed[columns]] if self.draws is None else np.flatnonzero(self.observed)
+        )
+
+    def describe(self) -> str:
+        if self.n_gaps == 0:
+            return "found no missing cell, and will give any in new data the feature's median"
+        value = "least value, as they look too low to detect" if self.is_censored else "median"
+        drawn = "" if self.draws is None else ", or with draws where one class has more of them"
+        return f"filled {self.n_gaps:,} missing cells with their feature's {value}{drawn}"
+
+
+@record("impute")
+@dataclass(frozen=True)
+class Impute(Step):
+    """Draws depend on every feature, so a model that must need only a few does without them."""
+
+    may_draw: bool = True
+
+    def fit(self, sample: Sample) -> Imputation:
+        x, (row, column) = sample.x, sample.x.gaps
+        gaps = np.bincount(column, minlength=sample.n_features)
+        observed = gaps < len(sample)
+        row, column = row[observed[column]], column[observed[column]]
+        shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
+        cap = _cap(shares, sample) if self.may_draw and len(row) else np.inf
+        levels = (np.arange(_QUANTILES if np.isfinite(cap) else 0) + 0.5) / _QUANTILES
+        least, median, *quantiles = _quantiles(x, gaps, np.array([0, 0.5, *levels]))
+        gappy = np.flatnonzero(observed & (gaps > 0))
+        is_censored = len(gappy) > 0 and _censoring(sample, gappy, median) > _CENSORED_Z
+        draws = None
+        if quantiles:
+            keys = hashing.column_keys(row, column, 1, sample.n_features)
+            draws = Draws(cap, np.array(quantiles), keys)
+        fill = np.where(gaps > 0, least, median) if is_censored else median
+        return Imputation(fill, median, observed, len(row), bool(is_censored), draws)
+
+
+def _quantiles(x: Matrix, gaps: IntArray, levels: FloatArray) -> FloatArray:
+    """Of each column's observed values: (levels, features). Only the median if it has no gap."""
+    found, columns = np.zeros((len(levels), x.shape[1])), np.arange(x.shape[1])
+    if x.is_sparse:
+        # The median of a column that is mostly zeros is zero.
+        filled = np.bincount(x.by_row.indices, minlength=x.shape[1])
+        columns = np.flatnonzero((2 * filled >= len(x)) | (gaps > 0))
+    for part in x.column_slices(len(columns)):
+        own = columns[part]
+        ordered, counts = np.sort(np.ascontiguousarray(x.dense(own).T)), len(x) - gaps[own]
+        places = levels * np.maximum(counts - 1, 0)[:, None]
+        low, high = (
+            np.take_along_axis(ordered, f(places).astype(np.intp), 1) for f in (np.floor, np.ceil)
+        )
+        found[:, own] = np.nan_to_num((low + high).T / 2)
+    return found
+
+
+def _censoring(sample: Sample, gappy: IntArray, median: FloatArray) -> float:
+    """A z statistic, over features, for whether a class has more gaps where it is lower."""
+    members, sizes = indicator(sample.y, sample.n_classes).T, sample.counts[:, None]
+    gaps, high = np.empty((2, sample.n_classes, len(gappy)))
+    for part in sample.x.column_slices(len(gappy)):
+        block = sample.x.dense(gappy[part])
+        gaps[:, part], high[:, part] = (
+            members @ np.isnan(block),
+            members @ (block > median[gappy[part]]),
+        )
+
+    def excess(counts: FloatArray, out_of: np.ndarray) -> FloatArray:
+        return counts - out_of * counts.sum(axis=0) / out_of.sum(axis=0)
+
+    more_gaps = excess(gaps, sizes)
+    # A class that has more gaps in every feature shows nothing about any one of them.
+    more_gaps -= more_gaps.mean(axis=1, keepdims=True)
+    terms = -(more_gaps * excess(high, sizes - gaps) / sizes).sum(axis=0)
+    return float(terms.sum() / max(np.sqrt(terms @ terms), 1e-9))
+
+
+def _cap(shares: FloatArray, sample: Sample) -> float:
+    """The greatest cap under which the rows' shares of gaps say little about their class.
+
+    What they say is the AUC of a class against the rest, less 0.5, times the probability that the
+    tie is real. So the cap falls gradually as the tie grows.
+    """
+    count, sizes = len(sample), sample.counts
+    is_real = probability_real(rank_share(shares, sample.y), count, sample.n_classes - 1)
+    for cap in [np.inf, *np.unique(shares)[::-1]]:
+        sums = np.bincount(sample.y, centred_ranks(np.minimum(shares, cap)))
+        if is_real * (np.abs(sums) / (count - sizes)).sum() / count <= _TOLERATED_AUC:
+            break
+    return float(cap)

@@ -1,0 +1,193 @@
+"""A small panel of features in order of entry, and LDA on it.
+
+The features are screened, and each survivor is put on a bounded scale. Their covariance within
+classes is modelled as a few factors plus a diagonal. Then the feature that most lowers the overlap
+between pairs of classes enters, one at a time.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, reciprocal, row_norms
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.records import record
+
+# The features that pass the screen. Only these are ever dense.
+_CANDIDATES = 1000
+# The candidates that are scored on every pair of classes, which bounds the cost of many classes.
+_SHORTLIST = 100
+# The logarithm is nearly linear below this share of a feature's mean, measured from the origin.
+_KNEE = 0.2
+# In standard deviations: where tanh flattens a feature, so that no outlier decides a call.
+_CLIP = 3.0
+# Eigenvalues under this multiple of their median are taken for sampling noise.
+_NOISE = 2.0
+# The least share of an eigenvalue left in the factors, so that near-copies still look redundant.
+_KEPT = 0.25
+# The most that a feature's weight is raised or lowered for its spread.
+_FAVOUR = 2.0
+# It keeps the rule finite if no class varies. A bounded feature's variance is near 0.1.
+_LEAST_VARIANCE = 1e-6
+_ROUNDING = 1e-9
+
+
+@record("panel.scale")
+@dataclass(frozen=True, eq=False)
+class BoundedScale:
+    """tanh(ln(1 + (x - centre) / unit) / width); -1 for an x too low to have a logarithm."""
+
+    centre: FloatArray
+    unit: FloatArray
+    width: FloatArray
+
+    @classmethod
+    def of(cls, values: FloatArray, origin: float) -> BoundedScale:
+        """`origin` is the least value of any feature: zero for counts and intensities."""
+        mean = values.mean(axis=0)
+        unit = (1 + _KNEE) * (mean - origin)
+        logs = np.log1p((values - mean) / unit)
+        # Centring on the geometric mean spares the formula a constant.
+        shift = unit * np.expm1(logs.mean(axis=0))
+        return cls(mean + shift, unit + shift, _CLIP * logs.std(axis=0))
+
+    def apply(self, values: FloatArray) -> FloatArray:
+        with np.errstate(divide="ignore"):
+            return np.tanh(
+                np.log1p(np.maximum((values - self.centre) / self.unit, -1)) / self.width
+            )
+
+    def take(self, columns: IntArray) -> BoundedScale:
+        return BoundedScale(self.centre[columns], self.unit[columns], self.width[columns])
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """Its first j features are the panel that asking for j would have given."""
+
+    columns: IntArray
+    scale: BoundedScale
+    means: FloatArray  # (classes, features), on that scale
+    covariance: FloatArray
+
+    def discriminant(self, size: int) -> tuple[FloatArray, FloatArray]:
+        """LDA's weights (features, classes) and intercepts for the first `size` features."""
+        means = self.means[:, :size].T
+        weights = np.linalg.solve(self.covariance[:size, :size], means)
+        return weights, -(means * weights).sum(axis=0) / 2
+
+    def scores(self, x: Matrix, sizes: IntArray) -> FloatArray:
+        """Log likelihoods, up to a constant in each row: (sizes, rows, classes)."""
+        z = self.scale.apply(x.dense_in_order(self.columns))
+        rules = (self.discriminant(size) for size in sizes)
+        return np.stack(
+            [z[:, : len(weights)] @ weights + intercepts for weights, intercepts in rules]
+        )
+
+
+def forward_path(x: Matrix, y: IntArray, varying: IntArray, length: int) -> Path:
+    """At most `length` of the varying features, never a copy of one that has entered."""
+    members, origin = indicator(y, int(y.max()) + 1), float(x.stored().min())
+    candidates = _screen(x, members, varying, origin, max(_CANDIDATES, length))
+    values = x.dense(candidates)
+    scale = BoundedScale.of(values, origin)
+    z = scale.apply(values)
+    means = (members / members.sum(axis=0)).T @ z
+    # A widely spread feature is trusted more, as less of its spread is measurement noise.
+    favour = np.clip(np.sqrt(scale.width / np.median(scale.width)), 1 / _FAVOUR, _FAVOUR)
+    factors, diagonal = _factor_model((z - means[y]) * favour, max(len(y) - len(means), 1))
+    factors, diagonal = factors / favour, diagonal / favour**2
+    path = _forward(z, means, factors, diagonal, members.mean(axis=0), length)
+    covariance = factors[:, path].T @ factors[:, path] + np.diag(diagonal[path])
+    return Path(candidates[path], scale.take(path), means[:, path], covariance)
+
+
+def _screen(
+    x: Matrix, members: FloatArray, varying: IntArray, origin: float, size: int
+) -> IntArray:
+    """The features that best tell some class from the rest, with an equal share for each class.
+
+    They are judged by their square roots, which tame skew cheaply.
+    """
+    if len(varying) <= size:
+        return varying
+    at_zero = np.sqrt(-origin) if x.is_sparse else 0.0
+    roots = x.mapped(lambda values, _: np.sqrt(values - origin) - at_zero).stored()
+    if not x.is_sparse:
+        roots -= roots[0].copy()  # which keeps the digits of features that are far from the origin
+    sums = (members.T @ roots)[:, varying]
+    squares = (roots.power(2).sum(axis=0) if x.is_sparse else row_norms(roots.T))[varying]
+    mean = sums.sum(axis=0) / len(members)
+    excess = sums - np.outer(members.sum(axis=0), mean)
+    merit = excess**2 * reciprocal(np.maximum(squares - len(members) * mean**2, 0))
+    share = max(size // len(merit), 1)
+    bar = np.partition(merit, -share, axis=1)[:, [-share]]
+    # Single precision lets merits that are equal in exact arithmetic tie.
+    best = (merit / np.maximum(bar, _ROUNDING)).max(axis=0).astype(np.float32)
+    return varying[np.sort(np.argsort(-best, kind="stable")[:size])]
+
+
+def _factor_model(residuals: FloatArray, df: int) -> tuple[FloatArray, FloatArray]:
+    """The covariance within classes, as factors.T @ factors + diag(diagonal).
+
+    The median is added to the diagonal, so that a variance that is small by chance wins no place.
+    """
+    root = residuals / np.sqrt(df)
+    is_wide = root.shape[0] <= root.shape[1]
+    values, vectors = np.linalg.eigh(root @ root.T if is_wide else root.T @ root)
+    noise = _NOISE * np.median(values[-df:])
+    values = np.maximum(values, _ROUNDING**2)
+    loadings = vectors.T @ root if is_wide else vectors.T * np.sqrt(values)[:, None]
+    factors = loadings * np.sqrt(np.clip(1 - noise / values, _KEPT, 1))[:, None]
+    diagonal = np.maximum(row_norms(root.T) - row_norms(factors.T), 0)
+    return factors, diagonal + max(np.median(diagonal), _LEAST_VARIANCE)
+
+
+def _forward(
+    z: FloatArray,
+    means: FloatArray,
+    factors: FloatArray,
+    diagonal: FloatArray,
+    shares: FloatArray,
+    length: int,
+) -> IntArray:
+    """Greedily lower Σ π_a π_b exp(-D²_ab / 8) over pairs of classes; D is Mahalanobis's distance.
+
+    Means and variances are kept conditional on the features so far, by one Cholesky row a step.
+    """
+    first, second = np.triu_indices(len(means), 1)
+    log_overlap = np.log(shares[first] * shares[second])
+    variances, norms = row_norms(factors.T) + diagonal, np.sqrt(row_norms(z.T))
+    cholesky = np.zeros((min(length, len(diagonal)), len(diagonal)))
+    free, path = np.ones(len(diagonal), dtype=bool), list[int]()
+    while len(path) < length and free.any():
+        options = np.flatnonzero(free)
+        whitened = means[:, options] / np.sqrt(variances[options])
+        short = _shortlist(whitened, first, second, np.exp(log_overlap - log_overlap.max()))
+        left = (
+            log_overlap[:, None] - (whitened[:, short][first] - whitened[:, short][second]) ** 2 / 8
+        )
+        loss = np.logaddexp.reduce(left)
+        best = np.argmax(loss <= loss.min() + _ROUNDING)
+        chosen, log_overlap = options[short[best]], left[:, best]
+
+        deviation = np.sqrt(variances[chosen])
+        row = (factors[:, chosen] @ factors - cholesky[:, chosen] @ cholesky) / deviation
+        means, variances = means - np.outer(means[:, chosen] / deviation, row), variances - row**2
+        cholesky[len(path)] = row
+        path.append(chosen)
+        # The factor model would count a copy as a second, independent measurement.
+        free &= np.abs(z[:, chosen] @ z) < (1 - _ROUNDING) * norms[chosen] * norms
+    return np.array(path, np.intp)
+
+
+def _shortlist(
+    whitened: FloatArray, first: IntArray, second: IntArray, overlap: FloatArray
+) -> IntArray:
+    """The features that lower the overlap most, to first order: no pair is scored by itself."""
+    links = np.zeros((len(whitened), len(whitened)))
+    links[first, second] = links[second, first] = overlap
+    slope = (whitened * ((np.diag(links.sum(axis=0)) - links) @ whitened)).sum(axis=0)
+    return np.sort(np.argsort(-slope.astype(np.float32), kind="stable")[:_SHORTLIST])

@@ -1,0 +1,123 @@
+"""Finding rows of wide data that are copies or near-copies of each other."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, row_norms
+from hdlssstat.numerics.matrix import Matrix
+
+# Rows agree by coincidence on fewer features, or on fewer values that are not the usual ones.
+_LEAST_FEATURES, _LEAST_VALUES = 50, 20
+_MOST_ROWS_PER_FEATURE = 4
+# Distances are known to about 6% from this many features, which are picked from a few rows.
+_PROBES, _SURVEYED_ROWS = 512, 16
+# Beyond this many rows, only exact copies are sought.
+_MOST_ROWS = 5000
+# Squared distances within a set of replicates are below this share of those to any other row.
+_GAP = 1 / 3
+# Below this share, rows are copies even if they make up most of a class.
+_COPY = 0.01
+# A larger set may be a subtype, unless each class has several such sets.
+_FEW_ROWS, _SETS_PER_CLASS, _MOST_REPLICATES = 4, 3, 20
+# The number of sets that chance may give in a study whose rows are evenly spread.
+_CHANCE = 0.001
+_NEIGHBOURS = 20
+
+
+def find_replicates(x: Matrix, y: IntArray) -> list[IntArray]:
+    """Sets of rows that are replicates. Narrow data have none, as coincidences are common there."""
+    count, width = x.shape
+    if width < max(_LEAST_FEATURES, count / _MOST_ROWS_PER_FEATURE) or count < 3:
+        return []
+    block = x.dense(_probes(x))
+    if count <= _MOST_ROWS and not _has_close_pair(block):
+        return []
+    informative = np.flatnonzero(_unusual_values(block) >= _LEAST_VALUES)
+    whole_rows = np.nan_to_num(block[informative], nan=np.inf)
+    _, first, kind = np.unique(whole_rows, axis=0, return_index=True, return_inverse=True)
+    sets = [informative[kind == k] for k in np.flatnonzero(np.bincount(kind) > 1)]
+    distinct = informative[np.sort(first)]
+    if 3 <= len(distinct) <= _MOST_ROWS:
+        tight = _tight_sets(_rank_distances(block[distinct]), y[distinct])
+        sets += [distinct[rows] for rows in tight]
+    return sets
+
+
+def _probes(x: Matrix) -> IntArray:
+    """Features spread evenly over the more variable half; of sparse data, the fullest."""
+    if x.is_sparse:
+        return np.sort(np.argsort(-np.bincount(x.by_row.indices), kind="stable")[:_PROBES])
+    few = x.detach(slice(0, len(x), max(1, len(x) // _SURVEYED_ROWS))).dense()
+    ranges = np.fmax.reduce(few) - np.fmin.reduce(few)
+    order = np.argsort(-ranges)[: max(_PROBES, np.count_nonzero(ranges > 0) // 2)]
+    return np.sort(order[:: max(1, len(order) // _PROBES)][:_PROBES])
+
+
+def _has_close_pair(block: FloatArray) -> bool:
+    """A quick look, which spares most data the search: is any row much like another?"""
+    if np.isnan(block).any():
+        return True
+    z = block - block.mean(axis=0)
+    z *= reciprocal(np.sqrt(row_norms(z.T)))
+    z *= reciprocal(np.sqrt(row_norms(z)))[:, None]
+    cosines = z @ z.T
+    np.fill_diagonal(cosines, 0)
+    return bool(cosines.max() > 1 - 1.5 * _GAP)
+
+
+def _unusual_values(block: FloatArray) -> IntArray:
+    """How many of each row's values are neither missing nor their column's middle value."""
+    places = np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0) // 2
+    middle = np.take_along_axis(np.sort(block, axis=0), places[None], axis=0)
+    return (np.abs(block - middle) > 0).sum(axis=1)
+
+
+def _rank_distances(block: FloatArray) -> FloatArray:
+    """Mean squared differences of standardised ranks, over the features that both rows have."""
+    from scipy.stats import rankdata
+
+    seen = (~np.isnan(block)).astype(np.float64)
+    ranks = rankdata(np.nan_to_num(block, nan=np.inf), axis=0)
+    z = ((ranks - 0.5) * reciprocal(seen.sum(axis=0)) - 0.5) * seen
+    counts = seen.sum(axis=1, keepdims=True)
+    z = (z - z.sum(axis=1, keepdims=True) / counts) * seen
+    z *= reciprocal(np.sqrt(row_norms(z)[:, None] / counts))
+    squares, shared = z**2 @ seen.T, seen @ seen.T
+    distances = np.maximum(squares + squares.T - 2 * (z @ z.T), 0) * reciprocal(shared)
+    # Standardised rows that have nothing to do with each other are 2 apart.
+    distances = np.where(shared >= _LEAST_VALUES, distances, 2.0)
+    np.fill_diagonal(distances, 0)
+    return distances
+
+
+def _tight_sets(squared: FloatArray, y: IntArray) -> list[IntArray]:
+    """Small clusters that stand farther apart than chance allows in data of this dimension."""
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import squareform
+
+    count, class_sizes = len(squared), np.bincount(y)
+    gap = min(_GAP, (_CHANCE / count) ** (2 / _dimension(squared)))
+    members, sets = {row: [row] for row in range(count)}, []
+    # Single linkage joins each cluster at its distance from the nearest other row.
+    for number, (left, right, apart, size) in enumerate(linkage(squareform(squared, checks=False))):
+        sides = [members.pop(int(side), []) for side in (left, right)]
+        for rows in (np.array(side) for side in sides if len(side) > 1):
+            is_class = (2 * np.bincount(y[rows], minlength=len(class_sizes)) > class_sizes).any()
+            if squared[np.ix_(rows, rows)].max() < (min(gap, _COPY) if is_class else gap) * apart:
+                sets.append(rows)
+        if size <= _MOST_REPLICATES:
+            members[count + number] = sides[0] + sides[1]
+    is_replicated = len(sets) >= _SETS_PER_CLASS * len(class_sizes)
+    return [rows for rows in sets if is_replicated or len(rows) <= _FEW_ROWS]
+
+
+def _dimension(squared: FloatArray) -> float:
+    """In m dimensions, k log(d[k + 1] / d[k]) over neighbours k is exponential with mean 1 / m.
+
+    Its median is not moved by the jumps between clusters.
+    """
+    count = min(_NEIGHBOURS, len(squared) - 1)
+    nearest = np.sort(np.partition(squared, count, axis=1)[:, : count + 1], axis=1)[:, 1:]
+    steps = np.diff(np.log(nearest + 1e-12), axis=1) / 2 * np.arange(1, count)
+    return float(np.log(2) / max(np.median(steps), 1e-9))
