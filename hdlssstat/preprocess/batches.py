@@ -20,7 +20,7 @@ from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
 
 # Aligned on fewer rows than this, a cohort loses more to the noise in its mean than it gains.
-LEAST_COHORT = 10
+LEAST_COHORT = 5
 # A feature's variance in a batch is shrunk toward the batch's usual ratio, by this many rows.
 _PRIOR_ROWS = 10
 # Intensities whose mean is this many times their median are compressed first.
