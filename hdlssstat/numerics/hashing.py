@@ -18,8 +18,14 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 def scrambled(words: Any) -> Words:
     words = np.asarray(words).astype(np.uint64)
     for _ in range(3):
-        words = (words ^ (words >> np.uint64(32))) * _GOLDEN
+        # The operator would warn of the overflow, which is meant, when given a single number.
+        words = np.multiply(words ^ (words >> np.uint64(32)), _GOLDEN)
     return words
+
+
+def uniforms(words: Words) -> FloatArray:
+    """A number in (0, 1) for each word."""
+    return ((scrambled(words) >> np.uint64(12)) + 0.5) / 2.0**52
 
 
 def column_keys(rows: IntArray, columns: IntArray, values: Any, width: int) -> Words:
@@ -30,7 +36,7 @@ def column_keys(rows: IntArray, columns: IntArray, values: Any, width: int) -> W
 def cell_uniforms(rows: IntArray, keys: Words, values: Any) -> FloatArray:
     """A number in (0, 1) for each cell, from its column's key and all its row's keys and values."""
     row_keys = _sums(rows, scrambled(keys + scrambled(values)), int(rows.max(initial=0)) + 1)
-    return ((scrambled(row_keys[rows] + keys) >> np.uint64(12)) + 0.5) / 2.0**52
+    return uniforms(row_keys[rows] + keys)
 
 
 def _sums(index: IntArray, words: Words, size: int) -> Words:

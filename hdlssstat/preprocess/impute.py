@@ -112,33 +112,32 @@ class Impute(Step):
         row, column = row[observed[column]], column[observed[column]]
         shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
         cap = _cap(shares, sample) if self.may_draw and len(row) else np.inf
-        levels = (np.arange(_QUANTILES if np.isfinite(cap) else 0) + 0.5) / _QUANTILES
-        least, median, *quantiles = _quantiles(x, gaps, np.array([0, 0.5, *levels]))
+        keys = hashing.column_keys(row, column, 1, sample.n_features)
+        # Each feature has its own offset, so over the features draws are as spread as real values.
+        steps = np.arange(_QUANTILES if np.isfinite(cap) else 0)
+        levels = (steps + hashing.uniforms(keys + 1)[:, None]) / _QUANTILES
+        least, below, above, *quantiles = _order_statistics(x, gaps, levels)
+        median = (below + above) / 2
         gappy = np.flatnonzero(observed & (gaps > 0))
         is_censored = len(gappy) > 0 and _censoring(sample, gappy, median) > _CENSORED_Z
-        draws = None
-        if quantiles:
-            keys = hashing.column_keys(row, column, 1, sample.n_features)
-            draws = Draws(cap, np.array(quantiles), keys)
+        draws = Draws(cap, np.array(quantiles), keys) if quantiles else None
         fill = np.where(gaps > 0, least, median) if is_censored else median
         return Imputation(fill, median, observed, len(row), bool(is_censored), draws)
 
 
-def _quantiles(x: Matrix, gaps: IntArray, levels: FloatArray) -> FloatArray:
-    """Of each column's observed values: (levels, features). Only the median if it has no gap."""
-    found, columns = np.zeros((len(levels), x.shape[1])), np.arange(x.shape[1])
+def _order_statistics(x: Matrix, gaps: IntArray, levels: FloatArray) -> FloatArray:
+    """A column's least observed value, its two middle ones, and those at its row of `levels`."""
+    found, columns = np.zeros((3 + levels.shape[1], x.shape[1])), np.arange(x.shape[1])
     if x.is_sparse:
         # The median of a column that is mostly zeros is zero.
         filled = np.bincount(x.by_row.indices, minlength=x.shape[1])
         columns = np.flatnonzero((2 * filled >= len(x)) | (gaps > 0))
     for part in x.column_slices(len(columns)):
         own = columns[part]
-        ordered, counts = np.sort(np.ascontiguousarray(x.dense(own).T)), len(x) - gaps[own]
-        places = levels * np.maximum(counts - 1, 0)[:, None]
-        low, high = (
-            np.take_along_axis(ordered, f(places).astype(np.intp), 1) for f in (np.floor, np.ceil)
-        )
-        found[:, own] = np.nan_to_num((low + high).T / 2)
+        ordered = np.sort(np.ascontiguousarray(x.dense(own).T))
+        counts = np.maximum(len(x) - gaps[own], 1)[:, None]
+        places = np.hstack([0 * counts, (counts - 1) // 2, counts // 2, levels[own] * counts])
+        found[:, own] = np.nan_to_num(np.take_along_axis(ordered, places.astype(np.intp), 1).T)
     return found
 
 
