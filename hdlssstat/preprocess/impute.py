@@ -128,7 +128,7 @@ class Impute(Step):
 def _order_statistics(x: Matrix, gaps: IntArray, levels: FloatArray) -> FloatArray:
     """A column's least observed value, its two middle ones, and those at its row of `levels`."""
     found, columns = np.zeros((3 + levels.shape[1], x.shape[1])), np.arange(x.shape[1])
-    if x.is_sparse:
+    if x.is_sparse and not levels.size:
         # The median of a column that is mostly zeros is zero.
         filled = np.bincount(x.by_row.indices, minlength=x.shape[1])
         columns = np.flatnonzero((2 * filled >= len(x)) | (gaps > 0))

@@ -1,0 +1,85 @@
+"""Panels of a few features, and their formula."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, every_method, problem
+from scipy import special
+
+import hdlssstat as hs
+
+
+def markers(seed=0, rows=60, count=3, shift=2.0, p=300):
+    random, y = np.random.default_rng(seed), np.arange(rows) % 2
+    x = random.normal(size=(rows, p))
+    x[:, :count] += shift * y[:, None]
+    return y, pd.DataFrame(x).add_prefix("g")
+
+
+def by_hand(formula, table):
+    """What the printed steps say, from the printed constants."""
+    scales, weights = (
+        pd.DataFrame([row[1:] for row in block.rows], [row[0] for row in block.rows])
+        .astype(float)
+        .set_axis(block.header[1:], axis=1)
+        for block in formula.summary().blocks
+    )
+    inner = 1 + (table[scales.index] - scales["a"]) / scales["b"]
+    z = np.tanh(np.log(inner.where(inner > 0)) / scales["c"]).fillna(-1)
+    z = table.assign(**z, Intercept=1)[weights.index]
+    scores = (z @ weights).assign(**{str(formula.reference): 0})
+    return special.softmax(scores[list(map(str, formula.weights.columns))], axis=1)
+
+
+@every_method
+@pytest.mark.parametrize("preprocess", ["auto", ["counts"], ["standardize", ("pca", 2)]])
+def test_new_rows_need_only_the_panel(method, preprocess):
+    y, x = problem((10, 10), p=80)
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(np.exp(x / 2 + 3))).add_prefix("g")
+    fitted = hs.fit(y, counts, method, max_features=5, preprocess=preprocess)
+    panel = list(fitted.required_features)
+    assert 0 < len(panel) <= 5
+    assert_close(fitted.predict_proba(counts[panel]), fitted.predict_proba(counts), 0)
+
+
+def test_the_markers_are_picked_and_auto_finds_their_number():
+    y, x = markers(rows=120, shift=1.5)
+    assert set(hs.fit(y, x, max_features=3).required_features) == {"g0", "g1", "g2"}
+    fitted = hs.fit(y, x, max_features="auto")
+    assert 2 <= len(fitted.required_features) <= 5
+    assert fitted.panel_path.loc[1, "error"] > fitted.panel_path.loc[3, "error"]
+
+
+def test_a_panel_of_noise_gets_no_credit():
+    fits = [hs.fit(*markers(seed, 40, shift=0, p=1000), max_features=10) for seed in range(8)]
+    assert abs(np.mean([fit.error_estimate.auc for fit in fits]) - 0.5) < 0.1
+    assert fits[0].selected_features["q_value"].min() > 0.05
+
+
+def test_the_printed_formula_gives_the_posteriors(khan):
+    genes, new = (table.rename(columns=str) for table in (khan.exog, khan.test_exog))
+    fitted = hs.fit(khan.endog, genes, max_features=10)
+    assert_close(by_hand(fitted.formula, new), fitted.predict_proba(new), 1e-4)
+
+
+def test_the_printed_formula_has_the_covariates():
+    y, x = markers(shift=1)
+    age = pd.DataFrame({"age": 50 + 5 * y + np.random.default_rng(1).normal(0, 9, len(y))})
+    fitted = hs.fit(y, np.exp(x), max_features=4, covariates=age, priors=[0.9, 0.1])
+    expected = fitted.predict_proba(np.exp(x), covariates=age)
+    assert_close(by_hand(fitted.formula, np.exp(x).join(age)), expected, 1e-4)
+
+
+def test_a_close_copy_is_listed_as_a_substitute():
+    y, x = markers()
+    x["twin"] = x["g0"] + 0.1 * np.random.default_rng(1).normal(size=len(y))
+    fitted = hs.fit(y, x, max_features=3)
+    table = fitted.substitutes
+    assert {table.index.item(), table["substitute"].item()} == {"g0", "twin"}
+    assert fitted.selected_features.loc[["g1", "g2"], "stability"].min() > 0.8
+
+
+@pytest.mark.parametrize("size", [0, -1, 2.5, "few"])
+def test_a_size_that_is_no_count_is_refused(size):
+    with pytest.raises(hs.errors.OptionError, match="max_features"):
+        hs.fit(*markers(), max_features=size)

@@ -1,0 +1,118 @@
+"""Rows that are not independent: replicates, and batches."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, every_method, problem
+
+import hdlssstat as hs
+
+
+def replicated(noise, seed=0):
+    random, subject = np.random.default_rng(seed), np.repeat(np.arange(20), 3)
+    x = random.normal(size=(20, 1000))[subject] + noise * random.normal(size=(60, 1000))
+    return subject % 2, x, subject
+
+
+def two_sites(seed, signal=0.0, size=30, share=0.8, p=300):
+    """Each site has its own mean in every feature, and `share` of its rows from one class."""
+    site, place = np.divmod(np.arange(2 * size), size)
+    y = np.where(place < share * size, site, 1 - site)
+    x = np.random.default_rng(seed).normal(size=(len(y), p))
+    x += np.random.default_rng(99).normal(size=(2, p))[site]
+    x[:, :20] += signal * y[:, None]
+    return y, x, np.array(["north", "south"])[site]
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_replicates_stay_in_one_fold_unasked(noise):
+    y, x, subject = replicated(noise)
+    fitted = hs.fit(y, x, "distance")
+    folds = pd.Series(fitted.error_estimate.fold[0])
+    assert (folds.groupby(subject).nunique() == 1).all()
+    assert fitted.error_estimate.error_rate > 0.25
+    assert "60 rows are replicates" in " ".join(fitted.summary().notes)
+    assert hs.fit(y, x, "distance", groups=False).error_estimate.error_rate < 0.1
+
+
+def test_replicates_join_the_groups_that_were_given():
+    y, x = problem((10, 10), p=200)
+    x[7] = x[0]
+    folds = hs.fit(y, x, "distance", groups=np.arange(20) // 2).loo().fold[0]
+    assert len(set(folds[[0, 1, 6, 7]])) == 1 and len(set(folds)) == 9
+
+
+def test_coincidences_and_tight_classes_are_left_alone(iris, khan):
+    random = np.random.default_rng(0)
+    y = np.arange(40) % 4
+    tight = random.normal(size=(4, 500))[y] + 0.1 * random.normal(size=(40, 500))
+    rare = (random.random((40, 200)) < 0.005).astype(float)
+    for study in (iris, (khan.endog, khan.exog), (y, tight), (y, rare)):
+        assert not hs.fit(*study, "distance").checks.loc["replicates", "fired"]
+
+
+@every_method
+def test_a_batch_that_is_tied_to_class_gets_no_credit(method):
+    y, x, site = two_sites(0)
+    fitted = hs.fit(y, x, method, batch=site)
+    assert fitted.error_estimate.metrics.loc["auc", "lower"] < 0.5
+    assert fitted.checks.loc["batch", "fired"]
+    assert "do not show" in " ".join(fitted.summary().notes)
+    # With the mix reversed, a rule that had learned the batch would be wrong 80% of the time.
+    y, x, site = two_sites(1, size=200, share=0.2)
+    assert abs(fitted.evaluate(y, x, batch=site).error_rate - 0.5) < 0.15
+
+
+def test_signal_within_batches_is_kept():
+    y, x, site = two_sites(0, signal=1.5)
+    fitted = hs.fit(y, x, "lda", batch=site)
+    y, x, site = two_sites(1, signal=1.5, size=100, share=0.5)
+    assert fitted.evaluate(y, x, batch=site).error_rate < 0.06
+
+
+def test_the_auc_compares_rows_of_one_batch_only():
+    y, x, site = two_sites(0, signal=0.6)
+    held_out = hs.fit(y, x, "lda", batch=site).error_estimate
+    risk = held_out.posterior.to_numpy()[:, 1]
+    pairs = (y[:, None] > y) & (site[:, None] == site)
+    assert held_out.auc == pytest.approx(np.mean((risk[:, None] > risk)[pairs]))
+
+
+def test_by_batch_leaves_each_batch_out_whole():
+    y, x, site = two_sites(0, signal=0.6, share=0.5)
+    table = hs.fit(y, x, "lda", batch=site).error_estimate.by_batch
+    south = site == "south"
+    refit = hs.fit(y[~south], x[~south], "lda", batch=site[~south])
+    called = refit.predict(x[south], batch=site[south])
+    assert table.loc["south", "left_out_error"] == pytest.approx(np.mean(called != y[south]))
+    assert list(table["rows"]) == [30, 30]
+
+
+def test_permutations_stay_within_batches():
+    y, x, site = two_sites(0, share=0.9)
+    test = hs.fit(y, x, "distance", batch=site).permutation_test(19, folds=3)
+    assert test.pvalue > 0.05
+
+
+@pytest.mark.parametrize("is_trained_with_batches", [True, False])
+def test_a_new_cohort_is_aligned_by_its_own_rows(is_trained_with_batches):
+    y, x, site = two_sites(0, signal=1, share=0.5)
+    fitted = hs.fit(y, x, "lda", batch=site if is_trained_with_batches else None)
+    new, east = two_sites(1, signal=1, share=0.5)[1][:30], ["east"] * 30
+    moved = 3 * new + np.random.default_rng(2).normal(8, 2, x.shape[1])
+    assert_close(fitted.predict_proba(moved, batch=east), fitted.predict_proba(new, batch=east))
+
+
+def test_a_cohort_too_small_to_align_is_refused():
+    y, x, site = two_sites(0)
+    fitted = hs.fit(y, x, "lda", batch=site)
+    with pytest.raises(hs.errors.DataError, match="needs 5 of them, and it has 2 rows"):
+        fitted.predict(x[:2], batch=["east", "east"])
+    with pytest.warns(hs.errors.HdlssWarning, match="batch"):
+        fitted.predict(x[:2])
+
+
+def test_complete_confounding_is_refused():
+    y, x, site = two_sites(0, share=1)
+    with pytest.raises(hs.errors.DataError, match="completely confounded"):
+        hs.fit(y, x, batch=site)
