@@ -31,12 +31,12 @@ def test_noise_features_do_not_drown_a_covariate(method):
 def test_added_value_tells_useful_features_from_noise():
     useful, noise = (
         hs.fit(y, x, "nsc", covariates=clinical)
-        for y, x, clinical in (clinic(0, 80, 1.5, 200), clinic(0, 80, 0, 200))
+        for y, x, clinical in (clinic(0, 200, 1.5, 200), clinic(0, 200, 0, 200))
     )
     assert useful.added_value.loc["log_loss", "upper"] < 0 < useful.added_value.loc["auc", "lower"]
     assert noise.added_value.loc["auc", "lower"] <= 0 <= noise.added_value.loc["auc", "upper"]
     assert_close(*(fit.added_value["covariates_alone"] for fit in (useful, noise)))
-    y, risk = np.arange(80) % 2, noise.error_estimate.posterior[1]
+    y, risk = np.arange(200) % 2, noise.error_estimate.posterior[1]
     assert_close(noise.added_value["with_features"], [roc_auc_score(y, risk), log_loss(y, risk)])
 
 

@@ -47,7 +47,7 @@ def test_coincidences_and_tight_classes_are_left_alone(iris, khan):
     y = np.arange(40) % 4
     tight = random.normal(size=(4, 500))[y] + 0.1 * random.normal(size=(40, 500))
     rare = (random.random((40, 200)) < 0.005).astype(float)
-    for study in (iris, (khan.endog, khan.exog), (y, tight), (y, rare)):
+    for study in (iris, (khan.test_endog, khan.test_exog), (y, tight), (y, rare)):
         assert not hs.fit(*study, "distance").checks.loc["replicates", "fired"]
 
 

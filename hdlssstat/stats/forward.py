@@ -7,11 +7,19 @@ between pairs of classes enters, one at a time.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, reciprocal, row_norms
+from hdlssstat.numerics.arrays import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    indicator,
+    reciprocal,
+    row_norms,
+)
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.records import record
 
@@ -31,6 +39,9 @@ _KEPT = 0.25
 _FAVOUR = 2.0
 # It keeps the rule finite if no class varies. A bounded feature's variance is near 0.1.
 _LEAST_VARIANCE = 1e-6
+# A near-copy shares this much of a feature's variance within classes, and beside that feature
+# keeps less than the second share of its own D².
+_NEAR_COPY, _LITTLE_LEFT = 0.8, 0.25
 _ROUNDING = 1e-9
 
 
@@ -99,7 +110,8 @@ def forward_path(x: Matrix, y: IntArray, varying: IntArray, length: int) -> Path
     favour = np.clip(np.sqrt(scale.width / np.median(scale.width)), 1 / _FAVOUR, _FAVOUR)
     factors, diagonal = _factor_model((z - means[y]) * favour, max(len(y) - len(means), 1))
     factors, diagonal = factors / favour, diagonal / favour**2
-    path = _forward(z, means, factors, diagonal, members.mean(axis=0), length)
+    copies_of = _copy_finder(z, means, y)
+    path = _forward(copies_of, means, factors, diagonal, members.mean(axis=0), length)
     covariance = factors[:, path].T @ factors[:, path] + np.diag(diagonal[path])
     return Path(candidates[path], scale.take(path), means[:, path], covariance)
 
@@ -145,8 +157,27 @@ def _factor_model(residuals: FloatArray, df: int) -> tuple[FloatArray, FloatArra
     return factors, diagonal + max(np.median(diagonal), _LEAST_VARIANCE)
 
 
+def _copy_finder(z: FloatArray, means: FloatArray, y: IntArray) -> Callable[[int], BoolArray]:
+    """Which features say again what one has said, as a second probe for a gene does.
+
+    The factor model would count them as independent measurements.
+    """
+    residuals, norms = z - means[y], np.sqrt(row_norms(z.T))
+    unit = reciprocal(np.sqrt(row_norms(residuals.T)))
+    residuals, contrasts = residuals * unit, (means - means.mean(axis=0)) * unit
+
+    def copies_of(feature: int) -> BoolArray:
+        is_exact = np.abs(z[:, feature] @ z) >= (1 - _ROUNDING) * norms[feature] * norms
+        r = residuals[:, feature] @ residuals
+        left = row_norms((contrasts - np.outer(contrasts[:, feature], r)).T)
+        adds_little = left < _LITTLE_LEFT * (1 - r**2) * row_norms(contrasts.T)
+        return is_exact | ((r**2 > _NEAR_COPY) & adds_little)
+
+    return copies_of
+
+
 def _forward(
-    z: FloatArray,
+    copies_of: Callable[[int], BoolArray],
     means: FloatArray,
     factors: FloatArray,
     diagonal: FloatArray,
@@ -159,7 +190,7 @@ def _forward(
     """
     first, second = np.triu_indices(len(means), 1)
     log_overlap = np.log(shares[first] * shares[second])
-    variances, norms = row_norms(factors.T) + diagonal, np.sqrt(row_norms(z.T))
+    variances = row_norms(factors.T) + diagonal
     cholesky = np.zeros((min(length, len(diagonal)), len(diagonal)))
     free, path = np.ones(len(diagonal), dtype=bool), list[int]()
     while len(path) < length and free.any():
@@ -178,8 +209,7 @@ def _forward(
         means, variances = means - np.outer(means[:, chosen] / deviation, row), variances - row**2
         cholesky[len(path)] = row
         path.append(chosen)
-        # The factor model would count a copy as a second, independent measurement.
-        free &= np.abs(z[:, chosen] @ z) < (1 - _ROUNDING) * norms[chosen] * norms
+        free &= ~copies_of(chosen)
     return np.array(path, np.intp)
 
 

@@ -43,7 +43,7 @@ class Predicting(FittedModel[MethodT, RuleT]):
             No call is made where the two largest posteriors differ by less than this.
         **about
             `batch` is each row's batch, or one name for all. A batch that was not in training is
-            aligned by its own rows, which needs five of them (twenty are better) and assumes the training mix of
+            aligned by its own rows, which needs five of them and assumes the training mix of
             classes. `covariates` are needed if the model has them, unless `new` holds them.
             `allow_shift=True` predicts a table that is plainly on another scale than the training
             data, which is otherwise refused if the data are wide.
