@@ -241,7 +241,8 @@ class Estimation:
             return [covariance.leading(self.components) for covariance in raw], ranks, shrinkage
         if self.shrinkage is None:
             shrinkage = np.array([raw[j].analytic_intensity(scatters.df[j]) for j in each])
-            if need and all(covariance.is_full for covariance in raw):
+            is_full = all(covariance.is_full for covariance in raw)
+            if 0 < need < 1 and (is_full or scatters.has_only_redundancy(raw)):
                 shrinkage *= need
         return [raw[j].shrunk(float(shrinkage[j])) for j in each], ranks, shrinkage
 
@@ -273,7 +274,7 @@ class _Scatters:
     @property
     def need_of_shrinkage(self) -> float:
         """1 up to one degree of freedom for each feature, falling smoothly to 0 at `AMPLE_DF`."""
-        per_feature = self.df.min() / self.used.sum()
+        per_feature = round(self.df.min(), 9) / self.used.sum()  # whole numbers must stay whole
         return float(np.clip((AMPLE_DF - per_feature) / (AMPLE_DF - 1), 0, 1) ** 2)
 
     def has_only_redundancy(self, covariances: list[Covariance]) -> bool:
