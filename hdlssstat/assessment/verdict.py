@@ -58,13 +58,16 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
     return Verdict(bool(beats_guessing or separates), notes)
 
 
-def overconfidence_notes(estimate: Assessment) -> list[str]:
-    """Whether held-out rows were missed more often than their posteriors allow."""
-    prediction = estimate.prediction
-    stated = np.take_along_axis(prediction.posterior, prediction.called[..., None], -1).mean()
-    if 1 - stated >= estimate.conf_int()[0]:
+def overconfidence_notes(estimate: Assessment, prior: FloatArray) -> list[str]:
+    """Whether held-out rows, weighted by the priors, were missed more than posteriors allow."""
+    prediction, y = estimate.prediction, estimate.y
+    weights = prior[y] / np.bincount(y)[y]
+    sureness = np.take_along_axis(prediction.posterior, prediction.called[..., None], -1)
+    implied = 1 - np.average(sureness.mean(axis=(0, 2)), weights=weights)
+    error = estimate._intervals().weighted_mean(prediction.losses(y), weights, 1)
+    if implied >= error.lower:
         return []
     return [
-        f"The posteriors are too sure: they imply an error of {1 - stated:.3f}, and held-out rows "
-        f"had {estimate.error_rate:.3f}. They are the textbook's; calibrate=True corrects them."
+        f"The posteriors are too sure: they imply an error of {implied:.3f}, and held-out rows "
+        f"had {error.estimate:.3f}. They are the textbook's; calibrate=True corrects them."
     ]

@@ -262,7 +262,7 @@ class Results(Plotting[MethodT, RuleT]):
         return [
             notes.method_note(self.method.is_tuned, is_calibrated),
             *verdict(estimate, self.design.prior, self._cutoff is not None).notes,
-            *([] if is_calibrated else overconfidence_notes(estimate)),
+            *([] if is_calibrated else overconfidence_notes(estimate, self.design.prior)),
         ]
 
     def _stored(self) -> dict[str, Any]:
