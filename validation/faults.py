@@ -55,6 +55,23 @@ def _last_of_tied(true: Any, scores: Any, costs: Any = None) -> Any:
     return true(scores + 1e-6 * np.arange(scores.shape[-1]), costs)
 
 
+def _tuned_for_errors(true: Any, method: Any, sample: Any) -> Any:
+    return true(method, replace(sample, costs=None))
+
+
+def _calibrated_on_training_rows(_: Any, method: Any, sample: Any, folds: Any) -> Any:
+    return method.fit(sample).log_scores(sample.x)
+
+
+def _no_wild_cell(true: Any, scale: Any, x: Any) -> Any:
+    return true(replace(scale, reach=np.inf), x)
+
+
+def _no_shared_departure(true: Any, scale: Any, x: Any) -> Any:
+    found = true(scale, x)
+    return found._replace(shared=0 * found.shared)
+
+
 _CONTRASTS, _ASSESSMENT = "methods.nsc:Centroids.contrasts", "assessment.assessment:Assessment"
 FAULTS = (
     Fault("A plus for the minus in mₖ", "NSC-1", _CONTRASTS, _plus_in_standard_error),
@@ -77,6 +94,12 @@ FAULTS = (
         lambda true, rule, x: true(rule, x) - rule.contrasts.log_prior,
     ),
     Fault("The offset percentile ignored", "NSC-3", _CONTRASTS, _with_options(offset_percent=50)),
+    Fault(
+        "Costs ignored in tuning",
+        "NSC-4",
+        "methods.nsc:Centroids.fit_and_hold_out",
+        _tuned_for_errors,
+    ),
     Fault(
         "The self-rank kept in a profile", "RNK-1", "methods.rank:Profiles.profile", _self_rank_kept
     ),
@@ -118,6 +141,12 @@ FAULTS = (
         lambda true, covariance, df: true(covariance, df + 1),
     ),
     Fault(
+        "Shrinkage switched off at full rank",
+        "COV-2",
+        "methods.gaussians:_Scatters.need_of_shrinkage",
+        lambda true, scatters: float(true(scatters) == 1),
+    ),
+    Fault(
         "The t estimator's ν ignored",
         "COV-3",
         "methods.gaussians:Estimation.fit",
@@ -156,8 +185,32 @@ FAULTS = (
     Fault(
         "The prior dropped from the automatic classifier",
         "AUT-1",
-        "methods.auto.ensemble:Ensemble.fit",
-        lambda true, method, sample: true(method, replace(sample, prior=sample.prior**0)),
+        "procedure.procedure:Procedure.fit_prepared",
+        lambda true, stages, sample: true(stages, replace(sample, prior=sample.prior**0)),
+    ),
+    Fault(
+        "Calibration fitted to the training rows' own scores",
+        "CAL-1",
+        "procedure.contract:Method.refitted",
+        _calibrated_on_training_rows,
+    ),
+    Fault(
+        "The class-size term dropped from new rows",
+        "CAL-1",
+        "postprocess.calibration:Calibration.apply",
+        lambda true, fit, *args: true(replace(fit, lean=0 * fit.lean), *args),
+    ),
+    Fault(
+        "Calibration without smoothed labels",
+        "CAL-1",
+        "postprocess.calibration:smoothed_labels",
+        lambda true, *args: true(*args).round(),
+    ),
+    Fault(
+        "A textbook rule calibrated unasked",
+        "CAL-2",
+        "postprocess.calibration:Calibrate.is_needed",
+        lambda *_: True,
     ),
     Fault(
         "Resubstitution passed off as leave-one-out",
@@ -199,6 +252,12 @@ FAULTS = (
         lambda _, test: np.mean(test.null_distribution <= test.statistic),
     ),
     Fault(
+        "Folds left unlevelled",
+        "EST-5",
+        "procedure.folds:levelled_folds",
+        lambda true, *args, **options: [fold.of(fold.test) for fold in true(*args, **options)],
+    ),
+    Fault(
         "The confusion table transposed",
         "MET-1",
         f"{_ASSESSMENT}.confusion",
@@ -210,6 +269,24 @@ FAULTS = (
         "MET-3",
         f"{_ASSESSMENT}.log_loss",
         lambda true, assessment: true(assessment) / np.log(2),
+    ),
+    Fault(
+        "Held-out errors taken as independent",
+        "MET-2",
+        "stats.intervals:cv_inflation",
+        lambda *_: 1.0,
+    ),
+    Fault(
+        "The AUC's variance from one class alone",
+        "MET-4",
+        "stats.intervals:auc_influence",
+        lambda true, y, *args: (true(y, *args)[0], true(y, *args)[1] * y),
+    ),
+    Fault(
+        "A verdict that ignores costs",
+        "MET-5",
+        "assessment.verdict:verdict",
+        lambda true, estimate, *args: true(replace(estimate, costs=None), *args),
     ),
     Fault(
         "Bonferroni's adjustment for Holm's",
@@ -227,7 +304,7 @@ FAULTS = (
         "Features matched by position",
         "GEN-1",
         "inputs.features:Features.match",
-        lambda true, features, new: true(features, np.asarray(new)),
+        lambda true, features, new, *args: true(features, np.asarray(new), *args),
     ),
     Fault(
         "The cost matrix transposed",
@@ -238,6 +315,14 @@ FAULTS = (
     Fault(
         "Ties given to the last class", "GEN-2", "procedure.prediction:Prediction.of", _last_of_tied
     ),
+    Fault(
+        "Test rows dropped without a count",
+        "NEW-1",
+        "models.results:Results.evaluate",
+        lambda true, *args, **about: replace(true(*args, **about), n_dropped=0),
+    ),
+    Fault("Another scale accepted", "NEW-2", "stats.shift:Scale.departures", _no_shared_departure),
+    Fault("Wild cells overlooked", "NEW-2", "stats.shift:Scale.departures", _no_wild_cell),
     Fault(
         "Data held in single precision",
         "GEN-5",

@@ -1,10 +1,13 @@
 """Running cases, and running them again with a fault in the package."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tqdm import tqdm
+
+from hdlssstat.errors import HdlssWarning
 
 from .agreement import Finding, judge
 from .case import Case, Evidence, Trial
@@ -88,7 +91,7 @@ def hunt(fault: Fault, outcomes: Sequence[Outcome], oracle: R) -> Hunt:
         and not outcome.case.live_only
     ]
     try:
-        with seeded(fault):
+        with seeded(fault), warnings.catch_warnings(action="ignore", category=HdlssWarning):
             sign = next(_disagreements(sound, oracle), None)
     except Exception as error:
         return Hunt(fault, "not seeded", f"{type(error).__name__}: {error}")

@@ -97,6 +97,7 @@ list(centroids = centroids, scores = (centroids - fit$centroid.overall) / fit$sd
 @case("NSC-4 EST-1", Evidence.R, "pamr.train on each fold", DIRECT, WIDE, WIDE_PRIORS)
 def tuning(t: Trial) -> Checks:
     """The tuning curve and the threshold it picks, one row to a fold."""
+    costs = [20] + [1] * (len(t.classes) - 1)
     r = t.r(
         """train <- function(rows) pamr::pamr.train(
   list(x = t(x[rows, ]), y = y[rows]), prior = prior, remove.zeros = FALSE)
@@ -106,15 +107,24 @@ held <- function(delta) t(sapply(seq_along(y), function(i)
   pamr::pamr.predict(folds[[i]], t(x[c(i, i), ]), delta, type = "posterior")[1, ]))
 curve <- lapply(full$threshold, held)
 errors <- sapply(curve, function(p) mean(max.col(p, "first") != as.integer(y)))
-best <- max(full$threshold[errors == min(errors)])
+sizes <- pmin(pmax(prior * length(y), table(y) - 1), table(y) + 1)
+least <- function(costs) {
+  risks <- sapply(curve, function(p)
+    sum((prior / sizes)[y] * costs[cbind(y, max.col(-p %*% costs, "first"))]))
+  max(full$threshold[risks < min(risks) + 1e-12])
+}
+wrong <- 1 - diag(nlevels(y)); best <- least(wrong)
 list(cv_error = errors, training_error = full$errors / length(y), n_features = full$nonzero,
      cv_log_loss = sapply(curve, function(p) -mean(log(p[cbind(seq_along(y), y)]))),
-     best = best, loo = held(best))"""
+     best = best, cheapest = least(wrong * costs), loo = held(best))""",
+        costs=costs,
     )
     fitted = t.fit("nsc", folds=len(t.y))
     for column in ("n_features", "training_error", "cv_error", "cv_log_loss"):
         yield Check(f"path: {column}", r[column], fitted.path[column])
     yield Check("chosen threshold", r["best"], fitted.threshold)
+    costly = t.fit("nsc", folds=len(t.y), costs=costs)
+    yield Check("chosen threshold, under costs", r["cheapest"], costly.threshold)
     left_out = t.fit("nsc", threshold=r["best"]).loo().posterior
     yield Check("leave-one-out posteriors at that threshold", r["loo"], left_out)
 

@@ -35,7 +35,7 @@ list(pooled = pooled, posterior = prop.table(t(t(exp(-pooled / 2)) * prior), 1),
      separate = sapply(classes, function(v) mahalanobis(new, colMeans(v), cov(v))))"""
     )
     yield from _each(t, r, {name: {"covariance": name} for name in ("pooled", "separate")})
-    weighted = t.fit("distance", priors=list(t.prior))
+    weighted = t.fit("distance", priors=list(t.prior), calibrate=False)
     yield Check("posteriors", r["posterior"], weighted.predict_proba(t.new))
 
 
@@ -66,7 +66,7 @@ list(identity = under(I), diagonal = under(I / diag(S)), less_bias = t(t(under(I
         "generalised": {"shrinkage": 0},
     }
     yield from _each(t, r, options)
-    actual = t.fit("distance", covariance="diagonal").predict_proba(t.new)
+    actual = t.fit("distance", covariance="diagonal", calibrate=False).predict_proba(t.new)
     yield Check("posteriors under the default, equal priors", r["posterior"], actual)
 
 

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+import hdlssstat as hs
+
 from ..agreement import DIRECT, Check, Tolerance
 from ..case import Catalogue, Checks, Evidence, Trial
 from ..oracles import naive, precise
@@ -90,11 +92,33 @@ def shrinkage(t: Trial) -> Checks:
             alpha = _intensity(sigma, target, df) if amount == "auto" else float(amount)
             sigmas.append((1 - alpha) * sigma + alpha * np.diag(target))
             intensities.append(alpha)
-        fitted, label = t.fit(method, shrinkage=amount, target=name), f"{method}, {amount}, {name}"
+        fitted = t.fit(method, shrinkage=amount, target=name, calibrate=False)
+        label = f"{method}, {amount}, {name}"
         expected = naive.gaussian_posteriors(t.codes, t.x, sigmas, t.new, t.prior)
         yield Check(f"{label}: posteriors", expected, fitted.predict_proba(t.new))
         if amount == "auto":
             yield Check(f"{label}: intensity", intensities, np.resize(fitted.shrinkage, len(own)))
+
+
+_GROWING = normal("growing", (24, 24), 10, seed=12)
+
+
+@case("COV-2", Evidence.NAIVE, "the formulas, with p by p matrices", DIRECT, _GROWING)
+def ramp(t: Trial) -> Checks:
+    """Automatic shrinkage falls to nothing between one and two degrees of freedom a feature."""
+    order, p = np.argsort(t.codes, kind="stable").reshape(2, -1), t.x.shape[1]
+    for method, sizes in (("lda", range(4, 14)), ("qda", range(9, 24))):
+        expected, actual = [], []
+        for size in sizes:
+            rows = order[:, :size].ravel()
+            own, pooled = naive.covariances(t.codes[rows], t.x[rows])
+            sigmas, df = ([pooled], 2 * size - 2) if method == "lda" else (own, size - 1)
+            need = min(1, max(0, 2 - df / p)) ** 2
+            expected += [need * _intensity(s, _target(s, pooled, "pooled"), df) for s in sigmas]
+            actual += list(
+                np.ravel(hs.fit(t.y[rows], t.x[rows], method, calibrate=False).shrinkage)
+            )
+        yield Check(f"{method}: intensity as rows are added", expected, actual)
 
 
 @case("COV-3", Evidence.R, "MASS::cov.trob, run to convergence", CONVERGED, IRIS, UNBALANCED)

@@ -82,7 +82,7 @@ def linear_left_out(t: Trial) -> Checks:
 def quadratic_left_out(t: Trial) -> Checks:
     """QDA's leave-one-out posteriors."""
     r = t.r('MASS::qda(x, y, prior = prior, CV = TRUE)["posterior"]')
-    yield Check("posteriors", r["posterior"], t.fit("qda").loo().posterior)
+    yield Check("posteriors", r["posterior"], t.fit("qda", shrinkage=0).loo().posterior)
 
 
 def _refitted_in_r(t: Trial, method: str) -> Checks:

@@ -32,7 +32,8 @@ _UNTUNED: dict[str, dict[str, Any]] = {
 def _unchanged(t: Trial, name: str, y: Any, x: Any, new: Any, **shared: Any) -> Check:
     """Every method's posteriors from other inputs, against those from the trial's own."""
     settings = _UNTUNED.items()
-    expected = [t.fit(method, **own).predict_proba(t.new) for method, own in settings]
+    same = {"calibrate": shared.get("calibrate", "auto")}
+    expected = [t.fit(method, **own, **same).predict_proba(t.new) for method, own in settings]
     actual = [hs.fit(y, x, method, **own, **shared).predict_proba(new) for method, own in settings]
     return Check(name, expected, actual)
 
@@ -47,7 +48,8 @@ def invariance(t: Trial) -> Checks:
     for factor in (1e-9, 1e9):
         yield _unchanged(t, f"times {factor:g}", t.y, t.x * factor, t.new * factor)
     yield _unchanged(t, "plus 1,000", t.y, t.x + 1000, t.new + 1000)
-    yield _unchanged(t, "rows reversed", t.y[::-1], t.x[::-1], t.new)
+    # The order of the rows decides which share a fold, and so it does move a calibration.
+    yield _unchanged(t, "rows reversed, uncalibrated", t.y[::-1], t.x[::-1], t.new, calibrate=False)
     yield _unchanged(t, "sparse", t.y, sparse.csr_array(t.x), sparse.csr_array(t.new))
     x, new = (np.insert(rows, 0, 7, axis=1) for rows in (t.x, t.new))
     yield _unchanged(t, "with a constant feature", t.y, x, new)
@@ -69,7 +71,7 @@ def names(t: Trial) -> Checks:
     yield Check("rows counted", [len(t.y)] * 2, [fitted.nobs, fitted.loo().nobs])
 
 
-def _refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
+def refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
     expected = f"refused: {mentions}"
     try:
         action()
@@ -85,13 +87,13 @@ def refusals(t: Trial) -> Checks:
     """Unusable input is refused, and an undefined test gives no p-value."""
     x, new = _frames(t)
     fitted = hs.LDA(t.y, x).fit()
-    yield _refuses("missing cell", "g3", lambda: hs.fit(t.y, x.assign(g3=np.nan), "nsc"))
-    yield _refuses("missing feature", "g2", lambda: fitted.predict(new.drop(columns="g2")))
-    yield _refuses("text among numbers", "g1", lambda: hs.fit(t.y, x.assign(g1="high"), "rank"))
-    yield _refuses("transposed data", "transpose", lambda: hs.fit(t.y, t.x.T, "nsc"))
-    yield _refuses("nothing varies", "varies", lambda: hs.fit(t.y, 0 * t.x, "lda"))
-    yield _refuses("singular class", "'A'", lambda: t.fit("qda", shrinkage=0))
-    yield _refuses("misspelt option", "treshold", lambda: t.fit("nsc", treshold=1))
+    yield refuses("missing cell", "g3", lambda: hs.fit(t.y, x.assign(g3=np.nan), "nsc"))
+    yield refuses("missing feature", "g2", lambda: fitted.predict(new.drop(columns="g2")))
+    yield refuses("text among numbers", "g1", lambda: hs.fit(t.y, x.assign(g1="high"), "rank"))
+    yield refuses("transposed data", "transpose", lambda: hs.fit(t.y, t.x.T, "nsc"))
+    yield refuses("nothing varies", "varies", lambda: hs.fit(t.y, 0 * t.x, "lda"))
+    yield refuses("singular class", "'A'", lambda: t.fit("qda", shrinkage=0))
+    yield refuses("misspelt option", "treshold", lambda: t.fit("nsc", treshold=1))
     yield Check("singular Box's M has no p-value", True, np.isnan(fitted.box_m.pvalue))
 
 

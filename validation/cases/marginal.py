@@ -60,7 +60,8 @@ def eigenproblem(t: Trial) -> Checks:
         sigmas = [naive.covariances(t.codes, training)[1]] * len(t.classes)
         posteriors = naive.gaussian_posteriors(t.codes, training, sigmas, new, t.prior)
         scores = [fisher_score(t.y, rows) for rows in (t.x, training)]
-        fit = t.fit("mfa", n_components=_COMPONENTS, k1=_K1, k2=_K2, penalty=penalty, ridge=ridge)
+        graphs = {"k1": _K1, "k2": _K2, "penalty": penalty}
+        fit = t.fit("mfa", n_components=_COMPONENTS, ridge=ridge, calibrate=False, **graphs)
         both = [naive.signed_like(table, axes) for table in (fit.projection, fit.params)]
         yield Check(f"{penalty}: ε", epsilon, fit.epsilon)
         yield Check(f"{penalty}: eigenvalues", values[::-1][:_COMPONENTS], fit.eigenvalues)

@@ -27,7 +27,8 @@ kept <- sort(order(-f)[1:12]); axes <- prcomp(x[, kept], rank. = 4)
 list(kept = kept - 1,
      posterior = predict(MASS::lda(axes$x, y), predict(axes, new[, kept]))$posterior)"""
     )
-    fitted = t.fit("lda", preprocess=["log", "standardize", ("screen", 12), ("pca", 4)])
+    steps = ["log", "standardize", ("screen", 12), ("pca", 4)]
+    fitted = t.fit("lda", preprocess=steps, calibrate=False)
     yield Check("features required", r["kept"], fitted.required_features)
     yield Check("posteriors", r["posterior"], fitted.predict_proba(t.new))
     narrow = t.new[:, fitted.required_features]

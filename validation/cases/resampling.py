@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import hdlssstat as hs
-from hdlssstat.procedure.folds import permuted_labels, stratified_folds
+from hdlssstat.procedure.folds import levelled_folds, permuted_labels, stratified_folds
 
 from ..agreement import DIRECT, EXACT, REFITTED, Check
 from ..case import Catalogue, Checks, Evidence, Trial
@@ -60,14 +60,33 @@ def closed_forms(t: Trial) -> Checks:
 
 @case("EST-3", Evidence.REFIT, AFRESH, REFITTED, SMALL)
 def tuned_left_out(t: Trial) -> Checks:
-    """Tuning and selection are redone without each row, and the summary shows that estimate."""
-    expected = naive.refitted(t.y, t.x, range(len(t.y)), "nsc", t.prior, folds=3)
+    """Tuning, selection and calibration are redone without each row."""
+    return left_out(t, ("nsc", {"folds": 3}), ("lda", {"stepwise": 3}))
+
+
+@case("EST-3 EST-5", Evidence.REFIT, AFRESH, REFITTED, SMALL)
+def summary_estimate(t: Trial) -> Checks:
+    """The summary's estimate refits the whole procedure on each levelled training part."""
     fitted = t.fit("nsc", folds=3)
+    expected = np.full((len(t.y), len(t.classes)), np.nan)
+    for test, absent in levelled_folds(fitted.model.sample, 10):
+        y, x = np.delete(t.y, absent), np.delete(t.x, absent, axis=0)
+        expected[test] = hs.fit(y, x, "nsc", folds=3, priors=list(t.prior)).predict_proba(t.x[test])
     yield Check("nsc, tuned", expected, fitted.error_estimate.posterior)
     table = fitted.summary().tables[1].set_index(0)
     shown = float(table.loc["Error rate:", 1].split()[0])
     yield Check("the summary's error", np.mean(expected.argmax(axis=1) != t.codes).round(3), shown)
-    yield from left_out(t, ("lda", {"stepwise": 3}))
+
+
+@case("EST-5", Evidence.INVARIANT, "nₖ less nₖ/10, rounded up", EXACT, SMALL, UNBALANCED)
+def levelling(t: Trial) -> Checks:
+    """The summary's folds test each row once, and all train on the same class sizes."""
+    folds = levelled_folds(t.fit("rank").model.sample, 10)
+    tested = np.concatenate([fold.test for fold in folds])
+    yield Check("rows tested", np.arange(len(t.y)), np.sort(tested))
+    yield Check("none is trained on", True, all(set(f.test) <= set(f.absent) for f in folds))
+    sizes = [np.bincount(np.delete(t.codes, fold.absent)) for fold in folds]
+    yield Check("class sizes in training", [t.counts - np.ceil(t.counts / 10)] * 10, sizes)
 
 
 @case("EST-2", Evidence.REFIT, AFRESH, REFITTED, SMALL)
