@@ -1,11 +1,18 @@
-"""Whether the summary's estimate and interval tell the truth: python benchmarks/honesty.py [PART].
+"""Whether estimates, intervals, posteriors and warnings tell the truth.
 
-Each part is a seeded simulation, in which a large test set gives the fitted rule's true error.
+    python benchmarks/honesty.py [PART ...] [--data FOLDER] [--splits N]
+
+In the simulations, a large test set gives the fitted rule's true error. The parts `log_loss` and
+`refusals` need real studies under FOLDER: the CompCancer files, NAME_database.txt or the same
+gzipped. `refusals` also takes any NAME.npz with arrays `y` and `x`, unless it has several batches.
 """
 
-import sys
+import argparse
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from accuracy import thirds
 from joblib import Parallel, delayed
 
 import hdlssstat as hs
@@ -67,7 +74,7 @@ def coverage(draws=50, p=300, with_loo=False):
 
 
 def loo_coverage():
-    coverage(with_loo=True)
+    coverage(draws=20, with_loo=True)
 
 
 def tiny(draws=100):
@@ -76,9 +83,88 @@ def tiny(draws=100):
     print(found.groupby("method")["estimate"].agg(["mean", "sem"]).round(3))
 
 
-PARTS = {part.__name__: part for part in (tiny, cliff, coverage, loo_coverage)}
+def study(path):
+    """Labels and features, with medians for missing values; None for several cohorts."""
+    if path.suffix != ".npz":
+        data = hs.read(path, "header")
+        return data.endog.to_numpy(str), data.exog.to_numpy()
+    with np.load(path) as arrays:
+        if "batch" in arrays:
+            return None
+        x = pd.DataFrame(arrays["x"].astype(float))
+        return arrays["y"], x.fillna(x.median()).fillna(0).to_numpy()
+
+
+def scored(path, splits):
+    found = []
+    for y, x, truth, new in thirds(*study(path), splits):
+        for method in ("nsc", "lda", "qda", "distance", "mfa"):
+            for calibrate in ("auto", False):
+                test = hs.fit(y, x, method, calibrate=calibrate).evaluate(truth, new)
+                found.append((method, f"calibrate={calibrate}", test.error_rate, test.log_loss))
+    return pd.DataFrame(found, columns=["method", "option", "error", "log loss"])
+
+
+def log_loss(folder, splits):
+    """Means over the CompCancer sets, with a third of each class held out."""
+    paths = sorted(folder.rglob("*_database.txt*"))
+    found = pd.concat(Parallel(-1)(delayed(scored)(path, splits) for path in paths))
+    print(f"{len(paths)} sets, {splits} splits of each")
+    print(found.pivot_table(index="method", columns="option").round(3))
+
+
+def is_refused(fitted, truth, new):
+    try:
+        fitted.evaluate(truth, new)
+    except hs.errors.ShiftError:
+        return True
+    return False
+
+
+def checked(path, splits):
+    """For rules on all features and on few: the held-out table, whole and one class at a time."""
+    data, found = study(path), []
+    for y, x, truth, new in thirds(*data, splits) if data else []:
+        for threshold in (0, None):
+            fitted = hs.fit(y, x, "nsc", threshold=threshold, calibrate=False)
+            tables = [truth >= 0, *(truth == k for k in np.unique(truth))]
+            refused = sum(is_refused(fitted, truth[rows], new[rows]) for rows in tables)
+            flagged = (fitted.unlike(new) != "").sum()
+            found.append((path.name, len(tables), refused, len(new), flagged))
+    return found
+
+
+def refusals(folder, splits):
+    """Ordinary held-out tables that are refused as shifted, and rows that are flagged."""
+    paths = sorted([*folder.rglob("*_database.txt*"), *folder.rglob("*.npz")])
+    parts = Parallel(-1)(delayed(checked)(path, splits) for path in paths)
+    columns = ["set", "tables", "refused", "rows", "flagged"]
+    found = pd.DataFrame([row for part in parts for row in part], columns=columns)
+    totals = found.groupby("set").sum()
+    print(f"{len(totals)} sets, {splits} splits of each")
+    print(totals.query("refused + flagged > 0"), totals.sum(), sep="\n")
+
+
+SIMULATIONS = {part.__name__: part for part in (tiny, cliff, coverage, loo_coverage)}
+STUDIES = {part.__name__: part for part in (log_loss, refusals)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", help=", ".join(SIMULATIONS | STUDIES))
+    parser.add_argument("--data", type=Path, metavar="FOLDER")
+    parser.add_argument("--splits", type=int, default=10)
+    arguments = parser.parse_args()
+    possible = SIMULATIONS | (STUDIES if arguments.data else {})
+    if not set(arguments.parts) <= set(possible):
+        parser.error(f"The parts are {', '.join(SIMULATIONS)}; with --data, {', '.join(STUDIES)}.")
+    for name in arguments.parts or possible:
+        print(f"\n{name}")
+        if name in STUDIES:
+            STUDIES[name](arguments.data, arguments.splits)
+        else:
+            SIMULATIONS[name]()
+
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or PARTS:
-        print(f"\n{name}")
-        PARTS[name]()
+    main()
