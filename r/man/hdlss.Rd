@@ -45,6 +45,12 @@ hdlss(x, ...)
 \item{\code{missing}}{\code{"raise"} (the default) makes \code{NA} an error. \code{"drop"} leaves
   incomplete samples out of the fit, and predicts \code{NA} for a sample that lacks a feature.}
 \item{\code{costs}}{the cost of missing each class, or a matrix of true by predicted classes.}
+\item{\code{preprocess}}{steps that are redone in every fold, as in
+  \code{list("log", list("screen", 500))}: \code{"log"}, \code{"standardize"},
+  \code{list("screen", n)} and \code{list("pca", n)}.}
+\item{\code{calibrate}}{\code{"auto"} (the default) calibrates the posteriors on held-out samples
+  unless the rule is given in full, when they are those of \pkg{pamr} or \pkg{MASS}. \code{TRUE}
+  and \code{FALSE} override that.}
 \item{\code{seed}}{fixes the folds; 0 by default. \code{set.seed} has no effect.}
 \item{\code{n_jobs}}{the number of workers for folds; -1 is every core.}
 }
@@ -65,7 +71,8 @@ They are those of the Python package. An unknown option is an error that lists t
 A fit holds its training data, so share it only where the data may go. It also holds the fitted
 rule, from which classes, posteriors and coefficients come after \code{\link{readRDS}}. The first
 call of anything else, such as \code{summary}, fits the data again; if that no longer gives the same
-posteriors, it is an error. A fit whose metric or kernel is a function is always fitted again.
+posteriors, it is an error, unless another release saved the fit: the saved rule then stands. A fit
+whose metric or kernel is a function is always fitted again.
 }
 \section{Python}{
 Python is found as \pkg{reticulate} finds it, starting with the environment variable
@@ -74,13 +81,16 @@ Python is found as \pkg{reticulate} finds it, starting with the environment vari
 \section{Conditions}{
 Errors have the class \code{hdlss_error}, and one of \code{hdlss_data_error},
 \code{hdlss_option_error}, \code{hdlss_undefined_error}, \code{hdlss_setup_error},
-\code{hdlss_restore_error} and \code{hdlss_python_error}. Python's warnings have the class
-\code{hdlss_warning}.
+\code{hdlss_restore_error} and \code{hdlss_python_error}. New data on another scale give a data
+error that is also an \code{hdlss_shift_error}. Python's warnings have the class
+\code{hdlss_warning}; that of a sample unlike the training samples is also an
+\code{hdlss_unlike_row_warning}.
 }
 \value{
 A list of class \code{hdlss}, which includes
 \item{classes}{the levels that were fitted.}
 \item{counts, priors}{the size and the prior probability of each class.}
+\item{required}{the features that new data must hold.}
 \item{x, y, groups}{the training data, with samples in rows.}
 \item{call}{the call, for \code{\link{update}}.}
 }

@@ -38,7 +38,10 @@ test_that("LDA and QDA agree with MASS", {
   expect_close(held_out$posterior, expected$posterior)
   expect_identical(held_out$class, expected$class)
   expect_identical(held_out$confusion, table(true = species, predicted = expected$class))
-  expect_equal(held_out$conf_int, c(binom.test(4, 150)$conf.int))
+  # Four errors in 150, both divided by the variance inflation of cross-validation.
+  counts <- c(4, 146) / (1.4 + 0.6 * (4 / 150) / (2 / 3))
+  expect_equal(held_out$conf_int, qbeta(c(0.025, 0.975), counts[1] + 0:1, counts[2] + 1:0))
+  expect_equal(evaluate(fit, iris)$conf_int, c(binom.test(3, 150)$conf.int))
 })
 
 test_that("shrunken centroids agree with pamr on the Khan data", {

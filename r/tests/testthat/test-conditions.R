@@ -48,3 +48,31 @@ test_that("with no Python named, the one on the PATH is used and none is downloa
   path <- paste(dirname(python), Sys.getenv("PATH"), sep = .Platform$path.sep)
   expect_identical(dirname(in_new_process(code, c(PATH = path))), dirname(python))
 })
+
+test_that("new data on another scale are refused by name, in R's terms", {
+  data <- wide_data()
+  fit <- lda_fit(data$x, data$y)
+  error <- tryCatch(predict(fit, data$x + 8), error = identity)
+  expect_identical(class(error)[1:3], c("hdlss_shift_error", "hdlss_data_error", "hdlss_error"))
+  expect_match(conditionMessage(error), "allow_shift = TRUE", fixed = TRUE)
+  expect_refused(evaluate(fit, data$x + 8, data$y), "another scale", "shift")
+  expect_equal(evaluate(fit, data$x + 8, data$y, allow_shift = TRUE)$n_unlike, 30)
+  for (type in c("class", "posterior")) {
+    expect_warning(
+      predict(fit, data$x + 8, type, allow_shift = TRUE), "30 rows",
+      class = "hdlss_unlike_row_warning"
+    )
+  }
+})
+
+test_that("a wild cell is named in a warning each time, and after saving too", {
+  data <- wide_data()
+  fit <- lda_fit(data$x, data$y)
+  new <- data$x
+  new["s2", "g5"] <- 9999
+  for (each in list(fit, fit, unserialize(serialize(fit, NULL)))) {
+    expect_warning(called <- predict(each, new), "'s2', 'g5'", class = "hdlss_unlike_row_warning")
+    expect_false(anyNA(called))
+  }
+  expect_no_warning(predict(fit, data$x))
+})
