@@ -22,7 +22,7 @@ plugins:
 nav:
   - index.md
   - tutorial.md
-  - Using a model: [models.md, assessment.md, saved-models.md, reports.md]
+  - Using a model: [models.md, preprocessing.md, calibration.md, assessment.md, saved-models.md, reports.md]
   - Methods:
       - methods/auto.md
       - methods/rank.md
@@ -31,6 +31,6 @@ nav:
       - methods/distance.md
       - methods/mfa.md
   - Your tools: [files.md, command-line.md, r.md, scikit-learn.md, switching.md]
-  - Evidence: [validation.md, accuracy.md, speed.md]
+  - Evidence: [validation.md, honesty.md, accuracy.md, speed.md]
   - api.md
   - development.md
