@@ -130,7 +130,7 @@ def build_design(
     sample = Sample(rows, y, labels.texts, design.prior, design.costs, groups, seed, n_jobs)
     sample.require_variation()
     names = outcome.index if is_default_index(table.index) else table.index
-    lost = outcome[~keep].astype(object).value_counts()
+    lost = outcome[~keep].astype(object).value_counts().to_dict()
     dropped = np.array([lost.get(label, 0) for label in labels.classes], np.intp)
     return design, sample, RowNames(replace(table, index=names), keep, dropped)
 
