@@ -35,7 +35,7 @@ def _by_definition(t: Trial, folds: list[Any], method: str, **options: Any) -> n
 
 
 @case(
-    "CAL-1",
+    "CAL-1 PRE-2",
     Evidence.NAIVE,
     "a new fit for each fold, and scipy.optimize",
     _OPTIMISED,

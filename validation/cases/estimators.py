@@ -1,6 +1,7 @@
 """Other estimates of a covariance or a density: shrunk, robust, predictive and debiased."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -115,9 +116,8 @@ def ramp(t: Trial) -> Checks:
             sigmas, df = ([pooled], 2 * size - 2) if method == "lda" else (own, size - 1)
             need = min(1, max(0, 2 - df / p)) ** 2
             expected += [need * _intensity(s, _target(s, pooled, "pooled"), df) for s in sigmas]
-            actual += list(
-                np.ravel(hs.fit(t.y[rows], t.x[rows], method, calibrate=False).shrinkage)
-            )
+            fitted: Any = hs.fit(t.y[rows], t.x[rows], method, calibrate=False)
+            actual += list(np.ravel(fitted.shrinkage))
         yield Check(f"{method}: intensity as rows are added", expected, actual)
 
 
