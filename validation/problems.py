@@ -70,6 +70,7 @@ def normal(
     seed: int,
     shift: float = 0.8,
     prior: tuple[float, ...] | None = None,
+    new: int = 5,
 ) -> Problem:
     """Overlapping normal classes of different spreads, with correlated neighbouring features."""
 
@@ -78,7 +79,7 @@ def normal(
         means = shift * random.standard_normal((len(counts), features))
         units = random.uniform(0.5, 2, features)
         parts: list[Any] = []
-        for sizes in (counts, [5] * len(counts)):
+        for sizes in (counts, [new] * len(counts)):
             codes = random.permutation(np.repeat(np.arange(len(counts)), sizes))
             noise = random.standard_normal((len(codes), features + 1))
             rows = (noise[:, 1:] + 0.5 * noise[:, :-1]) * (1 + 0.2 * codes[:, None]) + means[codes]
@@ -88,7 +89,7 @@ def normal(
 
     description = (
         f"Random normal classes of {', '.join(map(str, counts))} rows in {features} correlated "
-        f"features (seed {seed}), and 5 new rows of each"
+        f"features (seed {seed}), and {new} new rows of each"
     )
     return Problem(name, description + (f"; priors {prior}." if prior else "."), build)
 

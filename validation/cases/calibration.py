@@ -13,7 +13,7 @@ from ..oracles.calibration import calibrated
 from ..problems import SMALL, UNBALANCED, WIDE, WIDE_PRIORS, normal
 
 case = Catalogue()
-_OPTIMISED = Tolerance(
+OPTIMISED = Tolerance(
     "absolute", 1e-6, "A quasi-Newton search finds a minimum to about half a double's digits."
 )
 _NO_SIGNAL = normal("no signal", (9, 16), 30, seed=11, shift=0)
@@ -38,7 +38,7 @@ def _by_definition(t: Trial, folds: list[Any], method: str, **options: Any) -> n
     "CAL-1 PRE-2",
     Evidence.NAIVE,
     "a new fit for each fold, and scipy.optimize",
-    _OPTIMISED,
+    OPTIMISED,
     WIDE,
     WIDE_PRIORS,
     _NO_SIGNAL,

@@ -113,7 +113,8 @@ refit <- sapply(seq_along(y), function(i)
 list(errors = sum(cv$class != y, na.rm = TRUE), undefined = sum(is.na(rowSums(cv$posterior))),
      refit = sum(refit != as.integer(y)))"""
     )
-    held = t.fit("lda", shrinkage=0).loo()
+    # Two of these rows are near-copies, which MASS does not keep together.
+    held = t.fit("lda", shrinkage=0, groups=False).loo()
     yield Check("errors in 63 rows", r["refit"], held.n_errors, r["errors"])
     yield Check(
         "rows with no posterior", 0, held.posterior.isna().any(axis=1).sum(), r["undefined"]

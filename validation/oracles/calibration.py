@@ -7,11 +7,19 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray
 
 
 def calibrated(
-    codes: IntArray, held: FloatArray, sizes: FloatArray, new: FloatArray, prior: FloatArray
+    codes: IntArray,
+    held: FloatArray,
+    sizes: FloatArray,
+    new: FloatArray,
+    prior: FloatArray,
+    covariates: tuple[FloatArray, FloatArray] | None = None,
 ) -> FloatArray:
-    """Posteriors of new rows. Scores are less the log prior; `sizes` are the classes' in a fold."""
+    """Posteriors of new rows. Scores are less the log prior; `sizes` are the classes' in a fold.
+
+    `covariates` are those of the training rows, and of the new ones.
+    """
     counts, (n, k) = np.bincount(codes), held.shape
-    targets = (np.eye(k)[codes] * (n + 1) + 1 / k) / (n + 2)
+    targets = _smoothed(codes)
     floor = 0.8 / np.sqrt(n + 2)
     by_class = [_centred(held)[codes == j] for j in range(k)]
     middle = np.mean([rows.mean(axis=0) for rows in by_class], axis=0)
@@ -31,12 +39,46 @@ def calibrated(
 
     shaped = compressed(held, sizes)
     scale = np.sqrt(np.mean(_centred(shaped) ** 2))
-    terms = [shaped / scale, *(np.tile(row, (n, 1)) for row in np.eye(k))]
-    slope, *intercepts = _penalised(
-        targets, log_counts + presumed, terms, [5] + [0.7] * k, [floor] + [-np.inf] * k
+    own, other = covariates or (held[:, :0], new[:, :0])
+    terms, new_terms, sds = _by_class(own, other, k)
+    slope, *rest = _penalised(
+        targets,
+        log_counts + presumed,
+        [shaped / scale, *terms],
+        [5, *sds],
+        [floor] + [-np.inf] * len(sds),
     )
-    scores = slope * compressed(new, counts) / scale + intercepts + presumed + np.log(prior)
-    return special.softmax(scores, axis=1)
+    scores = slope * compressed(new, counts) / scale + np.tensordot(rest, new_terms, 1)
+    return special.softmax(scores + presumed + np.log(prior), axis=1)
+
+
+def covariates_alone(
+    codes: IntArray, covariates: FloatArray, new: FloatArray, prior: FloatArray
+) -> FloatArray:
+    """Posteriors of new rows by the same penalised regression, with no score in it."""
+    terms, new_terms, sds = _by_class(covariates, new, len(prior))
+    offset = np.log(np.bincount(codes))
+    found = _penalised(_smoothed(codes), offset, terms, sds, [-np.inf] * len(sds))
+    return special.softmax(np.tensordot(found, new_terms, 1) + np.log(prior), axis=1)
+
+
+def _smoothed(codes: IntArray) -> FloatArray:
+    n, k = len(codes), codes.max() + 1
+    return (np.eye(k)[codes] * (n + 1) + 1 / k) / (n + 2)
+
+
+def _by_class(
+    own: FloatArray, new: FloatArray, k: int
+) -> tuple[list[FloatArray], list[FloatArray], list[float]]:
+    """Each class's intercept and slopes, as terms of training and of new rows; and their SDs."""
+
+    def terms(rows: FloatArray) -> list[FloatArray]:
+        # A missing value stands at the mean.
+        standard = np.nan_to_num((rows - np.nanmean(own, axis=0)) / np.nanstd(own, axis=0))
+        columns = [np.ones(len(rows)), *standard.T]
+        return [np.outer(column, one) for column in columns for one in np.eye(k)]
+
+    return terms(own), terms(new), [0.7] * k + [1.5] * (k * own.shape[1])
 
 
 def _centred(values: FloatArray) -> FloatArray:
