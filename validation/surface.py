@@ -39,7 +39,8 @@ def statistical_functions() -> dict[str, tuple[Any, str]]:
     for prefix, module in (("hs", api), ("hs.simulate", hs.simulate), ("hs.datasets", hs.datasets)):
         names = (name for name in module.__all__ if inspect.isfunction(getattr(module, name)))
         found |= {f"{prefix}.{name}": (module, name) for name in names}
-    for owner in _public_classes():
+    # Bases come first, so that of two members with one name the overriding one is watched.
+    for owner in sorted(_public_classes(), key=lambda kind: len(kind.__mro__)):
         # Results is put together from several classes, and users see only the whole.
         title = "Results" if owner in hs.Results.__mro__ else owner.__name__.lstrip("_")
         prefix = "sklearn." if owner.__module__ == estimators.__name__ else ""
