@@ -21,8 +21,8 @@ plugins:
             filters: ["!^_", "!^of$", "!^blocks$"]
 nav:
   - index.md
-  - tutorial.md
-  - Using a model: [models.md, preprocessing.md, calibration.md, assessment.md, saved-models.md, reports.md]
+  - Guides: [tutorial.md, messy-study.md, diagnostic-test.md]
+  - Using a model: [models.md, preprocessing.md, study-design.md, panels.md, calibration.md, assessment.md, saved-models.md, reports.md]
   - Methods:
       - methods/auto.md
       - methods/rank.md

@@ -7,6 +7,7 @@ the full results object, so `clf.results_.summary()` works.
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import make_dataclass
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -22,6 +23,7 @@ from sklearn.base import (
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from hdlssstat.errors import UndefinedError
 from hdlssstat.models.registry import fit, own_options
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
@@ -146,6 +148,59 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._checked(X)
         return self.results_.predict_proba(rows, **_by_position(about)).to_numpy(copy=True)
 
+    def predict_log_proba(self, X: Any, **about: Any) -> FloatArray:
+        """The logarithms of the posteriors, which keep their digits where those round to 0 or 1.
+
+        Parameters
+        ----------
+        X : array_like, DataFrame or sparse matrix
+            New rows.
+        **about
+            What goes with new rows, as in `hs.Results.predict`.
+
+        Returns
+        -------
+        ndarray
+            A column for each of `classes_`.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> from hdlssstat.sklearn import LDAClassifier
+        >>> LDAClassifier().fit(khan.exog, khan.endog).predict_log_proba(khan.test_exog).shape
+        (20, 4)
+        """
+        table = self._checked(X)
+        rows = self.results_._checked(table, _by_position(about))
+        return rows.spread(self.results_._predict(rows).log_posterior, np.nan)
+
+    def decision_function(self, X: Any, **about: Any) -> FloatArray:
+        """The log odds of the second of two classes; or, of more, the log posteriors.
+
+        Parameters
+        ----------
+        X : array_like, DataFrame or sparse matrix
+            New rows.
+        **about
+            What goes with new rows, as in `hs.Results.predict`.
+
+        Returns
+        -------
+        ndarray
+            A value for each row; with more than two classes, a column for each.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> from hdlssstat.sklearn import LDAClassifier
+        >>> LDAClassifier().fit(khan.exog, khan.endog == "BL").decision_function(khan.exog).shape
+        (63,)
+        """
+        logs = self.predict_log_proba(X, **about)
+        return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
+
     @property
     def _accepted(self) -> dict[str, Any]:
         finite = True if self.missing == "raise" else "allow-nan"
@@ -160,6 +215,33 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self.missing != "raise"
         return tags
+
+
+class _Linear(_Classifier):
+    """A rule that is linear in the features as given, under some of its options."""
+
+    @property
+    def coef_(self) -> FloatArray:
+        """The rule's weights before calibration: a row for each class, or one for two classes."""
+        check_is_fitted(self)
+        if not self.results_.fitted.transforms and not getattr(self, "hetero", None):
+            with suppress(UndefinedError):
+                return _contrasts(self.results_._linear_form()[1])
+        raise AttributeError("With these options the rule is not linear, so it has no coef_.")
+
+    @property
+    def intercept_(self) -> FloatArray:
+        """The intercepts that go with `coef_`."""
+        origin = Matrix(np.zeros_like(self.coef_[:1]))
+        return _contrasts(self.results_.rule.log_scores(origin)[0])
+
+
+class _Weighing(_Classifier):
+    @property
+    def feature_importances_(self) -> FloatArray:
+        """Each feature's share in the rule. They add up to one."""
+        check_is_fitted(self)
+        return self.results_._weights.copy()
 
 
 class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Classifier):  # type: ignore[misc]
@@ -192,7 +274,7 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Classifie
         return int(self.results_.transform().shape[1])
 
 
-class AutoClassifier(_Classifier, method="auto"):
+class AutoClassifier(_Weighing, method="auto"):
     """The automatic classifier. Its parameters are the shared options of `hs.Model`.
 
     Examples
@@ -252,7 +334,7 @@ class RankProfileClassifier(_Transformer, method="rank"):
         return tags
 
 
-class ShrunkenCentroidsClassifier(_Classifier, method="nsc"):
+class ShrunkenCentroidsClassifier(_Linear, _Weighing, method="nsc"):
     """Shrunken centroids. Its parameters are those of `hs.ShrunkenCentroids.fit` and `hs.Model`.
 
     Examples
@@ -264,7 +346,7 @@ class ShrunkenCentroidsClassifier(_Classifier, method="nsc"):
     """
 
 
-class LDAClassifier(_Transformer, method="lda"):
+class LDAClassifier(_Transformer, _Linear, _Weighing, method="lda"):
     """Linear discriminant analysis. Its parameters are those of `hs.LDA.fit` and `hs.Model`.
 
     Examples
@@ -288,7 +370,7 @@ class QDAClassifier(_Classifier, method="qda"):
     """
 
 
-class DistanceClassifier(_Classifier, method="distance"):
+class DistanceClassifier(_Linear, method="distance"):
     """The distance rule. Its parameters are those of `hs.DistanceDiscriminant.fit` and `hs.Model`.
 
     Examples
@@ -300,7 +382,7 @@ class DistanceClassifier(_Classifier, method="distance"):
     """
 
 
-class MFAClassifier(_Transformer, method="mfa"):
+class MFAClassifier(_Transformer, _Linear, method="mfa"):
     """Marginal Fisher analysis. Its parameters are those of `hs.MFA.fit` and `hs.Model`.
 
     Examples
@@ -318,6 +400,10 @@ def _by_position(options: dict[str, Any]) -> dict[str, Any]:
         name: value.reset_index(drop=True) if isinstance(value, pd.Series | pd.DataFrame) else value
         for name, value in options.items()
     }
+
+
+def _contrasts(by_class: FloatArray) -> FloatArray:
+    return by_class[1:] - by_class[:1] if len(by_class) == 2 else by_class - by_class.mean(axis=0)
 
 
 def _fingerprints(x: Matrix) -> list[bytes]:

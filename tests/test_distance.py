@@ -124,3 +124,11 @@ def test_what_does_not_apply_is_refused():
         hs.fit(*problem(), "distance", covariance="separate", kernel="rbf")
     with pytest.raises(UndefinedError, match="two classes"):
         _ = hs.fit(*problem(), "distance").cutoff
+
+
+@pytest.mark.parametrize("factor", [1e-12, 1e-3, 1e9])
+def test_the_calibrated_euclidean_rule_has_no_units(factor):
+    y, x = problem(shift=0.5)
+    options = {"covariance": "identity", "priors": [0.5, 0.3, 0.2]}
+    scaled = hs.fit(y, factor * x, "distance", **options).predict_proba(factor * (x + 0.3))
+    assert_close(scaled, hs.fit(y, x, "distance", **options).predict_proba(x + 0.3), 1e-6)

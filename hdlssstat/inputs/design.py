@@ -201,13 +201,13 @@ def aligned(values: Any, table: Table, what: str) -> pd.Series:
     """One value for each row of the table, matched by row name where both have names."""
     vector = with_missing_labels(as_vector(values, what), what, isinstance(values, list))
     rows, columns = len(table.index), table.values.shape[1]
-    own, wanted = vector.index, table.index
+    own, wanted = vector.index.to_flat_index(), table.index.to_flat_index()
     if len(vector) == rows and own.equals(wanted):
         return vector
     both_named = not (is_default_index(own) or is_default_index(wanted))
     if own.is_unique and wanted.isin(own).all():
         if both_named:
-            return vector.loc[wanted]
+            return vector.iloc[own.get_indexer(wanted)]
         if isinstance(values, pd.Series | pd.DataFrame) and table.is_frame and len(vector) == rows:
             raise DataError(
                 f"The {what} and the features have the same row numbers in different orders, so "

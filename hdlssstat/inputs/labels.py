@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -95,6 +97,9 @@ class Labels:
 
 def as_vector(values: Any, what: str) -> pd.Series:
     """One value for each row, as a Series."""
+    if hasattr(values, "to_pandas"):
+        with suppress(ImportError):  # polars converts through pyarrow, if that is installed
+            values = values.to_pandas()
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if isinstance(values, pd.Series):
@@ -107,13 +112,17 @@ def as_vector(values: Any, what: str) -> pd.Series:
     if len(shape) != 1:
         got = f"a {' by '.join(f'{n:,}' for n in shape)} table" if shape else quoted(values)
         raise DataError(f"The {what} must be one value for each row, but they are {got}.")
-    return pd.Series(values)
+    is_bytes = isinstance(values, np.ndarray) and values.dtype.kind == "S"
+    return pd.Series(np.char.decode(values) if is_bytes else values)
 
 
 def find_classes(values: pd.Series) -> tuple[Labels, IntArray]:
     """The classes present, in categorical or else sorted order, and each row's class number."""
     name = None if values.name is None else str(values.name)
-    codes, classes = pd.factorize(values, sort=True)
+    is_enum = values.dtype == object and isinstance(values.iloc[0], Enum)
+    codes, classes = pd.factorize(values.map(label_text) if is_enum else values, sort=True)
+    if is_enum:
+        classes = pd.Index(values.groupby(codes).first())
     if isinstance(values.dtype, pd.CategoricalDtype):
         used = pd.Index(list(classes))
         labels = Labels(used, name, categorical=True, ordered=bool(values.dtype.ordered))

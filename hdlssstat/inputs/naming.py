@@ -1,6 +1,7 @@
 """Naming things in messages."""
 
 from collections.abc import Iterable
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def label_text(label: Any) -> str:
     """A class label as text. R sends the label 1 as 1.0."""
+    if isinstance(label, Enum):
+        return str(label.value) if isinstance(label, int | str) else label.name
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))
     return str(label)

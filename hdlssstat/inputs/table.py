@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -80,12 +81,20 @@ class Table:
 def as_frame(data: Any) -> pd.DataFrame | None:
     """The data as a DataFrame, if their columns have names."""
     if isinstance(data, pd.DataFrame):
-        return data
+        # A name of several levels is one name: a tuple.
+        is_nested = isinstance(data.columns, pd.MultiIndex)
+        return data.set_axis(data.columns.to_flat_index(), axis=1) if is_nested else data
     if isinstance(data, Mapping):
         scalars = not any(map(np.ndim, data.values()))
         return pd.DataFrame([data] if scalars else data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return pd.DataFrame(data)
+    if hasattr(data, "collect"):
+        raise DataError("The table is lazy, and holds no values yet. Pass its .collect().")
+    for convert in ("to_pandas", "to_df"):
+        if hasattr(data, convert) and len(data.shape) == 2:
+            with suppress(ImportError):  # polars converts through pyarrow, if that is installed
+                return as_frame(getattr(data, convert)())
     if hasattr(data, "columns"):
         return pd.DataFrame({name: np.asarray(data[name]) for name in data.columns})
     return None

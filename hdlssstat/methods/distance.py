@@ -21,6 +21,7 @@ from hdlssstat.stats.box import box_m
 
 Form = Literal["pooled", "separate", "identity", "diagonal", "test"]
 BOX_LEVEL = 0.05
+_TINY_DISTANCE = 1e-3
 
 
 @record("distance.rule")
@@ -32,6 +33,7 @@ class DistanceRule:
     covariance: str  # the form in use, never "test"
     bias: FloatArray  # (classes,)
     log_prior: FloatArray
+    unit: float = 1.0  # of the squared distances, in the scores
 
     @property
     def columns(self) -> IntArray:
@@ -41,7 +43,7 @@ class DistanceRule:
         return self.centres.distances(x) - self.bias
 
     def log_scores(self, x: Matrix) -> FloatArray:
-        return self.log_prior - self.distances(x) / 2
+        return self.log_prior - self.distances(x) / (2 * self.unit)
 
 
 @record("distance")
@@ -54,11 +56,13 @@ class Nearest(Method[DistanceRule]):
     weights: FloatArray | None = None
     correct_bias: bool = False
     kernel: Kernel | None = None
+    unit: float = 1.0
 
     def fit(self, sample: Sample) -> DistanceRule:
         bias = np.zeros(sample.n_classes)
         if self.kernel is not None:
-            return DistanceRule(self.kernel.class_means(sample), "identity", bias, sample.log_prior)
+            centres = self.kernel.class_means(sample)
+            return DistanceRule(centres, "identity", bias, sample.log_prior, self.unit)
         form = self._form(sample)
         gaussians = self._gaussians(sample, form)
         if self.correct_bias:
@@ -66,10 +70,15 @@ class Nearest(Method[DistanceRule]):
             traces = sample.moments.squares @ gaussians.covariances[0].inverse_scale ** 2
             pooled = traces.sum() / max(1, sample.moments.residual_df)
             bias = np.where(counts > 1, traces / np.maximum(1, counts - 1), pooled) / counts
-        return DistanceRule(gaussians, form, bias, sample.log_prior)
+        return DistanceRule(gaussians, form, bias, sample.log_prior, self.unit)
 
     def fit_and_hold_out(self, sample: Sample) -> tuple[DistanceRule, HeldOut]:
-        return fit_and_rescale(self, sample)
+        """Tiny distances would be rounded away beside the log prior, so they are enlarged."""
+        unit = 1.0
+        if self.covariance == "identity" or self.kernel is not None or self.weights is not None:
+            apart = np.ptp(self.fit(sample).distances(Matrix(sample.moments.means)))
+            unit = float(apart) if 0 < apart < _TINY_DISTANCE else 1.0
+        return fit_and_rescale(replace(self, unit=unit), sample)
 
     def needs_calibration(self, sample: Sample) -> bool:
         """Only the plain Mahalanobis distance, from rows enough, is a likelihood: it is LDA's."""

@@ -13,6 +13,7 @@ from hdlssstat.options import SharedOptions
 
 # The options that decide the rows, the folds or the loss, which a fair comparison must share.
 _FOR_ALL = {"priors", "costs", "missing", "groups", "batch", "seed", "n_jobs"}
+_MAKE_STEPS = ("preprocess", "batch", "max_features")
 
 
 def compare(
@@ -68,7 +69,13 @@ def compare(
     for name, (method, own) in entries.items():
         kind = MODELS[method] if isinstance(method, str) else Model
         shared, own = split_options(method, own) if isinstance(method, str) else (own, {})
-        model = build_model(kind, endog, exog, data, dict(options) | shared)
+        shared = dict(options) | shared
+        keeps_gaps = not isinstance(method, str) and _keeps_gaps(method, shared)
+        model = build_model(
+            kind, endog, exog, data, shared | ({"missing": "impute"} if keeps_gaps else {})
+        )
+        if keeps_gaps:
+            model.steps = ()
         try:
             results = model.fit(**own) if isinstance(method, str) else _foreign(model, method)
             assessments[name] = results.cross_validate(folds, repeats)
@@ -120,6 +127,19 @@ def _require_classifier(estimator: Any) -> None:
 
     if isinstance(estimator, type) or not is_classifier(estimator):
         raise OptionError(f"{estimator!r} is not a classifier. Pass an instance, such as SVC().")
+
+
+def _keeps_gaps(estimator: Any, shared: Mapping[str, Any]) -> bool:
+    """Whether missing cells are left for a classifier to deal with in its own way."""
+    from sklearn.utils import get_tags
+
+    missing = shared.get("missing", "raise")
+    has_steps = any(shared.get(name) is not None for name in _MAKE_STEPS)
+    if missing == "drop" or has_steps:
+        return False
+    imputes = any(name.endswith("missing_values") for name in estimator.get_params())
+    last = estimator[-1] if hasattr(estimator, "steps") else estimator
+    return imputes or (missing == "raise" and get_tags(last).input_tags.allow_nan)
 
 
 def _foreign(model: Model, estimator: Any) -> Results[Any, Any]:

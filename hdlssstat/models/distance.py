@@ -23,7 +23,6 @@ from hdlssstat.models.classical.results import SUMMARY_ROWS, ClassicalResults
 from hdlssstat.models.classical.tables import two_class_function
 from hdlssstat.models.model import Model
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.summary import Block, cell
 
 
@@ -226,13 +225,12 @@ class DistanceResults(ClassicalResults[Nearest, DistanceRule]):
         means = gaussians.means
         return two_class_function(gaussians.covariances[0].solve(means - means[-1]), means)
 
-    def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
+    def _linear_form(self) -> tuple[FloatArray, FloatArray]:
         if self.method.kernel is not None or not self._gaussians.is_pooled:
-            return super()._parts(x, first, second)
+            return super()._linear_form()
         means = self._gaussians.means
         centre = self.design.counts @ means / self.nobs
-        directions = self._gaussians.covariances[0].solve(means - centre)
-        return self._linear_parts(x, centre, directions, first, second)
+        return centre, self._gaussians.covariances[0].solve(means - centre) / self.rule.unit
 
     @property
     def _gaussians(self) -> Gaussians:

@@ -25,8 +25,7 @@ from hdlssstat.models.classical.options import (
 from hdlssstat.models.classical.results import SUMMARY_ROWS, ClassicalResults
 from hdlssstat.models.classical.tables import two_class_function
 from hdlssstat.models.model import Model
-from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, row_norms
-from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.arrays import FloatArray, reciprocal, row_norms
 from hdlssstat.numerics.residuals import Residuals
 from hdlssstat.summary import Block, cell, p_text
 
@@ -232,10 +231,10 @@ class LDAResults(ClassicalResults[Linear, LinearRule]):
     def _gaussians(self) -> Gaussians:
         return self.rule.gaussians
 
-    def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
+    def _linear_form(self) -> tuple[FloatArray, FloatArray]:
         if self.rule.prediction != PLUG_IN:
-            return super()._parts(x, first, second)
-        return self._linear_parts(x, self.rule.centre, self.rule.directions, first, second)
+            return super()._linear_form()
+        return self.rule.centre, self.rule.directions
 
     @property
     def _importance(self) -> FloatArray:

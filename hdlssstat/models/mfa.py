@@ -13,7 +13,7 @@ from hdlssstat.inputs.newdata import About
 from hdlssstat.methods.mfa import Marginal, MarginalRule, Penalty
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
-from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.covariance import principal_axes
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import ClassMoments
@@ -243,9 +243,8 @@ class MFAResults(Results[Marginal, MarginalRule]):
         table = self.projection.iloc[:, :3]
         return features.contributions(table, whole("top", top), "Weight in the projection", ax)
 
-    def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
-        directions = self.rule.classifier.directions @ self.rule.projection
-        return self._linear_parts(x, self.rule.centre, directions, first, second)
+    def _linear_form(self) -> tuple[FloatArray, FloatArray]:
+        return self.rule.centre, self.rule.classifier.directions @ self.rule.projection
 
     @property
     def _components(self) -> list[str]:

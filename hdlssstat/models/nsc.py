@@ -319,8 +319,11 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         if contrasts.reference is not None:
             reference = contrasts.reference
             x = x.mapped(lambda values, j: np.abs(values - reference[j]))
-        directions = self._offsets * reciprocal(contrasts.scale)
-        return self._linear_parts(x, contrasts.centre, directions, first, second)
+        return super()._parts(x, first, second)
+
+    def _linear_form(self) -> tuple[FloatArray, FloatArray]:
+        contrasts = self.rule.contrasts
+        return contrasts.centre, self._offsets * reciprocal(contrasts.scale)
 
     @property
     def _importance(self) -> FloatArray:

@@ -98,7 +98,8 @@ class Calibrate(Adjuster):
             scores = scores + size_term / np.maximum(held_out.counts, 1)
             knee = None if held_out.is_bounded else _KNEE * spread
             shaped = centred(_compressed(scores[rows], knee), known)
-            size = max(np.sqrt((shaped**2).sum() / known.sum()), _ROUNDING * spread)
+            unit = spread if knee is None else 1.0  # compressed scores have none
+            size = max(np.sqrt((shaped**2).sum() / known.sum()), _ROUNDING * unit)
 
         centre, inverse_sd = _standardisation(sample.rows)
         covariates = _deviations(sample.rows, centre)[rows] * inverse_sd

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
@@ -71,7 +73,8 @@ def levelled_folds(sample: Sample, count: int, least: int = 1) -> list[Fold]:
     fold that tests fewer of a class than another does leaves as many more unused. With groups, a
     group's rows in a class count as one. Levelling takes no class below `least` rows.
     """
-    folds = stratified_folds(sample, count)
+    # Classes are dealt in their order of appearance, so that their names and order change nothing.
+    folds = stratified_folds(replace(sample, y=pd.factorize(sample.y)[0]), count)
     cells, cell_of = np.unique(_units(sample) * sample.n_classes + sample.y, return_inverse=True)
     cell_class = cells % sample.n_classes
     tested = [np.unique(cell_of[fold.test]) for fold in folds]

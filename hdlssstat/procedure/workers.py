@@ -30,10 +30,11 @@ def run_each(
         if n_jobs == 1:
             results: Iterable[Result] = (_run(task, item) for item in items)
         else:
-            from joblib import Parallel, delayed
+            from joblib.parallel import Parallel, delayed, get_active_backend
 
             jobs = (delayed(_run)(task, item) for item in items)
-            results = Parallel(n_jobs, return_as="generator")(jobs)
+            can_stream = get_active_backend()[0].supports_return_generator
+            results = Parallel(n_jobs, return_as="generator" if can_stream else "list")(jobs)
         return list(_with_progress(results, len(items), label))
 
 

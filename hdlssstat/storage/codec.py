@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Callable, Sequence
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,8 @@ class Encoder:
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.generic):
             value = value.item()
+        if isinstance(value, Enum):
+            value = value.value if isinstance(value, int | str) else value.name
         if isinstance(value, float) and not math.isfinite(value):
             return {"type": "float", "text": repr(value)}
         if value is None or isinstance(value, bool | int | float | str):

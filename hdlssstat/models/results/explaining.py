@@ -127,23 +127,16 @@ class Explaining(Panels[MethodT, RuleT]):
 
     def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
         """For the rule's columns, each one's part in each row's score of `first` less `second`."""
+        (centre, directions), columns = self._linear_form(), self.rule.columns
+        directions = directions[:, columns]
+        return (x.dense(columns) - centre[columns]) * (directions[first] - directions[second])
+
+    def _linear_form(self) -> tuple[FloatArray, FloatArray]:
+        """The centre and directions of a rule whose scores are (x - centre) @ directions.T."""
         raise UndefinedError(
             "This rule is no sum of terms for each feature, so a call cannot be split among them. "
             'Use method="nsc" or "lda", or the default with `max_features`.'
         )
-
-    def _linear_parts(
-        self,
-        x: Matrix,
-        centre: FloatArray,
-        directions: FloatArray,
-        first: IntArray,
-        second: IntArray,
-    ) -> FloatArray:
-        """The same, for scores of (x - centre) @ directions.T."""
-        columns = self.rule.columns
-        directions = directions[:, columns]
-        return (x.dense(columns) - centre[columns]) * (directions[first] - directions[second])
 
 
 def _gaps(scores: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
