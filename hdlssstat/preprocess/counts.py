@@ -19,7 +19,7 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
-from hdlssstat.stats.association import centred_ranks, rank_share
+from hdlssstat.stats.association import centred_ranks, kruskal_wallis, rank_share
 
 # With fewer features, a row's total is more likely a measurement than a library size.
 _LEAST_FEATURES = 50
@@ -31,6 +31,8 @@ _RARE = 0.1
 _POISSON_FACTOR = 1.25
 # A binomial with a larger mean is as good as normal, once its skew is allowed for.
 _EXACT_MEAN = 20.0
+# The p-value at which the summary, too, says that depth is tied to class.
+_PLAINLY = 0.01
 
 
 @record("counts.transform")
@@ -84,7 +86,11 @@ class LibraryScaling(Transform):
 @record("counts")
 @dataclass(frozen=True)
 class Counts(Step):
-    """With `if_recognised`, data that do not look like counts are left alone."""
+    """With `if_recognised`, data that do not look like counts are left alone.
+
+    A panel's total differs by class for good reasons, and thinning cannot be done by hand. So
+    without `may_thin`, reads are dropped only if whole libraries plainly differ in depth.
+    """
 
     if_recognised: bool = False
     may_thin: bool = True
@@ -104,7 +110,7 @@ class Counts(Step):
         depths, y = targets[filled], sample.y[filled]
         # Proportions and the like have no reads to drop. Estimated counts are mostly whole.
         has_reads = np.mean(counts.data == np.rint(counts.data)) > 0.5
-        tie = _tie(depths, y) if has_reads and self.may_thin else 0.0
+        tie = _tie(depths, y) if has_reads and self._thins(sample) else 0.0
         cap, keys = np.inf, None
         if tie > 0:
             targets[filled] *= (_shallowest(depths, y) / depths) ** tie
@@ -115,6 +121,9 @@ class Counts(Step):
         size = float(np.median(targets[filled])) if filled.any() else 1.0
         scaling = LibraryScaling(size, sample.n_features, cap, keys)
         return scaling, scaling.at_depths(sample.rows, np.minimum(targets, cap))
+
+    def _thins(self, sample: Sample) -> bool:
+        return self.may_thin or kruskal_wallis(row_totals(sample.unprepared.x), sample.y) < _PLAINLY
 
 
 def looks_like_counts(x: Matrix) -> bool:
