@@ -186,7 +186,10 @@ class Accuracy(Outcomes):
 
     @property
     def by_batch(self) -> pd.DataFrame:
-        """Performance within each batch; and, for held-out rows, with the batch left out whole."""
+        """Performance within each batch; and, for held-out rows, with the batch left out whole.
+
+        Those figures are NaN if fewer than two classes are left without the batch and its groups.
+        """
         if self.batch is None or self.batches is None:
             raise UndefinedError("No batches were given. Pass `batch`.")
         rows = {}
@@ -201,6 +204,8 @@ class Accuracy(Outcomes):
 
     def _within(self, prediction: Prediction, rows: BoolArray) -> dict[str, float]:
         y, prediction = self.y[rows], prediction.take(rows)
+        if np.isnan(prediction.log_posterior).any():
+            return dict.fromkeys(("error", "balanced_error", "auc"), np.nan)
         missed = prediction.losses(y).mean(axis=0)
         return {
             "error": float(missed.mean()),

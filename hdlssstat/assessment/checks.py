@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.inputs.design import Design
-from hdlssstat.inputs.naming import counted, quoted
+from hdlssstat.inputs.naming import counted, listing, quoted
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.preprocess.counts import LibraryScaling, looks_like_counts, row_totals
 from hdlssstat.procedure.sample import Sample, Transform
@@ -29,11 +29,35 @@ def run_checks(
     is_normalised = any(isinstance(transform, LibraryScaling) for transform in transforms)
     checks = {
         "replicates": _replicates(design),
-        "depth": _depth(raw, is_normalised),
+        "depth": _depth(raw, is_normalised, design.has_panel),
         "batch": _batch(raw),
         "missingness": _missingness(raw, dropped),
     }
     return pd.DataFrame(list(checks.values()), pd.Index(list(checks), name="check"))
+
+
+def batch_remarks(design: Design, y: IntArray, batch: IntArray, names: pd.Index) -> list[str]:
+    """What the alignment of a test set's batches assumed, where that may be wrong."""
+    mixes = association.class_mixes(y, batch, len(design.counts))
+    first_new = 0 if design.batches is None else len(design.batches)
+    present, remarks = np.unique(batch), []
+    if len(known := present[present < first_new]):
+        remarks.append(
+            f"Taken for training batches of the same name: {listing(names[known])}. If they are "
+            "other runs, give them other names."
+        )
+    new = present[present >= first_new]
+    if lopsided := [place for place in new if _is_lopsided(mixes[place], design.counts)]:
+        remarks.append(
+            "A new batch is aligned as if it had the training mix of classes, and that is not so "
+            f"of {listing(names[lopsided])}. Its calls and posteriors are pulled toward that mix. "
+            "Rely on the AUC within batches, which needs a batch that holds two classes."
+        )
+    return remarks
+
+
+def _is_lopsided(mix: IntArray, counts: IntArray) -> bool:
+    return np.count_nonzero(mix) == 1 or association.independence(np.stack([counts, mix])) < _LEVEL
 
 
 def _replicates(design: Design) -> Check:
@@ -50,14 +74,13 @@ def _replicates(design: Design) -> Check:
     )
 
 
-def _depth(raw: Sample, is_normalised: bool) -> Check:
+def _depth(raw: Sample, is_normalised: bool, has_panel: bool) -> Check:
     if not (is_normalised or looks_like_counts(raw.x)):
         return Check(False, np.nan, "The data do not look like sequencing counts.")
-    remedy = (
-        "It was removed in every fold."
-        if is_normalised
-        else 'The classifier may have learned that alone: pass preprocess=["counts"].'
-    )
+    remedy = "It was removed in every fold."
+    if not is_normalised:
+        panel = ", with a panel of at least 2 features" if has_panel else ""
+        remedy = f'The classifier may have learned that alone: pass preprocess=["counts"]{panel}.'
     return _by_class(raw, row_totals(raw.x), "Sequencing depth", "{:,.0f}", remedy)
 
 
@@ -79,12 +102,23 @@ def _batch(raw: Sample) -> Check:
 
 
 def _missingness(raw: Sample, dropped: IntArray) -> Check:
-    gaps = np.bincount(raw.x.gaps[0], minlength=len(raw))
-    if gaps.any():
-        remedy = "Find out why: the pattern of gaps may itself tell the classes apart."
-        return _by_class(raw, gaps / raw.n_features, "The share of missing cells", "{:.1%}", remedy)
-    if not dropped.any():
-        return Check(False, np.nan, "No value is missing.")
+    """Of gaps in the features, gaps in the covariates and rows left out: the most tied to class."""
+    shares = {"cells": np.bincount(raw.x.gaps[0], minlength=len(raw)) / raw.n_features}
+    if raw.rows.covariates is not None:
+        shares["covariates"] = np.isnan(raw.rows.covariates).mean(axis=1)
+    remedy = "Find out why: the pattern of gaps may itself tell the classes apart."
+    found = [
+        _by_class(raw, values, f"The share of missing {name}", "{:.1%}", remedy)
+        for name, values in shares.items()
+        if values.any()
+    ]
+    if dropped.any():
+        found.append(_dropped_rows(raw, dropped))
+    none = Check(False, np.nan, "No value is missing.")
+    return min(found, key=lambda check: check.pvalue, default=none)
+
+
+def _dropped_rows(raw: Sample, dropped: IntArray) -> Check:
     pvalue = association.independence(np.stack([raw.counts, dropped]))
     if pvalue >= _LEVEL:
         return Check(False, pvalue, "Rows with missing values come from all classes alike.")

@@ -98,6 +98,10 @@ def data_notes(
         notes.append("Each row is given the class of least expected cost, not the most probable.")
     if design.n_dropped:
         notes.append(f"Left out for missing values: {counted(design.n_dropped, 'row')}.")
+    covariates = sample.rows.covariates
+    if covariates is not None and (gappy := int(np.isnan(covariates).any(axis=1).sum())):
+        lacking = counted(gappy, "row lacks", "rows lack")
+        notes.append(f"{lacking} a covariate, and took its mean in the training rows.")
     constant = names[~sample.moments.varying]
     constant = constant[~constant.isin(_unobserved(transforms, design.features.index))]
     if len(constant):

@@ -5,6 +5,7 @@ import pandas as pd
 
 from hdlssstat.errors import AbsentFeatureWarning, HdlssWarning, ShiftError, UnlikeRowWarning
 from hdlssstat.inputs.naming import counted, listing, quoted
+from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.stats.shift import SUMMARIES, Departures
 
 _WORDS = {
@@ -14,6 +15,8 @@ _WORDS = {
     ("spread", -1): "spread far less widely",
 }
 _MOST_NAMED = 3
+# A covariate this many training ranges beyond that range is likely a code, or in other units.
+_RANGES = 3
 
 
 def reasons(departures: Departures, features: pd.Index) -> np.ndarray:
@@ -23,6 +26,16 @@ def reasons(departures: Departures, features: pd.Index) -> np.ndarray:
         found[row] = f"{quoted(features[departures.wild[row]])} is far outside its training range"
     for row in np.flatnonzero(departures.beyond.any(axis=1)):
         found[row] = _describe(departures.beyond[row])
+    return found
+
+
+def wild_covariates(values: FloatArray, ends: FloatArray, names: pd.Index) -> np.ndarray:
+    """The same for covariates, whose least and greatest training values are `ends`."""
+    least, most = ends
+    reach = np.where(most > least, _RANGES * (most - least), np.inf)
+    found = np.full(len(values), "", dtype=object)
+    for row, column in np.argwhere((values < least - reach) | (values > most + reach)):
+        found[row] = f"{quoted(names[column])} is far outside its training range"
     return found
 
 

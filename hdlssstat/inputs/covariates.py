@@ -12,6 +12,7 @@ from hdlssstat.errors import DataError
 from hdlssstat.inputs.formula import category_indicators, find_levels, select_columns
 from hdlssstat.inputs.naming import listing
 from hdlssstat.inputs.table import Table, as_frame, as_table, is_default_index
+from hdlssstat.numerics.arrays import BoolArray
 from hdlssstat.records import record
 
 
@@ -25,6 +26,8 @@ class Covariates:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Covariates:
+        if frame.shape[1] == 0:
+            raise DataError("`covariates` has no columns. Give some, or leave it out.")
         if not frame.columns.is_unique:
             raise DataError("Several covariates have the same name. Make the names unique.")
         return cls(frame.columns, find_levels(frame, frame.columns, "`covariates`."))
@@ -35,6 +38,11 @@ class Covariates:
         plain = [name for name in self.columns if name not in self.levels]
         coded = [f"{name}[{level}]" for name, levels in self.levels.items() for level in levels]
         return pd.Index([*map(str, plain), *coded])
+
+    def one_row(self, values: pd.Series) -> Any:
+        """A row of a table of covariates, such as `clinical.loc[name]`, as a table again."""
+        is_row = self.columns.inferred_type == "string" and self.columns.isin(values.index).all()
+        return pd.DataFrame([values.to_dict()]) if is_row else values
 
     def table(self, frame: pd.DataFrame, rows: pd.Index) -> Table:
         """The numbers, with NaN for a missing value."""
@@ -49,8 +57,19 @@ class Covariates:
         return as_table(pd.concat(parts, axis=1).set_axis(self.names, axis=1), copy=True)
 
 
-def as_covariate_frame(covariates: Any) -> pd.DataFrame:
+def usable_covariates(numbers: Table, missing: str) -> BoolArray:
+    """The rows that can be used. Under "impute" all can, but an infinite value is still refused."""
+    return numbers.complete_rows(missing) | (missing == "impute")
+
+
+def as_covariate_frame(covariates: Any, rows: int) -> pd.DataFrame:
     """A table, or the values of one covariate, as a DataFrame."""
+    is_text = isinstance(covariates, list) and all(isinstance(each, str) for each in covariates)
+    if is_text and covariates and len(covariates) != rows:
+        raise DataError(
+            f"`covariates` is {listing(covariates)}: not all are columns of the data, nor is there "
+            "one for each row. Check the names, which need a formula's `data`, or pass a table."
+        )
     if isinstance(covariates, pd.Series):
         return covariates.to_frame()
     frame = as_frame(covariates)

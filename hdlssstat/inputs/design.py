@@ -11,7 +11,7 @@ import pandas as pd
 
 from hdlssstat.errors import DataError, OptionError
 from hdlssstat.inputs.arguments import choice, whole, workers
-from hdlssstat.inputs.covariates import Covariates, as_covariate_frame
+from hdlssstat.inputs.covariates import Covariates, as_covariate_frame, usable_covariates
 from hdlssstat.inputs.features import Features
 from hdlssstat.inputs.labels import Labels, as_vector, find_classes, read_costs, read_priors
 from hdlssstat.inputs.naming import listing, quoted
@@ -94,20 +94,20 @@ def build_design(
         covariates = Covariates.of(frame)
         numbers = covariates.table(frame, table.index)
         values = numbers.values.astype(np.float64)
-        if missing != "impute":
-            keep &= numbers.complete_rows(missing)
+        keep &= usable_covariates(numbers, missing)
+        _refuse_label_as_covariate(outcome, frame)
     _require_rows(keep, table)
 
     labels, y = find_classes(outcome if keep.all() else outcome[keep])
     x = Matrix(table.values, None if keep.all() else np.flatnonzero(keep))
     _refuse_label_as_feature(outcome, table)
     groups = pd.factorize(by_row["groups"][keep])[0] if "groups" in by_row else None
-    n_replicates = None
-    if options["groups"] is not False:
-        groups, n_replicates = with_replicates(groups, x, y)
     batches, batch = (
         read_batches(by_row["batch"][keep], labels, y) if "batch" in by_row else (None, None)
     )
+    n_replicates = None
+    if options["groups"] is not False:
+        groups, n_replicates = with_replicates(groups, x, y, batch)
     counts, priors, positive = np.bincount(y), options["priors"], options["positive"]
     design = Design(
         labels=labels,
@@ -149,7 +149,7 @@ def _require_rows(keep: BoolArray, table: Table) -> None:
 
 def aligned_covariates(covariates: Any, table: Table) -> pd.DataFrame:
     """A row of covariates for each row of the table, matched by name where both have names."""
-    frame = as_covariate_frame(covariates)
+    frame = as_covariate_frame(covariates, len(table.index))
     places = aligned(pd.Series(np.arange(len(frame)), frame.index), table, "rows of covariates")
     return frame.iloc[places.to_numpy()]
 
@@ -194,6 +194,17 @@ def _refuse_label_as_feature(outcome: pd.Series, table: Table) -> None:
         raise DataError(
             f"The label {quoted(outcome.name)} is also among the features, so it would predict "
             f"itself. Leave it out: X.drop(columns={quoted(outcome.name)})."
+        )
+
+
+def _refuse_label_as_covariate(outcome: pd.Series, frame: pd.DataFrame) -> None:
+    if outcome.name is None or outcome.name not in frame.columns:
+        return
+    own, labels = (v.to_numpy(object, na_value=None) for v in (frame[outcome.name], outcome))
+    if (own == labels).all():
+        raise DataError(
+            f"The label {quoted(outcome.name)} is also among the covariates, so it would predict "
+            "itself. Leave it out of `covariates`."
         )
 
 

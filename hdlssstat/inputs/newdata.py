@@ -10,6 +10,7 @@ import pandas as pd
 
 from hdlssstat.errors import DataError, UnknownOptionError
 from hdlssstat.inputs.arguments import suggestion
+from hdlssstat.inputs.covariates import usable_covariates
 from hdlssstat.inputs.design import Design, aligned, aligned_covariates, present
 from hdlssstat.inputs.naming import listing
 from hdlssstat.inputs.subjects import number_new_batches
@@ -46,10 +47,11 @@ class NewRows:
             given = named_columns(about.get("covariates"), new)
             if given is None:
                 given = _within(new, design.covariates.columns)
+            elif isinstance(given, pd.Series) and len(table.index) == 1:
+                given = design.covariates.one_row(given)
             numbers = design.covariates.table(aligned_covariates(given, table), table.index)
             covariates = numbers.values
-            if design.missing != "impute":
-                usable &= numbers.complete_rows(design.missing)
+            usable &= usable_covariates(numbers, design.missing)
         elif about.get("covariates") is not None:
             raise DataError("The model was fitted without `covariates`. Leave them out.")
         names, batch = None, named_columns(about.get("batch"), new)

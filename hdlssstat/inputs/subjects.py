@@ -18,15 +18,28 @@ from hdlssstat.stats.association import class_mixes
 from hdlssstat.stats.replicates import find_replicates
 
 
-def with_replicates(groups: IntArray | None, x: Matrix, y: IntArray) -> tuple[IntArray | None, int]:
+def with_replicates(
+    groups: IntArray | None, x: Matrix, y: IntArray, batch: IntArray | None
+) -> tuple[IntArray | None, int]:
     """The groups, joined wherever rows are replicates; and how many rows that moved."""
     units = np.arange(len(y)) if groups is None else groups
-    sets = [rows for rows in find_replicates(x, y) if len(set(units[rows])) > 1]
+    sets = [rows for rows in find_replicates(x, y, batch) if len(set(units[rows])) > 1]
     if not sets:
         return groups, 0
     links = np.hstack([[units[rows[1:]], units[rows[:-1]]] for rows in sets])
     joined = _components(links, int(units.max()) + 1)[units]
     return pd.factorize(joined)[0], len(np.unique(np.concatenate(sets)))
+
+
+def number_test_groups(groups: pd.Series) -> IntArray:
+    """Each test row's group. Intervals come from the differences between groups."""
+    codes = pd.factorize(groups)[0]
+    if len(codes) > 1 and codes.max() == 0:
+        raise DataError(
+            "All the test rows are in one group, so there can be no interval. `groups` is for "
+            "patients: give each its own, and pass a site as `batch`."
+        )
+    return codes
 
 
 def read_batches(batch: pd.Series, labels: Labels, y: IntArray) -> tuple[pd.Index, IntArray]:

@@ -80,6 +80,10 @@ class PanelResults(Results[Panel, PanelRule]):
             scales["if_missing"] = filled.dense_in_order(rule.features)[0]
         if self.design.covariates is not None:
             notes.append("A covariate's z is its value; that of a category is 1 or 0.")
+            if self.design.missing == "impute" and calibration is not None:
+                means = zip(self.design.covariates.names, calibration.centre, strict=True)
+                listed = ", ".join(f"{name} = {mean:.6g}" for name, mean in means)
+                notes.append(f"A missing covariate takes its training mean: {listed}.")
         if self.design.batches is not None:
             notes.append(
                 "It is for a new cohort, once aligned. Each training batch has an offset too."

@@ -34,6 +34,17 @@ class Fitted(Generic[RuleT]):
     def predict(self, rows: Rows) -> Prediction:
         return self.predict_prepared(self.prepare(rows))
 
+    def as_new(self, rows: Rows) -> Rows:
+        """With zeros for the features that are not required, as new data are read.
+
+        A new batch is aligned on all the features that it is seen to have.
+        """
+        is_read = np.zeros(rows.x.shape[1], dtype=bool)
+        is_read[self.inputs(self.rule.columns)] = True
+        if is_read.all():
+            return rows
+        return rows.with_features(rows.x.mapped(lambda cells, at: np.where(is_read[at], cells, 0)))
+
     def predict_prepared(self, rows: Rows) -> Prediction:
         prediction = Prediction.of(self.rule.log_scores(rows.x), self.costs)
         for adjustment in self.adjustments:
@@ -92,4 +103,5 @@ class Procedure(Generic[RuleT]):
         prepared = training.prepared(self.steps)
         if not prepared.is_learnable:
             return prior_prediction(training, test)
-        return self.fit_prepared(prepared).predict(test)
+        fitted = self.fit_prepared(prepared)
+        return fitted.predict(test if test.batch is None else fitted.as_new(test))

@@ -136,15 +136,13 @@ class Intervals:
         from statsmodels.genmod.generalized_linear_model import GLM
 
         model = GLM(is_case.astype(float), design, Binomial(), offset=offset)
-        clusters = (
-            {}
-            if self.groups is None
-            else {"cov_type": "cluster", "cov_kwds": {"groups": self.groups}}
-        )
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")  # of separation, which the check below catches
-            fit = model.fit(tol=1e-12, **clusters)
-        value, error = float(fit.params[-1]), float(fit.bse[-1])
+            fit = model.fit(tol=1e-12)
+            value, error = float(fit.params[-1]), float(fit.bse[-1])
+            if self.groups is not None and len(is_case) > design.shape[1]:
+                clusters = {"cov_type": "cluster", "cov_kwds": {"groups": self.groups}}
+                error = max(error, float(model.fit(tol=1e-12, **clusters).bse[-1]))
         if not (fit.converged and abs(value) < _CERTAIN and error < _CERTAIN):
             return UNDEFINED
         return self._normal(value, error**2 * self.inflation, -np.inf, np.inf)
@@ -170,8 +168,9 @@ class Intervals:
         return rate, rows / self.inflation
 
     def _variance(self, influence: FloatArray) -> float:
+        """Groups never narrow an interval: the totals of a few may be close by chance."""
         totals = influence if self.groups is None else np.bincount(self.groups, influence)
-        return float(totals @ totals) * self.inflation
+        return float(max(totals @ totals, influence @ influence)) * self.inflation
 
     def _normal(self, value: float, variance: float, least: float, most: float) -> Estimate:
         half = self._z * float(np.sqrt(variance))

@@ -23,15 +23,40 @@ _FEW_ROWS, _SETS_PER_CLASS, _MOST_REPLICATES = 4, 3, 20
 # The number of sets that chance may give in a study whose rows are evenly spread.
 _CHANCE = 0.001
 _NEIGHBOURS = 20
+_LEAST_BATCH = 5  # rows, for ranks within it to mean something
 
 
-def find_replicates(x: Matrix, y: IntArray) -> list[IntArray]:
+def find_replicates(x: Matrix, y: IntArray, batch: IntArray | None = None) -> list[IntArray]:
     """Sets of rows that are replicates. Narrow data have none, as coincidences are common there."""
     count, width = x.shape
     if width < max(_LEAST_FEATURES, count / _MOST_ROWS_PER_FEATURE) or count < 3:
         return []
     block = x.dense(_probes(x))
-    if count <= _MOST_ROWS and not _has_close_pair(block):
+    sets = _replicates_in(block, y)
+    if batch is not None and count <= _MOST_ROWS:
+        # A sample that was run in two batches is far from itself until they are aligned.
+        rows = np.flatnonzero(_unusual_values(block) >= _LEAST_VALUES)
+        found = _replicates_in(_ranks_in_batches(block[rows], batch[rows]), y[rows])
+        sets += [rows[each] for each in found]
+    return sets
+
+
+def _ranks_in_batches(block: FloatArray, batch: IntArray) -> FloatArray:
+    """Each value's place among its batch's, from 0 to 1. Small batches are taken together."""
+    from scipy.stats import rankdata
+
+    batch = np.where(np.bincount(batch)[batch] >= _LEAST_BATCH, batch, -1)
+    places, is_gap = np.empty(block.shape), np.isnan(block)
+    for own in (batch == number for number in np.unique(batch)):
+        ranks = rankdata(np.nan_to_num(block[own], nan=np.inf), axis=0)
+        places[own] = (ranks - 0.5) * reciprocal((~is_gap[own]).sum(axis=0))
+    return np.where(is_gap, np.nan, places)
+
+
+def _replicates_in(block: FloatArray, y: IntArray) -> list[IntArray]:
+    if len(block) < 3:
+        return []
+    if len(block) <= _MOST_ROWS and not _has_close_pair(block):
         return []
     informative = np.flatnonzero(_unusual_values(block) >= _LEAST_VALUES)
     whole_rows = np.nan_to_num(block[informative], nan=np.inf)

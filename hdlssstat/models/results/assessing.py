@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.checks import batch_remarks
 from hdlssstat.assessment.comparison import added_value
 from hdlssstat.assessment.learning import SHARES, learning_curve
 from hdlssstat.assessment.permutation import PermutationTest, permutation_test
@@ -18,6 +19,7 @@ from hdlssstat.errors import DataError, OptionError, UndefinedError
 from hdlssstat.inputs.arguments import number, whole
 from hdlssstat.inputs.design import aligned, present, read_folds, require_labels_first
 from hdlssstat.inputs.newdata import About, NewRows, named_columns
+from hdlssstat.inputs.subjects import number_test_groups
 from hdlssstat.methods.prior import PriorOnly
 from hdlssstat.models.results.base import MethodT
 from hdlssstat.models.results.predicting import Predicting
@@ -36,7 +38,7 @@ from hdlssstat.procedure.folds import (
 )
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.procedure import Procedure
-from hdlssstat.stats.overlap import row_hashes
+from hdlssstat.stats.overlap import row_hashes, training_hashes
 
 SUMMARY_FOLDS = 10
 _MOST_BATCHES = 30  # to leave out in turn
@@ -145,17 +147,21 @@ class Assessing(Predicting[MethodT, RuleT]):
             )
         prediction = Prediction.stacked([self._predict(rows).take(keep[rows.usable])])
         labels, batch = self.design.labels, rows.rows.batch
+        y, remarks = labels.encode(truth[keep]), [str(doubt) for doubt in self._doubts(rows)]
+        if batch is not None and rows.batches is not None:
+            batch = batch[keep[rows.usable]]
+            remarks += batch_remarks(self.design, y, batch, rows.batches)
         return Assessment(
             scheme="test set",
             labels=labels,
             index=rows.index[keep],
-            y=labels.encode(truth[keep]),
+            y=y,
             prediction=prediction,
             costs=self.design.costs,
-            groups=pd.factorize(groups[keep])[0] if isinstance(groups, pd.Series) else None,
+            groups=number_test_groups(groups[keep]) if isinstance(groups, pd.Series) else None,
             batches=rows.batches,
-            batch=None if batch is None else batch[keep[rows.usable]],
-            remarks=tuple(map(str, self._doubts(rows))),
+            batch=batch,
+            remarks=tuple(remarks),
             positive=self.design.positive,
             n_seen=self._count_seen(rows, keep),
             n_dropped=int(np.count_nonzero(~keep)),
@@ -240,14 +246,14 @@ class Assessing(Predicting[MethodT, RuleT]):
     @cached_property
     def _row_hashes(self) -> Words:
         """Of the training rows, in the features that new data must have."""
-        return row_hashes(self.model.sample.x.select(self._required))
+        return training_hashes(self.model.sample.x.select(self._required))
 
     def _count_seen(self, new: NewRows, keep: BoolArray) -> int:
         """How many new rows were training rows."""
         if not self._has("_row_hashes") or len(self._required) == 0:
             return 0
         hashes = row_hashes(Matrix(new.table.values, np.flatnonzero(keep)))
-        return int(np.count_nonzero(np.isin(hashes, self._row_hashes) & (hashes != 0)))
+        return int(np.count_nonzero(np.isin(hashes, self._row_hashes)))
 
     def permutation_test(self, permutations: int = 99, folds: int = 10) -> PermutationTest:
         """Test that the cross-validated error is lower than shuffled labels would give.
@@ -327,10 +333,15 @@ class Assessing(Predicting[MethodT, RuleT]):
         batches, sample = self.design.batches, self.model.sample
         if batches is None or not 1 < len(batches) <= _MOST_BATCHES:
             return None
+        folds = batch_folds(sample)
         try:
-            return self.procedure.cross_predict(sample, batch_folds(sample))
+            prediction = self.procedure.cross_predict(sample, folds)
         except DataError:  # the other batches are too small for the method
             return None
+        for fold in folds:
+            if len(np.unique(np.delete(sample.y, fold.absent))) < 2:
+                prediction.log_posterior[fold.test] = np.nan  # a guess says nothing of the model
+        return prediction
 
     def _cv_name(self, folds: int, repeats: int) -> str:
         name = f"{min(folds, self.design.n_groups or self.nobs)}-fold cross-validation"

@@ -12,7 +12,7 @@ import pandas as pd
 
 from hdlssstat.assessment import unlike
 from hdlssstat.assessment.selection import raw_columns
-from hdlssstat.errors import DataError, HdlssWarning
+from hdlssstat.errors import DataError, HdlssWarning, UndefinedError
 from hdlssstat.inputs.arguments import flag, number
 from hdlssstat.inputs.newdata import About, NewRows, require_known
 from hdlssstat.inputs.table import Table
@@ -220,6 +220,14 @@ class Predicting(FittedModel[MethodT, RuleT]):
     def _scale(self) -> Scale:
         return Scale.of(self._sample.x, self._sample.moments, self.rule.columns)
 
+    @cached_property
+    def _ends(self) -> FloatArray:
+        """Each covariate's least and greatest value in training."""
+        values = self.model.sample.rows.covariates
+        if values is None:
+            raise UndefinedError("The model has no covariates.")
+        return np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
+
     def _unlike(self, new: NewRows, about: About) -> np.ndarray:
         """How each row is unlike the training rows. A wide table on another scale is refused."""
         is_new = new is not vars(self).get("_training_rows")
@@ -230,12 +238,21 @@ class Predicting(FittedModel[MethodT, RuleT]):
         is_wide = self.design.features.count >= min(self.nobs, _WIDE)
         if is_wide and not flag("allow_shift", about.get("allow_shift", False)):
             unlike.refuse_another_scale(departures)
-        return new.spread(unlike.reasons(departures, self._features), "")
+        reasons, covariates = unlike.reasons(departures, self._features), self.design.covariates
+        if covariates is not None and new.rows.covariates is not None and self._has("_ends"):
+            wild = unlike.wild_covariates(new.rows.covariates, self._ends, covariates.names)
+            reasons = np.where(reasons == "", wild, reasons)
+        return new.spread(reasons, "")
 
     def _read(self, new: Any, about: About, required: IntArray | None = None) -> NewRows:
         """New rows, or else the training rows, as the method sees them."""
         require_known(about)
         if new is None:
+            if about.get("batch") is not None or about.get("covariates") is not None:
+                raise DataError(
+                    "`batch` and `covariates` go with new rows, and the training rows have their "
+                    "own. Pass the rows too, or leave these out."
+                )
             return self._training_rows
         design = self.design
         found = NewRows.read(design, new, self._required if required is None else required, about)

@@ -45,6 +45,7 @@ class Results(Plotting[MethodT, RuleT]):
         "_envelope",
         "_narrow_envelope",
         "_scale",
+        "_ends",
         "_weights",
         "_cohort_alignment",
         "_checks",

@@ -1,0 +1,133 @@
+"""Studies in which two options meet, or in which the input is a little off."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close
+
+import hdlssstat as hs
+from hdlssstat.errors import DataError, UnlikeRowWarning
+
+ROWS = np.arange(40)
+Y = pd.Series(np.where(ROWS % 2, "case", "control"), [f"s{i}" for i in ROWS], name="status")
+
+
+def noise(seed, p=80):
+    return pd.DataFrame(np.random.default_rng(seed).normal(size=(40, p)), Y.index).add_prefix("g")
+
+
+X = noise(0) + np.outer(ROWS % 2, np.arange(80) < 6)
+CLINICAL = pd.DataFrame({"age": 40.0 + ROWS % 23, "sex": np.where(ROWS % 3, "F", "M")}, Y.index)
+
+
+def fit(x=X, **options):
+    return hs.fit(Y, x, "nsc", threshold=0.5, **options)
+
+
+def counts(seed, ratio):
+    random = np.random.default_rng(seed)
+    depths = random.uniform(0.8, 1.2, 40) * ratio ** (ROWS % 2)
+    return random.poisson(np.outer(depths, np.exp(random.normal(1, 1.5, 200))))
+
+
+def test_a_panel_does_not_learn_depth():
+    fits = [hs.fit(Y, counts(seed, 4), max_features=10) for seed in range(10)]
+    assert np.mean([each.cross_validate(4).auc for each in fits]) < 0.6
+
+
+def test_a_panel_is_not_thinned_if_depths_are_alike():
+    assert "thinned" not in str(hs.fit(Y, counts(0, 1), max_features=10).formula)
+
+
+def test_one_feature_cannot_be_freed_of_depth_and_the_check_says_so():
+    assert "at least 2" in hs.fit(Y, counts(0, 4), max_features=1).checks.loc["depth", "finding"]
+
+
+def test_samples_run_again_in_another_batch_are_replicates():
+    batch, subject = np.divmod(ROWS, 20)
+    x = noise(1).to_numpy()[subject] + noise(2).to_numpy()[batch] + noise(3) / 5
+    assert list(fit(x, batch=batch).loo().fold[0]) == list(subject + 1)
+    assert not fit(noise(1) + noise(2).to_numpy()[batch], batch=batch).checks["fired"].any()
+
+
+def test_a_held_out_batch_is_aligned_as_a_new_cohort_is():
+    batch = ROWS // 10
+    own, options = batch == 0, {"max_features": 3, "priors": "equal"}
+    others = hs.fit(Y[~own], X[~own], batch=batch[~own], groups=batch[~own], **options)
+    held = hs.fit(Y, X, batch=batch, groups=batch, **options).loo()
+    assert_close(held.posterior[own], others.predict_proba(X[own], batch="new"))
+
+
+def test_a_batch_that_leaves_nothing_to_fit_has_no_left_out_figures():
+    table = fit(batch=ROWS // 20, groups=ROWS % 20).error_estimate.by_batch
+    assert table.filter(like="left_out").isna().all(axis=None)
+    assert table["auc"].notna().all()
+
+
+def test_imputed_covariates_are_reported_and_checked():
+    clinical = CLINICAL.assign(age=CLINICAL["age"].mask((ROWS % 2 == 1) & (ROWS < 30)))
+    fitted = hs.fit(Y, X, covariates=clinical, missing="impute", max_features=2)
+    assert "15 rows lack a covariate" in " ".join(fitted.summary().notes)
+    assert fitted.checks.loc["missingness", "fired"]
+    assert f"age = {clinical['age'].mean():.6g}" in " ".join(fitted.formula.notes)
+
+
+@pytest.mark.parametrize(
+    ("covariates", "message"),
+    [
+        (CLINICAL.assign(age=np.inf), "'age'"),
+        (CLINICAL.assign(status=Y), "also among the covariates"),
+        (CLINICAL[[]], "`covariates` has no columns"),
+        (["agee", "sex"], "'agee'"),
+    ],
+)
+def test_unusable_covariates_are_refused(covariates, message):
+    with pytest.raises(DataError, match=message):
+        fit(covariates=covariates, missing="impute")
+
+
+def test_covariates_of_new_rows(tmp_path):
+    fitted = fit(covariates=CLINICAL, missing="impute")
+    expected = fitted.predict_proba(X[3:4], covariates=CLINICAL)
+    assert_close(fitted.predict_proba(X.iloc[3], covariates=CLINICAL.iloc[3]), expected)
+    with pytest.raises(DataError, match="'age'"):
+        fitted.predict(X, covariates=CLINICAL.assign(age=np.inf))
+    with pytest.raises(DataError, match="go with new rows"):
+        fitted.predict(covariates=CLINICAL)
+    fitted.save(tmp_path / "model.hdlss")
+    for model in (fitted, hs.load(tmp_path / "model.hdlss")):
+        with pytest.warns(UnlikeRowWarning, match="'age' is far outside"):
+            model.predict(X, covariates=CLINICAL.assign(age=365 * CLINICAL["age"]))
+
+
+@pytest.mark.parametrize(("x", "size"), [(X, 3), ((100 * X + 500).round(), 8)])
+def test_a_panel_notices_training_rows(x, size):
+    fitted = hs.fit(Y, x, max_features=size)
+    assert fitted.evaluate(Y, x).n_seen == 40
+    assert fitted.evaluate(Y, x + 1).n_seen == 0
+
+
+def test_a_few_genotypes_are_not_taken_for_training_rows():
+    x = np.random.default_rng(0).integers(3, size=(40, 6))
+    assert hs.fit(Y, x, "lda").evaluate(Y, x).n_seen == 0
+
+
+def test_groups_in_a_test_set():
+    fitted, new = fit(), (X + noise(4)) / 2 + noise(5) / 1.5
+    with pytest.raises(DataError, match="one group"):
+        fitted.evaluate(Y, new, groups=["site"] * 40)
+    plain = fitted.evaluate(Y, new).metrics
+    for groups in (ROWS // 20, ROWS // 10, ROWS % 3):
+        grouped = fitted.evaluate(Y, new, groups=groups).metrics
+        assert (grouped["lower"] <= plain["lower"] + 1e-9).all()
+
+
+def test_a_cohort_without_the_training_mix_is_pointed_out():
+    fitted, new = fit(), X + noise(4)
+    assert "'case'" in fitted.evaluate(Y, new, batch=Y).summary().notes[0]
+    assert not fitted.evaluate(Y, new, batch=ROWS // 20).summary().notes
+
+
+def test_a_cohort_that_reuses_batch_names_is_pointed_out():
+    notes = fit(batch=ROWS // 20).evaluate(Y, X + noise(4), batch=1 + ROWS // 20).summary().notes
+    assert notes[0].startswith("Taken for training batches of the same name: '1'.")
