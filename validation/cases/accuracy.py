@@ -118,14 +118,15 @@ def in_groups(t: Trial) -> Checks:
 sandwich <- function(fit) {
   m <- model.matrix(fit); k <- length(unique(groups)); n <- nrow(m)
   v <- vcov(fit) %*% crossprod(rowsum(m * (case - fitted(fit)), groups)) %*% vcov(fit)
-  tail(coef(fit), 1) + z * sqrt(v[length(v)] * k / (k - 1) * (n - 1) / (n - ncol(m)))
+  last <- length(v); v <- v * k / (k - 1) * (n - 1) / (n - ncol(m))
+  tail(coef(fit), 1) + z * sqrt(max(v[last], vcov(fit)[last]))
 }
 won <- outer(p[case], p[!case], ">"); part <- numeric(length(p))
 part[case] <- (rowMeans(won) - mean(won)) / sqrt(sum(case) * (sum(case) - 1))
 part[!case] <- (colMeans(won) - mean(won)) / sqrt(sum(!case) * (sum(!case) - 1))
 list(error = clustered(missed, groups), sensitivity = clustered(called[case], groups[case]),
      specificity = clustered(!called[!case], groups[!case]),
-     auc = mean(won) + z * sqrt(sum(rowsum(part, groups)^2)),
+     auc = mean(won) + z * sqrt(max(sum(rowsum(part, groups)^2), pROC::var(curve))),
      calibration_in_the_large = sandwich(large), calibration_slope = sandwich(slope))""",
         groups=groups,
     )
@@ -137,7 +138,7 @@ list(error = clustered(missed, groups), sensitivity = clustered(called[case], gr
 def training_rows(t: Trial) -> Checks:
     """Training rows in a test set are counted, and evaluating changes nothing."""
     y, x = np.r_[t.new_y, t.y[:4]], np.vstack([t.new, t.x[:4]])
-    for name, options in (("all features", {}), ("a panel of two", {"max_features": 2})):
+    for name, options in (("all features", {}), ("a panel of three", {"max_features": 3})):
         fitted = t.fit("lda", **options)
         before = fitted.predict_proba(t.new)
         yield Check(f"{name}: among new rows", 0, fitted.evaluate(t.new_y, t.new).n_seen)

@@ -35,10 +35,14 @@ _TRAIN = """train <- function(x, y, batch) {
   fit <- pamr::pamr.train(list(x = t(restored), y = y), prior = prior, threshold = c(0, 0.3))
   odds <- function(m) qlogis(pamr::pamr.predict(fit, t(rbind(m, m)), 0.3, "posterior")[, 2])
   list(line = line, pooled = pooled, restored = restored,
+       used = pamr::pamr.predict(fit, t(x), 0.3, "nonzero"),
        odds = function(m) odds(m)[seq_len(nrow(m))])
 }
 whole <- train(x, y, batch)
 known <- each(new, new_batch, whole$line); cohort <- onto(new, colMeans(x), whole$pooled)(new)
+# Only the features that the rule uses are read from a new cohort.
+used <- whole$used; read <- new
+read[, used] <- onto(new[, used], colMeans(x)[used], whole$pooled[used])(new[, used])
 """
 
 
@@ -72,7 +76,7 @@ offset <- tapply(real * effect * second - held, batch, mean)
 offset <- offset - mean(offset[batch + 1])
 list(restored = whole$restored, known = known, cohort = cohort,
      p_known = c(plogis(whole$odds(known) + offset[new_batch + 1])),
-     p_cohort = plogis(whole$odds(cohort)))""",
+     p_cohort = plogis(whole$odds(read)))""",
         x=x,
         new=new,
         batch=batch,
@@ -84,7 +88,9 @@ list(restored = whole$restored, known = known, cohort = cohort,
     yield Check("rows of known batches", r["known"], witness.prepared(fitted, new, batch=new_batch))
     yield Check("a new cohort", r["cohort"], witness.prepared(fitted, new, batch="new"))
     fitted = hs.fit(t.y, x, "nsc", threshold=0.3, folds=len(x), batch=batch)
-    yield Check("P(B), known batches", r["p_known"], fitted.predict_proba(new, batch=new_batch)["B"])
+    yield Check(
+        "P(B), known batches", r["p_known"], fitted.predict_proba(new, batch=new_batch)["B"]
+    )
     alone = fitted.predict_proba(new[1:2], batch=new_batch[1:2])["B"]
     yield Check("P(B), one row by itself", r["p_known"][1:2], alone)
     yield Check("P(B), a new cohort", r["p_cohort"], fitted.predict_proba(new, batch="new")["B"])

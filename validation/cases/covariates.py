@@ -24,7 +24,7 @@ def clinical(y: np.ndarray, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"age": age, "stage": random.permutation(np.resize(list("abc"), len(y)))})
 
 
-def _numbers(table: pd.DataFrame) -> np.ndarray:
+def as_numbers(table: pd.DataFrame) -> np.ndarray:
     return np.column_stack([table["age"], *(table["stage"] == level for level in "abc")])
 
 
@@ -43,10 +43,10 @@ list(held = t(sapply(seq_along(y), function(i) scores(-i, x)[i, ])), new = score
     sizes = t.counts * (1 - 1 / len(t.y))
 
     def expected(new: np.ndarray) -> np.ndarray:
-        return calibrated(t.codes, r["held"], sizes, r["new"], t.prior, (_numbers(table), new))
+        return calibrated(t.codes, r["held"], sizes, r["new"], t.prior, (as_numbers(table), new))
 
     fitted = t.fit("nsc", threshold=0.5, folds=len(t.y), covariates=table, missing="impute")
-    new = _numbers(new_table)
+    new = as_numbers(new_table)
     yield Check("posteriors", expected(new), fitted.predict_proba(t.new, covariates=new_table))
     turned = fitted.predict_proba(t.new, covariates=new_table[["stage", "age"]])
     yield Check("with the covariates in another order", expected(new), turned)
@@ -64,7 +64,7 @@ def added_value(t: Trial) -> Checks:
     """Covariates alone against covariates and features, with paired intervals."""
     table = clinical(t.y, 3)
     fitted = t.fit("nsc", threshold=0.5, folds=3, covariates=table)
-    held, numbers = fitted.error_estimate, _numbers(table)
+    held, numbers = fitted.error_estimate, as_numbers(table)
     # Class sizes are multiples of ten, so each fold trains on all the other rows.
     alone, both = np.empty((len(t.y), 2)), held.posterior.to_numpy()
     for own in (held.fold[0] == fold for fold in range(1, 11)):

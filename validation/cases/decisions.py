@@ -1,26 +1,23 @@
 """Cut-offs, prediction sets and explanations, from R's own held-out scores."""
 
-import re
 from typing import Any
-
-import numpy as np
 
 from hdlssstat.errors import DataError
 
-from ..agreement import DIRECT, EXACT, PRINTED, Check
+from ..agreement import DIRECT, EXACT, Check
 from ..case import Catalogue, Checks, Evidence, Trial
 from ..problems import UNBALANCED, normal
 
 case = Catalogue()
 _TWO = normal("for cut-offs", (26, 22), 6, seed=29, shift=0.4, new=150)
-_THREE = normal("for sets", (24, 6, 31), 3, seed=30, shift=0.7, new=100)
+_THREE = normal("for sets", (44, 25, 51), 3, seed=30, shift=0.7, new=100)
 _CUTOFFS = """odds <- function(rows, m) {
   fit <- pamr::pamr.train(list(x = t(x[rows, ]), y = y[rows]), prior = prior, threshold = 0:1 / 4)
   qlogis(pamr::pamr.predict(fit, t(m), 0.25, "posterior")[, 1])
 }
 held <- sapply(seq_along(y), function(i) odds(-i, x)[i]); new <- odds(TRUE, new)
 cuts <- c(quantile(held[y == 1], 1 - 0.85, type = 6), quantile(held[y != 1], 0.8, type = 6))
-list(cuts = cuts, called = cbind(new >= cuts[1], new > cuts[2]))"""
+list(cuts = plogis(cuts), called = cbind(new >= cuts[1], new > cuts[2]))"""
 _TARGETS = ({"sensitivity": 0.85}, {"specificity": 0.8})
 
 
@@ -36,13 +33,12 @@ def calls(t: Trial) -> Checks:
         yield Check(f"called A, for a {next(iter(target))}", expected == 1, called)
 
 
-@case("DEC-1", Evidence.R, "pamr without each row, quantile(type = 6)", PRINTED, _TWO)
-def stated_cutoff(t: Trial) -> Checks:
-    """The cut-off that the summary states, as log odds."""
+@case("DEC-1", Evidence.R, "pamr without each row, quantile(type = 6)", DIRECT, _TWO, _THREE)
+def cutoffs(t: Trial) -> Checks:
+    """The posterior from which a row is called positive."""
     for expected, target in zip(t.r(_CUTOFFS)["cuts"], _TARGETS, strict=True):
-        fitted = _with_cutoff(t, **target)
-        stated = re.findall(r"log odds (\S+)\)", fitted._decision_note())
-        yield Check(f"for a {next(iter(target))}", [f"{expected:.4f}"], np.array(stated, float))
+        found = _with_cutoff(t, **target).positive_cutoff
+        yield Check(f"for a {next(iter(target))}", expected, found)
 
 
 @case("DEC-1", Evidence.WORKED, "n rows support at most n / (n + 1)", EXACT, UNBALANCED)
@@ -64,7 +60,7 @@ def too_few_rows(t: Trial) -> Checks:
 def prediction_sets(t: Trial) -> Checks:
     """Sets by each class's own limit, and by the pooled one for a class of too few rows."""
     fitted = t.fit("lda")
-    for level in (0.9, 0.8, 0.4):
+    for level in (0.97, 0.8, 0.4):
         r = t.r(
             """held <- qlogis(MASS::lda(x, y, CV = TRUE)$posterior[cbind(seq_along(y), y)])
 p <- predict(MASS::lda(x, y), new)$posterior

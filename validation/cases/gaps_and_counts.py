@@ -122,7 +122,9 @@ def drawn_values(t: Trial) -> Checks:
     new = witness.prepared(t.fit("rank", missing="impute", preprocess=[witness]), t.new)
     is_gap = np.isnan(t.new)
     yield Check("observed cells", t.new[~is_gap], new[~is_gap])
-    yield Check("SD of B's cells, against A's", new[t.new_y == "A"].std(), new[t.new_y == "B"].std())
+    yield Check(
+        "SD of B's cells, against A's", new[t.new_y == "A"].std(), new[t.new_y == "B"].std()
+    )
 
 
 @case("PRE-4", Evidence.R, "rowSums, median and log1p", DIRECT, _EVEN_DEPTHS)
@@ -155,6 +157,22 @@ def thinning(t: Trial) -> Checks:
         yield Check(f"{name} rows: B's share of zeros, against A's", shallow, deep)
 
 
+@case(
+    "PRE-4 PAN-1",
+    Evidence.INVARIANT,
+    "the classes, which differ in nothing but depth",
+    Tolerance("absolute", 0.07, "Three standard errors of a difference in shares of 900 cells."),
+    DEPTH_BY_CLASS,
+)
+def thinning_a_panel(t: Trial) -> Checks:
+    """The same holds of a panel, which is scaled by its own total."""
+    witness = Witness()
+    fitted = t.fit("rank", preprocess=["counts", witness], max_features=30, calibrate=False)
+    rows = witness.prepared(fitted, t.new)
+    shallow, deep = (np.mean(rows[t.new_y == label] == 0) for label in "AB")
+    yield Check("B's share of zeros, against A's", shallow, deep)
+
+
 def _first_rows(problem: Problem) -> Problem:
     def build(oracle: Any) -> Data:
         data = problem.build(oracle)
@@ -163,7 +181,9 @@ def _first_rows(problem: Problem) -> Problem:
     return Problem(f"{problem.name}, 20 rows", f"The first 20 rows of {problem.name}.", build)
 
 
-@case("PRE-4", Evidence.INVARIANT, "the fit with `preprocess` given", EXACT, _first_rows(_EVEN_DEPTHS))
+@case(
+    "PRE-4", Evidence.INVARIANT, "the fit with `preprocess` given", EXACT, _first_rows(_EVEN_DEPTHS)
+)
 def recognised(t: Trial) -> Checks:
     """The default classifier removes depth from counts, and from nothing else."""
     tables = {"counts": (t.x, ["counts"]), "logs": (np.log1p(t.x), []), "0, 1, 2": (t.x % 3, [])}

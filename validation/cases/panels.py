@@ -7,12 +7,13 @@ import pandas as pd
 from scipy import special
 
 import hdlssstat as hs
+from hdlssstat.errors import UndefinedError
 
-from ..agreement import DIRECT, Check, Tolerance
+from ..agreement import DIRECT, EXACT, Check, Tolerance
 from ..case import Catalogue, Checks, Evidence, Trial
 from ..oracles.panel import NaivePanel
 from ..problems import normal
-from .covariates import clinical
+from .covariates import as_numbers, clinical
 from .gaps_and_counts import DEPTH_BY_CLASS, with_gaps
 
 case = Catalogue()
@@ -25,7 +26,9 @@ _TWINNED = normal("single probes", (20, 20), 12, seed=28, shift=0.5).changed(
 _SIX_DIGITS = Tolerance("absolute", 1e-4, "The constants are printed to six digits.")
 
 
-@case("PAN-1", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _WIDE, _TWINNED)
+@case(
+    "PAN-1", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _WIDE, _TWINNED
+)
 def selection(t: Trial) -> Checks:
     """The order in which features enter, and the rule on them."""
     naive = NaivePanel(t.codes, t.x)
@@ -73,17 +76,25 @@ def formula(t: Trial) -> Checks:
     z, scores = _by_hand(rule.scales, rule.weights, new, table)
     expected = special.softmax(scores + rule.intercepts, axis=1)
     yield Check("posteriors", expected, fitted.predict_proba(new, covariates=table))
-    weights = fitted.params.loc[rule.scales.index].var(axis=1)
-    importance = fitted.feature_importance
-    yield Check("importance outside the panel", 0, importance.drop(weights.index).sum())
-    yield Check("importance in all", 1, importance.sum())
+    spread = fitted.params.loc[rule.scales.index].var(axis=1)
+    shares = (spread / spread.sum()).reindex(new.columns, fill_value=0)
+    yield Check("each feature's share in the weights", shares, fitted.feature_importance)
     against, called = np.argsort(expected, axis=1)[:, -2:].T
     # A covariate's part is measured from its training mean.
-    training = _by_hand(rule.scales, rule.weights, new.iloc[[0] * len(t.y)].reset_index(), clinical(t.y, 1))
-    z -= training[0].mean() * ~z.columns.isin(rule.scales.index)
+    z.iloc[:, -4:] -= as_numbers(clinical(t.y, 1)).mean(axis=0)
     columns = rule.weights.loc[z.columns].to_numpy().T
     parts = z * (columns[called] - columns[against])
     yield Check("parts of each call", parts, fitted.explain(new, covariates=table)[z.columns])
+
+
+@case("PAN-2", Evidence.INVARIANT, "the methods that have no formula", EXACT, _WIDE)
+def no_formula(t: Trial) -> Checks:
+    """Another method on a panel says that it has no formula."""
+    try:
+        answer = str(t.fit("rank", max_features=3).formula)
+    except UndefinedError as error:
+        answer = str(error)
+    yield Check("it says so", True, answer.startswith("Only the default method"))
 
 
 @case("PAN-2", Evidence.WORKED, "the printed formula, applied by hand", _SIX_DIGITS, _WIDE)
@@ -134,4 +145,6 @@ def substitutes(t: Trial) -> Checks:
         for other in sorted(set(range(24)) - set(panel), key=lambda j: -abs(r["cor"][own, j]))[:3]
         if r["cor"][own, other] ** 2 >= 0.5
     ]
-    yield Check("features, substitutes and correlations", expected, fitted.substitutes.reset_index())
+    yield Check(
+        "features, substitutes and correlations", expected, fitted.substitutes.reset_index()
+    )

@@ -60,6 +60,14 @@ def batches(t: Trial) -> Checks:
 
 
 @case("EST-7", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
+def batches_as_groups(t: Trial) -> Checks:
+    """Each batch left out as a group, and so aligned as a new cohort."""
+    batch = np.arange(len(t.y)) % 3
+    by_row = {"batch": batch, "groups": batch}
+    return _left_out(t, shifted(t.x, batch), by_row, max_features=3, **_CENTROIDS)
+
+
+@case("EST-7", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
 def covariates(t: Trial) -> Checks:
     """Leave-one-out with covariates."""
     return _left_out(t, t.x, {"covariates": clinical(t.y, 1)}, **_CENTROIDS)
@@ -86,7 +94,9 @@ def all_together(t: Trial) -> Checks:
     return _left_out(t, with_gaps(shifted(t.x, batch)), by_row, **options)
 
 
-@case("EST-8", Evidence.REFIT, "a new fit to the rows that each fold was given", REFITTED, UNBALANCED)
+@case(
+    "EST-8", Evidence.REFIT, "a new fit to the rows that each fold was given", REFITTED, UNBALANCED
+)
 def learning_curve(t: Trial) -> Checks:
     """Each size tests every row once, after fitting to that share of the other rows."""
     witness, place = Witness(), pd.Index(map(bytes, t.x))
@@ -109,4 +119,6 @@ def learning_curve(t: Trial) -> Checks:
         yield Check(f"share {share}: rows", [expected.sum()], curve.index)
         error = np.mean(posteriors.argmax(axis=1) != t.codes)
         loss = -np.log(posteriors[np.arange(len(t.y)), t.codes]).mean()
-        yield Check(f"share {share}: error, log loss", [[error, loss]], curve[["error", "log_loss"]])
+        yield Check(
+            f"share {share}: error, log loss", [[error, loss]], curve[["error", "log_loss"]]
+        )

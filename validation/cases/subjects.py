@@ -38,7 +38,24 @@ def replicates(t: Trial) -> Checks:
     yield Check("each row left out, with groups=False", expected, unjoined.loo().posterior)
 
 
-@case("EST-6 DIA-4", Evidence.INVARIANT, "rows that are all different subjects", EXACT, _SUBJECTS, IRIS)
+@case("EST-6", Evidence.INVARIANT, "the rows that were run twice", EXACT, _SUBJECTS)
+def replicates_in_batches(t: Trial) -> Checks:
+    """Samples that were run again in another batch are held out with their first run."""
+    batch, subject = np.divmod(np.arange(2 * len(t.y)), len(t.y))
+    noise = frozen_random(0).standard_normal((len(batch) + 1, t.x.shape[1]))
+    x = t.x[subject] + 0.2 * noise[1:] + 3 * np.outer(batch, noise[0])
+    fitted = hs.fit(t.y[subject], x, "nsc", threshold=0, folds=2, batch=batch)
+    yield Check("folds of leave-one-out", subject + 1, fitted.loo().fold[0])
+
+
+@case(
+    "EST-6 DIA-4",
+    Evidence.INVARIANT,
+    "rows that are all different subjects",
+    EXACT,
+    _SUBJECTS,
+    IRIS,
+)
 def no_replicates(t: Trial) -> Checks:
     """Independent rows, and iris's two equal flowers, are left alone; and no check fires."""
     fitted = t.fit("nsc", threshold=0)

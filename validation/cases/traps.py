@@ -49,7 +49,6 @@ _TRAPS: dict[str, Callable[[Any], dict[str, Any]]] = {
     "chance, 0.5",
     Tolerance("absolute", 0.15, "Three standard errors of a mean of 8 AUCs whose SD is 0.14."),
     drawn_by_case("traps", "8 draws of each trap: two classes of 20 rows in 200 noise features."),
-    live_only=_SLOW,
 )
 def traps(_: Trial) -> Checks:
     """The default classifier finds nothing in depth, replicates, batches, gaps or a panel."""
@@ -64,7 +63,9 @@ def traps(_: Trial) -> Checks:
     Evidence.SIMULATION,
     "the level that was asked for, on 400 new rows",
     Tolerance("absolute", 0.06, "An excess of 0.02, and three standard errors over 25 draws."),
-    drawn_by_case("20 cases", "25 draws of two classes of 20 rows; 10 of 100 features are shifted."),
+    drawn_by_case(
+        "20 cases", "25 draws of two classes of 20 rows; 10 of 100 features are shifted."
+    ),
     live_only=_SLOW,
 )
 def promised_rates(_: Trial) -> Checks:

@@ -1,4 +1,4 @@
-"""Mistakes that a statistical package could plausibly make. The suite must catch every one."""
+"""Mistakes in the methods, their resampling and their measures."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .seeding import Fault
+from ..seeding import Fault
 
 
 def _with_options(**changes: Any) -> Callable[..., Any]:

@@ -1,0 +1,252 @@
+"""Mistakes in the handling of a real study, and in a diagnostic test.
+
+Their kinds are a leak from held-out rows, an option that is dropped, a wrong formula, and an
+interval that is too narrow.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..seeding import Fault
+
+
+def _changed(**fields: Any) -> Callable[..., Any]:
+    """Run a member as if its object had these fields."""
+    return lambda true, owner, *args: true(replace(owner, **fields), *args)
+
+
+def _without_batches(sample: Any) -> Any:
+    return replace(sample, rows=replace(sample.rows, batch=None))
+
+
+def _fitted_to_all_rows(true: Any, step: Any, sample: Any) -> Any:
+    return true(step, sample.cut_from[0] if sample.cut_from else sample)
+
+
+def _aligned_on_all_rows(true: Any, step: Any, sample: Any) -> Any:
+    return _fitted_to_all_rows(true, step, sample)[0], true(step, sample)[1]
+
+
+def _means(true: Any, step: Any, sample: Any) -> Any:
+    means = np.ma.masked_invalid(sample.x.dense()).mean(axis=0).filled(0)
+    return replace(true(step, sample), fill=means)
+
+
+def _panel_never_thinned(_: Any, step: Any, sample: Any) -> bool:
+    return bool(step.may_thin)
+
+
+def _class_effect_lost(true: Any, step: Any, sample: Any) -> Any:
+    alignment = true(step, sample)[0]
+    return alignment, alignment.apply(sample.rows)
+
+
+def _type_7(_: Any, values: Any, share: float) -> float:
+    return float(np.quantile(values, share))
+
+
+def _training_scores(_: Any, method: Any, sample: Any, folds: Any) -> Any:
+    return method.fit(sample).log_scores(sample.x)
+
+
+def _one_limit(true: Any, count: int, level: float) -> bool:
+    return bool(true(count, level) and count > 100)
+
+
+def _unpaired(true: Any, first: Any, second: Any) -> Any:
+    """The second method's rows in another order within each class."""
+    order = np.arange(first.nobs)
+    for k in np.unique(first.y):
+        order[first.y == k] = order[first.y == k][::-1]
+    return true(first, replace(second, prediction=second.prediction.take(order)))
+
+
+def _intercepts_lost(true: Any, results: Any) -> Any:
+    formula = true(results)
+    return replace(formula, intercepts=0 * formula.intercepts)
+
+
+_IMPUTE, _COUNTS = "preprocess.impute:", "preprocess.counts:"
+_ALIGN, _ACCURACY = "preprocess.batches:AlignBatches.fit_apply", "assessment.accuracy:Accuracy."
+_INTERVALS, _RESULTS = "stats.intervals:Intervals.", "models.results:Results."
+_LEAKS = (
+    Fault("Gaps filled from all the rows", "EST-7", f"{_IMPUTE}Impute.fit", _fitted_to_all_rows),
+    Fault("Batches aligned outside the fold", "EST-7", _ALIGN, _aligned_on_all_rows),
+    Fault(
+        "The panel picked outside the fold",
+        "EST-7",
+        "preprocess.panel:SelectPanel.fit",
+        _fitted_to_all_rows,
+    ),
+    Fault(
+        "A held-out batch aligned on features that new data do not give",
+        "EST-7",
+        "procedure.procedure:Fitted.as_new",
+        lambda _, fitted, rows: rows,
+    ),
+    Fault(
+        "The cut-off set from training scores",
+        "DEC-1",
+        "methods.nsc:Centroids.refitted",
+        _training_scores,
+    ),
+    Fault(
+        "Prediction sets from training scores",
+        "DEC-2",
+        f"{_RESULTS}error_estimate",
+        lambda _, results: results.resubstitution(),
+    ),
+    Fault("Replicates overlooked", "EST-6", "stats.replicates:_tight_sets", lambda *_: []),
+    Fault(
+        "Replicates in other batches overlooked",
+        "EST-6",
+        "stats.replicates:find_replicates",
+        lambda true, x, y, _: true(x, y),
+    ),
+    Fault(
+        "Depth left in a panel's zeros", "PRE-4", f"{_COUNTS}Counts._thins", _panel_never_thinned
+    ),
+    Fault("Constants for every gap", "PRE-3", f"{_IMPUTE}_cap", lambda *_: np.inf),
+    Fault("Deeper libraries not thinned", "PRE-4", f"{_COUNTS}_tie", lambda *_: 0.0),
+    Fault(
+        "Training rows in a test set overlooked",
+        "NEW-3",
+        "stats.overlap:_are_rare",
+        lambda _, values: np.zeros(len(values), dtype=bool),
+    ),
+)
+_DROPPED = (
+    Fault("A detection limit overlooked", "PRE-3", f"{_IMPUTE}_censoring", lambda *_: 0.0),
+    Fault("Counts not recognised", "PRE-4", f"{_COUNTS}looks_like_counts", lambda *_: False),
+    Fault("An unbalanced batch's class effect lost", "BAT-1", _ALIGN, _class_effect_lost),
+    Fault("Batch offsets dropped", "BAT-1", "postprocess.offsets:Offsets.of", lambda *_: 0.0),
+    Fault(
+        "The AUC pooled over batches",
+        "BAT-2",
+        "stats.intervals:auc_influence",
+        lambda true, y, scores, *_: true(y, scores),
+    ),
+    Fault(
+        "Labels permuted across batches",
+        "BAT-3",
+        "procedure.folds:permuted_labels",
+        lambda true, sample, draw: true(_without_batches(sample), draw),
+    ),
+    Fault(
+        "Labels permuted across groups",
+        "BAT-3",
+        "procedure.folds:permuted_labels",
+        lambda true, sample, draw: true(replace(sample, groups=None), draw),
+    ),
+    Fault(
+        "Covariates dropped from new rows",
+        "CVT-1",
+        "postprocess.calibration:Calibration.deviations",
+        lambda true, *args: 0 * true(*args),
+    ),
+    Fault(
+        "Near-copies let into a panel",
+        "PAN-3",
+        "stats.forward:_copy_finder",
+        lambda _, z, *__: lambda feature: np.arange(z.shape[1]) == feature,
+    ),
+    Fault(
+        "The formula's intercepts lost",
+        "PAN-2",
+        "models.panel:PanelResults.formula",
+        _intercepts_lost,
+    ),
+    Fault(
+        "The cut-off ignored in the calls",
+        "DEC-1",
+        "postprocess.cutoff:Cutoff.apply",
+        _changed(positive=None),
+    ),
+    Fault("One limit for every class's set", "DEC-2", "postprocess.sets:_is_enough", _one_limit),
+    Fault("The second class always positive", "MET-6", f"{_ACCURACY}_positive", lambda *_: 1),
+    Fault(
+        "The prevalence ignored",
+        "MET-6",
+        f"{_ACCURACY}at_prevalence",
+        lambda _, assessment, prevalence: assessment.metrics,
+    ),
+    Fault(
+        "A learning curve that always trains on all rows",
+        "EST-8",
+        "procedure.folds:thinned_folds",
+        lambda true, sample, folds, share: folds,
+    ),
+)
+_FORMULAS = (
+    Fault("Means for medians in gaps", "PRE-3", f"{_IMPUTE}Impute.fit", _means),
+    Fault(
+        "Counts per thousand for the median library",
+        "PRE-4",
+        f"{_COUNTS}LibraryScaling.at_depths",
+        _changed(size=1e3),
+    ),
+    Fault(
+        "Covariates left in their own units",
+        "CVT-1",
+        "postprocess.calibration:_standardisation",
+        lambda true, rows: (true(rows)[0], np.sign(true(rows)[1])),
+    ),
+    Fault(
+        "A panel's features taken as independent",
+        "PAN-1",
+        "stats.forward:_factor_model",
+        lambda true, *args: (0 * true(*args)[0], true(*args)[1]),
+    ),
+    Fault("The largest panel for the best", "PAN-3", "preprocess.panel:best_size", lambda *_: 50),
+    Fault("Quantiles of type 7 for type 6", "DEC-1", "stats.metrics:lower_quantile", _type_7),
+    Fault(
+        "Parts measured from zero",
+        "DEC-3",
+        "models.lda:LDAResults._linear_form",
+        lambda true, results: (0 * true(results)[0], true(results)[1]),
+    ),
+    Fault(
+        "Tied scores counted as out of order",
+        "MET-4",
+        "stats.metrics:placements",
+        lambda true, score, is_positive, strata: true(
+            score - 1e-8 * is_positive, is_positive, strata
+        ),
+    ),
+    Fault(
+        "Calibration in the large without its offset",
+        "MET-6",
+        f"{_INTERVALS}_logistic",
+        lambda true, intervals, cases, design, offset: true(intervals, cases, design, None),
+    ),
+    Fault(
+        "The other class's risk in the curves",
+        "MET-7",
+        f"{_ACCURACY}_risks",
+        lambda true, assessment: 1 - true(assessment),
+    ),
+    Fault(
+        "Half a row added to each cell of a χ² test",
+        "DIA-4",
+        "stats.association:independence",
+        lambda true, counts: true(counts + 0.5),
+    ),
+)
+_INTERVAL_FAULTS = (
+    Fault("Groups ignored in a proportion", "NEW-3", f"{_INTERVALS}_rate", _changed(groups=None)),
+    Fault("Groups ignored in the AUC", "NEW-3", f"{_INTERVALS}_variance", _changed(groups=None)),
+    Fault("90% limits for a likelihood ratio", "MET-6", f"{_INTERVALS}ratio", _changed(alpha=0.1)),
+    Fault(
+        "Differences taken as unpaired", "CMP-2", "assessment.comparison:_differences", _unpaired
+    ),
+    Fault(
+        "Added value taken as from a test set",
+        "CVT-2",
+        f"{_INTERVALS}of_influence",
+        _changed(inflation=1.0),
+    ),
+)
+FAULTS = (*_LEAKS, *_DROPPED, *_FORMULAS, *_INTERVAL_FAULTS)
