@@ -48,5 +48,5 @@ def _are_rare(values: FloatArray) -> BoolArray:
     for column in values.T:
         _, place, sizes = np.unique(column, return_inverse=True, return_counts=True)
         tie = (sizes @ (sizes - 1) + 2) / (count * (count - 1) + 2)
-        chance *= np.where(sizes > 1, sizes / count, min(tie, 1 / count))[place]
+        chance *= np.where(sizes > 1, sizes / count, np.minimum(tie, 1 / count))[place]
     return count * chance < _CHANCE

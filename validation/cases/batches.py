@@ -1,6 +1,7 @@
 """Batches: their alignment and offsets, and the figures that credit only what lies within them."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -83,7 +84,7 @@ list(restored = whole$restored, known = known, cohort = cohort,
         new_batch=new_batch,
     )
     witness = Witness()
-    fitted = hs.fit(t.y, x, "rank", batch=batch, preprocess=[witness])
+    fitted: Any = hs.fit(t.y, x, "rank", batch=batch, preprocess=[witness])
     yield Check("training rows", r["restored"], witness.fitted[0])
     yield Check("rows of known batches", r["known"], witness.prepared(fitted, new, batch=new_batch))
     yield Check("a new cohort", r["cohort"], witness.prepared(fitted, new, batch="new"))
@@ -126,7 +127,8 @@ list(p = p, by_batch = by_batch,
 def left_out_whole(t: Trial) -> Checks:
     """Each batch is predicted as a new cohort; and the held-out AUC counts pairs within batches."""
     batch = batches_of(t.codes)
-    x, options = shifted(t.x, batch), {"threshold": 0.3, "priors": list(t.prior)}
+    x = shifted(t.x, batch)
+    options: dict[str, Any] = {"threshold": 0.3, "priors": list(t.prior)}
     held = hs.fit(t.y, x, "nsc", batch=batch, **options).error_estimate
     errors, areas = [], []
     for own in (batch == k for k in range(3)):
@@ -141,7 +143,7 @@ def left_out_whole(t: Trial) -> Checks:
     yield Check("held-out AUC", (risks[:, None] > risks)[pairs].mean(), held.auc)
 
 
-def _possible_errors(t: Trial, labellings: list[np.ndarray], **options: np.ndarray) -> Checks:
+def _possible_errors(t: Trial, labellings: list[np.ndarray], **options: Any) -> Checks:
     """With a fold for each row or group, a permutation's error depends on its labels alone."""
     fits = [hs.fit(y, t.x, "nsc", threshold=0, folds=2, **options) for y in labellings]
     possible = {round(fit.loo().error_rate, 9) for fit in fits}

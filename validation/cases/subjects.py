@@ -1,5 +1,7 @@
 """Replicates, and the checks of what could make a result spurious."""
 
+from typing import Any
+
 import numpy as np
 
 import hdlssstat as hs
@@ -23,8 +25,8 @@ def replicates(t: Trial) -> Checks:
     y, x = t.y[subject], t.x[subject]
     x[-3:] += 0.1 * frozen_random(0).standard_normal(x[-3:].shape)
     sets = [np.flatnonzero(subject == each) for each in range(len(t.y))]
-    options = {"threshold": 0.2, "priors": list(t.prior)}
-    found = hs.fit(y, x, "nsc", **options)
+    options: dict[str, Any] = {"threshold": 0.2, "priors": list(t.prior)}
+    found: Any = hs.fit(y, x, "nsc", **options)
     expected = naive.refitted(y, x, sets, "nsc", t.prior, subject, threshold=0.2)
     yield Check("each subject left out", expected, found.loo().posterior)
     fold = found.error_estimate.fold[0]
@@ -44,7 +46,7 @@ def replicates_in_batches(t: Trial) -> Checks:
     batch, subject = np.divmod(np.arange(2 * len(t.y)), len(t.y))
     noise = frozen_random(0).standard_normal((len(batch) + 1, t.x.shape[1]))
     x = t.x[subject] + 0.2 * noise[1:] + 3 * np.outer(batch, noise[0])
-    fitted = hs.fit(t.y[subject], x, "nsc", threshold=0, folds=2, batch=batch)
+    fitted: Any = hs.fit(t.y[subject], x, "nsc", threshold=0, folds=2, batch=batch)
     yield Check("folds of leave-one-out", subject + 1, fitted.loo().fold[0])
 
 
@@ -79,7 +81,7 @@ def missingness(t: Trial) -> Checks:
         """list(cells = kruskal.test(rowSums(is.na(x)), y)$p.value,
      rows = chisq.test(complete.cases(x[, 1:3]), y, correct = FALSE)$p.value)"""
     )
-    tables = {"cells": (t.x, "impute"), "rows": (t.x[:, :3], "drop")}
+    tables: dict[str, Any] = {"cells": (t.x, "impute"), "rows": (t.x[:, :3], "drop")}
     for name, (x, missing) in tables.items():
         check = hs.fit(t.y, x, "nsc", threshold=0, missing=missing).checks.loc["missingness"]
         yield Check(f"{name}: log p", np.log(r[name]), np.log(check["pvalue"]))

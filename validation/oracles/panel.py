@@ -68,7 +68,7 @@ class NaivePanel:
     def _repeats(self, j: int, entered: int) -> bool:
         """Whether a feature shares 80% of another's variance, and adds under 25% of its own D²."""
         residuals = self._residuals()[:, [j, entered]]
-        r = np.corrcoef(residuals.T)[0, 1]
+        r = np.asarray(np.corrcoef(residuals.T))[0, 1]
         means = self._means()[:, [j, entered]]
         own, other = ((means - means.mean(axis=0)) / residuals.std(axis=0)).T
         return bool(r**2 > 0.8 and np.sum((own - r * other) ** 2) / (1 - r**2) < own @ own / 4)
