@@ -15,8 +15,11 @@ from hdlssstat.errors import UndefinedError
 def test_every_plot_draws_on_the_given_axes_whatever_the_names(method, classes):
     codes, x = problem([12] * len(classes), p=4, shift=2)
     frame = pd.DataFrame(x, columns=["$\\bad{$", "_g", "HLA-DRB1", "1007_s_at"])
-    fitted = hs.fit(pd.Series(codes).map(dict(zip("abc", classes, strict=False))), frame, method)
-    for kind in fitted.plot_kinds():
+    y = pd.Series(codes).map(dict(zip("abc", classes, strict=False)))
+    plain = hs.fit(y, frame, method)
+    panel = hs.fit(y, frame, method, max_features=2, positive=classes[1])
+    for kind in plain.plot_kinds():
+        fitted = panel if kind in ("panel", "net_benefit") else plain
         figure, ax = plt.subplots(dpi=30)
         assert fitted.plot(kind, ax) is figure
         assert ax.has_data()
@@ -42,3 +45,29 @@ def test_the_path_plot_shows_the_path(khan):
 def test_nothing_to_plot_is_said():
     with pytest.raises(UndefinedError, match="No feature survives"):
         hs.fit(*problem(), "nsc", threshold=99).plot_centroids()
+
+
+@pytest.mark.parametrize("counts", [(12, 14), (9, 7, 8)])
+def test_the_posterior_plot_has_one_point_for_each_row(counts):
+    y, x = problem(counts, shift=0.3)
+    found = hs.fit(y, x, "lda").loo()
+    wanted = ["b"] * len(y) if len(counts) == 2 else y
+    heights = np.array([found.posterior.loc[row, name] for row, name in enumerate(wanted)])
+    marks = found.plot_probabilities().axes[0].collections
+    for name, points in zip(np.unique(y), marks, strict=True):
+        assert_close(np.sort(points.get_offsets()[:, 1]), np.sort(heights[found.predicted == name]))
+
+
+def test_the_roc_plot_marks_the_calls_that_were_made():
+    y, x = problem((30, 30), shift=0.4)
+    fitted = hs.fit(y[:40], x[:40], "lda", positive="a", sensitivity=0.8)
+    called, case = fitted.predict(x[40:]).to_numpy() == "a", y[40:] == "a"
+    point = fitted.evaluate(y[40:], x[40:]).plot_roc().axes[0].lines[-1]
+    assert_close(point.get_xydata(), [[called[~case].mean(), called[case].mean()]])
+
+
+@pytest.mark.parametrize(("options", "measure"), [({}, "error"), ({"sensitivity": 0.8}, "auc")])
+def test_the_learning_curve_shows_what_the_model_aims_at(options, measure):
+    fitted = hs.fit(*problem((20, 20), shift=0.4), "lda", positive="a", **options)
+    line = fitted.plot_learning_curve().axes[0].lines[0]
+    assert_close(line.get_ydata(), fitted.learning_curve()[measure])

@@ -168,9 +168,8 @@ class Assessment(Accuracy):
         curve, units = self.roc, np.arange(self.nobs) if self.groups is None else self.groups
         odds, units = log_odds(self._log_posterior, positive), np.tile(units, self.repeats)
         band = roc_band(self._all_y == positive, odds, units, self._intervals().inflation)
-        return diagnostic.roc(
-            curve, band, self._metrics, f"ROC for {names[positive]}: {self.scheme}", ax
-        )
+        title = f"ROC for {names[positive]}: {self.scheme}"
+        return diagnostic.roc(curve, band, self._metrics, self.batch is not None, title, ax)
 
     def plot_net_benefit(self, ax: Axes | None = None) -> Figure:
         """The decision curve, for two classes or a `positive` one.
@@ -218,12 +217,14 @@ class Assessment(Accuracy):
 
         if self._positive is not None:
             title = f"Risk of {self.labels.texts[self._positive]}: {self.scheme}"
-            return diagnostic.risks(self.risk_calibration, self._risks, title, ax)
+            risks = self._risks.reshape(self.repeats, -1).mean(axis=0)
+            return diagnostic.risks(self.risk_calibration, risks, title, ax)
         posterior = np.exp(self._log_posterior)
-        return performance.calibration(self._all_y, posterior, self.scheme, ax)
+        worth = 1 / (self.repeats * self._intervals().inflation)
+        return performance.calibration(self._all_y, posterior, worth, self.scheme, ax)
 
     def plot_probabilities(self, ax: Axes | None = None) -> Figure:
-        """Each row's posteriors, with the rows grouped by their true class.
+        """Each row's posterior of the positive class, or else of its true one, and its call.
 
         Parameters
         ----------
@@ -243,9 +244,8 @@ class Assessment(Accuracy):
         """
         from hdlssstat.plots import performance
 
-        posterior = self.prediction.posterior.mean(axis=0)
-        names = self.labels.texts
-        return performance.probabilities(self.y, posterior, names, self.scheme, ax)
+        names, positive = self.labels.texts, self._positive
+        return performance.probabilities(self.y, self.prediction, positive, names, self.scheme, ax)
 
     def __repr__(self) -> str:
         low, high = self.conf_int()

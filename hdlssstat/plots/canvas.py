@@ -71,15 +71,17 @@ def label_ticks(axis: Any, names: Iterable[Any], at: Any = None, **text: Any) ->
     axis.set_ticks(range(len(labels)) if at is None else at, labels, fontfamily=_fonts(), **text)
 
 
-def legend(ax: Axes, handles: Sequence[Any], names: Iterable[Any]) -> None:
-    """A legend beside the plot, where it hides no data."""
+def legend(
+    ax: Axes, handles: Sequence[Any], names: Iterable[Any], *, in_corner: bool = False
+) -> None:
+    """A legend where it hides no data: beside the plot, or in the corner that ROC curves leave."""
     if 0 < len(handles) <= _MOST_LEGEND_ENTRIES:
         ax.legend(
             handles,
             [literal(name) for name in names],
             frameon=False,
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
+            loc="lower right" if in_corner else "upper left",
+            bbox_to_anchor=(1, 0) if in_corner else (1, 1),
             prop={"family": _fonts(), "size": "small"},
         )
 

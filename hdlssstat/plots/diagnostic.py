@@ -13,10 +13,15 @@ _SIZE_TICKS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 
 
 def roc(
-    curve: pd.DataFrame, band: FloatArray, metrics: pd.DataFrame, title: str, ax: Axes | None
+    curve: pd.DataFrame,
+    band: FloatArray,
+    metrics: pd.DataFrame,
+    has_batches: bool,
+    title: str,
+    ax: Axes | None,
 ) -> Figure:
     """`band` holds false positive rates, and the lower and upper sensitivities at each."""
-    ax = axes(ax, (6.8, 4.4))
+    ax = axes(ax, (5.4, 4.8))
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     shade = ax.fill_between(*band, color=colour(0), alpha=0.15, linewidth=0)
     (line,) = ax.plot(1 - curve["specificity"], curve["sensitivity"], color=colour(0))
@@ -24,12 +29,11 @@ def roc(
     ax.hlines(true["estimate"], false["upper"], false["lower"], color=colour(4), linewidth=1)
     ax.vlines(false["estimate"], true["lower"], true["upper"], color=colour(4), linewidth=1)
     (point,) = ax.plot(false["estimate"], true["estimate"], "o", color=colour(4), clip_on=False)
-    names = [
-        f"AUC {metrics.loc['auc', 'estimate']:.3f}",
-        "95% band",
-        "The calls made,\n95% intervals",
-    ]
-    legend(ax, [line, shade, point], names)
+    area = f"AUC {metrics.loc['auc', 'estimate']:.3f}"
+    # The curve pools the batches, so its own area is another number.
+    curve_name = f"All rows ({area}\nwithin batches)" if has_batches else area
+    names = [curve_name, "95% band", "Calls, with 95% intervals"]
+    legend(ax, [line, shade, point], names, in_corner=True)
     return finish(ax, title, "1 - specificity", "Sensitivity")
 
 
@@ -67,6 +71,15 @@ def learning_curve(table: pd.DataFrame, baseline: float, ax: Axes | None) -> Fig
     ax.set(xlim=(0, None), ylim=(0, None))
     legend(ax, [line, shade, guess], ["Held-out error", "95% interval", "Majority class"])
     return finish(ax, "Learning curve", "Training rows", "Error rate")
+
+
+def auc_learning_curve(table: pd.DataFrame, ax: Axes | None) -> Figure:
+    ax = axes(ax, (6.8, 4.2))
+    (line,) = ax.plot(table["auc"], "o-", color=colour(0), clip_on=False)
+    chance = ax.axhline(0.5, color=GREY, linestyle=":")
+    ax.set(xlim=(0, None), ylim=(None, 1))
+    legend(ax, [line, chance], ["Held-out AUC", "Chance"])
+    return finish(ax, "Learning curve", "Training rows", "AUC")
 
 
 def panel_sizes(table: pd.DataFrame, size: int, ax: Axes | None) -> Figure:

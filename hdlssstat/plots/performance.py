@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.plots.canvas import GREY, axes, colour, finish, label_ticks, legend, style
+from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.stats import metrics
 
-_MOST_NUMBERED_CLASSES = 20
+_MOST_NUMBERED_CLASSES, _MOST_CURVES_IN_CORNER = 20, 6
 
 
 def confusion(counts: IntArray, names: Sequence[str], scheme: str, ax: Axes | None) -> Figure:
@@ -44,20 +45,25 @@ def roc(
             lines += ax.plot(false, true, dashes, color=colour(k))
             area = np.trapezoid(true, false)
             entries.append(f"{names[k]} (AUC {area:.3f})")
-    legend(ax, lines, entries)
+    legend(ax, lines, entries, in_corner=len(lines) <= _MOST_CURVES_IN_CORNER)
     return finish(ax, f"ROC: {scheme}", "1 - specificity", "Sensitivity")
 
 
-def calibration(y: IntArray, posterior: FloatArray, scheme: str, ax: Axes | None) -> Figure:
+def calibration(
+    y: IntArray, posterior: FloatArray, worth: float, scheme: str, ax: Axes | None
+) -> Figure:
+    """In the intervals, each prediction counts as `worth` of an independent row."""
     ax = axes(ax, (5.2, 4.4))
     rows, confidence, accuracy = metrics.reliability(y, posterior)
-    bounds = [metrics.exact_interval(a * n, n, 0.05) for a, n in zip(accuracy, rows, strict=True)]
+    bounds = [
+        metrics.exact_interval(a * n, n, 0.05) for a, n in zip(accuracy, worth * rows, strict=True)
+    ]
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     ax.vlines(confidence, *np.transpose(bounds), color=colour(0), alpha=0.5)
     ax.plot(confidence, accuracy, "o", color=colour(0))
     for position, count, (_, high) in zip(confidence, rows, bounds, strict=True):
-        ax.text(position, high + 0.015, f"{count}", ha="center", fontsize="x-small", color=GREY)
-    ax.set(xlim=(0, 1.03), ylim=(-0.03, 1.08))
+        ax.text(position, high + 0.03, f"{count}", ha="center", fontsize="x-small", color=GREY)
+    ax.set(xlim=(0, 1.03), ylim=(-0.03, 1.1))
     return finish(
         ax,
         f"Calibration: {scheme}",
@@ -67,22 +73,34 @@ def calibration(y: IntArray, posterior: FloatArray, scheme: str, ax: Axes | None
 
 
 def probabilities(
-    y: IntArray, posterior: FloatArray, names: Sequence[str], scheme: str, ax: Axes | None
+    y: IntArray,
+    prediction: Prediction,
+    positive: int | None,
+    names: Sequence[str],
+    scheme: str,
+    ax: Axes | None,
 ) -> Figure:
+    """One point for each row. Over repeats, it has its mean posterior and its commonest call."""
     ax = axes(ax, (7.5, 4))
-    order = np.argsort(y, kind="stable")
+    shown = y if positive is None else np.full(len(y), positive)
+    heights = prediction.posterior.mean(axis=0)[np.arange(len(y)), shown]
+    votes = prediction.called[..., None] == np.arange(len(names))
+    called = votes.sum(axis=0).argmax(axis=1)
+    places = np.argsort(np.lexsort((heights, y)))
     points = [
-        ax.scatter(np.arange(len(y)), posterior[order, k], s=18, **style(k))
+        ax.scatter(places[called == k], heights[called == k], s=16, **style(k))
         for k in range(len(names))
     ]
     present, counts = np.unique(y, return_counts=True)
     ends = np.cumsum(counts)
     for end in ends[:-1]:
         ax.axvline(end - 0.5, color=GREY, linewidth=0.6)
-    label_ticks(ax.xaxis, [names[k] for k in present], at=ends - (counts + 1) / 2)
+    slant = {"rotation": 45, "ha": "right"} if len("".join(names)) > 30 else {}
+    label_ticks(ax.xaxis, [names[k] for k in present], at=ends - (counts + 1) / 2, **slant)
     ax.set_ylim(-0.04, 1.04)
-    legend(ax, points, names)
-    return finish(ax, f"Posteriors: {scheme}", "Rows, by true class", "Posterior probability")
+    legend(ax, points, [f"Called {name}" for name in names])
+    subject = "the true class" if positive is None else names[positive]
+    return finish(ax, f"Posteriors: {scheme}", "Rows, by true class", f"Posterior of {subject}")
 
 
 def error_intervals(table: pd.DataFrame, baseline: float, title: str, ax: Axes | None) -> Figure:

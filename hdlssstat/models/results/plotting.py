@@ -138,7 +138,7 @@ class Plotting(Explaining[MethodT, RuleT]):
         return self.error_estimate.plot_calibration(ax)
 
     def plot_probabilities(self, ax: Axes | None = None) -> Figure:
-        """Each row's held-out posteriors.
+        """Each row's held-out posterior of the positive class, or else of its true one.
 
         Parameters
         ----------
@@ -182,6 +182,8 @@ class Plotting(Explaining[MethodT, RuleT]):
     def plot_learning_curve(self, ax: Axes | None = None) -> Figure:
         """The held-out error against the number of training rows.
 
+        A model with a cut-off does not aim at few errors, so its AUC is shown instead.
+
         Parameters
         ----------
         ax : Axes, optional
@@ -200,6 +202,8 @@ class Plotting(Explaining[MethodT, RuleT]):
         """
         from hdlssstat.plots import diagnostic
 
+        if self._cutoff is not None:
+            return diagnostic.auc_learning_curve(self.learning_curve(), ax)
         baseline = 1 - self.design.counts.max() / self.nobs
         return diagnostic.learning_curve(self.learning_curve(), baseline, ax)
 
