@@ -34,6 +34,7 @@ class Outcomes:
     batch: IntArray | None = None  # each row's place among `batches`
     transfer: Prediction | None = None  # of each batch, when it was left out whole
     remarks: tuple[str, ...] = ()
+    model_hash: str | None = None  # of the model that was applied, if the rows are a test set
 
     @property
     def nobs(self) -> int:

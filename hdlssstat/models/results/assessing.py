@@ -160,6 +160,7 @@ class Assessing(Predicting[MethodT, RuleT]):
             n_seen=self._count_seen(rows, keep),
             n_dropped=int(np.count_nonzero(~keep)),
             n_unlike=int(np.count_nonzero(self._unlike(rows, about)[keep] != "")),
+            model_hash=self._model_hash,
         )
 
     def resubstitution(self) -> Assessment:

@@ -17,7 +17,7 @@ from hdlssstat.postprocess.cutoff import Cutoff, SetCutoff
 from hdlssstat.procedure.contract import Method, RuleT
 from hdlssstat.procedure.procedure import Fitted, Procedure
 from hdlssstat.procedure.sample import Sample
-from hdlssstat.storage import ModelFile
+from hdlssstat.storage import ModelFile, model_digest
 
 MethodT = TypeVar("MethodT", bound=Method[Any])
 
@@ -124,6 +124,10 @@ class FittedModel(Generic[MethodT, RuleT]):
         for transform in self.fitted.transforms:
             names = transform.names(names)
         return names
+
+    @cached_property
+    def _model_hash(self) -> str:
+        return model_digest(self)
 
     @cached_property
     def _required(self) -> IntArray:
