@@ -11,7 +11,7 @@ from scipy import sparse
 
 import hdlssstat as hs
 from hdlssstat.errors import OptionError
-from hdlssstat.reports import model_report
+from hdlssstat.reports import model_plots
 from hdlssstat.reports.document import Banner, Column, Document, Section, Table
 from hdlssstat.reports.formats import FORMATS
 from hdlssstat.storage import model_digest
@@ -43,10 +43,10 @@ def pdf_text(path):
 @pytest.fixture
 def text_of(tmp_path, monkeypatch):
     """A model's report as one string, without the plots that take most of the time."""
-    monkeypatch.setattr(model_report, "pictures", lambda *_: [])
+    monkeypatch.setattr(model_plots, "_row", lambda *_: [])
 
-    def write(results):
-        results.report(tmp_path / "model.html")
+    def write(results, **options):
+        results.report(tmp_path / "model.html", **options)
         return "|".join(filter(str.strip, Page(tmp_path / "model.html").texts))
 
     return write
@@ -63,7 +63,7 @@ def test_every_method_and_its_saved_copy(method, tmp_path):
         assert f"Held-out error {fitted.error_estimate.error_rate:.3f}" in text
         assert model_digest(fitted) in text
         assert ("does not carry its training rows" in text) == (results is not fitted)
-        assert sum(address.startswith("data:image/png") for address in page.addresses) >= 4
+        assert sum(address.startswith("data:image/png") for address in page.addresses) >= 3
         assert all(address.startswith(("data:", "#")) for address in page.addresses)
 
 
@@ -96,7 +96,7 @@ def test_stability_of_stepwise_selection(text_of):
     shares = half_sample_shares(fitted, y, x, method="lda", stepwise=2)
     assert shares[0] < 1
     first = fitted.selected_features.index[0]
-    assert f"Feature|stability|q_value|{first}|{shares[0]:.3f}" in text_of(fitted)
+    assert f"Feature|Stability|q-value|{first}|{shares[0]:.3f}" in text_of(fitted)
 
 
 def test_text_stays_text(tmp_path):
@@ -117,9 +117,9 @@ def test_text_stays_text(tmp_path):
 @pytest.mark.parametrize("method", ["nsc", "lda", "rank", "auto"])
 def test_no_value_and_no_row_name(method, text_of):
     y, x = problem((9, 8, 1), p=4)
-    frame = pd.DataFrame(np.round(x + 7000, 3), [f"patient{i}" for i in range(len(y))])
+    frame = pd.DataFrame(np.round(x + 7000, 3), [f"donor{i}" for i in range(len(y))])
     text = text_of(hs.fit(y, frame, method, groups=frame.index))
-    assert "patient" not in text
+    assert "donor" not in text
     assert not re.search(r"\b(7,?00|6,?99)\d\.", text)
 
 
@@ -138,7 +138,7 @@ def test_missing_rows_and_folds_are_stated(text_of):
     y, x = problem()
     x[[2, 3], 0] = np.nan
     text = text_of(hs.fit(y, x, "nsc", missing="drop", folds=2, seed=5))
-    assert "Rows with a missing value|2 " in text
+    assert "Rows given|24|Left out for missing values|2|Rows analysed|22|" in text
     assert "Seed|5" in text
     folds = re.search(r"final fit, row by row\|([\d ]+)", text)[1].split()
     assert sorted(folds) == ["1"] * 11 + ["2"] * 11

@@ -103,7 +103,7 @@ class Diagnostics:
         """
         blocks = [self._normality_block(subject) for subject in self.box_m]
         blocks += [
-            Block.from_frame(name.replace("_", " ").capitalize(), table)
+            Block.from_frame(_in_words(name), table.rename(columns=_in_words).rename_axis(None))
             for name, table in self.tables.items()
         ]
         notes = [self.verdict, *(f"{name.capitalize()}. {t}" for name, t in self.box_m.items())]
@@ -133,6 +133,10 @@ class Diagnostics:
 
     def _repr_html_(self) -> str:
         return self.summary().as_html()
+
+
+def _in_words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def diagnose(views: Sequence[View], sample: Sample, tables: dict[str, pd.DataFrame]) -> Diagnostics:

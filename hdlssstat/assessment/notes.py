@@ -46,7 +46,7 @@ def step_notes(transforms: Sequence[Transform], names: pd.Index) -> list[str]:
     return notes
 
 
-def covariate_blocks(added: pd.DataFrame, effects: pd.DataFrame, against: str) -> list[Block]:
+def added_value_block(added: pd.DataFrame) -> Block:
     rows = tuple(
         (
             title,
@@ -56,9 +56,13 @@ def covariate_blocks(added: pd.DataFrame, effects: pd.DataFrame, against: str) -
         for measure, title in (("auc", "AUC"), ("log_loss", "Log loss"))
     )
     header = ("", "Covariates alone", "With features", "Difference", "95% interval")
+    return Block("What the features add to the covariates", header, rows, role="performance")
+
+
+def covariate_blocks(added: pd.DataFrame, effects: pd.DataFrame, against: str) -> list[Block]:
     shown = effects.iloc[:_MOST_COVARIATES, :_MOST_CLASSES].rename(columns=label_text)
     return [
-        Block("What the features add to the covariates", header, rows, role="performance"),
+        added_value_block(added),
         Block.from_frame(f"Covariates: log odds against {against}, for one unit", shown),
     ]
 

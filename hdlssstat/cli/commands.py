@@ -21,7 +21,8 @@ from hdlssstat.cli.options import (
     option,
     with_option_sets,
 )
-from hdlssstat.cli.paths import check_outputs, check_report, protect
+from hdlssstat.cli.paths import check_outputs, protect
+from hdlssstat.cli.reporting import Reporting
 from hdlssstat.errors import OptionError
 
 _METHODS = "auto, rank, nsc, lda, qda, distance or mfa"
@@ -39,7 +40,6 @@ Missing = Annotated[
     str | None,
     option("raise|drop", "Stop at a missing value, or make no call. By default as in fit."),
 ]
-Report = Annotated[Path | None, option("FILE", "Write a report: .html or .pdf.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -76,7 +76,7 @@ def fit(
         option("NAME=VALUE", "An option of the method. Repeat for more.", "--option"),
     ] = None,
     save: Annotated[Path | None, option("MODEL", "Save the model, for predict.")] = None,
-    report: Report = None,
+    reporting: Reporting,
     as_json: AsJson = False,
     fitting: Fitting,
     layout: Layout,
@@ -91,8 +91,8 @@ def fit(
       hdlssstat fit genes.tsv --sample-sheet clinic.xlsx --label grade
       hdlssstat fit train.gct --label train.cls --method nsc --option threshold=4.34
     """
-    check_outputs([save, report], [data, *labels.files])
-    check_report(report)
+    check_outputs([save, reporting.report], [data, *labels.files])
+    statements = reporting.statements()
 
     from hdlssstat.cli import output
     from hdlssstat.models.registry import split_options
@@ -110,9 +110,9 @@ def fit(
     if save is not None:
         results.save(save)
         tell(f"Saved the model as {save}.")
-    if report is not None:
-        results.report(report)
-        tell(f"Wrote the report {report}.")
+    if reporting.report is not None:
+        results.report(reporting.report, about=statements)
+        tell(f"Wrote the report {reporting.report}.")
     if as_json:
         print(output.as_json({"read": table.description, **output.fit_record(method, results)}))
     else:
@@ -178,7 +178,8 @@ def evaluate(
     model: Saved,
     data: Data,
     labels: Labels,
-    report: Report = None,
+    reporting: Reporting,
+    cohort: Annotated[str, option("NAME", "The cohort's name in the report.")] = "External",
     missing: Missing = None,
     allow_shift: AllowShift = False,
     as_json: AsJson = False,
@@ -192,8 +193,8 @@ def evaluate(
     Example:
       hdlssstat evaluate model.hdlss cohort.csv --label tumour --report study.pdf
     """
-    check_outputs([report], [model, data, *labels.files])
-    check_report(report)
+    check_outputs([reporting.report], [model, data, *labels.files])
+    statements = reporting.statements()
     labels.require()
 
     from hdlssstat.cli import applying, output
@@ -203,9 +204,11 @@ def evaluate(
     found = results.evaluate(
         table.endog, table.exog, groups=table.groups, allow_shift=allow_shift, **about
     )
-    if report is not None:
-        results.report(report, validation=found)
-        tell(f"Wrote the report {report}.")
+    if reporting.report is not None:
+        # The report describes the model as it was saved, whatever --missing did for this run.
+        saved = results if missing is None else hs.load(model)
+        saved.report(reporting.report, validation={cohort: found}, about=statements)
+        tell(f"Wrote the report {reporting.report}.")
     if as_json:
         record = output.assessment_record(found) | {"notes": found.summary().notes}
         print(output.as_json({"read": table.description, **record}))

@@ -40,8 +40,3 @@ def _same_file(first: Path, second: Path) -> bool:
     if first.exists() and second.exists():
         return first.samefile(second)
     return os.path.realpath(first) == os.path.realpath(second)
-
-
-def check_report(path: Path | None) -> None:
-    if path is not None and path.suffix.lower() not in (".html", ".pdf"):
-        raise OptionError(f"--report must end in .html or .pdf, and {path} does not.")

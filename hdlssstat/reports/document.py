@@ -16,6 +16,7 @@ TONES = {
     "uncovered": "bad",
     "incomplete": "open",
     "not run": "open",
+    "flagged": "open",
 }
 INKS = {"good": "#17643a", "bad": "#a8201a", "open": "#8a5a00", "plain": "#1d3557"}
 TINTS = {"good": "#eaf5ee", "bad": "#fbeceb", "open": "#fdf4e0", "plain": "#eef2f7"}
@@ -54,16 +55,20 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows under a header; `note` stands between the caption and the header."""
+    """Rows under a header; `note` stands between the caption and the header.
+
+    `width` is the table's share of the page's: the eye loses its row across a wide gap.
+    """
 
     columns: Sequence[Column]
     rows: Sequence[Sequence[str]]
     caption: str = ""
     note: str = ""
+    width: float = 1
 
     @property
     def shares(self) -> list[float]:
-        """Each column's share of the page's width."""
+        """Each column's share of the table's width."""
         total = sum(column.width for column in self.columns)
         return [column.width / total for column in self.columns]
 
@@ -87,6 +92,11 @@ class Signatures:
 
 
 @dataclass(frozen=True)
+class NewPage:
+    """What follows starts a page, in formats that have pages."""
+
+
+@dataclass(frozen=True)
 class Section:
     """A numbered heading, and what stands under it."""
 
@@ -95,7 +105,7 @@ class Section:
     new_page: bool = False
 
 
-Part = Text | Bullets | Facts | Table | Picture | Signatures | Section
+Part = Text | Bullets | Facts | Table | Picture | Signatures | NewPage | Section
 
 
 @dataclass(frozen=True)
@@ -117,6 +127,15 @@ class Document:
     front: Sequence[Part]
     sections: Sequence[Section]
     footer: str
+
+
+def shortened(text: str, longest: int) -> str:
+    """The text on one line, cut after a whole word if it is too long and has spaces."""
+    text = " ".join(text.split())
+    if len(text) <= longest:
+        return text
+    start = text[:longest].rpartition(" ")[0]
+    return f"{start if len(start) > longest // 2 else text[: longest - 1]}…"
 
 
 def numbered(parts: Iterable[Part], within: str = "") -> Iterator[tuple[str, Part]]:

@@ -2,49 +2,85 @@
 
 import warnings
 from base64 import b64encode
+from collections.abc import Callable, Sequence
+from functools import partial
 from io import BytesIO
+from typing import NamedTuple
 
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hdlssstat.errors import UndefinedError
-from hdlssstat.reports.document import Part, Picture, Text
+from hdlssstat.errors import DataError, UndefinedError
+from hdlssstat.plots.canvas import literal
+from hdlssstat.reports.document import Part, Picture, Text, shortened
 from hdlssstat.reports.study import Study
 
-# Each plot's caption, and its size in inches.
-_PLOTS = {
-    "confusion": ("Held-out calls against true classes.", (5.6, 4.2)),
-    "roc": ("Held-out ROC curves, each class against the rest.", (7.6, 4)),
-    "calibration": ("A calibrated model's points lie near the dotted line.", (6, 4)),
-    "probabilities": ("Each row's held-out posteriors.", (8.4, 3.6)),
-    "path": ("The tuning curve. Its minimum is not an estimate of the error.", (8, 4.2)),
-    "members": ("Each member's weight, from the inner folds.", (7.6, 5)),
+# The captions of the model's own plots, and their sizes in inches.
+_OWN = {
+    "panel": ("The error of a linear rule on panels of each size, picked in each fold.", (8, 3.6)),
+    "path": ("The tuning curve. Its minimum is not an estimate of the error.", (8, 4)),
     "centroids": ("The shrunken centroids of the strongest features.", (7, 7.6)),
-    "contributions": ("The features that weigh most.", (7.6, 5)),
+    "contributions": ("The features that weigh most.", (7.6, 4.4)),
     "profiles": ("The training rows' profiles, for the first two classes.", (7.6, 4.4)),
-    "scores": ("Each row's scores from a fit without it.", (7.6, 4.4)),
-    "qq": ("Rows of a normal class lie near the dotted line.", (7.6, 4)),
+    "qq": ("Rows of a normal class lie near the dotted line.", (7.6, 3.6)),
 }
-_DOTS_PER_INCH = 150
+_ALONE, _PAIR = (6.2, 3.7), (9.5, 3.7)
+_DOTS_PER_INCH, _LONGEST_TITLE = 130, 36
 _MISSING_GLYPH = "Glyph .* missing from"
 
 
-def pictures(study: Study, *kinds: str) -> list[Part]:
-    """Those of the plots that the method has; for one that cannot be drawn, the reason."""
-    return [_picture(study, kind) for kind in kinds if kind in study.plot_kinds]
+class Plot(NamedTuple):
+    """A function that draws on axes; and a title to replace its own, or else its kind."""
+
+    draw: Callable[[Axes], object]
+    title: str = ""
+    kind: str = ""
 
 
-def _picture(study: Study, kind: str) -> Part:
-    caption, size = _PLOTS[kind]
-    png = BytesIO()
+def pictures(plots: Sequence[Plot], caption: str) -> list[Part]:
+    """The plots, two abreast."""
+    pairs = [plots[start : start + 2] for start in range(0, len(plots), 2)]
+    sizes = [_PAIR if len(pair) == 2 else _ALONE for pair in pairs]
+    return [p for pair, size in zip(pairs, sizes, strict=True) for p in _row(pair, caption, size)]
+
+
+def own_pictures(study: Study, *kinds: str) -> list[Part]:
+    """Those of the plots that the method has."""
+    parts = []
+    for kind in kinds:
+        if kind in study.plot_kinds:
+            parts += _row([Plot(partial(study.draw, kind), kind=kind)], *_OWN[kind])
+    return parts
+
+
+def _row(plots: Sequence[Plot], caption: str, size: tuple[float, float]) -> list[Part]:
+    """One picture; and for any plot that cannot be drawn, the reason."""
+    png, figure = BytesIO(), Figure(size, layout="constrained")
+    reasons: list[Part] = []
     with rc_context({"text.usetex": False}), warnings.catch_warnings(record=True) as raised:
         warnings.filterwarnings("always", _MISSING_GLYPH)
-        figure = Figure(size, layout="constrained")
-        try:
-            study.draw(kind, figure.add_subplot())
-        except UndefinedError as error:
-            return Text(f'The plot "{kind}" is left out. {error}')
+        for place, (draw, title, kind) in enumerate(plots, 1):
+            ax = figure.add_subplot(1, len(plots), place)
+            try:
+                draw(ax)
+            except (DataError, UndefinedError) as error:
+                reasons.append(Text(f"The plot “{title or kind}” is left out. {error}"))
+                ax.remove()
+                continue
+            if title:
+                ax.title.set_text(literal(shortened(title, _LONGEST_TITLE)))
+        if not figure.axes:
+            return reasons
+        _drop_repeated_legend(figure)
         figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
     if any("Glyph" in str(warning.message) for warning in raised):
         caption += " No installed font has every character of its labels; the tables show them."
-    return Picture(b64encode(png.getvalue()).decode(), *size, caption)
+    return [Picture(b64encode(png.getvalue()).decode(), *size, caption), *reasons]
+
+
+def _drop_repeated_legend(figure: Figure) -> None:
+    legends = [legend for ax in figure.axes if (legend := ax.get_legend()) is not None]
+    texts = [[text.get_text() for text in legend.get_texts()] for legend in legends]
+    if len(legends) == 2 and texts[0] == texts[1]:
+        legends[0].remove()

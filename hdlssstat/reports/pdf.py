@@ -9,13 +9,14 @@ from reportlab.lib.pagesizes import A4
 from reportlab.pdfgen.canvas import Canvas
 
 from hdlssstat.reports import pdf_parts
-from hdlssstat.reports.document import Document, Section, numbered
+from hdlssstat.reports.document import Document, Section, numbered, shortened
 from hdlssstat.reports.fonts import REGULAR, register_fonts
 from hdlssstat.reports.pdf_parts import GREY, MARGIN, RULE, WIDTH, paragraph
 
 _TOP, _BOTTOM = 58, 54
 # Room that a heading needs under it, so that it never ends a page.
 _ROOM_FOR_A_HEADING = 120
+_SHORT_TITLE, _LONGEST_RUNNING_TITLE = 36, 64
 
 
 def as_pdf(document: Document) -> bytes:
@@ -26,7 +27,9 @@ def as_pdf(document: Document) -> bytes:
 
 
 def _story(document: Document) -> Iterator[Any]:
-    yield paragraph(document.title, "title")
+    yield paragraph(
+        document.title, "title" if len(document.title) <= _SHORT_TITLE else "long title"
+    )
     yield paragraph(document.subtitle, "subtitle")
     yield pdf_parts.banner(document.banner)
     for part in document.front:
@@ -88,12 +91,14 @@ class _Pages(platypus.BaseDocTemplate):  # type: ignore[misc]
     def __init__(self, buffer: BytesIO, document: Document) -> None:
         frame = platypus.Frame(MARGIN, _BOTTOM, WIDTH, A4[1] - _TOP - _BOTTOM, 0, 0, 0, 0)
         self.document = document
-        self.running_title = f"{document.title}: {document.subtitle}"
+        self.running_title = (
+            f"{shortened(document.title, _LONGEST_RUNNING_TITLE)}: {document.subtitle}"
+        )
         super().__init__(
             buffer,
             pagesize=A4,
             pageTemplates=[platypus.PageTemplate(frames=[frame], onPage=self._margins)],
-            title=self.running_title,
+            title=f"{document.title}: {document.subtitle}",
             author="",
             subject=document.banner.headline,
             creator="hdlssstat",
@@ -116,7 +121,10 @@ class _Pages(platypus.BaseDocTemplate):  # type: ignore[misc]
         canvas.setFillColor(GREY)
         canvas.setStrokeColor(RULE)
         if self.page > 1:
-            canvas.drawString(MARGIN, A4[1] - 36, self.running_title)
+            # A paragraph, as the author's title may need several fonts.
+            title = paragraph(self.running_title, "running title")
+            title.wrapOn(canvas, WIDTH, _TOP)
+            title.drawOn(canvas, MARGIN, A4[1] - 38)
             canvas.line(MARGIN, A4[1] - 41, MARGIN + WIDTH, A4[1] - 41)
         canvas.line(MARGIN, 42, MARGIN + WIDTH, 42)
         canvas.drawString(MARGIN, 31, self.document.footer)

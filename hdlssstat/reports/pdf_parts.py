@@ -18,6 +18,7 @@ from hdlssstat.reports.document import (
     Banner,
     Bullets,
     Facts,
+    NewPage,
     Part,
     Picture,
     Signatures,
@@ -36,6 +37,8 @@ _FEW_ROWS, _ROOM_FOR_A_TABLE = 8, 95
 _HEAD = {"fontName": BOLD, "textColor": INKS["plain"]}
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {**_HEAD, "fontSize": 22},
+    "long title": {**_HEAD, "fontSize": 15, "spaceAfter": 2},
+    "running title": {"fontSize": 7, "textColor": GREY},
     "subtitle": {"fontSize": 11, "textColor": GREY, "spaceAfter": 14},
     "heading": {**_HEAD, "fontSize": 12.5, "spaceBefore": 16, "spaceAfter": 6},
     "subheading": {**_HEAD, "fontSize": 9.5, "spaceBefore": 10, "spaceAfter": 4},
@@ -84,18 +87,26 @@ def flowables(part: Part) -> list[Any]:
         case Text():
             return [paragraph(part.text, "body")]
         case Bullets():
-            return [paragraph(item, "bullet") for item in part.items]
+            return [*(paragraph(item, "bullet") for item in part.items), platypus.Spacer(0, 4)]
         case Facts():
             rows = [[paragraph(name, "header"), paragraph(v, "text")] for name, v in part.pairs]
             shaded = ("BACKGROUND", (0, 0), (0, -1), TINTS["plain"])
-            return _titled(_grid(rows, [0.26, 0.74], [shaded]), len(rows), part.caption)
+            # An author's statement can be longer than a page.
+            grid = _grid(rows, [0.26, 0.74], [shaded], splitInRow=1)
+            return _titled(grid, len(rows), part.caption)
         case Table():
             return _titled(_table(part), len(part.rows), part.caption, part.note)
         case Picture():
             scale = min(_POINTS_PER_INCH_OF_PLOT, WIDTH / part.width, _TALLEST_PLOT / part.height)
             png = BytesIO(b64decode(part.png))
             image = platypus.Image(png, scale * part.width, scale * part.height)
-            return [platypus.KeepTogether([image, paragraph(part.caption, "legend")])]
+            return [
+                platypus.KeepTogether(
+                    [platypus.Spacer(0, 4), image, paragraph(part.caption, "legend")]
+                )
+            ]
+        case NewPage():
+            return [platypus.PageBreak()]
         case Signatures():
             return [platypus.KeepTogether([_signatures(part)])]
     raise TypeError(f"A {type(part).__name__} cannot stand here.")
@@ -121,7 +132,14 @@ def _table(table: Table) -> Any:
         ]
         for row in table.rows
     ]
-    return _grid([header, *rows], table.shares, [_HEADER_ROW], repeatRows=1)
+    # Text that is flush left would run into figures that are flush right.
+    gaps = [
+        ("LEFTPADDING", (j, 0), (j, -1), 12)
+        for j in range(1, len(kinds))
+        if kinds[j - 1 : j + 1] == ["number", "text"]
+    ]
+    shares = [table.width * share for share in table.shares]
+    return _grid([header, *rows], shares, [_HEADER_ROW, *gaps], repeatRows=1, hAlign="LEFT")
 
 
 def _signatures(part: Signatures) -> Any:

@@ -8,6 +8,8 @@ from hdlssstat.summary import Block
 # More columns than this do not fit a page, and continue in another table.
 _MOST_COLUMNS = 9
 _NARROWEST, _WIDEST = 8, 30
+# The characters across a page with room between columns, and the least share of it to fill.
+_ROOMY_PAGE, _LEAST_WIDTH = 75, 0.54
 
 
 def block_parts(block: Block, caption: str = "", note: str = "") -> list[Part]:
@@ -30,7 +32,9 @@ def block_parts(block: Block, caption: str = "", note: str = "") -> list[Part]:
         part = slice(start, start + _MOST_COLUMNS)
         rows = [[row[0], *row[part]] for row in block.rows]
         title = f"{caption} (continued)" if start > 1 else caption
-        tables.append(Table([columns[0], *columns[part]], rows, title, note))
+        shown = [columns[0], *columns[part]]
+        width = min(1, max(_LEAST_WIDTH, sum(column.width for column in shown) / _ROOMY_PAGE))
+        tables.append(Table(shown, rows, title, note, width))
     return tables
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -143,15 +144,26 @@ class Results(Plotting[MethodT, RuleT]):
         """
         storage.save(self, path, self._stored)
 
-    def report(self, path: str | os.PathLike[str], *, validation: Assessment | None = None) -> None:
-        """Write the model's record, for review or filing.
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        validation: Assessment | Mapping[str, Assessment] | None = None,
+        about: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Write the study's record, for review or filing. Its first page holds the claim.
 
         Parameters
         ----------
         path : path
             The file to write. Its extension picks the format: .html, .pdf or .json.
-        validation : Assessment, optional
-            What `evaluate` gave on another cohort.
+        validation : Assessment or dict, optional
+            What this model's `evaluate` gave on another cohort; or several, by cohort name.
+        about : dict, optional
+            What only the author knows, as plain text. The keys are `title`, `authors`,
+            `intended_use`, `background`, `development_cohort`, `validation_cohort`, `outcome`,
+            `measurement`, `sample_size`, `fairness`, `interpretation`, `limitations`, `usability`,
+            `ethics`, `funding`, `conflicts`, `protocol`, `availability` and `involvement`.
 
         Returns
         -------
@@ -163,26 +175,12 @@ class Results(Plotting[MethodT, RuleT]):
         >>> import hdlssstat as hs
         >>> khan = hs.datasets.khan()
         >>> res = hs.fit(khan.endog, khan.exog, "rank")
-        >>> res.report("tumours.html")
+        >>> external = res.evaluate(khan.test_endog, khan.test_exog)
+        >>> res.report("tumours.html", validation=external, about={"title": "Four tumours"})
         """
-        from hdlssstat.reports import Study, report_format, write_model_report
+        from hdlssstat.models.results.reporting import write_report
 
-        render = report_format(path)
-        study = Study(
-            title=self.title,
-            design=self.design,
-            procedure=self.procedure,
-            model_hash=storage.model_digest(self),
-            sample=None if self._model is None else self._model.sample,
-            summary=self.summary(),
-            estimate=self._estimate,
-            diagnostics=self.diagnostics(),
-            selection=self.selected_features if self._selects else None,
-            tuning=tuple(self._tuning_blocks()),
-            plot_kinds=tuple(self.plot_kinds()),
-            draw=self.plot,
-        )
-        write_model_report(study, path, render)
+        write_report(self, path, validation, about)
 
     # What a method adds to its summary, diagnostics and report.
 

@@ -1,0 +1,342 @@
+"""The model report as a study's record: its claim, its cohorts and its author's statements."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import every_method, problem
+from pypdf import PdfReader
+from scipy import special, stats
+
+import hdlssstat as hs
+from hdlssstat.cli import main
+from hdlssstat.errors import OptionError
+from hdlssstat.reports import model_plots
+from hdlssstat.reports.about import HEADINGS
+
+ROOT = Path(__file__).parents[1]
+
+
+def cohort(seed, cases=20, controls=30):
+    """Cases are higher in the first six of forty genes."""
+    y = np.repeat(["case", "control"], [cases, controls])
+    x = np.random.default_rng(seed).normal(size=(len(y), 40))
+    x[:cases, :6] += 1
+    return y, pd.DataFrame(x).add_prefix("g")
+
+
+@pytest.fixture(scope="module")
+def panel():
+    return hs.fit(*cohort(0), max_features=4, positive="case", sensitivity=0.9)
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    monkeypatch.setattr(model_plots, "_row", lambda *_: [])
+
+
+@pytest.fixture
+def written(tmp_path, no_plots):
+    """A report as data."""
+
+    def write(results, **options):
+        results.report(tmp_path / "report.json", **options)
+        return json.loads((tmp_path / "report.json").read_bytes())
+
+    return write
+
+
+def parts(report, kind):
+    inner = (part for section in report["sections"] for part in section["parts"])
+    return [part for part in (*report["front"], *inner) if part["type"] == kind]
+
+
+def table(report, caption):
+    """The first table whose caption starts so, by the label of each row."""
+    found = next(part for part in parts(report, "table") if part["caption"].startswith(caption))
+    header = [column["title"] for column in found["columns"]]
+    return pd.DataFrame(found["rows"], columns=header).set_index(header[0])
+
+
+def claim(report):
+    return dict(report["front"][0]["pairs"])
+
+
+def cautions(report):
+    return " ".join(" ".join(part.get("items", ())) for part in report["front"])
+
+
+def topics(report):
+    found = next(part for part in parts(report, "table") if part["columns"][0]["title"] == "Item")
+    return {item: (places, author) for item, _, places, author in found["rows"]}
+
+
+def exact(hits, rows):
+    low, high = stats.binomtest(int(hits), int(rows)).proportion_ci()
+    return f"{hits / rows:.3f} ({low:.3f} to {high:.3f})"
+
+
+def test_the_claim_sets_the_test_set_beside_the_held_out_rows(panel, written):
+    y, x = cohort(1, 25, 35)
+    called = panel.predict(x).to_numpy() == "case"
+    hits, passes = called[:25].sum(), (~called[25:]).sum()
+    report = written(panel, validation=panel.evaluate(y, x))
+    accuracy = table(report, "Accuracy")
+    assert list(accuracy.loc["Rows"]) == ["50", "60"]
+    assert accuracy.loc["Sensitivity", "External"] == exact(hits, 25)
+    assert accuracy.loc["Specificity", "External"] == exact(passes, 35)
+    assert accuracy.loc["Positive predictive value", "External"] == exact(hits, called.sum())
+    held_out = np.mean(panel.error_estimate.predicted[:20] == "case")
+    assert accuracy.loc["Sensitivity", "Internal"].startswith(f"{held_out:.3f}")
+    headline = f"External sensitivity {hits / 25:.3f} and specificity {passes / 35:.3f}"
+    assert report["banner"]["headline"] == headline
+    assert claim(report)["Validation cohort"] == "60 rows (case: 25, control: 35)."
+    assert claim(report)["Panel"].endswith(f"features: {', '.join(panel.required_features)}.")
+    assert f"{panel.positive_cutoff:.6g}" in claim(report)["Cut-off"]
+    true, false = 0.1 * hits / 25, 0.9 * (1 - passes / 35)
+    shown = table(report, "Predictive values").loc["Positive at 10%", "External"]
+    assert shown.startswith(f"{true / (true + false):.3f}")
+
+
+def test_the_printed_formula_gives_the_posteriors(panel, written):
+    report, (_, x) = written(panel), cohort(1)
+    scales, weights = (table(report, step).astype(float) for step in ("Step 1", "Step 2"))
+    inside = 1 + (x[scales.index] - scales["a"]) / scales["b"]
+    z = np.tanh(np.log(inside.clip(lower=1e-300)) / scales["c"])
+    score = z @ weights["case"].drop("Intercept") + weights.loc["Intercept", "case"]
+    np.testing.assert_allclose(special.expit(score), panel.predict_proba(x)["case"], atol=1e-4)
+
+
+def test_each_of_several_classes_has_its_interval(written):
+    y, x = problem((20, 20, 20), shift=0.4)
+    fitted = hs.fit(y[:36], x[:36], "lda")
+    called, truth = fitted.predict(x[36:]).to_numpy() == "b", y[36:] == "b"
+    shown = table(written(fitted, validation=fitted.evaluate(y[36:], x[36:])), "Each class")
+    assert shown.loc["Sensitivity for b", "External"] == exact(called[truth].sum(), truth.sum())
+    assert shown.loc["Specificity for b", "External"] == exact(sum(~called[~truth]), sum(~truth))
+
+
+def test_page_one_is_one_page_however_long_the_statements(panel, tmp_path, no_plots):
+    about = {key: f"{key} " + "and so on " * 30 for key in HEADINGS}
+    about["intended_use"] = "To rule out disease. " * 700 + "Finis."
+    panel.report(tmp_path / "r.pdf", validation=panel.evaluate(*cohort(1)), about=about)
+    first, *others = (page.extract_text() for page in PdfReader(tmp_path / "r.pdf").pages)
+    for words in ("To rule out disease.", "Cut-off", "Sensitivity", "External", "Model SHA-256"):
+        assert words in first
+    assert "Contents" in others[0]
+    assert "Finis." not in first
+    assert "Finis." in "".join(others)
+    assert "".join(others).count("disease.") == 700
+
+
+def test_statements_and_cohort_names_stay_text(panel, tmp_path):
+    text = "<b>Тест</b> &amp; $x_{1}^\\$ 胶质瘤"
+    options = {"validation": {text: panel.evaluate(*cohort(1))}, "about": {"title": text}}
+    for name in ("r.html", "r.pdf"):
+        panel.report(tmp_path / name, **options)
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "<b>" not in page
+    assert "<h1>&lt;b&gt;Тест&lt;/b&gt; &amp;amp; $x_{1}^\\$ 胶质瘤</h1>" in page
+    for sheet in PdfReader(tmp_path / "r.pdf").pages:
+        assert text in sheet.extract_text()
+
+
+def test_several_cohorts_and_the_flow_of_their_rows(written):
+    y, x = cohort(0)
+    x.iloc[[0, 1, 30], 3] = np.nan
+    fitted = hs.fit(y, x, "lda", missing="drop")
+    new_y, new = cohort(1, 10, 15)
+    new.iloc[12, 0] = np.nan
+    cohorts = {f"Site {k}": fitted.evaluate(new_y, new) for k in range(4)}
+    report = written(fitted, validation=cohorts | {"Reused": fitted.evaluate(y[10:30], x[10:30])})
+    flow = table(report, "Rows in each cohort")
+    assert list(flow["Development"][:5]) == ["50", "3", "47", "18 (38%)", "29 (62%)"]
+    assert list(flow["Site 2"][:5]) == ["25", "1", "24", "10 (42%)", "14 (58%)"]
+    rest = table(report, "Rows in each cohort (continued)")
+    assert rest.loc["Also training rows"].to_dict() == {"Site 3": "0", "Reused": "20"}
+    assert report["banner"]["headline"].startswith("Held-out")
+
+
+def test_training_rows_never_lead_as_external_evidence(panel, written):
+    report = written(panel, validation=panel.evaluate(*cohort(0)))
+    assert report["banner"]["headline"].startswith("Held-out")
+    assert "50 of the 50 rows were training rows" in cautions(report)
+
+
+def test_a_failed_validation_is_said_on_page_one(panel, written):
+    y, x = cohort(1, 25, 25)
+    assert written(panel, validation=panel.evaluate(y, x))["banner"]["tone"] == "plain"
+    report = written(panel, validation=panel.evaluate(y[::-1], x))
+    assert report["banner"]["tone"] == "open"
+    assert "do not show that the model is better than guessing" in cautions(report)
+
+
+def test_a_missed_target_is_said_on_page_one(panel, written):
+    y, x = cohort(1, 25, 25)
+    assert "falls short" not in cautions(written(panel, validation=panel.evaluate(y, x)))
+    # Every row moves towards the controls: the order of the risks stays, and the cut-off fails.
+    x.iloc[:, :6] -= 1
+    assert np.mean(panel.predict(x, allow_shift=True)[:25] == "case") < 0.7
+    report = written(panel, validation=panel.evaluate(y, x, allow_shift=True))
+    assert "The sensitivity falls short of the 0.9" in cautions(report)
+    assert report["banner"]["tone"] == "open"
+
+
+def test_a_cohort_of_one_class(panel, tmp_path):
+    panel.report(tmp_path / "r.html", validation=panel.evaluate(*cohort(1, 12, 0)))
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "All rows are of one class" in page
+    assert "An ROC curve needs both" in page
+    assert not re.search(r">[^<]*\bnan\b", page)
+
+
+def test_only_this_models_test_sets_are_accepted(panel, tmp_path, written):
+    other = hs.fit(*cohort(0), max_features=4, positive="case", sensitivity=0.8)
+    external = panel.evaluate(*cohort(1))
+    for validation, message in [
+        (panel.error_estimate, "comes from the training rows"),
+        (panel.resubstitution(), "resubstitution"),
+        (other.evaluate(*cohort(1)), "another model"),
+        ({"Oslo": external.metrics}, "'Oslo' of `validation` is a DataFrame"),
+        ({"Internal": external}, "another name"),
+    ]:
+        with pytest.raises(OptionError, match=message):
+            panel.report(tmp_path / "r.pdf", validation=validation)
+    assert not list(tmp_path.iterdir())
+    panel.save(tmp_path / "m.hdlss")
+    loaded = written(hs.load(tmp_path / "m.hdlss"), validation=external)
+    fitted = written(panel, validation=external)
+    for caption in ("Accuracy", "The panel", "Step 2", "What could make"):
+        assert table(loaded, caption).equals(table(fitted, caption))
+
+
+@pytest.mark.parametrize(
+    ("about", "message"),
+    [
+        ({"intended": "x"}, "no key 'intended'. Its keys are title, authors, intended_use"),
+        ({"sample_size": 50}, "sample_size must be text"),
+        ("A title", "must map keys to text"),
+    ],
+)
+def test_bad_statements_are_refused(panel, tmp_path, about, message):
+    with pytest.raises(OptionError, match=message):
+        panel.report(tmp_path / "r.pdf", about=about)
+
+
+def test_every_key_is_documented():
+    page = (ROOT / "docs" / "reports.md").read_text("utf-8")
+    for key in HEADINGS:
+        assert f"`{key}`" in page
+        assert f"`{key}`" in hs.Results.report.__doc__
+
+
+def test_the_tripod_table_points_to_real_sections_and_to_what_is_missing(panel, written):
+    bare = topics(written(panel, about={"ethics": " ", "title": None}))
+    assert bare["17"] == bare["1"] == ("-", "Not given")
+    assert bare["12g"][0] == "Does not apply"
+    numbers = {int(number) for item in bare for number in re.findall(r"\d+", item)}
+    assert numbers == set(range(1, 28))
+    partly = topics(written(panel, about={"funding": "None."}))
+    assert partly["18a, b"] == ("The author's account", "Not given: conflicts of interest")
+
+    about = dict.fromkeys(HEADINGS, "Text.")
+    report = written(panel, validation=panel.evaluate(*cohort(1)), about=about)
+    named = {name for places, _ in topics(report).values() for name in places.split("; ")}
+    titles = {section["title"] for section in report["sections"]}
+    assert named - titles == {"First page", "Does not apply"}
+    assert {author for _, author in topics(report).values()} == {"Given", ""}
+
+
+def test_selected_features_are_not_passed_off_as_all_that_is_needed(written):
+    y, x = cohort(0)
+    fitted = hs.fit(y, x.abs() * 100 // 1, "nsc", threshold=1, preprocess=["counts"])
+    assert 0 < len(fitted.selected_features) < 40
+    report = written(fitted)
+    assert claim(report)["Features needed"] == "New data must hold all 40 features."
+    listed = next(t for t in parts(report, "table") if t["caption"].startswith("Selected"))
+    assert "not enough to apply the model. New data must hold all 40" in listed["note"]
+
+
+@every_method
+def test_every_option_with_every_method(method, tmp_path, written):
+    (y, x), (new_y, new) = cohort(0), cohort(1)
+    x.iloc[::7, 2] = np.nan
+    beside = {"batch": ["p", "q"] * 25, "covariates": pd.DataFrame({"age": np.arange(50) % 7})}
+    options = {"missing": "impute", "max_features": 3, "positive": "case", "specificity": 0.8}
+    fitted = hs.fit(y, x, method, groups=np.arange(50) // 2, **options, **beside)
+    fitted.save(tmp_path / "m.hdlss")
+    for results in (fitted, hs.load(tmp_path / "m.hdlss")):
+        report = written(results, validation=results.evaluate(new_y, new, **beside))
+        assert set(table(report, "The panel").index) >= set(fitted.required_features)
+        assert claim(report)["Panel"].endswith("1 covariate: age.")
+        assert list(table(report, "External. Within each batch")["Rows"]) == ["25", "25"]
+        assert list(table(report, "What the features add").index) == ["AUC", "Log loss"]
+        assert "filled 8 missing cells" in json.dumps(report["sections"][2])
+        assert "measure: specificity\\ntarget: 0.8" in json.dumps(report)
+
+
+@every_method
+def test_no_table_has_a_raw_column_name(method, written):
+    tables = parts(written(hs.fit(*cohort(0), method)), "table")
+    titles = {column["title"] for part in tables for column in part["columns"]}
+    assert {title for title in titles if "_" in title or title.islower()} <= {
+        *("case", "control", "p-value", "q-value", "95% interval")
+    }
+
+
+def test_a_flagged_check_reaches_page_one(written):
+    y, x = cohort(0)
+    batch = np.where(y == "case", "p", "q")
+    batch[[0, 1, 2]], batch[[47, 48, 49]] = "q", "p"
+    report = written(hs.fit(y, x, "lda", batch=batch))
+    assert "the batch alone would call 88% of rows rightly" in cautions(report)
+    assert table(report, "What could make").loc["Batch against class", "Result"] == "flagged"
+
+
+@pytest.mark.parametrize("name", ["auto", "distance", "lda-stepwise", "mfa"])
+def test_a_model_saved_in_the_first_format(name, written):
+    loaded = hs.load(ROOT / "tests" / "saved" / "format-1" / f"{name}.hdlss")
+    shown = table(written(loaded), "Accuracy").loc["Error rate", "Internal"]
+    assert shown.startswith(f"{loaded.error_estimate.error_rate:.3f}")
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch, no_plots):
+    monkeypatch.chdir(tmp_path)
+    for name, (y, x) in {"train": cohort(0), "test": cohort(1, 11, 12)}.items():
+        x.assign(status=y).to_csv(f"{name}.csv", index=False)
+    Path("about.toml").write_text('title = "From a file"\nauthors = ["One", "Два"]', "utf-8-sig")
+    Path("broken.toml").write_text("title: no", "utf-8")
+
+
+def test_the_command_line_writes_statements_and_validation(files):
+    fit = "fit train.csv --label status --method lda --save m.hdlss --report fit.html"
+    assert main([*fit.split(), "--about", "about.toml", "--about", "intended-use=If a=b"]) == 0
+    page = Path("fit.html").read_text("utf-8")
+    for text in ("<h1>From a file</h1>", "One, Два", "If a=b"):
+        assert text in page
+    evaluate = "evaluate m.hdlss test.csv --label status --report e.html --missing drop"
+    assert main([*evaluate.split(), "--cohort", "Oslo", "--about", "title=Checked"]) == 0
+    page = Path("e.html").read_text("utf-8")
+    assert "<h1>Checked</h1>" in page
+    assert "Oslo: 23 rows (case: 11, control: 12)." in page
+    assert "A missing value is refused" in page
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--about title=x", "Add --report"),
+        ("--report r.pdf --about titel=x", "no key 'titel'"),
+        ("--report r.pdf --about title", "KEY=TEXT"),
+        ("--report r.pdf --about broken.toml", "Cannot read broken.toml"),
+        ("--report r.pdf --about absent.toml", "absent.toml"),
+    ],
+)
+def test_the_command_line_checks_statements_before_it_fits(files, capsys, flags, message):
+    assert main(f"fit train.csv --label status --save m.hdlss {flags}".split()) == 1
+    assert message in capsys.readouterr().err
+    assert not Path("m.hdlss").exists()
