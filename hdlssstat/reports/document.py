@@ -93,7 +93,7 @@ class Signatures:
 
 @dataclass(frozen=True)
 class NewPage:
-    """What follows starts a page, in formats that have pages."""
+    """What follows starts a page, unless that would leave one nearly empty."""
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ GREY, RULE = "#555d68", "#c9cfd8"
 _POINTS_PER_INCH_OF_PLOT, _TALLEST_PLOT = 52, 560
 # A table this short is never split; a longer one starts only where this much room is left.
 _FEW_ROWS, _ROOM_FOR_A_TABLE = 8, 95
+_NEARLY_EMPTY = 550  # the room left on a page that only a few lines have run over to
 
 _HEAD = {"fontName": BOLD, "textColor": INKS["plain"]}
 _STYLES: dict[str, dict[str, Any]] = {
@@ -106,7 +107,7 @@ def flowables(part: Part) -> list[Any]:
                 )
             ]
         case NewPage():
-            return [platypus.PageBreak()]
+            return [platypus.CondPageBreak(_NEARLY_EMPTY)]
         case Signatures():
             return [platypus.KeepTogether([_signatures(part)])]
     raise TypeError(f"A {type(part).__name__} cannot stand here.")
