@@ -2,6 +2,7 @@ import io
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -202,9 +203,41 @@ def test_damage_is_refused_or_harmless(path, place, cut):
     path.write_bytes(content[:position] if cut else content)
     try:
         loaded = hs.load(path)
-    except (ModelFileError, MemoryError):
+    except ModelFileError:
         return
     assert model_digest(loaded) == model_digest(fitted)
+
+
+def test_a_model_that_expands_too_far_is_refused(path, monkeypatch):
+    monkeypatch.setattr("hdlssstat.numerics.memory.FREE_EXPANSION", 10**6)
+    hs.fit(*problem(), "lda").save(path)
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("arrays/99.npy", bytes(20 * 10**6))
+    with pytest.raises(ModelFileError, match="expands to more than"):
+        hs.load(path)
+
+
+def claiming(shape):
+    stream = io.BytesIO()
+    header = {"descr": "<f8", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(stream, header)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda document, _: document["design"]["labels"]["classes"]["items"].reverse(),
+        lambda _, members: members.update({"arrays/1.npy": saved_array(np.array([0.5, 0.5]))}),
+        lambda _, members: members.update({"arrays/9.npy": saved_array(np.ones((3, 2)))}),
+        lambda _, members: members.update({"arrays/9.npy": members["arrays/9.npy"][:-8]}),
+        lambda _, members: members.update({"arrays/9.npy": claiming((10**15,))}),
+    ],
+)
+def test_a_model_of_format_1_is_refused_where_its_parts_disagree(edit, path):
+    path.write_bytes((Path(__file__).parent / "saved" / "format-1" / "lda.hdlss").read_bytes())
+    with pytest.raises(ModelFileError, match="damaged"):
+        hs.load(rewritten(path, edit))
 
 
 def test_an_interrupted_save_leaves_the_old_file_alone(path, monkeypatch):

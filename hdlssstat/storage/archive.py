@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import lzma
 import os
 import zipfile
 import zlib
@@ -16,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from hdlssstat.atomic import atomic_write
-from hdlssstat.errors import HdlssError, ModelFileError
-from hdlssstat.numerics.memory import require_memory
+from hdlssstat.errors import DataError, HdlssError, ModelFileError
+from hdlssstat.numerics.memory import require_modest_expansion
 from hdlssstat.version import __version__
 
 FORMAT, FORMAT_VERSION = "hdlssstat model", 2
@@ -27,9 +28,11 @@ _DOCUMENT = "model.json"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    lzma.LZMAError,
     AttributeError,
     EOFError,
     LookupError,
+    MemoryError,  # an array that claims to be larger than the file
     OSError,
     RuntimeError,
     TypeError,
@@ -73,7 +76,7 @@ class ModelFile:
             zipfile.ZipFile(file) as archive,
         ):
             size = sum(member.file_size for member in archive.infolist())
-            require_memory(size, f"Opening {str(path)!r}", "Open it on a larger machine.")
+            _require_modest(size, os.fstat(file.fileno()).st_size, path)
             document = json.loads(archive.read(_DOCUMENT))
             _require_known_format(document, path)
             if (member := archive.testzip()) is not None:
@@ -108,6 +111,13 @@ def damage_refused(path: str | os.PathLike[str]) -> Iterator[None]:
             f"{str(path)!r} is damaged, or is not an hdlssstat model ({error}). Use a file "
             "written by `save`, or restore it from a copy."
         ) from None
+
+
+def _require_modest(expanded: int, stored: int, path: str | os.PathLike[str]) -> None:
+    try:
+        require_modest_expansion(expanded, stored, "Use the file as `save` wrote it.")
+    except DataError as error:
+        raise ModelFileError(f"{str(path)!r} is damaged, or was packed again. {error}") from None
 
 
 def _require_known_format(document: dict[str, Any], path: str | os.PathLike[str]) -> None:

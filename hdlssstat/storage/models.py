@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple, Protocol
 
+import numpy as np
+
+from hdlssstat.errors import HdlssError
 from hdlssstat.inputs.design import Design
+from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.procedure import Fitted, Procedure
 from hdlssstat.storage.archive import FORMAT_VERSION, HASHED, ModelFile, damage_refused, digest
 from hdlssstat.storage.codec import Decoder, Encoder
@@ -55,7 +60,22 @@ def open_model(path: str | os.PathLike[str]) -> Contents:
         document, decode = current.document, Decoder(current.arrays).decode
         design, procedure, fitted = (decode(document[name]) for name in HASHED[FORMAT_VERSION])
         stored = {name: decode(value) for name, value in document["stored"].items()}
+        if "checksum" not in source.document:
+            _require_consistent(design, fitted, stored)
         return Contents(document["results"], design, procedure, fitted, stored, source)
+
+
+def _require_consistent(design: Design, fitted: Fitted[Any], stored: dict[str, Any]) -> None:
+    """Format 1 has no checksum, so an edit shows only where the parts no longer agree."""
+    classes = design.labels.classes
+    if "error_estimate" in stored and not stored["error_estimate"].labels.classes.equals(classes):
+        raise ValueError("its parts name different classes")
+    # A rule may have its own objection to a made-up row, which says nothing about the file.
+    with suppress(HdlssError), np.errstate(all="ignore"):
+        row = Matrix(np.linspace(1, 2, design.features.count)[None])
+        scores = fitted.rule.log_scores(row)
+        if not len(classes) == len(design.prior) == len(design.counts) == scores.shape[1]:
+            raise ValueError("its parts differ in size")
 
 
 def model_digest(model: Storable) -> str:
