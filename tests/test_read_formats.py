@@ -113,6 +113,10 @@ def folder(tmp_path_factory):
     write_workbook(folder / "both.xlsx", genes=rows_of(X.T), clinic=rows_of(FRAME[["tumour"]]))
     FRAME.to_parquet(folder / "index.parquet")
     FRAME.reset_index().to_parquet(folder / "column.parquet")
+    (folder / "parts.parquet").mkdir()
+    (folder / "parts.parquet" / "_SUCCESS").touch()
+    for number, part in enumerate((FRAME[:5], FRAME[5:])):
+        part.to_parquet(folder / "parts.parquet" / f"part-{number}.parquet")
     TURNED.astype(str).to_parquet(folder / "text.parquet")
     write_h5ad(folder / "dense.h5ad", X.to_numpy())
     write_h5ad(folder / "sparse.h5ad", sparse.csr_matrix(X), doubled=2 * X.to_numpy())
@@ -141,6 +145,11 @@ def folder(tmp_path_factory):
         (FILES / "pamr.rds", "y", None),
         (FILES / "matrix.RData", "y", None),
         (FILES / "version5.xpt", "tumour", None),
+        ("parts.parquet", "tumour", None),
+        *[(FILES / f"coded.{end}", "tumour", None) for end in ("sav", "dta")],
+        *[(FILES / f"{name}.rds", "tumour", None) for name in ("eset", "summarized", "elist")],
+        *[(FILES / f"sparse-{side}.rds", "tumour", None) for side in ("rows", "columns")],
+        (FILES / "cells.RData", "tumour", None),
     ],
     ids=lambda value: getattr(value, "name", None),
 )
@@ -154,7 +163,7 @@ def test_every_form_gives_the_same_model(folder, name, label, sheet):
         hs.fit(*pair, method="nsc", threshold=0.01) for pair in ((data.endog, data.exog), (Y, X))
     )
     # Sparse arithmetic adds the same numbers in another order.
-    tolerance = 1e-14 if name == "sparse.h5ad" else 0
+    tolerance = 1e-14 if isinstance(data.exog.dtypes.iloc[0], pd.SparseDtype) else 0
     np.testing.assert_allclose(fitted.predict_proba(X), expected.predict_proba(X), tolerance)
 
     new = read(folder / name, features=X.columns[::-1])
@@ -210,9 +219,69 @@ def test_r_factors_missing_values_and_repeated_names():
     assert list(data.endog.cat.categories) == ["low", "high", "NA"]
     assert list(data.endog.cat.codes) == [0, 2, -1, 1]
     assert data.endog.cat.ordered
-    assert list(data.exog.columns) == ["g", "g"]
-    np.testing.assert_array_equal(data.exog.T, [[1, np.nan, 3, 3], [0.5, 1.5, 2.5, np.nan]])
-    assert "Left out as text: 'seen', 'treated'" in data.description
+    assert list(data.exog.columns) == ["treated", "g", "g"]
+    expected = [[1, 0, np.nan, 1], [1, np.nan, 3, 3], [0.5, 1.5, 2.5, np.nan]]
+    np.testing.assert_array_equal(data.exog.T, expected)
+    assert "Left out as text: 'seen'." in data.description
+
+
+def test_declared_types_are_kept(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "tumour": ["1", "2", "1", "2"],
+            "site": ["701", "701", "702", "X9"],
+            "plate": pd.Categorical([3, 3, 7, 7]),
+            "smoker": pd.array([True, False, None, True]),
+            "IDS": pd.array([1, 2, 3, 4]),
+            "dose": [0.5, None, 1.5, 2],
+        },
+        ["s1", "s2", "s3", "s4"],
+    )
+    frame.assign(plate=frame["plate"].astype(str)).to_parquet(tmp_path / "typed.parquet")
+    for path in (FILES / "typed.rds", tmp_path / "typed.parquet"):
+        data = read(path, "tumour", covariates="plate")
+        assert list(data.endog) == ["1", "2", "1", "2"]
+        assert list(data.covariates["plate"].cat.categories) == ["3", "7"]
+        assert list(data.exog.columns) == ["smoker", "IDS", "dose"]
+        expected = [[1, 0, np.nan, 1], [1, 2, 3, 4], [0.5, np.nan, 1.5, 2]]
+        np.testing.assert_array_equal(data.exog.T, expected)
+
+
+def test_assays_are_chosen_by_name_and_sample_tables_give_covariates():
+    data = read(FILES / "summarized.rds", "tumour", covariates="age", table="doubled")
+    np.testing.assert_array_equal(data.exog, 2 * X)
+    assert list(data.covariates["age"]) == list(range(41, 49))
+    counts = read(FILES / "dge.rds", "tumour", exclude="s8")
+    np.testing.assert_allclose(counts.exog, np.outer(range(1, 8), range(1, 5)))
+    assert "".join(counts.endog) == "bababab"
+
+
+def test_an_object_that_is_not_read_is_never_passed_over_for_its_sample_table():
+    with pytest.raises(DataError, match="class ddiMatrix, which is not read"):
+        read(FILES / "diagonal.rds", "tumour")
+
+
+def test_r_files_in_ascii():
+    data = read(FILES / "ascii.rds", "tumour")
+    assert data.endog.to_dict() == Y.to_dict()
+    np.testing.assert_allclose(data.exog, X, 1e-15)
+
+
+def test_raw_counts_of_an_h5ad_file_have_their_own_genes(tmp_path):
+    import anndata
+
+    cells = anndata.AnnData(X.to_numpy(), Y.to_frame(), pd.DataFrame(index=X.columns))
+    cells.raw = cells.copy()
+    cells[:, :2].copy().write_h5ad(tmp_path / "cells.h5ad")
+    assert "`table` can also be 'raw'" in read(tmp_path / "cells.h5ad").description
+    assert read(tmp_path / "cells.h5ad", table="raw").exog.to_dict() == X.to_dict()
+
+
+def test_a_parquet_folder_may_be_partitioned_by_the_label(tmp_path):
+    FRAME.reset_index().to_parquet(tmp_path / "study", partition_cols=["tumour"])
+    data = read(tmp_path / "study", "tumour")
+    assert data.endog.to_dict() == Y.to_dict()
+    assert data.exog.to_dict() == X.to_dict()
 
 
 def test_sas_long_names_zeros_dates_and_missing_values():
@@ -250,6 +319,7 @@ def test_cls_of_another_length_is_refused(folder, tmp_path):
     [
         *("rows.csv.gz", "rows.csv.bz2", "rows.csv.xz", "rows.zip", "rows.xlsx", "old.gct"),
         *("index.parquet", "dense.h5ad", FILES / "frame.rds", FILES / "version5.xpt"),
+        *(FILES / "eset.rds", FILES / "coded.sav", FILES / "coded.dta"),
     ],
     ids=lambda name: Path(name).name,
 )
@@ -266,7 +336,7 @@ def test_a_file_cut_short_is_refused(folder, tmp_path, name):
     [
         ("rows.xlsx", "python_calamine", "excel"),
         ("index.parquet", "pyarrow.parquet", "parquet"),
-        (FILES / "frame.rds", "rdata.parser", "rds"),
+        (FILES / "coded.sav", "pyreadstat", "sas"),
         ("dense.h5ad", "anndata", "h5ad"),
     ],
 )

@@ -126,12 +126,18 @@ def test_faults_are_named(load, text, message):
         load(text)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
-def test_other_encodings_are_named_by_the_user(load, encoding):
-    content = CLEAN.replace(",a,", ",é,").encode(encoding)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("stated", ["utf-8", "cp1252"])
+def test_a_byte_order_mark_gives_the_encoding(load, encoding, stated):
+    content = ("\ufeff" + CLEAN.replace(",a,", ",é,")).encode(encoding)
+    assert_clean(load(content, encoding=stated), "ébéb")
+
+
+def test_other_encodings_are_named_by_the_user(load):
+    content = CLEAN.replace(",a,", ",é,").encode("cp1252")
     with pytest.raises(DataError, match='encoding="cp1252"'):
         load(content)
-    assert_clean(load(content, encoding=encoding), "ébéb")
+    assert_clean(load(content, encoding="cp1252"), "ébéb")
 
 
 @pytest.mark.parametrize(("separator", "mark", "other"), [("\t", ",", "."), (";", ".", ",")])
@@ -147,6 +153,30 @@ def test_thousands_are_not_guessed_at(load, separator, mark, other):
 def test_missing_numbers(load, word):
     values = load(CLEAN.replace("4.5", word)).exog
     np.testing.assert_array_equal(values["g2"], [-2, 2000.5, np.nan, 0.001])
+
+
+@pytest.mark.parametrize(("separator", "number"), [(";", "1.5"), (";", "1,5"), ("\t", "1,5")])
+def test_the_first_decimal_may_come_late(load, separator, number):
+    text = "tumour g h\n" + "a 1 2\n" * 600 + f"b {number} 2\n"
+    assert load(text.replace(" ", separator)).exog["g"].iloc[-1] == 1.5
+
+
+def test_true_and_false_are_ones_and_zeros(load):
+    data = load("tumour,g,smoker\na,1.5,TRUE\nb,2,false\na,3,NA\n")
+    np.testing.assert_array_equal(data.exog["smoker"], [1, 0, np.nan])
+    assert "Read as 1 for true and 0 for false: 'smoker'" in data.description
+
+
+def test_a_sample_with_no_values_is_still_a_sample(load):
+    data = load(TURNED.replace("7.125", "NA").replace("1e-3", ""))
+    assert list(data.endog) == list("abab")
+
+
+def test_ranks_and_a_late_run_of_numbers_are_not_dropped_as_ids(load):
+    ranks = measurements().iloc[:, :8].rank().astype(int).assign(tumour=list("ab") * 6)
+    assert load(ranks.to_csv(index=False)).exog.shape == (12, 8)
+    with pytest.raises(DataError, match="ids=False if it is a feature"):
+        load(measurements().assign(score=ranks["g0"]).rename(index="s{}".format).to_csv())
 
 
 def test_a_total_is_left_out_but_a_feature_of_that_name_is_not(load):
@@ -181,7 +211,7 @@ def test_numeric_gene_ids_and_descriptions_are_no_samples(load):
 def test_numeric_ids_are_never_features(load, counts, name, place, ids):
     frame = measurements(counts=counts)
     frame.insert(place, name, list(ids))
-    data = load(frame.to_csv(index=False))
+    data = load(frame.to_csv(index=False), groups=False)
     assert list(data.exog.columns) == [f"g{j}" for j in range(8)]
     assert list(data.exog.index) == list(map(str, ids))
 

@@ -18,6 +18,9 @@ from hdlssstat.readers.request import Request, folded
 
 # How R, SAS, Excel and GEO write a missing value.
 MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "."})
+# R's logicals keep R's spelling as labels. The name tells them from a factor.
+LOGICALS = pd.Index(["FALSE", "TRUE"], name="logical")
+_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
 
@@ -29,13 +32,16 @@ class Annotation:
     texts: Sequence[str]
     source: str  # as a sentence names it: "the column 'tumour'"
     typed: bool = False  # the format has its own code for missing, so that "NA" is a word
-    levels: pd.CategoricalDtype | None = None
+    dtype: Any = None  # where the format declares it to be text or categories
 
     @classmethod
     def of(cls, name: str, values: Any, source: str) -> Annotation:
         """From an array of any type."""
-        levels = values.dtype if isinstance(values.dtype, pd.CategoricalDtype) else None
-        return cls(name, texts_of(values), source, typed=True, levels=levels)
+        return cls(name, texts_of(values), source, True, values.dtype if is_text(values) else None)
+
+    @property
+    def is_unique(self) -> bool:
+        return len(set(self.texts)) == len(self.texts)
 
     def take(self, positions: Iterable[int]) -> Annotation:
         return replace(self, texts=[self.texts[position] for position in positions])
@@ -50,6 +56,18 @@ class Samples:
     annotations: Sequence[Annotation]
     kept: BoolArray  # for each sample of the file, whether `exclude` left it in
     notes: Sequence[str]
+
+
+def is_logical(values: Any) -> bool:
+    """Whether an array's type is true and false."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return values.dtype.categories.name == LOGICALS.name
+    return pd.api.types.infer_dtype(values) == "boolean"
+
+
+def is_text(values: Any) -> bool:
+    """Whether an array's type is anything but numbers and logicals, as categories and dates are."""
+    return not is_logical(values) and pd.api.types.infer_dtype(values) not in _NUMERIC
 
 
 def texts_of(values: Any) -> list[str]:
@@ -76,11 +94,11 @@ def as_classes(
     values = pd.Series([spellings.get(text) for text in texts], index, object, annotation.name)
     if absent := texts.count(""):
         notes.append(f"{counted(absent, 'sample has', 'samples have')} no value there.")
-    if annotation.levels is not None:
-        levels = dict.fromkeys(texts_of(annotation.levels.categories))
+    if isinstance(annotation.dtype, pd.CategoricalDtype):
+        levels = dict.fromkeys(texts_of(annotation.dtype.categories))
         used = [level for level in levels if spellings.get(level) == level]
-        values = values.astype(pd.CategoricalDtype(used, annotation.levels.ordered))
-    elif _are_numbers(set(spellings.values())):
+        values = values.astype(pd.CategoricalDtype(used, annotation.dtype.ordered))
+    elif annotation.dtype is None and _are_numbers(set(spellings.values())):
         values = values.astype(float)
         if (values.dropna() % 1 == 0).all():
             values = values.astype("Int64" if absent else "int64")
@@ -96,7 +114,7 @@ def as_covariate(annotation: Annotation, index: pd.Index, request: Request) -> p
     has_commas = request.decimal == "," or known.str.fullmatch(r"-?\d+,(\d\d?|\d{4,})").any()
     numbers = pd.to_numeric(known.str.replace(",", ".") if has_commas else known, errors="coerce")
     is_word = numbers.isna() & known.notna()
-    if annotation.levels is not None or is_word.sum() > numbers.notna().sum():
+    if annotation.dtype is not None or is_word.sum() > numbers.notna().sum():
         return as_classes(annotation, index, request)[0].astype("category")
     for name, text in known[is_word].items():
         raise DataError(

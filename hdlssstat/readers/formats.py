@@ -6,91 +6,137 @@ import io
 import lzma
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import listing
-from hdlssstat.readers.cells import Grid
-from hdlssstat.readers.excel import read_workbook
+from hdlssstat.numerics.memory import require_modest_expansion
 from hdlssstat.readers.genomics import read_gct, read_geo
-from hdlssstat.readers.parquet import read_parquet
+from hdlssstat.readers.libraries import read_h5ad, read_package, read_parquet, read_workbook
 from hdlssstat.readers.request import Request
 from hdlssstat.readers.rfiles import read_r
 from hdlssstat.readers.sheet import Sheet, read_cls, sheet_of
-from hdlssstat.readers.text import read_delimited
+from hdlssstat.readers.table import Matrix, Table
+from hdlssstat.readers.text import lines_of, read_cells, read_delimited
 from hdlssstat.readers.xport import read_xport
 
-_READERS = {
+_PARQUET = (".parquet", ".pq")
+_R_ENDINGS = (".rds", ".rda", ".rdata")
+_READERS: dict[str, Callable[[BinaryIO, Request], Table | Matrix]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
-    **dict.fromkeys((".parquet", ".pq"), read_parquet),
-    **dict.fromkeys((".rds", ".rda", ".rdata"), read_r),
+    **dict.fromkeys(_PARQUET, read_parquet),
+    **dict.fromkeys(_R_ENDINGS, read_r),
     **dict.fromkeys((".xpt", ".xport", ".v8xpt"), read_xport),
-    ".gct": read_gct,
+    **dict.fromkeys((".sav", ".zsav"), partial(read_package, "sav")),
+    ".sas7bdat": partial(read_package, "sas7bdat"),
+    ".dta": partial(read_package, "dta"),
 }
 _REMEDIES = {
     ".cls": "A CLS file holds labels only. Read the data, and give this file as `sample_sheet`.",
-    ".sas7bdat": "SAS data sets are read as transport files: export it with %LOC2XPT, or as CSV.",
     ".h5ad": "An h5ad file is read only as the data, and not from an archive. Unpack it.",
     ".hdlss": "It is a saved model, not a table of data.",
 }
-_DECOMPRESSORS = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress}
+_ARCHIVES = (".gz", ".bz2", ".xz", ".zip")
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
+_CHUNK, _TITLE_LINES = 2**22, 3
 
 
-def load_grid(path: Path, request: Request) -> Grid:
-    """The table of data in a file."""
-    return _grid(*_unpacked(path), request)
+def load_data(path: Path, request: Request) -> Table | Matrix:
+    """The data in a file, or in a folder of Parquet files."""
+    if path.is_dir() and any(part.suffix in _PARQUET for part in chain([path], path.rglob("*"))):
+        return read_parquet(path, request)
+    if path.suffix.lower() == ".h5ad":
+        return read_h5ad(path, request)
+    with _unpacked(path) as (file, suffix):
+        return _read(file, suffix, request)
 
 
 def load_sheet(path: Path, request: Request) -> Sheet:
     """A sample sheet in any format of table, or a CLS file."""
-    content, suffix = _unpacked(path)
     # The options that describe the layout of the data do not describe the sheet.
-    own = Request(
-        request.label,
-        request.groups,
-        request.batch,
-        request.covariates,
-        request.ids,
-        encoding=request.encoding,
+    own = replace(
+        request, features=None, exclude=(), table=None, skip=None, separator=None, decimal="."
     )
-    own = replace(own, decimal=".", is_sheet=True)
-    if suffix == ".cls":
-        return read_cls(content, path.name, own)
-    return sheet_of(_grid(content, suffix, own), path.name, own)
+    own = replace(own, is_sheet=True)
+    with _unpacked(path) as (file, suffix):
+        if suffix == ".cls":
+            return read_cls([text for _, text in lines_of(file, own)], path.name, own)
+        return sheet_of(_read(file, suffix, own), path.name, own)
 
 
-def _grid(content: bytes, suffix: str, request: Request) -> Grid:
+def _read(file: BinaryIO, suffix: str, request: Request) -> Table | Matrix:
     if suffix in _REMEDIES:
         raise DataError(_REMEDIES[suffix])
     if suffix in _READERS:
-        return _READERS[suffix](content, request)
-    if b"!series_matrix_table_begin" in content:
-        return read_geo(content, request)
-    return read_delimited(content, request)
+        return _numbers_in_text(_READERS[suffix](file, request), request)
+    rest = lines_of(file, request)
+    head = list(islice(rest, _TITLE_LINES))
+    lines = chain(head, rest)
+    if suffix == ".gct":
+        return read_gct(lines, request)
+    if any(text.lstrip('"').lower().startswith(("!series_", "!sample_")) for _, text in head):
+        return read_geo(lines, request)
+    return read_delimited(lines, request)
 
 
-def _unpacked(path: Path) -> tuple[bytes, str]:
-    """A file's bytes and the ending of its name, both after any compression is undone."""
-    content, suffix = path.read_bytes(), path.suffix.lower()
-    try:
-        if suffix in _DECOMPRESSORS:
-            return _DECOMPRESSORS[suffix](content), Path(path.stem).suffix.lower()
-        if suffix == ".zip":
-            return _only_member(content)
-    except DataError:
-        raise
-    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        raise DataError(
-            f"It cannot be unpacked ({error}). It may be cut short, or unpacked already: if so, "
-            f"take {suffix} off its name."
-        ) from error
-    return content, suffix
+def _numbers_in_text(data: Table | Matrix, request: Request) -> Table | Matrix:
+    """A table that was transposed with its labels in it has row names, and nothing but text."""
+    if isinstance(data, Matrix) or not data.has_row_names or request.is_sheet:
+        return data
+    if sum(kind.name != "category" for kind in data.dtypes.values()) < len(data.names):
+        return data
+    rows = zip(*map(data.column, range(len(data.names))), strict=True)
+    table = read_cells([data.names, *rows], replace(request, skip=0))
+    notes = [*data.notes, "It holds nothing but text, which is read as numbers where it can be."]
+    return replace(table, notes=notes, has_row_names=True, annotations=data.annotations)
 
 
-def _only_member(content: bytes) -> tuple[bytes, str]:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+@contextmanager
+def _unpacked(path: Path) -> Iterator[tuple[BinaryIO, str]]:
+    """A file and the ending of its name, both after any compression is undone."""
+    file: BinaryIO
+    with path.open("rb") as file:
+        file = file if file.seekable() else io.BytesIO(file.read())
+        suffix, stored = path.suffix.lower(), file.seek(0, io.SEEK_END)
+        try:
+            if suffix == ".zip":
+                file, suffix = _only_member(file, stored)
+            elif suffix in _ARCHIVES:
+                file, suffix = _expanded(file, stored), Path(path.stem).suffix.lower()
+            if suffix in _R_ENDINGS:  # R compresses its files without saying so in their names
+                file = _expanded(file, stored)
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            raise DataError(
+                f"It cannot be unpacked ({error}). It may be cut short: copy it again."
+            ) from error
+        file.seek(0)
+        yield file, suffix
+
+
+def _expanded(file: BinaryIO, stored: int) -> BinaryIO:
+    file.seek(0)
+    opener = _OPENERS.get(file.read(3))
+    file.seek(0)
+    return file if opener is None else _copied(opener(file), stored)
+
+
+def _only_member(file: BinaryIO, stored: int) -> tuple[BinaryIO, str]:
+    with zipfile.ZipFile(file) as archive:
         names = [name for name in archive.namelist() if name[-1] != "/" and "__MACOSX" not in name]
         if len(names) != 1:
             raise DataError(f"The archive must hold one file, not [{listing(names)}]. Unpack it.")
-        return archive.read(names[0]), Path(names[0]).suffix.lower()
+        return _copied(archive.open(names[0]), stored), Path(names[0]).suffix.lower()
+
+
+def _copied(stream: Any, stored: int) -> BinaryIO:
+    content = io.BytesIO()
+    with stream:
+        while content.write(stream.read(_CHUNK)):
+            require_modest_expansion(content.tell(), stored, "If it is sound, unpack it first.")
+    return content

@@ -1,85 +1,127 @@
 """The text formats of expression data: GCT and GEO series matrices."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
 
 from hdlssstat.errors import DataError
 from hdlssstat.readers.annotations import Annotation
-from hdlssstat.readers.cells import Grid, parse_cells
-from hdlssstat.readers.request import Request
-from hdlssstat.readers.text import decode
+from hdlssstat.readers.body import Body, Line, fields
+from hdlssstat.readers.numbers import decimal_mark
+from hdlssstat.readers.request import Request, folded, named_in
+from hdlssstat.readers.table import Matrix
 
-Line = tuple[int, list[str]]
+_GCT_NULL = -666
+_LINES_SAMPLED = 20
 
 
-def read_gct(content: bytes, request: Request) -> Grid:
+def read_gct(lines: Iterator[Line], request: Request) -> Matrix:
     """Version 1.2, or 1.3 with its rows that describe the samples."""
-    lines = _lines(content, request)
-    version = lines[0][1][0] if lines else ""
-    sizes = " ".join(lines[1][1]).split() if len(lines) > 2 else []
+    lines = _unquoted(lines)
+    version, counts, header = [*(text for _, text in islice(lines, 3)), "", "", ""][:3]
+    version, sizes = version.strip(), counts.split()
     if len(sizes) != {"#1.2": 2, "#1.3": 4}.get(version) or not all(map(str.isdecimal, sizes)):
         raise DataError(
             "It is not a GCT file, which starts with a line '#1.2' or '#1.3' and a line of sizes. "
             "If it is a plain table, rename it to end in .tsv."
         )
     genes, samples, described, annotated = map(int, [*sizes, "1", "0"][:4])
-    table = [(line, [row[0], *row[1 + described :]]) for line, row in lines[2:]]
-    header, details, body = table[0], table[1 : 1 + annotated], table[1 + annotated :]
-    found = (len(body), len(list(filter(None, header[1][1:]))))
-    if found != (genes, samples):
+    annotations = []
+    for _, text in islice(lines, annotated):
+        name, *cells = fields(text, "\t")
+        texts = ["" if cell in ("-666", "-666.0") else cell for cell in cells[described:]]
+        annotations.append(
+            Annotation(name, (texts + [""] * samples)[:samples], f"the row {name!r}")
+        )
+    matrix = _matrix(header, lines, described, request)
+    if matrix.values.shape != (samples, genes):
         raise DataError(
             f"Its second line promises {genes:,} features by {samples:,} samples, but it holds "
-            f"{found[0]:,} by {found[1]:,}. It may be cut short; if not, correct that line."
+            f"{len(matrix.features):,} by {len(matrix.values):,}. It may be cut short; if not, "
+            "correct that line."
         )
-    annotations = [
-        Annotation(row[0], row[1 : 1 + samples], f"the row {row[0]!r}") for _, row in details
-    ]
-    return _grid([header, *body], annotations, f"It is a GCT {version[1:]} file.", request)
+    notes = [f"It is a GCT {version[1:]} file."]
+    if version == "#1.3" and (nulls := matrix.values == _GCT_NULL).any():
+        matrix.values[nulls] = np.nan
+        notes.append(f"The format's null, {_GCT_NULL}, is taken as missing.")
+    return replace(matrix, annotations=annotations, notes=notes)
 
 
-def read_geo(content: bytes, request: Request) -> Grid:
+def read_geo(lines: Iterator[Line], request: Request) -> Matrix:
     """A series matrix. Its characteristics, such as 'tissue: liver', are known by their keys."""
-    lines = _lines(content, request)
-    marks = [place for place, (_, row) in enumerate(lines) if row[0].startswith("!series_matrix")]
-    if len(marks) != 2:
-        raise DataError("Its table lacks a beginning or an end. Download the series matrix again.")
-    table = lines[marks[0] + 1 : marks[1]]
-    if len(table) < 2:
+    lines = _unquoted(lines)
+    details = [fields(text, "\t") for _, text in _until("!series_matrix_table_begin", lines)]
+    table = _until("!series_matrix_table_end", lines)
+    head = list(islice(table, 2))
+    if len(head) < 2:
         raise DataError(
             "This series matrix holds no expression values, as is usual for sequencing. Read the "
             "series' supplementary table instead."
         )
-    count = len(table[0][1]) - 1
-    fields: dict[str, list[str]] = {}
-    for _, (tag, *values) in lines[: marks[0]]:
-        if not tag.startswith("!Sample_"):
-            continue
-        for sample, value in enumerate(values[:count]):
-            name = tag.removeprefix("!Sample_")
-            # Samples need not list their characteristics in the same order.
-            if name.startswith("characteristics") and ":" in value:
-                name, value = (part.strip() for part in value.split(":", 1))
-            if value:
-                texts = fields.setdefault(name, [""] * count)
-                texts[sample] = f"{texts[sample]}; {value}" if texts[sample] else value
-    annotations = [Annotation(name, texts, f"the field {name!r}") for name, texts in fields.items()]
+    matrix = _matrix(head[0][1], chain(head[1:], table), 0, request)
+    annotations = _geo_fields(details, len(matrix.values))
     # Fields that could be classes come first, since messages list only the first few.
-    annotations.sort(key=lambda each: not 1 < len(set(each.texts)) < count)
-    return _grid(table, annotations, "It is a GEO series matrix.", request)
+    annotations.sort(key=lambda each: not 1 < len(set(each.texts)) < len(each.texts))
+    return replace(matrix, annotations=annotations, notes=["It is a GEO series matrix."])
 
 
-def _lines(content: bytes, request: Request) -> list[Line]:
+def _geo_fields(rows: list[list[str]], count: int) -> list[Annotation]:
+    """Each field apart. Where names collide, a characteristic keeps the plain one."""
+    found: dict[tuple[str, str, int], list[str]] = {}
+    repeats: Counter[tuple[str, str, int]] = Counter()
+    for tag, *values in (row for row in rows if row[0].startswith("!Sample_")):
+        for sample, value in enumerate(values[:count]):
+            key = ""
+            # Samples need not list their characteristics in the same order.
+            if tag.startswith("!Sample_characteristics") and ":" in value:
+                key, value = (part.strip() for part in value.split(":", 1))
+            repeats[tag, key, sample] += bool(value)
+            if value:
+                found.setdefault((tag, key, repeats[tag, key, sample]), [""] * count)[sample] = (
+                    value
+                )
+    annotations, taken = [], set()
+    for (tag, key, turn), texts in sorted(found.items(), key=lambda item: not item[0][1]):
+        name, longer = (key, f"{key}_{tag[-3:]}") if key else (tag[len("!Sample_") :], tag[1:])
+        name = f"{name}_{turn}" if turn > 1 else name
+        if (name if key else folded(name)) in taken:
+            name = f"{longer}_{turn}" if turn > 1 else longer
+        taken |= {name, folded(name)}
+        annotations.append(Annotation(name, texts, f"the field {name!r}"))
+    return annotations
+
+
+def _unquoted(lines: Iterable[Line]) -> Iterator[Line]:
     """These formats never have a tab within a field, but their descriptions have stray quotes."""
-    lines = enumerate(decode(content, request.encoding).split("\n"), 1)
-    return [
-        (number, [field.strip(' "') for field in line.split("\t")])
-        for number, line in lines
-        if line.strip()
-    ]
+    return ((number, text.replace('"', "")) for number, text in lines)
 
 
-def _grid(table: list[Line], annotations: list[Annotation], note: str, request: Request) -> Grid:
-    lines, rows = zip(*table, strict=True)
-    # The first column names the features, whatever the file calls it.
-    cells, _ = parse_cells([["feature", *rows[0][1:]], *rows[1:]], lines, request, "\t")
-    grid = Grid(cells, (note,), {line: len(row) for line, row in table})
-    return replace(grid, samples="columns", annotations=tuple(annotations))
+def _until(mark: str, lines: Iterator[Line]) -> Iterator[Line]:
+    for line in lines:
+        if line[1].startswith(mark):
+            return
+        yield line
+    raise DataError(f"It lacks the line {mark}, and may be cut short. Download it again.")
+
+
+def _matrix(header: str, lines: Iterator[Line], described: int, request: Request) -> Matrix:
+    """Lines that each hold a feature's name, its descriptions, and a number for each sample."""
+    names, head = fields(header.rstrip(), "\t"), list(islice(lines, _LINES_SAMPLED))
+    cells = (cell for _, text in head for cell in text.split("\t")[1 + described :])
+    body = Body(names, "\t", request.decimal or decimal_mark(cells, "\t"), request)
+    table = body.read(chain(head, lines))
+    body.require_even_lines(len(table))
+    features, start = table.column(0), 1 + described
+    words = table.words[:, start:] & ~named_in(request.exclude, names[start:])
+    is_read = ~named_in(request.exclude, features)
+    for row, place in np.argwhere(words & is_read[:, None])[:1].tolist():
+        raise DataError(
+            f"Line {table.lines[row, 0]} holds {table.text[start + place][row]!r} for "
+            f"{features[row]!r} of sample {names[start + place]!r}, which is not a number. "
+            "Correct the cell, empty it if it is missing, or set `decimal`."
+        )
+    ids = Annotation("sample", names[start:], "the header")
+    return Matrix(table.numbers[:, start:].T, features, ids, [], [])

@@ -1,149 +1,156 @@
 """Telling the columns that identify a sample from those that measure it."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import listing
 from hdlssstat.numerics.arrays import BoolArray
-from hdlssstat.readers.cells import Cells
-from hdlssstat.readers.header import in_sequence
 from hdlssstat.readers.numbers import resembles_number
+from hdlssstat.readers.table import Table
 
-_SUFFIX = r"[\W_]*(id|identifier|no|nr|num|number|name|code|barcode|accession|#)?s?\.?"
-_SAMPLE = re.compile(
-    r"(sample|patient|(pat|pt)(?=.)|u?subj|subject|case|specimen|participant|individual|donor|animal"
-    rf"|mouse|array|chip|record|obs|observation|row|geo){_SUFFIX}",
-    re.IGNORECASE,
+_SUFFIX = r"[\W_]*(id|identifier|no|nr|num|number|name|code|barcode|accession|#)"
+_PERSON = "patient|u?subj|subject|participant|individual|donor|animal|mouse"
+_UNIT = "case|array|chip|record|obs|observation|row"
+_SUBJECT = re.compile(rf"(?i)(({_PERSON})({_SUFFIX})?|(pat|pt){_SUFFIX})s?\.?")
+_SAMPLE = rf"((sample|specimen|{_PERSON})({_SUFFIX})?|(pat|pt|geo|{_UNIT}){_SUFFIX})s?\.?"
+# No feature has such a name, though genes such as BID, ID1, IDS and PTS come close. The last three
+# are what pandas, readr and Arrow call an unnamed column of row names.
+_ID = re.compile(
+    rf"(?i:{_SAMPLE}|(.*[\W_])?id|id[\W_][a-z].*)|.*[a-z]I[Dd]"
+    r"|Unnamed: \d+|\.\.\.1|__index_level_\d+__"
 )
-_SUBJECT = re.compile(
-    rf"(patient|(pat|pt)(?=.)|u?subj|subject|participant|individual|donor|animal|mouse){_SUFFIX}",
-    re.IGNORECASE,
-)
+# A feature may have such a name, so its values must agree.
+_LIKELY_ID = re.compile(rf"(?i)pid|mrn|barcode|accession|name|index|no\.?|nr\.?|#|{_UNIT}")
 _FEATURE = re.compile(
-    r"((entrez|ensembl|ncbi|hugo|hgnc|gene)[\W_]*)?(gene|probe|probe[\W_]?set|feature|protein"
-    rf"|transcript|symbol|entrez|ensembl|clone|id_ref|description){_SUFFIX}",
-    re.IGNORECASE,
+    r"(?i)#?((entrez|ensembl|ncbi|hugo|hgnc|gene)[\W_]*)?(gene|probe|probe[\W_]?set|feature|protein"
+    rf"|transcript|symbol|entrez|ensembl|clone|otu|id_ref|description)({_SUFFIX})?s?\.?"
 )
 # What featureCounts and its like write between a gene's name and its counts.
 _LOCUS = re.compile(
-    r"((gene|transcript|effective)[\W_]*)?(chr|chrom|chromosome|start|end|strand|length|width)",
-    re.IGNORECASE,
+    r"(?i)((gene|transcript|effective)[\W_]*)?"
+    r"(chr|chrom|chromosome|start|end|strand|length|width|locus[\W_]id)"
 )
-# Genes such as BID and ID1 must not match. The last three are what pandas, R and readr call
-# an unnamed column of row names.
-_ANY_ID = re.compile(
-    r"(?i:(.*[\W_])?id|ids|id[\W_][a-z].*|pid|mrn|barcode|accession|name|index|no\.?|nr\.?|#)"
-    r"|.*[a-z]I[Dd]|Unnamed: \d+|\.\.\.1|__index_level_\d+__"
-)
-# Ids such as 12.1 look like measurements, so they need a name that leaves no doubt.
-_SURE_ID = re.compile(rf"id|(sample|patient|subject|specimen){_SUFFIX}", re.IGNORECASE)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:.*)?|\d\d:\d\d:.*|date -?\d+")
 _FEWEST_ROWS = 5  # below this, measurements are too often distinct and in order by chance
+_ROWS_SAMPLED = 20
 
-
-def names_samples(name: str) -> bool:
-    """Whether a column's name is like 'sample' or 'Patient ID'."""
-    return bool(_SAMPLE.fullmatch(name))
-
-
-def names_subjects(name: str) -> bool:
-    """Whether a column's name is like 'donor' or 'Patient ID'."""
-    return bool(_SUBJECT.fullmatch(name))
-
-
-def names_features(name: str) -> bool:
-    """Whether a column's name is like 'gene' or 'probe_id'."""
-    return bool(_FEATURE.fullmatch(name))
+names_samples = re.compile(rf"(?i){_SAMPLE}|{_UNIT}").fullmatch
+names_subjects, names_features = _SUBJECT.fullmatch, _FEATURE.fullmatch
 
 
 def describes_features(name: str) -> bool:
     """Whether a column's name is like 'Entrez_Gene_Id' or 'Length'."""
-    return names_features(name) or bool(_LOCUS.fullmatch(name))
+    return bool(names_features(name) or _LOCUS.fullmatch(name))
 
 
-def names_ids(name: str) -> bool:
-    """Whether a column's name says that it holds ids."""
-    return names_samples(name) or bool(_ANY_ID.fullmatch(name))
+def names_ids(names: Sequence[str]) -> BoolArray:
+    """Which names are those of ids, and never of a feature."""
+    # Most features end in a digit, and few ids do: this spares a wide table most of the matching.
+    found = [
+        (not name[-1:].isdigit() or name[:1] in "IiU.") and _ID.fullmatch(name) for name in names
+    ]
+    return np.array(found, bool)
 
 
-def id_columns(cells: Cells, free: BoolArray, shared: set[str], has_row_names: bool) -> list[int]:
-    """The `free` columns that hold ids by their name or their text, the best index first.
+def may_name_ids(name: str) -> bool:
+    """Whether a name is like 'Patient No.', or only like 'index'."""
+    return bool(_ID.fullmatch(name) or _LIKELY_ID.fullmatch(name))
 
-    A name that is `shared` with the sample sheet counts as that of an id.
-    """
-    body, names = cells[1:], cells.names
-    fractions = (body.is_number & ~body.is_whole).sum(axis=0)
-    exact = (fractions == 0) & (body.is_filled.sum(axis=0) > 0)
-    wordy = 2 * body.is_word.sum(axis=0) > len(body)
+
+def in_sequence(numbers: np.ndarray) -> bool:
+    """Whether numbers only rise or only fall, as serial numbers and wavelengths do."""
+    return bool((numbers[1:] > numbers[:-1]).all() or (numbers[1:] < numbers[:-1]).all())
+
+
+def named_ids(table: Table, free: BoolArray, turned: bool) -> list[int]:
+    """The `free` columns that hold ids by their name or their text, the best index first."""
+    named, wordy = names_ids(table.names), 2 * table.word_counts > len(table)
+    has_row_names = not turned and (table.has_row_names or not table.names[0])
+    named[0] |= has_row_names
     ranks = {}
-    for column in np.flatnonzero(free).tolist():
-        name = names[column]
-        row_names = column == 0 and (has_row_names or not name)
-        named = (names_ids(name) or name in shared) if exact[column] else _SURE_ID.fullmatch(name)
-        if not (row_names or named or wordy[column]):
+    for place in np.flatnonzero(free & (named | wordy)).tolist():
+        texts, name = table.column(place), table.names[place]
+        unique, is_row_names = len(set(texts)) == len(texts), has_row_names and place == 0
+        # Ids such as 12.1 look like measurements, so they need a name that leaves no doubt.
+        is_sure = is_row_names or name.lower() == "id" or names_samples(name)
+        if not any(texts) or not (is_sure or _are_whole(table.numbers[:, place])):
             continue
-        texts = body[:, column].texts()
-        unique = len(set(texts)) == len(texts)
-        if row_names or named or (unique and not all(map(resembles_number, texts))):
-            counter = row_names and not name and not wordy[column]
-            ranks[column] = (not unique, counter, not (row_names or named), column)
+        is_text = place in table.dtypes or not all(map(resembles_number, texts))
+        if named[place] or (unique and is_text and not _DATE.fullmatch(max(texts))):
+            counter = is_row_names and not name and not wordy[place]
+            ranks[place] = (not unique, counter, not (named[place] or may_name_ids(name)), place)
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def unnamed_id_columns(cells: Cells, free: BoolArray, label: int | None, ask: bool) -> list[int]:
-    """The `free` columns whose numbers are ids, although their names do not say so.
+def numbered_ids(table: Table, free: BoolArray, label: int | None, ask: bool) -> list[int]:
+    """The `free` columns of distinct whole numbers that other signs show to be ids.
 
-    With `ask`, one that may as well be a measurement is an error.
+    With `ask`, as where the table has no other ids, one that may as well be a feature is an error.
     """
-    body, columns = cells[1:], np.flatnonzero(free)
-    whole = np.flatnonzero(free & body.is_whole.all(axis=0))
-    if len(body) < _FEWEST_ROWS or len(columns) < 2:
+    columns, whole = np.flatnonzero(free), _whole_columns(table, free)
+    if len(columns) < 2:
         return []
-    # Among counts, distinct whole numbers are nothing special, except at the table's edge.
+    # Among counts, distinct whole numbers are nothing special.
     stands_out = _are_few(len(whole), len(columns))
     found = []
-    for column in (whole if stands_out else np.intersect1d(whole, columns[[0, -1]])).tolist():
-        values, texts = body.numbers[:, column], body[:, column].texts()
-        if len(set(texts)) < len(texts):
+    for place in whole if stands_out else sorted({*columns[[0, -1]].tolist()}.intersection(whole)):
+        values, name = table.numbers[:, place], table.names[place]
+        if np.isnan(values).any() or len(set(values)) < len(values):
             continue
-        many = len(values) >= 2 * _FEWEST_ROWS
-        serial = np.ptp(values) == len(values) - 1 and (many or stands_out or in_sequence(values))
-        padded = any(re.match(r"0\d", text) for text in texts)
-        leads = column == columns[0] and (
-            (stands_out and many and in_sequence(values))
-            or (label is not None and column < label < columns[1])
-        )
-        if serial or padded or (leads and ask):
-            found.append(column)
-        elif ask and (stands_out or (column == columns[0] and in_sequence(values))):
-            name = cells.names[column]
+        first, many = place == columns[0], len(values) >= 2 * _FEWEST_ROWS
+        is_padded = any(re.match(r"0\d", text) for text in table.column(place))
+        if is_padded or (may_name_ids(name) and (stands_out or (first and ask))):
+            found.append(place)
+        if place in found or len(values) < _FEWEST_ROWS:
+            continue
+        ordered = in_sequence(values)
+        # Where the next column has the same values, they are ranks.
+        serial = np.ptp(values) == len(values) - 1 and (many or stands_out or ordered)
+        serial &= set(values) != set(table.numbers[:, columns[1 if first else -2]])
+        before_label = label is not None and place < label < columns[1]
+        is_sorted = stands_out and many and ordered
+        if (first and ask and (serial or before_label or is_sorted)) or (serial and is_sorted):
+            found.append(place)
+        elif (serial and (many or stands_out)) or (ask and (stands_out or (first and ordered))):
             raise DataError(
-                f"The column {name!r} holds a different whole number in every row, like an id. "
+                f"{name!r} holds a different whole number for every sample, like an id. "
                 f'Pass ids="{name}" if it is one, or ids=False if it is a feature.'
             )
     return found
 
 
-def doubts(features: Cells, has_ids: bool) -> list[str]:
+def doubts(table: Table, features: BoolArray, has_ids: bool) -> list[str]:
     """A note on features that may be a second id, a batch or a survival time instead."""
-    body = features[1:]
-    whole = (body.is_whole | ~body.is_number).all(axis=0)
-    names = [
-        features.names[column]
-        for column in np.flatnonzero(whole).tolist()
-        if body.is_number[:, column].any() and np.nanmax(np.abs(body.numbers[:, column])) > 0
-    ]
-    if len(body) < _FEWEST_ROWS or not names:
+    whole, count = _whole_columns(table, features), int(features.sum())
+    if len(table) < _FEWEST_ROWS or not whole:
         return []
-    if not whole.all() and _are_few(len(names), len(features.names)):
-        return [
-            f"Whole numbers among decimals are kept as features: {listing(names)}. "
-            "Name any id, batch or outcome among them in `exclude`."
-        ]
-    if whole.all() and not has_ids:
-        return [f"The first feature is {features.names[0]!r}; if it is an id, name it in `ids`."]
-    return []
+    if len(whole) == count:
+        note = f"The first feature is {table.names[whole[0]]!r}; if it is an id, name it in `ids`."
+        return [] if has_ids else [note]
+    if not _are_few(len(whole), count):
+        return []
+    return [
+        f"Whole numbers among decimals are kept as features: "
+        f"{listing(table.names[place] for place in whole)}. "
+        "Name any id, batch or outcome among them in `exclude`."
+    ]
+
+
+def _whole_columns(table: Table, among: BoolArray) -> list[int]:
+    """The columns of whole numbers. Where there are many, their first rows speak for them."""
+    places = np.flatnonzero(among & _are_whole(table.numbers[:_ROWS_SAMPLED]))
+    if len(places) > 10 * _ROWS_SAMPLED:
+        return places.tolist()
+    values = table.numbers[:, places]
+    is_used = (abs(values) > 0).any(axis=0) | (len(places) == among.sum())
+    return places[_are_whole(values) & is_used].tolist()
+
+
+def _are_whole(numbers: np.ndarray) -> BoolArray:
+    return ~(numbers > np.floor(numbers)).any(axis=0)
 
 
 def _are_few(whole: int, columns: int) -> bool:

@@ -2,28 +2,34 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from itertools import islice
 
 from hdlssstat.errors import DataError
 
-_MARKED = re.compile(r"^ *([-+−]?[\d.,]*([.,])\d+(?:[eE][-+]?\d+)?) *$", re.MULTILINE)
+_MARKED = re.compile(r" *([-+−]?[\d.,'\s]*([.,])\d+(?:[eE][-+]?\d+)?) *")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}([.,]\d{3})+")
 _NEARLY_A_NUMBER = re.compile(r"[-+−<>≤≥=~($€£\s]*\d[\d.,'\s]*([eE][-+]?\d+)?[-%)*$€£\s]*")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d+|\d{4}\.\d\d?\.\d\d?")
-_CELLS_SAMPLED = 20_000
+_NUMBERS_SAMPLED = 1000
 
 
-def decimal_mark(texts: Sequence[str], separator: str | None) -> str:
-    """The mark that most numbers use. Semicolons go with commas, and all else with points."""
-    usual = "," if separator == ";" else "."
-    # An odd step keeps the sample from falling on a few columns of an even-width table.
-    sample = texts[:: len(texts) // _CELLS_SAMPLED | 1]
-    marked = [pair for pair in _MARKED.findall("\n".join(sample)) if resembles_number(pair[0])]
+def usual_mark(separator: str | None) -> str:
+    """Semicolons go with decimal commas, and all else with points."""
+    return "," if separator == ";" else "."
+
+
+def decimal_mark(texts: Iterable[str], separator: str | None) -> str | None:
+    """The mark that most numbers use, or None if none has a mark."""
+    usual = usual_mark(separator)
+    found = filter(None, (_MARKED.fullmatch(text) for text in texts if "." in text or "," in text))
+    pairs = (match.groups() for match in found if resembles_number(match[1]))
+    marked = list(islice(pairs, _NUMBERS_SAMPLED))
     certain = [mark for text, mark in marked if not _THOUSANDS.fullmatch(text)]
     if certain:
         return max(".,", key=certain.count)
     if not marked:
-        return "."
+        return None
     if any(mark == usual for _, mark in marked):
         return usual
     text, mark = marked[0]
@@ -54,7 +60,7 @@ def number_reader(mark: str, stated: bool) -> Callable[[str], float]:
 
     def read(text: str) -> float:
         # Python would read the sample id 1_2 as twelve.
-        if not text or "_" in text:
+        if not text or "_" in text or (text[0].isalpha() and text[0] not in "iI"):
             return math.nan
         try:
             return unusual(text) if other in text else float(text.replace(mark, "."))

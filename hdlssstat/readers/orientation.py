@@ -1,91 +1,130 @@
-"""Whether a table has its samples in rows or in columns."""
+"""Whether a table has its samples in rows or in columns, and which columns are samples."""
 
+import os
+import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from hdlssstat.errors import DataError
 from hdlssstat.readers.annotations import Annotation
-from hdlssstat.readers.cells import Cells
-from hdlssstat.readers.header import in_sequence
-from hdlssstat.readers.identifiers import describes_features, names_features, names_samples
+from hdlssstat.readers.identifiers import (
+    describes_features,
+    in_sequence,
+    names_features,
+    names_samples,
+)
 from hdlssstat.readers.numbers import resembles_number
 from hdlssstat.readers.request import HEADER, Request, matches
+from hdlssstat.readers.table import Table
+from hdlssstat.readers.tools import summary_rows
 
 _MOST_NAME_COLUMNS = 20
+_SAMPLE_ID = re.compile(r"(?i)(TCGA|TARGET|GTEX)[-.]|(GSM|[SED]RR|sample|patient)[\W_]?\d+$")
+_FEATURE_ID = re.compile(r"ENS[A-Z]+\d{6}|ILMN_|cg\d{8}|hsa-|.*_at$")
+_SAY_WHERE = 'Say where the samples are: samples="rows" or samples="columns".'
 
 
-def samples_in_columns(
-    cells: Cells, request: Request, sheet_ids: Sequence[Sequence[str]], lists: Sequence[Annotation]
-) -> bool:
-    """Decide by the first clue that there is.
+def samples_in_columns(table: Table, request: Request, lists: Sequence[Annotation]) -> bool:
+    """Decide by the first clue that there is. `lists` are labels that come without ids."""
+    stubs = [table.column(place) for place in _name_columns(table)]
+    clue = by_names(table.names, stubs, request)
+    for name in request.annotations:
+        for place in matches(name, [each.name for each in lists]):
+            clue = _by_count(table, len(lists[place].texts)) if clue is None else clue
+        clue = _by_label(name, table.names, stubs) if clue is None else clue
+    # A sheet whose ids match nothing still shows which names its error should list.
+    counts = [len(each.texts) for each in lists if repeats_like_classes(each.texts)]
+    for count in (*counts, *map(len, request.sheet_ids[:1])):
+        clue = _by_count(table, count) if clue is None else clue
+    if clue is None:
+        # Where a name is about to be reported missing, that says more than doubt would.
+        return _by_appearance(table, stubs, guess=bool(request.annotations or request.features))
+    return clue
 
-    `sheet_ids` are the columns of a sample sheet, and `lists` are labels that come without ids.
-    """
-    header = cells.names
-    stubs = [cells[1:, column].texts() for column in _name_columns(cells)]
-    features: Sequence[Collection[str]] = [request.features or ()]
-    for candidates, means_columns in ((features, False), (sheet_ids or [()], True)):
+
+def by_names(header: list[str], stubs: list[list[str]], request: Request) -> bool | None:
+    """Whether samples are in columns, by where the features asked for or the sheet's ids are."""
+    features: Sequence[Collection[str]] = [request.features] if request.features else []
+    for candidates, means_columns in ((features, False), (request.sheet_ids, True)):
         # Numbered genes can match numbered samples, or their ages, so the closest fit decides.
-        across = max(_likeness(header[1:], known) for known in candidates)
-        down = max(_likeness(stub, known) for stub in stubs for known in candidates)
+        across = max((_likeness(header[1:], known) for known in candidates), default=0)
+        down = max((_likeness(stub, known) for stub in stubs for known in candidates), default=0)
         if across != down:
             return (across > down) == means_columns
         if across:
-            return _by_corner(header[0], "Rows and columns have the same names")
-    for name in request.annotations:
-        for place in matches(name, [each.name for each in lists]):
-            if (clue := _by_count(cells, len(lists[place].texts))) is not None:
-                return clue
-        if (clue := _by_name(name, header, stubs)) is not None:
-            return clue
-    # A sheet whose ids match nothing still shows which names its error should list.
-    counts = [len(each.texts) for each in lists if repeats_like_classes(each.texts)]
-    for count in (*counts, *map(len, sheet_ids[:1])):
-        if (clue := _by_count(cells, count)) is not None:
-            return clue
-    return _by_appearance(cells, guess=bool(request.annotations or request.features))
+            return by_corner(header[0], "Rows and columns have the same names")
+    return None
 
 
-def feature_name_column(cells: Cells, request: Request, sample_ids: Collection[str]) -> int | None:
+def by_corner(corner: str, doubt: str) -> bool:
+    """Whether the first column names features. A corner that does not say is an error."""
+    if names_features(corner) or names_samples(corner):
+        return bool(names_features(corner))
+    raise DataError(f"{doubt}. {_SAY_WHERE}")
+
+
+def feature_name_column(table: Table, request: Request) -> int | None:
     """With samples in columns, the column that names the features, if there is one."""
-    columns, corner = _name_columns(cells), cells.names[0]
-    stubs = {column: cells[1:, column].texts() for column in columns}
-    if features := request.features:
-        best = max(columns, key=lambda column: len(features.intersection(stubs[column])))
-        if features.intersection(stubs[best]):
-            return best
-    for name in request.annotations:
-        for column in columns:
-            if matches(name, stubs[column]):
-                return column
-    first = cells[1:, 0]
-    if first.is_word.any() or names_features(corner):
+    columns, corner = _name_columns(table), table.names[0]
+    if len(columns) > 1 or request.features:
+        wanted = {*(request.features or ()), *map(str.casefold, request.annotations)}
+        shared = [
+            len(wanted.intersection([*stub, *map(str.casefold, stub)]))
+            for stub in map(table.column, columns)
+        ]
+        if max(shared):
+            return columns[int(np.argmax(shared))]
+    if table.word_counts[0] or names_features(corner):
         return 0
     if len(columns) > 1:
         return columns[1]
-    measured = not first.is_whole.all() and not in_sequence(first.numbers)
-    is_sample = measured or corner in sample_ids or corner in cells.names[1:]
+    first = table.numbers[:, 0]
+    measured = (first != np.floor(first)).any() and not in_sequence(first)
+    is_sample = measured or corner in request.sample_ids or corner in table.names[1:]
     return None if corner and is_sample else 0
 
 
-def describing_columns(cells: Cells, names: int | None) -> list[int]:
-    """With samples in columns, those that describe the features instead, bar their `names`."""
-    body = cells[1:]
-    measured = np.delete(body.is_number, [] if names is None else names, axis=1).any(axis=1)
-    words, numbers = body.is_word[measured].sum(axis=0), body.is_number[measured].sum(axis=0)
-    wordy = (words > 0) & (numbers == 0)
-    return [
-        column
-        for column, name in enumerate(cells.names)
-        if column != names
-        and (
-            not name
-            or (wordy[column] and not resembles_number(body[measured, column].texts()[-1]))
-            # A sample may be called 'protein', but then so are others of its class.
-            or (describes_features(name) and cells.names.count(name) == 1)
-        )
-    ]
+def describing_columns(table: Table, stub: int | None) -> list[int]:
+    """With samples in columns, those that describe the features instead, bar the `stub`."""
+    counts = Counter(table.names)
+    # A sample may be called 'protein', but then so are others of its class.
+    found = {
+        place
+        for place, name in enumerate(table.names)
+        if not name or (counts[name] == 1 and describes_features(name))
+    }
+    for place in np.flatnonzero((table.word_counts > 0) & np.isnan(table.numbers[-1])).tolist():
+        if place not in found and np.isnan(table.numbers[:, place]).all():
+            # A sample with no values still has a word in the row of labels.
+            rows = np.flatnonzero(table.words[:, place])[-_MOST_NAME_COLUMNS:]
+            rows = rows[~np.isnan(table.numbers[rows]).all(axis=1)]
+            if place in table.dtypes or not all(
+                resembles_number(table.text[place][k]) for k in rows
+            ):
+                found.add(place)
+    return sorted(found - {stub})
+
+
+def unlisted_columns(names: Sequence[str], request: Request) -> set[str]:
+    """The columns that a sample sheet shows to be no samples.
+
+    All of its samples must be there. A column that is named as they are stays, as a sample that
+    the sheet lacks.
+    """
+    present = set(names)
+    listed = next((list(ids) for ids in request.sheet_ids if present.issuperset(ids)), [])
+    if len(set(listed)) < 2:
+        return set()
+    start = os.path.commonprefix(listed).rstrip("0123456789")  # noqa: RUF071
+    end = os.path.commonprefix([name[::-1] for name in listed])[::-1]  # noqa: RUF071
+    end = end.lstrip("0123456789") if len(end) > 3 else ""
+    numbered = all(name[-1:].isdigit() for name in listed)
+    others = present.difference(listed)
+    unlike = {name for name in others if not (name.startswith(start) and name.endswith(end))}
+    unnumbered = {name for name in others if numbered and not name[-1:].isdigit()}
+    return unnumbered | unlike if len(others) > 1 else unnumbered
 
 
 def repeats_like_classes(texts: Sequence[str]) -> bool:
@@ -93,29 +132,29 @@ def repeats_like_classes(texts: Sequence[str]) -> bool:
     return 0 < 2 * len(set(texts)) <= len(texts)
 
 
-def _name_columns(cells: Cells) -> list[int]:
+def _name_columns(table: Table) -> list[int]:
     """The first column, and the others that are mostly words or are named like 'entrez'."""
-    wordy = np.flatnonzero(2 * cells[1:].is_word.sum(axis=0) > len(cells) - 1).tolist()
-    names = cells.names
-    named = [k for k, name in enumerate(names) if names_features(name) and names.count(name) == 1]
+    wordy = np.flatnonzero(2 * table.word_counts > len(table)).tolist()
+    first = table.names[:_MOST_NAME_COLUMNS]
+    named = [k for k, name in enumerate(first) if names_features(name) and first.count(name) == 1]
     return sorted({0, *wordy, *named})[:_MOST_NAME_COLUMNS]
 
 
 def _likeness(names: Sequence[str], known: Collection[str]) -> float:
     """The share of all the names that are in both collections."""
-    return len(set(names).intersection(known)) / max(1, len(set(names).union(known)))
+    shared = len(set(known).intersection(names))
+    return shared and shared / len(set(names).union(known))
 
 
-def _by_count(cells: Cells, labels: int) -> bool | None:
-    columns = len(cells.names) - 1 - len(describing_columns(cells, 0))
-    rows = len(cells) - 1
-    if labels == rows == columns:
-        return _by_corner(cells.names[0], "The table is square")
+def _by_count(table: Table, labels: int) -> bool | None:
+    columns = len(table.names) - 1 - len(describing_columns(table, 0))
+    if labels == len(table) == columns:
+        return by_corner(table.names[0], "The table is square")
     # The first column is a sample too if the features have no names.
-    return labels != rows if labels in (rows, columns, columns + 1) else None
+    return labels != len(table) if labels in (len(table), columns, columns + 1) else None
 
 
-def _by_name(name: str, header: list[str], stubs: list[list[str]]) -> bool | None:
+def _by_label(name: str, header: list[str], stubs: list[list[str]]) -> bool | None:
     across = matches(name, header)
     # A name that is there many times is a class in the label column, not the name of a row.
     down = any(len(matches(name, stub)) == 1 for stub in stubs)
@@ -125,33 +164,44 @@ def _by_name(name: str, header: list[str], stubs: list[list[str]]) -> bool | Non
         fewer = len(set(rest)) * len(first) < len(set(first)) * len(rest)
         return fewer and repeats_like_classes(rest)
     if across and down:
-        raise DataError(
-            f"Both a column and a row are named {name!r}. "
-            'Say where the samples are: samples="rows" or samples="columns".'
-        )
+        raise DataError(f"Both a column and a row are named {name!r}. {_SAY_WHERE}")
     if across or down:
         return down
     return True if name == HEADER else None
 
 
-def _by_appearance(cells: Cells, guess: bool) -> bool:
-    """With `guess`, a name is about to be reported missing, which says more than doubt would."""
-    header, body = cells.names, cells[1:]
-    if names_samples(header[0]) and not body[0, 1:].is_word.all():
-        return False
-    if names_features(header[0]) and (body[:, 0].is_word.any() or body[:, 0].is_whole.all()):
+def _by_appearance(table: Table, stubs: list[list[str]], guess: bool) -> bool:
+    (corner, *header), first = table.names, table.numbers[:, 0]
+    is_whole, has_label_row = (first == np.floor(first)).all(), table.words[0, 1:].all()
+    if names_features(corner) and (table.word_counts[0] or is_whole):
         return True
-    if len(header) > 2 and (repeats_like_classes(header[1:]) or body[0, 1:].is_word.all()):
-        return True
-    text_columns = [body[:, column].texts() for column in _name_columns(cells)]
-    has_classes = any(map(repeats_like_classes, text_columns))
-    unnamed_rows = bool(header[0]) and not body.is_word.any() and not body[:, 0].is_whole.all()
-    if guess or has_classes or unnamed_rows or len(header) > len(body):
+    if table.typed and not table.has_row_names:
         return False
-    return _by_corner(header[0], "Nothing in the table shows which way round it is")
+    measured = [table.names[k] for k in np.flatnonzero(table.word_counts == 0)[:50] if k]
+    across, down = _sample_score(measured), _sample_score(stubs[0])
+    if across != down:
+        return across > down
+    has_classes = any(map(repeats_like_classes, stubs))
+    if names_samples(corner) and not has_label_row:
+        # Xena writes 'sample' over its genes, to name the header.
+        is_serial = all(re.fullmatch(r"(?i)[sp][\W_]?\d+", name) for name in stubs[0])
+        is_tall = len(stubs) == 1 and table.words[:, 0].all() and len(table) > len(header)
+        if corner.lower() == "sample" and is_tall and not (guess or has_classes or is_serial):
+            raise DataError(f"{corner!r} may name the first column or the header. {_SAY_WHERE}")
+        return False
+    if len(header) > 1 and (repeats_like_classes(header) or has_label_row):
+        return True
+    unnamed_rows = bool(corner) and not table.word_counts.any() and not is_whole
+    if guess or has_classes or unnamed_rows or len(header) >= len(table):
+        return False
+    return by_corner(corner, "Nothing in the table shows which way round it is")
 
 
-def _by_corner(corner: str, doubt: str) -> bool:
-    if names_features(corner) or names_samples(corner):
-        return names_features(corner)
-    raise DataError(f'{doubt}. Say where the samples are: samples="rows" or samples="columns".')
+def _sample_score(names: list[str]) -> int:
+    """1 for names that are plainly of samples, -1 for those of features, and 0 for others."""
+    some = names[:_MOST_NAME_COLUMNS]
+    if not some:
+        return 0
+    if summary_rows(names).any() or all(map(_FEATURE_ID.match, some)):
+        return -1
+    return all(map(_SAMPLE_ID.match, some))

@@ -11,8 +11,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from hdlssstat.errors import DataError, OptionError
-from hdlssstat.inputs.arguments import choice, optional_whole, suggestion
+from hdlssstat.errors import DataError
+from hdlssstat.inputs.arguments import optional_whole, suggestion
 from hdlssstat.inputs.formula import select_columns
 from hdlssstat.inputs.naming import counted, label_text, listing
 from hdlssstat.readers.annotations import (
@@ -22,15 +22,23 @@ from hdlssstat.readers.annotations import (
     as_classes,
     as_covariate,
 )
-from hdlssstat.readers.formats import load_grid, load_sheet
-from hdlssstat.readers.h5ad import read_h5ad
+from hdlssstat.readers.formats import load_data, load_sheet
 from hdlssstat.readers.identifiers import names_subjects
-from hdlssstat.readers.layout import lay_out
+from hdlssstat.readers.layout import of_matrix, of_table
 from hdlssstat.readers.orientation import repeats_like_classes
-from hdlssstat.readers.request import Request, locate, matches
-from hdlssstat.readers.sheet import Sheet, join
+from hdlssstat.readers.request import (
+    Request,
+    as_name,
+    encoding_name,
+    locate,
+    matches,
+    optional_choice,
+    separator_character,
+    several,
+)
+from hdlssstat.readers.sheet import Sheet, join, real_ids
+from hdlssstat.readers.table import Matrix
 
-_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
 # What Excel makes of genes such as MARCH1 and SEPT2.
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb|Apr)|\d{4}-\d\d-\d\d( 00:00:00)?")
 
@@ -92,8 +100,8 @@ def read(
     Parameters
     ----------
     path : path
-        CSV, TSV, Excel, Parquet, RDS, RData, GCT, a GEO series matrix, h5ad or SAS transport.
-        All but h5ad may be compressed (.gz, .bz2, .xz, .zip).
+        CSV, TSV, Excel, Parquet (a file or a folder), RDS, RData, GCT, a GEO series matrix, h5ad,
+        SAS, SPSS or Stata. All files but h5ad may be compressed (.gz, .bz2, .xz, .zip).
     label : str, optional
         The name of the column or row that holds the classes, in any letter case; "header" if the
         header does; or a .cls file. Leave it out for data that are to be predicted.
@@ -115,7 +123,7 @@ def read(
     exclude : str or sequence of str
         Features, other columns or samples to leave out, by name.
     table : str, optional
-        The sheet, R object, SAS data set or h5ad layer to read.
+        The sheet, R object, assay, SAS data set, h5ad layer or tool's measure to read.
     skip : int, optional
         The number of lines above the header.
     separator : str, optional
@@ -123,7 +131,7 @@ def read(
     decimal : {".", ","}, optional
         The decimal mark. The other mark may then separate thousands.
     encoding : str
-        The encoding of text, such as "cp1252" or "utf-16".
+        The encoding of text that has no byte-order mark, such as "cp1252".
     na_labels : {"missing", "class"}, optional
         What a label such as NA means.
     similar_labels : {"merge", "keep"}, optional
@@ -142,26 +150,26 @@ def read(
     >>> hs.read("tumours.csv", "tumour").exog.shape
     (63, 2308)
     """
-    label = None if label is None else _name("label", label)
+    label = None if label is None else as_name("label", label)
     if sample_sheet is None and label is not None and label.lower().endswith(".cls"):
         label, sample_sheet = None, label
-    wanted = None if features is None else pd.Index(_several(features))
+    wanted = None if features is None else pd.Index(several(features))
     request = Request(
         label=label,
-        groups=None if groups is None or groups is False else _name("groups", groups),
-        batch=None if batch is None else _name("batch", batch),
-        covariates=tuple(_name("covariates", name) for name in _several(covariates or ())),
-        ids=ids if ids is None or ids is False else _name("ids", ids),
-        samples=_optional("samples", samples, "rows", "columns"),
+        groups=None if groups is None or groups is False else as_name("groups", groups),
+        batch=None if batch is None else as_name("batch", batch),
+        covariates=tuple(as_name("covariates", name) for name in several(covariates or ())),
+        ids=ids if ids is None or ids is False else as_name("ids", ids),
+        samples=optional_choice("samples", samples, "rows", "columns"),
         features=None if wanted is None else frozenset(label_text(n).strip() for n in wanted),
-        exclude=tuple(map(label_text, _several(exclude))),
-        table=None if table is None else _name("table", table),
+        exclude=tuple(map(label_text, several(exclude))),
+        table=None if table is None else as_name("table", table),
         skip=optional_whole("skip", skip, 0),
-        separator=_separator(separator),
-        decimal=_optional("decimal", decimal, ".", ","),
-        encoding=_name("encoding", encoding),
-        na_labels=_optional("na_labels", na_labels, "missing", "class"),
-        similar_labels=_optional("similar_labels", similar_labels, "merge", "keep"),
+        separator=separator_character(separator),
+        decimal=optional_choice("decimal", decimal, ".", ","),
+        encoding=encoding_name(encoding),
+        na_labels=optional_choice("na_labels", na_labels, "missing", "class"),
+        similar_labels=optional_choice("similar_labels", similar_labels, "merge", "keep"),
     )
     sheet = None
     if sample_sheet is not None:
@@ -169,11 +177,13 @@ def read(
             sheet = load_sheet(file, request)
         if not sheet.keys:
             request = replace(request, label=sheet.columns[0].name)
+        request = replace(request, sheet_ids=[key.texts for key in real_ids(sheet.keys)])
     with _opened("path", path) as file:
-        if file.suffix.lower() == ".h5ad":
-            found = read_h5ad(file, request, sheet)
+        loaded = load_data(file, request)
+        if isinstance(loaded, Matrix):
+            found = of_matrix(loaded, request, sheet)
         else:
-            found = lay_out(load_grid(file, request), request, sheet)
+            found = of_table(loaded, request, sheet)
         data = _assemble(file.name, found, sheet, wanted, request, asks=groups is None)
     return replace(data, groups=False) if groups is False else data
 
@@ -230,16 +240,11 @@ def _assemble(
 def _ask_about_subjects(columns: Sequence[Annotation], request: Request) -> None:
     """A subject's samples on both sides of a split would flatter the error."""
     for column in columns:
-        ids = pd.Index(
-            [text for text in column.texts if text and text.casefold() not in MISSING_WORDS]
-        )
         is_spoken_for = matches(column.name, [*request.annotations, *request.exclude])
-        if (
-            names_subjects(column.name)
-            and not ids.is_unique
-            and ids.nunique() > 1
-            and not is_spoken_for
-        ):
+        if is_spoken_for or not names_subjects(column.name):
+            continue
+        ids = pd.Index([text for text in column.texts if text.lower() not in {"", *MISSING_WORDS}])
+        if 1 < ids.nunique() < len(ids):
             raise DataError(
                 f"Several samples have the same value in {column.source}: "
                 f"{listing(ids[ids.duplicated()].unique(), 3)}. If they come from one subject, "
@@ -271,7 +276,9 @@ def _name_notes(exog: pd.DataFrame, request: Request) -> Iterator[str]:
     if not exog.columns.is_unique:
         repeated = exog.columns[exog.columns.duplicated()].unique()
         yield f"Several features are named {listing(repeated)}; all are kept, in the file's order."
-    if dates := [name for name in map(str, exog.columns) if _DATE.fullmatch(name)]:
+    if dates := [
+        name for name in map(str, exog.columns.tolist()) if "-" in name and _DATE.fullmatch(name)
+    ]:
         yield f"A spreadsheet may have turned the names {listing(dates)} into dates."
     if not exog.index.is_unique and request.label is not None and request.groups is None:
         repeated = exog.index[exog.index.duplicated()].unique()
@@ -284,33 +291,15 @@ def _name_notes(exog: pd.DataFrame, request: Request) -> Iterator[str]:
 @contextmanager
 def _opened(option: str, path: Any) -> Iterator[Path]:
     """The path of a file, for a block whose errors then say which file they are about."""
-    file = Path(_name(option, path)).expanduser()
+    file = Path(as_name(option, path)).expanduser()
     if not file.exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(file))
     try:
         yield file
     except DataError as error:
         raise DataError(f"{file.name}: {error}") from error.__cause__
-
-
-def _name(option: str, value: Any) -> str:
-    if not isinstance(value, str | os.PathLike):
-        raise OptionError(f"`{option}` must be a name, as text, not {type(value).__name__}.")
-    return os.fspath(value)
-
-
-def _several(names: Any) -> list[Any]:
-    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
-
-
-def _optional(option: str, value: str | None, *allowed: str) -> str | None:
-    return None if value is None else choice(option, value, allowed)
-
-
-def _separator(value: str | None) -> str | None:
-    if value is None:
-        return None
-    separator = _SEPARATOR_WORDS.get(_name("separator", value), value)
-    if len(separator) != 1 or separator in '"\r\n':
-        raise OptionError(f'`separator` must be one character, "tab" or "space", not {value!r}.')
-    return separator
+    except UnicodeError:
+        raise DataError(
+            f"{file.name}: Its text cannot be decoded. Save it as UTF-8, or name its encoding, as "
+            'in encoding="cp1252" for most Windows files.'
+        ) from None

@@ -1,13 +1,21 @@
 """What the user asked of a file, and how the names they typed are looked up."""
 
-from collections.abc import Sequence
+import codecs
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from hdlssstat.errors import DataError
-from hdlssstat.inputs.arguments import suggestion
+import numpy as np
+
+from hdlssstat.errors import DataError, OptionError
+from hdlssstat.inputs.arguments import choice, suggestion
 from hdlssstat.inputs.naming import listing
+from hdlssstat.numerics.arrays import BoolArray
 
 HEADER = "header"
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
@@ -30,15 +38,17 @@ class Request:
     na_labels: str | None = None
     similar_labels: str | None = None
     is_sheet: bool = False  # the file is the sample sheet, not the data
+    sheet_ids: Sequence[Sequence[str]] = ()  # the sample sheet's columns that may hold ids
+
+    @cached_property
+    def sample_ids(self) -> set[str]:
+        return {text for texts in self.sheet_ids for text in texts if text}
 
     @property
     def annotations(self) -> list[str]:
         """The names of the label, groups, batch and covariates, where they were asked for."""
-        return [
-            name
-            for name in (self.label, self.groups, self.batch, *self.covariates)
-            if name is not None
-        ]
+        names = (self.label, self.groups, self.batch, *self.covariates)
+        return [name for name in names if name is not None]
 
 
 def folded(name: str) -> str:
@@ -48,10 +58,15 @@ def folded(name: str) -> str:
 
 def matches(name: str, names: Sequence[str]) -> list[int]:
     """Where a name stands: as typed if it can be found so, or else in any letter case."""
-    key = folded(name)
-    return [place for place, other in enumerate(names) if other == name] or [
-        place for place, other in enumerate(names) if folded(other) == key
-    ]
+    return np.flatnonzero(named_in([name], names)).tolist()
+
+
+def named_in(wanted: Sequence[str], names: Sequence[str]) -> BoolArray:
+    """Which of the names are wanted, by the rule of `matches`."""
+    exact = set(wanted).intersection(names) if wanted else set()
+    loose = {folded(name) for name in wanted if name not in exact}
+    found = np.fromiter(map(exact.__contains__, names), bool, len(names))
+    return found | np.array([folded(name) in loose for name in names], bool) if loose else found
 
 
 def locate(name: str, names: Sequence[str]) -> int | None:
@@ -88,3 +103,34 @@ def choose_table(names: Sequence[str], request: Request, noun: str) -> int:
             f"`table` can be {listing(names, 10)}."
         )
     return place
+
+
+def encoding_name(name: str) -> str:
+    try:
+        "".encode(as_name("encoding", name))
+    except LookupError:
+        raise OptionError(f"`encoding` is {name!r}, which is not a text encoding.") from None
+    return codecs.lookup(name).name
+
+
+def as_name(option: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise OptionError(f"`{option}` must be a name, as text, not {type(value).__name__}.")
+    return os.fspath(value)
+
+
+def several(names: Any) -> list[Any]:
+    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+
+
+def optional_choice(option: str, value: str | None, *allowed: str) -> str | None:
+    return None if value is None else choice(option, value, allowed)
+
+
+def separator_character(value: str | None) -> str | None:
+    if value is None:
+        return None
+    separator = _SEPARATOR_WORDS.get(as_name("separator", value), value)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise OptionError(f'`separator` must be one character, "tab" or "space", not {value!r}.')
+    return separator

@@ -1,188 +1,296 @@
-"""R's RDS and RData files: data frames, matrices, and lists such as pamr's.
+"""R's data frames, matrices and lists, and Bioconductor's containers, from RDS and RData files."""
 
-Objects are taken from rdata's parse tree, since its converter keeps only one of several columns
-with the same name. No R code is run.
-"""
-
-from __future__ import annotations
-
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import listing
-from hdlssstat.readers.annotations import Annotation, texts_of
-from hdlssstat.readers.cells import Grid, dates_as_text, typed_grid
-from hdlssstat.readers.extras import library
+from hdlssstat.readers import orientation
+from hdlssstat.readers import rstream as r
+from hdlssstat.readers.annotations import LOGICALS, Annotation, texts_of
+from hdlssstat.readers.libraries import refusing_damage
 from hdlssstat.readers.request import Request, choose_table, matches
+from hdlssstat.readers.rstream import RObject
+from hdlssstat.readers.table import Matrix, Table, typed_table
 
-_VECTORS = ("LGL", "INT", "REAL", "STR")
-_LATIN1_FLAG = 4
-
-
-@dataclass(frozen=True, eq=False)
-class RValue:
-    """One object of the parse tree."""
-
-    node: Any
-    encoding: str
-
-    def child(self, node: Any) -> RValue:
-        return RValue(node.referenced_object or node, self.encoding)
-
-    @property
-    def type(self) -> str:
-        return self.node.info.type.name
-
-    @cached_property
-    def attributes(self) -> dict[str, RValue]:
-        return dict(self.child(self.node.attributes).members()) if self.node.attributes else {}
-
-    def texts(self, attribute: str) -> list[str]:
-        value = self.attributes.get(attribute)
-        return [] if value is None else texts_of(value.vector())
-
-    @property
-    def is_table(self) -> bool:
-        is_matrix = self.type in _VECTORS and len(self.texts("dim")) == 2
-        return is_matrix or "data.frame" in self.texts("class")
-
-    def members(self) -> Iterator[tuple[str, RValue]]:
-        """The names and values of a list or a pair list."""
-        if self.type == "VEC":
-            names = self.texts("names") or [str(k + 1) for k in range(len(self.node.value))]
-            yield from zip(names, map(self.child, self.node.value), strict=True)
-        pair = self
-        while pair.type == "LIST":
-            name = self._string(self.child(pair.node.tag).node.value) if pair.node.tag else ""
-            yield name or "", self.child(pair.node.value[0])
-            pair = self.child(pair.node.value[1])
-
-    def vector(self) -> Any:
-        """Floats for numbers, a Categorical for a factor, and objects for all else."""
-        if self.type == "STR":
-            return np.array([self._string(node) for node in self.node.value], object)
-        values = np.ma.filled(self.node.value.astype(np.float64), np.nan)
-        values[np.isnan(values)] = np.nan  # R's NA is a NaN that makes NumPy warn
-        classes = self.texts("class")
-        if self.type == "LGL":
-            return np.array([{0: "FALSE", 1: "TRUE"}.get(value) for value in values], object)
-        if "factor" in classes:
-            levels = np.array([*self.attributes["levels"].vector(), None], object)
-            labels = levels[np.nan_to_num(values).astype(np.intp) - 1]
-            return pd.Categorical(labels, levels[pd.notna(levels)], "ordered" in classes)
-        if "integer64" in classes:
-            whole = self.node.value.view(np.int64)
-            return np.where(whole == np.iinfo(np.int64).min, None, whole)
-        if "Date" in classes or "POSIXct" in classes:
-            return dates_as_text(values)
-        return values
-
-    def _string(self, node: Any) -> str | None:
-        encoding = "latin-1" if node.info.gp & _LATIN1_FLAG else self.encoding
-        try:
-            return None if node.value is None else node.value.decode(encoding)
-        except UnicodeError:
-            raise DataError(
-                f'Its text is not {encoding}. Name the encoding, as in encoding="cp1252".'
-            ) from None
+_VECTORS = (r.LOGICAL, r.INTEGER, r.REAL, r.STRINGS)
 
 
-def read_r(content: bytes, request: Request) -> Grid:
-    """The file's table, with the vectors that stand beside it as annotations."""
-    with library("rdata.parser", "rds", "an R data file") as parser, warnings.catch_warnings():
-        # R saves either kind of file under either ending, and so do its users.
-        warnings.filterwarnings("ignore", "Wrong extension|Unknown file type")
-        parsed = parser.parse_data(content)
-    objects = dict(_flattened("", RValue(parsed.object, request.encoding)))
-    tables = [name for name, value in objects.items() if value.is_table]
-    if not tables:
-        raise DataError(
-            "It holds no data frame or plain matrix. In R, save one: for example "
-            "list(x = as.matrix(exprs(data)), y = labels)."
-        )
-    if request.is_sheet and request.label:
-        label = request.label
-        tables = [name for name in tables if matches(label, objects[name].texts("names"))] or tables
-    name = tables[choose_table(tables, request, "object")]
-    scope = name[: name.rfind("$") + 1]
-    vectors = {
-        key.removeprefix(scope): value
-        for key, value in objects.items()
-        if key.startswith(scope) and value.type in _VECTORS and not value.is_table
-    }
-    table = objects[name]
-    kind = "data frame" if table.type == "VEC" else "matrix"
-    note = f"It is an R {kind}" + (f", the object {name!r}." if name else ".")
-    names, columns, rows = _frame(table) if table.type == "VEC" else _matrix(table, vectors)
-    grid = typed_grid(names, columns, None if rows is None else ("", rows), note, request)
-    axes = [names, [] if rows is None else texts_of(rows)]
-    annotations = [
-        _annotation(key, value, axes if matches(key, request.annotations) else [])
-        for key, value in vectors.items()
-    ]
-    return replace(grid, annotations=tuple(annotations))
+class Container(NamedTuple):
+    """Assays with samples in columns, the main one first, and a table about those samples."""
+
+    assays: dict[str, RObject]
+    samples: RObject
+    features: list[str]
 
 
-def _flattened(name: str, value: RValue) -> Iterator[tuple[str, RValue]]:
-    if value.type in ("LIST", "VEC") and not value.is_table:
-        for key, member in value.members():
+def read_r(file: BinaryIO, request: Request) -> Table | Matrix:
+    """The file's data, with what stands beside them as annotations."""
+    with refusing_damage("an R data file"):
+        objects = dict(_flattened("", r.RStream(file, request.encoding).read()))
+        name, assay = _choose(objects, request)
+        item = objects[name]
+        kind = next(iter(_texts(item["class"])), "matrix").replace("data.frame", "data frame")
+        note = f"It is an R {kind}" + (f", the object {name!r}." if name else ".")
+        if container := _container(item):
+            return _assay(container, assay, note)
+        scope = name[: name.rfind("$") + 1]
+        beside = {
+            key.removeprefix(scope): other
+            for key, other in objects.items()
+            if key.startswith(scope) and other is not item
+        }
+        return _plain(item, beside, note, request)
+
+
+def _flattened(name: str, item: RObject) -> Iterator[tuple[str, RObject]]:
+    if item.type in (r.PAIRS, r.LIST) and not _is_frame(item) and not _container(item):
+        for key, member in _members(item):
             yield from _flattened(f"{name}${key}" if name else key, member)
     else:
-        yield name, value
+        yield name, item
 
 
-def _frame(table: RValue) -> tuple[list[str], list[Any], Any]:
+def _choose(objects: dict[str, RObject], request: Request) -> tuple[str, str | None]:
+    """The object to read, and its assay if `table` names one."""
+    frames = [name for name, item in objects.items() if _is_frame(item)]
+    others = [
+        name
+        for name, item in objects.items()
+        if name not in frames and (item.type == r.S4 or _shape(item) or _container(item))
+    ]
+    names = [name for name in objects if name in frames or name in others]
+    if request.is_sheet:
+        label = request.label or ""
+        names = [name for name in frames if matches(label, list(_columns(objects[name])))] or names
+    elif request.table is None and len(others) == 1:
+        # Smaller frames beside one matrix describe its rows or its columns.
+        item = objects[others[0]]
+        shape, sizes = _shape(item), (_size(objects[name]) for name in frames)
+        if _container(item) or all(n in shape and n * p < np.prod(shape) for n, p in sizes):
+            names = others
+    choices: dict[str, tuple[str, str | None]] = {name: (name, None) for name in names}
+    for name in names if request.table else ():
+        for assay in container.assays if (container := _container(objects[name])) else ():
+            choices[assay if len(names) == 1 else f"{name}${assay}"] = name, assay
+    return list(choices.values())[choose_table(list(choices), request, "object")]
+
+
+def _container(item: RObject) -> Container | None:
+    """Containers are known by their slots, which every subclass has too."""
+    if "assayData" in item.attributes:
+        assays = sorted(_members(item["assayData"]), key=lambda pair: pair[0] != "exprs")
+        return Container(dict(assays), item["phenoData"]["data"], [])
+    if "colData" in item.attributes and "assays" in item.attributes:
+        # Older releases kept the assays in an environment.
+        fields = dict(_members(item["assays"][".xData"]))
+        data = fields.get(".->data") or fields.get("data") or item["assays"]["data"]
+        ranges = item["rowRanges"]
+        names = (item["NAMES"], ranges["partitioning"]["NAMES"], ranges["ranges"]["NAMES"])
+        features = max(map(_texts, names), key=len)
+        return Container(dict(_members(data["listData"])), item["colData"], features)
+    for kind, assay, samples in (("DGEList", "counts", "samples"), ("EList", "E", "targets")):
+        if item.type == r.LIST and kind in _texts(item["class"]):
+            parts = dict(_members(item))
+            return Container({assay: parts[assay]}, parts.get(samples) or RObject(), [])
+    return None
+
+
+def _assay(container: Container, name: str | None, note: str) -> Matrix:
+    name = name or next(iter(container.assays))
+    values, rows, columns = _matrix(container.assays[name])
+    ids = _row_names(container.samples) if not columns or container.samples.type == r.S4 else []
+    annotations = [
+        Annotation.of(key, _vector(column), f"the column {key!r} of its sample table")
+        for key, column in _columns(container.samples).items()
+        if column.type in _VECTORS
+    ]
+    notes = [note, f"The data are its assay {name!r}."]
+    if others := [other for other in container.assays if other != name]:
+        notes.append(f"`table` can also be {listing(others)}.")
+    names = Annotation("sample", ids or columns or _numbered(values.shape[1]), "its column names")
+    features = container.features or rows or _numbered(values.shape[0])
+    return Matrix(values.T, features, names, annotations, notes)
+
+
+def _plain(
+    item: RObject, beside: dict[str, RObject], note: str, request: Request
+) -> Table | Matrix:
+    """A data frame or a matrix, whose format does not say which way round it is."""
+    if _is_frame(item):
+        rows, (names, columns) = _row_names(item), _frame(item)
+    else:
+        values, rows, names = _matrix(item)
+
+        def pamr_names(count: int, *keys: str) -> list[str]:
+            texts = (_texts(beside[key]) for key in keys if key in beside)
+            return next((each for each in texts if len(each) == count), _numbered(count))
+
+        rows = rows or pamr_names(values.shape[0], "geneid", "genenames")
+        names = names or pamr_names(values.shape[1], "samplelabels")
+        columns = [] if sparse.issparse(values) else list(values.T)
+    annotations, side = _annotations(beside, {"rows": rows, "columns": names}, request)
+    if _is_frame(item) or columns:
+        table = typed_table(names, columns, np.array(rows, object) if rows else None, note)
+        return replace(table, annotations=annotations, samples=side)
+    side = request.samples or side or _sparse_side(rows, names, annotations, request)
+    matrix = Matrix(values, names, Annotation("sample", rows, "its row names"), [], [note], "rows")
+    return replace(matrix if side == "rows" else matrix.turned(), annotations=annotations)
+
+
+def _sparse_side(
+    rows: list[str], names: list[str], lists: list[Annotation], request: Request
+) -> str:
+    turned = orientation.by_names(["", *names], [rows], request)
+    counts = {len(each.texts) for each in lists if matches(each.name, request.annotations)}
+    if turned is None and (len(rows) in counts) != (len(names) in counts):
+        turned = len(names) in counts
+    if turned is None:
+        turned = orientation.by_corner("", "Nothing shows which way round the matrix is")
+    return "columns" if turned else "rows"
+
+
+def _annotations(
+    beside: dict[str, RObject], axes: dict[str, list[str]], request: Request
+) -> tuple[list[Annotation], str | None]:
+    """Vectors and frames' columns, and the side whose names they carry, in that side's order."""
+    annotations, found = [], None
+    for key, item in beside.items():
+        columns = _columns(item) if _is_frame(item) else {key: item}
+        columns = {k: v for k, v in columns.items() if v.type in _VECTORS and not _shape(v)}
+        columns = {k: v for k, v in columns.items() if k not in axes["columns"]}
+        noun = "the column {!r} of " + repr(key) if _is_frame(item) else "the vector {!r}"
+        own = [Annotation.of(k, _vector(v), noun.format(k)) for k, v in columns.items()]
+        if any(matches(name, list(columns)) for name in request.annotations):
+            keys = [_texts(item["names"])]
+            if _is_frame(item):
+                keys = [_row_names(item), *(list(each.texts) for each in own if each.is_unique)]
+            pairs = [(len(set(ids) & set(axes[side])), side, ids) for ids in keys for side in axes]
+            shared, side, ids = max(pairs, key=lambda pair: pair[0])
+            places = {text: place for place, text in enumerate(ids)}
+            if shared > 1 and len(places) == len(ids):
+                if absent := [text for text in axes[side] if text not in places]:
+                    raise DataError(
+                        f"{key!r} names its samples, but not {listing(absent)}. "
+                        "Make the names agree, or remove them to match by position."
+                    )
+                own, found = [each.take(places[text] for text in axes[side]) for each in own], side
+        annotations += own
+    return annotations, found
+
+
+def _frame(item: RObject) -> tuple[list[str], list[Any]]:
     names, columns = [], []
-    for name, column in table.members():
+    for name, column in _members(item["listData"] if item.type == r.S4 else item):
         if column.type not in _VECTORS:
             raise DataError(f"Its column {name!r} is a list, not a vector. Remove it in R.")
-        # A matrix can be one column of a data frame, as spectra often are.
-        inner, values, _ = _matrix(column, {}) if column.is_table else ([], [column.vector()], None)
-        names += [f"{name}.{each}" for each in inner] or [name]
-        columns += values
-    rows = table.attributes["row.names"].vector()
-    # R writes the row names 1 to n as NA and n.
-    return names, columns, None if len(rows) == 0 or pd.isna(rows[0]) else rows
+        if _shape(column):  # a matrix can be one column of a data frame, as spectra often are
+            values, _, inner = _matrix(column)
+            names += [f"{name}.{each}" for each in inner or _numbered(values.shape[1])]
+            columns += list(values.T)
+        else:
+            names.append(name)
+            columns.append(_vector(column))
+    return names, columns
 
 
-def _matrix(table: RValue, vectors: dict[str, RValue]) -> tuple[list[str], list[Any], Any]:
-    height, width = map(int, table.texts("dim"))
-    given = list(table.attributes["dimnames"].members()) if "dimnames" in table.attributes else []
+def _matrix(item: RObject) -> tuple[Any, list[str], list[str]]:
+    """A dense or sparse matrix, and the names of its rows and columns if it has any."""
+    if _is_frame(item):
+        names, columns = _frame(item)
+        return np.column_stack(columns).astype(float), _row_names(item), names
+    shape, kind = _shape(item), "".join(_texts(item["class"]))
+    if item.type in _VECTORS:
+        values = _vector(item) if item.type == r.STRINGS else _floats(item)
+        values = values.reshape(shape, order="F")
+    elif kind == "dgeMatrix":
+        values = _floats(item["x"]).reshape(shape, order="F")
+    elif kind[1:] in ("gCMatrix", "gRMatrix", "gTMatrix"):
+        i, j, p = (item[slot].value for slot in "ijp")
+        x = np.ones(len(j if i is None else i)) if kind[0] == "n" else _floats(item["x"])
+        form = {"C": sparse.csc_matrix, "R": sparse.csr_matrix}.get(kind[2])
+        parts = (x, j if i is None else i, p) if form else (x, (i, j))
+        values = (form or sparse.csc_matrix)(parts, shape)
+        values.check_format()
+    else:
+        raise DataError(
+            f"Its data are of the class {kind}, which is not read. In R, save them as a matrix: "
+            "for example list(x = as.matrix(data), y = labels)."
+        )
+    rows, columns = (item["dimnames"].value or item["Dimnames"].value) or [RObject()] * 2
+    return values, _texts(rows), _texts(columns)
 
-    def names(axis: int, count: int, pamr_names: tuple[str, ...]) -> list[str]:
-        sources = [value for _, value in given[axis : axis + 1] if value.type == "STR"]
-        sources += [vectors[name] for name in pamr_names if name in vectors]
-        texts = (texts_of(source.vector()) for source in sources)
-        return next((each for each in texts if len(each) == count), [])
 
-    # Without names, features are V1, V2, ... whichever way round the matrix is.
-    rows = names(0, height, ("geneid", "genenames")) or _numbered(height)
-    columns = names(1, width, ("samplelabels",)) or _numbered(width)
-    return columns, list(table.vector().reshape(width, height)), np.array(rows, object)
+def _vector(item: RObject) -> Any:
+    """Floats for numbers, a Categorical for a factor, and objects for all else."""
+    if item.type == r.STRINGS:
+        "".join(filter(None, item.value)).encode()  # only text that is used must be decodable
+        return np.array(item.value, object)
+    values, classes = _floats(item), _texts(item["class"])
+    if item.type == r.LOGICAL:
+        return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), LOGICALS)
+    if "factor" in classes:
+        levels = np.array([*_vector(item["levels"]), None], object)
+        labels = levels[np.nan_to_num(values).astype(np.intp) - 1]
+        return pd.Categorical(labels, levels[pd.notna(levels)], "ordered" in classes)
+    if "integer64" in classes:
+        whole = item.value.astype(np.float64).view(np.int64)
+        return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
+    if "Date" in classes or "POSIXct" in classes:
+        return pd.to_datetime(values, unit="D" if "Date" in classes else "s", errors="coerce")
+    if "haven_labelled_spss" in classes:
+        low, high = item["na_range"].value if "na_range" in item.attributes else (np.inf, -np.inf)
+        values[np.isin(values, item["na_values"].value) | (low <= values) & (values <= high)] = (
+            np.nan
+        )
+    return values
+
+
+def _floats(item: RObject) -> np.ndarray:
+    # R's NA is a NaN that makes NumPy warn, or the least integer.
+    gaps = np.isnan(item.value) if item.type == r.REAL else item.value == r.NA_INTEGER
+    return np.where(gaps, np.nan, item.value).astype(np.float64, copy=False)
+
+
+def _texts(item: RObject) -> list[str]:
+    return texts_of(_vector(item)) if item.type in _VECTORS else []
+
+
+def _members(item: RObject) -> list[tuple[str, RObject]]:
+    if item.type in (r.PAIRS, r.ENVIRONMENT):
+        return [(str(name), member) for name, member in item.value.items()]
+    members = item.value if item.type == r.LIST else []
+    names = _texts(item["names"]) or [str(place + 1) for place in range(len(members))]
+    return list(zip(names, members, strict=False))
+
+
+def _is_frame(item: RObject) -> bool:
+    return "data.frame" in _texts(item["class"]) or "nrows" in item.attributes
+
+
+def _columns(frame: RObject) -> dict[str, RObject]:
+    return dict(_members(frame["listData"] if frame.type == r.S4 else frame))
+
+
+def _size(frame: RObject) -> tuple[int, int]:
+    lengths = [len(each.value) for each in _columns(frame).values() if each.type in _VECTORS]
+    return max(lengths, default=0), len(lengths)
+
+
+def _row_names(frame: RObject) -> list[str]:
+    names = _texts(frame["rownames" if frame.type == r.S4 else "row.names"])
+    return names if names and names[0] else []  # R writes the row names 1 to n as NA and n
+
+
+def _shape(item: RObject) -> tuple[int, ...]:
+    sizes = _texts(item["dim"]) if item.type in _VECTORS else _texts(item["Dim"])
+    return tuple(map(int, sizes)) if len(sizes) == 2 else ()
 
 
 def _numbered(count: int) -> list[str]:
     return [f"V{place + 1}" for place in range(count)]
-
-
-def _annotation(name: str, vector: RValue, axes: list[list[str]]) -> Annotation:
-    """A vector, in the order of the table's samples if its names are theirs."""
-    annotation = Annotation.of(name, vector.vector(), f"the vector {name!r}")
-    names = vector.texts("names")
-    places = {text: place for place, text in enumerate(names)}
-    for axis in axes:
-        if axis != names and len(places) == len(names) and len(places.keys() & axis) > 1:
-            if absent := [text for text in axis if text not in places]:
-                raise DataError(
-                    f"The vector {name!r} has names, but none for {listing(absent)}. "
-                    "Make the names agree, or remove them to match by position."
-                )
-            return annotation.take(places[text] for text in axis)
-    return annotation

@@ -7,11 +7,9 @@ from itertools import product
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import counted, listing
 from hdlssstat.readers.annotations import Annotation, Samples, in_order
-from hdlssstat.readers.cells import Grid
-from hdlssstat.readers.header import find_table
-from hdlssstat.readers.identifiers import names_ids
+from hdlssstat.readers.identifiers import may_name_ids
 from hdlssstat.readers.request import Request, folded, locate, matches
-from hdlssstat.readers.text import decode
+from hdlssstat.readers.table import Matrix, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,26 +22,28 @@ class Sheet:
     notes: Sequence[str] = ()
 
 
-def sheet_of(grid: Grid, name: str, request: Request) -> Sheet:
-    """A table with a row for each sample."""
-    cells, _ = find_table(grid, request)
-    columns = [grid.annotation(cells, place) for place in range(len(cells.names))]
+def sheet_of(data: Table | Matrix, name: str, request: Request) -> Sheet:
+    """A table with a row for each sample, or what a series matrix or the like says of its own."""
+    if isinstance(data, Matrix):
+        columns = [data.ids, *data.annotations]
+    else:
+        columns = list(map(data.annotation, range(len(data.names))))
+    names = [column.name for column in columns]
     columns = [replace(column, source=f"{column.source} of {name}") for column in columns]
-    label = None if request.label is None else locate(request.label, cells.names)
+    label = None if request.label is None else locate(request.label, names)
     if label is None and request.annotations in ([], [request.label]):
         raise DataError(
-            f"`label` must name the column that holds the classes: {listing(cells.names, 10)}."
+            f"`label` must name the column that holds the classes: {listing(names, 10)}."
         )
-    stated = matches(request.ids, cells.names) if isinstance(request.ids, str) else []
+    stated = matches(request.ids, names) if isinstance(request.ids, str) else []
     keys = stated or [place for place in range(len(columns)) if place != label]
     if not keys:
         raise DataError("It has no column of sample ids, by which to join it. Add one.")
     return Sheet(name, columns, [columns[place] for place in keys])
 
 
-def read_cls(content: bytes, name: str, request: Request) -> Sheet:
+def read_cls(lines: list[str], name: str, request: Request) -> Sheet:
     """A categorical CLS file: the sizes, then the classes' names, then a label for each sample."""
-    lines = [line for line in decode(content, request.encoding).split("\n") if line.strip()]
     sizes = lines[0].split() if lines else []
     if len(lines) < 3 or len(sizes) < 2 or not (sizes[0].isdecimal() and sizes[1].isdecimal()):
         raise DataError(
@@ -115,7 +115,7 @@ def _best_pair(
 
     def merit(own: Annotation, key: Annotation) -> tuple[int, bool, bool]:
         shared = len(set(own.texts).intersection(key.texts))
-        return shared, folded(own.name) == folded(key.name), names_ids(key.name)
+        return shared, folded(own.name) == folded(key.name), may_name_ids(key.name)
 
     pairs = product(real_ids(ids), real_ids(keys))
     best, *others = sorted(pairs, key=lambda pair: merit(*pair), reverse=True)

@@ -1,52 +1,107 @@
-"""Delimited text: CSV, TSV and what R's write.table writes."""
+"""Delimited text. Its separator, decimal mark and header are settled from its first lines."""
 
 import csv
 import io
+import json
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, dropwhile, islice
+from typing import BinaryIO
 
-from hdlssstat.errors import DataError, OptionError
-from hdlssstat.readers.cells import Grid, parse_cells
+from hdlssstat.errors import DataError
+from hdlssstat.readers import edges
+from hdlssstat.readers.body import Body, Line, fields
+from hdlssstat.readers.numbers import decimal_mark
 from hdlssstat.readers.request import Request
+from hdlssstat.readers.table import Table
 
 # In order of preference: commas also turn up in numbers, and spaces in anything.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
-_LINES_SAMPLED = 40
+_HEAD_LINES, _HEAD_CHARACTERS, _SEPARATOR_LINES = 500, 100_000, 40
 
 
-def decode(content: bytes, encoding: str) -> str:
-    """Text with plain line ends and no byte-order mark."""
-    try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
-    except LookupError:
-        raise OptionError(f"`encoding` is {encoding!r}, which is not a text encoding.") from None
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
-        raise DataError(
-            f"It is not {encoding} text. Save it as UTF-8, or name its encoding: "
-            'encoding="cp1252" for most Windows files, encoding="utf-16" for Excel\'s Unicode Text.'
-        )
-    return text.removeprefix("\ufeff")
+def lines_of(file: BinaryIO, request: Request) -> Iterator[Line]:
+    """The lines that are not blank. A byte-order mark outranks `encoding`."""
+    marked = json.detect_encoding(file.read(4))
+    file.seek(0)
+    with io.TextIOWrapper(file, request.encoding if marked == "utf-8" else marked) as stream:
+        for number, line in enumerate(stream, 1):
+            if "\0" in line:
+                raise UnicodeError
+            if not line.isspace():
+                yield number, line.removesuffix("\n")
 
 
-def read_delimited(content: bytes, request: Request) -> Grid:
-    """The cells of a text table."""
-    text = decode(content, request.encoding)
-    separator = request.separator or _separator(text.split("\n")[request.skip or 0 :])
-    rows, lines = _split(text, separator, request.skip or 0)
-    cells, mark = parse_cells(rows, lines, request, separator)
+def read_delimited(lines: Iterator[Line], request: Request) -> Table:
+    """The table in a text file."""
+    lines = dropwhile(lambda line: line[0] <= (request.skip or 0), lines)
+    head = _head(lines)
+    if head and (stated := re.fullmatch(r'"?sep=(.)"?', head[0][1])):  # a hint for Excel
+        request, head = replace(request, separator=request.separator or stated[1]), head[1:]
+    separator = request.separator or _separator([text for _, text in head])
+    table, mark = read_rows(_records(chain(head, lines), separator), separator, request)
     note = (
         f"It is text separated by {_SEPARATORS.get(separator, repr(separator))}, "
         f"with a decimal {'point' if mark == '.' else 'comma'}."
     )
-    return Grid(cells, (note,), lengths=dict(zip(lines, map(len, rows), strict=True)))
+    return replace(table, notes=[note, *table.notes])
+
+
+def read_cells(rows: Iterable[Iterable[object]], request: Request) -> Table:
+    """The table in rows that hold both text and numbers, as a worksheet does."""
+    cells = [list(row) for row in rows]
+    texts = (cell for row in cells for cell in row if isinstance(cell, str))
+    mark = request.decimal or decimal_mark(texts, None) or "."
+
+    def written(cell: object) -> str:
+        if isinstance(cell, float):
+            return repr(cell).removesuffix(".0").replace(".", mark)
+        return _quoted(str(cell)) if cell != "" else ""
+
+    lines = enumerate(("\t".join(map(written, row)) for row in cells), 1)
+    records = _records(islice(lines, request.skip, None), "\t")
+    return read_rows(records, "\t", request, mark)[0]
+
+
+def read_rows(
+    records: Iterator[Line], separator: str, request: Request, mark: str | None = None
+) -> tuple[Table, str]:
+    """The table under any titles and above any totals, and its decimal mark."""
+    head = _head(records)
+    if not head:
+        raise DataError("There is nothing in it. Export the data again.")
+    rows = [fields(text, separator) for _, text in head]
+    start = edges.count_titles(rows, request) if request.skip is None else 0
+    line, rows = head[start][0], rows[start:]
+    notes = [f"The header is line {line}; what is above it is left out."] if start else []
+    mark = mark or request.decimal or decimal_mark(chain(*rows[1:]), separator)
+    names, remarks = edges.column_names(rows)
+    has_header = bool(remarks) or edges.is_header(names, rows[1:], request)
+    body = Body(names, separator, mark, request)
+    table = body.read(chain(head[start + has_header :], records))
+    table = edges.without_footnotes(replace(table, notes=notes + remarks))
+    body.require_even_lines(len(table))
+    if not has_header:
+        table = edges.numbered(table, line)
+    return edges.without_total(edges.without_empty_columns(table, line)), body.mark
+
+
+def _head(lines: Iterator[Line]) -> list[Line]:
+    head, size = [], 0
+    for line in lines:
+        head.append(line)
+        size += len(line[1]) * (not line[1].startswith("#"))
+        if len(head) >= _HEAD_LINES or (len(head) > 3 and size > _HEAD_CHARACTERS):
+            break
+    return head
 
 
 def _separator(lines: list[str]) -> str:
     """The character that cuts the most lines into the same number of fields."""
-    filled = [line for line in lines if line.strip()][:_LINES_SAMPLED]
-    unquoted = [re.sub(r'"[^"]*"', '"', line).strip(" ") for line in filled]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    unquoted = [re.sub(r'"[^"]*"', '"', line).strip(" ") for line in lines[:_SEPARATOR_LINES]]
     # Spaces count for less, unless they stand between quoted names, as R writes them.
     weights = {" ": 1 if any('" "' in line for line in unquoted) else 0.5}
 
@@ -58,20 +113,30 @@ def _separator(lines: list[str]) -> str:
     return max(_SEPARATORS, key=agreement)
 
 
-def _split(text: str, separator: str, skip: int) -> tuple[list[list[str]], list[int]]:
-    """The fields of each row, and the line on which it starts."""
-    if separator != " " and '" ' in text:
-        text = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', text, flags=re.MULTILINE)
-    source = (line + "\n" for line in text.split("\n")[skip:])
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, lines = [], [skip + 1]
-    try:
-        for row in reader:
-            rows.append(row)
-            lines.append(skip + reader.line_num + 1)
-    except csv.Error:
-        raise DataError(
-            f"Line {lines[-1]} has a quotation mark that is not closed at the end of its field. "
-            "Close it, or remove it."
-        ) from None
-    return rows, lines[:-1]
+def _records(lines: Iterator[Line], separator: str) -> Iterator[Line]:
+    """A line for each row that holds anything, with no spaces outside its quotation marks."""
+    edge = re.escape(separator)
+    is_empty = re.compile(rf'[\s"{edge}]*').fullmatch
+    spaces = re.compile(rf'(?<![^{edge}]) +(?=")|(?<=") +(?![^{edge}])')
+    for number, text in lines:
+        if separator == " ":
+            text = re.sub("  +", " ", text).strip(" ")
+        quoted = text[: text.rfind('"') + 2] if '"' in text else ""
+        if quoted and (quoted.count('"') % 2 or ' "' in quoted or '" ' in quoted):
+            text = text if separator == " " else spaces.sub("", text)
+            # A quoted field may run on into the following lines.
+            source = (f"{part}\n" for _, part in chain([(number, text)], lines))
+            try:
+                cells = next(csv.reader(source, delimiter=separator, strict=True))
+            except csv.Error:
+                raise DataError(
+                    f"Line {number} has a quotation mark that is not closed at the end of its "
+                    "field. Close it, or remove it."
+                ) from None
+            text = separator.join(map(_quoted, cells))
+        if not is_empty(text):
+            yield number, text
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'

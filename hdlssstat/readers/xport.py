@@ -4,15 +4,14 @@ pandas reads only the first data set of version 5, and turns its zeros into 5.4e
 """
 
 import re
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray
-from hdlssstat.readers.cells import Grid, dates_as_text, typed_grid
 from hdlssstat.readers.request import Request, choose_table
-from hdlssstat.readers.text import decode
+from hdlssstat.readers.table import Table, typed_table
 
 _RECORD = 80
 _HEADER = b"HEADER RECORD*******"
@@ -21,8 +20,9 @@ _DATE_FORMAT = re.compile(rb"DATE|TIME|YYMMDD|MMDDYY|DDMMYY|[BE]8601|IS8601")
 _NUMERIC = 1
 
 
-def read_xport(content: bytes, request: Request) -> Grid:
+def read_xport(file: BinaryIO, request: Request) -> Table:
     """One data set of the library."""
+    content = file.read()
     if not content.startswith(_HEADER + b"LIB"):
         raise DataError(
             "It is not a SAS transport file of the XPORT kind. PROC CPORT writes another kind, "
@@ -43,7 +43,7 @@ def read_xport(content: bytes, request: Request) -> Grid:
         columns.append(_column(variable, rows[:, start : start + _width(variable)], request))
         start += _width(variable)
     note = f"It is a SAS transport file, and the data are its data set {names[place]!r}."
-    return typed_grid(titles, columns, None, note, request)
+    return typed_table(titles, columns, None, note)
 
 
 def _is_version_8(member: bytes) -> bool:
@@ -74,7 +74,9 @@ def _column(variable: bytes, cells: np.ndarray, request: Request) -> Any:
     if int.from_bytes(variable[:2]) != _NUMERIC:
         return np.array([_text(cell.tobytes(), request) for cell in cells], object)
     numbers = _from_ibm(cells[:, :8])
-    return dates_as_text(numbers) if _DATE_FORMAT.match(variable[56:64]) else numbers
+    if not _DATE_FORMAT.match(variable[56:64]):
+        return numbers
+    return np.array([None if np.isnan(n) else f"date {n:.0f}" for n in numbers], object)
 
 
 def _from_ibm(cells: np.ndarray) -> FloatArray:
@@ -88,4 +90,4 @@ def _from_ibm(cells: np.ndarray) -> FloatArray:
 
 
 def _text(field: bytes, request: Request) -> str:
-    return decode(field.rstrip(b" \0"), request.encoding)
+    return field.rstrip(b" \0").decode(request.encoding)

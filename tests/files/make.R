@@ -28,3 +28,15 @@ haven::write_xpt(sas, "version5.xpt", version = 5, name = "TUMOURS")
 sas <- data.frame(a_long_label_name = c("a", "b", ""), seen = as.Date("2020-01-01"),
                   a_long_gene_name = c(0, NA, -1e-30))
 haven::write_xpt(sas, "version8.xpt", version = 8, name = "a_long_data_set_name")
+
+# Typed columns: digits that are text, a factor of digits, a logical and a user-defined missing value.
+typed <- data.frame(
+  tumour = c("1", "2", "1", "2"), site = c("701", "701", "702", "X9"), plate = factor(c(3, 3, 7, 7)),
+  smoker = c(TRUE, FALSE, NA, TRUE), IDS = 1:4,
+  dose = haven::labelled_spss(c(0.5, -99, 1.5, 2), na_values = -99), row.names = paste0("s", 1:4)
+)
+saveRDS(typed, "typed.rds")
+saveRDS(frame, "ascii.rds", ascii = TRUE)
+coded <- data.frame(sample = rownames(x), tumour = factor(tumour), x)
+haven::write_sav(coded, "coded.sav")
+haven::write_dta(coded, "coded.dta")
