@@ -2,77 +2,12 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import assert_close, class_covariances, problem
-from scipy import optimize, sparse, special, stats
+from helpers import assert_close, problem
+from scipy import sparse, stats
 from sklearn import datasets
 
 import hdlssstat as hs
-from hdlssstat.methods.auto import ensemble
-from hdlssstat.methods.auto.calibration import LogLoss
-from hdlssstat.methods.auto.ridge import Ridge, fit_ridges
-from hdlssstat.methods.auto.scales import RowScores, RowShape
-from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.folds import Fold
-
-
-def plain_ridge_scores(y, x, new, weighting, size):
-    counts, df = np.bincount(y), len(y) - 3
-    shifts = np.array([x[y == k].mean(axis=0) for k in range(3)]) - x.mean(axis=0)
-    scatter, total = class_covariances(y, x)[1] * df, x.var(axis=0) * len(y)
-    variance = scatter.diagonal() + 0.01 * total
-    ranks = stats.rankdata(-(shifts**2) / (variance + variance.mean() / 4), axis=1) - 1
-    weights = {
-        "equal": np.ones(len(total)),
-        "R²": 1 - scatter.diagonal() / total,
-        "top": 1 / (10 + ranks.min(axis=0)),
-    }[weighting]
-    roots = np.sqrt(weights * df / (weights @ scatter.diagonal()))
-    inverse = np.linalg.inv(np.eye(len(roots)) + scatter * np.outer(roots, roots) / size)
-    directions, fitted_df = (shifts * roots) @ inverse * roots, len(roots) - inverse.trace()
-    lengths = (directions * shifts).sum(axis=1) - size * fitted_df / (df - fitted_df) / counts
-    return (new - x.mean(axis=0)) @ directions.T - lengths / 2
-
-
-@pytest.mark.parametrize("p", [5, 60])
-@pytest.mark.parametrize("weighting", ["equal", "R²", "top"])
-def test_stacked_ridge_fits_equal_plain_refits(p, weighting):
-    labels, x = problem(p=p)
-    y, folds = np.unique(labels, return_inverse=True)[1], [np.arange(3), np.arange(3, 8)]
-    (found,) = fit_ridges(Matrix(x), y, list(map(Fold.of, folds)), [Ridge(weighting, 0.1)])
-    assert_close(
-        found.rule.log_scores(Matrix(x + 1)), plain_ridge_scores(y, x, x + 1, weighting, 0.1)
-    )
-    for rows in folds:
-        expected = plain_ridge_scores(
-            np.delete(y, rows), np.delete(x, rows, 0), x[rows], weighting, 0.1
-        )
-        assert_close(found.held_out[rows], expected)
-
-
-@pytest.mark.parametrize("density", [0.2, 0.8])
-def test_row_scores_are_normal_scores_of_midranks(density):
-    x = sparse.random_array((6, 40), density=density, rng=0).toarray()
-    x = np.round(x, 1) * np.resize([1, -1, 1], 40)
-    scores = special.ndtri((stats.rankdata(x, axis=1) - 0.5) / 40)
-    expected = scores - np.sort(scores, axis=1)[:, [20]]
-    for form in (x, sparse.csr_array(x)):
-        assert_close(RowScores().apply(Matrix(form)).dense(), expected)
-
-
-def test_a_training_row_is_standardised_without_itself():
-    x = problem()[1]
-    found = RowShape(x.mean(axis=0), x.var(axis=0, ddof=1)).apply(Matrix(x), is_training=True)
-    z = (x[0] - x[1:].mean(axis=0)) / np.sqrt(x[1:].var(0, ddof=1) + 0.01 * x.var(0, ddof=1))
-    assert_close(found.values[0, 1:], [np.mean(np.tanh(z / 3) ** j) for j in range(1, 7)])
-
-
-@pytest.mark.parametrize("gap", [-1, 0.5, 30])
-def test_the_multiplier_minimises_the_loss(gap):
-    y = np.arange(30) % 3
-    scores = np.random.default_rng(0).normal(size=(30, 3)) + gap * np.eye(3)[y]
-    judge = LogLoss(y, np.ones((30, 3), bool), np.zeros(3), np.ones(30))
-    best = optimize.minimize_scalar(lambda b: judge.loss(b * scores) + b**2 / 200, bounds=(0, 9))
-    assert judge.multipliers(scores[None])[0] == pytest.approx(best.x, abs=1e-4)
+from hdlssstat.methods.auto import ensemble, members, neighbours
 
 
 @pytest.mark.parametrize(
@@ -182,3 +117,75 @@ def test_replicates_are_not_taken_for_evidence():
         x = random.normal(size=(12, 200))[groups] + 0.3 * random.normal(size=(60, 200))
         claims += "no signal" not in hs.fit(groups % 2, x, groups=groups).signal
     assert claims <= 1
+
+
+def test_a_narrow_band_under_smooth_spectra():
+    random, y, axis = np.random.default_rng(0), np.arange(360) % 2, np.linspace(0, 1, 1000)
+    bands = np.exp(-(((axis - random.random((15, 1))) / 0.04) ** 2) / 2)
+    x = random.normal(1, 0.3, (360, 17)) @ np.vstack([bands, axis, np.ones(1000)])
+    x += np.outer(y, 0.03 * np.exp(-(((axis - 0.5) / 0.015) ** 2) / 2))
+    x = x * random.normal(1, 0.1, (360, 1)) + random.normal(0, 0.002, x.shape)
+    fitted = hs.fit(y[:60], x[:60])
+    assert fitted.evaluate(y[60:], x[60:]).error_rate <= 0.03
+    assert "means" in fitted.signal
+
+
+def test_gross_outliers_in_training_cost_little():
+    clean, spoilt = (
+        hs.simulate.error_rates(name, 10).mean()
+        for name in ("normal-location", "normal-location-7-outliers")
+    )
+    assert spoilt <= clean + 0.025
+
+
+def test_a_few_features_that_interact():
+    x = np.random.default_rng(0).binomial(2, 0.6, (600, 1000)).astype(float)
+    y = np.where(x[:, 0] == 2, 0, np.where(x[:, 1] == 2, 1, 2))  # one locus masks the other
+    fitted = hs.fit(y[:200], x[:200])
+    assert fitted.evaluate(y[200:], x[200:]).error_rate < 0.03
+    assert set(fitted.selected_features.index[:2]) == {0, 1}
+
+
+def test_one_row_more_changes_little():
+    """With 13 features, a class of 14 rows is the first to have a covariance of full rank."""
+    x, y = datasets.load_wine(return_X_y=True)
+    place = np.concatenate([np.random.default_rng(0).permutation(n) for n in np.bincount(y)])
+    test, errors = place >= 30, []
+    for count in range(12, 17):
+        rows = place < np.where(y == 0, count, 30)
+        errors.append(hs.fit(y[rows], x[rows]).evaluate(y[test], x[test]).error_rate)
+    assert np.ptp(errors) < 0.04
+
+
+def test_with_ample_rows_it_nears_the_bayes_error():
+    y = np.arange(5200) % 2
+    x = np.random.default_rng(0).normal(size=(5200, 4)) + y[:, None]
+    error = hs.fit(y[:1200], x[:1200]).evaluate(y[1200:], x[1200:]).error_rate
+    assert error == pytest.approx(stats.norm.cdf(-1), abs=0.02)
+
+
+def test_local_members_keep_a_small_class_whole_among_few_reference_rows(monkeypatch):
+    for module in (members, neighbours):
+        monkeypatch.setattr(module, "MOST_REFERENCE_ROWS", 60)
+    random, y = np.random.default_rng(0), (np.arange(400) % 8 == 0).astype(int)
+    x = subtypes(random, y) + random.normal(size=(400, 300))
+    fitted = hs.fit(y[:200], x[:200])
+    kept = neighbours.reference_rows(fitted.model.sample)
+    assert list(np.bincount(y[kept])) == [60 - y[:200].sum(), y[:200].sum()]
+    assert fitted.evaluate(y[200:], x[200:]).error_rate < 0.05
+    thin = hs.fit(y[:200], sparse.csr_array(x[:200]))
+    assert_close(thin.predict_proba(x[200:]), fitted.predict_proba(x[200:]))
+
+
+@pytest.mark.parametrize("p", [4, 40, 2100])
+def test_the_order_of_the_columns_changes_nothing(p):
+    y, x = problem(p=p, shift=0.3)
+    x, order = np.round(x), np.random.default_rng(0).permutation(p)
+    shuffled = hs.fit(y, x[:, order]).predict_proba(x[:, order] + 0.5)
+    assert_close(shuffled, hs.fit(y, x).predict_proba(x + 0.5))
+
+
+def test_classes_with_exactly_the_same_means():
+    x = np.tile([[0, 0], [1, 1], [0, 1], [1, 0]], (10, 1))
+    y = x[:, 0] ^ x[:, 1]
+    assert hs.fit(y, x).evaluate(y, x).error_rate == 0

@@ -12,7 +12,7 @@ import pandas as pd
 from hdlssstat.inputs.arguments import whole
 from hdlssstat.inputs.naming import label_text
 from hdlssstat.methods.auto.ensemble import AutoRule, Ensemble
-from hdlssstat.methods.auto.signal import CONVINCING, describe_signal
+from hdlssstat.methods.auto.signal import NO_SIGNAL, describe_signal
 from hdlssstat.methods.panel import Panel
 from hdlssstat.models.model import Model
 from hdlssstat.models.panel import PanelResults
@@ -37,9 +37,10 @@ class AutoClassifier(Model):
 
     Notes
     -----
-    The log score of class k is log π_k + c_k + Σ_m w_m b_m s_mk(x). Member m scores s_m; its
-    multiplier b_m and the class terms c_k minimise held-out log loss, and its weight w_m is
-    proportional to exp(−loss_m / 4).
+    The log score of class k is log π_k + Σ_m w_m b_m s_mk(x), before a last calibration. Member m
+    scores s_m, and its multiplier b_m minimises its held-out log loss. The weights w_m are those of
+    stacking: they minimise the held-out log loss of the sum, with an entropy penalty that holds
+    them near weights proportional to exp(−loss_m / 2).
 
     References
     ----------
@@ -80,8 +81,8 @@ class AutoResults(Results[Ensemble, AutoRule]):
     """A fitted ensemble.
 
     `selected_features` has the fewest features that hold half the importance, and the others that
-    lead with them; `marks` is the class in which each stands out most. It is empty if the linear
-    members have under a tenth of the weight.
+    lead with them; `marks` is the class in which each stands out most. It is empty if the
+    members that weigh features have under a tenth of the weight.
 
     Examples
     --------
@@ -118,7 +119,7 @@ class AutoResults(Results[Ensemble, AutoRule]):
 
     @property
     def feature_importance(self) -> pd.Series:
-        """Each feature's part in separating the class means, over the linear members.
+        """Each feature's part in separating the class means, over members that weigh features.
 
         It adds up to those members' weight: the others use no feature in particular.
         """
@@ -193,7 +194,7 @@ class AutoResults(Results[Ensemble, AutoRule]):
             Block("Members, on the inner folds that chose their weights", header, rows, (0, 1))
         ]
         top = self.selected_features[:_SUMMARY_FEATURES]
-        if len(top) and max(s.evidence for s in self.rule.member_scores) >= CONVINCING:
+        if len(top) and self.signal != NO_SIGNAL:
             lines = tuple(
                 (
                     str(name),

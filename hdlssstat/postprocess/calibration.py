@@ -35,6 +35,8 @@ _MULTIPLIER_SD, _SIZE_TERM_SD, _INTERCEPT_SD = 5.0, 30.0, 0.7
 # many standard errors. With few rows, a rule then still outweighs a slight difference in priors.
 _LEAST_MULTIPLIER = 0.8
 _COVARIATE_SD = 1.5  # for a standardised covariate: wide enough for the strongest in practice
+# A pool may be surer than its members, which were scored with smoothed labels and on fewer rows.
+_POOL_MULTIPLIER, _POOL_MULTIPLIER_SD = 1.4, 0.2
 _KNEE = 0.1  # in units of the scores' spread
 # Scores that spread less than this share of their size differ by rounding alone.
 _ROUNDING = 1e-9
@@ -103,7 +105,7 @@ class Calibrate(Adjuster):
 
         centre, inverse_sd = _standardisation(sample.rows)
         covariates = _deviations(sample.rows, centre)[rows] * inverse_sd
-        (multiplier,), coefficients = replace(
+        problem = replace(
             problem,
             offset=problem.offset + presumed,
             terms=shaped[None] / size,
@@ -111,7 +113,11 @@ class Calibrate(Adjuster):
             floors=np.array([_floor(problem)]),
             design=np.c_[np.ones(len(covariates)), covariates],
             design_sds=np.r_[_INTERCEPT_SD, np.full(len(centre), _COVARIATE_SD)],
-        ).fit()
+        )
+        if held_out.is_calibrated and spread > 0:
+            multiplier, coefficients = _fit_pool(problem, sample.y[rows], size)
+        else:
+            (multiplier,), coefficients = problem.fit()
         calibration = Calibration(
             lean=size_term / sample.counts - sample.log_prior,
             knee=knee,
@@ -199,6 +205,22 @@ def _fit_lean(
 
 def _floor(problem: Logistic) -> float:
     return _LEAST_MULTIPLIER / float(np.sqrt(problem.weights.sum() + 2))
+
+
+def _fit_pool(problem: Logistic, y: IntArray, size: float) -> tuple[float, FloatArray]:
+    """The same fit for scores that were nearly log posteriors until they were divided by `size`.
+
+    The multiplier's prior guards against certainty, so the labels are not smoothed.
+    """
+    expected = _POOL_MULTIPLIER * size
+    (excess,), coefficients = replace(
+        problem,
+        targets=indicator(y, problem.known.shape[1]),
+        offset=problem.offset + expected * problem.terms[0],
+        term_sds=np.array([_POOL_MULTIPLIER_SD * size]),
+        floors=np.array([-expected]),
+    ).fit()
+    return float(expected + excess), coefficients
 
 
 def _standardisation(rows: Rows) -> tuple[FloatArray, FloatArray]:

@@ -42,6 +42,7 @@ class HeldOut:
     scores: FloatArray  # (rows, classes)
     counts: FloatArray  # (classes,): their mean sizes in the fits that gave the scores
     is_bounded: bool = False  # whether even a far row's scores stay within the usual range
+    is_calibrated: bool = False  # whether they are nearly log posteriors already, as a pool's are
 
     def usable(self, sample: Sample) -> BoolArray:
         """The rows that were held out of a fit that still had their class."""

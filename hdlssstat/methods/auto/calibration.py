@@ -1,4 +1,4 @@
-"""The held-out log loss of every member, each at its own best multiplier."""
+"""Held-out log loss, and the multipliers and weights of members that make it least."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from hdlssstat.postprocess.calibration import centred, smoothed_labels
 from hdlssstat.stats.logistic import RULED_OUT
 
 _MOST_STEPS, _CONVERGED = 100, 1e-11
+_LONGEST_STEP = 3.0  # in the logarithm of a weight, so that no trial overflows
 _PRIOR_PRECISION = 0.01
 
 
@@ -60,6 +61,38 @@ class LogLoss:
             if np.abs(b - before).max() < _CONVERGED:
                 break
         return b
+
+    def stacked(self, scores: FloatArray, start: FloatArray, stiffness: float) -> FloatArray:
+        """The weights w > 0 whose sum of a stack of scores has least loss, held near `start`.
+
+        The penalty is stiffness * Σ (w log(w / start) - w), which is least at `start`. The problem
+        is convex. Newton's steps are taken as factors, so the weights stay positive.
+        """
+
+        def objective(log_ratios: FloatArray) -> float:
+            weights = start * np.exp(log_ratios)
+            loss = self.loss(np.tensordot(weights, scores, 1))
+            return float(loss + stiffness * weights @ (log_ratios - 1))
+
+        observed = (scores * self.targets).sum(axis=2)
+        log_ratios, weights = np.zeros(len(start)), start
+        value = objective(log_ratios)
+        for _ in range(_MOST_STEPS):
+            posterior = np.exp(self._log_posterior(np.tensordot(weights, scores, 1)))
+            expected = (scores * posterior).sum(axis=2)
+            slope = (expected - observed) @ self.weights + stiffness * log_ratios
+            deviations = (scores - expected[..., None]) * np.sqrt(posterior * self.weights[:, None])
+            curvature = np.tensordot(deviations, deviations, ((1, 2), (1, 2)))
+            step = -np.linalg.solve(curvature * weights + stiffness * np.eye(len(start)), slope)
+            step /= max(1, step.max() / _LONGEST_STEP)
+            allowed = value + _CONVERGED * (1 + abs(value))
+            while (value := objective(log_ratios + step)) > allowed:
+                step /= 2
+            log_ratios += step
+            before, weights = weights, start * np.exp(log_ratios)
+            if np.abs(weights - before).max() < _CONVERGED:
+                break
+        return weights
 
     def _log_posterior(self, scores: FloatArray) -> FloatArray:
         return log_posterior(np.where(self.known, scores, RULED_OUT))

@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from hdlssstat.methods.auto import members as kinds
 from hdlssstat.methods.auto.calibration import LogLoss
 from hdlssstat.methods.auto.members import Candidate, Member, candidates
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
@@ -28,11 +27,12 @@ _ENOUGH_ROWS = 400
 # Most members work on copies of the data, so dense data are cut to about this many cells.
 _MOST_CELLS, _LEAST_FEATURES = 10**7, 2000
 # Losses are totals over rows, in nats. A member this much worse gets 1/e of the weight.
-_TEMPERATURE = 4.0
-_HANDICAP = 2.0  # of the sum of two members, which is one more chance to fit noise
+_TEMPERATURE = 2.0
+# This share of the starting weights ignores the losses: a member that is poor alone may add much.
+_EVEN_SHARE = 0.25
 _LEAST_WEIGHT, _LEAST_MULTIPLIER = 1e-3, 1e-2
 # Features are listed only if the members that weigh features have this share of the weight.
-_LEAST_LINEAR_WEIGHT, _MOST_LEADERS = 0.1, 10
+_LEAST_LISTED_WEIGHT, _MOST_LEADERS = 0.1, 10
 
 
 @record("auto.member_score")
@@ -58,7 +58,7 @@ class AutoRule:
     coefficients: FloatArray  # (members,)
     intercepts: FloatArray  # (classes,)
     member_scores: tuple[MemberScore, ...]
-    importance: FloatArray  # (features,): adds up to the linear members' weight
+    importance: FloatArray  # (features,): adds up to the weight of the members that weigh features
 
     @property
     def columns(self) -> IntArray:
@@ -93,7 +93,7 @@ class Ensemble(Method[AutoRule]):
     def selected(self, rule: AutoRule) -> IntArray:
         """The fewest features that hold half the importance, and the others that lead with them."""
         importance = rule.importance
-        if importance.sum() < _LEAST_LINEAR_WEIGHT:
+        if importance.sum() < _LEAST_LISTED_WEIGHT:
             return np.empty(0, np.intp)
         order = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
         leaders = min(_MOST_LEADERS, np.count_nonzero(importance >= importance.max() / 10))
@@ -155,7 +155,7 @@ class Ensemble(Method[AutoRule]):
         pooled = np.full(known.shape, np.nan)
         pooled[rows] = np.where(known[rows], np.tensordot(shares, calibrated, 1), -np.inf)
         counts = training_counts(sample, folds)
-        return rule, HeldOut(pooled + sample.log_prior, counts, is_bounded=True)
+        return rule, HeldOut(pooled + sample.log_prior, counts, is_bounded=True, is_calibrated=True)
 
 
 def _held_out_candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
@@ -211,19 +211,15 @@ def _screened(sample: Sample) -> IntArray:
 def _shares(
     loss: LogLoss, calibrated: FloatArray, losses: FloatArray, found: list[Candidate]
 ) -> FloatArray:
-    """How much of each member's calibrated score to add in."""
-    signals = [candidate.signal for candidate in found]
-    merit = (np.array([candidate.head_start for candidate in found]) - losses) / _TEMPERATURE
-    recipes = np.eye(len(losses))
-    families = [np.isin(signals, f) for f in ([kinds.FEW, kinds.MANY], [kinds.SPREAD, kinds.SHAPE])]
-    if all(family.any() for family in families):
-        # Location and spread are separate evidence, so their sum competes as one more candidate.
-        both = sum(special.softmax(np.where(family, merit, -np.inf)) for family in families)
-        summed = np.tensordot(both, calibrated, 1)[None]
-        multiplier = loss.multipliers(summed)[0]
-        recipes = np.vstack([recipes, multiplier * both])
-        merit = np.append(merit, -(loss.loss(multiplier * summed) + _HANDICAP) / _TEMPERATURE)
-    return special.softmax(merit) @ recipes
+    """How much of each member's calibrated score to add in.
+
+    Few rows can say little more than which members are good, so the shares start from that. With
+    more, stacking finds the members that add to each other, as location and spread do.
+    """
+    prior = np.array([candidate.prior for candidate in found])
+    by_merit = special.softmax(np.log(prior) - losses / _TEMPERATURE)
+    start = (1 - _EVEN_SHARE) * by_merit + _EVEN_SHARE * prior / prior.sum()
+    return loss.stacked(calibrated, start, _TEMPERATURE)
 
 
 def _importance(

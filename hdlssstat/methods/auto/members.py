@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hdlssstat.methods.auto.neighbours import Neighbours
-from hdlssstat.methods.auto.ridge import Ridge, fit_ridges
-from hdlssstat.methods.auto.scales import RowShape, fit_scales
+from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS, Neighbours, reference_rows
+from hdlssstat.methods.auto.ridge import Ridge, RidgeFit, fit_ridges
+from hdlssstat.methods.auto.scales import RowShape, Scale, fit_scales
+from hdlssstat.methods.auto.trimmed import fit_trimmed
 from hdlssstat.methods.gaussians import Estimation
 from hdlssstat.methods.lda import Linear
 from hdlssstat.methods.nsc import Centroids
@@ -21,34 +23,31 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.scores import log_posterior
 from hdlssstat.procedure.contract import Method, Rule
 from hdlssstat.procedure.folds import Fold
+from hdlssstat.procedure.heldout import held_out_scores
+from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
-FEW, MANY, MEANS, COVARIANCES = "few features", "many features", "means", "covariances"
+FEW, MANY, COVARIANCES = "few features", "many features", "covariances"
 LEVEL, SPREAD, SHAPE, PROFILE, SUBTYPES = "level", "spread", "shape", "distances", "subtypes"
-# In nats. LDA and QDA have it on ordinary data, and members that overfit readily concede it.
-_HEAD_START = 8.0
+# Each is fitted on every scale but the standardised.
 _RIDGES = {
-    "Ridge LDA": Ridge("equal", 0.1),
-    "R²-weighted LDA": Ridge("R²", 0.03),
-    "Top-feature LDA": Ridge("top", 0.03),
-    "Diagonal LDA": Ridge("equal", 100.0),
-    "Light-ridge LDA": Ridge("equal", 0.002),
+    "Ridge LDA": Ridge("equal"),
+    "R²-weighted LDA": Ridge("R²"),
+    "Top-feature LDA": Ridge("top"),
+    "R²-weighted kernel LDA": Ridge("R²", "kernel"),
+    "Top-feature kernel LDA": Ridge("top", "kernel"),
 }
-_RIDGES_BY_SCALE = {
-    "clipped": list(_RIDGES)[:4],
-    "log": list(_RIDGES)[:3],
-    "row ranks": list(_RIDGES)[:3],
-    "standardised": ["Light-ridge LDA"],
-}
+_TUNED_RIDGE = {"Tuned ridge LDA": Ridge("equal", "tuned")}
+# The prior weight of a member that suits one special kind of data, and overfits the others.
+_SPECIALIST = 0.1
 # The columns of `RowShape` that each of its members sees.
-_ROW_SUMMARIES = {LEVEL: (1, 2), SPREAD: (0, 1), SHAPE: (0, 7)}
+_ROW_SUMMARIES = {LEVEL: (1, 2), SPREAD: (2, 3), SHAPE: (0, 7)}
 # With fewer features, a row has no distribution of values to speak of.
 _ROW_FEATURES = 10
 _LANDMARKS = 500
-_MOST_PAIRS = 2e9  # of cells, for distances between all rows
 _MIXED_UNITS = 30
-# Each ridge member inverts a matrix of the data's shorter side, so beyond this fewer are tried.
+# A linear member inverts a matrix of the data's shorter side, so beyond this fewer are tried.
 _COSTLY_SIDE = 800
 # Log posteriors of a normal model are trusted to about here, and grow slowly beyond.
 _TRUSTED = 5.0
@@ -59,7 +58,7 @@ _TRUSTED = 5.0
 class Member:
     """A classifier under equal priors, and the scale it works on: None for the data as they are."""
 
-    scale: Any
+    scale: Scale | None
     rule: Rule
     is_gaussian: bool = False
     sees_all_features: bool = False
@@ -82,62 +81,80 @@ class Candidate:
     signal: str
     member: Member
     held_out: FloatArray  # (rows, classes)
-    # For a linear member: each feature's part in the distances between class means.
+    # For a member that weighs features: each one's part in the distances between class means.
     contributions: FloatArray | None = None
-    head_start: float = 0.0
+    prior: float = 1.0  # its weight before any row is seen, relative to the others
 
 
 def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator[Candidate]:
     """`sample` has the features that were kept for the costly members, and `whole` has all."""
-    yield from _ridges(sample, folds)
+    scales = fit_scales(sample.x, sample.moments.centre, sample.moments.total_variance)
+    if sample.n_features < _ROW_FEATURES:
+        del scales["row ranks"]
+    for label, scale in scales.items():
+        yield from _ridges(sample, folds, label, scale)
     yield _centroids(whole, folds)
     profiles = Profiles("manhattan", landmarks=_LANDMARKS)
-    yield _gaussian("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
-    rows, width = sample.x.shape
-    if rows <= _LANDMARKS or rows**2 * max(200, width) <= _MOST_PAIRS:
-        local = _gaussian("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
-        yield replace(local, head_start=-_HEAD_START)
-    if width >= _ROW_FEATURES:
-        yield from _row_summaries(sample, folds)
-    # The head start grows from its negative at one row a feature to its full size at four, so the
-    # classical members are far behind wherever one row more or less would bring them in.
-    head_start = _HEAD_START * float(np.clip(np.log2(rows / width) - 1, -2, 1))
-    if width <= min(2 * rows, _COSTLY_SIDE):
-        linear = _gaussian("LDA", MEANS, Linear(), sample, folds)
-        rule: Any = linear.member.rule
-        parts = sample.counts @ (rule.coefficients * sample.moments.shifts)
-        yield replace(linear, contributions=parts, head_start=head_start)
-        method = Quadratic(Estimation(target="pooled"))
-        quadratic = _gaussian("QDA", COVARIANCES, method, sample, folds)
-        yield replace(quadratic, head_start=head_start)
+    yield _specialist("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
+    yield _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
+    if sample.n_features >= _ROW_FEATURES:
+        yield from _by_row_summaries(sample, folds, scales)
+    if sample.n_features <= _COSTLY_SIDE:
+        yield _specialist("QDA", COVARIANCES, Quadratic(Estimation(target="pooled")), sample, folds)
 
 
-def _row_summaries(sample: Sample, folds: Sequence[Fold]) -> Iterator[Candidate]:
+def _ridges(sample: Sample, folds: Sequence[Fold], label: str, scale: Scale) -> Iterator[Candidate]:
+    ridges = _TUNED_RIDGE if label == "standardised" else _RIDGES
+    if min(sample.x.shape) > _COSTLY_SIDE:
+        ridges = {name: ridge for name, ridge in ridges.items() if ridge.weighting == "R²"}
+    if not ridges:
+        return
+    fits = _ridge_fits(sample.with_features(scale.apply(sample.x)), folds, list(ridges.values()))
+    for name, ridge in ridges.items():
+        rule, scores, parts = fits[ridge]
+        linear_signal = FEW if ridge.weighting == "top" else MANY
+        signal = SUBTYPES if ridge.form == "kernel" else linear_signal
+        prior = _SPECIALIST if ridge.form == "tuned" else 1.0
+        yield Candidate(f"{name}, {label}", signal, Member(scale, rule), scores, parts, prior)
+
+
+def _ridge_fits(
+    sample: Sample, folds: Sequence[Fold], ridges: list[Ridge]
+) -> dict[Ridge, RidgeFit]:
+    """All share their work, unless there are more rows than a kernel can refer to."""
+    kernels = [ridge for ridge in ridges if ridge.form == "kernel"]
+    if len(sample) <= MOST_REFERENCE_ROWS or not kernels:
+        return dict(zip(ridges, fit_ridges(sample.x, sample.y, folds, ridges), strict=True))
+    fits = _ridge_fits(sample, folds, [ridge for ridge in ridges if ridge not in kernels])
+    held_out = held_out_scores(partial(_thinned_scores, kernels), sample, folds, len(kernels))
+    for ridge, fit, scores in zip(kernels, _thinned_fits(kernels, sample), held_out, strict=True):
+        fits[ridge] = fit._replace(held_out=scores)
+    return fits
+
+
+def _thinned_fits(ridges: list[Ridge], sample: Sample) -> list[RidgeFit]:
+    rows = reference_rows(sample)
+    return fit_ridges(sample.x.detach(rows), sample.y[rows], [], ridges)
+
+
+def _thinned_scores(ridges: list[Ridge], training: Sample, test: Rows) -> FloatArray:
+    return np.stack([fit.rule.log_scores(test.x) for fit in _thinned_fits(ridges, training)])
+
+
+def _by_row_summaries(
+    sample: Sample, folds: Sequence[Fold], scales: dict[str, Scale]
+) -> Iterator[Candidate]:
     shape = RowShape(sample.moments.centre, sample.moments.total_variance)
     summaries = shape.apply(sample.x, is_training=True).values
     for signal, (start, stop) in _ROW_SUMMARIES.items():
         rows = sample.with_features(Matrix(summaries[:, start:stop]))
         if rows.moments.total_variance.max() > 1e-20:
             scale = replace(shape, start=start, stop=stop)
-            yield _gaussian(f"Row {signal}", signal, Linear(), rows, folds, scale)
-
-
-def _ridges(sample: Sample, folds: Sequence[Fold]) -> Iterator[Candidate]:
-    scales = fit_scales(sample.x, sample.moments.centre, sample.moments.total_variance)
-    if sample.n_features < _ROW_FEATURES:
-        del scales["row ranks"]
-    for label, scale in scales.items():
-        names = _RIDGES_BY_SCALE[label]
-        if min(sample.x.shape) > _COSTLY_SIDE:
-            names = [name for name in names if _RIDGES[name].weighting == "R²"]
-        if not names:
-            continue
-        fits = fit_ridges(scale.apply(sample.x), sample.y, folds, [_RIDGES[n] for n in names])
-        for name, (rule, scores, shifts) in zip(names, fits, strict=True):
-            signal = FEW if _RIDGES[name].weighting == "top" else MANY
-            parts = sample.counts @ (rule.directions * shifts)
-            start = -_HEAD_START if label == "standardised" else 0.0
-            yield Candidate(f"{name}, {label}", signal, Member(scale, rule), scores, parts, start)
+            yield _specialist(f"Row {signal}", signal, Linear(), rows, folds, scale)
+    spread = replace(shape, stop=1)
+    for label in ("clipped", "log"):
+        rule, scores, parts = fit_trimmed(sample, folds, scales[label], spread, summaries[:, 0])
+        yield Candidate(f"Trimmed centroids, {label}", MANY, Member(None, rule), scores, parts)
 
 
 def _centroids(sample: Sample, folds: Sequence[Fold]) -> Candidate:
@@ -154,13 +171,13 @@ def _centroids(sample: Sample, folds: Sequence[Fold]) -> Candidate:
     return Candidate("Shrunken centroids", FEW, member, method.refitted(sample, folds), parts)
 
 
-def _gaussian(
+def _specialist(
     name: str,
     signal: str,
     method: Method[Any],
     sample: Sample,
     folds: Sequence[Fold],
-    scale: Any = None,
+    scale: Scale | None = None,
 ) -> Candidate:
     rule = method.fit(sample)
     has_shortcut = bool(folds) and sample.groups is None and method.loo_is_quick(sample, rule)
@@ -173,4 +190,4 @@ def _gaussian(
         needed = [fold for fold in folds if pending[fold.test].any()]
         scores[pending] = method.refitted(sample, needed)[pending]
     member = Member(scale, rule, is_gaussian=True)
-    return Candidate(name, signal, member, member.compressed(scores))
+    return Candidate(name, signal, member, member.compressed(scores), prior=_SPECIALIST)

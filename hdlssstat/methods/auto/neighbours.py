@@ -14,6 +14,8 @@ from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
 _NEIGHBOURS = 3
+# Members that compare a row with every reference row keep at most this many.
+MOST_REFERENCE_ROWS = 1000
 
 
 @record("auto.neighbours")
@@ -52,12 +54,24 @@ class Neighbours(Method[NeighbourRule]):
     """It has no options."""
 
     def fit(self, sample: Sample) -> NeighbourRule:
-        return NeighbourRule(sample.x, sample.y)
+        if len(sample) <= MOST_REFERENCE_ROWS:
+            return NeighbourRule(sample.x, sample.y)
+        rows = reference_rows(sample)
+        return NeighbourRule(sample.x.take(rows), sample.y[rows])
 
     def loo_is_quick(self, sample: Sample, rule: NeighbourRule) -> bool:
-        return True
+        return len(sample) <= MOST_REFERENCE_ROWS
 
     def loo_shortcut(self, sample: Sample, rule: NeighbourRule) -> FloatArray:
         distances = distances_within(sample.x, "manhattan").copy()
         np.fill_diagonal(distances, np.nan)
         return rule.of_distances(distances)
+
+
+def reference_rows(sample: Sample) -> IntArray:
+    """A random choice of rows that takes from each class in turn, so small classes stay whole."""
+    shuffled = np.random.default_rng(sample.seed).permutation(len(sample))
+    by_class = shuffled[np.argsort(sample.y[shuffled], kind="stable")]
+    turns = np.concatenate([np.arange(count) for count in sample.counts])
+    most = max(MOST_REFERENCE_ROWS, sample.n_classes)
+    return np.sort(by_class[np.argsort(turns, kind="stable")[:most]])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse, special
@@ -18,6 +18,12 @@ from hdlssstat.records import record
 _CLIP, _SHAPE_CLIP = 1.5, 3.0
 _SHAPE_POWERS = 6
 _CELLS = 2**15
+
+
+class Scale(Protocol):
+    """A frozen record that describes rows by other numbers."""
+
+    def apply(self, x: Matrix) -> Matrix: ...
 
 
 @record("auto.standardised")
@@ -137,7 +143,7 @@ class RowShape:
         return Matrix(means[:, self.start :])
 
 
-def fit_scales(x: Matrix, centre: FloatArray, variance: FloatArray) -> dict[str, Any]:
+def fit_scales(x: Matrix, centre: FloatArray, variance: FloatArray) -> dict[str, Scale]:
     """The scales for linear members, by name, from each feature's mean and variance."""
     lowest = float(x.stored().min())
     return {

@@ -10,8 +10,9 @@ from hdlssstat.methods.auto import members as kinds
 from hdlssstat.methods.auto.ensemble import MemberScore
 from hdlssstat.numerics.moments import ClassMoments
 
-# In nats of held-out log likelihood. The best of the members on noise seldom gains this much.
-CONVINCING = 4.0
+# In nats of held-out log likelihood. On noise the best member gains this much about one time in 15.
+_CONVINCING = 6.0
+NO_SIGNAL = "No member clearly beats the class proportions: there may be no signal."
 # A richer account of the signal must gain this much more than the plainer one.
 _BETTER = 2.0
 
@@ -21,21 +22,23 @@ def describe_signal(scores: Sequence[MemberScore], moments: ClassMoments) -> str
     gain: dict[str, float] = defaultdict(lambda: -np.inf)
     for score in scores:
         gain[score.signal] = max(gain[score.signal], score.evidence)
-    if max(gain.values()) < CONVINCING:
-        return "No member clearly beats the class proportions: there may be no signal."
-    location = max(gain[kind] for kind in (kinds.FEW, kinds.MANY, kinds.MEANS, kinds.LEVEL))
+    if max(gain.values()) < _CONVINCING:
+        return NO_SIGNAL
+    location = max(gain[kind] for kind in (kinds.FEW, kinds.MANY, kinds.LEVEL))
     found = {_which_means(moments): location}
     # A shift in the rows' level also moves their spread and shape.
     if gain[kinds.SHAPE] > max(gain[kinds.SPREAD], gain[kinds.LEVEL]) + _BETTER:
         found["the shape of each row's values (tails or skew)"] = gain[kinds.SHAPE]
     elif gain[kinds.SPREAD] > gain[kinds.LEVEL] + _BETTER:
         found["how widely each row's values spread"] = gain[kinds.SPREAD]
+    # The local members see those signals too, so they must do much better than their specialists.
+    is_curved = gain[kinds.SUBTYPES] > 1.5 * max(*found.values(), gain[kinds.PROFILE], 0) + _BETTER
+    if is_curved and gain[kinds.COVARIANCES] < gain[kinds.SUBTYPES] + _BETTER:
+        return "The classes are curved or made of subtypes: rows are like their neighbours."
     if gain[kinds.COVARIANCES] > max(found.values()) + _BETTER:
         found["their covariances"] = gain[kinds.COVARIANCES]
     best = max(found.values())
-    if gain[kinds.SUBTYPES] > 1.5 * max(best, gain[kinds.PROFILE]):
-        return "The classes are curved or made of subtypes: rows are like their neighbours."
-    if best < CONVINCING or gain[kinds.PROFILE] > 3 * best:
+    if gain[kinds.PROFILE] > 3 * max(best, 0):
         return "The classes differ in their pattern of distances to each other."
     named = [words for words in sorted(found, key=lambda k: -found[k]) if found[words] > 0.6 * best]
     return f"The classes differ in {', and in '.join(named)}."

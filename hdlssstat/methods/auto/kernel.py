@@ -1,0 +1,44 @@
+"""The rule of the kernel members, for classes that no hyperplane separates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
+from hdlssstat.numerics.distances import distances_between
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.records import record
+
+# A root has no slope at zero, where it would magnify the rounding between duplicate rows.
+_ROUNDED_TIP = 0.01
+
+
+@record("auto.kernel")
+@dataclass(frozen=True, eq=False)
+class KernelRule:
+    """Scores that are linear in a row's similarities to the reference rows."""
+
+    columns: IntArray
+    factors: FloatArray  # (columns,): they make the mean squared distance between rows one
+    reference: Matrix  # times the factors already
+    combinations: FloatArray  # (reference rows, classes)
+    intercepts: FloatArray  # (classes,)
+
+    def log_scores(self, x: Matrix) -> FloatArray:
+        rows = weighted(x, self.columns, self.factors)
+        blocks = (
+            rows.take(part) for part in slices(len(x), 16 * CACHE_CELLS // len(self.reference))
+        )
+        squares = (distances_between(block, self.reference, "sqeuclidean") for block in blocks)
+        return np.concatenate([laplacian(s) @ self.combinations for s in squares]) + self.intercepts
+
+
+def laplacian(squared_distances: FloatArray) -> FloatArray:
+    """exp(−2 d). Its long tails serve both near and far structure, so its width needs no tuning."""
+    return np.exp(-2 * np.sqrt(squared_distances + _ROUNDED_TIP))
+
+
+def weighted(x: Matrix, columns: IntArray, factors: FloatArray) -> Matrix:
+    return x.select(columns).mapped(lambda values, j: values * factors[j])

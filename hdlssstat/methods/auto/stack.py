@@ -1,0 +1,174 @@
+"""Class means, feature weights and Gram matrices of several training sets at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+
+from hdlssstat.numerics.arrays import (
+    CACHE_CELLS,
+    BoolArray,
+    FloatArray,
+    IntArray,
+    indicator,
+    reciprocal,
+    slices,
+)
+from hdlssstat.numerics.distances import sparse_products
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.folds import Fold
+
+Weighting = Literal["equal", "R²", "top"]
+# "R²" weights are measured from that of the feature at this rank, which bounds their cost.
+_R2_RANKS = 2000
+# "top" weights fall as 1 / (10 + rank in a class), and stop at this rank.
+_TOP_OFFSET, _TOP_RANKS = 10, 200
+# A feature left with less than this share of its sum of squares is constant in the fold.
+_CONSTANT = 1e-9
+# A squared effect size below this is rounding.
+_NO_EFFECT = 1e-14
+
+
+class Data:
+    """The rows, and the products of them that every fold shares."""
+
+    def __init__(self, x: Matrix) -> None:
+        self.x, self.is_wide = x, x.shape[1] > len(x)
+        if x.is_sparse:
+            self.origin, self.values = np.zeros(x.shape[1]), x.by_row
+        else:
+            self.origin = np.median(x.dense()[:3], axis=0)
+            self.values = x.dense() - self.origin
+        self.squares = self.values * self.values
+
+    @cached_property
+    def row_products(self) -> FloatArray:
+        return _outer(self.values)
+
+    @cached_property
+    def column_products(self) -> FloatArray:
+        return _outer(self.values.T)
+
+    def gram(self, weights: FloatArray) -> FloatArray:
+        """X diag(weights) Xᵀ."""
+        used = np.flatnonzero(weights)
+        roots = np.sqrt(weights[used])
+        if self.x.is_sparse:
+            return _outer(self.values[:, used].multiply(roots).tocsr())
+        return _outer(self.values.take(used, axis=1) * roots)
+
+
+class Stack:
+    """Some training sets, each a weight for every row. Arrays have a first axis for them."""
+
+    def __init__(self, data: Data, y: IntArray, training: FloatArray, tested: BoolArray) -> None:
+        self.data, self.y, self.training, self.tested = data, y, training, tested
+        members = training[:, None] * indicator(y, int(y.max()) + 1).T
+        self.counts, self.sizes = members.sum(axis=2), training.sum(axis=1, keepdims=True)
+        self.df = np.maximum(1, self.sizes - np.count_nonzero(self.counts, axis=1, keepdims=True))
+        self.averages = members * reciprocal(self.counts)[..., None]
+        self.mean = training * reciprocal(self.sizes)
+        # Class means less the overall mean, as combinations of the rows.
+        self.contrasts = (self.averages - self.mean[:, None]) * (self.counts > 0)[..., None]
+        self.centre, self.shifts = self.mean @ data.values, times(self.contrasts, data.values)
+        squares = training @ data.squares
+        total = squares - self.sizes * self.centre**2
+        self.total = np.where(total > _CONSTANT * squares, total, 0)
+        self.squared_shifts = self.shifts**2
+        self.between = np.minimum((self.counts[:, None] @ self.squared_shifts)[:, 0], self.total)
+        self.within = self.total - self.between
+        self._weights: dict[Weighting, FloatArray] = {}
+        self._grams: dict[Weighting, FloatArray] = {}
+
+    def weights(self, weighting: Weighting) -> FloatArray:
+        """Feature weights, under which the variances within classes add up to one."""
+        if weighting not in self._weights:
+            weights = self._unscaled_weights(weighting)
+            weights[~weights.any(axis=1)] = 1  # no mean differs, so no feature is preferred
+            spread = (weights * np.maximum(self.within, 1e-6 * self.total)).sum(axis=1)
+            self._weights[weighting] = weights * reciprocal(spread[:, None] / self.df)
+        return self._weights[weighting]
+
+    def grams(self, weighting: Weighting) -> FloatArray:
+        """The inner products of all the rows, under each set's weights."""
+        if weighting not in self._grams:
+            weights = self.weights(weighting)
+            if weighting == "equal":
+                self._grams[weighting] = self.data.row_products * weights[:, :1, None]
+            else:
+                self._grams[weighting] = np.stack([self.data.gram(row) for row in weights])
+        return self._grams[weighting]
+
+    def residuals(self, by_row: FloatArray) -> FloatArray:
+        """Rows less their class's mean row, and zero for those held out."""
+        return (by_row - (self.averages @ by_row)[:, self.y]) * self.training[..., None]
+
+    @cached_property
+    def scatter(self) -> FloatArray:
+        """The sums of squares and products within classes. Only for tall data."""
+        gone = [_outer(self.data.values[np.flatnonzero(row == 0)].T) for row in self.training]
+        means = (self.shifts + self.centre[:, None]) * np.sqrt(self.counts)[..., None]
+        return self.data.column_products - np.stack(gone) - means.mT @ means
+
+    def record(self, held_out: FloatArray, linear: FloatArray, intercepts: FloatArray) -> None:
+        """Write into `held_out` the scores of the rows that each set tests."""
+        fold, row = np.nonzero(self.tested)
+        held_out[row] = linear[fold, row] + np.where(self.counts > 0, intercepts, -np.inf)[fold]
+
+    def _unscaled_weights(self, weighting: Weighting) -> FloatArray:
+        if weighting == "equal":
+            return np.ones(self.total.shape)
+        if weighting == "top":
+            return self._top_weights()
+        shares = self.between * reciprocal(self.total)
+        if shares.shape[1] > _R2_RANKS:
+            shares -= np.partition(shares, -_R2_RANKS - 1)[:, [-_R2_RANKS - 1]]
+        return np.where(shares > _NO_EFFECT, shares, 0)
+
+    def _top_weights(self) -> FloatArray:
+        # The offsets keep a variance that is small by chance from winning a place.
+        variance = self.within + 0.01 * self.total
+        variance += 0.25 * variance.mean(axis=1, keepdims=True)
+        precision = reciprocal(np.where(self.total > 0, variance, 0))[:, None]
+        # Rounding makes strengths that are equal in exact arithmetic tie, and share a rank.
+        strengths = (self.squared_shifts * precision).astype(np.float32)
+        place = -min(_TOP_RANKS, strengths.shape[2])
+        leaders = np.sort(np.partition(strengths, place)[..., place:])
+        weights = np.zeros(self.total.shape)
+        for fold, k in np.ndindex(self.counts.shape):
+            strength, ordered = strengths[fold, k], leaders[fold, k]
+            top = np.flatnonzero(strength >= max(ordered[0], _NO_EFFECT))
+            ranks = len(ordered) - ordered.searchsorted(strength[top], "right")
+            weights[fold, top] = np.maximum(weights[fold, top], 1 / (_TOP_OFFSET + ranks))
+        return weights
+
+
+def stacks(
+    x: Matrix, y: IntArray, folds: Sequence[Fold], side: int, row_weights: FloatArray | float = 1.0
+) -> Iterator[Stack]:
+    """The folds' training sets and then the whole sample, as many at a time as the cache holds.
+
+    `side` is that of the largest square matrix that will be formed for a set.
+    """
+    training = np.ones((len(folds) + 1, len(y))) * row_weights
+    tested = np.zeros(training.shape, dtype=bool)
+    for number, (test, absent) in enumerate(folds):
+        training[number, absent], tested[number, test] = 0, True
+    data, cells = Data(x), max((int(y.max()) + 1) * x.shape[1], side**2)
+    for part in slices(len(training), 4 * CACHE_CELLS // cells):
+        yield Stack(data, y, training[part], tested[part])
+
+
+def times(stack: FloatArray, values: Any) -> FloatArray:
+    """stack @ values, as one product that a sparse matrix can take part in."""
+    return (stack.reshape(-1, stack.shape[2]) @ values).reshape(*stack.shape[:2], -1)
+
+
+def _outer(values: Any) -> FloatArray:
+    if sparse.issparse(values):
+        return sparse_products(values.tocsr(), values)
+    return values @ values.T

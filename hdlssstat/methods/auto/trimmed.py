@@ -1,0 +1,73 @@
+"""Nearest class means, with outlying rows weighed down in training and given no opinion after."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from hdlssstat.methods.auto.ridge import RidgeRule
+from hdlssstat.methods.auto.scales import RowShape, Scale
+from hdlssstat.methods.auto.stack import stacks, times
+from hdlssstat.numerics.arrays import FloatArray, IntArray, row_norms
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.folds import Fold
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.records import record
+
+# A row's weight falls from one to nearly nothing between these robust z-scores of its spread.
+_INLYING, _OUTLYING = 3.0, 6.0
+_LEAST_WEIGHT = 1e-3  # so that a class of outliers still has a mean
+_LEAST_SD = 0.01  # of the log spread, which most rows of discrete data may share
+
+
+@record("auto.trimmed")
+@dataclass(frozen=True, eq=False)
+class TrimmedRule:
+    """Linear scores on `scale`, times the row's weight."""
+
+    spread: RowShape
+    median: float
+    sd: float
+    scale: Scale
+    linear: RidgeRule
+
+    @property
+    def columns(self) -> IntArray:
+        return np.arange(len(self.spread.centre))
+
+    def log_scores(self, x: Matrix) -> FloatArray:
+        weights = _weights((self.spread.apply(x).values[:, 0] - self.median) / self.sd)
+        return weights[:, None] * self.linear.log_scores(self.scale.apply(x))
+
+
+def fit_trimmed(
+    sample: Sample,
+    folds: Sequence[Fold],
+    scale: Scale,
+    spread: RowShape,
+    spreads: FloatArray,
+) -> tuple[TrimmedRule, FloatArray, FloatArray]:
+    """The rule, its held-out scores, and each feature's part in the distances between means.
+
+    `spreads` are those of the training rows, each measured without itself.
+    """
+    median = float(np.median(spreads))
+    sd = max(float(np.median(np.abs(spreads - median)) / special.ndtri(0.75)), _LEAST_SD)
+    weights = _weights((spreads - median) / sd)
+    held_out = np.full((len(sample), sample.n_classes), np.nan)
+    for stack in stacks(scale.apply(sample.x), sample.y, folds, 1, weights):
+        linear = times(stack.shifts, stack.data.values.T).mT
+        # As in the ridge members, the noise in a class mean's length is taken out.
+        noise = stack.within.sum(axis=1, keepdims=True) / stack.df * row_norms(stack.averages)
+        intercepts = (noise - stack.squared_shifts.sum(axis=2)) / 2
+        stack.record(held_out, linear - stack.mean[:, None] @ linear, intercepts)
+    centroids = RidgeRule(stack.data.origin + stack.centre[-1], stack.shifts[-1], intercepts[-1])
+    rule = TrimmedRule(spread, median, sd, scale, centroids)
+    return rule, weights[:, None] * held_out, stack.between[-1]
+
+
+def _weights(z: FloatArray) -> FloatArray:
+    return np.clip((_OUTLYING - z) / (_OUTLYING - _INLYING), _LEAST_WEIGHT, 1)
