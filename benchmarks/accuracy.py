@@ -1,9 +1,10 @@
 """The accuracy study: our methods and their peers, on simulations and on real data.
 
-    python benchmarks/accuracy.py [DATA_FOLDER] [--methods auto,pamr] [--out FOLDER]
+    python benchmarks/accuracy.py [DATA ...] [--methods auto,pamr] [--out FOLDER]
 
-DATA_FOLDER holds the CompCancer files, NAME_database.txt or the same gzipped. Results are kept in
---out, one file for each method and problem, and a run does only those that are missing there.
+DATA are files or folders of them: CompCancer's NAME_database.txt, or the same gzipped; and NAME.npz
+with arrays `x`, `y` and perhaps `groups`. Results are kept in --out, one file for each method and
+problem, and a run does only those that are missing there.
 """
 
 import argparse
@@ -20,6 +21,18 @@ from sklearn import datasets
 import hdlssstat as hs
 from hdlssstat.stats.metrics import calibration_error
 
+
+def spectra(seed, rows=60, test_rows=300):
+    """A faint narrow band in one class, under broad bands, a baseline and a gain that all vary."""
+    random, axis = np.random.default_rng(seed), np.linspace(0, 1, 1000)
+    y = np.arange(rows + test_rows) % 2
+    bands = np.exp(-(((axis - random.random((15, 1))) / 0.04) ** 2) / 2)
+    x = random.normal(1, 0.3, (len(y), 17)) @ np.vstack([bands, axis, np.ones(len(axis))])
+    x += np.outer(y, 0.03 * np.exp(-(((axis - 0.5) / 0.015) ** 2) / 2))
+    x = x * random.normal(1, 0.1, (len(y), 1)) + random.normal(0, 0.002, x.shape)
+    return hs.datasets.Dataset(y[:rows], x[:rows], y[rows:], x[rows:])
+
+
 PAPER = {
     name: partial(hs.simulate.scenario, name)
     for name in (*hs.simulate.SCENARIOS, *hs.simulate.OUTLIER_SCENARIOS)
@@ -28,30 +41,51 @@ SIMULATIONS = PAPER | {
     "sparse-shift": hs.simulate.sparse_shift,
     "shape": hs.simulate.shape,
     "networks": hs.simulate.networks,
+    "spectra": spectra,
 }
 ORDINARY = ("iris", "wine", "breast_cancer")
-REPEATS, PEER_REPEATS = 100, 20
+REPEATS, PEER_REPEATS, SPLITS = 100, 20, 10
+COLLECTIONS = {"CompCancer": "*_database.txt*", "studies": "*.npz"}
+LEAST_TRAINING_ROWS = 3  # of each class, when whole groups are held out
 
 
 def simulated(name, repeats):
     for seed in range(repeats):
         data = SIMULATIONS[name](seed=seed)
         x, new = (values.reshape(len(values), -1) for values in (data.exog, data.test_exog))
-        yield data.endog, x, data.test_endog, new
+        yield data.endog, x, data.test_endog, new, None
 
 
-def thirds(labels, x, repeats=10):
-    """Fixed splits, each holding out a third of every class."""
+def thirds(labels, x, repeats=SPLITS, groups=None):
+    """Fixed splits, each holding out a third of every class, or a third of the groups."""
     y = np.unique(labels, return_inverse=True)[1]
     random = np.random.RandomState(2008)
     for _ in range(repeats):
-        classes = (random.permutation(np.flatnonzero(y == k)) for k in range(y.max() + 1))
-        held = np.concatenate([rows[: max(1, round(len(rows) / 3))] for rows in classes])
-        test = np.isin(np.arange(len(y)), held)
-        yield y[~test], x[~test], y[test], x[test]
+        test = held_rows(y, random) if groups is None else held_groups(y, groups, random)
+        medians = np.nan_to_num(np.nanmedian(x[~test], axis=0))
+        filled = np.where(np.isnan(x), medians, x)
+        training_groups = None if groups is None else groups[~test]
+        yield y[~test], filled[~test], y[test], filled[test], training_groups
+
+
+def held_rows(y, random):
+    classes = (random.permutation(np.flatnonzero(y == k)) for k in range(y.max() + 1))
+    held = np.concatenate([rows[: max(1, round(len(rows) / 3))] for rows in classes])
+    return np.isin(np.arange(len(y)), held)
+
+
+def held_groups(y, groups, random):
+    names = np.unique(groups)
+    while True:
+        test = np.isin(groups, random.permutation(names)[: round(len(names) / 3)])
+        if np.bincount(y[~test], minlength=y.max() + 1).min() >= LEAST_TRAINING_ROWS:
+            return test
 
 
 def splits(problem, repeats):
+    if isinstance(problem, Path) and problem.suffix == ".npz":
+        study = dict(np.load(problem))
+        return thirds(study["y"], study["x"].astype(float), groups=study.get("groups"))
     if isinstance(problem, Path):
         data = hs.read(problem, "header")
         return thirds(data.endog.to_numpy(str), data.exog.to_numpy())
@@ -61,15 +95,18 @@ def splits(problem, repeats):
     return simulated(problem, repeats)
 
 
+def classify(method, y, x, new, groups):
+    return OURS[method](y, x, new, groups=groups) if method in OURS else PEERS[method](y, x, new)
+
+
 def measure(method, problem, file):
     warnings.simplefilter("ignore")  # the peers' convergence warnings
-    classify = (OURS | PEERS)[method]
     parts = splits(problem, REPEATS if method in OURS else PEER_REPEATS)
-    pairs = [(truth, classify(y, x, new)) for y, x, truth, new in parts]
+    pairs = [(truth, classify(method, y, x, new, groups)) for y, x, truth, new, groups in parts]
     truth, posterior = map(np.concatenate, zip(*pairs, strict=True))
     figures = dict.fromkeys(["error", "log loss", "calibration error"], np.nan)
     if np.isfinite(posterior).all():
-        figures["error"] = np.mean(posterior.argmax(axis=1) != truth)
+        figures["error"] = np.mean([np.mean(own.argmax(axis=1) != y) for y, own in pairs])
         if method not in WITHOUT_PROBABILITIES:
             right = posterior[np.arange(len(truth)), truth]
             figures["log loss"] = -np.log(np.maximum(right, 1e-15)).mean()
@@ -86,17 +123,31 @@ def show(title, table):
     print(f"\n{title}\n{table.round(3).to_string()}")
 
 
+def sets_in(places, pattern):
+    paths = (path for place in places for path in (place, *place.rglob("*")) if path.match(pattern))
+    return dict(
+        sorted((path.name.split("_database")[0].removesuffix(".npz"), path) for path in paths)
+    )
+
+
+def show_means(title, found, names):
+    by_set = found[found.index.isin(names, level=1)].groupby(level=0, sort=False)
+    show(title, by_set.mean().assign(sets=by_set["error"].count()).sort_values("error"))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path)
+    parser.add_argument("data", nargs="*", type=Path)
     parser.add_argument("--methods", type=lambda text: text.split(","))
     parser.add_argument("--out", type=Path, default=Path("build/accuracy"))
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
-    paths = sorted(arguments.data.rglob("*_database.txt*")) if arguments.data else []
-    if arguments.data and not paths:
-        parser.error(f"{arguments.data} holds no file named NAME_database.txt.")
-    real = dict(sorted((path.name.split("_database")[0], path) for path in paths))
+    collections = {
+        title: sets_in(arguments.data, pattern) for title, pattern in COLLECTIONS.items()
+    }
+    real = {name: path for sets in collections.values() for name, path in sets.items()}
+    if arguments.data and not real:
+        parser.error("DATA holds no file named NAME_database.txt or NAME.npz.")
     problems = {name: name for name in (*SIMULATIONS, *ORDINARY)} | real
     arguments.out.mkdir(parents=True, exist_ok=True)
     files = {
@@ -123,10 +174,11 @@ def main():
         for rows in (20, 60)
     }
     show("The summary's error on noise", pd.DataFrame(noise).agg(["mean", "sem"]))
-    if real:
-        by_set = found[found.index.isin(real, level=1)].groupby(level=0, sort=False)
-        means = by_set.mean().assign(sets=by_set["error"].count())
-        show("Means over the real sets", means.sort_values("error"))
+    for title, sets in collections.items():
+        if sets:
+            show_means(f"Means over {title}", found, list(sets))
+            # Every third set was set aside while the automatic classifier was designed.
+            show_means(f"Means over every third of {title}", found, list(sets)[2::3])
 
 
 if __name__ == "__main__":

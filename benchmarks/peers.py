@@ -7,8 +7,10 @@ from functools import cache, partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -42,6 +44,23 @@ def lightgbm(y, x, new):
     return booster.fit(x, y).predict_proba(new)
 
 
+def pls_da(y, x, new, most=20):
+    """Partial least squares on class indicators, with the components that five folds choose."""
+    labels, errors = certain(y, y), 0
+    most = min(most, x.shape[1], len(y) // 2)
+    for training, test in StratifiedKFold(5, shuffle=True, random_state=0).split(x, y):
+        calls = pls_path(labels[training], x[training], x[test], most).argmax(axis=2)
+        errors += (calls != y[test]).sum(axis=1)
+    return certain(y, pls_path(labels, x, new, 1 + errors.argmin())[-1].argmax(axis=1))
+
+
+def pls_path(labels, x, new, most):
+    """The predicted indicators with 1, 2, ... components: (components, rows, classes)."""
+    fitted = PLSRegression(most).fit(x, labels)
+    terms = np.einsum("ic,kc->cik", fitted.transform(new), fitted.y_loadings_)
+    return terms.cumsum(axis=0) * labels.std(axis=0, ddof=1) + labels.mean(axis=0)
+
+
 def gmadd(y, x, new):
     """The nearest row by mean absolute difference of distances, with γ(t) = √t."""
     within, across = cdist(x, x, "cityblock"), cdist(new, x, "cityblock")
@@ -73,6 +92,10 @@ _IN_R = {
         capture.output(fit <- pamr::pamr.train(data), cv <- pamr::pamr.cv(fit, data))
         best <- max(cv$threshold[cv$error == min(cv$error)])
         pamr::pamr.predict(fit, t(new), best, type = "posterior")
+    }""",
+    "sda": """function(y, x, new) {
+        fit <- sda::sda(x, factor(y), verbose = FALSE)
+        predict(fit, new, verbose = FALSE)$posterior
     }""",
     "glmnet": """function(y, x, new) {
         fit <- suppressWarnings(glmnet::cv.glmnet(
@@ -124,5 +147,7 @@ PEERS = {
     "MLP": partial(scaled, MLPClassifier(random_state=0)),
     "projections": projections,
     "pamr": partial(in_r, "pamr"),
+    "sda": partial(in_r, "sda"),
+    "PLS-DA": pls_da,
 }
-WITHOUT_PROBABILITIES = ("gMADD", "linear SVM", "RBF SVM")
+WITHOUT_PROBABILITIES = ("gMADD", "linear SVM", "RBF SVM", "PLS-DA")
