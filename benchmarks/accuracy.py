@@ -62,10 +62,8 @@ def thirds(labels, x, repeats=SPLITS, groups=None):
     random = np.random.RandomState(2008)
     for _ in range(repeats):
         test = held_rows(y, random) if groups is None else held_groups(y, groups, random)
-        medians = np.nan_to_num(np.nanmedian(x[~test], axis=0))
-        filled = np.where(np.isnan(x), medians, x)
         training_groups = None if groups is None else groups[~test]
-        yield y[~test], filled[~test], y[test], filled[test], training_groups
+        yield y[~test], x[~test], y[test], x[test], training_groups
 
 
 def held_rows(y, random):
@@ -96,7 +94,11 @@ def splits(problem, repeats):
 
 
 def classify(method, y, x, new, groups):
-    return OURS[method](y, x, new, groups=groups) if method in OURS else PEERS[method](y, x, new)
+    if method in OURS:
+        has_gaps = np.isnan(x).any() or np.isnan(new).any()
+        return OURS[method](y, x, new, groups=groups, missing="impute" if has_gaps else "raise")
+    medians = np.nan_to_num(np.nanmedian(x, axis=0))
+    return PEERS[method](y, *(np.where(np.isnan(rows), medians, rows) for rows in (x, new)))
 
 
 def measure(method, problem, file):

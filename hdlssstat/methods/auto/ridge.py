@@ -85,6 +85,7 @@ def _linear(stack: Stack, ridge: Ridge) -> _Solution:
     is_tuned = ridge.form == "tuned"
     sizes = _tuned(stack, ridge.weighting) if is_tuned else np.full(stack.df.shape, RIDGE)
     linear: FloatArray
+    directions: FloatArray
     if data.is_wide:
         grams = stack.grams(ridge.weighting)
         combinations, fitted_df = _dual(stack, grams, sizes)
