@@ -13,7 +13,7 @@ from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS, Neighbours, r
 from hdlssstat.methods.auto.ridge import Ridge, RidgeFit, fit_ridges
 from hdlssstat.methods.auto.scales import RowShape, Scale, fit_scales
 from hdlssstat.methods.auto.trimmed import fit_trimmed
-from hdlssstat.methods.gaussians import Estimation
+from hdlssstat.methods.gaussians import AMPLE_DF, Estimation
 from hdlssstat.methods.lda import Linear
 from hdlssstat.methods.nsc import Centroids
 from hdlssstat.methods.qda import Quadratic
@@ -41,6 +41,7 @@ _RIDGES = {
 _TUNED_RIDGE = {"Tuned ridge LDA": Ridge("equal", "tuned")}
 # The prior weight of a member that suits one special kind of data, and overfits the others.
 _SPECIALIST = 0.1
+_FAVOURITE = 15.0  # as much as all the ridge members together
 # The columns of `RowShape` that each of its members sees.
 _ROW_SUMMARIES = {LEVEL: (1, 2), SPREAD: (2, 3), SHAPE: (0, 7)}
 # With fewer features, a row has no distribution of values to speak of.
@@ -100,7 +101,15 @@ def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator
     if sample.n_features >= _ROW_FEATURES:
         yield from _by_row_summaries(sample, folds, scales)
     if sample.n_features <= _COSTLY_SIDE:
-        yield _specialist("QDA", COVARIANCES, Quadratic(Estimation(target="pooled")), sample, folds)
+        method = Quadratic(Estimation(target="pooled"))
+        quadratic = _specialist("QDA", COVARIANCES, method, sample, folds)
+        yield replace(quadratic, prior=_classical_prior(sample))
+
+
+def _classical_prior(sample: Sample) -> float:
+    """Plain LDA and QDA are specialists on wide data, and gradually the favourites on tall data."""
+    ampleness = len(sample) / (AMPLE_DF * sample.n_features)
+    return float(np.clip(_SPECIALIST * ampleness**3, _SPECIALIST, _FAVOURITE))
 
 
 def _ridges(sample: Sample, folds: Sequence[Fold], label: str, scale: Scale) -> Iterator[Candidate]:
@@ -114,7 +123,7 @@ def _ridges(sample: Sample, folds: Sequence[Fold], label: str, scale: Scale) -> 
         rule, scores, parts = fits[ridge]
         linear_signal = FEW if ridge.weighting == "top" else MANY
         signal = SUBTYPES if ridge.form == "kernel" else linear_signal
-        prior = _SPECIALIST if ridge.form == "tuned" else 1.0
+        prior = _classical_prior(sample) if ridge.form == "tuned" else 1.0
         yield Candidate(f"{name}, {label}", signal, Member(scale, rule), scores, parts, prior)
 
 
