@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WITH_R := sh tools/with-r.sh
 
-.PHONY: example test lint docs validate check-r bench
+.PHONY: example test test-oldest lint docs validate check-r bench
 
 example: .venv/.core
 	$(BIN)/hdlssstat example
@@ -11,6 +11,13 @@ example: .venv/.core
 # The tests run on every core already, so more BLAS threads would only compete with them.
 test: .venv/.dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
+
+# The same tests, with each direct dependency at the lowest version that pyproject.toml allows.
+test-oldest:
+	$(PYTHON) -m venv --clear build/oldest
+	build/oldest/bin/pip install --quiet uv
+	build/oldest/bin/uv pip install --quiet --python build/oldest --resolution lowest-direct -e '.[dev]'
+	OPENBLAS_NUM_THREADS=1 build/oldest/bin/pytest -n auto -W default
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 
 import hdlssstat as hs
 
-LEVEL, SET_SPLITS, DRAWS = 0.9, 3, 60
+LEVEL, SET_SPLITS, DRAWS = 0.9, 2, 60
 FITS = {
     "auto": {},
     "panel": {"max_features": 10},

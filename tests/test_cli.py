@@ -232,12 +232,11 @@ def test_compare(frame, run):
 def test_example(run, khan):
     out = run("example").out
     summaries, table = out.split("Errors on the test set")
-    assert "Rank" in summaries
-    assert "Nearest shrunken centroids" in summaries
+    assert summaries.index("Automatic classifier\n") < summaries.index("on a panel")
     test = hs.fit(khan.endog, khan.exog, "nsc").evaluate(khan.test_endog, khan.test_exog)
-    rows = {line.split()[0]: line for line in table.strip().splitlines()}
-    assert {"rank", "nsc", "auto"} <= rows.keys()
-    assert f" {test.n_errors} of 20 " in rows["nsc"]
+    rows = {line.split("  ")[0]: line for line in table.strip().splitlines()}
+    assert {"The default", "The default, on ten genes", "Rank profiles"} <= rows.keys()
+    assert f" {test.n_errors} of 20 " in rows["Shrunken centroids"]
 
 
 @pytest.mark.parametrize("passed", [True, False])

@@ -169,3 +169,9 @@ def test_the_learning_curve_falls_as_rows_are_added(method):
     assert list(curve.index) == [12, 80]
     assert curve["log_loss"].is_monotonic_decreasing
     assert isinstance(curve, pd.DataFrame) and (curve["lower"] <= curve["error"]).all()
+
+
+@pytest.mark.parametrize("measure", ["sensitivity", "specificity"])
+def test_a_cut_off_between_distant_classes_gives_nothing_away(measure):
+    fitted = hs.fit(*cohort(0, shift=4), "lda", positive="disease", **{measure: 0.8})
+    assert fitted.evaluate(*cohort(1, (100, 100), shift=4)).n_errors == 0

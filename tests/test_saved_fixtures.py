@@ -30,13 +30,14 @@ def pinned(path):
 @every_model
 def test_a_released_model_answers_as_it_did(path):
     then, loaded = pinned(path), hs.load(path)
+    new, about = then["new"], then.get("about", {})
     assert model_digest(loaded) == then["hash"]
-    assert_close(loaded.predict_proba(then["new"]), then["posterior"], 1e-12)
-    assert list(map(str, loaded.predict(then["new"]))) == then["called"]
+    assert_close(loaded.predict_proba(new, **about), then["posterior"], 1e-12)
+    assert list(map(str, loaded.predict(new, **about))) == then["called"]
     if then["params"] is not None:
         assert_close(loaded.params, then["params"], 1e-12)
     if then["typicality"] is not None:
-        assert_close(loaded.typicality(then["new"]), then["typicality"], 1e-12)
+        assert_close(loaded.typicality(new, **about), then["typicality"], 1e-12)
     for name, value in (then["estimate"] or {}).items():
         found = getattr(loaded.error_estimate, name)
         assert_close(found() if callable(found) else found, value, 1e-12)

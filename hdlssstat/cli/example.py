@@ -1,15 +1,24 @@
 """The worked example: fit the Khan training set, then classify its test set."""
 
+from typing import Any
+
 import hdlssstat as hs
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.cli import output
 from hdlssstat.summary import Block, Summary, cell
 
-_SUMMARISED = ("rank", "nsc")
+# Each fit's title and options, under its name in the JSON.
+_FITS: dict[str, tuple[str, dict[str, Any]]] = {
+    "auto": ("The default", {}),
+    "panel": ("The default, on ten genes", {"max_features": 10}),
+    "nsc": ("Shrunken centroids", {"method": "nsc"}),
+    "rank": ("Rank profiles", {"method": "rank"}),
+}
+_SUMMARISED = ("auto", "panel")
 
 
 def run_example(as_json: bool) -> None:
-    """Print two summaries, and the test errors of those methods and of the default."""
+    """Print the summaries of the default and of a small panel, and four fits' test errors."""
     khan = hs.datasets.khan()
     if not as_json:
         output.print_description(
@@ -18,8 +27,8 @@ def run_example(as_json: bool) -> None:
             f"{khan.exog.shape[1]:,} genes, in {khan.endog.nunique()} classes."
         )
     tests, fits = {}, []
-    for method in (*_SUMMARISED, "auto"):
-        results = hs.fit(khan.endog, khan.exog, method)
+    for method, (_, options) in _FITS.items():
+        results = hs.fit(khan.endog, khan.exog, **options)
         tests[method] = results.evaluate(khan.test_endog, khan.test_exog)
         if method in _SUMMARISED and as_json:
             fits.append(output.fit_record(method, results))
@@ -35,7 +44,7 @@ def run_example(as_json: bool) -> None:
 def _test_table(tests: dict[str, Assessment]) -> Summary:
     rows = tuple(
         (
-            f"{name} (the default)" if name == "auto" else name,
+            _FITS[name][0],
             f"{test.n_errors:g} of {test.nobs}",
             cell(test.error_rate),
             " to ".join(map(cell, test.conf_int())),

@@ -193,7 +193,10 @@ class AutoResults(Results[Ensemble, AutoRule]):
         blocks = [
             Block("Members, on the inner folds that chose their weights", header, rows, (0, 1))
         ]
-        top = self.selected_features[:_SUMMARY_FEATURES]
+        # Stability would double the wait, so it is left to `selected_features`.
+        order = self._ranking
+        table = self._selection_table(order).assign(q_value=self._q_value[order])
+        top = table.set_axis(self._features[order])[:_SUMMARY_FEATURES]
         if len(top) and self.signal != NO_SIGNAL:
             lines = tuple(
                 (
@@ -201,12 +204,11 @@ class AutoResults(Results[Ensemble, AutoRule]):
                     f"{row.direction} in {label_text(row.marks)}",
                     cell(row.importance, 4),
                     cell(row.r_squared),
-                    cell(row.stability),
                     p_text(row.q_value),
                 )
                 for name, row in zip(top.index, top.itertuples(), strict=True)
             )
-            titles = ("", "Stands out as", "Importance", "R²", "Stability", "q-value")
+            titles = ("", "Stands out as", "Importance", "R²", "q-value")
             blocks.append(Block("Features that matter most", titles, lines, (0, 1)))
         return blocks
 

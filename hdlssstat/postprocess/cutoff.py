@@ -46,13 +46,22 @@ class SetCutoff(Adjuster):
         if self.positive not in sample.classes:
             return Cutoff(None, 0.0), held_out
         positive = sample.classes.index(self.positive)
-        rows = held_out.usable(sample) & self._judged(sample)
-        odds = log_odds(log_posterior(held_out.scores[rows]), positive)
+        rows = held_out.usable(sample)
+        odds, judged = (
+            log_odds(log_posterior(held_out.scores[rows]), positive),
+            self._judged(sample)[rows],
+        )
         if self.measure == "sensitivity":
-            return Cutoff(positive, lower_quantile(odds, 1 - self.target)), held_out
+            return Cutoff(positive, self._limit(odds[judged], odds[~judged])), held_out
         # Rows that tie with the cut-off are called positive, so it goes just above them.
-        highest = -lower_quantile(-odds, 1 - self.target)
+        highest = -self._limit(-odds[judged], -odds[~judged])
         return Cutoff(positive, float(np.nextafter(highest, np.inf))), held_out
+
+    def _limit(self, judged: FloatArray, others: FloatArray) -> float:
+        """What the target share of the judged rows reach; or halfway down a gap that is below it."""
+        limit = lower_quantile(judged, 1 - self.target)
+        nearest = others.max(initial=-np.inf)
+        return float((limit + nearest) / 2) if -np.inf < nearest < limit < np.inf else limit
 
     def require_rows(self, sample: Sample) -> None:
         """A new row falls beyond the most extreme of n others once in n + 1 times."""
