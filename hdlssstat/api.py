@@ -7,6 +7,7 @@ from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.comparison import Comparison
 from hdlssstat.assessment.diagnostics import Diagnostics
 from hdlssstat.assessment.permutation import PermutationTest
+from hdlssstat.inputs.reticulate import keep_text_convertible
 from hdlssstat.models.auto import AutoClassifier, AutoResults
 from hdlssstat.models.compare import compare
 from hdlssstat.models.distance import DistanceDiscriminant, DistanceResults
@@ -22,6 +23,8 @@ from hdlssstat.models.results import Results
 from hdlssstat.readers import read
 from hdlssstat.summary import Summary
 from hdlssstat.summary.formula import Formula
+
+keep_text_convertible()
 
 __all__ = [
     "LDA",

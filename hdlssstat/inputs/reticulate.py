@@ -39,6 +39,12 @@ def require_names(option: str, values: list[object]) -> None:
         )
 
 
+def keep_text_convertible() -> None:
+    """With pyarrow installed, pandas 3 stores text in arrays that reticulate cannot convert."""
+    if _is_host():
+        pd.set_option("mode.string_storage", "python")
+
+
 def _has_integer_na(vector: pd.Series) -> bool:
     return vector.dtype.kind == "i" and bool((vector == INTEGER_NA).any())
 
