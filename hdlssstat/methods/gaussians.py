@@ -171,7 +171,12 @@ class Estimation:
         if self.shrinkage is not None and self.stepwise is None:
             return True
         df = sample.moments.residual_df if pooled else sample.counts.min() - 1
-        return bool(df >= AMPLE_DF * sample.moments.varying.sum())
+        varying = sample.moments.varying
+        size = int(varying.sum())
+        if pooled and size <= df < AMPLE_DF * size:
+            moments = Estimation()._weigh(sample, varying, pooled)
+            size = _Scatters(sample, varying, *moments, None).n_independent
+        return bool(df >= AMPLE_DF * size)
 
     def _features(self, sample: Sample) -> tuple[BoolArray, tuple[Move, ...]]:
         if self.stepwise is None:
@@ -272,9 +277,21 @@ class _Scatters:
         self.may_be_full = bool(((self.mix > 0) @ df >= used.sum()).all())
 
     @property
+    def n_independent(self) -> int:
+        """The features in use, less those that are exact combinations of others.
+
+        They are looked for only where that could change the shrinkage.
+        """
+        size = int(self.used.sum())
+        if len(self.mix) > 1 or not size <= round(self.df.min(), 9) < AMPLE_DF * size:
+            return size
+        plain = self.decompose(0, "diagonal")
+        return plain.rank if self.has_only_redundancy([plain]) else size
+
+    @property
     def need_of_shrinkage(self) -> float:
         """1 up to one degree of freedom for each feature, falling smoothly to 0 at `AMPLE_DF`."""
-        per_feature = round(self.df.min(), 9) / self.used.sum()  # whole numbers must stay whole
+        per_feature = round(self.df.min(), 9) / self.n_independent  # whole numbers must stay whole
         return float(np.clip((AMPLE_DF - per_feature) / (AMPLE_DF - 1), 0, 1) ** 2)
 
     def has_only_redundancy(self, covariances: list[Covariance]) -> bool:
