@@ -17,3 +17,9 @@ dependencies:
   - r-sda
   - r-reticulate>=1.45
   - r-testthat
+  - r-generics
+  - r-haven
+  - r-bit64
+  - r-caret
+  - r-workflows
+  - r-rmarkdown

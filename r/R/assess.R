@@ -4,17 +4,24 @@ loo <- function(object, ...) UseMethod("loo")
 
 loo.hdlss <- function(object, ...) {
   refuse_dots(...)
-  assess(object, "loo")
+  r_assessment(python_value("assess", python_results(object), "loo"), object)
 }
 
 cross_validate <- function(fit, folds = 10, repeats = 1) {
-  bridge()
-  folds <- if (is.list(folds) || length(folds) > 1) given_folds(folds, fit) else python_option(folds, "folds")
-  assess(fit, "cross_validate", folds, python_option(repeats, "repeats"))
+  results <- python_results(fit)
+  found <- python_value(
+    "assess", results, "cross_validate", python_folds(folds, fit), python_option(repeats, "repeats")
+  )
+  r_assessment(found, fit)
 }
 
-# The fold of each sample, or pamr's list of the samples in each fold.
-given_folds <- function(folds, fit) {
+error_estimate <- function(fit) hdlss_result(fit, "error_estimate")
+
+# A number of folds; or the fold of each sample; or pamr's list of the samples in each fold.
+python_folds <- function(folds, fit) {
+  if (!is.list(folds) && length(folds) <= 1) {
+    return(python_option(folds, "folds"))
+  }
   if (is.list(folds) && !is.data.frame(folds)) {
     rows <- unlist(folds)
     if (!is.numeric(rows) || !identical(sort(as.integer(rows)), seq_len(nrow(fit$x)))) {
@@ -25,28 +32,48 @@ given_folds <- function(folds, fit) {
   python_factor(factor_by_row(folds, fit$x, "folds"), fit$x)
 }
 
-evaluate <- function(fit, newdata, y = NULL, allow_shift = FALSE) {
+evaluate <- function(fit, newdata, y = NULL, allow_shift = FALSE, groups = NULL, batch = NULL,
+                     covariates = NULL) {
   rule <- python_rule(fit)
-  x <- new_features(newdata, fit)
-  new <- python_newdata(x, fit)
-  y <- y %||% labels_within(newdata, fit)
-  if (is_pamr_list(newdata)) y <- pamr_by_sample(y, newdata)
-  labels <- python_factor(factor_by_row(y, x, "labels"), x)
-  options <- python_options(list(allow_shift = allow_shift))
-  r_assessment(python_value("evaluate", rule, labels, new, options), fit)
+  if (missing(newdata)) refuse("Give the test samples as `newdata`, or use loo().")
+  new <- new_samples(fit, newdata, list(groups = groups, batch = batch, covariates = covariates))
+  labels <- python_factor(factor_by_row(new_labels(y, newdata, fit), new$x, "labels"), new$x)
+  options <- python_options(c(new$options, allow_shift = allow_shift))
+  r_assessment(python_value("evaluate", rule, labels, new$frame, options), fit)
 }
 
-labels_within <- function(newdata, fit) {
+new_labels <- function(y, newdata, fit) {
+  table <- sample_table(newdata)
   response <- fit$recipe$response
-  if (!is.null(response) && is.list(newdata) && all(all.vars(response) %in% names(newdata))) {
-    return(eval(response[[2]], newdata, environment(response)))
+  if (is.null(y) && !is.null(response) && all(all.vars(response) %in% names(table))) {
+    return(formula_response(response, lapply(table[all.vars(response)], with_true_values)))
   }
-  if (!is_pamr_list(newdata) || is.null(newdata[["y"]])) {
-    refuse("The new data hold no labels. Give them as `y`.")
-  }
-  newdata[["y"]]
+  y <- y %||% if (is_pamr_list(newdata)) newdata[["y"]] else table[[fit[["columns"]]$y %||% ""]]
+  if (is.null(y)) refuse("The new data hold no labels. Give them as `y`.")
+  if (is_name(y) && y %in% names(table)) y <- table[[y]]
+  if (is_pamr_list(newdata)) pamr_by_sample(y, newdata) else y
 }
 
-assess <- function(fit, scheme, ...) {
-  r_assessment(python_value("assess", python_results(fit), scheme, ...), fit)
+at_prevalence <- function(assessment, prevalence) {
+  stored <- stored_assessment(assessment, "assessment")
+  r_data_frame(python_value("at_prevalence", stored, python_option(prevalence, "prevalence")))
+}
+
+learning_curve <- function(fit, shares = c(0.2, 0.35, 0.5, 0.75, 1)) {
+  hdlss_result(fit, "learning_curve", shares = unname(shares))
+}
+
+permutation_test <- function(fit, permutations = 99, folds = 10) {
+  hdlss_result(fit, "permutation_test", permutations = permutations, folds = folds)
+}
+
+stored_assessment <- function(assessment, name) {
+  if (!inherits(assessment, "hdlss_assessment") || is.null(assessment[["stored"]])) {
+    refuse(
+      "`", name, "` must be an assessment, as evaluate() and error_estimate() give.",
+      kind = "option"
+    )
+  }
+  bridge()
+  assessment$stored
 }

@@ -25,8 +25,11 @@ in_r_terms <- function(text) gsub("=False\\b", " = FALSE", gsub("=True\\b", " = 
 
 # `found` is a message, and the name of its class in Python.
 warn_in_r <- function(found) {
-  kind <- if (found[[2]] == "UnlikeRowWarning") "hdlss_unlike_row_warning"
-  warning(warningCondition(found[[1]], class = c(kind, "hdlss_warning")))
+  kind <- switch(found[[2]],
+    UnlikeRowWarning = "hdlss_unlike_row_warning",
+    AbsentFeatureWarning = "hdlss_absent_feature_warning"
+  )
+  warning(warningCondition(in_r_terms(found[[1]]), class = c(kind, "hdlss_warning")))
 }
 
 # A misspelt `newdata` that vanished into the dots would give the training rows' predictions.

@@ -5,6 +5,9 @@ print.hdlss <- function(x, ...) {
   if (nobs(x) < nrow(x$x)) {
     cat("Left out for missing values: ", count(nrow(x$x) - nobs(x)), "\n", sep = "")
   }
+  if (length(x$required) < ncol(x$x)) {
+    cat("Features that new data need: ", count(length(x$required)), "\n", sep = "")
+  }
   cat("\n")
   print(data.frame(samples = x$counts, prior = x$priors), digits = 3)
   cat("\nSee summary() for the held-out error.\n")
@@ -25,7 +28,8 @@ summary.hdlss <- function(object, ...) {
     tables = stats::setNames(lapply(found$tables, r_data_frame), found$titles),
     error_estimate = if (!is.null(found$error_estimate)) r_assessment(found$error_estimate, object),
     notes = as.character(found$notes),
-    text = found$text
+    text = found$text,
+    layout = found$layout
   )
   structure(parts, class = c("summary.hdlss", "hdlss_tables"))
 }
@@ -44,6 +48,14 @@ selected_features <- function(fit) {
   cbind(table[1], genename = genenames[match(table[[1]], colnames(fit$x))], table[-1])
 }
 
+hdlss_result <- function(fit, name = NULL, ...) {
+  results <- python_results(fit)
+  if (is.null(name)) {
+    return(python_value("result_names", results))
+  }
+  r_result(python_value("result", results, name, python_options(list(...))), fit)
+}
+
 diagnostics <- function(object, ...) UseMethod("diagnostics")
 
 diagnostics.hdlss <- function(object, ...) {
@@ -58,8 +70,18 @@ diagnostics.hdlss <- function(object, ...) {
 
 report <- function(object, ...) UseMethod("report")
 
-report.hdlss <- function(object, file, ...) {
+report.hdlss <- function(object, file, ..., validation = NULL, about = NULL) {
   refuse_dots(...)
-  python_object("report", python_results(object), path.expand(file))
+  results <- python_results(object)
+  options <- list()
+  if (!is.null(validation)) options$validation <- python_validation(validation)
+  if (!is.null(about)) options$about <- as.list(about)
+  python_object("report", results, python_rule(object), path.expand(file), python_options(options))
   invisible(file)
+}
+
+# One assessment, or a list of them that names each cohort.
+python_validation <- function(validation) {
+  restore <- function(one) python_object("restored", stored_assessment(one, "validation"))
+  if (is.object(validation)) restore(validation) else lapply(validation, restore)
 }

@@ -4,13 +4,14 @@ as_features <- function(x) {
   if (inherits(x, "sparseMatrix")) {
     return(Reduce(methods::as, c("dMatrix", "generalMatrix", "CsparseMatrix"), x))
   }
-  if (is.data.frame(x) && all(lengths(x) == nrow(x))) {
+  if (is.data.frame(x)) {
+    x <- without_matrix_columns(x)
     return(bind_columns(as.list(x), nrow(x), sample_names(x)))
   }
-  if (is.null(x) || length(dim(x)) > 2 || (is.list(x) && !is.data.frame(x))) {
+  if (is.null(x) || length(dim(x)) > 2 || is.list(x)) {
     refuse("The features must be a matrix or a data frame, with a row for each sample.")
   }
-  values <- if (!is.factor(x)) as.matrix(x)
+  values <- if (!is.factor(x)) as.matrix(plain_values(x))
   if (!is_numbers(values)) {
     refuse(
       "The features are not all numbers. Leave out the label and id columns, or pass a ",
@@ -20,7 +21,26 @@ as_features <- function(x) {
   matrix(as.double(values), nrow(values), ncol(values), dimnames = unname(dimnames(values)))
 }
 
+# A column that is itself a table, such as a spectrum, becomes columns named as by as.matrix().
+without_matrix_columns <- function(data) {
+  is_table <- vapply(data, function(column) NCOL(column) > 1 || is.data.frame(column), NA)
+  if (!any(is_table)) {
+    return(data)
+  }
+  columns <- Map(function(column, name, is_table) {
+    if (!is_table) {
+      return(stats::setNames(list(column), name))
+    }
+    values <- as_features(column)
+    parts <- lapply(seq_len(ncol(values)), function(j) values[, j])
+    stats::setNames(parts, paste(name, colnames(values) %||% seq_along(parts), sep = "."))
+  }, data, names(data), is_table)
+  columns <- do.call(c, unname(columns))
+  structure(columns, class = "data.frame", row.names = .row_names_info(data, 0L))
+}
+
 bind_columns <- function(columns, n, rows) {
+  columns <- lapply(columns, plain_values)
   for (j in which(!vapply(columns, is_numbers, NA))) {
     refuse_text(columns[[j]], names(columns)[j], rows)
   }

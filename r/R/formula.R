@@ -26,7 +26,7 @@ read_formula <- function(formula, data, dot) {
   if (length(leaked) > 0) {
     refuse("The label ", listing(leaked), " is also among the features. Remove it there.")
   }
-  list(response = formula[-3], plain = plain, computed = computed)
+  list(formula = formula, response = formula[-3], plain = plain, computed = computed)
 }
 
 # The terms between the outermost plus and minus signs: a column's `name`, or else a `term`.
@@ -49,22 +49,34 @@ signed_terms <- function(right, dot) {
 }
 
 formula_features <- function(recipe, data) {
-  require_columns(c(recipe$plain, recipe$computed$inputs), names(data), "The model needs ")
   positions <- order(match(names(data), recipe$plain), na.last = NA)
   x <- bind_columns(as.list(data)[positions], nrow(data), sample_names(data))
   if (is.null(recipe$computed)) x else cbind(x, computed_features(recipe$computed, data))
 }
 
-# as.data.frame() would split a list's matrix into columns, and recycle its short vectors.
-as_columns <- function(data) {
-  if (!is.list(data) || is.data.frame(data)) {
-    return(as.data.frame(data))
+# New data need only the columns behind the `required` features. If the model imputes, they may
+# lack some of those too.
+new_formula_features <- function(recipe, data, required, may_lack) {
+  needed <- c(intersect(recipe$plain, required), computed_inputs(recipe$computed, required))
+  if (!may_lack || !any(needed %in% names(data))) {
+    require_columns(needed, names(data), "The model needs ")
   }
-  n <- unique(vapply(data, NROW, 1))
+  formula_features(recipe, data)
+}
+
+# A plain data frame, whose columns give their true values in any expression.
+as_columns <- function(data) {
+  if (is_experiment(data)) {
+    refuse('An experiment takes no formula. Name its label instead: hdlss(x, "status").')
+  }
+  if (!is.list(data)) data <- as.data.frame(if (inherits(data, "Matrix")) as.matrix(data) else data)
+  # as.data.frame() would split a list's matrix into columns, and recycle its short vectors.
+  n <- if (is.data.frame(data)) nrow(data) else unique(vapply(data, NROW, 1))
   if (length(n) != 1) {
     refuse("The variables in the list differ in length. Give each one value for each sample.")
   }
-  structure(data, class = "data.frame", row.names = .set_row_names(as.integer(n)))
+  rows <- if (is.data.frame(data)) .row_names_info(data, 0L) else .set_row_names(as.integer(n))
+  structure(lapply(data, with_true_values), class = "data.frame", row.names = rows)
 }
 
 # The data, with those of the formula's variables that are found beside it instead.
@@ -72,7 +84,7 @@ formula_data <- function(formula, data, n) {
   data <- data %||% data.frame(row.names = seq_len(n))
   for (name in setdiff(all.vars(formula[[3]]), c(names(data), "."))) {
     value <- get0(name, environment(formula))
-    if (NROW(value) == n) data[[name]] <- value
+    if (NROW(value) == n) data[[name]] <- with_true_values(value)
   }
   data
 }

@@ -26,10 +26,20 @@ factor_by_row <- function(values, x, what) {
   if (!is.atomic(values)) {
     refuse("The ", what, " must be a factor or a vector, not a ", class(values)[1], ".")
   }
-  values <- unname(in_row_order(values, x, what))
+  values <- unname(in_row_order(plain_codes(values), x, what))
   # factor() alone would drop unused levels, and make a class of NaN.
   levels <- levels(values) %||% levels(factor(values[!is.na(values)]))
   factor(values, levels, ordered = is.ordered(values))
+}
+
+# Ids beyond 2^53 would run together as doubles.
+plain_codes <- function(values) {
+  if (!inherits(values, "integer64")) {
+    return(plain_values(values))
+  }
+  require_bit64()
+  codes <- factor(as.character(values), as.character(sort(unique(values))))
+  stats::setNames(codes, names(values))
 }
 
 in_row_order <- function(values, x, what) {
@@ -61,6 +71,7 @@ in_row_order <- function(values, x, what) {
 # Python takes these options from R only by name, so unnamed ones get the levels in use.
 name_by_class <- function(options, y) {
   classes <- levels(droplevels(y))
+  if (!is.null(options[["positive"]])) options$positive <- as.character(options$positive)
   for (name in intersect(names(options), c("priors", "costs", "threshold_scale"))) {
     value <- options[[name]]
     if (!is.numeric(value) || !is.null(names(value))) next

@@ -25,9 +25,12 @@ pamr_names <- function(names, n, what, side) {
   if (length(names) > 0) as.character(names)
 }
 
-# Names on `y` or `groups` may refer to the columns of `x` rather than to `samplelabels`.
+# Names on `y` or a per-row option may refer to the columns of `x` rather than to `samplelabels`.
 pamr_by_sample <- function(values, data) {
-  if (is.null(names(values)) || !any(names(values) %in% colnames(data[["x"]]))) {
+  if (length(dim(values)) == 2 && any(sample_names(values) %in% colnames(data[["x"]]))) {
+    return(covariates_by_row(values, transposed(data[["x"]])))
+  }
+  if (is.list(values) || is.null(names(values)) || !any(names(values) %in% colnames(data[["x"]]))) {
     return(values)
   }
   unname(in_row_order(values, transposed(data[["x"]]), "labels or groups"))

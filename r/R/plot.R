@@ -2,10 +2,29 @@
 
 plot.hdlss <- function(x, kind = NULL, ...) {
   results <- python_results(x)
+  draw("plot_results", results, kind, python_options(list(...)))
+  invisible(x)
+}
+
+plot.hdlss_assessment <- function(x, kind = "roc", ...) {
+  refuse_dots(...)
+  draw("plot_assessment", stored_assessment(x, "x"), kind)
+  invisible(x)
+}
+
+plot.hdlss_comparison <- function(x, ...) {
+  refuse_dots(...)
+  draw("plot_comparison", lapply(x$assessments, stored_assessment, "x"), x$scheme)
+  invisible(x)
+}
+
+plot_kinds <- function(fit) python_value("plot_kinds", python_results(fit))
+
+draw <- function(name, ...) {
   inches <- graphics::par("fin")
   # Vector devices report 72 dots an inch, which would print blurred.
   dpi <- max(200, grDevices::dev.size("px") / grDevices::dev.size("in"))
-  found <- python_value("picture", results, kind, python_options(list(...)), inches * dpi)
+  found <- python_value(name, ..., inches * dpi)
   size <- as.integer(found$size)
   picture <- structure(as.vector(found$pixels), dim = size, class = "nativeRaster", channels = 4L)
 
@@ -14,7 +33,4 @@ plot.hdlss <- function(x, kind = NULL, ...) {
   graphics::plot.new()
   graphics::plot.window(c(0, size[2]), c(0, size[1]), xaxs = "i", yaxs = "i", asp = 1)
   graphics::rasterImage(picture, 0, 0, size[2], size[1])
-  invisible(x)
 }
-
-plot_kinds <- function(fit) python_value("plot_kinds", python_results(fit))

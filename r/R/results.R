@@ -10,10 +10,10 @@ python_results <- function(fit) {
 
 # Enough to predict. A model whose metric or kernel is a function has no model file.
 python_rule <- function(fit) {
-  if (is_live(fit, "results") || is.null(fit$model_file)) {
-    return(python_results(fit))
-  }
   if (!is_live(fit, "rule")) {
+    if (is.null(fit$model_file)) {
+      return(python_results(fit))
+    }
     file <- tempfile()
     on.exit(unlink(file))
     writeBin(fit$model_file, file)
@@ -22,12 +22,21 @@ python_rule <- function(fit) {
   fit$live$rule
 }
 
-is_live <- function(fit, name) {
+require_fit <- function(fit) {
   if (!inherits(fit, "hdlss")) {
     refuse("Expected a fit from hdlss(), not a ", class(fit)[1], ".", kind = "option")
   }
+}
+
+is_live <- function(fit, name) {
+  require_fit(fit)
   bridge()
   !is.null(fit$live[[name]]) && !reticulate::py_is_null_xptr(fit$live[[name]])
+}
+
+write_model <- function(fit, file) {
+  python_object("save", python_results(fit), path.expand(file))
+  invisible(file)
 }
 
 model_file <- function(results) {
@@ -38,8 +47,7 @@ model_file <- function(results) {
 
 fit_in_python <- function(fit) {
   bridge() # Before any conversion, which would start Python on reticulate's terms.
-  groups <- if (!is.null(fit$groups)) list(groups = python_factor(fit$groups, fit$x))
-  options <- python_options(c(name_by_class(fit$options, fit$y), groups))
+  options <- python_options(c(name_by_class(fit$options, fit$y), python_per_row(fit, fit$x)))
   python_object("fit", python_factor(fit$y, fit$x, fit$outcome), python_frame(fit$x), options)
 }
 
@@ -72,7 +80,10 @@ matches <- function(fit, results) {
 # Log posteriors of a few training rows: they tell models apart even where posteriors round to 1.
 fingerprint <- function(fit, results) {
   rows <- unique(round(seq(1, nrow(fit$x), length.out = 20)))
-  found <- python_value("fingerprint", results, python_frame(fit$x[rows, , drop = FALSE]))
+  x <- fit$x[rows, , drop = FALSE]
+  covariates <- if (!is.null(fit[["covariates"]])) take_rows(fit$covariates, rows)
+  options <- python_options(python_per_row(list(covariates = covariates), x))
+  found <- python_value("fingerprint", results, python_frame(x), options)
   # Less one, so that a relative comparison never divides by zero.
   log(pmax(r_vector(found$values), 1e-300)) - 1
 }

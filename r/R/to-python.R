@@ -18,6 +18,25 @@ python_factor <- function(values, x, name = NULL) {
   python_object("categories", codes, python_texts(levels(values)), rows, name)
 }
 
+python_covariates <- function(table, x) {
+  columns <- lapply(table, function(column) {
+    if (is.factor(column)) python_factor(column, x) else array(column)
+  })
+  rows <- python_texts(row_labels(x))
+  python_object("mixed_frame", unname(columns), rows, python_texts(names(table)))
+}
+
+# Those of `groups`, `batch` and `covariates` that the list has.
+python_per_row <- function(values, x) {
+  given <- Filter(Negate(is.null), unclass(values)[c("groups", "batch", "covariates")])
+  lapply(given, function(value) {
+    if (is.data.frame(value)) {
+      return(python_covariates(value, x))
+    }
+    if (is.factor(value)) python_factor(value, x) else value
+  })
+}
+
 python_options <- function(options) {
   if (sum(nzchar(names(options))) < length(options)) {
     refuse("Every option needs a name, as in threshold = 2.", kind = "option")

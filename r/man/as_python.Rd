@@ -2,7 +2,8 @@
 \alias{as_python}
 \title{The Python Results Behind a Fit}
 \description{
-Gives the Python results object, for what has no R function. Values passed to it go through
+Gives the Python results object, for use with Python code. \code{\link{hdlss_result}} gives its
+tables as R objects. Values passed to it go through
 \pkg{reticulate} unguarded, so they lose their names, levels and \code{NA}s.
 }
 \usage{
@@ -14,5 +15,5 @@ as_python(fit)
 \value{A \pkg{reticulate} object, which lasts as long as the R process.}
 \examples{
 fit <- hdlss(Species ~ ., data = iris, method = "lda")
-as_python(fit)$permutation_test(permutations = 19, folds = 3)
+as_python(fit)$summary()$as_latex()
 }

@@ -8,24 +8,27 @@
 \title{Fit a Classifier}
 \description{
 Fits a classifier that stays sound when features far outnumber samples, from a formula, from
-features and labels, or from a data list of the \pkg{pamr} package.
+features and labels, from a Bioconductor experiment, or from a data list of the \pkg{pamr} package.
 }
 \usage{
 hdlss(x, ...)
 
 \method{hdlss}{formula}(formula, data = NULL, method = "auto", priors = NULL, ...,
-      groups = NULL, subset = NULL)
+      groups = NULL, batch = NULL, covariates = NULL, subset = NULL)
 
-\method{hdlss}{default}(x, y, method = "auto", priors = NULL, ..., groups = NULL)
+\method{hdlss}{default}(x, y, method = "auto", priors = NULL, ...,
+      groups = NULL, batch = NULL, covariates = NULL, assay = NULL)
 
-\method{hdlss}{list}(x, method = "auto", priors = NULL, ..., groups = NULL)
+\method{hdlss}{list}(x, method = "auto", priors = NULL, ...,
+      groups = NULL, batch = NULL, covariates = NULL)
 }
 \arguments{
-\item{x}{a numeric matrix, data frame or sparse matrix with samples in rows. Or a \pkg{pamr} list:
+\item{x}{a numeric matrix, data frame or sparse matrix with samples in rows. Or a
+  \code{SummarizedExperiment} or \code{ExpressionSet}. Or a \pkg{pamr} list:
   \code{x} with genes in rows, \code{y}, and optionally \code{geneid}, \code{genenames} and
   \code{samplelabels}.}
 \item{y}{the class of each sample: a factor or a vector. If it has names and \code{x} has row
-  names, they are matched.}
+  names, they are matched. Or the name of a column of \code{x} or of its sample table.}
 \item{formula}{such as \code{tumour ~ . - id + log(age)}. Factors become indicators of each level
   but the first. A term that learns from all rows, such as \code{scale(x)}, is refused, as it
   would leak into held-out errors.}
@@ -37,16 +40,37 @@ hdlss(x, ...)
   \code{"equal"} or \code{"proportional"}.}
 \item{\dots}{the options below, by name.}
 \item{groups}{a value for each sample, such as its patient. A group never straddles a
-  cross-validation split. With a formula it may name a column, which the dot then leaves out.}
-\item{subset}{the rows to use: a condition, or row numbers or names.}
+  cross-validation split. In wide data, near-copies are grouped unasked, unless this is
+  \code{FALSE}.}
+\item{batch}{the run, plate or site of each sample. Its differences are removed inside each fold,
+  and held-out figures credit only what separates the classes within batches.}
+\item{covariates}{numbers or categories, such as age and stage, that are always in the model and
+  never count towards a panel: a data frame, or the values of one covariate.}
+\item{assay}{which of an experiment's assays holds the features. It is needed if a
+  \code{SummarizedExperiment} has several.}
+\item{subset}{the rows to use: a condition, or row numbers or names. As in \code{lda}, a condition
+  sees the columns, then the variables of the function that wrote the formula.}
+}
+\section{Naming columns}{
+\code{groups}, \code{batch} and \code{covariates} may name columns of \code{data}, of a data frame
+\code{x} or of an experiment's sample table, or elements of a \pkg{pamr} list:
+\code{batch = "site"}, \code{covariates = c("age", "stage")} or \code{covariates = ~ age + stage}.
+Beside a formula the quotes may be left out. These columns are then no features, and are looked for
+in new data under the same names.
 }
 \section{Options of every method}{
 \describe{
 \item{\code{missing}}{\code{"raise"} (the default) makes \code{NA} an error. \code{"drop"} leaves
-  incomplete samples out of the fit, and predicts \code{NA} for a sample that lacks a feature.}
+  incomplete samples out of the fit, and predicts \code{NA} for a sample that lacks a feature.
+  \code{"impute"} fills gaps in inside each fold, and in new data.}
+\item{\code{na.action}}{\code{na.omit} and \code{na.exclude} mean \code{missing = "drop"}, and
+  \code{na.fail} means \code{"raise"}.}
+\item{\code{max_features}}{the most features that the model may need, or \code{"auto"}.}
+\item{\code{positive}}{the class that a diagnostic test is for.}
+\item{\code{sensitivity}, \code{specificity}}{one of them sets a cut-off from held-out scores.}
 \item{\code{costs}}{the cost of missing each class, or a matrix of true by predicted classes.}
 \item{\code{preprocess}}{steps that are redone in every fold, as in
-  \code{list("log", list("screen", 500))}: \code{"log"}, \code{"standardize"},
+  \code{list("log", list("screen", 500))}: \code{"counts"}, \code{"log"}, \code{"standardize"},
   \code{list("screen", n)} and \code{list("pca", n)}.}
 \item{\code{calibrate}}{\code{"auto"} (the default) calibrates the posteriors on held-out samples
   unless the rule is given in full, when they are those of \pkg{pamr} or \pkg{MASS}. \code{TRUE}
@@ -76,7 +100,8 @@ whose metric or kernel is a function is always fitted again.
 }
 \section{Python}{
 Python is found as \pkg{reticulate} finds it, starting with the environment variable
-\env{RETICULATE_PYTHON} and ending with the \env{PATH}. None is downloaded.
+\env{RETICULATE_PYTHON} and ending with that of \code{\link{hdlss_install}}, then the \env{PATH}.
+None is downloaded.
 }
 \section{Conditions}{
 Errors have the class \code{hdlss_error}, and one of \code{hdlss_data_error},
@@ -84,19 +109,22 @@ Errors have the class \code{hdlss_error}, and one of \code{hdlss_data_error},
 \code{hdlss_restore_error} and \code{hdlss_python_error}. New data on another scale give a data
 error that is also an \code{hdlss_shift_error}. Python's warnings have the class
 \code{hdlss_warning}; that of a sample unlike the training samples is also an
-\code{hdlss_unlike_row_warning}.
+\code{hdlss_unlike_row_warning}, and that of features that new data lack an
+\code{hdlss_absent_feature_warning}.
 }
 \value{
 A list of class \code{hdlss}, which includes
 \item{classes}{the levels that were fitted.}
 \item{counts, priors}{the size and the prior probability of each class.}
 \item{required}{the features that new data must hold.}
-\item{x, y, groups}{the training data, with samples in rows.}
+\item{x, y, groups, batch, covariates}{the training data, with samples in rows.}
+\item{omitted}{the numbers of the rows that were left out for missing values.}
 \item{call}{the call, for \code{\link{update}}.}
 }
 \seealso{
 \code{\link{predict.hdlss}}, \code{\link{summary.hdlss}}, \code{\link{loo}},
-\code{\link{plot.hdlss}}, \code{\link{diagnostics}}, \code{\link{report}}
+\code{\link{plot.hdlss}}, \code{\link{diagnostics}}, \code{\link{report}},
+\code{\link{hdlss_result}}, \code{vignette("diagnostic-test", "hdlssstat")}
 }
 \examples{
 hdlss(Species ~ ., data = iris, method = "lda")

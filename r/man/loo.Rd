@@ -2,19 +2,26 @@
 \alias{loo}
 \alias{loo.hdlss}
 \alias{cross_validate}
+\alias{error_estimate}
 \alias{evaluate}
+\alias{at_prevalence}
 \title{Held-Out Performance}
 \description{
 \code{loo} and \code{cross_validate} predict each sample, or group, by the whole procedure redone
 without it: preprocessing, tuning and calibration. Only the priors keep their full-sample values.
-\code{evaluate} uses a test set.
+\code{error_estimate} is the one of them that the summary shows. \code{evaluate} uses a test set.
 }
 \usage{
 loo(object, ...)
 
 cross_validate(fit, folds = 10, repeats = 1)
 
-evaluate(fit, newdata, y = NULL, allow_shift = FALSE)
+error_estimate(fit)
+
+evaluate(fit, newdata, y = NULL, allow_shift = FALSE, groups = NULL, batch = NULL,
+         covariates = NULL)
+
+at_prevalence(assessment, prevalence)
 }
 \arguments{
 \item{object, fit}{a fit from \code{\link{hdlss}}.}
@@ -22,23 +29,36 @@ evaluate(fit, newdata, y = NULL, allow_shift = FALSE)
 \item{folds}{the number of stratified folds; or the fold of each sample; or a list of each fold's
   row numbers, such as the \code{folds} of \code{pamr.cv}.}
 \item{repeats}{how many times to draw the folds, if they are not given.}
-\item{newdata, allow_shift}{test samples, and whether they may be on another scale, as for
+\item{newdata, allow_shift, batch, covariates}{test samples and what goes with them, as for
   \code{\link{predict.hdlss}}.}
-\item{y}{their classes; by default the formula's response, or the \pkg{pamr} list's \code{y}.}
+\item{y}{their classes, or the name of a column; by default the column that held them in training,
+  or the \pkg{pamr} list's \code{y}.}
+\item{groups}{their subjects, for which the intervals allow; by default the column that held them in
+  training, if the new data have it. \code{FALSE} takes every sample as independent.}
+\item{assessment}{what one of the other functions gave.}
+\item{prevalence}{the share of positives among those who would be tested.}
 }
 \value{
-A list that prints as tables, and includes
+\code{at_prevalence} gives \code{metrics}, with the predictive values that hold at that prevalence.
+The others give an assessment: a list that prints as tables, and includes
 \item{scheme}{how the predictions were made.}
 \item{error_rate, n_errors, nobs}{the share and number misclassified, and the number assessed.}
 \item{conf_int}{the 95\% Clopper-Pearson interval of the error rate, widened under
   cross-validation.}
-\item{n_dropped, n_unlike}{of a test set: the samples left out for missing values, and those unlike
-  the training samples.}
+\item{metrics}{a data frame of estimates with 95\% intervals: error and AUC; and with two classes
+  or a \code{positive} one, sensitivity, specificity, predictive values, likelihood ratios and
+  calibration.}
+\item{positive}{the class that those are for.}
+\item{roc, net_benefit, risk_calibration, by_batch}{data frames, where they are defined.}
+\item{n_dropped, n_unlike, n_seen}{of a test set: the samples left out for missing values, those
+  unlike the training samples, and those that were training samples.}
 \item{baseline_error, balanced_error, mean_cost, auc, brier, log_loss, calibration_error}{other
   measures.}
-\item{confusion}{a table of true by predicted classes.}
+\item{confusion}{a table of true by predicted classes. \pkg{caret} expects the transpose, and its
+  functions get it from this table or from \code{confusionMatrix(assessment)}. For any other
+  package that wants predictions in rows, use \code{t}.}
 \item{sensitivity, specificity}{a value for each class.}
-\item{observed, class, posterior}{the true class, predicted class and posteriors of each sample
+\item{observed, class, posterior, fold}{the true class, predicted class, posteriors and fold of each sample
   assessed, one repeat after another.}
 }
 \examples{

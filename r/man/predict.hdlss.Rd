@@ -1,31 +1,64 @@
 \name{predict.hdlss}
 \alias{predict.hdlss}
+\alias{explain}
+\alias{explain.hdlss}
 \title{Classify Samples}
-\description{Gives the class, the posterior probabilities or the typicality of each sample.}
+\description{
+\code{predict} gives each sample's class, posterior probabilities, prediction set or scores.
+\code{explain} gives each feature's part in its call.
+}
 \usage{
-\method{predict}{hdlss}(object, newdata, type = c("class", "posterior", "typicality"), ...,
-        min_gap = 0, allow_shift = FALSE)
+\method{predict}{hdlss}(object, newdata,
+        type = c("class", "posterior", "typicality", "prob", "set", "scores",
+                 "distances", "atypical", "unlike"),
+        ..., batch = NULL, covariates = NULL, min_gap = 0, level = 0.9, alpha = 0.01,
+        allow_shift = FALSE)
+
+\method{explain}{hdlss}(x, newdata, ..., batch = NULL, covariates = NULL, allow_shift = FALSE)
 }
 \arguments{
-\item{object}{a fit from \code{\link{hdlss}}.}
+\item{object, x}{a fit from \code{\link{hdlss}}.}
 \item{newdata}{new samples, laid out as the training data were: after a fit to a \pkg{pamr} list,
-  a list or a matrix with genes in rows. A vector is one sample. Features are matched by name if
-  both sides have names, and else by position. Only those in \code{object$required} are needed. By
-  default the training samples, whose predictions flatter the model: see \code{\link{loo}}.}
-\item{type}{what to give. A typicality is the chance that a member of the class is more unusual
-  than the sample; it is small in every column for a sample that is like no class.}
+  a list or a matrix with genes in rows. A vector is one sample, and an experiment serves for any
+  fit. Features are matched by name if both sides have names, and else by position. Only those in
+  \code{object$required} are needed; with \code{missing = "impute"}, absent ones are filled in, with
+  a warning. By default the training samples, whose predictions flatter the model: see
+  \code{\link{loo}}.}
+\item{type}{what to give; see below.}
 \item{\dots}{must be empty.}
+\item{batch}{each sample's batch, the name of a column, or one name for all. By default the column
+  that held it in training, if the new data have it; \code{FALSE} for none. A batch that was not in
+  training is aligned by its own samples, which needs five and assumes the training mix of classes.}
+\item{covariates}{those of the model, unless \code{newdata} holds them.}
 \item{min_gap}{the class is \code{NA} if the two largest posteriors differ by less than this.}
+\item{level}{the share of samples whose set should hold their true class.}
+\item{alpha}{a sample is atypical if none of its typicalities reaches this.}
 \item{allow_shift}{whether to predict a wide table that is plainly on another scale than the
   training data, which is otherwise an \code{hdlss_shift_error}. A sample that is plainly unlike the
   training samples is classified, with an \code{hdlss_unlike_row_warning}.}
 }
 \value{
-For \code{"class"}, a factor with the levels of the training labels. Otherwise a matrix with a row
-for each sample and a column for each fitted class.
+A value, or a row of a matrix, for each sample:
+\item{class}{a factor with the levels of the training labels.}
+\item{posterior, prob}{the probability of each class.}
+\item{typicality}{the chance that a member of each class is more unusual than the sample. It is
+  small in every column for a sample that is like no class.}
+\item{set}{\code{TRUE} for each class that cannot be ruled out.}
+\item{scores}{discriminant scores for \code{"lda"}, the embedding for \code{"mfa"}, and profiles for
+  \code{"rank"}.}
+\item{distances}{squared distances to each class, for \code{"qda"} and \code{"distance"}.}
+\item{atypical}{whether the sample is unlike every class.}
+\item{unlike}{how the sample is plainly unlike the training samples, in words, or \code{""}.}
+
+\code{explain} gives a matrix of samples by features and covariates: the parts of the log odds of
+the call against the next likeliest class. Its attribute \code{"odds"} has those two classes, and
+the \code{baseline} that completes the sum. It is defined for rules that add up a term for each
+feature, such as \code{"nsc"}, \code{"lda"} and the default with \code{max_features}.
 }
 \examples{
 fit <- hdlss(Species ~ ., data = iris, method = "lda")
 predict(fit, iris[c(1, 71), ])
 predict(fit, iris[c(1, 71), ], type = "posterior")
+predict(fit, iris[c(1, 71), ], type = "set", level = 0.98)
+explain(fit, iris[c(1, 71), ])
 }

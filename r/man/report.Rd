@@ -1,20 +1,31 @@
 \name{report}
 \alias{report}
 \alias{report.hdlss}
-\title{Write a Report}
-\description{Writes a fit's summary, plots and diagnostics to one file.}
+\alias{write_model}
+\title{Write a Report or a Model File}
+\description{
+\code{report} writes the study's record, for review or filing. \code{write_model} writes a model
+file, which the Python package and its command line open. That file knows a formula's finished
+features, such as \code{log(x)}, by their names, and does not compute them.
+}
 \usage{
 report(object, ...)
 
-\method{report}{hdlss}(object, file, ...)
+\method{report}{hdlss}(object, file, ..., validation = NULL, about = NULL)
+
+write_model(fit, file)
 }
 \arguments{
-\item{object}{a fit from \code{\link{hdlss}}.}
-\item{file}{a path that ends in \file{.html} or \file{.pdf}.}
+\item{object, fit}{a fit from \code{\link{hdlss}}.}
+\item{file}{a path. A report's ends in \file{.html}, \file{.pdf} or \file{.json}.}
+\item{validation}{what \code{\link{evaluate}} gave for this fit on another cohort, or a list of those
+  that names each cohort.}
+\item{about}{named text that only the author can give, such as \code{title} and
+  \code{intended_use}. An unknown name is an error that lists the known ones.}
 \item{\dots}{must be empty.}
 }
 \value{The path, invisibly.}
 \examples{
 fit <- hdlss(Species ~ ., data = iris, method = "lda")
-report(fit, tempfile(fileext = ".html"))
+report(fit, tempfile(fileext = ".json"))
 }

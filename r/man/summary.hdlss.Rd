@@ -22,7 +22,7 @@ selected_features(fit)
 \item{\dots}{not used.}
 }
 \value{
-\code{summary} gives a list that prints as tables. It holds \code{error_estimate} (an assessment
+\code{summary} gives a list that prints and knits as tables. It holds \code{error_estimate} (an assessment
 as from \code{\link{loo}}), \code{tables} (data frames of the text shown), \code{notes} and
 \code{text}.
 

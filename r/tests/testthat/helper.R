@@ -44,3 +44,22 @@ in_new_process <- function(code, variables = character()) {
   if (!file.exists(files[2])) stop(paste(log, collapse = "\n"))
   readRDS(files[2])
 }
+
+# Two classes in two batches, with gaps, repeated patients and covariates. The last 20 rows are new.
+messy_study <- function(n = 80, p = 40) {
+  set.seed(2)
+  samples <- data.frame(
+    status = gl(2, 1, n, c("cancer", "healthy")),
+    site = c("Kiel", "Leeds")[gl(2, 4, n)],
+    patient = paste0("p", 2 * ((1:n - 1) %/% 4) + 1:n %% 2),
+    sex = sample(c("f", "m"), n, TRUE),
+    row.names = paste0("s", 1:n)
+  )
+  is_case <- samples$status == "cancer"
+  samples$age <- rnorm(n, 60 + 4 * is_case, 8)
+  x <- matrix(rnorm(n * p), n, dimnames = list(rownames(samples), paste0("g", 1:p)))
+  x[, 1:5] <- x[, 1:5] + is_case
+  x <- x + (samples$site == "Kiel") / 2 + 8
+  x[sample(n * p, n)] <- NA
+  list(x = x, samples = samples, frame = cbind(samples, x), old = 1:(n - 20), new = (n - 19):n)
+}

@@ -37,7 +37,8 @@ test_that("LDA and QDA agree with MASS", {
   expected <- MASS::qda(flowers, species, CV = TRUE)
   expect_close(held_out$posterior, expected$posterior)
   expect_identical(held_out$class, expected$class)
-  expect_identical(held_out$confusion, table(true = species, predicted = expected$class))
+  counts <- table(true = species, predicted = expected$class)
+  expect_identical(unclass(held_out$confusion), unclass(counts))
   # Four errors in 150, both divided by the variance inflation of cross-validation.
   counts <- c(4, 146) / (1.4 + 0.6 * (4 / 150) / (2 / 3))
   expect_equal(held_out$conf_int, qbeta(c(0.025, 0.975), counts[1] + 0:1, counts[2] + 1:0))

@@ -57,7 +57,14 @@ test_that("rows with NA in a factor or a term are not dropped in silence", {
   expect_refused(lda_fit(Species ~ ., garden), "Row '5', column 'soilclay' is missing")
   expected <- predict(MASS::lda(Species ~ ., garden))$posterior
   expect_close(posterior(lda_fit(Species ~ ., garden, missing = "drop"))[-5, ], expected)
-  expect_refused(lda_fit(Species ~ ., garden, na.action = na.omit), 'missing = "drop"', "option")
+  for (action in list(na.omit, na.exclude, "na.omit")) {
+    expect_close(fitted(lda_fit(Species ~ ., garden, na.action = action)), expected)
+  }
+  expect_refused(lda_fit(Species ~ ., garden, na.action = na.fail), "is missing")
+  expect_refused(lda_fit(Species ~ ., garden, na.action = identity), '"impute"', "option")
+  expect_refused(
+    lda_fit(Species ~ ., garden, na.action = na.omit, missing = "impute"), "disagree", "option"
+  )
 })
 
 test_that("odd and repeated gene names are kept", {
@@ -84,9 +91,46 @@ test_that("20,000 columns fit", {
 })
 
 test_that("a term that learns from other rows is refused", {
-  for (term in c("scale(Petal.Width)", "poly(Petal.Width, 2)", "rank(Petal.Width)")) {
-    expect_refused(lda_fit(reformulate(term, "Species"), iris), "learns from all rows")
+  garden$site <- as.character(garden$soil)
+  terms <- c(
+    "scale(Petal.Width)", "poly(Petal.Width, 2)", "rank(Petal.Width)", "as.numeric(factor(site))",
+    "I(site == min(site))"
+  )
+  for (term in terms) {
+    expect_refused(lda_fit(reformulate(term, "Species"), garden), "learns from all rows")
   }
+})
+
+test_that("one row alone is coded as it was in training", {
+  garden$site <- as.character(garden$soil)
+  garden$width <- scale(garden$Sepal.Width)
+  for (term in c("as.numeric(soil)", "relevel(factor(site), 'loam')", "factor(site)", "width")) {
+    formula <- reformulate(c("Petal.Width", term), "Species")
+    expected <- predict(MASS::lda(formula, garden))$posterior[71, , drop = FALSE]
+    row <- transform(droplevels(garden[71, ]), width = c(width))
+    expect_close(posterior(lda_fit(formula, garden), row), expected)
+  }
+})
+
+test_that("redundant indicators are no lack of rows", {
+  # 24 degrees of freedom, for 13 columns of rank 12.
+  set.seed(1)
+  data <- data.frame(y = gl(2, 13), s = gl(3, 1, 26), stage = gl(4, 3, 26))
+  data$a <- rnorm(26) + as.integer(data$y)
+  expect_warning(mass <- MASS::lda(y ~ a + s:stage, data), "collinear")
+  expect_close(posterior(lda_fit(y ~ a + s:stage, data)), predict(mass)$posterior)
+})
+
+test_that("subset sees the variables of the function that wrote the formula", {
+  k <- 0
+  formula_with <- function(k) Species ~ .
+  expected <- predict(MASS::lda(formula_with(5), iris, subset = Sepal.Length > k))$posterior
+  expect_identical(nrow(expected), sum(iris$Sepal.Length > 5))
+  expect_close(posterior(hdlss(formula_with(5), iris, "lda", subset = Sepal.Length > k)), expected)
+  wrapped <- function(k) lda_fit(Species ~ ., iris, subset = Sepal.Length > k)
+  expect_close(posterior(wrapped(5)), expected)
+  beside <- function(formula, least) hdlss(formula, iris, "lda", subset = Sepal.Length > least)
+  expect_close(posterior(beside(Species ~ ., 5)), expected)
 })
 
 test_that("faulty formulas and new data name their cause", {

@@ -52,6 +52,16 @@ test_that("the Python object converts its results, and leaves the fit as it was"
   expect_identical(posterior(fit), before)
 })
 
+test_that("plain reticulate gives vectors and labelled tables", {
+  found <- in_new_process(quote({
+    res <- reticulate::import("hdlssstat")$fit(iris["Species"], iris[1:4], method = "lda")
+    list(res$predict(iris[c(1, 71), 1:4]), rownames(res$means))
+  }))
+  expect_identical(as.character(found[[1]]), c("setosa", "virginica"))
+  expect_identical(found[[2]], levels(species))
+  expect_identical(rownames(as_python(fit)$means), levels(species))
+})
+
 test_that("plain reticulate prints the same summary", {
   hs <- reticulate::import("hdlssstat")
   printed <- capture.output(hs$fit(species, iris[1:4], method = "lda")$summary())

@@ -1,0 +1,26 @@
+# Summaries as Markdown tables, when knitr prints them.
+
+knit_print.hdlss_tables <- function(x, ...) {
+  layout <- x$layout
+  notes <- sprintf("- %s", markdown_text(as.character(layout$notes)))
+  parts <- c(
+    sprintf("**%s**", markdown_text(layout$title)),
+    vapply(layout$blocks, markdown_table, ""),
+    paste(notes, collapse = "\n")
+  )
+  knitr::asis_output(paste0("\n", parts, "\n", collapse = ""))
+}
+
+markdown_table <- function(block) {
+  cells <- do.call(cbind, lapply(block$columns, markdown_text))
+  header <- if (length(block$header) > 0) markdown_text(block$header) else character(ncol(cells))
+  lines <- knitr::kable(
+    cells, "pipe",
+    col.names = header, align = ifelse(block$right, "r", "l"),
+    caption = if (nzchar(block$title)) markdown_text(block$title)
+  )
+  paste(lines, collapse = "\n")
+}
+
+# Gene names such as HLA-A*02 hold characters that Markdown would act on.
+markdown_text <- function(text) gsub("([][\\\\`*_<>$^~@&#])", "\\\\\\1", text)

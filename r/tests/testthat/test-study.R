@@ -1,0 +1,127 @@
+study <- messy_study()
+old <- study$frame[study$old, ]
+new <- study$frame[study$new, ]
+fit <- hdlss(
+  status ~ ., old,
+  missing = "impute", groups = patient, batch = site, covariates = c(age, sex),
+  max_features = 4, positive = "cancer", sensitivity = 0.8
+)
+external <- evaluate(fit, new)
+methods <- list(small = list("nsc", threshold = 0.5), genes = list("lda", covariates = NULL))
+comparison <- compare_methods(fit, methods, folds = 3)
+
+test_that("every option and result equals that of a separate Python process, to 1e-12", {
+  folder <- tempfile()
+  dir.create(folder)
+  write.csv(study$samples, file.path(folder, "samples.csv"))
+  writeBin(study$samples$age, file.path(folder, "age"))
+  writeBin(c(t(replace(study$x, is.na(study$x), NaN))), file.path(folder, "x"))
+  expect_identical(system2(reticulate::py_exe(), shQuote(c(test_path("study.py"), folder))), 0L)
+
+  counts <- round(2^replace(study$x, is.na(study$x), 8))[study$old, ]
+  other <- lda_fit(
+    counts, old$status,
+    groups = FALSE, calibrate = TRUE, preprocess = list("counts", list("screen", 9)),
+    positive = "healthy", specificity = 0.8
+  )
+  results <- list(
+    posterior = posterior(fit, new),
+    called = predict(fit, new) == "cancer",
+    set = predict(fit, new, "set", level = 0.8),
+    explain = explain(fit, new),
+    typicality = predict(fit, new, "typicality"),
+    cutoff = hdlss_result(fit, "positive_cutoff"),
+    weights = hdlss_result(fit, "formula")$weights,
+    added_value = hdlss_result(fit, "added_value"),
+    covariate_effects = hdlss_result(fit, "covariate_effects"),
+    panel_path = hdlss_result(fit, "panel_path"),
+    held_out = error_estimate(fit)$metrics,
+    by_batch = error_estimate(fit)$by_batch,
+    metrics = external$metrics,
+    at_prevalence = at_prevalence(external, 0.1),
+    roc = external$roc,
+    net_benefit = external$net_benefit,
+    risk_calibration = external$risk_calibration,
+    comparison = comparison$table,
+    differences = comparison$differences[c("difference", "lower", "upper")],
+    counts = posterior(other),
+    counts_cutoff = hdlss_result(other, "positive_cutoff"),
+    learning_curve = learning_curve(other, c(0.6, 1)),
+    permutations = permutation_test(other, 3, 3)$null_distribution
+  )
+  expect_setequal(paste0(names(results), ".result"), dir(folder, "[.]result$"))
+  for (name in names(results)) {
+    expected <- readBin(file.path(folder, paste0(name, ".result")), "double", 1e4)
+    found <- as.double(unlist(results[[name]]))
+    expect_identical(is.finite(found), is.finite(expected), label = name)
+    expect_lt(max(abs(found - expected)[is.finite(expected)]), 1e-12, label = name)
+  }
+})
+
+test_that("new data need only the panel, the batch and the covariates", {
+  expect_length(fit$required, 4)
+  expect_identical(posterior(fit, new[c(fit$required, "sex", "site", "age")]), posterior(fit, new))
+  given <- posterior(fit, study$x[study$new, ], batch = new$site, covariates = new[20:1, 4:5])
+  expect_identical(given, posterior(fit, new))
+  expect_close(posterior(fit, new[1, -2], batch = new$site[1]), given[1, , drop = FALSE], 1e-12)
+  expect_warning(predict(fit, new, batch = FALSE), "batch", class = "hdlss_warning")
+  expect_refused(predict(fit, new[names(new) != "age"]), "Pass them for the new rows too")
+})
+
+test_that("a saved fit still notices absent features, and training rows in a test set", {
+  lacking <- new[names(new) != fit$required[1]]
+  blank <- replace(new, fit$required[1], NA)
+  for (each in list(fit, unserialize(serialize(fit, NULL)))) {
+    expect_warning(found <- posterior(each, lacking), class = "hdlss_absent_feature_warning")
+    expect_identical(found, posterior(fit, blank))
+    expect_equal(evaluate(each, rbind(new, na.omit(old)[1:3, ]))$n_seen, 3)
+  }
+})
+
+test_that("the formula and the cut-off, applied by hand, give the calls", {
+  genes <- hdlss(
+    study$x[study$old, ], old$status,
+    missing = "impute", max_features = 3, positive = "cancer", sensitivity = 0.8
+  )
+  rule <- hdlss_result(genes, "formula")
+  x <- na.omit(study$x[study$new, rownames(rule$scales)])
+  z <- with(rule$scales, tanh(log1p((t(x) - a) / b) / c))
+  risk <- plogis(rule$intercepts[["cancer"]] + colSums(rule$weights$cancer * z))
+  expect_lt(max(abs(risk - posterior(genes, x)[, "cancer"])), 1e-10)
+  cutoff <- hdlss_result(genes, "positive_cutoff")
+  expect_identical(predict(genes, x) == "cancer", unname(risk >= cutoff))
+})
+
+test_that("the parts of a call add up to its log odds", {
+  parts <- explain(fit, new)
+  odds <- attr(parts, "odds")
+  logs <- log(posterior(fit, new))
+  expect_identical(odds$called, predict(fit, new))
+  expected <- logs[cbind(1:20, odds$called)] - logs[cbind(1:20, odds$against)]
+  expect_equal(unname(rowSums(parts)) + odds$baseline, expected, tolerance = 1e-10)
+})
+
+test_that("a saved assessment is plotted, and goes into a report", {
+  saved <- unserialize(serialize(external, NULL))
+  file <- tempfile(fileext = ".png")
+  for (draw in expression(plot(saved), plot(saved, "net_benefit"), plot(comparison))) {
+    png(file)
+    eval(draw)
+    dev.off()
+    expect_gt(sd(png::readPNG(file)), 0)
+  }
+  expect_refused(report(fit, file, validation = new), "must be an assessment", "option")
+  about <- c(title = "Four genes for cancer", intended_use = "Triage before biopsy")
+  cohorts <- list(`Second wave` = saved)
+  reread <- unserialize(serialize(fit, NULL))
+  file <- report(reread, tempfile(fileext = ".html"), validation = cohorts, about = about)
+  page <- paste(readLines(file, warn = FALSE), collapse = " ")
+  for (text in c(about, "Second wave", sprintf("%.3f", external$auc))) {
+    expect_match(page, text, fixed = TRUE)
+  }
+})
+
+test_that("a model file opens in Python with its summary", {
+  loaded <- reticulate::import("hdlssstat")$load(write_model(fit, tempfile()))
+  expect_identical(loaded$summary()$as_text(), summary(fit)$text)
+})
