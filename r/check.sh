@@ -1,5 +1,6 @@
 #!/bin/sh
-# Build and check the R package, then run the R code of docs/r.md, all in a temporary folder.
+# Build the R package with its vignette, check it, and run the R code of docs/r.md, all in a
+# temporary folder.
 # Uses the R and the Python that are first on the PATH, unless RETICULATE_PYTHON is set.
 set -eu
 
@@ -10,6 +11,8 @@ trap 'rm -rf "$work"' EXIT
 RETICULATE_PYTHON=${RETICULATE_PYTHON:-$(command -v python3)}
 export RETICULATE_PYTHON
 export _R_CHECK_TESTS_NLINES_=0
+# Bioconductor is not on conda-forge. Its tests run where it is installed, and are skipped elsewhere.
+export _R_CHECK_FORCE_SUGGESTS_=false
 cd "$work"
 
 # Examples run beside a folder named hdlssstat, which would hide an editable Python install.
@@ -23,7 +26,8 @@ echo "options(repos = c(CRAN = 'file://$work/repository'))" >profile.R
 export R_PROFILE_USER="$work/profile.R"
 
 R CMD build "$package"
-R CMD check --no-manual hdlssstat_*.tar.gz
+# The build has run the vignette already.
+R CMD check --no-manual --no-vignettes hdlssstat_*.tar.gz
 grep '^\[ FAIL' hdlssstat.Rcheck/tests/testthat.Rout | tail -n 1
 if grep -q '^Status:.*WARNING' hdlssstat.Rcheck/00check.log; then
     echo "R CMD check gave a warning." >&2
