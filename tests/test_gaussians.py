@@ -93,6 +93,13 @@ def test_without_shrinkage_a_collinear_feature_changes_nothing(iris):
     assert "rank 4 for 5 features" in " ".join(fitted.summary().notes)
 
 
+def test_a_collinear_feature_is_no_lack_of_rows(iris):
+    y, x = (part.iloc[[*range(50, 55), *range(100, 105)]] for part in iris)
+    padded = x.assign(total=x.sum(axis=1))
+    textbook = hs.fit(y, x, "lda", shrinkage=0).predict_proba(x)
+    assert_close(hs.fit(y, padded, "lda").predict_proba(padded), textbook, 1e-10)
+
+
 def test_reduced_rank_lda_leaves_out_honestly_when_wide(khan):
     fitted = hs.fit(khan.endog, khan.exog.iloc[:, :500], "lda", shrinkage=0)
     assert fitted.loo().n_errors == 14  # by refitting MASS::lda

@@ -1,5 +1,6 @@
 """Labels, tables, priors, costs and formulas."""
 
+import subprocess
 import sys
 
 import numpy as np
@@ -185,6 +186,14 @@ def test_what_reticulate_loses_is_never_misread(monkeypatch, iris):
     x[1, 1], codes = -(2**31), [-(2**31)] + [1] * 49 + [2] * 100
     fitted = hs.fit(codes, x, "lda", missing="drop")
     assert (fitted.nobs, list(fitted.classes)) == (148, [1, 2])
+
+
+def test_under_reticulate_text_is_not_held_by_arrow():
+    code = (
+        "import sys; sys.modules['rpytools'] = sys; import hdlssstat as hs, pandas as pd; hs.fit; "
+        "assert pd.get_option('mode.string_storage') == 'python'"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_bracket_passes_its_minus_sign_on(iris):

@@ -6,7 +6,9 @@ by_prediction <- function(confusion) {
   if (identical(names(dimnames(confusion))[1], "true")) t(confusion) else confusion
 }
 
-confusionMatrix.hdlss_confusion <- function(data, ...) caret::confusionMatrix(by_prediction(data), ...)
+confusionMatrix.hdlss_confusion <- function(data, ...) {
+  caret::confusionMatrix(by_prediction(data), ...)
+}
 
 confusionMatrix.hdlss_assessment <- function(data, positive = data$positive, ...) {
   caret::confusionMatrix(data$confusion, positive = positive, ...)

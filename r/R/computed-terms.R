@@ -33,7 +33,8 @@ computed_inputs <- function(computed, features) {
   if (is.null(term_of)) {
     return(computed$inputs)
   }
-  intersect(computed$inputs, unlist(term_variables(computed)[term_of[names(term_of) %in% features]]))
+  used <- term_of[names(term_of) %in% features]
+  intersect(computed$inputs, unlist(term_variables(computed)[used]))
 }
 
 term_variables <- function(computed) lapply(lapply(labels(computed$terms), str2lang), all.vars)
@@ -53,10 +54,11 @@ computed_features <- function(computed, data) {
 new_model_frame <- function(computed, data) {
   training <- computed[["data"]]
   for (name in names(training)) data[[name]] <- as_in_training(data[[name]], training[[name]])
-  tryCatch(model_frame(computed$terms, data, xlev = computed$levels), hdlss_error = function(error) {
+  frame_of <- function(rows) model_frame(computed$terms, rows, xlev = computed$levels)
+  tryCatch(frame_of(data), hdlss_error = function(error) {
     # A few rows may lack a level that a term names, as in relevel(factor(site), "b").
     both <- tryCatch(rbind(data, training), error = function(other) stop(error))
-    model_frame(computed$terms, both, xlev = computed$levels)[seq_len(nrow(data)), , drop = FALSE]
+    frame_of(both)[seq_len(nrow(data)), , drop = FALSE]
   })
 }
 

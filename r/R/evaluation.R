@@ -24,8 +24,8 @@ option_among_columns <- function(expression, argument, data, scope) {
   binders <- c("c", "cbind", "list", "data.frame")
   is_bound <- is.call(expression) && deparse1(expression[[1]]) %in% binders
   parts <- if (is_bound) as.list(expression)[-1] else list(expression)
-  is_column <- vapply(parts, function(part) is.name(part) && as.character(part) %in% names(data), NA)
-  if (length(parts) > 0 && all(is_column)) {
+  is_column <- function(part) is.name(part) && as.character(part) %in% names(data)
+  if (length(parts) > 0 && all(vapply(parts, is_column, NA))) {
     return(unname(vapply(parts, as.character, "")))
   }
   among_columns(expression, argument, data, scope)
@@ -58,8 +58,8 @@ row_positions <- function(subset, data) {
 # The labels and per-row options of some rows of the data.
 take_samples <- function(values, data, rows) {
   samples <- matrix(0, nrow(data), 0, dimnames = list(sample_names(data), NULL))
-  taken <- lapply(per_row_options(values, samples), function(value) {
-    if (is.data.frame(value)) take_rows(value, rows) else if (is.factor(value)) value[rows] else value
-  })
+  taken <- per_row_options(values, samples)
+  for (name in names(Filter(is.factor, taken))) taken[[name]] <- taken[[name]][rows]
+  if (!is.null(taken$covariates)) taken$covariates <- take_rows(taken$covariates, rows)
   c(list(y = unname(in_row_order(values$y, samples, "labels"))[rows]), taken)
 }

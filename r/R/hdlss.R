@@ -122,7 +122,7 @@ new_hdlss <- function(x, by_row, options, call, outcome) {
     counts = stats::setNames(r_vector(found$counts), classes),
     priors = stats::setNames(r_vector(found$priors), classes),
     required = as.character(found$required),
-    omitted = which(!r_vector(python_value("fitted_rows", results))),
+    omitted = omitted_rows(results),
     version = found$version,
     model_file = model_file(results),
     fingerprint = fingerprint(fit, results)

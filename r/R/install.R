@@ -5,7 +5,7 @@ hdlss_install <- function(source = NULL, python = NULL) {
   if (!file.exists(own_python())) {
     python <- python %||% Sys.which(if (is_windows()) "python" else "python3")
     is_recent <- "import sys; sys.exit(sys.version_info < (3, 11))"
-    run_python(python, c("-c", is_recent), "This needs Python 3.11 or later. Give its path as `python`.")
+    run_python(python, c("-c", is_recent), "Python 3.11 or later is needed. Give it as `python`.")
     run_python(
       python, c("-m", "venv", own_environment()),
       "Python cannot make a virtual environment. On Debian and Ubuntu, install python3-venv."
@@ -47,7 +47,10 @@ pip_requirement <- function(source) {
 # The URL and the commit that remotes::install_git() records.
 installed_from <- function(description = utils::packageDescription("hdlssstat")) {
   url <- description[["RemoteUrl"]]
-  if (is.null(url) || dir.exists(url)) url else paste(c(url, description[["RemoteSha"]]), collapse = "@")
+  if (is.null(url) || dir.exists(url)) {
+    return(url)
+  }
+  paste(c(url, description[["RemoteSha"]]), collapse = "@")
 }
 
 run_python <- function(python, arguments, failure) {

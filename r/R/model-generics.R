@@ -32,9 +32,10 @@ training_frame <- function(fit) {
 }
 
 fitted_rows <- function(fit) {
-  omitted <- fit[["omitted"]] %||% which(!r_vector(python_value("fitted_rows", python_results(fit))))
-  setdiff(seq_len(nrow(fit$x)), omitted)
+  setdiff(seq_len(nrow(fit$x)), fit[["omitted"]] %||% omitted_rows(python_results(fit)))
 }
+
+omitted_rows <- function(results) which(!r_vector(python_value("fitted_rows", results)))
 
 # With the dot written out.
 formula.hdlss <- function(x, ...) {
@@ -43,7 +44,8 @@ formula.hdlss <- function(x, ...) {
     refuse("This model was not fitted with a formula.", kind = "undefined")
   }
   computed <- if (!is.null(recipe$computed)) lapply(labels(recipe$computed$terms), str2lang)
-  right <- Reduce(function(sum, term) call("+", sum, term), c(lapply(recipe$plain, as.name), computed))
+  terms <- c(lapply(recipe$plain, as.name), computed)
+  right <- Reduce(function(sum, term) call("+", sum, term), terms)
   new_formula(recipe$response[[2]], right, environment(recipe$response))
 }
 

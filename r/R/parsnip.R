@@ -35,8 +35,11 @@ register_with_parsnip <- function(...) {
   parsnip::set_model_mode(model, mode)
   parsnip::set_model_engine(model, mode, engine)
   parsnip::set_dependency(model, engine, "hdlssstat", mode)
-  ranges <- list(method = list(fun = "method"), max_features = list(pkg = "dials", fun = "num_terms"))
-  for (name in names(ranges)) parsnip::set_model_arg(model, engine, name, name, ranges[[name]], FALSE)
+  set_argument <- function(name, range) {
+    parsnip::set_model_arg(model, engine, name, name, range, has_submodel = FALSE)
+  }
+  set_argument("method", list(pkg = "dials", fun = "unknown"))
+  set_argument("max_features", list(pkg = "dials", fun = "num_terms", range = c(1L, 50L)))
   parsnip::set_fit(model, mode, engine, list(
     interface = "data.frame", protect = c("x", "y"), func = c(pkg = "hdlssstat", fun = "hdlss"),
     defaults = list()

@@ -32,7 +32,7 @@ column_names <- function(value, name, table) {
     if (!is_plain || length(terms$name) == 0 || (name != "covariates" && length(terms$name) > 1)) {
       refuse(
         "A formula for `", name, "` only names columns, as in ~ ",
-        if (name == "covariates") "age + stage" else "site", ". Make any other term a column first.",
+        if (name == "covariates") "age + stage" else "site", ". Make other terms columns first.",
         kind = "option"
       )
     }

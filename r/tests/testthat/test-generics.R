@@ -46,7 +46,8 @@ test_that("update changes terms, labels and options, also on thousands of column
 
 test_that("a data frame with a matrix for a column can be predicted", {
   data <- data.frame(length = flowers[, 1], rest = I(flowers[, 2:4]))
-  expect_close(posterior(lda_fit(data, species), data), predict(MASS::lda(flowers, species))$posterior)
+  expected <- predict(MASS::lda(flowers, species))$posterior
+  expect_close(posterior(lda_fit(data, species), data), expected)
 })
 
 test_that("scores and the classical tables are those of MASS and manova", {
