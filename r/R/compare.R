@@ -1,7 +1,7 @@
 # Several methods on one fit's data, and on the same folds.
 
 compare_methods <- function(fit, methods = NULL, folds = 10, repeats = 1) {
-  require_fit(fit)
+  require_data(fit)
   shared <- fit$options[names(fit$options) %in% python_value("shared_options")]
   options <- c(
     name_by_class(shared, fit$y), python_per_row(fit, fit$x),

@@ -44,7 +44,6 @@ computed_features <- function(computed, data) {
   absent <- setdiff(computed$inputs, names(data))
   for (name in absent) data[[name]] <- computed$data[rep(1, nrow(data)), name]
   frame <- new_model_frame(computed, data[computed$inputs])
-  formula_errors(stats::.checkMFClasses(attr(computed$terms, "dataClasses"), frame))
   x <- indicators(computed$terms, frame)
   rownames(x) <- sample_names(data)
   is_known <- vapply(term_variables(computed), function(names) !any(names %in% absent), NA)
@@ -54,24 +53,32 @@ computed_features <- function(computed, data) {
 new_model_frame <- function(computed, data) {
   training <- computed[["data"]]
   for (name in names(training)) data[[name]] <- as_in_training(data[[name]], training[[name]])
-  frame_of <- function(rows) model_frame(computed$terms, rows, xlev = computed$levels)
+  frame_of <- function(rows) {
+    frame <- model_frame(computed$terms, rows, xlev = computed$levels)
+    formula_errors(stats::.checkMFClasses(attr(computed$terms, "dataClasses"), frame))
+    frame
+  }
   tryCatch(frame_of(data), hdlss_error = function(error) {
-    # A few rows may lack a level that a term names, as in relevel(factor(site), "b").
+    # A few rows may lack a level that a term names, as in relevel(factor(site), "b"), or give
+    # ifelse() only NA. Beside the training rows, they get what they would have got in training.
     both <- tryCatch(rbind(data, training), error = function(other) stop(error))
     frame_of(both)[seq_len(nrow(data)), , drop = FALSE]
   })
 }
 
 # A factor gets its training codes, which a term such as as.numeric(stage) reads. A column of NA
-# alone, which R takes for logical, gets its training type.
+# alone, which R takes for logical, gets its training type, and a duration its training units.
 as_in_training <- function(values, training) {
   if (is.logical(values) && all(is.na(values)) && is.null(dim(training))) {
     return(training[rep(NA_integer_, length(values))])
   }
-  if (is.factor(training) && (is.factor(values) || is.character(values))) {
+  if (is.factor(training) && is.null(dim(values))) {
     values <- as.character(values)
     levels <- union(levels(training), values[!is.na(values)])
     return(factor(values, levels, exclude = if (!anyNA(levels)) NA, ordered = is.ordered(training)))
+  }
+  if (inherits(training, "difftime") && inherits(values, "difftime")) {
+    units(values) <- units(training)
   }
   if (is.matrix(training) && ncol(training) == 1 && is.null(dim(values))) {
     return(matrix(values, dimnames = list(NULL, colnames(training))))

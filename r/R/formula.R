@@ -57,6 +57,13 @@ formula_features <- function(recipe, data) {
 # New data need only the columns behind the `required` features. If the model imputes, they may
 # lack some of those too.
 new_formula_features <- function(recipe, data, required, may_lack) {
+  # After y ~ x, where x is a whole table, the new data may be that table.
+  for (name in setdiff(recipe$computed$inputs, names(data))) {
+    training <- recipe$computed[["data"]][[name]]
+    if (!is.null(colnames(training)) && identical(colnames(training), names(data))) {
+      data[[name]] <- if (is.matrix(training)) as_features(data) else data
+    }
+  }
   needed <- c(intersect(recipe$plain, required), computed_inputs(recipe$computed, required))
   if (!may_lack || !any(needed %in% names(data))) {
     require_columns(needed, names(data), "The model needs ")

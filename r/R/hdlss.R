@@ -116,18 +116,23 @@ new_hdlss <- function(x, by_row, options, call, outcome) {
   results <- fit$live$results <- fit$live$rule <- fit_in_python(fit)
   found <- python_value("describe", results)
   classes <- levels(fit$y)[match(found$classes, python_texts(levels(fit$y)))]
-  described <- list(
+  kept <- list(
+    omitted = omitted_rows(results),
+    model_file = model_file(results),
+    fingerprint = fingerprint(fit, results)
+  )
+  structure(c(description(found, classes), kept, fit), class = "hdlss")
+}
+
+description <- function(found, classes) {
+  list(
     title = found$title,
     classes = classes,
     counts = stats::setNames(r_vector(found$counts), classes),
     priors = stats::setNames(r_vector(found$priors), classes),
     required = as.character(found$required),
-    omitted = omitted_rows(results),
-    version = found$version,
-    model_file = model_file(results),
-    fingerprint = fingerprint(fit, results)
+    version = found$version
   )
-  structure(c(described, fit), class = "hdlss")
 }
 
 # R's `na.action`, as the value of `missing` that does the same.

@@ -32,6 +32,7 @@ training_frame <- function(fit) {
 }
 
 fitted_rows <- function(fit) {
+  require_data(fit)
   setdiff(seq_len(nrow(fit$x)), fit[["omitted"]] %||% omitted_rows(python_results(fit)))
 }
 
@@ -52,6 +53,7 @@ formula.hdlss <- function(x, ...) {
 terms.hdlss <- function(x, ...) stats::terms(stats::formula(x), ...)
 
 update.hdlss <- function(object, formula., ..., evaluate = TRUE) {
+  require_data(object)
   call <- object$call
   if (!missing(formula.)) call$formula <- updated_formula(object, stats::as.formula(formula.))
   changes <- match.call(expand.dots = FALSE)$...

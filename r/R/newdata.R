@@ -3,6 +3,7 @@
 # The features as a matrix `x` and as Python's `frame`, and the per-row `options` that go with them.
 new_samples <- function(fit, newdata, given) {
   if (missing(newdata)) {
+    require_data(fit)
     x <- fit$x
     values <- Map(function(value, name) value %||% fit[[name]], given, names(given))
   } else {

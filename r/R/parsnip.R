@@ -18,6 +18,10 @@ update.hdlss_classifier <- function(object, parameters = NULL, method = NULL, ma
   parsnip::update_spec(object, parameters, arguments, fresh, "hdlss_classifier", ...)
 }
 
+hdlss_method <- function(values = c("auto", "rank", "nsc", "lda", "qda", "distance", "mfa")) {
+  dials::new_qual_param("character", values, label = c(method = "Method"))
+}
+
 # parsnip is slow to load, so the model is registered only once something else has loaded it.
 .onLoad <- function(libname, pkgname) {
   if (isNamespaceLoaded("parsnip")) register_with_parsnip()
@@ -38,7 +42,7 @@ register_with_parsnip <- function(...) {
   set_argument <- function(name, range) {
     parsnip::set_model_arg(model, engine, name, name, range, has_submodel = FALSE)
   }
-  set_argument("method", list(pkg = "dials", fun = "unknown"))
+  set_argument("method", list(pkg = "hdlssstat", fun = "hdlss_method"))
   set_argument("max_features", list(pkg = "dials", fun = "num_terms", range = c(1L, 50L)))
   parsnip::set_fit(model, mode, engine, list(
     interface = "data.frame", protect = c("x", "y"), func = c(pkg = "hdlssstat", fun = "hdlss"),

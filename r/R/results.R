@@ -4,7 +4,9 @@
 as_python <- function(fit) reticulate::r_to_py(python_results(fit), convert = TRUE)
 
 python_results <- function(fit) {
-  if (!is_live(fit, "results")) fit$live$results <- refit(fit)
+  if (!is_live(fit, "results")) {
+    fit$live$results <- if (has_data(fit)) refit(fit) else python_rule(fit)
+  }
   fit$live$results
 }
 
@@ -32,11 +34,6 @@ is_live <- function(fit, name) {
   require_fit(fit)
   bridge()
   !is.null(fit$live[[name]]) && !reticulate::py_is_null_xptr(fit$live[[name]])
-}
-
-write_model <- function(fit, file) {
-  python_object("save", python_results(fit), path.expand(file))
-  invisible(file)
 }
 
 model_file <- function(results) {

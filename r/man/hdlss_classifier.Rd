@@ -1,5 +1,6 @@
 \name{hdlss_classifier}
 \alias{hdlss_classifier}
+\alias{hdlss_method}
 \alias{update.hdlss_classifier}
 \title{A Model for tidymodels}
 \description{
@@ -11,17 +12,20 @@ hdlss_classifier(mode = "classification", engine = "hdlssstat", method = NULL,
 
 \method{update}{hdlss_classifier}(object, parameters = NULL, method = NULL, max_features = NULL,
        fresh = FALSE, ...)
+
+hdlss_method(values = c("auto", "rank", "nsc", "lda", "qda", "distance", "mfa"))
 }
 \arguments{
 \item{mode, engine}{these have one value each.}
-\item{method, max_features}{as for \code{\link{hdlss}}. Either may be \code{tune()}, with a grid.}
+\item{method, max_features}{as for \code{\link{hdlss}}. Either may be \code{tune()}.}
+\item{values}{the methods to tune over.}
 \item{object, parameters, fresh, \dots}{as for any \pkg{parsnip} model.}
 }
 \details{
 A recipe's steps happen before \code{hdlss} sees the data, so the fit's own held-out error does not
 redo them. Assess such a workflow by resampling it whole.
 }
-\value{A model specification.}
+\value{A model specification. \code{hdlss_method} gives the \pkg{dials} parameter for \code{method}.}
 \examples{
 if (requireNamespace("parsnip", quietly = TRUE)) {
   model <- parsnip::set_engine(hdlss_classifier(method = "lda"), "hdlssstat", priors = "equal")

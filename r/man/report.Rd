@@ -2,10 +2,12 @@
 \alias{report}
 \alias{report.hdlss}
 \alias{write_model}
-\title{Write a Report or a Model File}
+\alias{read_model}
+\title{Reports and Model Files}
 \description{
 \code{report} writes the study's record, for review or filing. \code{write_model} writes a model
-file, which the Python package and its command line open. That file knows a formula's finished
+file, which \code{read_model}, the Python package and its
+command line open. That file knows a formula's finished
 features, such as \code{log(x)}, by their names, and does not compute them.
 }
 \usage{
@@ -14,6 +16,8 @@ report(object, ...)
 \method{report}{hdlss}(object, file, ..., validation = NULL, about = NULL)
 
 write_model(fit, file)
+
+read_model(file)
 }
 \arguments{
 \item{object, fit}{a fit from \code{\link{hdlss}}.}
@@ -24,7 +28,10 @@ write_model(fit, file)
   \code{intended_use}. An unknown name is an error that lists the known ones.}
 \item{\dots}{must be empty.}
 }
-\value{The path, invisibly.}
+\value{
+The path, invisibly. \code{read_model} gives a fit that predicts, summarises and evaluates. What
+needs the training data, such as \code{loo}, is an \code{hdlss_undefined_error}.
+}
 \examples{
 fit <- hdlss(Species ~ ., data = iris, method = "lda")
 report(fit, tempfile(fileext = ".json"))

@@ -18,7 +18,11 @@ test_that("variables may be found beside the formula, and are then asked of new 
   expected <- predict(MASS::lda(flowers, species))$posterior
   fit <- lda_fit(species ~ flowers)
   expect_close(posterior(fit, list(flowers = flowers[71:72, ])), expected[71:72, ])
+  expect_close(posterior(fit, flowers[71:72, ]), expected[71:72, ])
   expect_refused(predict(fit, iris), "The model needs 'flowers'")
+  fit <- lda_fit(iris[, 5] ~ iris[, 1] + iris$Petal.Width, iris)
+  expected <- predict(MASS::lda(flowers[, c(1, 4)], species))$posterior
+  expect_close(posterior(fit, iris[71:72, ]), expected[71:72, ])
 
   power <- 2
   fit <- lda_fit(Species ~ I(Petal.Width^power), iris)
@@ -110,6 +114,14 @@ test_that("one row alone is coded as it was in training", {
     row <- transform(droplevels(garden[71, ]), width = c(width))
     expect_close(posterior(lda_fit(formula, garden), row), expected)
   }
+})
+
+test_that("a duration in other units is converted", {
+  data <- transform(iris, wait = as.difftime(1:150 %% 5, units = "days"))
+  fit <- lda_fit(Species ~ ., data)
+  expected <- predict(MASS::lda(Species ~ ., data))$posterior
+  units(data$wait) <- "hours"
+  expect_close(posterior(fit, data), expected)
 })
 
 test_that("redundant indicators are no lack of rows", {

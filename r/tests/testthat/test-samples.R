@@ -73,6 +73,8 @@ test_that("a missing category reaches the imputer", {
   by_matrix <- lda_fit(cbind(iris$Petal.Width, 0:1), species, missing = "impute")
   expected <- posterior(by_matrix, c(1.7, NA))
   expect_close(posterior(fit, data.frame(Petal.Width = 1.7, soil = NA)), expected)
+  fit <- lda_fit(Species ~ Petal.Width + ifelse(soil == 2, 1, 0), data, missing = "impute")
+  expect_close(posterior(fit, data.frame(Petal.Width = 1.7, soil = NA)), expected)
 })
 
 test_that("an ExpressionSet gives its features and its sample table", {

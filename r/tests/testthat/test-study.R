@@ -125,3 +125,21 @@ test_that("a model file opens in Python with its summary", {
   loaded <- reticulate::import("hdlssstat")$load(write_model(fit, tempfile()))
   expect_identical(loaded$summary()$as_text(), summary(fit)$text)
 })
+
+test_that("a model file that Python wrote predicts in R", {
+  hs <- reticulate::import("hdlssstat")
+  file <- tempfile()
+  labels <- data.frame(kind = as.integer(species) * 10L)
+  hs$fit(labels, iris[1:4], method = "lda")$save(file)
+  model <- unserialize(serialize(read_model(file), NULL))
+  expected <- predict(MASS::lda(flowers, labels$kind))
+  expect_identical(predict(model, iris[5:1]), expected$class)
+  expect_close(posterior(model, flowers), expected$posterior)
+  expect_equal(evaluate(model, cbind(flowers, labels))$n_errors, 3)
+  expect_equal(summary(model)$error_estimate$n_errors, 3)
+  expect_refused(loo(model), "training data", "undefined")
+  expect_refused(predict(model), "training data", "undefined")
+
+  own <- read_model(write_model(fit, file))
+  expect_identical(posterior(own, new, batch = "site"), posterior(fit, new))
+})

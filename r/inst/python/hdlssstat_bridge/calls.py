@@ -39,6 +39,25 @@ def describe(results):
     }
 
 
+def describe_inputs(results):
+    """What R must know of a model from a file, to hand it new data."""
+    design = results.design
+    features, covariates = design.features, design.covariates
+    names = features.inputs(np.arange(features.count)).tolist()
+    if features.terms is not None and features.terms.levels:
+        raise hs.errors.UndefinedError(
+            "This model's Python formula has categories, which R cannot hand to it. Fit it in R, "
+            "or give it the categories as `covariates`."
+        )
+    return {
+        "count": len(names),
+        "names": names if all(isinstance(name, str) for name in names) else None,
+        "covariates": [] if covariates is None else to_r.texts(covariates.columns),
+        "label": design.labels.name,
+        "ordered": design.labels.ordered,
+    }
+
+
 def fitted_rows(results):
     return results.model.row_names.kept
 
@@ -77,7 +96,7 @@ def fingerprint(results, rows, options):
 
 
 def predict(results, new, options):
-    return to_r.class_numbers(results.predict(new, **options))
+    return to_r.class_numbers(results.predict(new, **options), results.classes)
 
 
 def by_row(results, name, new, options):
@@ -96,8 +115,12 @@ def unlike(results, new, options):
 def explain(results, new, options):
     parts = results.explain(new, **options)
     odds = parts.attrs["odds"]
-    numbers = {name: results.classes.get_indexer(odds[name]) + 1 for name in ("called", "against")}
-    return {"parts": to_r.matrix(parts), **numbers, "baseline": np.array(odds["baseline"])}
+    return {
+        "parts": to_r.matrix(parts),
+        "called": to_r.class_numbers(odds["called"], results.classes),
+        "against": to_r.class_numbers(odds["against"], results.classes),
+        "baseline": np.array(odds["baseline"]),
+    }
 
 
 def evaluate(results, labels, new, options):

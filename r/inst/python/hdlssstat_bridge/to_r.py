@@ -67,9 +67,9 @@ def data_frame(table):
     return columns(table)
 
 
-def class_numbers(labels):
+def class_numbers(labels, classes):
     """Counted from one, with zero for a missing label."""
-    return labels.cat.codes.to_numpy(np.int32) + 1
+    return classes.astype(object).get_indexer(list(labels)).astype(np.int32) + 1
 
 
 def printed(summary):
@@ -113,8 +113,8 @@ def assessment(found):
         "specificity": found.specificity.to_numpy(),
         "confusion": found.confusion.to_numpy(np.int32),
         "positive": None if found._positive is None else found._positive + 1,
-        "observed": class_numbers(found.observed),
-        "class": class_numbers(found.predicted),
+        "observed": class_numbers(found.observed, found.labels.classes),
+        "class": class_numbers(found.predicted, found.labels.classes),
         "posterior": matrix(found.posterior),
         "fold": None if found.fold is None else found.fold.ravel().astype(np.int32),
         "tables": tables,
