@@ -21,5 +21,6 @@ dependencies:
   - r-haven
   - r-bit64
   - r-caret
+  - r-dials
   - r-workflows
   - r-rmarkdown
