@@ -1,5 +1,5 @@
 #!/bin/sh
-# Build the R package with its vignette, check it, and run the R code of docs/r.md, all in a
+# Build the R package with its vignette, check it, and run the R code of the docs, all in a
 # temporary folder.
 # Uses the R and the Python that are first on the PATH, unless RETICULATE_PYTHON is set.
 set -eu
@@ -34,10 +34,11 @@ if grep -q '^Status:.*WARNING' hdlssstat.Rcheck/00check.log; then
     exit 1
 fi
 
-awk '/^```/ { inside = ($0 == "```r"); next } inside' "$package/../docs/r.md" >manual.R
+awk '/^```/ { inside = ($0 == "```r"); next } inside' \
+    "$package/../docs/r.md" "$package/../docs/diagnostic-test.md" >manual.R
 if ! R_LIBS="$work/hdlssstat.Rcheck${R_LIBS:+:$R_LIBS}" \
     Rscript -e 'options(warn = 2); source("manual.R", echo = TRUE)' >manual.log 2>&1; then
     cat manual.log >&2
     exit 1
 fi
-echo "The R code of docs/r.md runs."
+echo "The R code of the docs runs."

@@ -58,7 +58,7 @@ class SetCutoff(Adjuster):
         return Cutoff(positive, float(np.nextafter(highest, np.inf))), held_out
 
     def _limit(self, judged: FloatArray, others: FloatArray) -> float:
-        """What the target share of the judged rows reach; or halfway down a gap that is below it."""
+        """What the target share of the judged rows reach; or halfway down a gap below that."""
         limit = lower_quantile(judged, 1 - self.target)
         nearest = others.max(initial=-np.inf)
         return float((limit + nearest) / 2) if -np.inf < nearest < limit < np.inf else limit
