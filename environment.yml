@@ -17,3 +17,10 @@ dependencies:
   - r-sda
   - r-reticulate>=1.45
   - r-testthat
+  - r-generics
+  - r-haven
+  - r-bit64
+  - r-caret
+  - r-dials
+  - r-workflows
+  - r-rmarkdown
