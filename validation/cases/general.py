@@ -15,7 +15,7 @@ from hdlssstat.errors import HdlssError
 
 from ..agreement import DIRECT, EXACT, REFITTED, Check
 from ..case import Catalogue, Checks, Evidence, Trial
-from ..problems import SMALL, UNBALANCED, typed
+from ..problems import SMALL, TWO_CLASSES, UNBALANCED, typed
 
 case = Catalogue()
 _PLAIN = "the fit to the plain arrays"
@@ -138,3 +138,26 @@ def scikit_learn(t: Trial) -> Checks:
             for model in (fitted, classifier)
         )
         yield Check(kind.__name__, expected, actual)
+
+
+@case("GEN-7", Evidence.R, "MASS::lda, solve", DIRECT, UNBALANCED, TWO_CLASSES)
+def scikit_learn_weights(t: Trial) -> Checks:
+    """A scikit-learn classifier's scores, weights and importances."""
+    r = t.r(
+        """fit <- MASS::lda(x, y); shifts <- t(fit$means) - colMeans(x)
+weights <- solve(crossprod(x - fit$means[y, ]) / (nrow(x) - nlevels(y)), shifts)
+shares <- pmax(0, (weights * shifts) %*% fit$counts)
+list(logs = log(predict(fit, new)$posterior), weights = t(weights),
+     shares = shares / sum(shares))"""
+    )
+    fitted = estimators.LDAClassifier().fit(t.x, t.y)
+    odds, is_pair = r["logs"][:, 1:] - r["logs"][:, :1], len(t.classes) == 2
+    yield Check("log posteriors", r["logs"], fitted.predict_log_proba(t.new))
+    yield Check("scores", odds[:, 0] if is_pair else r["logs"], fitted.decision_function(t.new))
+    # Of two classes, only the second has a row of weights, against the first.
+    weights, scores = fitted.coef_, t.new @ fitted.coef_.T + fitted.intercept_
+    if not is_pair:
+        weights, scores = weights[1:] - weights[0], scores[:, 1:] - scores[:, :1]
+    yield Check("weights, against the first class", r["weights"][1:] - r["weights"][0], weights)
+    yield Check("log odds, from weights and intercepts", odds, scores)
+    yield Check("importances", r["shares"], fitted.feature_importances_)

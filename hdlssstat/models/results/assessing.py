@@ -88,7 +88,7 @@ class Assessing(Predicting[MethodT, RuleT]):
         --------
         >>> import hdlssstat as hs
         >>> khan = hs.datasets.khan()
-        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> res = hs.fit(khan.endog, khan.exog, "lda", groups=False)
         >>> res.cross_validate(5, repeats=2).scheme
         'nested 5-fold cross-validation, 2 repeats'
         >>> res.cross_validate([1, 2, 3] * 21).scheme
@@ -229,7 +229,7 @@ class Assessing(Predicting[MethodT, RuleT]):
         --------
         >>> import hdlssstat as hs
         >>> khan = hs.datasets.khan()
-        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> res = hs.fit(khan.endog, khan.exog, "rank", groups=False)
         >>> list(res.learning_curve([0.5, 1]).index)
         [25, 49]
         """
