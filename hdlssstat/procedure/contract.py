@@ -8,7 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -112,6 +112,9 @@ class Adjustment(ABC):
 
 class Adjuster(ABC):
     """The options of something that is learned after the method, from its held-out scores."""
+
+    # A tuned method's held-out scores chose its tuning, which flatters them a little.
+    needs_untuned_scores: ClassVar[bool] = False
 
     def is_needed(self, method: Method[RuleT], sample: Sample) -> bool:
         return True

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic
 
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.procedure.contract import Adjuster, Adjustment, Method, RuleT
-from hdlssstat.procedure.folds import Fold, single_folds
-from hdlssstat.procedure.heldout import held_out_prediction, prior_prediction
+from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut, Method, RuleT
+from hdlssstat.procedure.folds import Fold, levelled_folds, single_folds, training_counts
+from hdlssstat.procedure.heldout import held_out_prediction, held_out_scores, prior_prediction
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform, transformed
 from hdlssstat.records import record
+
+_NESTED_FOLDS = 5
 
 
 @record("fitted")
@@ -63,7 +65,9 @@ class Procedure(Generic[RuleT]):
             return Fitted(sample.transforms, self.method.fit(sample), (), sample.costs)
         rule, held_out = self.method.fit_and_hold_out(sample)
         adjustments = []
-        for adjuster in adjusters:
+        for place, adjuster in enumerate(adjusters):
+            if adjuster.needs_untuned_scores and self.method.is_tuned:
+                held_out = replace(self, adjusters=tuple(adjusters[:place]))._nested(sample)
             adjustment, held_out = adjuster.fit(held_out, sample)
             adjustments.append(adjustment)
         return Fitted(sample.transforms, rule, tuple(adjustments), sample.costs)
@@ -87,6 +91,15 @@ class Procedure(Generic[RuleT]):
             closed.log_posterior[pending] = refits.log_posterior[pending]
             closed.called[pending] = refits.called[pending]
         return closed
+
+    def _nested(self, sample: Sample) -> HeldOut:
+        """Scores from fits that were also tuned without the rows, and so are not flattered."""
+        folds = levelled_folds(sample, _NESTED_FOLDS, least=2)
+        scores = held_out_scores(self._fit_and_score, sample, folds)
+        return HeldOut(scores, training_counts(sample, folds))
+
+    def _fit_and_score(self, training: Sample, test: Rows) -> FloatArray:
+        return self.fit_prepared(training).predict_prepared(test).log_posterior
 
     def _fit_and_predict(self, training: Sample, test: Rows) -> Prediction:
         prepared = training.prepared(self.steps)
