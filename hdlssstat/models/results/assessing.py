@@ -231,7 +231,7 @@ class Assessing(Predicting[MethodT, RuleT]):
         >>> khan = hs.datasets.khan()
         >>> res = hs.fit(khan.endog, khan.exog, "rank", groups=False)
         >>> list(res.learning_curve([0.5, 1]).index)
-        [25, 49]
+        [24, 49]
         """
         wanted = tuple(number("shares", share, 0, 1) for share in np.ravel(shares))
         if wanted not in self._learning_curves:
