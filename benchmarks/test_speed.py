@@ -57,19 +57,25 @@ def fit(method, then=None, **options):
 PAMR = in_r("r <- pamr.cv(pamr.train(data), data)")
 # One threshold, as ours has, so that pamr is not charged for the whole path.
 PAMR_LOO = in_r("r <- pamr.cv(pamr.train(data, threshold = 1), data, folds = as.list(1:200))")
-WIDE, BIG, TALL = (200, 20_000), (2_000, 20_000), (20_000, 200)
+STUDY, WIDE, BIG, TALL = (100, 20_000), (200, 20_000), (2_000, 20_000), (20_000, 200)
 JOBS = {
     "NSC tuned by CV": (WIDE, PAMR, fit("nsc")),
     "NSC with LOO": (WIDE, PAMR_LOO, fit("nsc", "loo", threshold=1)),
     "rank with LOO": (WIDE, gram, fit("rank", "loo")),
     "rank, 2,000 rows": (BIG, gram, fit("rank")),
     "rank with LOO, 2,000 rows": (BIG, gram, fit("rank", "loo")),
-    "LDA on Khan": ("khan", in_r("r <- lda(x, y)"), fit("lda")),
-    "LDA wide": (WIDE, scikit_learn, fit("lda")),
+    # Neither peer calibrates.
+    "LDA on Khan": ("khan", in_r("r <- lda(x, y)"), fit("lda", calibrate=False)),
+    "LDA wide": (WIDE, scikit_learn, fit("lda", calibrate=False)),
     "LDA with LOO, tall": (TALL, in_r("r <- lda(x, y, CV = TRUE)"), fit("lda", "loo")),
     "QDA with LOO, tall": (TALL, in_r("r <- qda(x, y, CV = TRUE)"), fit("qda", "loo")),
     "auto": (WIDE, PAMR, fit("auto")),
     "auto with summary on Khan": ("khan", PAMR, fit("auto", "summary")),
+    **{
+        f"{method} with summary": (STUDY, PAMR, fit(method, "summary"))
+        for method in ("auto", "nsc", "rank", "lda", "qda", "distance", "mfa")
+    },
+    "panel with summary": (STUDY, PAMR, fit("auto", "summary", max_features=10, missing="impute")),
 }
 
 

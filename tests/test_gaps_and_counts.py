@@ -131,3 +131,9 @@ def test_thinning_draws_binomial_quantiles(trials, chance):
     # The rarer outcome is the one that is counted.
     rarer = stats.binom.ppf(uniform, trials, min(chance, 1 - chance))
     assert_close(found, trials - rarer if chance > 0.5 else rarer, 0)
+
+
+def test_a_single_count_that_would_measure_depth_is_refused():
+    with pytest.raises(hs.errors.DataError, match="at least 2 features"):
+        hs.fit(*counts(0, 20, 2), max_features=1)
+    assert len(hs.fit(*counts(0, 20), max_features=1).required_features) == 1

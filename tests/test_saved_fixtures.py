@@ -6,6 +6,7 @@ The "bare" models are the kind that an R fit holds: the rule, without the summar
 import json
 from dataclasses import fields
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from helpers import assert_close
@@ -71,3 +72,11 @@ def test_the_schema_is_the_one_on_record():
     """A change here changes the format: it needs a new version, a migration and new fixtures."""
     schema = {tag: [field.name for field in fields(kind)] for tag, kind in RECORDS.items()}
     assert schema == json.loads((SAVED / f"schema-{FORMAT_VERSION}.json").read_text("utf-8"))
+
+
+def test_every_record_is_in_a_pinned_model():
+    tags = set()
+    for path in (SAVED / f"format-{FORMAT_VERSION}").glob("*.hdlss"):
+        with ZipFile(path) as archive:
+            json.loads(archive.read("model.json"), object_hook=lambda o: tags.add(o.get("type")))
+    assert RECORDS.keys() <= tags

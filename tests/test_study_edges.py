@@ -40,7 +40,8 @@ def test_a_panel_is_not_thinned_if_depths_are_alike():
 
 
 def test_one_feature_cannot_be_freed_of_depth_and_the_check_says_so():
-    assert "at least 2" in hs.fit(Y, counts(0, 4), max_features=1).checks.loc["depth", "finding"]
+    fitted = hs.fit(Y, counts(0, 4), max_features=1, preprocess=[])
+    assert "at least 2" in fitted.checks.loc["depth", "finding"]
 
 
 def test_samples_run_again_in_another_batch_are_replicates():

@@ -123,7 +123,19 @@ class Counts(Step):
         return scaling, scaling.at_depths(sample.rows, np.minimum(targets, cap))
 
     def _thins(self, sample: Sample) -> bool:
-        return self.may_thin or kruskal_wallis(row_totals(sample.unprepared.x), sample.y) < _PLAINLY
+        return self.may_thin or _differs_in_depth(sample.unprepared)
+
+
+def refuse_depth_in_one_feature(sample: Sample) -> None:
+    if looks_like_counts(sample.x) and _differs_in_depth(sample):
+        raise DataError(
+            "Sequencing depth is tied to class, and a single count cannot be told from its depth. "
+            "Allow a panel of at least 2 features, or pass preprocess=[] to use the raw count."
+        )
+
+
+def _differs_in_depth(sample: Sample) -> bool:
+    return kruskal_wallis(row_totals(sample.x), sample.y) < _PLAINLY
 
 
 def looks_like_counts(x: Matrix) -> bool:
