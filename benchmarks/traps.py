@@ -1,6 +1,6 @@
 """Studies in which something other than biology can separate the classes.
 
-python benchmarks/traps.py [PART] [--method NAME] [--draws N]
+python benchmarks/traps.py [PART] [--method NAME] [--draws N] [--trap NAME]
 """
 
 import argparse
@@ -113,6 +113,8 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--method", default="auto", choices=METHODS)
     parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--trap", choices=[trap.__name__ for trap in TRAPS])
     given = parser.parse_args()
+    TRAPS = [trap for trap in TRAPS if given.trap in (None, trap.__name__)]
     for name in given.parts:
         print(name, PARTS[name](given.method, given.draws).round(3), sep="\n", flush=True)

@@ -13,6 +13,8 @@ from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.procedure.sample import Sample
 
+# Batches are levelled too if a fit then does without at most this many times its test rows.
+_MOST_LEVELLED = 2
 # Beyond this many rows, a fifth of them can be spared as well as a tenth, at half the cost.
 _TEN_FOLD_ROWS = 150
 # This many held-out rows settle a few weights, so large samples run only some inner folds.
@@ -75,18 +77,29 @@ def levelled_folds(sample: Sample, count: int, least: int = 1) -> list[Fold]:
     """
     # Classes are dealt in their order of appearance, so that their names and order change nothing.
     folds = stratified_folds(replace(sample, y=pd.factorize(sample.y)[0]), count)
-    cells, cell_of = np.unique(_units(sample) * sample.n_classes + sample.y, return_inverse=True)
-    cell_class = cells % sample.n_classes
+    strata = _strata(sample, len(folds))
+    n_strata = int(strata.max()) + 1
+    cells, cell_of = np.unique(_units(sample) * n_strata + strata, return_inverse=True)
+    stratum = cells % n_strata
     tested = [np.unique(cell_of[fold.test]) for fold in folds]
-    held = np.array([np.bincount(cell_class[own], minlength=sample.n_classes) for own in tested])
-    shortfalls = np.minimum(held.max(axis=0), np.bincount(cell_class) - least) - held
+    held = np.array([np.bincount(stratum[own], minlength=n_strata) for own in tested])
+    shortfalls = np.minimum(held.max(axis=0), np.bincount(stratum) - least) - held
     random, levelled = np.random.default_rng([sample.seed, 0, 2]), []
     for fold, own, shortfall in zip(folds, tested, shortfalls, strict=True):
         others = random.permutation(np.delete(np.arange(len(cells)), own))
-        unused = [others[cell_class[others] == k][: max(0, n)] for k, n in enumerate(shortfall)]
+        unused = [others[stratum[others] == k][: max(0, n)] for k, n in enumerate(shortfall)]
         absent = np.flatnonzero(np.isin(cell_of, np.concatenate([own, *unused])))
         levelled.append(Fold(fold.test, absent))
     return levelled
+
+
+def _strata(sample: Sample, count: int) -> IntArray:
+    """Each class in each batch, since a batch's mix moves its scores too; or else each class."""
+    _, strata, sizes = np.unique(
+        _batches(sample) * sample.n_classes + sample.y, return_inverse=True, return_counts=True
+    )
+    is_affordable = np.ceil(sizes / count).sum() <= _MOST_LEVELLED * len(sample) / count
+    return strata if is_affordable else sample.y
 
 
 def thinned_folds(sample: Sample, folds: Sequence[Fold], share: float) -> list[Fold]:
