@@ -14,7 +14,6 @@ dependencies:
   - r-proc
   - r-robustbase
   - r-glmnet
-  - r-sda
   - r-reticulate>=1.45
   - r-testthat
   - r-generics

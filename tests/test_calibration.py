@@ -60,7 +60,8 @@ def test_shrinkage_fades_out_with_no_step(is_redundant):
     found = np.array([intensity(rows) for rows in range(38, 86)])
     assert found[0] > 0.8
     assert np.abs(np.diff(found)).max() < 0.1
-    assert (found > 0).tolist() == [rows - 2 < 2 * 40 for rows in range(38, 86)]
+    independent = 39 if is_redundant else 40
+    assert (found > 0).tolist() == [rows - 2 < 2 * independent for rows in range(38, 86)]
 
 
 # No false certainty.

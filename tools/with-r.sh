@@ -16,7 +16,7 @@ elif [ ! -f "$prefix/.created" ] || [ environment.yml -nt "$prefix/.created" ]; 
         exit 1
     }
     rm -rf "$prefix"
-    "$manager" env create --yes --quiet --prefix "$prefix" --file environment.yml
+    "$manager" env create --yes --prefix "$prefix" --file environment.yml
     touch "$prefix/.created"
 fi
 
