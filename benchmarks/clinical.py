@@ -83,6 +83,7 @@ def set_figures(path):
 
 def compare_sets(places):
     paths = {k: v for pattern in COLLECTIONS.values() for k, v in sets_in(places, pattern).items()}
+    paths = {name: path for name, path in paths.items() if not name.startswith("cohorts")}
     table = pd.DataFrame(Parallel(-1)(map(delayed(set_figures), paths.values())), list(paths))
     show("Sets at 90%", table)
     show("Means", table.mean().unstack())

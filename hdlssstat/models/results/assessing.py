@@ -297,7 +297,11 @@ class Assessing(Predicting[MethodT, RuleT]):
     def _summary_folds(self) -> list[Fold]:
         sample = self.model.sample
         is_large = len(sample) * sample.n_features > _LARGE_CELLS
-        return levelled_folds(sample, SUMMARY_FOLDS // 2 if is_large else SUMMARY_FOLDS)
+        return levelled_folds(sample, SUMMARY_FOLDS // 2 if is_large else self._fold_count)
+
+    @property
+    def _fold_count(self) -> int:
+        return SUMMARY_FOLDS
 
     @cached_property
     def _loo(self) -> Assessment:
