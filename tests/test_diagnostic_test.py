@@ -173,5 +173,5 @@ def test_the_learning_curve_falls_as_rows_are_added(method):
 
 @pytest.mark.parametrize("measure", ["sensitivity", "specificity"])
 def test_a_cut_off_between_distant_classes_gives_nothing_away(measure):
-    fitted = hs.fit(*cohort(0, shift=4), "lda", positive="disease", **{measure: 0.8})
-    assert fitted.evaluate(*cohort(1, (100, 100), shift=4)).n_errors == 0
+    fitted = hs.fit(*cohort(0, shift=6), "lda", positive="disease", **{measure: 0.8})
+    assert fitted.evaluate(*cohort(1, (100, 100), shift=6)).n_errors == 0

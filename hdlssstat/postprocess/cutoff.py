@@ -60,10 +60,11 @@ class SetCutoff(Adjuster):
         return Cutoff(positive, float(np.nextafter(highest, np.inf))), held_out
 
     def _limit(self, judged: FloatArray, others: FloatArray) -> float:
-        """What the target share of the judged rows reach; or halfway down a gap below that."""
+        """What the target share of the judged rows reach; lower, if a wide gap lies below that."""
         limit = lower_quantile(judged, 1 - self.target)
-        nearest = others.max(initial=-np.inf)
-        return float((limit + nearest) / 2) if -np.inf < nearest < limit < np.inf else limit
+        if not (len(judged) and len(others) and np.isfinite([*judged, others.max()]).all()):
+            return limit
+        return min(limit, float((limit + others.max()) / 2 + judged.std()))
 
     def require_rows(self, sample: Sample) -> None:
         """A new row falls beyond the most extreme of n others once in n + 1 times."""
