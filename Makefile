@@ -17,7 +17,7 @@ test-oldest:
 	$(PYTHON) -m venv --clear build/oldest
 	build/oldest/bin/pip install --quiet uv
 	build/oldest/bin/uv pip install --quiet --python build/oldest --resolution lowest-direct -e '.[dev]'
-	OPENBLAS_NUM_THREADS=1 build/oldest/bin/pytest -n auto -W default
+	SCIPY_ARRAY_API=1 OPENBLAS_NUM_THREADS=1 build/oldest/bin/pytest -n auto -W default
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
