@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, row_norms
@@ -59,10 +61,14 @@ def _replicates_in(block: FloatArray, y: IntArray) -> list[IntArray]:
     if len(block) <= _MOST_ROWS and not _has_close_pair(block):
         return []
     informative = np.flatnonzero(_unusual_values(block) >= _LEAST_VALUES)
-    whole_rows = np.nan_to_num(block[informative], nan=np.inf)
-    _, first, kind = np.unique(whole_rows, axis=0, return_index=True, return_inverse=True)
-    sets = [informative[kind == k] for k in np.flatnonzero(np.bincount(kind) > 1)]
-    distinct = informative[np.sort(first)]
+    copies = defaultdict(list)
+    # Adding zero turns -0.0 into 0.0, so equal rows have equal bytes.
+    for row, values in zip(
+        informative, np.nan_to_num(block[informative], nan=np.inf) + 0.0, strict=True
+    ):
+        copies[values.tobytes()].append(row)
+    sets = [np.array(rows) for rows in copies.values() if len(rows) > 1]
+    distinct = np.array([rows[0] for rows in copies.values()], np.intp)
     if 3 <= len(distinct) <= _MOST_ROWS:
         tight = _tight_sets(_rank_distances(block[distinct]), y[distinct])
         sets += [distinct[rows] for rows in tight]
@@ -127,7 +133,11 @@ def _tight_sets(squared: FloatArray, y: IntArray) -> list[IntArray]:
     # Single linkage joins each cluster at its distance from the nearest other row.
     for number, (left, right, apart, size) in enumerate(linkage(squareform(squared, checks=False))):
         sides = [members.pop(int(side), []) for side in (left, right)]
-        for rows in (np.array(side) for side in sides if len(side) > 1):
+        # Any two rows of a tight cluster are close, and most clusters fail on the first two.
+        close = (
+            side for side in sides if len(side) > 1 and squared[side[0], side[1]] < gap * apart
+        )
+        for rows in map(np.array, close):
             is_class = (2 * np.bincount(y[rows], minlength=len(class_sizes)) > class_sizes).any()
             if squared[np.ix_(rows, rows)].max() < (min(gap, _COPY) if is_class else gap) * apart:
                 sets.append(rows)
