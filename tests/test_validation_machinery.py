@@ -9,7 +9,9 @@ import pytest
 from hdlssstat.validation import filing, installation, qualification
 from hdlssstat.validation.agreement import DIRECT, EXACT, PRINTED, Check, Tolerance, judge
 from hdlssstat.validation.case import Evidence
-from hdlssstat.validation.cases import built_in_cases, gaussians, own_data
+from hdlssstat.validation.cases import built_in_cases
+from hdlssstat.validation.cases.methods import gaussians
+from hdlssstat.validation.cases.path import own_data
 from hdlssstat.validation.faults import FAULTS
 from hdlssstat.validation.oracles.r import RecordedR
 from hdlssstat.validation.qualification import Qualification

@@ -7,7 +7,7 @@ from typing import Any
 from hdlssstat.errors import DataError, OptionError
 
 from .cases import built_in_cases
-from .cases.own_data import cases_on
+from .cases.path.own_data import cases_on
 from .faults import FAULTS
 from .filing import Conclusion, check_report, file_report
 from .oracles.r import LiveR, RecordedR

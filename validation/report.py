@@ -17,7 +17,7 @@ from hdlssstat.reports.document import (
 )
 
 from . import report_tables as tables
-from .cases.own_data import OWN_DATA
+from .cases.path.own_data import OWN_DATA
 from .qualification import Qualification, combined_status
 from .specification import statements
 

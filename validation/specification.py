@@ -19,9 +19,10 @@ class Requirement:
 
 
 def requirements() -> list[Requirement]:
-    table = _read("requirements.toml")
+    tables = [_read(f"requirements/{group}.toml") for group in ("methods", "studies", "path")]
     return [
         Requirement(key, table["areas"][key.split("-")[0]], **fields)
+        for table in tables
         for key, fields in table["requirements"].items()
     ]
 
@@ -31,4 +32,4 @@ def statements() -> dict[str, Any]:
 
 
 def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
+    return tomllib.loads((Path(__file__).parent / name).read_text("utf-8"))

@@ -1,0 +1,85 @@
+"""Whole analyses with known answers, done as a user would do them."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import hdlssstat as hs
+
+from ...agreement import PRINTED, Check, Tolerance
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...problems import CREDIT, IRIS, KHAN
+
+case = Catalogue("PQ")
+FEW_ERRORS = Tolerance(
+    "at most", 0, "The published rule misses none of these 20 rows; a default fit may miss two."
+)
+
+
+@case(
+    "NSC-1 NSC-2 GEN-6",
+    Evidence.PUBLISHED,
+    "43 genes: Tibshirani et al. (2002); the rest as pamr prints it",
+    PRINTED,
+    KHAN,
+)
+def tumours(t: Trial) -> Checks:
+    """From a file to a saved model and its test errors, at Δ = 4.34."""
+    with TemporaryDirectory() as folder:
+        table, model = Path(folder, "khan.csv"), Path(folder, "khan.hdlss")
+        pd.DataFrame(t.x).add_prefix("V").assign(tumour=t.y).to_csv(table, index=False)
+        data = hs.read(table, label="tumour")
+        hs.fit(data.endog, data.exog, "nsc", threshold=4.34).save(model)
+        loaded: Any = hs.load(model)
+    yield Check("genes selected", "43", len(loaded.selected_features))
+    yield Check("errors on 20 test rows", "0", loaded.evaluate(t.new_y, t.new).n_errors)
+    yield Check("s0, cut to seven places", "0.5495135", np.trunc(loaded.s0 * 1e7) / 1e7)
+    yield Check("largest threshold", "7.594518", loaded.path["threshold"].max())
+
+
+@case("COV-2 MFA-2 NSC-4", Evidence.PUBLISHED, "the tumours' diagnoses", FEW_ERRORS, KHAN)
+def tumours_by_default(t: Trial) -> Checks:
+    """Test errors with default options."""
+    for method in ("nsc", "lda", "mfa"):
+        yield Check(f"{method}: errors in 20", 2, t.fit(method).evaluate(t.new_y, t.new).n_errors)
+
+
+@case(
+    "TAB-1 TAB-2 TAB-3 QDA-1",
+    Evidence.PUBLISHED,
+    "SAS/STAT guide (D², QDA's errors); printed output of R",
+    PRINTED,
+    IRIS,
+)
+def irises(t: Trial) -> Checks:
+    """The iris examples of PROC CANDISC and PROC DISCRIM."""
+    frame = pd.DataFrame(t.x).add_prefix("x").assign(species=t.y)
+    linear = hs.LDA.from_formula("species ~ .", frame).fit()
+    quadratic = hs.QDA.from_formula("species ~ .", frame).fit()
+    published = ("89.86419", "179.38471", "17.20107")
+    for pair, expected in zip(linear.class_distances.itertuples(), published, strict=True):
+        yield Check(f"D², {' to '.join(pair.Index)}", expected, pair.D2)
+    wilks = linear.manova.loc["Wilks"]
+    yield Check("Wilks' Λ", "0.02343863065", wilks["statistic"])
+    yield Check("its F", "199.1453435", wilks["F"])
+    yield Check("its degrees of freedom", ["8", "288"], [wilks["df1"], wilks["df2"]])
+    correlations = linear.canonical["correlation"]
+    yield Check("canonical correlations", ["0.98482089", "0.47119702"], correlations)
+    yield Check("QDA's resubstitution error", "0.0200", quadratic.resubstitution().error_rate)
+    yield Check("QDA's leave-one-out error", "0.0267", quadratic.loo().error_rate)
+
+
+@case("LDA-3 DST-1", Evidence.WORKED, "a = S⁻¹(mean₁ − mean₂), by arithmetic", PRINTED, CREDIT)
+def credit(t: Trial) -> Checks:
+    """A credit rule and one applicant."""
+    fitted = t.fit("distance")
+    weights = fitted.discriminant_function
+    yield Check("coefficients", ["0.23706799", "0.99880692", "1.6500603"], weights)
+    yield Check("cut-off", "153.94786", fitted.cutoff)
+    yield Check("applicant's score", ["154.25555"], t.new @ weights)
+    yield Check("applicant's P(good)", ["0.5763214438"], fitted.predict_proba(t.new)["good"])
+    yield Check("resubstitution errors", "0", fitted.resubstitution().n_errors)
+    yield Check("leave-one-out errors", "1", fitted.loo().n_errors)

@@ -1,0 +1,172 @@
+"""Batches: their alignment and offsets, and the figures that credit only what lies within them."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+import hdlssstat as hs
+
+from ...agreement import DIRECT, EXACT, REFITTED, Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.witness import Witness
+from ...problems import normal
+from ..studies.resampling import AFRESH
+
+case = Catalogue()
+_STUDY = normal("for batches", (17, 19), 5, seed=22, shift=0.5, new=15)
+_FEW = normal("for permutations", (8, 8), 6, seed=23)
+# A batch is brought to the mean and the pooled variances of the training rows.
+_ALIGN = """onto <- function(own, centre, pooled) {
+  n <- nrow(own); ratios <- (n - 1) * apply(own, 2, var) / pooled
+  gain <- sqrt((n - 1 + 10) / (ratios + 10 * median(ratios) / (n - 1)))
+  function(m) t((t(m) - colMeans(own)) * gain + centre)
+}
+each <- function(m, batch, line) {
+  for (k in unique(batch)) m[batch == k, ] <- line(k)(m[batch == k, , drop = FALSE])
+  m
+}
+"""
+_TRAIN = """train <- function(x, y, batch) {
+  pooled <- colSums(resid(lm(x ~ factor(batch)))^2) / (nrow(x) - length(unique(batch)))
+  line <- function(k) onto(x[batch == k, ], colMeans(x), pooled)
+  aligned <- each(x, batch, line); second <- as.numeric(y == 2)
+  effect <- coef(lm(aligned ~ second + factor(batch)))["second", ]
+  restored <- aligned + outer(ave(second, batch) - mean(second), effect)
+  fit <- pamr::pamr.train(list(x = t(restored), y = y), prior = prior, threshold = c(0, 0.3))
+  odds <- function(m) qlogis(pamr::pamr.predict(fit, t(rbind(m, m)), 0.3, "posterior")[, 2])
+  list(line = line, pooled = pooled, restored = restored,
+       used = pamr::pamr.predict(fit, t(x), 0.3, "nonzero"),
+       odds = function(m) odds(m)[seq_len(nrow(m))])
+}
+whole <- train(x, y, batch)
+known <- each(new, new_batch, whole$line); cohort <- onto(new, colMeans(x), whole$pooled)(new)
+# Only the features that the rule uses are read from a new cohort.
+used <- whole$used; read <- new
+read[, used] <- onto(new[, used], colMeans(x)[used], whole$pooled[used])(new[, used])
+"""
+
+
+def batches_of(codes: np.ndarray) -> np.ndarray:
+    """Three batches with different mixes of the classes."""
+    place = np.arange(len(codes))
+    return np.where(place % 4 == 3, 2 * (codes > 0), place % 4)
+
+
+def shifted(x: np.ndarray, batch: np.ndarray) -> np.ndarray:
+    """Each batch has its own origin and unit in each feature."""
+    pattern = (batch[:, None] + np.arange(x.shape[1])) % 3
+    return x * (1 + pattern / 4) + 2 * pattern - 3
+
+
+@case("BAT-1", Evidence.R, "var, lm, and pamr without each row", DIRECT, _STUDY)
+def alignment(t: Trial) -> Checks:
+    """Aligned rows, and posteriors with each known batch's offset."""
+    batch, new_batch = batches_of(t.codes), np.arange(len(t.new)) % 3
+    x, new = shifted(t.x, batch), shifted(t.new, new_batch)
+    r = t.r(
+        _ALIGN
+        + _TRAIN
+        + """held <- sapply(seq_along(y), function(i) {
+  part <- train(x[-i, ], y[-i], batch[-i]); part$odds(part$line(batch[i])(x[i, , drop = FALSE]))
+})
+second <- as.numeric(y == 2); n <- length(y)
+both <- lm(held ~ second + factor(batch)); effect <- coef(both)[["second"]]
+real <- plogis((BIC(lm(held ~ factor(batch))) - BIC(both)) / 2) * (effect > 0)
+offset <- tapply(real * effect * second - held, batch, mean)
+offset <- offset - mean(offset[batch + 1])
+list(restored = whole$restored, known = known, cohort = cohort,
+     p_known = c(plogis(whole$odds(known) + offset[new_batch + 1])),
+     p_cohort = plogis(whole$odds(read)))""",
+        x=x,
+        new=new,
+        batch=batch,
+        new_batch=new_batch,
+    )
+    witness = Witness()
+    fitted: Any = hs.fit(t.y, x, "rank", batch=batch, preprocess=[witness])
+    yield Check("training rows", r["restored"], witness.fitted[0])
+    yield Check("rows of known batches", r["known"], witness.prepared(fitted, new, batch=new_batch))
+    yield Check("a new cohort", r["cohort"], witness.prepared(fitted, new, batch="new"))
+    fitted = hs.fit(t.y, x, "nsc", threshold=0.3, folds=len(x), batch=batch)
+    yield Check(
+        "P(B), known batches", r["p_known"], fitted.predict_proba(new, batch=new_batch)["B"]
+    )
+    alone = fitted.predict_proba(new[1:2], batch=new_batch[1:2])["B"]
+    yield Check("P(B), one row by itself", r["p_known"][1:2], alone)
+    yield Check("P(B), a new cohort", r["p_cohort"], fitted.predict_proba(new, batch="new")["B"])
+
+
+@case("BAT-1 BAT-2 NEW-3", Evidence.R, "MASS::lda, and pROC::auc in each batch", DIRECT, _STUDY)
+def cohorts(t: Trial) -> Checks:
+    """A model without batches aligns each new cohort, and its AUC compares rows within them."""
+    truth = t.classes.searchsorted(t.new_y)
+    batch = batches_of(truth)
+    new = shifted(t.new, batch)
+    r = t.r(
+        _ALIGN
+        + """line <- function(k) onto(new[batch == k, ], colMeans(x), apply(x, 2, var))
+p <- predict(MASS::lda(x, y), each(new, batch, line))$posterior[, 2]; missed <- (p > 0.5) != truth
+by_batch <- t(sapply(0:2, function(k) with(data.frame(p, truth, missed)[batch == k, ],
+  c(length(p), mean(missed), mean(tapply(missed, truth, mean)),
+    pROC::auc(truth, p, direction = "<")))))
+list(p = p, by_batch = by_batch,
+     auc = weighted.mean(by_batch[, 4], apply(table(batch, truth), 1, prod)))""",
+        new=new,
+        batch=batch,
+        truth=truth,
+    )
+    test = t.fit("lda").evaluate(t.new_y, new, batch=batch)
+    yield Check("P(B)", r["p"], test.posterior["B"])
+    yield Check("AUC within batches", r["auc"], test.auc)
+    for place, name in enumerate(("rows", "error", "balanced_error", "auc")):
+        yield Check(f"{name} of each batch", r["by_batch"][:, place], test.by_batch[name])
+
+
+@case("BAT-2", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
+def left_out_whole(t: Trial) -> Checks:
+    """Each batch is predicted as a new cohort; and the held-out AUC counts pairs within batches."""
+    batch = batches_of(t.codes)
+    x = shifted(t.x, batch)
+    options: dict[str, Any] = {"threshold": 0.3, "priors": list(t.prior)}
+    held = hs.fit(t.y, x, "nsc", batch=batch, **options).error_estimate
+    errors, areas = [], []
+    for own in (batch == k for k in range(3)):
+        others = hs.fit(t.y[~own], x[~own], "nsc", batch=batch[~own], **options)
+        risks = others.predict_proba(x[own], batch="new")["B"].to_numpy()
+        errors.append(np.mean((risks > 0.5) != t.codes[own]))
+        areas.append(np.mean(risks[t.codes[own] == 1, None] > risks[t.codes[own] == 0]))
+    yield Check("errors", errors, held.by_batch["left_out_error"])
+    yield Check("AUCs", areas, held.by_batch["left_out_auc"])
+    risks = held.posterior["B"].to_numpy()
+    pairs = (batch[:, None] == batch) & (t.codes[:, None] > t.codes)
+    yield Check("held-out AUC", (risks[:, None] > risks)[pairs].mean(), held.auc)
+
+
+def _possible_errors(t: Trial, labellings: list[np.ndarray], **options: Any) -> Checks:
+    """With a fold for each row or group, a permutation's error depends on its labels alone."""
+    fits = [hs.fit(y, t.x, "nsc", threshold=0, folds=2, **options) for y in labellings]
+    possible = {round(fit.loo().error_rate, 9) for fit in fits}
+    null = fits[0].permutation_test(8, folds=len(t.y)).null_distribution.round(9)
+    yield Check("errors that no allowed labelling gives", 0, sum(e not in possible for e in null))
+    yield Check("the errors differ", True, len(set(null)) > 1)
+
+
+@case("BAT-3 EST-4", Evidence.REFIT, "every labelling that is allowed", EXACT, _FEW)
+def permutations_within_batches(t: Trial) -> Checks:
+    """Only one batch has both classes, so only its labels may move."""
+    mixed = np.r_[np.flatnonzero(t.codes == 1)[:1], np.flatnonzero(t.codes == 0)[:3]]
+    batch, labellings = t.codes.copy(), []
+    batch[mixed] = 2
+    for row in mixed:
+        labellings.append(t.codes.copy())
+        labellings[-1][mixed] = mixed == row
+    return _possible_errors(t, labellings, batch=batch)
+
+
+@case("BAT-3 EST-4", Evidence.REFIT, "every labelling that is allowed", EXACT, _FEW)
+def permutations_of_groups(t: Trial) -> Checks:
+    """Four groups, two of each class, trade labels as wholes."""
+    groups = t.codes.argsort(kind="stable").argsort() // 4
+    labellings = [1 - np.isin(groups, first) for first in combinations(range(4), 2)]
+    return _possible_errors(t, labellings, groups=groups)

@@ -1,0 +1,191 @@
+"""Nearest shrunken centroids, against pamr."""
+
+from typing import Any
+
+import numpy as np
+
+from hdlssstat.procedure.folds import fold_numbers, permuted_labels, stratified_folds
+
+from ...agreement import DIRECT, PRINTED, Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...problems import KHAN, WIDE, WIDE_PRIORS, typed
+
+case = Catalogue()
+
+_PATH = """data <- list(x = t(x), y = y)
+train <- function(...) pamr::pamr.train(data, prior = prior, remove.zeros = FALSE, ...)
+fit <- train({options})
+along <- function(what) sapply(fit$threshold, what, simplify = "array")
+at <- function(delta, type) pamr::pamr.predict(fit, t(new), delta, type = type)
+list(threshold = fit$threshold, scale = fit$threshold.scale,
+     centroids = along(function(delta) at(delta, "centroid")[seq(1, ncol(x), stride), ]),
+     selected = along(function(delta) seq_len(ncol(x)) %in% at(delta, "nonzero")),
+     posterior = along(function(delta) at(delta, "posterior")))"""
+_ADAPTED = """threshold.scale = pamr::pamr.adaptthresh(do.call(
+  pamr::pamr.train, list(data, prior = prior)))"""
+_TOO_LARGE = "whole paths on Khan, for which R's output is too large to store"
+_PAMR = "pamr.train and pamr.predict"
+_ADAPTIVE_PAMR = "pamr.train, pamr.predict and pamr.adaptthresh"
+
+
+def _along_path(t: Trial, name: str, in_r: str, stride: int = 1, **options: Any) -> Checks:
+    r = t.r(_PATH.format(options=in_r), stride=stride)
+    first = t.fit("nsc", threshold=0, folds=2, **options)
+    if options.get("threshold_scale") == "adaptive":
+        yield Check(f"{name}: scales", r["scale"], first.threshold_scale)
+        options["threshold_scale"] = list(first.threshold_scale)
+    thresholds = first.path["threshold"]
+    fits = [t.fit("nsc", threshold=delta, folds=2, **options) for delta in thresholds]
+    selected = [fit.feature_names.isin(fit.selected_features.index) for fit in fits]
+    yield Check(f"{name}: thresholds", r["threshold"], thresholds)
+    yield Check(f"{name}: centroids", r["centroids"], np.dstack([f.params[::stride] for f in fits]))
+    yield Check(f"{name}: selected features", r["selected"], np.column_stack(selected))
+    posteriors = np.dstack([fit.predict_proba(t.new) for fit in fits])
+    yield Check(f"{name}: posteriors", r["posterior"], posteriors)
+
+
+@case("NSC-1 NSC-2", Evidence.R, _PAMR, DIRECT, WIDE, WIDE_PRIORS)
+@case("NSC-1 NSC-2", Evidence.R, _PAMR, DIRECT, KHAN, live_only=_TOO_LARGE)
+def default_path(t: Trial) -> Checks:
+    """Shrunken centroids at all 30 thresholds of the path."""
+    return _along_path(t, "default", "")
+
+
+@case("NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, WIDE, WIDE_PRIORS)
+@case("NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, KHAN, live_only=_TOO_LARGE)
+def options_along_path(t: Trial) -> Checks:
+    """Each option of shrunken centroids, at all 30 thresholds."""
+    scales = [1 + k / 2 for k in range(len(t.classes))]
+    yield from _along_path(t, "offset 20%", "offset.percent = 20", offset_percent=20)
+    for sign in ("positive", "negative"):
+        yield from _along_path(t, sign, f'sign.contrast = "{sign}"', sign_contrast=sign)
+    yield from _along_path(t, "reference class", 'hetero = "2"', hetero=t.classes[1])
+    yield from _along_path(t, "unstandardised", "scale.sd = FALSE", standardize=False)
+    given = f"threshold.scale = c({', '.join(map(str, scales))})"
+    yield from _along_path(t, "class scales", given, threshold_scale=scales)
+    yield from _along_path(t, "adaptive", _ADAPTED, threshold_scale="adaptive")
+
+
+@case("NSC-1 NSC-2 NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, KHAN)
+def sampled_path(t: Trial) -> Checks:
+    """Plain and adaptive paths, with the centroids of every 50th gene."""
+    yield from _along_path(t, "default", "", 50)
+    yield from _along_path(t, "adaptive", _ADAPTED, 50, threshold_scale="adaptive")
+
+
+@case("NSC-1 NSC-5", Evidence.R, _PAMR, DIRECT, WIDE)
+def threshold_by_feature(t: Trial) -> Checks:
+    """A threshold for each feature, and the table of selected features."""
+    thresholds = np.where(np.arange(t.x.shape[1]) % 2, 0.25, 0.75)
+    r = t.r(
+        """fit <- pamr::pamr.train(list(x = t(x), y = y))
+at <- function(j) pamr::pamr.predict(fit, t(new), delta[j], type = "centroid")[j, ]
+centroids <- t(sapply(seq_along(delta), at))
+contrast <- t(t((fit$centroids - fit$centroid.overall) / fit$sd) / c(fit$se.scale))
+list(centroids = centroids, scores = (centroids - fit$centroid.overall) / fit$sd,
+     peak = apply(abs(contrast), 1, max), s0 = fit$offset)""",
+        delta=thresholds,
+    )
+    fitted = t.fit("nsc", threshold=thresholds)
+    table, kept = fitted.selected_features.sort_index(), r["peak"] > thresholds
+    yield Check("centroids", r["centroids"].T, fitted.centroids)
+    yield Check("s0", r["s0"], fitted.s0)
+    yield Check("scores of selected features", r["scores"][kept], table[t.classes])
+    yield Check("thresholds at which they drop out", r["peak"][kept], table["max_threshold"])
+
+
+@case("NSC-4 EST-1", Evidence.R, "pamr.train on each fold", DIRECT, WIDE, WIDE_PRIORS)
+def tuning(t: Trial) -> Checks:
+    """The tuning curve and the threshold it picks, one row to a fold."""
+    costs = [20] + [1] * (len(t.classes) - 1)
+    r = t.r(
+        """train <- function(rows) pamr::pamr.train(
+  list(x = t(x[rows, ]), y = y[rows]), prior = prior, remove.zeros = FALSE)
+full <- train(seq_along(y))
+folds <- lapply(-seq_along(y), train)
+held <- function(delta) t(sapply(seq_along(y), function(i)
+  pamr::pamr.predict(folds[[i]], t(x[c(i, i), ]), delta, type = "posterior")[1, ]))
+curve <- lapply(full$threshold, held)
+errors <- sapply(curve, function(p) mean(max.col(p, "first") != as.integer(y)))
+sizes <- pmin(pmax(prior * length(y), table(y) - 1), table(y) + 1)
+least <- function(costs) {
+  risks <- sapply(curve, function(p)
+    sum((prior / sizes)[y] * costs[cbind(y, max.col(-p %*% costs, "first"))]))
+  max(full$threshold[risks < min(risks) + 1e-12])
+}
+wrong <- 1 - diag(nlevels(y)); best <- least(wrong)
+list(cv_error = errors, training_error = full$errors / length(y), n_features = full$nonzero,
+     cv_log_loss = sapply(curve, function(p) -mean(log(p[cbind(seq_along(y), y)]))),
+     best = best, cheapest = least(wrong * costs), loo = held(best))""",
+        costs=costs,
+    )
+    fitted = t.fit("nsc", folds=len(t.y))
+    for column in ("n_features", "training_error", "cv_error", "cv_log_loss"):
+        yield Check(f"path: {column}", r[column], fitted.path[column])
+    yield Check("chosen threshold", r["best"], fitted.threshold)
+    costly = t.fit("nsc", folds=len(t.y), costs=costs)
+    yield Check("chosen threshold, under costs", r["cheapest"], costly.threshold)
+    left_out = t.fit("nsc", threshold=r["best"]).loo().posterior
+    yield Check("leave-one-out posteriors at that threshold", r["loo"], left_out)
+
+
+@case("NSC-5", Evidence.R, "pamr.train on each half, oneway.test, p.adjust", DIRECT, WIDE)
+def support(t: Trial) -> Checks:
+    """The selected features' stability and q-values."""
+    fitted = t.fit("nsc", threshold=0.8)
+    sample = fitted.model.sample
+    halves = [fold_numbers(stratified_folds(sample, 2, split), len(t.y)) for split in range(10)]
+    r = t.r(
+        """kept <- function(rows) seq_len(ncol(x)) %in% pamr::pamr.predict(
+  pamr::pamr.train(list(x = t(x[rows, ]), y = y[rows])), t(x), 0.8, type = "nonzero")
+times <- apply(rbind(halves == 1, halves == 2), 1, kept)
+p <- apply(x, 2, function(v) oneway.test(v ~ y, var.equal = TRUE)$p.value)
+list(stability = rowMeans(times)[kept(TRUE)], q_value = p.adjust(p, "BH")[kept(TRUE)])""",
+        halves=halves,
+    )
+    table = fitted.selected_features.sort_index()
+    for name in r:
+        yield Check(name, r[name], table[name])
+
+
+@case("NSC-6", Evidence.NAIVE, "the formula, on the same permutations", DIRECT, WIDE)
+def false_discovery_rate(t: Trial) -> Checks:
+    """The permutation false discovery rate along the path."""
+    fitted, draws = t.fit("nsc", threshold=1), 25
+
+    def contrasts(codes: np.ndarray, s0: float | None) -> tuple[np.ndarray, float]:
+        means = np.stack([t.x[codes == k].mean(axis=0) for k in range(len(t.classes))])
+        spread = np.sqrt(((t.x - means[codes]) ** 2).sum(axis=0) / (len(codes) - len(means)))
+        s0 = float(np.median(spread)) if s0 is None else s0
+        errors = np.sqrt(1 / t.counts - 1 / len(codes))[:, None] * (spread + s0)
+        return (means - t.x.mean(axis=0)) / errors, s0
+
+    d, s0 = contrasts(t.codes, None)
+    shuffles = (permuted_labels(fitted.model.sample, draw) for draw in range(draws))
+    null = np.stack([contrasts(codes, s0)[0] for codes in shuffles])
+    low, high = np.quantile(null, [0.25, 0.75])
+    share = min(1, 2 * np.mean((low < d) & (d < high)))
+    table = fitted.fdr(draws)
+    limits = table["threshold"].to_numpy()
+    called = (np.abs(d).max(axis=0)[:, None] > limits).sum(axis=0)
+    by_chance = (np.abs(null).max(axis=1)[..., None] > limits).sum(axis=1)
+    yield Check("share of null features", share, table.attrs["null_share"])
+    for column, level in (("fdr", 0.5), ("fdr_90", 0.9)):
+        rate = share * np.quantile(by_chance, level, axis=0) / called
+        yield Check(column, np.minimum(1, rate), table[column])
+
+
+_TWO_GENES = typed(
+    "two genes",
+    "Genes (0, 2, 4, 6) and (0, 2, 0, 2), with labels A, A, B, B.",
+    [0, 0],
+    A=[(0, 0), (2, 2)],
+    B=[(4, 0), (6, 2)],
+)
+
+
+@case("NSC-1", Evidence.WORKED, "3 ∓ (2 − Δ√2) at Δ = 0.5", PRINTED, _TWO_GENES)
+def shrinkage_formula(t: Trial) -> Checks:
+    """Soft thresholding on four rows."""
+    centroids = t.fit("nsc", threshold=0.5).centroids
+    yield Check("first gene's centroids", ["1.7071", "4.2929"], centroids[0])

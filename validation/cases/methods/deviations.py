@@ -1,0 +1,217 @@
+"""Where pamr or MASS gives another answer, and what an independent arbiter says."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import hdlssstat as hs
+from hdlssstat.procedure.folds import stratified_folds
+
+from ...agreement import Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles import precise
+from ...problems import IRIS, KHAN, WIDE, typed
+
+case = Catalogue("DV")
+_by_refitting = partial(case.deviation, Evidence.REFIT)
+_by_arithmetic = partial(case.deviation, Evidence.PRECISE)
+_EACH_FOLD = "pamr.train on each fold"
+_FAR_CLASS = typed(
+    "far class",
+    "Two equal genes; A = -101, -100, -99; B = 47, 48, 49; C = 51, 52, 53; predict (52, 52).",
+    [52, 52],
+    **{k: [(m + d, m + d) for d in (-1, 0, 1)] for k, m in (("A", -100), ("B", 48), ("C", 52))},
+)
+_FAR_ROW = typed(
+    "far row", "A = 0, 1, 2 and B = 4, 5, 6, 100.", [100], A=[0, 1, 2], B=[4, 5, 6, 100]
+)
+_NEAR_TIE = typed(
+    "near tie", "A = -2, -1, 0 and B = 0, 1, 2; predict 4e-6.", [4e-6], A=[-2, -1, 0], B=[0, 1, 2]
+)
+_KHAN_500 = KHAN.changed("Khan, 500 genes", "Khan's first 500 genes.", lambda x: x[:, :500])
+_TINY_IRIS = IRIS.changed("tiny iris", "Iris times 1e-5.", lambda x: x * 1e-5)
+_PADDED = WIDE.changed(
+    "wide, padded",
+    "The wide problem, with 20 constant features added.",
+    lambda x: np.pad(x, [(0, 0), (0, 20)]),
+)
+
+
+@_by_arithmetic(
+    "NSC-2",
+    "mpmath",
+    _FAR_CLASS,
+    "pamr clips scores at ±500 before exponentiating, so two large scores tie.",
+)
+def clipped_scores(t: Trial) -> Checks:
+    """Large scores in pamr."""
+    r = t.r(
+        """fit <- pamr::pamr.train(list(x = t(x), y = y))
+list(posterior = pamr::pamr.predict(fit, t(new), 0, type = "posterior"))"""
+    )
+    expected = precise.centroid_posteriors(t.codes, t.x, t.new, t.prior, 0)
+    actual = t.fit("nsc", threshold=0).predict_proba(t.new)
+    yield Check("posterior", expected, actual, r["posterior"])
+
+
+def _cross_validated(t: Trial, in_r: str, **options: object) -> Check:
+    r = t.r(
+        f"""train <- function(rows) pamr::pamr.train(
+  list(x = t(x[rows, ]), y = y[rows]), prior = prior, threshold = c(0.5, 1){in_r})
+rows <- seq_along(y)
+list(cv = pamr::pamr.cv(train(rows), list(x = t(x), y = y), folds = as.list(rows))$prob[, , 1],
+     refit = t(sapply(rows, function(i)
+       pamr::pamr.predict(train(-i), t(x), 0.5, type = "posterior")[i, ])))"""
+    )
+    actual = t.fit("nsc", threshold=0.5, **options).loo().posterior
+    return Check("held-out posterior", r["refit"], actual, r["cv"])
+
+
+@_by_refitting(
+    "EST-2 NSC-3",
+    _EACH_FOLD,
+    WIDE,
+    "pamr.cv forgets the fit's offset.percent, sign.contrast and scale.sd, and ignores "
+    "nfold. Here the offset is 90% and only positive contrasts are kept.",
+)
+def forgotten_options(t: Trial) -> Checks:
+    """Options in pamr's cross-validation."""
+    in_r = ', offset.percent = 90, sign.contrast = "positive"'
+    yield _cross_validated(t, in_r, offset_percent=90, sign_contrast="positive")
+    r = t.r(
+        """data <- list(x = t(x), y = y)
+list(folds = length(pamr::pamr.cv(pamr::pamr.train(data), data, nfold = 3)$folds))"""
+    )
+    folds = stratified_folds(t.fit("nsc", threshold=0).model.sample, 3)
+    yield Check("folds, when 3 are asked for", 3, len(folds), r["folds"])
+
+
+@_by_refitting(
+    "EST-1",
+    _EACH_FOLD,
+    WIDE,
+    "pamr.cv keeps the full sample's m_k in every fold.",
+)
+def stale_standard_errors(t: Trial) -> Checks:
+    """Standard errors in pamr's cross-validation."""
+    yield _cross_validated(t, "")
+
+
+@_by_refitting(
+    "EST-1 LDA-4",
+    "MASS::lda without each row",
+    _KHAN_500,
+    "lda(CV = TRUE) is near chance when features outnumber rows.",
+)
+def wide_left_out(t: Trial) -> Checks:
+    """MASS's leave-one-out with more features than rows."""
+    r = t.r(
+        """cv <- MASS::lda(x, y, CV = TRUE)
+refit <- sapply(seq_along(y), function(i)
+  which.max(predict(MASS::lda(x[-i, ], y[-i], prior = prior), x[i, ])$posterior))
+list(errors = sum(cv$class != y, na.rm = TRUE), undefined = sum(is.na(rowSums(cv$posterior))),
+     refit = sum(refit != as.integer(y)))"""
+    )
+    # Two of these rows are near-copies, which MASS does not keep together.
+    held = t.fit("lda", shrinkage=0, groups=False).loo()
+    yield Check("errors in 63 rows", r["refit"], held.n_errors, r["errors"])
+    yield Check(
+        "rows with no posterior", 0, held.posterior.isna().any(axis=1).sum(), r["undefined"]
+    )
+
+
+@_by_arithmetic(
+    "EST-1",
+    "mpmath, without the row",
+    _FAR_ROW,
+    "lda and qda with CV = TRUE give NaN for a far row.",
+)
+def far_row(t: Trial) -> Checks:
+    """MASS's leave-one-out on a far row."""
+    for method in ("lda", "qda"):
+        r = t.r(f"list(b = MASS::{method}(x, y, CV = TRUE)$posterior[7, 2])")
+        rest = t.codes[:-1], t.x[:-1]
+        expected = precise.gaussian_posteriors(*rest, t.new, t.prior, method == "lda")[0, 1]
+        actual = t.fit(method).loo().posterior.iloc[-1, 1]
+        yield Check(f"{method}: last row's P(B)", expected, actual, r["b"])
+
+
+@_by_arithmetic(
+    "GEN-2",
+    "mpmath",
+    _NEAR_TIE,
+    "MASS breaks near-ties at random, so one row gets different classes.",
+)
+def near_ties(t: Trial) -> Checks:
+    """Near-ties in MASS."""
+    r = t.r(
+        'list(b = mean(predict(MASS::lda(x, y), new[rep(1, 200), , drop = FALSE])$class == "2"))'
+    )
+    first, second = precise.gaussian_posteriors(t.codes, t.x, t.new, t.prior, True)[0]
+    calls = t.fit("lda").predict(np.repeat(t.new, 200, axis=0))
+    yield Check(
+        "share of 200 calls that are B", float(second > first), (calls == "B").mean(), r["b"]
+    )
+
+
+@_by_arithmetic(
+    "GEN-3",
+    "mpmath",
+    _TINY_IRIS,
+    "lda has an absolute tolerance, and refuses data in small units as constant.",
+)
+def small_units(t: Trial) -> Checks:
+    """Small units in MASS."""
+    r = t.r(
+        """list(posterior = tryCatch(predict(MASS::lda(x, y), new[71, ])$posterior[2],
+                          error = function(e) "an error"))"""
+    )
+    expected = precise.gaussian_posteriors(t.codes, t.x, t.new[[70]], t.prior, True)[0, 1]
+    actual = t.fit("lda").predict_proba(t.new).iloc[70, 1]
+    yield Check("row 71's P(versicolor)", expected, actual, r["posterior"])
+
+
+@_by_refitting(
+    "GEN-1",
+    "R, with everything in order",
+    WIDE,
+    "pamr and MASS ignore the names on a prior, and match features by position.",
+)
+def names(t: Trial) -> Checks:
+    """Names in pamr and MASS."""
+    r = t.r(
+        """fit <- pamr::pamr.train(list(x = t(x), y = y))
+at <- function(rows) pamr::pamr.predict(fit, t(rows), 0, type = "posterior")
+under <- function(p) predict(MASS::lda(x, y, prior = p), new)$posterior
+list(ordered = at(new), reversed = at(new[, ncol(x):1]),
+     listed = under(c(0.1, 0.2, 0.7)), named = under(c("3" = 0.7, "2" = 0.2, "1" = 0.1)))"""
+    )
+    fitted = hs.fit(t.y, pd.DataFrame(t.x).add_prefix("g"), "nsc", threshold=0)
+    actual = fitted.predict_proba(pd.DataFrame(t.new).add_prefix("g").iloc[:, ::-1])
+    yield Check("pamr: posterior, features reversed", r["ordered"], actual, r["reversed"])
+    fitted = t.fit("lda", shrinkage=0, priors={"C": 0.7, "B": 0.2, "A": 0.1})
+    yield Check(
+        "lda: posterior, priors reversed", r["listed"], fitted.predict_proba(t.new), r["named"]
+    )
+
+
+@_by_arithmetic(
+    "NSC-1 GEN-3",
+    "mpmath, without the constant features",
+    _PADDED,
+    "pamr counts constant features in the percentile that gives s0, so adding one "
+    "changes the fit. This is a difference of definition: hdlssstat leaves them out.",
+)
+def constant_features(t: Trial) -> Checks:
+    """Constant features in pamr's offset."""
+    r = t.r(
+        """fit <- pamr::pamr.train(list(x = t(x), y = y))
+list(posterior = pamr::pamr.predict(fit, t(new), 0.5, type = "posterior"))"""
+    )
+    varying = t.x.any(axis=0)
+    expected = precise.centroid_posteriors(
+        t.codes, t.x[:, varying], t.new[:, varying], t.prior, 0.5
+    )
+    actual = t.fit("nsc", threshold=0.5).predict_proba(t.new)
+    yield Check("posterior", expected, actual, r["posterior"])

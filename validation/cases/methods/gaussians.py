@@ -1,0 +1,142 @@
+"""LDA and QDA, against MASS."""
+
+import numpy as np
+
+from ...agreement import DIRECT, PRINTED, Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.naive import signed_like
+from ...problems import (
+    COLLINEAR,
+    CRABS,
+    FGL,
+    FGL_LARGE,
+    IRIS,
+    TWO_CLASSES,
+    UNBALANCED,
+    UNEQUAL_PRIORS,
+    WIDE,
+    WIDE_PRIORS,
+    typed,
+)
+
+case = Catalogue()
+FULL_RANK = (IRIS, CRABS, FGL, UNBALANCED, UNEQUAL_PRIORS)
+EACH_FULL_RANK = (IRIS, CRABS, FGL_LARGE, UNBALANCED, UNEQUAL_PRIORS)
+# R code for S, the pooled covariance, and M, the class means.
+POOLED = """M <- rowsum(x, y) / c(table(y))
+S <- crossprod(x - M[y, ]) / (length(y) - nlevels(y))
+"""
+
+
+@case("LDA-1 LDA-2", Evidence.R, "MASS::lda", DIRECT, *FULL_RANK)
+@case("LDA-4", Evidence.R, "MASS::lda", DIRECT, COLLINEAR, WIDE, WIDE_PRIORS)
+def linear(t: Trial) -> Checks:
+    """LDA's posteriors, axes and scores."""
+    r = t.r(
+        """fit <- MASS::lda(x, y, prior = prior)
+list(means = fit$means, scaling = fit$scaling, trace = fit$svd^2 / sum(fit$svd^2),
+     posterior = predict(fit, new)$posterior, scores = predict(fit, new)$x,
+     centroids = predict(fit, fit$means)$x, reduced = predict(fit, new, dimen = 1)$posterior,
+     mle = predict(MASS::lda(x, y, prior = prior, method = "mle"), new)$posterior)"""
+    )
+    fitted = t.fit("lda", shrinkage=0)
+    yield Check("means", r["means"], fitted.means)
+    yield Check("posteriors", r["posterior"], fitted.predict_proba(t.new))
+    scalings = [signed_like(axes, r["scaling"]) for axes in (fitted.scalings, fitted.params)]
+    yield Check("scalings, up to sign", [r["scaling"]] * 2, scalings)
+    yield Check("scores", r["scores"], signed_like(fitted.transform(t.new), r["scores"]))
+    yield Check("centroids", r["centroids"], signed_like(fitted.centroids, r["centroids"]))
+    yield Check("proportion of trace", np.ravel(r["trace"]), fitted.proportion_of_trace)
+    reduced = t.fit("lda", shrinkage=0, n_components=1)
+    yield Check("posteriors on one axis", r["reduced"], reduced.predict_proba(t.new))
+    mle = t.fit("lda", shrinkage=0, estimator="mle")
+    yield Check("posteriors by maximum likelihood", r["mle"], mle.predict_proba(t.new))
+
+
+@case("QDA-1", Evidence.R, "MASS::qda, stats::mahalanobis", DIRECT, *EACH_FULL_RANK)
+def quadratic(t: Trial) -> Checks:
+    """QDA's posteriors, distances and determinants."""
+    r = t.r(
+        """fit <- MASS::qda(x, y, prior = prior)
+list(means = fit$means, ldet = fit$ldet, posterior = predict(fit, new)$posterior,
+     distances = sapply(split.data.frame(x, y), function(v) mahalanobis(new, colMeans(v), cov(v))),
+     mle = predict(MASS::qda(x, y, prior = prior, method = "mle"), new)$posterior)"""
+    )
+    fitted = t.fit("qda")
+    yield Check("means", r["means"].T, fitted.params)
+    yield Check("log determinants", r["ldet"], fitted.log_determinants)
+    yield Check("distances", r["distances"], fitted.distances(t.new))
+    yield Check("posteriors", r["posterior"], fitted.predict_proba(t.new))
+    mle = t.fit("qda", estimator="mle")
+    yield Check("posteriors by maximum likelihood", r["mle"], mle.predict_proba(t.new))
+
+
+@case("EST-1 LDA-1", Evidence.R, "MASS::lda(CV = TRUE)", DIRECT, *FULL_RANK)
+def linear_left_out(t: Trial) -> Checks:
+    """LDA's leave-one-out posteriors."""
+    r = t.r('MASS::lda(x, y, prior = prior, CV = TRUE)["posterior"]')
+    yield Check("posteriors", r["posterior"], t.fit("lda").loo().posterior)
+
+
+@case("EST-1 QDA-1", Evidence.R, "MASS::qda(CV = TRUE)", DIRECT, IRIS, CRABS, *EACH_FULL_RANK[3:])
+def quadratic_left_out(t: Trial) -> Checks:
+    """QDA's leave-one-out posteriors."""
+    r = t.r('MASS::qda(x, y, prior = prior, CV = TRUE)["posterior"]')
+    yield Check("posteriors", r["posterior"], t.fit("qda", shrinkage=0).loo().posterior)
+
+
+def _refitted_in_r(t: Trial, method: str) -> Checks:
+    r = t.r(
+        f"""list(posterior = t(sapply(seq_along(y), function(i)
+  predict(MASS::{method}(x[-i, ], y[-i], prior = prior), x[i, ])$posterior)))"""
+    )
+    yield Check("posteriors", r["posterior"], t.fit(method, shrinkage=0).loo().posterior)
+
+
+@case("EST-1 LDA-4", Evidence.R, "MASS::lda without each row", DIRECT, COLLINEAR, WIDE)
+def singular_left_out(t: Trial) -> Checks:
+    """LDA's leave-one-out posteriors, with a singular covariance."""
+    return _refitted_in_r(t, "lda")
+
+
+@case("EST-1 QDA-1", Evidence.R, "MASS::qda without each row", DIRECT, FGL_LARGE)
+def outlying_left_out(t: Trial) -> Checks:
+    """QDA's leave-one-out posteriors, with far rows."""
+    return _refitted_in_r(t, "qda")
+
+
+@case("LDA-2 LDA-3", Evidence.R, "MASS::lda, cor and solve", DIRECT, IRIS, CRABS, UNEQUAL_PRIORS)
+def coefficients(t: Trial) -> Checks:
+    """Standardised coefficients, the structure matrix and Fisher's classification functions."""
+    r = t.r(
+        POOLED
+        + """A <- MASS::lda(x, y, prior = prior)$scaling
+W <- solve(S, t(M))
+list(standardized_coefficients = A * sqrt(diag(S)), structure = cor(x - M[y, ], (x - M[y, ]) %*% A),
+     functions = rbind(log(prior) - colSums(W * t(M)) / 2, W))"""
+    )
+    fitted = t.fit("lda")
+    for name in ("standardized_coefficients", "structure"):
+        yield Check(name.replace("_", " "), r[name], signed_like(getattr(fitted, name), r[name]))
+    yield Check("classification functions", r["functions"], fitted.classification_functions)
+
+
+@case("LDA-3", Evidence.R, "solve", DIRECT, TWO_CLASSES)
+def two_class_function(t: Trial) -> Checks:
+    """The two-class function and its cut-off."""
+    r = t.r(POOLED + "a <- solve(S, M[1, ] - M[2, ])\nlist(a = a, cutoff = sum(a * colMeans(M)))")
+    for method in ("lda", "distance"):
+        fitted = t.fit(method)
+        yield Check(f"{method}: coefficients", r["a"], fitted.discriminant_function)
+        yield Check(f"{method}: cut-off", r["cutoff"], fitted.cutoff)
+
+
+_FOUR_ROWS = typed("four rows", "A = 0, 2 and B = 4, 6; predict 2.", [2], A=[0, 2], B=[4, 6])
+
+
+@case("LDA-1", Evidence.WORKED, "1 / (1 + exp(−4 / s²)), with s² = 2 or 1", PRINTED, _FOUR_ROWS)
+def divisors(t: Trial) -> Checks:
+    """The divisor of the pooled covariance."""
+    for estimator, expected in (("moment", "0.8808"), ("mle", "0.9820")):
+        posterior = t.fit("lda", estimator=estimator).predict_proba(t.new)
+        yield Check(f"{estimator}: P(A)", [expected], posterior["A"])
