@@ -1,6 +1,5 @@
 """How far a list of selected features can be trusted."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -12,7 +11,9 @@ from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.moments import ClassMoments, cell_means, class_moments
 from hdlssstat.numerics.residuals import Residuals
+from hdlssstat.procedure.contract import Method
 from hdlssstat.procedure.folds import stratified_folds
+from hdlssstat.procedure.procedure import Procedure
 from hdlssstat.procedure.sample import Sample, transformed
 from hdlssstat.procedure.workers import run_each
 from hdlssstat.stats.association import class_mixes
@@ -27,14 +28,18 @@ def raw_columns(sample: Sample) -> IntArray | None:
     return _raw_columns_by_step(sample)[-1]
 
 
-def stability(select: Callable[[Sample], IntArray], sample: Sample) -> FloatArray:
+def stability(procedure: Procedure[Any], sample: Sample) -> FloatArray:
     """For each raw feature, the share of half-samples in which the procedure selects it.
 
     Halves share fewer rows than folds do, so a feature that chance favoured is found again less
     often (Meinshausen and Bühlmann, 2010). A half that cannot be fitted selects nothing.
     """
     halves = [fold.test for split in range(SPLITS) for fold in stratified_folds(sample, 2, split)]
-    chosen = run_each(partial(_selected_without, select, sample), halves, sample.n_jobs, "Halving")
+    task, threads = (
+        partial(_selected_without, procedure.method, sample),
+        procedure.threads(sample.unprepared),
+    )
+    chosen = run_each(task, halves, sample.n_jobs, "Halving", threads)
     return np.bincount(np.concatenate(chosen), minlength=sample.unprepared.n_features) / len(halves)
 
 
@@ -89,13 +94,13 @@ def _raw_columns_by_step(sample: Sample) -> list[IntArray | None]:
     return found
 
 
-def _selected_without(
-    select: Callable[[Sample], IntArray], sample: Sample, rows: IntArray
-) -> IntArray:
+def _selected_without(method: Method[Any], sample: Sample, rows: IntArray) -> IntArray:
     nothing = np.empty(0, np.intp)
     try:
         half = sample.without(rows)
         columns = raw_columns(half)
-        return columns[select(half)] if half.is_learnable and columns is not None else nothing
+        if columns is None or not half.is_learnable:
+            return nothing
+        return columns[method.selected(method.fit(half))]
     except DataError:
         return nothing

@@ -58,6 +58,10 @@ class Nearest(Method[DistanceRule]):
     kernel: Kernel | None = None
     unit: float = 1.0
 
+    @property
+    def calls_user_code(self) -> bool:
+        return self.kernel is not None and callable(self.kernel.form)
+
     def fit(self, sample: Sample) -> DistanceRule:
         bias = np.zeros(sample.n_classes)
         if self.kernel is not None:

@@ -42,6 +42,7 @@ class Foreign(Method[ForeignRule]):
 
     estimator: Any
     naming: Naming
+    calls_user_code = True
 
     def needs_calibration(self, sample: Sample) -> bool:
         return False

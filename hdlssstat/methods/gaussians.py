@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -66,7 +67,7 @@ class Gaussians:
         df = self.counts - 1.0
         return df.sum(keepdims=True) if self.is_pooled else df
 
-    @property
+    @cached_property
     def log_determinants(self) -> FloatArray:
         return np.array([covariance.log_determinant for covariance in self.covariances])
 

@@ -70,8 +70,9 @@ class Marginal(Method[MarginalRule]):
         require_memory(
             40 * count**2, f"Neighbour graphs on {count:,} rows", 'Use fewer rows, or method="lda".'
         )
-        span, scale = principal_axes(sample.x, moments)
-        points = span.coordinates(sample.x, moments.centre)
+        span, scale, points = principal_axes(sample.x, moments)
+        if points is None:
+            points = span.coordinates(sample.x, moments.centre)
         within, between = (_scatter(graph, points) for graph in self.graphs(sample))
         # The nearer the span comes to one dimension a row, the more the graphs can be overfitted.
         ridge = self.ridge or max(_LEAST_RIDGE, (span.rank / count) ** 2)

@@ -82,6 +82,10 @@ class Profiles(Method[ProfileRule]):
     pooling: float | None = None
     landmarks: int | None = None
 
+    @property
+    def calls_user_code(self) -> bool:
+        return callable(self.metric)
+
     def fit(self, sample: Sample) -> ProfileRule:
         profiler, profiles = self.profile(sample)
         pooling = sample.n_classes + 2.0 if self.pooling is None else self.pooling

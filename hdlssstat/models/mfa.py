@@ -204,7 +204,7 @@ class MFAResults(Results[Marginal, MarginalRule]):
         from hdlssstat.plots import space
 
         sample, scores = self._sample, self.fisher_score
-        span, _ = principal_axes(sample.x, sample.moments)
+        span = principal_axes(sample.x, sample.moments).axes
         before = span.leading(2).coordinates(sample.x, sample.moments.centre)
         before /= span.inverse_scale.max()
         panels = [

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, row_norms, slices
+from hdlssstat.numerics.distances import distances_within
 from hdlssstat.numerics.matrix import ALL, Matrix
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.numerics.moments import ClassMoments
@@ -46,8 +48,8 @@ class Covariance:
         return cls(inverse_scale, columns, np.empty((0, len(columns))), np.empty(0), 1.0)
 
     @classmethod
-    def of(cls, residuals: Residuals) -> Covariance:
-        """RᵀR, from whichever of RᵀR and R Rᵀ is smaller."""
+    def of(cls, residuals: Residuals, gram: FloatArray | None = None) -> Covariance:
+        """RᵀR, from whichever of RᵀR and R Rᵀ is smaller. `gram` is R Rᵀ, if that is at hand."""
         columns = np.flatnonzero(residuals.inverse_scale)
         rows = len(residuals.y)
         require_memory(
@@ -56,7 +58,10 @@ class Covariance:
             'Use shrinkage=1 (a diagonal covariance), method="nsc", or fewer features.',
         )
         wide = len(columns) > rows
-        square = residuals.gram() if wide else residuals.cross_products(columns)
+        if not wide:
+            square = residuals.cross_products(columns)
+        else:
+            square = residuals.gram() if gram is None else gram
         variances, vectors = np.linalg.eigh(square)
         variances, axes = variances[::-1], vectors.T[::-1]
         if not wide and variances[-1] < _ILL_CONDITIONED * variances[0]:
@@ -141,28 +146,41 @@ class Covariance:
     def distances(self, x: Matrix, centres: FloatArray) -> FloatArray:
         """Squared Mahalanobis distances from each row to each centre: (rows, centres)."""
         origin = centres.mean(axis=0)
-        targets = self.coordinates(Matrix(centres), origin)
+        is_single = len(centres) == 1
+        targets = [0.0] if is_single else self.coordinates(Matrix(centres), origin)
         has_floor = self.floor > 0 and not self.is_full
         precisions = 1 / self.variances - (1 / self.floor if has_floor else 0)
         squared = np.empty((len(x), len(centres)))
         for rows, along in self._coordinate_blocks(x, origin):
             for k, target in enumerate(targets):
-                gaps = along if len(centres) == 1 else along - target
+                gaps = along if is_single else along - target
                 squared[rows, k] = np.square(gaps, out=gaps) @ precisions
         if has_floor:
             squared += weighted_distances(x, centres, self.inverse_scale**2) / self.floor
         return np.maximum(squared, 0)
 
 
-def principal_axes(x: Matrix, moments: ClassMoments) -> tuple[Covariance, float]:
-    """The rows' principal axes, and the one scale that all features are divided by."""
+class Span(NamedTuple):
+    """The principal axes of some rows, with all features divided by one `scale`."""
+
+    axes: Covariance
+    scale: float
+    points: FloatArray | None  # the rows' coordinates, where they come at no cost
+
+
+def principal_axes(x: Matrix, moments: ClassMoments) -> Span:
     scale = float(np.sqrt(moments.total_variance.sum()))
     one_class, ones = np.zeros(len(x), np.intp), np.ones(len(x))
     centred = Residuals(x, one_class, moments.centre[None], ones, moments.varying / scale)
-    span = Covariance.of(centred)
-    if span.residuals is not None:
-        span = span.leading(int(np.sum(span.variances > _BLURRED * span.variances[0])))
-    return span, scale
+    if moments.varying.sum() <= len(x):
+        return Span(Covariance.of(centred), scale, None)
+    # Distances are shared by every fold, and give the inner products about any centre.
+    gram = distances_within(x, "sqeuclidean") / (-2 * scale**2)
+    gram -= gram.mean(axis=0)
+    gram -= gram.mean(axis=1, keepdims=True)
+    span = Covariance.of(centred, gram)
+    span = span.leading(int(np.sum(span.variances > _BLURRED * span.variances[0])))
+    return Span(span, scale, span.axes.T * span.variances)
 
 
 def weighted_distances(x: Matrix, centres: FloatArray, weights: FloatArray) -> FloatArray:

@@ -43,6 +43,11 @@ class Matrix:
         return self.shape[0]
 
     @property
+    def size(self) -> int:
+        """The number of cells, zeros included."""
+        return self.shape[0] * self.shape[1]
+
+    @property
     def root(self) -> Matrix:
         """The matrix that this view was taken from."""
         return self if self._parent is None else self._parent
@@ -62,7 +67,8 @@ class Matrix:
         """`compute(root)`, worked out once for all the views of a root."""
         cache = self.root._cache
         if key not in cache:
-            cache[key] = compute(self.root)
+            # Two threads may both get here, and must leave with the same value.
+            cache.setdefault(key, compute(self.root))
         value: T = cache[key]
         return value
 
@@ -91,6 +97,8 @@ class Matrix:
             block = self.values.take(columns, axis=1)
         elif self.rows is None:
             block = self.values[:, columns]
+        elif self.values.flags.c_contiguous and 2 * len(self.rows) > len(self.values):
+            block = self.values.take(columns, axis=1)[self.rows]
         else:
             block = self.values[np.ix_(self.rows, columns)]
         return np.asarray(block, dtype=np.float64)
@@ -99,6 +107,11 @@ class Matrix:
         """Some columns as a dense float64 array. Never write to the result."""
         block = self.stored(columns)
         return block.toarray() if self.is_sparse else block
+
+    def copy(self, columns: Columns = ALL) -> FloatArray:
+        """Some columns as a dense float64 array that the caller may write to."""
+        block = self.dense(columns)
+        return block if self.is_sparse or self.rows is not None else block.copy()
 
     def dense_in_order(self, columns: IntArray) -> FloatArray:
         """The same for distinct columns in any order."""
@@ -156,7 +169,7 @@ class Matrix:
         """Whether the values would be held sparse, however they are held."""
         blocks = [self.by_row.data] if self.is_sparse else (b for _, b in self.row_blocks())
         filled = sum(map(np.count_nonzero, blocks))
-        return bool(filled <= (1 - SPARSE_SHARE) * self.shape[0] * self.shape[1])
+        return bool(filled <= (1 - SPARSE_SHARE) * self.size)
 
     def varies(self) -> bool:
         """Whether any two rows differ."""

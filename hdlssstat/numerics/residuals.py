@@ -1,8 +1,8 @@
-"""Rows less their class centres, used without ever being held whole."""
+"""Rows less their class centres, which are held whole only if they are few."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,16 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator
 from hdlssstat.numerics.distances import sparse_products
-from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.matrix import ALL, Matrix
 from hdlssstat.records import record
 
 # Blocks this small are reused by the allocator; larger ones cost a page fault for each page.
 _BLOCK_CELLS = CACHE_CELLS // 4
+# Residuals are worked out once, instead of in every product, up to 32 MB; or less if there are so
+# many classes that a copy for each would add up.
+_KEPT_CELLS, _KEPT_COPIES = 2**22, 8
+# From this length, a loop over rows is quicker than a second array of their centres.
+_LONG_ROW = 4096
 
 
 @record("residuals")
@@ -54,24 +59,27 @@ class Residuals:
             products -= self.products(Matrix(self.centres), origin)[self.y]
             return products * self.weights[:, None]
         total = np.zeros((len(self.y), len(self.y)))
-        for part in self.x.column_slices(cells=max(_BLOCK_CELLS, 4 * total.size)):
+        for part in self._parts(max(_BLOCK_CELLS, 4 * total.size)):
             block = self._unweighted(part)
-            block *= self.inverse_scale[part]
             total += block @ block.T
         return total * np.outer(self.weights, self.weights)
 
     def products(self, new: Matrix, origin: FloatArray, scale: Any = None) -> FloatArray:
         """((new - origin) * scale) Rᵀ, where `scale` is by default the rows' own."""
-        both = self.inverse_scale * (self.inverse_scale if scale is None else scale)
+        scale = self.inverse_scale if scale is None else scale
         if self.x.is_sparse:
+            both = self.inverse_scale * scale
             rows = self.x.by_row.multiply(both).tocsr()
             total = sparse_products(new.by_row, rows) if new.is_sparse else new.dense() @ rows.T
             total -= rows @ origin
             total -= new.project(origin, self.centres * both)[:, self.y]
         else:
             total = np.zeros((len(new), len(self.y)))
-            for part in max(new, self.x, key=len).column_slices(cells=_BLOCK_CELLS):
-                total += ((new.dense(part) - origin[part]) * both[part]) @ self._unweighted(part).T
+            longer = new if self._is_kept else max(new, self.x, key=len)
+            for part in longer.column_slices(cells=_BLOCK_CELLS):
+                block = new.dense(part) - origin[part]
+                block *= scale[part]
+                total += block @ self._unweighted(part).T
         return total * self.weights
 
     def combine(self, coefficients: FloatArray) -> FloatArray:
@@ -79,18 +87,38 @@ class Residuals:
         weighted = coefficients * self.weights
         if self.x.is_sparse:
             total = weighted @ self.x.by_row - weighted @ self._members @ self.centres
-        else:
-            parts = self.x.column_slices(cells=_BLOCK_CELLS)
-            total = np.hstack([weighted @ self._unweighted(part) for part in parts])
-        return total * self.inverse_scale
+            return total * self.inverse_scale
+        return np.hstack([weighted @ self._unweighted(part) for part in self._parts(_BLOCK_CELLS)])
 
     @cached_property
     def _members(self) -> FloatArray:
         return indicator(self.y, len(self.centres))
 
+    @property
+    def _is_kept(self) -> bool:
+        return self.x.size * max(1, len(self.centres) / _KEPT_COPIES) <= _KEPT_CELLS
+
+    def _parts(self, cells: int) -> Iterable[slice]:
+        return [ALL] if self._is_kept else self.x.column_slices(cells=cells)
+
     def _unweighted(self, part: slice) -> FloatArray:
-        block = self.centres[:, part].take(self.y, axis=0)
-        return np.subtract(self.x.dense(part), block, out=block)
+        """Some columns of R, without the rows' weights. Read only."""
+        return self._kept[:, part] if self._is_kept else self._computed(part)
+
+    @cached_property
+    def _kept(self) -> FloatArray:
+        return self._computed(ALL)
+
+    def _computed(self, part: slice) -> FloatArray:
+        block = self.x.copy(part)
+        centres = self.centres[:, part]
+        if block.shape[1] < _LONG_ROW:
+            block -= centres.take(self.y, axis=0)
+        else:
+            for row, k in zip(block, self.y, strict=True):
+                row -= centres[k]
+        block *= self.inverse_scale[part]
+        return block
 
     def _row_blocks(self, columns: IntArray) -> Iterator[FloatArray]:
         everything = len(columns) == self.x.shape[1]

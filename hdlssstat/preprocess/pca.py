@@ -47,7 +47,7 @@ class PrincipalComponents(Step):
     count: int
 
     def fit(self, sample: Sample) -> Components:
-        span, scale = principal_axes(sample.x, sample.moments)
+        span, scale, _ = principal_axes(sample.x, sample.moments)
         leading = span.leading(self.count)
         loadings = leading.directions(np.eye(leading.rank)) * scale
         return Components(sample.moments.centre, loadings * orient(loadings)[:, None])

@@ -66,6 +66,11 @@ class Method(ABC, Generic[RuleT]):
         """Whether `fit` picks out features."""
         return False
 
+    @property
+    def calls_user_code(self) -> bool:
+        """Whether an option is a function or an estimator."""
+        return False
+
     def needs_calibration(self, sample: Sample) -> bool:
         """False for a rule that is given in full, whose posteriors are then the textbook's."""
         return True

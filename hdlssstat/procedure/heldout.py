@@ -30,7 +30,7 @@ def held_out_scores(
     """
     lead = () if depth is None else (depth,)
     scores = np.full((*lead, len(sample), sample.n_classes), np.nan)
-    answers = _run(score, _prior_scores, sample, folds)
+    answers = _run(score, _prior_scores, sample, folds, 1)
     for fold, (known, answer) in zip(folds, answers, strict=True):
         scores[..., fold.test, :] = -np.inf
         scores[..., fold.test[:, None], known] = answer
@@ -38,12 +38,12 @@ def held_out_scores(
 
 
 def held_out_prediction(
-    predict: Learner[Prediction], sample: Sample, folds: Sequence[Fold]
+    predict: Learner[Prediction], sample: Sample, folds: Sequence[Fold], threads: int
 ) -> Prediction:
     """The same for whole predictions, whose calls may follow each fold's own cut-off."""
     logs = np.full((len(sample), sample.n_classes), -np.inf)
     called = np.zeros(len(sample), np.intp)
-    answers = _run(predict, prior_prediction, sample, folds)
+    answers = _run(predict, prior_prediction, sample, folds, threads)
     for fold, (known, answer) in zip(folds, answers, strict=True):
         logs[fold.test[:, None], known] = answer.log_posterior
         called[fold.test] = known[answer.called]
@@ -51,9 +51,14 @@ def held_out_prediction(
 
 
 def _run(
-    learn: Learner[Answer], guess: Learner[Answer], sample: Sample, folds: Sequence[Fold]
+    learn: Learner[Answer],
+    guess: Learner[Answer],
+    sample: Sample,
+    folds: Sequence[Fold],
+    threads: int,
 ) -> list[tuple[IntArray, Answer]]:
-    return run_each(partial(_run_fold, learn, guess, sample), folds, sample.n_jobs, "Refitting")
+    task = partial(_run_fold, learn, guess, sample)
+    return run_each(task, folds, sample.n_jobs, "Refitting", threads)
 
 
 def _run_fold(

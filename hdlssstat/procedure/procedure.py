@@ -15,6 +15,7 @@ from hdlssstat.procedure.heldout import held_out_prediction, held_out_scores, pr
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform, transformed
+from hdlssstat.procedure.workers import useful_threads
 from hdlssstat.records import record
 
 _NESTED_FOLDS = 5
@@ -85,7 +86,12 @@ class Procedure(Generic[RuleT]):
 
     def cross_predict(self, raw: Sample, folds: Sequence[Fold]) -> Prediction:
         """Each fold's test rows, predicted by every stage redone on its training part."""
-        return held_out_prediction(self._fit_and_predict, raw, folds)
+        return held_out_prediction(self._fit_and_predict, raw, folds, self.threads(raw))
+
+    def threads(self, raw: Sample) -> int:
+        """How many refits may run side by side. A user's own code may not be safe in a thread."""
+        is_own = not any(stage.calls_user_code for stage in (*self.steps, self.method))
+        return useful_threads(raw.x) if is_own else 1
 
     def leave_one_out(self, raw: Sample, fitted: Fitted[RuleT]) -> Prediction:
         """Each row predicted without it, or without its group."""

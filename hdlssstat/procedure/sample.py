@@ -56,6 +56,7 @@ class Step(ABC):
 
     # Whether it picks features by their labels, which makes a rule fitted to them too sure.
     selects: ClassVar[bool] = False
+    calls_user_code: ClassVar[bool] = False
 
     def applies(self, sample: Sample) -> bool:
         return True

@@ -2,40 +2,63 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from hdlssstat.numerics.matrix import Matrix
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
 _SECONDS_BEFORE_PROGRESS = 2
+# A fit to fewer cells spends its time in Python, where threads only wait for each other.
+_LEAST_CELLS = 300_000
+_CELLS_AT_ONCE = 50_000_000
 
 
 def run_each(
-    task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, label: str
+    task: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    label: str,
+    threads: int = 1,
 ) -> list[Result]:
     """`task(item)` for each item, in order. Tasks within tasks run serially and silently.
 
     Every task gets one BLAS thread wherever it runs. Workers then never oversubscribe the cores,
-    and sums are taken in the same order, so results do not depend on `n_jobs`.
+    and sums are taken in the same order, so results do not depend on `n_jobs`. With one job, the
+    threads that the BLAS gives up run tasks instead, at most `threads` of them.
     """
     if _inside_task.get():
         return [task(item) for item in items]
-    with _one_blas_thread():
-        if n_jobs == 1:
-            results: Iterable[Result] = (_run(task, item) for item in items)
-        else:
+    threads, run = min(threads, _blas_threads()), partial(_run, task)
+    with _one_blas_thread(), ExitStack() as stack:
+        results: Iterable[Result]
+        if n_jobs != 1:
             from joblib.parallel import Parallel, delayed, get_active_backend
 
-            jobs = (delayed(_run)(task, item) for item in items)
             can_stream = get_active_backend()[0].supports_return_generator
-            results = Parallel(n_jobs, return_as="generator" if can_stream else "list")(jobs)
+            parallel = Parallel(n_jobs, return_as="generator" if can_stream else "list")
+            results = parallel(delayed(run)(item) for item in items)
+        elif threads > 1:
+            pool = ThreadPoolExecutor(threads)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            results = pool.map(run, items)
+        else:
+            results = map(run, items)
         return list(_with_progress(results, len(items), label))
+
+
+def useful_threads(x: Matrix) -> int:
+    """How many refits to these data are worth running at once, and are sure to fit in memory."""
+    is_wide = x.shape[1] > len(x) and not x.is_sparse
+    return max(1, _CELLS_AT_ONCE // x.size) if is_wide and x.size >= _LEAST_CELLS else 1
 
 
 def _run(task: Callable[[Item], Result], item: Item) -> Result:
@@ -50,6 +73,12 @@ def _run(task: Callable[[Item], Result], item: Item) -> Result:
 @cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def _blas_threads() -> int:
+    """As many as the user allows, through OMP_NUM_THREADS and its like, or as there are cores."""
+    pools = _thread_pools().select(user_api="blas").info()
+    return min((pool["num_threads"] for pool in pools), default=1)
 
 
 def _one_blas_thread() -> AbstractContextManager[Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,7 @@ from hdlssstat.inputs.naming import counted
 from hdlssstat.models.results.assessing import Assessing
 from hdlssstat.models.results.base import MethodT
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.procedure.contract import Method, RuleT
-from hdlssstat.procedure.sample import Sample
+from hdlssstat.procedure.contract import RuleT
 
 _ESTABLISHED = 0.05
 
@@ -77,8 +76,7 @@ class Selecting(Assessing[MethodT, RuleT]):
 
     @cached_property
     def _stability(self) -> FloatArray:
-        select = partial(_selected, self.method)
-        return self._of_prepared(lambda: selection.stability(select, self._sample))
+        return self._of_prepared(lambda: selection.stability(self.procedure, self._sample))
 
     @cached_property
     def _q_value(self) -> FloatArray:
@@ -90,7 +88,3 @@ class Selecting(Assessing[MethodT, RuleT]):
         if columns is None or not self._selects:
             return np.full(len(self._features), np.nan)
         return by_raw_feature()[columns]
-
-
-def _selected(method: Method[Any], sample: Sample) -> IntArray:
-    return method.selected(method.fit(sample))
