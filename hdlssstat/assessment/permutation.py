@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray
+from hdlssstat.numerics.scores import log_posterior
+from hdlssstat.postprocess.calibration import Calibrate
+from hdlssstat.postprocess.offsets import OffsetBatches
 from hdlssstat.procedure.folds import permuted_labels, stratified_folds
 from hdlssstat.procedure.procedure import Procedure
 from hdlssstat.procedure.sample import Sample
@@ -18,14 +22,16 @@ from hdlssstat.summary import Block, Summary
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PermutationTest:
-    """A cross-validated error, beside those of the same procedure on shuffled labels.
+    """A held-out loss, beside those of the same procedure on shuffled labels.
 
     Attributes
     ----------
     statistic : float
-        The error on the real labels, or the mean cost if the model has costs.
+        The loss on the real labels.
     null_distribution : ndarray
         The same for each permutation.
+    measure : str
+        What the loss is: "error", "cost" or "log loss".
 
     Examples
     --------
@@ -38,6 +44,7 @@ class PermutationTest:
 
     statistic: float
     null_distribution: FloatArray
+    measure: str
     scheme: str
 
     @property
@@ -47,7 +54,7 @@ class PermutationTest:
         return float((1 + as_good) / (1 + len(self.null_distribution)))
 
     def summary(self) -> Summary:
-        """The observed and permuted errors, and the p-value.
+        """The observed and permuted losses, and the p-value.
 
         Returns
         -------
@@ -63,12 +70,9 @@ class PermutationTest:
         'Permutation test'
         """
         null = self.null_distribution
-        left = [("Observed error", self.statistic), ("p-value", f"{self.pvalue:.4g}")]
-        right = [("Permutations", len(null)), ("Mean permuted error", float(null.mean()))]
-        note = (
-            "Null: the labels are unrelated to the features. The whole fit, tuning included, "
-            f"was redone under {self.scheme} for each permutation."
-        )
+        left = [(f"Observed {self.measure}", self.statistic), ("p-value", f"{self.pvalue:.4g}")]
+        right = [("Permutations", len(null)), (f"Mean permuted {self.measure}", float(null.mean()))]
+        note = f"Null: the labels are unrelated to the features. {self.scheme}"
         return Summary("Permutation test", (Block.from_pairs("", left, right),), (note,))
 
     def __repr__(self) -> str:
@@ -76,26 +80,63 @@ class PermutationTest:
 
 
 def permutation_test(
-    procedure: Procedure[Any],
-    sample: Sample,
-    priors_given: bool,
-    draws: int,
-    folds: int,
-    scheme: str,
+    procedure: Procedure[Any], sample: Sample, priors_given: bool, draws: int, folds: int, name: str
 ) -> PermutationTest:
     """Cross-validate on the real labels and on `draws` permutations of them."""
-    task = partial(_loss, procedure, sample, priors_given, folds)
-    means = run_each(task, [None, *range(draws)], sample.n_jobs, "Permuting")
-    return PermutationTest(means[0], np.array(means[1:]), scheme)
+    loss = partial(_cross_validated_loss, procedure, folds)
+    observed, *null = _losses(loss, sample, priors_given, draws, procedure.threads(sample))
+    scheme = f"The whole fit, tuning included, was redone under {name} for each permutation."
+    measure = "error" if sample.costs is None else "cost"
+    return PermutationTest(observed, np.array(null), measure, scheme)
 
 
-def _loss(
-    procedure: Procedure[Any], sample: Sample, priors_given: bool, folds: int, draw: int | None
+def inner_permutation_test(
+    procedure: Procedure[Any], sample: Sample, priors_given: bool, draws: int
+) -> PermutationTest:
+    """The same with one fit for each labelling, judged on the folds that calibrate it.
+
+    Those folds flatter a fit, but every labelling alike, so the test keeps its level.
+    """
+    kept = tuple(each for each in procedure.adjusters if isinstance(each, OffsetBatches))
+    loss = partial(_inner_log_loss, replace(procedure, adjusters=(*kept, Calibrate(always=True))))
+    observed, *null = _losses(loss, sample, priors_given, draws, procedure.threads(sample))
+    scheme = (
+        "The whole fit was redone for each permutation, and judged on the folds that tune and "
+        "calibrate it. They flatter every labelling alike, so the p-value is valid; but the log "
+        "loss is no estimate for new rows."
+    )
+    return PermutationTest(observed, np.array(null), "log loss", scheme)
+
+
+def _losses(
+    loss: Callable[[Sample], float], sample: Sample, priors_given: bool, draws: int, threads: int
+) -> list[float]:
+    task = partial(_relabelled_loss, loss, sample, priors_given)
+    return run_each(task, [None, *range(draws)], sample.n_jobs, "Permuting", threads)
+
+
+def _relabelled_loss(
+    loss: Callable[[Sample], float], sample: Sample, priors_given: bool, draw: int | None
 ) -> float:
     if draw is not None:
         sample = sample.with_labels(permuted_labels(sample, draw))
         if not priors_given:
             # Groups of unequal size change the class proportions as they trade labels.
             sample = replace(sample, prior=sample.counts / len(sample))
+    return loss(sample)
+
+
+def _cross_validated_loss(procedure: Procedure[Any], folds: int, sample: Sample) -> float:
     prediction = procedure.cross_predict(sample, stratified_folds(sample, folds))
     return float(prediction.losses(sample.y, sample.costs).mean())
+
+
+def _inner_log_loss(procedure: Procedure[Any], sample: Sample) -> float:
+    """A row that no inner fold could score has its class's prior."""
+    losses, prepared = -sample.log_prior[sample.y], sample.prepared(procedure.steps)
+    if prepared.is_learnable:
+        held_out = procedure.fit_and_hold_out(prepared)[1][-1]
+        rows = held_out.usable(sample)
+        logs = log_posterior(held_out.scores[rows])
+        losses[rows] = -logs[np.arange(len(logs)), sample.y[rows]]
+    return float(losses.mean())

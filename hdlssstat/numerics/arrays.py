@@ -33,7 +33,7 @@ def indicator(y: IntArray, n_classes: int) -> FloatArray:
 
 def reciprocal(values: FloatArray) -> FloatArray:
     """One over each value, with zero for zero."""
-    return np.divide(1.0, values, out=np.zeros(np.shape(values)), where=values != 0)
+    return 1.0 / np.where(values == 0, np.inf, values)
 
 
 def percentile(

@@ -102,9 +102,7 @@ def _products(a: Matrix, b: Matrix, read: Callable[[Matrix, slice], FloatArray])
 
 
 def _dense_sqeuclidean(a: Matrix, b: Matrix) -> FloatArray:
-    # The origin is a median of three rows: near the data, whole if they are, and not an outlier.
-    low, middle, high = b.detach(np.array([0, len(b) // 2, len(b) - 1])).dense()
-    origin = np.clip(middle, np.minimum(low, high), np.maximum(low, high))
+    origin = b.central_row()
     norms: dict[int, FloatArray] = {id(x): np.zeros(len(x)) for x in (a, b)}
 
     def centred(x: Matrix, part: slice) -> FloatArray:

@@ -160,6 +160,11 @@ class Matrix:
         if self.is_sparse:
             places = np.flatnonzero(np.isnan(self.by_row.data))
             return self.by_row.indptr.searchsorted(places, "right") - 1, self.by_row.indices[places]
+        if self.root is not self:
+            rows, columns = self.root.gaps
+            starts, stops = rows.searchsorted([self.rows_in_root, self.rows_in_root + 1])
+            own = [columns[start:stop] for start, stop in zip(starts, stops, strict=True)]
+            return np.repeat(np.arange(len(self)), stops - starts), np.concatenate(own)
         width = self.shape[1]
         found = [np.flatnonzero(np.isnan(b)) + rows.start * width for rows, b in self.row_blocks()]
         return np.divmod(np.concatenate(found), width)
@@ -170,6 +175,16 @@ class Matrix:
         blocks = [self.by_row.data] if self.is_sparse else (b for _, b in self.row_blocks())
         filled = sum(map(np.count_nonzero, blocks))
         return bool(filled <= (1 - SPARSE_SHARE) * self.size)
+
+    def central_row(self) -> FloatArray:
+        """The median of three rows: near the data, whole if they are, and not an outlier."""
+        low, middle, high = self.detach(np.array([0, len(self) // 2, len(self) - 1])).dense()
+        return np.clip(middle, np.minimum(low, high), np.maximum(low, high))
+
+    @cached_property
+    def owners(self) -> IntArray:
+        """The row of each cell that a sparse matrix stores."""
+        return np.repeat(np.arange(len(self)), np.diff(self.by_row.indptr))
 
     def varies(self) -> bool:
         """Whether any two rows differ."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdlssstat.numerics import hashing
-from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
@@ -68,9 +68,8 @@ class Imputation(Transform):
         measured = self.observed.copy()
         if rows.unmeasured is not None:
             measured[rows.unmeasured] = False
-        is_gap, values = measured[column], self.median[column]
-        values[is_gap] = self.fill[column[is_gap]]
-        if self.draws is not None and is_gap.any():
+        values = np.where(measured, self.fill, self.median)[column]
+        if self.draws is not None and (is_gap := measured[column]).any():
             width = int(measured.sum())
             values[is_gap] = self.draws.of(row[is_gap], column[is_gap], values[is_gap], width)
         if x.is_sparse:
@@ -79,7 +78,7 @@ class Imputation(Transform):
             filled.data[~self.observed[filled.indices]] = 0
             filled.eliminate_zeros()
         else:
-            filled = x.dense().copy()
+            filled = x.copy()
             filled[row, column] = values
             filled[:, ~self.observed] = 0
         return rows.with_features(Matrix(filled))
@@ -109,18 +108,19 @@ class Impute(Step):
         x, (row, column) = sample.x, sample.x.gaps
         gaps = np.bincount(column, minlength=sample.n_features)
         observed = gaps < len(sample)
-        row, column = row[observed[column]], column[observed[column]]
+        if not observed.all():
+            row, column = row[observed[column]], column[observed[column]]
         shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
         cap = _cap(shares, sample) if self.may_draw and len(row) else np.inf
-        keys = hashing.column_keys(row, column, 1, sample.n_features)
-        # Each feature has its own offset, so over the features draws are as spread as real values.
-        steps = np.arange(_QUANTILES if np.isfinite(cap) else 0)
-        levels = (steps + hashing.uniforms(keys + 1)[:, None]) / _QUANTILES
+        gappy, levels = observed & (gaps > 0), np.empty((sample.n_features, 0))
+        if np.isfinite(cap):
+            keys = hashing.column_keys(row, column, 1, sample.n_features)
+            # Each feature has its own offset, so over them draws are as spread as real values.
+            levels = (np.arange(_QUANTILES) + hashing.uniforms(keys + 1)[:, None]) / _QUANTILES
         least, below, above, *quantiles = _order_statistics(x, gaps, levels)
-        median = (below + above) / 2
-        gappy = np.flatnonzero(observed & (gaps > 0))
-        is_censored = len(gappy) > 0 and _censoring(sample, gappy, median) > _CENSORED_Z
         draws = Draws(cap, np.array(quantiles), keys) if quantiles else None
+        median = (below + above) / 2
+        is_censored = gappy.any() and _censoring(sample, gappy, median) > _CENSORED_Z
         fill = np.where(gaps > 0, least, median) if is_censored else median
         return Imputation(fill, median, observed, len(row), bool(is_censored), draws)
 
@@ -134,25 +134,27 @@ def _order_statistics(x: Matrix, gaps: IntArray, levels: FloatArray) -> FloatArr
         columns = np.flatnonzero((2 * filled >= len(x)) | (gaps > 0))
     for part in x.column_slices(len(columns)):
         own = columns[part]
-        ordered = np.sort(np.ascontiguousarray(x.dense(own).T))
+        ordered = x.dense(own).T.copy()
+        ordered.sort()
         counts = np.maximum(len(x) - gaps[own], 1)[:, None]
         places = np.hstack([0 * counts, (counts - 1) // 2, counts // 2, levels[own] * counts])
-        found[:, own] = np.nan_to_num(np.take_along_axis(ordered, places.astype(np.intp), 1).T)
+        found[:, own] = np.take_along_axis(ordered, places.astype(np.intp), 1).T
+    found[:, gaps == len(x)] = 0
     return found
 
 
-def _censoring(sample: Sample, gappy: IntArray, median: FloatArray) -> float:
+def _censoring(sample: Sample, gappy: BoolArray, median: FloatArray) -> float:
     """A z statistic, over features, for whether a class has more gaps where it is lower."""
-    members, sizes = indicator(sample.y, sample.n_classes).T, sample.counts[:, None]
-    gaps, high = np.empty((2, sample.n_classes, len(gappy)))
-    for part in sample.x.column_slices(len(gappy)):
-        block = sample.x.dense(gappy[part])
-        gaps[:, part], high[:, part] = (
-            members @ np.isnan(block),
-            members @ (block > median[gappy[part]]),
-        )
+    (row, column), sizes, width = sample.x.gaps, sample.counts[:, None], len(gappy)
+    gaps = np.bincount(sample.y[row] * width + column, minlength=len(sizes) * width)
+    gaps = gaps.reshape(-1, width).compress(gappy, axis=1)
+    high = np.zeros((len(sizes), width), np.intp)
+    for k, counts in enumerate(high):
+        for _, block in sample.x.detach(np.flatnonzero(sample.y == k)).row_blocks():
+            counts += (block > median).sum(axis=0, dtype=np.int32)
+    high = high.compress(gappy, axis=1)
 
-    def excess(counts: FloatArray, out_of: np.ndarray) -> FloatArray:
+    def excess(counts: IntArray, out_of: IntArray) -> FloatArray:
         return counts - out_of * counts.sum(axis=0) / out_of.sum(axis=0)
 
     more_gaps = excess(gaps, sizes)

@@ -72,17 +72,22 @@ class Procedure(Generic[RuleT]):
 
     def fit_prepared(self, sample: Sample) -> Fitted[RuleT]:
         """Fit the later stages to a sample that the steps have prepared."""
+        return self.fit_and_hold_out(sample)[0]
+
+    def fit_and_hold_out(self, sample: Sample) -> tuple[Fitted[RuleT], list[HeldOut]]:
+        """The same, with the held-out scores of the method and then of each adjuster, if any."""
         adjusters = [each for each in self.adjusters if each.is_needed(self.method, sample)]
-        if not adjusters:
-            return Fitted(sample.transforms, self.method.fit(sample), (), sample.costs)
+        if not (adjusters or self.method.is_tuned):
+            return Fitted(sample.transforms, self.method.fit(sample), (), sample.costs), []
         rule, held_out = self.method.fit_and_hold_out(sample)
-        adjustments = []
+        adjustments, stages = [], [held_out]
         for place, adjuster in enumerate(adjusters):
             if adjuster.needs_untuned_scores and self.method.is_tuned:
                 held_out = replace(self, adjusters=tuple(adjusters[:place]))._nested(sample)
             adjustment, held_out = adjuster.fit(held_out, sample)
             adjustments.append(adjustment)
-        return Fitted(sample.transforms, rule, tuple(adjustments), sample.costs)
+            stages.append(held_out)
+        return Fitted(sample.transforms, rule, tuple(adjustments), sample.costs), stages
 
     def cross_predict(self, raw: Sample, folds: Sequence[Fold]) -> Prediction:
         """Each fold's test rows, predicted by every stage redone on its training part."""

@@ -125,12 +125,7 @@ def _screen(
     """
     if len(varying) <= size:
         return varying
-    at_zero = np.sqrt(-origin) if x.is_sparse else 0.0
-    roots = x.mapped(lambda values, _: np.sqrt(values - origin) - at_zero).stored()
-    if not x.is_sparse:
-        roots -= roots[0].copy()  # which keeps the digits of features that are far from the origin
-    sums = (members.T @ roots)[:, varying]
-    squares = (roots.power(2).sum(axis=0) if x.is_sparse else row_norms(roots.T))[varying]
+    sums, squares = (each.take(varying, axis=-1) for each in _root_sums(x, members, origin))
     mean = sums.sum(axis=0) / len(members)
     excess = sums - np.outer(members.sum(axis=0), mean)
     merit = excess**2 * reciprocal(np.maximum(squares - len(members) * mean**2, 0))
@@ -138,7 +133,21 @@ def _screen(
     bar = np.partition(merit, -share, axis=1)[:, [-share]]
     # Single precision lets merits that are equal in exact arithmetic tie.
     best = (merit / np.maximum(bar, _ROUNDING)).max(axis=0).astype(np.float32)
-    return varying[np.sort(np.argsort(-best, kind="stable")[:size])]
+    return varying[_largest(best, size)]
+
+
+def _root_sums(x: Matrix, members: FloatArray, origin: float) -> tuple[FloatArray, FloatArray]:
+    """The square roots' sums by class, and their sums of squares, about some constant each."""
+    if x.is_sparse:
+        roots = x.mapped(lambda values, _: np.sqrt(values - origin) - np.sqrt(-origin)).stored()
+        return members.T @ roots, roots.power(2).sum(axis=0)
+    sums, squares = np.empty((members.shape[1], x.shape[1])), np.empty(x.shape[1])
+    for part in x.column_slices():
+        roots = x.dense(part) - origin
+        np.sqrt(roots, out=roots)
+        roots -= roots[0].copy()  # which keeps the digits of features that are far from the origin
+        sums[:, part], squares[part] = members.T @ roots, row_norms(roots.T)
+    return sums, squares
 
 
 def _factor_model(residuals: FloatArray, df: int) -> tuple[FloatArray, FloatArray]:
@@ -220,4 +229,13 @@ def _shortlist(
     links = np.zeros((len(whitened), len(whitened)))
     links[first, second] = links[second, first] = overlap
     slope = (whitened * ((np.diag(links.sum(axis=0)) - links) @ whitened)).sum(axis=0)
-    return np.sort(np.argsort(-slope.astype(np.float32), kind="stable")[:_SHORTLIST])
+    return _largest(slope.astype(np.float32), _SHORTLIST)
+
+
+def _largest(values: FloatArray, count: int) -> IntArray:
+    """The places, in order, of the `count` largest values. Ties go to the first."""
+    count = min(count, len(values))
+    bar = np.partition(values, -count)[-count]
+    is_kept = values > bar
+    is_kept[np.flatnonzero(values == bar)[: count - np.count_nonzero(is_kept)]] = True
+    return np.flatnonzero(is_kept)

@@ -12,6 +12,7 @@ import numpy as np
 from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS, Neighbours, reference_rows
 from hdlssstat.methods.auto.ridge import Ridge, RidgeFit, fit_ridges
 from hdlssstat.methods.auto.scales import RowShape, Scale, fit_scales
+from hdlssstat.methods.auto.stack import Data
 from hdlssstat.methods.auto.trimmed import fit_trimmed
 from hdlssstat.methods.gaussians import AMPLE_DF, Estimation
 from hdlssstat.methods.lda import Linear
@@ -39,6 +40,7 @@ _RIDGES = {
     "Top-feature kernel LDA": Ridge("top", "kernel"),
 }
 _TUNED_RIDGE = {"Tuned ridge LDA": Ridge("equal", "tuned")}
+_TRIMMED_SCALES = ("clipped", "log")
 # The prior weight of a member that suits one special kind of data, and overfits the others.
 _SPECIALIST = 0.1
 _FAVOURITE = 15.0  # as much as all the ridge members together
@@ -90,16 +92,32 @@ class Candidate:
 def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator[Candidate]:
     """`sample` has the features that were kept for the costly members, and `whole` has all."""
     scales = fit_scales(sample.x, sample.moments.centre, sample.moments.total_variance)
-    if sample.n_features < _ROW_FEATURES:
+    has_row_shapes = sample.n_features >= _ROW_FEATURES
+    if has_row_shapes:
+        shape = RowShape(sample.moments.centre, sample.moments.total_variance)
+        summaries = shape.apply(sample.x, is_training=True).values
+    else:
         del scales["row ranks"]
+    trimmed = []
     for label, scale in scales.items():
-        yield from _ridges(sample, folds, label, scale)
+        ridges = _ridges_for(sample, label)
+        if not ridges:
+            continue
+        data = Data(scale.apply(sample.x), sample.y)
+        yield from _ridges(sample, data, folds, ridges, label, scale)
+        if has_row_shapes and label in _TRIMMED_SCALES:
+            spread = replace(shape, stop=1)
+            rule, scores, parts = fit_trimmed(data, folds, scale, spread, summaries[:, 0])
+            name = f"Trimmed centroids, {label}"
+            trimmed.append(Candidate(name, MANY, Member(None, rule), scores, parts))
+        del data  # before the next scale's are made
     yield _centroids(whole, folds)
     profiles = Profiles("manhattan", landmarks=_LANDMARKS)
     yield _specialist("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
     yield _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
-    if sample.n_features >= _ROW_FEATURES:
-        yield from _by_row_summaries(sample, folds, scales)
+    if has_row_shapes:
+        yield from _by_row_summaries(sample, folds, shape, summaries)
+    yield from trimmed
     if sample.n_features <= _COSTLY_SIDE:
         method = Quadratic(Estimation(target="pooled"))
         quadratic = _specialist("QDA", COVARIANCES, method, sample, folds)
@@ -112,13 +130,22 @@ def _classical_prior(sample: Sample) -> float:
     return float(np.clip(_SPECIALIST * ampleness**3, _SPECIALIST, _FAVOURITE))
 
 
-def _ridges(sample: Sample, folds: Sequence[Fold], label: str, scale: Scale) -> Iterator[Candidate]:
+def _ridges_for(sample: Sample, label: str) -> dict[str, Ridge]:
     ridges = _TUNED_RIDGE if label == "standardised" else _RIDGES
-    if min(sample.x.shape) > _COSTLY_SIDE:
-        ridges = {name: ridge for name, ridge in ridges.items() if ridge.weighting == "R²"}
-    if not ridges:
-        return
-    fits = _ridge_fits(sample.with_features(scale.apply(sample.x)), folds, list(ridges.values()))
+    if min(sample.x.shape) <= _COSTLY_SIDE:
+        return ridges
+    return {name: ridge for name, ridge in ridges.items() if ridge.weighting == "R²"}
+
+
+def _ridges(
+    sample: Sample,
+    data: Data,
+    folds: Sequence[Fold],
+    ridges: dict[str, Ridge],
+    label: str,
+    scale: Scale,
+) -> Iterator[Candidate]:
+    fits = _ridge_fits(sample.with_features(data.x), data, folds, list(ridges.values()))
     for name, ridge in ridges.items():
         rule, scores, parts = fits[ridge]
         linear_signal = FEW if ridge.weighting == "top" else MANY
@@ -128,13 +155,13 @@ def _ridges(sample: Sample, folds: Sequence[Fold], label: str, scale: Scale) -> 
 
 
 def _ridge_fits(
-    sample: Sample, folds: Sequence[Fold], ridges: list[Ridge]
+    sample: Sample, data: Data, folds: Sequence[Fold], ridges: list[Ridge]
 ) -> dict[Ridge, RidgeFit]:
     """All share their work, unless there are more rows than a kernel can refer to."""
     kernels = [ridge for ridge in ridges if ridge.form == "kernel"]
     if len(sample) <= MOST_REFERENCE_ROWS or not kernels:
-        return dict(zip(ridges, fit_ridges(sample.x, sample.y, folds, ridges), strict=True))
-    fits = _ridge_fits(sample, folds, [ridge for ridge in ridges if ridge not in kernels])
+        return dict(zip(ridges, fit_ridges(data, folds, ridges), strict=True))
+    fits = _ridge_fits(sample, data, folds, [ridge for ridge in ridges if ridge not in kernels])
     held_out = held_out_scores(partial(_thinned_scores, kernels), sample, folds, len(kernels))
     for ridge, fit, scores in zip(kernels, _thinned_fits(kernels, sample), held_out, strict=True):
         fits[ridge] = fit._replace(held_out=scores)
@@ -143,7 +170,7 @@ def _ridge_fits(
 
 def _thinned_fits(ridges: list[Ridge], sample: Sample) -> list[RidgeFit]:
     rows = reference_rows(sample)
-    return fit_ridges(sample.x.detach(rows), sample.y[rows], [], ridges)
+    return fit_ridges(Data(sample.x.detach(rows), sample.y[rows]), [], ridges)
 
 
 def _thinned_scores(ridges: list[Ridge], training: Sample, test: Rows) -> FloatArray:
@@ -151,19 +178,13 @@ def _thinned_scores(ridges: list[Ridge], training: Sample, test: Rows) -> FloatA
 
 
 def _by_row_summaries(
-    sample: Sample, folds: Sequence[Fold], scales: dict[str, Scale]
+    sample: Sample, folds: Sequence[Fold], shape: RowShape, summaries: FloatArray
 ) -> Iterator[Candidate]:
-    shape = RowShape(sample.moments.centre, sample.moments.total_variance)
-    summaries = shape.apply(sample.x, is_training=True).values
     for signal, (start, stop) in _ROW_SUMMARIES.items():
         rows = sample.with_features(Matrix(summaries[:, start:stop]))
         if rows.moments.total_variance.max() > 1e-20:
             scale = replace(shape, start=start, stop=stop)
             yield _specialist(f"Row {signal}", signal, Linear(), rows, folds, scale)
-    spread = replace(shape, stop=1)
-    for label in ("clipped", "log"):
-        rule, scores, parts = fit_trimmed(sample, folds, scales[label], spread, summaries[:, 0])
-        yield Candidate(f"Trimmed centroids, {label}", MANY, Member(None, rule), scores, parts)
 
 
 def _centroids(sample: Sample, folds: Sequence[Fold]) -> Candidate:

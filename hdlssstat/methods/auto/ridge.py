@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hdlssstat.methods.auto.kernel import KernelRule, laplacian, weighted
-from hdlssstat.methods.auto.stack import Stack, Weighting, stacks, times
+from hdlssstat.methods.auto.stack import Data, Stack, Weighting, times, training_sets
 from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, reciprocal, row_norms
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.folds import Fold
@@ -63,13 +63,13 @@ class _Solution(NamedTuple):
     last: Callable[[], tuple[RidgeRule | KernelRule, FloatArray]]
 
 
-def fit_ridges(
-    x: Matrix, y: IntArray, folds: Sequence[Fold], ridges: Sequence[Ridge]
-) -> list[RidgeFit]:
+def fit_ridges(data: Data, folds: Sequence[Fold], ridges: Sequence[Ridge]) -> list[RidgeFit]:
     """Each ridge's rule, and the scores of each fold's rows under a refit without them."""
+    x = data.x
     side = len(x) if any(ridge.form == "kernel" for ridge in ridges) else min(x.shape)
-    held_out = np.full((len(ridges), len(y), int(y.max()) + 1), np.nan)
-    for stack in stacks(x, y, folds, side):
+    held_out = np.full((len(ridges), len(x), len(data.class_rows)), np.nan)
+    for training, tested in training_sets(data, folds, side):
+        stack = Stack(data, training, tested)
         solutions = [(_kernel if r.form == "kernel" else _linear)(stack, r) for r in ridges]
         for scores, solution in zip(held_out, solutions, strict=True):
             stack.record(scores, solution.linear, solution.intercepts)
@@ -96,7 +96,7 @@ def _linear(stack: Stack, ridge: Ridge) -> _Solution:
         directions = (stack.shifts * roots) @ inverse * roots
         linear = times(directions, data.values.T).mT
     linear -= stack.mean[:, None] @ linear
-    lengths = _squared_lengths(stack, linear)
+    lengths = stack.squared_lengths(linear)
     intercepts = (_noise(stack, sizes, fitted_df) - lengths) / 2
     # Scores grow with the ridge, so folds that chose different ones need a common unit.
     unit: FloatArray = np.ones(stack.df.shape)
@@ -124,7 +124,7 @@ def _kernel(stack: Stack, ridge: Ridge) -> _Solution:
     sizes = RIDGE * np.maximum(traces / stack.df, 1e-6)
     combinations, fitted_df = _dual(stack, kernels, sizes)
     linear = kernels @ combinations
-    intercepts = (_noise(stack, sizes, fitted_df) - _squared_lengths(stack, linear)) / 2
+    intercepts = (_noise(stack, sizes, fitted_df) - stack.squared_lengths(linear)) / 2
     intercepts -= (stack.mean[:, None] @ linear)[:, 0]
 
     def last() -> tuple[KernelRule, FloatArray]:
@@ -151,10 +151,6 @@ def _ridge_inverse(scatter: FloatArray, sizes: FloatArray) -> tuple[FloatArray, 
     side = scatter.shape[-1]
     inverse = np.linalg.inv(np.eye(side) + scatter / sizes[..., None])
     return inverse, side - np.einsum("fii->f", inverse)[:, None]
-
-
-def _squared_lengths(stack: Stack, linear: FloatArray) -> FloatArray:
-    return np.einsum("fkn,fnk->fk", stack.contrasts, linear)
 
 
 def _noise(stack: Stack, sizes: FloatArray, fitted_df: FloatArray) -> FloatArray:

@@ -131,7 +131,7 @@ class RowShape:
 
         if x.is_sparse:
             rows, zeros = x.by_row, np.zeros(x.shape[1])
-            owner = np.repeat(np.arange(count), np.diff(rows.indptr))
+            owner = x.owners
             stored = terms(standardised(rows.data, rows.indices))
             pairs = zip(stored, terms(standardised(zeros, ALL)), strict=True)
             sums = [np.bincount(owner, t - t0[rows.indices], count) + t0.sum() for t, t0 in pairs]

@@ -16,6 +16,7 @@ from hdlssstat.numerics.arrays import (
     IntArray,
     indicator,
     reciprocal,
+    row_norms,
     slices,
 )
 from hdlssstat.numerics.distances import sparse_products
@@ -36,48 +37,88 @@ _NO_EFFECT = 1e-14
 class Data:
     """The rows, and the products of them that every fold shares."""
 
-    def __init__(self, x: Matrix) -> None:
-        self.x, self.is_wide = x, x.shape[1] > len(x)
+    def __init__(self, x: Matrix, y: IntArray) -> None:
+        self.x, self.y, self.is_wide = x, y, x.shape[1] > len(x)
+        self.class_rows = [np.flatnonzero(y == k) for k in range(y.max() + 1)]
         if x.is_sparse:
             self.origin, self.values = np.zeros(x.shape[1]), x.by_row
         else:
-            self.origin = np.median(x.dense()[:3], axis=0)
+            self.origin = x.central_row()
             self.values = x.dense() - self.origin
-        self.squares = self.values * self.values
+        self._row_products: FloatArray | None = None
 
-    @cached_property
+    @property
     def row_products(self) -> FloatArray:
-        return _outer(self.values)
+        if self._row_products is None:
+            self._row_products = _outer(self.values)
+        return self._row_products
+
+    @property
+    def row_norms(self) -> FloatArray:
+        return self.values.power(2).sum(axis=1) if self.x.is_sparse else row_norms(self.values)
 
     @cached_property
     def column_products(self) -> FloatArray:
         return _outer(self.values.T)
 
-    def gram(self, weights: FloatArray) -> FloatArray:
-        """X diag(weights) Xᵀ."""
-        used = np.flatnonzero(weights)
-        roots = np.sqrt(weights[used])
+    def grams(self, weights: FloatArray) -> FloatArray:
+        """X diag(w) Xᵀ, for each row w of the weights."""
+        used = np.flatnonzero(weights.any(axis=0))
         if self.x.is_sparse:
-            return _outer(self.values[:, used].multiply(roots).tocsr())
-        return _outer(self.values.take(used, axis=1) * roots)
+            columns = self.values[:, used].T.tocsr()
+        else:
+            # The sets use much the same columns, which are picked fastest from a small copy.
+            columns = np.ascontiguousarray(self.values.take(used, axis=1).T)
+        roots = np.sqrt(weights[:, used])
+        return np.stack([_outer((columns[own > 0] * own[own > 0, None]).T) for own in roots])
+
+    def products(self, combinations: FloatArray) -> FloatArray:
+        """Of (sets, count, rows) combinations of the rows, with every row: the same shape."""
+        if self._row_products is not None:
+            return combinations @ self._row_products
+        return times(times(combinations, self.values), self.values.T)
 
 
-class Stack:
+class TrainingSets:
     """Some training sets, each a weight for every row. Arrays have a first axis for them."""
 
-    def __init__(self, data: Data, y: IntArray, training: FloatArray, tested: BoolArray) -> None:
-        self.data, self.y, self.training, self.tested = data, y, training, tested
-        members = training[:, None] * indicator(y, int(y.max()) + 1).T
+    def __init__(self, data: Data, training: FloatArray, tested: BoolArray) -> None:
+        self.data, self.y, self.training, self.tested = data, data.y, training, tested
+        members = training[:, None] * indicator(data.y, len(data.class_rows)).T
         self.counts, self.sizes = members.sum(axis=2), training.sum(axis=1, keepdims=True)
         self.df = np.maximum(1, self.sizes - np.count_nonzero(self.counts, axis=1, keepdims=True))
         self.averages = members * reciprocal(self.counts)[..., None]
         self.mean = training * reciprocal(self.sizes)
         # Class means less the overall mean, as combinations of the rows.
         self.contrasts = (self.averages - self.mean[:, None]) * (self.counts > 0)[..., None]
-        self.centre, self.shifts = self.mean @ data.values, times(self.contrasts, data.values)
-        squares = training @ data.squares
-        total = squares - self.sizes * self.centre**2
-        self.total = np.where(total > _CONSTANT * squares, total, 0)
+
+    def squared_lengths(self, linear: FloatArray) -> FloatArray:
+        """Of each class's shift, from every row's product with it."""
+        return np.einsum("fkn,fnk->fk", self.contrasts, linear)
+
+    def record(self, held_out: FloatArray, linear: FloatArray, intercepts: FloatArray) -> None:
+        """Write into `held_out` the scores of the rows that each set tests."""
+        fold, row = np.nonzero(self.tested)
+        held_out[row] = linear[fold, row] + np.where(self.counts > 0, intercepts, -np.inf)[fold]
+
+
+class Stack(TrainingSets):
+    """The same, with each feature's means and sums of squares in each set."""
+
+    def __init__(self, data: Data, training: FloatArray, tested: BoolArray) -> None:
+        super().__init__(data, training, tested)
+        self.shifts = np.empty((*self.counts.shape, data.x.shape[1]))
+        squares = np.zeros((len(training), data.x.shape[1]))
+        for k, rows in enumerate(data.class_rows):
+            values = data.values[rows]
+            self.shifts[:, k] = self.averages[:, k, rows] @ values
+            values *= values
+            squares += training[:, rows] @ values
+        self.centre = ((self.counts * reciprocal(self.sizes))[:, None] @ self.shifts)[:, 0]
+        self.shifts -= self.centre[:, None]
+        self.shifts[self.counts == 0] = 0
+        self.total = squares - self.sizes * self.centre**2
+        self.total *= self.total > _CONSTANT * squares
         self.squared_shifts = self.shifts**2
         self.between = np.minimum((self.counts[:, None] @ self.squared_shifts)[:, 0], self.total)
         self.within = self.total - self.between
@@ -100,7 +141,7 @@ class Stack:
             if weighting == "equal":
                 self._grams[weighting] = self.data.row_products * weights[:, :1, None]
             else:
-                self._grams[weighting] = np.stack([self.data.gram(row) for row in weights])
+                self._grams[weighting] = self.data.grams(weights)
         return self._grams[weighting]
 
     def residuals(self, by_row: FloatArray) -> FloatArray:
@@ -114,11 +155,6 @@ class Stack:
         means = (self.shifts + self.centre[:, None]) * np.sqrt(self.counts)[..., None]
         return self.data.column_products - np.stack(gone) - means.mT @ means
 
-    def record(self, held_out: FloatArray, linear: FloatArray, intercepts: FloatArray) -> None:
-        """Write into `held_out` the scores of the rows that each set tests."""
-        fold, row = np.nonzero(self.tested)
-        held_out[row] = linear[fold, row] + np.where(self.counts > 0, intercepts, -np.inf)[fold]
-
     def _unscaled_weights(self, weighting: Weighting) -> FloatArray:
         if weighting == "equal":
             return np.ones(self.total.shape)
@@ -127,15 +163,17 @@ class Stack:
         shares = self.between * reciprocal(self.total)
         if shares.shape[1] > _R2_RANKS:
             shares -= np.partition(shares, -_R2_RANKS - 1)[:, [-_R2_RANKS - 1]]
-        return np.where(shares > _NO_EFFECT, shares, 0)
+        shares *= shares > _NO_EFFECT
+        return shares
 
     def _top_weights(self) -> FloatArray:
         # The offsets keep a variance that is small by chance from winning a place.
         variance = self.within + 0.01 * self.total
         variance += 0.25 * variance.mean(axis=1, keepdims=True)
-        precision = reciprocal(np.where(self.total > 0, variance, 0))[:, None]
+        precision = reciprocal(variance * (self.total > 0))[:, None]
         # Rounding makes strengths that are equal in exact arithmetic tie, and share a rank.
-        strengths = (self.squared_shifts * precision).astype(np.float32)
+        strengths = np.empty(self.shifts.shape, np.float32)
+        np.multiply(self.squared_shifts, precision, out=strengths)
         place = -min(_TOP_RANKS, strengths.shape[2])
         leaders = np.sort(np.partition(strengths, place)[..., place:])
         weights = np.zeros(self.total.shape)
@@ -147,20 +185,20 @@ class Stack:
         return weights
 
 
-def stacks(
-    x: Matrix, y: IntArray, folds: Sequence[Fold], side: int, row_weights: FloatArray | float = 1.0
-) -> Iterator[Stack]:
-    """The folds' training sets and then the whole sample, as many at a time as the cache holds.
+def training_sets(
+    data: Data, folds: Sequence[Fold], side: int, row_weights: FloatArray | float = 1.0
+) -> Iterator[tuple[FloatArray, BoolArray]]:
+    """The folds' row weights and test rows, then the whole sample's, as many as the cache holds.
 
     `side` is that of the largest square matrix that will be formed for a set.
     """
-    training = np.ones((len(folds) + 1, len(y))) * row_weights
+    training = np.ones((len(folds) + 1, len(data.y))) * row_weights
     tested = np.zeros(training.shape, dtype=bool)
     for number, (test, absent) in enumerate(folds):
         training[number, absent], tested[number, test] = 0, True
-    data, cells = Data(x), max((int(y.max()) + 1) * x.shape[1], side**2)
+    cells = max(len(data.class_rows) * data.x.shape[1], side**2)
     for part in slices(len(training), 4 * CACHE_CELLS // cells):
-        yield Stack(data, y, training[part], tested[part])
+        yield training[part], tested[part]
 
 
 def times(stack: FloatArray, values: Any) -> FloatArray:

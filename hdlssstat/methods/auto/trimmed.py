@@ -10,11 +10,10 @@ from scipy import special
 
 from hdlssstat.methods.auto.ridge import RidgeRule
 from hdlssstat.methods.auto.scales import RowShape, Scale
-from hdlssstat.methods.auto.stack import stacks, times
+from hdlssstat.methods.auto.stack import Data, Stack, TrainingSets, training_sets
 from hdlssstat.numerics.arrays import FloatArray, IntArray, row_norms
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.folds import Fold
-from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
 # A row's weight falls from one to nearly nothing between these robust z-scores of its spread.
@@ -44,7 +43,7 @@ class TrimmedRule:
 
 
 def fit_trimmed(
-    sample: Sample,
+    data: Data,
     folds: Sequence[Fold],
     scale: Scale,
     spread: RowShape,
@@ -52,21 +51,27 @@ def fit_trimmed(
 ) -> tuple[TrimmedRule, FloatArray, FloatArray]:
     """The rule, its held-out scores, and each feature's part in the distances between means.
 
-    `spreads` are those of the training rows, each measured without itself.
+    `data` are on the `scale`. `spreads` are the training rows', each measured without itself.
     """
     median = float(np.median(spreads))
     sd = max(float(np.median(np.abs(spreads - median)) / special.ndtri(0.75)), _LEAST_SD)
     weights = _weights((spreads - median) / sd)
-    held_out = np.full((len(sample), sample.n_classes), np.nan)
-    for stack in stacks(scale.apply(sample.x), sample.y, folds, 1, weights):
-        linear = times(stack.shifts, stack.data.values.T).mT
+    held_out = np.full((len(weights), len(data.class_rows)), np.nan)
+    norms = data.row_norms
+    for training, tested in training_sets(data, folds, 1, weights):
+        sets = TrainingSets(data, training, tested)
+        products = data.products(np.concatenate([sets.mean[:, None], sets.contrasts], axis=1))
+        about_centre, linear = norms - products[:, 0], products[:, 1:].mT
+        lengths = sets.squared_lengths(linear)
+        within = (training * about_centre).sum(axis=1) - (sets.counts * lengths).sum(axis=1)
         # As in the ridge members, the noise in a class mean's length is taken out.
-        noise = stack.within.sum(axis=1, keepdims=True) / stack.df * row_norms(stack.averages)
-        intercepts = (noise - stack.squared_shifts.sum(axis=2)) / 2
-        stack.record(held_out, linear - stack.mean[:, None] @ linear, intercepts)
-    centroids = RidgeRule(stack.data.origin + stack.centre[-1], stack.shifts[-1], intercepts[-1])
+        noise = np.maximum(within, 0)[:, None] / sets.df * row_norms(sets.averages)
+        intercepts = (noise - lengths) / 2
+        sets.record(held_out, linear - sets.mean[:, None] @ linear, intercepts)
+    whole = Stack(data, training[-1:], tested[-1:])
+    centroids = RidgeRule(data.origin + whole.centre[0], whole.shifts[0], intercepts[-1])
     rule = TrimmedRule(spread, median, sd, scale, centroids)
-    return rule, weights[:, None] * held_out, stack.between[-1]
+    return rule, weights[:, None] * held_out, whole.between[0]
 
 
 def _weights(z: FloatArray) -> FloatArray:

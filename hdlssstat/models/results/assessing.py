@@ -14,7 +14,11 @@ from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.checks import batch_remarks
 from hdlssstat.assessment.comparison import added_value
 from hdlssstat.assessment.learning import SHARES, learning_curve
-from hdlssstat.assessment.permutation import PermutationTest, permutation_test
+from hdlssstat.assessment.permutation import (
+    PermutationTest,
+    inner_permutation_test,
+    permutation_test,
+)
 from hdlssstat.errors import DataError, OptionError, UndefinedError
 from hdlssstat.inputs.arguments import number, whole
 from hdlssstat.inputs.design import aligned, present, read_folds, require_labels_first
@@ -235,7 +239,7 @@ class Assessing(Predicting[MethodT, RuleT]):
         """
         wanted = tuple(number("shares", share, 0, 1) for share in np.ravel(shares))
         if wanted not in self._learning_curves:
-            assess = partial(self._cross_validate, "learning curve")
+            assess = partial(self._cross_validate, "learning curve", with_transfer=False)
             curve = learning_curve(lambda folds: assess([folds]), self.model.sample, wanted)
             self._learning_curves[wanted] = curve
         return self._learning_curves[wanted].copy()
@@ -256,20 +260,22 @@ class Assessing(Predicting[MethodT, RuleT]):
         hashes = row_hashes(Matrix(new.table.values, np.flatnonzero(keep)))
         return int(np.count_nonzero(np.isin(hashes, self._row_hashes)))
 
-    def permutation_test(self, permutations: int = 99, folds: int = 10) -> PermutationTest:
-        """Test that the cross-validated error is lower than shuffled labels would give.
+    def permutation_test(self, permutations: int = 99, folds: int | None = None) -> PermutationTest:
+        """Test that the held-out loss is lower than shuffled labels would give.
 
         Parameters
         ----------
         permutations : int
             How many times to shuffle the labels and redo the whole procedure.
-        folds : int
-            The folds of each cross-validation.
+        folds : int, optional
+            Compare errors under cross-validation with this many folds. By default a calibrated
+            model compares the log loss on its own inner folds, which is ten times as quick; any
+            other model uses 10 folds.
 
         Returns
         -------
         PermutationTest
-            The observed and permuted errors, and the p-value.
+            The observed and permuted losses, and the p-value.
 
         Examples
         --------
@@ -279,15 +285,12 @@ class Assessing(Predicting[MethodT, RuleT]):
         >>> res.permutation_test(19).pvalue
         0.05
         """
-        draws, folds = whole("permutations", permutations), whole("folds", folds, 2)
-        return permutation_test(
-            self.procedure,
-            self.model.sample,
-            self.design.priors_given,
-            draws,
-            folds,
-            self._cv_name(folds, 1),
-        )
+        draws = whole("permutations", permutations)
+        study = self.procedure, self.model.sample, self.design.priors_given, draws
+        if folds is None and self._calibration is not None:
+            return inner_permutation_test(*study)
+        count = SUMMARY_FOLDS if folds is None else whole("folds", folds, 2)
+        return permutation_test(*study, count, self._cv_name(count, 1))
 
     def _estimate_error(self) -> Assessment:
         folds = self._summary_folds
@@ -307,14 +310,22 @@ class Assessing(Predicting[MethodT, RuleT]):
     def _loo(self) -> Assessment:
         name = "leave-one-out" if self.design.n_groups is None else "leave-one-group-out"
         prediction = self.procedure.leave_one_out(self.model.sample, self.fitted)
-        return self._assess(self._nested(name), [prediction], [single_folds(self._sample)])
+        return self._assess(
+            self._nested(name), [prediction], [single_folds(self._sample)], self._transfer
+        )
 
-    def _cross_validate(self, scheme: str, plan: Sequence[Sequence[Fold]]) -> Assessment:
+    def _cross_validate(
+        self, scheme: str, plan: Sequence[Sequence[Fold]], with_transfer: bool = True
+    ) -> Assessment:
         repeats = [self.procedure.cross_predict(self.model.sample, folds) for folds in plan]
-        return self._assess(scheme, repeats, plan)
+        return self._assess(scheme, repeats, plan, self._transfer if with_transfer else None)
 
     def _assess(
-        self, scheme: str, repeats: Sequence[Prediction], plan: Sequence[Sequence[Fold]] = ()
+        self,
+        scheme: str,
+        repeats: Sequence[Prediction],
+        plan: Sequence[Sequence[Fold]] = (),
+        transfer: Prediction | None = None,
     ) -> Assessment:
         sample = self._sample
         return Assessment(
@@ -329,7 +340,7 @@ class Assessing(Predicting[MethodT, RuleT]):
             positive=self.design.positive,
             batches=self.design.batches,
             batch=sample.rows.batch,
-            transfer=self._transfer if plan else None,
+            transfer=transfer,
         )
 
     @cached_property

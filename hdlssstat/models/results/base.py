@@ -11,7 +11,7 @@ from scipy import special
 from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.design import Design
 from hdlssstat.models.model import Model
-from hdlssstat.numerics.arrays import IntArray
+from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.postprocess.calibration import Calibration
 from hdlssstat.postprocess.cutoff import Cutoff, SetCutoff
 from hdlssstat.procedure.contract import Method, RuleT
@@ -48,8 +48,11 @@ class FittedModel(Generic[MethodT, RuleT]):
         procedure = model._procedure(method)
         sample = model.sample.prepared(procedure.steps)
         sample.require_variation()
-        results = cls(model.design, procedure, procedure.fit_prepared(sample), model)
+        fitted, held_out = procedure.fit_and_hold_out(sample)
+        results = cls(model.design, procedure, fitted, model)
         results._sample = sample
+        if held_out:
+            results._inner_scores = held_out[0].scores
         return results
 
     @property
@@ -116,6 +119,11 @@ class FittedModel(Generic[MethodT, RuleT]):
     def _sample(self) -> Sample:
         """The training rows as the method saw them."""
         return self.model.sample.prepared(self.procedure.steps)
+
+    @cached_property
+    def _inner_scores(self) -> FloatArray:
+        """The method's log scores of the training rows, from its inner folds."""
+        return self.method.fit_and_hold_out(self._sample)[1].scores
 
     @cached_property
     def _features(self) -> pd.Index:

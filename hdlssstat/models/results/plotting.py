@@ -344,7 +344,7 @@ class Plotting(Explaining[MethodT, RuleT]):
     def _score_view(self) -> View:
         sample = self._sample
         try:
-            return score_view(self.method.fit_and_hold_out(sample)[1].scores, sample.y)
+            return score_view(self._inner_scores, sample.y)
         except DataError:  # the summary says why the model cannot be refitted
             return score_view(np.zeros((len(sample), 1)), sample.y)
 
