@@ -106,7 +106,7 @@ def test_a_new_cohort_is_aligned_by_its_own_rows(is_trained_with_batches):
 def test_a_cohort_too_small_to_align_is_refused():
     y, x, site = two_sites(0)
     fitted = hs.fit(y, x, "lda", batch=site)
-    with pytest.raises(hs.errors.DataError, match="needs 5 of them, and it has 2 rows"):
+    with pytest.raises(hs.errors.DataError, match="needs at least 5, and it has 2 rows"):
         fitted.predict(x[:2], batch=["east", "east"])
     with pytest.warns(hs.errors.HdlssWarning, match="batch"):
         fitted.predict(x[:2])

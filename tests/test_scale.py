@@ -1,11 +1,14 @@
 """Workers, and work that is too large."""
 
+import threading
+
 import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from helpers import assert_close, problem
-from threadpoolctl import threadpool_info
+from sklearn.preprocessing import FunctionTransformer
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import hdlssstat as hs
 from hdlssstat.errors import TooLargeError
@@ -53,3 +56,49 @@ def test_simulations_are_the_same_for_any_workers():
     fits = [hs.fit(d.endog, d.exog, "rank").predict(d.test_exog) != d.test_endog for d in draws]
     found = hs.simulate.error_rates("t5-scale", 3, n_jobs=2, method="rank")
     assert_close(found, np.mean(fits, axis=1), 0)
+
+
+def wide_problem():
+    y = np.arange(30) % 2
+    x = np.random.default_rng(0).normal(size=(30, 12_000))
+    x[:, :30] += y[:, None]
+    return y, x
+
+
+@pytest.mark.parametrize("method", ["auto", "lda", "mfa"])
+def test_threads_give_the_serial_answer(method):
+    fitted, posteriors = hs.fit(*wide_problem(), method), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            posteriors.append(fitted.cross_validate(3).posterior)
+    assert_close(*posteriors, 0)
+
+
+def test_tasks_run_side_by_side_only_as_far_as_the_blas_may():
+    meeting = threading.Barrier(2)
+    with threadpool_limits(2):
+        assert sorted(run_each(lambda _: meeting.wait(60), range(2), 1, "", threads=8)) == [0, 1]
+    with threadpool_limits(1):
+        homes = run_each(lambda _: threading.current_thread(), range(4), 1, "", threads=8)
+    assert set(homes) == {threading.current_thread()}
+
+
+def test_a_users_function_stays_in_the_users_thread():
+    homes = set()
+
+    def noted(values):
+        homes.add(threading.current_thread())
+        return values
+
+    with threadpool_limits(2):
+        step = FunctionTransformer(noted)
+        hs.fit(*wide_problem(), "nsc", threshold=1, preprocess=[step]).cross_validate(3)
+    assert homes == {threading.current_thread()}
+
+
+def test_an_error_in_a_thread_stops_the_run():
+    def failing(number):
+        raise hs.errors.DataError(f"task {number}")
+
+    with threadpool_limits(2), pytest.raises(hs.errors.DataError, match="task 0"):
+        run_each(failing, range(50), 1, "", threads=2)

@@ -65,7 +65,7 @@ class Accuracy(Outcomes):
         There are always `error` and `auc`. With two classes, or a `positive` one against the rest,
         `sensitivity`, `specificity`, `ppv`, `npv`, `lr_positive`, `lr_negative`,
         `calibration_in_the_large` and `calibration_slope` follow. Of two classes, the second is
-        positive unless `positive` says otherwise.
+        positive unless `positive` says otherwise. The table's heading names it.
         """
         return self._metrics.copy()
 
@@ -167,7 +167,10 @@ class Accuracy(Outcomes):
             }
             large, slope = intervals.calibration(case, odds)
             rows |= {"calibration_in_the_large": large, "calibration_slope": slope}
-        return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="metric"))
+        table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="metric"))
+        if positive is not None:
+            table.columns.name = f"as a test for {self.labels.texts[positive]}"
+        return table
 
     @property
     def _positive(self) -> int | None:

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hdlssstat.inputs.design import Design
+from hdlssstat.inputs.design import Design, RowNames
 from hdlssstat.inputs.naming import counted, listing, quoted
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.preprocess.counts import LibraryScaling, looks_like_counts, row_totals
 from hdlssstat.procedure.sample import Sample, Transform
 from hdlssstat.stats import association
+from hdlssstat.stats.association import PLAINLY_TIED
 
-# A check is run on every fit, so it must seldom fire by chance.
-_LEVEL = 0.01
+_PAIRS_SHOWN = 3
 
 
 class Check(NamedTuple):
@@ -23,15 +23,14 @@ class Check(NamedTuple):
 
 
 def run_checks(
-    design: Design, raw: Sample, transforms: tuple[Transform, ...], dropped: IntArray
+    design: Design, raw: Sample, transforms: tuple[Transform, ...], rows: RowNames
 ) -> pd.DataFrame:
-    """`dropped` holds each class's number of rows that were left out for missing values."""
     is_normalised = any(isinstance(transform, LibraryScaling) for transform in transforms)
     checks = {
-        "replicates": _replicates(design),
+        "replicates": _replicates(design, rows.replicates),
         "depth": _depth(raw, is_normalised, design.has_panel),
         "batch": _batch(raw),
-        "missingness": _missingness(raw, dropped),
+        "missingness": _missingness(raw, rows.dropped),
     }
     return pd.DataFrame(list(checks.values()), pd.Index(list(checks), name="check"))
 
@@ -57,20 +56,26 @@ def batch_remarks(design: Design, y: IntArray, batch: IntArray, names: pd.Index)
 
 
 def _is_lopsided(mix: IntArray, counts: IntArray) -> bool:
-    return np.count_nonzero(mix) == 1 or association.independence(np.stack([counts, mix])) < _LEVEL
+    return (
+        np.count_nonzero(mix) == 1
+        or association.independence(np.stack([counts, mix])) < PLAINLY_TIED
+    )
 
 
-def _replicates(design: Design) -> Check:
+def _replicates(design: Design, sets: list[IntArray]) -> Check:
     if design.n_replicates is None:
         return Check(False, np.nan, "Replicates were not looked for.")
     if design.n_replicates == 0:
         return Check(False, np.nan, "No replicates were found that a split could part.")
+    # Places, not names: those are often patients' ids, and a saved model holds this finding.
+    pairs = "; ".join(f"{rows[0] + 1} and {rows[1] + 1}" for rows in sets[:_PAIRS_SHOWN])
     return Check(
         True,
         np.nan,
-        f"{design.n_replicates:,} rows are replicates: copies or near-copies of another. Each set "
-        f"was kept in one fold, which leaves {design.n_groups:,} independent groups. If they are "
-        "different subjects, pass groups=False.",
+        f"{design.n_replicates:,} rows are replicates: copies or near-copies of another, such as "
+        f"rows {pairs} (counting from 1). Each set was kept in one fold, which leaves "
+        f"{design.n_groups:,} independent groups. If they are different subjects, pass "
+        "groups=False.",
     )
 
 
@@ -89,12 +94,12 @@ def _batch(raw: Sample) -> Check:
         return Check(False, np.nan, "No batches were given.")
     mixes = association.class_mixes(raw.y, raw.rows.batch, raw.n_classes)
     pvalue = association.independence(mixes)
-    if pvalue >= _LEVEL:
+    if pvalue >= PLAINLY_TIED:
         return Check(False, pvalue, "The batches have much the same mix of classes.")
     accuracy = mixes.max(axis=1).sum() / len(raw)
     finding = (
         f"Batch is tied to class: the batch alone would call {accuracy:.0%} "
-        "of rows rightly. Only differences within batches were learned and credited."
+        "of rows rightly. So rows were compared only with others of their batch."
     )
     if lone := int(np.sum(np.count_nonzero(mixes, axis=1) == 1)):
         finding += f" {counted(lone, 'batch holds', 'batches hold')} one class, and can show none."
@@ -120,7 +125,7 @@ def _missingness(raw: Sample, dropped: IntArray) -> Check:
 
 def _dropped_rows(raw: Sample, dropped: IntArray) -> Check:
     pvalue = association.independence(np.stack([raw.counts, dropped]))
-    if pvalue >= _LEVEL:
+    if pvalue >= PLAINLY_TIED:
         return Check(False, pvalue, "Rows with missing values come from all classes alike.")
     shares = dropped / (dropped + raw.counts)
     return Check(
@@ -134,7 +139,7 @@ def _dropped_rows(raw: Sample, dropped: IntArray) -> Check:
 
 def _by_class(raw: Sample, values: FloatArray, subject: str, form: str, remedy: str) -> Check:
     pvalue = association.kruskal_wallis(values, raw.y)
-    if pvalue >= _LEVEL:
+    if pvalue >= PLAINLY_TIED:
         return Check(False, pvalue, f"{subject} is much the same in every class.")
     means = np.bincount(raw.y, values) / raw.counts
     ends = (

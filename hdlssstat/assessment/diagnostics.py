@@ -78,7 +78,8 @@ class Diagnostics:
         count += " < 0.001" if self.pvalue < 0.001 else f" = {self.pvalue:.3f}"
         failed = tests[tests["adjusted"] < LEVEL]
         if failed.empty:
-            return f"Normality is not rejected ({count})."
+            subjects = " or ".join(f"the {subject}" for subject in tests["subject"].unique())
+            return f"Normality is not rejected for {subjects} ({count})."
         places = [
             f"the {subject} of {listing(rows['class'].unique())}"
             for subject, rows in failed.groupby("subject", sort=False)

@@ -34,6 +34,7 @@ class RowNames:
     table: Table
     kept: BoolArray
     dropped: IntArray  # how many of each class were not
+    replicates: list[IntArray]  # sets of near-copies, by their places in the user's table
 
     @property
     def index(self) -> pd.Index:
@@ -105,9 +106,11 @@ def build_design(
     batches, batch = (
         read_batches(by_row["batch"][keep], labels, y) if "batch" in by_row else (None, None)
     )
-    n_replicates = None
+    n_replicates, replicates = None, list[IntArray]()
     if options["groups"] is not False:
-        groups, n_replicates = with_replicates(groups, x, y, batch)
+        groups, sets = with_replicates(groups, x, y, batch)
+        replicates = [np.flatnonzero(keep)[rows] for rows in sets]
+        n_replicates = len({row for rows in sets for row in rows})
     counts, priors, positive = np.bincount(y), options["priors"], options["positive"]
     design = Design(
         labels=labels,
@@ -132,7 +135,7 @@ def build_design(
     names = outcome.index if is_default_index(table.index) else table.index
     lost = outcome[~keep].astype(object).value_counts().to_dict()
     dropped = np.array([lost.get(label, 0) for label in labels.classes], np.intp)
-    return design, sample, RowNames(replace(table, index=names), keep, dropped)
+    return design, sample, RowNames(replace(table, index=names), keep, dropped, replicates)
 
 
 def _require_rows(keep: BoolArray, table: Table) -> None:
@@ -172,13 +175,13 @@ def read_folds(folds: Any, names: RowNames, sample: Sample) -> list[Fold]:
     return folds_by(key)
 
 
-def require_labels_first(endog: Any) -> None:
+def require_labels_first(endog: Any, call: str = "hs.fit(y, X)") -> None:
     """Catch the (X, y) order of other libraries."""
     shape = endog.shape if hasattr(endog, "shape") else np.array(endog, dtype=object).shape
     if len(shape) > 1 and np.prod(shape[1:]) > 1:
         raise DataError(
             f"The first argument must be the labels, but it is a {shape[0]:,} by {shape[1]:,} "
-            "table. The order is labels, then features: hs.fit(y, X)."
+            f"table. The order is labels, then features: {call}."
         )
 
 

@@ -15,7 +15,7 @@ from hdlssstat.postprocess.calibration import Calibrate
 from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.postprocess.offsets import OffsetBatches
 from hdlssstat.preprocess.batches import AlignBatches
-from hdlssstat.preprocess.counts import Counts
+from hdlssstat.preprocess.counts import Counts, refuse_depth_in_one_feature
 from hdlssstat.preprocess.foreign import ForeignStep
 from hdlssstat.preprocess.impute import Impute
 from hdlssstat.preprocess.log import Log
@@ -25,15 +25,16 @@ from hdlssstat.preprocess.screen import Screen
 from hdlssstat.preprocess.standardize import Standardize
 from hdlssstat.procedure.contract import Adjuster
 from hdlssstat.procedure.estimators import Naming
-from hdlssstat.procedure.sample import Step
+from hdlssstat.procedure.sample import Sample, Step
 
 _PLAIN: dict[str, Callable[[], Step]] = {"log": Log, "counts": Counts, "standardize": Standardize}
 _COUNTED: dict[str, Callable[[int], Step]] = {"screen": Screen, "pca": PrincipalComponents}
 
 
-def read_steps(options: Mapping[str, Any], design: Design, is_default: bool) -> tuple[Step, ...]:
+def read_steps(
+    preprocess: Any, design: Design, sample: Sample, panel_size: int | None, is_default: bool
+) -> tuple[Step, ...]:
     """Imputation, then the steps of `preprocess`. Batches are aligned before any selection."""
-    preprocess = options["preprocess"]
     steps: list[Step] = []
     if isinstance(preprocess, str) and preprocess == "auto":
         steps = [Counts(if_recognised=True)] if is_default else []
@@ -46,22 +47,23 @@ def read_steps(options: Mapping[str, Any], design: Design, is_default: bool) -> 
         normalising = takewhile(lambda step: isinstance(step, Counts | Log), steps)
         steps.insert(len(list(normalising)), AlignBatches())
     if design.has_panel:
-        steps = _with_panel(steps, read_panel_size(options), is_default)
+        steps = _with_panel(steps, sample, panel_size, is_default)
     if design.missing == "impute":
         steps.insert(0, Impute(may_draw=not design.has_panel))
     return tuple(steps)
 
 
-def read_panel_size(options: Mapping[str, Any]) -> int | None:
-    """None for "auto"."""
-    size = options["max_features"]
+def read_panel_size(size: Any) -> int | None:
+    """None for "auto", and for no panel."""
     if isinstance(size, str):
         choice("max_features", size, ["auto"])
         return None
-    return whole("max_features", size)
+    return None if size is None else whole("max_features", size)
 
 
-def _with_panel(steps: list[Step], size: int | None, is_default: bool) -> list[Step]:
+def _with_panel(
+    steps: list[Step], sample: Sample, size: int | None, is_default: bool
+) -> list[Step]:
     """The panel is picked before any step that needs other features to compute one.
 
     So counts are scaled by the panel's own total. The default method otherwise picks for itself.
@@ -70,7 +72,8 @@ def _with_panel(steps: list[Step], size: int | None, is_default: bool) -> list[S
         counts, rest = steps[0], steps[1:]
         if size == 1:
             if counts.if_recognised:
-                return _with_panel(rest, size, is_default)
+                refuse_depth_in_one_feature(sample)
+                return _with_panel(rest, sample, size, is_default)
             raise OptionError('"counts" needs a panel of at least 2 features, to compare them.')
         only_counts = is_default and counts.if_recognised
         return [SelectPanel(size, counts, only_counts), replace(counts, may_thin=False), *rest]

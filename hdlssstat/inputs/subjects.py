@@ -20,15 +20,15 @@ from hdlssstat.stats.replicates import find_replicates
 
 def with_replicates(
     groups: IntArray | None, x: Matrix, y: IntArray, batch: IntArray | None
-) -> tuple[IntArray | None, int]:
-    """The groups, joined wherever rows are replicates; and how many rows that moved."""
+) -> tuple[IntArray | None, list[IntArray]]:
+    """The groups, joined wherever rows are replicates; and the sets of rows that joined them."""
     units = np.arange(len(y)) if groups is None else groups
     sets = [rows for rows in find_replicates(x, y, batch) if len(set(units[rows])) > 1]
     if not sets:
-        return groups, 0
+        return groups, []
     links = np.hstack([[units[rows[1:]], units[rows[:-1]]] for rows in sets])
     joined = _components(links, int(units.max()) + 1)[units]
-    return pd.factorize(joined)[0], len(np.unique(np.concatenate(sets)))
+    return pd.factorize(joined)[0], sets
 
 
 def number_test_groups(groups: pd.Series) -> IntArray:
@@ -66,7 +66,7 @@ def number_new_batches(batch: pd.Series, known: pd.Index | None) -> tuple[pd.Ind
         seen = f" The training batches are {listing(known, 10)}." if len(known) else ""
         raise DataError(
             f"Batch {quoted(name)} was not seen in training, so it is aligned by its own rows. "
-            f"That needs {LEAST_COHORT} of them, and it has {counted(size, 'row')}. Predict the "
+            f"That needs at least {LEAST_COHORT}, and it has {counted(size, 'row')}. Predict the "
             f"cohort all at once, or leave `batch` out.{seen}"
         )
     names = known.append(sizes.index)

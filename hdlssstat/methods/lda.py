@@ -12,12 +12,11 @@ from hdlssstat.methods.densities import (
     log_densities,
     require_theory,
 )
+from hdlssstat.methods.gaussian_method import GaussianMethod
 from hdlssstat.methods.gaussians import Estimation, Gaussians
-from hdlssstat.methods.rescaling import fit_and_rescale
 from hdlssstat.numerics.arrays import FloatArray, IntArray, row_norms
 from hdlssstat.numerics.covariance import RANK_TOLERANCE
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.contract import HeldOut, Method
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -66,7 +65,7 @@ class LinearRule:
 
 @record("lda")
 @dataclass(frozen=True, eq=False)
-class Linear(Method[LinearRule]):
+class Linear(GaussianMethod[LinearRule]):
     """Options of LDA."""
 
     estimation: Estimation = Estimation()  # noqa: RUF009 (it is frozen)
@@ -96,16 +95,6 @@ class Linear(Method[LinearRule]):
             prediction=self.prediction,
             log_prior=sample.log_prior,
         )
-
-    @property
-    def selects(self) -> bool:
-        return self.estimation.stepwise is not None
-
-    def selected(self, rule: LinearRule) -> IntArray:
-        return rule.gaussians.selected
-
-    def fit_and_hold_out(self, sample: Sample) -> tuple[LinearRule, HeldOut]:
-        return fit_and_rescale(self, sample)
 
     def needs_calibration(self, sample: Sample) -> bool:
         return not self.estimation.is_textbook(sample, pooled=True)

@@ -13,11 +13,10 @@ from hdlssstat.methods.densities import (
     log_densities,
     require_theory,
 )
+from hdlssstat.methods.gaussian_method import GaussianMethod
 from hdlssstat.methods.gaussians import Estimation, Gaussians
-from hdlssstat.methods.rescaling import fit_and_rescale
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.contract import HeldOut, Method
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -41,7 +40,7 @@ class QuadraticRule:
 
 @record("qda")
 @dataclass(frozen=True, eq=False)
-class Quadratic(Method[QuadraticRule]):
+class Quadratic(GaussianMethod[QuadraticRule]):
     """Options of QDA."""
 
     estimation: Estimation
@@ -53,16 +52,6 @@ class Quadratic(Method[QuadraticRule]):
         if self.estimation.shrinkage == 0:
             self._require_full_rank(sample, gaussians)
         return QuadraticRule(gaussians, self.prediction, sample.log_prior)
-
-    @property
-    def selects(self) -> bool:
-        return self.estimation.stepwise is not None
-
-    def selected(self, rule: QuadraticRule) -> IntArray:
-        return rule.gaussians.selected
-
-    def fit_and_hold_out(self, sample: Sample) -> tuple[QuadraticRule, HeldOut]:
-        return fit_and_rescale(self, sample)
 
     def needs_calibration(self, sample: Sample) -> bool:
         return not self.estimation.is_textbook(sample, pooled=False)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_SUMMARY_MEMBERS = 5
 _SUMMARY_FEATURES = 8
 
 
@@ -187,8 +188,10 @@ class AutoResults(Results[Ensemble, AutoRule]):
         members = self.members.sort_values("weight", ascending=False, kind="stable")
         rows = tuple(
             (str(name), row.signal, f"{row.weight:.3f}", cell(row.error), f"{row.log_loss:.3f}")
-            for name, row in members.iterrows()
+            for name, row in members.head(_SUMMARY_MEMBERS).iterrows()
         )
+        if len(others := members["weight"].iloc[_SUMMARY_MEMBERS:]):
+            rows += ((f"{len(others)} more, in `members`", "", f"{others.sum():.3f}", "", ""),)
         header = ("", "Looks at", "Weight", "Error", "Log loss")
         blocks = [
             Block("Members, on the inner folds that chose their weights", header, rows, (0, 1))

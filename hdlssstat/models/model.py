@@ -16,7 +16,6 @@ from hdlssstat.inputs.stages import read_adjusters, read_panel_size, read_steps
 from hdlssstat.inputs.table import as_frame
 from hdlssstat.options import DEFAULTS, PER_ROW, SharedOptions
 from hdlssstat.postprocess.cutoff import SetCutoff
-from hdlssstat.preprocess.counts import refuse_depth_in_one_feature
 from hdlssstat.procedure.contract import Method, RuleT
 from hdlssstat.procedure.folds import require_two_units
 from hdlssstat.procedure.procedure import Procedure
@@ -87,11 +86,11 @@ class Model:
         self.design, self.sample, self.row_names = build_design(endog, exog, given)
         self.index = self.row_names.index
         require_two_units(self.sample)
-        self.steps = read_steps(given, self.design, self.is_default)
+        self.panel_size = read_panel_size(given["max_features"])
+        self.steps = read_steps(
+            given["preprocess"], self.design, self.sample, self.panel_size, self.is_default
+        )
         self.adjusters = read_adjusters(given, self.design)
-        self.panel_size = read_panel_size(given) if self.design.has_panel else None
-        if self.panel_size == 1 and self.is_default and given["preprocess"] == "auto":
-            refuse_depth_in_one_feature(self.sample)
         cutoffs = [each for each in self.adjusters if isinstance(each, SetCutoff)]
         for cutoff in cutoffs:
             cutoff.require_rows(self.sample)

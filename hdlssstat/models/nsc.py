@@ -310,9 +310,12 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         return features.strips(values, sample.y, self._features[order], sample.classes, ax)
 
     def _strongest(self, top: int) -> IntArray:
+        """The classes take turns, each with the features in which it stands out most."""
         if len(self._ranking) == 0:
             raise UndefinedError("No feature survives this threshold. Fit with a lower one.")
-        return self._ranking[: whole("top", top)]
+        marked = pd.Series(np.abs(self.rule.contrasts.d[:, self._ranking]).argmax(axis=0))
+        turns = marked.groupby(marked).cumcount().to_numpy()
+        return self._ranking[np.sort(np.argsort(turns, kind="stable")[: whole("top", top)])]
 
     def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
         contrasts = self.rule.contrasts

@@ -72,7 +72,7 @@ class SetCutoff(Adjuster):
         judged = self._judged(sample)
         count = judged.sum() if sample.groups is None else len(np.unique(sample.groups[judged]))
         if count < needed:
-            unit = "rows" if sample.groups is None else "groups"
+            unit = "rows" if sample.groups is None else "independent groups"
             whose = "of" if self.measure == "sensitivity" else "that are not"
             raise DataError(
                 f"A {self.measure} of {self.target:g} needs at least {needed} {unit} {whose} "

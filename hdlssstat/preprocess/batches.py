@@ -166,5 +166,5 @@ def _on_lines(x: Matrix, place: IntArray, slopes: FloatArray, intercepts: FloatA
     if not x.is_sparse:
         return Matrix(x.dense() * slopes[place] + intercepts[place])
     scaled = x.by_row.copy()
-    scaled.data *= slopes[np.repeat(place, np.diff(scaled.indptr)), scaled.indices]
+    scaled.data *= slopes[place[Matrix(scaled).owners], scaled.indices]
     return Matrix(scaled + sparse.csr_array(intercepts)[place])

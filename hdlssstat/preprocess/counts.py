@@ -19,7 +19,7 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
-from hdlssstat.stats.association import centred_ranks, kruskal_wallis, rank_share
+from hdlssstat.stats.association import PLAINLY_TIED, centred_ranks, kruskal_wallis, rank_share
 
 # With fewer features, a row's total is more likely a measurement than a library size.
 _LEAST_FEATURES = 50
@@ -31,8 +31,6 @@ _RARE = 0.1
 _POISSON_FACTOR = 1.25
 # A binomial with a larger mean is as good as normal, once its skew is allowed for.
 _EXACT_MEAN = 20.0
-# The p-value at which the summary, too, says that depth is tied to class.
-_PLAINLY = 0.01
 
 
 @record("counts.transform")
@@ -60,7 +58,7 @@ class LibraryScaling(Transform):
                 f"Counts cannot be negative, and these data have {counts.data.min():.4g}. Give raw "
                 "counts, or fit with preprocess=[] to use the values as they are."
             )
-        owner = _owners(counts)
+        owner = Matrix(counts).owners
         if self.keys is not None:
             counts.data = np.rint(counts.data)
             chance = (most / np.maximum(counts.sum(axis=1), 1))[owner]
@@ -116,7 +114,7 @@ class Counts(Step):
             targets[filled] *= (_shallowest(depths, y) / depths) ** tie
             cap = float(np.quantile(targets[filled], 1 - tie / 2))
             keys = hashing.column_keys(
-                _owners(counts), counts.indices, counts.data, counts.shape[1]
+                Matrix(counts).owners, counts.indices, counts.data, counts.shape[1]
             )
         size = float(np.median(targets[filled])) if filled.any() else 1.0
         scaling = LibraryScaling(size, sample.n_features, cap, keys)
@@ -135,7 +133,7 @@ def refuse_depth_in_one_feature(sample: Sample) -> None:
 
 
 def _differs_in_depth(sample: Sample) -> bool:
-    return kruskal_wallis(row_totals(sample.x), sample.y) < _PLAINLY
+    return kruskal_wallis(row_totals(sample.x), sample.y) < PLAINLY_TIED
 
 
 def looks_like_counts(x: Matrix) -> bool:
@@ -184,7 +182,7 @@ def _are_tallies(values: FloatArray) -> bool:
 def _is_poisson(counts: Any) -> bool:
     """Whether cells vary about row total × column share as much as Poisson counts do."""
     by_row, by_column, total = counts.sum(axis=1), counts.sum(axis=0), counts.data.sum()
-    expected = by_row[_owners(counts)] * by_column[counts.indices] / total
+    expected = by_row[Matrix(counts).owners] * by_column[counts.indices] / total
     chi_square = (counts.data**2 / expected).sum() - total
     df = (np.count_nonzero(by_row) - 1) * (np.count_nonzero(by_column) - 1)
     return bool(df / _POISSON_FACTOR < chi_square < df * _POISSON_FACTOR)
@@ -212,7 +210,3 @@ def _cells(x: Matrix) -> Any:
     cells.data[np.isnan(cells.data)] = 0
     cells.eliminate_zeros()
     return cells
-
-
-def _owners(cells: Any) -> IntArray:
-    return np.repeat(np.arange(cells.shape[0]), np.diff(cells.indptr))

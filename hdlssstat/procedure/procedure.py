@@ -95,8 +95,9 @@ class Procedure(Generic[RuleT]):
 
     def threads(self, raw: Sample) -> int:
         """How many refits may run side by side. A user's own code may not be safe in a thread."""
-        is_own = not any(stage.calls_user_code for stage in (*self.steps, self.method))
-        return useful_threads(raw.x) if is_own else 1
+        if self.method.calls_user_code or any(step.calls_user_code for step in self.steps):
+            return 1
+        return useful_threads(raw.x)
 
     def leave_one_out(self, raw: Sample, fitted: Fitted[RuleT]) -> Prediction:
         """Each row predicted without it, or without its group."""

@@ -5,6 +5,10 @@ from scipy import special
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
+# The p-value below which a tie to class is reported and acted on. It is tested on every fit, so it
+# must seldom be found by chance.
+PLAINLY_TIED = 0.01
+
 
 def centred_ranks(values: FloatArray) -> FloatArray:
     """Midranks, less their mean."""

@@ -65,7 +65,10 @@ class Formula:
         weights = weights.loc[:, weights.columns != self.reference]
         tables = (
             ("Step 1: z = tanh(ln(1 + (x - a) / b) / c) for each feature x", self.scales),
-            (f"Step 2: score = intercept + sum of weight * z; {self.reference} scores 0", weights),
+            (
+                f"Step 2: score = intercept + sum of weight * z; class {self.reference} scores 0",
+                weights,
+            ),
         )
         return tuple(
             Block(

@@ -40,6 +40,7 @@ class Data:
     def __init__(self, x: Matrix, y: IntArray) -> None:
         self.x, self.y, self.is_wide = x, y, x.shape[1] > len(x)
         self.class_rows = [np.flatnonzero(y == k) for k in range(y.max() + 1)]
+        self.origin: FloatArray
         if x.is_sparse:
             self.origin, self.values = np.zeros(x.shape[1]), x.by_row
         else:
@@ -174,7 +175,7 @@ class Stack(TrainingSets):
         # Rounding makes strengths that are equal in exact arithmetic tie, and share a rank.
         strengths = np.empty(self.shifts.shape, np.float32)
         np.multiply(self.squared_shifts, precision, out=strengths)
-        place = -min(_TOP_RANKS, strengths.shape[2])
+        place = -min(_TOP_RANKS, self.total.shape[1])
         leaders = np.sort(np.partition(strengths, place)[..., place:])
         weights = np.zeros(self.total.shape)
         for fold, k in np.ndindex(self.counts.shape):

@@ -126,7 +126,7 @@ class ClassicalResults(ClassicalTables[MethodT, RuleT]):
             notes.append(
                 f"Fewer than {_ROWS_PER_FEATURE} rows for each of the {counted(size, 'feature')} "
                 f"are in {listing(np.array(self._sample.classes)[few])}, so the covariance is "
-                "poorly estimated. Consider shrinkage."
+                "poorly estimated. Consider shrinkage=0.5, or the default method."
             )
         if not self.box_m.reason:
             notes.append(str(self.box_m))

@@ -138,7 +138,7 @@ class Assessing(Predicting[MethodT, RuleT]):
         >>> res.evaluate(khan.test_endog, khan.test_exog).n_errors
         0
         """
-        require_labels_first(new_labels)
+        require_labels_first(new_labels, "evaluate(y, X)")
         rows = self._read(new, about)
         truth = aligned(new_labels, rows.table, "labels")
         keep = rows.usable & present(truth, rows.table, "label", self.design.missing)

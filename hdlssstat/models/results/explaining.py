@@ -134,8 +134,8 @@ class Explaining(Panels[MethodT, RuleT]):
     def _linear_form(self) -> tuple[FloatArray, FloatArray]:
         """The centre and directions of a rule whose scores are (x - centre) @ directions.T."""
         raise UndefinedError(
-            "This rule is no sum of terms for each feature, so a call cannot be split among them. "
-            'Use method="nsc" or "lda", or the default with `max_features`.'
+            "This classifier is not linear in the features, so a call cannot be split among them. "
+            'Fit the default method with `max_features`, or use method="nsc" or "lda".'
         )
 
 

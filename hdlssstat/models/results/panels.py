@@ -32,7 +32,7 @@ class Panels(Selecting[MethodT, RuleT]):
     @property
     def formula(self) -> Formula:
         """The rule, written out to be applied by hand. The default method has one for a panel."""
-        raise UndefinedError("Only the default method has a formula, and only with `max_features`.")
+        raise UndefinedError("For a formula, fit the default method with `max_features`.")
 
     @property
     def panel_path(self) -> pd.DataFrame:

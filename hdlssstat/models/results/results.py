@@ -213,9 +213,7 @@ class Results(Plotting[MethodT, RuleT]):
     @cached_property
     def _checks(self) -> pd.DataFrame:
         model = self.model
-        return run_checks(
-            self.design, model.sample, self.fitted.transforms, model.row_names.dropped
-        )
+        return run_checks(self.design, model.sample, self.fitted.transforms, model.row_names)
 
     @cached_property
     def _diagnostics(self) -> Diagnostics:
