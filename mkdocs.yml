@@ -21,13 +21,13 @@ plugins:
             filters: ["!^_", "!^of$", "!^blocks$"]
 nav:
   - index.md
-  - Guides: [tutorial.md, messy-study.md, diagnostic-test.md]
+  - Worked examples: [tutorial.md, messy-study.md, diagnostic-test.md]
   - Using a model: [models.md, preprocessing.md, study-design.md, panels.md, calibration.md, assessment.md, saved-models.md, reports.md]
   - Methods:
       - methods/auto.md
-      - methods/rank.md
       - methods/nsc.md
       - methods/lda-qda.md
+      - methods/rank.md
       - methods/distance.md
       - methods/mfa.md
   - Your tools: [files.md, command-line.md, r.md, scikit-learn.md, switching.md]
