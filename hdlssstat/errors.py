@@ -1,8 +1,11 @@
-"""The errors and warnings that the package raises on purpose."""
+"""The errors and warnings that the package raises on purpose.
+
+Catch `HdlssError` for any of the errors, and filter `HdlssWarning` for any of the warnings.
+"""
 
 
 class HdlssError(Exception):
-    """Base of every error that names a cause and a remedy."""
+    """The base of all these errors. Each message names the cause and a remedy."""
 
 
 class DataError(HdlssError, ValueError):
@@ -14,7 +17,7 @@ class OptionError(HdlssError, ValueError):
 
 
 class UnknownOptionError(HdlssError, TypeError):
-    """A keyword that the method does not take."""
+    """A keyword was given that the method does not take."""
 
 
 class SingularCovarianceError(DataError):
@@ -42,7 +45,7 @@ class MissingExtraError(HdlssError, ImportError):
 
 
 class HdlssWarning(UserWarning):
-    """Base of every warning that the package gives on purpose."""
+    """The base of all these warnings."""
 
 
 class UnlikeRowWarning(HdlssWarning):

@@ -87,7 +87,9 @@ def scenario(name: str, **options: Any) -> Dataset:
 def error_rates(
     draw: str | Callable[..., Dataset], repeats: int = 100, *, n_jobs: int = 1, **options: Any
 ) -> FloatArray:
-    """The test error of `hs.fit(..., **options)` on each of `draw(seed=0)`, `draw(seed=1)`, ...
+    """Repeat a simulation, and return the test error of each repeat.
+
+    The data sets are `draw(seed=0)`, `draw(seed=1)` and so on. Each is fitted by `hs.fit`.
 
     Parameters
     ----------
@@ -133,18 +135,23 @@ def location_scale(
     p: int = 1000,
     seed: int = 0,
 ) -> Dataset:
-    """Classes A x and `scale` A y + μ, where A Aᵀ has entries 0.1^|r - c|.
+    """Classes that differ in their means, their spreads or both.
+
+    Rows of the first class are A x, and rows of the second are `scale` A y + μ. The matrix A makes
+    neighbouring features slightly correlated: A Aᵀ has entries 0.1^|r - c|.
 
     Parameters
     ----------
     distribution : {"normal", "t5", "chi2"}, or one for each class
-        Of the independent entries of x and y. They are not rescaled; "chi2" is χ²(5) - 5.
+        The distribution of the independent entries of x and y. They are not rescaled to unit
+        variance, and "chi2" is χ²(5) - 5.
     shift, scale : float
         The length of μ, whose direction is random, and the second class's factor.
     classes : {2, 4}
-        Four classes are plain, scaled, shifted, and both.
+        With 4, the classes are plain, scaled, shifted, and both scaled and shifted.
     outliers : int
-        Training rows of the first class that get five times the second's shift and excess scale.
+        How many training rows of the first class become outliers. They get five times the second
+        class's shift, and five times its excess scale.
     n, n_test : int
         Training and test rows in each class.
     p : int
@@ -200,7 +207,7 @@ def sparse_shift(
     informative : int
         How many features are shifted.
     shift : float
-        By how many standard deviations.
+        The size of each shift, in standard deviations.
     n, n_test : int
         Training and test rows in each class.
     p : int
@@ -333,7 +340,7 @@ def spirals(
     noise : float
         The standard deviation about each spiral.
     padding : float
-        That of the p - 3 features of pure noise that hide them.
+        The standard deviation of the p - 3 features of pure noise that hide the spirals.
     n, n_test : int
         Training and test rows in each class.
     p : int

@@ -62,7 +62,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(
         self, X: Any, y: Any, groups: Any = None, batch: Any = None, covariates: Any = None
     ) -> Self:
-        """Fit the whole procedure.
+        """Fit the classifier, with any preprocessing, tuning and calibration.
 
         Parameters
         ----------
@@ -103,7 +103,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X : array_like, DataFrame or sparse matrix
             New rows.
         **about
-            What goes with new rows, as in `hs.Results.predict`.
+            `batch`, `covariates` and `allow_shift`, as in `hs.Results.predict`.
 
         Returns
         -------
@@ -130,7 +130,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X : array_like, DataFrame or sparse matrix
             New rows.
         **about
-            What goes with new rows, as in `hs.Results.predict`.
+            `batch`, `covariates` and `allow_shift`, as in `hs.Results.predict`.
 
         Returns
         -------
@@ -156,7 +156,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X : array_like, DataFrame or sparse matrix
             New rows.
         **about
-            What goes with new rows, as in `hs.Results.predict`.
+            `batch`, `covariates` and `allow_shift`, as in `hs.Results.predict`.
 
         Returns
         -------
@@ -176,14 +176,14 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return rows.spread(self.results_._predict(rows).log_posterior, np.nan)
 
     def decision_function(self, X: Any, **about: Any) -> FloatArray:
-        """The log odds of the second of two classes; or, of more, the log posteriors.
+        """The log odds of the second class if there are two, and otherwise the log posteriors.
 
         Parameters
         ----------
         X : array_like, DataFrame or sparse matrix
             New rows.
         **about
-            What goes with new rows, as in `hs.Results.predict`.
+            `batch`, `covariates` and `allow_shift`, as in `hs.Results.predict`.
 
         Returns
         -------
@@ -298,7 +298,7 @@ class RankProfileClassifier(_Transformer, method="rank"):
     """
 
     def transform(self, X: Any) -> FloatArray:
-        """Each row's profile. A training row leaves itself out, or it would betray its class.
+        """Each row's profile. A training row leaves itself out, so as not to reveal its class.
 
         Parameters
         ----------

@@ -12,7 +12,15 @@ __all__ = ["Dataset", "khan"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Labels (`endog`) and features (`exog`) for training, and the same for testing."""
+    """A classification problem, split into a training set and a test set.
+
+    Attributes
+    ----------
+    endog, exog
+        The labels and the features of the training set, as `hs.fit` takes them.
+    test_endog, test_exog
+        The same for the test set, as `Results.evaluate` takes them.
+    """
 
     endog: Any
     exog: Any
