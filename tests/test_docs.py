@@ -10,6 +10,7 @@ PRINTED = "Title\nError: 0.020 (3 of 150)\nfirst 1.50\nsecond 2.5e-17\nA note th
 @pytest.mark.parametrize("page", pages(), ids=lambda page: page.stem)
 def test_examples_run_and_print_what_is_shown(page, tmp_path):
     for _, shown, printed in run(page, tmp_path):
+        assert shown.strip(".\n"), "All of an output is left out."
         assert agrees(shown, printed), f"Shown:\n{shown}\nPrinted:\n{printed}\n{REMEDY}"
     for picture in pictures(page):
         assert (tmp_path / picture.name).exists()

@@ -139,7 +139,7 @@ def _same_word(shown: str, printed: str) -> bool:
 
 def _outline(line: str) -> str:
     """What stays of a line when its numbers change."""
-    return " ".join(_WORD.findall(_DECIMAL.sub("0", line)))
+    return " ".join(_WORD.findall(re.sub(rf"{_DECIMAL.pattern}|\d+", "0", line)))
 
 
 if __name__ == "__main__":
