@@ -83,8 +83,9 @@ class LDA(Model):
         Parameters
         ----------
         shrinkage : "auto" or float
-            α in (1 - α) S + α T. "auto" is 0 if S has full rank, and analytic otherwise. With 0, a
-            singular S gives MASS's reduced-rank LDA; 1 is diagonal LDA.
+            α in (1 - α) S + α T. "auto" estimates it, and gives 0 once there are two degrees of
+            freedom for each feature. With 0, a singular S gives MASS's reduced-rank LDA. With 1,
+            the rule is diagonal LDA.
         target : {"diagonal", "identity"}
             T: the diagonal of S (the default), or its mean times the identity.
         estimator : {"moment", "mle", "t", "mcd"}
@@ -148,7 +149,7 @@ class LDAResults(ClassicalResults[Linear, LinearRule]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
 
         Returns
         -------

@@ -47,21 +47,21 @@ class Model:
         The most features that the model may need, normalisation included. "auto" takes the
         smallest panel that is about as good as the best. The panel is picked again in every fold.
     positive : class label, optional
-        The class that a diagnostic test is for, as sensitivity and predictive values need.
+        The class that you want to detect. Sensitivity and predictive values refer to it.
     sensitivity, specificity : float, optional
         One of these sets a cut-off on the positive class's posterior, from held-out scores.
     calibrate : bool or "auto"
-        Whether posteriors are calibrated on held-out rows. With "auto" they are, unless the rule is
-        given in full and so is the textbook's.
+        Whether posteriors are calibrated on held-out rows. With "auto" they are, unless you ask
+        for a textbook rule, such as shrunken centroids at a given threshold.
     groups : array_like or False, optional
-        Rows with the same value, such as a patient's, never straddle a split. Nor do rows of wide
+        Rows with the same value, such as a patient's, stay in the same fold. So do rows of wide
         data that are copies or near-copies of each other, unless this is False.
     batch : array_like, optional
-        The run, plate or site of each row. Differences between batches are removed, and only what
-        separates the classes within batches is learned and credited.
+        The run, plate or site of each row. Differences between batches are removed, and the model
+        learns only from differences between the classes within a batch.
     covariates : DataFrame or array_like, optional
         Numbers or categories, such as age and stage, that are always in the model. They are never
-        screened, and the features cannot drown them.
+        screened out, or shrunk with the features.
     seed : int
         Fixes the folds and permutations, so that a rerun gives the same answer.
     n_jobs : int

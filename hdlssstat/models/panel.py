@@ -50,6 +50,7 @@ class PanelResults(Results[Panel, PanelRule]):
 
     @property
     def formula(self) -> Formula:
+        """The rule, written out so that it can be applied by hand."""
         rule, calibration = self.rule, self._calibration
         names = self._features[rule.features].rename("feature")
         scales = pd.DataFrame(

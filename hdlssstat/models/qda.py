@@ -77,8 +77,9 @@ class QDA(Model):
         Parameters
         ----------
         shrinkage : "auto" or float
-            α in (1 - α) S_k + α T_k. "auto" is 0 if every S_k has full rank, and analytic
-            otherwise. With 0, a singular S_k is an error; 1 is diagonal QDA.
+            α in (1 - α) S_k + α T_k. "auto" estimates it, and gives 0 once every class has two
+            degrees of freedom for each feature. With 0, a singular S_k is an error. With 1, the
+            rule is diagonal QDA.
         target : {"diagonal", "identity", "pooled"}
             T_k: the diagonal of S_k; its mean times the identity; or the pooled diagonal, rescaled
             to the class's spread. The default is "pooled" with "auto", and otherwise "diagonal".
@@ -131,7 +132,7 @@ class QDAResults(ClassicalResults[Quadratic, QuadraticRule]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
 
         Returns
         -------

@@ -167,7 +167,7 @@ class RankProfileResults(Results[Profiles, ProfileRule]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
 
         Returns
         -------

@@ -81,11 +81,13 @@ def fit(
     exog : array_like, DataFrame or sparse matrix
         Samples in rows, features in columns.
     method : {"auto", "rank", "nsc", "lda", "qda", "distance", "mfa"}
-        The classifier.
-    data : DataFrame
+        The classifier: the automatic one, rank profiles, nearest shrunken centroids, LDA, QDA, a
+        distance rule, or marginal Fisher analysis.
+    data : DataFrame, optional
         The columns that a formula names.
     **options
-        Those of every `Model`, and those of the method's own `fit`.
+        The options that `Model` describes, such as `priors`, `missing`, `preprocess`, `batch` and
+        `max_features`, and those of the method's own `fit`, such as `threshold`.
 
     Returns
     -------

@@ -123,7 +123,7 @@ class Assessing(Predicting[MethodT, RuleT]):
             Rows with the same value, such as a patient's, are not independent, and the intervals
             allow for that.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
 
         Returns
         -------

@@ -38,7 +38,7 @@ class Explaining(Panels[MethodT, RuleT]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
         level : float
             The share of new rows whose set should hold their true class.
 
@@ -73,7 +73,7 @@ class Explaining(Panels[MethodT, RuleT]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
 
         Returns
         -------

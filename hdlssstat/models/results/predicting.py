@@ -75,7 +75,7 @@ class Predicting(FittedModel[MethodT, RuleT]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
 
         Returns
         -------
@@ -104,7 +104,7 @@ class Predicting(FittedModel[MethodT, RuleT]):
         new : array_like, DataFrame or sparse matrix
             New rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
 
         Returns
         -------
@@ -135,7 +135,7 @@ class Predicting(FittedModel[MethodT, RuleT]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
 
         Returns
         -------
@@ -171,7 +171,7 @@ class Predicting(FittedModel[MethodT, RuleT]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
         alpha : float
             A row is atypical if none of its typicalities reaches this.
 
