@@ -92,9 +92,22 @@ class Contrasts:
 
     def path_scores(self, x: Matrix, thresholds: FloatArray) -> FloatArray:
         """Log scores at each of some ascending thresholds: (thresholds, rows, classes)."""
+        if x.is_sparse:
+            return self._path_terms(x, thresholds) + self.log_prior
+        # Columns are picked faster from a copy that stays in cache.
+        parts = x.column_slices(cells=8 * CACHE_CELLS)
+        terms = (self._columns(s)._path_terms(Matrix(x.dense(s)), thresholds) for s in parts)
+        return sum(terms) + self.log_prior
+
+    def _columns(self, part: slice) -> Contrasts:
+        reference = None if self.reference is None else self.reference[part]
+        d, centre, scale = self.d[:, part], self.centre[part], self.scale[part]
+        return replace(
+            self, d=np.ascontiguousarray(d), centre=centre, scale=scale, reference=reference
+        )
+
+    def _path_terms(self, x: Matrix, thresholds: FloatArray) -> FloatArray:
         n_classes = len(self.d)
-        if not x.is_sparse and len(x) * x.shape[1] <= 8 * CACHE_CELLS:
-            x = Matrix(x.dense())  # columns are picked faster from a fold's own copy
         linear = np.zeros((len(x), len(thresholds) * n_classes))
         squares = np.zeros((len(thresholds), n_classes))
         inverse_scale = reciprocal(self.scale)
@@ -117,7 +130,7 @@ class Contrasts:
             linear[:, : len(directions)] += self._product(x, columns, directions)
         unit = self.unit[:, 0]
         by_threshold = linear.reshape(len(x), -1, n_classes).transpose(1, 0, 2)
-        return by_threshold * unit - (squares * unit**2)[:, None] / 2 + self.log_prior
+        return by_threshold * unit - (squares * unit**2)[:, None] / 2
 
     def _product(self, x: Matrix, columns: slice | IntArray, directions: FloatArray) -> FloatArray:
         if self.reference is None:

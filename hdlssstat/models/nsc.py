@@ -395,9 +395,13 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
             )
         title = f"Scores of the top {len(top)} of {len(self._ranking):,} features kept"
         block = Block.from_frame(title, scores.rename_axis(None))
-        support = zip(block.rows, self._stability[top], self._q_value[top], strict=True)
-        rows = tuple((*row, cell(share), p_text(q)) for row, share, q in support)
-        return [replace(block, header=(*block.header, "Stability", "q-value"), rows=rows)]
+        # Of large data, stability would triple the wait, so it is left to `selected_features`.
+        support = {} if self._sample.is_large else {"Stability": map(cell, self._stability[top])}
+        support["q-value"] = map(p_text, self._q_value[top])
+        rows = tuple(
+            (*row, *more) for row, *more in zip(block.rows, *support.values(), strict=True)
+        )
+        return [replace(block, header=(*block.header, *support), rows=rows)]
 
     def _notes(self) -> list[str]:
         notes = []

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator, slices
 from hdlssstat.numerics.distances import sparse_products
 from hdlssstat.numerics.matrix import ALL, Matrix
+from hdlssstat.numerics.threads import in_threads
 from hdlssstat.records import record
 
 # Blocks this small are reused by the allocator; larger ones cost a page fault for each page.
@@ -21,6 +22,8 @@ _BLOCK_CELLS = CACHE_CELLS // 4
 _KEPT_CELLS, _KEPT_COPIES = 2**22, 8
 # From this length, a loop over rows is quicker than a second array of their centres.
 _LONG_ROW = 4096
+# Columns are shared among threads in this many runs, each of which holds a sum of rows² cells.
+_RUNS, _MOST_THREADED_ROWS = 8, 1500
 
 
 @record("residuals")
@@ -58,11 +61,13 @@ class Residuals:
             products = self.products(self.x, origin)
             products -= self.products(Matrix(self.centres), origin)[self.y]
             return products * self.weights[:, None]
-        total = np.zeros((len(self.y), len(self.y)))
-        for part in self._parts(max(_BLOCK_CELLS, 4 * total.size)):
+
+        def term(part: slice) -> FloatArray:
             block = self._unweighted(part)
-            total += block @ block.T
-        return total * np.outer(self.weights, self.weights)
+            return block @ block.T
+
+        parts = self._parts(max(_BLOCK_CELLS, 4 * len(self.y) ** 2))
+        return self._summed(term, parts) * np.outer(self.weights, self.weights)
 
     def products(self, new: Matrix, origin: FloatArray, scale: Any = None) -> FloatArray:
         """((new - origin) * scale) Rᵀ, where `scale` is by default the rows' own."""
@@ -74,12 +79,14 @@ class Residuals:
             total -= rows @ origin
             total -= new.project(origin, self.centres * both)[:, self.y]
         else:
-            total = np.zeros((len(new), len(self.y)))
-            longer = new if self._is_kept else max(new, self.x, key=len)
-            for part in longer.column_slices(cells=_BLOCK_CELLS):
+
+            def term(part: slice) -> FloatArray:
                 block = new.dense(part) - origin[part]
                 block *= scale[part]
-                total += block @ self._unweighted(part).T
+                return block @ self._unweighted(part).T
+
+            longer = new if self._is_kept else max(new, self.x, key=len)
+            total = self._summed(term, longer.column_slices(cells=_BLOCK_CELLS))
         return total * self.weights
 
     def combine(self, coefficients: FloatArray) -> FloatArray:
@@ -88,7 +95,14 @@ class Residuals:
         if self.x.is_sparse:
             total = weighted @ self.x.by_row - weighted @ self._members @ self.centres
             return total * self.inverse_scale
-        return np.hstack([weighted @ self._unweighted(part) for part in self._parts(_BLOCK_CELLS)])
+        total = np.empty((len(weighted), self.x.shape[1]))
+
+        def fill(parts: Iterable[slice]) -> None:
+            for part in parts:
+                total[:, part] = weighted @ self._unweighted(part)
+
+        self._shared_out(fill, self._parts(_BLOCK_CELLS))
+        return total
 
     @cached_property
     def _members(self) -> FloatArray:
@@ -100,6 +114,18 @@ class Residuals:
 
     def _parts(self, cells: int) -> Iterable[slice]:
         return [ALL] if self._is_kept else self.x.column_slices(cells=cells)
+
+    def _summed(self, term: Callable[[slice], FloatArray], parts: Iterable[slice]) -> Any:
+        return sum(self._shared_out(lambda own: sum(map(term, own)), parts))
+
+    def _shared_out(self, work: Callable[[list[slice]], Any], parts: Iterable[slice]) -> list[Any]:
+        """`work` on runs of the parts, which are the same for any number of threads."""
+        listed = list(parts)
+        if self._is_kept or len(self.y) > _MOST_THREADED_ROWS:
+            return [work(listed)]
+        runs = [listed[run] for run in slices(len(listed), len(listed) // _RUNS + 1)]
+        with in_threads(work, runs, _RUNS) as results:
+            return list(results)
 
     def _unweighted(self, part: slice) -> FloatArray:
         """Some columns of R, without the rows' weights. Read only."""

@@ -19,6 +19,8 @@ _MOST_LEVELLED = 2
 _TEN_FOLD_ROWS = 150
 # This many held-out rows settle a few weights, so large samples run only some inner folds.
 _ENOUGH_ROWS = 200
+# Where each fit takes seconds, as many as a typical study has must do.
+_ENOUGH_COSTLY_ROWS = 75
 
 
 class Fold(NamedTuple):
@@ -52,7 +54,7 @@ def batch_folds(sample: Sample) -> list[Fold]:
     ]
 
 
-def inner_folds(sample: Sample, enough: int = _ENOUGH_ROWS) -> list[Fold]:
+def inner_folds(sample: Sample, enough: int | None = None) -> list[Fold]:
     """The folds that supply held-out scores from within a fit.
 
     Large samples stop once they have held out `enough` rows, and a fair part of that in each class.
@@ -61,6 +63,9 @@ def inner_folds(sample: Sample, enough: int = _ENOUGH_ROWS) -> list[Fold]:
     folds = levelled_folds(sample, 10 if len(sample) <= _TEN_FOLD_ROWS else 5, least=2)
     if sample.thorough:
         return folds
+    enough = enough or (
+        _ENOUGH_COSTLY_ROWS if sample.is_large and not sample.x.is_sparse else _ENOUGH_ROWS
+    )
     held = np.cumsum([np.bincount(sample.y[f.test], minlength=sample.n_classes) for f in folds], 0)
     wanted = np.minimum(sample.counts, enough // (2 * sample.n_classes))
     is_enough = (held.sum(axis=1) >= min(enough, len(sample))) & (held >= wanted).all(axis=1)

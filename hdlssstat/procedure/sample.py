@@ -21,6 +21,8 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import ClassMoments, class_moments, moments_without
 from hdlssstat.procedure.rows import Rows
 
+_LARGE_CELLS = 5e7
+
 
 class Transform(ABC):
     """What a step learned: a frozen record. By default each column comes from the same column."""
@@ -111,6 +113,11 @@ class Sample:
     @property
     def n_features(self) -> int:
         return self.x.shape[1]
+
+    @property
+    def is_large(self) -> bool:
+        """Whether refits take minutes, so that fewer of them are made."""
+        return self.x.size > _LARGE_CELLS
 
     @property
     def n_classes(self) -> int:

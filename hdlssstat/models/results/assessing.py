@@ -46,8 +46,6 @@ from hdlssstat.stats.overlap import row_hashes, training_hashes
 
 SUMMARY_FOLDS = 10
 _MOST_BATCHES = 30  # to leave out in turn
-# Beyond this many cells, half as many folds halve a wait of minutes.
-_LARGE_CELLS = 5e7
 
 
 class Assessing(Predicting[MethodT, RuleT]):
@@ -299,8 +297,7 @@ class Assessing(Predicting[MethodT, RuleT]):
     @property
     def _summary_folds(self) -> list[Fold]:
         sample = self.model.sample
-        is_large = len(sample) * sample.n_features > _LARGE_CELLS
-        return levelled_folds(sample, SUMMARY_FOLDS // 2 if is_large else self._fold_count)
+        return levelled_folds(sample, SUMMARY_FOLDS // 2 if sample.is_large else self._fold_count)
 
     @property
     def _fold_count(self) -> int:
