@@ -18,4 +18,4 @@ def pytest_terminal_summary(terminalreporter):
                 if ours < peer
                 else f"{ours / peer:.1f} times as long"
             )
-            terminalreporter.write_line(f"{job:28} peer {peer:8.4f}  ours {ours:8.4f}  {ratio}")
+            terminalreporter.write_line(f"{job:40} peer {peer:8.4f}  ours {ours:8.4f}  {ratio}")

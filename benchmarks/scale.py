@@ -80,6 +80,13 @@ def classes():
         measure(f"100 classes of 5 x 2,000, {method}", tested, data, method)
 
 
+def summaries():
+    for shape in ((100, 20_000), (1_000, 20_000), (100, 200_000)):
+        for method in ("auto", "rank", "nsc", "lda", "qda", "distance", "mfa"):
+            label = f"{method} with summary, {shape[0]:,} x {shape[1]:,}"
+            measure(label, summarised, *shifted(*shape), method)
+
+
 def growth():
     for method in ("auto", "rank", "nsc", "lda", "qda", "distance", "mfa"):
         hs.fit(*shifted(40, 100), method)
@@ -88,6 +95,9 @@ def growth():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (methylation, text, landmarks, classes, growth)}
+    parts = {
+        part.__name__: part for part in (methylation, text, landmarks, classes, summaries, growth)
+    }
+    summarised(*shifted(40, 100), "auto")  # so that no figure includes an import
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -54,6 +54,12 @@ def fit(method, then=None, **options):
     return lambda y, x: lambda: run(y, x)
 
 
+def with_gaps(job):
+    """pamr takes no gaps, so it is timed on the complete data."""
+    return lambda y, x: job(y, np.where(np.random.default_rng(1).random(x.shape) < 0.05, np.nan, x))
+
+
+PANEL = fit("auto", "summary", max_features=10, missing="impute")
 PAMR = in_r("r <- pamr.cv(pamr.train(data), data)")
 # One threshold, as ours has, so that pamr is not charged for the whole path.
 PAMR_LOO = in_r("r <- pamr.cv(pamr.train(data, threshold = 1), data, folds = as.list(1:200))")
@@ -75,7 +81,9 @@ JOBS = {
         f"{method} with summary": (STUDY, PAMR, fit(method, "summary"))
         for method in ("auto", "nsc", "rank", "lda", "qda", "distance", "mfa")
     },
-    "panel with summary": (STUDY, PAMR, fit("auto", "summary", max_features=10, missing="impute")),
+    "panel with summary": (STUDY, PAMR, PANEL),
+    "panel, 5% of cells missing": (STUDY, PAMR, with_gaps(PANEL)),
+    "auto, permutation test": (STUDY, PAMR, fit("auto", "permutation_test")),
 }
 
 
