@@ -96,7 +96,9 @@ class Profiles(Method[ProfileRule]):
     def profile(self, sample: Sample) -> tuple[Profiler, FloatArray]:
         """The map from rows to profiles, and the training rows' own profiles."""
         chosen = self.landmark_rows(sample)
-        reference = sample.x if len(chosen) == len(sample) else sample.x.detach(chosen)
+        # Landmarks are there to spare the distances between all rows, unless those are at hand.
+        pick = sample.x.take if sample.x.knows(("distances", self.metric)) else sample.x.detach
+        reference = sample.x if len(chosen) == len(sample) else pick(chosen)
         y = sample.y[chosen]
         values, ascending = self._table(reference)
         positions = chosen if reference.rows is None else reference.rows
@@ -108,7 +110,7 @@ class Profiles(Method[ProfileRule]):
         profiles[chosen] = np.divide(*_class_sums(values, y, sample.n_classes))
         others = np.delete(np.arange(len(sample)), chosen)
         if len(others):
-            profiles[others] = profiler.profiles(sample.x.detach(others))
+            profiles[others] = profiler.profiles(pick(others))
         return profiler, profiles
 
     def _table(self, x: Matrix) -> tuple[FloatArray, FloatArray | None]:

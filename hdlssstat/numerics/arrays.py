@@ -13,6 +13,7 @@ BoolArray = NDArray[np.bool_]
 EPSILON = float(np.finfo(np.float64).eps)
 # One megabyte of doubles: elementwise passes over a block this size stay in cache.
 CACHE_CELLS = 2**17
+_LEAST_HALF = 12
 
 
 def slices(length: int, width: int) -> Iterator[slice]:
@@ -58,3 +59,15 @@ def orient(axes: FloatArray) -> FloatArray:
     # Single precision lets weights that are equal in exact arithmetic tie.
     sizes = (np.abs(axes) / np.abs(axes).max(axis=1, keepdims=True)).astype(np.float32)
     return np.sign(axes[np.arange(len(axes)), sizes.argmax(axis=1)])
+
+
+def lower_inverse(triangles: FloatArray) -> FloatArray:
+    """Of a stack of lower triangular matrices, by halves: far quicker than a general inverse."""
+    half = triangles.shape[-1] // 2
+    if half < _LEAST_HALF:
+        return np.linalg.inv(triangles)
+    inverse = np.zeros(triangles.shape)
+    inverse[..., :half, :half] = first = lower_inverse(triangles[..., :half, :half])
+    inverse[..., half:, half:] = second = lower_inverse(triangles[..., half:, half:])
+    inverse[..., half:, :half] = -second @ (triangles[..., half:, :half] @ first)
+    return inverse

@@ -112,9 +112,11 @@ def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator
             trimmed.append(Candidate(name, MANY, Member(None, rule), scores, parts))
         del data  # before the next scale's are made
     yield _centroids(whole, folds)
+    # The neighbours come first, as the profiles can use their distances.
+    neighbours = _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
     profiles = Profiles("manhattan", landmarks=_LANDMARKS)
     yield _specialist("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
-    yield _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
+    yield neighbours
     if has_row_shapes:
         yield from _by_row_summaries(sample, folds, shape, summaries)
     yield from trimmed

@@ -10,7 +10,14 @@ import numpy as np
 
 from hdlssstat.methods.auto.kernel import KernelRule, laplacian, weighted
 from hdlssstat.methods.auto.stack import Data, Stack, Weighting, times, training_sets
-from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, reciprocal, row_norms
+from hdlssstat.numerics.arrays import (
+    FloatArray,
+    IntArray,
+    indicator,
+    lower_inverse,
+    reciprocal,
+    row_norms,
+)
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.folds import Fold
 from hdlssstat.records import record
@@ -92,8 +99,9 @@ def _linear(stack: Stack, ridge: Ridge) -> _Solution:
         linear = grams @ combinations
     else:
         roots = np.sqrt(weights)[:, None]
-        inverse, fitted_df = _ridge_inverse(stack.scatter * roots * roots.mT, sizes)
-        directions = (stack.shifts * roots) @ inverse * roots
+        scatter, shifts = stack.scatter * roots * roots.mT, stack.shifts * roots
+        solved, fitted_df = _ridge_solve(scatter, sizes, shifts.mT)
+        directions = solved.mT * roots
         linear = times(directions, data.values.T).mT
     linear -= stack.mean[:, None] @ linear
     lengths = stack.squared_lengths(linear)
@@ -140,17 +148,24 @@ def _kernel(stack: Stack, ridge: Ridge) -> _Solution:
 def _dual(stack: Stack, grams: FloatArray, sizes: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Each class's direction as a combination of the rows, and the degrees of freedom fitted."""
     by_row = stack.residuals(grams)
-    inverse, fitted_df = _ridge_inverse(stack.residuals(by_row.mT), sizes)
+    solved, fitted_df = _ridge_solve(stack.residuals(by_row.mT), sizes, by_row @ stack.contrasts.mT)
     # The product holds only residuals already, but for rounding that a small ridge would magnify.
-    explained = stack.residuals(inverse @ (by_row @ stack.contrasts.mT))
+    explained = stack.residuals(solved)
     return stack.contrasts.mT - explained / sizes[..., None], fitted_df
 
 
-def _ridge_inverse(scatter: FloatArray, sizes: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """(I + scatter / ridge)⁻¹, and the degrees of freedom that it fits."""
+def _ridge_solve(
+    scatter: FloatArray, sizes: FloatArray, vectors: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """(I + scatter / ridge)⁻¹ vectors, and the degrees of freedom that the ridge fits."""
     side = scatter.shape[-1]
-    inverse = np.linalg.inv(np.eye(side) + scatter / sizes[..., None])
-    return inverse, side - np.einsum("fii->f", inverse)[:, None]
+    system = np.eye(side) + scatter / sizes[..., None]
+    try:
+        root = lower_inverse(np.linalg.cholesky(system))
+    except np.linalg.LinAlgError:  # rounding outweighs a tiny ridge, as when no class varies
+        values, axes = np.linalg.eigh(system)
+        root = axes.mT / np.sqrt(np.maximum(values, 1))[..., None]
+    return root.mT @ (root @ vectors), side - row_norms(root).sum(axis=1, keepdims=True)
 
 
 def _noise(stack: Stack, sizes: FloatArray, fitted_df: FloatArray) -> FloatArray:
