@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WITH_R := sh tools/with-r.sh
 
-.PHONY: example test test-oldest lint docs validate check-r bench
+.PHONY: example test test-oldest lint docs validate mutation check-r bench
 
 example: .venv/.core
 	$(BIN)/hdlssstat example
@@ -30,6 +30,10 @@ docs: .venv/.dev
 
 validate:
 	$(WITH_R) python -m hdlssstat validate --out build/validation
+
+# For example: make mutation OPTIONS="--seed 2 --workers 4 methods/nsc.py"
+mutation: .venv/.dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tools.mutation $(OPTIONS)
 
 check-r:
 	$(WITH_R) bash r/check.sh

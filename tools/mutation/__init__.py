@@ -1,0 +1,1 @@
+"""How many faults the validation cases catch, when nobody chooses the faults."""

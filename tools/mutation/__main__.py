@@ -1,0 +1,90 @@
+"""`python -m tools.mutation`, which `make mutation` runs."""
+
+import json
+import math
+import sys
+from compileall import compile_dir
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from hdlssstat.validation.oracles.r import LiveR, RecordedR
+
+from .baseline import profiles
+from .mutant import Mutant
+from .population import candidates, sample, source_files
+from .tally import equivalent_mutants, tally, unreached
+from .trial import CAUGHT, Bench
+
+ROOT = Path(__file__).resolve().parents[2]
+OUT = ROOT / "build" / "mutation"
+
+
+def main(
+    paths: Annotated[
+        list[str] | None, typer.Argument(help="Only these, such as methods or models/nsc.py.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The seed of the sample.")] = 1,
+    size: Annotated[int, typer.Option(min=1, help="How many mutants to draw.")] = 300,
+    workers: Annotated[int, typer.Option(min=1, help="How many to try at a time.")] = 1,
+    seconds: Annotated[
+        float, typer.Option(help="Call a mutant a survivor after so many seconds of cases.")
+    ] = math.inf,
+    live: Annotated[bool, typer.Option(help="Ask R, and not its recorded answers.")] = False,
+    survivors: Annotated[bool, typer.Option(help="Try only the last run's survivors.")] = False,
+    lines: Annotated[bool, typer.Option(help="Only list the lines that no case runs.")] = False,
+) -> None:
+    """Run the validation cases against a random sample of mutants of the package."""
+    sources = {path: (ROOT / path).read_text("utf-8") for path in source_files(ROOT, paths or ())}
+    if not sources:
+        raise typer.BadParameter("No code that computes a result is there. Try methods/nsc.py.")
+    OUT.mkdir(parents=True, exist_ok=True)
+    oracle = LiveR() if live else RecordedR()
+    threadpool_limits(1)
+    measured = profiles(ROOT, OUT / ("live.pickle" if live else "recorded.pickle"), oracle, workers)
+    sound = {name: profile for name, profile in measured.items() if profile.status == "passed"}
+    for name in measured.keys() - sound.keys():
+        print(f"Left out, as it does not pass without a mutant: {name}", file=sys.stderr)
+    if lines:
+        print(*(line for p in sources for line in unreached(p, sources[p], sound)), sep="\n")
+        return
+    mutants = _last_survivors(sources) if survivors else _drawn(sources, size, seed)
+    print(f"{len(sound)} cases, of {sum(p.seconds for p in sound.values()):.0f} s in all.\n")
+    # Each mutant imports the package again, which is slow without its byte code.
+    for folder in ("hdlssstat", "validation"):
+        compile_dir(ROOT / folder, quiet=1)
+    bench = Bench(ROOT, sound, oracle, seconds)
+    trials = bench.verdicts(mutants, workers)
+    verdicts = []
+    with (OUT / ("again.jsonl" if survivors else "sample.jsonl")).open("w") as log:
+        for verdict in tqdm(trials, "Mutants", len(mutants), leave=False, disable=None):
+            print(json.dumps(asdict(verdict)), file=log, flush=True)
+            verdicts.append(verdict)
+    print(*tally(verdicts, equivalent_mutants()), sep="\n")
+    if alarm := bench.false_alarm(verdicts):
+        sys.exit(f"The rate is void, as a case fails here without a mutant: {alarm}")
+
+
+def _drawn(sources: dict[str, str], size: int, seed: int) -> list[Mutant]:
+    population = [each for path, source in sources.items() for each in candidates(path, source)]
+    print(f"{len(population):,} mutants in {len(sources)} files; the sample has seed {seed}.")
+    return sample(population, size, seed)
+
+
+def _last_survivors(sources: dict[str, str]) -> list[Mutant]:
+    """Those of the last sample that are still in the code, and are not listed as equivalent."""
+    if not (OUT / "sample.jsonl").exists():
+        raise typer.BadParameter("No sample has been tried yet. Run without --survivors first.")
+    verdicts = map(json.loads, (OUT / "sample.jsonl").read_text().splitlines())
+    old = [Mutant(**verdict["mutant"]) for verdict in verdicts if verdict["fate"] not in CAUGHT]
+    found = (mutant.found_in(sources[mutant.path]) for mutant in old if mutant.path in sources)
+    equivalent = equivalent_mutants()
+    return [mutant for mutant in found if mutant and mutant.change not in equivalent]
+
+
+if __name__ == "__main__":
+    typer.run(main)
