@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -17,16 +18,57 @@ from .problems import Data, Problem
 
 
 class Evidence(StrEnum):
-    """Where a case's expected values come from."""
+    """Where a case's expected values come from. statements.toml says what each kind means.
 
-    R = "R"
+    A case that mixes kinds takes the one that is least independent of us.
+    """
+
+    R = "R's packages"
+    LIBRARY = "another library"
     PUBLISHED = "published value"
-    WORKED = "worked example"
+    R_FORMULA = "our formula in R"
     PRECISE = "50-digit arithmetic"
-    REFIT = "naive refitting"
+    WORKED = "worked example"
     NAIVE = "naive implementation"
+    REFIT = "naive refitting"
+    CONSTRUCTED = "known by construction"
     INVARIANT = "invariant"
     SIMULATION = "simulation"
+    RECONSTRUCTION = "reconstructed study"
+    BOUND = "bound that we chose"
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether others wrote all that gives the expected values."""
+        return self in (Evidence.R, Evidence.LIBRARY, Evidence.PUBLISHED)
+
+
+class Cause(StrEnum):
+    """Whose fault or choice a deviation is."""
+
+    FAULT_IN_R = "R departs from the theory or from its manual"
+    LIMIT_OF_R = "R takes a shortcut or meets a numerical limit"
+    OUR_CHOICE = "hdlssstat chooses another convention"
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """A known difference from R, in full sentences.
+
+    Attributes
+    ----------
+    difference : str
+        What R does, and what hdlssstat does instead.
+    impact : str
+        Whose results change, and by how much.
+    disposition : str
+        What was decided, and what a user who must match R can do.
+    """
+
+    difference: str
+    cause: Cause
+    impact: str
+    disposition: str
 
 
 class Trial:
@@ -64,8 +106,10 @@ class Case:
         "OQ" (operational), "PQ" (performance) or "DV" (a deviation from R).
     live_only : str
         Why the recorded mode leaves the case out, if it does.
-    deviation : str
-        What R does differently.
+    deviation : Deviation, optional
+        Every check that has a value `in_r` must then show R outside the tolerance.
+    absent : str
+        What this installation lacks for the case, if anything. Both modes then leave it out.
     """
 
     procedure: Procedure
@@ -76,12 +120,18 @@ class Case:
     problem: Problem
     stage: str = "OQ"
     live_only: str = ""
-    deviation: str = ""
+    deviation: Deviation | None = None
+    absent: str = ""
 
     @property
     def title(self) -> str:
         """The first line of the procedure's docstring."""
         return (self.procedure.__doc__ or self.procedure.__name__).splitlines()[0].rstrip(".")
+
+    @property
+    def method(self) -> str:
+        """The rest of the docstring: what the case does that its other parts do not say."""
+        return " ".join((inspect.getdoc(self.procedure) or "").partition("\n")[2].split())
 
 
 class Catalogue(list[Case]):
@@ -98,19 +148,28 @@ class Catalogue(list[Case]):
         tolerance: Tolerance,
         *problems: Problem,
         live_only: str = "",
-        deviation: str = "",
+        deviation: Deviation | None = None,
+        absent: str = "",
     ) -> Callable[[Procedure], Procedure]:
+        if isinstance(deviation, str):  # type: ignore[unreachable]
+            deviation = Deviation(deviation, Cause.LIMIT_OF_R, "", "")  # type: ignore[unreachable]
+
         def add(procedure: Procedure) -> Procedure:
             head = (procedure, tuple(requirements.split()), evidence, oracle, tolerance)
             for problem in problems:
                 reason = live_only or problem.live_only
-                self.append(Case(*head, problem, self.stage, reason, deviation))
+                self.append(Case(*head, problem, self.stage, reason, deviation, absent))
             return procedure
 
         return add
 
     def deviation(
-        self, evidence: Evidence, requirements: str, arbiter: str, problem: Problem, in_r: str
+        self,
+        evidence: Evidence,
+        requirements: str,
+        arbiter: str,
+        problem: Problem,
+        deviation: Deviation,
     ) -> Callable[[Procedure], Procedure]:
         """A difference from R that a direct calculation settles."""
-        return self(requirements, evidence, arbiter, DIRECT, problem, deviation=in_r)
+        return self(requirements, evidence, arbiter, DIRECT, problem, deviation=deviation)

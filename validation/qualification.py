@@ -40,7 +40,9 @@ class Qualification:
     def run(cls, oracle: R, cases: Sequence[Case], faults: Sequence[Fault]) -> Qualification:
         started, installation = provenance.utc_now(), inspect_installation()
         named = identified(cases)
-        left_out = {key: c for key, c in named.items() if oracle.recorded_on and c.live_only}
+        left_out = {
+            key: c for key, c in named.items() if (oracle.recorded_on and c.live_only) or c.absent
+        }
         # On problems this small, more threads only wait for each other.
         with threadpool_limits(1):
             outcomes = run_cases({k: c for k, c in named.items() if k not in left_out}, oracle)
@@ -61,6 +63,14 @@ class Qualification:
     def of_requirement(self, requirement: Requirement) -> list[Outcome]:
         return [o for o in self.outcomes if requirement.id in o.case.requirements]
 
+    def status(self, requirement: Requirement) -> str:
+        """It is "excluded" if its only cases need something that is not installed."""
+        outcomes = self.of_requirement(requirement)
+        unrun = [case for case in self.left_out.values() if requirement.id in case.requirements]
+        if not outcomes and any(case.absent for case in unrun):
+            return "excluded"
+        return combined_status(outcomes)
+
     def of_function(self, name: str) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if name in outcome.functions]
 
@@ -73,7 +83,7 @@ class Qualification:
             why = outcome.note or f"Outside the tolerance: {wrong or 'nothing was compared'}."
             found.append((f"{outcome.id}: {outcome.case.title}", outcome.status, why))
         found += [(f"Fault: {h.fault.description}", h.status, h.note) for h in self.hunts]
-        bare = [f"Requirement {r.id}" for r in self.requirements if not self.of_requirement(r)]
+        bare = [f"Requirement {r.id}" for r in self.requirements if self.status(r) == "uncovered"]
         bare += [f"Function {name}" for name in self.functions if not self.of_function(name)]
         found += [(subject, "uncovered", "No case covers it.") for subject in bare]
         return [entry for entry in found if entry[1] not in ("passed", "caught", "no record")]

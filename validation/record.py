@@ -11,7 +11,8 @@ from .runner import identified, run_cases
 
 def main() -> None:
     oracle = LiveR()
-    cases = {key: case for key, case in identified(built_in_cases()).items() if not case.live_only}
+    named = identified(built_in_cases())
+    cases = {key: case for key, case in named.items() if not (case.live_only or case.absent)}
     unsound = [outcome for outcome in run_cases(cases, oracle) if outcome.status != "passed"]
     if unsound:
         lines = (f"{o.id}: {o.case.title} ({o.status}). {o.note}" for o in unsound)

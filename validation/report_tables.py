@@ -91,7 +91,7 @@ def _record(run: Qualification, outcome: Outcome) -> Table:
         rows.append([f.quantity, *values, _digits(f.digits), "passed" if f.passed else "failed"])
     if outcome.note or not rows:
         rows.append([outcome.note or "Nothing was compared.", "", "", "", "", outcome.status])
-    note = f"{case.deviation}\n{facts}".strip()
+    note = f"{case.deviation.difference if case.deviation else ''}\n{facts}".strip()
     return Table(columns, rows, f"{outcome.id}  {case.title} ({case.problem.name})", note)
 
 

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from tqdm import tqdm
 
 from hdlssstat.errors import HdlssWarning
 
-from .agreement import Finding, judge
+from .agreement import Check, Finding, Tolerance, judge
 from .case import Case, Evidence, Trial
 from .oracles.r import NoAnswerError, R, fingerprint
 from .seeding import Fault, seeded
@@ -69,14 +70,35 @@ def _run(key: str, case: Case, oracle: R, called: set[str]) -> Outcome:
         trial = Trial(data, oracle)
         if data.x.size:
             input_hash = fingerprint("", {"y": trial.codes, "x": data.x, "new": data.new})
+        checks = []
         for check in case.procedure(trial):
+            checks.append(check)
             findings.append(judge(check, case.tolerance))
-        status = "passed" if findings and all(f.passed for f in findings) else "failed"
+        if case.deviation:
+            note = _why_no_deviation(checks, case.tolerance)
+        agreed = findings and all(f.passed for f in findings)
+        status = "passed" if agreed and not note else "failed"
     except NoAnswerError as error:
         status, note = "not run" if all(f.passed for f in findings) else "failed", str(error)
     except Exception as error:  # whatever a broken installation raises belongs in the report
         status, note = "failed", f"It stopped with {type(error).__name__}: {error}"
     return Outcome(key, case, status, findings, note, input_hash, sorted(called))
+
+
+def _why_no_deviation(checks: Sequence[Check], tolerance: Tolerance) -> str:
+    """Empty if R strays from the arbiter wherever the case says that it does."""
+    claims = [check for check in checks if check.in_r is not None]
+    if not claims:
+        return "The case shows no value of R's, so it does not show a deviation."
+    mended = [check.quantity for check in claims if _r_agrees(check, tolerance)]
+    return f"R no longer deviates in: {', '.join(mended)}." if mended else ""
+
+
+def _r_agrees(check: Check, tolerance: Tolerance) -> bool:
+    expected, in_r = np.ravel(check.expected), np.ravel(check.in_r)
+    if in_r.dtype.kind == "U" and expected.dtype.kind != "U":  # R gave an error, not a number
+        return False
+    return judge(Check(check.quantity, expected, in_r), tolerance).passed
 
 
 def hunt(fault: Fault, outcomes: Sequence[Outcome], oracle: R) -> Hunt:
