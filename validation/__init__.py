@@ -2,9 +2,11 @@
 
 import os
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from hdlssstat.errors import DataError, OptionError
+from hdlssstat.inputs.reticulate import values_from_r
 
 from .cases import built_in_cases
 from .cases.path.own_data import cases_on
@@ -49,9 +51,10 @@ def validate(
         raise DataError("The data have no labels. Name the column that holds the classes.")
     cases = built_in_cases() + ([] if data is None else cases_on(data.endog, data.exog))
     oracle = RecordedR() if recorded else LiveR()
-    folder = Path(out).expanduser()
-    folder.mkdir(parents=True, exist_ok=True)
-    return file_report(Qualification.run(oracle, cases, FAULTS), folder)
+    folder = _writable_folder(out)
+    # The cases pass Python's own values, even where R has started this Python.
+    with values_from_r(False):
+        return file_report(Qualification.run(oracle, cases, FAULTS), folder)
 
 
 def verify(directory: str | os.PathLike[str]) -> Conclusion:
@@ -74,3 +77,17 @@ def verify(directory: str | os.PathLike[str]) -> Conclusion:
     False
     """
     return check_report(Path(directory).expanduser())
+
+
+def _writable_folder(out: str | os.PathLike[str]) -> Path:
+    """Tried with a real file, so that minutes of work are not lost at the end."""
+    folder = Path(out).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        cause = "It is a file" if folder.is_file() else error.strerror
+        raise OptionError(
+            f"The report cannot be written in {folder}. {cause}. Name a folder that you can write to."
+        ) from None
+    return folder

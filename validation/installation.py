@@ -1,15 +1,19 @@
 """Installation qualification: are these the files that were shipped, with what they need?"""
 
 from base64 import urlsafe_b64decode
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import hdlssstat
 from hdlssstat.reports import provenance
 
+from . import r_package
+
 REPORT_FILES = ("validation.html", "validation.pdf", "validation.json")
+_R_PREFIX = "R/hdlssstat"
 
 
 @dataclass(frozen=True)
@@ -23,20 +27,26 @@ class Inspection:
 
 @dataclass(frozen=True)
 class Installation:
-    """`build` is one hash of all the `files`, which map each name to its SHA-256."""
+    """`build` is one hash of all the `files`, which map each name to its SHA-256.
+
+    `r_package` is empty unless the run qualifies the R package. It then has that package's version
+    and build, and the versions of R and reticulate; and the package's files are among `files`.
+    """
 
     version: str
     build: str
     files: dict[str, str]
     inspections: list[Inspection]
+    r_package: dict[str, str] = field(default_factory=dict)
 
 
 def file_hashes() -> dict[str, str]:
     """Of every file of the package that is running, named as in a wheel."""
-    roots = {
-        "hdlssstat": Path(hdlssstat.__file__).parent,
-        "hdlssstat/validation": Path(__file__).parent,
-    }
+    own, suite = Path(hdlssstat.__file__).parent, Path(__file__).parent
+    return _hashes({"hdlssstat": own, "hdlssstat/validation": suite})
+
+
+def _hashes(roots: dict[str, Path]) -> dict[str, str]:
     paths = {
         f"{prefix}/{path.relative_to(root).as_posix()}": path
         for prefix, root in roots.items()
@@ -55,9 +65,28 @@ def differences(before: dict[str, str], now: dict[str, str]) -> list[str]:
     ]
 
 
+def changes_since(filed: dict[str, Any]) -> list[str]:
+    """How the installation differs from the one that a report's data describe."""
+    if not filed.get("r_package"):
+        changes = differences(filed["files"], file_hashes())
+        if r_package.is_qualified():
+            changes.append("the report does not cover the R package; hdlss_validate() writes one")
+        return changes
+    found = r_package.find()
+    if found is None:
+        own = {name: digest for name, digest in filed["files"].items() if name[:2] != "R/"}
+        unseen = "the report covers the R package, which is not found; run hdlss_verify() in R"
+        return [*differences(own, file_hashes()), unseen]
+    changes = differences(filed["files"], file_hashes() | _hashes({_R_PREFIX: found.folder}))
+    return changes + [
+        f"{name} was {filed['r_package'][name]}, and is now {found.versions[name]}"
+        for name in ("R", "reticulate")
+        if filed["r_package"][name] != found.versions[name]
+    ]
+
+
 def inspect_installation() -> Installation:
     files, version = file_hashes(), hdlssstat.__version__
-    listing = "".join(f"{digest}  {name}\n" for name, digest in files.items())
     registered = metadata.version("hdlssstat")
     installed = provenance.dependency_versions()
     unmet = [
@@ -76,7 +105,19 @@ def inspect_installation() -> Installation:
         ),
         _inspection("Dependencies have allowed versions", unmet, f"all {len(installed)} do"),
     ]
-    return Installation(version, sha256(listing.encode()).hexdigest(), files, inspections)
+    found = r_package.find() if r_package.is_qualified() else None
+    if found is None:
+        return Installation(version, _build(files), files, inspections)
+    in_r = _hashes({_R_PREFIX: found.folder})
+    summary = f"R keeps no record to compare with. Its {len(in_r)} files are hashed as they stand."
+    inspections.append(Inspection("The R package's files", summary, "no record"))
+    identity, files = found.versions | {"build": _build(in_r)}, files | in_r
+    return Installation(version, _build(files), files, inspections, identity)
+
+
+def _build(files: dict[str, str]) -> str:
+    listing = "".join(f"{digest}  {name}\n" for name, digest in files.items())
+    return sha256(listing.encode()).hexdigest()
 
 
 def _against_record(files: dict[str, str]) -> Inspection:

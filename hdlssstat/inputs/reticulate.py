@@ -1,6 +1,9 @@
 """What R's reticulate does to values on their way here, and how to notice it."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,17 @@ from hdlssstat.errors import DataError, OptionError
 
 # R stores a missing integer as the least 32-bit one, and reticulate passes that on.
 INTEGER_NA = -(2**31)
+_FROM_R: ContextVar[bool] = ContextVar("from_r")
+
+
+@contextmanager
+def values_from_r(are_from_r: bool) -> Iterator[None]:
+    """Say where values come from. Otherwise all do from R, whenever R has started this Python."""
+    token = _FROM_R.set(are_from_r)
+    try:
+        yield
+    finally:
+        _FROM_R.reset(token)
 
 
 def with_integer_na(values: np.ndarray) -> np.ndarray:
@@ -50,4 +64,4 @@ def _has_integer_na(vector: pd.Series) -> bool:
 
 
 def _is_host() -> bool:
-    return "rpytools" in sys.modules
+    return _FROM_R.get("rpytools" in sys.modules)

@@ -1,4 +1,4 @@
-"""R as an oracle: live through rpy2, or replayed from what it once returned."""
+"""R as an oracle: live, or replayed from what it once returned."""
 
 import json
 import shutil
@@ -12,21 +12,15 @@ import numpy as np
 from hdlssstat.atomic import atomic_write
 from hdlssstat.errors import HdlssError, MissingExtraError
 
-Answer = dict[str, Any]
+from .connection import Answer as Answer
+from .connection import Connection, RStoppedError
+
 PACKAGES = ("pamr", "MASS", "klaR", "pROC", "robustbase")
 RECORDED = Path(__file__).parents[1] / "recorded"
 _FROM_CONDA = " ".join(f"r-{name.lower()}" for name in PACKAGES)
-# Runs a case's code on its inputs, silently and from a fixed seed.
-_RUNNER = """function(code, inputs) {
-  if (!is.null(inputs$y)) {
-    inputs$y <- factor(inputs$y)
-    colnames(inputs$x) <- colnames(inputs$new) <- paste0("V", seq_len(ncol(inputs$x)))
-  }
-  set.seed(1)
-  run <- function() eval(parse(text = code), list2env(inputs, parent = globalenv()))
-  capture.output(answer <- suppressMessages(suppressWarnings(run())))
-  lapply(answer, function(v) if (is.character(v)) v else structure(as.double(v), dim = dim(v)))
-}"""
+_VERSIONS = f"""packages <- c({", ".join(map(json.dumps, PACKAGES))})
+version <- function(p) if (nzchar(system.file(package = p))) packageDescription(p)$Version else ""
+c(list(R = as.character(getRversion())), sapply(packages, version, simplify = FALSE))"""
 
 
 class NoAnswerError(HdlssError):
@@ -65,34 +59,27 @@ class LiveR:
 
     def __init__(self) -> None:
         try:
-            from rpy2 import robjects
+            self._r = Connection()
         except Exception as error:  # without R, what rpy2 raises depends on the platform
             if shutil.which("R") is None:
                 command = f"micromamba install -c conda-forge rpy2 {_FROM_CONDA}"
                 raise _lacking("R, which is not on the PATH", f"run `{command}`") from error
             what = f"rpy2, which does not load ({' '.join(str(error).split())})"
             raise _lacking(what, "run `pip install rpy2`") from error
-        self._robjects, self._runner = robjects, robjects.r(_RUNNER)
         self.answers: dict[str, Answer] = {}
-        self.versions = {"R": robjects.r("as.character(getRversion())")[0]}
-        absent = [n for n in PACKAGES if not robjects.r(f'system.file(package = "{n}")')[0]]
-        if absent:
+        found = self._r.run(_VERSIONS, {})
+        self.versions = {name: str(version) for name, version in found.items()}
+        if absent := [name for name in PACKAGES if not self.versions[name]]:
             command = f"install.packages(c({', '.join(map(json.dumps, absent))}))"
             raise _lacking(f"{', '.join(absent)} in R", f"run `{command}` there")
-        for name in PACKAGES:
-            self.versions[name] = robjects.r(f'packageDescription("{name}")$Version')[0]
 
     def run(self, code: str, inputs: Mapping[str, Any]) -> Answer:
-        from rpy2.rinterface_lib.embedded import RRuntimeError
-
         key = fingerprint(code, inputs)
         if key not in self.answers:
-            sent = {name: self._to_r(values) for name, values in inputs.items()}
             try:
-                answer = self._runner(code, self._robjects.ListVector(sent))
-            except RRuntimeError as error:
-                raise NoAnswerError(f"R stopped: {' '.join(str(error).split())}") from None
-            self.answers[key] = {name: self._from_r(value) for name, value in answer.items()}
+                self.answers[key] = self._r.run(code, inputs)
+            except RStoppedError as error:
+                raise NoAnswerError(f"R stopped: {error}") from None
         return self.answers[key]
 
     def record(self, when: str, folder: Path = RECORDED) -> None:
@@ -107,20 +94,6 @@ class LiveR:
         with atomic_write(folder / "origin.json") as file:
             origin = {"recorded_on": when, "versions": self.versions}
             file.write(json.dumps(origin, indent=1).encode() + b"\n")
-
-    def _to_r(self, values: Any) -> Any:
-        array = np.asarray(values, np.float64)
-        vector = self._robjects.FloatVector(array.ravel(order="F"))
-        shape = self._robjects.IntVector(array.shape)
-        return self._robjects.r["array"](vector, shape) if array.ndim > 1 else vector
-
-    def _from_r(self, vector: Any) -> Any:
-        is_text = isinstance(vector, self._robjects.StrVector)
-        values = np.array(list(vector) if is_text else vector.memoryview())
-        shape = self._robjects.r["dim"](vector)
-        if shape is self._robjects.NULL:
-            return values[0] if len(values) == 1 else values
-        return values.ravel(order="K").reshape(tuple(shape), order="F")
 
 
 class RecordedR:
