@@ -154,6 +154,11 @@ TIED = normal("tied", (3, 8, 9), 6, seed=7).changed(
     "Classes of 3, 8 and 9 rows in 6 features of -1, 0 and 1, with a duplicate row and many ties.",
     lambda x: np.clip(np.round(np.vstack([x[:-1], x[:1]]) / 2), -1, 1),
 )
+MOSTLY_ZEROS = normal("", (6, 8, 10), 45, seed=30).changed(
+    "mostly zeros",
+    "Normal classes of 6, 8 and 10 rows in 45 features, with values between -2 and 1.5 set to zero.",
+    lambda x: np.where((x < -2) | (x > 1.5), x, 0),
+)
 CREDIT = typed(
     "credit",
     "Income, debt ratio and score of five good and five bad risks; the applicant is (16, 35, 70).",

@@ -9,6 +9,8 @@ from scipy import special
 import hdlssstat as hs
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
+from .gaussian import class_means, log_densities
+
 
 def covariances(codes: IntArray, x: FloatArray) -> tuple[list[FloatArray], FloatArray]:
     """Each class's covariance, and the pooled one."""
@@ -21,12 +23,7 @@ def gaussian_posteriors(
     codes: IntArray, x: FloatArray, sigmas: Sequence[FloatArray], new: FloatArray, prior: FloatArray
 ) -> FloatArray:
     """Posteriors of normal classes about their sample means, with the given covariances."""
-    scores = np.empty((len(new), len(prior)))
-    for k, sigma in enumerate(sigmas):
-        gaps = new - x[codes == k].mean(axis=0)
-        squared = (gaps * np.linalg.solve(sigma, gaps.T).T).sum(axis=1)
-        scores[:, k] = np.log(prior[k]) - (squared + np.linalg.slogdet(sigma)[1]) / 2
-    return special.softmax(scores, axis=1)
+    return special.softmax(log_densities(codes, x, sigmas, new) + np.log(prior), axis=1)
 
 
 def profiles(
@@ -38,7 +35,9 @@ def profiles(
             np.array([0.5 + (within < d).sum(axis=0) + (within == d).sum(axis=0) / 2 for d in rows])
             for rows in (within, between)
         )
-    classes, others = np.unique(codes), ~np.eye(len(codes), dtype=bool)
+    # A row leaves itself out, unless it is all that its class has.
+    classes = np.unique(codes)
+    others = ~np.eye(len(codes), dtype=bool) | (np.bincount(codes)[codes] == 1)
     training = [
         [row[keep & (codes == k)].mean() for k in classes]
         for row, keep in zip(within, others, strict=True)
@@ -46,14 +45,63 @@ def profiles(
     return np.array(training), np.array([[r[codes == k].mean() for k in classes] for r in between])
 
 
+def landmark_profiles(
+    codes: IntArray, chosen: IntArray, distances: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The same, from the dissimilarities of the training rows and then of new ones to a few."""
+    own, every = profiles(codes[chosen], distances[chosen], distances)
+    every[chosen] = own
+    return every[: len(codes)], every[len(codes) :]
+
+
+def profile_scores(
+    codes: IntArray, training: FloatArray, new: FloatArray, pooling: float
+) -> FloatArray:
+    """QDA on profiles, each class borrowing `pooling` rows' worth of the pooled covariance.
+
+    If that is singular, it gets a ridge of a millionth of the profiles' mean variance.
+    """
+    residuals, dfs = training - class_means(codes, training)[codes], np.bincount(codes) - 1
+    pooled, spread = residuals.T @ residuals / dfs.sum(), training.var(axis=0).mean()
+    if np.linalg.eigvalsh(pooled)[0] < 1e-10 * spread:
+        pooled += 1e-6 * spread * np.eye(len(pooled))
+    sigmas = [
+        (residuals[codes == k].T @ residuals[codes == k] + pooling * pooled) / (df + pooling)
+        for k, df in enumerate(dfs)
+    ]
+    return log_densities(codes, training, sigmas, new)
+
+
 def profile_posteriors(
     codes: IntArray, training: FloatArray, new: FloatArray, prior: FloatArray, pooling: float
 ) -> FloatArray:
-    """QDA on profiles, each class borrowing `pooling` rows' worth of the pooled covariance."""
-    own, pooled = covariances(codes, training)
-    pairs = zip(np.bincount(codes) - 1, own, strict=True)
-    sigmas = [(df * sigma + pooling * pooled) / (df + pooling) for df, sigma in pairs]
-    return gaussian_posteriors(codes, training, sigmas, new, prior)
+    return special.softmax(profile_scores(codes, training, new, pooling) + np.log(prior), axis=1)
+
+
+def contrasts(
+    codes: IntArray, x: FloatArray, percent: float = 50, s0: float | None = None
+) -> tuple[FloatArray, FloatArray, float]:
+    """Of shrunken centroids: each class's d, each feature's s + s0, and s0."""
+    means, counts = class_means(codes, x), np.bincount(codes)
+    spread = np.sqrt(((x - means[codes]) ** 2).sum(axis=0) / (len(x) - len(means)))
+    spread[spread < 1e-12 * x.std(axis=0)] = 0
+    if s0 is None:
+        s0 = float(np.percentile(spread, percent) or np.percentile(spread[spread > 0], percent))
+    errors = np.sqrt(1 / counts - 1 / len(x))[:, None] * (spread + s0)
+    return (means - x.mean(axis=0)) / errors, spread + s0, s0
+
+
+def centroid_scores(
+    codes: IntArray, x: FloatArray, new: FloatArray, threshold: Any, percent: float = 50
+) -> tuple[FloatArray, FloatArray]:
+    """Log scores under equal priors, and each feature's part in separating the centroids."""
+    varying, counts = np.ptp(x, axis=0) > 0, np.bincount(codes)
+    d, scale, _ = contrasts(codes, x[:, varying], percent)
+    unit = np.sqrt(1 / counts - 1 / len(x))[:, None]
+    offsets = unit * np.sign(d) * np.maximum(np.abs(d) - threshold, 0)
+    rows, parts = (new - x.mean(axis=0))[:, varying] / scale, np.zeros(x.shape[1])
+    parts[varying] = counts @ (offsets * unit * d)
+    return rows @ offsets.T - (offsets**2).sum(axis=1) / 2, parts
 
 
 def refitted(

@@ -15,6 +15,7 @@ MODULES = (
     "conditioning",
     "analyses",
     "simulations",
+    "auto_by_definition",
     "automatic",
     "deviations",
     "deviant_densities",

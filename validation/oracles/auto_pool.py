@@ -1,0 +1,176 @@
+"""The automatic classifier's weights and posteriors as they are defined, by general optimisers.
+
+Nothing here calls the package or reads one of its constants.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special
+
+from hdlssstat.numerics.arrays import FloatArray, IntArray
+
+from .auto_members import Limits, Member, members
+from .calibration import NaiveCalibration
+from .seeded import Fold
+
+# From training rows and others, both as the steps before the classifier leave them.
+Steps = Callable[[FloatArray, FloatArray], tuple[FloatArray, FloatArray]]
+
+
+class Pool(NamedTuple):
+    members: pd.DataFrame
+    importance: FloatArray
+    pooled: FloatArray  # posteriors before the last calibration
+    posteriors: FloatArray
+
+
+def automatic(
+    codes: IntArray,
+    x: FloatArray,
+    new: FloatArray,
+    prior: FloatArray,
+    folds: Sequence[Fold],
+    groups: IntArray | None = None,
+    steps: Steps | None = None,
+    limits: Limits = Limits(),  # noqa: B008 (it is frozen)
+) -> Pool:
+    n, counts = len(x), np.bincount(codes)
+    tried = list(members(codes, *(steps(x, new) if steps else (x, new)), limits))
+    held = np.full((len(tried), n, len(counts)), np.nan)
+    for test, kept in folds:
+        if steps is None:
+            held[:, test] = [_scores(member, codes, kept, test) for member in tried]
+            continue
+        own, places = codes[kept], np.arange(len(kept) + len(test))
+        again = members(own, *steps(x[kept], x[test]), limits)
+        held[:, test] = [_scores(member, own, *np.split(places, [len(kept)])) for member in again]
+    for member, scores in zip(tried, held, strict=True) if groups is None and not steps else ():
+        for i in np.flatnonzero(counts[codes] >= member.by_row_from):
+            scores[i] = _scores(member, codes, np.delete(np.arange(n), i), np.array([i]))
+
+    known = np.isfinite(held).all(axis=0)
+    rows = known[np.arange(n), codes]
+    loss = _Loss(codes[rows], known[rows], _worth(codes, groups)[rows])
+    centred = loss.centred(held[:, rows])
+    sizes = np.sqrt((centred**2).sum(axis=(1, 2)) / known[rows].sum())
+    inverse_sizes = np.array([1 / size if size > 1e-9 else 0 for size in sizes])
+    multipliers = np.array([loss.multiplier(s) for s in centred * inverse_sizes[:, None, None]])
+    calibrated = centred * (multipliers * inverse_sizes)[:, None, None]
+    losses = np.array([loss.total(scores) for scores in calibrated])
+    priors = np.array([member.prior for member in tried])
+    start = 0.75 * special.softmax(np.log(priors) - losses / 2) + 0.25 * priors / priors.sum()
+    shares = loss.stacked(calibrated, start)
+    shares[shares * multipliers < 0.001 * shares @ multipliers] = 0
+    weights = shares * multipliers / (shares @ multipliers)
+
+    scores, importance = np.zeros((len(new), len(counts))), np.zeros(x.shape[1])
+    coefficients = shares * multipliers * inverse_sizes
+    for member, weight, coefficient in zip(tried, weights, coefficients, strict=True):
+        own, parts = member.classify(codes, member.table[:n], member.table[n:])
+        scores += coefficient * own
+        if parts is not None and parts.max() > 0:
+            importance[member.columns] += weight * parts.clip(0) / parts.clip(0).sum()
+    table = {
+        "signal": [member.signal for member in tried],
+        "weight": weights,
+        "error": (held[:, rows].argmax(axis=2) != codes[rows]).mean(axis=1),
+        "log_loss": losses / loss.worth.sum(),
+        "evidence": [loss.total(np.log(counts)) - loss.total(s + np.log(counts)) for s in calibrated],
+    }
+    pooled = np.full(known.shape, np.nan)
+    pooled[rows] = np.where(known[rows], np.tensordot(shares, calibrated, 1), -np.inf)
+    in_folds = np.mean([np.bincount(codes[kept], minlength=len(counts)) for _, kept in folds], 0)
+    lean = NaiveCalibration(codes, pooled, in_folds, prior, groups=groups, is_bounded=True)
+    leant = loss.centred(lean.leant(pooled[rows], in_folds))
+    multiplier, *intercepts = loss.last(leant, np.log(counts) + lean.presumed)
+    final = multiplier * lean.leant(scores) + intercepts + lean.presumed
+    return Pool(
+        pd.DataFrame(table, [member.name for member in tried]),
+        importance,
+        *(special.softmax(logs + np.log(prior), axis=1) for logs in (scores, final)),
+    )
+
+
+def leading(importance: FloatArray) -> IntArray:
+    """The fewest features that hold half the importance, or up to ten within a tenth of the top."""
+    order = np.argsort(-importance, kind="stable")
+    count = 0
+    while importance.sum() >= 0.1 and count < len(order):
+        is_leader = count < 10 and importance[order[count]] >= importance.max() / 10
+        if not is_leader and importance[order[:count]].sum() >= importance.sum() / 2:
+            break
+        count += 1
+    return order[:count]
+
+
+def _scores(member: Member, codes: IntArray, kept: IntArray, test: IntArray) -> FloatArray:
+    present, y = np.unique(codes[kept], return_inverse=True)
+    scores = np.full((len(test), codes.max() + 1), -np.inf)
+    scores[:, present] = member.classify(y, member.table[kept], member.table[test])[0]
+    return scores
+
+
+def _worth(codes: IntArray, groups: IntArray | None) -> FloatArray:
+    """A group of one class counts as one row."""
+    alongside = np.eye(len(codes), dtype=bool) if groups is None else groups[:, None] == groups
+    return np.array([1 / own.sum() if len(set(codes[own])) == 1 else 1 for own in alongside])
+
+
+class _Loss:
+    """Log loss among the classes that each row's fold knew."""
+
+    def __init__(self, y: IntArray, known: np.ndarray, worth: FloatArray) -> None:
+        self.known, self.worth, self.labels = known, worth, np.eye(known.shape[1])[y]
+        even = known / known.sum(axis=1, keepdims=True)
+        self.targets = self.labels + (even - self.labels) / (worth.sum() + 2)
+
+    def centred(self, scores: FloatArray) -> FloatArray:
+        scores = np.where(self.known, scores, np.nan)
+        return np.nan_to_num(scores - np.nanmean(scores, axis=-1, keepdims=True))
+
+    def total(self, scores: FloatArray) -> float:
+        return float(-self.worth @ (self.targets * self._logs(scores)).sum(axis=1))
+
+    def multiplier(self, scores: FloatArray) -> float:
+        """Under a normal prior of SD 10, and at least 0.01."""
+
+        def slope(b: float) -> float:
+            return float(self._slopes(scores[None], b * scores, self.targets)[0] + b / 100)
+
+        return 0.01 if slope(0.01) >= 0 else float(optimize.brentq(slope, 0.01, 1e4))
+
+    def stacked(self, scores: FloatArray, start: FloatArray) -> FloatArray:
+        """The w that minimise the loss of the weighted sum, plus 2 Σ (w log(w / start) - w)."""
+
+        def slopes(logs: FloatArray) -> FloatArray:
+            pooled = np.tensordot(start * np.exp(logs), scores, 1)
+            return self._slopes(scores, pooled, self.targets) + 2 * logs
+
+        return start * np.exp(_root(slopes, np.zeros(len(start))))
+
+    def last(self, scores: FloatArray, offset: FloatArray) -> FloatArray:
+        """A multiplier from N(1.4, 0.2²) and intercepts from N(0, 0.7²), for unsmoothed labels."""
+        classes = np.eye(scores.shape[1])
+        terms = np.array([scores, *(np.tile(one, (len(scores), 1)) for one in classes)])
+        means, sds = np.array([(1.4, 0.2), *[(0, 0.7)] * len(classes)]).T
+
+        def slopes(b: FloatArray) -> FloatArray:
+            logs = offset + np.tensordot(b, terms, 1)
+            return self._slopes(terms, logs, self.labels) + (b - means) / sds**2
+
+        return _root(slopes, means)
+
+    def _logs(self, scores: FloatArray) -> FloatArray:
+        scores = np.where(self.known, scores, -1e6)
+        return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+
+    def _slopes(self, terms: FloatArray, scores: FloatArray, targets: FloatArray) -> FloatArray:
+        return np.tensordot(terms, self.worth[:, None] * (np.exp(self._logs(scores)) - targets), 2)
+
+
+def _root(slopes: Callable[[FloatArray], FloatArray], start: FloatArray) -> Any:
+    """Each problem is convex, so its minimum is where its slopes vanish."""
+    return optimize.least_squares(slopes, start, ftol=1e-14, xtol=1e-14, gtol=1e-14).x
