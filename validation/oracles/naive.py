@@ -127,3 +127,8 @@ def signed_like(axes: Any, expected: FloatArray) -> FloatArray:
     """Columns whose signs are arbitrary, turned to point as the expected ones do."""
     values = np.asarray(axes)
     return values * np.sign((values * expected).sum(axis=0))
+
+
+def largest_positive(axes: FloatArray) -> FloatArray:
+    """Columns turned so that the largest weight of each is positive."""
+    return axes * np.sign([max(column, key=abs) for column in axes.T])

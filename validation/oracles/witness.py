@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from hdlssstat.numerics.arrays import FloatArray
 
@@ -25,7 +26,7 @@ class Witness:
         return self
 
     def fit(self, x: Any, y: Any = None) -> "Witness":
-        self.fitted.append(np.array(x))
+        self.fitted.append(_dense(x))
         return self
 
     def fit_transform(self, x: Any, y: Any = None) -> Any:
@@ -33,10 +34,14 @@ class Witness:
         return x
 
     def transform(self, x: Any) -> Any:
-        self.applied.append(np.array(x))
+        self.applied.append(_dense(x))
         return x
 
     def prepared(self, results: Any, new: Any, **about: Any) -> FloatArray:
         """New rows, after the steps that come before this one."""
         results.predict_proba(new, **about)
         return self.applied[-1]
+
+
+def _dense(x: Any) -> FloatArray:
+    return x.toarray() if sparse.issparse(x) else np.array(x)

@@ -1,13 +1,20 @@
 """Steps before the method: against R, and redone in every fold."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, REFITTED, Check, Tolerance
+from ...agreement import DIRECT, EXACT, REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import SMALL, WIDE, drawn_by_case, frozen_random
+from ...oracles import naive
+from ...problems import SMALL, UNBALANCED, WIDE, drawn_by_case, frozen_random
 from ..studies.resampling import AFRESH, left_out
+from ..studies.general import refuses
+from .steps_by_definition import Watched
 
 _operational, _performance = Catalogue("OQ"), Catalogue("PQ")
 _WIDE = WIDE.changed(
@@ -33,6 +40,107 @@ list(kept = kept - 1,
     yield Check("posteriors", r["posterior"], fitted.predict_proba(t.new))
     narrow = t.new[:, fitted.required_features]
     yield Check("posteriors from those alone", r["posterior"], fitted.predict_proba(narrow))
+
+
+@_operational("PRE-1", Evidence.NAIVE, "the formulas, and numpy.linalg.svd", DIRECT, WIDE)
+def each_step(t: Trial) -> Checks:
+    """The cells that each step gives, with and without zeros."""
+    rows = np.vstack([t.x, t.new])
+
+    def agreement(name: str, expected: np.ndarray, table: np.ndarray, *before: Any) -> Check:
+        fitted = Watched(t.codes, table[: len(t.y)], *before)
+        return Check(name, expected, np.vstack([fitted.training, fitted.prepared(table[len(t.y) :])]))
+
+    for name, table in (("intensities", np.exp(rows) / 9), ("with zeros", rows.clip(0))):
+        table[-1, 0], training = 0, table[: len(t.y)]
+        floor = training[training > 0].min() / 2
+        expected = np.log2(table.clip(floor) / (1 if training.all() else floor))
+        yield agreement(f"log, {name}", expected, table, "log")
+    for share in (0.3, 0.36):
+        table = np.where(rows < np.quantile(t.x, share), 0, rows + 20)
+        centre, sd = table[: len(t.y)].mean(axis=0), table[: len(t.y)].std(axis=0, ddof=1)
+        expected = np.insert((table - centre * (share < 1 / 3)) / sd, 0, 0, axis=1)
+        with_constant = np.insert(table, 0, 0.1, axis=1)
+        yield agreement(f"standardize, {share:.0%} zeros", expected, with_constant, "standardize")
+    for width, count in ((5, 3), (40, 3), (40, 99)):
+        centred = rows[:, :width] - t.x[:, :width].mean(axis=0)
+        axes = np.linalg.svd(centred[: len(t.y)])[2][: min(count, len(t.y) - 1)]
+        expected = centred @ naive.largest_positive(axes.T)
+        yield agreement(f"{count} components of {width}", expected, rows[:, :width], ("pca", count))
+    # Features 0 to 2 tie in F. The greatest variance comes first, and then the greatest mean.
+    best = t.x[:, 0] + 9 * t.codes
+    tied = np.column_stack([best, 2 * best, best + 1, t.x[:, 1], 0 * best])
+    for count, kept in ((1, [1]), (2, [1, 2]), (4, [0, 1, 2, 3]), (5, [0, 1, 2, 3])):
+        screened = Watched(t.codes, tied, ("screen", count))
+        yield Check(f"screen to {count}, among ties", tied[:, kept], screened.training)
+
+
+class _Halves:
+    """A transformer with only `fit` and `transform`, which does not name its output."""
+
+    def fit(self, x: Any, y: Any) -> "_Halves":
+        return self
+
+    def transform(self, x: Any) -> Any:
+        return np.asarray(x)[:, :3] / 2
+
+
+@_operational("PRE-1", Evidence.LIBRARY, "scikit-learn's own pipeline", DIRECT, UNBALANCED)
+def transformers(t: Trial) -> Checks:
+    """scikit-learn's transformers as steps, and the names of what they give."""
+    from sklearn.decomposition import PCA
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    from sklearn.feature_selection import SelectKBest
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import MaxAbsScaler
+    from sklearn.random_projection import GaussianRandomProjection
+
+    x, new = (pd.DataFrame(rows, columns=list("wxyz")) for rows in (t.x, t.new))
+    options: dict[str, Any] = {"estimator": "mle", "calibrate": False, "seed": 5}
+    for step in (SelectKBest(k=2), MaxAbsScaler(), PCA(2), GaussianRandomProjection(3)):
+        name, fitted = type(step).__name__, hs.fit(t.y, x, "lda", preprocess=[step], **options)
+        step.set_params(**dict.fromkeys({"random_state"} & set(step.get_params()), 5))
+        theirs = make_pipeline(step, LinearDiscriminantAnalysis("lsqr")).fit(x, t.y)
+        names = step.get_feature_names_out()
+        needed = names if hasattr(step, "get_support") else x.columns
+        yield Check(f"{name}: posteriors", theirs.predict_proba(new), fitted.predict_proba(new))
+        yield Check(f"{name}: names", True, list(names) == list(fitted.params.index))
+        yield Check(f"{name}: features required", True, list(needed) == list(fitted.required_features))
+
+
+@_operational("PRE-1 DST-2", Evidence.INVARIANT, "the fit to the kept features", DIRECT, UNBALANCED)
+def options_by_feature(t: Trial) -> Checks:
+    """A weight for each feature follows it through the steps that keep it."""
+    from sklearn.feature_selection import SelectKBest
+    from sklearn.preprocessing import MaxAbsScaler
+
+    weights = np.array([1, 2, 3, 4])
+    for step in (("screen", 2), SelectKBest(k=2), MaxAbsScaler()):
+        fitted = t.fit("distance", weights=weights, preprocess=[step], calibrate=False)
+        kept = fitted.params.index.to_numpy(int)
+        plain: Any = hs.fit(t.y, t.x[:, kept], "distance", weights=weights[kept], calibrate=False)
+        yield Check(f"d² after {step}", plain.distances(t.new[:, kept]), fitted.distances(t.new))
+
+
+@_operational("PRE-1 GEN-4", Evidence.CONSTRUCTED, "the manual's names and limits", EXACT, UNBALANCED)
+def mixing_steps(t: Trial) -> Checks:
+    """Steps that mix features name their output, and refuse what they cannot do."""
+    from sklearn.preprocessing import FunctionTransformer
+
+    x = np.insert(t.x, 1, 7, axis=1)
+    for step, names, needed in (
+        (("pca", 2), ["PC1", "PC2"], [0, 2, 3, 4]),
+        (_Halves(), ["_halves0", "_halves1", "_halves2"], range(5)),
+    ):
+        fitted = hs.fit(t.y, x, "lda", preprocess=[step])
+        yield Check(f"{names[0]}: names", names, fitted.params.index)
+        yield Check(f"{names[0]}: features required", needed, fitted.required_features)
+        weighted = partial(t.fit, "distance", weights=[1, 2, 3, 4], preprocess=[step])
+        yield refuses(f"{names[0]}: weights", "mixes", weighted)
+    infinite = FunctionTransformer(lambda rows: rows + np.inf)
+    yield refuses("infinite output", "infinite", lambda: t.fit("lda", preprocess=[infinite]))
+    below = t.x - t.x.min() - 0.001
+    yield refuses("a negative value", "at least 0", lambda: Watched(t.codes, below, "log"))
 
 
 @_operational("PRE-2 EST-1", Evidence.REFIT, AFRESH, REFITTED, _SMALL)

@@ -1,0 +1,203 @@
+"""Every cell that imputation, thinning and alignment give, on many small tables."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+import hdlssstat as hs
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.counts import looks_like_counts
+
+from ...agreement import DIRECT, EXACT, Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles import steps
+from ...oracles.witness import Witness
+from ...problems import drawn_by_case, frozen_random
+from ..studies.general import refuses
+from .gaps_and_counts import reads
+
+case = Catalogue()
+_DEFINITION = "the definition, a row or a feature at a time"
+_FORMS: tuple[Any, ...] = (np.asarray, sparse.csr_array)
+
+
+class Watched:
+    """A fit whose last step shows what the steps before it have done."""
+
+    def __init__(self, codes: np.ndarray, x: Any, *before: Any, **options: Any) -> None:
+        self.witness = Witness()
+        options |= {"preprocess": [*before, self.witness], "groups": False, "calibrate": False}
+        self.results = hs.fit(codes, x, "rank", **options)
+        self.training = self.witness.fitted[0]
+
+    def prepared(self, new: Any, **about: Any) -> np.ndarray:
+        with warnings.catch_warnings(action="ignore", category=hs.errors.HdlssWarning):
+            return self.witness.prepared(self.results, new, allow_shift=True, **about)
+
+
+def _classes(draw: int) -> np.ndarray:
+    return np.resize([0, 1, 1, 0, 1] if draw % 2 else [0, 1, 2, 2, 1, 2], 24)
+
+
+def _gappy(draw: int) -> tuple[np.ndarray, np.ndarray]:
+    """24 training rows and 4 new ones."""
+    random, codes = frozen_random(draw), np.resize(_classes(draw), 28)
+    x = random.standard_normal((28, 30)) + 0.7 * random.standard_normal((3, 30))[codes]
+    chance = 0.05 + draw % 5 * 0.04 * codes[:, None] + draw % 7 * 0.1 * (x < -0.3)
+    x[:, 20:] *= random.uniform(size=(28, 10)) < np.linspace(0, 0.7, 10)
+    x[random.uniform(size=x.shape) < chance] = np.nan
+    x[:24, 0], x[:24, 1], x[:24, -3:] = np.nan, random.standard_normal(24), np.nan_to_num(x[:24, -3:])
+    return np.split(x.round(3), [24])  # type: ignore[return-value]
+
+
+@case(
+    "PRE-3",
+    Evidence.NAIVE,
+    _DEFINITION,
+    DIRECT,
+    drawn_by_case(
+        "tables with gaps",
+        "35 tables of 24 rows in 30 features, one empty and some mostly zeros. Gaps go with class "
+        "at five strengths, and with low values at seven.",
+    ),
+)
+def imputation(_: Trial) -> Checks:
+    """Medians, least values and draws, in training rows and new ones."""
+    expected, actual = [], []
+    for draw in range(35):
+        codes, (x, new) = _classes(draw), _gappy(draw)
+        filled = steps.imputer(codes, x)
+        if draw % 3:
+            fitted = Watched(codes, pd.DataFrame(x).add_prefix("g"), missing="impute")
+            rows = fitted.prepared(pd.DataFrame(new).add_prefix("g").drop(columns="g2"))
+        else:
+            fitted = Watched(codes, sparse.csr_array(np.pad(x, [(0, 0), (0, 30)])), missing="impute")
+            x, new = (np.pad(rows, [(0, 0), (0, 30)]) for rows in (x, new))
+            filled, rows = steps.imputer(codes, x), fitted.prepared(sparse.csr_array(new))
+        expected += [filled(x).ravel(), filled(new, [2] if draw % 3 else []).ravel()]
+        actual += [fitted.training.ravel(), rows.ravel()]
+    yield Check("training cells", np.hstack(expected[::2]), np.hstack(actual[::2]))
+    yield Check("new cells", np.hstack(expected[1::2]), np.hstack(actual[1::2]))
+    codes, (x, _new) = _classes(4), _gappy(4)
+    panel = hs.fit(codes, x, "lda", missing="impute", max_features=2, calibrate=False)
+    means = steps.imputer(codes, x, may_draw=False)(x)[codes == 2].mean(axis=0)
+    yield Check("a panel's means, without draws", means[panel.means.columns], panel.means.loc[2])
+    for name, column, needed in (("with draws", 4, range(1, 30)), ("without", 0, None)):
+        fitted = hs.fit(_classes(column), _gappy(column)[0], "nsc", threshold=1, missing="impute")
+        kept = np.flatnonzero(np.ptp(fitted.params, axis=1))  # type: ignore[attr-defined]
+        yield Check(f"features required, {name}", needed or kept, fitted.required_features)
+
+
+def _libraries(draw: int) -> np.ndarray:
+    random, codes = frozen_random(draw), np.resize(_classes(draw), 28)
+    depths = random.randint(300, 500, 28) * (1 + [0, 0.08, 0.2, 2][draw % 4] * codes)
+    x = reads(random, depths.astype(int), 40)
+    x[[5, 26]] *= draw % 3 > 0
+    x[:, 2::4] *= 1.3 if draw % 5 == 1 else 1
+    return np.pad(x * (0.37 if draw == 7 else 1), [(0, 0), (0, 30)])
+
+
+@case(
+    "PRE-4",
+    Evidence.NAIVE,
+    f"{_DEFINITION}, and scipy.stats.binom",
+    DIRECT,
+    drawn_by_case(
+        "tables of counts",
+        "12 tables of 24 libraries of 40 features, whose depth goes with class at four strengths. "
+        "Some have an empty library, and some have counts that are not whole.",
+    ),
+)
+def thinned_counts(_: Trial) -> Checks:
+    """Thinned, scaled and logged counts, in training rows and new ones."""
+    for draw in range(12):
+        codes, (x, new), form = _classes(draw), np.split(_libraries(draw), [24]), _FORMS[draw % 2]
+        fitted = Watched(codes, form(x), "counts")
+        actual = np.vstack([fitted.training, fitted.prepared(form(new))])
+        yield Check(f"table {draw + 1}", np.vstack(steps.libraries(codes, x, new)), actual)
+    for draw in (9, 10, 11):
+        codes, x = _classes(draw), _libraries(draw)[:24]
+        fitted = Watched(codes, x, "counts", max_features=5)
+        plainly = stats.kruskal(*(x[codes == k].sum(axis=1) for k in set(codes))).pvalue < 0.01
+        panel = x[:, fitted.results.required_features]
+        expected = steps.libraries(codes, panel, panel, may_thin=plainly)[0]
+        yield Check(f"a panel from table {draw + 1}", expected, fitted.training)
+
+
+def _tables() -> Iterator[np.ndarray]:
+    """On either side of each sign by which counts are recognised."""
+    random = frozen_random(38)
+    counts = reads(random, np.full(10, 300), 50)
+    yield from (counts, counts[:, :49], np.vstack([0 * counts[:2], counts]), 0 * counts)
+    for row, value in ((0, 0.5), (9, 0.5), (0, -1), (9, -1)):
+        yield np.where((np.arange(10) == row)[:, None] & (np.arange(50) == 3), value, counts)
+    for top in (2, 3):
+        yield np.where(counts == counts.max(), top, counts > 0)
+    for cells in (5, 6):
+        yield np.where(np.arange(500).reshape(10, 50) >= 500 - cells, 1, counts + 2)
+        yield np.vstack([counts, 900 * (np.arange(50) < cells)])
+    for cells in (4, 5):
+        yield np.pad([[100] + [51] * (cells - 1) + [50] * (50 - cells)], [(0, 1), (0, 0)])
+    for spread in np.linspace(0.8, 1.2, 21):
+        steady = np.rint(40 + spread * np.sqrt(40) * random.standard_normal((4, 50)))
+        yield np.pad(steady, [(0, 1), (0, 9)])
+
+
+@case(
+    "PRE-4",
+    Evidence.NAIVE,
+    "the requirement's conditions, and scipy.stats.chi2_contingency",
+    EXACT,
+    drawn_by_case("tables like counts", "Tables on either side of each sign that marks counts."),
+)
+def recognition(_: Trial) -> Checks:
+    """Which tables are taken for counts, and what counts cannot be used for."""
+    expected = [steps.are_counts(x) for x in _tables()]
+    yield Check("counts", expected, [looks_like_counts(Matrix(x.astype(float))) for x in _tables()])
+    codes = np.arange(20) % 2
+    even, tied = (reads(frozen_random(39), 300 + depth * codes, 50) for depth in (0, 600))
+    yield refuses("one count, tied to depth", "depth", lambda: hs.fit(codes, tied, max_features=1))
+    for name, x in (("even depths", even), ("no counts", tied + 0.5)):
+        fitted = hs.fit(codes, x, max_features=1, calibrate=False)
+        yield Check(f"one feature, with {name}", 1, len(fitted.required_features))
+    yield refuses("a negative count", "negative", lambda: Watched(codes, even - 0.5, "counts"))
+
+
+def _in_batches(draw: int, batch: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    random = frozen_random(draw)
+    x = random.standard_normal((len(batch), 12)) + 0.5 * codes[:, None]
+    x += 0.4 * random.standard_normal((batch.max() + 1, 12))[batch]
+    if draw % 4:
+        x = np.exp(x * [0, 0.6, 1, 1.3][draw % 4])
+    if draw >= 4:
+        x *= random.uniform(size=x.shape) < np.linspace(0.1, 0.7 if draw < 8 else 0.3, 12)
+    x[:, 0] = 0
+    x[batch == 1, -1] = 0 if draw >= 8 else 2
+    return x.round(4)
+
+
+@case(
+    "BAT-1",
+    Evidence.NAIVE,
+    _DEFINITION,
+    DIRECT,
+    drawn_by_case(
+        "tables in batches",
+        "12 tables of 24 rows in batches of 10, 11, 2 and 1, with 12 features that are symmetric "
+        "or skewed, and full or largely zeros. New rows come from those and from batches of 4 and 5.",
+    ),
+)
+def alignment(_: Trial) -> Checks:
+    """Aligned intensities and sparse features, with tiny batches and small new cohorts."""
+    batch, new_batch = np.repeat(range(4), [10, 11, 2, 1]), np.repeat(range(6), [1, 2, 1, 1, 4, 5])
+    for draw in range(12):
+        codes, form = _classes(draw), _FORMS[draw >= 6]
+        x, new = np.split(_in_batches(draw, np.r_[batch, new_batch], np.resize(codes, 38)), [24])
+        fitted = Watched(codes, form(x), batch=batch)
+        actual = np.vstack([fitted.training, fitted.prepared(form(new), batch=new_batch)])
+        expected = np.vstack(steps.aligned(codes, x, batch, new, new_batch))
+        yield Check(f"table {draw + 1}", expected, actual)
