@@ -189,6 +189,30 @@ FAULTS = (
         lambda true, stages, sample: true(stages, replace(sample, prior=sample.prior**0)),
     ),
     Fault(
+        "The sign of the class-size term flipped in the automatic classifier's members",
+        "AUT-1",
+        "methods.auto.ridge:_noise",
+        lambda true, *args: -true(*args),
+    ),
+    Fault(
+        "The sign of the class-size term flipped in the automatic classifier's calibration",
+        "AUT-1",
+        "postprocess.calibration:_fit_lean",
+        lambda true, *args: (-true(*args)[0], true(*args)[1]),
+    ),
+    Fault(
+        "The weights of the automatic classifier left at their starting values",
+        "AUT-1",
+        "methods.auto.calibration:LogLoss.stacked",
+        lambda _, loss, scores, start, stiffness: start,
+    ),
+    Fault(
+        "Zeros left out of a sparse feature's sum of squares",
+        "NUM-1",
+        "numerics.moments:_sparse_moments",
+        lambda true, x: (true(x)[0], true(x)[1] - (x.toarray() == 0).sum(0) * true(x)[0] ** 2),
+    ),
+    Fault(
         "Calibration fitted to the training rows' own scores",
         "CAL-1",
         "procedure.contract:Method.refitted",

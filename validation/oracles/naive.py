@@ -119,7 +119,7 @@ def refitted(
         left = None if groups is None else np.delete(groups, rows)
         training = np.delete(y, rows), np.delete(x, rows, axis=0)
         fitted = hs.fit(*training, method, priors=list(priors), groups=left, **options)
-        posteriors[rows] = fitted.predict_proba(x[rows])
+        posteriors[rows] = fitted.predict_proba(x[rows], allow_shift=True)
     return posteriors
 
 

@@ -3,6 +3,7 @@
 # In the order of the report.
 MODULES = (
     "centroids",
+    "centroid_lists",
     "profiles",
     "gaussians",
     "estimators",
@@ -10,6 +11,7 @@ MODULES = (
     "tables",
     "distances",
     "marginal",
+    "parts",
     "preprocessing",
     "gaps_and_counts",
     "batches",

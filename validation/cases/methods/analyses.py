@@ -15,7 +15,7 @@ from ...problems import CREDIT, IRIS, KHAN
 
 case = Catalogue("PQ")
 FEW_ERRORS = Tolerance(
-    "at most", 0, "The published rule misses none of these 20 rows; a default fit may miss two."
+    "at most", 0, "The published rule misses none of these 20 rows. We allow a default fit two."
 )
 
 
@@ -40,7 +40,7 @@ def tumours(t: Trial) -> Checks:
     yield Check("largest threshold", "7.594518", loaded.path["threshold"].max())
 
 
-@case("COV-2 MFA-2 NSC-4", Evidence.PUBLISHED, "the tumours' diagnoses", FEW_ERRORS, KHAN)
+@case("COV-2 MFA-2 NSC-4", Evidence.BOUND, "a limit of two errors", FEW_ERRORS, KHAN)
 def tumours_by_default(t: Trial) -> Checks:
     """Test errors with default options."""
     for method in ("nsc", "lda", "mfa"):

@@ -1,4 +1,4 @@
-"""The automatic classifier. It is this package's own, so its evidence is indirect."""
+"""The automatic classifier's invariances, and how well it does where the truth is known."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +10,7 @@ from scipy import sparse
 import hdlssstat as hs
 from hdlssstat.sklearn import AutoClassifier
 
-from ...agreement import DIRECT, EXACT, REFITTED, Check, Tolerance
+from ...agreement import EXACT, REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
 from ...problems import KHAN, SMALL, UNBALANCED, drawn_by_case
@@ -50,20 +50,6 @@ def invariance(t: Trial) -> Checks:
         yield Check("saved", plain, hs.load(Path(folder, "auto.hdlss")).predict_proba(t.new))
 
 
-@_operational("AUT-1 AUT-3", Evidence.INVARIANT, "the tables' definitions", DIRECT, SMALL)
-def tables(t: Trial) -> Checks:
-    """Weights are shares, and the selected features are the most important ones."""
-    fitted = t.fit("auto")
-    weights = [fitted.members["weight"], fitted.params["weight"]]
-    yield Check(
-        "sums of the weights and of their sizes", [1, 1], [weights[0].sum(), weights[1].abs().sum()]
-    )
-    table, importance = fitted.selected_features, fitted.feature_importance
-    yield Check("importance", importance.nlargest(len(table)), table["importance"])
-    between = np.stack([t.x[t.y == label].mean(axis=0) for label in t.y]).var(axis=0)
-    yield Check("R²", (between / t.x.var(axis=0))[table.index], table["r_squared"])
-
-
 @_operational("AUT-1 EST-3", Evidence.REFIT, AFRESH, REFITTED, SMALL)
 def weights_left_out(t: Trial) -> Checks:
     """The members, their calibration and their weights are all redone without each row or group."""
@@ -85,7 +71,7 @@ def _draws(signal: str, count: int) -> list[hs.datasets.Dataset]:
 
 @_performance(
     "AUT-2",
-    Evidence.SIMULATION,
+    Evidence.BOUND,
     "the method that suits each signal, on the same draws",
     Tolerance("at most", 0, "Not knowing the signal may cost 0.03 in error or in calibration."),
     _SIGNALS,
@@ -134,7 +120,7 @@ def honest_on_noise(_: Trial) -> Checks:
     yield Check("mean error", 0.5, np.mean(errors))
 
 
-@_performance("AUT-2", Evidence.PUBLISHED, "the tumours' diagnoses", FEW_ERRORS, KHAN)
+@_performance("AUT-2", Evidence.BOUND, "a limit of two errors", FEW_ERRORS, KHAN)
 def tumours(t: Trial) -> Checks:
     """The automatic classifier's test errors."""
     yield Check("errors in 20", 2, t.fit("auto").evaluate(t.new_y, t.new).n_errors)

@@ -59,7 +59,7 @@ def shifted(x: np.ndarray, batch: np.ndarray) -> np.ndarray:
     return x * (1 + pattern / 4) + 2 * pattern - 3
 
 
-@case("BAT-1", Evidence.R, "var, lm, and pamr without each row", DIRECT, _STUDY)
+@case("BAT-1", Evidence.R_FORMULA, "var, lm, and pamr without each row", DIRECT, _STUDY)
 def alignment(t: Trial) -> Checks:
     """Aligned rows, and posteriors with each known batch's offset."""
     batch, new_batch = batches_of(t.codes), np.arange(len(t.new)) % 3
@@ -97,7 +97,7 @@ list(restored = whole$restored, known = known, cohort = cohort,
     yield Check("P(B), a new cohort", r["p_cohort"], fitted.predict_proba(new, batch="new")["B"])
 
 
-@case("BAT-1 BAT-2 NEW-3", Evidence.R, "MASS::lda, and pROC::auc in each batch", DIRECT, _STUDY)
+@case("BAT-1 BAT-2 NEW-3", Evidence.R_FORMULA, "MASS::lda, and pROC::auc in each batch", DIRECT, _STUDY)
 def cohorts(t: Trial) -> Checks:
     """A model without batches aligns each new cohort, and its AUC compares rows within them."""
     truth = t.classes.searchsorted(t.new_y)

@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from hdlssstat.procedure.folds import fold_numbers, permuted_labels, stratified_folds
-
 from ...agreement import DIRECT, PRINTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...problems import KHAN, WIDE, WIDE_PRIORS, typed
@@ -73,7 +71,7 @@ def sampled_path(t: Trial) -> Checks:
     yield from _along_path(t, "adaptive", _ADAPTED, 50, threshold_scale="adaptive")
 
 
-@case("NSC-1 NSC-5", Evidence.R, _PAMR, DIRECT, WIDE)
+@case("NSC-1 NSC-5", Evidence.R_FORMULA, _PAMR, DIRECT, WIDE)
 def threshold_by_feature(t: Trial) -> Checks:
     """A threshold for each feature, and the table of selected features."""
     thresholds = np.where(np.arange(t.x.shape[1]) % 2, 0.25, 0.75)
@@ -89,12 +87,13 @@ list(centroids = centroids, scores = (centroids - fit$centroid.overall) / fit$sd
     fitted = t.fit("nsc", threshold=thresholds)
     table, kept = fitted.selected_features.sort_index(), r["peak"] > thresholds
     yield Check("centroids", r["centroids"].T, fitted.centroids)
+    yield Check("thresholds", thresholds, fitted.threshold)
     yield Check("s0", r["s0"], fitted.s0)
     yield Check("scores of selected features", r["scores"][kept], table[t.classes])
     yield Check("thresholds at which they drop out", r["peak"][kept], table["max_threshold"])
 
 
-@case("NSC-4 EST-1", Evidence.R, "pamr.train on each fold", DIRECT, WIDE, WIDE_PRIORS)
+@case("NSC-4 EST-1", Evidence.R_FORMULA, "pamr.train on each fold", DIRECT, WIDE, WIDE_PRIORS)
 def tuning(t: Trial) -> Checks:
     """The tuning curve and the threshold it picks, one row to a fold."""
     costs = [20] + [1] * (len(t.classes) - 1)
@@ -127,52 +126,6 @@ list(cv_error = errors, training_error = full$errors / length(y), n_features = f
     yield Check("chosen threshold, under costs", r["cheapest"], costly.threshold)
     left_out = t.fit("nsc", threshold=r["best"]).loo().posterior
     yield Check("leave-one-out posteriors at that threshold", r["loo"], left_out)
-
-
-@case("NSC-5", Evidence.R, "pamr.train on each half, oneway.test, p.adjust", DIRECT, WIDE)
-def support(t: Trial) -> Checks:
-    """The selected features' stability and q-values."""
-    fitted = t.fit("nsc", threshold=0.8)
-    sample = fitted.model.sample
-    halves = [fold_numbers(stratified_folds(sample, 2, split), len(t.y)) for split in range(10)]
-    r = t.r(
-        """kept <- function(rows) seq_len(ncol(x)) %in% pamr::pamr.predict(
-  pamr::pamr.train(list(x = t(x[rows, ]), y = y[rows])), t(x), 0.8, type = "nonzero")
-times <- apply(rbind(halves == 1, halves == 2), 1, kept)
-p <- apply(x, 2, function(v) oneway.test(v ~ y, var.equal = TRUE)$p.value)
-list(stability = rowMeans(times)[kept(TRUE)], q_value = p.adjust(p, "BH")[kept(TRUE)])""",
-        halves=halves,
-    )
-    table = fitted.selected_features.sort_index()
-    for name in r:
-        yield Check(name, r[name], table[name])
-
-
-@case("NSC-6", Evidence.NAIVE, "the formula, on the same permutations", DIRECT, WIDE)
-def false_discovery_rate(t: Trial) -> Checks:
-    """The permutation false discovery rate along the path."""
-    fitted, draws = t.fit("nsc", threshold=1), 25
-
-    def contrasts(codes: np.ndarray, s0: float | None) -> tuple[np.ndarray, float]:
-        means = np.stack([t.x[codes == k].mean(axis=0) for k in range(len(t.classes))])
-        spread = np.sqrt(((t.x - means[codes]) ** 2).sum(axis=0) / (len(codes) - len(means)))
-        s0 = float(np.median(spread)) if s0 is None else s0
-        errors = np.sqrt(1 / t.counts - 1 / len(codes))[:, None] * (spread + s0)
-        return (means - t.x.mean(axis=0)) / errors, s0
-
-    d, s0 = contrasts(t.codes, None)
-    shuffles = (permuted_labels(fitted.model.sample, draw) for draw in range(draws))
-    null = np.stack([contrasts(codes, s0)[0] for codes in shuffles])
-    low, high = np.quantile(null, [0.25, 0.75])
-    share = min(1, 2 * np.mean((low < d) & (d < high)))
-    table = fitted.fdr(draws)
-    limits = table["threshold"].to_numpy()
-    called = (np.abs(d).max(axis=0)[:, None] > limits).sum(axis=0)
-    by_chance = (np.abs(null).max(axis=1)[..., None] > limits).sum(axis=1)
-    yield Check("share of null features", share, table.attrs["null_share"])
-    for column, level in (("fdr", 0.5), ("fdr_90", 0.9)):
-        rate = share * np.quantile(by_chance, level, axis=0) / called
-        yield Check(column, np.minimum(1, rate), table[column])
 
 
 _TWO_GENES = typed(

@@ -8,7 +8,7 @@ import numpy as np
 import hdlssstat as hs
 
 from ...agreement import Check, Tolerance
-from ...case import Catalogue, Checks, Evidence, Trial
+from ...case import Catalogue, Cause, Checks, Deviation, Evidence, Trial
 from ...oracles import precise
 from ...oracles.r import R
 from ...problems import IRIS, Data, Problem, frozen_random, normal
@@ -63,8 +63,15 @@ _predictive = partial(case.deviation, Evidence.PRECISE, "COV-5", "Geisser's t, i
 
 @_debiased(
     _CONCENTRIC,
-    'predict.qda(method = "debiased") sums its digamma term over classes, where the '
-    "expected log determinant sums it over features. At the common mean no distance takes part.",
+    Deviation(
+        'predict.qda(method = "debiased") sums its digamma term over classes, where the expected '
+        'log determinant sums it over features. At the common mean no distance takes part.',
+        Cause.FAULT_IN_R,
+        'Posteriors of debiased QDA change, and calls can. With the other difference in that '
+        "rule, it changes the call for 2 of the 6 undiagnosed patients of MASS's Cushings data.",
+        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        'prediction="plug-in" agrees with it.',
+    ),
 )
 def digamma_term(t: Trial) -> Checks:
     """The log determinant in MASS's debiased QDA."""
@@ -73,8 +80,15 @@ def digamma_term(t: Trial) -> Checks:
 
 @_debiased(
     _EQUAL,
-    'predict.qda(method = "debiased") scales distances by 1 − (p − 1)/(n − 1), where '
-    "theory gives (n − p − 2)/(n − 1). In classes of one size the other terms cancel.",
+    Deviation(
+        'predict.qda(method = "debiased") scales distances by 1 − (p − 1)/(n − 1), where theory '
+        'gives (n − p − 2)/(n − 1). In classes of one size the other terms cancel.',
+        Cause.FAULT_IN_R,
+        'Posteriors of debiased QDA change, and calls can. With the other difference in that '
+        "rule, it changes the call for 2 of the 6 undiagnosed patients of MASS's Cushings data.",
+        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        'prediction="plug-in" agrees with it.',
+    ),
 )
 def distance_factor(t: Trial) -> Checks:
     """The distance in MASS's debiased QDA."""
@@ -83,8 +97,15 @@ def distance_factor(t: Trial) -> Checks:
 
 @_debiased(
     _UNEQUAL,
-    'predict.lda(method = "debiased") lowers a class\'s score by d/n_k, for d axes, '
-    "where theory raises it by p/(2 n_k).",
+    Deviation(
+        'predict.lda(method = "debiased") lowers a class\'s score by d/n_k, for d axes, where '
+        'theory raises it by p/(2 n_k).',
+        Cause.FAULT_IN_R,
+        'Posteriors of debiased LDA change, most for small classes. No call changes for the 6 '
+        "undiagnosed patients of MASS's Cushings data.",
+        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        'prediction="plug-in" agrees with it.',
+    ),
 )
 def class_size_term(t: Trial) -> Checks:
     """The class sizes in MASS's debiased LDA."""
@@ -97,8 +118,14 @@ def class_size_term(t: Trial) -> Checks:
     "the true log odds, 0.5",
     _MONTE_CARLO,
     _REPEATED,
-    deviation="A debiased rule should give the true log odds on average. This checks the formulas "
-    "of the three deviations above without assuming them.",
+    deviation=Deviation(
+        'A debiased rule should give the true log odds on average. This checks the formulas of '
+        'the three deviations above without assuming them.',
+        Cause.FAULT_IN_R,
+        "MASS's debiased log odds are off on average, and those of hdlssstat are not.",
+        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        'prediction="plug-in" agrees with it.',
+    ),
 )
 def bias(t: Trial) -> Checks:
     """The bias that MASS's debiased rules leave."""
@@ -119,8 +146,15 @@ list(mean = mean(qlogis(first)))""",
 
 @_predictive(
     _UNEQUAL,
-    'predict.lda(method = "predictive") works on the discriminant axes only, and '
-    "rescales the row but not the class means.",
+    Deviation(
+        'predict.lda(method = "predictive") works on the discriminant axes only, and rescales '
+        'the row but not the class means.',
+        Cause.FAULT_IN_R,
+        'Posteriors of predictive LDA change. No call changes for the 6 undiagnosed patients of '
+        "MASS's Cushings data.",
+        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        'prediction="plug-in" agrees with it.',
+    ),
 )
 def predictive_lda(t: Trial) -> Checks:
     """MASS's predictive LDA."""
@@ -129,8 +163,15 @@ def predictive_lda(t: Trial) -> Checks:
 
 @_predictive(
     _UNEQUAL,
-    'predict.qda(method = "predictive") omits the gamma terms, which differ between '
-    "classes of different sizes, and treats the covariance as the maximum-likelihood one.",
+    Deviation(
+        'predict.qda(method = "predictive") omits the gamma terms, which differ between classes '
+        'of different sizes, and treats the covariance as the maximum-likelihood one.',
+        Cause.FAULT_IN_R,
+        'Posteriors of predictive QDA change, and so does the call for 1 of the 6 undiagnosed '
+        "patients of MASS's Cushings data.",
+        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        'prediction="plug-in" agrees with it.',
+    ),
 )
 def predictive_qda(t: Trial) -> Checks:
     """MASS's predictive QDA."""
@@ -139,12 +180,17 @@ def predictive_qda(t: Trial) -> Checks:
 
 @case(
     "COV-3",
-    Evidence.R,
+    Evidence.R_FORMULA,
     "the likelihood equations, iterated to convergence in R",
     CONVERGED,
     IRIS,
-    deviation='lda and qda with method = "t" stop when the weights change by less than 0.01, '
-    "short of the maximum-likelihood estimate.",
+    deviation=Deviation(
+        'lda and qda with method = "t" stop when the weights change by less than 0.01, short of '
+        'the maximum-likelihood estimate.',
+        Cause.LIMIT_OF_R,
+        'Posteriors change by less than 0.01 in the cases of this report.',
+        'Accepted. No option reproduces R here.',
+    ),
 )
 def early_stop(t: Trial) -> Checks:
     """Convergence of MASS's t estimator."""

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 import hdlssstat as hs
-from hdlssstat.procedure.folds import stratified_folds
 
 from ...agreement import Check
-from ...case import Catalogue, Checks, Evidence, Trial
+from ...case import Catalogue, Cause, Checks, Deviation, Evidence, Trial
 from ...oracles import precise
 from ...problems import IRIS, KHAN, WIDE, typed
 
@@ -42,7 +41,13 @@ _PADDED = WIDE.changed(
     "NSC-2",
     "mpmath",
     _FAR_CLASS,
-    "pamr clips scores at ±500 before exponentiating, so two large scores tie.",
+    Deviation(
+        'pamr clips scores at ±500 before exponentiating, so two large scores tie.',
+        Cause.LIMIT_OF_R,
+        'Only rows with two scores beyond the limit change. pamr then gives both classes the '
+        'same posterior.',
+        'Accepted. No option reproduces R here.',
+    ),
 )
 def clipped_scores(t: Trial) -> Checks:
     """Large scores in pamr."""
@@ -72,8 +77,14 @@ list(cv = pamr::pamr.cv(train(rows), list(x = t(x), y = y), folds = as.list(rows
     "EST-2 NSC-3",
     _EACH_FOLD,
     WIDE,
-    "pamr.cv forgets the fit's offset.percent, sign.contrast and scale.sd, and ignores "
-    "nfold. Here the offset is 90% and only positive contrasts are kept.",
+    Deviation(
+        "pamr.cv forgets the fit's offset.percent, sign.contrast and scale.sd, and ignores "
+        'nfold. Here the offset is 90% and only positive contrasts are kept.',
+        Cause.FAULT_IN_R,
+        'With any of those options, the cross-validated errors differ, and so may the chosen '
+        'threshold. Fits at a given threshold agree.',
+        'Accepted. To reproduce a pamr model, give its threshold.',
+    ),
 )
 def forgotten_options(t: Trial) -> Checks:
     """Options in pamr's cross-validation."""
@@ -83,15 +94,22 @@ def forgotten_options(t: Trial) -> Checks:
         """data <- list(x = t(x), y = y)
 list(folds = length(pamr::pamr.cv(pamr::pamr.train(data), data, nfold = 3)$folds))"""
     )
-    folds = stratified_folds(t.fit("nsc", threshold=0).model.sample, 3)
-    yield Check("folds, when 3 are asked for", 3, len(folds), r["folds"])
+    folds = t.fit("nsc", threshold=0).cross_validate(3).fold
+    yield Check("folds, when 3 are asked for", 3, len(np.unique(folds)), r["folds"])
 
 
 @_by_refitting(
     "EST-1",
     _EACH_FOLD,
     WIDE,
-    "pamr.cv keeps the full sample's m_k in every fold.",
+    Deviation(
+        "pamr.cv keeps the full sample's m_k in every fold.",
+        Cause.LIMIT_OF_R,
+        'Held-out posteriors differ slightly, most in small classes. Fits at a given threshold '
+        'agree.',
+        'Accepted, so that held-out results equal refitting. To reproduce a pamr model, give its '
+        'threshold.',
+    ),
 )
 def stale_standard_errors(t: Trial) -> Checks:
     """Standard errors in pamr's cross-validation."""
@@ -102,7 +120,12 @@ def stale_standard_errors(t: Trial) -> Checks:
     "EST-1 LDA-4",
     "MASS::lda without each row",
     _KHAN_500,
-    "lda(CV = TRUE) is near chance when features outnumber rows.",
+    Deviation(
+        'lda(CV = TRUE) is near chance when features outnumber rows.',
+        Cause.LIMIT_OF_R,
+        "MASS's leave-one-out error is far too high on wide data. Predictions of new rows agree.",
+        'Accepted. To compare, refit MASS::lda without each row.',
+    ),
 )
 def wide_left_out(t: Trial) -> Checks:
     """MASS's leave-one-out with more features than rows."""
@@ -125,7 +148,12 @@ list(errors = sum(cv$class != y, na.rm = TRUE), undefined = sum(is.na(rowSums(cv
     "EST-1",
     "mpmath, without the row",
     _FAR_ROW,
-    "lda and qda with CV = TRUE give NaN for a far row.",
+    Deviation(
+        'lda and qda with CV = TRUE give NaN for a far row.',
+        Cause.LIMIT_OF_R,
+        'Only such rows change: they get a posterior, and count toward the error.',
+        'Accepted. No option reproduces R here.',
+    ),
 )
 def far_row(t: Trial) -> Checks:
     """MASS's leave-one-out on a far row."""
@@ -141,7 +169,14 @@ def far_row(t: Trial) -> Checks:
     "GEN-2",
     "mpmath",
     _NEAR_TIE,
-    "MASS breaks near-ties at random, so one row gets different classes.",
+    Deviation(
+        'MASS breaks near-ties at random, so one row gets different classes.',
+        Cause.OUR_CHOICE,
+        'Only rows whose two largest posteriors agree to about five digits can be called '
+        'differently. The posteriors agree.',
+        'Accepted, so that a call can be repeated. The larger posterior wins, and an exact tie '
+        'goes to the first class.',
+    ),
 )
 def near_ties(t: Trial) -> Checks:
     """Near-ties in MASS."""
@@ -159,7 +194,12 @@ def near_ties(t: Trial) -> Checks:
     "GEN-3",
     "mpmath",
     _TINY_IRIS,
-    "lda has an absolute tolerance, and refuses data in small units as constant.",
+    Deviation(
+        'lda has an absolute tolerance, and refuses data in small units as constant.',
+        Cause.OUR_CHOICE,
+        'Data that MASS refuses are fitted. No result that MASS gives changes.',
+        'Accepted. To compare, rescale the data or lower `tol` in MASS.',
+    ),
 )
 def small_units(t: Trial) -> Checks:
     """Small units in MASS."""
@@ -176,7 +216,15 @@ def small_units(t: Trial) -> Checks:
     "GEN-1",
     "R, with everything in order",
     WIDE,
-    "pamr and MASS ignore the names on a prior, and match features by position.",
+    Deviation(
+        'pamr, and MASS after a fit to a matrix, match new features by position; MASS matches '
+        'them by name after a fit to a formula. MASS takes priors in the order of the classes, '
+        'whatever their names. hdlssstat matches both by name.',
+        Cause.OUR_CHOICE,
+        'Results differ only where named priors or columns are out of order, and then they can '
+        'differ wholly.',
+        'Accepted. Priors and columns without names are taken by position, as in R.',
+    ),
 )
 def names(t: Trial) -> Checks:
     """Names in pamr and MASS."""
@@ -200,8 +248,14 @@ list(ordered = at(new), reversed = at(new[, ncol(x):1]),
     "NSC-1 GEN-3",
     "mpmath, without the constant features",
     _PADDED,
-    "pamr counts constant features in the percentile that gives s0, so adding one "
-    "changes the fit. This is a difference of definition: hdlssstat leaves them out.",
+    Deviation(
+        'pamr counts constant features in the percentile that gives s0, so adding one changes '
+        'the fit. This is a difference of definition: hdlssstat leaves them out.',
+        Cause.OUR_CHOICE,
+        "With constant features, s0 is larger than pamr's, which changes the contrasts and the "
+        'features that a threshold keeps.',
+        'Accepted. To compare, drop the constant features before pamr.train.',
+    ),
 )
 def constant_features(t: Trial) -> Checks:
     """Constant features in pamr's offset."""

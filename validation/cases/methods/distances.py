@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 
+import hdlssstat as hs
+
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import precise
+from ...oracles.gaussian import class_means
 from ...problems import CRABS, FGL_LARGE, IRIS, UNBALANCED, UNEQUAL_PRIORS, WIDE, normal
 from .gaussians import POOLED
 
@@ -25,7 +28,7 @@ def _each(t: Trial, expected: dict[str, Any], options: dict[str, dict[str, Any]]
         yield Check(f"d², {name.replace('_', ' ')}", expected[name], actual)
 
 
-@case("DST-1", Evidence.R, "stats::mahalanobis", DIRECT, IRIS, CRABS, FGL_LARGE, UNEQUAL_PRIORS)
+@case("DST-1", Evidence.R_FORMULA, "stats::mahalanobis", DIRECT, IRIS, CRABS, FGL_LARGE, UNEQUAL_PRIORS)
 def mahalanobis(t: Trial) -> Checks:
     """Pooled and separate Mahalanobis distances, and the posteriors from them."""
     r = t.r(
@@ -39,7 +42,7 @@ list(pooled = pooled, posterior = prop.table(t(t(exp(-pooled / 2)) * prior), 1),
     yield Check("posteriors", r["posterior"], weighted.predict_proba(t.new))
 
 
-@case("DST-1 DST-2", Evidence.R, "stats::mahalanobis, MASS::ginv", DIRECT, UNBALANCED, WIDE)
+@case("DST-1 DST-2", Evidence.R_FORMULA, "stats::mahalanobis, MASS::ginv", DIRECT, UNBALANCED, WIDE)
 def variations(t: Trial) -> Checks:
     """Euclidean, shrunk, reduced and weighted distances."""
     weights = 1 + np.arange(t.x.shape[1]) % 3
@@ -70,7 +73,7 @@ list(identity = under(I), diagonal = under(I / diag(S)), less_bias = t(t(under(I
     yield Check("posteriors under the default, equal priors", r["posterior"], actual)
 
 
-@case("DST-3", Evidence.R, "stats::dist and the kernel formula", DIRECT, UNBALANCED)
+@case("DST-3", Evidence.R_FORMULA, "stats::dist and the kernel formula", DIRECT, UNBALANCED)
 def kernels(t: Trial) -> Checks:
     """Distances to class means in a kernel's feature space."""
     r = t.r(
@@ -79,16 +82,35 @@ from <- function(k) sapply(split(old, y), function(i)
   diag(k)[-old] - 2 * rowMeans(k[-old, i]) + mean(k[i, i]))
 list(rbf = from(exp(-as.matrix(dist(z))^2 / median(dist(x)^2))), linear = from(tcrossprod(z)),
      laplacian = from(exp(-0.2 * as.matrix(dist(z, "manhattan")))),
-     polynomial = from((1 + 0.1 * tcrossprod(z))^2), a_function = from(tcrossprod(z)^3))"""
+     polynomial = from((1 + 0.1 * tcrossprod(z))^2), a_function = from(tcrossprod(z)^3),
+     default_polynomial = from((1 + tcrossprod(z) / mean(rowSums(x^2)))^3),
+     default_laplacian = from(exp(-as.matrix(dist(z, "manhattan")) / median(dist(x, "manhattan")))))"""
     )
     options: dict[str, dict[str, Any]] = {
         "rbf": {"kernel": "rbf"},
         "linear": {"kernel": "linear"},
         "laplacian": {"kernel": "laplacian", "gamma": 0.2},
         "polynomial": {"kernel": "polynomial", "gamma": 0.1, "degree": 2},
+        "default_polynomial": {"kernel": "polynomial"},
+        "default_laplacian": {"kernel": "laplacian"},
         "a_function": {"kernel": lambda a, b: (a @ b) ** 3},
     }
     return _each(t, r, options)
+
+
+_TINY_CLASSES = normal("classes of one, two and six", (1, 2, 6), 5, seed=54)
+
+
+@case("DST-2", Evidence.NAIVE, "each class's variances, or the pooled ones", DIRECT, _TINY_CLASSES)
+def bias_in_tiny_classes(t: Trial) -> Checks:
+    """The bias of a standardised distance, where a class of one row has no variance of its own."""
+    means = class_means(t.codes, t.x)
+    squares = (t.x - means[t.codes]) ** 2
+    variances = squares.sum(axis=0) / (len(t.y) - len(means))
+    traces = [len(variances), *((squares[t.codes == k] / variances).sum() / (t.counts[k] - 1) for k in (1, 2))]
+    expected = ((t.new[:, None] - means) ** 2 / variances).sum(axis=2) - traces / t.counts
+    fitted = t.fit("distance", covariance="diagonal", correct_bias=True, calibrate=False)
+    yield Check("d²", expected, fitted.distances(t.new))
 
 
 _ALIKE = normal("few rows", (7, 8), 2, seed=10)
@@ -99,3 +121,18 @@ def choice_by_test(t: Trial) -> Checks:
     """Box's M chooses between pooled and separate covariances."""
     expected = "separate" if precise.box_m(t.codes, t.x)[2] < 0.05 else "pooled"
     yield Check("covariance", expected, t.fit("distance", covariance="test").covariance)
+
+
+@case("DST-1 DIA-2", Evidence.CONSTRUCTED, "the rank of each class's covariance", EXACT, _ALIKE)
+def no_test(t: Trial) -> Checks:
+    """Box's M needs one row more than features in each class, and no feature that is redundant."""
+    order = np.argsort(t.codes, kind="stable")
+    y, x = t.y[order], t.x[order] * np.where(t.codes[order], 100, 1)[:, None]
+    for name, start, columns, expected in (
+        ("three rows", 4, [0, 1], "separate"),
+        ("two rows", 5, [0, 1], "pooled"),
+        ("a repeated feature", 0, [0, 1, 1], "pooled"),
+    ):
+        fitted: Any = hs.fit(y[start:], x[start:, columns], "distance", covariance="test")
+        yield Check(f"{name}: covariance", expected, fitted.covariance)
+        yield Check(f"{name}: no p-value", expected == "pooled", np.isnan(fitted.box_m.pvalue))

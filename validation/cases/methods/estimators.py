@@ -9,7 +9,7 @@ import hdlssstat as hs
 
 from ...agreement import DIRECT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles import naive, precise
+from ...oracles import gaussian, naive, precise
 from ...oracles.r import R
 from ...problems import (
     COLLINEAR,
@@ -59,25 +59,9 @@ predict(fit, new)["posterior"]""",
         yield Check(name, r["posterior"], fitted.predict_proba(t.new))
 
 
-def _target(sigma: np.ndarray, pooled: np.ndarray, name: str) -> np.ndarray:
-    own, shared = sigma.diagonal(), pooled.diagonal()
-    if name == "identity":
-        return np.full(len(own), own.mean())
-    return own if name == "diagonal" else shared * (own / shared).mean()
-
-
-def _intensity(sigma: np.ndarray, target: np.ndarray, df: int) -> float:
-    scaled, p = sigma / np.sqrt(np.outer(target, target)), len(target)
-    of_square, squared = np.trace(scaled @ scaled), np.trace(scaled) ** 2
-    ratio = ((1 - 2 / p) * of_square + squared) / ((df + 1 - 2 / p) * (of_square - squared / p))
-    return float(min(1, ratio))
-
-
 @case("COV-1 COV-2", Evidence.NAIVE, "the formulas, with p by p matrices", DIRECT, WIDE)
 def shrinkage(t: Trial) -> Checks:
     """Fixed, diagonal and analytic shrinkage toward each target."""
-    own, pooled = naive.covariances(t.codes, t.x)
-    whole = [(pooled, len(t.y) - len(own))] * len(own)
     for method, amount, name in (
         ("lda", 0.3, "diagonal"),
         ("lda", 0.3, "identity"),
@@ -87,18 +71,14 @@ def shrinkage(t: Trial) -> Checks:
         ("lda", "auto", "diagonal"),
         ("qda", "auto", "pooled"),
     ):
-        sigmas, intensities = [], []
-        for sigma, df in whole if method == "lda" else zip(own, t.counts - 1, strict=True):
-            target = _target(sigma, pooled, name)
-            alpha = _intensity(sigma, target, df) if amount == "auto" else float(amount)
-            sigmas.append((1 - alpha) * sigma + alpha * np.diag(target))
-            intensities.append(alpha)
+        given = None if amount == "auto" else float(amount)
+        sigmas, intensities = gaussian.shrunken(t.codes, t.x, int(method == "lda"), given, name)
         fitted = t.fit(method, shrinkage=amount, target=name, calibrate=False)
         label = f"{method}, {amount}, {name}"
         expected = naive.gaussian_posteriors(t.codes, t.x, sigmas, t.new, t.prior)
         yield Check(f"{label}: posteriors", expected, fitted.predict_proba(t.new))
         if amount == "auto":
-            yield Check(f"{label}: intensity", intensities, np.resize(fitted.shrinkage, len(own)))
+            yield Check(f"{label}: intensity", intensities, np.resize(fitted.shrinkage, len(sigmas)))
 
 
 _GROWING = normal("growing", (24, 24), 10, seed=12)
@@ -107,17 +87,14 @@ _GROWING = normal("growing", (24, 24), 10, seed=12)
 @case("COV-2", Evidence.NAIVE, "the formulas, with p by p matrices", DIRECT, _GROWING)
 def ramp(t: Trial) -> Checks:
     """Automatic shrinkage falls to nothing between one and two degrees of freedom a feature."""
-    order, p = np.argsort(t.codes, kind="stable").reshape(2, -1), t.x.shape[1]
+    order = np.argsort(t.codes, kind="stable").reshape(2, -1)
     for method, sizes in (("lda", range(4, 14)), ("qda", range(9, 24))):
         expected, actual = [], []
         for size in sizes:
             rows = order[:, :size].ravel()
-            own, pooled = naive.covariances(t.codes[rows], t.x[rows])
-            sigmas, df = ([pooled], 2 * size - 2) if method == "lda" else (own, size - 1)
-            need = min(1, max(0, 2 - df / p)) ** 2
-            expected += [need * _intensity(s, _target(s, pooled, "pooled"), df) for s in sigmas]
+            expected += gaussian.shrunken(t.codes[rows], t.x[rows], int(method == "lda"))[1]
             fitted: Any = hs.fit(t.y[rows], t.x[rows], method, calibrate=False)
-            actual += list(np.ravel(fitted.shrinkage))
+            actual += list(np.resize(fitted.shrinkage, 2))
         yield Check(f"{method}: intensity as rows are added", expected, actual)
 
 
@@ -169,7 +146,7 @@ list(centres = t(sapply(fits, function(f) f$center)),
     yield Check("distances", r["distances"], fitted.distances(t.new))
 
 
-@case("COV-4", Evidence.R, "robustbase::covMcd, about class medians", _OTHER_SUBSET, IRIS)
+@case("COV-4", Evidence.R_FORMULA, "robustbase::covMcd, about class medians", _OTHER_SUBSET, IRIS)
 def pooled_minimum_determinant(t: Trial) -> Checks:
     """Class centres under the pooled minimum covariance determinant."""
     r = t.r(

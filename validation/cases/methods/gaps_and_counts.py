@@ -74,7 +74,7 @@ medians <- apply(x, 2, median, na.rm = TRUE)
 """
 
 
-@case("PRE-3", Evidence.R, "median and MASS::lda", DIRECT, _GAPS)
+@case("PRE-3", Evidence.R_FORMULA, "median and MASS::lda", DIRECT, _GAPS)
 def medians(t: Trial) -> Checks:
     """Gaps take the training median: in training, in new rows, and where a feature is absent."""
     r = t.r(
@@ -95,7 +95,7 @@ list(posterior = predict(fit, fill(new, medians))$posterior, gaps = sum(is.na(x)
     yield Check("it names the empty feature", True, "no observed value: 'empty'" in notes)
 
 
-@case("PRE-3", Evidence.R, "min", DIRECT, _CENSORED)
+@case("PRE-3", Evidence.R_FORMULA, "min", DIRECT, _CENSORED)
 def least_values(t: Trial) -> Checks:
     """Values that were too low to detect take their feature's least value."""
     r = t.r(
@@ -127,7 +127,7 @@ def drawn_values(t: Trial) -> Checks:
     )
 
 
-@case("PRE-4", Evidence.R, "rowSums, median and log1p", DIRECT, _EVEN_DEPTHS)
+@case("PRE-4", Evidence.R_FORMULA, "rowSums, median and log1p", DIRECT, _EVEN_DEPTHS)
 def library_sizes(t: Trial) -> Checks:
     """Counts are brought to the median training library, and logged."""
     r = t.r(

@@ -46,6 +46,7 @@ list(means = fit$means, scaling = fit$scaling, trace = fit$svd^2 / sum(fit$svd^2
     yield Check("scalings, up to sign", [r["scaling"]] * 2, scalings)
     yield Check("scores", r["scores"], signed_like(fitted.transform(t.new), r["scores"]))
     yield Check("centroids", r["centroids"], signed_like(fitted.centroids, r["centroids"]))
+    yield Check("the first class's side of each axis", -np.ones(len(r["centroids"].T)), np.sign(fitted.centroids.iloc[0]))
     yield Check("proportion of trace", np.ravel(r["trace"]), fitted.proportion_of_trace)
     reduced = t.fit("lda", shrinkage=0, n_components=1)
     yield Check("posteriors on one axis", r["reduced"], reduced.predict_proba(t.new))
@@ -105,7 +106,7 @@ def outlying_left_out(t: Trial) -> Checks:
     return _refitted_in_r(t, "qda")
 
 
-@case("LDA-2 LDA-3", Evidence.R, "MASS::lda, cor and solve", DIRECT, IRIS, CRABS, UNEQUAL_PRIORS)
+@case("LDA-2 LDA-3", Evidence.R_FORMULA, "MASS::lda, cor and solve", DIRECT, IRIS, CRABS, UNEQUAL_PRIORS)
 def coefficients(t: Trial) -> Checks:
     """Standardised coefficients, the structure matrix and Fisher's classification functions."""
     r = t.r(
@@ -121,7 +122,7 @@ list(standardized_coefficients = A * sqrt(diag(S)), structure = cor(x - M[y, ], 
     yield Check("classification functions", r["functions"], fitted.classification_functions)
 
 
-@case("LDA-3", Evidence.R, "solve", DIRECT, TWO_CLASSES)
+@case("LDA-3", Evidence.R_FORMULA, "solve", DIRECT, TWO_CLASSES)
 def two_class_function(t: Trial) -> Checks:
     """The two-class function and its cut-off."""
     r = t.r(POOLED + "a <- solve(S, M[1, ] - M[2, ])\nlist(a = a, cutoff = sum(a * colMeans(M)))")
@@ -129,6 +130,10 @@ def two_class_function(t: Trial) -> Checks:
         fitted = t.fit(method)
         yield Check(f"{method}: coefficients", r["a"], fitted.discriminant_function)
         yield Check(f"{method}: cut-off", r["cutoff"], fitted.cutoff)
+    first, second = (t.x[t.y == label] for label in t.classes)
+    lengths = [(v.mean(axis=0) ** 2 - v.var(axis=0, ddof=1) / len(v)).sum() for v in (first, second)]
+    fitted = t.fit("distance", covariance="identity", correct_bias=True)
+    yield Check("Euclidean cut-off, less its bias", (lengths[0] - lengths[1]) / 2, fitted.cutoff)
 
 
 _FOUR_ROWS = typed("four rows", "A = 0, 2 and B = 4, 6; predict 2.", [2], A=[0, 2], B=[4, 6])

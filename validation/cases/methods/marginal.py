@@ -1,35 +1,38 @@
 """Marginal Fisher analysis. It has no reference in R, so the oracle is its dense eigenproblem."""
 
+from typing import Any
+
 import numpy as np
 from scipy import linalg
 from scipy.spatial.distance import cdist
 
 from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles import naive
-from ...problems import UNEQUAL_PRIORS, WIDE
+from ...oracles import gaussian, naive
+from ...problems import TIED, UNEQUAL_PRIORS, WIDE
+from ..studies.resampling import named
 
 case = Catalogue()
 _EIGENVECTORS = Tolerance(
     "relative", 1e-8, "An eigenvector loses digits as its eigenvalue nears the next one."
 )
-_K1, _K2, _COMPONENTS = 3, 7, 3
+_DECIMALS = TIED.changed("tied tenths", "The tied problem, in tenths about 7.", lambda x: x / 10 + 7)
 
 
-def _edges(t: Trial, penalty: str) -> tuple[set[frozenset[int]], set[frozenset[int]]]:
-    """The intrinsic and the penalty graph."""
-    distances, rows = cdist(t.x, t.x), range(len(t.y))
-    pairs = sorted(((i, j) for i in rows for j in rows if i != j), key=lambda ij: distances[ij])
+def _scatters(t: Trial, penalty: str, k1: int, k2: int) -> list[np.ndarray]:
+    """Sums over the edges of the intrinsic and the penalty graph. Ties for last place all count."""
+    distances, rows = cdist(t.x, t.x).round(9), np.arange(len(t.y))
 
-    def closest(owner: np.ndarray, same_class: bool, count: int) -> set[frozenset[int]]:
-        allowed = [(i, j) for i, j in pairs if (t.y[i] == t.y[j]) == same_class]
-        lists = ([pair for pair in allowed if owner[pair[0]] == key] for key in set(owner))
-        return {frozenset(pair) for own in lists for pair in own[:count]}
+    def closest(owner: np.ndarray, same_class: bool, count: int) -> np.ndarray:
+        allowed, edges = ((t.y[:, None] == t.y) == same_class) & (rows[:, None] != rows), set()
+        for key in set(owner):
+            own = allowed & (owner == key)[:, None]
+            reach = np.sort(distances[own])[:count].max()
+            edges |= {frozenset(pair) for pair in np.argwhere(own & (distances <= reach))}
+        gaps = np.array([t.x[i] - t.x[j] for i, j in edges])
+        return gaps.T @ gaps
 
-    each_row = np.array(rows)
-    return closest(each_row, True, _K1), closest(
-        t.y if penalty == "class" else each_row, False, _K2
-    )
+    return [closest(rows, True, k1), closest(t.y if penalty == "class" else rows, False, k2)]
 
 
 def fisher_score(y: np.ndarray, x: np.ndarray) -> float:
@@ -45,27 +48,34 @@ def fisher_score(y: np.ndarray, x: np.ndarray) -> float:
     _EIGENVECTORS,
     UNEQUAL_PRIORS,
     WIDE,
+    _DECIMALS,
 )
 def eigenproblem(t: Trial) -> Checks:
     """The projection under each penalty graph, and the classifier on it."""
     (n, p), centre = t.x.shape, t.x.mean(axis=0)
     rank = min(p, n - 1)
-    for penalty, ridge in (("class", None), ("sample", 0.01)):
-        gaps = (np.array([t.x[i] - t.x[j] for i, j in graph]) for graph in _edges(t, penalty))
-        within, between = (gap.T @ gap for gap in gaps)
-        epsilon = (ridge or (rank / n) ** 2) * np.trace(within) / rank
+    settings: list[dict[str, Any]] = [
+        {},
+        {"penalty": "sample", "ridge": 0.01, "n_components": 3},
+        {"k1": 3, "k2": 2},
+        {"k1": 99, "k2": 7, "penalty": "sample", "n_components": 1},
+    ]
+    for options in settings:
+        penalty, name = options.get("penalty", "class"), named("mfa", options)
+        k2 = options.get("k2", 20 if penalty == "class" else 5)
+        within, between = _scatters(t, penalty, options.get("k1", 5), k2)
+        epsilon = options.get("ridge", (rank / n) ** 2) * np.trace(within) / rank
         values, vectors = linalg.eigh(between, within + epsilon * np.eye(p))
-        axes = (vectors / linalg.norm(vectors, axis=0))[:, ::-1][:, :_COMPONENTS]
+        kept = min(options.get("n_components", 2 * len(t.classes)), np.linalg.matrix_rank(between))
+        axes = naive.largest_positive((vectors / linalg.norm(vectors, axis=0))[:, ::-1][:, :kept])
         training, new = (t.x - centre) @ axes, (t.new - centre) @ axes
-        sigmas = [naive.covariances(t.codes, training)[1]] * len(t.classes)
+        sigmas = gaussian.shrunken(t.codes, training)[0]
         posteriors = naive.gaussian_posteriors(t.codes, training, sigmas, new, t.prior)
         scores = [fisher_score(t.y, rows) for rows in (t.x, training)]
-        graphs = {"k1": _K1, "k2": _K2, "penalty": penalty}
-        fit = t.fit("mfa", n_components=_COMPONENTS, ridge=ridge, calibrate=False, **graphs)
-        both = [naive.signed_like(table, axes) for table in (fit.projection, fit.params)]
-        yield Check(f"{penalty}: ε", epsilon, fit.epsilon)
-        yield Check(f"{penalty}: eigenvalues", values[::-1][:_COMPONENTS], fit.eigenvalues)
-        yield Check(f"{penalty}: projection, up to sign", [axes, axes], both)
-        yield Check(f"{penalty}: embedding", new, naive.signed_like(fit.transform(t.new), new))
-        yield Check(f"{penalty}: Fisher scores", scores, fit.fisher_score)
-        yield Check(f"{penalty}: posteriors", posteriors, fit.predict_proba(t.new))
+        fit = t.fit("mfa", calibrate=False, groups=False, **options)
+        yield Check(f"{name}: ε", epsilon, fit.epsilon)
+        yield Check(f"{name}: eigenvalues", values[::-1][:kept], fit.eigenvalues)
+        yield Check(f"{name}: projection", [axes, axes], [fit.projection, fit.params])
+        yield Check(f"{name}: embedding", new, fit.transform(t.new))
+        yield Check(f"{name}: Fisher scores", scores, fit.fisher_score)
+        yield Check(f"{name}: posteriors", posteriors, fit.predict_proba(t.new))

@@ -12,7 +12,7 @@ from ...problems import drawn_by_case
 from .marginal import fisher_score
 
 case = Catalogue("PQ")
-_PAPER = "Mo and Chen's error rates"
+_PAPER = "Mo and Chen's error rates, for scenarios that we reconstructed from them"
 _PUBLISHED_ERRORS = {
     "normal-location": 0.025,
     "normal-scale": 0.019,
@@ -49,7 +49,7 @@ def _rank_errors(names: Iterable[str]) -> Checks:
         yield Check(name, _PUBLISHED_ERRORS[name], errors.mean())
 
 
-@case("RNK-6 SIM-1", Evidence.SIMULATION, _PAPER, _RECONSTRUCTED, _SCENARIOS)
+@case("RNK-6 SIM-1", Evidence.RECONSTRUCTION, _PAPER, _RECONSTRUCTED, _SCENARIOS)
 def location_and_scale(_: Trial) -> Checks:
     """Rank profiles' test error when normal classes differ in location, or in scale."""
     return _rank_errors(_FIRST_SCENARIOS)
@@ -57,7 +57,7 @@ def location_and_scale(_: Trial) -> Checks:
 
 @case(
     "RNK-6 SIM-1",
-    Evidence.SIMULATION,
+    Evidence.RECONSTRUCTION,
     _PAPER,
     _RECONSTRUCTED,
     _SCENARIOS,
@@ -127,7 +127,7 @@ def stated_rates(_: Trial) -> Checks:
 
 @case(
     "MFA-2 SIM-1",
-    Evidence.SIMULATION,
+    Evidence.BOUND,
     "the score before projection",
     Tolerance("at most", 0, "The projection must at least double the score, on new rows."),
     drawn_by_case("spirals", "Three nested spirals of 100 rows, padded with noise to 10 features."),

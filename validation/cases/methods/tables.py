@@ -1,13 +1,18 @@
 """The classical tables, against R's stats and klaR."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+import hdlssstat as hs
+
 from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.gaussian import class_means
+from ...oracles.limits import lowered
 from ...oracles.r import R
-from ...problems import CRABS, FGL, IRIS, UNEQUAL_PRIORS, Data, Problem, frozen_random, normal
+from ...problems import CRABS, FGL, IRIS, SMALL, TWO_CLASSES, UNEQUAL_PRIORS, Data, Problem, frozen_random, normal
 from .gaussians import FULL_RANK, POOLED
 
 case = Catalogue()
@@ -28,7 +33,7 @@ list(table = t(sapply(tests, function(test) summary(manova(x ~ y), test = test)$
 
 
 @case(
-    "TAB-2 TAB-3", Evidence.R, "stats::cancor, mahalanobis, pf", DIRECT, IRIS, FGL, UNEQUAL_PRIORS
+    "TAB-2 TAB-3", Evidence.R_FORMULA, "stats::cancor, mahalanobis, pf", DIRECT, IRIS, FGL, UNEQUAL_PRIORS
 )
 def canonical(t: Trial) -> Checks:
     """Canonical correlations and the distances between classes, with their F tests."""
@@ -51,10 +56,51 @@ list(correlation = rho, eigenvalue = rho^2 / (1 - rho^2), wilks = wilks, F = rao
     axes, pairs = fitted.canonical, fitted.class_distances
     for column in ("correlation", "eigenvalue", "wilks", "F"):
         yield Check(f"axes: {column}", r[column], axes[column])
+    yield Check("axes: proportion", r["eigenvalue"] / r["eigenvalue"].sum(), axes["proportion"])
     yield Check("axes: log p-values", r["log_p"], np.log(axes["pvalue"]))
     yield Check("pairs: D²", r["D2"], pairs["D2"])
     yield Check("pairs: F", r["pair_F"], pairs["F"])
     yield Check("pairs: log p-values", r["pair_log_p"], np.log(pairs["pvalue"]))
+
+
+@case(
+    "TAB-1 TAB-2 TAB-3",
+    Evidence.LIBRARY,
+    "statsmodels' MANOVA, CanCorr and test_mvmean_2indep",
+    DIRECT,
+    IRIS,
+    TWO_CLASSES,
+    UNEQUAL_PRIORS,
+    normal("more classes than features", (6, 7, 5, 8, 6), 2, seed=52),
+    normal("one feature", (6, 7, 5), 1, seed=53),
+)
+def second_opinion(t: Trial) -> Checks:
+    """The multivariate tests and canonical correlations, by a second library."""
+    from statsmodels.multivariate.cancorr import CanCorr
+    from statsmodels.multivariate.manova import MANOVA
+    from statsmodels.stats.multivariate import test_mvmean_2indep
+
+    fitted, design = t.fit("lda"), np.eye(len(t.classes))[t.codes]
+    axes = CanCorr(t.x, design[:, 1:]).corr_test().stats.astype(float)
+    for ours, theirs in (
+        ("correlation", "Canonical Correlation"),
+        ("wilks", "Wilks' lambda"),
+        ("F", "F Value"),
+        ("df1", "Num DF"),
+        ("df2", "Den DF"),
+    ):
+        yield Check(f"axes: {ours}", axes[theirs], fitted.canonical[ours])
+    if t.x.shape[1] > 1:
+        equal_means = [("classes", np.diff(np.eye(len(t.classes)), axis=0))]
+        tests = MANOVA(t.x, design).mv_test(equal_means)["classes"]["stat"].to_numpy(float)
+        table = fitted.manova[["statistic", "df1", "df2", "F"]].to_numpy()
+        yield Check("log statistics", np.log(tests[:, 0]), np.log(table[:, 0]))
+        # For the Hotelling-Lawley trace, statsmodels has another approximation than R's and ours.
+        yield Check("F and df, but Hotelling-Lawley's", tests[[0, 1, 3], 1:4], table[[0, 1, 3], 1:])
+    if len(t.classes) == 2:
+        test = test_mvmean_2indep(*(t.x[t.y == label] for label in t.classes))
+        pair = fitted.class_distances[["F", "df1", "df2", "pvalue"]]
+        yield Check("Hotelling's test", [[test.statistic, *test.df, test.pvalue]], pair)
 
 
 @case("TAB-4", Evidence.R, "stats::lm and anova", DIRECT, CRABS, UNEQUAL_PRIORS)
@@ -69,6 +115,8 @@ list(total_sd = apply(x, 2, sd), pooled_sd = sapply(fits, sigma),
     table = t.fit("lda").univariate
     for column in ("total_sd", "pooled_sd", "r_squared", "F"):
         yield Check(column, r[column], table[column])
+    df = [len(t.classes) - 1, len(t.y) - len(t.classes)]
+    yield Check("degrees of freedom", df, table[["df1", "df2"]].iloc[0])
     yield Check("log p-values", np.log(r["p"]), np.log(table["pvalue"]))
 
 
@@ -83,6 +131,32 @@ list(feature = match(steps$vars, colnames(x)) - 1, wilks = steps$Wilks.lambda,
     steps = t.fit("lda", stepwise=True).steps
     for column in ("feature", "wilks", "F"):
         yield Check(column, r[column], steps[column])
+
+
+def _wilks(codes: np.ndarray, x: np.ndarray) -> float:
+    within, total = x - class_means(codes, x)[codes], x - x.mean(axis=0)
+    return float(np.linalg.det(within.T @ within) / np.linalg.det(total.T @ total))
+
+
+@case("TAB-5", Evidence.NAIVE, "Wilks' Λ from determinants", DIRECT, SMALL)
+def stepwise_limits(t: Trial) -> Checks:
+    """Where stepwise selection stops, and what it does with copies and perfect features."""
+
+    def entered(x: np.ndarray, **options: Any) -> Any:
+        return hs.fit(t.y, x, "lda", calibrate=False, **options).steps["feature"]  # type: ignore[attr-defined]
+
+    order: list[int] = []
+    while len(order) < 9:
+        rest = [j for j in range(t.x.shape[1]) if j not in order]
+        order.append(min(rest, key=lambda j: _wilks(t.codes, t.x[:, [*order, j]])))
+    yield Check("half the residual df", order, entered(t.x, stepwise=True, stepwise_level=1))
+    yield Check("a given number", order[:3], entered(t.x, stepwise=3, stepwise_level=1))
+    yield Check("the best always enters", order[:1], entered(t.x, stepwise=True, stepwise_level=0))
+    best = t.x[:, order[0]]
+    copies = np.column_stack([0 * best, best / 7, 0.3 * best, best, t.x[:, order[1]]])
+    yield Check("the first of copies", [1, 4], entered(copies, stepwise=True, stepwise_level=1))
+    perfect = np.column_stack([t.x, t.codes])
+    yield Check("none after a perfect one", [18], entered(perfect, stepwise=True, stepwise_level=1))
 
 
 def _redundant(oracle: R) -> Data:
@@ -100,7 +174,7 @@ _REDUNDANT = Problem(
 )
 
 
-@case("TAB-5", Evidence.R, "stats::lm, each feature on the others", DIRECT, _REDUNDANT)
+@case("TAB-5", Evidence.R_FORMULA, "stats::lm, each feature on the others", DIRECT, _REDUNDANT)
 def stepwise_selection(t: Trial) -> Checks:
     """Stepwise selection, where a feature enters and later leaves."""
     r = t.r(
@@ -130,4 +204,13 @@ list(steps = steps, chosen = sort(chosen) - 1,
     yield Check("F", r["steps"][:, 2], steps["F"])
     yield Check("log p-values", np.log(r["steps"][:, 3]), np.log(steps["nominal_pvalue"]))
     yield Check("features used", r["chosen"], fitted.features_used)
+    yield Check("whether it left", 1 - r["steps"][:, 1], steps["action"] == "removed")
+    yield Check("steps", 1 + np.arange(len(r["steps"])), steps.index)
+    wilks = _wilks(t.codes, t.x[:, r["chosen"].astype(int)])
+    yield Check("Λ at the end", [wilks] * 2, [steps["wilks"].iloc[-1], fitted.manova.iloc[0, 0]])
+    entered = [j for j in dict.fromkeys(r["steps"][:, 0] - 1) if j in r["chosen"]]
+    for method in ("lda", "qda"):
+        with lowered(SPLITS=1):
+            listed = t.fit(method, stepwise=True, calibrate=False).selected_features.index
+        yield Check(f"{method}: features, in order of entry", entered, listed)
     yield Check("posteriors", r["posterior"], fitted.predict_proba(t.new))

@@ -1,0 +1,105 @@
+"""Shrunken centroids' folds, permutations and lists of features, and their awkward inputs."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+
+import hdlssstat as hs
+
+from ...agreement import DIRECT, REFITTED, Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles import naive, seeded
+from ...oracles.limits import lowered
+from ...problems import SMALL, WIDE, normal
+from ..studies.resampling import AFRESH, named
+
+case = Catalogue()
+_FORMULAS = "the formulas, on the folds and permutations that the seed defines"
+_FEW_SHIFTED = normal("mostly noise", (7, 9, 12), 40, seed=49, shift=0.25)
+
+
+@case("NSC-4 NSC-5", Evidence.NAIVE, _FORMULAS, DIRECT, WIDE)
+def support(t: Trial) -> Checks:
+    """The ten-fold tuning curve, and the selected features' order, stability and q-values."""
+
+    def peaks(rows: Any) -> np.ndarray:
+        return np.abs(naive.contrasts(t.codes[rows], t.x[rows])[0]).max(axis=0)
+
+    fitted, whole = t.fit("nsc", threshold=0.8), peaks(slice(None))
+    losses = np.zeros(30)
+    for test, kept in seeded.dealt(t.codes, 10):
+        for step, threshold in enumerate(np.linspace(0, whole.max(), 30)):
+            scores = naive.centroid_scores(t.codes[kept], t.x[kept], t.x[test], threshold)[0]
+            logs = special.log_softmax(scores + np.log(t.prior), axis=1)
+            losses[step] -= np.choose(t.codes[test], logs.T).sum() / len(t.y)
+    yield Check("held-out log loss along the path", losses, fitted.path["cv_log_loss"])
+    table, order = fitted.selected_features, np.argsort(-whole)[: np.sum(whole > 0.8)]
+    halves = [kept for repeat in range(10) for _, kept in seeded.dealt(t.codes, 2, repeat)]
+    pvalues = stats.f_oneway(*(t.x[t.y == label] for label in t.classes)).pvalue
+    yield Check("features, strongest first", order, table.index)
+    yield Check("stability", np.mean([peaks(h) > 0.8 for h in halves], 0)[order], table["stability"])
+    yield Check("q-values", stats.false_discovery_control(pvalues)[order], table["q_value"])
+
+
+@case("NSC-6", Evidence.NAIVE, _FORMULAS, DIRECT, _FEW_SHIFTED, WIDE)
+def false_discovery_rate(t: Trial) -> Checks:
+    """The permutation false discovery rate along the path.
+
+    Add a constant feature. For the second table, lower the limit on the null values that are kept.
+    """
+    x, scales = np.insert(t.x, 0, 7, axis=1), np.array([1, 1.5, 2])
+    d, _, s0 = naive.contrasts(t.codes, t.x)
+    null = np.stack([naive.contrasts(seeded.permuted(t.codes, i), t.x, s0=s0)[0] for i in range(100)])
+    plain: Any = hs.fit(t.y, x, "nsc", threshold=0.5)
+    one_sided: Any = hs.fit(t.y, x, "nsc", threshold=0.5, sign_contrast="positive", threshold_scale=scales)
+    with lowered(_NULL_VALUES=1000):
+        thinned = one_sided.fdr(20)
+    for name, table, size, own, drawn, stride in (
+        ("plain", plain.fdr(), np.abs, d, null, 1),
+        ("positive, scaled", thinned, np.positive, d / scales[:, None], null[:20] / scales[:, None], 3),
+    ):
+        low, high = np.quantile(drawn[..., ::stride], [0.25, 0.75])
+        share = min(1, 2 * np.mean((low < own) & (own < high)))
+        limits = np.sort(np.r_[0.5, np.linspace(0, size(own).max(), 30)[:-1]])
+        called = (size(own).max(axis=0)[:, None] > limits).sum(axis=0)
+        by_chance = (size(drawn).max(axis=1)[..., None] > limits).sum(axis=1)
+        median, upper = np.minimum(1, share * np.quantile(by_chance, [0.5, 0.9], axis=0) / called)
+        yield Check(f"{name}: share of null features", share, table.attrs["null_share"])
+        columns = {"threshold": limits, "n_features": called, "false_features": called * median}
+        for column, expected in (columns | {"fdr": median, "fdr_90": upper}).items():
+            yield Check(f"{name}: {column}", expected, table[column])
+
+
+@case("NSC-1 NSC-2", Evidence.NAIVE, "the formulas", DIRECT, SMALL)
+def no_spread_within(t: Trial) -> Checks:
+    """Where most features are constant within classes, s0 comes from the others."""
+    x, new = (np.hstack([rows[:, :3], np.zeros((len(rows), 4))]) for rows in (t.x, t.new))
+    x[:, 3:] = np.outer(t.codes, [0.25, 0.5, -0.25, 1])
+    scores = naive.centroid_scores(t.codes, x, new, 0.2)[0] + np.log(t.prior)
+    actual = hs.fit(t.y, x, "nsc", threshold=0.2).predict_proba(new, allow_shift=True)
+    yield Check("posteriors", special.softmax(scores, axis=1), actual)
+    flat: Any = hs.fit(t.y, x[:, 3:], "nsc", threshold=0.2, groups=False)
+    yield Check("s0, if all are", np.median(x[:, 3:].std(axis=0, ddof=1)), flat.s0)
+
+
+@case("EST-1 NSC-3", Evidence.REFIT, AFRESH, REFITTED, normal("tiny", (2, 5, 7), 24, seed=50))
+def closed_form(t: Trial) -> Checks:
+    """Shrunken centroids' leave-one-out under each option, and where a row holds all the spread."""
+    lone = np.arange(len(t.y)) == 3
+    spiked = np.column_stack([t.x, 7 + 0 * lone, 5.0 * lone, t.x[:, 0] + 1e7 * np.roll(lone, 1)])
+    settings: list[tuple[np.ndarray, dict[str, Any]]] = [
+        *((t.x, {"threshold": threshold}) for threshold in (0, 0.7, 1.2, 1.6)),
+        (t.x, {"threshold": 0.3, "sign_contrast": "positive", "offset_percent": 100}),
+        (t.x, {"threshold": 0.3, "sign_contrast": "negative", "offset_percent": 0}),
+        (t.x, {"threshold": 0.9, "threshold_scale": [0.4, 1, 2]}),
+        (t.x, {"threshold": [0.1, 0.9] * 12}),
+        (t.x, {"threshold": 0.3, "standardize": False}),
+        (t.x / 100, {"threshold": 1}),
+        (spiked, {"threshold": 0.5}),
+        (np.column_stack([t.x[:, :2], np.outer(t.codes, [1, 2, 3])]), {"threshold": 0.5}),
+    ]
+    for number, (x, options) in enumerate(settings, 1):
+        expected = naive.refitted(t.y, x, range(len(x)), "nsc", t.prior, **options)
+        actual = hs.fit(t.y, x, "nsc", groups=False, **options).loo().posterior
+        yield Check(f"{number}: {named('nsc', options)}"[:60], expected, actual)
