@@ -38,7 +38,7 @@ class Explaining(Panels[MethodT, RuleT]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
         level : float
             The share of new rows whose set should hold their true class.
 
@@ -73,7 +73,7 @@ class Explaining(Panels[MethodT, RuleT]):
         new : array_like, DataFrame or sparse matrix, optional
             New rows; by default the training rows.
         **about
-            What goes with new rows, as in `predict`.
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
 
         Returns
         -------
@@ -134,8 +134,8 @@ class Explaining(Panels[MethodT, RuleT]):
     def _linear_form(self) -> tuple[FloatArray, FloatArray]:
         """The centre and directions of a rule whose scores are (x - centre) @ directions.T."""
         raise UndefinedError(
-            "This rule is no sum of terms for each feature, so a call cannot be split among them. "
-            'Use method="nsc" or "lda", or the default with `max_features`.'
+            "This classifier is not linear in the features, so a call cannot be split among them. "
+            'Fit the default method with `max_features`, or use method="nsc" or "lda".'
         )
 
 
