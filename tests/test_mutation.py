@@ -13,7 +13,7 @@ from mutation.baseline import Profile
 from mutation.forks import allow_seconds, each_in_a_fork
 from mutation.mutant import Mutant
 from mutation.population import candidates, sample
-from mutation.tally import equivalent_mutants, tally, unreached
+from mutation.tally import equivalent_mutants, tally, totals, unreached
 from mutation.trial import Verdict, reaching
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -108,6 +108,13 @@ def test_the_rate_is_given_with_and_without_the_equivalent_mutants():
     text = "\n".join(tally(verdicts, reasons))
     assert "Caught: 3 of 5, 60.0% (95% interval 23.1% to 88.2%)" in text
     assert "Without the 1 listed as equivalent: 3 of 4, 75.0%" in text
+    figures = totals(verdicts, reasons)
+    assert [figures[k] for k in ("sampled", "caught", "caught_by_crash", "equivalent")] == [
+        5,
+        3,
+        2,
+        1,
+    ]
 
 
 def test_every_equivalent_mutant_has_a_reason():

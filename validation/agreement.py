@@ -70,6 +70,8 @@ def judge(check: Check, tolerance: Tolerance) -> Finding:
         shapes = (f"shape {values.shape}" for values in (expected, actual))
         return Finding(check.quantity, expected.size, next(shapes), next(shapes), None, False)
     expected, actual = expected.ravel(), actual.ravel()
+    if expected.dtype.kind == "U" and tolerance.kind != "printed":
+        tolerance = EXACT  # words have no rounding
     if tolerance.kind == "exact":
         errors, digits = expected != actual, None
         passed = not errors.any()

@@ -156,7 +156,7 @@ TIED = normal("tied", (3, 8, 9), 6, seed=7).changed(
 )
 MOSTLY_ZEROS = normal("", (6, 8, 10), 45, seed=30).changed(
     "mostly zeros",
-    "Normal classes of 6, 8 and 10 rows in 45 features, with values between -2 and 1.5 set to zero.",
+    "Normal classes of 6, 8 and 10 rows in 45 features, with zeros for values from -2 to 1.5.",
     lambda x: np.where((x < -2) | (x > 1.5), x, 0),
 )
 CREDIT = typed(

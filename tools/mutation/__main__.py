@@ -17,7 +17,7 @@ from hdlssstat.validation.oracles.r import LiveR, RecordedR
 from .baseline import profiles
 from .mutant import Mutant
 from .population import candidates, sample, source_files
-from .tally import equivalent_mutants, tally, unreached
+from .tally import equivalent_mutants, tally, totals, unreached
 from .trial import CAUGHT, Bench
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -37,11 +37,14 @@ def main(
     live: Annotated[bool, typer.Option(help="Ask R, and not its recorded answers.")] = False,
     survivors: Annotated[bool, typer.Option(help="Try only the last run's survivors.")] = False,
     lines: Annotated[bool, typer.Option(help="Only list the lines that no case runs.")] = False,
+    record: Annotated[bool, typer.Option(help="Keep the totals for validation reports.")] = False,
 ) -> None:
     """Run the validation cases against a random sample of mutants of the package."""
     sources = {path: (ROOT / path).read_text("utf-8") for path in source_files(ROOT, paths or ())}
     if not sources:
         raise typer.BadParameter("No code that computes a result is there. Try methods/nsc.py.")
+    if record and (paths or survivors):
+        raise typer.BadParameter("Only a fresh sample of all the code can be recorded.")
     OUT.mkdir(parents=True, exist_ok=True)
     oracle = LiveR() if live else RecordedR()
     threadpool_limits(1)
@@ -52,7 +55,12 @@ def main(
     if lines:
         print(*(line for p in sources for line in unreached(p, sources[p], sound)), sep="\n")
         return
-    mutants = _last_survivors(sources) if survivors else _drawn(sources, size, seed)
+    population = (
+        [] if survivors else [c for path in sources for c in candidates(path, sources[path])]
+    )
+    mutants = _last_survivors(sources) if survivors else sample(population, size, seed)
+    if population:
+        print(f"{len(population):,} mutants in {len(sources)} files; the sample has seed {seed}.")
     print(f"{len(sound)} cases, of {sum(p.seconds for p in sound.values()):.0f} s in all.\n")
     # Each mutant imports the package again, which is slow without its byte code.
     for folder in ("hdlssstat", "validation"):
@@ -67,12 +75,10 @@ def main(
     print(*tally(verdicts, equivalent_mutants()), sep="\n")
     if alarm := bench.false_alarm(verdicts):
         sys.exit(f"The rate is void, as a case fails here without a mutant: {alarm}")
-
-
-def _drawn(sources: dict[str, str], size: int, seed: int) -> list[Mutant]:
-    population = [each for path, source in sources.items() for each in candidates(path, source)]
-    print(f"{len(population):,} mutants in {len(sources)} files; the sample has seed {seed}.")
-    return sample(population, size, seed)
+    if record:
+        run = {"seed": seed, "population": len(population), "mode": "live" if live else "recorded"}
+        figures = run | totals(verdicts, equivalent_mutants())
+        (ROOT / "validation" / "mutation.json").write_text(json.dumps(figures, indent=1) + "\n")
 
 
 def _last_survivors(sources: dict[str, str]) -> list[Mutant]:

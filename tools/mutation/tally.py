@@ -3,10 +3,15 @@
 import ast
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from datetime import date
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from scipy.stats import binomtest
+
+from hdlssstat import __version__
 
 from .baseline import Profile
 from .mutant import Mutant
@@ -56,6 +61,22 @@ def tally(
     yield f"Without the {len(equivalent)} listed as equivalent: {rate(others)}"
     subtle = [verdict for verdict in others if verdict.mutant.operator not in _BLUNT]
     yield f"Also without those that put None for a value: {rate(subtle)}"
+
+
+def totals(
+    verdicts: Sequence[Verdict], equivalent: Container[tuple[str, str, str]]
+) -> dict[str, Any]:
+    """What a validation report says of the measurement."""
+    survivors = [verdict.mutant for verdict in verdicts if verdict.fate not in CAUGHT]
+    return {
+        "tool": f"mutmut {version('mutmut')}",
+        "date": date.today().isoformat(),
+        "version": __version__,
+        "sampled": len(verdicts),
+        "caught": len(verdicts) - len(survivors),
+        "caught_by_crash": sum(verdict.fate in ("exception", "timeout") for verdict in verdicts),
+        "equivalent": sum(mutant.change in equivalent for mutant in survivors),
+    }
 
 
 def unreached(path: str, source: str, profiles: Mapping[str, Profile]) -> Iterator[str]:

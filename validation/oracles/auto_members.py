@@ -37,7 +37,7 @@ class Limits:
 class Member:
     """`table` has the training rows and then the new ones, on the member's scale.
 
-    The rows of classes of at least `by_row_from` rows are left out singly, and not by folds.
+    Without groups or steps, the rows marked in `singly` are left out one at a time, not by folds.
     """
 
     name: str
@@ -46,7 +46,7 @@ class Member:
     classify: Classifier
     columns: Any = None
     prior: float = 1
-    by_row_from: float = np.inf
+    singly: Any = False
 
 
 def members(codes: IntArray, x: FloatArray, new: FloatArray, limits: Limits) -> Iterator[Member]:
@@ -78,16 +78,17 @@ def members(codes: IntArray, x: FloatArray, new: FloatArray, limits: Limits) -> 
         yield Member("Tuned ridge LDA, standardised", "many features", z, tuned, columns, classical)
     yield Member("Shrunken centroids", "few features", every, _centroids(x), slice(None))
 
+    class_sizes = np.bincount(codes)[codes]
     ranks = _specialist("Rank profiles, Manhattan", "distances", rows, partial(_profiles, limits))
-    yield replace(ranks, by_row_from=3 if n <= limits.landmarks else np.inf)
+    yield replace(ranks, singly=(class_sizes > 2) & (n <= limits.landmarks))
     nearest = _specialist("Nearest neighbours", "subtypes", rows, partial(_neighbours, limits))
-    yield replace(nearest, by_row_from=2 if n <= limits.reference_rows else np.inf)
+    yield replace(nearest, singly=(class_sizes > 1) & (n <= limits.reference_rows))
     if p >= 10:
         summaries = row_summaries(rows, n)
         for signal, own in (("level", [1]), ("spread", [2]), ("shape", range(7))):
             linear = _specialist(f"Row {signal}", signal, summaries[:, own], partial(_normal, 1))
             is_ample = n - 1 - len(set(codes)) >= 2 * len(own)
-            yield replace(linear, by_row_from=2 if is_ample else np.inf)
+            yield replace(linear, singly=is_ample and _is_dispensable(codes, linear.table[:n]))
         weights = row_weights(summaries[:, 0], n)
         for scale in ("clipped", "log"):
             table = np.column_stack([scales[scale], weights])
@@ -95,7 +96,22 @@ def members(codes: IntArray, x: FloatArray, new: FloatArray, limits: Limits) -> 
     if p <= limits.side:
         quadratic = _specialist("QDA", "covariances", rows, partial(_normal, 0))
         is_ample = np.bincount(codes).min() - 2 >= 2 * p
-        yield replace(quadratic, prior=classical, by_row_from=2 if is_ample else np.inf)
+        singly = np.zeros(n, dtype=bool)
+        for own in (codes == k for k in set(codes) if is_ample):
+            singly[own] = _is_dispensable(0 * codes[own], rows[:n][own])
+        yield replace(quadratic, prior=classical, singly=singly)
+
+
+def _is_dispensable(y: IntArray, x: FloatArray) -> Any:
+    """Whether each row's class, and a hundredth of the scatter's determinant, remain without it."""
+
+    def determinant(kept: np.ndarray) -> float:
+        codes = np.unique(y[kept], return_inverse=True)[1]
+        residuals = x[kept] - class_means(codes, x[kept])[codes]
+        return float(np.linalg.det(residuals.T @ residuals))
+
+    left = np.array([determinant(others) for others in ~np.eye(len(y), dtype=bool)])
+    return (np.bincount(y)[y] > 1) & (left >= 0.01 * determinant(y >= 0))
 
 
 def ridge(

@@ -48,7 +48,7 @@ def automatic(
         again = members(own, *steps(x[kept], x[test]), limits)
         held[:, test] = [_scores(member, own, *np.split(places, [len(kept)])) for member in again]
     for member, scores in zip(tried, held, strict=True) if groups is None and not steps else ():
-        for i in np.flatnonzero(counts[codes] >= member.by_row_from):
+        for i in np.flatnonzero(member.singly):
             scores[i] = _scores(member, codes, np.delete(np.arange(n), i), np.array([i]))
 
     known = np.isfinite(held).all(axis=0)
@@ -78,7 +78,9 @@ def automatic(
         "weight": weights,
         "error": (held[:, rows].argmax(axis=2) != codes[rows]).mean(axis=1),
         "log_loss": losses / loss.worth.sum(),
-        "evidence": [loss.total(np.log(counts)) - loss.total(s + np.log(counts)) for s in calibrated],
+        "evidence": [
+            loss.total(np.log(counts)) - loss.total(s + np.log(counts)) for s in calibrated
+        ],
     }
     pooled = np.full(known.shape, np.nan)
     pooled[rows] = np.where(known[rows], np.tensordot(shares, calibrated, 1), -np.inf)

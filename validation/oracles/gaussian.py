@@ -46,7 +46,10 @@ def shrunken(
 def intensity(scaled: FloatArray, df: float) -> float:
     """The oracle-approximating shrinkage of a covariance whose target is the identity."""
     p, of_square, squared = len(scaled), np.sum(scaled**2), np.trace(scaled) ** 2
-    error, distance = (1 - 2 / p) * of_square + squared, (df + 1 - 2 / p) * (of_square - squared / p)
+    error, distance = (
+        (1 - 2 / p) * of_square + squared,
+        (df + 1 - 2 / p) * (of_square - squared / p),
+    )
     return float(error / distance) if distance > error > 0 else 1.0
 
 

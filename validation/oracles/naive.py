@@ -1,5 +1,6 @@
 """The definitions written out plainly: dense matrices, loops, and a fresh fit for every fold."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -119,7 +120,8 @@ def refitted(
         left = None if groups is None else np.delete(groups, rows)
         training = np.delete(y, rows), np.delete(x, rows, axis=0)
         fitted = hs.fit(*training, method, priors=list(priors), groups=left, **options)
-        posteriors[rows] = fitted.predict_proba(x[rows], allow_shift=True)
+        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+            posteriors[rows] = fitted.predict_proba(x[rows], allow_shift=True)
     return posteriors
 
 

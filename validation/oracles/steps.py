@@ -27,7 +27,10 @@ def imputer(codes: IntArray, x: FloatArray, may_draw: bool = True) -> Callable[.
         measured = observed & ~np.isin(range(len(observed)), absent)
         found = np.where(measured, np.where(np.isnan(rows), constants, rows), medians)
         for row, own in zip(found, np.isnan(rows) & measured, strict=True):
-            uniforms, kept = seeded.row_uniforms(own, keys), cap * measured.sum() / max(own.sum(), 1)
+            uniforms, kept = (
+                seeded.row_uniforms(own, keys),
+                cap * measured.sum() / max(own.sum(), 1),
+            )
             for j in np.flatnonzero(own & (uniforms > kept)):
                 # One of 32 quantiles, which each feature sets off by an amount of its own.
                 level = int(32 * (uniforms[j] - kept) / (1 - kept)) + seeded.uniform(keys[j] + 1)
@@ -111,7 +114,9 @@ def are_counts(x: FloatArray) -> bool:
     if has_floor or np.mean((x == top).any(axis=0)) > 0.1:
         return False
     test = stats.chi2_contingency(x[x.any(axis=1)][:, x.any(axis=0)])
-    return bool(np.mean(values > top / 2) < 0.1 or 0.8 * test.dof < test.statistic < 1.25 * test.dof)
+    return bool(
+        np.mean(values > top / 2) < 0.1 or 0.8 * test.dof < test.statistic < 1.25 * test.dof
+    )
 
 
 def aligned(

@@ -90,7 +90,9 @@ def pooled_members(t: Trial) -> Checks:
     yield Check("their importance", expected.importance[top], table["importance"])
     yield Check("their R²", shares, table["r_squared"])
     yield Check("the class that each marks", marked, t.classes.searchsorted(table["marks"]))
-    yield Check("whether it is high", np.choose(marked, contrasts) > 0, table["direction"] == "high")
+    yield Check(
+        "whether it is high", np.choose(marked, contrasts) > 0, table["direction"] == "high"
+    )
     yield Check("or low", np.choose(marked, contrasts) < 0, table["direction"] == "low")
 
 
@@ -219,7 +221,9 @@ def few_or_many(_: Trial) -> Checks:
         f[: draw(6)] = limit * random.uniform(0.9, 2)
         excess, clear = f - within / (within - 2), f > limit
         noise = np.sqrt(2 * p / between)
-        is_few = 0 < clear.sum() <= p / 10 and excess[clear].sum() > excess[~clear].sum() - 2 * noise
+        is_few = (
+            0 < clear.sum() <= p / 10 and excess[clear].sum() > excess[~clear].sum() - 2 * noise
+        )
         which = f"the means of {'a few' if is_few else 'many'} features" if p >= 20 else _MEANS
         expected.append(f"The classes differ in {which}.")
         actual.append(_reading(_moments(f, classes, rows), many=10))

@@ -36,7 +36,7 @@ def _is_calibrated(y: Any, x: Any, method: str, **options: Any) -> bool:
 @case("COV-1 COV-2", Evidence.NAIVE, _FORMULAS, DIRECT, _LONE_ROW, _FADING, SMALL)
 def borrowing(t: Trial) -> Checks:
     """Pooled and shrunken covariances, also with a feature that is constant within classes."""
-    flat = np.column_stack([t.x, t.codes / 100]), np.column_stack([t.new, t.new[:, 0] / 1000])
+    flat = np.column_stack([t.x, t.codes / 64]), np.column_stack([t.new, t.new[:, 0] / 1000])
     settings: list[tuple[str, dict[str, Any]]] = [
         ("lda", {}),
         ("lda", {"target": "identity"}),
@@ -50,8 +50,11 @@ def borrowing(t: Trial) -> Checks:
     for name, (x, new) in (("", (t.x, t.new)), (", with that feature", flat)):
         for method, options in settings:
             pooling = options.get("pooling", int(method == "lda"))
-            target = options.get("target", "diagonal" if "shrinkage" in options else "pooled")
-            sigmas, amounts = gaussian.shrunken(t.codes, x, pooling, options.get("shrinkage"), target)
+            is_diagonal = method == "lda" or "shrinkage" in options
+            target = options.get("target", "diagonal" if is_diagonal else "pooled")
+            sigmas, amounts = gaussian.shrunken(
+                t.codes, x, pooling, options.get("shrinkage"), target
+            )
             fitted: Any = hs.fit(t.y, x, method, calibrate=False, **options)
             label = named(method, options) + name
             yield Check(f"{label}: intensity", amounts, np.resize(fitted.shrinkage, len(amounts)))
@@ -79,7 +82,9 @@ def redundant_features(t: Trial) -> Checks:
         correlations = sigma / np.sqrt(np.outer(sigma.diagonal(), sigma.diagonal()))
         need = 1 if df < 8 else max(0, 2 - df / 6) ** 2
         fitted: Any = hs.fit(y, wide, "lda", calibrate=False)
-        yield Check(f"{df}: intensity", need * gaussian.intensity(correlations, df), fitted.shrinkage)
+        yield Check(
+            f"{df}: intensity", need * gaussian.intensity(correlations, df), fitted.shrinkage
+        )
         yield Check(f"{df}: calibrated", df < 12, _is_calibrated(y, wide, "lda"))
 
 
@@ -112,7 +117,9 @@ def limits(t: Trial) -> Checks:
         ("qda", {}, 14, "10-fold"),
     ):
         found_scheme = hs.fit(*_first(t, size, 25), method, **options).error_estimate.scheme
-        yield Check(f"{named(method, options)}, {size} rows: {scheme}", True, scheme in found_scheme)
+        yield Check(
+            f"{named(method, options)}, {size} rows: {scheme}", True, scheme in found_scheme
+        )
 
 
 @case("EST-1", Evidence.REFIT, AFRESH, REFITTED, normal("barely enough", (8, 9), 2, seed=46))

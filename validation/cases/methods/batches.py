@@ -97,7 +97,13 @@ list(restored = whole$restored, known = known, cohort = cohort,
     yield Check("P(B), a new cohort", r["p_cohort"], fitted.predict_proba(new, batch="new")["B"])
 
 
-@case("BAT-1 BAT-2 NEW-3", Evidence.R_FORMULA, "MASS::lda, and pROC::auc in each batch", DIRECT, _STUDY)
+@case(
+    "BAT-1 BAT-2 NEW-3",
+    Evidence.R_FORMULA,
+    "MASS::lda, and pROC::auc in each batch",
+    DIRECT,
+    _STUDY,
+)
 def cohorts(t: Trial) -> Checks:
     """A model without batches aligns each new cohort, and its AUC compares rows within them."""
     truth = t.classes.searchsorted(t.new_y)

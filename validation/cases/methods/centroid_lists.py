@@ -38,7 +38,9 @@ def support(t: Trial) -> Checks:
     halves = [kept for repeat in range(10) for _, kept in seeded.dealt(t.codes, 2, repeat)]
     pvalues = stats.f_oneway(*(t.x[t.y == label] for label in t.classes)).pvalue
     yield Check("features, strongest first", order, table.index)
-    yield Check("stability", np.mean([peaks(h) > 0.8 for h in halves], 0)[order], table["stability"])
+    yield Check(
+        "stability", np.mean([peaks(h) > 0.8 for h in halves], 0)[order], table["stability"]
+    )
     yield Check("q-values", stats.false_discovery_control(pvalues)[order], table["q_value"])
 
 
@@ -50,14 +52,25 @@ def false_discovery_rate(t: Trial) -> Checks:
     """
     x, scales = np.insert(t.x, 0, 7, axis=1), np.array([1, 1.5, 2])
     d, _, s0 = naive.contrasts(t.codes, t.x)
-    null = np.stack([naive.contrasts(seeded.permuted(t.codes, i), t.x, s0=s0)[0] for i in range(100)])
+    null = np.stack(
+        [naive.contrasts(seeded.permuted(t.codes, i), t.x, s0=s0)[0] for i in range(100)]
+    )
     plain: Any = hs.fit(t.y, x, "nsc", threshold=0.5)
-    one_sided: Any = hs.fit(t.y, x, "nsc", threshold=0.5, sign_contrast="positive", threshold_scale=scales)
+    one_sided: Any = hs.fit(
+        t.y, x, "nsc", threshold=0.5, sign_contrast="positive", threshold_scale=scales
+    )
     with lowered(_NULL_VALUES=1000):
         thinned = one_sided.fdr(20)
     for name, table, size, own, drawn, stride in (
         ("plain", plain.fdr(), np.abs, d, null, 1),
-        ("positive, scaled", thinned, np.positive, d / scales[:, None], null[:20] / scales[:, None], 3),
+        (
+            "positive, scaled",
+            thinned,
+            np.positive,
+            d / scales[:, None],
+            null[:20] / scales[:, None],
+            3,
+        ),
     ):
         low, high = np.quantile(drawn[..., ::stride], [0.25, 0.75])
         share = min(1, 2 * np.mean((low < own) & (own < high)))

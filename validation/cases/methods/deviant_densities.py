@@ -65,11 +65,11 @@ _predictive = partial(case.deviation, Evidence.PRECISE, "COV-5", "Geisser's t, i
     _CONCENTRIC,
     Deviation(
         'predict.qda(method = "debiased") sums its digamma term over classes, where the expected '
-        'log determinant sums it over features. At the common mean no distance takes part.',
+        "log determinant sums it over features. At the common mean no distance takes part.",
         Cause.FAULT_IN_R,
-        'Posteriors of debiased QDA change, and calls can. With the other difference in that '
+        "Posteriors of debiased QDA change, and calls can. With the other difference in that "
         "rule, it changes the call for 2 of the 6 undiagnosed patients of MASS's Cushings data.",
-        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
         'prediction="plug-in" agrees with it.',
     ),
 )
@@ -82,11 +82,11 @@ def digamma_term(t: Trial) -> Checks:
     _EQUAL,
     Deviation(
         'predict.qda(method = "debiased") scales distances by 1 − (p − 1)/(n − 1), where theory '
-        'gives (n − p − 2)/(n − 1). In classes of one size the other terms cancel.',
+        "gives (n − p − 2)/(n − 1). In classes of one size the other terms cancel.",
         Cause.FAULT_IN_R,
-        'Posteriors of debiased QDA change, and calls can. With the other difference in that '
+        "Posteriors of debiased QDA change, and calls can. With the other difference in that "
         "rule, it changes the call for 2 of the 6 undiagnosed patients of MASS's Cushings data.",
-        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
         'prediction="plug-in" agrees with it.',
     ),
 )
@@ -99,11 +99,11 @@ def distance_factor(t: Trial) -> Checks:
     _UNEQUAL,
     Deviation(
         'predict.lda(method = "debiased") lowers a class\'s score by d/n_k, for d axes, where '
-        'theory raises it by p/(2 n_k).',
+        "theory raises it by p/(2 n_k).",
         Cause.FAULT_IN_R,
-        'Posteriors of debiased LDA change, most for small classes. No call changes for the 6 '
+        "Posteriors of debiased LDA change, most for small classes. No call changes for the 6 "
         "undiagnosed patients of MASS's Cushings data.",
-        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
         'prediction="plug-in" agrees with it.',
     ),
 )
@@ -119,11 +119,11 @@ def class_size_term(t: Trial) -> Checks:
     _MONTE_CARLO,
     _REPEATED,
     deviation=Deviation(
-        'A debiased rule should give the true log odds on average. This checks the formulas of '
-        'the three deviations above without assuming them.',
+        "A debiased rule should give the true log odds on average. This checks the formulas of "
+        "the three deviations above without assuming them.",
         Cause.FAULT_IN_R,
         "MASS's debiased log odds are off on average, and those of hdlssstat are not.",
-        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
         'prediction="plug-in" agrees with it.',
     ),
 )
@@ -148,11 +148,11 @@ list(mean = mean(qlogis(first)))""",
     _UNEQUAL,
     Deviation(
         'predict.lda(method = "predictive") works on the discriminant axes only, and rescales '
-        'the row but not the class means.',
+        "the row but not the class means.",
         Cause.FAULT_IN_R,
-        'Posteriors of predictive LDA change. No call changes for the 6 undiagnosed patients of '
+        "Posteriors of predictive LDA change. No call changes for the 6 undiagnosed patients of "
         "MASS's Cushings data.",
-        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
         'prediction="plug-in" agrees with it.',
     ),
 )
@@ -165,11 +165,11 @@ def predictive_lda(t: Trial) -> Checks:
     _UNEQUAL,
     Deviation(
         'predict.qda(method = "predictive") omits the gamma terms, which differ between classes '
-        'of different sizes, and treats the covariance as the maximum-likelihood one.',
+        "of different sizes, and treats the covariance as the maximum-likelihood one.",
         Cause.FAULT_IN_R,
-        'Posteriors of predictive QDA change, and so does the call for 1 of the 6 undiagnosed '
+        "Posteriors of predictive QDA change, and so does the call for 1 of the 6 undiagnosed "
         "patients of MASS's Cushings data.",
-        'Accepted: hdlssstat follows the theory. No option reproduces MASS here; '
+        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
         'prediction="plug-in" agrees with it.',
     ),
 )
@@ -186,10 +186,10 @@ def predictive_qda(t: Trial) -> Checks:
     IRIS,
     deviation=Deviation(
         'lda and qda with method = "t" stop when the weights change by less than 0.01, short of '
-        'the maximum-likelihood estimate.',
+        "the maximum-likelihood estimate.",
         Cause.LIMIT_OF_R,
-        'Posteriors change by less than 0.01 in the cases of this report.',
-        'Accepted. No option reproduces R here.',
+        "Posteriors change by less than 0.01 in the cases of this report.",
+        "Accepted. No option reproduces R here.",
     ),
 )
 def early_stop(t: Trial) -> Checks:

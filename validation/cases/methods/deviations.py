@@ -42,11 +42,11 @@ _PADDED = WIDE.changed(
     "mpmath",
     _FAR_CLASS,
     Deviation(
-        'pamr clips scores at ±500 before exponentiating, so two large scores tie.',
+        "pamr clips scores at ±500 before exponentiating, so two large scores tie.",
         Cause.LIMIT_OF_R,
-        'Only rows with two scores beyond the limit change. pamr then gives both classes the '
-        'same posterior.',
-        'Accepted. No option reproduces R here.',
+        "Only rows with two scores beyond the limit change. pamr then gives both classes the "
+        "same posterior.",
+        "Accepted. No option reproduces R here.",
     ),
 )
 def clipped_scores(t: Trial) -> Checks:
@@ -79,11 +79,11 @@ list(cv = pamr::pamr.cv(train(rows), list(x = t(x), y = y), folds = as.list(rows
     WIDE,
     Deviation(
         "pamr.cv forgets the fit's offset.percent, sign.contrast and scale.sd, and ignores "
-        'nfold. Here the offset is 90% and only positive contrasts are kept.',
+        "nfold. Here the offset is 90% and only positive contrasts are kept.",
         Cause.FAULT_IN_R,
-        'With any of those options, the cross-validated errors differ, and so may the chosen '
-        'threshold. Fits at a given threshold agree.',
-        'Accepted. To reproduce a pamr model, give its threshold.',
+        "With any of those options, the cross-validated errors differ, and so may the chosen "
+        "threshold. Fits at a given threshold agree.",
+        "Accepted. To reproduce a pamr model, give its threshold.",
     ),
 )
 def forgotten_options(t: Trial) -> Checks:
@@ -105,10 +105,10 @@ list(folds = length(pamr::pamr.cv(pamr::pamr.train(data), data, nfold = 3)$folds
     Deviation(
         "pamr.cv keeps the full sample's m_k in every fold.",
         Cause.LIMIT_OF_R,
-        'Held-out posteriors differ slightly, most in small classes. Fits at a given threshold '
-        'agree.',
-        'Accepted, so that held-out results equal refitting. To reproduce a pamr model, give its '
-        'threshold.',
+        "Held-out posteriors differ slightly, most in small classes. Fits at a given threshold "
+        "agree.",
+        "Accepted, so that held-out results equal refitting. To reproduce a pamr model, give its "
+        "threshold.",
     ),
 )
 def stale_standard_errors(t: Trial) -> Checks:
@@ -121,10 +121,10 @@ def stale_standard_errors(t: Trial) -> Checks:
     "MASS::lda without each row",
     _KHAN_500,
     Deviation(
-        'lda(CV = TRUE) is near chance when features outnumber rows.',
+        "lda(CV = TRUE) is near chance when features outnumber rows.",
         Cause.LIMIT_OF_R,
         "MASS's leave-one-out error is far too high on wide data. Predictions of new rows agree.",
-        'Accepted. To compare, refit MASS::lda without each row.',
+        "Accepted. To compare, refit MASS::lda without each row.",
     ),
 )
 def wide_left_out(t: Trial) -> Checks:
@@ -149,10 +149,10 @@ list(errors = sum(cv$class != y, na.rm = TRUE), undefined = sum(is.na(rowSums(cv
     "mpmath, without the row",
     _FAR_ROW,
     Deviation(
-        'lda and qda with CV = TRUE give NaN for a far row.',
+        "lda and qda with CV = TRUE give NaN for a far row.",
         Cause.LIMIT_OF_R,
-        'Only such rows change: they get a posterior, and count toward the error.',
-        'Accepted. No option reproduces R here.',
+        "Only such rows change: they get a posterior, and count toward the error.",
+        "Accepted. No option reproduces R here.",
     ),
 )
 def far_row(t: Trial) -> Checks:
@@ -170,12 +170,12 @@ def far_row(t: Trial) -> Checks:
     "mpmath",
     _NEAR_TIE,
     Deviation(
-        'MASS breaks near-ties at random, so one row gets different classes.',
+        "MASS breaks near-ties at random, so one row gets different classes.",
         Cause.OUR_CHOICE,
-        'Only rows whose two largest posteriors agree to about five digits can be called '
-        'differently. The posteriors agree.',
-        'Accepted, so that a call can be repeated. The larger posterior wins, and an exact tie '
-        'goes to the first class.',
+        "Only rows whose two largest posteriors agree to about five digits can be called "
+        "differently. The posteriors agree.",
+        "Accepted, so that a call can be repeated. The larger posterior wins, and an exact tie "
+        "goes to the first class.",
     ),
 )
 def near_ties(t: Trial) -> Checks:
@@ -195,10 +195,10 @@ def near_ties(t: Trial) -> Checks:
     "mpmath",
     _TINY_IRIS,
     Deviation(
-        'lda has an absolute tolerance, and refuses data in small units as constant.',
+        "lda has an absolute tolerance, and refuses data in small units as constant.",
         Cause.OUR_CHOICE,
-        'Data that MASS refuses are fitted. No result that MASS gives changes.',
-        'Accepted. To compare, rescale the data or lower `tol` in MASS.',
+        "Data that MASS refuses are fitted. No result that MASS gives changes.",
+        "Accepted. To compare, rescale the data or lower `tol` in MASS.",
     ),
 )
 def small_units(t: Trial) -> Checks:
@@ -217,13 +217,13 @@ def small_units(t: Trial) -> Checks:
     "R, with everything in order",
     WIDE,
     Deviation(
-        'pamr, and MASS after a fit to a matrix, match new features by position; MASS matches '
-        'them by name after a fit to a formula. MASS takes priors in the order of the classes, '
-        'whatever their names. hdlssstat matches both by name.',
+        "pamr, and MASS after a fit to a matrix, match new features by position; MASS matches "
+        "them by name after a fit to a formula. MASS takes priors in the order of the classes, "
+        "whatever their names. hdlssstat matches both by name.",
         Cause.OUR_CHOICE,
-        'Results differ only where named priors or columns are out of order, and then they can '
-        'differ wholly.',
-        'Accepted. Priors and columns without names are taken by position, as in R.',
+        "Results differ only where named priors or columns are out of order, and then they can "
+        "differ wholly.",
+        "Accepted. Priors and columns without names are taken by position, as in R.",
     ),
 )
 def names(t: Trial) -> Checks:
@@ -249,12 +249,12 @@ list(ordered = at(new), reversed = at(new[, ncol(x):1]),
     "mpmath, without the constant features",
     _PADDED,
     Deviation(
-        'pamr counts constant features in the percentile that gives s0, so adding one changes '
-        'the fit. This is a difference of definition: hdlssstat leaves them out.',
+        "pamr counts constant features in the percentile that gives s0, so adding one changes "
+        "the fit. This is a difference of definition: hdlssstat leaves them out.",
         Cause.OUR_CHOICE,
         "With constant features, s0 is larger than pamr's, which changes the contrasts and the "
-        'features that a threshold keeps.',
-        'Accepted. To compare, drop the constant features before pamr.train.',
+        "features that a threshold keeps.",
+        "Accepted. To compare, drop the constant features before pamr.train.",
     ),
 )
 def constant_features(t: Trial) -> Checks:

@@ -28,7 +28,16 @@ def _each(t: Trial, expected: dict[str, Any], options: dict[str, dict[str, Any]]
         yield Check(f"d², {name.replace('_', ' ')}", expected[name], actual)
 
 
-@case("DST-1", Evidence.R_FORMULA, "stats::mahalanobis", DIRECT, IRIS, CRABS, FGL_LARGE, UNEQUAL_PRIORS)
+@case(
+    "DST-1",
+    Evidence.R_FORMULA,
+    "stats::mahalanobis",
+    DIRECT,
+    IRIS,
+    CRABS,
+    FGL_LARGE,
+    UNEQUAL_PRIORS,
+)
 def mahalanobis(t: Trial) -> Checks:
     """Pooled and separate Mahalanobis distances, and the posteriors from them."""
     r = t.r(
@@ -84,7 +93,8 @@ list(rbf = from(exp(-as.matrix(dist(z))^2 / median(dist(x)^2))), linear = from(t
      laplacian = from(exp(-0.2 * as.matrix(dist(z, "manhattan")))),
      polynomial = from((1 + 0.1 * tcrossprod(z))^2), a_function = from(tcrossprod(z)^3),
      default_polynomial = from((1 + tcrossprod(z) / mean(rowSums(x^2)))^3),
-     default_laplacian = from(exp(-as.matrix(dist(z, "manhattan")) / median(dist(x, "manhattan")))))"""
+     default_laplacian = from(
+       exp(-as.matrix(dist(z, "manhattan")) / median(dist(x, "manhattan")))))"""
     )
     options: dict[str, dict[str, Any]] = {
         "rbf": {"kernel": "rbf"},
@@ -107,7 +117,10 @@ def bias_in_tiny_classes(t: Trial) -> Checks:
     means = class_means(t.codes, t.x)
     squares = (t.x - means[t.codes]) ** 2
     variances = squares.sum(axis=0) / (len(t.y) - len(means))
-    traces = [len(variances), *((squares[t.codes == k] / variances).sum() / (t.counts[k] - 1) for k in (1, 2))]
+    traces = [
+        len(variances),
+        *((squares[t.codes == k] / variances).sum() / (t.counts[k] - 1) for k in (1, 2)),
+    ]
     expected = ((t.new[:, None] - means) ** 2 / variances).sum(axis=2) - traces / t.counts
     fitted = t.fit("distance", covariance="diagonal", correct_bias=True, calibrate=False)
     yield Check("d²", expected, fitted.distances(t.new))

@@ -78,7 +78,9 @@ def shrinkage(t: Trial) -> Checks:
         expected = naive.gaussian_posteriors(t.codes, t.x, sigmas, t.new, t.prior)
         yield Check(f"{label}: posteriors", expected, fitted.predict_proba(t.new))
         if amount == "auto":
-            yield Check(f"{label}: intensity", intensities, np.resize(fitted.shrinkage, len(sigmas)))
+            yield Check(
+                f"{label}: intensity", intensities, np.resize(fitted.shrinkage, len(sigmas))
+            )
 
 
 _GROWING = normal("growing", (24, 24), 10, seed=12)

@@ -46,7 +46,11 @@ list(means = fit$means, scaling = fit$scaling, trace = fit$svd^2 / sum(fit$svd^2
     yield Check("scalings, up to sign", [r["scaling"]] * 2, scalings)
     yield Check("scores", r["scores"], signed_like(fitted.transform(t.new), r["scores"]))
     yield Check("centroids", r["centroids"], signed_like(fitted.centroids, r["centroids"]))
-    yield Check("the first class's side of each axis", -np.ones(len(r["centroids"].T)), np.sign(fitted.centroids.iloc[0]))
+    yield Check(
+        "the first class's side of each axis",
+        -np.ones(len(r["centroids"].T)),
+        np.sign(fitted.centroids.iloc[0]),
+    )
     yield Check("proportion of trace", np.ravel(r["trace"]), fitted.proportion_of_trace)
     reduced = t.fit("lda", shrinkage=0, n_components=1)
     yield Check("posteriors on one axis", r["reduced"], reduced.predict_proba(t.new))
@@ -106,7 +110,15 @@ def outlying_left_out(t: Trial) -> Checks:
     return _refitted_in_r(t, "qda")
 
 
-@case("LDA-2 LDA-3", Evidence.R_FORMULA, "MASS::lda, cor and solve", DIRECT, IRIS, CRABS, UNEQUAL_PRIORS)
+@case(
+    "LDA-2 LDA-3",
+    Evidence.R_FORMULA,
+    "MASS::lda, cor and solve",
+    DIRECT,
+    IRIS,
+    CRABS,
+    UNEQUAL_PRIORS,
+)
 def coefficients(t: Trial) -> Checks:
     """Standardised coefficients, the structure matrix and Fisher's classification functions."""
     r = t.r(
@@ -131,7 +143,9 @@ def two_class_function(t: Trial) -> Checks:
         yield Check(f"{method}: coefficients", r["a"], fitted.discriminant_function)
         yield Check(f"{method}: cut-off", r["cutoff"], fitted.cutoff)
     first, second = (t.x[t.y == label] for label in t.classes)
-    lengths = [(v.mean(axis=0) ** 2 - v.var(axis=0, ddof=1) / len(v)).sum() for v in (first, second)]
+    lengths = [
+        (v.mean(axis=0) ** 2 - v.var(axis=0, ddof=1) / len(v)).sum() for v in (first, second)
+    ]
     fitted = t.fit("distance", covariance="identity", correct_bias=True)
     yield Check("Euclidean cut-off, less its bias", (lengths[0] - lengths[1]) / 2, fitted.cutoff)
 

@@ -1,5 +1,6 @@
 """Simulated problems, drawn again from their descriptions and the same stream of random numbers."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,7 +25,9 @@ def _agreement(name: str, data: Any, rows: Rows, classes: int, n: int, n_test: i
         ("training", n, data.endog, data.exog),
         ("test", n_test, data.test_endog, data.test_exog),
     ):
-        yield Check(f"{name}: {part} rows", np.concatenate([rows(k, size) for k in range(classes)]), x)
+        yield Check(
+            f"{name}: {part} rows", np.concatenate([rows(k, size) for k in range(classes)]), x
+        )
         yield Check(f"{name}: {part} labels", np.arange(classes * size) // size, y)
 
 
@@ -72,7 +75,9 @@ _SCENARIOS: dict[str, tuple[Any, ...]] = {
 @case("SIM-1", Evidence.NAIVE, _DESCRIPTIONS, DIRECT, _DRAWS)
 def scenarios(_: Trial) -> Checks:
     """Classes that differ in location and scale, in each named scenario."""
-    yield from _agreement("default", hs.simulate.location_scale(), _located("nn", p=1000), 2, 50, 50)
+    yield from _agreement(
+        "default", hs.simulate.location_scale(), _located("nn", p=1000), 2, 50, 50
+    )
     for name, settings in _SCENARIOS.items():
         data = hs.simulate.scenario(name, n=7, n_test=2, p=6, seed=3)
         rows = _located(*settings, seed=3)  # type: ignore[misc]
@@ -87,16 +92,23 @@ def _shifted(random: Any, informative: int = 10, shift: float = 1, p: int = 1000
 
 def _shaped(random: Any, p: int = 1000) -> Rows:
     return lambda k, count: (
-        random.standard_t(5, (count, p)) / np.sqrt(5 / 3) if k else random.standard_normal((count, p))
+        random.standard_t(5, (count, p)) / np.sqrt(5 / 3)
+        if k
+        else random.standard_normal((count, p))
     )
 
 
-def _networks(random: Any, nodes: int = 40, modularity: float = 0.02, rewiring: float = 0.03) -> Rows:
+def _networks(
+    random: Any, nodes: int = 40, modularity: float = 0.02, rewiring: float = 0.03
+) -> Rows:
     pairs = [(i, j) for i in range(nodes) for j in range(i + 1, nodes)]
     template = random.random(len(pairs)) < 0.3
 
     def rows(k: int, count: int) -> np.ndarray:
-        stack, (redrawing, drawing) = np.zeros((count, nodes, nodes)), random.random((2, count, len(pairs)))
+        stack, (redrawing, drawing) = (
+            np.zeros((count, nodes, nodes)),
+            random.random((2, count, len(pairs))),
+        )
         for place, (i, j) in enumerate(pairs):
             density = 0.3 + k * (modularity if 2 * i // nodes == 2 * j // nodes else -modularity)
             is_redrawn = redrawing[:, place] < 0.3 + k * rewiring
@@ -129,7 +141,10 @@ def other_generators(_: Trial) -> Checks:
     for name, plain, classes, n, options in generators:
         draw = getattr(hs.simulate, name)
         yield from _agreement(name, draw(), plain(np.random.default_rng(0)), classes, n, n)
-        data, rows = draw(n=3, n_test=2, seed=4, **options), plain(np.random.default_rng(4), **options)
+        data, rows = (
+            draw(n=3, n_test=2, seed=4, **options),
+            plain(np.random.default_rng(4), **options),
+        )
         yield from _agreement(f"{name}, with options", data, rows, classes, 3, 2)
 
 
@@ -137,10 +152,11 @@ def other_generators(_: Trial) -> Checks:
 def error_rates(_: Trial) -> Checks:
     """Test errors over repeated draws, and the limits of the generators' options."""
     draw = partial(hs.simulate.sparse_shift, informative=1, n=3, n_test=9, p=2)
-    expected = [
-        np.mean(hs.fit(d.endog, d.exog, "rank").predict(d.test_exog) != d.test_endog)
-        for d in (draw(seed=seed) for seed in range(4))
-    ]
+    with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+        expected = [
+            np.mean(hs.fit(d.endog, d.exog, "rank").predict(d.test_exog) != d.test_endog)
+            for d in (draw(seed=seed) for seed in range(4))
+        ]
     errors = hs.simulate.error_rates(draw, method="rank")
     yield Check("the first four", expected, errors[:4])
     yield Check("draws by default", 100, len(errors))

@@ -16,7 +16,9 @@ case = Catalogue()
 _EIGENVECTORS = Tolerance(
     "relative", 1e-8, "An eigenvector loses digits as its eigenvalue nears the next one."
 )
-_DECIMALS = TIED.changed("tied tenths", "The tied problem, in tenths about 7.", lambda x: x / 10 + 7)
+_DECIMALS = TIED.changed(
+    "tied tenths", "The tied problem, in tenths about 7.", lambda x: x / 10 + 7
+)
 
 
 def _scatters(t: Trial, penalty: str, k1: int, k2: int) -> list[np.ndarray]:

@@ -98,10 +98,19 @@ _STATED: list[tuple[str, dict[str, Any], dict[str, str | None]]] = [
     (
         "rank",
         {"metric": lambda a, b: abs(a - b).sum(), "ranks": False, "pooling": 2, "landmarks": 12},
-        {"Metric": "<lambda>", "Profile": "distances", "Covariance pooling": "2", "Landmarks": "12"},
+        {
+            "Metric": "<lambda>",
+            "Profile": "distances",
+            "Covariance pooling": "2",
+            "Landmarks": "12",
+        },
     ),
     ("mfa", {}, {"Components": "3", "Neighbours k1, k2": "5, 20", "Penalty graph": "class"}),
-    ("mfa", {"penalty": "sample", "ridge": 2}, {"Neighbours k1, k2": "5, 5", "Relative ridge": "2"}),
+    (
+        "mfa",
+        {"penalty": "sample", "ridge": 2},
+        {"Neighbours k1, k2": "5, 5", "Relative ridge": "2"},
+    ),
 ]
 
 
@@ -168,7 +177,9 @@ def refused_options(t: Trial) -> Checks:
             yield refuses(named(method, {name: value}), name, partial(fit, **{name: value}))
     for method, options, cause in _CLASHES:
         with np.errstate(all="ignore"):
-            refusal = refuses(f"{method}, {', '.join(options)}", cause, partial(t.fit, method, **options))
+            refusal = refuses(
+                f"{method}, {', '.join(options)}", cause, partial(t.fit, method, **options)
+            )
         yield refusal
 
 
@@ -197,10 +208,14 @@ def undefined_tables(t: Trial) -> Checks:
         ("distance", {"covariance": "separate"}, "cutoff", "not linear"),
         ("distance", {"kernel": "rbf"}, "means", "feature space"),
     ):
-        yield refuses(f"{method}: {name}", cause, partial(attrgetter(name), t.fit(method, **options)))
+        yield refuses(
+            f"{method}: {name}", cause, partial(attrgetter(name), t.fit(method, **options))
+        )
     for method, options in (
         ("lda", {"prediction": "debiased"}),
         ("distance", {"kernel": "rbf"}),
         ("distance", {"covariance": "separate"}),
     ):
-        yield refuses(f"{named(method, options)}: parts", "no sum", t.fit(method, **options).explain)
+        yield refuses(
+            f"{named(method, options)}: parts", "cannot be split", t.fit(method, **options).explain
+        )

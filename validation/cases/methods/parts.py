@@ -34,6 +34,8 @@ def explained(t: Trial) -> Checks:
         against, called = logs.argsort(axis=1)[:, -2:].T
         expected = []
         for is_moved in np.eye(len(centre), dtype=bool):
-            change = logs - np.log(fitted.predict_proba(np.where(is_moved, centre, t.new)).to_numpy())
+            change = logs - np.log(
+                fitted.predict_proba(np.where(is_moved, centre, t.new)).to_numpy()
+            )
             expected.append(change[rows, called] - change[rows, against])
         yield Check(named(method, options), np.transpose(expected), fitted.explain(t.new))

@@ -12,8 +12,8 @@ from ...agreement import DIRECT, EXACT, REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
 from ...problems import SMALL, UNBALANCED, WIDE, drawn_by_case, frozen_random
-from ..studies.resampling import AFRESH, left_out
 from ..studies.general import refuses
+from ..studies.resampling import AFRESH, left_out
 from .steps_by_definition import Watched
 
 _operational, _performance = Catalogue("OQ"), Catalogue("PQ")
@@ -49,7 +49,9 @@ def each_step(t: Trial) -> Checks:
 
     def agreement(name: str, expected: np.ndarray, table: np.ndarray, *before: Any) -> Check:
         fitted = Watched(t.codes, table[: len(t.y)], *before)
-        return Check(name, expected, np.vstack([fitted.training, fitted.prepared(table[len(t.y) :])]))
+        return Check(
+            name, expected, np.vstack([fitted.training, fitted.prepared(table[len(t.y) :])])
+        )
 
     for name, table in (("intensities", np.exp(rows) / 9), ("with zeros", rows.clip(0))):
         table[-1, 0], training = 0, table[: len(t.y)]
@@ -105,7 +107,9 @@ def transformers(t: Trial) -> Checks:
         needed = names if hasattr(step, "get_support") else x.columns
         yield Check(f"{name}: posteriors", theirs.predict_proba(new), fitted.predict_proba(new))
         yield Check(f"{name}: names", True, list(names) == list(fitted.params.index))
-        yield Check(f"{name}: features required", True, list(needed) == list(fitted.required_features))
+        yield Check(
+            f"{name}: features required", True, list(needed) == list(fitted.required_features)
+        )
 
 
 @_operational("PRE-1 DST-2", Evidence.INVARIANT, "the fit to the kept features", DIRECT, UNBALANCED)
@@ -122,7 +126,9 @@ def options_by_feature(t: Trial) -> Checks:
         yield Check(f"d² after {step}", plain.distances(t.new[:, kept]), fitted.distances(t.new))
 
 
-@_operational("PRE-1 GEN-4", Evidence.CONSTRUCTED, "the manual's names and limits", EXACT, UNBALANCED)
+@_operational(
+    "PRE-1 GEN-4", Evidence.CONSTRUCTED, "the manual's names and limits", EXACT, UNBALANCED
+)
 def mixing_steps(t: Trial) -> Checks:
     """Steps that mix features name their output, and refuse what they cannot do."""
     from sklearn.preprocessing import FunctionTransformer

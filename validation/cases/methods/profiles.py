@@ -135,7 +135,7 @@ def close_pairs(t: Trial) -> Checks:
 
 @case("RNK-1 RNK-3 EST-1", Evidence.NAIVE, _DEFINITION, REFITTED, _TINY_CLASSES)
 def unusual_tables(t: Trial) -> Checks:
-    """Dissimilarities as they are, ones that differ by direction, and classes of one and two rows."""
+    """Unranked and asymmetric dissimilarities, with classes of one and two rows."""
 
     def uphill(a: np.ndarray, b: np.ndarray) -> float:
         return float((np.exp(a - b) - 1 - (a - b)).sum())
@@ -167,14 +167,18 @@ def singular_profiles(t: Trial) -> Checks:
     yield Check("posteriors", special.softmax(scores, axis=1), actual)
 
 
-@case("RNK-4", Evidence.NAIVE, "the definition, on the seed's landmarks", DIRECT, WIDE, _TINY_CLASSES)
+@case(
+    "RNK-4", Evidence.NAIVE, "the definition, on the seed's landmarks", DIRECT, WIDE, _TINY_CLASSES
+)
 def landmarks(t: Trial) -> Checks:
     """Ranks against a stratified subsample."""
     for count in (8, len(t.y) - 2):
         chosen = seeded.landmarks(t.codes, t.x, count)
         own = naive.landmark_profiles(t.codes, chosen, cdist(np.vstack([t.x, t.new]), t.x[chosen]))
         expected = naive.profile_posteriors(t.codes, *own, t.prior, len(t.classes) + 2)
-        yield Check(f"{count}: posteriors", expected, t.fit("rank", landmarks=count).predict_proba(t.new))
+        yield Check(
+            f"{count}: posteriors", expected, t.fit("rank", landmarks=count).predict_proba(t.new)
+        )
 
 
 @case("RNK-3 GEN-4", Evidence.CONSTRUCTED, "the manual", EXACT, SMALL)

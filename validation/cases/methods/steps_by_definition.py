@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,11 @@ def _gappy(draw: int) -> tuple[np.ndarray, np.ndarray]:
     chance = 0.05 + draw % 5 * 0.04 * codes[:, None] + draw % 7 * 0.1 * (x < -0.3)
     x[:, 20:] *= random.uniform(size=(28, 10)) < np.linspace(0, 0.7, 10)
     x[random.uniform(size=x.shape) < chance] = np.nan
-    x[:24, 0], x[:24, 1], x[:24, -3:] = np.nan, random.standard_normal(24), np.nan_to_num(x[:24, -3:])
+    x[:24, 0], x[:24, 1], x[:24, -3:] = (
+        np.nan,
+        random.standard_normal(24),
+        np.nan_to_num(x[:24, -3:]),
+    )
     return np.split(x.round(3), [24])  # type: ignore[return-value]
 
 
@@ -75,7 +80,9 @@ def imputation(_: Trial) -> Checks:
             fitted = Watched(codes, pd.DataFrame(x).add_prefix("g"), missing="impute")
             rows = fitted.prepared(pd.DataFrame(new).add_prefix("g").drop(columns="g2"))
         else:
-            fitted = Watched(codes, sparse.csr_array(np.pad(x, [(0, 0), (0, 30)])), missing="impute")
+            fitted = Watched(
+                codes, sparse.csr_array(np.pad(x, [(0, 0), (0, 30)])), missing="impute"
+            )
             x, new = (np.pad(rows, [(0, 0), (0, 30)]) for rows in (x, new))
             filled, rows = steps.imputer(codes, x), fitted.prepared(sparse.csr_array(new))
         expected += [filled(x).ravel(), filled(new, [2] if draw % 3 else []).ravel()]
@@ -188,12 +195,12 @@ def _in_batches(draw: int, batch: np.ndarray, codes: np.ndarray) -> np.ndarray:
     drawn_by_case(
         "tables in batches",
         "12 tables of 24 rows in batches of 10, 11, 2 and 1, with 12 features that are symmetric "
-        "or skewed, and full or largely zeros. New rows come from those and from batches of 4 and 5.",
+        "or skewed, and full or largely zeros. New rows come from those and from two batches of 5.",
     ),
 )
 def alignment(_: Trial) -> Checks:
     """Aligned intensities and sparse features, with tiny batches and small new cohorts."""
-    batch, new_batch = np.repeat(range(4), [10, 11, 2, 1]), np.repeat(range(6), [1, 2, 1, 1, 4, 5])
+    batch, new_batch = np.repeat(range(4), [10, 11, 2, 1]), np.repeat(range(6), [1, 1, 1, 1, 5, 5])
     for draw in range(12):
         codes, form = _classes(draw), _FORMS[draw >= 6]
         x, new = np.split(_in_batches(draw, np.r_[batch, new_batch], np.resize(codes, 38)), [24])
@@ -201,3 +208,5 @@ def alignment(_: Trial) -> Checks:
         actual = np.vstack([fitted.training, fitted.prepared(form(new), batch=new_batch)])
         expected = np.vstack(steps.aligned(codes, x, batch, new, new_batch))
         yield Check(f"table {draw + 1}", expected, actual)
+    few = partial(fitted.prepared, new[:4], batch="new")
+    yield refuses("a new cohort of four rows", "at least 5", few)

@@ -12,7 +12,18 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.gaussian import class_means
 from ...oracles.limits import lowered
 from ...oracles.r import R
-from ...problems import CRABS, FGL, IRIS, SMALL, TWO_CLASSES, UNEQUAL_PRIORS, Data, Problem, frozen_random, normal
+from ...problems import (
+    CRABS,
+    FGL,
+    IRIS,
+    SMALL,
+    TWO_CLASSES,
+    UNEQUAL_PRIORS,
+    Data,
+    Problem,
+    frozen_random,
+    normal,
+)
 from .gaussians import FULL_RANK, POOLED
 
 case = Catalogue()
@@ -33,7 +44,14 @@ list(table = t(sapply(tests, function(test) summary(manova(x ~ y), test = test)$
 
 
 @case(
-    "TAB-2 TAB-3", Evidence.R_FORMULA, "stats::cancor, mahalanobis, pf", DIRECT, IRIS, FGL, UNEQUAL_PRIORS
+    "TAB-2 TAB-3",
+    Evidence.R_FORMULA,
+    "stats::cancor, mahalanobis, pf",
+    DIRECT,
+    IRIS,
+    FGL,
+    UNEQUAL_PRIORS,
+    normal("one feature", (6, 7, 5), 1, seed=53),
 )
 def canonical(t: Trial) -> Checks:
     """Canonical correlations and the distances between classes, with their F tests."""
@@ -55,9 +73,11 @@ list(correlation = rho, eigenvalue = rho^2 / (1 - rho^2), wilks = wilks, F = rao
     fitted = t.fit("lda")
     axes, pairs = fitted.canonical, fitted.class_distances
     for column in ("correlation", "eigenvalue", "wilks", "F"):
-        yield Check(f"axes: {column}", r[column], axes[column])
-    yield Check("axes: proportion", r["eigenvalue"] / r["eigenvalue"].sum(), axes["proportion"])
-    yield Check("axes: log p-values", r["log_p"], np.log(axes["pvalue"]))
+        yield Check(f"axes: {column}", np.ravel(r[column]), axes[column])
+    yield Check(
+        "axes: proportion", np.ravel(r["eigenvalue"] / r["eigenvalue"].sum()), axes["proportion"]
+    )
+    yield Check("axes: log p-values", np.ravel(r["log_p"]), np.log(axes["pvalue"]))
     yield Check("pairs: D²", r["D2"], pairs["D2"])
     yield Check("pairs: F", r["pair_F"], pairs["F"])
     yield Check("pairs: log p-values", r["pair_log_p"], np.log(pairs["pvalue"]))
@@ -72,7 +92,6 @@ list(correlation = rho, eigenvalue = rho^2 / (1 - rho^2), wilks = wilks, F = rao
     TWO_CLASSES,
     UNEQUAL_PRIORS,
     normal("more classes than features", (6, 7, 5, 8, 6), 2, seed=52),
-    normal("one feature", (6, 7, 5), 1, seed=53),
 )
 def second_opinion(t: Trial) -> Checks:
     """The multivariate tests and canonical correlations, by a second library."""
@@ -82,21 +101,15 @@ def second_opinion(t: Trial) -> Checks:
 
     fitted, design = t.fit("lda"), np.eye(len(t.classes))[t.codes]
     axes = CanCorr(t.x, design[:, 1:]).corr_test().stats.astype(float)
-    for ours, theirs in (
-        ("correlation", "Canonical Correlation"),
-        ("wilks", "Wilks' lambda"),
-        ("F", "F Value"),
-        ("df1", "Num DF"),
-        ("df2", "Den DF"),
-    ):
-        yield Check(f"axes: {ours}", axes[theirs], fitted.canonical[ours])
-    if t.x.shape[1] > 1:
-        equal_means = [("classes", np.diff(np.eye(len(t.classes)), axis=0))]
-        tests = MANOVA(t.x, design).mv_test(equal_means)["classes"]["stat"].to_numpy(float)
-        table = fitted.manova[["statistic", "df1", "df2", "F"]].to_numpy()
-        yield Check("log statistics", np.log(tests[:, 0]), np.log(table[:, 0]))
-        # For the Hotelling-Lawley trace, statsmodels has another approximation than R's and ours.
-        yield Check("F and df, but Hotelling-Lawley's", tests[[0, 1, 3], 1:4], table[[0, 1, 3], 1:])
+    # CanCorr's F tests have other degrees of freedom than MANOVA's own test of the same Λ.
+    yield Check("correlations", axes["Canonical Correlation"], fitted.canonical["correlation"])
+    yield Check("their Λ", axes["Wilks' lambda"], fitted.canonical["wilks"])
+    equal_means = [("classes", np.diff(np.eye(len(t.classes)), axis=0))]
+    tests = MANOVA(t.x, design).mv_test(equal_means)["classes"]["stat"].to_numpy(float)
+    table = fitted.manova[["statistic", "df1", "df2", "F"]].to_numpy()
+    yield Check("log statistics", np.log(tests[:, 0]), np.log(table[:, 0]))
+    # For the Hotelling-Lawley trace, statsmodels has another approximation than R's and ours.
+    yield Check("F and df, but Hotelling-Lawley's", tests[[0, 1, 3], 1:4], table[[0, 1, 3], 1:])
     if len(t.classes) == 2:
         test = test_mvmean_2indep(*(t.x[t.y == label] for label in t.classes))
         pair = fitted.class_distances[["F", "df1", "df2", "pvalue"]]
