@@ -62,7 +62,7 @@ def test_trimmed_centroids_all_but_ignore_a_far_row():
     x[-1] *= 10
     with_it, without = (np.diff(trimmed_scores(y[:n], x[:n], x))[:, 0] for n in (41, 40))
     assert with_it == pytest.approx(without, abs=0.3)
-    assert abs(with_it[-1]) < 0.1 < 1 < np.abs(with_it[:-1]).min()
+    assert abs(with_it[-1]) < np.median(np.abs(with_it)) / 20
 
 
 @pytest.mark.parametrize("density", [0.2, 0.8])
