@@ -11,11 +11,11 @@ from scipy import sparse
 
 import hdlssstat as hs
 from hdlssstat import sklearn as estimators
-from hdlssstat.errors import HdlssError
 
 from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...problems import SMALL, TWO_CLASSES, UNBALANCED, typed
+from .printed import refusal
 
 case = Catalogue()
 _PLAIN = "the fit to the plain arrays"
@@ -72,14 +72,8 @@ def names(t: Trial) -> Checks:
 
 
 def refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
-    expected = f"refused: {mentions}"
-    try:
-        action()
-    except HdlssError as error:
-        outcome = expected if mentions in str(error) else str(error)
-    else:
-        outcome = "accepted"
-    return Check(name, expected, outcome)
+    expected, message = f"refused: {mentions}", refusal(action)
+    return Check(name, expected, expected if mentions in message else message or "accepted")
 
 
 @case("GEN-4", Evidence.INVARIANT, "an error that names the cause", EXACT, SMALL)
