@@ -69,6 +69,23 @@ def _intercepts_lost(true: Any, results: Any) -> Any:
     return replace(formula, intercepts=0 * formula.intercepts)
 
 
+def _repeats_as_rows(true: Any, intervals: Any, *args: Any) -> tuple[float, float]:
+    rate, rows = true(intervals, *args)
+    return rate, rows * len(args[0])
+
+
+def _first_repeat(true: Any, y: Any, log_posterior: Any, *strata: Any) -> Any:
+    return true(y, log_posterior[:1], *strata)
+
+
+def _known_mean(true: Any, envelope: Any, x: Any) -> Any:
+    return true(replace(envelope, spread=envelope.spread / np.sqrt(1 + 1 / envelope.counts)), x)
+
+
+def _as_if_untuned(_: Any, procedure: Any, sample: Any) -> Any:
+    return procedure.method.fit_and_hold_out(sample)[1]
+
+
 _IMPUTE, _COUNTS = "preprocess.impute:", "preprocess.counts:"
 _ALIGN, _ACCURACY = "preprocess.batches:AlignBatches.fit_apply", "assessment.accuracy:Accuracy."
 _INTERVALS, _RESULTS = "stats.intervals:Intervals.", "models.results:Results."
@@ -99,6 +116,7 @@ _LEAKS = (
         f"{_RESULTS}error_estimate",
         lambda _, results: results.resubstitution(),
     ),
+    Fault("A tuned rule's cut-off set from the scores that tuned it", "DEC-1", "procedure.procedure:Procedure._nested", _as_if_untuned),
     Fault("Replicates overlooked", "EST-6", "stats.replicates:_tight_sets", lambda *_: []),
     Fault(
         "Replicates in other batches overlooked",
@@ -137,10 +155,29 @@ _DROPPED = (
     ),
     Fault(
         "Labels permuted across groups",
-        "BAT-3",
+        "EST-4",
         "procedure.folds:permuted_labels",
         lambda true, sample, draw: true(replace(sample, groups=None), draw),
     ),
+    Fault(
+        "Repeats that reuse their folds",
+        "EST-2",
+        "procedure.folds:stratified_folds",
+        lambda true, sample, count, *_: true(sample, count),
+    ),
+    Fault(
+        "The same permutation in every draw",
+        "EST-4",
+        "procedure.folds:permuted_labels",
+        lambda true, sample, _: true(sample, 0),
+    ),
+    Fault(
+        "Each row of a group counted in the calibration",
+        "CAL-1",
+        "procedure.sample:Sample.evidence",
+        lambda _, sample: np.ones(len(sample)),
+    ),
+    Fault("The AUC of the first repeat alone", "MET-8", "stats.intervals:auc_influence", _first_repeat),
     Fault(
         "Covariates dropped from new rows",
         "CVT-1",
@@ -209,13 +246,15 @@ _FORMULAS = (
         lambda true, results: (0 * true(results)[0], true(results)[1]),
     ),
     Fault(
-        "Tied scores counted as out of order",
+        "Tied scores counted as 0 in the AUC",
         "MET-4",
         "stats.metrics:placements",
         lambda true, score, is_positive, strata: true(
             score - 1e-8 * is_positive, is_positive, strata
         ),
     ),
+    Fault("Typicality without its √(1 + 1/n)", "DIA-3", "stats.typicality:Envelope.typicality", _known_mean),
+    Fault("Unadjusted p-values for q-values", "SEL-1", "stats.testing:q_values", lambda _, pvalues: pvalues),
     Fault(
         "Calibration in the large without its offset",
         "MET-6",
@@ -237,6 +276,7 @@ _FORMULAS = (
 )
 _INTERVAL_FAULTS = (
     Fault("Groups ignored in a proportion", "NEW-3", f"{_INTERVALS}_rate", _changed(groups=None)),
+    Fault("Repeats counted as new rows", "MET-8", f"{_INTERVALS}_rate", _repeats_as_rows),
     Fault("Groups ignored in the AUC", "NEW-3", f"{_INTERVALS}_variance", _changed(groups=None)),
     Fault("90% limits for a likelihood ratio", "MET-6", f"{_INTERVALS}ratio", _changed(alpha=0.1)),
     Fault(

@@ -1,104 +1,149 @@
-"""Calibration as the manual defines it, for rows without groups, by a general optimiser."""
+"""Calibration and batch offsets as the manual defines them, by a general optimiser."""
+
+from typing import Any
 
 import numpy as np
 from scipy import optimize, special
 
-from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 
 
-def calibrated(
-    codes: IntArray,
-    held: FloatArray,
-    sizes: FloatArray,
-    new: FloatArray,
-    prior: FloatArray,
-    covariates: tuple[FloatArray, FloatArray] | None = None,
-) -> FloatArray:
-    """Posteriors of new rows. Scores are less the log prior; `sizes` are the classes' in a fold.
+class NaiveCalibration:
+    """Fitted to held-out scores, which are less the log prior.
 
-    `covariates` are those of the training rows, and of the new ones.
+    A class that a row's fold lacked scores minus infinity, and such a row of that class takes no
+    part. `sizes` are the classes' mean sizes in the folds. `is_bounded` scores are not compressed.
     """
-    counts, (n, k) = np.bincount(codes), held.shape
-    targets = _smoothed(codes)
-    floor = 0.8 / np.sqrt(n + 2)
-    by_class = [_centred(held)[codes == j] for j in range(k)]
-    middle = np.mean([rows.mean(axis=0) for rows in by_class], axis=0)
-    spread = np.sqrt(np.mean([np.mean((rows - middle) ** 2) for rows in by_class]))
-    if spread < 1e-9:
-        return np.tile(prior, (len(new), 1))
 
-    unit, log_counts = np.sqrt(np.mean(1 / counts)), _centred(np.log(counts))
-    terms = [held / spread, np.tile(1 / sizes / unit, (n, 1))]
-    strength, _ = _penalised(targets, log_counts, terms, [5, 30], [floor, 0])
-    presumed = -min(1, strength**2) * log_counts
-    multiplier, size_term = _penalised(targets, log_counts + presumed, terms, [5, 30], [floor, 0])
+    def __init__(
+        self,
+        codes: IntArray,
+        held: FloatArray,
+        sizes: FloatArray,
+        prior: FloatArray,
+        *,
+        covariates: FloatArray | None = None,
+        groups: IntArray | None = None,
+        batch: IntArray | None = None,
+        is_bounded: bool = False,
+    ) -> None:
+        self.prior, self.counts, k = prior, np.bincount(codes), len(prior)
+        self.covariates = held[:, :0] if covariates is None else covariates
+        rows = np.isfinite(held[np.arange(len(codes)), codes])
+        weights, offset = _weights(codes, groups)[rows], _log_mixes(codes, batch)[rows]
+        codes, held = codes[rows], held[rows]
+        known, floor = np.isfinite(held), 0.8 / np.sqrt(weights.sum() + 2)
+        loss = _LogLoss(codes, known, weights)
 
-    def compressed(scores: FloatArray, rows: FloatArray | IntArray) -> FloatArray:
-        leant = scores + size_term * spread / multiplier / unit / rows
-        return -np.log(1 + (leant.max(axis=1)[:, None] - leant) / (0.1 * spread))
+        centred = _centred(held)
+        middle = np.mean([centred[codes == j].mean(axis=0) for j in set(codes)], axis=0)
+        squares = (centred - middle) ** 2 * known
+        spread = np.sqrt(np.mean([squares[codes == j].mean() for j in set(codes)]))
+        self.knee = None if is_bounded else 0.1 * spread
+        self.size_term, self.slope, self.presumed = 0.0, 0.0, np.zeros(k)
+        terms, sds = self._by_class(self.covariates[rows]), [0.7] * k
+        sds += [1.5] * (len(terms) - k)
+        if spread < 1e-9:
+            self.knee, self.rest = None, loss.minimum(offset, terms, sds, [-np.inf] * len(sds))
+            return
 
-    shaped = compressed(held, sizes)
-    scale = np.sqrt(np.mean(_centred(shaped) ** 2))
-    own, other = covariates or (held[:, :0], new[:, :0])
-    terms, new_terms, sds = _by_class(own, other, k)
-    slope, *rest = _penalised(
-        targets,
-        log_counts + presumed,
-        [shaped / scale, *terms],
-        [5, *sds],
-        [floor] + [-np.inf] * len(sds),
-    )
-    scores = slope * compressed(new, counts) / scale + np.tensordot(rest, new_terms, 1)
-    return special.softmax(scores + presumed + np.log(prior), axis=1)
+        unit, sizes = np.sqrt(np.mean(1 / self.counts)), np.maximum(sizes, 1)
+        lean = [centred / spread, np.tile(1 / sizes / unit, (len(held), 1))]
+        strength, _ = loss.minimum(offset, lean, [5, 30], [floor, 0])
+        self.presumed = -min(1, strength**2) * _centred(np.log(self.counts))
+        multiplier, size_term = loss.minimum(offset + self.presumed, lean, [5, 30], [floor, 0])
+        self.size_term = size_term * spread / multiplier / unit
+        shaped = _centred(self._compressed(held, sizes))
+        scale = np.sqrt(np.mean(shaped[known] ** 2))
+        floors = [floor] + [-np.inf] * len(sds)
+        found = loss.minimum(offset + self.presumed, [shaped / scale, *terms], [5, *sds], floors)
+        self.slope, self.rest = found[0] / scale, found[1:]
 
+    def posteriors(self, scores: FloatArray, covariates: Any = None, sizes: Any = None) -> Any:
+        """Of rows that were scored by a fit with these class sizes; by default the whole fit."""
+        terms = self._by_class(scores[:, :0] if covariates is None else covariates)
+        others = np.tensordot(self.rest, terms, 1) + self.presumed + np.log(self.prior)
+        return special.softmax(self.from_features(scores, sizes) + others, axis=1)
 
-def covariates_alone(
-    codes: IntArray, covariates: FloatArray, new: FloatArray, prior: FloatArray
-) -> FloatArray:
-    """Posteriors of new rows by the same penalised regression, with no score in it."""
-    terms, new_terms, sds = _by_class(covariates, new, len(prior))
-    offset = np.log(np.bincount(codes))
-    found = _penalised(_smoothed(codes), offset, terms, sds, [-np.inf] * len(sds))
-    return special.softmax(np.tensordot(found, new_terms, 1) + np.log(prior), axis=1)
+    def leant(self, scores: FloatArray, sizes: Any = None) -> FloatArray:
+        return scores + self.size_term / (self.counts if sizes is None else np.maximum(sizes, 1))
 
+    def from_features(self, scores: FloatArray, sizes: Any = None) -> FloatArray:
+        """The part of the calibrated log scores that the features give."""
+        return self.slope * self._compressed(scores, sizes)
 
-def _smoothed(codes: IntArray) -> FloatArray:
-    n, k = len(codes), codes.max() + 1
-    return (np.eye(k)[codes] * (n + 1) + 1 / k) / (n + 2)
+    def _compressed(self, scores: FloatArray, sizes: Any) -> FloatArray:
+        leant = self.leant(scores, sizes)
+        if self.knee is None:
+            return leant
+        return -np.log(1 + (leant.max(axis=1)[:, None] - leant) / self.knee)
 
-
-def _by_class(
-    own: FloatArray, new: FloatArray, k: int
-) -> tuple[list[FloatArray], list[FloatArray], list[float]]:
-    """Each class's intercept and slopes, as terms of training and of new rows; and their SDs."""
-
-    def terms(rows: FloatArray) -> list[FloatArray]:
-        # A missing value stands at the mean.
+    def _by_class(self, rows: FloatArray) -> list[FloatArray]:
+        """Each class's intercept and slopes, as terms. A missing value stands at the mean."""
+        own = self.covariates
         standard = np.nan_to_num((rows - np.nanmean(own, axis=0)) / np.nanstd(own, axis=0))
         columns = [np.ones(len(rows)), *standard.T]
-        return [np.outer(column, one) for column in columns for one in np.eye(k)]
-
-    return terms(own), terms(new), [0.7] * k + [1.5] * (k * own.shape[1])
+        return [np.outer(column, one) for column in columns for one in np.eye(len(self.prior))]
 
 
-def _centred(values: FloatArray) -> FloatArray:
-    return values - values.mean(axis=-1, keepdims=True)
+def batch_offsets(codes: IntArray, held: FloatArray, batch: IntArray) -> FloatArray:
+    """Batches by classes: less each batch's mean score, plus what its mix of classes explains."""
+    scores, n = _centred(held), len(codes)
+    batches, classes = np.eye(batch.max() + 1)[batch], np.eye(held.shape[1])[codes]
+    designs = batches, np.hstack([classes, batches])
+    fits = [np.linalg.lstsq(design, scores)[0] for design in designs]
+    without, with_class = (np.sum((scores - d @ b) ** 2) for d, b in zip(designs, fits, strict=True))
+    effects = fits[1][: held.shape[1]]
+    # By BIC from even odds; and a class must raise its own score.
+    real = special.expit((n * np.log(without / with_class) - (len(effects) - 1) * np.log(n)) / 2)
+    real *= np.trace(effects - effects.mean(axis=0)) > 0
+    parts = real * classes @ effects - scores
+    return np.array([parts[batch == b].mean(axis=0) for b in range(batch.max() + 1)]) - parts.mean(0)
 
 
-def _penalised(
-    targets: FloatArray,
-    offset: FloatArray,
-    terms: list[FloatArray],
-    sds: list[float],
-    floors: list[float],
-) -> FloatArray:
-    """The terms' coefficients that minimise the log loss, each under a normal prior and a floor."""
+def _weights(codes: IntArray, groups: IntArray | None) -> FloatArray:
+    """A group of one class counts as one row."""
+    if groups is None:
+        return np.ones(len(codes))
+    members = (codes[groups == group] for group in groups)
+    return np.array([1 / len(own) if len(set(own)) == 1 else 1 for own in members])
 
-    def loss(b: FloatArray) -> tuple[float, FloatArray]:
-        logs = special.log_softmax(offset + np.tensordot(b, terms, 1), axis=1)
-        slope = np.array([np.sum((np.exp(logs) - targets) * term) for term in terms])
-        return np.sum((b / sds) ** 2) / 2 - np.sum(targets * logs), slope + b / np.square(sds)
 
-    bounds, stop = optimize.Bounds(floors, np.inf), {"ftol": 0, "gtol": 1e-10}
-    start = np.ones(len(terms))
-    return optimize.minimize(loss, start, jac=True, bounds=bounds, options=stop).x
+def _log_mixes(codes: IntArray, batch: IntArray | None) -> FloatArray:
+    """The class counts in each row's batch, with one more row that has the whole sample's mix."""
+    counts = np.bincount(codes)
+    if batch is None:
+        return np.log([counts] * len(codes))
+    mixes = [np.bincount(codes[batch == own], minlength=len(counts)) for own in batch]
+    return np.log(np.array(mixes) + counts / len(codes))
+
+
+def _centred(scores: FloatArray) -> FloatArray:
+    """Less the mean of each row's finite scores, with zero for the others."""
+    values = np.where(np.isfinite(scores), scores, np.nan)
+    return np.nan_to_num(values - np.nanmean(values, axis=-1, keepdims=True))
+
+
+class _LogLoss:
+    """Of labels that are smoothed toward even, among the classes that each row's fold knew."""
+
+    def __init__(self, codes: IntArray, known: BoolArray, weights: FloatArray) -> None:
+        n, even = weights.sum(), known / known.sum(axis=1)[:, None]
+        self.targets = (np.eye(known.shape[1])[codes] * (n + 1) + even) / (n + 2)
+        self.known, self.weights = known, weights[:, None]
+
+    def minimum(
+        self, offset: FloatArray, terms: list[FloatArray], sds: list[float], floors: list[float]
+    ) -> FloatArray:
+        """The terms' coefficients, each under a normal prior and a floor."""
+        stack, precision = np.array(terms), np.power(sds, -2.0)
+
+        def loss(b: FloatArray) -> tuple[float, FloatArray]:
+            scores = np.where(self.known, offset + np.tensordot(b, stack, 1), -1e6)
+            logs = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+            slope = np.tensordot(stack, self.weights * (np.exp(logs) - self.targets), 2)
+            fit = np.sum(self.weights * self.targets * logs)
+            return precision @ b**2 / 2 - fit, slope + precision * b
+
+        bounds, stop = optimize.Bounds(floors, np.inf), {"ftol": 0, "gtol": 1e-10}
+        return optimize.minimize(loss, np.ones(len(sds)), jac=True, bounds=bounds, options=stop).x

@@ -1,6 +1,7 @@
 """The panel and its rule as the manual defines them, with whole matrices and no updates."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -8,23 +9,30 @@ import numpy as np
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
 
+def screened(codes: IntArray, x: FloatArray) -> IntArray:
+    """The 1,000 features whose square roots correlate best with some class, a share for each."""
+    roots, classes = np.sqrt(x - x.min()), np.unique(codes)
+    roots = (roots - roots.mean(axis=0)) / roots.std(axis=0)
+    merits = np.array([roots[codes == k].sum(axis=0) ** 2 for k in classes])
+    bars = np.sort(merits, axis=1)[:, -(1000 // len(classes))]
+    return np.sort(np.argsort(-(merits / bars[:, None]).max(axis=0))[:1000])
+
+
 @dataclass(frozen=True, eq=False)
 class NaivePanel:
-    """For fewer than 100 features, which all pass the screen and the shortlist."""
+    """For features that have passed the screen. `least` is of all features, if there were more."""
 
     codes: IntArray
     x: FloatArray
+    least: float = np.inf
 
     def bounded(self, rows: FloatArray) -> FloatArray:
-        origin = self.x.min() - 0.2 * (self.x.mean(axis=0) - self.x.min())
-        logs = np.log(self.x - origin)
-        with np.errstate(divide="ignore"):
-            new = np.log(np.maximum(rows - origin, 0))
-        return np.tanh((new - logs.mean(axis=0)) / (3 * logs.std(axis=0)))
+        logs = self._logs(self.x)
+        return np.tanh((self._logs(rows) - logs.mean(axis=0)) / (3 * logs.std(axis=0)))
 
     def order(self, size: int) -> list[int]:
         """Each next feature is the one that leaves the least overlap between pairs of classes."""
-        means, covariance = self._means(), self._covariance()
+        means, covariance = self._means, self._covariance
         shares = np.bincount(self.codes) / len(self.codes)
 
         def overlap(panel: list[int]) -> float:
@@ -37,27 +45,37 @@ class NaivePanel:
         panel: list[int] = []
         free = list(range(self.x.shape[1]))
         while free and len(panel) < size:
-            panel.append(min(free, key=lambda j: overlap([*panel, j])))
+            overlaps = np.log([overlap([*panel, j]) for j in free])
+            # Of features that tie but for rounding, the first enters.
+            panel.append(free[np.argmax(overlaps < overlaps.min() + 1e-9)])
             free = [j for j in free if j != panel[-1] and not self._repeats(j, panel[-1])]
         return panel
 
     def log_likelihoods(self, panel: list[int], rows: FloatArray) -> FloatArray:
-        inverse = np.linalg.inv(self._covariance()[np.ix_(panel, panel)])
-        gaps = self.bounded(rows)[:, None, panel] - self._means()[:, panel]
+        inverse = np.linalg.inv(self._covariance[np.ix_(panel, panel)])
+        gaps = self.bounded(rows)[:, None, panel] - self._means[:, panel]
         return -np.einsum("ikp,pq,ikq->ik", gaps, inverse, gaps) / 2
 
+    def _logs(self, rows: FloatArray) -> FloatArray:
+        least = min(self.least, self.x.min())
+        with np.errstate(divide="ignore"):
+            return np.log(np.maximum(rows - least + 0.2 * (self.x.mean(axis=0) - least), 0))
+
+    @cached_property
     def _means(self) -> FloatArray:
         z = self.bounded(self.x)
         return np.array([z[self.codes == k].mean(axis=0) for k in np.unique(self.codes)])
 
+    @cached_property
     def _residuals(self) -> FloatArray:
-        return self.bounded(self.x) - self._means()[self.codes]
+        return self.bounded(self.x) - self._means[self.codes]
 
+    @cached_property
     def _covariance(self) -> FloatArray:
         """Eigenvalues less twice their median, but at least a quarter of each; and a diagonal."""
-        widths = np.log(self.x - self.x.min() + 0.2 * (self.x.mean(axis=0) - self.x.min())).std(0)
+        widths = self._logs(self.x).std(axis=0)
         favour = np.clip(np.sqrt(widths / np.median(widths)), 0.5, 2)
-        residuals, df = self._residuals() * favour, len(self.x) - len(self._means())
+        residuals, df = self._residuals * favour, len(self.x) - len(self._means)
         pooled = residuals.T @ residuals / df
         values, vectors = np.linalg.eigh(pooled)
         kept = np.maximum(values - 2 * np.median(values[-df:]), values / 4)
@@ -67,8 +85,9 @@ class NaivePanel:
 
     def _repeats(self, j: int, entered: int) -> bool:
         """Whether a feature shares 80% of another's variance, and adds under 25% of its own D²."""
-        residuals = self._residuals()[:, [j, entered]]
+        residuals = self._residuals[:, [j, entered]]
         r = np.asarray(np.corrcoef(residuals.T))[0, 1]
-        means = self._means()[:, [j, entered]]
+        means = self._means[:, [j, entered]]
         own, other = ((means - means.mean(axis=0)) / residuals.std(axis=0)).T
-        return bool(r**2 > 0.8 and np.sum((own - r * other) ** 2) / (1 - r**2) < own @ own / 4)
+        adds_little = np.sum((own - r * other) ** 2) < (1 - r**2) * (own @ own) / 4
+        return bool(np.array_equal(self.x[:, j], self.x[:, entered]) or (r**2 > 0.8 and adds_little))

@@ -4,9 +4,9 @@ import numpy as np
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, Check, Tolerance
+from ...agreement import DIRECT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import WIDE, normal
+from ...problems import normal
 
 case = Catalogue()
 _TWO = normal("test set", (14, 18), 3, seed=31, shift=0.6, new=45)
@@ -37,16 +37,14 @@ def _both(t: Trial, code: str, **groups: np.ndarray) -> tuple[dict[str, np.ndarr
     return r, t.fit("lda", positive="A").evaluate(t.new_y, t.new, **groups)
 
 
-@case("MET-4 MET-6", Evidence.R, "pROC::ci.auc, binom.test", DIRECT, _TWO, _THREE, _TIES)
+@case("MET-4 MET-6", Evidence.R, "pROC::ci.auc and binom.test", DIRECT, _TWO, _THREE, _TIES)
 def metrics(t: Trial) -> Checks:
     """Each measure of a diagnostic test, with its limits."""
     r, test = _both(
         t,
-        _RATIOS
-        + """list(error = share(missed), auc = c(pROC::ci.auc(curve))[c(2, 1, 3)],
+        """list(error = share(missed), auc = c(pROC::ci.auc(curve))[c(2, 1, 3)],
      sensitivity = share(called[case]), specificity = share(!called[!case]),
-     ppv = share(case[called]), npv = share(!case[!called]),
-     lr_positive = ratio(called), lr_negative = ratio(!called))""",
+     ppv = share(case[called]), npv = share(!case[!called]))""",
     )
     for name in r:
         yield Check(name, r[name], test.metrics.loc[name])
@@ -65,21 +63,22 @@ def calibration(t: Trial) -> Checks:
         yield Check(name, r[name], test.metrics.loc[name])
 
 
-@case("MET-6", Evidence.R, "Bayes' rule", DIRECT, _TWO)
+@case("MET-6", Evidence.R_FORMULA, "counts of MASS's calls, and Bayes' rule", DIRECT, _TWO, _THREE)
 def prevalence(t: Trial) -> Checks:
-    """Predictive values where 7% have the disease."""
+    """Likelihood ratios, and predictive values where 7% have the disease."""
     r, test = _both(
         t,
         _RATIOS
         + """ppv <- 0.07 * ratio(called) / (0.07 * ratio(called) + 0.93)
 npv <- 0.93 / (0.07 * ratio(!called) + 0.93)
-list(ppv = ppv, npv = npv[c(1, 3, 2)], sensitivity = share(called[case]))""",
+list(ppv = ppv, npv = npv[c(1, 3, 2)], sensitivity = share(called[case]),
+     lr_positive = ratio(called), lr_negative = ratio(!called))""",
     )
     for name in r:
         yield Check(name, r[name], test.at_prevalence(0.07).loc[name])
 
 
-@case("MET-7", Evidence.R, "pROC::roc, cut, binom.test, and sums", DIRECT, _TWO, _THREE)
+@case("MET-7", Evidence.R_FORMULA, "pROC::roc, cut, binom.test, and sums", DIRECT, _TWO, _THREE)
 def curves(t: Trial) -> Checks:
     """The ROC points, net benefit and the risk-calibration curve."""
     r, test = _both(
@@ -101,7 +100,7 @@ list(points = cbind(rev(curve$sensitivities), rev(curve$specificities)), cuts = 
     yield Check("observed risks and limits", r["observed"], table[["observed", "lower", "upper"]])
 
 
-@case("NEW-3 MET-6", Evidence.R, "rowsum, qbeta, glm with a sandwich", _ITERATED, _TWO)
+@case("NEW-3 MET-6", Evidence.R_FORMULA, "rowsum, qbeta, glm with a sandwich", _ITERATED, _TWO)
 def in_groups(t: Trial) -> Checks:
     """Intervals when test rows come in groups whose members are alike."""
     # Neighbours in a feature within a class, so that they tend to err together.
@@ -134,20 +133,7 @@ list(error = clustered(missed, groups), sensitivity = clustered(called[case], gr
         yield Check(name, r[name], test.metrics.loc[name])
 
 
-@case("NEW-3", Evidence.INVARIANT, "the rows that were put among the test rows", EXACT, WIDE)
-def training_rows(t: Trial) -> Checks:
-    """Training rows in a test set are counted, and evaluating changes nothing."""
-    y, x = np.r_[t.new_y, t.y[:4]], np.vstack([t.new, t.x[:4]])
-    for name, options in (("all features", {}), ("a panel of three", {"max_features": 3})):
-        fitted = t.fit("lda", **options)
-        before = fitted.predict_proba(t.new)
-        yield Check(f"{name}: among new rows", 0, fitted.evaluate(t.new_y, t.new).n_seen)
-        yield Check(f"{name}: with four put in", 4, fitted.evaluate(y, x).n_seen)
-        fitted.evaluate(y, x, batch="cohort", groups=np.arange(len(y)) // 2)
-        yield Check(f"{name}: posteriors afterwards", before, fitted.predict_proba(t.new))
-
-
-@case("CMP-2", Evidence.R, "MASS without each row, pROC::var and cov", DIRECT, _TWO)
+@case("CMP-2", Evidence.R_FORMULA, "MASS without each row, pROC::var and cov", DIRECT, _TWO)
 def differences(t: Trial) -> Checks:
     """The paired differences in AUC and log loss between two methods."""
     r = t.r(

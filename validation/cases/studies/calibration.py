@@ -1,61 +1,161 @@
 """Calibration on held-out rows, against its definition and a general optimiser."""
 
-from typing import Any
+import warnings
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 import hdlssstat as hs
-from hdlssstat.procedure.folds import inner_folds
+from hdlssstat.errors import UnlikeRowWarning
 
 from ...agreement import DIRECT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles.calibration import calibrated
+from ...oracles.calibration import NaiveCalibration, batch_offsets
+from ...oracles.measures import cutoff, log_odds
+from ...oracles.witness import Witness
 from ...problems import SMALL, UNBALANCED, WIDE, WIDE_PRIORS, normal
 
 case = Catalogue()
 OPTIMISED = Tolerance(
     "absolute", 1e-6, "A quasi-Newton search finds a minimum to about half a double's digits."
 )
+BY_DEFINITION = "a new fit without each row or group, and the definition by scipy.optimize"
 _NO_SIGNAL = normal("no signal", (9, 16), 30, seed=11, shift=0)
+_SEPARATED = normal("separated", (5, 14), 30, seed=46, shift=2)
+_TENS = normal("ten families", (10, 20, 30), 12, seed=47, shift=0.5)
+_IN_BATCHES = normal("three classes in batches", (7, 10, 9), 8, seed=48, shift=0.8)
+_FAINT = normal("faint, in batches", (7, 10, 9), 8, seed=49, shift=0.3)
+_REVERSED = normal("noise in batches", (9, 11), 8, seed=53, shift=0)
 
 
-def _by_definition(t: Trial, folds: list[Any], method: str, **options: Any) -> np.ndarray:
-    """Each fold is the rows that it tests, and the rows that its fit does without."""
-
-    def scores(absent: Any, rows: np.ndarray) -> np.ndarray:
-        y, x = np.delete(t.y, absent), np.delete(t.x, absent, axis=0)
-        fitted = hs.fit(y, x, method, priors=list(t.prior), calibrate=False, **options)
-        return np.log(fitted.predict_proba(rows).to_numpy() / t.prior)
-
-    held = np.empty((len(t.y), len(t.classes)))
-    for test, absent in folds:
-        held[test] = scores(absent, t.x[test])
-    sizes = np.mean([np.bincount(np.delete(t.codes, absent)) for _, absent in folds], axis=0)
-    return calibrated(t.codes, held, sizes, scores([], t.new), t.prior)
+def families(codes: np.ndarray, count: int = 10) -> np.ndarray:
+    """Groups that each have the same mix of classes. As many folds must then be these groups."""
+    return codes.argsort(kind="stable").argsort() % count
 
 
-@case(
-    "CAL-1 PRE-2",
-    Evidence.NAIVE,
-    "a new fit for each fold, and scipy.optimize",
-    OPTIMISED,
-    WIDE,
-    WIDE_PRIORS,
-    _NO_SIGNAL,
-)
+class Refits(NamedTuple):
+    """Uncalibrated log scores, less the log prior, and the classes' mean sizes in the folds."""
+
+    held: np.ndarray
+    sizes: np.ndarray
+    new: np.ndarray
+
+
+def refits(codes: Any, x: Any, new: Any, units: Any, method: str, **options: Any) -> Refits:
+    def scores(kept: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        fitted = hs.fit(codes[kept], x[kept], method, priors="equal", calibrate=False, **options)
+        found = np.full((len(rows), codes.max() + 1), -np.inf)
+        found[:, fitted.classes] = np.log(fitted.predict_proba(rows, allow_shift=True))
+        return found
+
+    held, owns = np.empty((len(x), codes.max() + 1)), [units == unit for unit in set(units)]
+    for own in owns:
+        held[own] = scores(~own, x[own])
+    sizes = np.mean([np.bincount(codes[~own], minlength=held.shape[1]) for own in owns], axis=0)
+    return Refits(held, sizes, scores(units >= 0, new))
+
+
+@case("CAL-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, WIDE, WIDE_PRIORS, _NO_SIGNAL, _SEPARATED)
 def posteriors(t: Trial) -> Checks:
-    """Calibrated posteriors of a tuned rule, of a given one, and of one after screening."""
-    single, count = [([row], [row]) for row in range(len(t.y))], len(t.y)
-    tuned = t.fit("nsc", folds=count)
-    expected = _by_definition(t, single, "nsc", threshold=tuned.threshold)
-    yield Check("nsc, tuned", expected, tuned.predict_proba(t.new))
-    given = t.fit("nsc", threshold=0.2, folds=count, calibrate=True)
-    expected = _by_definition(t, single, "nsc", threshold=0.2)
-    yield Check("nsc, on request", expected, given.predict_proba(t.new))
-    options = {"shrinkage": 1, "preprocess": [("screen", 5)]}
-    screened = t.fit("lda", **options)
-    expected = _by_definition(t, inner_folds(screened.model.sample), "lda", **options)
-    yield Check("lda, after screening", expected, screened.predict_proba(t.new))
+    """Calibrated posteriors of a tuned rule, and of a given one on request."""
+    count = len(t.y)
+    tuned, given = t.fit("nsc", folds=count), t.fit("nsc", threshold=0.2, folds=count, calibrate=True)
+    for name, fitted in (("tuned", tuned), ("on request", given)):
+        held, sizes, new = refits(t.codes, t.x, t.new, np.arange(count), "nsc", threshold=fitted.threshold)
+        expected = NaiveCalibration(t.codes, held, sizes, t.prior).posteriors(new)
+        yield Check(name, expected, fitted.predict_proba(t.new))
+
+
+@case("CAL-1 PRE-2 PAN-2", Evidence.REFIT, BY_DEFINITION, OPTIMISED, _TENS)
+def after_selection(t: Trial) -> Checks:
+    """Calibrated posteriors after screening, and of a panel, whose scores are not compressed.
+
+    Give ten groups with the same mix of classes, which fixes the ten inner folds.
+    """
+    groups = families(t.codes)
+    settings: dict[str, dict[str, Any]] = {
+        "lda": {"shrinkage": 1, "preprocess": [("screen", 5)]},
+        "auto": {"max_features": 3},
+    }
+    for method, options in settings.items():
+        held, sizes, new = refits(t.codes, t.x, t.new, groups, method, **options)
+        naive = NaiveCalibration(t.codes, held, sizes, t.prior, is_bounded=method == "auto")
+        fitted = t.fit(method, groups=groups, **options)
+        yield Check(method, naive.posteriors(new), fitted.predict_proba(t.new))
+
+
+@case("CAL-1 DEC-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, WIDE)
+def with_groups(t: Trial) -> Checks:
+    """A group of one class counts once, and a row counts only against classes that its fold had.
+
+    Make groups of one class and of two; then put a class's every row in one group.
+    """
+    rank = t.codes.argsort(kind="stable").argsort()
+    spread = np.cumsum([1, 3, 3, 2, 4, 1, 4, 2, 1, 5, 3]).searchsorted(rank, "right")
+    for name, groups in (("groups", spread), ("a class in one group", np.maximum(spread, 2))):
+        held, sizes, new = refits(t.codes, t.x, t.new, groups, "nsc", threshold=0.3)
+        naive = NaiveCalibration(t.codes, held, sizes, t.prior, groups=groups)
+        options = {"threshold": 0.3, "folds": 12, "groups": groups, "calibrate": True}
+        fitted = t.fit("nsc", positive="C", specificity=0.7, **options)
+        yield Check(f"{name}: posteriors", naive.posteriors(new), fitted.predict_proba(t.new))
+        rows = np.isfinite(held[np.arange(len(held)), t.codes])
+        odds = log_odds(naive.posteriors(held[rows], sizes=sizes), 2)
+        expected = cutoff(odds, t.codes[rows] == 2, "specificity", 0.7)
+        yield Check(f"{name}: a cut-off on them", expected, fitted.positive_cutoff)
+
+
+@case("CAL-1 BAT-1 DEC-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, _IN_BATCHES, _FAINT, _REVERSED)
+def with_batches(t: Trial) -> Checks:
+    """Each batch's offset, then calibration against its own mix of classes, then a cut-off."""
+    place = np.arange(len(t.y))
+    batch, new_batch = np.where(place % 4 == 3, t.codes, place % 4), np.arange(len(t.new)) % 3
+    x, new = t.x + batch[:, None], t.new + new_batch[:, None]
+
+    def scores(kept: np.ndarray, rows: np.ndarray, their_batch: np.ndarray) -> np.ndarray:
+        witness = Witness()
+        steps = hs.fit(t.y[kept], x[kept], "nsc", threshold=0, folds=2, batch=batch[kept], preprocess=[witness])
+        rule = hs.fit(t.y[kept], witness.fitted[0], "nsc", threshold=0.1, priors="equal")
+        # A row of a small batch may be far from the others once they are aligned without it.
+        with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
+            prepared = witness.prepared(steps, rows, batch=their_batch)
+            return np.log(rule.predict_proba(prepared).to_numpy())
+
+    held = np.vstack([scores(place != row, x[[row]], batch[[row]]) for row in place])
+    offsets, sizes = batch_offsets(t.codes, held, batch), t.counts * (1 - 1 / len(x))
+    held, scored = held + offsets[batch], scores(place >= 0, new, new_batch) + offsets[new_batch]
+    options: dict[str, Any] = {"threshold": 0.1, "folds": len(x), "batch": batch}
+    plain = hs.fit(t.y, x, "nsc", **options).predict_proba(new, batch=new_batch)
+    yield Check("with offsets", special.softmax(scored + np.log(t.prior), axis=1), plain)
+    naive = NaiveCalibration(t.codes, held, sizes, t.prior, batch=batch)
+    fitted = hs.fit(t.y, x, "nsc", calibrate=True, positive="B", sensitivity=0.8, **options)
+    yield Check("calibrated", naive.posteriors(scored), fitted.predict_proba(new, batch=new_batch))
+    held_out = naive.posteriors(held, sizes=sizes)
+    expected = cutoff(log_odds(held_out, 1), t.codes == 1, "sensitivity", 0.8)
+    yield Check("the cut-off", expected, fitted.positive_cutoff)
+    loss = -np.log(held_out[place, t.codes]).mean()
+    yield Check("a permutation test's statistic", loss, fitted.permutation_test(1).statistic)
+
+
+@case("DEC-3 CAL-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, WIDE)
+def explanations(t: Trial) -> Checks:
+    """Calibration stretches a row's parts as it does the gap between the two classes' scores."""
+    place, rows = np.arange(len(t.y)), np.vstack([t.new, t.x.mean(axis=0)])
+    held, sizes, new = refits(t.codes, t.x, rows, place, "nsc", threshold=0)
+    naive = NaiveCalibration(t.codes, held, sizes, t.prior)
+    posterior = naive.posteriors(new)
+    against, called = np.argsort(posterior, axis=1)[:, -2:].T
+
+    def gaps(scores: np.ndarray) -> np.ndarray:
+        return np.choose(called, scores.T) - np.choose(against, scores.T)
+
+    means = np.array([t.x[t.codes == k].mean(axis=0) for k in range(3)])
+    sd = np.sqrt(((t.x - means[t.codes]) ** 2).sum(axis=0) / (len(t.y) - 3))
+    parts = (rows - t.x.mean(axis=0)) * (means[called] - means[against]) / (sd + np.median(sd)) ** 2
+    parts *= (gaps(naive.from_features(new)) / gaps(naive.leant(new)))[:, None]
+    found = t.fit("nsc", threshold=0, folds=len(t.y), calibrate=True).explain(rows)
+    yield Check("parts", parts, found)
+    yield Check("baseline", gaps(np.log(posterior)) - parts.sum(axis=1), found.attrs["odds"]["baseline"])
 
 
 @case("CAL-2", Evidence.INVARIANT, "the fit with `calibrate` given", DIRECT, SMALL, UNBALANCED)
@@ -66,6 +166,8 @@ def when_it_applies(t: Trial) -> Checks:
         ("nsc", {}, True),
         ("nsc", {"threshold": 0.5}, False),
         ("rank", {}, False),
+        ("rank", {"preprocess": ["standardize"]}, False),
+        ("rank", {"max_features": 3}, True),
         ("lda", {}, few_rows),
         ("lda", {"shrinkage": 0.3}, False),
         ("qda", {}, few_rows),

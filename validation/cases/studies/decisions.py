@@ -2,15 +2,26 @@
 
 from typing import Any
 
-from hdlssstat.errors import DataError
+import numpy as np
+import pandas as pd
 
-from ...agreement import DIRECT, EXACT, Check
+import hdlssstat as hs
+
+from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.measures import cutoff, log_odds, type_6_quantile
+from ...oracles.splits import linear_posteriors, linear_refits, splits_by
 from ...problems import UNBALANCED, normal
+from .calibration import families
+from .folds import observed, summary_splits
+from .general import refuses
+from .printed import THREE_PLACES, note, refusal, says, shows
 
 case = Catalogue()
 _TWO = normal("for cut-offs", (26, 22), 6, seed=29, shift=0.4, new=150)
 _THREE = normal("for sets", (44, 25, 51), 3, seed=30, shift=0.7, new=100)
+_FIVES = normal("five families", (15, 20), 14, seed=50, shift=0.45, new=20)
+_TENS = normal("ten families of three", (10, 20, 30), 2, seed=51, shift=1, new=40)
 _CUTOFFS = """odds <- function(rows, m) {
   fit <- pamr::pamr.train(list(x = t(x[rows, ]), y = y[rows]), prior = prior, threshold = 0:1 / 4)
   qlogis(pamr::pamr.predict(fit, t(m), 0.25, "posterior")[, 1])
@@ -25,7 +36,7 @@ def _with_cutoff(t: Trial, **target: float) -> Any:
     return t.fit("nsc", threshold=0.25, folds=len(t.y), positive="A", **target)
 
 
-@case("DEC-1", Evidence.R, "pamr without each row, quantile(type = 6)", EXACT, _TWO, _THREE)
+@case("DEC-1", Evidence.R, "pamr without each row, and quantile(type = 6)", EXACT, _TWO, _THREE)
 def calls(t: Trial) -> Checks:
     """The calls under a cut-off for a sensitivity, and for a specificity."""
     for expected, target in zip(t.r(_CUTOFFS)["called"].T, _TARGETS, strict=True):
@@ -33,7 +44,7 @@ def calls(t: Trial) -> Checks:
         yield Check(f"called A, for a {next(iter(target))}", expected == 1, called)
 
 
-@case("DEC-1", Evidence.R, "pamr without each row, quantile(type = 6)", DIRECT, _TWO, _THREE)
+@case("DEC-1", Evidence.R, "pamr without each row, and quantile(type = 6)", DIRECT, _TWO, _THREE)
 def cutoffs(t: Trial) -> Checks:
     """The posterior from which a row is called positive."""
     for expected, target in zip(t.r(_CUTOFFS)["cuts"], _TARGETS, strict=True):
@@ -41,22 +52,115 @@ def cutoffs(t: Trial) -> Checks:
         yield Check(f"for a {next(iter(target))}", expected, found)
 
 
-@case("DEC-1", Evidence.WORKED, "n rows support at most n / (n + 1)", EXACT, UNBALANCED)
+@case("DEC-1", Evidence.R_FORMULA, "pamr, tuned again without each group", DIRECT, _FIVES)
+def nested(t: Trial) -> Checks:
+    """A tuned rule's cut-off comes from fits that were also tuned without the rows.
+
+    Give five groups with the same mix of classes, which fixes the folds at both levels.
+    """
+    groups = families(t.codes, 5)
+    r = t.r(
+        """train <- function(rows, ...)
+  pamr::pamr.train(list(x = t(x[rows, ]), y = y[rows]), prior = prior, ...)
+risks <- function(fit, rows, at) pamr::pamr.predict(fit, t(x[rows, ]), at, "posterior")[, 1]
+held <- numeric(length(y))
+for (out in 0:4) {
+  fit <- train(groups != out)
+  errors <- rowSums(sapply(setdiff(0:4, out), function(g) {
+    inner <- train(groups != out & groups != g); own <- groups == g
+    sapply(fit$threshold, function(at) sum((risks(inner, own, at) > 0.5) != (y[own] == 1)))
+  }))
+  best <- fit$threshold[max(which(errors == min(errors)))]
+  held[groups == out] <- qlogis(risks(fit, groups == out, best))
+}
+list(sensitivity = plogis(quantile(held[y == 1], 0.25, type = 6)),
+     specificity = plogis(quantile(held[y != 1], 0.75, type = 6)))""",
+        groups=groups,
+    )
+    for measure, expected in r.items():
+        fitted = t.fit("nsc", groups=groups, calibrate=False, positive="A", **{measure: 0.75})
+        yield Check(f"for a {measure}", expected, fitted.positive_cutoff)
+
+
+@case("DEC-1 CAL-1", Evidence.REFIT, "a new fit without each group", REFITTED, _FIVES)
+def nested_and_calibrated(t: Trial) -> Checks:
+    """Those fits are calibrated too, each on its own rows."""
+    groups, held = families(t.codes, 5), np.empty((len(t.y), 2))
+    for own in (groups == group for group in range(5)):
+        refit = hs.fit(t.y[~own], t.x[~own], "nsc", groups=groups[~own])
+        held[own] = refit.predict_proba(t.x[own])
+    fitted = t.fit("nsc", groups=groups, positive="B", sensitivity=0.8)
+    expected = cutoff(log_odds(held, 1), t.codes == 1, "sensitivity", 0.8)
+    yield Check("the cut-off", expected, fitted.positive_cutoff)
+    plain = t.fit("nsc", groups=groups).predict_proba(t.new)
+    yield Check("posteriors, as without a cut-off", plain, fitted.predict_proba(t.new))
+
+
+def _with_families(t: Trial, gap: float, measure: str, k: int) -> tuple[Any, float, Any]:
+    """With class k moved off by a gap: the fit, its cut-off, and new rows with their posteriors."""
+    x, new = (rows + gap * (y == t.classes[k])[:, None] for rows, y in ((t.x, t.y), (t.new, t.new_y)))
+    groups = families(t.codes)
+    held = linear_refits(t.codes, x, splits_by(groups, t.y), t.prior)
+    options: dict[str, Any] = {"groups": groups, "positive": t.classes[k], measure: 0.85}
+    expected = cutoff(log_odds(held, k), t.codes == k, measure, 0.85)
+    return hs.fit(t.y, x, "lda", **options), expected, (new, linear_posteriors(t.codes, x, new, t.prior))
+
+
+@case("DEC-1", Evidence.NAIVE, "textbook LDA without each group, and the definition", REFITTED, _TENS)
+def across_a_gap(t: Trial) -> Checks:
+    """A cut-off moves into a wide gap between classes; rows below it get the likeliest other."""
+    for measure in ("sensitivity", "specificity"):
+        for gap, k in ((0, 0), (0, 1), (4, 2), (9, 1)):
+            fitted, expected, (new, posterior) = _with_families(t, gap, measure, k)
+            name = f"{measure} of {t.classes[k]}, moved by {gap}"
+            yield Check(f"{name}: log cut-off", np.log(expected), np.log(fitted.positive_cutoff))
+            others = np.where(np.arange(3) == k, -1, posterior).argmax(axis=1)
+            calls = np.where(posterior[:, k] >= expected, k, others)
+            yield Check(f"{name}: calls", calls, t.classes.searchsorted(fitted.predict(new)))
+
+
+@case("DEC-1 SUM-1", Evidence.NAIVE, "textbook LDA without each group, and the definition", THREE_PLACES, _TENS)
+def printed_cutoff(t: Trial) -> Checks:
+    """The summary states the cut-off, its log odds and its target."""
+    fitted, expected, _ = _with_families(t, 0, "specificity", 1)
+    text = note(fitted.summary(), "cut-off")
+    yield shows("figures", (expected, np.log(expected / (1 - expected)), 0.85), text)
+    yield says("class and measure", text, "'B'", "specificity")
+
+
+@case("DEC-1", Evidence.WORKED, "rows that tie with the cut-off", EXACT, _TENS)
+def ties(t: Trial) -> Checks:
+    """With no feature left all scores tie: a sensitivity calls every row, a specificity none."""
+    options = {"threshold": 99, "positive": "A", "groups": families(t.codes)}
+    yield Check("for a sensitivity", ["A"], t.fit("nsc", sensitivity=0.8, **options).predict(t.new).unique())
+    yield Check("for a specificity", ["C"], t.fit("nsc", specificity=0.8, **options).predict(t.new).unique())
+    lone = np.where(np.arange(len(t.y)) == 4, "D", t.y)
+    held = hs.fit(lone, t.x, "lda", positive="D", specificity=0.9).cross_validate(np.arange(60) % 2)
+    rows = np.arange(0, 60, 2)
+    expected = linear_posteriors(t.codes[rows + 1], t.x[rows + 1], t.x[rows], np.bincount(t.codes[lone != "D"]) / 59)
+    yield Check("a fold with no case calls the likeliest", t.classes[expected.argmax(axis=1)], held.predicted[rows])
+
+
+@case("DEC-1", Evidence.WORKED, "n rows, which support at most n / (n + 1)", EXACT, UNBALANCED)
 def too_few_rows(t: Trial) -> Checks:
-    """Twelve cases can give a sensitivity of 0.92, and 0.95 needs 19."""
+    """Twelve cases can give a sensitivity of 12/13 and no more; groups count in place of rows."""
 
-    def refusal(target: float) -> str:
-        try:
-            t.fit("lda", positive="A", sensitivity=target)
-        except DataError as error:
-            return str(error)
-        return ""
+    def refused(**options: Any) -> str:
+        return refusal(lambda: t.fit("lda", positive="A", **options))
 
-    yield Check("0.92 is refused", False, bool(refusal(0.92)))
-    yield Check("0.95 asks for 19 rows", True, "at least 19 rows" in refusal(0.95))
+    pairs = t.codes.argsort(kind="stable").argsort() // 2
+    allowed = refused(sensitivity=12 / 13), refused(specificity=48 / 49), refused(sensitivity=6 / 7, groups=pairs)
+    yield Check("the most that 12 cases, 48 others and 6 pairs support", ["", "", ""], allowed)
+    yield shows("a little more", (0.925, 13, 12, 0.92), refused(sensitivity=0.925))
+    yield shows("a sensitivity of 0.95", (0.95, 19, 12, 0.92), refused(sensitivity=0.95))
+    yield shows("a specificity of 0.98", (0.98, 49, 48, 0.97), refused(specificity=0.98))
+    yield shows("in pairs", (0.9, 9, 6, 0.85), refused(sensitivity=0.9, groups=pairs))
+    yield says("rows that are counted", refused(specificity=0.98), "that are not 'A'")
+    yield says("cases that are counted", refused(sensitivity=0.95), "rows of 'A'")
+    yield refuses("no cut-off", "no cut-off", lambda: t.fit("lda", positive="A").positive_cutoff)
 
 
-@case("DEC-2", Evidence.R, "MASS::lda(CV = TRUE), quantile(type = 6)", EXACT, _THREE)
+@case("DEC-2", Evidence.R_FORMULA, "MASS::lda(CV = TRUE), quantile(type = 6)", EXACT, _THREE)
 def prediction_sets(t: Trial) -> Checks:
     """Sets by each class's own limit, and by the pooled one for a class of too few rows."""
     fitted = t.fit("lda")
@@ -71,6 +175,31 @@ list(sets = sets | (rowSums(sets) == 0 & col(p) == max.col(p, "first")))""",
             level=level,
         )
         yield Check(f"level {level}", r["sets"] == 1, fitted.predict_set(t.new, level=level))
+
+
+@case("DEC-2", Evidence.NAIVE, "textbook LDA, on the rows that each fit was seen to get", EXACT, _TENS)
+def sets_of_small_classes(t: Trial) -> Checks:
+    """Nine rows set a limit at the level 0.9, and eight do not; a class's only row sets none.
+
+    Cut the classes to 9, 8, 30 and 1 rows. Make one new row incomplete.
+    """
+    order = t.codes.argsort(kind="stable")
+    rows, codes = np.r_[order[:9], order[10:18], order[30:], order[20]], np.repeat(range(4), [9, 8, 30, 1])
+    x, prior = t.x[rows], np.bincount(codes) / len(codes)
+    fitted, observer = observed(codes, x, missing="drop")
+    held = linear_refits(codes, x, summary_splits(fitted, observer), prior)[:-1]
+    own = np.array([log_odds(row, k) for row, k in zip(held, codes, strict=False)])
+    posterior, new = linear_posteriors(codes, x, t.new, prior), observer.untagged(t.new)
+    odds, new[0, -1] = np.column_stack([log_odds(posterior, k) for k in range(4)]), np.nan
+    for level, needed in ((0.9, 9), (0.3, 1), (47 / 48, 47), (0.98, 49)):
+        pooled = type_6_quantile(own, 1 - level) if len(own) >= needed else -np.inf
+        members = (own[codes[:-1] == k] for k in range(4))
+        limits = [type_6_quantile(m, 1 - level) if len(m) >= needed else pooled for m in members]
+        sets = odds >= limits
+        sets[~sets.any(axis=1)] = np.eye(4)[posterior[~sets.any(axis=1)].argmax(axis=1)]
+        sets[0] = True
+        found = fitted.predict_set(new) if level == 0.9 else fitted.predict_set(new, level=level)
+        yield Check(f"level {level:.3g}", sets, found)
 
 
 _PARTS = """ranked <- t(apply(-p, 1, order)); a <- ranked[, 1]; b <- ranked[, 2]; i <- seq_along(a)
@@ -88,7 +217,7 @@ weights <- pamr::pamr.predict(fit, t(new), 0.25, "centroid") / fit$sd^2
 }
 
 
-@case("DEC-3", Evidence.R, "MASS::lda and solve; pamr's centroids", DIRECT, UNBALANCED)
+@case("DEC-3", Evidence.R_FORMULA, "MASS::lda and solve; pamr's centroids", DIRECT, UNBALANCED)
 def explanations(t: Trial) -> Checks:
     """Each feature's part in the log odds of a call against the next likeliest class."""
     for method, options in (("lda", {}), ("nsc", {"threshold": 0.25})):
@@ -98,3 +227,16 @@ def explanations(t: Trial) -> Checks:
         yield Check(f"{method}: baseline", r["baseline"], odds["baseline"])
         named = t.classes.searchsorted([odds["called"], odds["against"]])
         yield Check(f"{method}: the two classes", [r["called"], r["against"]], named)
+
+
+@case("DEC-3", Evidence.CONSTRUCTED, "the rows that were spoilt, and the rule", EXACT, UNBALANCED)
+def nothing_to_explain(t: Trial) -> Checks:
+    """An incomplete row has no parts, and a rule that is no sum of terms says so."""
+    fitted, new = t.fit("lda", missing="drop"), t.new[:3].copy()
+    new[1, 2] = np.nan
+    parts = fitted.explain(new)
+    yield Check("rows with parts", [[1] * 4, [0] * 4, [1] * 4], parts.notna())
+    for name, values in parts.attrs["odds"].items():
+        yield Check(f"rows with `{name}`", [True, False, True], pd.notna(values))
+    yield Check("that row alone", [[0] * 4], fitted.explain(new[1:2]).notna())
+    yield Check("rank profiles are refused", True, bool(refusal(lambda: t.fit("rank").explain(t.new))))

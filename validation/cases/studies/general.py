@@ -10,11 +10,10 @@ import pandas as pd
 from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat import sklearn as estimators
 
 from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import SMALL, TWO_CLASSES, UNBALANCED, typed
+from ...problems import SMALL, UNBALANCED, typed
 from .printed import refusal
 
 case = Catalogue()
@@ -68,6 +67,15 @@ def names(t: Trial) -> Checks:
     priors = {"C": 0.5, "A": 0.2, "B": 0.3}
     fitted = hs.LDA.from_formula("y ~ .", x.assign(y=t.y), priors=priors).fit()
     yield Check("priors by name", [0.2, 0.3, 0.5], fitted.priors)
+    place = np.arange(len(t.y))
+    by_row = {"groups": place // 2, "batch": place % 2, "covariates": pd.DataFrame({"age": place % 5})}
+    frame = x.assign(y=t.y, id=by_row["groups"], site=by_row["batch"], age=place % 5)
+    columns = {"groups": "id", "batch": "site", "covariates": ["age"]}
+    expected = hs.fit(t.y, x, "nsc", **by_row).predict_proba()
+    yield Check("columns named as options", expected, hs.fit("y ~ .", data=frame, method="nsc", **columns).predict_proba())
+    expanded = hs.fit("y ~ g1 + g2:g3", x.assign(y=t.y), "lda").predict_proba(new)
+    plain, new_plain = (np.c_[rows[:, 1], rows[:, 2] * rows[:, 3]] for rows in (t.x, t.new))
+    yield Check("a formula's terms, in new rows", hs.fit(t.y, plain, "lda").predict_proba(new_plain), expanded)
     yield Check("rows counted", [len(t.y)] * 2, [fitted.nobs, fitted.loo().nobs])
 
 
@@ -76,7 +84,7 @@ def refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
     return Check(name, expected, expected if mentions in message else message or "accepted")
 
 
-@case("GEN-4", Evidence.INVARIANT, "an error that names the cause", EXACT, SMALL)
+@case("GEN-4", Evidence.CONSTRUCTED, "an error that names the cause", EXACT, SMALL)
 def refusals(t: Trial) -> Checks:
     """Unusable input is refused, and an undefined test gives no p-value."""
     x, new = _frames(t)
@@ -88,6 +96,15 @@ def refusals(t: Trial) -> Checks:
     yield refuses("nothing varies", "varies", lambda: hs.fit(t.y, 0 * t.x, "lda"))
     yield refuses("singular class", "'A'", lambda: t.fit("qda", shrinkage=0))
     yield refuses("misspelt option", "treshold", lambda: t.fit("nsc", treshold=1))
+    yield refuses("another method's option", "method='nsc'", lambda: t.fit("lda", threshold=1))
+    yield refuses("a method's option for its model", "`fit`", lambda: hs.LDA(t.y, x, **{"shrinkage": 1}))  # type: ignore[arg-type]
+    yield refuses("labels alone", "labels and features", lambda: hs.fit(t.y))
+    yield refuses("features and `data`", "labels and features", lambda: hs.fit(t.y, x, data=x))
+    yield refuses("a formula, features and `data`", "labels and features", lambda: hs.fit("y ~ .", x, data=x))
+    yield refuses("a formula alone", "needs `data`", lambda: hs.fit("y ~ ."))
+    yield refuses("groups that name no column", "'id'", lambda: hs.fit("y ~ .", x.assign(y=t.y), groups="id"))
+    yield refuses("a gap above one", "`min_gap`", lambda: fitted.predict(new, min_gap=1.5))
+    yield refuses("a level above one", "`alpha`", lambda: fitted.resubstitution().conf_int(1.5))
     yield Check("singular Box's M has no p-value", True, np.isnan(fitted.box_m.pvalue))
 
 
@@ -99,6 +116,10 @@ def ties(t: Trial) -> Checks:
     """A tie goes to the first class."""
     for method in ("lda", "qda", "distance", "nsc"):
         yield Check(method, ["A"], t.fit(method, **_UNTUNED[method]).predict(t.new))
+    # The pooled variance is 1, so the log odds of B are 4x: a cost of 3 ties at −log(3) / 4.
+    steps = np.array([[-1e-8], [0], [1e-13], [1e-8]])
+    yield Check("but no more than rounding", list("AAAB"), t.fit("lda").predict(steps))
+    yield Check("with costs", list("AAAB"), t.fit("lda", costs=[1, 3]).predict(steps - np.log(3) / 4))
 
 
 @case("GEN-6", Evidence.INVARIANT, "the model before it was saved", DIRECT, SMALL)
@@ -109,49 +130,3 @@ def saving(t: Trial) -> Checks:
             fitted, path = t.fit(method, **options), Path(folder, f"{method}.hdlss")
             fitted.save(path)
             yield Check(method, fitted.predict_proba(t.new), hs.load(path).predict_proba(t.new))
-
-
-@case("GEN-7", Evidence.INVARIANT, "hs.fit with the same options", DIRECT, SMALL)
-def scikit_learn(t: Trial) -> Checks:
-    """The scikit-learn classifiers give the package's own answers."""
-    settings: list[tuple[Any, str, dict[str, Any]]] = [
-        (estimators.RankProfileClassifier, "rank", {"metric": "manhattan"}),
-        (estimators.ShrunkenCentroidsClassifier, "nsc", {"threshold": 0.5}),
-        (estimators.LDAClassifier, "lda", {"shrinkage": 0.3}),
-        (estimators.QDAClassifier, "qda", {"pooling": 0.5}),
-        (estimators.DistanceClassifier, "distance", {"covariance": "diagonal"}),
-        (estimators.MFAClassifier, "mfa", {"k1": 2}),
-    ]
-    for kind, method, options in settings:
-        classifier, fitted = kind(**options).fit(t.x, t.y), t.fit(method, **options)
-        outputs = ["predict_proba", *["transform"] * hasattr(classifier, "transform")]
-        expected, actual = (
-            np.column_stack(
-                [model.predict(t.new) == t.new_y, *(getattr(model, f)(t.new) for f in outputs)]
-            )
-            for model in (fitted, classifier)
-        )
-        yield Check(kind.__name__, expected, actual)
-
-
-@case("GEN-7", Evidence.R, "MASS::lda, solve", DIRECT, UNBALANCED, TWO_CLASSES)
-def scikit_learn_weights(t: Trial) -> Checks:
-    """A scikit-learn classifier's scores, weights and importances."""
-    r = t.r(
-        """fit <- MASS::lda(x, y); shifts <- t(fit$means) - colMeans(x)
-weights <- solve(crossprod(x - fit$means[y, ]) / (nrow(x) - nlevels(y)), shifts)
-shares <- pmax(0, (weights * shifts) %*% fit$counts)
-list(logs = log(predict(fit, new)$posterior), weights = t(weights),
-     shares = shares / sum(shares))"""
-    )
-    fitted = estimators.LDAClassifier().fit(t.x, t.y)
-    odds, is_pair = r["logs"][:, 1:] - r["logs"][:, :1], len(t.classes) == 2
-    yield Check("log posteriors", r["logs"], fitted.predict_log_proba(t.new))
-    yield Check("scores", odds[:, 0] if is_pair else r["logs"], fitted.decision_function(t.new))
-    # Of two classes, only the second has a row of weights, against the first.
-    weights, scores = fitted.coef_, t.new @ fitted.coef_.T + fitted.intercept_
-    if not is_pair:
-        weights, scores = weights[1:] - weights[0], scores[:, 1:] - scores[:, :1]
-    yield Check("weights, against the first class", r["weights"][1:] - r["weights"][0], weights)
-    yield Check("log odds, from weights and intercepts", odds, scores)
-    yield Check("importances", r["shares"], fitted.feature_importances_)

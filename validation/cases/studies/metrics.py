@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
+from sklearn import metrics as library
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import hdlssstat as hs
 
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...problems import TWO_CLASSES, UNBALANCED, UNEQUAL_PRIORS, normal, typed
+from .measures import THREE
 
 case = Catalogue()
 _LEFT_OUT = """p <- MASS::lda(x, y, prior = prior, CV = TRUE)$posterior
@@ -22,7 +25,7 @@ exact <- function(rate, n, alpha = 0.05)
 """
 
 
-@case("MET-1 MET-2", Evidence.R, "table, binom.test, qbeta", DIRECT, UNBALANCED, TWO_CLASSES)
+@case("MET-1 MET-2", Evidence.R_FORMULA, "table, binom.test, qbeta", DIRECT, UNBALANCED, TWO_CLASSES)
 def rates(t: Trial) -> Checks:
     """Counts, rates and intervals."""
     r = t.r(
@@ -58,7 +61,7 @@ list(confusion = unclass(table(y, called)), n_errors = sum(missed), error_rate =
     yield Check("its exact interval", r["test_interval"], test.conf_int())
 
 
-@case("MET-2", Evidence.R, "MASS::lda on single rows, var, qbeta", DIRECT, UNBALANCED)
+@case("MET-2", Evidence.R_FORMULA, "MASS::lda on single rows, var, qbeta", DIRECT, UNBALANCED)
 def interval_with_groups(t: Trial) -> Checks:
     """The interval when each row has a twin in its group, so that they err together."""
     r = t.r(
@@ -75,7 +78,7 @@ list(interval = exact(rate, n / inflation))"""
     yield Check("95% interval", r["interval"], fitted.loo().conf_int())
 
 
-@case("MET-3", Evidence.R, "pROC::multiclass.roc, and sums", DIRECT, UNEQUAL_PRIORS, TWO_CLASSES)
+@case("MET-3", Evidence.R_FORMULA, "pROC::multiclass.roc, and sums", DIRECT, UNEQUAL_PRIORS, TWO_CLASSES)
 def scores(t: Trial) -> Checks:
     """Measures of the posteriors."""
     r = t.r(
@@ -90,10 +93,22 @@ list(auc = pROC::multiclass.roc(y, p)$auc, brier = mean(rowSums((p - truth)^2)),
         yield Check(name, r[name], getattr(held, name))
 
 
+@case("MET-1 MET-3", Evidence.LIBRARY, "scikit-learn's LDA and metrics", DIRECT, THREE)
+def by_scikit_learn(t: Trial) -> Checks:
+    """A test set's measures, where scores tie."""
+    # scikit-learn's default solver has the same covariance as MASS.
+    posterior = LinearDiscriminantAnalysis().fit(t.x, t.y).predict_proba(t.new).round(13)
+    called, test = t.classes[posterior.argmax(axis=1)], t.fit("lda").evaluate(t.new_y, t.new)
+    yield Check("AUC", library.roc_auc_score(t.new_y, posterior, multi_class="ovo"), test.auc)
+    yield Check("log loss", library.log_loss(t.new_y, posterior), test.log_loss)
+    yield Check("confusion", library.confusion_matrix(t.new_y, called), test.confusion)
+    yield Check("balanced error", 1 - library.balanced_accuracy_score(t.new_y, called), test.balanced_error)
+
+
 _OVERLAPPING = normal("overlapping", (25, 40), 3, seed=13, shift=0.5)
 
 
-@case("MET-4", Evidence.R, "pROC::ci.auc and var, uniroot", DIRECT, _OVERLAPPING, TWO_CLASSES)
+@case("MET-4", Evidence.R_FORMULA, "pROC::ci.auc and var, uniroot", DIRECT, _OVERLAPPING, TWO_CLASSES)
 def auc_interval(t: Trial) -> Checks:
     """DeLong's interval for given rows, and the score interval under cross-validation."""
     r = t.r(
@@ -110,8 +125,8 @@ list(test = c(pROC::ci.auc(curve(predict(MASS::lda(x, y))$posterior)))[c(2, 1, 3
      held = c(A, root(c(0, A)), root(c(A, 1))))"""
     )
     fitted = t.fit("lda")
-    yield Check("as a test set: AUC and limits", r["test"], fitted.evaluate(t.y, t.x)._auc)
-    yield Check("held out: AUC and limits", r["held"], fitted.loo()._auc)
+    yield Check("as a test set: AUC and limits", r["test"], fitted.evaluate(t.y, t.x).metrics.loc["auc"])
+    yield Check("held out: AUC and limits", r["held"], fitted.loo().metrics.loc["auc"])
 
 
 _RARE = typed(
@@ -143,7 +158,7 @@ def verdict(t: Trial) -> Checks:
     yield Check("the rival at a cost of 20", True, "always calling 'B' (cost 0.900)" in notes)
 
 
-@case("GEN-2", Evidence.R, "MASS::lda, pamr.indeterminate", DIRECT, UNBALANCED)
+@case("GEN-2", Evidence.R_FORMULA, "MASS::lda, pamr.indeterminate", DIRECT, UNBALANCED)
 def decisions(t: Trial) -> Checks:
     """Calls of least expected cost, and indeterminate calls."""
     costs = np.array([[0, 9, 4], [1, 0, 1], [1, 3, 0]])

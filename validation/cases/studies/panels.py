@@ -1,20 +1,25 @@
 """Panels: which features enter, the formula in them, and the error against their number."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
 import hdlssstat as hs
-from hdlssstat.errors import UndefinedError
+from hdlssstat.errors import UnlikeRowWarning
 
 from ...agreement import DIRECT, EXACT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles.panel import NaivePanel
-from ...problems import normal
+from ...oracles.panel import NaivePanel, screened
+from ...problems import frozen_random, normal
 from ..methods.gaps_and_counts import DEPTH_BY_CLASS, with_gaps
+from .calibration import families
 from .covariates import as_numbers, clinical
+from .general import refuses
+from .measures import unequal_costs
+from .printed import THREE_PLACES, figures, note, rows_of, says, shows
 
 case = Catalogue()
 _WIDE = normal("for panels", (8, 13, 11), 40, seed=27, shift=0.5, prior=(0.5, 0.2, 0.3))
@@ -22,6 +27,13 @@ _TWINNED = normal("single probes", (20, 20), 12, seed=28, shift=0.5).changed(
     "twin probes",
     "Two classes of 20 rows in 12 features, and a second probe for each with a little of another.",
     lambda x: np.hstack([x, x + np.roll(x, 5, axis=1) / 8]),
+)
+_MANY = normal("over 1,000 features", (6, 11, 9), 1100, seed=61, shift=0.4, new=2)
+_UNEVEN = normal("even spreads", (21, 12, 17), 9, seed=62, shift=0.5).changed(
+    "uneven features",
+    "Three classes in 9 features of very different spreads, with an exact copy of each, and a "
+    "mixture of each with more or less of the next.",
+    lambda x: np.hstack([x, x, x + np.roll(x, 1, axis=1) * np.linspace(0.1, 0.7, 9)]) * np.tile(np.geomspace(0.01, 3, 9), 3),
 )
 _SIX_DIGITS = Tolerance("absolute", 1e-4, "The constants are printed to six digits.")
 
@@ -38,6 +50,33 @@ def selection(t: Trial) -> Checks:
     yield Check("posteriors", expected, fitted.predict_proba(t.new))
     other = t.fit("lda", max_features=5)
     yield Check("the panel of another method", sorted(panel), other.required_features)
+
+
+@case("PAN-1", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _UNEVEN, _TWINNED)
+def copies(t: Trial) -> Checks:
+    """Asked for every feature, a panel leaves out those that repeat one that has entered."""
+    naive, fitted = NaivePanel(t.codes, t.x), t.fit("auto", max_features=30, calibrate=False)
+    panel, new = naive.order(30), np.vstack([t.new, t.x.min() - 9 + 0 * t.x[0]])
+    yield Check("order of entry", panel, fitted.formula.scales.index)
+    expected = special.softmax(naive.log_likelihoods(panel, new) + np.log(t.prior), axis=1)
+    with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
+        yield Check("posteriors, of a row too low for a logarithm too", expected, fitted.predict_proba(new))
+
+
+@case("PAN-1", Evidence.NAIVE, "correlations with each class, then whole matrices", DIRECT, _MANY)
+def screening(t: Trial) -> Checks:
+    """Of over 1,000 features, the panel is picked from those that pass a screen, dense or sparse."""
+    x, new = (np.where(np.abs(rows) > 0.8, rows, 0) for rows in (t.x, t.new))
+    x[0] = t.x[0]
+    kept = screened(t.codes, x)
+    naive = NaivePanel(t.codes, x[:, kept], x.min())
+    panel = naive.order(3)
+    expected = special.softmax(naive.log_likelihoods(panel, new[:, kept]) + np.log(t.prior), axis=1)
+    for name, form in (("dense", np.array), ("sparse", sparse.csr_array)):
+        # A constant feature comes first, and takes no part.
+        fitted = hs.fit(t.y, form(np.insert(x, 0, 0, axis=1)), max_features=3, calibrate=False)
+        yield Check(f"{name}: order of entry", kept[panel] + 1, fitted.formula.scales.index)
+        yield Check(f"{name}: posteriors", expected, fitted.predict_proba(np.insert(new, 0, 0, axis=1)))
 
 
 @case("PAN-1 NEW-1", Evidence.INVARIANT, "the whole table", DIRECT, DEPTH_BY_CLASS)
@@ -68,7 +107,7 @@ def _with_everything(t: Trial) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
     return hs.fit(t.y, x, max_features=4, **options), new, clinical(t.new_y, 2)
 
 
-@case("PAN-2 DEC-3", Evidence.WORKED, "the formula, applied by hand", DIRECT, _WIDE)
+@case("PAN-2 DEC-3", Evidence.INVARIANT, "the formula, applied by hand", DIRECT, _WIDE)
 def formula(t: Trial) -> Checks:
     """The formula gives the posteriors and each call's parts, with gaps and covariates."""
     fitted, new, table = _with_everything(t)
@@ -79,6 +118,9 @@ def formula(t: Trial) -> Checks:
     spread = fitted.params.loc[rule.scales.index].var(axis=1)
     shares = (spread / spread.sum()).reindex(new.columns, fill_value=0)
     yield Check("each feature's share in the weights", shares, fitted.feature_importance)
+    listed = fitted.selected_features["importance"]
+    yield Check("the same, in order of entry", shares[rule.scales.index], listed)
+    yield Check("the first class's weights", [0] * 9, [*rule.weights["A"], rule.intercepts["A"]])
     against, called = np.argsort(expected, axis=1)[:, -2:].T
     # A covariate's part is measured from its training mean.
     z.iloc[:, -4:] -= as_numbers(clinical(t.y, 1)).mean(axis=0)
@@ -87,17 +129,33 @@ def formula(t: Trial) -> Checks:
     yield Check("parts of each call", parts, fitted.explain(new, covariates=table)[z.columns])
 
 
-@case("PAN-2", Evidence.INVARIANT, "the methods that have no formula", EXACT, _WIDE)
-def no_formula(t: Trial) -> Checks:
-    """Another method on a panel says that it has no formula."""
-    try:
-        answer = str(t.fit("rank", max_features=3).formula)
-    except UndefinedError as error:
-        answer = str(error)
-    yield Check("it says so", True, answer.startswith("Only the default method"))
+@case("PAN-2 PAN-3 SUM-2", Evidence.CONSTRUCTED, "the options that were given", EXACT, _WIDE)
+def formula_notes(t: Trial) -> Checks:
+    """A formula's notes say what else it needs, and a model without one says so."""
+    phrases = ("after preprocessing", "covariate's z", "training mean", "new cohort", "cut-off")
+    age = pd.DataFrame({"age": np.resize([40.0, 60], len(t.y))})
+    settings: dict[str, tuple[dict[str, Any], list[int]]] = {
+        "plain": ({}, [0, 0, 0, 0, 0]),
+        "imputing": ({"missing": "impute", "preprocess": [("screen", 9)]}, [0, 0, 0, 0, 0]),
+        "a covariate": ({"covariates": age}, [0, 1, 0, 0, 0]),
+        "batches": ({"batch": np.arange(len(t.y)) % 2, "missing": "impute"}, [1, 0, 0, 1, 0]),
+        "a cut-off": ({"positive": "A", "sensitivity": 0.8}, [0, 0, 0, 0, 1]),
+        "both": ({"covariates": age, "missing": "impute"}, [0, 1, 1, 0, 0]),
+    }
+    for name, (options, expected) in settings.items():
+        rule = t.fit("auto", max_features=2, **options).formula
+        yield Check(f"{name}: notes", expected, [bool(note(rule, words)) for words in phrases])
+        has_fill = "missing" in options and not expected[0]
+        yield Check(f"{name}: values for gaps", has_fill, "if_missing" in rule.scales)
+        yield Check(f"{name}: reference", "B" if "positive" in options else "A", rule.reference)
+    yield says("the covariate's mean", note(rule, "training mean"), "age = 50")
+    plain = t.fit("lda")
+    yield refuses("another method", "`max_features`", lambda: t.fit("rank", max_features=3).formula)
+    yield refuses("sizes without a panel", "no panel", lambda: plain.panel_path)
+    yield refuses("substitutes without a panel", "no panel", lambda: plain.substitutes)
 
 
-@case("PAN-2", Evidence.WORKED, "the printed formula, applied by hand", _SIX_DIGITS, _WIDE)
+@case("PAN-2", Evidence.INVARIANT, "the printed formula, applied by hand", _SIX_DIGITS, _WIDE)
 def printed_formula(t: Trial) -> Checks:
     """The constants, as they are printed, give the posteriors."""
     fitted, new, table = _with_everything(t)
@@ -113,38 +171,68 @@ def printed_formula(t: Trial) -> Checks:
     yield Check("posteriors", expected, fitted.predict_proba(new, covariates=table))
 
 
-@case("PAN-3", Evidence.NAIVE, "the panel picked afresh in each fold", DIRECT, _TWINNED)
+@case("PAN-3", Evidence.NAIVE, "the panel picked afresh without each group", DIRECT, _TWINNED)
 def sizes(t: Trial) -> Checks:
-    """The error against the panel's size, and the size that "auto" picks."""
-    fitted = t.fit("auto", max_features="auto", calibrate=False)
-    # Class sizes are multiples of ten, so each fold trains on all the other rows.
-    fold, sizes = t.fit("rank").error_estimate.fold[0], [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20]
-    risks = np.empty((len(sizes), len(t.y)))
-    for own in (fold == number for number in range(1, 11)):
-        naive = NaivePanel(t.codes[~own], t.x[~own])
+    """The error against the panel's size, and the size that "auto" picks.
+
+    Give ten groups with the same mix of classes, which fixes the ten inner folds.
+    """
+    groups, sizes = families(t.codes), [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20]
+    x, risks = t.x[:, :20], np.empty((len(sizes), len(t.y)))
+    for own in (groups == group for group in range(10)):
+        naive = NaivePanel(t.codes[~own], x[~own])
         order = naive.order(20)
-        scores = np.array([naive.log_likelihoods(order[:size], t.x[own]) for size in sizes])
+        scores = np.array([naive.log_likelihoods(order[:size], x[own]) for size in sizes])
         risks[:, own] = special.softmax(scores, axis=2)[..., 1]
-    errors, path = np.mean((risks > 0.5) != t.codes, axis=1), fitted.panel_path.loc[sizes]
-    yield Check("errors", errors, path["error"])
-    yield Check("standard errors", np.sqrt(errors * (1 - errors) / 40), path["standard_error"])
-    brier = 2 * (risks - t.codes) ** 2
+    # The costs of 1.5 and 2.5 move the boundary to 1.5 / 4.
+    for method, costs, boundary in (("auto", None, 0.5), ("lda", unequal_costs(2), 0.375)):
+        errors = np.mean((risks > boundary) != t.codes, axis=1)
+        expected = np.c_[sizes, errors, np.sqrt(errors * (1 - errors) / 40)]
+        path = hs.fit(t.y, x, method, max_features=7, groups=groups, costs=costs).panel_path
+        found = path.reset_index()[["size", "error", "standard_error"]]
+        yield Check(f"{method}: sizes, errors and standard errors", expected, found)
+    brier = np.delete(2 * (risks - t.codes) ** 2, sizes.index(7), axis=0)
     best = brier[brier.mean(axis=1).argmin()]
     good = brier.mean(axis=1) <= best.mean() + max(0.01, best.std() / np.sqrt(40))
-    yield Check("size picked", sizes[good.argmax()], len(fitted.required_features))
+    fitted = hs.fit(t.y, x, max_features="auto", groups=groups, calibrate=False)
+    picked = np.delete(sizes, sizes.index(7))[good.argmax()]
+    yield Check("size picked", picked, len(fitted.required_features))
 
 
-@case("PAN-3", Evidence.R, "cor", DIRECT, _TWINNED)
+def _with_probes(t: Trial) -> tuple[np.ndarray, list[tuple[int, int, float]]]:
+    """The table with ever noisier probes added, and the substitutes of its panel of three."""
+    first, noise = NaivePanel(t.codes, t.x).order(1)[0], frozen_random(0).standard_normal((40, 4))
+    probes = t.x[:, [first]] * [1, -1, 1, 1] + t.x[:, first].std() * noise * [0.3, 0.4, 0.5, 0.6]
+    others = t.x[:, :12] + t.x[:, :12].std(axis=0) * frozen_random(1).standard_normal((40, 12))
+    x = np.hstack([t.x, probes, others]).round(3)
+    panel, r = sorted(NaivePanel(t.codes, x).order(3)), np.array(np.corrcoef(x.T))
+    return x, [
+        (own, other, r[own, other])
+        for own in panel
+        for other in sorted(set(range(40)) - set(panel), key=lambda j: -abs(r[own, j]))[:3]
+        if r[own, other] ** 2 >= 0.5
+    ]
+
+
+@case("PAN-3", Evidence.NAIVE, "correlations, for the panel that whole matrices pick", DIRECT, _TWINNED)
 def substitutes(t: Trial) -> Checks:
     """Each feature's close substitutes."""
-    r, fitted = t.r("list(cor = cor(x))"), t.fit("auto", max_features=3)
-    panel = sorted(NaivePanel(t.codes, t.x).order(3))
-    expected = [
-        (own, other, r["cor"][own, other])
-        for own in panel
-        for other in sorted(set(range(24)) - set(panel), key=lambda j: -abs(r["cor"][own, j]))[:3]
-        if r["cor"][own, other] ** 2 >= 0.5
-    ]
-    yield Check(
-        "features, substitutes and correlations", expected, fitted.substitutes.reset_index()
-    )
+    x, expected = _with_probes(t)
+    for method in ("auto", "lda"):
+        found = hs.fit(t.y, x, method, max_features=3).substitutes.reset_index()
+        yield Check(method, expected, found[["feature", "substitute", "correlation"]])
+
+
+@case("PAN-3 SUM-1", Evidence.NAIVE, "correlations, and the list of selected features", THREE_PLACES, _TWINNED)
+def printed_panel(t: Trial) -> Checks:
+    """The summary and the list of selected features give each one's substitutes and support."""
+    x, expected = _with_probes(t)
+    fitted = hs.fit(t.y, x, max_features=3)
+    shown, table = rows_of(fitted.summary(), "The panel"), fitted.selected_features
+    for feature, row in table.iterrows():
+        others = [other for own, other, _ in expected if own == feature]
+        yield shows(f"{feature}: substitutes", others, row["substitutes"])
+        support = (row["stability"], max(row["q_value"], 0.001), *others)
+        yield shows(f"{feature}: in the summary", support, *shown[str(feature)])
+    yield Check("its size", [3], figures(*rows_of(fitted.summary(), "")["Features in the panel"]))
+    yield says("who set it", rows_of(fitted.summary(), "")["Size set by"][0], "the user")

@@ -6,12 +6,14 @@ import numpy as np
 
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.calibration import NaiveCalibration
 from ...oracles.measures import Measures
 from ...oracles.splits import labellings, linear_refits, splits_by
 from ...problems import normal
+from .calibration import BY_DEFINITION, OPTIMISED, refits
 from .folds import observed
 from .measures import unequal_costs
-from .printed import THREE_PLACES, rows_of, shows
+from .printed import THREE_PLACES, rows_of, says, shows
 
 case = Catalogue()
 _WEAK = normal("weak signal", (10, 14), 2, seed=44, shift=0.35)
@@ -98,9 +100,29 @@ def errors(t: Trial) -> Checks:
         losses = []
         for y in (t.codes, *drawn):
             prior = np.array(options.get("priors", np.bincount(y) / len(y)))
-            refits = linear_refits(y, t.x, splits_by(options.get("groups", rank), y), prior)
-            losses.append(Measures(y, refits[None], True, costs=options.get("costs")).losses.mean())
+            held = linear_refits(y, t.x, splits_by(options.get("groups", rank), y), prior)
+            losses.append(Measures(y, held[None], True, costs=options.get("costs")).losses.mean())
         yield Check(name, losses, [test.statistic, *test.null_distribution])
+
+
+@case("EST-4", Evidence.REFIT, BY_DEFINITION, OPTIMISED, _WEAK)
+def log_losses(t: Trial) -> Checks:
+    """A calibrated model's statistic is the log loss of its inner folds, under each labelling.
+
+    Give one row a class of its own. No fold can score it, so it has its prior.
+    """
+    codes, place = np.r_[2, t.codes[1:]], np.arange(len(t.y))
+    fitted, observer = observed(codes, t.x, "nsc", threshold=0.1, folds=len(t.y), calibrate=True)
+    observer.seen()
+    test, losses, prior = fitted.permutation_test(2), [], np.bincount(codes) / len(codes)
+    for y in labellings(observer.seen(), len(codes)):
+        held, sizes, _ = refits(y, t.x, t.new, place, "nsc", threshold=0.1)
+        posterior = NaiveCalibration(y, held, sizes, prior).posteriors(held, sizes=sizes)
+        losses.append(-np.log(np.where(y == 2, prior[2], posterior[place, y])).mean())
+    yield Check("log losses", losses, [test.statistic, *test.null_distribution])
+    tests = test, fitted.permutation_test(1, folds=2), t.fit("lda", costs=[1, 2]).permutation_test(1)
+    yield Check("measures named", True, [each.measure for each in tests] == ["log loss", "error", "cost"])
+    yield says("an uncalibrated model's folds", tests[2].scheme, "10-fold")
 
 
 @case("EST-4", Evidence.WORKED, "a count of the permutations that did as well", THREE_PLACES, _WEAK, _STRONG)

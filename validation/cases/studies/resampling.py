@@ -3,22 +3,25 @@
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
+from scipy import stats
+from sklearn.compose import make_column_transformer
 
 import hdlssstat as hs
-from hdlssstat.procedure.folds import levelled_folds, permuted_labels, stratified_folds
 
-from ...agreement import DIRECT, EXACT, REFITTED, Check
+from ...agreement import EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
-from ...problems import SMALL, TIED, TWO_CLASSES, UNBALANCED
+from ...oracles.splits import linear_posteriors, linear_refits, splits_by
+from ...problems import SMALL, TIED, TWO_CLASSES, UNBALANCED, normal
+from .calibration import families
+from .measures import unequal_costs
+from .printed import refusal, rows_of, says
 
 case = Catalogue()
 AFRESH = "a new fit for each fold"
+_TENS = normal("ten small families", (10, 10, 20), 18, seed=63, shift=0.5)
 Setting = tuple[str, dict[str, Any]]
-
-
-def _held_out(sample: Any, count: int, repeat: int = 0) -> list[Any]:
-    return [fold.test for fold in stratified_folds(sample, count, repeat)]
 
 
 def named(method: str, options: dict[str, Any]) -> str:
@@ -64,74 +67,88 @@ def tuned_left_out(t: Trial) -> Checks:
     return left_out(t, ("nsc", {"folds": 3}), ("lda", {"stepwise": 3}))
 
 
-@case("EST-3 EST-5", Evidence.REFIT, AFRESH, REFITTED, SMALL)
+@case("EST-3 EST-5", Evidence.REFIT, AFRESH, REFITTED, _TENS)
 def summary_estimate(t: Trial) -> Checks:
-    """The summary's estimate refits the whole procedure on each levelled training part."""
-    fitted = t.fit("nsc", folds=3)
-    expected = np.full((len(t.y), len(t.classes)), np.nan)
-    for test, absent in levelled_folds(fitted.model.sample, 10):
-        y, x = np.delete(t.y, absent), np.delete(t.x, absent, axis=0)
-        expected[test] = hs.fit(y, x, "nsc", folds=3, priors=list(t.prior)).predict_proba(t.x[test])
+    """The summary's estimate refits the whole procedure, tuning and calibration included.
+
+    Give ten groups with the same mix of classes, which fixes the summary's ten folds.
+    """
+    groups = families(t.codes)
+    fitted, folds = t.fit("nsc", folds=3, groups=groups), splits_by(groups, t.y)
+    expected = naive.refitted(t.y, t.x, (f.test for f in folds), "nsc", t.prior, groups, folds=3)
     yield Check("nsc, tuned", expected, fitted.error_estimate.posterior)
-    table = fitted.summary().tables[1].set_index(0)
-    shown = float(table.loc["Error rate:", 1].split()[0])
-    yield Check("the summary's error", np.mean(expected.argmax(axis=1) != t.codes).round(3), shown)
+    (shown,) = rows_of(fitted.summary(), "nested 10-fold cross-validation by group")["Error rate"]
+    error = np.mean(expected.argmax(axis=1) != t.codes)
+    yield Check("the summary's error", error.round(3), float(shown.split()[0]))
 
 
-@case("EST-5", Evidence.INVARIANT, "nₖ less nₖ/10, rounded up", EXACT, SMALL, UNBALANCED)
-def levelling(t: Trial) -> Checks:
-    """The summary's folds test each row once, and all train on the same class sizes."""
-    folds = levelled_folds(t.fit("rank").model.sample, 10)
-    tested = np.concatenate([fold.test for fold in folds])
-    yield Check("rows tested", np.arange(len(t.y)), np.sort(tested))
-    yield Check("none is trained on", True, all(set(f.test) <= set(f.absent) for f in folds))
-    sizes = [np.bincount(np.delete(t.codes, fold.absent)) for fold in folds]
-    yield Check("class sizes in training", [t.counts - np.ceil(t.counts / 10)] * 10, sizes)
-
-
-@case("EST-2", Evidence.REFIT, AFRESH, REFITTED, SMALL)
+@case("EST-2", Evidence.REFIT, "a new fit for each fold that is given or reported", REFITTED, SMALL)
 def cross_validation(t: Trial) -> Checks:
-    """Repeated cross-validation, and held-out groups."""
-    groups = np.arange(len(t.y)) // 2
-    settings: list[Setting] = [("nsc", {"folds": 3}), ("rank", {}), ("lda", {})]
+    """Repeated cross-validation, given folds, and held-out groups."""
+    place = np.arange(len(t.y))
+    settings: list[Setting] = [("nsc", {"folds": 3, "seed": 4}), ("rank", {}), ("lda", {})]
     for method, options in settings:
+
+        def refits(key: Any, groups: Any = None, setting: Setting = (method, options)) -> Any:
+            tests = (split.test for split in splits_by(key, t.y))
+            return naive.refitted(t.y, t.x, tests, setting[0], t.prior, groups, **setting[1])
+
         fitted = t.fit(method, **options)
-        repeats = [_held_out(fitted.model.sample, 4, repeat) for repeat in range(2)]
-        parts = [naive.refitted(t.y, t.x, folds, method, t.prior, **options) for folds in repeats]
-        yield Check(
-            f"{method}: 4 folds, twice", np.vstack(parts), fitted.cross_validate(4, 2).posterior
-        )
-        given = [np.arange(start, len(t.y), 3) for start in range(3)]
-        expected = naive.refitted(t.y, t.x, given, method, t.prior, **options)
-        held = fitted.cross_validate(np.arange(len(t.y)) % 3)
-        yield Check(f"{method}: folds given", expected, held.posterior)
-        pairs = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-        expected = naive.refitted(t.y, t.x, pairs, method, t.prior, groups, **options)
-        actual = t.fit(method, groups=groups, **options).loo().posterior
-        yield Check(f"{method}: each group left out", expected, actual)
+        held = fitted.cross_validate(3, 2)
+        yield Check(f"{method}: 3 folds, twice", np.vstack([refits(f) for f in held.fold]), held.posterior)
+        yield Check(f"{method}: folds given", refits(place % 3), fitted.cross_validate(place % 3).posterior)
+        actual = t.fit(method, groups=place // 3, **options).loo().posterior
+        yield Check(f"{method}: each group left out", refits(place // 3, place // 3), actual)
 
 
-@case("EST-2", Evidence.INVARIANT, "properties of a stratified partition", EXACT, UNBALANCED)
-def folds(t: Trial) -> Checks:
-    """Folds hold every row once, share out each class, and keep groups whole."""
-    plain = _held_out(t.fit("lda").model.sample, 5)
-    shares = np.array([np.bincount(t.codes[rows]) for rows in plain])
-    yield Check("rows held out", np.arange(len(t.y)), np.sort(np.concatenate(plain)))
-    yield Check("class counts within one of even", True, np.ptp(shares, axis=0).max() <= 1)
-    groups = np.arange(len(t.y)) % 17
-    grouped = _held_out(t.fit("lda", groups=groups).model.sample, 5)
-    yield Check("groups, summed over folds", 17, sum(len(set(groups[rows])) for rows in grouped))
+@case("EST-1 EST-2", Evidence.NAIVE, "textbook LDA on the classes that are left, or their priors", REFITTED, UNBALANCED)
+def lacking_folds(t: Trial) -> Checks:
+    """A fit that lacks a class calls among the others; one with nothing to learn gives the priors."""
+    place, prior, costs = np.arange(len(t.y)), np.array([0.5, 0.2, 0.3]), unequal_costs(3)
+    fitted = t.fit("lda", priors=list(prior), costs=costs)
+    fold = np.where(t.codes == 0, 0, place % 3)
+    held, expected = fitted.cross_validate(fold), linear_refits(t.codes, t.x, splits_by(fold, t.y), prior)
+    yield Check("without A: posteriors", expected, held.posterior)
+    risks = np.where(expected > 0, expected @ costs, np.inf)
+    yield Check("calls of least cost", risks.argmin(axis=1), t.classes.searchsorted(held.predicted))
+    held = fitted.cross_validate(t.codes == 1)
+    yield Check("B alone", [[0, 1, 0]] * 41, held.posterior[t.codes != 1])
+    lone, x = np.r_[3, t.codes[1:]], np.outer(place == 5, [1.0, 2])
+    expected = linear_refits(lone, t.x, splits_by(place, lone), np.bincount(lone) / len(lone))
+    yield Check("a class of one row", expected, hs.fit(lone, t.x, "lda").loo().posterior)
+    yield Check("its calls", expected.argmax(axis=1), hs.fit(lone, t.x, "lda").loo().predicted)
+    for steps in ([], ["standardize"]):
+        held = hs.fit(t.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2).cross_validate(place % 2)
+        yield Check(f"nothing varies, with {len(steps)} steps", [prior] * 30, held.posterior[1::2])
+        yield Check("calls of least cost", [(prior @ costs).argmin()] * 30, t.classes.searchsorted(held.predicted[1::2]))
+    # The one feature that this step keeps varies in one row only.
+    first = make_column_transformer(("passthrough", [0]))
+    held = hs.fit(t.y, np.c_[x, t.x], "rank", priors=list(prior), preprocess=[first]).cross_validate(place % 2)
+    yield Check("nothing varies after a step", [prior] * 30, held.posterior[1::2])
+    expected = linear_posteriors(t.codes, t.x, t.x, prior)
+    yield Check("resubstitution", expected, fitted.resubstitution().posterior)
 
 
-@case("EST-4", Evidence.REFIT, "a new fit for each permutation", DIRECT, SMALL)
-def permutation_test(t: Trial) -> Checks:
-    """The permutation test's errors and p-value."""
-    fitted, draws = t.fit("nsc", threshold=0.5), 19
-    shuffles = [t.codes, *(permuted_labels(fitted.model.sample, draw) for draw in range(draws))]
-    observed, *null = (
-        hs.fit(codes, t.x, "nsc", threshold=0.5).cross_validate(3).error_rate for codes in shuffles
-    )
-    test = fitted.permutation_test(draws, folds=3)
-    yield Check("observed error", observed, test.statistic)
-    yield Check("permuted errors", null, test.null_distribution)
-    yield Check("p-value", (1 + sum(e <= observed for e in null)) / (1 + draws), test.pvalue)
+@case("EST-2 PRE-2", Evidence.REFIT, AFRESH, REFITTED, SMALL)
+def options_by_feature(t: Trial) -> Checks:
+    """A threshold for each feature follows its feature through a screen."""
+    thresholds = np.linspace(0, 1, t.x.shape[1])
+    kept = np.sort(np.argsort(-stats.f_oneway(*(t.x[t.codes == k] for k in range(3))).statistic)[:7])
+    expected = hs.fit(t.y, t.x[:, kept], "nsc", threshold=thresholds[kept]).predict_proba(t.new[:, kept])
+    fitted = t.fit("nsc", threshold=thresholds, preprocess=[("screen", 7)], calibrate=False)
+    yield Check("posteriors", expected, fitted.predict_proba(t.new))
+    message = refusal(lambda: t.fit("nsc", threshold=thresholds, preprocess=[("pca", 3)]))
+    yield says("a step that mixes them is refused", message, "mixes")
+
+
+@case("EST-2 EST-4", Evidence.INVARIANT, "the results of one worker", EXACT, SMALL)
+def workers(t: Trial) -> Checks:
+    """Results do not depend on the number of workers."""
+
+    def results(n_jobs: int) -> list[Any]:
+        fitted = t.fit("nsc", folds=3, n_jobs=n_jobs)
+        return [*np.ravel(fitted.cross_validate(4).posterior), *fitted.permutation_test(3).null_distribution]
+
+    expected = results(1)
+    with parallel_config("threading"):
+        yield Check("posteriors and permuted losses", expected, results(2))

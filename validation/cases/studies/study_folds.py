@@ -3,14 +3,12 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import hdlssstat as hs
 
 from ...agreement import REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles.witness import Witness
-from ...problems import UNBALANCED, frozen_random, normal
+from ...problems import frozen_random, normal
 from ..methods.batches import batches_of, shifted
 from ..methods.gaps_and_counts import reads, with_gaps
 from .covariates import clinical
@@ -92,33 +90,3 @@ def all_together(t: Trial) -> Checks:
     by_row = {"batch": batch, "covariates": clinical(t.y, 1), "groups": np.arange(len(t.y)) // 2}
     options = {"missing": "impute", "max_features": "auto", "positive": "B", "specificity": 0.7}
     return _left_out(t, with_gaps(shifted(t.x, batch)), by_row, **options)
-
-
-@case(
-    "EST-8", Evidence.REFIT, "a new fit to the rows that each fold was given", REFITTED, UNBALANCED
-)
-def learning_curve(t: Trial) -> Checks:
-    """Each size tests every row once, after fitting to that share of the other rows."""
-    witness, place = Witness(), pd.Index(map(bytes, t.x))
-    fitted = t.fit("nsc", threshold=0.3, folds=2, preprocess=[witness])
-    for share in (0.5, 1):
-        witness.fitted.clear()
-        witness.applied.clear()
-        curve = fitted.learning_curve([share])
-        parts, tests = (
-            [place.get_indexer(pd.Index(map(bytes, table))) for table in tables]
-            for tables in (witness.fitted, witness.applied)
-        )
-        posteriors, sizes = np.full((len(t.y), 3), np.nan), []
-        for part, test in zip(parts, tests, strict=True):
-            rule = hs.fit(t.y[part], t.x[part], "nsc", threshold=0.3, priors=list(t.prior))
-            posteriors[np.setdiff1d(test, part)] = rule.predict_proba(t.x[np.setdiff1d(test, part)])
-            sizes.append(np.bincount(t.codes[part]))
-        expected = np.round(share * (t.counts - np.ceil(t.counts / 5)))
-        yield Check(f"share {share}: class sizes in training", [expected] * 5, sizes)
-        yield Check(f"share {share}: rows", [expected.sum()], curve.index)
-        error = np.mean(posteriors.argmax(axis=1) != t.codes)
-        loss = -np.log(posteriors[np.arange(len(t.y)), t.codes]).mean()
-        yield Check(
-            f"share {share}: error, log loss", [[error, loss]], curve[["error", "log_loss"]]
-        )

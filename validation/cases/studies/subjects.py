@@ -1,17 +1,19 @@
-"""Replicates, and the checks of what could make a result spurious."""
+"""Replicates that nobody declared: which rows are taken for them, and how they are held out."""
 
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError
 
-from ...agreement import DIRECT, EXACT, REFITTED, Check
+from ...agreement import EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
-from ...problems import IRIS, frozen_random, normal
-from ..methods.gaps_and_counts import DEPTH_BY_CLASS, GAPS_BY_CLASS
+from ...oracles.likeness import ranks_within, replicate_sets
+from ...problems import IRIS, drawn_by_case, frozen_random, normal
+from .printed import figures, says
 from .resampling import AFRESH
 
 case = Catalogue()
@@ -38,9 +40,11 @@ def replicates(t: Trial) -> Checks:
     expected = naive.refitted(y, x, rows, "nsc", t.prior, rows, threshold=0.2)
     unjoined = hs.fit(y, x, "nsc", groups=False, **options)
     yield Check("each row left out, with groups=False", expected, unjoined.loo().posterior)
+    check = unjoined.checks.loc["replicates"]
+    yield Check("which is said", [False, True], [check["fired"], "not looked for" in check["finding"]])
 
 
-@case("EST-6", Evidence.INVARIANT, "the rows that were run twice", EXACT, _SUBJECTS)
+@case("EST-6", Evidence.CONSTRUCTED, "the rows that were run twice", EXACT, _SUBJECTS)
 def replicates_in_batches(t: Trial) -> Checks:
     """Samples that were run again in another batch are held out with their first run."""
     batch, subject = np.divmod(np.arange(2 * len(t.y)), len(t.y))
@@ -52,7 +56,7 @@ def replicates_in_batches(t: Trial) -> Checks:
 
 @case(
     "EST-6 DIA-4",
-    Evidence.INVARIANT,
+    Evidence.CONSTRUCTED,
     "rows that are all different subjects",
     EXACT,
     _SUBJECTS,
@@ -63,42 +67,106 @@ def no_replicates(t: Trial) -> Checks:
     fitted = t.fit("nsc", threshold=0)
     yield Check("folds of leave-one-out", len(t.y), fitted.loo().fold.max())
     yield Check("checks fired", [False] * 4, fitted.checks["fired"])
+    yield says("the finding", fitted.checks.loc["replicates", "finding"], "No replicates")
 
 
-@case("DIA-4", Evidence.R, "kruskal.test", DIRECT, DEPTH_BY_CLASS)
-def depth(t: Trial) -> Checks:
-    """Depth against class."""
-    r = t.r("list(p = kruskal.test(rowSums(x), y)$p.value)")
-    checks = t.fit("nsc", threshold=0).checks
-    yield Check("log p", np.log(r["p"]), np.log(checks.loc["depth", "pvalue"]))
-    yield Check("checks fired", [False, True, False, False], checks["fired"])
+def _found(y: Any, x: Any, **options: Any) -> list[float]:
+    """The rows that are replicates and the groups that are left, as the check states them."""
+    fitted = hs.fit(y, x, "nsc", threshold=99, folds=2, missing="impute", **options)
+    check = fitted.checks.loc["replicates"]
+    stated = figures(check["finding"])
+    return [stated[0], stated[-1]] if check["fired"] else [0, len(y)]
 
 
-@case("DIA-4", Evidence.R, "kruskal.test, chisq.test", DIRECT, GAPS_BY_CLASS)
-def missingness(t: Trial) -> Checks:
-    """Missing cells against class, and rows left out against class."""
-    r = t.r(
-        """list(cells = kruskal.test(rowSums(is.na(x)), y)$p.value,
-     rows = chisq.test(complete.cases(x[, 1:3]), y, correct = FALSE)$p.value)"""
-    )
-    tables: dict[str, Any] = {"cells": (t.x, "impute"), "rows": (t.x[:, :3], "drop")}
-    for name, (x, missing) in tables.items():
-        check = hs.fit(t.y, x, "nsc", threshold=0, missing=missing).checks.loc["missingness"]
-        yield Check(f"{name}: log p", np.log(r[name]), np.log(check["pvalue"]))
-        yield Check(f"{name}: fired", r[name] < 0.01, check["fired"])
+def _joined(sets: list[frozenset[int]], rows: int) -> list[int]:
+    links = np.zeros((rows, rows))
+    for own in sets:
+        links[np.ix_(list(own), list(own))] = 1
+    return [np.count_nonzero(links.any(axis=0)), connected_components(links)[0]]
 
 
-@case("DIA-4 BAT-3", Evidence.R, "chisq.test", DIRECT, IRIS)
-def batch_against_class(t: Trial) -> Checks:
-    """Batches that are fair, tied to class, and completely confounded with it."""
-    place = np.arange(len(t.y))
-    for name, batch in (("fair", place % 4), ("tied", np.where(place % 3, t.codes, place % 4))):
-        r = t.r("list(p = chisq.test(batch, y)$p.value)", batch=batch)
-        check = t.fit("lda", batch=batch).checks.loc["batch"]
-        yield Check(f"{name}: log p", np.log(r["p"]), np.log(check["pvalue"]))
-        yield Check(f"{name}: fired", r["p"] < 0.01, check["fired"])
-    try:
-        refusal = repr(t.fit("lda", batch=t.codes == 0))
-    except DataError as error:
-        refusal = str(error)
-    yield Check("a class in a batch of its own is refused", True, "confounded" in refusal)
+_DRAWN = drawn_by_case("replicated noise", "Rows of 60 to 1,300 normal features, some run again.")
+
+
+@case("EST-6", Evidence.NAIVE, "every set of a row and its nearest neighbours", EXACT, _DRAWN)
+def near_copies(_: Trial) -> Checks:
+    """Rows are replicates up to the stated distance, which is less in few dimensions.
+
+    Run eight subjects again, each with its own amount of noise, and raise the noise in steps. Do
+    so in many dimensions and in six, with gaps, and in batches.
+    """
+    random, subject = frozen_random(0), np.r_[np.arange(23), np.arange(8)]
+    y, batch = subject % 2, np.r_[np.arange(27) % 2, 2, 2, 3, 3]
+    noise = random.standard_normal((31, 90)) * np.r_[np.zeros(23), np.linspace(0.7, 1, 8)][:, None]
+    wide = random.standard_normal((23, 90))
+    smooth = random.standard_normal((23, 6)) @ random.standard_normal((6, 90)) / 2.5
+    gaps = np.where(random.uniform(size=noise.shape) < np.linspace(0, 0.5, 31)[:, None], np.nan, 0)
+    late = 1 * (np.arange(31) > 25)
+    settings: dict[str, tuple[Any, Any, float]] = {
+        "many dimensions": (wide[subject] + np.linspace(-1, 1, 23)[subject, None] / 3, None, 0.55),
+        "six dimensions": (smooth[subject], None, 0.14),
+        "with gaps": (wide[subject] + gaps, None, 0.5),
+        "in batches": (wide[subject] + gaps[::-1] + 2 * wide[batch], batch, 0.4),
+        "a batch of five": (wide[subject] + 2 * wide[late], late, 0.3),
+    }
+    for name, (exact, runs, middle) in settings.items():
+        expected, actual = [], []
+        for x in (exact + amount * noise for amount in middle * np.geomspace(0.6, 1.6, 7)):
+            sets = replicate_sets(y, x)
+            if runs is not None:
+                # Batches of under five rows are ranked together.
+                sets += replicate_sets(y, ranks_within(x, np.where(np.bincount(runs)[runs] < 5, 9, runs)))
+            expected.append(_joined(sets, len(y)))
+            actual.append(_found(y, x, batch=runs))
+        yield Check(f"{name}: replicates, and groups left", expected, actual)
+
+
+@case("EST-6", Evidence.CONSTRUCTED, "the rows that were run again", EXACT, _DRAWN)
+def limits(_: Trial) -> Checks:
+    """The search keeps to its stated limits on width, cluster size and information."""
+    random = frozen_random(1)
+
+    def planted(sizes: list[int], others: int = 30, noise: float = 0.2, width: int = 80) -> Any:
+        subject = np.repeat(np.arange(len(sizes) + others), sizes + [1] * others)
+        x = random.standard_normal((subject.max() + 1, width))[subject]
+        return subject % 2, x + noise * random.standard_normal(x.shape)
+
+    studies = {
+        "a set of 4": (planted([4]), 4, 31),
+        "a set of 5 may be a subtype": (planted([5]), 0, 35),
+        "unless each class has three sets": (planted([5, 2, 2, 2, 2, 2]), 15, 36),
+        "as five sets are too few": (planted([5, 2, 2, 2, 2]), 8, 39),
+        "a set of 20": (planted([20, 2, 2, 2, 2, 2], 60), 30, 66),
+        "a set of 21": (planted([21, 2, 2, 2, 2, 2], 60), 10, 86),
+        "half of a class": ((np.arange(63) < 6, planted([3], 60)[1]), 3, 61),
+        "most of a class": ((np.arange(63) < 5, planted([3], 60)[1]), 0, 63),
+        "unless they are all but copies": ((np.arange(63) < 5, planted([3], 60, 0.001)[1]), 3, 61),
+        "copies in 50 features": (planted([6], 9, 0, 50), 6, 10),
+        "copies in 49": (planted([6], 9, 0, 49), 0, 15),
+        "four rows a feature": (planted([2], 198, 0, 50), 2, 199),
+        "one row more": (planted([2], 199, 0, 50), 0, 201),
+    }
+    for name, ((y, x), rows, groups) in studies.items():
+        yield Check(name, [rows, groups], _found(y, x))
+    y, x = planted([2, 2], 20, 0)
+    for count, rows in ((20, 4), (19, 2)):
+        thin = x * (random.uniform(size=x.shape) < 0.3)
+        thin[:2], thin[2:4] = x[0] * (np.arange(80) < count), x[2] * (np.arange(80) > 40)
+        thin[1] += 0.0  # zeros of either sign are equal
+        for name, form in (("dense", np.array), ("sparse", sparse.csr_array)):
+            yield Check(f"{name} copies with {count} unusual values", rows, _found(y, form(thin))[0])
+    yield Check("already in one group", 2, _found(y, x, groups=np.r_[0, np.arange(23)])[0])
+
+
+@case("EST-6", Evidence.CONSTRUCTED, "the features in which rows were made equal", EXACT, _DRAWN)
+def compared_features(_: Trial) -> Checks:
+    """Of very many features, the more variable are compared; of sparse ones, the fullest."""
+    random, y = frozen_random(2), np.arange(14) % 2
+    is_strong = np.arange(1300) % 2 == 1
+    x = random.standard_normal((14, 1300)) * np.where(is_strong, 30, 1)
+    x[2, is_strong], x[5, ~is_strong], x[7, ~is_strong] = x[0, is_strong], x[3, ~is_strong], x[3, ~is_strong]
+    yield Check("rows equal in the more variable half", [2, 13], _found(y, x))
+    x *= is_strong | (random.uniform(size=x.shape) < 0.1)
+    x[2, ~is_strong] = 0
+    x[0, ~is_strong] = 99 * random.standard_normal(650)
+    yield Check("rows equal in the fullest", [2, 13], _found(y, sparse.csr_array(x)))

@@ -1,0 +1,120 @@
+"""What supports a list of selected features: their stability, and their q-values."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import hdlssstat as hs
+
+from ...agreement import DIRECT, EXACT, REFITTED, Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.splits import Observer
+from ...oracles.witness import Witness
+from ...problems import normal
+from .general import refuses
+from .printed import THREE_PLACES, note, shows
+
+case = Catalogue()
+_GENES = normal("for selection", (8, 12, 10), 14, seed=57, shift=0.45)
+
+
+def _f_tests(codes: Any, x: Any) -> Any:
+    return stats.f_oneway(*(x[codes == k] for k in set(codes))).pvalue
+
+
+def _q_values(y: Any, x: Any, **options: Any) -> Any:
+    """In the order of the columns."""
+    fitted = hs.fit(y, x, "nsc", threshold=0, folds=2, **options)
+    return fitted.selected_features["q_value"].sort_index()
+
+
+@case("SEL-1", Evidence.LIBRARY, "scipy.stats.f_oneway and false_discovery_control", DIRECT, _GENES)
+def q_values(t: Trial) -> Checks:
+    """All features count as tests, even those screened out; a group's rows in a class, as one."""
+    expected = stats.false_discovery_control(_f_tests(t.codes, t.x))
+    yield Check("beside a constant", expected, _q_values(t.y, np.c_[t.x, np.ones(len(t.y))]))
+    strongest = np.argsort(_f_tests(t.codes, t.x))[:6]
+    table = t.fit("lda", preprocess=[("screen", 6)]).selected_features
+    yield Check("after screening", np.sort(strongest), np.sort(table.index))
+    yield Check("their q-values, least first", expected[strongest], table["q_value"])
+    logged = stats.false_discovery_control(_f_tests(t.codes, t.x))[np.sort(strongest)]
+    found = _q_values(t.y, 50 * np.exp(t.x / 4), preprocess=["log", ("screen", 6), "standardize"])
+    yield Check("of logarithms, where a step takes them", logged, found)
+    groups = np.arange(len(t.y)) // 3
+    means = pd.DataFrame(t.x).groupby([groups, t.codes]).mean()
+    expected = _f_tests(means.index.get_level_values(1), means.to_numpy())
+    yield Check("in groups", stats.false_discovery_control(expected), _q_values(t.y, t.x, groups=groups))
+
+
+@case("SEL-1 BAT-2", Evidence.NAIVE, "least squares with and without the class, on the aligned rows", REFITTED, _GENES)
+def q_values_in_batches(t: Trial) -> Checks:
+    """With batches, the test is of class after batch."""
+    pair = t.codes.argsort(kind="stable").argsort() // 2
+    batch = np.where(pair % 4 == 3, t.codes, pair % 4)
+    x, witness = np.c_[t.x + batch[:, None], np.zeros(len(t.y))], Witness()
+    steps = hs.fit(t.y, x, "nsc", threshold=0, folds=2, batch=batch, preprocess=[witness])
+    aligned = pd.DataFrame(witness.prepared(steps, x, batch=batch)[:, :-1])
+    for name, units in (("rows", np.arange(len(x))), ("pairs", pair)):
+        first, means = np.unique(units, return_index=True)[1], aligned.groupby(units).mean()
+        designs = np.eye(3)[batch[first]], np.c_[np.eye(3)[batch[first]], np.eye(3)[t.codes[first], 1:]]
+        without, with_class = (np.linalg.lstsq(design, means)[1] for design in designs)
+        df = len(first) - 5
+        pvalues = stats.f.sf((without - with_class) / 2 / (with_class / df), 2, df)
+        found = _q_values(t.y, x, batch=batch, groups=units if name == "pairs" else None)
+        yield Check(name, stats.false_discovery_control(pvalues), found)
+
+
+class _Selector(Observer):
+    """It tells the package which columns it passes on."""
+
+    def fit(self, x: Any, y: Any) -> Observer:
+        self.width = x.shape[1]
+        return super().fit(x, y)
+
+    def get_support(self, indices: bool) -> Any:
+        return np.arange(self.rows, self.width)
+
+
+@case("SEL-1", Evidence.NAIVE, "F tests in each half that a fit was seen to get", DIRECT, _GENES)
+def stability(t: Trial) -> Checks:
+    """Stability is the share of 20 stratified half-samples in which a feature is selected."""
+    observer = _Selector(len(t.y))
+    fitted = hs.fit(t.y, observer.tagged(t.x), "lda", preprocess=[observer, ("screen", 5)])
+    observer.seen()
+    table = fitted.selected_features
+    halves = [split.training for split in observer.seen() if len(split.training) < len(t.y)]
+    yield Check("different halves", 20, len({tuple(half) for half in halves}))
+    yield Check("class sizes", [t.counts / 2] * 20, [np.bincount(t.codes[half]) for half in halves])
+    yield Check("halves that each row is in", [10] * len(t.y), np.bincount(np.concatenate(halves)))
+    chosen = [np.argsort(_f_tests(t.codes[half], t.x[half]))[:5] for half in halves]
+    shares = np.bincount(np.ravel(chosen), minlength=t.x.shape[1]) / 20
+    yield Check("stability", shares[table.index - len(t.y)], table["stability"])
+
+
+@case("SEL-1", Evidence.CONSTRUCTED, "what each model can select", EXACT, _GENES)
+def undefined(t: Trial) -> Checks:
+    """A half that cannot be fitted selects nothing, and mixtures of features have no support."""
+    singular = t.fit("qda", shrinkage=0, calibrate=False, preprocess=[("screen", 5)])
+    yield Check("halves of 4 rows in 5 features", [0] * 5, singular.selected_features["stability"])
+    halved = t.fit("nsc", threshold=0, groups=t.codes == 0).selected_features
+    yield Check("one half has a single class", [0.5] * 14, halved["stability"])
+    mixed = t.fit("nsc", threshold=0, preprocess=[("pca", 3)])
+    table = mixed.selected_features[["stability", "q_value"]]
+    yield Check("principal components", np.ones((3, 2)), table.isna())
+    yield Check("they get no note", "", note(mixed.summary(), "q-value"))
+    for name, steps in (("no step", []), ("a step that mixes", [("pca", 3)])):
+        fitted = t.fit("lda", preprocess=steps)
+        yield refuses(f"LDA with {name}", "selects no features", partial(getattr, fitted, "selected_features"))
+
+
+@case("SEL-1 SUM-2", Evidence.LIBRARY, "scipy.stats.f_oneway and false_discovery_control", THREE_PLACES, _GENES)
+def printed(t: Trial) -> Checks:
+    """The summary counts the selected features whose q-value is below 0.05."""
+    for name, codes in (("real labels", t.codes), ("labels in turn", np.arange(len(t.y)) % 3)):
+        count = np.sum(stats.false_discovery_control(_f_tests(codes, t.x)) < 0.05)
+        text = note(hs.fit(codes, t.x, "nsc", threshold=0).summary(), "q-value")
+        yield shows(name, (14, count, 0.05), text)
+        yield Check(f"{name}: put down to chance", count == 0, "chance alone" in text)
