@@ -310,9 +310,12 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         return features.strips(values, sample.y, self._features[order], sample.classes, ax)
 
     def _strongest(self, top: int) -> IntArray:
+        """The classes take turns, each with the features in which it stands out most."""
         if len(self._ranking) == 0:
             raise UndefinedError("No feature survives this threshold. Fit with a lower one.")
-        return self._ranking[: whole("top", top)]
+        marked = pd.Series(np.abs(self.rule.contrasts.d[:, self._ranking]).argmax(axis=0))
+        turns = marked.groupby(marked).cumcount().to_numpy()
+        return self._ranking[np.sort(np.argsort(turns, kind="stable")[: whole("top", top)])]
 
     def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
         contrasts = self.rule.contrasts
@@ -392,9 +395,13 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
             )
         title = f"Scores of the top {len(top)} of {len(self._ranking):,} features kept"
         block = Block.from_frame(title, scores.rename_axis(None))
-        support = zip(block.rows, self._stability[top], self._q_value[top], strict=True)
-        rows = tuple((*row, cell(share), p_text(q)) for row, share, q in support)
-        return [replace(block, header=(*block.header, "Stability", "q-value"), rows=rows)]
+        # Of large data, stability would triple the wait, so it is left to `selected_features`.
+        support = {} if self._sample.is_large else {"Stability": map(cell, self._stability[top])}
+        support["q-value"] = map(p_text, self._q_value[top])
+        rows = tuple(
+            (*row, *more) for row, *more in zip(block.rows, *support.values(), strict=True)
+        )
+        return [replace(block, header=(*block.header, *support), rows=rows)]
 
     def _notes(self) -> list[str]:
         notes = []
