@@ -88,6 +88,6 @@ def _writable_folder(out: str | os.PathLike[str]) -> Path:
     except OSError as error:
         cause = "It is a file" if folder.is_file() else error.strerror
         raise OptionError(
-            f"The report cannot be written in {folder}. {cause}. Name a folder that you can write to."
+            f"The report cannot be written in {folder}. {cause}. Name another folder."
         ) from None
     return folder

@@ -54,7 +54,8 @@ class Covariates:
         frame = select_columns(frame, self.columns).set_axis(rows)
         parts = [frame.drop(columns=list(self.levels))]
         parts += [category_indicators(frame[name], levels) for name, levels in self.levels.items()]
-        return as_table(pd.concat(parts, axis=1).set_axis(self.names, axis=1), copy=True)
+        numbers = pd.concat(parts, axis=1, ignore_index=True)
+        return as_table(numbers.set_axis(self.names, axis=1), copy=True)
 
 
 def usable_covariates(numbers: Table, missing: str) -> BoolArray:

@@ -14,6 +14,7 @@ import pandas as pd
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import counted, label_text, listing
 from hdlssstat.numerics.arrays import BoolArray
+from hdlssstat.readers.numbers import number_reader
 from hdlssstat.readers.request import Request, folded
 
 # How R, SAS, Excel and GEO write a missing value.
@@ -112,7 +113,9 @@ def as_covariate(annotation: Annotation, index: pd.Index, request: Request) -> p
     texts = pd.Series(annotation.texts, index, object, annotation.name)
     known = texts.mask((texts == "") | texts.str.casefold().isin(MISSING_WORDS))
     has_commas = request.decimal == "," or known.str.fullmatch(r"-?\d+,(\d\d?|\d{4,})").any()
-    numbers = pd.to_numeric(known.str.replace(",", ".") if has_commas else known, errors="coerce")
+    read = number_reader(".", stated=False)  # pandas' own parser rounds the last digit
+    plain = known.str.replace(",", ".") if has_commas else known
+    numbers = plain.map(read, na_action="ignore").astype(float)
     is_word = numbers.isna() & known.notna()
     if annotation.dtype is not None or is_word.sum() > numbers.notna().sum():
         return as_classes(annotation, index, request)[0].astype("category")
@@ -121,7 +124,7 @@ def as_covariate(annotation: Annotation, index: pd.Index, request: Request) -> p
             f"In {annotation.source}, sample {str(name)!r} has {text!r} among numbers. Correct the "
             "cell, or empty it if it is missing."
         )
-    return numbers.astype(float)
+    return numbers
 
 
 def _are_numbers(texts: set[str]) -> bool:

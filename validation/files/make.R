@@ -40,3 +40,10 @@ saveRDS(frame, "ascii.rds", ascii = TRUE)
 coded <- data.frame(sample = rownames(x), tumour = factor(tumour), x)
 haven::write_sav(coded, "coded.sav")
 haven::write_dta(coded, "coded.dta")
+suppressWarnings(haven::write_sas(data.frame(sample = rownames(x), frame), "plain.sas7bdat"))
+system("gzip -9nf plain.sas7bdat")
+partly <- data.frame(
+  tumour = haven::labelled(c(2, 1, 3), c(high = 2, low = 1, low = 3)),
+  dose = haven::labelled_spss(c(0.5, -99, 1), c(refused = -99, full = 1), na_values = -99)
+)
+haven::write_sav(partly, "partly.sav")

@@ -1,0 +1,180 @@
+"""The files of archives and laboratory tools, as those write them."""
+
+import gzip
+from math import nan
+
+from ...case import Catalogue, Checks, Trial
+from .reading import STUDY, Known, file_case, gives, read, refused, same, tabbed
+
+case = Catalogue()
+_SHEET = "id,tumour\nB1,high\nA1,low\nA2,mid\n"
+_COUNTS = Known("TP53 MYC", "A1 A2 B1", [[5, 0], [6, 10], [7, 2]], "low mid high")
+_GENES = "TP53|5|6|7\nMYC|0|10|2\n"
+_UNASSIGNED = "Left out as counts of unassigned reads: "
+_DECOYS = "Decoys (REV__), contaminants (CON__) and zeros are kept"
+_MAXQUANT = (
+    "Protein IDs|Majority protein IDs|Score|Intensity|iBAQ peptides|iBAQ A1|LFQ intensity A1|"
+    "LFQ intensity A2|LFQ intensity B1|Reverse|id\n"
+    "TP53|TP53|1.5|99|3|44|5|6|7||0\nMYC|MYC|2.5|98|4|43|0|10|2|+|1\n"
+)
+# Each tool's table, and what the description must say of it.
+_TABLES = {
+    "HTSeq": (
+        f"|A1|A2|B1\n{_GENES}__no_feature|90|91|92\nX__ambiguous|1|2|3\n",
+        [f"{_UNASSIGNED}'__no_feature', 'X__ambiguous'."],
+    ),
+    "old HTSeq": (
+        f"|A1|A2|B1\n{_GENES}no_feature|90|91|92\nambiguous|1|2|3\n",
+        [f"{_UNASSIGNED}'no_feature', 'ambiguous'."],
+    ),
+    "STAR": (f"id|A1|A2|B1\nN_unmapped|9|9|9\nN_multimapping|8|8|8\n{_GENES}", [_UNASSIGNED]),
+    "featureCounts": (
+        '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" "x.gtf" \n'
+        "Geneid|Chr|Start|End|Strand|Length|A1|A2|B1\n"
+        "TP53|17;17|10;50|20;90|-;-|52|5|6|7\nMYC|8|100|200|+|101|0|10|2\n",
+        ["header is line 2", "features: 'Chr', 'Start', 'End', 'Strand', 'Length'."],
+    ),
+    "Salmon": ("gene_id|gene_name|A1|A2|B1\nTP53|p53|5|6|7\nMYC|myc|0|10|2\n", ["'gene_name'"]),
+    "cBioPortal": (
+        "#version 2\nHugo_Symbol|Entrez_Gene_Id|A1|A2|B1\nTP53|7157|5|6|7\nMYC||0|10|2\n",
+        ["header is line 2", "'Entrez_Gene_Id'"],
+    ),
+    "QIIME": (f"# Constructed from biom file\n#OTU ID|A1|A2|B1\n{_GENES}", ["header is line 2"]),
+}
+_GCT = tabbed(
+    "#1.2\n2|4\nName|Description|s1|s2|s3|s4|\n"
+    'g1|5" end|1.5|0.25|3|7.125\ng2|7|-2|2000.5|4.5|1e-3\n'
+)
+_GEO = tabbed(
+    '!Series_title|"Two tumours"\n\n!Sample_title|t1|t2\n!Sample_status|Public|Public\n'
+    '!Sample_characteristics_ch1|"Status: AD"|"drug: y"\n'
+    "!Sample_characteristics_ch1|drug: x|Status: CTL\n"
+    "!Sample_characteristics_ch1|drug: z: 5|drug: w\n"
+    "!Sample_characteristics_ch1||sex: f\n"
+    "!Sample_characteristics_ch2|drug: none|drug: some\n"
+    "!Sample_description|a: b|c\n!Sample_description|d|e\n"
+    '!series_matrix_table_begin\n"ID_REF"|"GSM1"|"GSM2"\np1|1.5|null\np2|2|3\n'
+    "!series_matrix_table_end\n"
+)
+
+
+@file_case(case, "FIL-8")
+def counting_tools(_: Trial) -> Checks:
+    """Of a counting tool's table, only the genes' counts in the samples are read."""
+    bare = _COUNTS.but(labels=None)
+    for tool, (text, says) in _TABLES.items():
+        yield gives(f"{tool}, with a sheet", _COUNTS, tabbed(text), sheet=_SHEET, says=says)
+        yield gives(f"{tool}, alone", bare, tabbed(text), None, says=says)
+    text, known = tabbed(_TABLES["HTSeq"][0]), Known("__no_feature", "A1 A2 B1", [[90], [91], [92]])
+    yield gives("unassigned reads, asked for", known, text, None, features="__no_feature", says="not among")
+    text = tabbed(f"gene|A1|A2|B1\n{_GENES}").replace("MYC", "ambiguous")
+    yield gives("a gene called ambiguous", bare.but(features="TP53 ambiguous"), text, None)
+    says = ["It has no header, so the samples are numbered from the left.", _UNASSIGNED]
+    for end in ("\n", "|\n"):
+        text = tabbed(f"{_GENES}__no_feature|9|9|9\n".replace("\n", end))
+        yield gives(f"no header, lines ending {end!r}", bare.but(ids="1 2 3"), text, None, says=says)
+    text = tabbed("N_unmapped|9|9\nTP53|5|6\nMYC|0|10\n")
+    yield gives("two samples from STAR", bare.but(ids="1 2 3").only([0, 1]), text, None, says=says)
+    yield refused("no header, from no known tool", "should be the header", tabbed(_GENES), None)
+    for measure, text, says in (
+        ("stranded_first", "N_unmapped|9|9|9\nTP53|11|5|6\nMYC|1|0|1\n", [_UNASSIGNED]),
+        ("NumReads", "Name|Length|TPM|NumReads\nTP53|9|1.5|5\nMYC|7|0|0\n", []),
+        ("est_counts", "target_id|est_counts|tpm\nTP53|5|1.5\nMYC|0|0\n", []),
+    ):
+        yield refused(f"{measure} and other measures", f"{measure!r}", tabbed(text), None)
+        known, says = Known("TP53 MYC", [measure], [[5, 0]]), [*says, f"measured as {measure!r}"]
+        yield gives(f"{measure}, named", known, tabbed(text), None, table=measure, says=says)
+    known, text = Known("TPM FPKM", "u v", [[1.5, 2], [3, 4]]), "Name,TPM,FPKM\nu,1.5,2\nv,3,4\n"
+    yield gives("such names over samples in rows", known, text, None, samples="rows")
+    yield gives("such names beside samples", known, text.replace("Name", "sample"), None)
+    yield gives("one such name", known.but(features="TPM x"), text.replace("FPKM", "x"), None)
+
+
+@file_case(case, "FIL-8")
+def protein_groups(_: Trial) -> Checks:
+    """Of MaxQuant's protein groups, one quantity is read: the LFQ intensities, or what is named."""
+    text = tabbed(_MAXQUANT)
+    long = [f"LFQ intensity {name}" for name in ("A1", "A2", "B1")]
+    yield gives("alone", _COUNTS.but(ids=long, labels=None), text, None, says=_DECOYS)
+    yield gives("with a sheet of short names", _COUNTS, text, sheet=_SHEET, says=_DECOYS)
+    sheet = _SHEET.replace("\nA", "\nLFQ intensity A").replace("\nB", "\nLFQ intensity B")
+    says = [_DECOYS, "Left out as descriptions", "does not name: 'Score'"]
+    yield gives("with a sheet of columns", _COUNTS.but(ids=long), text, sheet=sheet, says=says)
+    known = Known("TP53 MYC", ["iBAQ A1"], [[44, 43]])
+    yield gives("iBAQ", known, text, None, table="iBAQ", says=_DECOYS)
+    says = [_DECOYS, "as asked"]
+    yield gives("less a column", known, text, None, table="iBAQ", exclude="Score", says=says)
+    text = tabbed(f"Majority protein IDs|A1|A2|B1\n{_GENES}")
+    yield gives("no known quantity", _COUNTS.but(labels=None), text, None, samples="columns", says=_DECOYS)
+
+
+@file_case(case, "FIL-8")
+def gct_files(_: Trial) -> Checks:
+    """GCT files of both versions; −666 is missing in version 1.3 alone."""
+    gct, bare = {"name": "data.gct"}, STUDY.but(labels=None)
+    says = "It is a GCT 1.2 file. Samples are in columns. Sample ids come from the header."
+    yield gives("version 1.2", bare, _GCT, None, says=says, **gct)
+    yield gives("compressed", bare, gzip.compress(_GCT.encode()), None, "data.GCT.gz")
+    commas = "#1.2" + _GCT[4:].replace(".", ",")
+    yield gives("decimal commas", bare, commas, None, **gct)
+    yield gives("with a sheet", STUDY, _GCT, sheet="id,tumour\ns2,b\ns3,a\ns4,b\ns1,a\n", **gct)
+    one = tabbed("#1.2\n1|1\nName|Description|s1\ng|2,5|-666\n")
+    yield gives("−666 in version 1.2", Known("g", "s1", [[-666]]), one, None, **gct)
+    one = one.replace("-666", "1,234")
+    yield gives("a stated mark", Known("g", "s1", [[1234]]), one, None, decimal=".", **gct)
+    yield refused("a mark in doubt", "number of thousands", one, None, **gct)
+    text = tabbed(
+        "#1.3\n2|3|2|2\nid|p|q|a|b|c\ndose|na|na|10|-666|1\ntube|na|na|u|v\n"
+        "ID|x|y|1|2|3\nsample|x|y|1.5|-666|2\n"
+    )
+    known = Known("ID sample", "a b c", [[1, 1.5], [2, nan], [3, 2]])
+    null = "The format's null, -666, is taken as missing."
+    says = [null, "1 sample has no value"]
+    yield gives("version 1.3", known.but(labels=[10, None, 1]), text, "dose", says=says, **gct)
+    yield gives("a short row", known.but(labels=["u", "v", None]), text, "tube", says=says, **gct)
+    yield gives("labels in the header", known.but(labels="a b c"), text, "header", says=null, **gct)
+    by_feature = known.but(labels=[1, 2, 3]).only(columns=[1])
+    yield gives("labels among the features", by_feature, text, "ID", says=null, **gct)
+    turned = Known("a b c", "ID sample", [[1, 2, 3], [1.5, nan, 2]])
+    says = [null, "Samples are in rows. Sample ids come from its row names."]
+    yield gives("samples in rows", turned, text, None, samples="rows", says=says, **gct)
+    yield gives("ids from a row", known.but(ids=["u", "v", ""]), text, None, ids="tube", says=null, **gct)
+    wordy, says = _GCT.replace("4.5", "x"), ["as asked"]
+    yield refused("a word", "Line 5 holds 'x' for 'g2' of sample 's3'", wordy, None, **gct)
+    yield gives("less its sample", bare.only([0, 1, 3]), wordy, None, exclude="s3", says=says, **gct)
+    yield gives("less its gene", bare.only(columns=[0]), wordy, None, exclude="g2", says=says, **gct)
+    yield refused("less a misspelt gene", "`exclude` names 'g3'", _GCT, None, exclude="g3", **gct)
+    for name, mentions, text in (
+        ("a gene too few", "promises 3 features by 4 samples, but it holds 2 by 4", _GCT.replace("2\t4", "3\t4", 1)),
+        ("a line cut short", "has 5 fields", _GCT[:-6]),
+        ("another version", "not a GCT file", _GCT.replace("1.2", "1.4", 1)),
+        ("sizes that are words", "not a GCT file", _GCT.replace("2\t4", "2\tx", 1)),
+        ("an empty file", "not a GCT file", ""),
+    ):
+        yield refused(name, mentions, text, None, **gct)
+
+
+@file_case(case, "FIL-8")
+def series_matrices(_: Trial) -> Checks:
+    """A GEO series matrix gives its table, and each of its fields apart from the others."""
+    known = Known("p1 p2", "GSM1 GSM2", [[1.5, 2], [nan, 3]])
+    for field, labels in (
+        ("status", "AD CTL"),
+        ("Sample_status", "Public Public"),
+        ("title", "t1 t2"),
+        ("drug", "x y"),
+        ("drug_2", ["z: 5", "w"]),
+        ("drug_ch2", "none some"),
+        ("description", ["a: b", "c"]),
+        ("description_2", "d e"),
+    ):
+        yield gives(field, known.but(labels=labels), _GEO, field, says="a GEO series matrix.")
+    yield same("a field that one sample lacks", [None, "f"], read(_GEO, "sex").endog)
+    yield gives("only lines about samples", known, _GEO.split("\n", 2)[2], None)
+    text = "gene,GSM2,GSM1\ng,5,7\n"
+    yield gives("as a sample sheet", Known("g", "GSM2 GSM1", [[5], [7]], "CTL AD"), text, "status", sheet=_GEO)
+    yield refused("cut short", "lacks the line !series_matrix_table_end", _GEO[:-10], None)
+    empty = _GEO.replace(tabbed("p1|1.5|null\np2|2|3\n"), "")
+    yield refused("no values", "holds no expression values", empty, None)
+    one = _GEO.replace(tabbed("p2|2|3\n"), "")
+    yield gives("one probe", known.only(columns=[0]), one, None)

@@ -1,0 +1,193 @@
+"""Options that every method shares: batches, covariates, steps, and the ranges of numbers."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import StandardScaler
+
+import hdlssstat as hs
+
+from ...agreement import DIRECT, Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...problems import frozen_random
+from ..studies.general import refuses
+from .fitting import FEW, as_given, frames, lda
+from .reading import same
+
+case = Catalogue()
+
+
+def _clinical(index: pd.Index) -> pd.DataFrame:
+    places = np.arange(len(index))
+    stage = np.array(["II", "I", "III"])[places % 3]
+    return pd.DataFrame({"stage": stage, "age": 40.0 + places * 7 % 11}, index)
+
+
+@case("OBJ-4", Evidence.INVARIANT, "the fit to plain arrays, coded by the case", DIRECT, FEW)
+def covariates_by_name(t: Trial) -> Checks:
+    """Covariates are matched by the names of their rows and columns, and categories are coded."""
+    y, x, new = frames(t)
+    own, later = _clinical(x.index), _clinical(new.index)
+
+    def coded(table: pd.DataFrame) -> np.ndarray:
+        levels = (table["stage"] == level for level in ("I", "II", "III"))
+        return np.column_stack([table["age"], *levels])
+
+    plain = lda(t.y, t.x, covariates=coded(own))
+    expected = plain.predict_proba(t.new, covariates=coded(later)).to_numpy()
+    fitted = lda(y, x, covariates=own.iloc[np.roll(np.arange(24), 5)])
+    turned = later.iloc[[1, 2, 3, 4, 5, 0], ::-1].assign(other=1)
+    for name, rows, given in (
+        ("in another order", new, turned),
+        ("by position", t.new, later.to_numpy()),
+        ("among the new columns", new.join(later), None),
+        ("named from the new columns", new.join(later), ["age", "stage"]),
+    ):
+        yield Check(name, expected, fitted.predict_proba(rows, covariates=given))
+    found = fitted.predict_proba(new.iloc[0], covariates=later.iloc[0])
+    yield Check("for one row", expected[:1], found)
+    plain = lda(t.y, t.x, covariates=own["age"].tolist())
+    expected = plain.predict_proba(t.new, covariates=later["age"].tolist()).to_numpy()
+    fitted = lda(y, x, covariates=own["age"])
+    yield Check("one covariate", expected, fitted.predict_proba(new, covariates=turned["age"]))
+    yield Check("for one row", expected[:1], fitted.predict_proba(new[:1], covariates=later["age"][:1]))
+    fitted = lda(y, x, covariates=own["age"].mask(y.index == "s3"), missing="drop")
+    plain = lda(y.drop("s3"), x.drop("s3"), covariates=own["age"].drop("s3"))
+    found = fitted.predict_proba(new, covariates=later["age"].mask(new.index == "n1")).dropna()
+    yield Check("less the rows with gaps", plain.predict_proba(new, covariates=later["age"]).drop("n1"), found)
+
+
+@case("OBJ-4", Evidence.INVARIANT, "the fit to plain arrays", DIRECT, FEW)
+def batches_by_name(t: Trial) -> Checks:
+    """Batches are matched by the names of their rows, and by their own names in new rows."""
+    y, x, new = frames(t)
+    runs, later = pd.Series([2.0, 1.0, 1.0] * 8, y.index), pd.Series([1, 2, 2] * 2, new.index)
+    x, new = x.add(runs, axis=0), new.add(later, axis=0)
+    options = {"calibrate": False, "missing": "drop"}
+    plain = lda(t.y, x.to_numpy(), batch=list("baa") * 8, **options)
+    expected = plain.predict_proba(new.to_numpy(), batch=list("abb") * 2).to_numpy()
+    predict = lda(y, x, batch=runs.iloc[np.roll(np.arange(24), 5)], **options).predict_proba
+    yield Check("in another order", expected, predict(new, batch=later.iloc[[1, 2, 3, 4, 5, 0]]))
+    yield Check("named from the new columns", expected, predict(new.assign(run=later), batch="run"))
+    yield Check("one for all rows", expected[1:3], predict(new[1:3], batch="2"))
+    yield Check("less a row with none", expected[1:], predict(new, batch=later.mask(new.index == "n0")).dropna())
+
+
+@as_given(case, "OBJ-4 OBJ-7")
+def unusable_batches_and_covariates(t: Trial) -> Checks:
+    """Batches and covariates that cannot be used are refused, in training and in new rows."""
+    y, x, new = frames(t)
+    own, later = _clinical(x.index), _clinical(new.index)
+    gappy = own.assign(age=own["age"].mask(y.index == "s3"))
+    for name, mentions, given in (
+        ("no columns", "has no columns", own[[]]),
+        ("a name twice", "the same name", own.set_axis(["a", "a"], axis=1)),
+        ("names without data", "not all are columns", ["age", "stage"]),
+        ("one name without data", "must be a table", "age"),
+        ("an empty list", "0 rows of covariates", []),
+        ("a gap", "Row 's3', column 'age' is missing", gappy),
+        ("ids", "like an id", list(x.index)),
+    ):
+        yield refuses(name, mentions, partial(hs.Model, y, x, covariates=given))
+    model = hs.Model(y, x, covariates=gappy, missing="impute")
+    yield Check("a gap, when imputing", 24, len(model.index))
+    yield same("their names", "age stage[I] stage[II] stage[III]", model.design.covariates.names)  # type: ignore[union-attr]
+    yield Check("text for each row", 24, len(hs.Model(y, x, covariates=list(own["stage"])).index))
+    predict = lda(y, x, covariates=own).predict
+    for name, mentions, rows, given in (
+        ("none for new rows", "uses the covariates 'stage', 'age'", new, None),
+        ("none beside an array", "uses the covariates", t.new, None),
+        ("one lacking", "lacks 'stage'", new, later[["age"]]),
+        ("one lacking, by position", "lacks 'stage'", new, np.ones((6, 1))),
+        ("a new category", "'IV', not seen", new, later.assign(stage="IV")),
+    ):
+        yield refuses(name, mentions, partial(predict, rows, covariates=given))
+    yield refuses("not in the model", "without `covariates`", partial(lda(y, x).predict, new, covariates=later))
+    yield refuses("a class alone in a batch", "holds both 'B' and", partial(hs.Model, y, x, batch=y == "B"))
+    predict = lda(y, x, batch=list("pq") * 12, calibrate=False).predict
+    yield refuses("a small new batch", "'r' was not seen", partial(predict, new[:2], batch="r"))
+    yield refuses("the known ones", "batches are 'p', 'q'", partial(predict, new[:2], batch="r"))
+
+
+@as_given(case, "OBJ-9")
+def order_of_stages(t: Trial) -> Checks:
+    """Options put the documented steps before the method, and adjustments after it, in order."""
+    counts, runs = frozen_random(0).poisson(20, (24, 12)), list("pq") * 12
+
+    def stages(kind: Any, **options: Any) -> list[str]:
+        model = kind(t.y, counts, **options)
+        return [type(stage).__name__ for stage in (*model.steps, *model.adjusters)]
+
+    for kind, options, expected in (
+        (hs.LDA, {}, ""),
+        (hs.LDA, {"preprocess": None}, ""),
+        (hs.LDA, {"preprocess": "log"}, "Log"),
+        (hs.LDA, {"preprocess": ("log", "standardize")}, "Log Standardize"),
+        (hs.LDA, {"preprocess": ["pca", "3"]}, "PrincipalComponents"),
+        (hs.LDA, {"preprocess": [("screen", 5), ("pca", 2.0)]}, "Screen PrincipalComponents"),
+        (hs.LDA, {"preprocess": StandardScaler()}, "ForeignStep"),
+        (hs.LDA, {"preprocess": ["counts", "standardize"], "batch": runs, "missing": "impute"}, "Impute Counts AlignBatches Standardize OffsetBatches"),
+        (hs.LDA, {"preprocess": ["standardize", "log"], "batch": runs}, "AlignBatches Standardize Log OffsetBatches"),
+        (hs.LDA, {"preprocess": ["log", ("screen", 5), ("pca", 2)], "max_features": 3}, "Log Screen SelectPanel PrincipalComponents"),
+        (hs.LDA, {"preprocess": ["counts", "standardize"], "max_features": 2}, "SelectPanel Counts Standardize"),
+        (hs.LDA, {"max_features": "auto"}, "SelectPanel"),
+        (hs.AutoClassifier, {}, "Counts"),
+        (hs.AutoClassifier, {"max_features": 3}, "SelectPanel Counts"),
+        (hs.AutoClassifier, {"max_features": 3, "preprocess": ["log"]}, "Log"),
+        (hs.AutoClassifier, {"max_features": 3, "preprocess": [("pca", 2)]}, "SelectPanel PrincipalComponents"),
+    ):
+        name = f"{kind.__name__}, {', '.join(k if k == 'batch' else f'{k}={v}' for k, v in options.items())}"
+        yield same(name, expected, stages(kind, calibrate=False, **options))
+    expected = "AlignBatches OffsetBatches Calibrate SetCutoff"
+    yield same("every adjustment", expected, stages(hs.LDA, batch=runs, positive="B", sensitivity=0.7))
+    yield same("one feature of measurements", [], hs.AutoClassifier(t.y, t.x, max_features=1).steps)
+
+
+@as_given(case, "OBJ-7 OBJ-9")
+def ranges_of_options(t: Trial) -> Checks:
+    """An option outside its range, or at odds with another, is refused; its limits are accepted."""
+    refusals: tuple[tuple[dict[str, Any], str], ...] = (
+        ({"shrinkage": -0.01}, "from 0 to 1"),
+        ({"shrinkage": 1.01}, "from 0 to 1"),
+        ({"shrinkage": True}, "from 0 to 1"),
+        ({"stepwise": 1}, "True or False"),
+        ({"seed": -1}, "whole number of at least 0"),
+        ({"seed": 0.5}, "whole number"),
+        ({"seed": np.nan}, "whole number"),
+        ({"n_jobs": 0}, "whole number of at least 1"),
+        ({"n_jobs": -2}, "whole number of at least 1"),
+        ({"missing": "Drop"}, "Did you mean 'drop'?"),
+        ({"max_features": 0}, "whole number of at least 1"),
+        ({"max_features": "all"}, "one of 'auto'"),
+        ({"calibrate": "yes"}, "True or False"),
+        ({"calibrate": False, "covariates": t.x[:, 0]}, "cannot go with calibrate=False"),
+        ({"sensitivity": 0.5}, "`sensitivity` needs `positive`"),
+        ({"positive": "A", "sensitivity": 0}, "between 0 and 1"),
+        ({"positive": "A", "specificity": 1}, "between 0 and 1"),
+        ({"positive": "A", "sensitivity": 0.5, "specificity": 0.5}, "One cut-off fixes both"),
+        ({"positive": "A", "sensitivity": 0.5, "costs": [1, 2, 3]}, "both decide the calls"),
+        ({"preprocess": ["log", "counts"]}, "must come first"),
+        ({"preprocess": ["counts"], "max_features": 1}, "at least 2 features"),
+        ({"preprocess": "standardise"}, "Did you mean 'standardize'?"),
+        ({"preprocess": ("scren", 5)}, "Did you mean 'screen'?"),
+        ({"preprocess": "screen"}, "which is not a step. The steps"),
+        ({"preprocess": ("log", 2)}, "which is not a step. The steps"),
+        ({"preprocess": ("screen", 0)}, "whole number of at least 1"),
+        ({"preprocess": ("pca", "x")}, "whole number"),
+        ({"preprocess": StandardScaler}, "not a step"),
+        ({"preprocess": [5]}, "not a step"),
+    )
+    for options, mentions in refusals:
+        name = ", ".join(f"{k}={v!r}" for k, v in options.items() if k != "covariates")
+        yield refuses(name, mentions, partial(lda, t.y, t.x, **options))
+    nsc = partial(hs.fit, t.y, t.x, "nsc")
+    yield refuses("threshold=-1", "of at least 0", partial(nsc, threshold=-1))
+    for options in ({"shrinkage": 0}, {"shrinkage": 1}, {"seed": 5.0}, {"stepwise": np.False_}):
+        yield Check(f"{options} can be used", 24, lda(t.y, t.x, **options).nobs)
+    yield Check("every core", -1, hs.Model(t.y, t.x, n_jobs=-1).sample.n_jobs)
+    many = pd.DataFrame(np.ones((1, 7)), columns=list("abcdefg"))
+    predict = lda(t.y, pd.DataFrame(np.tile(t.x, 2)[:, :7], columns=many.columns)).predict
+    for kept, mentions in ((2, "'c', 'd', 'e', 'f', 'g', which"), (1, "'e', 'f' and 1 more, which")):
+        yield refuses(f"{7 - kept} absent features", mentions, partial(predict, many.iloc[:, :kept]))

@@ -1,0 +1,167 @@
+"""Numbers in text files: their digits, their decimal mark, and their gaps."""
+
+import csv
+import io
+from itertools import product
+from math import inf, nan
+
+import numpy as np
+
+from ...case import Catalogue, Checks, Trial
+from ...problems import frozen_random
+from .reading import COLUMNS, ROWS, STUDY, Known, file_case, gives, lines, refused
+
+case = Catalogue()
+_SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars", " ": "spaces"}
+_MARKS = {".": "point", ",": "comma"}
+
+
+def _column(separator: str, *cells: str) -> str:
+    """A file of one feature, for samples s1, s2 and so on of the class a."""
+    rows = ([f"s{k}", "a", cell] for k, cell in enumerate(cells, 1))
+    return lines(["sample", "tumour", "g"], *rows, separator=separator)
+
+
+def _holding(*values: float) -> Known:
+    ids = [f"s{k + 1}" for k in range(len(values))]
+    return Known("g", ids, np.array(values)[:, None], ["a"] * len(values))
+
+
+@file_case(case, "FIL-1")
+def every_digit(_: Trial) -> Checks:
+    """Every separator, with either decimal mark and either way round, gives every bit."""
+    values = [[0.1, -1 / 3, 2.5e-300], [1.7976931348623157e308, 5e-324, -0.0], [123456.789, 2, 7.5]]
+    known = Known("u v w", "s1 s2 s3", values, "a b a")
+    for (separator, name), (mark, kind) in product(_SEPARATORS.items(), _MARKS.items()):
+        quote = '"' if separator == mark or separator == " " else ""
+        rows = [["sample", "tumour", "u", "v", "w"]]
+        for sample, label, numbers in zip(("s1", "s2", "s3"), "aba", values, strict=True):
+            rows.append([sample, label, *(repr(v).replace(".", mark) for v in numbers)])
+        cells = np.array([[f"{quote}{cell}{quote}" for cell in row] for row in rows])
+        for side, table in (("rows", cells), ("columns", cells.T)):
+            says = f"separated by {name}, with a decimal {kind}. Samples are in {side}."
+            text = lines(*table, separator=separator)
+            yield gives(f"{name}, decimal {kind}, in {side}", known, text, says=says)
+
+
+@file_case(case, "FIL-1")
+def spellings(_: Trial) -> Checks:
+    """Thousands, signs, exponents and infinities are read as they are meant."""
+    for name, separator, cells, values in (
+        ("commas in thousands", "\t", ("1,234.5", "-12,345,678.25"), (1234.5, -12345678.25)),
+        ("points in thousands", ";", ("1.234,5", "+1.000.000,5"), (1234.5, 1000000.5)),
+        ("spaces and apostrophes", ";", ("1 234,5", "12'000", "7 000"), (1234.5, 12000, 7000)),
+        ("a typographic minus", ";", ("−2,5", "−3"), (-2.5, -3)),
+        ("exponents", ";", ("1,5E+3", "2e-2", ",5"), (1500, 0.02, 0.5)),
+        ("infinities", "\t", ("1.5", "Inf", "-inf", "inf"), (1.5, inf, -inf, inf)),
+        ("infinity after a gap", ";", ("1,5", "NA", "Inf"), (1.5, nan, inf)),
+        ("three decimals between tabs", "\t", ("1.234", "15"), (1.234, 15)),
+        ("three decimals between semicolons", ";", ("1,234", "15"), (1.234, 15)),
+        ("a comma that another cell settles", "\t", ("1,234", "2,5"), (1.234, 2.5)),
+        ("a point that a leading zero settles", ";", ("1.234", "0.125"), (1.234, 0.125)),
+    ):
+        yield gives(name, _holding(*values), _column(separator, *cells))
+    for separator, mark, other in (("\t", ",", "."), (";", ".", ",")):
+        text = _column(separator, f"1{mark}234", "15")
+        asks = f'decimal="{mark}" if it is a decimal, or decimal="{other}" if it is 1234.'
+        yield refused(f"1{mark}234 alone", asks, text)
+        yield gives(f"1{mark}234, said to be a decimal", _holding(1.234, 15), text, decimal=mark)
+        yield gives(f"1{mark}234, said to be thousands", _holding(1234, 15), text, decimal=other)
+    yield refused("bare thousands among decimals", "'1,234'", _column("\t", "2.5", "1,234"))
+    yield refused("the rarer mark", "'3.5'", _column("\t", "1,5", "2,5", "3.5"))
+    yield refused("the other mark than was said", "'1,5'", _column(";", "1,5", "2"), decimal=".")
+    dated = "tumour;seen;g\na;1.2.2020;1,5\nb;3.4.2021;2\na;3.4.2021;4\n"
+    known = Known("g", [1, 2, 3], [[1.5], [2], [4]], "a b a")
+    yield gives("dotted dates beside decimal commas", known, dated, says="as text: 'seen'")
+
+
+@file_case(case, "FIL-1")
+def late_marks(_: Trial) -> Checks:
+    """The first decimal may come after hundreds of whole numbers, but the mark never changes."""
+    whole = ["1", "2", "NA"] * 170
+    for separator, mark in product("\t;", ".,"):
+        text = _column(separator, *whole, f"1{mark}5", f"2{mark}25")
+        name = f"a late {_MARKS[mark]} between {_SEPARATORS[separator]}"
+        known = _holding(*[1, 2, nan] * 170, 1.5, 2.25)
+        yield gives(name, known, text, says=f"a decimal {_MARKS[mark]}.")
+    for first, second in (("1.5", "2,5"), ("1,5", "2.5")):
+        yield refused(f"{first}, then {second}", f"'{second}'", _column("\t", *whole, first, second))
+    yield refused("late thousands", "'1.234'", _column("\t", *whole, "1,5", "1.234"))
+    yield refused("a late change", "'2,5'", _column("\t", "1.0", *whole, "2,5"))
+    for separator, kind in (("\t", "point"), (";", "comma")):
+        says = f"a decimal {kind}."
+        yield gives(f"no mark, so a {kind}", _holding(1, 2), _column(separator, "1", "2"), says=says)
+
+
+@file_case(case, "FIL-2")
+def gaps(_: Trial) -> Checks:
+    """Each mark of a missing number gives a gap, in its own cell and no other."""
+    known = STUDY.but(values=[[1.5, -2], [nan, nan], [3, nan], [7.125, 0.001]])
+    for word in ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "."):
+        for side, text in (("rows", ROWS), ("columns", COLUMNS)):
+            for number in ("0.25", "2000.5", "4.5"):
+                text = text.replace(number, word)
+            yield gives(f"{word or 'an empty cell'}, in {side}", known, text)
+    text = "sample;tumour;u;v;w\ns.1;a;.;.;.\ns,2;nan b;.;.;2,5\ns3;a;1,5;.;.\n"
+    values = [[nan, nan, nan], [nan, nan, 2.5], [1.5, nan, nan]]
+    known = Known("u v w", "s.1 s,2 s3", values, ["a", "nan b", "a"])
+    yield gives("neighbouring gaps, and marks in names", known, text)
+    text = "sample,tumour,g\ns1,a,NA\ns2,b,2.5\ns3,NA,NA\n"
+    known = Known("g", "s1 s2 s3", [[nan], [2.5], [nan]], "a b NA")
+    yield gives("a class spelt as a gap", known, text, na_labels="class", says="taken as a name")
+    text = "tumour,g,smoker,site\na,1.5,TRUE,x\nb,2,false,x\na,3,NA,TRUE\nb,4,,y\n"
+    known = Known("g smoker", [1, 2, 3, 4], [[1.5, 1], [2, 0], [3, nan], [4, nan]], "a b a b")
+    says = "Read as 1 for true and 0 for false: 'smoker'.", "Left out as text: 'site'."
+    yield gives("true and false", known, text, says=says)
+
+
+@file_case(case, "FIL-1 FIL-2")
+def random_tables(_: Trial) -> Checks:
+    """Random tables with gaps and awkward labels, and one of over a megabyte.
+
+    Write each with Python's csv module, with the labels in a random column.
+    """
+    labellings = (["01", "2"], ["a,,b", 'say "x"; 1.5'], ["nan bread", "y"])
+    for seed, marks in enumerate((",.", "\t.", ";,", "\t,", "|.", ",,", ";.", ";,")):
+        random = frozen_random(seed)
+        n, p = (70, 900) if seed == 7 else random.randint(6, 30, 2)
+        values = random.standard_normal((n, p)) * 10.0 ** random.randint(-8, 8, p)
+        values[random.rand(n, p) < (0.3, 0.01)[seed % 2]] = nan
+        gap, labels = ("", "NA", ".", "#N/A")[seed % 4], random.choice(labellings[seed % 3], n)
+        ids, names = [f"{i:03}" for i in range(n)], [f"g{j}" for j in range(p)]
+        rows = [["sample", *names]]
+        for name, row in zip(ids, values.tolist(), strict=True):
+            rows.append([name, *(gap if v != v else repr(v).replace(".", marks[1]) for v in row)])
+        place, text = random.randint(1, p + 2), io.StringIO()
+        for row, label in zip(rows, ["tumour", *labels], strict=True):
+            row.insert(place, label)
+        quoting = csv.QUOTE_ALL if seed in (0, 3) else csv.QUOTE_MINIMAL
+        writer = csv.writer(text, delimiter=marks[0], quoting=quoting)  # type: ignore[arg-type]
+        writer.writerows(zip(*rows, strict=True) if seed in (1, 2, 5) else rows)
+        yield gives(f"seed {seed}", Known(names, ids, values, labels), text.getvalue())
+
+
+@file_case(case, "FIL-9")
+def words_among_numbers(_: Trial) -> Checks:
+    """A cell that is no number is refused, by its line, its feature and its sample."""
+    where = "for 'g2' of sample 's3', which is not a number."
+    for cell, remedy in (
+        ("about 4", "Correct the cell"),
+        ("4_5", "Correct the cell"),
+        ("<0.5", "Correct the cell"),
+        ("4-", "Correct the cell"),
+        ("4,5", "If it is one, name the decimal mark"),
+    ):
+        for side, text in (("rows", ROWS), ("columns", COLUMNS)):
+            mentions = f"data.csv: Line 4 holds {cell!r} {where} {remedy}"
+            yield refused(f"{cell}, in {side}", mentions, text.replace("4.5", f'"{cell}"'))
+    wide = "tumour,u,v,w\na,1.5,2,3\nb,4,5,x\na,y,8,9\n"
+    yield refused("the first of several", "Line 3 holds 'x' for 'w' of sample '2'", wide)
+    yield refused("a column of percentages", "'5%'", "tumour,g,h\na,1.5,5%\nb,2.5,7%\n")
+    yield refused("a row of units", "remove units", ROWS.replace("\ns1", "\n,,mg,mg\ns1"))
+    yield refused("a lone feature", "Correct the cell", _column(",", "1.5", "high", "2"))
+    two = COLUMNS.replace("g1,1.5", "g1,ND") + "g3,1,2,3,4\ng4,ND,2,3,4\n"
+    yield refused("a sample of several words", "'ND' for 'g1' of sample 's1'", two)
+    bad, says = ROWS.replace("4.5", "?"), "Left out as asked"
+    yield gives("its sample left out", STUDY.only([0, 1, 3]), bad, exclude="s3", says=says)
+    yield gives("its feature left out", STUDY.only(columns=[0]), bad, exclude="G2", says=says)
