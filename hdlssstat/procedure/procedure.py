@@ -15,6 +15,7 @@ from hdlssstat.procedure.heldout import held_out_prediction, held_out_scores, pr
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform, transformed
+from hdlssstat.procedure.workers import useful_threads
 from hdlssstat.records import record
 
 _NESTED_FOLDS = 5
@@ -71,21 +72,31 @@ class Procedure(Generic[RuleT]):
 
     def fit_prepared(self, sample: Sample) -> Fitted[RuleT]:
         """Fit the later stages to a sample that the steps have prepared."""
+        return self.fit_and_hold_out(sample)[0]
+
+    def fit_and_hold_out(self, sample: Sample) -> tuple[Fitted[RuleT], list[HeldOut]]:
+        """The same, with the held-out scores of the method and then of each adjuster, if any."""
         adjusters = [each for each in self.adjusters if each.is_needed(self.method, sample)]
-        if not adjusters:
-            return Fitted(sample.transforms, self.method.fit(sample), (), sample.costs)
+        if not (adjusters or self.method.is_tuned):
+            return Fitted(sample.transforms, self.method.fit(sample), (), sample.costs), []
         rule, held_out = self.method.fit_and_hold_out(sample)
-        adjustments = []
+        adjustments, stages = [], [held_out]
         for place, adjuster in enumerate(adjusters):
             if adjuster.needs_untuned_scores and self.method.is_tuned:
                 held_out = replace(self, adjusters=tuple(adjusters[:place]))._nested(sample)
             adjustment, held_out = adjuster.fit(held_out, sample)
             adjustments.append(adjustment)
-        return Fitted(sample.transforms, rule, tuple(adjustments), sample.costs)
+            stages.append(held_out)
+        return Fitted(sample.transforms, rule, tuple(adjustments), sample.costs), stages
 
     def cross_predict(self, raw: Sample, folds: Sequence[Fold]) -> Prediction:
         """Each fold's test rows, predicted by every stage redone on its training part."""
-        return held_out_prediction(self._fit_and_predict, raw, folds)
+        return held_out_prediction(self._fit_and_predict, raw, folds, self.threads(raw))
+
+    def threads(self, raw: Sample) -> int:
+        """How many refits may run side by side. A user's own code may not be safe in a thread."""
+        is_own = not any(stage.calls_user_code for stage in (*self.steps, self.method))
+        return useful_threads(raw.x) if is_own else 1
 
     def leave_one_out(self, raw: Sample, fitted: Fitted[RuleT]) -> Prediction:
         """Each row predicted without it, or without its group."""
