@@ -37,11 +37,6 @@ class Evidence(StrEnum):
     RECONSTRUCTION = "reconstructed study"
     BOUND = "bound that we chose"
 
-    @property
-    def is_independent(self) -> bool:
-        """Whether others wrote all that gives the expected values."""
-        return self in (Evidence.R, Evidence.LIBRARY, Evidence.PUBLISHED)
-
 
 class Cause(StrEnum):
     """Whose fault or choice a deviation is."""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import getpass
+import platform
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -17,15 +20,29 @@ from .installation import Installation, inspect_installation
 from .oracles.r import R
 from .runner import Hunt, Outcome, hunt, identified, run_cases
 from .seeding import Fault
-from .specification import Requirement, requirements
+from .specification import Requirement, mutation_measurement, requirements
+from .steps import steps
 from .surface import statistical_functions
 
 
 @dataclass(frozen=True, eq=False)
 class Qualification:
-    """`recorded_on` is empty for a live run; `left_out` holds the cases that only one can run."""
+    """One run.
+
+    Attributes
+    ----------
+    operator, host : str
+        The account and the machine, as the operating system names them.
+    recorded_on : str
+        Empty for a live run.
+    left_out : dict
+        The cases that need a live R, or something else that is not installed.
+    """
 
     started: str
+    finished: str
+    operator: str
+    host: str
     installation: Installation
     environment: dict[str, dict[str, str]]
     loaded_blas: str
@@ -49,6 +66,9 @@ class Qualification:
             hunts = [hunt(fault, outcomes, oracle) for fault in faults]
         return cls(
             started=started,
+            finished=provenance.utc_now(),
+            operator=_account(),
+            host=platform.node() or "an unnamed host",
             installation=installation,
             environment=current_environment() | {"R": oracle.versions},
             loaded_blas=provenance.loaded_blas(),
@@ -59,6 +79,16 @@ class Qualification:
             left_out=left_out,
             hunts=hunts,
         )
+
+    def of_stage(self, stage: str) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.case.stage == stage]
+
+    @property
+    def operational_areas(self) -> dict[str, list[Outcome]]:
+        """The operational cases, each under the area of its first requirement."""
+        area_of = {requirement.id: requirement.area for requirement in requirements()}
+        groups = groupby(self.of_stage("OQ"), lambda outcome: area_of[outcome.case.requirements[0]])
+        return {area: list(outcomes) for area, outcomes in groups}
 
     def of_requirement(self, requirement: Requirement) -> list[Outcome]:
         return [o for o in self.outcomes if requirement.id in o.case.requirements]
@@ -106,6 +136,9 @@ class Qualification:
         return {
             "verdict": self.verdict,
             "started": self.started,
+            "finished": self.finished,
+            "operator": self.operator,
+            "host": self.host,
             "mode": "recorded" if self.recorded_on else "live",
             "recorded_on": self.recorded_on,
             "installation": asdict(self.installation),
@@ -113,12 +146,20 @@ class Qualification:
             "concerns": [list(concern) for concern in self.concerns],
             "requirements": [asdict(requirement) for requirement in self.requirements],
             "cases": [_case_data(outcome) for outcome in self.outcomes],
-            "left_out": {key: case.live_only for key, case in self.left_out.items()},
+            "left_out": {key: case.absent or case.live_only for key, case in self.left_out.items()},
+            "mutation": mutation_measurement(),
             "faults": [
                 {"fault": h.fault.description, "status": h.status, "note": h.note}
                 for h in self.hunts
             ],
         }
+
+
+def _account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # a container's user may have no name
+        return "an unnamed account"
 
 
 def current_environment() -> dict[str, dict[str, str]]:
@@ -146,6 +187,8 @@ def _case_data(outcome: Outcome) -> dict[str, Any]:
         "evidence": case.evidence.value,
         "oracle": case.oracle,
         "tolerance": asdict(case.tolerance),
+        "steps": steps([outcome]),
+        "deviation": case.deviation and asdict(case.deviation),
         "status": outcome.status,
         "note": outcome.note,
         "findings": [asdict(finding) for finding in outcome.findings],

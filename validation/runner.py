@@ -1,8 +1,9 @@
 """Running cases, and running them again with a fault in the package."""
 
+import time
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,8 @@ from hdlssstat.errors import HdlssWarning
 from .agreement import Check, Finding, Tolerance, judge
 from .case import Case, Evidence, Trial
 from .oracles.r import NoAnswerError, R, fingerprint
-from .seeding import Fault, seeded
+from .seeding import Fault, MissingTargetError, seeded
+from .specification import requirements
 from .surface import watching
 
 _STAGES = ("OQ", "PQ", "DV")
@@ -30,6 +32,7 @@ class Outcome:
     note: str
     input_hash: str
     functions: list[str]
+    seconds: float = 0
 
     @property
     def digits(self) -> float | None:
@@ -47,10 +50,17 @@ class Hunt:
 
 
 def identified(cases: Sequence[Case]) -> dict[str, Case]:
-    """Cases by id, numbered within their stage."""
+    """Cases by id, numbered within their stage. Operational cases go by area."""
+    area_of = {requirement.id: requirement.area for requirement in requirements()}
+    areas = list(area_of.values())
+
+    def place(case: Case) -> tuple[int, int]:
+        area = areas.index(area_of[case.requirements[0]]) if case.stage == "OQ" else 0
+        return _STAGES.index(case.stage), area
+
     counts: Counter[str] = Counter()
     named = {}
-    for case in sorted(cases, key=lambda case: _STAGES.index(case.stage)):
+    for case in sorted(cases, key=place):
         counts[case.stage] += 1
         named[f"{case.stage}-{counts[case.stage]:0{3 if case.stage == 'OQ' else 2}}"] = case
     return named
@@ -64,6 +74,7 @@ def run_cases(cases: dict[str, Case], oracle: R) -> list[Outcome]:
 
 def _run(key: str, case: Case, oracle: R, called: set[str]) -> Outcome:
     called.clear()
+    start = time.process_time()
     findings, note, input_hash = [], "", ""
     try:
         data = case.problem.build(oracle)
@@ -82,7 +93,8 @@ def _run(key: str, case: Case, oracle: R, called: set[str]) -> Outcome:
         status, note = "not run" if all(f.passed for f in findings) else "failed", str(error)
     except Exception as error:  # whatever a broken installation raises belongs in the report
         status, note = "failed", f"It stopped with {type(error).__name__}: {error}"
-    return Outcome(key, case, status, findings, note, input_hash, sorted(called))
+    seconds = time.process_time() - start
+    return Outcome(key, case, status, findings, note, input_hash, sorted(called), seconds)
 
 
 def _why_no_deviation(checks: Sequence[Check], tolerance: Tolerance) -> str:
@@ -102,32 +114,44 @@ def _r_agrees(check: Check, tolerance: Tolerance) -> bool:
 
 
 def hunt(fault: Fault, outcomes: Sequence[Outcome], oracle: R) -> Hunt:
-    """Only a wrong value counts as caught: an exception may be the seeding's own mistake."""
-    sound = [
-        outcome
-        for outcome in outcomes
-        if outcome.status == "passed"
-        and fault.requirement in outcome.case.requirements
-        and outcome.case.evidence != Evidence.SIMULATION
-        # So that both modes hunt with the same cases.
-        and not outcome.case.live_only
-    ]
+    """Only a wrong value counts as caught: an exception may be the seeding's own mistake.
+
+    The quickest cases go first. That decides which case is named, but never the fault's fate.
+    """
+    sound = sorted((o for o in outcomes if _can_hunt(o, fault)), key=lambda o: o.seconds)
+    crash = ""
     try:
         with seeded(fault), warnings.catch_warnings(action="ignore", category=HdlssWarning):
-            sign = next(_disagreements(sound, oracle), None)
-    except Exception as error:
-        return Hunt(fault, "not seeded", f"{type(error).__name__}: {error}")
-    if sign is not None:
-        return Hunt(fault, "caught", sign)
+            for outcome in sound:
+                try:
+                    if sign := _first_disagreement(outcome, oracle):
+                        return Hunt(fault, "caught", sign)
+                except Exception as error:
+                    crash = f"{outcome.id} stopped with {type(error).__name__}: {error}"
+    except MissingTargetError as error:
+        crash = str(error)
+    if crash:
+        return Hunt(fault, "not seeded", crash)
     if sound:
         return Hunt(fault, "missed", f"Every sound case of {fault.requirement} still passed.")
     return Hunt(fault, "not run", f"No case of {fault.requirement} passed without the fault.")
 
 
-def _disagreements(outcomes: Sequence[Outcome], oracle: R) -> Iterator[str]:
-    for outcome in outcomes:
-        case = outcome.case
-        for check in case.procedure(Trial(case.problem.build(oracle), oracle)):
-            finding = judge(check, case.tolerance)
-            if not finding.passed:
-                yield f"{outcome.id}, {finding.quantity}: {finding.actual} for {finding.expected}"
+def _can_hunt(outcome: Outcome, fault: Fault) -> bool:
+    case = outcome.case
+    return (
+        outcome.status == "passed"
+        and fault.requirement in case.requirements
+        and case.evidence not in (Evidence.SIMULATION, Evidence.RECONSTRUCTION)
+        # So that both modes hunt with the same cases.
+        and not case.live_only
+    )
+
+
+def _first_disagreement(outcome: Outcome, oracle: R) -> str:
+    case = outcome.case
+    for check in case.procedure(Trial(case.problem.build(oracle), oracle)):
+        finding = judge(check, case.tolerance)
+        if not finding.passed:
+            return f"{outcome.id}, {finding.quantity}: {finding.actual} for {finding.expected}"
+    return ""

@@ -1,9 +1,13 @@
-"""The numbered requirements and the report's fixed wording, read from their TOML files."""
+"""What the suite reads from its own data files: requirements, fixed wording and earlier records."""
 
+import json
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+FOLDER = Path(__file__).parent
 
 
 @dataclass(frozen=True)
@@ -31,5 +35,17 @@ def statements() -> dict[str, Any]:
     return _read("statements.toml")
 
 
+def changelog() -> str:
+    """In a checkout the file is a link to the project's changelog, which a wheel has a copy of."""
+    return (FOLDER / "CHANGELOG.md").read_text("utf-8")
+
+
+def mutation_measurement() -> dict[str, Any] | None:
+    """What `make mutation` measured, if this build carries that."""
+    path = FOLDER / "mutation.json"
+    return json.loads(path.read_bytes()) if path.exists() else None
+
+
+@cache
 def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / name).read_text("utf-8"))
+    return tomllib.loads((FOLDER / name).read_text("utf-8"))

@@ -41,8 +41,7 @@ def statistical_functions() -> dict[str, tuple[Any, str]]:
         found |= {f"{prefix}.{name}": (module, name) for name in names}
     # Bases come first, so that of two members with one name the overriding one is watched.
     for owner in sorted(_public_classes(), key=lambda kind: len(kind.__mro__)):
-        # Results is put together from several classes, and users see only the whole.
-        title = "Results" if owner in hs.Results.__mro__ else owner.__name__.lstrip("_")
+        title = _title(owner)
         prefix = "sklearn." if owner.__module__ == estimators.__name__ else ""
         for name, member in vars(owner).items():
             is_code = isinstance(member, FunctionType | property | cached_property | classmethod)
@@ -54,6 +53,12 @@ def statistical_functions() -> dict[str, tuple[Any, str]]:
         for name in sorted(found, key=str.lower)
         if not any(fnmatchcase(name, pattern) for pattern in patterns)
     }
+
+
+def _title(owner: type) -> str:
+    """Some classes are put together from several, and users see only the whole."""
+    whole = next((kind for kind in (hs.Results, hs.Assessment) if issubclass(kind, owner)), owner)
+    return whole.__name__.lstrip("_")
 
 
 def _public_classes() -> set[type]:

@@ -17,6 +17,7 @@ TONES = {
     "incomplete": "open",
     "not run": "open",
     "flagged": "open",
+    "excluded": "open",
 }
 INKS = {"good": "#17643a", "bad": "#a8201a", "open": "#8a5a00", "plain": "#1d3557"}
 TINTS = {"good": "#eaf5ee", "bad": "#fbeceb", "open": "#fdf4e0", "plain": "#eef2f7"}
@@ -55,8 +56,9 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows under a header; `note` stands between the caption and the header.
+    """Rows under a header; `note`, then the numbered `steps`, stand between it and the caption.
 
+    A row of one cell, in a table of several columns, is a heading for the rows below it.
     `width` is the table's share of the page's: the eye loses its row across a wide gap.
     """
 
@@ -65,6 +67,7 @@ class Table:
     caption: str = ""
     note: str = ""
     width: float = 1
+    steps: Sequence[str] = ()
 
     @property
     def shares(self) -> list[float]:

@@ -32,7 +32,7 @@ WIDTH = A4[0] - 2 * MARGIN
 GREY, RULE = "#555d68", "#c9cfd8"
 _POINTS_PER_INCH_OF_PLOT, _TALLEST_PLOT = 52, 560
 # A table this short is never split; a longer one starts only where this much room is left.
-_FEW_ROWS, _ROOM_FOR_A_TABLE = 8, 95
+_FEW_ROWS, _ROOM_FOR_A_TABLE, _ROOM_FOR_A_STEP = 8, 95, 14
 _NEARLY_EMPTY = 550  # the room left on a page that only a few lines have run over to
 
 _HEAD = {"fontName": BOLD, "textColor": INKS["plain"]}
@@ -48,6 +48,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "bullet": {"fontSize": 8.5, "spaceAfter": 3, "leftIndent": 12, "bulletFontName": REGULAR},
     "caption": {**_HEAD, "fontSize": 8, "spaceBefore": 5, "spaceAfter": 2},
     "note": {"fontSize": 7, "textColor": "#444b55", "spaceAfter": 3},
+    "step": {"fontSize": 7, "leftIndent": 12, "bulletFontName": REGULAR, "bulletFontSize": 7},
+    "band": {**_HEAD, "fontSize": 7},
     "legend": {"fontSize": 7.5, "textColor": GREY, "alignment": TA_CENTER, "spaceAfter": 10},
     "text": {"fontSize": 7},
     "number": {"fontSize": 7, "alignment": TA_RIGHT},
@@ -66,9 +68,8 @@ _CELLS = [
 _HEADER_ROW = ("BACKGROUND", (0, 0), (-1, 0), TINTS["plain"])
 
 
-def paragraph(text: str, style: str, tone: str | None = None) -> Any:
+def paragraph(text: str, style: str, tone: str | None = None, bullet: str | None = None) -> Any:
     chosen = _style(style, tone)
-    bullet = "•" if style == "bullet" else None
     return platypus.Paragraph(markup(text, chosen.fontName), chosen, bulletText=bullet)
 
 
@@ -88,7 +89,8 @@ def flowables(part: Part) -> list[Any]:
         case Text():
             return [paragraph(part.text, "body")]
         case Bullets():
-            return [*(paragraph(item, "bullet") for item in part.items), platypus.Spacer(0, 4)]
+            items = [paragraph(item, "bullet", bullet="•") for item in part.items]
+            return [*items, platypus.Spacer(0, 4)]
         case Facts():
             rows = [[paragraph(name, "header"), paragraph(v, "text")] for name, v in part.pairs]
             shaded = ("BACKGROUND", (0, 0), (0, -1), TINTS["plain"])
@@ -96,7 +98,7 @@ def flowables(part: Part) -> list[Any]:
             grid = _grid(rows, [0.26, 0.74], [shaded], splitInRow=1)
             return _titled(grid, len(rows), part.caption)
         case Table():
-            return _titled(_table(part), len(part.rows), part.caption, part.note)
+            return _titled(_table(part), len(part.rows), part.caption, part.note, part.steps)
         case Picture():
             scale = min(_POINTS_PER_INCH_OF_PLOT, WIDTH / part.width, _TALLEST_PLOT / part.height)
             png = BytesIO(b64decode(part.png))
@@ -126,13 +128,14 @@ def _table(table: Table) -> Any:
         paragraph(column.title, "number header" if column.kind == "number" else "header")
         for column in table.columns
     ]
-    rows = [
-        [
-            paragraph(text, kind, TONES.get(text) if kind == "status" else None)
-            for text, kind in zip(row, kinds, strict=True)
-        ]
-        for row in table.rows
-    ]
+    rows, bands = [], []
+    for i, row in enumerate(table.rows, 1):
+        if len(row) == 1 < len(kinds):
+            rows.append([paragraph(row[0], "band"), *[""] * (len(kinds) - 1)])
+            ends = (0, i), (-1, i)
+            bands += [("SPAN", *ends), ("TOPPADDING", *ends, 5), ("NOSPLIT", (0, i), (-1, i + 1))]
+        else:
+            rows.append([_cell(text, kind) for text, kind in zip(row, kinds, strict=True)])
     # Text that is flush left would run into figures that are flush right.
     gaps = [
         ("LEFTPADDING", (j, 0), (j, -1), 12)
@@ -140,7 +143,11 @@ def _table(table: Table) -> Any:
         if kinds[j - 1 : j + 1] == ["number", "text"]
     ]
     shares = [table.width * share for share in table.shares]
-    return _grid([header, *rows], shares, [_HEADER_ROW, *gaps], repeatRows=1, hAlign="LEFT")
+    return _grid([header, *rows], shares, [_HEADER_ROW, *gaps, *bands], repeatRows=1, hAlign="LEFT")
+
+
+def _cell(text: str, kind: str) -> Any:
+    return paragraph(text, kind, TONES.get(text) if kind == "status" else None)
 
 
 def _signatures(part: Signatures) -> Any:
@@ -156,8 +163,15 @@ def _grid(rows: list[list[Any]], shares: Sequence[float], style: list[Any], **op
     return platypus.Table(rows, widths, style=_CELLS + style, spaceAfter=8, **options)
 
 
-def _titled(grid: Any, rows: int, caption: str, note: str = "") -> list[Any]:
+def _titled(
+    grid: Any, rows: int, caption: str, note: str = "", steps: Sequence[str] = ()
+) -> list[Any]:
     above = [paragraph(text, s) for text, s in ((caption, "caption"), (note, "note")) if text]
+    above += [paragraph(step, "step", bullet=f"{n}.") for n, step in enumerate(steps, 1)]
+    if steps:
+        above.append(platypus.Spacer(0, 3))
     if above and rows <= _FEW_ROWS:
         return [platypus.KeepTogether([*above, grid])]
-    return [platypus.CondPageBreak(_ROOM_FOR_A_TABLE)] * bool(above) + [*above, grid]
+    if not above:
+        return [grid]
+    return [platypus.CondPageBreak(_ROOM_FOR_A_TABLE + _ROOM_FOR_A_STEP * len(steps)), *above, grid]

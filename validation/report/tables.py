@@ -1,0 +1,88 @@
+"""The tables that sum up a run's cases, or list what they used."""
+
+from collections import Counter, defaultdict
+
+from hdlssstat.reports.document import Column, Part, Table
+
+from ..case import Evidence
+from ..qualification import Qualification, combined_status
+from ..specification import statements
+from ..steps import families
+from .wording import RESULT, digits, ids, kinds, passes, ranges
+
+_CASES = Column("Cases", 1, "number")
+
+
+def evidence(run: Qualification) -> Table:
+    counts = Counter(outcome.case.evidence for outcome in run.outcomes)
+    meanings = statements()["evidence"]
+    rows = [(kind.value, meanings[kind], str(counts[kind])) for kind in Evidence]
+    return Table([Column("Evidence", 2.6), Column("Meaning", 8), _CASES], rows, "Kinds of evidence")
+
+
+def left_out(run: Qualification) -> list[Part]:
+    by_reason = defaultdict(list)
+    for key, case in run.left_out.items():
+        by_reason[case.absent or case.live_only].append(key)
+    rows = [(reason, ranges(keys)) for reason, keys in by_reason.items()]
+    columns = [Column("They are the cases of"), Column("Cases")]
+    return [Table(columns, rows, "Cases that this run leaves out")] if rows else []
+
+
+def areas(run: Qualification) -> Table:
+    rows = [
+        (area, ids(outcomes), kinds(outcomes), passes(outcomes), combined_status(outcomes))
+        for area, outcomes in run.operational_areas.items()
+    ]
+    columns = [
+        Column("Area", 2.7),
+        Column("Cases", 2),
+        Column("Evidence", 4.6),
+        Column("Passed", 1.2, "number"),
+        RESULT,
+    ]
+    return Table(columns, rows, "Results by area")
+
+
+def conditioning(run: Qualification) -> Table:
+    rows = [
+        (o.id, o.case.problem.name, str(o.case.tolerance), digits(o.digits), o.status)
+        for o in run.outcomes
+        if "GEN-5" in o.case.requirements
+    ]
+    columns = [
+        Column("Case", 1.2),
+        Column("Problem", 5),
+        Column("Tolerance", 2.5),
+        Column("Fewest digits", 1.8, "number"),
+        RESULT,
+    ]
+    return Table(columns, rows, "Badly conditioned problems")
+
+
+def performance(run: Qualification) -> Table:
+    rows = [
+        (ids(family), family[0].case.title, family[0].case.evidence.value, combined_status(family))
+        for family in families(run.of_stage("PQ"))
+    ]
+    return Table(
+        [Column("Cases", 1.5), Column("Title", 6.5), Column("Evidence", 2.4), RESULT], rows
+    )
+
+
+def tolerances(run: Qualification) -> Table:
+    uses = Counter(outcome.case.tolerance for outcome in run.outcomes)
+    rows = [(str(limit), limit.reason, str(count)) for limit, count in uses.most_common()]
+    return Table([Column("Tolerance", 2.6), Column("Reason", 8), _CASES], rows)
+
+
+def inputs(run: Qualification) -> Table:
+    problems = {outcome.case.problem: outcome.input_hash for outcome in run.outcomes}
+    rows = {(p.name, p.description, digest[:16]) for p, digest in problems.items()}
+    columns = [Column("Input", 2), Column("Description", 7), Column("SHA-256 begins", 1.8, "code")]
+    return Table(columns, sorted(rows, key=lambda row: (row[0].lower(), row)))
+
+
+def files(run: Qualification) -> Table:
+    columns = [Column("File", 1), Column("SHA-256", 1.1, "code")]
+    return Table(columns, list(run.installation.files.items()))

@@ -1,0 +1,46 @@
+"""Small pieces of text that several parts of the report share."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+
+from hdlssstat.reports.document import Column
+
+from ..case import Evidence
+from ..qualification import fewest_digits
+from ..runner import Outcome
+
+RESULT = Column("Result", 1.15, "status")
+
+
+def ranges(ids: Iterable[str]) -> str:
+    """Ids in order, with runs of three or more given by their ends."""
+    runs = groupby(enumerate(ids), lambda pair: (pair[1][:2], int(pair[1][3:]) - pair[0]))
+    lists = ([key for _, key in run] for _, run in runs)
+    return ", ".join(f"{k[0]} to {k[-1][3:]}" if len(k) > 2 else ", ".join(k) for k in lists)
+
+
+def ids(outcomes: Iterable[Outcome]) -> str:
+    return ranges(outcome.id for outcome in outcomes)
+
+
+def passes(outcomes: Sequence[Outcome]) -> str:
+    return f"{sum(outcome.status == 'passed' for outcome in outcomes)} of {len(outcomes)}"
+
+
+def kinds(outcomes: Iterable[Outcome]) -> str:
+    """The number of cases with each kind of evidence."""
+    counts = Counter(outcome.case.evidence for outcome in outcomes)
+    return ", ".join(f"{kind} ({counts[kind]})" for kind in Evidence if counts[kind])
+
+
+def digits(count: float | None) -> str:
+    return "–" if count is None else f"{count:.1f}"
+
+
+def worst_digits(outcomes: Sequence[Outcome]) -> str:
+    return digits(fewest_digits(outcomes))
+
+
+def versions(of: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in of.items())
