@@ -119,6 +119,7 @@ def test_no_value_and_no_row_name(method, text_of):
     y, x = problem((9, 8, 1), p=4)
     frame = pd.DataFrame(np.round(x + 7000, 3), [f"donor{i}" for i in range(len(y))])
     text = text_of(hs.fit(y, frame, method, groups=frame.index))
+    assert "Rows given|18|" in text
     assert "donor" not in text
     assert not re.search(r"\b(7,?00|6,?99)\d\.", text)
 
@@ -139,7 +140,7 @@ def test_missing_rows_and_folds_are_stated(text_of):
     x[[2, 3], 0] = np.nan
     text = text_of(hs.fit(y, x, "nsc", missing="drop", folds=2, seed=5))
     assert "Rows given|24|Left out for missing values|2|Rows analysed|22|" in text
-    assert "Seed|5" in text
+    assert "|Seed|5|" in text
     folds = re.search(r"final fit, row by row\|([\d ]+)", text)[1].split()
     assert sorted(folds) == ["1"] * 11 + ["2"] * 11
 
@@ -148,6 +149,25 @@ def test_an_unknown_extension_writes_nothing(tmp_path):
     with pytest.raises(OptionError, match=r"\.html or \.pdf"):
         hs.fit(*problem(), "lda").report(tmp_path / "model.docx")
     assert not list(tmp_path.iterdir())
+
+
+def test_steps_and_bands_are_shown_and_no_heading_ends_a_page(tmp_path):
+    columns, steps = [Column("Name"), Column("Value", kind="number")], ["Fit <it>.", "Compare."]
+    sections = [
+        Section(
+            f"Heading{n}", [Table(columns, [["Band"], *[["a", "1"]] * n], f"T{n}", "", 1, steps)]
+        )
+        for n in range(1, 25)
+    ]
+    document = Document("Title", "Subtitle", Banner("Headline", "Text"), [], sections, "Footer")
+    for suffix in (".pdf", ".html"):
+        (tmp_path / f"report{suffix}").write_bytes(FORMATS[suffix](document))
+    pages = [" ".join(p.extract_text().split()) for p in PdfReader(tmp_path / "report.pdf").pages]
+    shown = "|".join(filter(str.strip, Page(tmp_path / "report.html").texts))
+    for n in range(1, 25):
+        start = f"Heading{n} T{n} 1. Fit <it>. 2. Compare. Name Value Band a 1"
+        assert sum(start in page for page in pages) == 1
+        assert f"Heading{n}|T{n}|Fit <it>.|Compare.|Name|Value|Band|a|1|" in shown
 
 
 def test_formats_agree_and_pages_are_counted(tmp_path):

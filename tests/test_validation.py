@@ -7,15 +7,22 @@ import json
 import re
 import shutil
 import sys
+from html import unescape
 from pathlib import Path
 
 import pytest
+from hdlssstat.validation.cases import built_in_cases
+from hdlssstat.validation.faults import FAULTS
 from hdlssstat.validation.installation import REPORT_FILES
 from pypdf import PdfReader
 
 import hdlssstat as hs
 from hdlssstat import validation
 from hdlssstat.errors import MissingExtraError, OptionError
+
+
+def squeezed(text):
+    return "".join(text.split())
 
 
 def test_the_recorded_run_passes_and_is_reported(tmp_path):
@@ -26,19 +33,27 @@ def test_the_recorded_run_passes_and_is_reported(tmp_path):
     stored = json.loads((folder / "validation.json").read_bytes())
     results = stored["results"]
     assert results["concerns"] == []
-    assert sum(fault["status"] == "caught" for fault in results["faults"]) >= 20
+    assert [fault["status"] for fault in results["faults"]] == ["caught"] * len(FAULTS)
+    assert len(results["cases"]) + len(results["left_out"]) == len(built_in_cases())
 
     pages = [page.extract_text() for page in PdfReader(folder / "validation.pdf").pages]
-    front, printed = " ".join(pages[0].split()), "\n".join(pages)
+    front = " ".join(pages[0].split())
     html = (folder / "validation.html").read_text("utf-8")
     assert "Passed, on recorded R output" in front
     assert f"pamr {results['environment']['R']['pamr']}" in front
     assert all(reason in front for reason in results["left_out"].values())
-    assert "live R" not in html
+    assert "R was not run" in front
+    assert pages[1].count("Contents") == 1
+    assert "Deviations from R" in front
+    # Spaces are dropped, as a line may break anywhere.
+    printed = squeezed("".join(pages))
+    shown = squeezed(unescape(re.sub("<[^>]*>", "", html)))
     for case in results["cases"]:
-        for text in (case["id"], *(finding["actual"] for finding in case["findings"])):
-            assert text in printed
-            assert text in html or "'" in text
+        for finding in case["findings"]:
+            values = (finding["in_r"] or "") if case["deviation"] else f"{finding['count']:,}"
+            row = squeezed(finding["quantity"] + values + finding["expected"] + finding["actual"])
+            assert row in shown
+            assert row in printed
     assert not re.search(r"<script|<link|https?://", html)
     assert str(Path(hs.__file__).parent) not in html + json.dumps(stored)
 

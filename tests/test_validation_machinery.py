@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 from hdlssstat.validation import filing, installation, qualification
 from hdlssstat.validation.agreement import DIRECT, EXACT, PRINTED, Check, Tolerance, judge
-from hdlssstat.validation.case import Evidence
+from hdlssstat.validation.case import Cause, Deviation, Evidence
 from hdlssstat.validation.cases import built_in_cases
 from hdlssstat.validation.cases.methods import gaussians
 from hdlssstat.validation.cases.path import own_data
 from hdlssstat.validation.faults import FAULTS
 from hdlssstat.validation.oracles.r import RecordedR
 from hdlssstat.validation.qualification import Qualification
+from hdlssstat.validation.runner import hunt
 from hdlssstat.validation.seeding import Fault
 from hdlssstat.validation.specification import requirements
 
@@ -122,6 +123,38 @@ def test_only_a_wrong_value_counts_as_caught(target, wrong, status, oracle):
     assert run.hunts[0].status == status
     assert (run.verdict == "failed") == (status != "caught")
     assert Qualification.run(oracle, [LINEAR], []).outcomes[0].status == "passed"
+
+
+@pytest.mark.parametrize("seconds", [(1, 2), (2, 1)])
+def test_the_quickest_case_hunts_first_and_a_crash_hides_no_catch(seconds, oracle):
+    fault = Fault("", "LDA-1", "numerics.scores:log_posterior", lambda true, s: true(s * 1.001))
+    outcomes = Qualification.run(oracle, [LINEAR, LINEAR], []).outcomes
+    timed = [replace(o, seconds=s) for o, s in zip(outcomes, seconds, strict=True)]
+    assert hunt(fault, timed, oracle).note.startswith(f"OQ-00{seconds.index(1) + 1},")
+    timed[0] = replace(timed[0], case=replace(LINEAR, procedure=lambda t: [1 / 0]))
+    assert hunt(fault, timed, oracle).note.startswith("OQ-002,")
+
+
+@pytest.mark.parametrize(
+    ("in_r", "note"),
+    [
+        ([2.5], ""),
+        ([np.nan], ""),
+        (["an error"], ""),
+        ([2.5, None], ""),
+        ([2 + 1e-12], "R no longer deviates in: q0."),
+        ([2.5, 2.0], "R no longer deviates in: q1."),
+        ([None], "The case shows no value of R's, so it does not show a deviation."),
+    ],
+)
+def test_a_deviation_fails_when_r_no_longer_deviates(in_r, note, oracle):
+    case = replace(
+        LINEAR,
+        procedure=lambda t: [Check(f"q{i}", 2.0, 2.0, value) for i, value in enumerate(in_r)],
+        deviation=Deviation("", Cause.FAULT_IN_R, "", ""),
+    )
+    (outcome,) = Qualification.run(oracle, [case], []).outcomes
+    assert (outcome.status, outcome.note) == ("failed" if note else "passed", note)
 
 
 @pytest.mark.parametrize("name", installation.REPORT_FILES)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).parent
+MUTATION = FOLDER / "mutation.json"
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,7 @@ def changelog() -> str:
 
 def mutation_measurement() -> dict[str, Any] | None:
     """What `make mutation` measured, if this build carries that."""
-    path = FOLDER / "mutation.json"
-    return json.loads(path.read_bytes()) if path.exists() else None
+    return json.loads(MUTATION.read_bytes()) if MUTATION.exists() else None
 
 
 @cache

@@ -25,6 +25,11 @@ def register_fonts() -> None:
         pdfmetrics.registerFont(UnicodeCIDFont(name))
 
 
+def is_plain(text: str, font: str) -> bool:
+    """Whether the text is one line, all of whose characters the font has."""
+    return text.isprintable() and all(_face(character, font) == font for character in set(text))
+
+
 def markup(text: str, font: str) -> str:
     """Text for a ReportLab paragraph. A character that no font has shows as its code point."""
     runs = []

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from hdlssstat.errors import DataError, UndefinedError
@@ -56,7 +57,7 @@ def own_pictures(study: Study, *kinds: str) -> list[Part]:
 
 def _row(plots: Sequence[Plot], caption: str, size: tuple[float, float]) -> list[Part]:
     """One picture; and for any plot that cannot be drawn, the reason."""
-    png, figure = BytesIO(), Figure(size, layout="constrained")
+    png, figure = BytesIO(), Figure(size, _DOTS_PER_INCH, layout="constrained")
     reasons: list[Part] = []
     with rc_context({"text.usetex": False}), warnings.catch_warnings(record=True) as raised:
         warnings.filterwarnings("always", _MISSING_GLYPH)
@@ -73,7 +74,8 @@ def _row(plots: Sequence[Plot], caption: str, size: tuple[float, float]) -> list
         if not figure.axes:
             return reasons
         _drop_repeated_legend(figure)
-        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
+        # savefig would draw the figure twice.
+        FigureCanvasAgg(figure).print_png(png, metadata={"Software": None})
     if any("Glyph" in str(warning.message) for warning in raised):
         caption += " No installed font has every character of its labels; the tables show them."
     return [Picture(b64encode(png.getvalue()).decode(), *size, caption), *reasons]

@@ -4,25 +4,28 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
-from reportlab import platypus
+from reportlab import platypus, rl_config
 from reportlab.lib.pagesizes import A4
 from reportlab.pdfgen.canvas import Canvas
 
 from hdlssstat.reports import pdf_parts
 from hdlssstat.reports.document import Document, Section, numbered, shortened
 from hdlssstat.reports.fonts import REGULAR, register_fonts
-from hdlssstat.reports.pdf_parts import GREY, MARGIN, RULE, WIDTH, paragraph
+from hdlssstat.reports.pdf_styles import GREY, MARGIN, RULE, WIDTH, paragraph
 
 _TOP, _BOTTOM = 58, 54
-# Room that a heading needs under it, so that it never ends a page.
-_ROOM_FOR_A_HEADING = 120
 _SHORT_TITLE, _LONGEST_RUNNING_TITLE = 36, 64
 
 
 def as_pdf(document: Document) -> bytes:
     register_fonts()
     buffer = BytesIO()
-    _Pages(buffer, document).build(list(_story(document)), canvasmaker=_CountingCanvas)
+    # Spelling the streams in ASCII is slow, and makes them a quarter longer.
+    in_ascii, rl_config.useA85 = rl_config.useA85, False
+    try:
+        _Pages(buffer, document).build(list(_story(document)), canvasmaker=_CountingCanvas)
+    finally:
+        rl_config.useA85 = in_ascii
     return buffer.getvalue()
 
 
@@ -36,16 +39,21 @@ def _story(document: Document) -> Iterator[Any]:
         yield from pdf_parts.flowables(part)
     lines = [_ContentsLine(str(n), s.title) for n, s in enumerate(document.sections, 1)]
     yield platypus.KeepTogether([paragraph("Contents", "subheading"), *lines])
+    headings: list[Any] = []
     for number, part in numbered(document.sections):
         if not isinstance(part, Section):
-            yield from pdf_parts.flowables(part)
+            yield from pdf_parts.flowables(part, headings)
+            headings = []
             continue
-        yield platypus.PageBreak() if part.new_page else platypus.CondPageBreak(_ROOM_FOR_A_HEADING)
+        if part.new_page:
+            yield from [*headings, platypus.PageBreak()]
+            headings = []
         heading = paragraph(
             f"{number}   {part.title}", "subheading" if "." in number else "heading"
         )
         heading.bookmark = number, part.title
-        yield heading
+        headings.append(heading)
+    yield from headings
 
 
 def _fill_in(canvas: Canvas, form: str, text: str, size: float, right: bool = False) -> None:

@@ -41,7 +41,14 @@ def _body(run: Qualification) -> list[Section]:
         *tables.left_out(run),
     ]
     operation: list[Part] = [_lead("operation"), tables.areas(run), tables.conditioning(run)]
-    blanks = Facts([("System or asset", ""), ("Seal", "\n\n")])
+    blanks = Facts(
+        [
+            ("Verdict", headline(run)),
+            ("Build (SHA-256)", run.installation.build),
+            ("System or asset", "\n\n"),
+            ("Seal", "\n\n\n"),
+        ]
+    )
     roles = Signatures(["Run by", "Reviewed by", "Accepted for quality assurance by"])
     return [
         Section("Intended use and exclusions", purpose),
@@ -56,7 +63,7 @@ def _body(run: Qualification) -> list[Section]:
         Section("Limits", [Bullets(words["limits"])]),
         Section("When to revalidate", [Text("Validate again when:"), Bullets(words["revalidate"])]),
         Section("References", [Bullets(words["references"])]),
-        Section("Signatures", [Text(words["signing"]), blanks, roles]),
+        Section("Signatures", [Text(words["signing"]), blanks, roles], new_page=True),
     ]
 
 

@@ -85,7 +85,7 @@ def _figures(run: Qualification) -> list[tuple[str, str]]:
     values = sum(finding.count for outcome in run.outcomes for finding in outcome.findings)
     origin = f"recorded on {run.recorded_on}" if run.recorded_on else "live"
     against_r = sum(outcome.case.evidence == Evidence.R for outcome in run.outcomes)
-    agreement = f"{against_r} cases"
+    agreement = f"{against_r} of the cases"
     if run.direct_digits is not None:
         agreement += (
             f"; the direct, well-conditioned ones agree to {run.direct_digits} digits or more"

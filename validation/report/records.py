@@ -51,12 +51,13 @@ def deviations(run: Qualification) -> list[Part]:
                 ("Disposition", case.deviation.disposition),
             ]
             facts.append(Facts(pairs))
-        sections.append(Section(f"{case.title} ({ids(family)})", [*facts, _record(family)]))
+        record = _record(family, f"{ids(family)}  Steps and values")
+        sections.append(Section(case.title, [*facts, record]))
     columns = [Column("Case", 1.1), Column("Subject", 4.6), Column("Cause", 4.6), RESULT]
     return [Table(columns, rows), *sections]
 
 
-def _record(family: Sequence[Outcome], caption: str = "") -> Table:
+def _record(family: Sequence[Outcome], caption: str) -> Table:
     case = family[0].case
     module = case.procedure.__module__.rpartition(".")[2]
     note = (
