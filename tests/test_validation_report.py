@@ -104,7 +104,7 @@ def test_steps_are_in_words(reported):
     steps = [
         "Take the input “six rows”. A = 0, 1, 2 and B = 4, 5, 6.",
         "Fit LDA, and read its means.",
-        "Get the actual values with hs.fit, LDA.fit, ClassicalTables.means.",
+        "Get the actual values with hs.fit, LDA.fit.",
         "Take the expected values from: arithmetic.",
         "Compare each quantity. Tolerance: relative 1e-10.",
     ]
