@@ -1,6 +1,7 @@
 """Qualifying an installation: the suite, its report, and the check of a filed report."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -8,7 +9,10 @@ from typing import Any
 from hdlssstat.errors import DataError, OptionError
 from hdlssstat.inputs.reticulate import values_from_r
 
+from . import r_package
 from .cases import built_in_cases
+from .cases.path.from_r import ONLY_FROM_R
+from .cases.path.own_file import cases_on_file
 from .cases.path.own_data import cases_on
 from .faults import FAULTS
 from .filing import Conclusion, check_report, file_report
@@ -33,6 +37,7 @@ def validate(
         Replay stored R output. Otherwise R is run, and its absence is an error.
     data : optional
         What `hs.read` returns, or anything with `endog` and `exog`, to compare with live R too.
+        R reads the file again itself where it can, and the report says so where it cannot.
 
     Returns
     -------
@@ -49,11 +54,14 @@ def validate(
         raise OptionError("Your own data need a live R: no output is recorded for them.")
     if data is not None and data.endog is None:
         raise DataError("The data have no labels. Name the column that holds the classes.")
-    cases = built_in_cases() + ([] if data is None else cases_on(data.endog, data.exog))
     oracle = RecordedR() if recorded else LiveR()
-    folder = _writable_folder(out)
+    folder, cases = _writable_folder(out), built_in_cases()
+    if r_package.is_qualified():
+        cases = [replace(c, absent="") if c.absent == ONLY_FROM_R else c for c in cases]
     # The cases pass Python's own values, even where R has started this Python.
     with values_from_r(False):
+        if data is not None:
+            cases += [*cases_on_file(data, oracle), *cases_on(data.endog, data.exog)]
         return file_report(Qualification.run(oracle, cases, FAULTS), folder)
 
 

@@ -26,7 +26,7 @@ from hdlssstat.cli.reporting import Reporting
 from hdlssstat.errors import OptionError
 
 _METHODS = "auto, rank, nsc, lda, qda, distance or mfa"
-_FORMATS = "CSV, TSV, Excel, Parquet, RDS, RData, GCT, GEO series matrix, h5ad or SAS transport."
+_FORMATS = "CSV, TSV, Excel, Parquet, R, SAS, SPSS, Stata, GCT, GEO series matrix or h5ad."
 
 app = typer.Typer(
     add_completion=False,

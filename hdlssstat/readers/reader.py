@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
@@ -43,6 +43,14 @@ from hdlssstat.readers.table import Matrix
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb|Apr)|\d{4}-\d\d-\d\d( 00:00:00)?")
 
 
+class Origin(NamedTuple):
+    """The files that were read, and what was asked of them."""
+
+    path: Path
+    sheet: Path | None
+    request: Request
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class FileData:
     """What `read` found in a file.
@@ -59,6 +67,8 @@ class FileData:
         The covariates, if any were asked for.
     description : str
         How the file was read, in plain sentences.
+    origin : Origin
+        The files and the options, so that validation can have R read them too.
     """
 
     endog: pd.Series | None
@@ -67,6 +77,7 @@ class FileData:
     description: str
     batch: pd.Series | None = None
     covariates: pd.DataFrame | None = None
+    origin: Origin | None = None
 
     def __repr__(self) -> str:
         return f"<FileData: {self.description}>"
@@ -171,10 +182,10 @@ def read(
         na_labels=optional_choice("na_labels", na_labels, "missing", "class"),
         similar_labels=optional_choice("similar_labels", similar_labels, "merge", "keep"),
     )
-    sheet = None
+    sheet = sheet_path = None
     if sample_sheet is not None:
         with _opened("sample_sheet", sample_sheet) as file:
-            sheet = load_sheet(file, request)
+            sheet, sheet_path = load_sheet(file, request), file.absolute()
         if not sheet.keys:
             request = replace(request, label=sheet.columns[0].name)
         request = replace(request, sheet_ids=[key.texts for key in real_ids(sheet.keys)])
@@ -185,6 +196,7 @@ def read(
         else:
             found = of_table(loaded, request, sheet)
         data = _assemble(file.name, found, sheet, wanted, request, asks=groups is None)
+    data = replace(data, origin=Origin(file.absolute(), sheet_path, request))
     return replace(data, groups=False) if groups is False else data
 
 

@@ -63,7 +63,7 @@ learning_curve <- function(fit, shares = c(0.2, 0.35, 0.5, 0.75, 1)) {
   hdlss_result(fit, "learning_curve", shares = unname(shares))
 }
 
-permutation_test <- function(fit, permutations = 99, folds = 10) {
+permutation_test <- function(fit, permutations = 99, folds = NULL) {
   hdlss_result(fit, "permutation_test", permutations = permutations, folds = folds)
 }
 

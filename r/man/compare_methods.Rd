@@ -11,7 +11,7 @@ it on part of the samples, to show whether more would help.
 \usage{
 compare_methods(fit, methods = NULL, folds = 10, repeats = 1)
 
-permutation_test(fit, permutations = 99, folds = 10)
+permutation_test(fit, permutations = 99, folds = NULL)
 
 learning_curve(fit, shares = c(0.2, 0.35, 0.5, 0.75, 1))
 }
@@ -21,7 +21,9 @@ learning_curve(fit, shares = c(0.2, 0.35, 0.5, 0.75, 1))
 \item{methods}{names of methods; by default all. In a list, an entry may have options, as in
   \code{list(small = list("nsc", threshold = 2), "lda")}. These may override \code{preprocess},
   \code{max_features}, \code{covariates} and others that change no fold.}
-\item{folds, repeats}{as for \code{\link{cross_validate}}. A permutation test takes a number.}
+\item{folds, repeats}{as for \code{\link{cross_validate}}. A permutation test takes a number,
+  and then compares errors. By default it compares a calibrated model's log loss on its own inner
+  folds, which is much quicker, and any other model's error in 10 folds.}
 \item{permutations}{how many times to shuffle the labels.}
 \item{shares}{the shares of each training part to fit to, in 5-fold cross-validation.}
 }
@@ -30,7 +32,8 @@ learning_curve(fit, shares = c(0.2, 0.35, 0.5, 0.75, 1))
 \code{paired_tests} (of the errors) and \code{differences} (of AUC and log loss), and each method's
 \code{assessments}.
 
-\code{permutation_test} gives a list with \code{statistic}, \code{null_distribution} and
+\code{permutation_test} gives a list with \code{measure}, \code{statistic},
+\code{null_distribution} and
 \code{pvalue}. \code{learning_curve} gives a data frame.
 }
 \examples{

@@ -1,5 +1,5 @@
 """Mistakes that a statistical package could plausibly make. The suite must catch every one."""
 
-from . import methods, studies
+from . import methods, path, studies
 
-FAULTS = (*methods.FAULTS, *studies.FAULTS)
+FAULTS = (*methods.FAULTS, *studies.FAULTS, *path.FAULTS)

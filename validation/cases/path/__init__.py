@@ -1,4 +1,9 @@
 """Cases of the path from a file to a filed result."""
 
 # In the order of the report.
-MODULES = ("own_data",)
+MODULES = (
+    *("text_numbers", "text_edges", "layouts", "labels_in_files", "laboratory_files"),
+    *("r_files", "optional_formats", "own_file"),
+    *("tables", "labels", "formulas", "options"),
+    *("saved_models", "command_line", "from_r", "own_data"),
+)

@@ -41,11 +41,11 @@ _TABLES = {
     ),
     "QIIME": (f"# Constructed from biom file\n#OTU ID|A1|A2|B1\n{_GENES}", ["header is line 2"]),
 }
-_GCT = tabbed(
+GCT = tabbed(
     "#1.2\n2|4\nName|Description|s1|s2|s3|s4|\n"
     'g1|5" end|1.5|0.25|3|7.125\ng2|7|-2|2000.5|4.5|1e-3\n'
 )
-_GEO = tabbed(
+GEO = tabbed(
     '!Series_title|"Two tumours"\n\n!Sample_title|t1|t2\n!Sample_status|Public|Public\n'
     '!Sample_characteristics_ch1|"Status: AD"|"drug: y"\n'
     "!Sample_characteristics_ch1|drug: x|Status: CTL\n"
@@ -113,11 +113,11 @@ def gct_files(_: Trial) -> Checks:
     """GCT files of both versions; −666 is missing in version 1.3 alone."""
     gct, bare = {"name": "data.gct"}, STUDY.but(labels=None)
     says = "It is a GCT 1.2 file. Samples are in columns. Sample ids come from the header."
-    yield gives("version 1.2", bare, _GCT, None, says=says, **gct)
-    yield gives("compressed", bare, gzip.compress(_GCT.encode()), None, "data.GCT.gz")
-    commas = "#1.2" + _GCT[4:].replace(".", ",")
+    yield gives("version 1.2", bare, GCT, None, says=says, **gct)
+    yield gives("compressed", bare, gzip.compress(GCT.encode()), None, "data.GCT.gz")
+    commas = "#1.2" + GCT[4:].replace(".", ",")
     yield gives("decimal commas", bare, commas, None, **gct)
-    yield gives("with a sheet", STUDY, _GCT, sheet="id,tumour\ns2,b\ns3,a\ns4,b\ns1,a\n", **gct)
+    yield gives("with a sheet", STUDY, GCT, sheet="id,tumour\ns2,b\ns3,a\ns4,b\ns1,a\n", **gct)
     one = tabbed("#1.2\n1|1\nName|Description|s1\ng|2,5|-666\n")
     yield gives("−666 in version 1.2", Known("g", "s1", [[-666]]), one, None, **gct)
     one = one.replace("-666", "1,234")
@@ -139,16 +139,16 @@ def gct_files(_: Trial) -> Checks:
     says = [null, "Samples are in rows. Sample ids come from its row names."]
     yield gives("samples in rows", turned, text, None, samples="rows", says=says, **gct)
     yield gives("ids from a row", known.but(ids=["u", "v", ""]), text, None, ids="tube", says=null, **gct)
-    wordy, says = _GCT.replace("4.5", "x"), ["as asked"]
+    wordy, says = GCT.replace("4.5", "x"), ["as asked"]
     yield refused("a word", "Line 5 holds 'x' for 'g2' of sample 's3'", wordy, None, **gct)
     yield gives("less its sample", bare.only([0, 1, 3]), wordy, None, exclude="s3", says=says, **gct)
     yield gives("less its gene", bare.only(columns=[0]), wordy, None, exclude="g2", says=says, **gct)
-    yield refused("less a misspelt gene", "`exclude` names 'g3'", _GCT, None, exclude="g3", **gct)
+    yield refused("less a misspelt gene", "`exclude` names 'g3'", GCT, None, exclude="g3", **gct)
     for name, mentions, text in (
-        ("a gene too few", "promises 3 features by 4 samples, but it holds 2 by 4", _GCT.replace("2\t4", "3\t4", 1)),
-        ("a line cut short", "has 5 fields", _GCT[:-6]),
-        ("another version", "not a GCT file", _GCT.replace("1.2", "1.4", 1)),
-        ("sizes that are words", "not a GCT file", _GCT.replace("2\t4", "2\tx", 1)),
+        ("a gene too few", "promises 3 features by 4 samples, but it holds 2 by 4", GCT.replace("2\t4", "3\t4", 1)),
+        ("a line cut short", "has 5 fields", GCT[:-6]),
+        ("another version", "not a GCT file", GCT.replace("1.2", "1.4", 1)),
+        ("sizes that are words", "not a GCT file", GCT.replace("2\t4", "2\tx", 1)),
         ("an empty file", "not a GCT file", ""),
     ):
         yield refused(name, mentions, text, None, **gct)
@@ -168,13 +168,13 @@ def series_matrices(_: Trial) -> Checks:
         ("description", ["a: b", "c"]),
         ("description_2", "d e"),
     ):
-        yield gives(field, known.but(labels=labels), _GEO, field, says="a GEO series matrix.")
-    yield same("a field that one sample lacks", [None, "f"], read(_GEO, "sex").endog)
-    yield gives("only lines about samples", known, _GEO.split("\n", 2)[2], None)
+        yield gives(field, known.but(labels=labels), GEO, field, says="a GEO series matrix.")
+    yield same("a field that one sample lacks", [None, "f"], read(GEO, "sex").endog)
+    yield gives("only lines about samples", known, GEO.split("\n", 2)[2], None)
     text = "gene,GSM2,GSM1\ng,5,7\n"
-    yield gives("as a sample sheet", Known("g", "GSM2 GSM1", [[5], [7]], "CTL AD"), text, "status", sheet=_GEO)
-    yield refused("cut short", "lacks the line !series_matrix_table_end", _GEO[:-10], None)
-    empty = _GEO.replace(tabbed("p1|1.5|null\np2|2|3\n"), "")
+    yield gives("as a sample sheet", Known("g", "GSM2 GSM1", [[5], [7]], "CTL AD"), text, "status", sheet=GEO)
+    yield refused("cut short", "lacks the line !series_matrix_table_end", GEO[:-10], None)
+    empty = GEO.replace(tabbed("p1|1.5|null\np2|2|3\n"), "")
     yield refused("no values", "holds no expression values", empty, None)
-    one = _GEO.replace(tabbed("p2|2|3\n"), "")
+    one = GEO.replace(tabbed("p2|2|3\n"), "")
     yield gives("one probe", known.only(columns=[0]), one, None)

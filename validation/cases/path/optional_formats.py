@@ -74,7 +74,7 @@ def _rows(frame: pd.DataFrame) -> list[list[Any]]:
     return [[frame.index.name, *frame.columns], *frame.reset_index().to_numpy().tolist()]
 
 
-@_needing("python_calamine", "Excel and OpenDocument", "FIL-12")
+@_needing("python_calamine", "Excel", "FIL-12")
 def workbooks(_: Trial) -> Checks:
     """A workbook gives its sheet of data, with every digit, and may be its own sample sheet."""
     xlsx, rows = {"name": "data.xlsx"}, _rows(_FRAME)

@@ -152,7 +152,6 @@ def ranges_of_options(t: Trial) -> Checks:
         ({"shrinkage": -0.01}, "from 0 to 1"),
         ({"shrinkage": 1.01}, "from 0 to 1"),
         ({"shrinkage": True}, "from 0 to 1"),
-        ({"stepwise": 1}, "True or False"),
         ({"seed": -1}, "whole number of at least 0"),
         ({"seed": 0.5}, "whole number"),
         ({"seed": np.nan}, "whole number"),
@@ -184,7 +183,8 @@ def ranges_of_options(t: Trial) -> Checks:
         yield refuses(name, mentions, partial(lda, t.y, t.x, **options))
     nsc = partial(hs.fit, t.y, t.x, "nsc")
     yield refuses("threshold=-1", "of at least 0", partial(nsc, threshold=-1))
-    for options in ({"shrinkage": 0}, {"shrinkage": 1}, {"seed": 5.0}, {"stepwise": np.False_}):
+    yield refuses("ranks=1", "True or False", partial(hs.fit, t.y, t.x, "rank", ranks=1))
+    for options in ({"shrinkage": 0}, {"shrinkage": 1}, {"seed": 5.0}, {"calibrate": np.False_}):
         yield Check(f"{options} can be used", 24, lda(t.y, t.x, **options).nobs)
     yield Check("every core", -1, hs.Model(t.y, t.x, n_jobs=-1).sample.n_jobs)
     many = pd.DataFrame(np.ones((1, 7)), columns=list("abcdefg"))

@@ -1,20 +1,25 @@
-"""The user's own data, against pamr and MASS."""
+"""The user's own data: the methods against pamr and MASS, and the default against refits."""
 
+import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import hdlssstat as hs
+from hdlssstat.errors import UnlikeRowWarning
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.reports.model_facts import data_digest
 
-from ...agreement import DIRECT, Check, Tolerance
+from ...agreement import DIRECT, REFITTED, Check, Tolerance
 from ...case import Case, Catalogue, Checks, Evidence, Trial
 from ...problems import Data, Problem, frozen_random
 
 OWN_DATA = "your data"
 # MASS::lda forms matrices of features by features.
 _MOST_FEATURES_IN_MASS = 3000
+_FOLDS = 3
+_REFITS = "a fresh fit without the rows of each fold"
 _UNKNOWN = Tolerance(
     "relative", 1e-6, "The data's conditioning is not known beforehand, so six digits are asked."
 )
@@ -35,7 +40,7 @@ GENOTYPES = Problem(
 
 
 def cases_on(endog: Any, exog: Any) -> list[Case]:
-    """Shrunken centroids and LDA; and QDA, if every class's covariance has full rank."""
+    """Shrunken centroids, LDA and the default; QDA too, if every class's covariance has full rank."""
     model = hs.Model(endog, exog, missing="drop")
     sample = model.sample
     require_memory(80 * len(sample) * sample.n_features, "Sending the data to R", "Use a subset.")
@@ -47,7 +52,7 @@ def cases_on(endog: Any, exog: Any) -> list[Case]:
         f"{model.design.n_dropped:,} incomplete rows, and {sample.n_features - len(used):,} "
         f"features that are constant within classes. SHA-256 {data_digest(sample, model.design)}."
     )
-    problem = Problem(OWN_DATA, description, lambda _: data)
+    whole = problem = Problem(OWN_DATA, description, lambda _: data)
     own = Catalogue("PQ")
     if len(used) > 1:  # pamr cannot take one feature
         own("NSC-1 NSC-2", Evidence.R, "pamr.train, pamr.predict", _UNKNOWN, problem)(centroids)
@@ -59,6 +64,9 @@ def cases_on(endog: Any, exog: Any) -> list[Case]:
     classes = (data.x[data.y == k] for k in range(sample.n_classes))
     if sample.counts.min() > len(used) and all(map(_has_full_rank, classes)):
         own("QDA-1", Evidence.R, "MASS::qda", _UNKNOWN, problem)(quadratic)
+    few = "the default classifier on your data, as a class has fewer than 3 rows"
+    absent = few if sample.counts.min() < _FOLDS else ""
+    own("AUT-1 EST-2", Evidence.REFIT, _REFITS, _UNKNOWN, whole, absent=absent)(default_classifier)
     return own
 
 
@@ -114,3 +122,16 @@ def quadratic(t: Trial) -> Checks:
     fitted = t.fit("qda", shrinkage=0)
     yield Check("posteriors", r["posterior"], fitted.predict_proba())
     yield Check("log determinants", r["ldet"], fitted.log_determinants)
+
+
+@case("AUT-1 EST-2", Evidence.REFIT, _REFITS, REFITTED, GENOTYPES)
+def default_classifier(t: Trial) -> Checks:
+    """The default classifier's held-out posteriors, in three folds that the case deals out."""
+    folds = np.argsort(np.argsort(t.codes, kind="stable")) % _FOLDS
+    fit = partial(hs.fit, priors=t.prior, groups=False)
+    expected = np.empty((len(t.y), len(t.classes)))
+    with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
+        for held_out in (folds == fold for fold in range(_FOLDS)):
+            refit = fit(t.y[~held_out], t.x[~held_out])
+            expected[held_out] = refit.predict_proba(t.x[held_out], allow_shift=True)
+    yield Check("posteriors", expected, fit(t.y, t.x).cross_validate(folds=folds).posterior)

@@ -236,7 +236,7 @@ def unusable_tables(t: Trial) -> Checks:
         ("tiny values", "below 1e-60", x * 1e-62),
         ("zeros", "varies", x * 0),
         ("a word", "'w' is not numeric: row 's3' holds 'high'", with_cell("high")),
-        ("categories", "'u' is not numeric", x.assign(u=pd.Categorical([1, 2] * 12))),
+        ("categories", "'u' is not numeric", x.assign(u=pd.Categorical(["1", "2"] * 12))),
         ("dates", "'u' is not numeric", x.assign(u=pd.Timestamp("2020-01-01"))),
         ("no rows", "no rows", t.x[:0]),
         ("no columns", "no feature columns", x[[]]),

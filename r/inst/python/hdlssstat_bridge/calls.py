@@ -237,6 +237,24 @@ def plot_comparison(stored, scheme, pixels):
     return to_r.picture(hs.Comparison(assessments, scheme, frozenset()).plot, pixels)
 
 
+# Validation.
+
+
+def validate(folder, recorded, path, options):
+    from hdlssstat import validation
+
+    data = None if path is None else hs.read(path, **options)
+    with validation.r_package.included():
+        return to_r.conclusion(validation.validate(folder, recorded=recorded, data=data))
+
+
+def verify(folder):
+    from hdlssstat import validation
+
+    with validation.r_package.included():
+        return to_r.conclusion(validation.verify(folder))
+
+
 # Data.
 
 

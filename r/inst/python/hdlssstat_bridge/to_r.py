@@ -140,7 +140,7 @@ def tagged(value):
             fields = ("scales", "weights", "intercepts", "reference")
             kind, parts = "tables", _fields(value, fields) | printed(value.summary())
         case hs.PermutationTest():
-            fields = ("statistic", "pvalue", "null_distribution", "scheme")
+            fields = ("measure", "statistic", "pvalue", "null_distribution", "scheme")
             kind, parts = "tables", _fields(value, fields) | printed(value.summary())
         case HypothesisTest():
             kind, parts = "data_frame", columns(pd.DataFrame([vars(value)]))
@@ -151,6 +151,16 @@ def tagged(value):
 
 def _fields(value, names):
     return {"fields": {name: tagged(getattr(value, name)) for name in names}}
+
+
+def conclusion(found):
+    return {
+        "passed": found.passed,
+        "verdict": found.verdict,
+        "concerns": found.concerns,
+        "facts": dict(found.facts),
+        "text": str(found),
+    }
 
 
 def picture(draw, pixels):

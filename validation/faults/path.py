@@ -1,0 +1,124 @@
+"""Mistakes on the way from a file or an object to a result, and in saving a model."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..seeding import Fault
+
+
+def _comma_dropped(true: Any, body: Any, line: str) -> str:
+    return true(body, line.replace(",", "") if body.separator != "," else line)
+
+
+def _gaps_as_zeros(true: Any, body: Any, lines: Any) -> Any:
+    table = true(body, lines)
+    table.numbers[np.isnan(table.numbers) & ~table.words] = 0
+    return table
+
+
+def _sheet_by_position(true: Any, sheet: Any, samples: Any) -> Any:
+    notes = true(sheet, samples)[1]
+    return [column.take(range(len(samples.exog))) for column in sheet.columns], notes
+
+
+def _integer_na_kept(_: Any, item: Any) -> np.ndarray:
+    return item.value.astype(np.float64)
+
+
+def _inverse_order(true: Any, frame: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
+    chosen = true(frame, names)
+    if not names.is_unique:
+        return chosen
+    own = frame.loc[:, frame.columns.isin(names)]
+    return own.iloc[:, names.get_indexer(own.columns)].set_axis(names, axis=1)
+
+
+def _rows_in_inverse_order(true: Any, values: Any, table: Any, what: str) -> pd.Series:
+    matched = true(values, table, what)
+    if not isinstance(values, pd.Series) or matched.index.equals(values.index):
+        return matched
+    return values.iloc[matched.index.get_indexer(values.index)[: len(matched)]]
+
+
+def _costs_transposed(true: Any, costs: Any, labels: Any) -> Any:
+    return None if costs is None else true(costs, labels).T
+
+
+def _costs_lost(true: Any, path: Any) -> Any:
+    contents = true(path)
+    return contents._replace(fitted=replace(contents.fitted, costs=None))
+
+
+def _costs_not_migrated(true: Any, file: Any) -> Any:
+    current = true(file)
+    current.document["fitted"]["costs"] = None
+    return current
+
+
+def _adjustments_lost(true: Any, path: Any) -> Any:
+    contents = true(path)
+    return contents._replace(fitted=replace(contents.fitted, adjustments=()))
+
+
+def _priors_by_position(true: Any, name: str, text: str) -> Any:
+    given = true(name, text)
+    return list(given.values()) if isinstance(given, dict) else given
+
+
+FAULTS = (
+    Fault("The decimal comma dropped", "FIL-1", "readers.body:Body._made_plain", _comma_dropped),
+    Fault("Missing cells read as zeros", "FIL-2", "readers.body:Body.read", _gaps_as_zeros),
+    Fault(
+        "A row of totals read as a sample",
+        "FIL-3",
+        "readers.edges:without_total",
+        lambda _, table: table,
+    ),
+    Fault(
+        "Samples always taken to be in rows",
+        "FIL-4",
+        "readers.orientation:samples_in_columns",
+        lambda *_: False,
+    ),
+    Fault(
+        "Serial numbers read as a feature",
+        "FIL-5",
+        "readers.identifiers:numbered_ids",
+        lambda *_, **__: [],
+    ),
+    Fault("A sample sheet joined by position", "FIL-7", "readers.sheet:join", _sheet_by_position),
+    Fault("R's integer NA read as a number", "FIL-10", "readers.rfiles:_floats", _integer_na_kept),
+    Fault(
+        "Signs lost from a SAS transport file",
+        "FIL-11",
+        "readers.xport:_from_ibm",
+        lambda true, cells: abs(true(cells)),
+    ),
+    Fault(
+        "New columns put in the inverse order",
+        "OBJ-2",
+        "inputs.formula:select_columns",
+        _inverse_order,
+    ),
+    Fault(
+        "Labels put in the inverse order", "OBJ-4", "inputs.design:aligned", _rows_in_inverse_order
+    ),
+    Fault("A matrix of costs transposed", "OBJ-5", "inputs.labels:read_costs", _costs_transposed),
+    Fault("Costs lost on loading", "SAV-1", "storage.models:open_model", _costs_lost),
+    Fault("Calibration lost on loading", "SAV-1", "storage.models:open_model", _adjustments_lost),
+    Fault(
+        "Costs lost from a model of release 0.1.0",
+        "SAV-4",
+        "storage.migrations:migrated",
+        _costs_not_migrated,
+    ),
+    Fault(
+        "The command line's priors matched by position",
+        "CLI-1",
+        "cli.options:_by_class",
+        _priors_by_position,
+    ),
+)
