@@ -53,7 +53,7 @@ class SharedOptions(TypedDict, total=False):
         bool | Literal["auto"],
         Option(
             "auto",
-            "Calibrate on held-out rows; by default unless the rule is given in full.",
+            "Calibrate the posteriors; by default unless the rule is an untuned textbook one.",
             "true|false",
         ),
     ]

@@ -59,23 +59,6 @@ def test_fit_says_how_it_read_the_file_and_prints_the_summary(frame, run):
     assert out.endswith(f"{fitted(frame).summary()}\n")
 
 
-def test_options_reach_the_model(frame, run):
-    frame = frame.assign(family=np.arange(24) // 2)
-    frame.iloc[0, 0] = np.nan
-    frame.to_csv("train.csv")
-    flags = "--groups family --priors a=0.2,b=0.3,c=0.5 --costs a=1,b=9,c=1 --missing drop --seed 3"
-    expected = fitted(
-        frame,
-        groups=frame["family"],
-        priors={"a": 0.2, "b": 0.3, "c": 0.5},
-        costs={"a": 1, "b": 9, "c": 1},
-        missing="drop",
-        seed=3,
-        offset_percent=25,
-    )
-    assert str(expected.summary()) in run(f"{FIT} {flags} --option offset-percent=25").out
-
-
 def test_json_is_strict_and_unrounded(frame, run):
     # A class of one makes the log loss infinite.
     frame.loc["s0", "tumour"] = "lone"

@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import lzma
-import sys
 import zipfile
 from pathlib import Path
 
@@ -15,11 +14,11 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, MissingExtraError
+from hdlssstat.errors import DataError
 from hdlssstat.readers import read
 
-FILES = Path(__file__).parent / "files"
-# The table that files/make.R writes.
+FILES = Path(__file__).parents[1] / "validation" / "files"
+# The table that validation/files/make.R writes.
 X = pd.DataFrame(
     (np.outer(range(1, 9), range(1, 5)) - 6) / 7,
     [f"s{i}" for i in range(1, 9)],
@@ -190,130 +189,6 @@ def test_text_keeps_every_bit(tmp_path_factory, numbers, marks, turned):
     assert read(path, "y").exog.to_numpy().tobytes() == values.tobytes()
 
 
-def test_sparse_stays_sparse_and_layers_are_chosen_by_name(folder):
-    data = read(folder / "sparse.h5ad", "tumour", exclude=["MYC", "s1"])
-    assert set(data.exog.dtypes) == {pd.SparseDtype(float, 0)}
-    np.testing.assert_array_equal(data.exog.to_numpy(), X.drop(index="s1", columns="MYC"))
-    np.testing.assert_array_equal(read(folder / "sparse.h5ad", table="doubled").exog, 2 * X)
-
-
-def test_several_tables_are_never_guessed_between(tmp_path):
-    write_workbook(tmp_path / "two.xlsx", train=rows_of(FRAME), test=rows_of(FRAME[:3]))
-    for path in (tmp_path / "two.xlsx", FILES / "two.RData"):
-        with pytest.raises(DataError, match=r"'train', 'test'\. Name one"):
-            read(path, "tumour")
-        np.testing.assert_array_equal(read(path, "tumour", table="Test").exog, X[:3])
-
-
-def test_a_workspace_can_be_its_own_sample_sheet():
-    data = read(FILES / "sheet.RData", "tumour", sample_sheet=FILES / "sheet.RData", table="x")
-    assert data.endog.to_dict() == Y.to_dict()
-
-
-def test_a_pamr_list_is_turned_even_if_no_label_is_asked_for():
-    np.testing.assert_array_equal(read(FILES / "pamr.rds").exog, X)
-
-
-def test_r_factors_missing_values_and_repeated_names():
-    data = read(FILES / "awkward.rds", "grade")
-    assert list(data.endog.cat.categories) == ["low", "high", "NA"]
-    assert list(data.endog.cat.codes) == [0, 2, -1, 1]
-    assert data.endog.cat.ordered
-    assert list(data.exog.columns) == ["treated", "g", "g"]
-    expected = [[1, 0, np.nan, 1], [1, np.nan, 3, 3], [0.5, 1.5, 2.5, np.nan]]
-    np.testing.assert_array_equal(data.exog.T, expected)
-    assert "Left out as text: 'seen'." in data.description
-
-
-def test_declared_types_are_kept(tmp_path):
-    frame = pd.DataFrame(
-        {
-            "tumour": ["1", "2", "1", "2"],
-            "site": ["701", "701", "702", "X9"],
-            "plate": pd.Categorical([3, 3, 7, 7]),
-            "smoker": pd.array([True, False, None, True]),
-            "IDS": pd.array([1, 2, 3, 4]),
-            "dose": [0.5, None, 1.5, 2],
-        },
-        ["s1", "s2", "s3", "s4"],
-    )
-    frame.assign(plate=frame["plate"].astype(str)).to_parquet(tmp_path / "typed.parquet")
-    for path in (FILES / "typed.rds", tmp_path / "typed.parquet"):
-        data = read(path, "tumour", covariates="plate")
-        assert list(data.endog) == ["1", "2", "1", "2"]
-        assert list(data.covariates["plate"].cat.categories) == ["3", "7"]
-        assert list(data.exog.columns) == ["smoker", "IDS", "dose"]
-        expected = [[1, 0, np.nan, 1], [1, 2, 3, 4], [0.5, np.nan, 1.5, 2]]
-        np.testing.assert_array_equal(data.exog.T, expected)
-
-
-def test_assays_are_chosen_by_name_and_sample_tables_give_covariates():
-    data = read(FILES / "summarized.rds", "tumour", covariates="age", table="doubled")
-    np.testing.assert_array_equal(data.exog, 2 * X)
-    assert list(data.covariates["age"]) == list(range(41, 49))
-    counts = read(FILES / "dge.rds", "tumour", exclude="s8")
-    np.testing.assert_allclose(counts.exog, np.outer(range(1, 8), range(1, 5)))
-    assert "".join(counts.endog) == "bababab"
-
-
-def test_an_object_that_is_not_read_is_never_passed_over_for_its_sample_table():
-    with pytest.raises(DataError, match="class ddiMatrix, which is not read"):
-        read(FILES / "diagonal.rds", "tumour")
-
-
-def test_r_files_in_ascii():
-    data = read(FILES / "ascii.rds", "tumour")
-    assert data.endog.to_dict() == Y.to_dict()
-    np.testing.assert_allclose(data.exog, X, 1e-15)
-
-
-def test_raw_counts_of_an_h5ad_file_have_their_own_genes(tmp_path):
-    import anndata
-
-    cells = anndata.AnnData(X.to_numpy(), Y.to_frame(), pd.DataFrame(index=X.columns))
-    cells.raw = cells.copy()
-    cells[:, :2].copy().write_h5ad(tmp_path / "cells.h5ad")
-    assert "`table` can also be 'raw'" in read(tmp_path / "cells.h5ad").description
-    assert read(tmp_path / "cells.h5ad", table="raw").exog.to_dict() == X.to_dict()
-
-
-def test_a_parquet_folder_may_be_partitioned_by_the_label(tmp_path):
-    FRAME.reset_index().to_parquet(tmp_path / "study", partition_cols=["tumour"])
-    data = read(tmp_path / "study", "tumour")
-    assert data.endog.to_dict() == Y.to_dict()
-    assert data.exog.to_dict() == X.to_dict()
-
-
-def test_sas_long_names_zeros_dates_and_missing_values():
-    data = read(FILES / "version8.xpt", "A_LONG_LABEL_NAME")
-    assert list(data.exog.columns) == ["a_long_gene_name"]
-    np.testing.assert_array_equal(data.exog.iloc[:, 0], [0, np.nan, -1e-30])
-    assert list(data.endog.fillna("missing")) == ["a", "b", "missing"]
-
-
-def test_sas_library_of_two_data_sets(tmp_path):
-    one = (FILES / "version5.xpt").read_bytes()
-    (tmp_path / "two.xpt").write_bytes(one + one[240:].replace(b"TUMOURS", b"SECOND "))
-    with pytest.raises(DataError, match="'TUMOURS', 'SECOND'"):
-        read(tmp_path / "two.xpt", "tumour")
-    np.testing.assert_array_equal(read(tmp_path / "two.xpt", "tumour", table="tumours").exog, X)
-
-
-@pytest.mark.parametrize(
-    ("names", "codes", "expected"),
-    [("a b", "1 0", "ba"), ("a b", "b a", "ba"), ("a b", "2 1", "ba"), ("b a", "x y", "ba")],
-)
-def test_cls_codes(folder, tmp_path, names, codes, expected):
-    (tmp_path / "y.cls").write_text(f"8 2 1\n#{names}\n{(codes + ' ') * 4}\n")
-    assert "".join(read(folder / "old.gct", tmp_path / "y.cls").endog) == expected * 4
-
-
-def test_cls_of_another_length_is_refused(folder, tmp_path):
-    (tmp_path / "y.cls").write_text("4 2 1\n# a b\n0 1 0 1\n")
-    with pytest.raises(DataError, match=r"8 samples, and y\.cls has 4 labels"):
-        read(folder / "old.gct", tmp_path / "y.cls")
-
-
 @pytest.mark.parametrize(
     "name",
     [
@@ -329,18 +204,3 @@ def test_a_file_cut_short_is_refused(folder, tmp_path, name):
     (tmp_path / source.name).write_bytes(content[: len(content) * 5 // 6])
     with pytest.raises(DataError, match=f"^{source.name}: .*(cut short|damaged)"):
         read(tmp_path / source.name)
-
-
-@pytest.mark.parametrize(
-    ("name", "module", "extra"),
-    [
-        ("rows.xlsx", "python_calamine", "excel"),
-        ("index.parquet", "pyarrow.parquet", "parquet"),
-        (FILES / "coded.sav", "pyreadstat", "sas"),
-        ("dense.h5ad", "anndata", "h5ad"),
-    ],
-)
-def test_a_missing_extra_is_named(folder, monkeypatch, name, module, extra):
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(MissingExtraError, match=rf"hdlssstat\[{extra}\]"):
-        read(folder / name, "tumour")

@@ -1,7 +1,6 @@
 """Large files: what is read in blocks, what it costs, and what is refused."""
 
 import bz2
-import csv
 import gzip
 import lzma
 import tracemalloc
@@ -14,34 +13,6 @@ import pytest
 from hdlssstat.errors import DataError, TooLargeError
 from hdlssstat.numerics import memory
 from hdlssstat.readers import read
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_a_random_table_comes_back_as_it_was_written(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr("hdlssstat.readers.body._BLOCK_CHARACTERS", 600)
-    random = np.random.default_rng(seed)
-    n, p = random.integers(6, 40, 2)
-    values = random.normal(size=(n, p)) * 10.0 ** random.integers(-8, 8, p)
-    values[random.random((n, p)) < random.choice([0, 0.02, 0.3])] = np.nan
-    separator, mark = [",.", "\t.", ";,", "\t,", "|.", ",,"][seed % 6]
-    gap = str(random.choice(["", "NA", "null", ".", "#N/A"]))
-    labels = random.choice(
-        [["01", "2"], ["a,,b", 'say "x"; 1.5'], ["nan bread", "y"]][seed % 3 - 1], n
-    )
-    rows = [["sample", *(f"g{j}" for j in range(p))]]
-    for i, row in enumerate(values.tolist()):
-        rows.append([f"{i:03}", *(repr(v).replace(".", mark) if v == v else gap for v in row)])
-    place = random.integers(1, p + 2)
-    for row, label in zip(rows, ["y", *labels], strict=True):
-        row.insert(place, label)
-    with (tmp_path / "table.txt").open("w", newline="") as file:
-        quoting = random.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]).item()
-        writer = csv.writer(file, delimiter=separator, quoting=quoting)
-        writer.writerows(zip(*rows, strict=True) if random.random() < 0.5 else rows)
-    data = read(tmp_path / "table.txt", "y")
-    np.testing.assert_array_equal(data.exog, values)
-    assert list(map(str, data.endog)) == list(labels)
-    assert list(data.exog.index) == [f"{i:03}" for i in range(n)]
 
 
 @pytest.mark.parametrize("turned", [False, True])

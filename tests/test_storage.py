@@ -1,6 +1,5 @@
 import io
 import json
-import pickle
 import zipfile
 from pathlib import Path
 
@@ -81,39 +80,6 @@ def test_a_precomputed_matrix_with_a_dropped_row(path):
 
 
 @pytest.mark.parametrize(
-    "labels",
-    [
-        [True, False],
-        [3, 1],
-        [0.5, 1.5],
-        ["胶质瘤", "=1+1"],
-        pd.cut([1, 9], 2),
-        pd.array([1, 2], "Int64"),
-    ],
-    ids=str,
-)
-def test_labels_keep_their_type(labels, path):
-    x = problem((6, 6), p=3)[1]
-    assert_survives(
-        hs.fit(pd.concat([pd.Series(labels)] * 6, ignore_index=True), x, "lda"), x, path
-    )
-
-
-def test_formulas_with_categories_are_saved_and_code_is_not(iris, path):
-    frame = iris[1].assign(species=iris[0], site=["x", "y", "z"] * 50)
-    assert_survives(hs.fit("species ~ .", data=frame, method="lda"), frame, path)
-    before = path.read_bytes()
-    for fitted in (
-        hs.fit("species ~ log(petal_width)", data=frame, method="lda"),
-        hs.fit(*problem(), "rank", metric=lambda a, b: np.abs(a - b).max()),
-    ):
-        with pytest.raises(ModelFileError, match="holds no code"):
-            fitted.save(path)
-        assert len(model_digest(fitted)) == 64
-    assert path.read_bytes() == before
-
-
-@pytest.mark.parametrize(
     ("method", "p", "holds_rows"),
     [
         ("nsc", 40, False),
@@ -148,47 +114,10 @@ def rewritten(path, change):
     return path
 
 
-def test_newer_and_foreign_files_are_refused(path):
-    fitted = hs.fit(*problem(), "lda")
-    pickled = io.BytesIO()
-    np.save(pickled, np.array([{}]))
-    for change, message in (
-        (lambda document, _: document.update(format_version=3), "Upgrade"),
-        (lambda document, _: document.update(format="other"), "not an hdlssstat model"),
-        (lambda document, _: document["fitted"]["rule"].update(type="Path"), "damaged"),
-        (lambda _, members: members.update({"arrays/0.npy": pickled.getvalue()}), "damaged"),
-    ):
-        fitted.save(path)
-        with pytest.raises(ModelFileError, match=message):
-            hs.load(rewritten(path, change))
-    for content in (b"", b"a,b\n1,2\n", pickle.dumps([1])):
-        path.write_bytes(content)
-        with pytest.raises(ModelFileError, match="not an hdlssstat model"):
-            hs.load(path)
-
-
 def saved_array(values):
     stream = io.BytesIO()
     np.save(stream, values)
     return stream.getvalue()
-
-
-@pytest.mark.parametrize(
-    "edit",
-    [
-        lambda document, _: document["design"]["labels"]["classes"]["items"].reverse(),
-        lambda document, _: document["stored"]["summary"]["notes"].pop(),
-        lambda document, _: document.pop("checksum"),
-        lambda document, _: document.update(format_version=1),
-        lambda _, members: members.update({"arrays/1.npy": saved_array(np.array([0.2, 0.3, 0.5]))}),
-        lambda _, members: members.update({"arrays/2.npy": saved_array(np.ones((3, 2)))}),
-    ],
-)
-def test_an_edited_model_is_refused(edit, path):
-    hs.fit(*problem(), "lda").save(path)
-    hs.load(rewritten(path, lambda *_: None))
-    with pytest.raises(ModelFileError, match="damaged"):
-        hs.load(rewritten(path, edit))
 
 
 @settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -206,15 +135,6 @@ def test_damage_is_refused_or_harmless(path, place, cut):
     except ModelFileError:
         return
     assert model_digest(loaded) == model_digest(fitted)
-
-
-def test_a_model_that_expands_too_far_is_refused(path, monkeypatch):
-    monkeypatch.setattr("hdlssstat.numerics.memory.FREE_EXPANSION", 10**6)
-    hs.fit(*problem(), "lda").save(path)
-    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("arrays/99.npy", bytes(20 * 10**6))
-    with pytest.raises(ModelFileError, match="expands to more than"):
-        hs.load(path)
 
 
 def claiming(shape):

@@ -189,7 +189,7 @@ def test_verify_finds_a_changed_installation(filed, monkeypatch):
     files = results["installation"]["files"] | {"hdlssstat/errors.py": "0", "hdlssstat/new.py": "0"}
     del files["hdlssstat/validation/recorded/answers.npz"]
     versions = results["environment"]["dependencies"] | {"numpy": "99"}
-    monkeypatch.setattr(filing, "file_hashes", lambda: files)
+    monkeypatch.setattr(installation, "file_hashes", lambda: files)
     monkeypatch.setattr(qualification.provenance, "dependency_versions", lambda: versions)
     assert validation.verify(filed).concerns == [
         "hdlssstat/errors.py was changed",
@@ -216,10 +216,10 @@ def test_files_are_held_to_the_installers_record(oracle, monkeypatch):
 
 
 def test_own_data_get_the_cases_that_apply(khan, iris):
-    assert len(own_data.cases_on(khan.endog, khan.exog)) == 2
+    assert len(own_data.cases_on(khan.endog, khan.exog)) == 3
     wide = own_data.cases_on(khan.endog, np.hstack([khan.exog, khan.exog]))
-    assert [case.problem.build(None).x.shape[1] for case in wide] == [4616, 3000]
+    assert [case.problem.build(None).x.shape[1] for case in wide] == [4616, 3000, 4616]
     y, x = iris
     cases = own_data.cases_on(y, x.assign(zero=0, gappy=np.r_[np.nan, np.sin(np.arange(149))]))
-    assert [case.oracle for case in cases][1:] == ["MASS::lda", "MASS::qda"]
+    assert [case.oracle for case in cases][1:3] == ["MASS::lda", "MASS::qda"]
     assert cases[0].problem.build(None).x.shape == (149, 5)

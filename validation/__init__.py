@@ -12,8 +12,8 @@ from hdlssstat.inputs.reticulate import values_from_r
 from . import r_package
 from .cases import built_in_cases
 from .cases.path.from_r import ONLY_FROM_R
-from .cases.path.own_file import cases_on_file
 from .cases.path.own_data import cases_on
+from .cases.path.own_file import cases_on_file
 from .faults import FAULTS
 from .filing import Conclusion, check_report, file_report
 from .oracles.r import LiveR, RecordedR

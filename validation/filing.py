@@ -13,7 +13,7 @@ from hdlssstat.reports.document import as_data
 from hdlssstat.reports.formats import FORMATS, json_bytes
 
 from . import report
-from .installation import REPORT_FILES, differences, file_hashes
+from .installation import REPORT_FILES, changes_since, differences
 from .oracles.r import LiveR
 from .qualification import Qualification, current_environment
 
@@ -103,7 +103,7 @@ def check_report(folder: Path) -> Conclusion:
 
 
 def _changes_since(results: dict[str, Any]) -> list[str]:
-    changes = differences(results["installation"]["files"], file_hashes())
+    changes = changes_since(results["installation"])
     now = current_environment()
     if results["mode"] == "live":
         try:

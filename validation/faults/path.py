@@ -20,12 +20,13 @@ def _gaps_as_zeros(true: Any, body: Any, lines: Any) -> Any:
 
 
 def _sheet_by_position(true: Any, sheet: Any, samples: Any) -> Any:
-    notes = true(sheet, samples)[1]
-    return [column.take(range(len(samples.exog))) for column in sheet.columns], notes
+    joined, notes = true(sheet, samples)
+    rows = range(len(samples.exog))
+    return [column.take(rows) for column in sheet.columns] if sheet.keys else joined, notes
 
 
 def _integer_na_kept(_: Any, item: Any) -> np.ndarray:
-    return item.value.astype(np.float64)
+    return np.where(np.isnan(item.value), np.nan, item.value).astype(np.float64)
 
 
 def _inverse_order(true: Any, frame: pd.DataFrame, names: pd.Index) -> pd.DataFrame:

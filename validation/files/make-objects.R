@@ -75,7 +75,9 @@ assays <- function(values) slots("SimpleList", listData = list(values = values))
 experiment <- function(assays, ranges) {
   slots("RangedSummarizedExperiment", colData = table, assays = assays, rowRanges = ranges)
 }
-held <- function(...) slots("ShallowSimpleListAssays", .xData = list2env(list(...), parent = emptyenv()))
+held <- function(...) {
+  slots("ShallowSimpleListAssays", .xData = list2env(list(...), parent = emptyenv()))
+}
 named <- slots("IRanges", NAMES = colnames(x))
 older <- list(
   ranged = experiment(held(data = assays(unname(t(x)))), slots("GRanges", ranges = named)),

@@ -23,11 +23,14 @@ text_lines <- function(path, encoding) {
   enc2utf8(readLines(connection))
 }
 
+fields <- function(text, ...) {
+  scan(text = text, what = "", na.strings = character(), quiet = TRUE, ...)
+}
+
 # The cells of a text file, as a matrix of text.
 text_cells <- function(lines, separator, quote) {
   rows <- lapply(lines, function(line) {
-    cells <- scan(text = line, what = "", sep = separator, quote = quote, na.strings = character())
-    cells <- trimws(cells, whitespace = "[\\h\\v]")
+    cells <- trimws(fields(line, sep = separator, quote = quote), whitespace = "[\\h\\v]")
     cells[seq_len(max(0, which(nzchar(cells))))]
   })
   rows <- rows[lengths(rows) > 0]
@@ -68,7 +71,7 @@ views <- function(path, encoding, table) {
     objects <- mget(load(path, place <- new.env()), place)
   } else if (!is.na(reader) && !nzchar(table)) {
     objects <- list(as.data.frame(getExportedValue("haven", reader)(path)))
-  } else if (grepl("^(xls.?|ods|parquet|pq|h5ad|xpt|xport|v8xpt|zsav)$", kind) || dir.exists(path)) {
+  } else if (grepl("^(xls.?|ods|parquet|pq|h5ad|xpt|xport|v8xpt|zsav)$", kind)) {
     stop("R has no reader for it")
   } else {
     lines <- text_lines(path, encoding)
@@ -77,10 +80,11 @@ views <- function(path, encoding, table) {
       function() list(cells = text_cells(lines, separator, if (kind == "gct") "" else "\""))
     }))
   }
-  is_table <- function(object) is.data.frame(object) || is.matrix(object) || inherits(object, "Matrix")
-  tables <- Filter(is_table, objects)
+  tables <- Filter(function(one) inherits(one, c("data.frame", "matrix", "Matrix")), objects)
   if (nzchar(table)) tables <- tables[tolower(names(tables)) == tolower(table)]
-  lapply(tables, function(one) function() list(cells = object_cells(one, objects), beside = objects))
+  lapply(tables, function(one) {
+    function() list(cells = object_cells(one, objects), beside = objects)
+  })
 }
 
 # The first row that holds all the names, and their places in it.
@@ -117,13 +121,15 @@ labels_in_sheet <- function(cells, ids, name) {
   header <- which(rowSums(tolower(cells) == tolower(name)) > 0)
   keys <- Filter(function(column) all(ids %in% cells[, column]), seq_len(ncol(cells)))
   rows <- unique(lapply(keys, function(column) match(ids, cells[, column])))
-  if (length(header) > 0 && length(rows) == 1) column_named(cells, cells[max(header), ], rows[[1]], name)
+  if (length(header) > 0 && length(rows) == 1) {
+    column_named(cells, cells[max(header), ], rows[[1]], name)
+  }
 }
 
 labels_in_cls <- function(path, encoding) {
   lines <- grep("\\S", text_lines(path, encoding), value = TRUE)
-  classes <- scan(text = sub("#", "", lines[2]), what = "")
-  codes <- scan(text = lines[-(1:2)], what = "")
+  classes <- fields(sub("#", "", lines[2]))
+  codes <- fields(lines[-(1:2)])
   if (all(codes %in% classes)) codes else if ("0" %in% codes) classes[as.integer(codes) + 1]
 }
 
@@ -153,7 +159,18 @@ labels_of <- function(asked, view, cells, header, rows) {
   if (is.null(found)) labels_beside(view$beside, ids, asked$label) else found
 }
 
-# `asked` names the file and what to find in it. `ids` is empty where the samples have none.
+# Samples that have no ids are numbered: each line is one, or each column of numbers.
+sample_rows <- function(asked, cells, header, is_sample) {
+  if (asked$naming == "ids") {
+    return(header + find_names(t(cells[-seq_len(header), , drop = FALSE]), asked$ids)$places)
+  }
+  if (asked$side == "rows") {
+    return(header + as.integer(asked$ids))
+  }
+  if (sum(is_sample) == length(asked$ids)) which(is_sample)
+}
+
+# `asked` names the file, and what to find in it.
 second_reading <- function(asked) {
   for (see in views(asked$path, asked$encoding, asked$table)) {
     view <- see()
@@ -163,11 +180,7 @@ second_reading <- function(asked) {
     numbers <- matrix(as_numbers(cells, asked$decimal), nrow(cells))
     is_sample <- rowSums(!is.na(numbers[, features$places, drop = FALSE])) > 0
     is_sample[seq_len(features$row)] <- FALSE
-    rows <- which(is_sample)
-    if (length(asked$ids) > 0) {
-      below <- cells[-seq_len(features$row), , drop = FALSE]
-      rows <- features$row + find_names(t(below), asked$ids)$places
-    }
+    rows <- sample_rows(asked, cells, features$row, is_sample)
     if (length(rows) == 0) next
     values <- numbers[rows, features$places, drop = FALSE]
     is_unread <- is.na(values) & !tolower(cells[rows, features$places]) %in% gaps

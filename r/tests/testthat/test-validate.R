@@ -9,14 +9,16 @@ def shorten():
     from hdlssstat import validation
     from hdlssstat.validation import qualification
 
-    names = {'fronts', 'results', 'names_and_refusals', 'same_as_python', 'saving', 'priors_and_costs'}
+    names = {'fronts', 'results', 'names_and_refusals', 'same_as_python', 'saving'}
+    names.add('priors_and_costs')
     cases = [c for c in validation.built_in_cases() if '.path.' in c.procedure.__module__]
     cases = [c for c in cases if c.procedure.__name__ in names]
     used = {name for case in cases for name in case.requirements}
     needed = [each for each in qualification.requirements() if each.id in used]
     patches = ExitStack()
     patches.enter_context(patch.multiple(validation, built_in_cases=cases.copy, FAULTS=()))
-    patches.enter_context(patch.multiple(qualification, requirements=needed.copy, statistical_functions=dict))
+    patches.enter_context(patch.object(qualification, 'requirements', needed.copy))
+    patches.enter_context(patch.object(qualification, 'statistical_functions', dict))
     return patches
 ")
   patches <- scope[["shorten"]]()

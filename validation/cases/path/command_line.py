@@ -16,11 +16,13 @@ from hdlssstat.cli import main
 
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import UNBALANCED
+from ...problems import normal
 from .fitting import FEW, NAMES, TURN, as_given, frames, lda
 from .reading import folder, lines
 
 case = Catalogue()
+# With this many rows, the summary gives the error by leave-one-out.
+_AMPLE = normal("ample", (20, 22, 24), 4, seed=33)
 _FIT = "fit train.csv --label tumour --method lda"
 _PREDICT = "predict model.hdlss new.tsv"
 
@@ -64,7 +66,7 @@ def _study(t: Trial, **more: Any) -> Iterator[None]:
         yield
 
 
-@case("CLI-1", Evidence.R, "MASS::lda and pamr", DIRECT, UNBALANCED)
+@case("CLI-1", Evidence.R, "MASS::lda and pamr", DIRECT, _AMPLE)
 def against_r(t: Trial) -> Checks:
     """`fit`, `predict`, `evaluate` and `compare` give R's posteriors, calls and errors.
 
@@ -85,19 +87,40 @@ list(posterior = test$posterior, called = test$class, held_out = table(y, left$c
         fit = _run(f"{_FIT} {priors} --save model.hdlss --json").record
         as_csv, as_json = _run(_PREDICT), _run(f"{_PREDICT} --json").record["predictions"]
         tested = _run("evaluate model.hdlss new.tsv --label tumour --json").record
-        compared = _run(f"compare train.csv --label tumour {priors} --methods lda,qda --folds 60 --json")
+        compared = _run(
+            f"compare train.csv --label tumour {priors} --methods lda,qda --folds 66 --json"
+        )
         options = "--method nsc --option threshold=0.5 --option offset-percent=25"
         _run(f"fit train.csv --label tumour {options} --save model.hdlss")
         shrunken = _run(_PREDICT)
     yield Check("posteriors, as CSV", r["posterior"], as_csv.posteriors)
-    yield Check("as JSON", r["posterior"], [[row["posterior"][k] for k in "ABC"] for row in as_json])
-    for name, calls in (("CSV", as_csv.column("predicted")), ("JSON", [p["predicted"] for p in as_json])):
+    yield Check(
+        "as JSON", r["posterior"], [[row["posterior"][k] for k in "ABC"] for row in as_json]
+    )
+    for name, calls in (
+        ("CSV", as_csv.column("predicted")),
+        ("JSON", [p["predicted"] for p in as_json]),
+    ):
         yield Check(f"calls, as {name}", r["called"], np.searchsorted(t.classes, calls) + 1)
-    yield Check("rows, features and priors", [60, 4, 0.3], [fit["nobs"], fit["n_features"], fit["priors"]["B"]])
-    for name, expected, found in (("held-out", r["held_out"], fit["error_estimate"]), ("test", r["tested"], tested)):
-        yield Check(f"{name} confusion", expected, [[found["confusion"][i][j] for j in "ABC"] for i in "ABC"])
+    yield Check(
+        "rows, features and priors",
+        [66, 4, 0.3],
+        [fit["nobs"], fit["n_features"], fit["priors"]["B"]],
+    )
+    for name, expected, found in (
+        ("held-out", r["held_out"], fit["error_estimate"]),
+        ("test", r["tested"], tested),
+    ):
+        yield Check(
+            f"{name} confusion",
+            expected,
+            [[found["confusion"][i][j] for j in "ABC"] for i in "ABC"],
+        )
         yield Check(f"{name} error", 1 - np.trace(expected) / expected.sum(), found["error_rate"])
-    loss, rows = -np.log(r["own"]).mean(), {row["method"]: row for row in compared.record["methods"]}
+    loss, rows = (
+        -np.log(r["own"]).mean(),
+        {row["method"]: row for row in compared.record["methods"]},
+    )
     yield Check("held-out log loss", loss, fit["error_estimate"]["log_loss"])
     yield Check("in a comparison", loss, rows["lda"]["log_loss"])
     yield Check("shrunken centroids", r["shrunken"], shrunken.posteriors)
@@ -111,12 +134,30 @@ def options(t: Trial) -> Checks:
     extra = {"family": places // 2, "run": places % 2, "age": places % 7 * 1.5}
     gone = [f"--exclude {name}" for name in extra]
     settings: list[tuple[str, dict[str, Any]]] = [
-        ("--costs B=40,C=1,A=1 --priors equal --seed 3", {"costs": [1, 40, 1], "priors": "equal", "seed": 3}),
-        ('--priors {"B":0.3,"C":0.5,"A":0.2} --groups family', {"priors": [0.2, 0.3, 0.5], "groups": extra["family"]}),
-        ("--preprocess standardize,screen=2 --calibrate false", {"preprocess": ["standardize", ("screen", 2)], "calibrate": False}),
-        ("--positive B --sensitivity 0.7 --groups none", {"positive": "B", "sensitivity": 0.7, "groups": False}),
-        ("--option shrinkage=.5 --preprocess none --missing drop", {"shrinkage": 0.5, "missing": "drop"}),
-        ("--batch run --covariates age", {"batch": extra["run"], "covariates": extra["age"].rename("age")}),
+        (
+            "--costs B=40,C=1,A=1 --priors equal --seed 3",
+            {"costs": [1, 40, 1], "priors": "equal", "seed": 3},
+        ),
+        (
+            '--priors {"B":0.3,"C":0.5,"A":0.2} --groups family',
+            {"priors": [0.2, 0.3, 0.5], "groups": extra["family"]},
+        ),
+        (
+            "--preprocess standardize,screen=2 --calibrate false",
+            {"preprocess": ["standardize", ("screen", 2)], "calibrate": False},
+        ),
+        (
+            "--positive B --sensitivity 0.7 --groups none",
+            {"positive": "B", "sensitivity": 0.7, "groups": False},
+        ),
+        (
+            "--option shrinkage=.5 --preprocess none --missing drop",
+            {"shrinkage": 0.5, "missing": "drop"},
+        ),
+        (
+            "--batch run --covariates age",
+            {"batch": extra["run"], "covariates": extra["age"].rename("age")},
+        ),
     ]
     for flags, given in settings:
         fitted, about = lda(y, x, **given), {}
@@ -134,7 +175,11 @@ def options(t: Trial) -> Checks:
         yield Check(f"{flags}: the summary", summary, printed.splitlines()[-len(summary) :])
         yield Check("its posteriors", fitted.predict_proba(new, **about), done.posteriors)
         calls = fitted.predict(new, min_gap=0.9, **about).fillna("")
-        yield Check("its samples and calls", [new.index, calls], [done.column("sample"), done.column("predicted")])
+        yield Check(
+            "its samples and calls",
+            [new.index, calls],
+            [done.column("sample"), done.column("predicted")],
+        )
 
 
 @as_given(case, "CLI-3")
@@ -145,7 +190,9 @@ def failures(t: Trial) -> Checks:
         before, new = Path("train.csv").read_bytes(), frames(t)[2]
         _run(f"{_FIT} --save model.hdlss")
         new.assign(v=new["v"].mask(new.index == "n1")).to_csv("gap.csv")
-        new.assign(v=new["v"].mask(new.index == "n1", 9999)).rename({"n0": "=1+1"}).to_csv("wild.csv")
+        new.assign(v=new["v"].mask(new.index == "n1", 9999)).rename({"n0": "=1+1"}).to_csv(
+            "wild.csv"
+        )
         for command, status, mentions in (
             ("fit absent.csv --label y", 1, "absent.csv: No such file"),
             ("fit train.csv", 1, "--label COLUMN"),
@@ -165,16 +212,29 @@ def failures(t: Trial) -> Checks:
             last = "".join(done.err.splitlines()[-1:])
             said = mentions if last.startswith("Error: ") and mentions in last else done.err
             checks.append(Check(command, [mentions, status], [said, done.status]))
-        checks.append(Check("the data are untouched", True, Path("train.csv").read_bytes() == before))
+        checks.append(
+            Check("the data are untouched", True, Path("train.csv").read_bytes() == before)
+        )
         statuses = [_run(f"{_PREDICT} --out calls.csv").status for _ in range(2)]
         checks.append(Check("an output replaces its own kind", [0, 0], statuses))
-        checks.append(Check("a file has what is printed", True, Path("calls.csv").read_text() == _run(_PREDICT).out))
-        gap, wild = _run("predict model.hdlss gap.csv --missing drop"), _run("predict model.hdlss wild.csv")
+        checks.append(
+            Check(
+                "a file has what is printed",
+                True,
+                Path("calls.csv").read_text() == _run(_PREDICT).out,
+            )
+        )
+        gap, wild = (
+            _run("predict model.hdlss gap.csv --missing drop"),
+            _run("predict model.hdlss wild.csv"),
+        )
         version, verified = _run("--version").out, _run("verify . --json")
     yield from checks
     yield Check("a row with a gap gets no call", "n1,,,,,", gap.out.splitlines()[2])
     yield Check("and a warning", True, "1 sample is given no call" in gap.err)
-    yield Check("a wild cell is named", new.index == "n1", ["'v'" in text for text in wild.column("unlike")])
+    yield Check(
+        "a wild cell is named", new.index == "n1", ["'v'" in text for text in wild.column("unlike")]
+    )
     yield Check("an id that a spreadsheet would run", "'=1+1", wild.column("sample")[0])
     yield Check("the version", f"hdlssstat {hs.__version__}", version.strip())
     yield Check("verify, with no report", [1, False], [verified.status, verified.record["passed"]])

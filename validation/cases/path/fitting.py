@@ -1,5 +1,6 @@
 """A plain rule to fit to users' objects, and what it must give by its definition."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 import hdlssstat as hs
 
 from ...agreement import DIRECT, EXACT
-from ...case import Catalogue, Evidence, Trial
+from ...case import Catalogue, Evidence, Procedure, Trial
 from ...oracles import naive
 from ...problems import normal
 
@@ -18,8 +19,8 @@ NAMES = ["u", "v", "w", "z"]
 TURN = [1, 2, 3, 0]
 
 
-def lda(*data: Any, **options: Any) -> Any:
-    return hs.fit(*data, method="lda", **options)
+def lda(endog: Any, exog: Any = None, **options: Any) -> Any:
+    return hs.fit(endog, exog, "lda", **options)
 
 
 def posteriors(codes: Any, x: Any, new: Any, prior: Any = None) -> np.ndarray:
@@ -37,10 +38,10 @@ def frames(t: Trial) -> tuple[pd.Series, pd.DataFrame, pd.DataFrame]:
     return pd.Series(t.y, x.index, name="tumour"), x, new
 
 
-def by_definition(catalogue: Catalogue, requirements: str) -> Any:
+def by_definition(catalogue: Catalogue, requirements: str) -> Callable[[Procedure], Procedure]:
     return catalogue(requirements, Evidence.NAIVE, "LDA's definition, on plain arrays", DIRECT, FEW)
 
 
-def as_given(catalogue: Catalogue, requirements: str) -> Any:
+def as_given(catalogue: Catalogue, requirements: str) -> Callable[[Procedure], Procedure]:
     oracle = "what the case put in; for a refusal, the cause that it must name"
     return catalogue(requirements, Evidence.CONSTRUCTED, oracle, EXACT, FEW)

@@ -50,9 +50,15 @@ def terms(t: Trial) -> Checks:
     x = np.column_stack([u, np.log(age), north, south])
     fitted = lda("tumour ~ u + log(age) + site", data)
     yield Check("one row", posteriors(t.codes, x, x[:1]), fitted.predict_proba(data.iloc[0]))
-    gappy = data.assign(age=data["age"].mask(data.index == "s1"), site=data["site"].mask(data.index == "s2"))
+    gappy = data.assign(
+        age=data["age"].mask(data.index == "s1"), site=data["site"].mask(data.index == "s2")
+    )
     fitted, keep = lda("tumour ~ u + log(age) + site", gappy, missing="drop"), np.r_[0, 3:24]
-    yield Check("rows with gaps dropped", posteriors(t.codes[keep], x[keep], x[keep]), fitted.predict_proba())
+    yield Check(
+        "rows with gaps dropped",
+        posteriors(t.codes[keep], x[keep], x[keep]),
+        fitted.predict_proba(),
+    )
     twins = pd.concat([data[["u", "tumour", "a.b"]], data["age"].rename("u")], axis=1)
     x = np.column_stack([u, ab, age])
     yield Check("a name twice", posteriors(t.codes, x, x), lda("tumour ~ .", twins).predict_proba())
@@ -65,7 +71,11 @@ def names_of_terms(t: Trial) -> Checks:
     """A formula names its features, leaves out groups, and needs only the columns that it uses."""
     data = _clinic(t)
     fitted = lda("tumour ~ site + log(age) + u + u:age", data)
-    yield same("features", ["u", "site[T.north]", "site[T.south]", "log(age)", "u:age"], fitted.feature_names)
+    yield same(
+        "features",
+        ["u", "site[T.north]", "site[T.south]", "log(age)", "u:age"],
+        fitted.feature_names,
+    )
     yield same("columns needed", "site u age", fitted.required_features)
     few = data[["tumour", "u", "age"]]
     declared = few.assign(dose=pd.Categorical([2.0, 1.0] * 12, [2.0, 1.0]))
@@ -73,16 +83,35 @@ def names_of_terms(t: Trial) -> Checks:
     digits = few.assign(dose=["1", "2.5", "4"] * 8)
     yield same("numbers as text", "u age dose", lda("tumour ~ .", digits).feature_names)
     twelve = few.assign(ward=list("abcdefghijkl") * 2)
-    yield Check("twelve categories", 13, hs.Model.from_formula("tumour ~ .", twelve).sample.n_features)
+    yield Check(
+        "twelve categories", 13, hs.Model.from_formula("tumour ~ .", twelve).sample.n_features
+    )
     rare = few.assign(sex=["f", "m", "f", *[None] * 21])
     model = hs.Model.from_formula("tumour ~ .", rare, missing="impute")
     yield same("two categories in three rows", "u age sex[T.m]", model.design.features.index)
     given = {"groups": "id", "batch": "site", "covariates": ["age"]}
     model = hs.Model.from_formula("tumour ~ .", data, **given)  # type: ignore[arg-type]
-    yield same("less groups, batch and covariates", ["u", "a.b", "HLA-DRB1", "f(x)"], model.design.features.index)
-    marked = data.assign(mark=np.where(t.codes == 0, "yes", "no"), big=30 * (t.codes == 1) + data["age"] + 9)
-    for terms, needed in (("mark + log(age) + site", "mark"), ("u + site + log(big)", "big"), ("big + site + log(age)", "big")):
-        fitted = hs.fit(f"tumour ~ {terms}", marked, "nsc", threshold=0, preprocess=("screen", 1), calibrate=False)
+    yield same(
+        "less groups, batch and covariates",
+        ["u", "a.b", "HLA-DRB1", "f(x)"],
+        model.design.features.index,
+    )
+    marked = data.assign(
+        mark=np.where(t.codes == 0, "yes", "no"), big=30 * (t.codes == 1) + data["age"] + 9
+    )
+    for terms, needed in (
+        ("mark + log(age) + site", "mark"),
+        ("u + site + log(big)", "big"),
+        ("big + site + log(age)", "big"),
+    ):
+        fitted = hs.fit(
+            f"tumour ~ {terms}",
+            marked,
+            "nsc",
+            threshold=0,
+            preprocess=("screen", 1),
+            calibrate=False,
+        )
         columns = list(fitted.required_features)
         yield Check(f"{terms}, screened to one", True, needed in columns and "site" not in columns)
         yield same("its calls from those alone", fitted.predict(), fitted.predict(marked[columns]))
@@ -114,8 +143,17 @@ def unusable_formulas(t: Trial) -> Checks:
         ("tumour ~ age ~ u", "not a formula"),
     ):
         yield refuses(formula, mentions, partial(hs.Model.from_formula, formula, data))
-    for formula, mentions in (("age + site", "'west', not seen"), ("age + C(site)", "cannot be evaluated")):
+    for formula, mentions in (
+        ("age + site", "'west', not seen"),
+        ("age + C(site)", "cannot be evaluated"),
+    ):
         predict = lda(f"tumour ~ {formula}", data).predict
-        yield refuses(f"a new category in {formula}", mentions, partial(predict, data.assign(site="west")))
-    yield refuses("groups that are no column", "'patient', which is not a column", partial(lda, "tumour ~ u", data, groups="patient"))
+        yield refuses(
+            f"a new category in {formula}", mentions, partial(predict, data.assign(site="west"))
+        )
+    yield refuses(
+        "groups that are no column",
+        "'patient', which is not a column",
+        partial(lda, "tumour ~ u", data, groups="patient"),
+    )
     yield refuses("no table", "needs `data`", partial(lda, "tumour ~ u", t.x))

@@ -101,12 +101,13 @@ check("a test set", table(truth, predict(mass, new)$class), test$confusion)""",
 
 @_r_case("RPK-2 RPK-4", Evidence.CONSTRUCTED, "the names that went in", EXACT, UNBALANCED)
 def names_and_refusals(t: Trial) -> Checks:
-    """Results carry R's names and levels, and unusable input is an error of the documented class."""
+    """Results carry R's names and levels, and bad input is an error of the documented class."""
     return _pairs(
         t,
         """fit <- lda(x, factor(y, c(levels(y), "unused")))
 check("levels of the calls", c(levels(y), "unused"), levels(predict(fit, new)))
-check("names of the posteriors", c("s3", "s1", levels(y)), unlist(dimnames(posterior(fit, x[c(3, 1), ]))))
+check("names of the posteriors", c("s3", "s1", levels(y)),
+      unlist(dimnames(posterior(fit, x[c(3, 1), ]))))
 kind <- function(code) tryCatch(class(code)[1], error = function(e) class(e)[1])
 x[2, 3] <- NA
 check("a gap", "hdlss_data_error", kind(lda(x, y)))
@@ -119,7 +120,7 @@ check("a misspelt argument", "hdlss_option_error", kind(predict(fit, new_data = 
 
 @_r_case("RPK-3", Evidence.INVARIANT, _PYTHON, DIRECT, SMALL)
 def same_as_python(t: Trial) -> Checks:
-    """Every method, and a study with groups, batches, covariates and gaps, gives Python's answers."""
+    """Every method gives Python's answers, as does a study with batches, covariates and gaps."""
     r = _in_r(
         t,
         """methods <- c("auto", "rank", "nsc", "lda", "qda", "distance", "mfa")

@@ -40,19 +40,30 @@ def kinds_of_label(t: Trial) -> Checks:
     ):
         fitted = lda(pd.Series([labels[k] for k in t.codes], dtype=object), t.x)
         yield Check(f"{name}: classes", True, list(fitted.classes) == [labels[k] for k in order])
-        yield Check(f"{name}: calls", True, list(fitted.predict(t.new)) == [labels[k] for k in called])
-    yield Check("numbers stay numbers", "i", lda(t.codes.astype(object), t.x).predict(t.new).dtype.kind)
+        yield Check(
+            f"{name}: calls", True, list(fitted.predict(t.new)) == [labels[k] for k in called]
+        )
+    yield Check(
+        "numbers stay numbers", "i", lda(t.codes.astype(object), t.x).predict(t.new).dtype.kind
+    )
     for is_ordered in (True, False):
         y = pd.Series(pd.Categorical(t.y, ["C", "unused", "A", "B"], is_ordered), name="grade")
         calls = lda(y, t.x).predict(t.new)
         expected = ["grade", is_ordered, "C", "A", "B", *t.classes[called]]
-        yield same(f"categories, ordered={is_ordered}", expected, [calls.name, calls.cat.ordered, *calls.cat.categories, *calls])
+        yield same(
+            f"categories, ordered={is_ordered}",
+            expected,
+            [calls.name, calls.cat.ordered, *calls.cat.categories, *calls],
+        )
     for name, given in (
         ("a list", list(t.y)),
         ("bytes", t.y.astype("S")),
         ("a column", t.y[:, None]),
         ("a frame of one column", pd.DataFrame({"y": t.y})),
-        ("another library's series", SimpleNamespace(shape=t.y.shape, to_pandas=pd.Series(t.y).copy)),
+        (
+            "another library's series",
+            SimpleNamespace(shape=t.y.shape, to_pandas=pd.Series(t.y).copy),
+        ),
     ):
         yield same(name, t.classes[called], lda(given, t.x).predict(t.new))
     yield same("no name", [None], [lda(t.y, t.x).predict(t.new).name])
@@ -60,11 +71,15 @@ def kinds_of_label(t: Trial) -> Checks:
     yield Check("a masked label is missing", 23, masked.nobs)
     gappy = np.where(np.arange(6)[:, None] == 1, np.nan, t.new)
     fitted = lda(t.codes, t.x, missing="drop")
-    yield same("no call for a row with a gap", [called[0], None, *called[2:]], fitted.predict(gappy))
+    yield same(
+        "no call for a row with a gap", [called[0], None, *called[2:]], fitted.predict(gappy)
+    )
     yield Check("and no posteriors", np.isnan(gappy[:, :3]), fitted.predict_proba(gappy).isna())
     test = fitted.evaluate([str(k) for k in called], t.new)
     yield Check("test labels as text", 0, test.n_errors)
-    yield refuses("an unknown test label", "not trained on 7", partial(fitted.evaluate, [0, 1, 7] * 2, t.new))
+    yield refuses(
+        "an unknown test label", "not trained on 7", partial(fitted.evaluate, [0, 1, 7] * 2, t.new)
+    )
     alike = hs.Model(np.array(["a b", "A  b", "c"])[t.codes], t.x).design.labels.lookalikes()
     yield Check("labels that the summary says look alike", [["A  b", "a b"]], alike)
 
@@ -124,7 +139,11 @@ def rows_by_name(t: Trial) -> Checks:
         yield Check(name, expected, lda(*data).predict_proba(new, allow_shift=True))
     keep = ~y.index.isin(["s1", "s4"])
     fitted = lda(_rolled(y.mask(y.index == "s1")), x.mask(x == x.at["s4", "v"]), missing="drop")
-    yield Check("less a label and a row", posteriors(t.codes[keep], t.x[keep], t.new), fitted.predict_proba(new))
+    yield Check(
+        "less a label and a row",
+        posteriors(t.codes[keep], t.x[keep], t.new),
+        fitted.predict_proba(new),
+    )
 
 
 @as_given(case, "OBJ-4 OBJ-7")
@@ -155,7 +174,7 @@ def groups_and_folds(t: Trial) -> Checks:
     gappy = pairs.mask(y.index == "s3")
     for option in ("groups", "batch"):
         mentions = f"Row 's3' has no {option.removesuffix('s')}"
-        yield refuses(f"a gap in {option}", mentions, partial(hs.Model, y, x, **{option: gappy}))
+        yield refuses(f"a gap in {option}", mentions, partial(lda, y, x, **{option: gappy}))
     fitted = lda(y, x, groups=gappy, missing="drop")
     yield same("that row left out", y.index.drop("s3"), fitted.loo().predicted.index)
     facts = [fitted.design.n_dropped, fitted.design.n_groups]
@@ -163,7 +182,11 @@ def groups_and_folds(t: Trial) -> Checks:
     for name, given in (("every row", folds), ("the rows fitted", _rolled(folds.drop("s3")))):
         found = fitted.cross_validate(folds=given).fold
         yield Check(f"folds for {name}", folds.drop("s3") + 1, np.ravel(found))
-    yield refuses("test rows of one group", "are in one group", partial(fitted.evaluate, y[:2], x[:2], groups=[1, 1]))
+    yield refuses(
+        "test rows of one group",
+        "are in one group",
+        partial(fitted.evaluate, y[:2], x[:2], groups=[1, 1]),
+    )
     yield Check("one test row", 1, fitted.evaluate(y[:1], x[:1], groups=[1]).nobs)
 
 
@@ -179,13 +202,20 @@ def priors_and_costs(t: Trial) -> Checks:
         ("a Series with no names", t.y, pd.Series(prior)),
         ("text for numeric labels", t.codes + 1.0, {"2": 0.3, "3": 0.5, "1": 0.2}),
         ("numbers for text labels", t.codes.astype(str), {1.0: 0.3, 2.0: 0.5, 0.0: 0.2}),
-        ("a count that is the labels", pd.Categorical(2 - t.codes, [2, 1, 0]), pd.Series(prior[::-1])),
+        (
+            "a count that is the labels",
+            pd.Categorical(2 - t.codes, [2, 1, 0]),
+            pd.Series(prior[::-1]),
+        ),
     ):
         yield Check(f"priors as {name}", expected, lda(y, t.x, priors=given).predict_proba(t.new))
     yield Check("equal priors", [1 / 3] * 3, lda(t.y, t.x, priors="equal").priors)
     nearly = np.multiply(prior, 1 + 9e-7)
     yield Check("priors rounded in the seventh place", prior, lda(t.y, t.x, priors=nearly).priors)
-    matrix, plain = np.array([[0, 40, 1], [0.1, 0, 9], [30, 0.5, 0.2]]), posteriors(t.codes, t.x, grid)
+    matrix, plain = (
+        np.array([[0, 40, 1], [0.1, 0, 9], [30, 0.5, 0.2]]),
+        posteriors(t.codes, t.x, grid),
+    )
     frame = pd.DataFrame(matrix, t.classes, t.classes).iloc[[1, 2, 0], [2, 0, 1]]
     misses = np.array([[0, 50, 50], [0.5, 0, 0.5], [0, 0, 0]])
     for name, given, costs in (
@@ -199,7 +229,11 @@ def priors_and_costs(t: Trial) -> Checks:
         yield Check(f"calls, with costs as {name}", (plain @ costs).argmin(axis=1), calls)
         test = fitted.evaluate(t.new_y, t.new)
         best = (posteriors(t.codes, t.x, t.new) @ costs).argmin(axis=1)
-        yield Check("their mean cost", costs[np.searchsorted(t.classes, t.new_y), best].mean(), test.mean_cost)
+        yield Check(
+            "their mean cost",
+            costs[np.searchsorted(t.classes, t.new_y), best].mean(),
+            test.mean_cost,
+        )
     yield Check("posteriors under costs", plain, fitted.predict_proba(grid))
 
 
@@ -220,8 +254,12 @@ def unusable_priors_and_costs(t: Trial) -> Checks:
         ("costs", ["high", "low", "low"], "must be numbers"),
         ("positive", "D", "`positive` names 'D'"),
     ):
-        yield refuses(f"{option}={given!r}", mentions, partial(hs.Model, t.y, t.x, **{option: given}))
-    for priors, word in (("proportional", "proportional"), ("equal", "given"), ([0.2, 0.3, 0.5], "given")):
+        yield refuses(f"{option}={given!r}", mentions, partial(lda, t.y, t.x, **{option: given}))
+    for priors, word in (
+        ("proportional", "proportional"),
+        ("equal", "given"),
+        ([0.2, 0.3, 0.5], "given"),
+    ):
         given = hs.Model(t.y, t.x, priors=priors).design.priors_given
         yield Check(f"priors={priors!r} count as given", word == "given", given)
 
@@ -236,8 +274,12 @@ def from_plain_reticulate(t: Trial) -> Checks:
     with values_from_r(True):
         kept = hs.Model(codes, whole, missing="drop").index
         checks.append(same("integer NAs are missing", np.delete(np.arange(24), [1, 4]), kept))
-        checks.append(refuses("NA in a bare vector", "bare R vector", partial(hs.Model, labels, t.x)))
-        checks.append(same("NA in a frame", "B C NA", lda(pd.DataFrame({"y": labels}), t.x).classes))
+        checks.append(
+            refuses("NA in a bare vector", "bare R vector", partial(hs.Model, labels, t.x))
+        )
+        checks.append(
+            same("NA in a frame", "B C NA", lda(pd.DataFrame({"y": labels}), t.x).classes)
+        )
         checks.append(same("numbers without NA", [0, 1, 2], lda(t.codes.tolist(), t.x).classes))
         bare = partial(hs.Model, t.y, t.x, costs=[1, 1, 2])
         checks.append(refuses("costs without names", "named list", bare))

@@ -4,7 +4,7 @@ import gzip
 from math import nan
 
 from ...case import Catalogue, Checks, Trial
-from .reading import STUDY, Known, file_case, gives, read, refused, same, tabbed
+from .reading import STUDY, Known, Names, file_case, gives, read, refused, same, tabbed
 
 case = Catalogue()
 _SHEET = "id,tumour\nB1,high\nA1,low\nA2,mid\n"
@@ -66,13 +66,17 @@ def counting_tools(_: Trial) -> Checks:
         yield gives(f"{tool}, with a sheet", _COUNTS, tabbed(text), sheet=_SHEET, says=says)
         yield gives(f"{tool}, alone", bare, tabbed(text), None, says=says)
     text, known = tabbed(_TABLES["HTSeq"][0]), Known("__no_feature", "A1 A2 B1", [[90], [91], [92]])
-    yield gives("unassigned reads, asked for", known, text, None, features="__no_feature", says="not among")
+    yield gives(
+        "unassigned reads, asked for", known, text, None, features="__no_feature", says="not among"
+    )
     text = tabbed(f"gene|A1|A2|B1\n{_GENES}").replace("MYC", "ambiguous")
     yield gives("a gene called ambiguous", bare.but(features="TP53 ambiguous"), text, None)
     says = ["It has no header, so the samples are numbered from the left.", _UNASSIGNED]
     for end in ("\n", "|\n"):
         text = tabbed(f"{_GENES}__no_feature|9|9|9\n".replace("\n", end))
-        yield gives(f"no header, lines ending {end!r}", bare.but(ids="1 2 3"), text, None, says=says)
+        yield gives(
+            f"no header, lines ending {end!r}", bare.but(ids="1 2 3"), text, None, says=says
+        )
     text = tabbed("N_unmapped|9|9\nTP53|5|6\nMYC|0|10\n")
     yield gives("two samples from STAR", bare.but(ids="1 2 3").only([0, 1]), text, None, says=says)
     yield refused("no header, from no known tool", "should be the header", tabbed(_GENES), None)
@@ -105,12 +109,15 @@ def protein_groups(_: Trial) -> Checks:
     says = [_DECOYS, "as asked"]
     yield gives("less a column", known, text, None, table="iBAQ", exclude="Score", says=says)
     text = tabbed(f"Majority protein IDs|A1|A2|B1\n{_GENES}")
-    yield gives("no known quantity", _COUNTS.but(labels=None), text, None, samples="columns", says=_DECOYS)
+    yield gives(
+        "no known quantity", _COUNTS.but(labels=None), text, None, samples="columns", says=_DECOYS
+    )
 
 
 @file_case(case, "FIL-8")
 def gct_files(_: Trial) -> Checks:
     """GCT files of both versions; −666 is missing in version 1.3 alone."""
+    says: Names
     gct, bare = {"name": "data.gct"}, STUDY.but(labels=None)
     says = "It is a GCT 1.2 file. Samples are in columns. Sample ids come from the header."
     yield gives("version 1.2", bare, GCT, None, says=says, **gct)
@@ -138,14 +145,24 @@ def gct_files(_: Trial) -> Checks:
     turned = Known("a b c", "ID sample", [[1, 2, 3], [1.5, nan, 2]])
     says = [null, "Samples are in rows. Sample ids come from its row names."]
     yield gives("samples in rows", turned, text, None, samples="rows", says=says, **gct)
-    yield gives("ids from a row", known.but(ids=["u", "v", ""]), text, None, ids="tube", says=null, **gct)
+    yield gives(
+        "ids from a row", known.but(ids=["u", "v", ""]), text, None, ids="tube", says=null, **gct
+    )
     wordy, says = GCT.replace("4.5", "x"), ["as asked"]
     yield refused("a word", "Line 5 holds 'x' for 'g2' of sample 's3'", wordy, None, **gct)
-    yield gives("less its sample", bare.only([0, 1, 3]), wordy, None, exclude="s3", says=says, **gct)
-    yield gives("less its gene", bare.only(columns=[0]), wordy, None, exclude="g2", says=says, **gct)
+    yield gives(
+        "less its sample", bare.only([0, 1, 3]), wordy, None, exclude="s3", says=says, **gct
+    )
+    yield gives(
+        "less its gene", bare.only(columns=[0]), wordy, None, exclude="g2", says=says, **gct
+    )
     yield refused("less a misspelt gene", "`exclude` names 'g3'", GCT, None, exclude="g3", **gct)
     for name, mentions, text in (
-        ("a gene too few", "promises 3 features by 4 samples, but it holds 2 by 4", GCT.replace("2\t4", "3\t4", 1)),
+        (
+            "a gene too few",
+            "promises 3 features by 4 samples, but it holds 2 by 4",
+            GCT.replace("2\t4", "3\t4", 1),
+        ),
         ("a line cut short", "has 5 fields", GCT[:-6]),
         ("another version", "not a GCT file", GCT.replace("1.2", "1.4", 1)),
         ("sizes that are words", "not a GCT file", GCT.replace("2\t4", "2\tx", 1)),
@@ -172,7 +189,13 @@ def series_matrices(_: Trial) -> Checks:
     yield same("a field that one sample lacks", [None, "f"], read(GEO, "sex").endog)
     yield gives("only lines about samples", known, GEO.split("\n", 2)[2], None)
     text = "gene,GSM2,GSM1\ng,5,7\n"
-    yield gives("as a sample sheet", Known("g", "GSM2 GSM1", [[5], [7]], "CTL AD"), text, "status", sheet=GEO)
+    yield gives(
+        "as a sample sheet",
+        Known("g", "GSM2 GSM1", [[5], [7]], "CTL AD"),
+        text,
+        "status",
+        sheet=GEO,
+    )
     yield refused("cut short", "lacks the line !series_matrix_table_end", GEO[:-10], None)
     empty = GEO.replace(tabbed("p1|1.5|null\np2|2|3\n"), "")
     yield refused("no values", "holds no expression values", empty, None)

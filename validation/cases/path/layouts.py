@@ -1,12 +1,7 @@
-"""Which way round a table is, and which of its numbers are ids rather than measurements."""
+"""Which way round a table is, and which of its columns are samples."""
 
-from collections.abc import Sequence
 from math import nan
-from typing import Any
 
-import numpy as np
-
-from ...agreement import Check
 from ...case import Catalogue, Checks, Trial
 from ...problems import frozen_random
 from .reading import (
@@ -20,18 +15,12 @@ from .reading import (
     file_case,
     gives,
     lines,
-    read,
     refused,
 )
 
 case = Catalogue()
 _ASKS = 'samples="rows" or samples="columns"'
 _DESCRIBED = "Left out as descriptions of the features"
-_KEPT = (
-    "Whole numbers among decimals are kept as features: 'n'. "
-    "Name any id, batch or outcome among them in `exclude`."
-)
-_SHUFFLED = [31, 7, 90, 55, 12, 78, 3, 64, 41, 26, 83, 19]
 
 
 def _grid(corner: str, across: str, down: str, whole: bool = False) -> tuple[str, Known, Known]:
@@ -43,7 +32,7 @@ def _grid(corner: str, across: str, down: str, whole: bool = False) -> tuple[str
 
 
 @file_case(case, "FIL-4")
-def by_appearance(_: Trial) -> Checks:
+def by_appearance(_trial: Trial) -> Checks:
     """With no label to go by, the names show which way round a table is, or the reader asks."""
     for side, corner, across, down in (
         ("columns", "gene", "u v w", "x y"),
@@ -72,7 +61,9 @@ def by_appearance(_: Trial) -> Checks:
             yield gives(name, in_rows if side == "rows" else in_columns, text, None)
     text, _, in_columns = _grid("", "a b a b", "x y z")
     yield gives("a header of classes", in_columns, text, None)
-    yield gives("a row of classes", UNLABELLED, COLUMNS.replace("gene", "sample"), None, says="text")
+    yield gives(
+        "a row of classes", UNLABELLED, COLUMNS.replace("gene", "sample"), None, says="text"
+    )
     classes = Known("u", [1, 2, 3, 4], [[1.5], [2], [3], [4]])
     for corner in ("", "sample"):
         text = f"{corner},u\na,1.5\nb,2\na,3\nb,4\n"
@@ -84,7 +75,7 @@ def by_appearance(_: Trial) -> Checks:
 
 
 @file_case(case, "FIL-4")
-def by_request(_: Trial) -> Checks:
+def by_request(_trial: Trial) -> Checks:
     """The label, a model's features or a list of classes show which way round a table is."""
     for header, label in (
         ("GENES,a,b,a,b", "header"),
@@ -102,13 +93,21 @@ def by_request(_: Trial) -> Checks:
     named = STUDY.but(labels="tumour b tumour b")
     yield gives("a class with the label's name", named, ROWS.replace(",a,", ",tumour,"))
     yield refused("a row and a column of that name", _ASKS, ROWS.replace("s3", "tumour"))
-    yield refused("classes in the header", 'label="header"', GENES.replace("s1,s2,s3,s4", "a,b,a,b"))
+    yield refused(
+        "classes in the header", 'label="header"', GENES.replace("s1,s2,s3,s4", "a,b,a,b")
+    )
     text, in_rows, in_columns = _grid("", "u v w", "x y z")
     says = "Left out as not among the features asked for"
     for known, wanted in ((in_rows, "w u"), (in_columns, "z x")):
         known = known.only(columns=[2, 0])
         yield gives(f"the features {wanted}", known, text, None, features=wanted.split(), says=says)
-    yield gives("three features in another order", in_rows.only(columns=[1, 2, 0]), text, None, features=["v", "w", "u"])
+    yield gives(
+        "three features in another order",
+        in_rows.only(columns=[1, 2, 0]),
+        text,
+        None,
+        features=["v", "w", "u"],
+    )
     yield refused("a feature that is not there", "lack 'q'", text, None, features=["u", "q"])
     for corner, pick in (("id", 1), ("gene", 2)):
         grid = _grid(corner if corner == "gene" else "sample", "1 2", "1 2")
@@ -127,13 +126,17 @@ def by_request(_: Trial) -> Checks:
         known = (grid[1] if pick == 1 else grid[2]).but(labels="a b b")
         yield gives(f"three labels, {name}", known, grid[0], None, **cls)
     bare = Known("V1 V2", "u v w", [[1.5, 1.5], [2, 5], [3, 6]], "a b b")
-    yield gives("three labels, no names of features", bare, "u,v,w\n1.5,2,3\n1.5,5,6\n", None, **cls)
+    yield gives(
+        "three labels, no names of features", bare, "u,v,w\n1.5,2,3\n1.5,5,6\n", None, **cls
+    )
     cls.pop("says")
-    yield refused("three labels, a bare square", "is square", _grid("", "u v w", "x y z")[0], None, **cls)
+    yield refused(
+        "three labels, a bare square", "is square", _grid("", "u v w", "x y z")[0], None, **cls
+    )
 
 
 @file_case(case, "FIL-4 FIL-5")
-def descriptions_of_features(_: Trial) -> Checks:
+def descriptions_of_features(_trial: Trial) -> Checks:
     """With samples in columns, those that name or describe the features are no samples."""
 
     def with_column(name: str, first: str, second: str, text: str = GENES) -> str:
@@ -146,7 +149,9 @@ def descriptions_of_features(_: Trial) -> Checks:
     text = with_column("note", "kinase", "", COLUMNS)
     yield gives("a column of words", STUDY, text, says=f"{_DESCRIBED}: 'note'.")
     text, by_symbol = with_column("note", "p53", "myc"), UNLABELLED.but(features="p53 myc")
-    yield gives("features by a second name", by_symbol, text, None, features=["p53", "myc"], says="'gene'")
+    yield gives(
+        "features by a second name", by_symbol, text, None, features=["p53", "myc"], says="'gene'"
+    )
     text = ",entrez,s1,s2,s3,s4\n1,7157,1.5,0.25,3,7.125\n2,4609,-2,2000.5,4.5,1e-3\n"
     known = STUDY.but(features="7157 4609")
     yield gives("row numbers beside gene ids", known, text, sheet=SHEET, says="'row names'")
@@ -161,7 +166,9 @@ def descriptions_of_features(_: Trial) -> Checks:
     text, known = COLUMNS.replace("7.125", "NA").replace("1e-3", ""), STUDY.only()
     known.values[3] = nan
     yield gives("a sample with no values", known, text)
-    yield refused("a sample of bounds", "'<1'", GENES.replace("7.125", "<1").replace("1e-3", "<2"), None)
+    yield refused(
+        "a sample of bounds", "'<1'", GENES.replace("7.125", "<1").replace("1e-3", "<2"), None
+    )
     yield refused("descriptions alone", "No column holds a sample", "gene,Length\ng1,5\n", None)
     nameless = "s1,s2,s3,s4\n1,2,3,4\n5,6,7,8\n"
     known = Known("V1 V2", "s1 s2 s3 s4", [[1, 5], [2, 6], [3, 7], [4, 8]], "a b a b")
@@ -170,131 +177,3 @@ def descriptions_of_features(_: Trial) -> Checks:
     yield gives("classes from the first column", known, "a,b,a,b" + nameless[11:], "header")
     text, _, in_columns = _grid("nm", "u v", "400.5 401.5 402.5")
     yield gives("wavelengths name the features", in_columns, text, None, samples="columns")
-
-
-def _with_numbers(
-    name: str, numbers: Sequence[Any], place: int, counts: bool = False, has_ids: bool = False
-) -> tuple[str, Known, Known]:
-    """Six features, then a label, with one more column; and what is read as an id or a feature."""
-    n, genes = len(numbers), [f"g{j}" for j in range(6)]
-    values = frozen_random(1).randint(0, 4, (n, 6)) + (0 if counts else 0.25)
-    labels, ids = ["a", "b"] * n, [f"s{i}" for i in range(n)]
-    columns: list[list[Any]] = [[gene, *column] for gene, column in zip(genes, values.T, strict=True)]
-    columns.append(["tumour", *labels[:n]])
-    columns.insert(place, [name, *numbers])
-    text = lines(*zip(*[["sample", *ids]] * has_ids, *columns, strict=True))
-    as_id = Known(genes, ids if has_ids else list(map(str, numbers)), values, labels[:n])
-    place = min(place, 6)
-    as_feature = Known(
-        [*genes[:place], name, *genes[place:]],
-        ids if has_ids else range(1, n + 1),
-        np.insert(values.astype(float), place, np.array(numbers, float), axis=1),
-        labels[:n],
-    )
-    return text, as_id, as_feature
-
-
-@file_case(case, "FIL-5")
-def ids_by_name(_: Trial) -> Checks:
-    """A column named as ids are is never a feature; a gene with a like name always is."""
-    for name in ("ID", "Patient No.", "SampleID", "USUBJID", "ID tube", "Unnamed: 0", "...1", "geo_accession"):
-        text, as_id, _ = _with_numbers(name, _SHUFFLED, 3, counts=True)
-        yield gives(name, as_id, text, says=f"Sample ids come from the column {name!r}.")
-    text, as_id, _ = _with_numbers("", _SHUFFLED, 0, counts=True)
-    yield gives("no name", as_id, text, says="from the unnamed first column.")
-    for name in ("IDS", "PTS", "ID1", "BID", "PID", "NO", "CHIP", "Index"):
-        text, _, as_feature = _with_numbers(name, _SHUFFLED, 3, counts=True)
-        yield gives(name, as_feature, text, says="The first feature is 'g0'; if it is an id")
-    for name, pick in (("id", 1), ("patient", 1), ("lipid_id", 2)):
-        found = _with_numbers(name, [k + 0.5 for k in _SHUFFLED], 3)
-        yield gives(f"decimals under {name}", found[1] if pick == 1 else found[2], found[0])
-    text = ",seen,tube,name,id,tumour,g\n1,2020-01-01,t1,Ann,7,a,1.5\n2,2020-01-02,t2,Bo,7,b,2\n"
-    says = "Left out as ids: 'tube', 'row names', 'id'.", "Left out as text: 'seen'."
-    yield gives("the best of several", Known("g", "Ann Bo", [[1.5], [2]], "a b"), text, says=says)
-    known = Known("g", "t1 t2", [[1.5], [2]], "a b")
-    yield gives("the one that is named", known, text, ids="Tube", says=("Left out as ids", says[1]))
-    yield refused("a misspelt one", "`ids` names 'tubes'", text, ids="tubes")
-    yield gives("the corner, with samples in columns", STUDY, COLUMNS, ids="gene")
-    yield Check("the index's name", ["tube", "sample"], [read(text, ids="tube").exog.index.name, read(COLUMNS).exog.index.name])
-
-
-@file_case(case, "FIL-5")
-def ids_by_value(_: Trial) -> Checks:
-    """Distinct whole numbers are ids, features or a question, by their order and their place."""
-    serial, mixed, rising = list(range(101, 113)), [3, 1, 2, *range(4, 13)], sorted(_SHUFFLED)
-    first_note = "The first feature is"
-    for outcome, title, name, numbers, place, counts, has_ids in (
-        ("id", "leading zeros", "n", [f"{k:03}" for k in _SHUFFLED[:4]], 7, True, False),
-        ("id", "a likely name", "case", _SHUFFLED[:4], 3, False, True),
-        ("id", "a likely name, first", "case", _SHUFFLED[:4], 0, True, False),
-        ("id", "serial", "n", serial[:10], 3, False, True),
-        ("id", "serial and falling", "n", serial[::-1], 3, False, False),
-        ("id", "serial, mixed, first", "n", mixed[:10], 0, True, False),
-        ("id", "five serial, first", "n", serial[:5], 0, True, False),
-        ("id", "five mixed, first", "n", mixed[:5], 0, False, False),
-        ("id", "sorted, first", "n", rising[:10], 0, False, False),
-        ("ask", "nine sorted, first", "n", rising[:9], 0, False, False),
-        ("ask", "sorted, first", "n", rising, 0, True, False),
-        ("ask", "distinct", "n", _SHUFFLED[:5], 3, False, False),
-        ("ask", "serial, mixed", "n", mixed, 3, False, True),
-        ("ask", "nine serial", "n", serial[:9], 3, False, True),
-        ("ask", "serial, last", "n", serial, 7, True, True),
-        (_KEPT, "distinct", "n", _SHUFFLED, 3, False, True),
-        (_KEPT, "sorted, first", "n", rising, 0, False, True),
-        (_KEPT, "repeated", "n", [5, 9] * 2 + [7], 3, False, False),
-        (_KEPT, "with a gap", "n", [*serial, nan], 3, False, False),
-        (first_note, "distinct, first", "n", _SHUFFLED, 0, True, False),
-        (first_note, "nine mixed, first", "n", mixed[:9], 0, True, False),
-        (first_note, "serial", "n", serial, 3, True, False),
-        (first_note, "sorted, last", "n", rising, 7, True, False),
-        ("", "a likely name, first", "case", _SHUFFLED, 0, True, True),
-        ("", "five serial, last", "n", serial[:5], 7, True, True),
-        ("", "four serial, first", "n", serial[:4], 0, False, False),
-        ("", "zeros", "n", [0] * 6, 3, False, False),
-    ):
-        text, as_id, as_feature = _with_numbers(name, numbers, place, counts, has_ids)
-        title += f", among {'counts' if counts else 'decimals'}" + ", beside ids" * has_ids
-        left_out = [f"Left out as ids: {name!r}."] * has_ids
-        if outcome == "id":
-            yield gives(title, as_id, text, says=left_out)
-        elif outcome == "ask":
-            yield refused(title, 'ids="n" if it is one, or ids=False', text)
-            yield gives(f"{title}, said to be no id", as_feature, text, ids=False)
-        else:
-            yield gives(title, as_feature, text, says=[outcome] if outcome else [])
-
-
-@file_case(case, "FIL-5")
-def ids_in_context(_: Trial) -> Checks:
-    """Ids before the label, in a row, or in new data are found; ranks are not taken for ids."""
-    n, other = _SHUFFLED[:6], [1, 1, 2, 2, 3, 3]
-    text = lines(["n", "tumour", "u", "v"], *zip(n, "ababab", other, other, strict=True))
-    known = Known("u v", list(map(str, n)), np.transpose([other, other]), "a b a b a b")
-    yield gives("before the label", known, text)
-    yield gives("in new data", known.but(labels=None), text, None, features=["u", "v"], says="as text")
-    says = "not among the features asked for: 'u'"
-    known = Known("n", range(1, 7), np.transpose([n]), "a b a b a b")
-    yield gives("asked for as a feature", known, text, features="n", says=says)
-    known = Known("n", range(1, 13), np.arange(12)[:, None], ["a"] * 12)
-    text = lines(["n", "tumour"], *([k, "a"] for k in range(12)))
-    yield gives("the only numbers", known, text, says="The first feature is 'n'")
-    ranks = np.array([frozen_random(seed).permutation(12) for seed in range(7)]).T
-    text = lines([*"tuvwxyz", "tumour"], *([*row, "a"] for row in ranks))
-    known = Known(list("tuvwxyz"), range(1, 13), ranks, ["a"] * 12)
-    yield gives("ranks", known, text, says="The first feature is 't'")
-    text, as_id, _ = _with_numbers("biopsy", range(101, 113), 3, has_ids=True)
-    turned = lines(*zip(*(line.split(",") for line in text.split()), strict=True))
-    yield gives("a row of serial numbers", as_id, turned, says="Left out as ids: 'biopsy'.")
-    named = as_id.but(ids=list(map(str, range(101, 113))))
-    says = "Sample ids come from the row 'biopsy'. Left out as ids: 'sample'."
-    yield gives("a row that is named", named, turned, ids="biopsy", says=says)
-    for whole, decimals, is_noted in ((2, 4, True), (2, 3, False), (5, 13, True), (6, 15, False)):
-        values = np.tile([1] * whole + [0.5] * decimals, (5, 1))
-        names = [f"g{j}" for j in range(whole + decimals)]
-        says = ["are kept as features: 'g0', 'g1'", "Name any id"] * is_noted
-        known = Known(names, range(1, 6), values)
-        text = lines(names, *values)
-        yield gives(f"{whole} whole of {whole + decimals}", known, text, None, says=says)
-    late = [1] * 25 + [1.5]
-    text, _, as_feature = _with_numbers("n", late, 3)
-    yield gives("a decimal in the last row", as_feature, text)

@@ -53,7 +53,8 @@ def _workbook(**sheets: Sequence[Sequence[Any]]) -> bytes:
     def relationships(kind: str, targets: dict[str, str]) -> str:
         kind = f"{_XML}/officeDocument/2006/relationships/{kind}"
         links = (f'<Relationship Id="{k}" Type="{kind}" Target="{v}"/>' for k, v in targets.items())
-        return f'<Relationships xmlns="{_XML}/package/2006/relationships">{"".join(links)}</Relationships>'
+        start = f'<Relationships xmlns="{_XML}/package/2006/relationships">'
+        return f"{start}{''.join(links)}</Relationships>"
 
     listed = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
     parts: dict[str, str | bytes] = {
@@ -66,7 +67,9 @@ def _workbook(**sheets: Sequence[Sequence[Any]]) -> bytes:
     }
     for name, rows in sheets.items():
         cells = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
-        parts[f"xl/worksheets/{name}.xml"] = f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
+        parts[f"xl/worksheets/{name}.xml"] = (
+            f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
+        )
     return zipped(parts)
 
 
@@ -151,7 +154,10 @@ def h5ad(_: Trial) -> Checks:
         cells = anndata.AnnData(sparse.csr_matrix(_X), obs, var, layers={"twice": 2 * IN_R.values})
         cells.raw = cells.copy()
         cells[:, :2].copy().write_h5ad(path)
-        two, says = IN_R.only(columns=[0, 1]), "sparse matrix 'X'. `table` can also be 'twice', 'raw'."
+        two, says = (
+            IN_R.only(columns=[0, 1]),
+            "sparse matrix 'X'. `table` can also be 'twice', 'raw'.",
+        )
         yield gives("sparse", two, path, says=says)
         yield gives("a layer", two.but(values=2 * two.values), path, table="twice", says="also be")
         yield gives("raw, with its own genes", IN_R, path, table="raw", says="also be")

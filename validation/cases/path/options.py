@@ -52,11 +52,17 @@ def covariates_by_name(t: Trial) -> Checks:
     expected = plain.predict_proba(t.new, covariates=later["age"].tolist()).to_numpy()
     fitted = lda(y, x, covariates=own["age"])
     yield Check("one covariate", expected, fitted.predict_proba(new, covariates=turned["age"]))
-    yield Check("for one row", expected[:1], fitted.predict_proba(new[:1], covariates=later["age"][:1]))
+    yield Check(
+        "for one row", expected[:1], fitted.predict_proba(new[:1], covariates=later["age"][:1])
+    )
     fitted = lda(y, x, covariates=own["age"].mask(y.index == "s3"), missing="drop")
     plain = lda(y.drop("s3"), x.drop("s3"), covariates=own["age"].drop("s3"))
     found = fitted.predict_proba(new, covariates=later["age"].mask(new.index == "n1")).dropna()
-    yield Check("less the rows with gaps", plain.predict_proba(new, covariates=later["age"]).drop("n1"), found)
+    yield Check(
+        "less the rows with gaps",
+        plain.predict_proba(new, covariates=later["age"]).drop("n1"),
+        found,
+    )
 
 
 @case("OBJ-4", Evidence.INVARIANT, "the fit to plain arrays", DIRECT, FEW)
@@ -72,7 +78,11 @@ def batches_by_name(t: Trial) -> Checks:
     yield Check("in another order", expected, predict(new, batch=later.iloc[[1, 2, 3, 4, 5, 0]]))
     yield Check("named from the new columns", expected, predict(new.assign(run=later), batch="run"))
     yield Check("one for all rows", expected[1:3], predict(new[1:3], batch="2"))
-    yield Check("less a row with none", expected[1:], predict(new, batch=later.mask(new.index == "n0")).dropna())
+    yield Check(
+        "less a row with none",
+        expected[1:],
+        predict(new, batch=later.mask(new.index == "n0")).dropna(),
+    )
 
 
 @as_given(case, "OBJ-4 OBJ-7")
@@ -104,8 +114,14 @@ def unusable_batches_and_covariates(t: Trial) -> Checks:
         ("a new category", "'IV', not seen", new, later.assign(stage="IV")),
     ):
         yield refuses(name, mentions, partial(predict, rows, covariates=given))
-    yield refuses("not in the model", "without `covariates`", partial(lda(y, x).predict, new, covariates=later))
-    yield refuses("a class alone in a batch", "holds both 'B' and", partial(hs.Model, y, x, batch=y == "B"))
+    yield refuses(
+        "not in the model",
+        "without `covariates`",
+        partial(lda(y, x).predict, new, covariates=later),
+    )
+    yield refuses(
+        "a class alone in a batch", "holds both 'B' and", partial(hs.Model, y, x, batch=y == "B")
+    )
     predict = lda(y, x, batch=list("pq") * 12, calibrate=False).predict
     yield refuses("a small new batch", "'r' was not seen", partial(predict, new[:2], batch="r"))
     yield refuses("the known ones", "batches are 'p', 'q'", partial(predict, new[:2], batch="r"))
@@ -128,20 +144,43 @@ def order_of_stages(t: Trial) -> Checks:
         (hs.LDA, {"preprocess": ["pca", "3"]}, "PrincipalComponents"),
         (hs.LDA, {"preprocess": [("screen", 5), ("pca", 2.0)]}, "Screen PrincipalComponents"),
         (hs.LDA, {"preprocess": StandardScaler()}, "ForeignStep"),
-        (hs.LDA, {"preprocess": ["counts", "standardize"], "batch": runs, "missing": "impute"}, "Impute Counts AlignBatches Standardize OffsetBatches"),
-        (hs.LDA, {"preprocess": ["standardize", "log"], "batch": runs}, "AlignBatches Standardize Log OffsetBatches"),
-        (hs.LDA, {"preprocess": ["log", ("screen", 5), ("pca", 2)], "max_features": 3}, "Log Screen SelectPanel PrincipalComponents"),
-        (hs.LDA, {"preprocess": ["counts", "standardize"], "max_features": 2}, "SelectPanel Counts Standardize"),
+        (
+            hs.LDA,
+            {"preprocess": ["counts", "standardize"], "batch": runs, "missing": "impute"},
+            "Impute Counts AlignBatches Standardize OffsetBatches",
+        ),
+        (
+            hs.LDA,
+            {"preprocess": ["standardize", "log"], "batch": runs},
+            "AlignBatches Standardize Log OffsetBatches",
+        ),
+        (
+            hs.LDA,
+            {"preprocess": ["log", ("screen", 5), ("pca", 2)], "max_features": 3},
+            "Log Screen SelectPanel PrincipalComponents",
+        ),
+        (
+            hs.LDA,
+            {"preprocess": ["counts", "standardize"], "max_features": 2},
+            "SelectPanel Counts Standardize",
+        ),
         (hs.LDA, {"max_features": "auto"}, "SelectPanel"),
         (hs.AutoClassifier, {}, "Counts"),
         (hs.AutoClassifier, {"max_features": 3}, "SelectPanel Counts"),
         (hs.AutoClassifier, {"max_features": 3, "preprocess": ["log"]}, "Log"),
-        (hs.AutoClassifier, {"max_features": 3, "preprocess": [("pca", 2)]}, "SelectPanel PrincipalComponents"),
+        (
+            hs.AutoClassifier,
+            {"max_features": 3, "preprocess": [("pca", 2)]},
+            "SelectPanel PrincipalComponents",
+        ),
     ):
-        name = f"{kind.__name__}, {', '.join(k if k == 'batch' else f'{k}={v}' for k, v in options.items())}"
+        shown = (k if k == "batch" else f"{k}={v}" for k, v in options.items())
+        name = ", ".join([kind.__name__, *shown])
         yield same(name, expected, stages(kind, calibrate=False, **options))
     expected = "AlignBatches OffsetBatches Calibrate SetCutoff"
-    yield same("every adjustment", expected, stages(hs.LDA, batch=runs, positive="B", sensitivity=0.7))
+    yield same(
+        "every adjustment", expected, stages(hs.LDA, batch=runs, positive="B", sensitivity=0.7)
+    )
     yield same("one feature of measurements", [], hs.AutoClassifier(t.y, t.x, max_features=1).steps)
 
 
@@ -189,5 +228,10 @@ def ranges_of_options(t: Trial) -> Checks:
     yield Check("every core", -1, hs.Model(t.y, t.x, n_jobs=-1).sample.n_jobs)
     many = pd.DataFrame(np.ones((1, 7)), columns=list("abcdefg"))
     predict = lda(t.y, pd.DataFrame(np.tile(t.x, 2)[:, :7], columns=many.columns)).predict
-    for kept, mentions in ((2, "'c', 'd', 'e', 'f', 'g', which"), (1, "'e', 'f' and 1 more, which")):
-        yield refuses(f"{7 - kept} absent features", mentions, partial(predict, many.iloc[:, :kept]))
+    for kept, mentions in (
+        (2, "'c', 'd', 'e', 'f', 'g', which"),
+        (1, "'e', 'f' and 1 more, which"),
+    ):
+        yield refuses(
+            f"{7 - kept} absent features", mentions, partial(predict, many.iloc[:, :kept])
+        )

@@ -40,7 +40,7 @@ GENOTYPES = Problem(
 
 
 def cases_on(endog: Any, exog: Any) -> list[Case]:
-    """Shrunken centroids, LDA and the default; QDA too, if every class's covariance has full rank."""
+    """Shrunken centroids, LDA and the default; and QDA, if each covariance has full rank."""
     model = hs.Model(endog, exog, missing="drop")
     sample = model.sample
     require_memory(80 * len(sample) * sample.n_features, "Sending the data to R", "Use a subset.")

@@ -24,6 +24,8 @@ case = Catalogue()
 UNCHECKED = "the reading of"
 _ORACLE = "R's scan, readRDS and load, at the names of the features and the samples"
 _FILE = drawn_by_case(f"{OWN_DATA}, as a file", "The file that your data were read from.")
+# A description that says so has numbers in line with the samples that are no sample's.
+_OTHER_NUMBERS = re.compile("sums up|Left out as (asked|desc|columns)|GCT|MaxQuant|measured as")
 _GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."}
 
 
@@ -65,12 +67,8 @@ def _second_reading(data: Any, oracle: R) -> Answer:
 def _numbers(data: FileData, found: Answer) -> Checks:
     """Only counts are reported, so that the report holds none of the user's values."""
     ours, theirs, is_read = data.exog.to_numpy(float), found["values"], found["is_unread"] == 0
-    # Rows that were left out, such as a total, are named in the description.
-    if "left out" not in data.description.lower().replace("what is above it is left out", ""):
+    if not _OTHER_NUMBERS.search(data.description):
         yield Check("samples", found["samples"], len(ours))
-    if ours.shape != theirs.shape:
-        yield Check("rows of numbers", len(theirs), len(ours))
-        return
     # R's parser may round the last bit differently.
     agrees = np.isclose(ours, theirs, rtol=1e-14, atol=0, equal_nan=True)
     yield Check("cells that agree to 14 digits", is_read.sum(), (agrees & is_read).sum())
@@ -136,7 +134,11 @@ def second_readings(t: Trial) -> Checks:
         data = hs.read(place / "commas.csv", "tumour")
         wrong = replace(data, exog=data.exog[1:], endog=pd.Series(list("bab")))
         yield Check("a sample lost", ["failed", "passed"], _verdicts(wrong, t, oracle))
-    yield Check("a format that R cannot read", ["left out"], _verdicts(hs.read(FILES / "eset.rds"), t, oracle))
+    yield Check(
+        "a format that R cannot read",
+        ["left out"],
+        _verdicts(hs.read(FILES / "eset.rds"), t, oracle),
+    )
 
 
 def _verdicts(data: FileData, t: Trial, oracle: R) -> list[str]:

@@ -23,8 +23,19 @@ def matrices(_: Trial) -> Checks:
     yield gives("a pamr list, with no label", _BARE, FILES / "pamr.rds", None)
     says = "It is an R matrix, the object 'x'. Samples are in rows."
     yield gives("a workspace", IN_R, FILES / "matrix.RData", "y", says=says)
-    yield gives("a workspace as its own sheet", IN_R, FILES / "sheet.RData", sheet=FILES / "sheet.RData", table="x")
-    yield gives("a matrix beside two frames", IN_R, FILES / "described.rds", says="column 'tumour' of 'about'")
+    yield gives(
+        "a workspace as its own sheet",
+        IN_R,
+        FILES / "sheet.RData",
+        sheet=FILES / "sheet.RData",
+        table="x",
+    )
+    yield gives(
+        "a matrix beside two frames",
+        IN_R,
+        FILES / "described.rds",
+        says="column 'tumour' of 'about'",
+    )
     gaps = Known("u v w", "s1 s2", [[1, 3, 5], [nan, 4, 6]], "TRUE FALSE")
     for name, known in (
         ("named", IN_R),
@@ -43,7 +54,9 @@ def matrices(_: Trial) -> Checks:
     says = "Read as covariates"
     yield gives("ages beside it", IN_R, _MATRICES, table="framed$x", covariates="age", says=says)
     yield gives("a column beside it", IN_R, _FRAMES, table="coded$data")
-    yield refused("labels of other samples", "names its samples, but not 's1'", _MATRICES, table="lacking$x")
+    yield refused(
+        "labels of other samples", "names its samples, but not 's1'", _MATRICES, table="lacking$x"
+    )
     for name in ("beside-short", "beside-equal"):
         yield refused(name, "could hold the data: 'x', 'other'", FILES / f"{name}.rds")
     yield refused("a matrix that is not read", "class ddiMatrix", FILES / "diagonal.rds")
@@ -58,8 +71,17 @@ def sparse_matrices(_: Trial) -> Checks:
         known, says = IN_R.only(slice(1, 8), [0, 1, 3]), "as asked"
         yield gives(f"less two, in {side}", known, file, exclude=["MYC", "s1"], says=says)
         wanted = ["BRCA1", "MYC", "TP53"]
-        yield gives(f"three features, in {side}", _BARE.only(columns=[1, 2, 0]), file, None, features=wanted, says="'EGFR'")
-        yield Check(f"sparse, in {side}", True, set(read(file).exog.dtypes) == {pd.SparseDtype(float, 0)})
+        yield gives(
+            f"three features, in {side}",
+            _BARE.only(columns=[1, 2, 0]),
+            file,
+            None,
+            features=wanted,
+            says="'EGFR'",
+        )
+        yield Check(
+            f"sparse, in {side}", True, set(read(file).exog.dtypes) == {pd.SparseDtype(float, 0)}
+        )
     bare = {"table": "bare$x"}
     yield refused("with no sign of its side", "which way round", _MATRICES, None, **bare)
     yield gives("with its side named", _BARE, _MATRICES, None, samples="rows", **bare)
@@ -74,19 +96,28 @@ def data_frames(_: Trial) -> Checks:
     yield refused("two of them", "'train', 'test'. Name one", FILES / "two.RData")
     yield refused("a misspelt one", "Did you mean 'test'?", FILES / "two.RData", table="tes")
     yield gives("the one that is named", IN_R.only(slice(3)), FILES / "two.RData", table="Test")
-    yield refused("two that could be the sheet", "could be the sample sheet", FILES / "frame.rds", sheet=FILES / "two.RData")
+    yield refused(
+        "two that could be the sheet",
+        "could be the sample sheet",
+        FILES / "frame.rds",
+        sheet=FILES / "two.RData",
+    )
     values = [[1, 1, 0.5], [0, nan, 1.5], [nan, 3, 2.5], [1, 3, nan]]
     known = Known("treated g g", [1, 2, 3, 4], values, ["low", "NA", None, "high"])
     says = ["as 1 for true", "text: 'seen'", "'NA' is taken as a name", "no value", "named 'g'"]
     yield gives("factors and gaps", known, FILES / "awkward.rds", "grade", says=says)
     grades = read(FILES / "awkward.rds", "grade").endog.cat
-    yield same("the order of levels", [True, "low", "high", "NA"], [grades.ordered, *grades.categories])
+    yield same(
+        "the order of levels", [True, "low", "high", "NA"], [grades.ordered, *grades.categories]
+    )
     yield same("an unordered factor", [False], [read(FILES / "eset.rds").endog.cat.ordered])
     values = [[1, 1, 0.5], [0, 2, nan], [nan, 3, 1.5], [1, 4, 2]]
     known = Known("smoker IDS dose", "s1 s2 s3 s4", values, "1 2 1 2")
     says = ["as 1 for true", "Left out as text: 'site', 'plate'."]
     yield gives("digits that are text", known, FILES / "typed.rds", says=says)
-    yield refused("asked for as numbers", "stores that column as text", FILES / "typed.rds", features="site")
+    yield refused(
+        "asked for as numbers", "stores that column as text", FILES / "typed.rds", features="site"
+    )
     plates = read(FILES / "typed.rds", covariates="plate").covariates["plate"]
     yield same("a factor of digits as a covariate", "3 3 7 7", plates)
     names = ["nm.TP53", "nm.BRCA1", "nm.MYC", "nm.EGFR", "pc.V1", "pc.V2"]
@@ -124,7 +155,9 @@ def encodings_of_r(_: Trial) -> Checks:
     content = (FILES / "frame.rds").read_bytes()
     yield gives("compressed twice", IN_R, gzip.compress(content), name="frame.rds.gz")
     yield refused("cut short", "cut short", content[:-40], name="frame.rds")
-    yield refused("cut short, unpacked", "cut short", gzip.decompress(content)[:200], name="frame.rds")
+    yield refused(
+        "cut short, unpacked", "cut short", gzip.decompress(content)[:200], name="frame.rds"
+    )
     yield refused("not R's", "cannot be read as an R data file", "a,b\n1,2\n", name="frame.rds")
     yield refused("a billion numbers in a few bytes", "expands to more than", FILES / "billion.rds")
 
@@ -136,14 +169,23 @@ def containers(_: Trial) -> Checks:
     yield gives("ExpressionSet", IN_R, FILES / "eset.rds", says="assay 'exprs'")
     yield gives("SummarizedExperiment", IN_R, FILES / "summarized.rds", says=others)
     known = IN_R.but(values=2 * IN_R.values, batch=range(41, 49))
-    yield gives("another assay", known, FILES / "summarized.rds", table="doubled", batch="age", says="also be 'values'")
+    yield gives(
+        "another assay",
+        known,
+        FILES / "summarized.rds",
+        table="doubled",
+        batch="age",
+        says="also be 'values'",
+    )
     yield gives("SingleCellExperiment", IN_R, FILES / "cells.RData")
     yield gives("its assay, among other objects", IN_R, FILES / "cells.RData", table="cells$values")
     yield gives("EList", IN_R, FILES / "elist.rds")
     yield gives("DGEList", IN_R.but(values=7 * IN_R.values + 6), FILES / "dge.rds")
     for name in ("ranged", "parted", "framed", "table"):
         yield gives(f"the older layout {name}", IN_R, FILES / "older.rds", table=name)
-    yield gives("no names at all", _BARE.but(**_NUMBERED), FILES / "older.rds", None, table="nameless")
+    yield gives(
+        "no names at all", _BARE.but(**_NUMBERED), FILES / "older.rds", None, table="nameless"
+    )
 
 
 @file_case(case, "FIL-11", STORED)

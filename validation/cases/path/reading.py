@@ -14,16 +14,16 @@ import pandas as pd
 import hdlssstat as hs
 from hdlssstat.errors import HdlssError
 
-from ...agreement import Check
+from ...agreement import EXACT, Check
 from ...case import Catalogue, Evidence, Procedure
-from ...agreement import EXACT
 from ...problems import Problem, drawn_by_case
 from ..studies.general import refuses
 
 FILES = Path(__file__).parents[2] / "files"
 WRITTEN = drawn_by_case("written files", "Small files that the case writes, from values it knows.")
 STORED = drawn_by_case(
-    "files from R", "Small files that R wrote, by the scripts beside them in the suite's folder files."
+    "files from R",
+    "Small files that R wrote, by the scripts beside them in the suite's folder files.",
 )
 # The sentences that every description has. Any other is a remark, which a check must expect.
 _ROUTINE = re.compile(

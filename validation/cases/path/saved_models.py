@@ -143,14 +143,20 @@ def kinds_of_name(t: Trial) -> Checks:
         ("logicals", [True, False], pd.Index([7, 3], "int32", name="gene")),
         ("fractions", [1.5, 0.5], pd.Index(["v", "u"], "string")),
         ("nullable numbers", pd.array([2, 1], "Int64"), pd.RangeIndex(5, 9, 2, name="channel")),
-        ("intervals", pd.cut([9, 1], 2, right=False), pd.MultiIndex.from_tuples([("a", 1), ("b", 1)])),
+        (
+            "intervals",
+            pd.cut([9, 1], 2, right=False),
+            pd.MultiIndex.from_tuples([("a", 1), ("b", 1)]),
+        ),
         ("times", pd.to_datetime(["2020-01-02", "2020-01-01"]), pd.Index([np.inf, 0.5])),
     ):
         y, named = pd.Series(labels).iloc[t.codes].rename("grade"), x.set_axis(features, axis=1)
         yield _survives(name, lda(y.reset_index(drop=True), named), named)
     for kind, expected in ((Grade, ["HIGH", "LOW"]), (Stage, [1, 2])):
         y = pd.Series([list(kind)[k] for k in t.codes], dtype=object)
-        yield same(f"{kind.__name__}, as plain values", expected, _loaded(_saved(lda(y, x))).classes)
+        yield same(
+            f"{kind.__name__}, as plain values", expected, _loaded(_saved(lda(y, x))).classes
+        )
 
 
 @as_given(case, "SAV-2")
@@ -172,12 +178,16 @@ def the_file(t: Trial) -> Checks:
         parts = (f"{a.dtype.str}{a.shape}".encode() + a.tobytes() for a in arrays[: len(used)])
         return hashlib.sha256(text.encode() + b"".join(parts)).hexdigest()
 
-    yield Check("its checksum", sha(key for key in document if key != "checksum"), document["checksum"])
+    yield Check(
+        "its checksum", sha(key for key in document if key != "checksum"), document["checksum"]
+    )
     yield Check("the model's hash", sha(["design", "procedure", "fitted"]), model_digest(fitted))
     yield Check("saved again, it is the same file", True, _saved(_loaded(content)) == content)
     held = b"".join(members.values())
     found = [part in held for part in (t.x[0].tobytes(), t.x[5].tobytes(), b"patient")]
-    yield Check("it holds a fitted row, no dropped row and no row name", [True, False, False], found)
+    yield Check(
+        "it holds a fitted row, no dropped row and no row name", [True, False, False], found
+    )
     yield refuses("what needs the data", "training data", _loaded(content).loo)
     data = x.assign(y=t.y)
     coded = {
@@ -214,7 +224,12 @@ def damage(t: Trial) -> Checks:
     edits: list[tuple[str, str, bytes, Edit]] = [
         ("classes swapped", "changed after it was saved", now, reverse_classes),
         ("priors changed", "changed after it was saved", now, array(1, [0.2, 0.3, 0.5])),
-        ("a note removed", "changed after", now, lambda d, _: d["stored"]["summary"]["notes"].pop()),
+        (
+            "a note removed",
+            "changed after",
+            now,
+            lambda d, _: d["stored"]["summary"]["notes"].pop(),
+        ),
         ("no checksum", "damaged", now, lambda d, _: d.pop("checksum")),
         ("called format 1", "changed after", now, lambda d, _: d.update(format_version=1)),
         ("a later format", "Upgrade", now, lambda d, _: d.update(format_version=3)),
@@ -235,7 +250,9 @@ def damage(t: Trial) -> Checks:
         ("expanding too far", "expands to more than", expanding()),
     ):
         yield refuses(name, mentions, partial(_loaded, content))
-    yield Check("packed again but unedited, it opens", 24, _loaded(_edited(now, lambda *_: None)).nobs)
+    yield Check(
+        "packed again but unedited, it opens", 24, _loaded(_edited(now, lambda *_: None)).nobs
+    )
 
 
 def _released() -> dict[str, tuple[Any, dict[str, Any]]]:

@@ -48,7 +48,9 @@ def containers(t: Trial) -> Checks:
         "a dict": lambda rows: rows.to_dict("list"),
         "a record array": lambda rows: rows.to_records(index=False),
         "names of two levels": lambda rows: rows.set_axis(nested, axis=1),
-        "a table with to_pandas": lambda rows: SimpleNamespace(shape=rows.shape, to_pandas=rows.copy),
+        "a table with to_pandas": lambda rows: SimpleNamespace(
+            shape=rows.shape, to_pandas=rows.copy
+        ),
         "a table with to_df": lambda rows: SimpleNamespace(shape=rows.shape, to_df=rows.copy),
         "a table of named columns": _foreign,
         "a matrix for each row": lambda rows: rows.to_numpy().reshape(-1, 2, 2),
@@ -153,14 +155,20 @@ def required_features(t: Trial) -> Checks:
     twins, later = pd.DataFrame(x, columns=names), pd.DataFrame(padded, columns=names)
     fitted = lda(y, twins, **options)
     yield Check("among all of their name", expected, fitted.predict_proba(later.drop(columns="d")))
-    yield Check("those alone, of one name", expected, fitted.predict_proba(later.iloc[:, [1, 2, 4, 5]]))
+    yield Check(
+        "those alone, of one name", expected, fitted.predict_proba(later.iloc[:, [1, 2, 4, 5]])
+    )
     none = hs.fit(y, twins, "nsc", threshold=99).predict_proba(pd.DataFrame({"other": ["x"]}))
     yield Check("no feature, so the priors", [t.prior], none)
     counts, later = (np.where(rows > 1.2, rows, 0) for rows in (t.x, t.new))
     padded, spread = (sparse.csr_array(np.pad(rows, ((0, 0), (9, 0)))) for rows in (counts, later))
     expected, fitted = posteriors(t.codes, counts, later), lda(y, padded, **options)
     yield Check("mostly zeros", expected, fitted.predict_proba(spread, allow_shift=True))
-    yield Check("mostly zeros, those alone", expected, fitted.predict_proba(sparse.csr_array(later), allow_shift=True))
+    yield Check(
+        "mostly zeros, those alone",
+        expected,
+        fitted.predict_proba(sparse.csr_array(later), allow_shift=True),
+    )
 
 
 @by_definition(case, "OBJ-2")
@@ -169,10 +177,14 @@ def options_by_feature(t: Trial) -> Checks:
     y, x, new = frames(t)
     weights = np.array([0, 2, 0.5, 1])
     means = np.array([t.x[t.codes == k].mean(axis=0) for k in range(3)])
-    fit = partial(hs.fit, y, x, "distance", covariance="identity", calibrate=False)
+    fit: Any = partial(hs.fit, y, x, "distance", covariance="identity", calibrate=False)
     expected = (weights * (t.new[:, None] - means) ** 2).sum(axis=2)
     named = pd.Series(weights, NAMES).iloc[TURN]
-    for name, given in (("a Series", named), ("a dict", dict(named)), ("no names", pd.Series(weights))):
+    for name, given in (
+        ("a Series", named),
+        ("a dict", dict(named)),
+        ("no names", pd.Series(weights)),
+    ):
         yield Check(name, expected, fit(weights=given).distances(new))
 
 
@@ -183,7 +195,11 @@ def unmatched_features(t: Trial) -> Checks:
     predict = lda(y, x).predict
     yield same("names of the new rows", new.index, predict(new.iloc[:, TURN]).index)
     for name, mentions, rows in (
-        ("a feature absent", "lack 'v', which the model needs. Features are matched by name. Add", new.drop(columns="v")),
+        (
+            "a feature absent",
+            "lack 'v', which the model needs. Features are matched by name. Add",
+            new.drop(columns="v"),
+        ),
         ("transposed, with names", "seem to be in rows", new.T),
         ("transposed", "4 features, and the new data have 6. Transpose", t.new.T),
         ("a feature short", "have 3. Give the same features", t.new[:, :3]),
@@ -194,9 +210,13 @@ def unmatched_features(t: Trial) -> Checks:
     ):
         yield refuses(name, mentions, partial(predict, rows))
     twins = x.set_axis(list("ghgk"), axis=1)
-    yield refuses("repeated names, moved", "named 'g'", partial(lda(y, twins).predict, twins.iloc[:, TURN]))
+    yield refuses(
+        "repeated names, moved", "named 'g'", partial(lda(y, twins).predict, twins.iloc[:, TURN])
+    )
     screened = lda(t.y, np.insert(t.x, 0, 7, axis=1), preprocess=[("screen", 4)], calibrate=False)
-    yield refuses("too few of those needed", "of which it needs 4", partial(screened.predict, t.new[:, :3]))
+    yield refuses(
+        "too few of those needed", "of which it needs 4", partial(screened.predict, t.new[:, :3])
+    )
     gappy = np.insert(t.new, 0, 7, axis=1) * [1, 1, np.nan, 1, 1]
     yield refuses("a gap, by its place", "Row 0, column 2 is", partial(screened.predict, gappy))
     yield refuses("a misspelt option", "Did you mean 'batch'?", partial(predict, new, bach=1))
@@ -228,11 +248,23 @@ def unusable_tables(t: Trial) -> Checks:
 
     for name, mentions, table in (
         ("a gap", "Row 's3', column 'w' is missing; 1 row has", with_cell(np.nan)),
-        ("a gap in a nullable column", "Row 's3', column 'w' is missing", with_cell(np.nan).astype("Float64")),
-        ("a masked cell", "Row 3, column 2 is missing", np.ma.masked_equal(with_cell(99).to_numpy(), 99)),
+        (
+            "a gap in a nullable column",
+            "Row 's3', column 'w' is missing",
+            with_cell(np.nan).astype("Float64"),
+        ),
+        (
+            "a masked cell",
+            "Row 3, column 2 is missing",
+            np.ma.masked_equal(with_cell(99).to_numpy(), 99),
+        ),
         ("an infinity", "column 'w' is -inf. Replace it", with_cell(-np.inf)),
         ("a huge value", "column 'w' is 2e+60. Rescale", with_cell(2e60)),
-        ("a sparse infinity", "Row 3, column 22 is inf", sparse.csr_array(np.pad(with_cell(np.inf), ((0, 0), (20, 0))))),
+        (
+            "a sparse infinity",
+            "Row 3, column 22 is inf",
+            sparse.csr_array(np.pad(with_cell(np.inf), ((0, 0), (20, 0)))),
+        ),
         ("tiny values", "below 1e-60", x * 1e-62),
         ("zeros", "varies", x * 0),
         ("a word", "'w' is not numeric: row 's3' holds 'high'", with_cell("high")),
@@ -247,12 +279,20 @@ def unusable_tables(t: Trial) -> Checks:
         yield refuses(name, mentions, partial(hs.Model, y, table))
     dropping = partial(hs.Model, y, missing="drop")
     yield refuses("an infinity, when dropping", "is inf", partial(dropping, with_cell(np.inf)))
-    yield refuses("every row incomplete", "starting with 'w'", partial(dropping, x.assign(w=np.nan)))
-    yield refuses("the same, by position", "starting with 2", partial(dropping, t.x * [1, 1, np.nan, 1]))
+    yield refuses(
+        "every row incomplete", "starting with 'w'", partial(dropping, x.assign(w=np.nan))
+    )
+    yield refuses(
+        "the same, by position", "starting with 2", partial(dropping, t.x * [1, 1, np.nan, 1])
+    )
     yield refuses("no labels", "worst features.", partial(hs.Model, [None] * 24, x, missing="drop"))
     for name, table in (("1e60", with_cell(1e60)), ("values near 1e-59", x * 1e-59)):
         yield Check(f"{name} can be used", 24, len(hs.Model(y, table).index))
     gappy = with_cell(np.nan)
     gappy.loc["s5"] = np.nan
     for missing, lost in (("drop", ["s3", "s5"]), ("impute", ["s5"])):
-        yield same(f"rows kept by {missing!r}", x.index.drop(lost), hs.Model(y, gappy, missing=missing).index)
+        yield same(
+            f"rows kept by {missing!r}",
+            x.index.drop(lost),
+            lda(y, gappy, missing=missing).model.index,
+        )

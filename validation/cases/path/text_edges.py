@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Callable
 from math import nan
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,10 @@ _UNTIDY: dict[str, tuple[Callable[[str], str], str]] = {
     "quotes and spaces": (lambda text: text.replace(",a,", ', "a" ,'), ""),
     "spaces before quotes": (lambda text: text.replace(",a,", ', "a",'), ""),
     "trailing separators": (lambda text: text.replace("\n", ",\n"), ""),
-    "trailing separators, bar the header": (lambda text: re.sub(r"(?<![gs]\d)\n", ",,\n", text), ""),
+    "trailing separators, bar the header": (
+        lambda text: re.sub(r"(?<![gs]\d)\n", ",,\n", text),
+        "",
+    ),
     "trailing separators in the header": (lambda text: text.replace("\n", ",,\n", 1), ""),
     "letter case": (lambda text: text.replace("tumour", "Tumour "), ""),
     "aligned by spaces": (lambda text: " " + text.replace(",", "   ").replace("\n", " \n  "), ""),
@@ -135,7 +139,7 @@ def above_and_below(_: Trial) -> Checks:
 
 @file_case(case, "FIL-3 FIL-9")
 def numbers_as_names(_: Trial) -> Checks:
-    """A first line of numbers is a header only where something shows it. Otherwise it is refused."""
+    """A first line of numbers is a header only where something shows it, or is refused."""
     masses, text = STUDY.but(features="524.42 375.06"), ROWS.replace("g1,g2", "524.42,375.06")
     yield gives("masses beside the label", masses, text)
     text = "x,524.42,375.06\ns1,1.5,2\ns2,3,4\n"
@@ -143,7 +147,7 @@ def numbers_as_names(_: Trial) -> Checks:
     yield refused("masses alone", "Line 1 should be the header", text, None)
     yield gives("masses, with skip", two, text, None, skip=0)
     yield gives("masses that a model asks for", two, text, None, features=["524.42", "375.06"])
-    body = [["u", 9, 1, 8, 2, 7], ["v", 4, 6, 4, 5, 3]]
+    body: list[list[Any]] = [["u", 9, 1, 8, 2, 7], ["v", 4, 6, 4, 5, 3]]
     values = [row[1:] for row in body]
     for name, corner, header in (
         ("rising wavelengths", "x", [1.5, 2.5, 3.5, 4.5, 5.5]),
@@ -215,7 +219,11 @@ def damage(_: Trial) -> Checks:
     """Lines of the wrong length, empty files and unusable options are refused with their cause."""
     for name, mentions, text in (
         ("a short line", "Line 5, which starts with 's4', has 3 fields, and", ROWS[:-6]),
-        ("a long line", "with 's3', has 5 fields, and the header has 4", ROWS.replace("4.5", "4,5")),
+        (
+            "a long line",
+            "with 's3', has 5 fields, and the header has 4",
+            ROWS.replace("4.5", "4,5"),
+        ),
         ("an open quotation", "Line 3 has a quotation mark", ROWS.replace("s2", '"s2')),
         ("text after a quotation", "Line 3 has a quotation mark", ROWS.replace("s2", '"s" 2')),
         ("numbers with no name", "after 'g1' has no name on line 1", ROWS.replace("g2", "")),
@@ -225,8 +233,14 @@ def damage(_: Trial) -> Checks:
         ("no numbers", "2 samples and 0 features", "sample,tumour\ns1,a\ns2,b\n"),
     ):
         yield refused(name, mentions, text)
-    yield refused("no samples left", "0 samples and 2", GENES, None, exclude=["s1", "s2", "s3", "s4"])
-    for name, mentions in (("a.cls", "labels only"), ("a.hdlss", "saved model"), ("a.h5ad.gz", "Unpack")):
+    yield refused(
+        "no samples left", "0 samples and 2", GENES, None, exclude=["s1", "s2", "s3", "s4"]
+    )
+    for name, mentions in (
+        ("a.cls", "labels only"),
+        ("a.hdlss", "saved model"),
+        ("a.h5ad.gz", "Unpack"),
+    ):
         yield refused(name, mentions, ROWS, name=name)
     for option, value in (
         *[("samples", "cols"), ("decimal", ";"), ("encoding", "x"), ("ids", 0), ("skip", -1)],

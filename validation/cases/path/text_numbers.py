@@ -85,12 +85,16 @@ def late_marks(_: Trial) -> Checks:
         known = _holding(*[1, 2, nan] * 170, 1.5, 2.25)
         yield gives(name, known, text, says=f"a decimal {_MARKS[mark]}.")
     for first, second in (("1.5", "2,5"), ("1,5", "2.5")):
-        yield refused(f"{first}, then {second}", f"'{second}'", _column("\t", *whole, first, second))
+        yield refused(
+            f"{first}, then {second}", f"'{second}'", _column("\t", *whole, first, second)
+        )
     yield refused("late thousands", "'1.234'", _column("\t", *whole, "1,5", "1.234"))
     yield refused("a late change", "'2,5'", _column("\t", "1.0", *whole, "2,5"))
     for separator, kind in (("\t", "point"), (";", "comma")):
         says = f"a decimal {kind}."
-        yield gives(f"no mark, so a {kind}", _holding(1, 2), _column(separator, "1", "2"), says=says)
+        yield gives(
+            f"no mark, so a {kind}", _holding(1, 2), _column(separator, "1", "2"), says=says
+        )
 
 
 @file_case(case, "FIL-2")
@@ -138,7 +142,7 @@ def random_tables(_: Trial) -> Checks:
         quoting = csv.QUOTE_ALL if seed in (0, 3) else csv.QUOTE_MINIMAL
         writer = csv.writer(text, delimiter=marks[0], quoting=quoting)  # type: ignore[arg-type]
         writer.writerows(zip(*rows, strict=True) if seed in (1, 2, 5) else rows)
-        yield gives(f"seed {seed}", Known(names, ids, values, labels), text.getvalue())
+        yield gives(f"seed {seed}", Known(names, ids, values, list(labels)), text.getvalue())
 
 
 @file_case(case, "FIL-9")
