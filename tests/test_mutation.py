@@ -10,11 +10,12 @@ if sys.platform == "win32":
     pytest.skip("Mutants run in forked processes.", allow_module_level=True)
 
 from mutation.baseline import Profile
+from mutation.equivalence import Equivalence
 from mutation.forks import allow_seconds, each_in_a_fork
 from mutation.mutant import Mutant
 from mutation.population import candidates, sample
-from mutation.tally import equivalent_mutants, tally, totals, unreached
-from mutation.trial import Verdict, reaching
+from mutation.tally import tally, totals, unreached
+from mutation.trial import Verdict, logged, reaching, read_log
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
@@ -104,7 +105,12 @@ def test_a_survivor_is_found_again_after_an_edit():
 def test_the_rate_is_given_with_and_without_the_equivalent_mutants():
     fates = ["wrong value", "exception", "timeout", "survived", "not reached"]
     verdicts = [Verdict(Mutant(PATH, 1, "a", fate, "number"), fate) for fate in fates]
-    reasons = {(PATH, "a", "survived"): "no matter", (PATH, "a", "timeout"): "but it was caught"}
+    reasons = Equivalence(
+        [
+            {"path": PATH, "before": "a", "after": fate, "reason": "no matter"}
+            for fate in ("survived", "timeout")
+        ]
+    )
     text = "\n".join(tally(verdicts, reasons))
     assert "Caught: 3 of 5, 60.0% (95% interval 23.1% to 88.2%)" in text
     assert "Without the 1 listed as equivalent: 3 of 4, 75.0%" in text
@@ -117,5 +123,21 @@ def test_the_rate_is_given_with_and_without_the_equivalent_mutants():
     ]
 
 
+def test_a_kind_of_equivalent_mutant_covers_only_what_it_matches():
+    listed = Equivalence([{"path": "toy/", "within": r"\d+ \* CELLS", "reason": "a block's size"}])
+    before = "f(2 * CELLS, 2)"
+    assert listed(Mutant(PATH, 1, before, "f(3 * CELLS, 2)", "number")) == "a block's size"
+    assert not listed(Mutant(PATH, 1, before, "f(2 * CELLS, 3)", "number"))
+    assert not listed(Mutant("other.py", 1, before, "f(3 * CELLS, 2)", "number"))
+
+
+def test_verdicts_are_kept_only_while_the_code_and_cases_stay(tmp_path):
+    verdicts = [Verdict(mutant, "timeout") for mutant in mutants().values()]
+    assert list(logged(verdicts, tmp_path / "log", "first")) == read_log(tmp_path / "log", "first")
+    assert read_log(tmp_path / "log") == verdicts
+    assert read_log(tmp_path / "log", "second") == []
+
+
 def test_every_equivalent_mutant_has_a_reason():
-    assert [change for change, reason in equivalent_mutants().items() if not reason] == []
+    for entry in Equivalence.listed().entries:
+        assert set(entry) - {"before", "after", "within"} == {"path", "reason"}

@@ -4,7 +4,7 @@ import json
 import math
 import sys
 from compileall import compile_dir
-from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -14,11 +14,12 @@ from tqdm import tqdm
 
 from hdlssstat.validation.oracles.r import LiveR, RecordedR
 
-from .baseline import profiles
+from .baseline import profiles, state_of
+from .equivalence import Equivalence
 from .mutant import Mutant
 from .population import candidates, sample, source_files
-from .tally import equivalent_mutants, tally, totals, unreached
-from .trial import CAUGHT, Bench
+from .tally import tally, totals, unreached
+from .trial import CAUGHT, Bench, logged, read_log
 
 ROOT = Path(__file__).resolve().parents[2]
 OUT = ROOT / "build" / "mutation"
@@ -65,19 +66,23 @@ def main(
     # Each mutant imports the package again, which is slow without its byte code.
     for folder in ("hdlssstat", "validation"):
         compile_dir(ROOT / folder, quiet=1)
-    bench = Bench(ROOT, sound, oracle, seconds)
-    trials = bench.verdicts(mutants, workers)
-    verdicts = []
-    with (OUT / ("again.jsonl" if survivors else "sample.jsonl")).open("w") as log:
-        for verdict in tqdm(trials, "Mutants", len(mutants), leave=False, disable=None):
-            print(json.dumps(asdict(verdict)), file=log, flush=True)
-            verdicts.append(verdict)
-    print(*tally(verdicts, equivalent_mutants()), sep="\n")
+    bench, equivalence = Bench(ROOT, sound, oracle, seconds), Equivalence.listed()
+    # With the same code and cases, only the survivors that may yet be caught need another try.
+    state, log = state_of(sound), OUT / ("again.jsonl" if survivors else "sample.jsonl")
+    verdicts = [
+        verdict
+        for verdict in read_log(log, state)
+        if verdict.mutant in mutants and (verdict.fate in CAUGHT or equivalence(verdict.mutant))
+    ]
+    pending = [mutant for mutant in mutants if all(mutant != v.mutant for v in verdicts)]
+    trials = tqdm(bench.verdicts(pending, workers), "Mutants", len(pending), False, disable=None)
+    verdicts = list(logged(chain(verdicts, trials), log, state))
+    print(*tally(verdicts, equivalence), sep="\n")
     if alarm := bench.false_alarm(verdicts):
         sys.exit(f"The rate is void, as a case fails here without a mutant: {alarm}")
     if record:
         run = {"seed": seed, "population": len(population), "mode": "live" if live else "recorded"}
-        figures = run | totals(verdicts, equivalent_mutants())
+        figures = run | totals(verdicts, equivalence)
         (ROOT / "validation" / "mutation.json").write_text(json.dumps(figures, indent=1) + "\n")
 
 
@@ -85,11 +90,10 @@ def _last_survivors(sources: dict[str, str]) -> list[Mutant]:
     """Those of the last sample that are still in the code, and are not listed as equivalent."""
     if not (OUT / "sample.jsonl").exists():
         raise typer.BadParameter("No sample has been tried yet. Run without --survivors first.")
-    verdicts = map(json.loads, (OUT / "sample.jsonl").read_text().splitlines())
-    old = [Mutant(**verdict["mutant"]) for verdict in verdicts if verdict["fate"] not in CAUGHT]
+    old = [v.mutant for v in read_log(OUT / "sample.jsonl") if v.fate not in CAUGHT]
     found = (mutant.found_in(sources[mutant.path]) for mutant in old if mutant.path in sources)
-    equivalent = equivalent_mutants()
-    return [mutant for mutant in found if mutant and mutant.change not in equivalent]
+    equivalence = Equivalence.listed()
+    return [mutant for mutant in found if mutant and not equivalence(mutant)]
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def cases_by_name() -> dict[str, Any]:
         while name in named:
             name += "'"
         named[name] = case
-    return {name: case for name, case in named.items() if not case.live_only}
+    return {name: case for name, case in named.items() if not (case.live_only or case.absent)}
 
 
 def outcome_of(case: Any, oracle: Any) -> Any:
@@ -68,6 +68,12 @@ def profiles(root: Path, store: Path, oracle: Any, workers: int) -> dict[str, Pr
     finally:
         store.write_bytes(pickle.dumps(known))
     return known
+
+
+def state_of(profiles: dict[str, Profile]) -> str:
+    """A hash of all the code that the cases run."""
+    files = {pair for profile in profiles.values() for pair in profile.hashes.items()}
+    return sha256(repr(sorted(files)).encode()).hexdigest()
 
 
 def _measure(root: Path, cases: dict[str, Any], oracle: Any, name: str) -> Profile:

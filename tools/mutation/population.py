@@ -20,7 +20,7 @@ _LAYOUT_FILES = ("results/plotting.py", "results/reporting.py", "assessment/note
 # Functions that draw or put into words, known by their name or by what they return.
 _LAYOUT_NAME = re.compile(r"_?plot.*|.*_(notes?|texts?)|_?describe|__repr__|__str__|_repr_html_")
 _LAYOUT_TYPE = re.compile(r"\b(Block|Figure|Summary)\b")
-_TYPE_OR_EXPORTS = re.compile(r"_?[A-Z][a-z]\w*|__all__")
+_TYPE_OR_EXPORTS = re.compile(r"_?[A-Z]([a-z]\w*)?|__all__")
 _WORDING_OPERATORS = ("string.wrap", "string.lower", "string.upper")
 _NO_RESULT = (cst.Annotation, cst.Decorator, cst.Raise, cst.Assert, cst.FormattedString)
 _NOTHING = cst.Module([])

@@ -1,9 +1,8 @@
 """The results in words."""
 
 import ast
-import tomllib
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -14,22 +13,12 @@ from scipy.stats import binomtest
 from hdlssstat import __version__
 
 from .baseline import Profile
+from .equivalence import Equivalence
 from .mutant import Mutant
 from .trial import CAUGHT, Verdict
 
-EQUIVALENT = Path(__file__).parent / "equivalent"
 # These put None in the place of a value, which nearly any use of it reveals.
 _BLUNT = ("assignment", "lambda")
-
-
-def equivalent_mutants(folder: Path = EQUIVALENT) -> dict[tuple[str, str, str], str]:
-    """The changes that alter no result, each with the reason."""
-    entries = (
-        entry
-        for file in sorted(folder.glob("*.toml"))
-        for entry in tomllib.loads(file.read_text("utf-8")).get("mutant", [])
-    )
-    return {(entry["path"], entry["before"], entry["after"]): entry["reason"] for entry in entries}
 
 
 def rate(verdicts: Sequence[Verdict]) -> str:
@@ -41,13 +30,11 @@ def rate(verdicts: Sequence[Verdict]) -> str:
     return f"{caught} of {len(verdicts)}, {share:.1%} (95% interval {low:.1%} to {high:.1%})"
 
 
-def tally(
-    verdicts: Sequence[Verdict], reasons: Mapping[tuple[str, str, str], str]
-) -> Iterator[str]:
+def tally(verdicts: Sequence[Verdict], equivalence: Equivalence) -> Iterator[str]:
     survivors = [verdict for verdict in verdicts if verdict.fate not in CAUGHT]
-    equivalent = [verdict for verdict in survivors if verdict.mutant.change in reasons]
+    equivalent = [verdict for verdict in survivors if equivalence(verdict.mutant)]
     for verdict in sorted(survivors, key=lambda v: (v.mutant.path, v.mutant.line)):
-        reason = reasons.get(verdict.mutant.change)
+        reason = equivalence(verdict.mutant)
         remark = f"equivalent: {reason}" if reason else f"{verdict.fate} {verdict.note}"
         yield f"{verdict.mutant}\n  {remark}"
     others = [verdict for verdict in verdicts if verdict not in equivalent]
@@ -63,9 +50,7 @@ def tally(
     yield f"Also without those that put None for a value: {rate(subtle)}"
 
 
-def totals(
-    verdicts: Sequence[Verdict], equivalent: Container[tuple[str, str, str]]
-) -> dict[str, Any]:
+def totals(verdicts: Sequence[Verdict], equivalence: Equivalence) -> dict[str, Any]:
     """What a validation report says of the measurement."""
     survivors = [verdict.mutant for verdict in verdicts if verdict.fate not in CAUGHT]
     return {
@@ -75,7 +60,7 @@ def totals(
         "sampled": len(verdicts),
         "caught": len(verdicts) - len(survivors),
         "caught_by_crash": sum(verdict.fate in ("exception", "timeout") for verdict in verdicts),
-        "equivalent": sum(mutant.change in equivalent for mutant in survivors),
+        "equivalent": sum(bool(equivalence(mutant)) for mutant in survivors),
     }
 
 
@@ -101,9 +86,11 @@ def unreached(path: str, source: str, profiles: Mapping[str, Profile]) -> Iterat
 
 
 def _is_inert(node: ast.stmt) -> bool:
-    """A docstring, an ellipsis, or a function with nothing else."""
+    """A docstring, an ellipsis, a declaration, or a function with nothing else."""
     if isinstance(node, ast.FunctionDef):
         return all(map(_is_inert, node.body))
+    if isinstance(node, ast.AnnAssign):
+        return node.value is None
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 

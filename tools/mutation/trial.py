@@ -1,10 +1,12 @@
 """Running the cases against one mutant, until one of them fails."""
 
+import json
 import math
 import signal
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -28,15 +30,37 @@ class Verdict:
     note: str = ""
 
 
+def logged(verdicts: Iterable[Verdict], log: Path, state: str) -> Iterator[Verdict]:
+    """Each is written as it comes, so that a run which is stopped can go on later."""
+    with log.open("w") as file:
+        for verdict in verdicts:
+            print(json.dumps(asdict(verdict) | {"state": state}), file=file, flush=True)
+            yield verdict
+
+
+def read_log(log: Path, state: str | None = None) -> list[Verdict]:
+    entries = map(json.loads, log.read_text().splitlines() if log.exists() else [])
+    return [
+        Verdict(Mutant(**entry["mutant"]), entry["fate"], entry["note"])
+        for entry in entries
+        if state in (None, entry.get("state"))
+    ]
+
+
 def reaching(mutant: Mutant, source: str, profiles: Mapping[str, Profile]) -> list[str]:
-    """The cases that meet the mutant: first those that run the most of its file for their cost."""
+    """The cases that meet the mutant, with the likeliest to catch it for their cost first.
+
+    A case that was written for a file runs lines of it that few others do.
+    """
     lines = mutant.reached_by(source)
     run = {name: profile.lines.get(mutant.path, frozenset()) for name, profile in profiles.items()}
     if lines is None:
         names = [name for name in run if run[name]] or list(run)
     else:
         names = [name for name in run if not run[name].isdisjoint(lines)]
-    return sorted(names, key=lambda name: profiles[name].seconds / (1 + len(run[name])) ** 2)
+    visits = Counter(line for own in run.values() for line in own)
+    interest = {name: sum(1 / visits[line] for line in run[name]) or 1 for name in names}
+    return sorted(names, key=lambda name: profiles[name].seconds / interest[name] ** 2)
 
 
 @dataclass(frozen=True)

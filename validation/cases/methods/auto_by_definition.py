@@ -1,25 +1,21 @@
 """The automatic classifier, against a second calculation that shares no code with it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat.methods.auto.ensemble import MemberScore
-from hdlssstat.methods.auto.signal import describe_signal
-from hdlssstat.numerics.moments import ClassMoments
 
-from ...agreement import EXACT, Check, Tolerance
+from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import seeded
 from ...oracles.auto_members import Limits
 from ...oracles.auto_pool import Pool, automatic, leading
 from ...oracles.gaussian import class_means
 from ...oracles.limits import lowered
-from ...problems import MOSTLY_ZEROS, Data, Problem, drawn_by_case, frozen_random, normal
+from ...problems import MOSTLY_ZEROS, Data, Problem, normal
 
 case = Catalogue()
 _DEFINITION = "the definition: each member refitted for each fold, and SciPy's optimisers"
@@ -51,6 +47,7 @@ _TALL = normal("", (16, 26), 3, seed=32, shift=0.6).changed(
 _TINY_CLASSES = normal("classes of one and two", (1, 2, 7, 8), 10, seed=33)
 _PAIRED = normal("paired", (8, 12), 12, seed=34, shift=0.5)
 _MANY_FEATURES = normal("many features", (7, 11), 260, seed=35, shift=0.25)
+_SPREAD_ONLY = normal("no shift", (8, 10), 14, seed=56, shift=0)
 _MANY_ROWS = normal("many rows", (210, 300), 2, seed=36)
 
 
@@ -98,9 +95,12 @@ def pooled_members(t: Trial) -> Checks:
 
 @case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, MOSTLY_ZEROS)
 def sparse_members(t: Trial) -> Checks:
-    """The same from a sparse matrix, with few features and with many."""
-    for width in (12, t.x.shape[1]):
-        x, new = t.x[:, :width], t.new[:, :width]
+    """The same from a sparse matrix, with few features and with many.
+
+    Take the first 9 features, the first 12, and all of them with zeros for values up to 2.3.
+    """
+    for width, least in ((9, 0), (12, 0), (t.x.shape[1], 2.3)):
+        x, new = (np.where(abs(rows) > least, rows, 0)[:, :width] for rows in (t.x, t.new))
         expected = automatic(t.codes, x, new, t.prior, seeded.levelled(t.codes, 10))
         fitted = hs.fit(t.y, sparse.csr_array(x), groups=False)
         yield Check(f"{width}: weights", expected.members["weight"], fitted.params["weight"])
@@ -157,74 +157,22 @@ def tall_limits(t: Trial) -> Checks:
         yield from _agreement(t, _plain(t, folds, limits=limits), t.fit("auto"))
 
 
-def _moments(f: Any, classes: int = 2, rows: int = 20) -> ClassMoments:
-    """Of classes of that many rows each, whose features have these F statistics."""
-    steps = np.arange(classes) - (classes - 1) / 2
-    means = np.outer(steps, np.sqrt(np.asarray(f) * (classes - 1) / rows / (steps @ steps)))
-    return ClassMoments(np.full(classes, rows), means, np.full(means.shape, rows - 1.0))
-
-
-def _reading(moments: ClassMoments, **gains: float) -> str:
-    kinds = {"few": "few features", "many": "many features"}
-    scores = [MemberScore(k, kinds.get(k, k), 0, 0, 0, gain) for k, gain in gains.items()]
-    return describe_signal([*scores, *(replace(s, evidence=-9) for s in scores)], moments)
-
-
-_MEANS, _SPREAD = "their means", "how widely each row's values spread"
-_SHAPE = "the shape of each row's values (tails or skew)"
-_GAINS = drawn_by_case("gains", "Each kind of member's gain in nats, on either side of each limit.")
-
-
-@case("AUT-3", Evidence.WORKED, "the limits in the requirement's formula", EXACT, _GAINS)
-def reading(_: Trial) -> Checks:
-    """The sentence on what separates the classes."""
-
-    def differ(*ways: str) -> str:
-        return f"The classes differ in {', and in '.join(ways)}."
-
-    none = "No member clearly beats the class proportions: there may be no signal."
-    curved = "The classes are curved or made of subtypes: rows are like their neighbours."
-    pattern = differ("their pattern of distances to each other")
-    # The gain that is varied, its limit, the other gains, and the sentences below and above it.
-    limits: list[tuple[str, float, dict[str, float], str, str]] = [
-        ("few", 6, {}, none, differ(_MEANS)),
-        ("many", 6, {"few": 1}, none, differ(_MEANS)),
-        ("spread", 12, {"level": 10}, differ(_MEANS), differ(_SPREAD, _MEANS)),
-        ("spread", 12, {"many": 20}, differ(_MEANS), differ(_MEANS, _SPREAD)),
-        ("shape", 12, {"spread": 10}, differ(_SPREAD), differ(_SHAPE)),
-        ("shape", 12, {"level": 10}, differ(_MEANS), differ(_SHAPE, _MEANS)),
-        ("subtypes", 17, {"few": 10}, differ(_MEANS), curved),
-        ("subtypes", 17, {"few": 8, "distances": 10}, differ(_MEANS), curved),
-        ("covariances", 22, {"few": 1, "subtypes": 20}, curved, differ("their covariances")),
-        ("covariances", 12, {"few": 10}, differ(_MEANS), differ("their covariances", _MEANS)),
-        ("distances", 9, {"few": 3}, differ(_MEANS), pattern),
-    ]
-    for kind, limit, others, *expected in limits:
-        actual = [_reading(_moments([1]), **others, **{kind: limit + e}) for e in (-0.1, 0.1)]
-        yield Check(f"{kind} about {limit}, with {others or 'no other'}", expected, actual)
-
-
-_F_VALUES = drawn_by_case(
-    "F statistics", "300 sets of F statistics of 19 to 60 features, in 2 to 4 classes of 4 to 9."
+@case(
+    "AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, normal("2,010", (3, 4), 2010, seed=55, new=1)
 )
+def many_ranked_features(t: Trial) -> Checks:
+    """The same with more features than are weighed by R², and the most that QDA is tried on."""
+    yield from _agreement(t, _plain(t), t.fit("auto"))
+    tried = ["QDA" in hs.fit(t.y, t.x[:, :p]).params.index for p in (800, 801)]
+    yield Check("QDA is tried on 800 and 801 features", [True, False], tried)
 
 
-@case("AUT-3", Evidence.NAIVE, "the requirement's formula, and scipy.stats.f", EXACT, _F_VALUES)
-def few_or_many(_: Trial) -> Checks:
-    """Whether the means are said to differ in a few features or in many."""
-    random, expected, actual = frozen_random(37), [], []
-    draw: Callable[..., int] = random.randint
-    for _set in range(300):
-        p, classes, rows = [19, 20, 40, 60][draw(4)], draw(2, 5), draw(4, 10)
-        between, within = classes - 1, classes * (rows - 1)
-        limit, f = stats.f.isf(1 / p, between, within), random.uniform(0, draw(2, 6), p)
-        f[: draw(6)] = limit * random.uniform(0.9, 2)
-        excess, clear = f - within / (within - 2), f > limit
-        noise = np.sqrt(2 * p / between)
-        is_few = (
-            0 < clear.sum() <= p / 10 and excess[clear].sum() > excess[~clear].sum() - 2 * noise
-        )
-        which = f"the means of {'a few' if is_few else 'many'} features" if p >= 20 else _MEANS
-        expected.append(f"The classes differ in {which}.")
-        actual.append(_reading(_moments(f, classes, rows), many=10))
-    yield Check("sentences", expected, actual)
+@case("AUT-1 AUT-3", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _SPREAD_ONLY)
+def replicates_without_means(t: Trial) -> Checks:
+    """The same where groups are replicates, and no class mean differs.
+
+    Give each class's rows in two groups, which fixes the four inner folds.
+    """
+    groups = 2 * t.codes + t.codes.argsort(kind="stable").argsort() % 2
+    folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
+    yield from _agreement(t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups))

@@ -160,6 +160,9 @@ def least_rows(t: Trial) -> Checks:
         short, enough = (_first(t, n, size - (cause == "needs 9")) for n in (size - 1, size))
         yield refuses(f"{named(method, options)}: too few", cause, partial(fit, *short))
         yield Check(f"{named(method, options)}: enough", len(enough[0]), fit(*enough).nobs)
+    for size, cause in ((7, "predictive"), (9, "debiased")):
+        fitted = hs.fit(*_first(t, size, size), "qda", prediction=cause)
+        yield refuses(f"{cause}: leave-one-out at the limit", "degrees of freedom", fitted.loo)
     y, x = _first(t, 12, 12)
     twice, same = np.column_stack([x, x[:, 0]]), np.where(y[:, None] == 0, 1, x)
     for method, rows, options, cause in (

@@ -7,7 +7,7 @@ from scipy import special, stats
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, REFITTED, Check
+from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive, seeded
 from ...oracles.limits import lowered
@@ -116,3 +116,13 @@ def closed_form(t: Trial) -> Checks:
         expected = naive.refitted(t.y, x, range(len(x)), "nsc", t.prior, **options)
         actual = hs.fit(t.y, x, "nsc", groups=False, **options).loo().posterior
         yield Check(f"{number}: {named('nsc', options)}"[:60], expected, actual)
+
+
+@case("NSC-5 GEN-1", Evidence.CONSTRUCTED, "the names that were given", EXACT, SMALL)
+def awkward_names(t: Trial) -> Checks:
+    """A class may share its name with a column of the list, and copies keep their order."""
+    y, x = np.array(["a", "max_threshold", "z"])[t.codes], np.tile(t.x[:, :2], 20)
+    with lowered(SPLITS=1):
+        table = hs.fit(y, x, "nsc", threshold=0).selected_features
+    yield Check("columns", ["a", "max_threshold", "z", "max_threshold"], table.columns[:4])
+    yield Check("order among copies", np.full(19, 2), np.diff(table.index[:20]))

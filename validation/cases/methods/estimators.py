@@ -1,6 +1,7 @@
 """Other estimates of a covariance or a density: shrunk, robust, predictive and debiased."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -120,15 +121,18 @@ def pooled_student(t: Trial) -> Checks:
     yield Check("posteriors", r["posterior"], t.fit("lda", estimator="t").predict_proba(t.new))
 
 
-def _contaminated(oracle: R) -> Data:
-    data = normal("", (15, 17), 2, seed=8).build(oracle)
+def _contaminated(first: int, oracle: R) -> Data:
+    data = normal("", (first, 17), 2, seed=8).build(oracle)
     return replace(data, x=data.x + 12 * (np.arange(len(data.y)) % 8 == 0)[:, None])
 
 
 _OUTLIERS = Problem(
     "outliers",
     "Normal classes of 15 and 17 rows in 2 features, with every eighth row moved by 12.",
-    _contaminated,
+    partial(_contaminated, 15),
+)
+_ODD_OUTLIERS = Problem(
+    "outliers among 31", "The same with 14 rows in the first class.", partial(_contaminated, 14)
 )
 _MCD = """mcd <- function(v, ...) robustbase::covMcd(v, use.correction = FALSE, ...)
 """
@@ -158,6 +162,34 @@ kept <- mcd(x - medians[y, ])$mcd.wt == 1
 list(centres = rowsum(x[kept, ], y[kept]) / c(table(y[kept])))"""
     )
     yield Check("centres", r["centres"], t.fit("lda", estimator="mcd").means)
+
+
+@case("COV-3 COV-4 GEN-3", Evidence.INVARIANT, "the plain fit", CONVERGED, _OUTLIERS)
+def robust_invariance(t: Trial) -> Checks:
+    """Robust estimates do not depend on the features' units or origins, or on the rows' order."""
+    for method in ("lda", "qda"):
+        for estimator in ("t", "mcd"):
+            expected = t.fit(method, estimator=estimator).predict_proba(t.new)
+            x, new = (
+                np.insert(rows * [1e-7, 1e7] + [1e-4, 0], 1, 3, axis=1) for rows in (t.x, t.new)
+            )
+            fitted = hs.fit(t.y[::-1], x[::-1], method, estimator=estimator)
+            yield Check(f"{method}, {estimator}", expected, fitted.predict_proba(new))
+
+
+@case(
+    "COV-4", Evidence.R_FORMULA, "robustbase::covMcd, over all starts", _SAME_SUBSET, _ODD_OUTLIERS
+)
+def pooled_subset(t: Trial) -> Checks:
+    """Distances under the pooled minimum covariance determinant, about the class medians."""
+    r = t.r(
+        _MCD
+        + """kept <- mcd(x - apply(x, 2, tapply, y, median)[y, ], nsamp = "exact")$raw.weights == 1
+M <- rowsum(x[kept, ], y[kept]) / c(table(y[kept]))
+S <- crossprod((x - M[y, ])[kept, ]) / (sum(kept) - 2) * 0.975 / pchisq(qchisq(0.975, 2), 4)
+list(distances = apply(M, 1, function(m) mahalanobis(new, m, S)))"""
+    )
+    yield Check("distances", r["distances"], t.fit("distance", estimator="mcd").distances(t.new))
 
 
 @case("COV-5 COV-6", Evidence.PRECISE, "the formulas, in mpmath", DIRECT, UNEQUAL_PRIORS)

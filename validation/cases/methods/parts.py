@@ -1,11 +1,18 @@
-"""Each feature's part in a call, under every rule that is a sum of terms."""
+"""Each feature's part in a call and in a rule, and how typical a row is, under each method."""
 
+import re
+import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ...agreement import REFITTED, Check
+import hdlssstat as hs
+
+from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles import naive
+from ...oracles.gaussian import class_means
 from ...problems import UNBALANCED
 from ..studies.resampling import named
 
@@ -39,3 +46,41 @@ def explained(t: Trial) -> Checks:
             )
             expected.append(change[rows, called] - change[rows, against])
         yield Check(named(method, options), np.transpose(expected), fitted.explain(t.new))
+
+
+@case(
+    "PRE-3 NSC-1 LDA-1", Evidence.NAIVE, "each feature's part between the means", DIRECT, UNBALANCED
+)
+def absent_weight(t: Trial) -> Checks:
+    """The share of a rule's weight that a warning gives, when new data lack the first feature."""
+    x, new = (pd.DataFrame(rows).add_prefix("g") for rows in (t.x, t.new))
+    shifts = class_means(t.codes, t.x) - t.x.mean(axis=0)
+    solved = np.linalg.solve(naive.covariances(t.codes, t.x)[1], shifts.T).T
+    settings: list[tuple[str, dict[str, Any], np.ndarray]] = [
+        ("lda", {}, (t.counts @ (solved * shifts)).clip(0)),
+        ("nsc", {"threshold": 0.3}, naive.centroid_scores(t.codes, t.x, t.new, 0.3)[1]),
+    ]
+    for method, options, parts in settings:
+        fitted = hs.fit(t.y, x, method, missing="impute", **options)
+        with warnings.catch_warnings(record=True, action="always") as said:
+            fitted.predict(new.drop(columns="g0"))
+        share = re.findall(r"[\d.]+%", str(said[0].message))
+        yield Check(method, [f"{parts[0] / parts.sum():.1%}"], share)
+
+
+@case("DIA-3", Evidence.INVARIANT, "the typicality under shrunken centroids", DIRECT, UNBALANCED)
+def general_typicality(t: Trial) -> Checks:
+    """A rule that is no plain normal model takes its typicality from the data alone."""
+    general = t.fit("nsc", threshold=0)
+    expected = np.vstack([general.typicality(), general.typicality(t.new)])
+    for method, options in (
+        ("rank", {}),
+        ("lda", {"shrinkage": 0.5}),
+        ("distance", {"kernel": "rbf"}),
+    ):
+        fitted = t.fit(method, **options)
+        yield Check(
+            named(method, options),
+            expected,
+            np.vstack([fitted.typicality(), fitted.typicality(t.new)]),
+        )

@@ -1,6 +1,7 @@
 """Sparse, mapped and large data take other routes through the code, to the same answers."""
 
 import os
+import pickle
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import gaussian, naive
 from ...oracles.limits import lowered
-from ...problems import MOSTLY_ZEROS, SMALL, drawn_by_case, frozen_random, normal
+from ...problems import MOSTLY_ZEROS, SMALL, WIDE, drawn_by_case, frozen_random, normal
 from ..studies.general import refuses
 from ..studies.resampling import named
 
@@ -93,6 +94,26 @@ def blocks(t: Trial) -> Checks:
         tall = list(_answers(t.y, x[:, :4], new[:, :4]))
     yield from _agreement("wide", expected, actual)
     yield from _agreement("4 features", _answers(t.y, x[:, :4], new[:, :4]), tall)
+
+
+@case("NUM-1", Evidence.INVARIANT, "the same fits, one at a time", EXACT, SMALL)
+def threads(t: Trial) -> Checks:
+    """Refits that run side by side in threads give the same digits.
+
+    Allow two threads, and lower the size of data from which they are used.
+    """
+    x, new = (np.hstack([rows, rows**2]) for rows in (t.x, t.new))
+    expected = list(_answers(t.y, x, new, _SETTINGS[2:6]))
+    with lowered(_LEAST_CELLS=1, _blas_threads=lambda: 2):
+        actual = list(_answers(t.y, x, new, _SETTINGS[2:6]))
+    return _agreement("in threads", expected, actual, _SETTINGS[2:6])
+
+
+@case("LDA-1 NUM-1", Evidence.CONSTRUCTED, "the manual", EXACT, WIDE)
+def no_rows_kept(t: Trial) -> Checks:
+    """A fitted linear rule holds no training row."""
+    rule = pickle.dumps(t.fit("lda", calibrate=False).rule)
+    yield Check("the first training row is in it", False, t.x[0].tobytes() in rule)
 
 
 _TALL = normal("tall", (20_000, 30_000), 6, seed=40, new=12_000)
