@@ -1,5 +1,6 @@
 """Tasks in forked processes, which start warm and cannot harm the one that started them."""
 
+import gc
 import multiprocessing
 import os
 import resource
@@ -58,6 +59,7 @@ def allow_seconds(seconds: float) -> None:
 
 
 def _run(task: Callable[[Item], object], item: Item, pipe: Connection, scratch: str) -> None:
+    gc.freeze()  # or the first collection would copy all of the parent's memory
     # A mutant may write where it should not, or print without end.
     tempfile.tempdir = tempfile.mkdtemp(dir=scratch)
     os.chdir(tempfile.tempdir)

@@ -3,12 +3,12 @@
 import json
 import math
 import signal
+import time
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal
 
@@ -60,12 +60,14 @@ def reaching(mutant: Mutant, source: str, profiles: Mapping[str, Profile]) -> li
         names = [name for name in run if not run[name].isdisjoint(lines)]
     visits = Counter(line for own in run.values() for line in own)
     interest = {name: sum(1 / visits[line] for line in run[name]) or 1 for name in names}
-    return sorted(names, key=lambda name: profiles[name].seconds / interest[name] ** 2)
+    # The quickest case's time is nearly all the cost of measuring it.
+    overhead = 0.9 * min(profile.seconds for profile in profiles.values())
+    return sorted(names, key=lambda name: (profiles[name].seconds - overhead) / interest[name])
 
 
 @dataclass(frozen=True)
 class Bench:
-    """`seconds` limits the cost of one mutant's cases, which can only lower the rate."""
+    """`seconds` limits the time spent on one mutant's cases, which can only lower the rate."""
 
     root: Path
     profiles: Mapping[str, Profile]
@@ -97,15 +99,17 @@ class Bench:
 
     def _try(self, plans: Mapping[Mutant, list[str]], mutant: Mutant) -> Verdict:
         names = plans[mutant]
-        costs = [self.profiles[name].seconds for name in names]
-        afforded = 1 + sum(spent < self.seconds for spent in accumulate(costs[:-1]))
         warnings.simplefilter("ignore")
         allow_seconds(_GRACE_SECONDS)
         mutant.install(self.root)
         try:
             cases = cases_by_name()
             oracle = _reimported(self.oracle)
-            for name in names[:afforded]:
+            start, tried = time.process_time(), 0
+            for name in names:
+                if time.process_time() - start > self.seconds:
+                    break
+                tried += 1
                 allow_seconds(_GRACE_SECONDS + _SLOWDOWN * self.profiles[name].seconds)
                 outcome = outcome_of(cases[name], oracle)
                 # A case that is "not run" catches nothing: R's answer is merely not at hand.
@@ -114,7 +118,7 @@ class Bench:
                     return Verdict(mutant, "wrong value" if is_wrong else "exception", name)
         except Exception as error:
             return Verdict(mutant, "exception", f"on import: {error!r}")
-        return Verdict(mutant, "survived", f"{afforded} of {len(names)} cases")
+        return Verdict(mutant, "survived", f"{tried} of {len(names)} cases")
 
 
 def _reimported(oracle: Any) -> Any:

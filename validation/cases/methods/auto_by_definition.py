@@ -1,21 +1,22 @@
 """The automatic classifier, against a second calculation that shares no code with it."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 import hdlssstat as hs
+from hdlssstat.methods.auto import ensemble, members, neighbours, stack
 
-from ...agreement import Check, Tolerance
+from ...agreement import EXACT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import seeded
 from ...oracles.auto_members import Limits
 from ...oracles.auto_pool import Pool, automatic, leading
 from ...oracles.gaussian import class_means
 from ...oracles.limits import lowered
-from ...problems import MOSTLY_ZEROS, Data, Problem, normal
+from ...problems import MOSTLY_ZEROS, Data, Problem, drawn_by_case, normal
 
 case = Catalogue()
 _DEFINITION = "the definition: each member refitted for each fold, and SciPy's optimisers"
@@ -40,10 +41,12 @@ _OUTLYING = _with_training_rows(
 )
 _TALL = normal("", (16, 26), 3, seed=32, shift=0.6).changed(
     "mixed units",
-    "Normal classes of 16 and 26 rows in 3 features whose units are 1, 10 and 100, after one that "
-    "is constant.",
-    lambda x: np.insert(x * [1, 10, 100], 0, 7, axis=1),
+    "Normal classes of 16 and 26 rows in 3 features whose units are 0.001, 0.01 and 0.1, after "
+    "one that is constant.",
+    lambda x: np.insert(x * [0.001, 0.01, 0.1], 0, 7, axis=1),
 )
+# In these the pool leans against the small class, so the last class-size term is not zero.
+_LEANING = [normal(f"small class {seed}", (4, 16), 60, seed, shift=0.3) for seed in (66, 67)]
 _TINY_CLASSES = normal("classes of one and two", (1, 2, 7, 8), 10, seed=33)
 _PAIRED = normal("paired", (8, 12), 12, seed=34, shift=0.5)
 _MANY_FEATURES = normal("many features", (7, 11), 260, seed=35, shift=0.25)
@@ -67,7 +70,16 @@ def _plain(t: Trial, folds: Any = None, **more: Any) -> Pool:
     return automatic(t.codes, t.x, t.new, t.prior, folds or seeded.levelled(t.codes, 10), **more)
 
 
-@case("AUT-1 AUT-3", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _OUTLYING, _TALL, _TINY_CLASSES)
+@case(
+    "AUT-1 AUT-3",
+    Evidence.NAIVE,
+    _DEFINITION,
+    _OPTIMISED,
+    *_LEANING,
+    _OUTLYING,
+    _TALL,
+    _TINY_CLASSES,
+)
 def pooled_members(t: Trial) -> Checks:
     """The automatic classifier's members, weights, posteriors and leading features."""
     expected, fitted = _plain(t), t.fit("auto")
@@ -176,3 +188,30 @@ def replicates_without_means(t: Trial) -> Checks:
     groups = 2 * t.codes + t.codes.argsort(kind="stable").argsort() % 2
     folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
     yield from _agreement(t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups))
+
+
+@case("AUT-1 AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _PAIRED)
+def at_the_limits(t: Trial) -> Checks:
+    """The same with exactly as many rows as the local members may keep, and with one more.
+
+    Lower those limits, in the package and in the definition.
+    """
+    for most in (len(t.y), len(t.y) - 1):
+        expected = _plain(t, limits=Limits(landmarks=most, reference_rows=most))
+        with lowered(_LANDMARKS=most, MOST_REFERENCE_ROWS=most):
+            fitted = t.fit("auto")
+        yield from _agreement(t, expected, fitted, f"{most}: ")
+
+
+@case("AUT-4", Evidence.CONSTRUCTED, "the manual's table", EXACT, drawn_by_case("none", "No data."))
+def true_limits(_: Trial) -> Checks:
+    """The limits that other cases lower have the manual's values."""
+    actual = Limits(
+        ensemble._MOST_CELLS,
+        ensemble._LEAST_FEATURES,
+        stack._R2_RANKS,
+        members._COSTLY_SIDE,
+        members._LANDMARKS,
+        neighbours.MOST_REFERENCE_ROWS,
+    )
+    yield Check("limits", astuple(Limits()), astuple(actual))

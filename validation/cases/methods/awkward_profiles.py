@@ -108,6 +108,13 @@ def singular_profiles(t: Trial) -> Checks:
     scores = naive.profile_scores(t.codes, training, new, 4)
     actual = t.fit("rank", ranks=False, groups=False).predict_proba(t.new)
     yield Check("posteriors", special.softmax(scores, axis=1), actual)
+    for unit in (1e-6, 1e6):
+        fitted = hs.fit(t.y, unit * t.x, "rank", ranks=False, groups=False)
+        yield Check(
+            f"in units of {unit:g}",
+            special.softmax(scores, axis=1),
+            fitted.predict_proba(unit * t.new),
+        )
     # Where one class's rows are all the same, the covariance lacks one direction only.
     x, new = np.array([[0], [0], [0], [1], [1.5]]), np.array([[0.62], [0.65]])
     y = np.array([0, 0, 0, 1, 1])
@@ -115,3 +122,23 @@ def singular_profiles(t: Trial) -> Checks:
     actual = hs.fit(y, x, "rank", ranks=False, groups=False).rule.log_scores(Matrix(new))
     expected = naive.profile_scores(y, *own, 4) + np.log([0.6, 0.4])
     yield Check("log odds, with one direction lacking", np.diff(expected), np.diff(actual))
+
+
+@case("RNK-1 RNK-2 EST-1", Evidence.REFIT, "a new fit without each row", REFITTED, TIED)
+def copies_left_out(t: Trial) -> Checks:
+    """Leave-one-out among copies of rows, which tie with a row's rank against itself."""
+    x = np.vstack([t.x[:-6], t.x[:6]])
+    expected = naive.refitted(t.y, x, range(len(x)), "rank", t.prior)
+    yield Check("posteriors", expected, hs.fit(t.y, x, "rank", groups=False).loo().posterior)
+
+
+@case("RNK-2 GEN-3", Evidence.INVARIANT, "the plain fit", REFITTED, SMALL)
+def profile_units(t: Trial) -> Checks:
+    """Whether distance profiles count as singular does not depend on the data's units."""
+    for pooling in (0, None):
+        expected = t.fit("rank", ranks=False, pooling=pooling).predict_proba(t.new)
+        for unit in (1e-6, 1e6):
+            fitted = hs.fit(t.y, unit * t.x, "rank", ranks=False, pooling=pooling)
+            yield Check(
+                f"pooling {pooling}, times {unit:g}", expected, fitted.predict_proba(unit * t.new)
+            )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...agreement import DIRECT, PRINTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import KHAN, WIDE, WIDE_PRIORS, typed
+from ...problems import KHAN, WIDE, WIDE_PRIORS, normal, typed
 
 case = Catalogue()
 
@@ -69,6 +69,20 @@ def sampled_path(t: Trial) -> Checks:
     """Plain and adaptive paths, with the centroids of every 50th gene."""
     yield from _along_path(t, "default", "", 50)
     yield from _along_path(t, "adaptive", _ADAPTED, 50, threshold_scale="adaptive")
+
+
+_OVERLAPPING = [
+    normal(f"overlapping {seed}", counts, 25, seed, shift=0.35)
+    for seed, counts in ((59, (5, 9, 12, 8)), (60, (14, 6, 9)), (61, (8, 8, 8)), (62, (7, 15)))
+]
+
+
+@case("NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, *_OVERLAPPING)
+def adaptive_scales(t: Trial) -> Checks:
+    """The class-wise threshold scales that the search finds."""
+    r = t.r(f"data <- list(x = t(x), y = y)\nlist({_ADAPTED})")
+    fitted = t.fit("nsc", threshold=0, threshold_scale="adaptive")
+    yield Check("scales", r["threshold.scale"], fitted.threshold_scale)
 
 
 @case("NSC-1 NSC-5", Evidence.R_FORMULA, _PAMR, DIRECT, WIDE)

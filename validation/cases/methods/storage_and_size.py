@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import threading
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,7 @@ from ...oracles.limits import lowered
 from ...problems import MOSTLY_ZEROS, SMALL, WIDE, drawn_by_case, frozen_random, normal
 from ..studies.general import refuses
 from ..studies.resampling import named
+from .steps_by_definition import Watched
 
 case = Catalogue()
 _PLAIN = "the same fit to a small dense array, which other cases check"
@@ -106,7 +108,46 @@ def threads(t: Trial) -> Checks:
     expected = list(_answers(t.y, x, new, _SETTINGS[2:6]))
     with lowered(_LEAST_CELLS=1, _blas_threads=lambda: 2):
         actual = list(_answers(t.y, x, new, _SETTINGS[2:6]))
-    return _agreement("in threads", expected, actual, _SETTINGS[2:6])
+    yield from _agreement("in threads", expected, actual, _SETTINGS[2:6])
+
+
+@case("NUM-1", Evidence.CONSTRUCTED, "the manual", EXACT, WIDE)
+def own_code(t: Trial) -> Checks:
+    """A user's own function or estimator, which may not be safe in a thread, never runs in one."""
+    from sklearn.dummy import DummyClassifier
+    from sklearn.preprocessing import FunctionTransformer
+
+    seen = set()
+
+    def noted(value: Any) -> Any:
+        seen.add(threading.get_ident())
+        return value
+
+    class Noted(DummyClassifier):  # type: ignore[misc]
+        def fit(self, x: Any, y: Any) -> Any:
+            return noted(super().fit(x, y))
+
+    with lowered(_LEAST_CELLS=1, _blas_threads=lambda: 2):
+        t.fit("rank", metric=lambda a, b: noted(abs(a - b).sum()), landmarks=6).cross_validate(2)
+        t.fit("distance", kernel=lambda a, b: noted(a @ b), calibrate=False).cross_validate(2)
+        t.fit("rank", preprocess=[FunctionTransformer(noted)]).cross_validate(2)
+        hs.compare(t.y, t.x, [Noted(), "rank"], folds=2)
+    yield Check("threads", 1, len(seen))
+
+
+@case("NUM-1 PRE-1 PRE-3", Evidence.INVARIANT, _PLAIN, REFITTED, SMALL)
+def steps_in_blocks(t: Trial) -> Checks:
+    """Imputation and logarithms of a table that is read in several blocks.
+
+    Take the features as powers of 2, blank a few cells, and scatter them among 14,000 ones.
+    """
+    x, places = 2.0**t.x, np.linspace(0, 13_999, t.x.shape[1]).astype(int)
+    x[[3, 12, 20], [17, 0, 9]] = np.nan
+    wide = np.ones((len(x), 14_000))
+    wide[:, places] = x
+    small, large = (Watched(t.codes, rows, "log", missing="impute") for rows in (x, wide))
+    yield Check("training cells", small.training, large.training[:, places])
+    yield Check("a new row with one gap", small.training[[3]], small.prepared(x[[3]]))
 
 
 @case("LDA-1 NUM-1", Evidence.CONSTRUCTED, "the manual", EXACT, WIDE)
@@ -133,10 +174,14 @@ _LARGE_CLASS = normal("large class", (270, 12), 2, seed=41)
 
 @case("NUM-1 RNK-1 EST-1", Evidence.REFIT, "a new fit without each row", REFITTED, _LARGE_CLASS)
 def large_class(t: Trial) -> Checks:
-    """Rank profiles' leave-one-out, in a class too large for one byte to count."""
-    rows = [0, 140, 281]
-    expected = naive.refitted(t.y, t.x, rows, "rank", t.prior)[rows]
-    yield Check("three rows' posteriors", expected, t.fit("rank").loo().posterior.iloc[rows])
+    """Rank profiles' leave-one-out, in a class too large for one byte to count.
+
+    Move the last row far from all the others.
+    """
+    rows, x = [0, 140, 281], np.vstack([t.x[:-1], [30, 30]])
+    expected = np.log(naive.refitted(t.y, x, rows, "rank", t.prior)[rows])
+    actual = np.log(hs.fit(t.y, x, "rank").loo().posterior.iloc[rows])
+    yield Check("three rows' log posteriors", expected, actual)
 
 
 def _memory_under(files: dict[str, str], **slurm: str) -> int:
