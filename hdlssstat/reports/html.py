@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hdlssstat.reports.document import INKS, TINTS, TONES, Document, numbered
+from hdlssstat.reports.document import INKS, TINTS, TONES, Document, Section, numbered
 
 
 def as_html(document: Document) -> bytes:
@@ -14,6 +14,7 @@ def as_html(document: Document) -> bytes:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda part: type(part).__name__
+    environment.tests["section"] = lambda part: isinstance(part, Section)
     page = environment.get_template("page.html").render(
         document=document, numbered=numbered, tones=TONES, inks=INKS, tints=TINTS
     )

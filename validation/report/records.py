@@ -30,7 +30,7 @@ def by_area(run: Qualification) -> list[Part]:
     """A record for each procedure. The deviations have theirs in their own section."""
     groups = run.operational_areas | {"Performance qualification": run.of_stage("PQ")}
     return [
-        Section(name, [_record(f, f"{ids(f)}  {f[0].case.title}") for f in families(outcomes)])
+        Section(name, [_record(f, f"{ids(f)}: {f[0].case.title}") for f in families(outcomes)])
         for name, outcomes in groups.items()
         if outcomes
     ]
@@ -51,7 +51,7 @@ def deviations(run: Qualification) -> list[Part]:
                 ("Disposition", case.deviation.disposition),
             ]
             facts.append(Facts(pairs))
-        record = _record(family, f"{ids(family)}  Steps and values")
+        record = _record(family, f"{ids(family)}: steps and values")
         sections.append(Section(case.title, [*facts, record]))
     columns = [Column("Case", 1.1), Column("Subject", 4.6), Column("Cause", 4.6), RESULT]
     return [Table(columns, rows), *sections]
@@ -67,7 +67,7 @@ def _record(family: Sequence[Outcome], caption: str) -> Table:
     rows = []
     for outcome in family:
         if len(family) > 1:
-            rows.append([f"{outcome.id}  {outcome.case.problem.name}"])
+            rows.append([f"{outcome.id}: {outcome.case.problem.name}"])
         rows += _rows(outcome)
     columns = _DEVIATION_COLUMNS if case.deviation else _COLUMNS
     return Table(columns, rows, caption, note, steps=steps(family))
