@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 from hdlssstat.validation import filing, specification
-from hdlssstat.validation.agreement import DIRECT, Check
+from hdlssstat.validation.agreement import DIRECT, EXACT, Check
 from hdlssstat.validation.case import Case, Cause, Deviation, Evidence
 from hdlssstat.validation.cases import built_in_cases
+from hdlssstat.validation.cases.path.own_data import OWN_DATA
 from hdlssstat.validation.oracles.r import RecordedR
 from hdlssstat.validation.problems import typed
 from hdlssstat.validation.qualification import Qualification
@@ -134,6 +135,24 @@ def test_what_is_not_installed_is_excluded_and_never_counted(reported):
     assert "Cases passed 1 of 1," in front
     assert "Requirements covered 1 of 2; 1 excluded" in front
     assert f"Not covered here {reason}" in front
+
+
+def test_your_own_data_never_pass_without_what_was_not_checked(reported):
+    own = replace(MEANS, stage="PQ", problem=replace(PROBLEM, name=OWN_DATA))
+    front, _, _ = reported(MEANS, own, replace(own, absent="the reading of your file"))
+    assert "Your own data passed in PQ-01; not checked: the reading of your file" in front
+
+
+def test_a_long_value_or_message_still_gets_its_report(reported):
+    def wrong(t):
+        yield Check("text", "short", "long " * 9000)
+        raise ValueError("why " * 9000)
+
+    front, whole, results = reported(replace(MEANS, procedure=wrong, tolerance=EXACT))
+    assert "Failed" in front
+    assert "long long…" in whole
+    assert "why why…" in whole
+    assert results["cases"][0]["note"].count("why") == 9000
 
 
 def test_the_blind_figure_is_stated_only_if_it_was_measured(reported, monkeypatch, tmp_path):

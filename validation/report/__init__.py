@@ -16,7 +16,7 @@ from ..qualification import Qualification
 from ..specification import statements
 from . import changes, faults, front, records, tables, traceability
 from .front import headline, tallies
-from .wording import RESULT, versions
+from .wording import RESULT, note, versions
 
 __all__ = ["document", "headline", "tallies"]
 
@@ -88,7 +88,7 @@ def _concerns(run: Qualification) -> list[Part]:
     if not run.concerns:
         return [Text("None. Every planned case passed, and nothing is uncovered.")]
     columns = [Column("Subject", 4), Column("Status", 1.2, "status"), Column("Detail", 5)]
-    return [Table(columns, run.concerns)]
+    return [Table(columns, [(what, status, note(why)) for what, status, why in run.concerns])]
 
 
 def _environment(run: Qualification) -> Facts:
@@ -104,5 +104,5 @@ def _environment(run: Qualification) -> Facts:
 
 
 def _installation(run: Qualification) -> Table:
-    rows = [(i.subject, i.found, i.status) for i in run.installation.inspections]
+    rows = [(i.subject, note(i.found), i.status) for i in run.installation.inspections]
     return Table([Column("Check", 4), Column("Found", 5), RESULT], rows)

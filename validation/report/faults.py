@@ -4,7 +4,7 @@ from hdlssstat.reports.document import Column, Facts, Part, Section, Table, Text
 
 from ..qualification import Qualification
 from ..specification import mutation_measurement, statements
-from .wording import RESULT
+from .wording import RESULT, note
 
 
 def blind_figure() -> str:
@@ -36,7 +36,7 @@ def table(run: Qualification) -> Table:
         Column("First sign: the value given, for the one expected", 5.5),
         RESULT,
     ]
-    rows = [(h.fault.description, h.fault.requirement, h.note, h.status) for h in run.hunts]
+    rows = [(h.fault.description, h.fault.requirement, note(h.note), h.status) for h in run.hunts]
     return Table(columns, rows)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from hdlssstat.reports.document import TONES, Banner, Column, Facts, Part, Table
 
-from ..case import Cause, Evidence
+from ..case import Case, Cause, Evidence
 from ..cases.path.own_data import OWN_DATA
 from ..qualification import Qualification, combined_status
 from ..specification import statements
@@ -55,6 +55,7 @@ def parts(run: Qualification, run_id: str) -> list[Part]:
     identity = [
         ("Software", f"hdlssstat {run.installation.version}"),
         ("Build (SHA-256)", run.installation.build),
+        *_r_package(run),
         ("Run", f"{run_id}, from {run.started} to {run.finished}"),
         ("Operator and host", f"{run.operator} on {run.host}"),
     ]
@@ -75,6 +76,7 @@ def tallies(run: Qualification) -> list[tuple[str, str]]:
     """The run in a few lines, for a console."""
     deviations = sum(bool(outcome.case.deviation) for outcome in run.outcomes)
     return [
+        *_r_package(run),
         *_figures(run),
         ("Deviations from R", f"{deviations} cases; the report has their impact"),
         *_not_installed(run),
@@ -90,23 +92,39 @@ def _figures(run: Qualification) -> list[tuple[str, str]]:
         agreement += (
             f"; the direct, well-conditioned ones agree to {run.direct_digits} digits or more"
         )
-    own = [outcome for outcome in run.outcomes if outcome.case.problem.name.startswith(OWN_DATA)]
     statuses = Counter(run.status(requirement) for requirement in run.requirements)
     covered = len(run.requirements) - statuses["uncovered"] - statuses["excluded"]
-    excluded = (
-        f"; {statuses['excluded']} excluded, as not installed" if statuses["excluded"] else ""
-    )
+    excluded = f"; {statuses['excluded']} excluded" if statuses["excluded"] else ""
     called = sum(bool(run.of_function(name)) for name in run.functions)
     caught = sum(hunt.status == "caught" for hunt in run.hunts)
     return [
         ("R output", f"{origin}: {versions(run.environment['R'])}"),
         ("Cases passed", f"{passes(run.outcomes)}, comparing {values:,} values"),
         ("Against R's packages", agreement),
-        ("Your own data", f"{combined_status(own)} in {ids(own)}" if own else "none given"),
+        ("Your own data", _own_data(run)),
         ("Requirements covered", f"{covered} of {len(run.requirements)}{excluded}"),
         ("Functions covered", f"{called} of {len(run.functions)}"),
         ("Seeded faults caught", f"{caught} of {len(run.hunts)}, chosen by the suite's authors"),
     ]
+
+
+def _own_data(run: Qualification) -> str:
+    own = [outcome for outcome in run.outcomes if _is_own(outcome.case)]
+    if not own:
+        return "none given"
+    verdict = f"{combined_status(own)} in {ids(own)}"
+    unchecked = dict.fromkeys(case.absent for case in run.left_out.values() if _is_own(case))
+    return f"{verdict}; not checked: {'; '.join(unchecked)}" if unchecked else verdict
+
+
+def _is_own(case: Case) -> bool:
+    return case.problem.name.startswith(OWN_DATA)
+
+
+def _r_package(run: Qualification) -> list[tuple[str, str]]:
+    line = "hdlssstat {version}, build {build:.16}, on R {R} with reticulate {reticulate}"
+    found = run.installation.r_package
+    return [("R package", line.format(**found))] if found else []
 
 
 def _evidence(run: Qualification) -> Table:
@@ -135,7 +153,7 @@ def _deviations(run: Qualification) -> str:
 
 
 def _not_installed(run: Qualification) -> list[tuple[str, str]]:
-    reasons = dict.fromkeys(case.absent for case in run.left_out.values() if case.absent)
+    reasons = dict.fromkeys(c.absent for c in run.left_out.values() if c.absent and not _is_own(c))
     return [("Not covered here", "; ".join(reasons))] if reasons else []
 
 

@@ -7,7 +7,7 @@ from hdlssstat.reports.document import Column, Facts, Part, Section, Table
 from ..qualification import Qualification, combined_status
 from ..runner import Outcome
 from ..steps import families, steps
-from .wording import RESULT, digits, ids
+from .wording import RESULT, digits, ids, note, value
 
 _DIGITS = Column("Digits", 0.9, "number")
 _COLUMNS = [
@@ -60,7 +60,7 @@ def deviations(run: Qualification) -> list[Part]:
 def _record(family: Sequence[Outcome], caption: str) -> Table:
     case = family[0].case
     module = case.procedure.__module__.rpartition(".")[2]
-    note = (
+    facts = (
         f"Requirements: {', '.join(case.requirements)} · Evidence: {case.evidence} · "
         f"Code: {module}.{case.procedure.__name__}"
     )
@@ -70,15 +70,15 @@ def _record(family: Sequence[Outcome], caption: str) -> Table:
             rows.append([f"{outcome.id}: {outcome.case.problem.name}"])
         rows += _rows(outcome)
     columns = _DEVIATION_COLUMNS if case.deviation else _COLUMNS
-    return Table(columns, rows, caption, note, steps=steps(family))
+    return Table(columns, rows, caption, facts, steps=steps(family))
 
 
 def _rows(outcome: Outcome) -> list[list[str]]:
     rows = []
     for finding in outcome.findings:
         second = (finding.in_r or "") if outcome.case.deviation else f"{finding.count:,}"
-        values = [finding.expected, finding.actual, digits(finding.digits)]
-        rows.append([finding.quantity, second, *values, "passed" if finding.passed else "failed"])
+        values = [*map(value, (second, finding.expected, finding.actual)), digits(finding.digits)]
+        rows.append([finding.quantity, *values, "passed" if finding.passed else "failed"])
     if outcome.note or not rows:
-        rows.append([outcome.note or "Nothing was compared.", "", "", "", "", outcome.status])
+        rows.append([note(outcome.note) or "Nothing was compared.", "", "", "", "", outcome.status])
     return rows

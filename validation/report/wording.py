@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
-from hdlssstat.reports.document import Column
+from hdlssstat.reports.document import Column, shortened
 
 from ..case import Evidence
 from ..qualification import fewest_digits
 from ..runner import Outcome
 
 RESULT = Column("Result", 1.15, "status")
+_LONGEST_VALUE, _LONGEST_NOTE = 160, 500
 
 
 def ranges(ids: Iterable[str]) -> str:
@@ -32,6 +33,15 @@ def kinds(outcomes: Iterable[Outcome]) -> str:
     """The number of cases with each kind of evidence."""
     counts = Counter(outcome.case.evidence for outcome in outcomes)
     return ", ".join(f"{kind} ({counts[kind]})" for kind in Evidence if counts[kind])
+
+
+def value(text: str) -> str:
+    """Cut short if need be, as no row may be taller than a page. The JSON file has all of it."""
+    return text if len(text) <= _LONGEST_VALUE else shortened(text, _LONGEST_VALUE)
+
+
+def note(text: str) -> str:
+    return shortened(text, _LONGEST_NOTE)
 
 
 def digits(count: float | None) -> str:
