@@ -116,7 +116,12 @@ _LEAKS = (
         f"{_RESULTS}error_estimate",
         lambda _, results: results.resubstitution(),
     ),
-    Fault("A tuned rule's cut-off set from the scores that tuned it", "DEC-1", "procedure.procedure:Procedure._nested", _as_if_untuned),
+    Fault(
+        "A tuned rule's cut-off set from the scores that tuned it",
+        "DEC-1",
+        "procedure.procedure:Procedure._nested",
+        _as_if_untuned,
+    ),
     Fault("Replicates overlooked", "EST-6", "stats.replicates:_tight_sets", lambda *_: []),
     Fault(
         "Replicates in other batches overlooked",
@@ -177,7 +182,9 @@ _DROPPED = (
         "procedure.sample:Sample.evidence",
         lambda _, sample: np.ones(len(sample)),
     ),
-    Fault("The AUC of the first repeat alone", "MET-8", "stats.intervals:auc_influence", _first_repeat),
+    Fault(
+        "The AUC of the first repeat alone", "MET-8", "stats.intervals:auc_influence", _first_repeat
+    ),
     Fault(
         "Covariates dropped from new rows",
         "CVT-1",
@@ -253,8 +260,18 @@ _FORMULAS = (
             score - 1e-8 * is_positive, is_positive, strata
         ),
     ),
-    Fault("Typicality without its √(1 + 1/n)", "DIA-3", "stats.typicality:Envelope.typicality", _known_mean),
-    Fault("Unadjusted p-values for q-values", "SEL-1", "stats.testing:q_values", lambda _, pvalues: pvalues),
+    Fault(
+        "Typicality without its √(1 + 1/n)",
+        "DIA-3",
+        "stats.typicality:Envelope.typicality",
+        _known_mean,
+    ),
+    Fault(
+        "Unadjusted p-values for q-values",
+        "SEL-1",
+        "stats.testing:q_values",
+        lambda _, pvalues: pvalues,
+    ),
     Fault(
         "Calibration in the large without its offset",
         "MET-6",

@@ -40,7 +40,8 @@ class NaiveCalibration:
         squares = (centred - middle) ** 2 * known
         spread = np.sqrt(np.mean([squares[codes == j].mean() for j in set(codes)]))
         self.knee = None if is_bounded else 0.1 * spread
-        self.size_term, self.slope, self.presumed = 0.0, 0.0, np.zeros(k)
+        self.size_term, self.slope = 0.0, 0.0
+        self.presumed: FloatArray = np.zeros(k)
         terms, sds = self._by_class(self.covariates[rows]), [0.7] * k
         sds += [1.5] * (len(terms) - k)
         if spread < 1e-9:
@@ -92,13 +93,17 @@ def batch_offsets(codes: IntArray, held: FloatArray, batch: IntArray) -> FloatAr
     batches, classes = np.eye(batch.max() + 1)[batch], np.eye(held.shape[1])[codes]
     designs = batches, np.hstack([classes, batches])
     fits = [np.linalg.lstsq(design, scores)[0] for design in designs]
-    without, with_class = (np.sum((scores - d @ b) ** 2) for d, b in zip(designs, fits, strict=True))
+    without, with_class = (
+        np.sum((scores - d @ b) ** 2) for d, b in zip(designs, fits, strict=True)
+    )
     effects = fits[1][: held.shape[1]]
     # By BIC from even odds; and a class must raise its own score.
     real = special.expit((n * np.log(without / with_class) - (len(effects) - 1) * np.log(n)) / 2)
     real *= np.trace(effects - effects.mean(axis=0)) > 0
     parts = real * classes @ effects - scores
-    return np.array([parts[batch == b].mean(axis=0) for b in range(batch.max() + 1)]) - parts.mean(0)
+    return np.array([parts[batch == b].mean(axis=0) for b in range(batch.max() + 1)]) - parts.mean(
+        0
+    )
 
 
 def _weights(codes: IntArray, groups: IntArray | None) -> FloatArray:

@@ -32,8 +32,8 @@ def approximate_typicality(codes: IntArray, x: FloatArray, new: FloatArray) -> F
 
 
 def _pooled(codes: IntArray, x: FloatArray) -> FloatArray:
-    squares = sum(np.sum(codes == k) * x[codes == k].var(axis=0) for k in set(codes))
-    return squares / (len(x) - len(set(codes)))
+    squares = [np.sum(codes == k) * x[codes == k].var(axis=0) for k in set(codes)]
+    return np.sum(squares, axis=0) / (len(x) - len(set(codes)))
 
 
 def _left_out_roots(codes: IntArray, x: FloatArray) -> FloatArray:
@@ -65,7 +65,10 @@ class NaiveScale:
         down, up = np.array([1.25, np.log(4), np.inf]), np.array([1.25, np.log(2), np.log(2)])
         below, above = low - 1.5 * down, high + 1.5 * up
         if as_table:
-            below, above = np.minimum(low - down / 4, middle - down), np.maximum(high + up / 4, middle + up)
+            below, above = (
+                np.minimum(low - down / 4, middle - down),
+                np.maximum(high + up / 4, middle + up),
+            )
         return 1 * (found > above) - (found < below)
 
     def shared_sides(self, rows: FloatArray) -> IntArray:

@@ -90,4 +90,6 @@ class NaivePanel:
         means = self._means[:, [j, entered]]
         own, other = ((means - means.mean(axis=0)) / residuals.std(axis=0)).T
         adds_little = np.sum((own - r * other) ** 2) < (1 - r**2) * (own @ own) / 4
-        return bool(np.array_equal(self.x[:, j], self.x[:, entered]) or (r**2 > 0.8 and adds_little))
+        return bool(
+            np.array_equal(self.x[:, j], self.x[:, entered]) or (r**2 > 0.8 and adds_little)
+        )

@@ -60,9 +60,14 @@ def refits(codes: Any, x: Any, new: Any, units: Any, method: str, **options: Any
 def posteriors(t: Trial) -> Checks:
     """Calibrated posteriors of a tuned rule, and of a given one on request."""
     count = len(t.y)
-    tuned, given = t.fit("nsc", folds=count), t.fit("nsc", threshold=0.2, folds=count, calibrate=True)
+    tuned, given = (
+        t.fit("nsc", folds=count),
+        t.fit("nsc", threshold=0.2, folds=count, calibrate=True),
+    )
     for name, fitted in (("tuned", tuned), ("on request", given)):
-        held, sizes, new = refits(t.codes, t.x, t.new, np.arange(count), "nsc", threshold=fitted.threshold)
+        held, sizes, new = refits(
+            t.codes, t.x, t.new, np.arange(count), "nsc", threshold=fitted.threshold
+        )
         expected = NaiveCalibration(t.codes, held, sizes, t.prior).posteriors(new)
         yield Check(name, expected, fitted.predict_proba(t.new))
 
@@ -114,7 +119,9 @@ def with_batches(t: Trial) -> Checks:
 
     def scores(kept: np.ndarray, rows: np.ndarray, their_batch: np.ndarray) -> np.ndarray:
         witness = Witness()
-        steps = hs.fit(t.y[kept], x[kept], "nsc", threshold=0, folds=2, batch=batch[kept], preprocess=[witness])
+        steps = hs.fit(
+            t.y[kept], x[kept], "nsc", threshold=0, folds=2, batch=batch[kept], preprocess=[witness]
+        )
         rule = hs.fit(t.y[kept], witness.fitted[0], "nsc", threshold=0.1, priors="equal")
         # A row of a small batch may be far from the others once they are aligned without it.
         with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
@@ -155,7 +162,9 @@ def explanations(t: Trial) -> Checks:
     parts *= (gaps(naive.from_features(new)) / gaps(naive.leant(new)))[:, None]
     found = t.fit("nsc", threshold=0, folds=len(t.y), calibrate=True).explain(rows)
     yield Check("parts", parts, found)
-    yield Check("baseline", gaps(np.log(posterior)) - parts.sum(axis=1), found.attrs["odds"]["baseline"])
+    yield Check(
+        "baseline", gaps(np.log(posterior)) - parts.sum(axis=1), found.attrs["odds"]["baseline"]
+    )
 
 
 @case("CAL-2", Evidence.INVARIANT, "the fit with `calibrate` given", DIRECT, SMALL, UNBALANCED)

@@ -47,7 +47,7 @@ def _compared(t: Trial, **options: Any) -> tuple[Any, dict[str, Measures]]:
     """The comparison, and each method's measures in the order of their losses."""
     foreign = {"calls only": RidgeClassifier(class_weight={"A": 9}), "naive Bayes": GaussianNB()}
     found = hs.compare(t.y, t.x, foreign | {"linear": "lda"}, folds=3, **options)
-    folds = found.assessments["linear"].fold
+    folds: Any = found.assessments["linear"].fold
     held = {name: [_refitted(each, t.y, t.x, f) for f in folds] for name, each in foreign.items()}
     held["linear"] = [linear_refits(t.codes, t.x, splits_by(f, t.y), t.prior) for f in folds]
     shared = {name: options.get(name) for name in ("groups", "costs")}
@@ -75,7 +75,16 @@ def _sign_tests(measures: dict[str, Measures]) -> list[tuple[int, int, float, fl
 @case("CMP-1 CMP-2 MET-8", Evidence.NAIVE, _REFITS, REFITTED, THREE, UNBALANCED)
 def tables(t: Trial) -> Checks:
     """The table of methods, their paired tests and their differences."""
-    columns = ["error", "lower", "upper", "balanced_error", "brier", "auc", "auc_lower", "auc_upper"]
+    columns = [
+        "error",
+        "lower",
+        "upper",
+        "balanced_error",
+        "brier",
+        "auc",
+        "auc_lower",
+        "auc_upper",
+    ]
     columns += ["log_loss", "log_loss_lower", "log_loss_upper"]
     for setting, options in _settings(t).items():
         found, measures = _compared(t, **options)
@@ -86,20 +95,35 @@ def tables(t: Trial) -> Checks:
             loss = np.maximum(0, m.mean(m.log_losses, m.inflation))
             scores = [np.nan] * 7 if name == "calls only" else [m.brier, *m.auc(), *loss]
             expected = [*m.share(m.missed), m.balanced_error, *scores]
-            yield from partly_defined(f"{setting}: {name}", expected, found.table.loc[name, columns])
+            yield from partly_defined(
+                f"{setting}: {name}", expected, found.table.loc[name, columns]
+            )
         costs = [m.losses.mean() for m in measures.values() if "costs" in options]
-        yield Check(f"{setting}: costs", [*costs, 11], [*found.table.get("mean_cost", []), found.table.shape[1] - bool(costs)])
+        yield Check(
+            f"{setting}: costs",
+            [*costs, 11],
+            [*found.table.get("mean_cost", []), found.table.shape[1] - bool(costs)],
+        )
         tests = found.paired_tests.loc[list(combinations(measures, 2))]
-        yield Check(f"{setting}: sign tests", _sign_tests(measures), tests[["first_better", "second_better", "pvalue", "adjusted"]])
+        yield Check(
+            f"{setting}: sign tests",
+            _sign_tests(measures),
+            tests[["first_better", "second_better", "pvalue", "adjusted"]],
+        )
         pair = [name for name in measures if name != "calls only"]
         first, second = (measures[name] for name in pair)
         (a, a_parts), (b, b_parts) = first.area(), second.area()
         inflation = max(first.inflation, second.inflation)
-        expected = [first.normal(a - b, a_parts - b_parts, inflation), first.mean(first.log_losses - second.log_losses, inflation)]
+        expected = [
+            first.normal(a - b, a_parts - b_parts, inflation),
+            first.mean(first.log_losses - second.log_losses, inflation),
+        ]
         differences = found.differences[["difference", "lower", "upper"]].reset_index()
         yield Check(f"{setting}: differences", expected, differences.iloc[:, 3:])
         labels = differences[["first", "second", "measure"]].to_numpy().tolist()
-        yield Check(f"{setting}: their names", True, labels == [[*pair, "auc"], [*pair, "log_loss"]])
+        yield Check(
+            f"{setting}: their names", True, labels == [[*pair, "auc"], [*pair, "log_loss"]]
+        )
 
 
 @case("CMP-1 SUM-1", Evidence.NAIVE, _REFITS, THREE_PLACES, THREE)
@@ -114,17 +138,27 @@ def printed(t: Trial) -> Checks:
             loss = m.balanced_error if m.costs is None else m.losses.mean()
             expected = (*m.share(m.missed), loss, *scores, pvalue)
             yield shows(f"{setting}: {name}", expected, *rows_of(summary, "Held-out")[name])
-        yield shows(f"{setting}: the baseline", 1 - t.counts.max() / len(t.y), note(summary, "largest class"))
+        yield shows(
+            f"{setting}: the baseline",
+            1 - t.counts.max() / len(t.y),
+            note(summary, "largest class"),
+        )
 
 
 @case("CMP-2", Evidence.NAIVE, "textbook LDA without each row", REFITTED, UNBALANCED)
 def infinite_losses(t: Trial) -> Checks:
     """A class's only row makes each log loss infinite, and adds nothing to their difference."""
     codes, place = np.r_[3, t.codes[1:]], np.arange(len(t.y))
-    methods = {"all": "lda", "one": ("lda", {"preprocess": [make_column_transformer(("passthrough", [0]))]})}
+    methods = {
+        "all": "lda",
+        "one": ("lda", {"preprocess": [make_column_transformer(("passthrough", [0]))]}),
+    }
     found = hs.compare(codes, t.x, methods, folds=place)
     prior = np.bincount(codes) / len(codes)
-    every, one = (Measures(codes, linear_refits(codes, x, splits_by(place, codes), prior)[None], True) for x in (t.x, t.x[:, :1]))
+    every, one = (
+        Measures(codes, linear_refits(codes, x, splits_by(place, codes), prior)[None], True)
+        for x in (t.x, t.x[:, :1])
+    )
     limits = found.table[["log_loss", "log_loss_lower", "log_loss_upper"]]
     yield from partly_defined("log losses", [(np.inf, np.nan, np.nan)] * 2, limits)
     gaps = np.r_[0, every.log_losses[1:] - one.log_losses[1:]]
@@ -138,22 +172,36 @@ def other_classifiers(t: Trial) -> Checks:
     fold, gappy = np.arange(len(t.y)) % 3, with_gaps(t.x)
 
     def held(estimator: Any, y: Any, x: Any, **options: Any) -> Any:
-        return hs.compare(y, x, {"it": estimator}, folds=fold, **options).assessments["it"].posterior
+        return (
+            hs.compare(y, x, {"it": estimator}, folds=fold, **options).assessments["it"].posterior
+        )
 
     named = pd.DataFrame(t.x, columns=list("pqrs"))
     by_name = make_pipeline(make_column_transformer(("passthrough", ["s", "q"])), GaussianNB())
     yield Check("features by name", _refitted(by_name, t.y, named, fold), held(by_name, t.y, named))
     y, weighted = 10 - 3 * t.codes, RidgeClassifier(class_weight={10: 5})
-    yield Check("labels that are numbers", _refitted(weighted, y, t.x, fold), held(weighted, y, t.x))
+    yield Check(
+        "labels that are numbers", _refitted(weighted, y, t.x, fold), held(weighted, y, t.x)
+    )
     for own, seed in ((None, 3), (5, 5)):
         expected = _refitted(ExtraTreeClassifier(random_state=seed), t.y, t.x, fold)
-        yield Check(f"random_state={own}, with seed=3", expected, held(ExtraTreeClassifier(random_state=own), t.y, t.x, seed=3))
+        yield Check(
+            f"random_state={own}, with seed=3",
+            expected,
+            held(ExtraTreeClassifier(random_state=own), t.y, t.x, seed=3),
+        )
     imputing = make_pipeline(SimpleImputer(strategy="constant"), GaussianNB())
     expected = _refitted(imputing, t.y, gappy, fold)
     for missing in ("raise", "impute"):
-        yield Check(f"its own imputer, with {missing}", expected, held(imputing, t.y, gappy, missing=missing))
+        yield Check(
+            f"its own imputer, with {missing}",
+            expected,
+            held(imputing, t.y, gappy, missing=missing),
+        )
     tree = make_pipeline(DecisionTreeClassifier(max_depth=2, random_state=0))
-    yield Check("a classifier that takes gaps", _refitted(tree, t.y, gappy, fold), held(tree, t.y, gappy))
+    yield Check(
+        "a classifier that takes gaps", _refitted(tree, t.y, gappy, fold), held(tree, t.y, gappy)
+    )
     filled = held(make_pipeline(SimpleImputer(strategy="median"), tree), t.y, gappy)
     yield Check("unless told to impute", filled, held(tree[0], t.y, gappy, missing="impute"))
     filled = held(make_pipeline(SimpleImputer(strategy="median"), GaussianNB()), t.y, gappy)
@@ -166,19 +214,33 @@ def other_classifiers(t: Trial) -> Checks:
 
 @case("CMP-1 GEN-4", Evidence.CONSTRUCTED, "the entries that were given", EXACT, THREE)
 def entries(t: Trial) -> Checks:
-    """Methods are named as they were given, and what would make the comparison unfair is refused."""
+    """Methods are named as they were given, and an unfair comparison is refused."""
 
     def names(methods: Any, x: Any = t.x, **options: Any) -> list[str]:
-        return list(hs.compare(t.y, x, methods, **{"folds": 2} | options).assessments)
+        return list(hs.compare(t.y, x, methods, folds=2, **options).assessments)
 
     age = np.arange(len(t.y)) % 9.0
     listed = ["lda", "lda", ("nsc", {"threshold": 1, "folds": 2}), ("mine", "qda")]
-    listed += [["lda", {"covariates": age}], make_pipeline(SimpleImputer(), GaussianNB()), RidgeClassifier()]
-    expected = ["lda", "lda 2", "nsc(threshold=1, folds=2)", "mine", "lda(covariates)", "GaussianNB", "RidgeClassifier"]
+    listed += [
+        ["lda", {"covariates": age}],
+        make_pipeline(SimpleImputer(), GaussianNB()),
+        RidgeClassifier(),
+    ]
+    expected = [
+        "lda",
+        "lda 2",
+        "nsc(threshold=1, folds=2)",
+        "mine",
+        "lda(covariates)",
+        "GaussianNB",
+        "RidgeClassifier",
+    ]
     yield Check("in a list", expected, names(listed))
     yield Check("one alone", ["lda", "GaussianNB"], names("lda") + names(GaussianNB()))
     yield Check("by `names`", ["x", "y"], names(["lda", "qda"], names=["x", "y"]))
-    yield Check("by default", ["auto", "distance", "lda", "mfa", "nsc", "qda", "rank"], sorted(names(None)))
+    yield Check(
+        "by default", ["auto", "distance", "lda", "mfa", "nsc", "qda", "rank"], sorted(names(None))
+    )
     frame = pd.DataFrame(t.x, columns=["p", "q"]).assign(y=t.y)
     found = hs.compare("y ~ p", data=frame, methods=["lda", ("lda", {"calibrate": True})])
     yield Check("ten folds by default", "10-fold cross-validation", found.scheme)
@@ -188,12 +250,16 @@ def entries(t: Trial) -> Checks:
         yield refuses(f"names={given}", "`names`", partial(names, ["lda", "qda"], names=given))
     yield refuses("no method", "empty", lambda: names([]))
     for shared in ("priors", "costs", "missing", "groups", "batch", "seed", "n_jobs"):
-        yield refuses(f"{shared} of its own", "`compare` itself", partial(names, [("lda", {shared: 1})]))
+        yield refuses(
+            f"{shared} of its own", "`compare` itself", partial(names, [("lda", {shared: 1})])
+        )
     yield refuses("a method's option", "as a pair", lambda: names(["nsc"], threshold=1))
     yield refuses("a classifier's option", "itself", lambda: names([(GaussianNB(), {"alpha": 1})]))
     yield refuses("no classifier", "not a classifier", lambda: names([SimpleImputer()]))
     yield refuses("no instance", "not a classifier", lambda: names([GaussianNB]))
-    yield refuses("gaps that it cannot take", "missing", lambda: names(GaussianNB(), with_gaps(t.x)))
+    yield refuses(
+        "gaps that it cannot take", "missing", lambda: names(GaussianNB(), with_gaps(t.x))
+    )
     gappy = [("lda", {"covariates": np.where(age, age, np.nan)}), "qda"]
     yield refuses("other rows", "other rows", lambda: names(gappy, missing="drop"))
     singular = {"mine": ("qda", {"shrinkage": 0})}

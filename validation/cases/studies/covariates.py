@@ -1,5 +1,7 @@
 """Covariates beside the features' held-out scores, and what the features add to them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -30,7 +32,13 @@ def as_numbers(table: pd.DataFrame) -> np.ndarray:
     return np.column_stack([table["age"], *(table["stage"] == level for level in "abc")])
 
 
-@case("CVT-1", Evidence.NAIVE, "pamr without each row, and the definition by scipy.optimize", OPTIMISED, _THREE)
+@case(
+    "CVT-1",
+    Evidence.NAIVE,
+    "pamr without each row, and the definition by scipy.optimize",
+    OPTIMISED,
+    _THREE,
+)
 def posteriors(t: Trial) -> Checks:
     """Posteriors and effects with a number that has gaps, and a category."""
     r = t.r(
@@ -60,29 +68,40 @@ list(held = t(sapply(seq_along(y), function(i) scores(-i, x)[i, ])), new = score
         effects = t.fit("nsc", covariates=table, positive=positive, **options).covariate_effects
         against = np.delete(gains - gains[:, [base]], base, axis=1)
         yield Check(f"the same, with {positive} positive", against, effects)
-        yield Check("their classes", np.delete([0, 1, 2], base), t.classes.searchsorted(effects.columns))
+        yield Check(
+            "their classes", np.delete([0, 1, 2], base), t.classes.searchsorted(effects.columns)
+        )
     small = [each.assign(age=each["age"] / 1e4, site=0.1) for each in (table, new_table)]
     found = t.fit("nsc", covariates=small[0], **options).predict_proba(t.new, covariates=small[1])
     yield Check("in other units, and beside a constant", expected(new), found)
     alone = NaiveCalibration(t.codes, 0 * r["held"], sizes, t.prior, covariates=as_numbers(table))
-    found = t.fit("nsc", covariates=table, **options | {"threshold": 99}).predict_proba(t.new, covariates=new_table)
+    found = t.fit("nsc", covariates=table, **options | {"threshold": 99}).predict_proba(
+        t.new, covariates=new_table
+    )
     yield Check("with no feature left", alone.posteriors(0 * r["new"], new), found)
 
 
-def _added_value(t: Trial) -> tuple[hs.Results, np.ndarray]:
+def _added_value(t: Trial) -> tuple[Any, np.ndarray]:
     """Ten groups with the same mix of classes fix the summary's ten folds."""
     table, groups = clinical(t.y, 3), families(t.codes)
     numbers, (alone, both) = as_numbers(table), np.empty((2, 1, len(t.y), 2))
-    options = {"threshold": 0.5, "priors": list(t.prior)}
+    options: dict[str, Any] = {"threshold": 0.5, "priors": list(t.prior)}
     for own in (groups == group for group in range(10)):
         none = np.zeros((len(t.y), 2))
-        naive = NaiveCalibration(t.codes[~own], none[~own], t.counts, t.prior, covariates=numbers[~own])
+        naive = NaiveCalibration(
+            t.codes[~own], none[~own], t.counts * 0.9, t.prior, covariates=numbers[~own]
+        )
         alone[0, own] = naive.posteriors(none[own], numbers[own])
-        refit = hs.fit(t.y[~own], t.x[~own], "nsc", covariates=table[~own], groups=groups[~own], **options)
+        refit = hs.fit(
+            t.y[~own], t.x[~own], "nsc", covariates=table[~own], groups=groups[~own], **options
+        )
         both[0, own] = refit.predict_proba(t.x[own], covariates=table[own])
     before, after = (Measures(t.codes, posterior, True, groups) for posterior in (alone, both))
     (old, old_parts), (new, new_parts) = before.area(), after.area()
-    inflation, losses = max(before.inflation, after.inflation), (before.log_losses, after.log_losses)
+    inflation, losses = (
+        max(before.inflation, after.inflation),
+        (before.log_losses, after.log_losses),
+    )
     expected = [
         (old, new, *after.normal(new - old, new_parts - old_parts, inflation)),
         (*np.mean(losses, axis=1), *after.mean(losses[1] - losses[0], inflation)),

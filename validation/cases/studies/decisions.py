@@ -98,15 +98,23 @@ def nested_and_calibrated(t: Trial) -> Checks:
 
 def _with_families(t: Trial, gap: float, measure: str, k: int) -> tuple[Any, float, Any]:
     """With class k moved off by a gap: the fit, its cut-off, and new rows with their posteriors."""
-    x, new = (rows + gap * (y == t.classes[k])[:, None] for rows, y in ((t.x, t.y), (t.new, t.new_y)))
+    x, new = (
+        rows + gap * (y == t.classes[k])[:, None] for rows, y in ((t.x, t.y), (t.new, t.new_y))
+    )
     groups = families(t.codes)
     held = linear_refits(t.codes, x, splits_by(groups, t.y), t.prior)
     options: dict[str, Any] = {"groups": groups, "positive": t.classes[k], measure: 0.85}
     expected = cutoff(log_odds(held, k), t.codes == k, measure, 0.85)
-    return hs.fit(t.y, x, "lda", **options), expected, (new, linear_posteriors(t.codes, x, new, t.prior))
+    return (
+        hs.fit(t.y, x, "lda", **options),
+        expected,
+        (new, linear_posteriors(t.codes, x, new, t.prior)),
+    )
 
 
-@case("DEC-1", Evidence.NAIVE, "textbook LDA without each group, and the definition", REFITTED, _TENS)
+@case(
+    "DEC-1", Evidence.NAIVE, "textbook LDA without each group, and the definition", REFITTED, _TENS
+)
 def across_a_gap(t: Trial) -> Checks:
     """A cut-off moves into a wide gap between classes; rows below it get the likeliest other."""
     for measure in ("sensitivity", "specificity"):
@@ -119,7 +127,13 @@ def across_a_gap(t: Trial) -> Checks:
             yield Check(f"{name}: calls", calls, t.classes.searchsorted(fitted.predict(new)))
 
 
-@case("DEC-1 SUM-1", Evidence.NAIVE, "textbook LDA without each group, and the definition", THREE_PLACES, _TENS)
+@case(
+    "DEC-1 SUM-1",
+    Evidence.NAIVE,
+    "textbook LDA without each group, and the definition",
+    THREE_PLACES,
+    _TENS,
+)
 def printed_cutoff(t: Trial) -> Checks:
     """The summary states the cut-off, its log odds and its target."""
     fitted, expected, _ = _with_families(t, 0, "specificity", 1)
@@ -132,13 +146,23 @@ def printed_cutoff(t: Trial) -> Checks:
 def ties(t: Trial) -> Checks:
     """With no feature left all scores tie: a sensitivity calls every row, a specificity none."""
     options = {"threshold": 99, "positive": "A", "groups": families(t.codes)}
-    yield Check("for a sensitivity", ["A"], t.fit("nsc", sensitivity=0.8, **options).predict(t.new).unique())
-    yield Check("for a specificity", ["C"], t.fit("nsc", specificity=0.8, **options).predict(t.new).unique())
+    yield Check(
+        "for a sensitivity", ["A"], t.fit("nsc", sensitivity=0.8, **options).predict(t.new).unique()
+    )
+    yield Check(
+        "for a specificity", ["C"], t.fit("nsc", specificity=0.8, **options).predict(t.new).unique()
+    )
     lone = np.where(np.arange(len(t.y)) == 4, "D", t.y)
     held = hs.fit(lone, t.x, "lda", positive="D", specificity=0.9).cross_validate(np.arange(60) % 2)
     rows = np.arange(0, 60, 2)
-    expected = linear_posteriors(t.codes[rows + 1], t.x[rows + 1], t.x[rows], np.bincount(t.codes[lone != "D"]) / 59)
-    yield Check("a fold with no case calls the likeliest", t.classes[expected.argmax(axis=1)], held.predicted[rows])
+    expected = linear_posteriors(
+        t.codes[rows + 1], t.x[rows + 1], t.x[rows], np.bincount(t.codes[lone != "D"]) / 59
+    )
+    yield Check(
+        "a fold with no case calls the likeliest",
+        t.classes[expected.argmax(axis=1)],
+        held.predicted[rows],
+    )
 
 
 @case("DEC-1", Evidence.WORKED, "n rows, which support at most n / (n + 1)", EXACT, UNBALANCED)
@@ -149,7 +173,11 @@ def too_few_rows(t: Trial) -> Checks:
         return refusal(lambda: t.fit("lda", positive="A", **options))
 
     pairs = t.codes.argsort(kind="stable").argsort() // 2
-    allowed = refused(sensitivity=12 / 13), refused(specificity=48 / 49), refused(sensitivity=6 / 7, groups=pairs)
+    allowed = (
+        refused(sensitivity=12 / 13),
+        refused(specificity=48 / 49),
+        refused(sensitivity=6 / 7, groups=pairs),
+    )
     yield Check("the most that 12 cases, 48 others and 6 pairs support", ["", "", ""], allowed)
     yield shows("a little more", (0.925, 13, 12, 0.92), refused(sensitivity=0.925))
     yield shows("a sensitivity of 0.95", (0.95, 19, 12, 0.92), refused(sensitivity=0.95))
@@ -177,14 +205,19 @@ list(sets = sets | (rowSums(sets) == 0 & col(p) == max.col(p, "first")))""",
         yield Check(f"level {level}", r["sets"] == 1, fitted.predict_set(t.new, level=level))
 
 
-@case("DEC-2", Evidence.NAIVE, "textbook LDA, on the rows that each fit was seen to get", EXACT, _TENS)
+@case(
+    "DEC-2", Evidence.NAIVE, "textbook LDA, on the rows that each fit was seen to get", EXACT, _TENS
+)
 def sets_of_small_classes(t: Trial) -> Checks:
     """Nine rows set a limit at the level 0.9, and eight do not; a class's only row sets none.
 
     Cut the classes to 9, 8, 30 and 1 rows. Make one new row incomplete.
     """
     order = t.codes.argsort(kind="stable")
-    rows, codes = np.r_[order[:9], order[10:18], order[30:], order[20]], np.repeat(range(4), [9, 8, 30, 1])
+    rows, codes = (
+        np.r_[order[:9], order[10:18], order[30:], order[20]],
+        np.repeat(range(4), [9, 8, 30, 1]),
+    )
     x, prior = t.x[rows], np.bincount(codes) / len(codes)
     fitted, observer = observed(codes, x, missing="drop")
     held = linear_refits(codes, x, summary_splits(fitted, observer), prior)[:-1]
@@ -239,4 +272,6 @@ def nothing_to_explain(t: Trial) -> Checks:
     for name, values in parts.attrs["odds"].items():
         yield Check(f"rows with `{name}`", [True, False, True], pd.notna(values))
     yield Check("that row alone", [[0] * 4], fitted.explain(new[1:2]).notna())
-    yield Check("rank profiles are refused", True, bool(refusal(lambda: t.fit("rank").explain(t.new))))
+    yield Check(
+        "rank profiles are refused", True, bool(refusal(lambda: t.fit("rank").explain(t.new)))
+    )

@@ -132,7 +132,9 @@ def undefined(t: Trial) -> Checks:
         found = hs.fit(t.y[rows], x[rows], "lda").diagnostics()
         table, box = found.normality[:6], found.box_m["features"]
         yield Check(f"{name}: p-values", applies, np.isfinite([*table["pvalue"], box.pvalue]))
-        yield Check(f"{name}: reasons", applies, [not why for why in (*table["reason"], box.reason)])
+        yield Check(
+            f"{name}: reasons", applies, [not why for why in (*table["reason"], box.reason)]
+        )
         yield Check(f"{name}: tests counted", 12 + sum(applies[:6]), figures(found.verdict)[0])
     found = hs.fit(t.y[[*first[:2], *rest[:1]]], t.x[:3], "nsc", threshold=0).diagnostics()
     yield says("no test applies", found.verdict, "cannot be tested", "rows, and the class has 2")
@@ -142,7 +144,13 @@ def undefined(t: Trial) -> Checks:
     yield Check("over 5,000 rows", ["5,000" in why for why in large["reason"]], [1] * 4 + [0] * 4)
 
 
-@case("DIA-1 SUM-1", Evidence.NAIVE, "Holm's rule, on the table's own p-values", THREE_PLACES, UNBALANCED)
+@case(
+    "DIA-1 SUM-1",
+    Evidence.NAIVE,
+    "Holm's rule, on the table's own p-values",
+    THREE_PLACES,
+    UNBALANCED,
+)
 def printed(t: Trial) -> Checks:
     """The verdict names the classes that fail, and the summary prints each class's p-values."""
     for power in (1, 1.5, 2, 4):

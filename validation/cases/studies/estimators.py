@@ -76,7 +76,10 @@ def study_options(t: Trial) -> Checks:
     def renumbered(options: dict[str, Any]) -> dict[str, Any]:
         return {name: value.set_axis(value.index[::-1] + 100) for name, value in options.items()}
 
-    training, new = about(len(t.y)) | {"groups": pd.Series(np.arange(len(t.y)) // 3)}, about(len(t.new))
+    training, new = (
+        about(len(t.y)) | {"groups": pd.Series(np.arange(len(t.y)) // 3)},
+        about(len(t.new)),
+    )
     expected = t.fit("nsc", folds=3, **training).predict_proba(t.new, **new)
     fitted = estimators.ShrunkenCentroidsClassifier(folds=3).fit(t.x, t.y, **renumbered(training))
     new = renumbered(new)
@@ -94,7 +97,11 @@ def study_options(t: Trial) -> Checks:
     profiles = estimators.RankProfileClassifier().fit(np.vstack([t.x, t.x[0]]), [*t.y, t.y[0]])
     plain = hs.fit([*t.y, t.y[0]], np.vstack([t.x, t.x[0]]), "rank")
     expected = np.vstack([plain.transform()[:3], plain.transform(t.new)])
-    yield Check("a training row leaves itself out", expected, profiles.transform(np.vstack([t.x[:3], t.new])))
+    yield Check(
+        "a training row leaves itself out",
+        expected,
+        profiles.transform(np.vstack([t.x[:3], t.new])),
+    )
 
 
 @case("GEN-7", Evidence.CONSTRUCTED, "scikit-learn's conventions", EXACT, UNBALANCED)
@@ -102,15 +109,32 @@ def conventions(t: Trial) -> Checks:
     """Types, names and tags; arrays that the caller may change; and weights only where linear."""
     x, y = pd.DataFrame(t.x, columns=list("pqrs")), t.codes.astype(np.int16)
     fitted = estimators.LDAClassifier().fit(x, y)
-    yield Check("types", ["int16"] * 2, [str(a.dtype) for a in (fitted.classes_, fitted.predict(x))])
+    yield Check(
+        "types", ["int16"] * 2, [str(a.dtype) for a in (fitted.classes_, fitted.predict(x))]
+    )
     yield Check("names in", list("pqrs"), fitted.results_.feature_names)
     yield Check("names out", ["ldaclassifier0", "ldaclassifier1"], fitted.get_feature_names_out())
-    yield Check("writable", [True] * 2, [f(x).flags.writeable for f in (fitted.predict_proba, fitted.transform)])
+    yield Check(
+        "writable",
+        [True] * 2,
+        [f(x).flags.writeable for f in (fitted.predict_proba, fitted.transform)],
+    )
     options = estimators.QDAClassifier().get_params()
-    yield Check("parameters", [1, 1, 0, 0], [name in options for name in ("pooling", "costs", "groups", "threshold")])
-    kinds = (estimators.RankProfileClassifier(), estimators.RankProfileClassifier(metric="precomputed", missing="drop"))
+    yield Check(
+        "parameters",
+        [1, 1, 0, 0],
+        [name in options for name in ("pooling", "costs", "groups", "threshold")],
+    )
+    kinds = (
+        estimators.RankProfileClassifier(),
+        estimators.RankProfileClassifier(metric="precomputed", missing="drop"),
+    )
     tags = [get_tags(each).input_tags for each in kinds]
-    yield Check("tags", [[1, 0, 0], [1, 1, 1]], [[each.sparse, each.allow_nan, each.pairwise] for each in tags])
+    yield Check(
+        "tags",
+        [[1, 0, 0], [1, 1, 1]],
+        [[each.sparse, each.allow_nan, each.pairwise] for each in tags],
+    )
     rules = [
         estimators.ShrunkenCentroidsClassifier(threshold=0),
         estimators.ShrunkenCentroidsClassifier(threshold=0, hetero="B"),

@@ -22,7 +22,7 @@ _THIRTY = normal("thirty", (13, 17), 2, seed=43)
 def observed(y: Any, x: Any, method: str = "lda", **options: Any) -> tuple[Any, Observer]:
     """A fit whose steps report to an observer."""
     observer = Observer(len(y))
-    options = {"groups": False, "preprocess": [observer]} | options
+    options = {"groups": False, "preprocess": [observer], **options}
     return hs.fit(y, observer.tagged(x), method, **options), observer
 
 
@@ -91,7 +91,9 @@ def _dealt(codes: Any, groups: Any, count: int) -> Any:
     """Largest groups first, each to the fold that has least of its classes, then least in all."""
     sizes = np.bincount(codes)
     content = {
-        group: np.array([Fraction(int(sum(codes[groups == group] == k)), int(n)) for k, n in enumerate(sizes)])
+        group: np.array(
+            [Fraction(int(sum(codes[groups == group] == k)), int(n)) for k, n in enumerate(sizes)]
+        )
         for group in set(groups)
     }
     loads, fold = [0 * content[groups[0]]] * count, np.empty(len(codes), int)
@@ -120,11 +122,15 @@ def by_group(t: Trial) -> Checks:
     pairs = t.codes.argsort(kind="stable").argsort() // 2
     repeats = t.fit("lda", groups=pairs).cross_validate(3, 3).fold
     yield Check("different folds in 3 repeats", 9, len(set.union(*map(_partition, repeats))))
-    yield Check("pairs, summed over folds", [30] * 3, [len({*zip(pairs, f, strict=True)}) for f in repeats])
+    yield Check(
+        "pairs, summed over folds", [30] * 3, [len({*zip(pairs, f, strict=True)}) for f in repeats]
+    )
     given = t.fit("nsc").cross_validate(7 - place % 3 * 2)
     yield Check("given folds, in their order", 3 - place % 3, given.fold[0])
     yield Check("their name", "nested 3-fold cross-validation on given folds", given.scheme)
-    yield refuses("given folds that split a group", "splits", lambda: fitted.cross_validate(place % 3))
+    yield refuses(
+        "given folds that split a group", "splits", lambda: fitted.cross_validate(place % 3)
+    )
     yield refuses("given folds, repeated", "`repeats`", lambda: fitted.cross_validate(groups, 2))
     yield refuses("one fold", "`folds`", lambda: fitted.cross_validate(1))
     yield refuses("one group", "one group", lambda: t.fit("lda", groups=0 * place))
@@ -154,13 +160,18 @@ def levelled(t: Trial) -> Checks:
         most = tested if options.get("groups") is not None else np.ceil(np.divide(whole, 10))
         # A class's only row is left out of no fit but its own.
         expected = [
-            [max(n - m, 1) if n > 1 else k not in strata[s.test] for k, n, m in zip(sorted(set(strata)), whole, most, strict=True)]
+            [
+                max(n - m, 1) if n > 1 else k not in strata[s.test]
+                for k, n, m in zip(sorted(set(strata)), whole, most, strict=True)
+            ]
             for s in splits
         ]
         yield Check(f"{name}: sizes in training", expected, sizes)
         yield Check(f"{name}: folds", 10, len(splits))
     plain, renamed = (summary_splits(*observed(y, t.x)) for y in (t.codes, (t.codes + 1) % 3))
-    yield Check("under other class names", *([s.training for s in each] for each in (plain, renamed)))
+    yield Check(
+        "under other class names", *([s.training for s in each] for each in (plain, renamed))
+    )
 
 
 @case("EST-5", Evidence.INVARIANT, _RULES, EXACT, _THIRTY)
@@ -203,10 +214,20 @@ def inner(t: Trial) -> Checks:
     yield Check("a tuned rule's cut-off: held out", True, _is_held_out(nested, np.arange(len(y))))
     left = [n - np.ceil(n / 5) for n in np.bincount(y)[:2]]
     expected = [[*left, 2 - np.sum(y[s.test] == 2)] for s in nested]
-    yield Check("its folds, and their sizes in training", [5, *np.ravel(expected)], [len(nested), *np.ravel(_sizes(nested, y))])
+    yield Check(
+        "its folds, and their sizes in training",
+        [5, *np.ravel(expected)],
+        [len(nested), *np.ravel(_sizes(nested, y))],
+    )
 
 
-@case("EST-3 EST-5", Evidence.NAIVE, "textbook LDA, on the rows that each fit was seen to get", REFITTED, UNBALANCED)
+@case(
+    "EST-3 EST-5",
+    Evidence.NAIVE,
+    "textbook LDA, on the rows that each fit was seen to get",
+    REFITTED,
+    UNBALANCED,
+)
 def summary_estimate(t: Trial) -> Checks:
     """The summary's posteriors are those of refits to its levelled training parts."""
     fitted, observer = observed(t.y, t.x)
@@ -214,7 +235,13 @@ def summary_estimate(t: Trial) -> Checks:
     yield Check("posteriors", expected, fitted.error_estimate.posterior)
 
 
-@case("EST-8", Evidence.NAIVE, "textbook LDA, on the rows that each fit was seen to get", REFITTED, UNBALANCED)
+@case(
+    "EST-8",
+    Evidence.NAIVE,
+    "textbook LDA, on the rows that each fit was seen to get",
+    REFITTED,
+    UNBALANCED,
+)
 def learning_curve(t: Trial) -> Checks:
     """Each size tests the same folds, and each training part lies within the next."""
     x, place = t.x[:, :1], np.arange(len(t.y))
@@ -235,20 +262,24 @@ def learning_curve(t: Trial) -> Checks:
         yield Check(f"{name}: sizes", expected, [_sizes(part, t.codes, units) for part in parts])
         yield Check(f"{name}: held out", True, all(_is_held_out(part, units) for part in parts))
         successive = zip(seen, seen[5:], strict=False)
-        is_within = [{*a.training} <= {*b.training} and {*a.test} == {*b.test} for a, b in successive]
+        is_within = [
+            {*a.training} <= {*b.training} and {*a.test} == {*b.test} for a, b in successive
+        ]
         yield Check(f"{name}: each part lies within the next", True, all(is_within))
         rows = []
         for part in parts:
             m = Measures(t.codes, linear_refits(t.codes, x, part, t.prior)[None], True, groups)
             size = round(np.mean([len(split.training) for split in part]))
-            rows.append((size, *m.share(m.missed), m.balanced_error, m.auc()[0], m.log_losses.mean()))
+            rows.append(
+                (size, *m.share(m.missed), m.balanced_error, m.auc()[0], m.log_losses.mean())
+            )
         columns = ["rows", "error", "lower", "upper", "balanced_error", "auc", "log_loss"]
         yield Check(f"{name}: the curve", rows, curve.reset_index()[columns])
 
 
 @case("EST-8", Evidence.WORKED, "QDA's need of 5 rows a class in 4 features", EXACT, UNBALANCED)
 def too_few_to_learn(t: Trial) -> Checks:
-    """A size that is too small for the method is left out of the curve, unless it is the largest."""
+    """A size that is too small for the method is left out, unless it is the largest."""
     fitted = t.fit("qda", shrinkage=0)
     # Full training parts have 9, 15 and 23 rows of the classes.
     yield Check("sizes", [6 + 10 + 16, 47], fitted.learning_curve([0.3, 0.68, 1]).index)

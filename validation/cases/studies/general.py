@@ -68,14 +68,26 @@ def names(t: Trial) -> Checks:
     fitted = hs.LDA.from_formula("y ~ .", x.assign(y=t.y), priors=priors).fit()
     yield Check("priors by name", [0.2, 0.3, 0.5], fitted.priors)
     place = np.arange(len(t.y))
-    by_row = {"groups": place // 2, "batch": place % 2, "covariates": pd.DataFrame({"age": place % 5})}
+    by_row = {
+        "groups": place // 2,
+        "batch": place % 2,
+        "covariates": pd.DataFrame({"age": place % 5}),
+    }
     frame = x.assign(y=t.y, id=by_row["groups"], site=by_row["batch"], age=place % 5)
-    columns = {"groups": "id", "batch": "site", "covariates": ["age"]}
+    columns: dict[str, Any] = {"groups": "id", "batch": "site", "covariates": ["age"]}
     expected = hs.fit(t.y, x, "nsc", **by_row).predict_proba()
-    yield Check("columns named as options", expected, hs.fit("y ~ .", data=frame, method="nsc", **columns).predict_proba())
+    yield Check(
+        "columns named as options",
+        expected,
+        hs.fit("y ~ .", data=frame, method="nsc", **columns).predict_proba(),
+    )
     expanded = hs.fit("y ~ g1 + g2:g3", x.assign(y=t.y), "lda").predict_proba(new)
     plain, new_plain = (np.c_[rows[:, 1], rows[:, 2] * rows[:, 3]] for rows in (t.x, t.new))
-    yield Check("a formula's terms, in new rows", hs.fit(t.y, plain, "lda").predict_proba(new_plain), expanded)
+    yield Check(
+        "a formula's terms, in new rows",
+        hs.fit(t.y, plain, "lda").predict_proba(new_plain),
+        expanded,
+    )
     yield Check("rows counted", [len(t.y)] * 2, [fitted.nobs, fitted.loo().nobs])
 
 
@@ -89,6 +101,7 @@ def refusals(t: Trial) -> Checks:
     """Unusable input is refused, and an undefined test gives no p-value."""
     x, new = _frames(t)
     fitted = hs.LDA(t.y, x).fit()
+    misplaced: Any = {"shrinkage": 1}
     yield refuses("missing cell", "g3", lambda: hs.fit(t.y, x.assign(g3=np.nan), "nsc"))
     yield refuses("missing feature", "g2", lambda: fitted.predict(new.drop(columns="g2")))
     yield refuses("text among numbers", "g1", lambda: hs.fit(t.y, x.assign(g1="high"), "rank"))
@@ -97,12 +110,16 @@ def refusals(t: Trial) -> Checks:
     yield refuses("singular class", "'A'", lambda: t.fit("qda", shrinkage=0))
     yield refuses("misspelt option", "treshold", lambda: t.fit("nsc", treshold=1))
     yield refuses("another method's option", "method='nsc'", lambda: t.fit("lda", threshold=1))
-    yield refuses("a method's option for its model", "`fit`", lambda: hs.LDA(t.y, x, **{"shrinkage": 1}))  # type: ignore[arg-type]
+    yield refuses("a method's option for its model", "`fit`", lambda: hs.LDA(t.y, x, **misplaced))
     yield refuses("labels alone", "labels and features", lambda: hs.fit(t.y))
     yield refuses("features and `data`", "labels and features", lambda: hs.fit(t.y, x, data=x))
-    yield refuses("a formula, features and `data`", "labels and features", lambda: hs.fit("y ~ .", x, data=x))
+    yield refuses(
+        "a formula, features and `data`", "labels and features", lambda: hs.fit("y ~ .", x, data=x)
+    )
     yield refuses("a formula alone", "needs `data`", lambda: hs.fit("y ~ ."))
-    yield refuses("groups that name no column", "'id'", lambda: hs.fit("y ~ .", x.assign(y=t.y), groups="id"))
+    yield refuses(
+        "groups that name no column", "'id'", lambda: hs.fit("y ~ .", x.assign(y=t.y), groups="id")
+    )
     yield refuses("a gap above one", "`min_gap`", lambda: fitted.predict(new, min_gap=1.5))
     yield refuses("a level above one", "`alpha`", lambda: fitted.resubstitution().conf_int(1.5))
     yield Check("singular Box's M has no p-value", True, np.isnan(fitted.box_m.pvalue))
@@ -119,7 +136,9 @@ def ties(t: Trial) -> Checks:
     # The pooled variance is 1, so the log odds of B are 4x: a cost of 3 ties at −log(3) / 4.
     steps = np.array([[-1e-8], [0], [1e-13], [1e-8]])
     yield Check("but no more than rounding", list("AAAB"), t.fit("lda").predict(steps))
-    yield Check("with costs", list("AAAB"), t.fit("lda", costs=[1, 3]).predict(steps - np.log(3) / 4))
+    yield Check(
+        "with costs", list("AAAB"), t.fit("lda", costs=[1, 3]).predict(steps - np.log(3) / 4)
+    )
 
 
 @case("GEN-6", Evidence.INVARIANT, "the model before it was saved", DIRECT, SMALL)

@@ -28,7 +28,9 @@ THREE = normal("three, unrounded", (14, 23, 17), 2, seed=42, shift=1.1, new=15).
     np.round,
 )
 _DEFINITIONS = "the definitions, applied to textbook LDA refitted on the folds that are reported"
-ITERATED = Tolerance("absolute", 1e-6, "Standard errors come from an iteration's last step but one.")
+ITERATED = Tolerance(
+    "absolute", 1e-6, "Standard errors come from an iteration's last step but one."
+)
 
 
 class Assessed(NamedTuple):
@@ -121,7 +123,9 @@ def _confusion(m: Measures) -> list[list[int]]:
     return [[np.sum((m.y == j) & (m.called == k)) for k in classes] for j in classes]
 
 
-@case("MET-1 MET-2 MET-3 MET-4 MET-6 MET-8 NEW-3", Evidence.NAIVE, _DEFINITIONS, REFITTED, TWO, THREE)
+@case(
+    "MET-1 MET-2 MET-3 MET-4 MET-6 MET-8 NEW-3", Evidence.NAIVE, _DEFINITIONS, REFITTED, TWO, THREE
+)
 def measures(t: Trial) -> Checks:
     """Counts, rates and scores with their limits, on test sets and under cross-validation.
 
@@ -210,7 +214,9 @@ def curves(t: Trial) -> Checks:
         (name, m, actual, _), k = assessed, assessed.target
         if k is None:
             for own, label in enumerate(t.classes):
-                yield from partly_defined(f"{name}: ROC of {label}", _roc(m, own), actual.roc.loc[label])
+                yield from partly_defined(
+                    f"{name}: ROC of {label}", _roc(m, own), actual.roc.loc[label]
+                )
             continue
         yield from partly_defined(f"{name}: ROC", _roc(m, k), actual.roc)
         risks, is_case = m.posterior[..., k], m.y == k
@@ -287,7 +293,11 @@ def many_classes(t: Trial) -> Checks:
     """Beyond eight classes, the summary lists the 15 that are most often missed."""
     for count in (8, 9, 17):
         y = np.arange(4 * count) % count
-        x = np.resize(t.x, (len(y), 2)) + np.outer(y, [1.3, 0.4]) + np.sin(np.arange(len(y)))[:, None]
+        x = (
+            np.resize(t.x, (len(y), 2))
+            + np.outer(y, [1.3, 0.4])
+            + np.sin(np.arange(len(y)))[:, None]
+        )
         m = Measures(y, linear_posteriors(y, x, x, np.full(count, 1 / count))[None], False)
         summary, rates = hs.fit(y, x, "lda").resubstitution().summary(), _class_rates(m)
         if count == 8:

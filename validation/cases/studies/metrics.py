@@ -25,7 +25,9 @@ exact <- function(rate, n, alpha = 0.05)
 """
 
 
-@case("MET-1 MET-2", Evidence.R_FORMULA, "table, binom.test, qbeta", DIRECT, UNBALANCED, TWO_CLASSES)
+@case(
+    "MET-1 MET-2", Evidence.R_FORMULA, "table, binom.test, qbeta", DIRECT, UNBALANCED, TWO_CLASSES
+)
 def rates(t: Trial) -> Checks:
     """Counts, rates and intervals."""
     r = t.r(
@@ -78,7 +80,14 @@ list(interval = exact(rate, n / inflation))"""
     yield Check("95% interval", r["interval"], fitted.loo().conf_int())
 
 
-@case("MET-3", Evidence.R_FORMULA, "pROC::multiclass.roc, and sums", DIRECT, UNEQUAL_PRIORS, TWO_CLASSES)
+@case(
+    "MET-3",
+    Evidence.R_FORMULA,
+    "pROC::multiclass.roc, and sums",
+    DIRECT,
+    UNEQUAL_PRIORS,
+    TWO_CLASSES,
+)
 def scores(t: Trial) -> Checks:
     """Measures of the posteriors."""
     r = t.r(
@@ -96,19 +105,28 @@ list(auc = pROC::multiclass.roc(y, p)$auc, brier = mean(rowSums((p - truth)^2)),
 @case("MET-1 MET-3", Evidence.LIBRARY, "scikit-learn's LDA and metrics", DIRECT, THREE)
 def by_scikit_learn(t: Trial) -> Checks:
     """A test set's measures, where scores tie."""
-    # scikit-learn's default solver has the same covariance as MASS.
-    posterior = LinearDiscriminantAnalysis().fit(t.x, t.y).predict_proba(t.new).round(13)
-    called, test = t.classes[posterior.argmax(axis=1)], t.fit("lda").evaluate(t.new_y, t.new)
+    # This solver's covariance has the divisor N.
+    posterior = (
+        LinearDiscriminantAnalysis(solver="lsqr").fit(t.x, t.y).predict_proba(t.new).round(13)
+    )
+    called, test = (
+        t.classes[posterior.argmax(axis=1)],
+        t.fit("lda", estimator="mle").evaluate(t.new_y, t.new),
+    )
     yield Check("AUC", library.roc_auc_score(t.new_y, posterior, multi_class="ovo"), test.auc)
     yield Check("log loss", library.log_loss(t.new_y, posterior), test.log_loss)
     yield Check("confusion", library.confusion_matrix(t.new_y, called), test.confusion)
-    yield Check("balanced error", 1 - library.balanced_accuracy_score(t.new_y, called), test.balanced_error)
+    yield Check(
+        "balanced error", 1 - library.balanced_accuracy_score(t.new_y, called), test.balanced_error
+    )
 
 
 _OVERLAPPING = normal("overlapping", (25, 40), 3, seed=13, shift=0.5)
 
 
-@case("MET-4", Evidence.R_FORMULA, "pROC::ci.auc and var, uniroot", DIRECT, _OVERLAPPING, TWO_CLASSES)
+@case(
+    "MET-4", Evidence.R_FORMULA, "pROC::ci.auc and var, uniroot", DIRECT, _OVERLAPPING, TWO_CLASSES
+)
 def auc_interval(t: Trial) -> Checks:
     """DeLong's interval for given rows, and the score interval under cross-validation."""
     r = t.r(
@@ -125,7 +143,9 @@ list(test = c(pROC::ci.auc(curve(predict(MASS::lda(x, y))$posterior)))[c(2, 1, 3
      held = c(A, root(c(0, A)), root(c(A, 1))))"""
     )
     fitted = t.fit("lda")
-    yield Check("as a test set: AUC and limits", r["test"], fitted.evaluate(t.y, t.x).metrics.loc["auc"])
+    yield Check(
+        "as a test set: AUC and limits", r["test"], fitted.evaluate(t.y, t.x).metrics.loc["auc"]
+    )
     yield Check("held out: AUC and limits", r["held"], fitted.loo().metrics.loc["auc"])
 
 

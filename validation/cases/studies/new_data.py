@@ -26,7 +26,7 @@ _WAYS = ("moved up", "moved down", "spread more", "spread less", "features excha
 _NOTHING = drawn_by_case("whole numbers", "Tables of 12 and 40 rows with few distinct values.")
 _LEVELS = normal("one level", (9, 12), 30, seed=56, shift=0.3).changed(
     "features at many levels",
-    "Classes of 9 and 12 rows in 30 features, whose means run from −1.4 to 1.4 and whose SDs are near 0.3.",
+    "Classes of 9 and 12 rows in 30 features, with means from −1.4 to 1.4 and SDs near 0.3.",
     lambda x: x / 5 + np.linspace(-1.4, 1.4, 30),
 )
 
@@ -39,7 +39,9 @@ def _with_stragglers(oracle: Any) -> Data:
 
 
 _STRAGGLERS = Problem(
-    "stragglers", "The same, with a high, a low, a widely and a narrowly spread row.", _with_stragglers
+    "stragglers",
+    "The same, with a high, a low, a widely and a narrowly spread row.",
+    _with_stragglers,
 )
 
 
@@ -73,7 +75,11 @@ def another_scale(t: Trial) -> Checks:
 def _sides_named(reason: str) -> list[int]:
     """The level's and the spread's sides, as a reason words them; and whether it gives any."""
     level = ("far higher" in reason) - ("far lower" in reason)
-    return [level, ("more widely" in reason) - ("less widely" in reason), "than in training" in reason]
+    return [
+        level,
+        ("more widely" in reason) - ("less widely" in reason),
+        "than in training" in reason,
+    ]
 
 
 def _departures(t: Trial, rows: np.ndarray, amount: float) -> list[np.ndarray]:
@@ -150,11 +156,15 @@ def wild_cell(t: Trial) -> Checks:
         x = t.x * (1 if form is np.array else is_kept)
         x[0, 7], x[:, 0], x[:, -1] = x[0, 7] + far, x[:, 0] * 1e-7, np.eye(len(x))[2]
         new, reach = x[3:10].copy(), NaiveScale(x).reach()
-        new[:4, 7] = x[:, 7].mean() + reach * x[:, 7].std(ddof=1) * np.array([0.999, 1.001, -1.001, -0.999])
+        new[:4, 7] = x[:, 7].mean() + reach * x[:, 7].std(ddof=1) * np.array(
+            [0.999, 1.001, -1.001, -0.999]
+        )
         new[4, 0], new[5, -1] = 1, 1000
         fitted = hs.fit(t.y, form(x), "nsc", threshold=0)
         named = [figures(reason) for reason in fitted.unlike(form(new))]
-        yield Check(f"{name}: cells named", [-1, 7, 7, -1, 0, -1, -1], [(*found, -1)[0] for found in named])
+        yield Check(
+            f"{name}: cells named", [-1, 7, 7, -1, 0, -1, -1], [(*found, -1)[0] for found in named]
+        )
     yield Check("rows counted", 3, fitted.evaluate(t.y[3:10], new).n_unlike)
     for rows in (new, new[4:5]):
         with warnings.catch_warnings(record=True, action="always") as caught:
@@ -165,7 +175,13 @@ def wild_cell(t: Trial) -> Checks:
         yield shows("their count, rows and cells", expected, str(caught[0].message))
 
 
-@case("NEW-1 PRE-3", Evidence.NAIVE, "each feature's share in the rule, by its definition", THREE_PLACES, WIDE)
+@case(
+    "NEW-1 PRE-3",
+    Evidence.NAIVE,
+    "each feature's share in the rule, by its definition",
+    THREE_PLACES,
+    WIDE,
+)
 def absent_features(t: Trial) -> Checks:
     """New data that lack features are scored with a warning of how much of the rule is absent."""
     x, new = (pd.DataFrame(rows[:, :6]).add_prefix("V") for rows in (t.x, t.new))
@@ -197,14 +213,20 @@ def rows_left_out(t: Trial) -> Checks:
     yield Check("with a group missing too", [7, 8], [grouped.n_dropped, *grouped.by_batch["rows"]])
     expected = fitted.predict_proba(t.new[4:], batch="site")[2:-1]
     yield Check("their posteriors", expected, grouped.posterior)
-    yield Check("groups=False", test.conf_int(), fitted.evaluate(labels, new, groups=False).conf_int())
-    yield Check("incomplete rows have no posteriors", [0] * 4, fitted.predict_proba(new[:4]).count(axis=1))
+    yield Check(
+        "groups=False", test.conf_int(), fitted.evaluate(labels, new, groups=False).conf_int()
+    )
+    yield Check(
+        "incomplete rows have no posteriors", [0] * 4, fitted.predict_proba(new[:4]).count(axis=1)
+    )
     yield Check("nor typicalities", [0] * 4 + [3], fitted.typicality(new[:5]).count(axis=1))
     yield Check("even alone", [0], fitted.typicality(new[:1]).count(axis=1))
     yield refuses("no row is left", "Every row", lambda: fitted.evaluate(labels[:6], new[:6]))
 
 
-@case("NEW-3 SUM-2", Evidence.CONSTRUCTED, "the rows that were put among the test rows", EXACT, WIDE)
+@case(
+    "NEW-3 SUM-2", Evidence.CONSTRUCTED, "the rows that were put among the test rows", EXACT, WIDE
+)
 def training_rows(t: Trial) -> Checks:
     """Training rows in a test set are counted, and evaluating changes nothing."""
     y, x = np.r_[t.new_y, t.y[:4]], np.vstack([t.new, t.x[:4]])
@@ -235,7 +257,9 @@ def coincidences(_: Trial) -> Checks:
     filled = (np.arange(101) - 9 * np.arange(12)[:, None]) % 101
     for values, least in ((0.25, 4), (1, 30)):
         x = values * (filled < least - (np.arange(12) < 5)[:, None])
-        fitted = hs.fit(y, x, "nsc", threshold=0, standardize=False, groups=False, preprocess=[("pca", 2)])
+        fitted = hs.fit(
+            y, x, "nsc", threshold=0, standardize=False, groups=False, preprocess=[("pca", 2)]
+        )
         yield Check(f"7 rows with {least} values of {values}", 7, fitted.evaluate(y, x).n_seen)
     y, expected, actual = np.arange(40) % 2, [], []
     for width, spread in [*product(range(2, 5), (12, 60, 900)), *product(range(5, 15), [1.2])]:
@@ -245,7 +269,9 @@ def coincidences(_: Trial) -> Checks:
     yield Check("rows whose values are rare", expected, actual)
 
 
-@case("NEW-3 BAT-2 SUM-2", Evidence.CONSTRUCTED, "the batches that the rows were put in", EXACT, WIDE)
+@case(
+    "NEW-3 BAT-2 SUM-2", Evidence.CONSTRUCTED, "the batches that the rows were put in", EXACT, WIDE
+)
 def batch_remarks(t: Trial) -> Checks:
     """A test set's summary names batches from training, and new ones with another mix of classes.
 
@@ -256,7 +282,10 @@ def batch_remarks(t: Trial) -> Checks:
     fitted = t.fit("nsc", threshold=0, folds=2, batch=batch)
     mixes = {"north": (4, 0, 0), "east": (7, 1, 1), "west": (5, 1, 1), "alone": (0, 0, 5)}
     y = np.concatenate([np.repeat(t.classes, mix) for mix in mixes.values()])
-    batch, new = np.repeat(list(mixes), [sum(mix) for mix in mixes.values()]), np.resize(t.new, (len(y), 40))
+    batch, new = (
+        np.repeat(list(mixes), [sum(mix) for mix in mixes.values()]),
+        np.resize(t.new, (len(y), 40)),
+    )
     summary = fitted.evaluate(y, new, batch=batch).summary()
     for words, expected in (("Taken for training", [1, 0, 0, 0]), ("training mix", [0, 1, 0, 1])):
         yield Check(words, expected, [repr(name) in note(summary, words) for name in mixes])

@@ -33,7 +33,10 @@ _UNEVEN = normal("even spreads", (21, 12, 17), 9, seed=62, shift=0.5).changed(
     "uneven features",
     "Three classes in 9 features of very different spreads, with an exact copy of each, and a "
     "mixture of each with more or less of the next.",
-    lambda x: np.hstack([x, x, x + np.roll(x, 1, axis=1) * np.linspace(0.1, 0.7, 9)]) * np.tile(np.geomspace(0.01, 3, 9), 3),
+    lambda x: (
+        np.hstack([x, x, x + np.roll(x, 1, axis=1) * np.linspace(0.1, 0.7, 9)])
+        * np.tile(np.geomspace(0.01, 3, 9), 3)
+    ),
 )
 _SIX_DIGITS = Tolerance("absolute", 1e-4, "The constants are printed to six digits.")
 
@@ -52,7 +55,14 @@ def selection(t: Trial) -> Checks:
     yield Check("the panel of another method", sorted(panel), other.required_features)
 
 
-@case("PAN-1", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _UNEVEN, _TWINNED)
+@case(
+    "PAN-1",
+    Evidence.NAIVE,
+    "whole matrices, inverted for each candidate",
+    DIRECT,
+    _UNEVEN,
+    _TWINNED,
+)
 def copies(t: Trial) -> Checks:
     """Asked for every feature, a panel leaves out those that repeat one that has entered."""
     naive, fitted = NaivePanel(t.codes, t.x), t.fit("auto", max_features=30, calibrate=False)
@@ -60,12 +70,14 @@ def copies(t: Trial) -> Checks:
     yield Check("order of entry", panel, fitted.formula.scales.index)
     expected = special.softmax(naive.log_likelihoods(panel, new) + np.log(t.prior), axis=1)
     with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
-        yield Check("posteriors, of a row too low for a logarithm too", expected, fitted.predict_proba(new))
+        yield Check(
+            "posteriors, of a row too low for a logarithm too", expected, fitted.predict_proba(new)
+        )
 
 
 @case("PAN-1", Evidence.NAIVE, "correlations with each class, then whole matrices", DIRECT, _MANY)
 def screening(t: Trial) -> Checks:
-    """Of over 1,000 features, the panel is picked from those that pass a screen, dense or sparse."""
+    """Of over 1,000 features, the panel comes from those that pass a screen, dense or sparse."""
     x, new = (np.where(np.abs(rows) > 0.8, rows, 0) for rows in (t.x, t.new))
     x[0] = t.x[0]
     kept = screened(t.codes, x)
@@ -76,7 +88,9 @@ def screening(t: Trial) -> Checks:
         # A constant feature comes first, and takes no part.
         fitted = hs.fit(t.y, form(np.insert(x, 0, 0, axis=1)), max_features=3, calibrate=False)
         yield Check(f"{name}: order of entry", kept[panel] + 1, fitted.formula.scales.index)
-        yield Check(f"{name}: posteriors", expected, fitted.predict_proba(np.insert(new, 0, 0, axis=1)))
+        yield Check(
+            f"{name}: posteriors", expected, fitted.predict_proba(np.insert(new, 0, 0, axis=1))
+        )
 
 
 @case("PAN-1 NEW-1", Evidence.INVARIANT, "the whole table", DIRECT, DEPTH_BY_CLASS)
@@ -214,7 +228,13 @@ def _with_probes(t: Trial) -> tuple[np.ndarray, list[tuple[int, int, float]]]:
     ]
 
 
-@case("PAN-3", Evidence.NAIVE, "correlations, for the panel that whole matrices pick", DIRECT, _TWINNED)
+@case(
+    "PAN-3",
+    Evidence.NAIVE,
+    "correlations, for the panel that whole matrices pick",
+    DIRECT,
+    _TWINNED,
+)
 def substitutes(t: Trial) -> Checks:
     """Each feature's close substitutes."""
     x, expected = _with_probes(t)
@@ -223,7 +243,13 @@ def substitutes(t: Trial) -> Checks:
         yield Check(method, expected, found[["feature", "substitute", "correlation"]])
 
 
-@case("PAN-3 SUM-1", Evidence.NAIVE, "correlations, and the list of selected features", THREE_PLACES, _TWINNED)
+@case(
+    "PAN-3 SUM-1",
+    Evidence.NAIVE,
+    "correlations, and the list of selected features",
+    THREE_PLACES,
+    _TWINNED,
+)
 def printed_panel(t: Trial) -> Checks:
     """The summary and the list of selected features give each one's substitutes and support."""
     x, expected = _with_probes(t)

@@ -51,30 +51,42 @@ def exchanges(t: Trial) -> Checks:
     yield Check("rows: the same seed", free[:3], _drawn(y, x, 3)[1])
     yield Check("rows: another seed", False, (free[:3] == _drawn(y, x, 3, seed=1)[1]).all(1).any())
 
-    centroids = {"method": "nsc", "threshold": 0, "folds": 2}
-    batch = np.where(place < 10, place < 7, place < 14).astype(int)
+    centroids: dict[str, Any] = {"method": "nsc", "threshold": 0, "folds": 2}
+    batch: Any = np.where(place < 10, place < 7, place < 14).astype(int)
     fitted, observer = observed(y, x, batch=batch, **centroids)
     fitted.permutation_test(12, folds=2)
     within = np.array(labellings(observer.seen(), len(y)))
-    yield Check("batches: class sizes in each", [_counts(y, batch)] * len(within), _counts(within, batch))
+    yield Check(
+        "batches: class sizes in each", [_counts(y, batch)] * len(within), _counts(within, batch)
+    )
     yield Check("batches: each row has had both labels", [1] * len(y), np.ptp(within, axis=0))
 
     # Groups 0 to 7 are of one class and of unequal sizes; groups 8 and 9 have both classes.
     groups = np.array([0, 1, 1, 2, 2, 2, 3, 8, 8, 9, 4, 4, 5, 5, 5, 6, 7, 7, 7, 8, 8, 9, 9, 9])
-    for name, batch in (("groups", None), ("groups in batches", np.where(groups < 8, groups, place) % 2)):
+    for name, batch in (
+        ("groups", None),
+        ("groups in batches", np.where(groups < 8, groups, place) % 2),
+    ):
         fitted, observer = observed(y, x, groups=groups, batch=batch, **centroids)
         fitted.permutation_test(19, folds=2)
         drawn = np.array(labellings(observer.seen(), len(y)))
         runs = 0 * place if batch is None else batch
         first = np.unique(groups, return_index=True)[1]
         is_pure, wholes = groups < 8, drawn[:, first[:8]]
-        yield Check(f"{name}: those of one class stay so", wholes[:, groups[is_pure]], drawn[:, is_pure])
+        yield Check(
+            f"{name}: those of one class stay so", wholes[:, groups[is_pure]], drawn[:, is_pure]
+        )
         expected = [_counts(y[first[:8]], runs[first[:8]])] * len(drawn)
         yield Check(f"{name}: groups of each class", expected, _counts(wholes, runs[first[:8]]))
         cells = (2 * groups + runs)[~is_pure]
         expected = [_counts(y[~is_pure], cells)] * len(drawn)
-        yield Check(f"{name}: mixed ones keep their labels", expected, _counts(drawn[:, ~is_pure], cells))
-        can_move = [own or len(set(y[2 * groups + runs == cell])) > 1 for own, cell in zip(is_pure, 2 * groups + runs, strict=True)]
+        yield Check(
+            f"{name}: mixed ones keep their labels", expected, _counts(drawn[:, ~is_pure], cells)
+        )
+        can_move = [
+            own or len(set(y[2 * groups + runs == cell])) > 1
+            for own, cell in zip(is_pure, 2 * groups + runs, strict=True)
+        ]
         yield Check(f"{name}: all that may move have moved", can_move, np.ptp(drawn, axis=0) == 1)
 
 
@@ -120,12 +132,25 @@ def log_losses(t: Trial) -> Checks:
         posterior = NaiveCalibration(y, held, sizes, prior).posteriors(held, sizes=sizes)
         losses.append(-np.log(np.where(y == 2, prior[2], posterior[place, y])).mean())
     yield Check("log losses", losses, [test.statistic, *test.null_distribution])
-    tests = test, fitted.permutation_test(1, folds=2), t.fit("lda", costs=[1, 2]).permutation_test(1)
-    yield Check("measures named", True, [each.measure for each in tests] == ["log loss", "error", "cost"])
+    tests = (
+        test,
+        fitted.permutation_test(1, folds=2),
+        t.fit("lda", costs=[1, 2]).permutation_test(1),
+    )
+    yield Check(
+        "measures named", True, [each.measure for each in tests] == ["log loss", "error", "cost"]
+    )
     yield says("an uncalibrated model's folds", tests[2].scheme, "10-fold")
 
 
-@case("EST-4", Evidence.WORKED, "a count of the permutations that did as well", THREE_PLACES, _WEAK, _STRONG)
+@case(
+    "EST-4",
+    Evidence.WORKED,
+    "a count of the permutations that did as well",
+    THREE_PLACES,
+    _WEAK,
+    _STRONG,
+)
 def p_value(t: Trial) -> Checks:
     """The p-value counts the real labels and every tie, and the summary prints it."""
     test = t.fit("lda").permutation_test(folds=2)

@@ -95,19 +95,32 @@ def cross_validation(t: Trial) -> Checks:
 
         fitted = t.fit(method, **options)
         held = fitted.cross_validate(3, 2)
-        yield Check(f"{method}: 3 folds, twice", np.vstack([refits(f) for f in held.fold]), held.posterior)
-        yield Check(f"{method}: folds given", refits(place % 3), fitted.cross_validate(place % 3).posterior)
+        yield Check(
+            f"{method}: 3 folds, twice", np.vstack([refits(f) for f in held.fold]), held.posterior
+        )
+        yield Check(
+            f"{method}: folds given", refits(place % 3), fitted.cross_validate(place % 3).posterior
+        )
         actual = t.fit(method, groups=place // 3, **options).loo().posterior
         yield Check(f"{method}: each group left out", refits(place // 3, place // 3), actual)
 
 
-@case("EST-1 EST-2", Evidence.NAIVE, "textbook LDA on the classes that are left, or their priors", REFITTED, UNBALANCED)
+@case(
+    "EST-1 EST-2",
+    Evidence.NAIVE,
+    "textbook LDA on the classes that are left, or their priors",
+    REFITTED,
+    UNBALANCED,
+)
 def lacking_folds(t: Trial) -> Checks:
-    """A fit that lacks a class calls among the others; one with nothing to learn gives the priors."""
+    """A fit that lacks a class calls among the others; with nothing to learn, by the priors."""
     place, prior, costs = np.arange(len(t.y)), np.array([0.5, 0.2, 0.3]), unequal_costs(3)
     fitted = t.fit("lda", priors=list(prior), costs=costs)
     fold = np.where(t.codes == 0, 0, place % 3)
-    held, expected = fitted.cross_validate(fold), linear_refits(t.codes, t.x, splits_by(fold, t.y), prior)
+    held, expected = (
+        fitted.cross_validate(fold),
+        linear_refits(t.codes, t.x, splits_by(fold, t.y), prior),
+    )
     yield Check("without A: posteriors", expected, held.posterior)
     risks = np.where(expected > 0, expected @ costs, np.inf)
     yield Check("calls of least cost", risks.argmin(axis=1), t.classes.searchsorted(held.predicted))
@@ -118,12 +131,20 @@ def lacking_folds(t: Trial) -> Checks:
     yield Check("a class of one row", expected, hs.fit(lone, t.x, "lda").loo().posterior)
     yield Check("its calls", expected.argmax(axis=1), hs.fit(lone, t.x, "lda").loo().predicted)
     for steps in ([], ["standardize"]):
-        held = hs.fit(t.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2).cross_validate(place % 2)
+        held = hs.fit(
+            t.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2
+        ).cross_validate(place % 2)
         yield Check(f"nothing varies, with {len(steps)} steps", [prior] * 30, held.posterior[1::2])
-        yield Check("calls of least cost", [(prior @ costs).argmin()] * 30, t.classes.searchsorted(held.predicted[1::2]))
+        yield Check(
+            "calls of least cost",
+            [(prior @ costs).argmin()] * 30,
+            t.classes.searchsorted(held.predicted[1::2]),
+        )
     # The one feature that this step keeps varies in one row only.
     first = make_column_transformer(("passthrough", [0]))
-    held = hs.fit(t.y, np.c_[x, t.x], "rank", priors=list(prior), preprocess=[first]).cross_validate(place % 2)
+    held = hs.fit(
+        t.y, np.c_[x, t.x], "rank", priors=list(prior), preprocess=[first]
+    ).cross_validate(place % 2)
     yield Check("nothing varies after a step", [prior] * 30, held.posterior[1::2])
     expected = linear_posteriors(t.codes, t.x, t.x, prior)
     yield Check("resubstitution", expected, fitted.resubstitution().posterior)
@@ -133,8 +154,12 @@ def lacking_folds(t: Trial) -> Checks:
 def options_by_feature(t: Trial) -> Checks:
     """A threshold for each feature follows its feature through a screen."""
     thresholds = np.linspace(0, 1, t.x.shape[1])
-    kept = np.sort(np.argsort(-stats.f_oneway(*(t.x[t.codes == k] for k in range(3))).statistic)[:7])
-    expected = hs.fit(t.y, t.x[:, kept], "nsc", threshold=thresholds[kept]).predict_proba(t.new[:, kept])
+    kept = np.sort(
+        np.argsort(-stats.f_oneway(*(t.x[t.codes == k] for k in range(3))).statistic)[:7]
+    )
+    expected = hs.fit(t.y, t.x[:, kept], "nsc", threshold=thresholds[kept]).predict_proba(
+        t.new[:, kept]
+    )
     fitted = t.fit("nsc", threshold=thresholds, preprocess=[("screen", 7)], calibrate=False)
     yield Check("posteriors", expected, fitted.predict_proba(t.new))
     message = refusal(lambda: t.fit("nsc", threshold=thresholds, preprocess=[("pca", 3)]))
@@ -147,7 +172,10 @@ def workers(t: Trial) -> Checks:
 
     def results(n_jobs: int) -> list[Any]:
         fitted = t.fit("nsc", folds=3, n_jobs=n_jobs)
-        return [*np.ravel(fitted.cross_validate(4).posterior), *fitted.permutation_test(3).null_distribution]
+        return [
+            *np.ravel(fitted.cross_validate(4).posterior),
+            *fitted.permutation_test(3).null_distribution,
+        ]
 
     expected = results(1)
     with parallel_config("threading"):

@@ -46,10 +46,18 @@ def q_values(t: Trial) -> Checks:
     groups = np.arange(len(t.y)) // 3
     means = pd.DataFrame(t.x).groupby([groups, t.codes]).mean()
     expected = _f_tests(means.index.get_level_values(1), means.to_numpy())
-    yield Check("in groups", stats.false_discovery_control(expected), _q_values(t.y, t.x, groups=groups))
+    yield Check(
+        "in groups", stats.false_discovery_control(expected), _q_values(t.y, t.x, groups=groups)
+    )
 
 
-@case("SEL-1 BAT-2", Evidence.NAIVE, "least squares with and without the class, on the aligned rows", REFITTED, _GENES)
+@case(
+    "SEL-1 BAT-2",
+    Evidence.NAIVE,
+    "least squares with and without the class, on the aligned rows",
+    REFITTED,
+    _GENES,
+)
 def q_values_in_batches(t: Trial) -> Checks:
     """With batches, the test is of class after batch."""
     pair = t.codes.argsort(kind="stable").argsort() // 2
@@ -59,7 +67,10 @@ def q_values_in_batches(t: Trial) -> Checks:
     aligned = pd.DataFrame(witness.prepared(steps, x, batch=batch)[:, :-1])
     for name, units in (("rows", np.arange(len(x))), ("pairs", pair)):
         first, means = np.unique(units, return_index=True)[1], aligned.groupby(units).mean()
-        designs = np.eye(3)[batch[first]], np.c_[np.eye(3)[batch[first]], np.eye(3)[t.codes[first], 1:]]
+        designs = (
+            np.eye(3)[batch[first]],
+            np.c_[np.eye(3)[batch[first]], np.eye(3)[t.codes[first], 1:]],
+        )
         without, with_class = (np.linalg.lstsq(design, means)[1] for design in designs)
         df = len(first) - 5
         pvalues = stats.f.sf((without - with_class) / 2 / (with_class / df), 2, df)
@@ -107,10 +118,18 @@ def undefined(t: Trial) -> Checks:
     yield Check("they get no note", "", note(mixed.summary(), "q-value"))
     for name, steps in (("no step", []), ("a step that mixes", [("pca", 3)])):
         fitted = t.fit("lda", preprocess=steps)
-        yield refuses(f"LDA with {name}", "selects no features", partial(getattr, fitted, "selected_features"))
+        yield refuses(
+            f"LDA with {name}", "selects no features", partial(getattr, fitted, "selected_features")
+        )
 
 
-@case("SEL-1 SUM-2", Evidence.LIBRARY, "scipy.stats.f_oneway and false_discovery_control", THREE_PLACES, _GENES)
+@case(
+    "SEL-1 SUM-2",
+    Evidence.LIBRARY,
+    "scipy.stats.f_oneway and false_discovery_control",
+    THREE_PLACES,
+    _GENES,
+)
 def printed(t: Trial) -> Checks:
     """The summary counts the selected features whose q-value is below 0.05."""
     for name, codes in (("real labels", t.codes), ("labels in turn", np.arange(len(t.y)) % 3)):

@@ -74,11 +74,17 @@ def level(t: Trial) -> Checks:
         one_gap = np.where((place[:, None] == 3) & (t.x > 0), np.nan, t.x)
         for name, pvalue, check in (
             ("cells", by_rank, _check(t.y, x, "missingness", missing="impute")),
-            ("covariates", by_rank, _check(t.y, one_gap, "missingness", missing="impute", covariates=age)),
+            (
+                "covariates",
+                by_rank,
+                _check(t.y, one_gap, "missingness", missing="impute", covariates=age),
+            ),
             ("rows left out", by_count, _check(t.y, x, "missingness", missing="drop")),
             ("batches", by_count, _check(t.y, t.x, "batch", batch=is_spoilt)),
         ):
-            found.setdefault(name, []).append([(pvalue, pvalue < 0.01), (check["pvalue"], check["fired"])])
+            found.setdefault(name, []).append(
+                [(pvalue, pvalue < 0.01), (check["pvalue"], check["fired"])]
+            )
     for name, pairs in found.items():
         yield Check(f"{name}: p-values, and whether they fire", *np.swapaxes(pairs, 0, 1))
     one = _check(t.y, t.x, "batch", batch=0 * place)
@@ -89,7 +95,13 @@ def level(t: Trial) -> Checks:
     yield Check("nothing to test", [True] * 4, t.fit("lda").checks["pvalue"].isna())
 
 
-@case("DIA-4 SUM-2", Evidence.WORKED, "each class's mean, and counts of rows", THREE_PLACES, DEPTH_BY_CLASS)
+@case(
+    "DIA-4 SUM-2",
+    Evidence.WORKED,
+    "each class's mean, and counts of rows",
+    THREE_PLACES,
+    DEPTH_BY_CLASS,
+)
 def findings(t: Trial) -> Checks:
     """A check that fires states the figures and the classes behind it, in the summary."""
     x, place = t.x[:, :100], np.arange(len(t.y))
@@ -104,7 +116,9 @@ def findings(t: Trial) -> Checks:
     # Rows alternate between A and B, so 3 of A's 30 rows and 18 of B's have 1 of 5 cells missing.
     x = np.log1p(t.x[:, :5]) + np.sin(place)[:, None]
     x[np.where(t.codes == 1, place < 36, place < 6), 0] = np.nan
-    yield shows("missing cells", (12, 2), _check(t.y, x, "missingness", missing="impute")["finding"])
+    yield shows(
+        "missing cells", (12, 2), _check(t.y, x, "missingness", missing="impute")["finding"]
+    )
     dropped = _check(t.y, x, "missingness", missing="drop")["finding"]
     yield shows("rows left out", (60, 10), dropped)
     yield says("their classes", dropped, "rows of 'B' were", "of 'A'.")

@@ -41,7 +41,9 @@ def replicates(t: Trial) -> Checks:
     unjoined = hs.fit(y, x, "nsc", groups=False, **options)
     yield Check("each row left out, with groups=False", expected, unjoined.loo().posterior)
     check = unjoined.checks.loc["replicates"]
-    yield Check("which is said", [False, True], [check["fired"], "not looked for" in check["finding"]])
+    yield Check(
+        "which is said", [False, True], [check["fired"], "not looked for" in check["finding"]]
+    )
 
 
 @case("EST-6", Evidence.CONSTRUCTED, "the rows that were run twice", EXACT, _SUBJECTS)
@@ -82,7 +84,7 @@ def _joined(sets: list[frozenset[int]], rows: int) -> list[int]:
     links = np.zeros((rows, rows))
     for own in sets:
         links[np.ix_(list(own), list(own))] = 1
-    return [np.count_nonzero(links.any(axis=0)), connected_components(links)[0]]
+    return [links.any(axis=0).sum(), connected_components(links)[0]]
 
 
 _DRAWN = drawn_by_case("replicated noise", "Rows of 60 to 1,300 normal features, some run again.")
@@ -115,7 +117,9 @@ def near_copies(_: Trial) -> Checks:
             sets = replicate_sets(y, x)
             if runs is not None:
                 # Batches of under five rows are ranked together.
-                sets += replicate_sets(y, ranks_within(x, np.where(np.bincount(runs)[runs] < 5, 9, runs)))
+                sets += replicate_sets(
+                    y, ranks_within(x, np.where(np.bincount(runs)[runs] < 5, 9, runs))
+                )
             expected.append(_joined(sets, len(y)))
             actual.append(_found(y, x, batch=runs))
         yield Check(f"{name}: replicates, and groups left", expected, actual)
@@ -154,7 +158,9 @@ def limits(_: Trial) -> Checks:
         thin[:2], thin[2:4] = x[0] * (np.arange(80) < count), x[2] * (np.arange(80) > 40)
         thin[1] += 0.0  # zeros of either sign are equal
         for name, form in (("dense", np.array), ("sparse", sparse.csr_array)):
-            yield Check(f"{name} copies with {count} unusual values", rows, _found(y, form(thin))[0])
+            yield Check(
+                f"{name} copies with {count} unusual values", rows, _found(y, form(thin))[0]
+            )
     yield Check("already in one group", 2, _found(y, x, groups=np.r_[0, np.arange(23)])[0])
 
 
@@ -164,7 +170,11 @@ def compared_features(_: Trial) -> Checks:
     random, y = frozen_random(2), np.arange(14) % 2
     is_strong = np.arange(1300) % 2 == 1
     x = random.standard_normal((14, 1300)) * np.where(is_strong, 30, 1)
-    x[2, is_strong], x[5, ~is_strong], x[7, ~is_strong] = x[0, is_strong], x[3, ~is_strong], x[3, ~is_strong]
+    x[2, is_strong], x[5, ~is_strong], x[7, ~is_strong] = (
+        x[0, is_strong],
+        x[3, ~is_strong],
+        x[3, ~is_strong],
+    )
     yield Check("rows equal in the more variable half", [2, 13], _found(y, x))
     x *= is_strong | (random.uniform(size=x.shape) < 0.1)
     x[2, ~is_strong] = 0

@@ -46,22 +46,37 @@ def verdict(t: Trial) -> Checks:
     }
     for name, options in settings.items():
         for step, (m, prior, summary) in enumerate(_studies(t, (0, 0.8, 1.3, 2, 3), **options)):
-            risk, auc, guesses = m.risk(m.losses, prior, m.cost_table.max()), m.auc(), prior @ m.cost_table
+            risk, auc, guesses = (
+                m.risk(m.losses, prior, m.cost_table.max()),
+                m.auc(),
+                prior @ m.cost_table,
+            )
             beats, separates = risk[2] < guesses.min(), auc[1] > 0.5
-            expected = [] if beats else [*auc, *risk, guesses.min()] if separates else [guesses.min()]
+            expected = (
+                [] if beats else [*auc, *risk, guesses.min()] if separates else [guesses.min()]
+            )
             text = note(summary, "always calling")
             yield shows(f"{name}, step {step}: figures", expected, text)
-            rival = f"{str(t.classes[guesses.argmin()])!r} ({'error' if m.costs is None else 'cost'}"
+            rival = (
+                f"{str(t.classes[guesses.argmin()])!r} ({'error' if m.costs is None else 'cost'}"
+            )
             never = [repr(str(label)) in note(summary, "No held-out row") for label in t.classes]
             stated = ["scores separate" in text, rival in text, "under the priors" in text, *never]
             wanted = [separates and not beats, not beats, "priors" in options and not beats]
-            yield Check(f"{name}, step {step}: words", [*wanted, *(j not in m.called for j in range(k))], stated)
+            yield Check(
+                f"{name}, step {step}: words",
+                [*wanted, *(j not in m.called for j in range(k))],
+                stated,
+            )
 
 
 @case("MET-5 SUM-2", Evidence.NAIVE, _LEFT_OUT, THREE_PLACES, _CROWDED)
 def too_sure(t: Trial) -> Checks:
     """Textbook posteriors are called too sure if they imply an error below the interval."""
-    for name, options in (("by default", {}), ("priors and costs", {"priors": [0.6, 0.4], "costs": unequal_costs(2)})):
+    for name, options in (
+        ("by default", {}),
+        ("priors and costs", {"priors": [0.6, 0.4], "costs": unequal_costs(2)}),
+    ):
         for step, (m, prior, summary) in enumerate(_studies(t, (0, 1, 2, 4), **options)):
             doubts = 1 - np.choose(m.called[0], m.posterior[0].T)
             implied = prior @ [doubts[t.codes == k].mean() for k in (0, 1)]
@@ -84,11 +99,16 @@ def verdict_with_options(t: Trial) -> Checks:
     }
     for name, (shift, options, expected) in settings.items():
         x = t.x + shift * t.codes[:, None]
-        summary = hs.fit(t.y, x, "nsc", **{"threshold": 0, "folds": 3} | options).summary()
+        options.setdefault("threshold", 0)
+        summary = hs.fit(t.y, x, "nsc", folds=3, **options).summary()
         yield Check(name, expected, [bool(note(summary, words)) for words in phrases])
     lone = np.where(np.arange(len(t.y)) < 3, ["C", "D", "D", *t.y[3:]], t.y)
     text = note(hs.fit(lone, t.x, "lda").summary(), "No held-out row")
-    yield Check("never called: a class of one row, and of two", [False, True], ["'C'" in text, "'D'" in text])
+    yield Check(
+        "never called: a class of one row, and of two",
+        [False, True],
+        ["'C'" in text, "'D'" in text],
+    )
 
 
 @case("SUM-1 BAT-2", Evidence.REFIT, "a new fit without each group or batch", THREE_PLACES, _TWO)
@@ -103,7 +123,9 @@ def batches(t: Trial) -> Checks:
 
     def refit(test: np.ndarray, name: Any) -> Any:
         kept = ~np.isin(groups, groups[test])
-        fitted = hs.fit(t.y[kept], x[kept], "nsc", batch=batch[kept], groups=groups[kept], **options)
+        fitted = hs.fit(
+            t.y[kept], x[kept], "nsc", batch=batch[kept], groups=groups[kept], **options
+        )
         return fitted.predict_proba(x[test], batch=name).to_numpy()
 
     held, expected = np.empty((1, len(x), 2)), []
@@ -111,13 +133,15 @@ def batches(t: Trial) -> Checks:
         held[0, own] = refit(own, batch[own])
     for own in (batch == number for number in range(3)):
         both = (Measures(t.codes[own], p, True) for p in (held[:, own], refit(own, "new")[None]))
-        expected.append([own.sum(), *np.ravel([(m.missed.mean(), m.balanced_error, m.area()[0]) for m in both])])
+        expected.append(
+            [own.sum(), *np.ravel([(m.missed.mean(), m.balanced_error, m.area()[0]) for m in both])]
+        )
     fitted = hs.fit(t.y, x, "nsc", batch=batch, groups=groups, **options)
     assessed = fitted.cross_validate(groups)
     yield Check("by batch", expected, assessed.by_batch)
     summary, whole = assessed.summary(), Measures(t.codes, held, True, groups, batch)
-    shown = np.ravel(list(rows_of(summary, "left out whole").values()))
-    yield shows("as printed", np.array(expected)[:, [0, 1, 3, 4, 6]], *shown)
+    cells = np.ravel(list(rows_of(summary, "left out whole").values()))
+    yield shows("as printed", np.array(expected)[:, [0, 1, 3, 4, 6]], *cells)
     shown = rows_of(summary, "Performance")
     yield shows("the AUC", whole.auc(), *shown["AUC within batches"], *shown["95% interval of AUC"])
     shown = rows_of(fitted.summary(), "")
@@ -134,12 +158,24 @@ def batches_left_out(t: Trial) -> Checks:
         table = t.fit(method, batch=batch, **options).cross_validate(2).by_batch
         return table["left_out_error"].isna().tolist() if "left_out_error" in table else []
 
-    yield Check("batches left out, of 1, 2, 30 and 31", [0, 2, 30, 0], [len(undefined(rank % n)) for n in (1, 2, 30, 31)])
+    yield Check(
+        "batches left out, of 1, 2, 30 and 31",
+        [0, 2, 30, 0],
+        [len(undefined(rank % n)) for n in (1, 2, 30, 31)],
+    )
     yield Check("where one class would be left", [False, True], undefined(rank < 40))
-    yield Check("where QDA would have too few rows", 0, len(undefined((rank < 18) | (rank > 60), "qda", shrinkage=0)))
+    yield Check(
+        "where QDA would have too few rows",
+        0,
+        len(undefined((rank < 18) | (rank > 60), "qda", shrinkage=0)),
+    )
     fitted = t.fit("nsc", threshold=0, folds=2, batch=rank % 2)
     tables = fitted.loo().by_batch, fitted.resubstitution().by_batch
-    yield Check("by leave-one-out, and by resubstitution", [True, False], ["left_out_auc" in each for each in tables])
+    yield Check(
+        "by leave-one-out, and by resubstitution",
+        [True, False],
+        ["left_out_auc" in each for each in tables],
+    )
 
 
 @case("SUM-1 SUM-2", Evidence.CONSTRUCTED, "what was done to the data", EXACT, SMALL)
@@ -153,12 +189,24 @@ def data_notes(t: Trial) -> Checks:
         "priors": (t.y, x, {"priors": [0.2, 0.5, 0.3]}, "Priors:", "A = 0.2, B = 0.5, C = 0.3"),
         "costs": (t.y, x, {"costs": [1, 2, 3]}, "least expected cost", ""),
         "rows left out": (t.y, gappy, {"missing": "drop"}, "Left out for missing", "2 rows"),
-        "an empty feature": (t.y, x.assign(g2=np.nan), {"missing": "impute"}, "no observed", "'g2'"),
+        "an empty feature": (
+            t.y,
+            x.assign(g2=np.nan),
+            {"missing": "impute"},
+            "no observed",
+            "'g2'",
+        ),
         "a constant": (t.y, x.assign(g3=1.0), {}, "constant, and cannot", "1 feature is"),
         "the label": (t.y, x.assign(g0=t.codes), {}, "never varies within", "'g0'"),
         "a repeated name": (t.y, x.set_axis(list("pqrq"), axis=1), {}, "are named", "'q'"),
         "a class of one": (np.where(place, t.y, "D"), x, {}, "Only one row", "'D'"),
-        "a class in one group": (t.y, x, {"groups": place * (t.codes != 1) + (t.codes != 1)}, "in one group", "of 'B' are"),
+        "a class in one group": (
+            t.y,
+            x,
+            {"groups": place * (t.codes != 1) + (t.codes != 1)},
+            "in one group",
+            "of 'B' are",
+        ),
         "a blank label": (relabelled[" "], x, {}, "blank label", ""),
         "labels alike": (relabelled["a"], x, {}, "only in case", "'A', 'a'"),
         "none": (t.y, x, {"priors": "equal"}, "Each row was predicted", "without it."),
@@ -166,15 +214,27 @@ def data_notes(t: Trial) -> Checks:
     phrases = [setting[3] for setting in settings.values()][:-1]
     for name, (y, table, options, words, named) in settings.items():
         summary = hs.fit(y, table, "nsc", threshold=0, **options).summary()
-        yield Check(f"{name}: notes", [p == words for p in phrases], [bool(note(summary, p)) for p in phrases])
+        yield Check(
+            f"{name}: notes",
+            [p == words for p in phrases],
+            [bool(note(summary, p)) for p in phrases],
+        )
         yield says(f"{name}: its note", note(summary, words), words, named)
         shown = rows_of(summary, "")
         counts = [len(y) - 2 * (table is gappy), 4, len(set(y))]
-        yield Check(f"{name}: counts", counts, figures(*shown["Rows"], *shown["Features"], *shown["Classes"]))
+        yield Check(
+            f"{name}: counts",
+            counts,
+            figures(*shown["Rows"], *shown["Features"], *shown["Classes"]),
+        )
         priors = {"priors": "given", "none": "equal"}.get(name, "proportional")
         yield Check(f"{name}: priors", [priors], shown["Priors"])
     tuned = t.fit("nsc", folds=2, preprocess=["standardize"], seed=7).summary()
-    yield says("what is redone", " ".join(tuned.notes), "tuning and calibration redone", "Preprocessing")
+    yield says(
+        "what is redone", " ".join(tuned.notes), "tuning and calibration redone", "Preprocessing"
+    )
     yield Check("the seed", ["7"], rows_of(tuned, "")["Seed"])
     unfit = hs.fit(t.y, t.x[:, :5], "qda", shrinkage=0).summary()
-    yield says("too few rows to refit", note(unfit, "no held-out error"), "With rows held out", "'A'")
+    yield says(
+        "too few rows to refit", note(unfit, "no held-out error"), "With rows held out", "'A'"
+    )

@@ -55,7 +55,7 @@ def traps(_: Trial) -> Checks:
     for name, draw in _TRAPS.items():
         studies = (draw(frozen_random(seed)) for seed in range(8))
         fits = (hs.fit(_Y, study.pop("exog"), **study) for study in studies)
-        yield Check(f"{name}: mean AUC", 0.5, np.mean([fit.cross_validate(2).auc for fit in fits]))
+        yield Check(f"{name}: mean AUC", 0.5, np.mean([fit.cross_validate(3).auc for fit in fits]))
 
 
 @case(

@@ -18,16 +18,20 @@ _DEFINITION = "the definition, with each row left out in turn"
 _TINY = normal("tiny classes", (1, 2, 3, 4, 9), 12, seed=52, new=2)
 _NARROW = normal("one feature", (9, 12), 1, seed=54, new=3)
 _FEW = normal("three features", (9, 12), 3, seed=55, new=3)
-_CHANCE = """chance <- function(m, v, S, df, n = nrow(v), p = ncol(v)) pf(
+_CHANCE = (
+    """chance <- function(m, v, S, df, n = nrow(v), p = ncol(v)) pf(
   mahalanobis(m, colMeans(v), S) * n / (n + 1) * (df - p + 1) / (df * p), p, df - p + 1,
   lower.tail = FALSE)
 both <- function(x, y, m) {
-""" + POOLED + """
+"""
+    + POOLED
+    + """
   classes <- split.data.frame(x, y)
   list(lda = sapply(classes, function(v) chance(m, v, S, length(y) - nlevels(y))),
        qda = sapply(classes, function(v) chance(m, v, cov(v), nrow(v) - 1)))
 }
 """
+)
 
 
 @case("DIA-3", Evidence.R_FORMULA, "stats::mahalanobis and pf", DIRECT, UNBALANCED)
@@ -40,7 +44,9 @@ def exact(t: Trial) -> Checks:
         yield Check(f"{method}: atypical at 0.4", expected.max(axis=1) < 0.4, flagged)
 
 
-@case("DIA-3", Evidence.R_FORMULA, "stats::mahalanobis and pf, without each row", DIRECT, UNBALANCED)
+@case(
+    "DIA-3", Evidence.R_FORMULA, "stats::mahalanobis and pf, without each row", DIRECT, UNBALANCED
+)
 def training_rows(t: Trial) -> Checks:
     """A training row is judged in its own class as if it had been left out."""
     r = t.r(
@@ -65,7 +71,9 @@ def nothing_to_spare(_: Trial) -> Checks:
     yield from partly_defined("LDA", [1 / 3, 1, 1 / 3, np.nan], pooled[range(4), [0, 0, 0, 1]])
     x = [[0], [2], [4], [9], [10]]
     own = hs.fit(list("AAABB"), x, "qda", shrinkage=0).typicality().to_numpy()
-    yield from partly_defined("QDA", [1 / 3, 1, 1 / 3, np.nan, np.nan], own[range(5), [0, 0, 0, 1, 1]])
+    yield from partly_defined(
+        "QDA", [1 / 3, 1, 1 / 3, np.nan, np.nan], own[range(5), [0, 0, 0, 1, 1]]
+    )
     # Without the 9, the pooled variance is A's, 4: t² = 1/8, whose tail on 2 df is 1 − 1/√17.
     pair = hs.fit(list("AAABB"), x, "lda").typicality().to_numpy()
     yield Check("LDA, in a class of two", 1 - 17**-0.5, pair[3, 1])
@@ -105,7 +113,7 @@ def outliers(t: Trial) -> Checks:
 
 @case("DIA-3", Evidence.NAIVE, _DEFINITION, EXACT, WIDE, _TINY)
 def atypical(t: Trial) -> Checks:
-    """A row is atypical if no typicality reaches 0.01, and unknown if that turns on a tiny class."""
+    """A row is atypical if no typicality reaches 0.01, and unknown if a class has none."""
     new = t.new[0] + np.outer(np.linspace(0, 4, 40), np.resize([1, -1], t.x.shape[1]))
     chances, fitted = approximate_typicality(t.codes, t.x, new), t.fit("nsc", threshold=0)
     is_far = np.nanmax(chances, axis=1) < 0.01
