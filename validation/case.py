@@ -146,9 +146,6 @@ class Catalogue(list[Case]):
         deviation: Deviation | None = None,
         absent: str = "",
     ) -> Callable[[Procedure], Procedure]:
-        if isinstance(deviation, str):  # type: ignore[unreachable]
-            deviation = Deviation(deviation, Cause.LIMIT_OF_R, "", "")  # type: ignore[unreachable]
-
         def add(procedure: Procedure) -> Procedure:
             head = (procedure, tuple(requirements.split()), evidence, oracle, tolerance)
             for problem in problems:
