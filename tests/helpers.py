@@ -50,16 +50,6 @@ def half_sample_shares(fitted, y, x, **options):
     return [np.mean([j in half for half in found]) for j in fitted.selected_features.index]
 
 
-def held_out_interval(assessment, rows, alpha=0.05):
-    """Clopper-Pearson on the documented share of the rows."""
-    chance = 1 - 1 / len(assessment.sensitivity)
-    n = rows / (1.4 + 0.6 * min(1, assessment.balanced_error / chance))
-    errors = n * assessment.error_rate
-    return stats.beta.ppf(
-        [alpha / 2, 1 - alpha / 2], [errors, errors + 1], [n - errors + 1, n - errors]
-    )
-
-
 def exact_sqeuclidean(a, b):
     """Squared distances between rows of decimals, in rational arithmetic."""
     a, b = (np.array([[Fraction(str(v)) for v in row] for row in rows]) for rows in (a, b))

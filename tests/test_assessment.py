@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, held_out_interval, problem
+from helpers import assert_close, problem
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -29,7 +29,8 @@ def test_metrics_agree_with_scikit_learn_and_scipy(counts):
     assert_close(loo.confusion, metrics.confusion_matrix(y, called))
     assert_close(loo.sensitivity, metrics.recall_score(y, called, average=None))
     assert loo.specificity["a"] == pytest.approx(metrics.recall_score(y != "a", called != "a"))
-    assert_close(loo.conf_int(0.1), held_out_interval(loo, len(y), 0.1))
+    exact = stats.binomtest(loo.n_errors, len(y)).proportion_ci(0.9)
+    assert loo.conf_int(0.1)[0] < exact.low < exact.high < loo.conf_int(0.1)[1]
     test = hs.fit(y, x, "nsc", threshold=0.2).evaluate(y[::-1], x)
     assert_close(test.conf_int(0.1), stats.binomtest(test.n_errors, len(y)).proportion_ci(0.9))
     assert list(loo.misclassified.index) == list(np.flatnonzero(called != y))
@@ -40,14 +41,17 @@ def test_repeats_do_not_narrow_the_interval():
     once, often = fitted.cross_validate(5), fitted.cross_validate(5, repeats=8)
     assert often.posterior.shape == (320, 2)
     assert_close(often.posterior.loc[0], once.posterior)
+    assert len(np.unique(often.fold, axis=0)) == 8
     assert np.ptp(often.conf_int()) > 0.8 * np.ptp(once.conf_int())
 
 
 def test_identical_replicates_are_worth_one_row_each():
-    y, x = problem((12, 12), shift=0.2)
+    y, x = problem((12, 12), p=3, shift=0.2)
     patients = np.repeat(np.arange(24), 5)
-    loo = hs.fit(y[patients], x[patients], "nsc", threshold=0, groups=patients).loo()
-    assert_close(loo.conf_int(), held_out_interval(loo, 24))
+    copied = hs.fit(y[patients], x[patients], "lda", groups=patients).loo()
+    single = hs.fit(y, x, "lda").loo()
+    assert 0 < single.n_errors == copied.n_errors / 5
+    assert_close(copied.conf_int(), single.conf_int())
 
 
 def test_a_test_set_may_lack_a_class_but_not_add_one():

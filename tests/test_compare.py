@@ -46,13 +46,14 @@ def test_scikit_learn_classifiers(iris):
     assert first.table.equals(second.table)
     assert first.table["error"].max() < 0.1
     assert np.isnan(first.table.loc["SVC", "log_loss"])
-    assert "SVC" in str(first)
+    assert first.summary().blocks[0].as_frame().set_index("").loc["SVC", "AUC"] == "-"
     assert_close(first.plot().axes[0].lines[0].get_xdata(), first.table["error"])
 
 
 def test_one_method_and_all_methods():
     assert hs.compare(*problem(), "lda").paired_tests.empty
-    assert "auto" in str(hs.compare(*problem(), folds=3))
+    every = hs.compare(*problem(), folds=3).table.index
+    assert sorted(every) == ["auto", "distance", "lda", "mfa", "nsc", "qda", "rank"]
 
 
 def test_misplaced_options_are_refused():

@@ -60,9 +60,9 @@ def test_covariates_do_not_count_toward_a_panel():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda table: None, "covariates"),
+        (lambda table: None, "uses the covariates 'age', 'sex'"),
         (lambda table: table[["age"]], "lacks 'sex'"),
-        (lambda table: table.assign(sex="other"), "other"),
+        (lambda table: table.assign(sex="unknown"), "'unknown'"),
         (lambda table: table.assign(age=np.nan), "missing"),
     ],
 )

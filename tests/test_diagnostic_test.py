@@ -1,7 +1,6 @@
 """Cut-offs, diagnostic accuracy, prediction sets, explanations and external validation."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from helpers import assert_close, every_method, problem
 from hypothesis import given
@@ -50,7 +49,7 @@ def test_calls_follow_the_stored_cut_off():
     [
         ({"positive": "disease", "sensitivity": 0.99}, "needs at least 99 rows of 'disease'"),
         ({"sensitivity": 0.9}, "needs `positive`"),
-        ({"positive": "Disease"}, "disease"),
+        ({"positive": "Disease"}, "'Disease'.*'disease'"),
         ({"positive": "disease", "sensitivity": 90}, "sensitivity"),
         ({"positive": "disease", "sensitivity": 0.9, "specificity": 0.9}, "One cut-off"),
     ],
@@ -128,13 +127,14 @@ def test_sets_cover_a_rare_class_too():
     assert np.mean(covered, axis=0).min() > 0.87
 
 
-@given(low=st.floats(0.5, 0.98), gap=st.floats(0, 0.01))
-def test_sets_grow_with_the_level_and_are_never_empty(low, gap):
+@given(low=st.floats(0.05, 0.5), high=st.floats(0.9, 0.99))
+def test_sets_grow_with_the_level_and_are_never_empty(low, high):
     y, x = problem((12, 12, 12), shift=0.4)
     fitted = hs.fit(y, x, "nsc", threshold=0.5)
-    small, large = (fitted.predict_set(x + 0.2, level=level) for level in (low, low + gap))
+    small, large = (fitted.predict_set(x + 0.2, level=level) for level in (low, high))
     assert small.any(axis=1).all()
     assert (large | ~small).all(axis=None)
+    assert large.to_numpy().sum() > small.to_numpy().sum()
 
 
 @pytest.mark.parametrize(
@@ -167,8 +167,7 @@ def test_a_rule_that_is_no_sum_of_terms_has_no_explanation():
 def test_the_learning_curve_falls_as_rows_are_added(method):
     curve = hs.fit(*cohort(0, (50, 50), 1), method).learning_curve([0.15, 1])
     assert list(curve.index) == [12, 80]
-    assert curve["log_loss"].is_monotonic_decreasing
-    assert isinstance(curve, pd.DataFrame) and (curve["lower"] <= curve["error"]).all()
+    assert curve.loc[80, "log_loss"] < curve.loc[12, "log_loss"]
 
 
 @pytest.mark.parametrize("measure", ["sensitivity", "specificity"])

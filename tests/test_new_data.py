@@ -80,7 +80,9 @@ def test_ordinary_rows_are_never_refused(seed, count, is_skewed):
         x, new = 2**x, 2**new
     rows = np.argsort(truth, kind="stable")[:count]  # small tables are all of one class
     test = hs.fit(y, x, "nsc", threshold=0).evaluate(truth[rows], new.iloc[rows])
-    assert test.n_unlike == 0 or is_skewed
+    assert test.nobs == count
+    if not is_skewed:  # a heavy tail may rightly put a cell far outside the training range
+        assert test.n_unlike == 0
 
 
 @given(st.integers(0, 30), st.integers(0, 119), st.sampled_from([9999, -999]), st.booleans())

@@ -6,6 +6,7 @@ import pytest
 from helpers import assert_close, every_method, problem
 
 import hdlssstat as hs
+from hdlssstat.procedure.folds import permuted_labels
 
 
 def replicated(noise, seed=0):
@@ -90,8 +91,11 @@ def test_by_batch_leaves_each_batch_out_whole():
 
 def test_permutations_stay_within_batches():
     y, x, site = two_sites(0, share=0.9)
-    test = hs.fit(y, x, "distance", batch=site).permutation_test(19, folds=3)
-    assert test.pvalue > 0.05
+    sample = hs.Model(y, x, batch=site).sample
+    for draw in range(5):
+        shuffled = permuted_labels(sample, draw)
+        assert pd.Series(shuffled).groupby(site).sum().tolist() == [3, 27]
+        assert (shuffled != y).any()
 
 
 @pytest.mark.parametrize("is_trained_with_batches", [True, False])

@@ -35,8 +35,9 @@ def test_a_panel_does_not_learn_depth():
     assert np.mean([each.cross_validate(4).auc for each in fits]) < 0.6
 
 
-def test_a_panel_is_not_thinned_if_depths_are_alike():
-    assert "thinned" not in str(hs.fit(Y, counts(0, 1), max_features=10).formula)
+def test_a_panel_is_thinned_only_if_depths_differ():
+    formulas = (hs.fit(Y, counts(0, ratio), max_features=10).formula for ratio in (1, 4))
+    assert ["thinned" in str(formula) for formula in formulas] == [False, True]
 
 
 def test_one_feature_cannot_be_freed_of_depth_and_the_check_says_so():
@@ -121,6 +122,7 @@ def test_groups_in_a_test_set():
     for groups in (ROWS // 20, ROWS // 10, ROWS % 3):
         grouped = fitted.evaluate(Y, new, groups=groups).metrics
         assert (grouped["lower"] <= plain["lower"] + 1e-9).all()
+        assert (grouped["lower"] < plain["lower"] - 1e-3).any()
 
 
 def test_a_cohort_without_the_training_mix_is_pointed_out():
