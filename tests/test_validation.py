@@ -10,12 +10,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from hdlssstat.validation.installation import REPORT_FILES
 from pypdf import PdfReader
 
 import hdlssstat as hs
 from hdlssstat import validation
 from hdlssstat.errors import MissingExtraError, OptionError
-from hdlssstat.validation.installation import REPORT_FILES
 
 
 def test_the_recorded_run_passes_and_is_reported(tmp_path):
