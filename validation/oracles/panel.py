@@ -15,7 +15,7 @@ def screened(codes: IntArray, x: FloatArray) -> IntArray:
     roots = (roots - roots.mean(axis=0)) / roots.std(axis=0)
     merits = np.array([roots[codes == k].sum(axis=0) ** 2 for k in classes])
     bars = np.sort(merits, axis=1)[:, -(1000 // len(classes))]
-    return np.sort(np.argsort(-(merits / bars[:, None]).max(axis=0))[:1000])
+    return np.sort(np.argsort(-(merits / bars[:, None]).max(axis=0).round(9), kind="stable")[:1000])
 
 
 @dataclass(frozen=True, eq=False)

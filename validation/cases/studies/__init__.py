@@ -21,6 +21,7 @@ MODULES = (
     "diagnostics",
     "typicality",
     "general",
+    "presented",
     "estimators",
     "new_data",
     "honesty",

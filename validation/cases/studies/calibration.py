@@ -9,7 +9,7 @@ from scipy import special
 import hdlssstat as hs
 from hdlssstat.errors import UnlikeRowWarning
 
-from ...agreement import DIRECT, Check, Tolerance
+from ...agreement import DIRECT, REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.calibration import NaiveCalibration, batch_offsets
 from ...oracles.measures import cutoff, log_odds
@@ -23,6 +23,7 @@ OPTIMISED = Tolerance(
 BY_DEFINITION = "a new fit without each row or group, and the definition by scipy.optimize"
 _NO_SIGNAL = normal("no signal", (9, 16), 30, seed=11, shift=0)
 _SEPARATED = normal("separated", (5, 14), 30, seed=46, shift=2)
+_PAIR = normal("a class of two", (2, 6, 11), 40, seed=64, shift=0.7)
 _TENS = normal("ten families", (10, 20, 30), 12, seed=47, shift=0.5)
 _IN_BATCHES = normal("three classes in batches", (7, 10, 9), 8, seed=48, shift=0.8)
 _FAINT = normal("faint, in batches", (7, 10, 9), 8, seed=49, shift=0.3)
@@ -56,7 +57,17 @@ def refits(codes: Any, x: Any, new: Any, units: Any, method: str, **options: Any
     return Refits(held, sizes, scores(units >= 0, new))
 
 
-@case("CAL-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, WIDE, WIDE_PRIORS, _NO_SIGNAL, _SEPARATED)
+@case(
+    "CAL-1",
+    Evidence.REFIT,
+    BY_DEFINITION,
+    OPTIMISED,
+    WIDE,
+    WIDE_PRIORS,
+    _NO_SIGNAL,
+    _SEPARATED,
+    _PAIR,
+)
 def posteriors(t: Trial) -> Checks:
     """Calibrated posteriors of a tuned rule, and of a given one on request."""
     count = len(t.y)
@@ -188,3 +199,43 @@ def when_it_applies(t: Trial) -> Checks:
         expected = t.fit(method, calibrate=calibrate, **options).predict_proba(t.new)
         name = " ".join([method, *options]) + f", as calibrate={calibrate}"
         yield Check(name, expected, t.fit(method, **options).predict_proba(t.new))
+
+
+@case(
+    "CAL-1 GEN-3",
+    Evidence.INVARIANT,
+    "the fit under equal priors, and Bayes' rule",
+    OPTIMISED,
+    SMALL,
+)
+def priors_and_units(t: Trial) -> Checks:
+    """Priors act on calibrated posteriors by Bayes' rule, and units do not act at all."""
+    priors = np.array([0.6, 0.1, 0.3])
+    for method in ("auto", "lda"):
+        even, given = (
+            t.fit(method, priors=p, preprocess=["standardize"]) for p in ("equal", list(priors))
+        )
+        odds = even.predict_proba(t.new).to_numpy() * priors
+        yield Check(
+            f"{method}, after a step", odds / odds.sum(axis=1)[:, None], given.predict_proba(t.new)
+        )
+    expected = t.fit("distance", covariance="identity").predict_proba(t.new)
+    for unit in (1e-4, 1e6):
+        fitted = hs.fit(t.y, t.x * unit, "distance", covariance="identity")
+        yield Check(
+            f"Euclidean distance, times {unit:g}", expected, fitted.predict_proba(t.new * unit)
+        )
+
+
+@case(
+    "CAL-1 DEC-1", Evidence.WORKED, "the priors, as no held-out row says anything", REFITTED, SMALL
+)
+def nothing_held_out(t: Trial) -> Checks:
+    """If each class is one group, posteriors are the priors, and a sensitivity calls every row."""
+    options = {"threshold": 0, "groups": t.codes, "calibrate": True, "priors": [0.2, 0.5, 0.3]}
+    fitted = t.fit("nsc", positive="A", sensitivity=0.5, **options)
+    yield Check("posteriors", [options["priors"]] * len(t.new), fitted.predict_proba(t.new))
+    yield Check("the cut-off", 0, fitted.positive_cutoff)
+    batch = np.arange(len(t.y)) % 2
+    found = t.fit("nsc", batch=batch, **options).predict_proba(t.new, batch=batch[: len(t.new)])
+    yield Check("in batches", [options["priors"]] * len(t.new), found)

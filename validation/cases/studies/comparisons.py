@@ -264,3 +264,14 @@ def entries(t: Trial) -> Checks:
     yield refuses("other rows", "other rows", lambda: names(gappy, missing="drop"))
     singular = {"mine": ("qda", {"shrinkage": 0})}
     yield refuses("a failure is named", "In 'mine'", lambda: names(singular, t.x[:, [0, 1, 1]]))
+
+
+@case("CMP-1", Evidence.NAIVE, "textbook LDA without each row", REFITTED, UNBALANCED)
+def least_loss(t: Trial) -> Checks:
+    """Where one row gives nearly all the log loss, its lower limit stops at zero."""
+    x, place = t.x + 4 * t.codes[:, None], np.arange(len(t.y))
+    x[0] = x[t.codes == (t.codes[0] + 1) % 3].mean(axis=0)
+    m = Measures(t.codes, linear_refits(t.codes, x, splits_by(place, t.y), t.prior)[None], True)
+    found = hs.compare(t.y, x, "lda", folds=place).table.loc["lda"]
+    limits = 0, m.mean(m.log_losses, m.inflation)[2]
+    yield Check("limits", limits, found[["log_loss_lower", "log_loss_upper"]])

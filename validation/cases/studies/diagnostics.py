@@ -12,7 +12,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import precise
 from ...problems import IRIS, UNBALANCED, WIDE, frozen_random
 from .calibration import refits
-from .printed import THREE_PLACES, figures, note, rows_of, says, shows
+from .printed import THREE_PLACES, figures, note, partly_defined, rows_of, says, shows
 
 case = Catalogue()
 _APPROXIMATE = Tolerance(
@@ -116,6 +116,7 @@ def undefined(t: Trial) -> Checks:
     first, rest = np.flatnonzero(t.codes == 0), np.flatnonzero(t.codes > 0)
     flat, collinear = t.x[:, :3].copy(), t.x[:, :3].copy()
     flat[first, 1], collinear[first, 2] = 0.1, t.x[first, 0] + t.x[first, 1]
+    jittered = flat * 1e4 * (1 + 1e-15 * t.x[:, 3:])
     # Each has the first class's rows, the features, and which of its six tests and Box's M apply.
     settings: dict[str, tuple[int, Any, list[int]]] = {
         "1 row": (1, t.x[:, :3], [0, 0, 0, 0, 0, 0, 0]),
@@ -124,6 +125,8 @@ def undefined(t: Trial) -> Checks:
         "4 rows": (4, t.x[:, :3], [0, 0, 0, 1, 1, 1, 1]),
         "5 rows": (5, t.x[:, :3], [1, 1, 1, 1, 1, 1, 1]),
         "tiny units, far out": (12, 1 + t.x[:, :3] * [1e-9, 1, 1e9], [1, 1, 1, 1, 1, 1, 1]),
+        "a constant but for rounding": (12, jittered, [0, 0, 0, 1, 0, 1, 0]),
+        "nearly a sum": (12, collinear + 1e-4 * t.x[:, 1:], [1, 1, 1, 1, 1, 1, 1]),
         "a constant": (12, flat, [0, 0, 0, 1, 0, 1, 0]),
         "a sum": (12, collinear, [0, 0, 0, 1, 1, 1, 0]),
     }
@@ -168,3 +171,34 @@ def printed(t: Trial) -> Checks:
     yield shows("p-values", np.maximum(expected, 0.001), *np.ravel(list(shown)))
     statistic, df, pvalue = precise.box_m(t.codes, x)
     yield shows("Box's M", (statistic, df, pvalue), note(found.summary(), "Box's M"))
+
+
+@case("DIA-1 SUM-1", Evidence.CONSTRUCTED, "the number of classes", EXACT, WIDE)
+def many_classes(t: Trial) -> Checks:
+    """Henze-Zirkler is run in up to 30 dimensions, and the summary shows 12 classes.
+
+    Give one class 34 rows, and each of 30 or 31 others 2. Scores have an axis less than classes.
+    """
+    for count in (31, 32):
+        y = np.r_[np.zeros(32, int), np.arange(2 * count) // 2]
+        x = frozen_random(0).standard_normal((len(y), t.x.shape[1]))
+        found = hs.fit(y, x, "nsc", threshold=0, folds=3).diagnostics()
+        defined = np.isfinite(found.normality["pvalue"][:3])
+        yield Check(f"{count - 1} dimensions", [True, True, count == 31], defined)
+    yield Check("classes shown", 12, len(rows_of(found.summary(), "first 12 of 32")))
+
+
+@case("RNK-5", Evidence.WORKED, "the corners of a square and of a tetrahedron", DIRECT, WIDE)
+def effective_dimension(_: Trial) -> Checks:
+    """The effective dimension needs four rows that differ, and a location needs two.
+
+    Over the square's ordered quadruples, the products of squared lengths average 2, and the squared
+    inner products 2/3. Any two opposite edges of the tetrahedron are at right angles.
+    """
+    square = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]])
+    tetrahedron = np.array([[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
+    x = np.vstack([square, tetrahedron + 3, square[:3] - 2, [[5, 0, 0]] * 4, [[0, 6, 0]]])
+    tables = hs.fit(np.repeat(range(5), [4, 4, 3, 4, 1]), x, "rank").diagnostics().tables
+    found = tables["effective_dimension"]["effective_dimension"]
+    yield from partly_defined("dimensions", [3, np.inf, np.nan, np.nan, np.nan], found)
+    yield Check("pairs with a location", 6, tables["separation"]["location"].count())

@@ -112,6 +112,12 @@ def conventions(t: Trial) -> Checks:
     yield Check(
         "types", ["int16"] * 2, [str(a.dtype) for a in (fitted.classes_, fitted.predict(x))]
     )
+    texts = estimators.LDAClassifier().fit(t.x, t.y)
+    yield Check(
+        "types of text",
+        [str(t.y.dtype)] * 2,
+        [str(a.dtype) for a in (texts.classes_, texts.predict(t.x))],
+    )
     yield Check("names in", list("pqrs"), fitted.results_.feature_names)
     yield Check("names out", ["ldaclassifier0", "ldaclassifier1"], fitted.get_feature_names_out())
     yield Check(

@@ -9,9 +9,10 @@ import hdlssstat as hs
 
 from ...agreement import EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.limits import lowered
 from ...oracles.measures import Measures
 from ...oracles.splits import Observer, Split, linear_refits
-from ...problems import UNBALANCED, frozen_random, normal
+from ...problems import UNBALANCED, drawn_by_case, frozen_random, normal
 from .general import refuses
 
 case = Catalogue()
@@ -142,13 +143,18 @@ def levelled(t: Trial) -> Checks:
     place = np.arange(len(t.y))
     rank = t.codes.argsort(kind="stable").argsort()
     tiny = np.select([rank < 1, rank < 3, rank < 6], [3, 4, 5], t.codes)
-    two_batches, many = (place % 7 < 3).astype(int), place % 6
+    two_batches, many = (place % 7 < 3).astype(int), rank % 5
     # Each has its classes, its options, and the strata that are levelled.
     settings: dict[str, tuple[Any, dict[str, Any], Any]] = {
         "rows": (t.codes, {}, t.codes),
         "classes of 1, 2 and 3 rows": (tiny, {}, tiny),
         "groups of one class": (t.codes, {"groups": rank // 2 * 3 + t.codes}, t.codes),
         "within two batches": (t.codes, {"batch": two_batches}, 2 * t.codes + two_batches),
+        "within four, the most that it can afford": (
+            t.codes,
+            {"batch": rank % 4},
+            4 * t.codes + rank % 4,
+        ),
         "too many batches for that": (t.codes, {"batch": many}, t.codes),
     }
     for name, (y, options, strata) in settings.items():
@@ -174,8 +180,14 @@ def levelled(t: Trial) -> Checks:
     )
 
 
-@case("EST-5", Evidence.INVARIANT, _RULES, EXACT, _THIRTY)
-def inner(t: Trial) -> Checks:
+@case(
+    "EST-5",
+    Evidence.INVARIANT,
+    _RULES,
+    EXACT,
+    drawn_by_case("noise", "21 to 350 rows in 2 features."),
+)
+def inner(_: Trial) -> Checks:
     """Calibration has ten levelled folds, or five beyond 150 rows, and stops at 200 rows.
 
     Draw noise with each set of class sizes. A cut-off or a covariate must have every row held out.
@@ -207,6 +219,23 @@ def inner(t: Trial) -> Checks:
             for s in splits
         ]
         yield Check(f"{name}: sizes in training", expected, _sizes(splits, y))
+
+
+@case("EST-5 DEC-1", Evidence.INVARIANT, _RULES, EXACT, _THIRTY)
+def fewer_folds(t: Trial) -> Checks:
+    """Large data have five folds in the summary and stop at 75 inner rows; a cut-off has five.
+
+    Lower the number of cells beyond which data are large.
+    """
+    for limit, expected in ((60, 10), (59, 5)):
+        with lowered(_LARGE_CELLS=limit):
+            yield Check(
+                f"60 cells, a limit of {limit}", expected, t.fit("lda").error_estimate.fold.max()
+            )
+    y, x = np.arange(150) % 3, frozen_random(0).standard_normal((150, 2))
+    with lowered(_LARGE_CELLS=1):
+        yield Check("inner folds of 15 rows", 5, len(observed(y, x, calibrate=True)[1].seen()) - 1)
+    cutoff: dict[str, Any] = {"positive": 0, "sensitivity": 0.8}
     # A tuned rule's cut-off comes from five more folds, in each of which it is tuned again.
     y = np.r_[t.codes[:-2], 2, 2]
     seen = observed(y, t.x, "nsc", folds=2, calibrate=False, **cutoff)[1].seen()

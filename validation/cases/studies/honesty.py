@@ -20,11 +20,11 @@ _SLOW = "the longer simulations of held-out estimates, which are slow"
 
 
 def _assessed(method: str, draws: int, **problem: Any) -> list[tuple[Any, Any]]:
-    """The summary's estimate and a test set's assessment, for each draw."""
+    """The fit and a test set's assessment, for each draw."""
     sets = [hs.simulate.sparse_shift(n_test=200, seed=seed, **problem) for seed in range(draws)]
     fits = [hs.fit(data.endog, data.exog, method) for data in sets]
     pairs = zip(fits, sets, strict=True)
-    return [(fit.error_estimate, fit.evaluate(d.test_endog, d.test_exog)) for fit, d in pairs]
+    return [(fit, fit.evaluate(d.test_endog, d.test_exog)) for fit, d in pairs]
 
 
 @case(
@@ -39,7 +39,9 @@ def no_cliff(_: Trial) -> Checks:
     """Where a covariance just has full rank, the error does not jump, and its estimate holds."""
     for method, rows in (("lda", 11), ("distance", 11), ("qda", 21)):
         pairs = _assessed(method, 12, n=rows, p=20)
-        estimate, true = np.mean([[each.error_rate for each in pair] for pair in pairs], axis=0)
+        estimate, true = np.mean(
+            [(fit.error_estimate.error_rate, test.error_rate) for fit, test in pairs], axis=0
+        )
         fewer = np.mean([test.error_rate for _, test in _assessed(method, 12, n=rows - 1, p=20)])
         yield Check(f"{method}: estimated error", true, estimate)
         yield Check(f"{method}: true error, against that with a row less", fewer, true)
@@ -55,7 +57,9 @@ def no_cliff(_: Trial) -> Checks:
 def tiny_classes(_: Trial) -> Checks:
     """With four rows a class, the summary's error on noise is that of chance."""
     for method in ("nsc", "lda"):
-        errors = [held.error_rate for held, _ in _assessed(method, 30, n=4, p=200, shift=0)]
+        errors = [
+            fit.error_estimate.error_rate for fit, _ in _assessed(method, 30, n=4, p=200, shift=0)
+        ]
         yield Check(f"{method}: mean error", 0.5, np.mean(errors))
 
 
@@ -70,14 +74,14 @@ def tiny_classes(_: Trial) -> Checks:
 def coverage(_: Trial) -> Checks:
     """The summary's 95% interval covers the true error of a tuned rule."""
     pairs = [pair for shift in (0, 0.9) for pair in _assessed("nsc", 30, n=15, p=200, shift=shift)]
-    limits = [(*held.conf_int(), test.error_rate) for held, test in pairs]
+    limits = [(*fit.error_estimate.conf_int(), test.error_rate) for fit, test in pairs]
     yield Check("share missed", 0.134, np.mean([not a <= true <= b for a, b, true in limits]))
 
 
 @case(
     "CAL-1",
-    Evidence.SIMULATION,
-    "the priors' log loss, log 2",
+    Evidence.BOUND,
+    "the priors' log loss, log 2, and a margin of 0.1",
     Tolerance("at most", 0, "Learning from 40 rows of noise may cost 0.1; certainty costs over 1."),
     drawn_by_case("wide noise", "5 draws of two classes of 20 rows in 500 noise features."),
 )

@@ -132,6 +132,14 @@ def narrow_tables(t: Trial) -> Checks:
         fitted = hs.fit(np.arange(rows) % 2, x, "nsc", threshold=0)
         message = refusal(partial(fitted.evaluate, np.arange(6) % 2, x[:6] + 9))
         yield Check(f"{rows} rows by {features}: refused", is_wide, "another scale" in message)
+    # Of 1,000 features, the summaries read every other one in the order of their spreads.
+    for features, expected in ((999, [True, True]), (1000, [True, False])):
+        x = np.outer(np.linspace(-1, 1, 12), np.linspace(2, 1, features))
+        is_moved = np.arange(features)[::-1] % 2 == [[0], [1]]
+        reasons = hs.fit(np.arange(12) // 6, x, "nsc", threshold=0, groups=False).unlike(
+            9 * is_moved
+        )
+        yield Check(f"{features} features, half of them moved", expected, reasons != "")
     fitted = t.fit("lda")
     yield refuses("coordinates too", "another scale", lambda: fitted.transform(t.new + 9))
     nothing = t.fit("nsc", threshold=99).unlike(t.new + 9)
@@ -159,19 +167,19 @@ def wild_cell(t: Trial) -> Checks:
         new[:4, 7] = x[:, 7].mean() + reach * x[:, 7].std(ddof=1) * np.array(
             [0.999, 1.001, -1.001, -0.999]
         )
-        new[4, 0], new[5, -1] = 1, 1000
+        new[4, 0], new[5, -1], new[6, 0] = 1, 1000, -1
         fitted = hs.fit(t.y, form(x), "nsc", threshold=0)
         named = [figures(reason) for reason in fitted.unlike(form(new))]
         yield Check(
-            f"{name}: cells named", [-1, 7, 7, -1, 0, -1, -1], [(*found, -1)[0] for found in named]
+            f"{name}: cells named", [-1, 7, 7, -1, 0, -1, 0], [(*found, -1)[0] for found in named]
         )
-    yield Check("rows counted", 3, fitted.evaluate(t.y[3:10], new).n_unlike)
+    yield Check("rows counted", 4, fitted.evaluate(t.y[3:10], new).n_unlike)
     for rows in (new, new[4:5]):
         with warnings.catch_warnings(record=True, action="always") as caught:
             called = fitted.predict(rows).count()
         yield Check("rows called", len(rows), called)
         yield Check("warnings", [True], [each.category is UnlikeRowWarning for each in caught])
-        expected = (3, 1, 7, 2, 7, 4, 0) if rows is new else (1, 0, 0)
+        expected = (4, 1, 7, 2, 7, 4, 0) if rows is new else (1, 0, 0)
         yield shows("their count, rows and cells", expected, str(caught[0].message))
 
 
@@ -240,6 +248,9 @@ def training_rows(t: Trial) -> Checks:
         yield Check(f"{name}: posteriors afterwards", before, fitted.predict_proba(t.new))
     yield shows("the summary", (4, 19), note(fitted.evaluate(y, x).summary(), "training rows"))
     yield Check("a rule that reads no feature", 0, t.fit("nsc", threshold=99).evaluate(y, x).n_seen)
+    for unit in (1e-12, 1e12):
+        fitted = hs.fit(t.y, unit * t.x, "nsc", threshold=0)
+        yield Check(f"in units of {unit:g}", 4, fitted.evaluate(y, unit * x).n_seen)
     gappy = np.where(np.add(*np.indices(t.x.shape)) % 9 == 0, np.nan, t.x * (t.x > -1))
     fitted = hs.fit(t.y, gappy, "nsc", threshold=0, missing="impute")
     yield Check("with gaps, and zeros of either sign", 31, fitted.evaluate(t.y, gappy + 0.0).n_seen)

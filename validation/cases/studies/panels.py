@@ -28,7 +28,7 @@ _TWINNED = normal("single probes", (20, 20), 12, seed=28, shift=0.5).changed(
     "Two classes of 20 rows in 12 features, and a second probe for each with a little of another.",
     lambda x: np.hstack([x, x + np.roll(x, 5, axis=1) / 8]),
 )
-_MANY = normal("over 1,000 features", (6, 11, 9), 1100, seed=61, shift=0.4, new=2)
+_MANY = normal("for screening", (6, 11, 9), 400, seed=61, shift=0.4, new=2)
 _UNEVEN = normal("even spreads", (21, 12, 17), 9, seed=62, shift=0.5).changed(
     "uneven features",
     "Three classes in 9 features of very different spreads, with an exact copy of each, and a "
@@ -80,6 +80,8 @@ def screening(t: Trial) -> Checks:
     """Of over 1,000 features, the panel comes from those that pass a screen, dense or sparse."""
     x, new = (np.where(np.abs(rows) > 0.8, rows, 0) for rows in (t.x, t.new))
     x[0] = t.x[0]
+    # Each feature comes three times, so that the screen must break ties.
+    x, new = (np.tile(rows, 3) for rows in (x, new))
     kept = screened(t.codes, x)
     naive = NaivePanel(t.codes, x[:, kept], x.min())
     panel = naive.order(3)
@@ -163,6 +165,10 @@ def formula_notes(t: Trial) -> Checks:
         yield Check(f"{name}: values for gaps", has_fill, "if_missing" in rule.scales)
         yield Check(f"{name}: reference", "B" if "positive" in options else "A", rule.reference)
     yield says("the covariate's mean", note(rule, "training mean"), "age = 50")
+    reads = np.round(np.exp(t.x / 2 + 2) * (1 + 3 * t.codes[:, None])).repeat(3, axis=1)
+    yield refuses(
+        "one count, with depth tied to class", "depth", lambda: hs.fit(t.y, reads, max_features=1)
+    )
     plain = t.fit("lda")
     yield refuses("another method", "`max_features`", lambda: t.fit("rank", max_features=3).formula)
     yield refuses("sizes without a panel", "no panel", lambda: plain.panel_path)

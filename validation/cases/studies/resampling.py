@@ -21,6 +21,7 @@ from .printed import refusal, rows_of, says
 case = Catalogue()
 AFRESH = "a new fit for each fold"
 _TENS = normal("ten small families", (10, 10, 20), 18, seed=63, shift=0.5)
+_RARE = normal("a class of five", (5, 13), 15, seed=65, shift=0.35)
 Setting = tuple[str, dict[str, Any]]
 
 
@@ -180,3 +181,18 @@ def workers(t: Trial) -> Checks:
     expected = results(1)
     with parallel_config("threading"):
         yield Check("posteriors and permuted losses", expected, results(2))
+
+
+@case("EST-3", Evidence.REFIT, "leave-one-out at each threshold, and Bayes' rule", REFITTED, _RARE)
+def tuning_under_priors(t: Trial) -> Checks:
+    """Tuning weighs each class by its prior, with its size taken up to one row toward its share."""
+    count, grid = len(t.y), t.fit("nsc", folds=2).path["threshold"].to_numpy()
+    even = np.array([t.fit("nsc", threshold=at, priors="equal").loo().posterior for at in grid])
+    expected, actual = [], []
+    for first in np.linspace(0.1, 0.7, 13):
+        prior = np.array([first, 1 - first])
+        weights = prior / np.clip(prior * count, t.counts - 1, t.counts + 1)
+        risks = ((even * prior).round(12).argmax(axis=2) != t.codes) @ weights[t.codes]
+        expected.append(grid[risks < risks.min() + 1e-9].max())
+        actual.append(t.fit("nsc", folds=count, priors=list(prior), calibrate=False).threshold)
+    yield Check("thresholds, at 13 priors", expected, actual)
