@@ -21,7 +21,10 @@ matrices <- list(
   pattern = list(x = sparse(x > 0, "nMatrix"), tumour = tumour),
   bare = list(x = sparse(x, "CsparseMatrix")),
   words = list(x = rbind(tumour, matrix(sprintf("%.17g", t(x)), 4, dimnames = rev(dimnames(x))))),
-  unnamed = list(t(x), frame)
+  unnamed = list(t(x), frame),
+  word = list(x = x, tumour = rep(c("NA", "a"), 4)),
+  by_chance = list(x = x, tumour = setNames(tumour, c(paste0("t", 1:7), "s1"))),
+  two_keys = list(x = x, about = data.frame(z = paste0("z", 1:8), id = rownames(x), tumour)[turn, ])
 )
 saveRDS(matrices, "matrices.rds", compress = "bzip2")
 
@@ -38,8 +41,10 @@ kinds <- data.frame(
   tube = bit64::as.integer64(c("9007199254740993", "2", NA)), count = 3:1, rank = sort(c(7, 2, 5)),
   score = haven::labelled_spss(c(90, 89.5, 99), na_range = c(90, 99)), flag = c(TRUE, FALSE, NA)
 )
+lone <- data.frame(g = c(1.5, 2))
+turned <- data.frame(gene = colnames(x), code = c("7", "7", "8", "9"), t(x), row.names = NULL)
 coded <- list(data = x, about = data.frame(tumour = tumour, MYC = 8:1))
-save(spectra, listed, kinds, coded, file = "frames.RData")
+save(spectra, listed, kinds, lone, turned, coded, file = "frames.RData")
 
 # One matrix, beside frames that do or do not describe it.
 about <- frame["tumour"]
@@ -50,7 +55,11 @@ saveRDS(list(x = x, other = as.data.frame(2 * x)), "beside-equal.rds")
 
 # Whatever else a workspace holds is passed over, in each of R's three encodings.
 loop <- compiler::cmpfun(function(v, ...) for (k in v) if (k > 1) sum(k, k) else function(u) k + u)
+sourced <- parse(text = "function(v) { lapply(v, function(k) { k }) }", keep.source = TRUE)
+assign("wd", "", attr(sourced, "srcfile"))
+braced <- compiler::cmpfun(eval(sourced))
 clutter <- list(
+  braced = braced, inside = .BaseNamespaceEnv, attached = as.environment("package:stats"),
   complex = 1i + 1:2, raw = as.raw(1:3), code = expression(a + b), call = y ~ a, builtin = sum,
   special = `if`, home = asNamespace("stats"), base = baseenv(), pointer = new("externalptr"),
   place = list2env(list(a = 1)), loop = loop, pairs = pairlist(1, b = 2), empty = NULL
@@ -84,6 +93,14 @@ older <- list(
   parted = experiment(
     held(`.->data` = assays(unname(t(x)))), slots("GRangesList", partitioning = named)
   ),
+  renamed = experiment(
+    held(data = assays(`colnames<-`(t(x), letters[1:8]))), slots("GRanges", ranges = named)
+  ),
+  errors = slots(
+    "ExpressionSet", assayData = list(a = 2 * t(x), exprs = t(x)),
+    phenoData = slots("AnnotatedDataFrame", data = about)
+  ),
+  unnamed = structure(list(E = `colnames<-`(t(x), NULL), targets = about), class = "EList"),
   nameless = structure(list(E = unname(t(x))), class = "EList"),
   framed = structure(list(counts = as.data.frame(t(x)), samples = about), class = "DGEList"),
   table = slots("DataFrame", rownames = rownames(x), nrows = 8L, listData = c(about, data.frame(x)))

@@ -43,7 +43,13 @@ haven::write_dta(coded, "coded.dta")
 suppressWarnings(haven::write_sas(data.frame(sample = rownames(x), frame), "plain.sas7bdat"))
 system("gzip -9nf plain.sas7bdat")
 partly <- data.frame(
-  tumour = haven::labelled(c(2, 1, 3), c(high = 2, low = 1, low = 3)),
+  tumour = haven::labelled(c(2, 1, 3), c(mild = 1, high = 2, mild = 3)),
   dose = haven::labelled_spss(c(0.5, -99, 1), c(refused = -99, full = 1), na_values = -99)
 )
 haven::write_sav(partly, "partly.sav")
+long <- data.frame(
+  sample = c(strrep("s", 272), "t"), tumour = c("aaaaaaaa", "bbbbbbbb"),
+  seen = as.Date(c("1960-01-03", NA)), a_name_of_exactly_32_characters_ = c(0.5, 2)
+)
+long$seen <- structure(long$seen, label = strrep("a long label ", 5))
+haven::write_xpt(long, "long.xpt", version = 8, name = "LONG")

@@ -49,6 +49,8 @@ def terms(t: Trial) -> Checks:
         yield Check(formula, posteriors(t.codes, x, x[[4, 1, 2]]), found)
     x = np.column_stack([u, np.log(age), north, south])
     fitted = lda("tumour ~ u + log(age) + site", data)
+    means = pd.DataFrame(x[:, [0, 2, 3, 1]]).groupby(t.codes).mean()
+    yield Check("class means of its columns", means, fitted.means)
     yield Check("one row", posteriors(t.codes, x, x[:1]), fitted.predict_proba(data.iloc[0]))
     gappy = data.assign(
         age=data["age"].mask(data.index == "s1"), site=data["site"].mask(data.index == "s2")
@@ -80,8 +82,8 @@ def names_of_terms(t: Trial) -> Checks:
     few = data[["tumour", "u", "age"]]
     declared = few.assign(dose=pd.Categorical([2.0, 1.0] * 12, [2.0, 1.0]))
     yield same("declared categories", "u age dose[T.1]", lda("tumour ~ .", declared).feature_names)
-    digits = few.assign(dose=["1", "2.5", "4"] * 8)
-    yield same("numbers as text", "u age dose", lda("tumour ~ .", digits).feature_names)
+    digits = few.assign(dose=["1", "2.5", "4"] * 8, sex=list("fm") * 12)
+    yield same("numbers as text", "u age dose sex[T.m]", lda("tumour ~ .", digits).feature_names)
     twelve = few.assign(ward=list("abcdefghijkl") * 2)
     yield Check(
         "twelve categories", 13, hs.Model.from_formula("tumour ~ .", twelve).sample.n_features
@@ -113,7 +115,7 @@ def names_of_terms(t: Trial) -> Checks:
             calibrate=False,
         )
         columns = list(fitted.required_features)
-        yield Check(f"{terms}, screened to one", True, needed in columns and "site" not in columns)
+        yield same(f"{terms}, screened to one", needed, columns)
         yield same("its calls from those alone", fitted.predict(), fitted.predict(marked[columns]))
 
 

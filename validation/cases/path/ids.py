@@ -115,6 +115,7 @@ def ids_by_value(_trial: Trial) -> Checks:
         (_KEPT, "repeated", "n", [5, 9] * 2 + [7], 3, False, False),
         (_KEPT, "with a gap", "n", [*serial, nan], 3, False, False),
         (first_note, "distinct, first", "n", _SHUFFLED, 0, True, False),
+        (first_note, "the largest at the top, first", "n", [99, *_SHUFFLED], 0, True, False),
         (first_note, "nine mixed, first", "n", mixed[:9], 0, True, False),
         (first_note, "serial", "n", serial, 3, True, False),
         (first_note, "sorted, last", "n", rising, 7, True, False),
@@ -171,3 +172,62 @@ def ids_in_context(_trial: Trial) -> Checks:
     late = [1] * 25 + [1.5]
     text, _, as_feature = _with_numbers("n", late, 3)
     yield gives("a decimal in the last row", as_feature, text)
+
+
+@file_case(case, "FIL-5")
+def ids_among_few_columns(_trial: Trial) -> Checks:
+    """In a narrow table too, ids keep their spelling, and the best of them is the index."""
+
+    def table(**columns: Sequence[Any]) -> str:
+        return lines(list(columns), *zip(*columns.values(), strict=True)).replace("corner", "")
+
+    g = [1.5, 2.5]
+    plain = Known("g", [1, 2], np.transpose([g]))
+    for name, ids, others, columns in (
+        ("a spelling in the first column", "1.10 1.1", "", {"corner": ["1.10", "1.1"], "g": g}),
+        ("a spelling further on", "10 007", "", {"g": g, "id": ["10", "007"]}),
+        ("an empty column of ids", "a b", "", {"id": ["", ""], "tube": "ab", "g": g}),
+        ("row names before other text", "p q", "'tube'", {"corner": "pq", "tube": "ab", "g": g}),
+        ("a name before other text", "p q", "'tube'", {"tube": "ab", "barcode": "pq", "g": g}),
+        ("text before row numbers", "a b", "'row names'", {"corner": [1, 2], "tube": "ab", "g": g}),
+        ("named numbers before text", "5 6", "'tube'", {"id": [5, 6], "tube": "ab", "g": g}),
+        (
+            "named numbers before padded ones",
+            "5 6",
+            "'n'",
+            {"id": [5, 6], "n": ["01", "02"], "g": g},
+        ),
+        (
+            "padded numbers before row numbers",
+            "01 02",
+            "'row names'",
+            {"corner": [1, 2], "n": ["01", "02"], "g": g},
+        ),
+        (
+            "row names before padded numbers",
+            "p q",
+            "'n'",
+            {"corner": "pq", "n": ["01", "02"], "g": g},
+        ),
+    ):
+        known, says = plain.but(ids=ids), [f"Left out as ids: {others}."] * bool(others)
+        if name == "an empty column of ids":
+            known = known.but(features="id g", values=[[nan, 1.5], [nan, 2.5]])
+        yield gives(name, known, table(**columns), None, samples="rows", says=says)
+    known = Known("lipid_id g", [1, 2], [[0.5, 1.5], [1.5, 2.5]])
+    yield gives("decimals under a likely name", known, table(lipid_id=[0.5, 1.5], g=g), None)
+    half = table(g=[1.5] * 4, n=["a", "b", 1, 2])
+    yield refused("a column that is half words", "holds 'a' for 'n'", half, None, samples="rows")
+    ranks, others = frozen_random(0).permutation(12), [7] * 12
+    for name, is_id, columns in (
+        ("first, beside ranks", False, {"n": ranks, "u": ranks[::-1], "v": others, "w": others}),
+        ("first, far from ranks", True, {"n": ranks, "u": others, "v": ranks[::-1], "w": others}),
+        ("last, beside ranks", False, {"u": others, "v": others, "w": ranks[::-1], "n": ranks}),
+        ("first of two", True, {"n": ranks, "u": others}),
+    ):
+        found = read(table(**columns), None, samples="rows").exog
+        yield Check(f"ranks {name}: an id", is_id, "n" not in found)
+    text = table(n=_SHUFFLED, u=others, tumour="ab" * 6, v=others)
+    yield Check("two columns before the label are features", True, "n" in read(text).exog)
+    text = table(tube=[f"t{k}" for k in ranks], n=ranks, tumour="ab" * 6, g=[0.5] * 12)
+    yield Check("a stated id settles it", True, "n" in read(text, ids="tube").exog)

@@ -128,6 +128,7 @@ def rows_by_name(t: Trial) -> Checks:
     for name, data in (
         ("labels in another order", (_rolled(y), x)),
         ("rows in another order", (y, _rolled(x))),
+        ("labels as a frame", (_rolled(y).to_frame(), x)),
         ("labels to spare", (spare, x)),
         ("names of two levels", (_rolled(y.set_axis(nested)), x.set_axis(nested))),
         ("equal names that repeat", (y.set_axis(t.y), x.set_axis(t.y))),
@@ -154,6 +155,11 @@ def groups_and_folds(t: Trial) -> Checks:
         ("another name", "no row named 's0'", (y.rename({"s0": "other"}), x)),
         ("a name twice", "repeat the row names 's1'", (y.rename({"s0": "s1"}), x)),
         ("row numbers", "by number or by position", (_rolled(pd.Series(t.y)), pd.DataFrame(t.x))),
+        (
+            "sparse rows",
+            "by number or",
+            (_rolled(pd.Series(t.y)), pd.DataFrame(t.x, dtype=pd.SparseDtype(float, 0))),
+        ),
         ("numbered labels to spare", "25 labels", (pd.Series([*t.y, "A"]), pd.DataFrame(t.x))),
     ):
         yield refuses(name, mentions, partial(hs.Model, *data))
@@ -179,6 +185,7 @@ def groups_and_folds(t: Trial) -> Checks:
     yield same("that row left out", y.index.drop("s3"), fitted.loo().predicted.index)
     facts = [fitted.design.n_dropped, fitted.design.n_groups]
     yield Check("rows left out, and groups", [1, 12], facts)
+    yield Check("of each class", t.classes == y["s3"], fitted.model.row_names.dropped)
     for name, given in (("every row", folds), ("the rows fitted", _rolled(folds.drop("s3")))):
         found = fitted.cross_validate(folds=given).fold
         yield Check(f"folds for {name}", folds.drop("s3") + 1, np.ravel(found))
@@ -209,6 +216,7 @@ def priors_and_costs(t: Trial) -> Checks:
         ),
     ):
         yield Check(f"priors as {name}", expected, lda(y, t.x, priors=given).predict_proba(t.new))
+    yield Check("by default, the classes' shares", t.counts / 24, lda(t.y, t.x).priors)
     yield Check("equal priors", [1 / 3] * 3, lda(t.y, t.x, priors="equal").priors)
     nearly = np.multiply(prior, 1 + 9e-7)
     yield Check("priors rounded in the seventh place", prior, lda(t.y, t.x, priors=nearly).priors)
@@ -280,6 +288,8 @@ def from_plain_reticulate(t: Trial) -> Checks:
         checks.append(
             same("NA in a frame", "B C NA", lda(pd.DataFrame({"y": labels}), t.x).classes)
         )
+        plain = lda(t.codes.astype(np.int32), t.x).classes.dtype
+        checks.append(same("integers without NA keep their type", "int32", [plain.name]))
         checks.append(same("numbers without NA", [0, 1, 2], lda(t.codes.tolist(), t.x).classes))
         bare = partial(hs.Model, t.y, t.x, costs=[1, 1, 2])
         checks.append(refuses("costs without names", "named list", bare))

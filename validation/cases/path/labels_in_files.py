@@ -52,6 +52,8 @@ def labels(_: Trial) -> Checks:
         ):
             text, says = _labelled(*cells.split(","), side=side), [absent] * (",," in cells)
             yield gives(f"{cells}, in {side}", STUDY.but(labels=expected), text, says=says)
+    kinds = [read(_labelled("1", "2", last, "2")).endog.dtype.name for last in ("1", "")]
+    yield same("the type of whole labels, and with a gap", "int64 Int64", kinds)
     text = _labelled("NA", "b", "a", "b")
     yield refused("NA", "'NA' may be a missing value or the name of a class", text)
     says = ["'NA' is taken as a name"]
@@ -73,6 +75,8 @@ def labels(_: Trial) -> Checks:
         yield gives(f"{pair}, kept", known, text, similar_labels="keep", says=says)
     yield refused("a misspelt label", "Did you mean 'tumor'?", ROWS.replace("tumour", "tumor"))
     yield refused("a misspelt label of numbers", "Did you mean 'g1'?", ROWS, "g11")
+    classes = GENES.replace("s1,s2,s3,s4", "a,b,a,b")
+    yield refused("both kinds of advice", "'g1'? If the header", classes, "g11", samples="columns")
     yield refused("a label twice", "there 2 times", ROWS.replace("g1", "tumour"))
     says = ["Left out as text: 'Tumour'."]
     yield gives("the label as typed comes first", STUDY, _with("Tumour", *"xxyy"), says=says)
@@ -116,6 +120,8 @@ def groups_and_covariates(_: Trial) -> Checks:
     yield refused(
         "a word in a covariate", mentions, _with("age", 1, "old", 3, "young"), covariates="age"
     )
+    doubtful = _with("age", 1, "1,234", 3, 4, separator="\t")
+    yield refused("a covariate that may be thousands", "'1,234' among", doubtful, covariates="age")
     yield Check("no covariates asked for", True, read(ROWS).covariates is None)
 
 

@@ -1,6 +1,7 @@
 """The files of archives and laboratory tools, as those write them."""
 
 import gzip
+import re
 from math import nan
 
 from ...case import Catalogue, Checks, Trial
@@ -52,6 +53,8 @@ GEO = tabbed(
     "!Sample_characteristics_ch1|drug: z: 5|drug: w\n"
     "!Sample_characteristics_ch1||sex: f\n"
     "!Sample_characteristics_ch2|drug: none|drug: some\n"
+    "!Sample_characteristics_ch2|drug: p|drug: q\n"
+    "!Sample_channel_count|2|2\n!Sample_characteristics_ch2|channel_count: m|channel_count: n\n"
     "!Sample_description|a: b|c\n!Sample_description|d|e\n"
     '!series_matrix_table_begin\n"ID_REF"|"GSM1"|"GSM2"\np1|1.5|null\np2|2|3\n'
     "!series_matrix_table_end\n"
@@ -77,6 +80,9 @@ def counting_tools(_: Trial) -> Checks:
         yield gives(
             f"no header, lines ending {end!r}", bare.but(ids="1 2 3"), text, None, says=says
         )
+    text, gappy = tabbed(f"{_GENES}__no_feature|9|9|9\n".replace("|6|", "||")), bare.only()
+    gappy.values[1, 0] = nan
+    yield gives("no header, and a gap", gappy.but(ids="1 2 3"), text, None, says=says)
     text = tabbed("N_unmapped|9|9\nTP53|5|6\nMYC|0|10\n")
     yield gives("two samples from STAR", bare.but(ids="1 2 3").only([0, 1]), text, None, says=says)
     yield refused("no header, from no known tool", "should be the header", tabbed(_GENES), None)
@@ -125,6 +131,8 @@ def gct_files(_: Trial) -> Checks:
     commas = "#1.2" + GCT[4:].replace(".", ",")
     yield gives("decimal commas", bare, commas, None, **gct)
     yield gives("with a sheet", STUDY, GCT, sheet="id,tumour\ns2,b\ns3,a\ns4,b\ns1,a\n", **gct)
+    sheet = "id,g1\ns2,b\ns3,a\ns4,b\ns1,a\n"
+    yield gives("a label named as a gene", STUDY, GCT, "g1", sheet=sheet, **gct)
     one = tabbed("#1.2\n1|1\nName|Description|s1\ng|2,5|-666\n")
     yield gives("−666 in version 1.2", Known("g", "s1", [[-666]]), one, None, **gct)
     one = one.replace("-666", "1,234")
@@ -182,10 +190,19 @@ def series_matrices(_: Trial) -> Checks:
         ("drug", "x y"),
         ("drug_2", ["z: 5", "w"]),
         ("drug_ch2", "none some"),
+        ("drug_ch2_2", "p q"),
+        ("channel_count", "m n"),
         ("description", ["a: b", "c"]),
         ("description_2", "d e"),
     ):
         yield gives(field, known.but(labels=labels), GEO, field, says="a GEO series matrix.")
+    quoted = re.sub(r"(?m)^!S\w+", r'"\g<0>"', GEO)
+    yield gives("quoted tags", known, quoted, None)
+    three = tabbed(
+        "!Sample_title|a|b|c\n!Sample_status|x|x|x\n!Sample_type|p|p|q\n!series_matrix_table_begin\n"
+        "ID_REF|u|v|w\np1|1|2|3\n!series_matrix_table_end\n"
+    )
+    yield refused("fields like classes are offered first", "be 'type', 'title', 'status'", three)
     yield same("a field that one sample lacks", [None, "f"], read(GEO, "sex").endog)
     yield gives("only lines about samples", known, GEO.split("\n", 2)[2], None)
     text = "gene,GSM2,GSM1\ng,5,7\n"

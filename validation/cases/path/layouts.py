@@ -1,6 +1,7 @@
 """Which way round a table is, and which of its columns are samples."""
 
 from math import nan
+from typing import Any
 
 from ...case import Catalogue, Checks, Trial
 from ...problems import frozen_random
@@ -47,7 +48,10 @@ def by_appearance(_trial: Trial) -> Checks:
         ("rows", "sample", "u v", "s1 s2 s3"),
         ("rows", "sample", "u v", "x y"),
         ("rows", "", "u v", "x y"),
+        ("rows", "", "u", "x"),
         ("ask", "", "u v", "x y z"),
+        ("ask", "code", "u v", "x y z"),
+        ("ask", "", "ENSG000001 ENSG000002", "1007_s_at 1053_at 117_at"),
         ("ask", "Sample", "u v", "x y z"),
         ("ask", "sample", "u v", "s1 s2 z"),
     ):
@@ -87,6 +91,16 @@ def by_request(_trial: Trial) -> Checks:
     text = GENES.replace("s1,s2,s3,s4", "a.1,a.2,b.1,b.2")
     known = STUDY.but(ids=[1, 2, 3, 4], labels="a.1 a.2 b.1 b.2")
     yield gives("numbers that R did not add", known, text, "header")
+    for side, across, down in (
+        ("columns", "a b a b a b", "GSM1 GSM2"),
+        ("rows", "a b a b", "x x x y y y"),
+        ("rows", "a b a b", "x x y y"),
+    ):
+        text, in_rows, in_columns = _grid("tumour", across, down)
+        known, labels = (in_rows, down) if side == "rows" else (in_columns, across)
+        known = known.but(ids=range(1, len(known.values) + 1), labels=labels)
+        says = ["Several features are named"] * (side == "rows")
+        yield gives(f"the corner, over {down}", known, text, says=says)
     first = Known("u v", [1, 2, 3, 4], STUDY.values, "a b a b")
     rows = ([label, *row] for label, row in zip("abab", STUDY.values, strict=True))
     yield gives("labels in the first column", first, lines(["tumour", "u", "v"], *rows))
@@ -97,10 +111,12 @@ def by_request(_trial: Trial) -> Checks:
         "classes in the header", 'label="header"', GENES.replace("s1,s2,s3,s4", "a,b,a,b")
     )
     text, in_rows, in_columns = _grid("", "u v w", "x y z")
-    says = "Left out as not among the features asked for"
+    unasked = "Left out as not among the features asked for"
     for known, wanted in ((in_rows, "w u"), (in_columns, "z x")):
         known = known.only(columns=[2, 0])
-        yield gives(f"the features {wanted}", known, text, None, features=wanted.split(), says=says)
+        yield gives(
+            f"the features {wanted}", known, text, None, features=wanted.split(), says=unasked
+        )
     yield gives(
         "three features in another order",
         in_rows.only(columns=[1, 2, 0]),
@@ -115,7 +131,11 @@ def by_request(_trial: Trial) -> Checks:
         yield gives(f"equal names, {corner}", known, grid[0], None, features=[1, 2], skip=0)
     text, _, in_columns = _grid("", "1 2 3 4 5", "1 2 3")
     yield gives("the closer fit of names", in_columns, text, None, features=["1", "2", "3"])
-    cls = {"sheet": "3 2 1\n# a b\n0 1 1\n", "sheet_name": "y.cls", "says": "0 is 'a', 1 is 'b'"}
+    cls: dict[str, Any] = {
+        "sheet": "3 2 1\n# a b\n0 1 1\n",
+        "sheet_name": "y.cls",
+        "says": "0 is 'a', 1 is 'b'",
+    }
     for name, pick, grid in (
         ("three columns", 2, _grid("", "u v w", "x y")),
         ("three rows", 1, _grid("", "u v", "x y z")),
@@ -125,6 +145,9 @@ def by_request(_trial: Trial) -> Checks:
     ):
         known = (grid[1] if pick == 1 else grid[2]).but(labels="a b b")
         yield gives(f"three labels, {name}", known, grid[0], None, **cls)
+    text, known = "x,Length,u,v,w\np,9,1.5,2,3\n", Known("p", "u v w", [[1.5], [2], [3]], "a b b")
+    says = ["0 is 'a'", "'Length'"]
+    yield gives("three labels, and a description", known, text, None, **cls | {"says": says})
     bare = Known("V1 V2", "u v w", [[1.5, 1.5], [2, 5], [3, 6]], "a b b")
     yield gives(
         "three labels, no names of features", bare, "u,v,w\n1.5,2,3\n1.5,5,6\n", None, **cls

@@ -151,6 +151,9 @@ def h5ad(_: Trial) -> Checks:
         path = place / "data.h5ad"
         anndata.AnnData(IN_R.values, obs, var).write_h5ad(path)
         yield gives("dense", IN_R, path, says="its matrix 'X'. Samples are in rows.")
+        yield same("the name of its ids", "sample", [read(path).exog.index.name])
+        anndata.AnnData(IN_R.values, obs.rename_axis("cell"), var).write_h5ad(path)
+        yield same("where the file gives one", "cell", [read(path).exog.index.name])
         cells = anndata.AnnData(sparse.csr_matrix(_X), obs, var, layers={"twice": 2 * IN_R.values})
         cells.raw = cells.copy()
         cells[:, :2].copy().write_h5ad(path)
@@ -174,9 +177,9 @@ def other_packages(_: Trial) -> Checks:
     """SAS, SPSS and Stata files: codes that all have labels are categories, and no others are."""
     for name, kind in (("plain.sas7bdat.gz", "SAS"), ("coded.sav", "SPSS"), ("coded.dta", "Stata")):
         yield gives(name, IN_R, FILES / name, says=kind)
-    known = Known("dose", [1, 2, 3], [[0.5], [nan], [1]], "high low low")
+    known = Known("dose", [1, 2, 3], [[0.5], [nan], [1]], "high mild mild")
     yield gives("labels and declared gaps", known, FILES / "partly.sav")
-    yield same("the order of labels", "high low", read(FILES / "partly.sav").endog.cat.categories)
+    yield same("the order of labels", "mild high", read(FILES / "partly.sav").endog.cat.categories)
     yield refused("cut short", "damaged", (FILES / "coded.dta").read_bytes()[:900], name="data.dta")
 
 

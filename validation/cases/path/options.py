@@ -55,14 +55,13 @@ def covariates_by_name(t: Trial) -> Checks:
     yield Check(
         "for one row", expected[:1], fitted.predict_proba(new[:1], covariates=later["age"][:1])
     )
-    fitted = lda(y, x, covariates=own["age"].mask(y.index == "s3"), missing="drop")
-    plain = lda(y.drop("s3"), x.drop("s3"), covariates=own["age"].drop("s3"))
-    found = fitted.predict_proba(new, covariates=later["age"].mask(new.index == "n1")).dropna()
-    yield Check(
-        "less the rows with gaps",
-        plain.predict_proba(new, covariates=later["age"]).drop("n1"),
-        found,
-    )
+    ages, gone = own["age"].mask(y.index == "s3"), ["s3", "s7"]
+    fitted = lda(y, x.drop("s7").reindex(x.index), covariates=ages, missing="drop")
+    plain = lda(y.drop(gone), x.drop(gone), covariates=ages.drop(gone))
+    expected = plain.predict_proba(new, covariates=later["age"]).drop(["n1", "n4"])
+    ages, gappy = later["age"].mask(new.index == "n1"), new.drop("n4").reindex(new.index)
+    found = fitted.predict_proba(gappy, covariates=ages).dropna()
+    yield Check("less the rows with gaps", expected, found)
 
 
 @case("OBJ-4", Evidence.INVARIANT, "the fit to plain arrays", DIRECT, FEW)
@@ -78,11 +77,8 @@ def batches_by_name(t: Trial) -> Checks:
     yield Check("in another order", expected, predict(new, batch=later.iloc[[1, 2, 3, 4, 5, 0]]))
     yield Check("named from the new columns", expected, predict(new.assign(run=later), batch="run"))
     yield Check("one for all rows", expected[1:3], predict(new[1:3], batch="2"))
-    yield Check(
-        "less a row with none",
-        expected[1:],
-        predict(new, batch=later.mask(new.index == "n0")).dropna(),
-    )
+    found = predict(new[:5].reindex(new.index), batch=later.mask(new.index == "n0"))
+    yield Check("less the rows with gaps", expected[1:5], found.dropna())
 
 
 @as_given(case, "OBJ-4 OBJ-7")
@@ -122,9 +118,10 @@ def unusable_batches_and_covariates(t: Trial) -> Checks:
     yield refuses(
         "a class alone in a batch", "holds both 'B' and", partial(hs.Model, y, x, batch=y == "B")
     )
-    predict = lda(y, x, batch=list("pq") * 12, calibrate=False).predict
+    predict = lda(y, x, batch=list("qp") * 12, calibrate=False).predict
     yield refuses("a small new batch", "'r' was not seen", partial(predict, new[:2], batch="r"))
-    yield refuses("the known ones", "batches are 'p', 'q'", partial(predict, new[:2], batch="r"))
+    yield refuses("the known ones", "batches are 'p', 'q'", partial(predict, new[:4], batch="r"))
+    yield same("five rows are enough", new.index[:5], predict(new[:5], batch="r").index)
 
 
 @as_given(case, "OBJ-9")
@@ -132,8 +129,11 @@ def order_of_stages(t: Trial) -> Checks:
     """Options put the documented steps before the method, and adjustments after it, in order."""
     counts, runs = frozen_random(0).poisson(20, (24, 12)), list("pq") * 12
 
+    def model_of(kind: Any, **options: Any) -> Any:
+        return kind(t.y, counts, **options)
+
     def stages(kind: Any, **options: Any) -> list[str]:
-        model = kind(t.y, counts, **options)
+        model = model_of(kind, **options)
         return [type(stage).__name__ for stage in (*model.steps, *model.adjusters)]
 
     for kind, options, expected in (
@@ -181,6 +181,20 @@ def order_of_stages(t: Trial) -> Checks:
     yield same(
         "every adjustment", expected, stages(hs.LDA, batch=runs, positive="B", sensitivity=0.7)
     )
+    for options, drawn in (({}, True), ({"max_features": 3}, False)):
+        step = model_of(hs.LDA, missing="impute", **options).steps[0]
+        yield Check(f"gaps may be drawn at random, with {options}", drawn, step.may_draw)
+    for kind, preprocess, is_tentative in (
+        (hs.AutoClassifier, "auto", True),
+        (hs.AutoClassifier, ["counts"], False),
+        (hs.LDA, ["counts"], False),
+    ):
+        panel, depth = model_of(kind, max_features=3, preprocess=preprocess).steps
+        name = f"{kind.__name__} with {preprocess}: a panel only for counts, and thinning"
+        yield same(name, [is_tentative, False], [panel.only_counts, depth.may_thin])
+    for options, always in (({}, False), ({"calibrate": True}, True), ({"covariates": t.x}, True)):
+        step = model_of(hs.LDA, **options).adjusters[0]
+        yield Check(f"calibration is certain with {list(options)}", always, step.always)
     yield same("one feature of measurements", [], hs.AutoClassifier(t.y, t.x, max_features=1).steps)
 
 
@@ -235,3 +249,37 @@ def ranges_of_options(t: Trial) -> Checks:
         yield refuses(
             f"{7 - kept} absent features", mentions, partial(predict, many.iloc[:, :kept])
         )
+
+
+@as_given(case, "OBJ-4")
+def replicates_join_groups(t: Trial) -> Checks:
+    """Copies of a row join their groups, unless every row is said to be its own subject."""
+    x = frozen_random(1).standard_normal((24, 200))
+    copies = np.flatnonzero(t.codes == 1)[[0, 3, 6]]
+    x[copies] = x[copies[0]]
+    for name, given in (("no groups", np.arange(24)), ("pairs", np.arange(24) // 2)):
+        model = hs.Model(t.y, x, groups=None if name == "no groups" else given)
+        joined = pd.factorize(np.where(np.isin(given, given[copies]), -1, given))[0]
+        yield Check(name, joined, model.sample.groups)
+        yield Check("the rows that were joined", 3, model.design.n_replicates)
+    model = hs.Model(t.y, x, groups=False)
+    yield same("groups=False", [None, None], [model.sample.groups, model.design.n_replicates])
+
+
+@as_given(case, "OBJ-9")
+def foreign_steps(t: Trial) -> Checks:
+    """A scikit-learn step is shown the user's own labels and the names of their features."""
+    seen = []
+
+    class Witness(StandardScaler):  # type: ignore[misc]
+        def fit(self, x: Any, y: Any = None) -> Any:
+            seen.append([*x.columns, *y])
+            return super().fit(x)
+
+    _, x, _ = frames(t)
+    for name, labels, expected in (
+        ("whole numbers", 10 - t.codes, 10 - t.codes),
+        ("fractions, as text", t.codes + 0.5, (t.codes + 0.5).astype(str)),
+    ):
+        lda(labels, x, preprocess=Witness(), calibrate=False)
+        yield same(name, [*x.columns, *expected], seen.pop())

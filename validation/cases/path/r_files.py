@@ -46,9 +46,13 @@ def matrices(_: Trial) -> Checks:
         ("gaps", gaps),
         ("dense", IN_R),
         ("by_row", IN_R),
+        ("two_keys", IN_R),
+        ("by_chance", IN_R),
         ("pattern", IN_R.but(values=IN_R.values > 0)),
     ):
         yield gives(f"the list {name}", known, _MATRICES, table=f"{name}$x")
+    known = IN_R.but(labels=["NA", "a"] * 4)
+    yield gives("a class called NA", known, _MATRICES, table="word$x", says="taken as a name")
     yield gives("a list with no names", _BARE, _MATRICES, None, table="unnamed$1")
     yield gives("a matrix of text", IN_R, _MATRICES, table="words$x", says="nothing but text")
     says = "Read as covariates"
@@ -123,6 +127,11 @@ def data_frames(_: Trial) -> Checks:
     names = ["nm.TP53", "nm.BRCA1", "nm.MYC", "nm.EGFR", "pc.V1", "pc.V2"]
     known = IN_R.only(columns=[0, 1, 2, 3, 0, 1]).but(features=names)
     yield gives("matrices as columns", known, _FRAMES, table="spectra")
+    yield gives("one column", Known("g", [1, 2], [[1.5], [2]]), _FRAMES, None, table="lone")
+    says = ["descriptions of the features: 'code'"]
+    yield gives(
+        "genes in rows, beside digits as text", _BARE, _FRAMES, None, table="turned", says=says
+    )
     yield refused("a list as a column", "'notes' is a list", _FRAMES, table="listed")
     for column, expected in (
         ("tumour", "é b é"),
@@ -181,8 +190,11 @@ def containers(_: Trial) -> Checks:
     yield gives("its assay, among other objects", IN_R, FILES / "cells.RData", table="cells$values")
     yield gives("EList", IN_R, FILES / "elist.rds")
     yield gives("DGEList", IN_R.but(values=7 * IN_R.values + 6), FILES / "dge.rds")
-    for name in ("ranged", "parted", "framed", "table"):
+    for name in ("ranged", "parted", "renamed", "framed", "unnamed", "table"):
         yield gives(f"the older layout {name}", IN_R, FILES / "older.rds", table=name)
+    yield gives(
+        "exprs before another assay", IN_R, FILES / "older.rds", table="errors", says="be 'a'"
+    )
     yield gives(
         "no names at all", _BARE.but(**_NUMBERED), FILES / "older.rds", None, table="nameless"
     )
@@ -196,6 +208,11 @@ def sas_transport(_: Trial) -> Checks:
     says = ["data set 'a_long_data_set_name'", "as text: 'seen'", "no value"]
     yield gives("version 8", known, FILES / "version8.xpt", "A_LONG_LABEL_NAME", says=says)
     yield same("a date", ["date 21915"] * 3, read(FILES / "version8.xpt", "seen").endog)
+    known = Known(
+        "a_name_of_exactly_32_characters_", ["s" * 272, "t"], [[0.5], [2]], "aaaaaaaa bbbbbbbb"
+    )
+    yield gives("long names, labels and text", known, FILES / "long.xpt", says="as text: 'seen'")
+    yield same("a missing date", ["date 2", None], read(FILES / "long.xpt", "seen").endog)
     one, xpt = (FILES / "version5.xpt").read_bytes(), {"name": "data.xpt"}
     two = one + one[240:].replace(b"TUMOURS", b"SECOND ").replace(b"s1", b"t1")
     yield refused("two data sets", "'TUMOURS', 'SECOND'", two, **xpt)

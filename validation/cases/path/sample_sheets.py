@@ -97,6 +97,9 @@ def keys_of_sheets(_: Trial) -> Checks:
         "row numbers beside ids", known, text, sheet=",n,tumour\n1,2,b\n2,3,a\n3,4,b\n4,1,a\n"
     )
     yield gives("row numbers alone", known, text, sheet=",tumour\n2,b\n3,a\n4,b\n1,a\n")
+    text, known = GENES.replace("s1,s2,s3,s4", "7,007,1.10,1.1"), STUDY.but(ids="7 007 1.10 1.1")
+    sheet = "tumour,n\nb,1.1\nb,007\na,1.10\na,7\n"
+    yield gives("ids that are equal as numbers", known, text, sheet=sheet)
     two = "\ns1,s2,b\ns2,s3,a\ns3,s4,b\ns4,s1,a\n"
     yield refused("two that match", "match both", GENES, sheet="pair,own,tumour" + two)
     yield gives("the one that is named", STUDY, GENES, sheet="pair,own,tumour" + two, ids="own")
@@ -139,6 +142,17 @@ def keys_of_sheets(_: Trial) -> Checks:
     yield refused(
         "another of that ending", "'C.area'", text.replace("B.peaks", "C.area"), sheet=sheet
     )
+    for ending, is_left_out in ((".ab", False), (".abc", True), ("1.abc", True)):
+        first, second = f"A{ending}", f"B{ending}"
+        text = lines(["protein", first, second, "C.x", "D.x"], ["P1", 1, 2, 3, 4])
+        sheet = f"id,tumour\n{second},b\n{first},a\n"
+        if is_left_out:
+            listed = known.but(ids=[first, second])
+            yield gives(f"the ending {ending}", listed, text, sheet=sheet, says="'C.x', 'D.x'")
+        else:
+            yield refused(f"the short ending {ending}", "'C.x', 'D.x'", text, sheet=sheet)
+    text = text.replace("C.x", "C2.abc")
+    yield refused("that ending after another number", ": 'C2.abc'.", text, sheet=sheet)
     sheet = "id,tumour\nrun11,b\nrun12,a\n"
     yield refused(
         "another of that series", "'run21'", "gene,run11,run12,run21,n\ng,1,2,3,4\n", sheet=sheet
@@ -159,10 +173,13 @@ def cls_files(_: Trial) -> Checks:
         ("b a", "2 1 2 1", ["1 is 'b', 2 is 'a'.", gsea]),
         ("b a", "a b a b", []),
         ("a b", "y x y x", ["y is 'a', x is 'b'."]),
+        ("a b c", "y x y x", ["y is 'a', x is 'b'."]),
         ("a b c", "0 1 0 1", ["2 is 'c'."]),
     ):
         sheet = f"4 {len(classes.split())} 1\n#{classes}\n{codes}\n"
         yield gives(f"{classes}: {codes!r}", STUDY, GENES, None, sheet=sheet, says=says, **named)
+    known, sheet = STUDY.but(labels="NA b NA b"), "4 2 1\n# NA b\nNA b NA b\n"
+    yield gives("a class called NA", known, GENES, None, sheet=sheet, says="as a name", **named)
     for sheet in ("4 2\n# a b\na b a b\n", "3 2 1\n# a b\na a b\n"):
         name = f"a sample left out, of {sheet[0]} labels"
         yield gives(

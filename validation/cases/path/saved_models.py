@@ -5,7 +5,7 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from enum import Enum, IntEnum
+from enum import Enum, StrEnum
 from functools import partial
 from typing import Any
 
@@ -33,7 +33,7 @@ _RELEASED = drawn_by_case(
 )
 _THEN = "the answers that release 0.1.0 gave, stored beside its models"
 Grade = Enum("Grade", {"LOW": 1, "HIGH": 2})
-Stage = IntEnum("Stage", {"EARLY": 1, "LATE": 2})
+Stage = StrEnum("Stage", {"EARLY": "I", "LATE": "II"})
 Edit = Callable[[dict[str, Any], dict[str, Any]], Any]
 
 
@@ -80,6 +80,11 @@ def _answers(model: Any, new: Any, **about: Any) -> list[str]:
     texts = [repr(table.to_dict("split")) for table in tables]
     calls = model.predict(new, **about)
     texts += [repr((calls.tolist(), calls.dtype, calls.name)), repr(model.required_features)]
+    texts += [
+        repr(model.classes),
+        repr(model.feature_names),
+        repr(model.diagnostics().normality.index),
+    ]
     return [model_digest(model), *texts, *str(model.summary()).splitlines()]
 
 
@@ -152,7 +157,7 @@ def kinds_of_name(t: Trial) -> Checks:
     ):
         y, named = pd.Series(labels).iloc[t.codes].rename("grade"), x.set_axis(features, axis=1)
         yield _survives(name, lda(y.reset_index(drop=True), named), named)
-    for kind, expected in ((Grade, ["HIGH", "LOW"]), (Stage, [1, 2])):
+    for kind, expected in ((Grade, ["HIGH", "LOW"]), (Stage, ["I", "II"])):
         y = pd.Series([list(kind)[k] for k in t.codes], dtype=object)
         yield same(
             f"{kind.__name__}, as plain values", expected, _loaded(_saved(lda(y, x))).classes

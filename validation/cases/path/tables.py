@@ -64,6 +64,9 @@ def containers(t: Trial) -> Checks:
         whole, later = ((100 * rows).astype(int).astype(dtype) for rows in (t.x, t.new))
         found = lda(t.y, whole).predict_proba(later)
         yield Check(dtype.__name__, posteriors(t.codes, whole, later), found)
+    large, later = ((3000 * np.abs(rows)).astype(np.int16) for rows in (t.x, t.new))
+    found = lda(t.y, sparse.csr_array(large)).predict_proba(sparse.csr_array(later))
+    yield Check("sparse integers whose squares overflow", posteriors(t.codes, large, later), found)
     cells = sparse.coo_array(t.x / 2)
     twice = sparse.csr_array(
         (np.repeat(cells.data, 2), np.repeat(cells.col, 2), 8 * np.arange(len(t.x) + 1))
@@ -123,6 +126,11 @@ def features_by_name(t: Trial) -> Checks:
     found = lda(t.y, numbered[TURN]).predict_proba(later, allow_shift=True)
     yield Check("in another order in training", expected, found)
     yield Check("names only in the new rows", expected, lda(t.y, t.x).predict_proba(new))
+    yield Check("and numbers in training", expected, lda(t.y, numbered).predict_proba(new))
+    found = lda(t.y, t.x[:, :2]).predict_proba(pd.Series(t.new[0, :2]))
+    yield Check(
+        "one row of two, as a Series", posteriors(t.codes, t.x[:, :2], t.new[:1, :2]), found
+    )
     twins, later = (rows.set_axis(list("ghgk"), axis=1) for rows in (x, new))
     yield Check("repeated names, in order", expected, lda(y, twins).predict_proba(later))
     yield Check("beside others", expected, lda(y, twins).predict_proba(later.assign(a=1)))
@@ -219,6 +227,8 @@ def unmatched_features(t: Trial) -> Checks:
     )
     gappy = np.insert(t.new, 0, 7, axis=1) * [1, 1, np.nan, 1, 1]
     yield refuses("a gap, by its place", "Row 0, column 2 is", partial(screened.predict, gappy))
+    named = pd.DataFrame(gappy, columns=list("abcde"))
+    yield refuses("a gap, by its name", "column 'c' is", partial(screened.predict, named))
     yield refuses("a misspelt option", "Did you mean 'batch'?", partial(predict, new, bach=1))
     for weights in ([1, 2, 3], [1, -1, 1, 1], [1, np.inf, 1, 1], list("abcd")):
         fit = partial(hs.fit, y, x, "distance", weights=weights)
@@ -262,8 +272,8 @@ def unusable_tables(t: Trial) -> Checks:
         ("a huge value", "column 'w' is 2e+60. Rescale", with_cell(2e60)),
         (
             "a sparse infinity",
-            "Row 3, column 22 is inf",
-            sparse.csr_array(np.pad(with_cell(np.inf), ((0, 0), (20, 0)))),
+            "Row 3, column 22 is -inf",
+            sparse.csr_array(np.pad(with_cell(-np.inf), ((0, 0), (20, 0)))),
         ),
         ("tiny values", "below 1e-60", x * 1e-62),
         ("zeros", "varies", x * 0),

@@ -7,7 +7,7 @@ import lzma
 import re
 import zipfile
 from collections.abc import Callable
-from math import nan
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -98,6 +98,12 @@ def untidy(_: Trial) -> Checks:
     spaced = Known(["g 1 a", "g 2"], ["s 1", "s 2"], [[1, 2.5], [3, 4]], ["a b c", "d e f"])
     text = "sample id,tumour,g 1 a,g 2\ns 1,a b c,1,2.5\ns 2,d e f,3,4\n"
     yield gives("spaces in every line", spaced, text)
+    text = "sample tumour g1 g2\n" + ROWS.split("\n", 1)[1].replace(",", " ").replace(
+        " a ", ' "a c" '
+    )
+    yield gives("quoted labels between spaces", STUDY.but(labels=["a c", "b"] * 2), text)
+    hashes = re.sub(r"(?m)^s", "#s", ROWS)
+    yield gives("every line starts with #", STUDY.but(ids="#s1 #s2 #s3 #s4"), hashes, skip=0)
     quoted = re.sub(r"\b(sample|[ab])\b", r'"\1;"', ROWS)
     yield gives("semicolons inside quotes", STUDY.but(labels="a; b; a; b;"), quoted)
 
@@ -117,6 +123,8 @@ def above_and_below(_: Trial) -> Checks:
         ("two blocks of notes", "\nFirst\n\nSecond\n", 7),
     ):
         yield gives(name, STUDY, ROWS + tail, says=f"The notes from line {line} on are left out.")
+    text, says = "\n".join(ROWS.split()[:2]) + "\n\nA note\n", "The notes from line 4"
+    yield gives("a note under one row", STUDY.only([0]), text, says=says)
     yield refused("a note with no empty line", "Line 6, which starts with 's5'", ROWS + "s5\n")
     more = Known("g1 g2", "s1 s2 s3 s4 s5", [*STUDY.values, [nan, nan]], "a b a b a")
     yield gives("an empty sample after an empty line", more, ROWS + "\ns5,a,,\n")
@@ -125,6 +133,9 @@ def above_and_below(_: Trial) -> Checks:
     yield gives("a rounded mean", STUDY, ROWS + ",Mean:,2.96,503\n", says=sums)
     gappy = STUDY.but(values=[[nan, -2], *STUDY.values[1:]])
     yield gives("a total over a gap", gappy, ROWS.replace("1.5", "") + "sum,,10.375,\n", says=sums)
+    endless = STUDY.but(values=[[inf, -inf], *STUDY.values[1:]])
+    text = ROWS.replace("1.5,-2", "Inf,-Inf") + "Total,,10.375,2005\n"
+    yield gives("a total of the finite values", endless, text, says=sums)
     for name, row in (("Total", [-0.5, 9, 7.5, 9]), ("Total", [-0.51, 2040, 7.65, 7.3])):
         known = STUDY.but(features=["g1", "g2", name], values=np.column_stack([STUDY.values, row]))
         yield gives(f"a feature {name} of {row}", known, COLUMNS + lines([name, *row]))
@@ -167,6 +178,8 @@ def numbers_as_names(_: Trial) -> Checks:
         ("counts that touch the range", lines(["x", 30, 9, 40, 90, 50], *body)),
         ("counts that touch it from below", lines(["x", -3, 1, -4, 0, -5], *body)),
         ("repeated counts", lines(["x", 30, 10, 30, 90, 50], *body)),
+        ("odd counts", lines(["x", 3, 1, 4, 9, 5], ["u", 1, 3, 5, 7, 9])),
+        ("three quarters decimals", lines(["x", 3, 1, 4, 2], ["u", 0.5, 1.5, 2.5, 7])),
         ("decimals under id", lines(["id", 3.5, 1, 4, 9, 5], *body)),
         ("a gene whose counts rise", lines(["TP53", 10, 20, 30, 40, 50], *body)),
         ("four rising values", "x,1.5,2.5,3.5,4.5\nu,1,2,3,4\n"),
@@ -248,6 +261,10 @@ def damage(_: Trial) -> Checks:
     ):
         yield refused(f"{option}={value!r}", f"`{option}`", ROWS, **{option: value})
     with folder() as place:
+        (place / "data.csv").write_text(ROWS)
+        origin = hs.read(place / "data.csv").origin
+        expected = [place / "data.csv", None]
+        yield Check("the file is remembered", True, origin and list(origin[:2]) == expected)
         try:
             absent = hs.read(place / "absent.csv").description
         except FileNotFoundError as error:

@@ -84,7 +84,7 @@ def late_marks(_: Trial) -> Checks:
         name = f"a late {_MARKS[mark]} between {_SEPARATORS[separator]}"
         known = _holding(*[1, 2, nan] * 170, 1.5, 2.25)
         yield gives(name, known, text, says=f"a decimal {_MARKS[mark]}.")
-    for first, second in (("1.5", "2,5"), ("1,5", "2.5")):
+    for first, second in (("1.5", "2,5"), ("1,5", "2.5"), ("1,0", "2.5")):
         yield refused(
             f"{first}, then {second}", f"'{second}'", _column("\t", *whole, first, second)
         )
@@ -116,6 +116,10 @@ def gaps(_: Trial) -> Checks:
     text = "tumour,g,smoker,site\na,1.5,TRUE,x\nb,2,false,x\na,3,NA,TRUE\nb,4,,y\n"
     known = Known("g smoker", [1, 2, 3, 4], [[1.5, 1], [2, 0], [3, nan], [4, nan]], "a b a b")
     says = "Read as 1 for true and 0 for false: 'smoker'.", "Left out as text: 'site'."
+    words = ["TRUE", "FALSE", "", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "."]
+    every = _holding(1, 0, *[nan] * 8)
+    yield gives("every word of a logical", every, _column(",", *words), says="as 1 for true")
+    yield gives("a single true", _holding(1, nan), _column(",", "TRUE", ""), says="as 1 for true")
     yield gives("true and false", known, text, says=says)
 
 
