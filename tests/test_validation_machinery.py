@@ -216,9 +216,9 @@ def test_files_are_held_to_the_installers_record(oracle, monkeypatch):
 
 
 def test_own_data_get_the_cases_that_apply(khan, iris):
-    assert len(own_data.cases_on(khan.endog, khan.exog)) == 3
+    assert len(own_data.cases_on(khan.endog, khan.exog)) == 4
     wide = own_data.cases_on(khan.endog, np.hstack([khan.exog, khan.exog]))
-    assert [case.problem.build(None).x.shape[1] for case in wide] == [4616, 3000, 4616]
+    assert [case.problem.build(None).x.shape[1] for case in wide] == [4616, 3000, 4616, 200]
     y, x = iris
     cases = own_data.cases_on(y, x.assign(zero=0, gappy=np.r_[np.nan, np.sin(np.arange(149))]))
     assert [case.oracle for case in cases][1:3] == ["MASS::lda", "MASS::qda"]

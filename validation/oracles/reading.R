@@ -29,6 +29,8 @@ fields <- function(text, ...) {
 
 # The cells of a text file, as a matrix of text.
 text_cells <- function(lines, separator, quote) {
+  is_open <- nchar(gsub("[^\"]", "", lines)) %% 2 == 1 & !grepl("^[!#]", lines)
+  if (nzchar(quote) && any(is_open)) stop("a quoted field runs over several lines")
   rows <- lapply(lines, function(line) {
     cells <- trimws(fields(line, sep = separator, quote = quote), whitespace = "[\\h\\v]")
     cells[seq_len(max(0, which(nzchar(cells))))]
@@ -43,6 +45,8 @@ text_cells <- function(lines, separator, quote) {
 
 as_text <- function(values) {
   if (inherits(values, "haven_labelled")) values <- haven::as_factor(haven::zap_missing(values))
+  # Dates and the like are not what their numbers say, so they count as unread.
+  if (is.object(values) && !is.factor(values)) return(rep("?", length(values)))
   text <- if (is.double(values)) sprintf("%.17g", values) else as.character(values)
   replace(text, is.na(values), "")
 }
@@ -133,6 +137,13 @@ labels_in_cls <- function(path, encoding) {
   if (all(codes %in% classes)) codes else if ("0" %in% codes) classes[as.integer(codes) + 1]
 }
 
+# The first line with a cell for every sample, less the numbers by which R makes names unique.
+labels_in_header <- function(cells) {
+  names <- cells[, match(0, colSums(cells == ""))]
+  bare <- sub("[.][0-9]+$", "", names)
+  if (identical(make.unique(bare), names)) bare else names
+}
+
 labels_beside <- function(objects, ids, name) {
   own <- objects[[name]]
   if (!is.null(own)) {
@@ -155,7 +166,7 @@ labels_of <- function(asked, view, cells, header, rows) {
     if (!is.null(found)) return(found)
   }
   found <- column_named(cells, cells[header, ], rows, asked$label)
-  if (is.null(found) && asked$label == "header") found <- sub("[.][0-9]+$", "", cells[rows, 1])
+  if (is.null(found) && asked$label == "header") found <- labels_in_header(cells[rows, ])
   if (is.null(found)) labels_beside(view$beside, ids, asked$label) else found
 }
 
@@ -174,6 +185,7 @@ sample_rows <- function(asked, cells, header, is_sample) {
 second_reading <- function(asked) {
   for (see in views(asked$path, asked$encoding, asked$table)) {
     view <- see()
+    if (identical(view$cells[1, 1], "#1.3")) view$cells[view$cells %in% c("-666", "-666.0")] <- ""
     cells <- if (asked$side == "columns") t(view$cells) else view$cells
     features <- find_names(cells, asked$features)
     if (is.null(features)) next
@@ -181,13 +193,15 @@ second_reading <- function(asked) {
     is_sample <- rowSums(!is.na(numbers[, features$places, drop = FALSE])) > 0
     is_sample[seq_len(features$row)] <- FALSE
     rows <- sample_rows(asked, cells, features$row, is_sample)
-    if (length(rows) == 0) next
+    if (length(rows) == 0) {
+      if (is.null(view$beside)) break # With the features found, the separator is settled.
+      next
+    }
     values <- numbers[rows, features$places, drop = FALSE]
     is_unread <- is.na(values) & !tolower(cells[rows, features$places]) %in% gaps
-    if (identical(view$cells[1, 1], "#1.3")) values[which(values == -666)] <- NA
     labels <- tryCatch(labels_of(asked, view, cells, features$row, rows), error = function(e) NULL)
     return(list(
-      values = values, is_unread = is_unread, labels = as.character(labels),
+      values = values, is_unread = is_unread, labels = as.character(labels[labels != "?"]),
       samples = sum(is_sample | seq_along(is_sample) %in% rows)
     ))
   }

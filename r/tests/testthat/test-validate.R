@@ -65,3 +65,18 @@ test_that("unusable arguments are refused before the run", {
   expect_refused(hdlss_validate(tempfile(), label = "y"), "Unused argument 'label'", "option")
   expect_false(hdlss_verify(tempfile())$passed)
 })
+
+test_that("from Python, R gives the same answers while a converter of rpy2 is active", {
+  hdlssstat:::bridge()
+  skip_if_not(reticulate::py_eval("bool(__import__('importlib.util').util.find_spec('rpy2'))"))
+  code <- "
+from rpy2.robjects import default_converter, numpy2ri, pandas2ri
+from hdlssstat.validation.oracles.r import LiveR
+with (default_converter + numpy2ri.converter + pandas2ri.converter).context():
+    found = LiveR().run('list(t = t(m), a = letters[1])', {'m': [[1, 2, 3], [4, 5, 6]]})
+print(found['t'].tolist(), found['a'])"
+  # reticulate's mark of a running R would be inherited.
+  unmarked <- "R_SESSION_INITIALIZED="
+  printed <- system2(reticulate::py_exe(), c("-c", shQuote(code)), TRUE, env = unmarked)
+  expect_identical(printed, "[[1.0, 4.0], [2.0, 5.0], [3.0, 6.0]] a")
+})

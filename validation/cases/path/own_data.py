@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import hdlssstat as hs
 from hdlssstat.errors import UnlikeRowWarning
@@ -13,12 +14,18 @@ from hdlssstat.reports.model_facts import data_digest
 
 from ...agreement import DIRECT, REFITTED, Check, Tolerance
 from ...case import Case, Catalogue, Checks, Evidence, Trial
+from ...oracles import seeded
+from ...oracles.auto_pool import automatic
 from ...problems import Data, Problem, frozen_random
 
 OWN_DATA = "your data"
 # MASS::lda forms matrices of features by features.
 _MOST_FEATURES_IN_MASS = 3000
-_FOLDS = 3
+_FOLDS, _NAIVE_ROWS, _NAIVE_FEATURES = 3, 100, 200
+_DEFINITION = "the definition: each member refitted for each fold, and SciPy's optimisers"
+_SEARCHED = Tolerance(
+    "absolute", 1e-5, "Two searches find the weights, on data whose conditioning is not known."
+)
 _REFITS = "a fresh fit without the rows of each fold"
 _UNKNOWN = Tolerance(
     "relative", 1e-6, "The data's conditioning is not known beforehand, so six digits are asked."
@@ -67,7 +74,22 @@ def cases_on(endog: Any, exog: Any) -> list[Case]:
     few = "the default classifier on your data, as a class has fewer than 3 rows"
     absent = few if sample.counts.min() < _FOLDS else ""
     own("AUT-1 EST-2", Evidence.REFIT, _REFITS, _UNKNOWN, whole, absent=absent)(default_classifier)
+    description = (
+        f"Of your data, up to {_NAIVE_ROWS} rows, taken from each class in turn, in the "
+        f"{min(len(used), _NAIVE_FEATURES)} features that vary most."
+    )
+    part = Problem(f"{OWN_DATA}, in part", description, lambda _: _part_of(data))
+    own("AUT-1", Evidence.NAIVE, _DEFINITION, _SEARCHED, part, absent=absent)(default_by_definition)
     return own
+
+
+def _part_of(data: Data) -> Data:
+    """As much as the plain calculation of the default classifier can do in a few seconds."""
+    turns = pd.Series(data.y).groupby(data.y).cumcount()
+    rows = np.sort(np.argsort(turns.to_numpy(), kind="stable")[:_NAIVE_ROWS])
+    spread = np.sort(np.argsort(-data.x[rows].var(axis=0), kind="stable")[:_NAIVE_FEATURES])
+    y, x = data.y[rows], data.x[rows][:, spread]
+    return Data(y, x, y, x)
 
 
 def _has_full_rank(rows: np.ndarray) -> bool:
@@ -135,3 +157,11 @@ def default_classifier(t: Trial) -> Checks:
             refit = fit(t.y[~held_out], t.x[~held_out])
             expected[held_out] = refit.predict_proba(t.x[held_out], allow_shift=True)
     yield Check("posteriors", expected, fit(t.y, t.x).cross_validate(folds=folds).posterior)
+
+
+def default_by_definition(t: Trial) -> Checks:
+    """The default classifier's weights and posteriors, calculated a second time."""
+    expected = automatic(t.codes, t.x, t.x, t.prior, seeded.levelled(t.codes, 10))
+    fitted = t.fit("auto", groups=False, preprocess=[])
+    yield Check("weights of the members", expected.members["weight"], fitted.members["weight"])
+    yield Check("posteriors", expected.posteriors, fitted.predict_proba())
