@@ -178,7 +178,7 @@ def ids_in_context(_trial: Trial) -> Checks:
 def ids_among_few_columns(_trial: Trial) -> Checks:
     """In a narrow table too, ids keep their spelling, and the best of them is the index."""
 
-    def table(**columns: Sequence[Any]) -> str:
+    def table(**columns: Any) -> str:
         return lines(list(columns), *zip(*columns.values(), strict=True)).replace("corner", "")
 
     g = [1.5, 2.5]
