@@ -185,7 +185,7 @@ FAULTS = (
     Fault(
         "The prior dropped from the automatic classifier",
         "AUT-1",
-        "procedure.procedure:Procedure.fit_prepared",
+        "procedure.procedure:Procedure.fit_and_hold_out",
         lambda true, stages, sample: true(stages, replace(sample, prior=sample.prior**0)),
     ),
     Fault(

@@ -69,8 +69,8 @@ def automatic(
     scores, importance = np.zeros((len(new), len(counts))), np.zeros(x.shape[1])
     coefficients = shares * multipliers * inverse_sizes
     for member, weight, coefficient in zip(tried, weights, coefficients, strict=True):
-        own, parts = member.classify(codes, member.table[:n], member.table[n:])
-        scores += coefficient * own
+        unweighted, parts = member.classify(codes, member.table[:n], member.table[n:])
+        scores += coefficient * unweighted
         if parts is not None and parts.max() > 0:
             importance[member.columns] += weight * parts.clip(0) / parts.clip(0).sum()
     table = {

@@ -91,6 +91,7 @@ def redundant_features(t: Trial) -> Checks:
 @case("CAL-2 COV-2 EST-5", Evidence.CONSTRUCTED, "the manual's limits", EXACT, _GROWING)
 def limits(t: Trial) -> Checks:
     """The numbers of rows at which calibration ends, and the summary's estimate changes."""
+    options: dict[str, Any]
     for method, size, others in (("lda", 7, 7), ("distance", 7, 7), ("qda", 13, 20)):
         found = [_is_calibrated(*_first(t, n, others), method) for n in (size - 1, size)]
         yield Check(f"{method}: calibrated at {size - 1} and {size} rows", [True, False], found)
@@ -147,6 +148,7 @@ def fragile_closed_forms(t: Trial) -> Checks:
 @case("GEN-4 COV-3 COV-4 COV-5 COV-6", Evidence.CONSTRUCTED, "the manual's limits", EXACT, _GROWING)
 def least_rows(t: Trial) -> Checks:
     """Each estimate is refused with one row too few, and given with just enough."""
+    options: dict[str, Any]
     for method, options, size, cause in (
         ("qda", {"shrinkage": 0}, 7, "rank"),
         ("qda", {"prediction": "predictive"}, 7, "degrees of freedom"),
@@ -161,7 +163,8 @@ def least_rows(t: Trial) -> Checks:
         yield refuses(f"{named(method, options)}: too few", cause, partial(fit, *short))
         yield Check(f"{named(method, options)}: enough", len(enough[0]), fit(*enough).nobs)
     for size, cause in ((7, "predictive"), (9, "debiased")):
-        fitted = hs.fit(*_first(t, size, size), "qda", prediction=cause)
+        options = {"prediction": cause}
+        fitted = hs.fit(*_first(t, size, size), "qda", **options)
         yield refuses(f"{cause}: leave-one-out at the limit", "degrees of freedom", fitted.loo)
     y, x = _first(t, 12, 12)
     twice, same = np.column_stack([x, x[:, 0]]), np.where(y[:, None] == 0, 1, x)
@@ -187,7 +190,7 @@ _OPTIMISED = Tolerance("absolute", 1e-6, "A search finds the calibration to abou
 def rescaled_folds(t: Trial) -> Checks:
     """Calibration after each fold's scores are brought near the scale of the whole fit's."""
     folds, means = seeded.levelled(t.codes, 10), gaussian.class_means
-    sizes = np.bincount(t.codes[folds[0][1]])
+    sizes = np.bincount(t.codes[folds[0][1]]).astype(float)
     settings: list[tuple[str, dict[str, Any], float, float]] = [
         ("lda", {}, 2, 1),
         ("lda", {"shrinkage": 0.02}, 2, 1),

@@ -41,6 +41,8 @@ def ties(t: Trial) -> Checks:
 def ties_under_rounding(t: Trial) -> Checks:
     """Ties that rounding would split, and huge whole numbers that it would join."""
     x, new = (np.tile(rows, 5) for rows in (t.x, t.new))
+    metric: Any
+    change: Any
     for name, metric, change in (
         ("Manhattan, tenths about -1e6", "manhattan", lambda rows: rows / 10 - 1e6),
         ("tenths about -1e6", "sqeuclidean", lambda rows: rows / 10 - 1e6),
@@ -58,7 +60,7 @@ def ties_under_rounding(t: Trial) -> Checks:
     x, new = (np.column_stack([rows, np.full(len(rows), 2)]) for rows in (t.x, t.new))
     exact = (cdist(rows, x, "correlation").round(10) for rows in (x, new))
     fitted = hs.fit(t.y, x / 10 + 1e6, "rank", metric="correlation")
-    expected = naive.profiles(t.codes, *exact)  # type: ignore[arg-type]
+    expected = naive.profiles(t.codes, *exact)
     yield Check("correlation", np.vstack(expected), _profiles(fitted, new / 10 + 1e6))
 
 
@@ -118,7 +120,7 @@ def singular_profiles(t: Trial) -> Checks:
     # Where one class's rows are all the same, the covariance lacks one direction only.
     x, new = np.array([[0], [0], [0], [1], [1.5]]), np.array([[0.62], [0.65]])
     y = np.array([0, 0, 0, 1, 1])
-    own = naive.profiles(y, *(cdist(rows, x, "sqeuclidean") for rows in (x, new)), False)
+    own = naive.profiles(y, (x - x.T) ** 2, (new - x.T) ** 2, False)
     actual = hs.fit(y, x, "rank", ranks=False, groups=False).rule.log_scores(Matrix(new))
     expected = naive.profile_scores(y, *own, 4) + np.log([0.6, 0.4])
     yield Check("log odds, with one direction lacking", np.diff(expected), np.diff(actual))

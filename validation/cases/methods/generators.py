@@ -38,7 +38,7 @@ def _located(
     direction = random.standard_normal(p)
     mean = shift * direction / np.sqrt(direction @ direction)
     root = np.linalg.cholesky(0.1 ** np.abs(np.subtract.outer(range(p), range(p))))
-    draws = {
+    draws: dict[str, Any] = {
         "n": random.standard_normal,
         "t": partial(random.standard_t, 5),
         "c": lambda size: random.chisquare(5, size) - 5,

@@ -72,16 +72,28 @@ _STATED: list[tuple[str, dict[str, Any], dict[str, str | None]]] = [
     (
         "nsc",
         {"threshold": [0, 0, 99], "sign_contrast": "positive", "hetero": "B", "standardize": False},
-        {"Threshold": "by feature", "Chosen by": "the user", "Features kept": "2"}
-        | {"Standardised": "no", "Contrasts": "positive", "Reference class": "B"},
+        {
+            "Threshold": "by feature",
+            "Chosen by": "the user",
+            "Features kept": "2",
+            "Standardised": "no",
+            "Contrasts": "positive",
+            "Reference class": "B",
+        },
     ),
     ("nsc", {"threshold": 0.125}, {"Threshold": "0.125", "Reference class": None}),
     ("lda", {}, {"Estimator": "moment", "Shrinkage": "none", "Shrinkage target": None}),
     (
         "lda",
         {"shrinkage": 0.125, "estimator": "t", "n_components": 1, "stepwise": 2},
-        {"Estimator": "t(5)", "Shrinkage": "0.125", "Shrinkage target": "diagonal"}
-        | {"Axes used": "1", "Features selected": "2", "Prediction": "plug-in"},
+        {
+            "Estimator": "t(5)",
+            "Shrinkage": "0.125",
+            "Shrinkage target": "diagonal",
+            "Axes used": "1",
+            "Features selected": "2",
+            "Prediction": "plug-in",
+        },
     ),
     ("qda", {"prediction": "debiased"}, {"Prediction": "debiased", "Pooling": None}),
     ("qda", {"pooling": 0.5}, {"Pooling": "0.5", "Features selected": None}),
@@ -186,6 +198,7 @@ def refused_options(t: Trial) -> Checks:
 @case("GEN-4 TAB-1 TAB-2 TAB-3", Evidence.CONSTRUCTED, _MANUAL, EXACT, _THREE)
 def undefined_tables(t: Trial) -> Checks:
     """A table that does not apply gives its reason, and never a p-value."""
+    options: dict[str, Any]
     few = np.concatenate([np.flatnonzero(t.codes == k)[:2] for k in range(3)])
     singular, selected = "the pooled covariance is singular", "the features were selected"
     for name, rows, x, options, reasons in (

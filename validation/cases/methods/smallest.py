@@ -41,13 +41,19 @@ def one_feature(t: Trial) -> Checks:
 @case("EST-1 LDA-1", Evidence.REFIT, AFRESH, REFITTED, normal("two rows", (2, 3, 12), 2, seed=57))
 def class_of_two(t: Trial) -> Checks:
     """Closed forms of leave-one-out, where a class is left with one row."""
-    forms = ({}, {"estimator": "mle"}, {"prediction": "predictive"}, {"prediction": "debiased"})
+    forms: Any = (
+        {},
+        {"estimator": "mle"},
+        {"prediction": "predictive"},
+        {"prediction": "debiased"},
+    )
     return left_out(t, *(("lda", options) for options in forms), ("distance", {}))
 
 
 @case("EST-1 QDA-1", Evidence.REFIT, AFRESH, REFITTED, normal("one row", (1, 8, 9), 2, seed=58))
 def class_of_one(t: Trial) -> Checks:
     """A class of one row has no posterior when it is left out, and no covariance of its own."""
+    options: dict[str, Any]
     lone, others = t.codes == 0, t.codes > 0
     for method, options in (("lda", {}), ("distance", {}), ("nsc", {"threshold": 0.1})):
         expected = naive.refitted(t.y, t.x, np.flatnonzero(others), method, t.prior, **options)

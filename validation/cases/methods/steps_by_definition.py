@@ -51,52 +51,53 @@ def _gappy(draw: int) -> tuple[np.ndarray, np.ndarray]:
     chance = 0.05 + draw % 5 * 0.04 * codes[:, None] + draw % 7 * 0.1 * (x < -0.3)
     x[:, 20:] *= random.uniform(size=(28, 10)) < np.linspace(0, 0.7, 10)
     x[random.uniform(size=x.shape) < chance] = np.nan
-    x[:24, 0], x[:24, 1], x[:24, -3:] = (
-        np.nan,
-        random.standard_normal(24),
-        np.nan_to_num(x[:24, -3:]),
-    )
-    return np.split(x.round(3), [24])  # type: ignore[return-value]
+    # In training, one feature is never seen and four always are.
+    x[:24, 0], x[:24, 1] = np.nan, random.standard_normal(24)
+    x[:24, -3:] = np.nan_to_num(x[:24, -3:])
+    return x[:24].round(3), x[24:].round(3)
 
 
-@case(
-    "PRE-3",
-    Evidence.NAIVE,
-    _DEFINITION,
-    DIRECT,
-    drawn_by_case(
-        "tables with gaps",
-        "35 tables of 24 rows in 30 features, one empty and some mostly zeros. Gaps go with class "
-        "at five strengths, and with low values at seven.",
-    ),
+_GAPPY = drawn_by_case(
+    "tables with gaps",
+    "35 tables of 24 rows in 30 features, one empty and some mostly zeros. Gaps go with class "
+    "at five strengths, and with low values at seven.",
 )
+
+
+@case("PRE-3", Evidence.NAIVE, _DEFINITION, DIRECT, _GAPPY)
 def imputation(_: Trial) -> Checks:
-    """Medians, least values and draws, in training rows and new ones."""
-    expected, actual = [], []
+    """Medians, least values and draws, in training rows and new ones.
+
+    Give every third table as a sparse matrix. Leave a feature out of the others' new rows.
+    """
     for draw in range(35):
         codes, (x, new) = _classes(draw), _gappy(draw)
-        filled = steps.imputer(codes, x)
         if draw % 3:
             fitted = Watched(codes, pd.DataFrame(x).add_prefix("g"), missing="impute")
             rows = fitted.prepared(pd.DataFrame(new).add_prefix("g").drop(columns="g2"))
         else:
-            fitted = Watched(
-                codes, sparse.csr_array(np.pad(x, [(0, 0), (0, 30)])), missing="impute"
-            )
             x, new = (np.pad(rows, [(0, 0), (0, 30)]) for rows in (x, new))
-            filled, rows = steps.imputer(codes, x), fitted.prepared(sparse.csr_array(new))
-        expected += [filled(x).ravel(), filled(new, [2] if draw % 3 else []).ravel()]
-        actual += [fitted.training.ravel(), rows.ravel()]
-    yield Check("training cells", np.hstack(expected[::2]), np.hstack(actual[::2]))
-    yield Check("new cells", np.hstack(expected[1::2]), np.hstack(actual[1::2]))
-    codes, (x, _new) = _classes(4), _gappy(4)
+            fitted = Watched(codes, sparse.csr_array(x), missing="impute")
+            rows = fitted.prepared(sparse.csr_array(new))
+        filled = steps.imputer(codes, x)
+        expected = np.vstack([filled(x), filled(new, absent=[2] if draw % 3 else [])])
+        yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, rows]))
+
+
+@case("PRE-3 PAN-1", Evidence.NAIVE, _DEFINITION, DIRECT, _GAPPY)
+def draws_need_every_feature(_: Trial) -> Checks:
+    """Draws depend on all of a row's gaps, so new data need every feature; a panel has no draws."""
+    even, tied = (
+        hs.fit(_classes(draw), _gappy(draw)[0], "nsc", threshold=1, missing="impute")
+        for draw in (0, 4)
+    )
+    surviving = np.flatnonzero(np.ptp(even.params, axis=1))
+    yield Check("features required, without draws", surviving, even.required_features)
+    yield Check("features required, with draws", np.arange(1, 30), tied.required_features)
+    codes, x = _classes(4), _gappy(4)[0]
     panel = hs.fit(codes, x, "lda", missing="impute", max_features=2, calibrate=False)
     means = steps.imputer(codes, x, may_draw=False)(x)[codes == 2].mean(axis=0)
-    yield Check("a panel's means, without draws", means[panel.means.columns], panel.means.loc[2])
-    for name, column, needed in (("with draws", 4, range(1, 30)), ("without", 0, None)):
-        fitted = hs.fit(_classes(column), _gappy(column)[0], "nsc", threshold=1, missing="impute")
-        kept = np.flatnonzero(np.ptp(fitted.params, axis=1))  # type: ignore[attr-defined]
-        yield Check(f"features required, {name}", needed or kept, fitted.required_features)
+    yield Check("a panel's means", means[panel.means.columns], panel.means.loc[2])
 
 
 def _libraries(draw: int) -> np.ndarray:

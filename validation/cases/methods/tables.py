@@ -156,7 +156,7 @@ def stepwise_limits(t: Trial) -> Checks:
     """Where stepwise selection stops, and what it does with copies and perfect features."""
 
     def entered(x: np.ndarray, **options: Any) -> Any:
-        return hs.fit(t.y, x, "lda", calibrate=False, **options).steps["feature"]  # type: ignore[attr-defined]
+        return hs.fit(t.y, x, "lda", calibrate=False, **options).steps["feature"]
 
     order: list[int] = []
     while len(order) < 9:
