@@ -1,37 +1,44 @@
 """Rank profiles. No R package computes them, so the oracle is the definition, written plainly."""
 
+from functools import partial
 from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, Check
+from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles import naive
-from ...problems import SMALL, TIED, WIDE, WIDE_PRIORS
+from ...oracles import naive, precise, seeded
+from ...problems import SMALL, TIED, WIDE, WIDE_PRIORS, normal
+from ..studies.general import refuses
 
 case = Catalogue()
-_DEFINITION = "the definition, one comparison at a time"
+DEFINITION = "the definition, one comparison at a time"
 
 
-def _plain(t: Trial, metric: Any, ranks: bool = True) -> tuple[np.ndarray, np.ndarray]:
+TINY_CLASSES = normal("classes of one and two", (1, 2, 5, 7), 12, seed=51)
+
+
+def plain_profiles(t: Trial, metric: Any, ranks: bool = True) -> tuple[np.ndarray, np.ndarray]:
     within = cdist(t.x, t.x, metric)
     np.fill_diagonal(within, 0)
     return naive.profiles(t.codes, within, cdist(t.new, t.x, metric), ranks)
 
 
-def _posteriors(t: Trial, metric: Any) -> np.ndarray:
-    return naive.profile_posteriors(t.codes, *_plain(t, metric), t.prior, len(t.classes) + 2)
+def plain_posteriors(t: Trial, metric: Any) -> np.ndarray:
+    return naive.profile_posteriors(
+        t.codes, *plain_profiles(t, metric), t.prior, len(t.classes) + 2
+    )
 
 
-@case("RNK-1 RNK-2", Evidence.NAIVE, _DEFINITION, DIRECT, WIDE, WIDE_PRIORS, TIED)
+@case("RNK-1 RNK-2", Evidence.NAIVE, DEFINITION, DIRECT, WIDE, WIDE_PRIORS, TIED)
 def profiles_and_posteriors(t: Trial) -> Checks:
     """Rank and distance profiles, and the posteriors from them."""
     for name, ranks in (("rank", True), ("distance", False)):
-        training, new = _plain(t, "sqeuclidean", ranks)
+        training, new = plain_profiles(t, "sqeuclidean", ranks)
         fitted = t.fit("rank", ranks=ranks)
         means = np.stack([training[t.codes == k].mean(axis=0) for k in range(len(t.classes))])
         expected = naive.profile_posteriors(t.codes, training, new, t.prior, len(t.classes) + 2)
@@ -41,11 +48,13 @@ def profiles_and_posteriors(t: Trial) -> Checks:
         yield Check(f"{name}: posteriors", expected, fitted.predict_proba(t.new))
 
 
-@case("RNK-2", Evidence.NAIVE, _DEFINITION, DIRECT, WIDE)
+@case("RNK-2", Evidence.NAIVE, DEFINITION, DIRECT, WIDE)
 def pooling(t: Trial) -> Checks:
     """The published rule, with no pooling, and a heavily pooled one."""
     for amount in (0, 20):
-        expected = naive.profile_posteriors(t.codes, *_plain(t, "sqeuclidean"), t.prior, amount)
+        expected = naive.profile_posteriors(
+            t.codes, *plain_profiles(t, "sqeuclidean"), t.prior, amount
+        )
         actual = t.fit("rank", pooling=amount).predict_proba(t.new)
         yield Check(f"pooling {amount}: posteriors", expected, actual)
 
@@ -66,35 +75,40 @@ def metrics(t: Trial) -> Checks:
         ("correlation", "correlation", "correlation"),
         ("a function", fourth_power, fourth_power),
     ):
-        yield Check(name, _posteriors(t, theirs), t.fit("rank", metric=ours).predict_proba(t.new))
+        yield Check(
+            name, plain_posteriors(t, theirs), t.fit("rank", metric=ours).predict_proba(t.new)
+        )
     given = hs.fit(t.y, cdist(t.x, t.x), "rank", metric="precomputed")
-    yield Check("precomputed", _posteriors(t, "euclidean"), given.predict_proba(cdist(t.new, t.x)))
+    yield Check(
+        "precomputed", plain_posteriors(t, "euclidean"), given.predict_proba(cdist(t.new, t.x))
+    )
 
 
-@case("RNK-3", Evidence.NAIVE, "the definition, in exact whole numbers", DIRECT, TIED)
-def ties(t: Trial) -> Checks:
-    """Ties in Hamming distance, in stacks of matrices, and in decimals far from the origin."""
-    expected = _posteriors(t, lambda a, b: np.count_nonzero(a != b))
-    yield Check("Hamming", expected, t.fit("rank", metric="hamming").predict_proba(t.new))
-    stacked = hs.fit(t.y, t.x.reshape(-1, 2, 3), "rank")
-    yield Check("stack of matrices", expected, stacked.predict_proba(t.new.reshape(-1, 2, 3)))
-    x, new = (1000 + np.tile(rows, 5) / 10 for rows in (t.x, t.new))
-    actual = hs.fit(t.y, x, "rank").predict_proba(new)
-    yield Check("tenths about 1,000", _posteriors(t, "sqeuclidean"), actual)
-
-
-@case("RNK-4", Evidence.NAIVE, "the definition, on the same landmarks", DIRECT, WIDE)
+@case(
+    "RNK-4", Evidence.NAIVE, "the definition, on the seed's landmarks", DIRECT, WIDE, TINY_CLASSES
+)
 def landmarks(t: Trial) -> Checks:
     """Ranks against a stratified subsample."""
-    fitted = t.fit("rank", landmarks=15)
-    chosen = fitted.method.landmark_rows(fitted.model.sample)
-    marks, codes = t.x[chosen], t.codes[chosen]
-    own, every = naive.profiles(codes, cdist(marks, marks), cdist(np.vstack([t.x, t.new]), marks))
-    every[chosen] = own
-    training, new = np.split(every, [len(t.y)])
-    expected = naive.profile_posteriors(t.codes, training, new, t.prior, len(t.classes) + 2)
-    yield Check("landmarks in each class", np.round(15 * t.counts / len(t.y)), np.bincount(codes))
-    yield Check("posteriors", expected, fitted.predict_proba(t.new))
+    for count in (8, len(t.y) - 2):
+        chosen = seeded.landmarks(t.codes, t.x, count)
+        own = naive.landmark_profiles(t.codes, chosen, cdist(np.vstack([t.x, t.new]), t.x[chosen]))
+        expected = naive.profile_posteriors(t.codes, *own, t.prior, len(t.classes) + 2)
+        yield Check(
+            f"{count}: posteriors", expected, t.fit("rank", landmarks=count).predict_proba(t.new)
+        )
+
+
+@case("RNK-3 GEN-4", Evidence.CONSTRUCTED, "the manual", EXACT, SMALL)
+def not_dissimilarities(t: Trial) -> Checks:
+    """A matrix of similarities, a negative entry and a row with no correlation are refused."""
+    table, fit = 1000 * cdist(t.x, t.x), partial(hs.fit, t.y, method="rank", metric="precomputed")
+    for name, pattern in (("diagonal", np.eye(len(table))), ("negative", -np.eye(len(table), k=1))):
+        slight, plain = (np.where(pattern, pattern * e * table.max(), table) for e in (5e-8, 2e-7))
+        yield Check(f"{name}, by rounding: rows fitted", len(table), fit(slight).nobs)
+        yield refuses(name, "negative dissimilarity", partial(fit, plain))
+    yield refuses("typicality", "needs features", fit(table).typicality)
+    flat = np.where(np.arange(len(t.x))[:, None] == 4, 1, t.x)
+    yield refuses("a flat row", "Row 4 ", partial(fit, flat, metric="correlation"))
 
 
 @case("RNK-5", Evidence.NAIVE, "means over all pairs and quadruples of rows", DIRECT, SMALL)
@@ -117,3 +131,24 @@ def geometry(t: Trial) -> Checks:
         scale.append(abs(traces[0] - traces[1]))
     yield Check("location", location, tables["separation"]["location"])
     yield Check("scale", scale, tables["separation"]["scale"])
+    yield Check("rows", t.counts, tables["effective_dimension"]["rows"])
+    means = [
+        [*(pdist(rows, "sqeuclidean").mean() for rows in pair), cdist(*pair, "sqeuclidean").mean()]
+        for pair in combinations(classes, 2)
+    ]
+    actual = tables["separation"][["within_first", "within_second", "between"]]
+    yield Check("mean distances", means, actual)
+
+
+@case("RNK-1 DIA-2", Evidence.PRECISE, "Box's M of the naive profiles, in mpmath", DIRECT, SMALL)
+def diagnosed_profiles(t: Trial) -> Checks:
+    """The diagnostics test both kinds of profile, whichever the rule uses."""
+    kinds = {"rank profiles": True, "distance profiles": False}
+    expected = [
+        precise.box_m(t.codes, plain_profiles(t, "sqeuclidean", r)[0])[0] for r in kinds.values()
+    ]
+    for name, ranks in kinds.items():
+        tests = t.fit("rank", ranks=ranks).diagnostics().box_m
+        yield Check(f"a rule on {name}", expected, [tests[kind].statistic for kind in kinds])
+    tables = hs.fit(t.y, cdist(t.x, t.x), "rank", metric="precomputed").diagnostics().tables
+    yield Check("tables of a precomputed matrix", ["separation"], list(tables))

@@ -1,0 +1,217 @@
+"""The automatic classifier, against a second calculation that shares no code with it."""
+
+from dataclasses import astuple, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import hdlssstat as hs
+from hdlssstat.methods.auto import ensemble, members, neighbours, stack
+
+from ...agreement import EXACT, Check, Tolerance
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles import seeded
+from ...oracles.auto_members import Limits
+from ...oracles.auto_pool import Pool, automatic, leading
+from ...oracles.gaussian import class_means
+from ...oracles.limits import lowered
+from ...problems import MOSTLY_ZEROS, Data, Problem, drawn_by_case, normal
+
+case = Catalogue()
+_DEFINITION = "the definition: each member refitted for each fold, and SciPy's optimisers"
+_OPTIMISED = Tolerance(
+    "absolute", 1e-6, "The weights and the calibration are found by searches, to about 8 digits."
+)
+
+
+def _with_training_rows(problem: Problem, name: str, more: str, change: Any) -> Problem:
+    def build(oracle: Any) -> Data:
+        data = problem.build(oracle)
+        return replace(data, x=np.round(change(data.x), 3))
+
+    return Problem(name, f"{problem.description} {more}", build)
+
+
+_OUTLYING = _with_training_rows(
+    normal("", (5, 9, 13), 34, seed=31, shift=0.4, prior=(0.2, 0.5, 0.3)),
+    "outlying rows",
+    "The first training row is multiplied by 5, and the second by 2.",
+    lambda x: x * np.r_[5, 2, np.ones(len(x) - 2)][:, None],
+)
+_TALL = normal("", (16, 26), 3, seed=32, shift=0.6).changed(
+    "mixed units",
+    "Normal classes of 16 and 26 rows in 3 features whose units are 0.001, 0.01 and 0.1, after "
+    "one that is constant.",
+    lambda x: np.insert(x * [0.001, 0.01, 0.1], 0, 7, axis=1),
+)
+# In these the pool leans against the small class, so the last class-size term is not zero.
+_LEANING = [normal(f"small class {seed}", (4, 16), 60, seed, shift=0.3) for seed in (66, 67)]
+_TINY_CLASSES = normal("classes of one and two", (1, 2, 7, 8), 10, seed=33)
+_PAIRED = normal("paired", (8, 12), 12, seed=34, shift=0.5)
+_MANY_FEATURES = normal("many features", (7, 11), 260, seed=35, shift=0.25)
+_SPREAD_ONLY = normal("no shift", (8, 10), 14, seed=56, shift=0)
+_MANY_ROWS = normal("many rows", (210, 300), 2, seed=36)
+
+
+def _agreement(t: Trial, expected: Pool, fitted: Any, name: str = "") -> Checks:
+    table, wanted = fitted.members, expected.members
+    named = list(zip(table.index, table["signal"], strict=True))
+    yield Check(f"{name}members and their signals", True, named == list(wanted["signal"].items()))
+    for column in ("weight", "error", "log_loss"):
+        yield Check(f"{name}members: {column}", wanted[column], table[column])
+    evidence = [score.evidence for score in fitted.rule.member_scores]
+    yield Check(f"{name}members: evidence", wanted["evidence"], evidence)
+    yield Check(f"{name}importance", expected.importance, fitted.feature_importance)
+    yield Check(f"{name}posteriors", expected.posteriors, fitted.predict_proba(t.new))
+
+
+def _plain(t: Trial, folds: Any = None, **more: Any) -> Pool:
+    return automatic(t.codes, t.x, t.new, t.prior, folds or seeded.levelled(t.codes, 10), **more)
+
+
+@case(
+    "AUT-1 AUT-3",
+    Evidence.NAIVE,
+    _DEFINITION,
+    _OPTIMISED,
+    *_LEANING,
+    _OUTLYING,
+    _TALL,
+    _TINY_CLASSES,
+)
+def pooled_members(t: Trial) -> Checks:
+    """The automatic classifier's members, weights, posteriors and leading features."""
+    expected, fitted = _plain(t), t.fit("auto")
+    yield from _agreement(t, expected, fitted)
+    yield Check("parameters", expected.members["weight"], fitted.params["weight"])
+    bare = t.fit("auto", calibrate=False).predict_proba(t.new)
+    yield Check("posteriors before the last calibration", expected.pooled, bare)
+    yield Check("features required", np.flatnonzero(np.ptp(t.x, axis=0)), fitted.required_features)
+    # Each feature's stability costs twenty more fits, and has cases of its own.
+    with lowered(SPLITS=1):
+        table, top = fitted.selected_features, leading(expected.importance)
+    means = class_means(t.codes, t.x)[:, top] - t.x.mean(axis=0)[top]
+    contrasts = (means / np.sqrt(1 / t.counts - 1 / len(t.y))[:, None]).round(9)
+    marked = [max(range(len(own)), key=lambda k: (abs(own[k]), own[k])) for own in contrasts.T]
+    shares = t.counts @ means**2 / (len(t.y) * t.x.var(axis=0)[top])
+    yield Check("selected features", top, table.index)
+    yield Check("their importance", expected.importance[top], table["importance"])
+    yield Check("their R²", shares, table["r_squared"])
+    yield Check("the class that each marks", marked, t.classes.searchsorted(table["marks"]))
+    yield Check(
+        "whether it is high", np.choose(marked, contrasts) > 0, table["direction"] == "high"
+    )
+    yield Check("or low", np.choose(marked, contrasts) < 0, table["direction"] == "low")
+
+
+@case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, MOSTLY_ZEROS)
+def sparse_members(t: Trial) -> Checks:
+    """The same from a sparse matrix, with few features and with many.
+
+    Take the first 9 features, the first 12, and all of them with zeros for values up to 2.3.
+    """
+    for width, least in ((9, 0), (12, 0), (t.x.shape[1], 2.3)):
+        x, new = (np.where(abs(rows) > least, rows, 0)[:, :width] for rows in (t.x, t.new))
+        expected = automatic(t.codes, x, new, t.prior, seeded.levelled(t.codes, 10))
+        fitted = hs.fit(t.y, sparse.csr_array(x), groups=False)
+        yield Check(f"{width}: weights", expected.members["weight"], fitted.params["weight"])
+        yield Check(f"{width}: losses", expected.members["log_loss"], fitted.members["log_loss"])
+        actual = fitted.predict_proba(sparse.csr_array(new))
+        yield Check(f"{width}: posteriors", expected.posteriors, actual)
+
+
+@case("AUT-1 PRE-2", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _PAIRED)
+def groups_and_steps(t: Trial) -> Checks:
+    """The same with groups, and after a step.
+
+    Give four groups with the same mix of classes, which fixes the four inner folds.
+    """
+
+    def standardised(x: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        centre, sd = x.mean(axis=0), x.std(axis=0, ddof=1)
+        return (x - centre) / sd, (new - centre) / sd
+
+    groups = t.codes.argsort(kind="stable").argsort() % 4
+    folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
+    yield from _agreement(t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups))
+    fitted = t.fit("auto", groups=groups, preprocess=["standardize"])
+    expected = _plain(t, folds, groups=groups, steps=standardised)
+    yield from _agreement(t, expected, fitted, "standardised: ")
+
+
+@case("AUT-1 AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _MANY_FEATURES)
+def wide_limits(t: Trial) -> Checks:
+    """The same where features are screened and ranked, and where fewer members are tried.
+
+    Lower the limits for large data, in the package and in the definition, so that these pass them.
+    """
+    with lowered(_MOST_CELLS=230 * len(t.y), _LEAST_FEATURES=220, _R2_RANKS=40, _COSTLY_SIDE=18):
+        limits = Limits(230 * len(t.y), 220, ranked_features=40, side=18)
+        fitted = t.fit("auto")
+        yield from _agreement(t, _plain(t, limits=limits), fitted)
+        twice = fitted.predict_proba(np.vstack([t.new, t.x, t.new]))[-len(t.new) :]
+        yield Check("posteriors of a later block of rows", fitted.predict_proba(t.new), twice)
+    with lowered(_MOST_CELLS=1, _LEAST_FEATURES=20, _COSTLY_SIDE=17):
+        expected = _plain(t, limits=Limits(1, 20, side=17))
+        yield from _agreement(t, expected, t.fit("auto"), "costly: ")
+
+
+@case("AUT-1 AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _MANY_ROWS)
+def tall_limits(t: Trial) -> Checks:
+    """The same where only some folds run, and the local members keep only some rows.
+
+    Lower the limits to 30 landmarks and 41 reference rows, in the package and in the definition.
+    """
+    with lowered(_LANDMARKS=30, MOST_REFERENCE_ROWS=41):
+        # Four of the five folds hold out 400 rows.
+        folds, limits = seeded.levelled(t.codes, 5)[:4], Limits(landmarks=30, reference_rows=41)
+        yield from _agreement(t, _plain(t, folds, limits=limits), t.fit("auto"))
+
+
+@case(
+    "AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, normal("2,010", (3, 4), 2010, seed=55, new=1)
+)
+def many_ranked_features(t: Trial) -> Checks:
+    """The same with more features than are weighed by R², and the most that QDA is tried on."""
+    yield from _agreement(t, _plain(t), t.fit("auto"))
+    tried = ["QDA" in hs.fit(t.y, t.x[:, :p]).params.index for p in (800, 801)]
+    yield Check("QDA is tried on 800 and 801 features", [True, False], tried)
+
+
+@case("AUT-1 AUT-3", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _SPREAD_ONLY)
+def replicates_without_means(t: Trial) -> Checks:
+    """The same where groups are replicates, and no class mean differs.
+
+    Give each class's rows in two groups, which fixes the four inner folds.
+    """
+    groups = 2 * t.codes + t.codes.argsort(kind="stable").argsort() % 2
+    folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
+    yield from _agreement(t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups))
+
+
+@case("AUT-1 AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _PAIRED)
+def at_the_limits(t: Trial) -> Checks:
+    """The same with exactly as many rows as the local members may keep, and with one more.
+
+    Lower those limits, in the package and in the definition.
+    """
+    for most in (len(t.y), len(t.y) - 1):
+        expected = _plain(t, limits=Limits(landmarks=most, reference_rows=most))
+        with lowered(_LANDMARKS=most, MOST_REFERENCE_ROWS=most):
+            fitted = t.fit("auto")
+        yield from _agreement(t, expected, fitted, f"{most}: ")
+
+
+@case("AUT-4", Evidence.CONSTRUCTED, "the manual's table", EXACT, drawn_by_case("none", "No data."))
+def true_limits(_: Trial) -> Checks:
+    """The limits that other cases lower have the manual's values."""
+    actual = Limits(
+        ensemble._MOST_CELLS,
+        ensemble._LEAST_FEATURES,
+        stack._R2_RANKS,
+        members._COSTLY_SIDE,
+        members._LANDMARKS,
+        neighbours.MOST_REFERENCE_ROWS,
+    )
+    yield Check("limits", astuple(Limits()), astuple(actual))
