@@ -218,16 +218,16 @@ def ids_among_few_columns(_trial: Trial) -> Checks:
     yield gives("decimals under a likely name", known, table(lipid_id=[0.5, 1.5], g=g), None)
     half = table(g=[1.5] * 4, n=["a", "b", 1, 2])
     yield refused("a column that is half words", "holds 'a' for 'n'", half, None, samples="rows")
-    ranks, others = frozen_random(0).permutation(12), [7] * 12
-    for name, is_id, columns in (
-        ("first, beside ranks", False, {"n": ranks, "u": ranks[::-1], "v": others, "w": others}),
-        ("first, far from ranks", True, {"n": ranks, "u": others, "v": ranks[::-1], "w": others}),
-        ("last, beside ranks", False, {"u": others, "v": others, "w": ranks[::-1], "n": ranks}),
-        ("first of two", True, {"n": ranks, "u": others}),
+    ranks, level = frozen_random(0).permutation(12), [7] * 12
+    for name, is_id, ranked in (
+        ("first, beside ranks", False, {"n": ranks, "u": ranks[::-1], "v": level, "w": level}),
+        ("first, far from ranks", True, {"n": ranks, "u": level, "v": ranks[::-1], "w": level}),
+        ("last, beside ranks", False, {"u": level, "v": level, "w": ranks[::-1], "n": ranks}),
+        ("first of two", True, {"n": ranks, "u": level}),
     ):
-        found = read(table(**columns), None, samples="rows").exog
+        found = read(table(**ranked), None, samples="rows").exog
         yield Check(f"ranks {name}: an id", is_id, "n" not in found)
-    text = table(n=_SHUFFLED, u=others, tumour="ab" * 6, v=others)
+    text = table(n=_SHUFFLED, u=level, tumour="ab" * 6, v=level)
     yield Check("two columns before the label are features", True, "n" in read(text).exog)
     text = table(tube=[f"t{k}" for k in ranks], n=ranks, tumour="ab" * 6, g=[0.5] * 12)
     yield Check("a stated id settles it", True, "n" in read(text, ids="tube").exog)
