@@ -25,6 +25,20 @@ def squeezed(text):
     return "".join(text.split())
 
 
+def rows_not_in(text, results):
+    """The findings whose row is not there. A line may break at any space."""
+    text, lost = squeezed(text), []
+    for case in results["cases"]:
+        for finding in case["findings"]:
+            second = (finding["in_r"] or "") if case["deviation"] else f"{finding['count']:,}"
+            values = finding["expected"], finding["actual"]
+            # Long values are cut short.
+            shown = "".join(values) if max(map(len, values)) < 64 else values[0][:12]
+            if squeezed(finding["quantity"] + second + shown) not in text:
+                lost.append((case["id"], finding["quantity"]))
+    return lost
+
+
 def test_the_recorded_run_passes_and_is_reported(tmp_path):
     folder = tmp_path / "new" / "folder"
     conclusion = validation.validate(folder, recorded=True)
@@ -45,15 +59,8 @@ def test_the_recorded_run_passes_and_is_reported(tmp_path):
     assert "R was not run" in front
     assert pages[1].count("Contents") == 1
     assert "Deviations from R" in front
-    # Spaces are dropped, as a line may break anywhere.
-    printed = squeezed("".join(pages))
-    shown = squeezed(unescape(re.sub("<[^>]*>", "", html)))
-    for case in results["cases"]:
-        for finding in case["findings"]:
-            values = (finding["in_r"] or "") if case["deviation"] else f"{finding['count']:,}"
-            row = squeezed(finding["quantity"] + values + finding["expected"] + finding["actual"])
-            assert row in shown
-            assert row in printed
+    assert rows_not_in("".join(pages), results) == []
+    assert rows_not_in(unescape(re.sub("<[^>]*>", "", html)), results) == []
     assert not re.search(r"<script|<link|https?://", html)
     assert str(Path(hs.__file__).parent) not in html + json.dumps(stored)
 

@@ -39,4 +39,5 @@ def _calling(family: Sequence[Outcome]) -> str:
     )
     if len(names) > _MOST_FUNCTIONS:
         names[_MOST_FUNCTIONS - 1 :] = [f"and {len(names) - _MOST_FUNCTIONS + 1} more"]
-    return f"Get the actual values with {', '.join(names)}." if names else ""
+    functions = ", ".join(names) or "the package's code that the case calls"
+    return f"Get the actual values with {functions}."

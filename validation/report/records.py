@@ -59,7 +59,7 @@ def deviations(run: Qualification) -> list[Part]:
 
 def _record(family: Sequence[Outcome], caption: str) -> Table:
     case = family[0].case
-    module = case.procedure.__module__.rpartition(".")[2]
+    module = case.procedure.__module__.rpartition(".cases.")[2]
     facts = (
         f"Requirements: {', '.join(case.requirements)} · Evidence: {case.evidence} · "
         f"Code: {module}.{case.procedure.__name__}"

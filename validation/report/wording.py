@@ -1,5 +1,6 @@
 """Small pieces of text that several parts of the report share."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
@@ -12,6 +13,7 @@ from ..runner import Outcome
 
 RESULT = Column("Result", 1.15, "status")
 _LONGEST_VALUE, _LONGEST_NOTE = 160, 500
+_SHA_256 = re.compile("[0-9a-f]{64}")
 
 
 def ranges(ids: Iterable[str]) -> str:
@@ -37,6 +39,8 @@ def kinds(outcomes: Iterable[Outcome]) -> str:
 
 def value(text: str) -> str:
     """Cut short if need be, as no row may be taller than a page. The JSON file has all of it."""
+    if _SHA_256.fullmatch(text):
+        return f"{text[:12]}…"
     return text if len(text) <= _LONGEST_VALUE else shortened(text, _LONGEST_VALUE)
 
 
