@@ -271,6 +271,8 @@ def nothing_to_explain(t: Trial) -> Checks:
     yield Check("rows with parts", [[1] * 4, [0] * 4, [1] * 4], parts.notna())
     for name, values in parts.attrs["odds"].items():
         yield Check(f"rows with `{name}`", [True, False, True], pd.notna(values))
+    screened = t.fit("lda", missing="drop", preprocess=["standardize", ("screen", 2)])
+    yield Check("that row alone, after steps", [[0] * 2], screened.explain(new[1:2]).notna())
     yield Check("that row alone", [[0] * 4], fitted.explain(new[1:2]).notna())
     yield Check(
         "rank profiles are refused", True, bool(refusal(lambda: t.fit("rank").explain(t.new)))

@@ -21,7 +21,7 @@ from .printed import refusal, rows_of, says
 case = Catalogue()
 AFRESH = "a new fit for each fold"
 _TENS = normal("ten small families", (10, 10, 20), 18, seed=63, shift=0.5)
-_RARE = normal("a class of five", (5, 13), 15, seed=65, shift=0.35)
+_RARE = normal("a class of four", (4, 8), 15, seed=75, shift=0.35)
 Setting = tuple[str, dict[str, Any]]
 
 
@@ -189,10 +189,10 @@ def tuning_under_priors(t: Trial) -> Checks:
     count, grid = len(t.y), t.fit("nsc", folds=2).path["threshold"].to_numpy()
     even = np.array([t.fit("nsc", threshold=at, priors="equal").loo().posterior for at in grid])
     expected, actual = [], []
-    for first in np.linspace(0.1, 0.7, 13):
+    for first in np.linspace(0.06, 0.78, 25):
         prior = np.array([first, 1 - first])
         weights = prior / np.clip(prior * count, t.counts - 1, t.counts + 1)
         risks = ((even * prior).round(12).argmax(axis=2) != t.codes) @ weights[t.codes]
         expected.append(grid[risks < risks.min() + 1e-9].max())
         actual.append(t.fit("nsc", folds=count, priors=list(prior), calibrate=False).threshold)
-    yield Check("thresholds, at 13 priors", expected, actual)
+    yield Check("thresholds, at 25 priors", expected, actual)
