@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WITH_R := sh tools/with-r.sh
 
-.PHONY: example test test-oldest lint docs validate mutation check-r bench
+.PHONY: example test test-oldest lint docs docs-examples validate mutation check-r bench
 
 example: .venv/.core
 	$(BIN)/hdlssstat example
@@ -27,6 +27,9 @@ lint: .venv/.dev
 
 docs: .venv/.dev
 	$(BIN)/mkdocs build --strict
+
+docs-examples: .venv/.dev
+	$(BIN)/python tools/docs_examples.py
 
 validate:
 	$(WITH_R) python -m hdlssstat validate --out build/validation

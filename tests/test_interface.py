@@ -5,13 +5,13 @@ import inspect
 from pathlib import Path
 from typing import get_args, get_overloads, get_type_hints
 
-import hdlssstat.validation
 import pandas as pd
 import pytest
 from mypy import api as mypy
 
 import hdlssstat as hs
 import hdlssstat.sklearn
+import hdlssstat.validation
 from hdlssstat.models.registry import MODELS, own_options
 from hdlssstat.options import SHARED_OPTIONS
 from hdlssstat.summary import Block

@@ -11,14 +11,14 @@ from html import unescape
 from pathlib import Path
 
 import pytest
-from hdlssstat.validation.cases import built_in_cases
-from hdlssstat.validation.faults import FAULTS
-from hdlssstat.validation.installation import REPORT_FILES
 from pypdf import PdfReader
 
 import hdlssstat as hs
 from hdlssstat import validation
 from hdlssstat.errors import MissingExtraError, OptionError
+from hdlssstat.validation.cases import built_in_cases
+from hdlssstat.validation.faults import FAULTS
+from hdlssstat.validation.installation import REPORT_FILES
 
 
 def squeezed(text):

@@ -6,6 +6,9 @@ from importlib import metadata
 
 import numpy as np
 import pytest
+
+from hdlssstat import validation
+from hdlssstat.models.results import Results
 from hdlssstat.validation import filing, installation, qualification
 from hdlssstat.validation.agreement import DIRECT, EXACT, PRINTED, Check, Tolerance, judge
 from hdlssstat.validation.case import Cause, Deviation, Evidence
@@ -18,9 +21,6 @@ from hdlssstat.validation.qualification import Qualification
 from hdlssstat.validation.runner import hunt
 from hdlssstat.validation.seeding import Fault
 from hdlssstat.validation.specification import requirements
-
-from hdlssstat import validation
-from hdlssstat.models.results import Results
 
 BOUND = Tolerance("at most", 0, "")
 LINEAR = next(

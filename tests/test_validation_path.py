@@ -4,12 +4,12 @@ from dataclasses import asdict
 from types import SimpleNamespace
 
 import pytest
-from hdlssstat.validation import installation, r_package
-from hdlssstat.validation.cases.path.own_file import cases_on_file
-from hdlssstat.validation.oracles.r import RecordedR
 
 from hdlssstat import validation
 from hdlssstat.errors import OptionError
+from hdlssstat.validation import installation, r_package
+from hdlssstat.validation.cases.path.own_file import cases_on_file
+from hdlssstat.validation.oracles.r import RecordedR
 
 
 @pytest.mark.parametrize("name", ["file", "file/report", "locked"])

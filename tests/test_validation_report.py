@@ -7,6 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from pypdf import PdfReader
+
+from hdlssstat import validation
+from hdlssstat.reports.document import Bullets, Column, Section, Table, Text
 from hdlssstat.validation import filing, specification
 from hdlssstat.validation.agreement import DIRECT, EXACT, Check
 from hdlssstat.validation.case import Case, Cause, Deviation, Evidence
@@ -16,10 +20,6 @@ from hdlssstat.validation.oracles.r import RecordedR
 from hdlssstat.validation.problems import typed
 from hdlssstat.validation.qualification import Qualification
 from hdlssstat.validation.report import changes
-from pypdf import PdfReader
-
-from hdlssstat import validation
-from hdlssstat.reports.document import Bullets, Column, Section, Table, Text
 
 ROOT = Path(__file__).parents[1]
 

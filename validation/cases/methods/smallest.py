@@ -53,9 +53,9 @@ def class_of_two(t: Trial) -> Checks:
 @case("EST-1 QDA-1", Evidence.REFIT, AFRESH, REFITTED, normal("one row", (1, 8, 9), 2, seed=58))
 def class_of_one(t: Trial) -> Checks:
     """A class of one row has no posterior when it is left out, and no covariance of its own."""
-    options: dict[str, Any]
+    methods: dict[str, dict[str, Any]] = {"lda": {}, "distance": {}, "nsc": {"threshold": 0.1}}
     lone, others = t.codes == 0, t.codes > 0
-    for method, options in (("lda", {}), ("distance", {}), ("nsc", {"threshold": 0.1})):
+    for method, options in methods.items():
         expected = naive.refitted(t.y, t.x, np.flatnonzero(others), method, t.prior, **options)
         rest = hs.fit(t.y[others], t.x[others], method, priors="proportional", **options)
         expected[lone] = np.insert(rest.predict_proba(t.x[lone]), 0, 0, axis=1)

@@ -210,7 +210,7 @@ def inner(_: Trial) -> Checks:
     for counts, options, dealt, run in settings:
         y, name = np.repeat(np.arange(len(counts)), counts), f"classes of {counts}"
         x = frozen_random(0).standard_normal((len(y), 2))
-        _, *splits = observed(y, x, calibrate=True, **options)[1].seen()
+        splits = observed(y, x, calibrate=True, **options)[1].seen()[1:]
         name += "".join(f", with {option}" for option in list(options)[-1:])
         yield Check(f"{name}: folds", run, len(splits))
         yield Check(f"{name}: held out", True, _is_held_out(splits, np.arange(len(y))))
@@ -227,10 +227,10 @@ def fewer_folds(t: Trial) -> Checks:
 
     Lower the number of cells beyond which data are large.
     """
-    for limit, expected in ((60, 10), (59, 5)):
+    for limit, folds in ((60, 10), (59, 5)):
         with lowered(_LARGE_CELLS=limit):
             yield Check(
-                f"60 cells, a limit of {limit}", expected, t.fit("lda").error_estimate.fold.max()
+                f"60 cells, a limit of {limit}", folds, t.fit("lda").error_estimate.fold.max()
             )
     y, x = np.arange(150) % 3, frozen_random(0).standard_normal((150, 2))
     with lowered(_LARGE_CELLS=1):

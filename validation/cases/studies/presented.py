@@ -35,7 +35,7 @@ def labels(t: Trial) -> Checks:
         pd.DataFrame(rows).add_prefix("g").add_prefix(stem, axis=0).rename_axis("id")
         for rows, stem in ((t.x, "old"), (t.new, "new"))
     )
-    about = {"batch": np.arange(len(x)) % 2, "covariates": np.arange(len(x)) % 5}
+    about: dict[str, Any] = {"batch": np.arange(len(x)) % 2, "covariates": np.arange(len(x)) % 5}
     study: Any = hs.fit(t.y, x, max_features=2, positive="B", **about)
     plain, compared = (
         hs.fit(t.y, x, "nsc", threshold=0),
@@ -95,7 +95,7 @@ def labels(t: Trial) -> Checks:
         "nested 2-fold cross-validation",
     ]
     yield Check("schemes", expected, [each.scheme for each in schemes])
-    kept = {
+    kept: dict[str, Any] = {
         "metrics": lambda: held.metrics,
         "panel_path": lambda: study.panel_path,
         "learning_curve": lambda: plain.learning_curve([1]),
