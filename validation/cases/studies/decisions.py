@@ -272,7 +272,9 @@ def nothing_to_explain(t: Trial) -> Checks:
     for name, values in parts.attrs["odds"].items():
         yield Check(f"rows with `{name}`", [True, False, True], pd.notna(values))
     screened = t.fit("lda", missing="drop", preprocess=["standardize", ("screen", 2)])
-    yield Check("that row alone, after steps", [[0] * 2], screened.explain(new[1:2]).notna())
+    # With three gaps in four features, one is in a feature that the screen keeps.
+    sparser = new[:1] * [1, np.nan, np.nan, np.nan]
+    yield Check("such a row alone, after steps", [[0] * 2], screened.explain(sparser).notna())
     yield Check("that row alone", [[0] * 4], fitted.explain(new[1:2]).notna())
     yield Check(
         "rank profiles are refused", True, bool(refusal(lambda: t.fit("rank").explain(t.new)))
