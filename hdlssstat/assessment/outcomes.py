@@ -76,7 +76,9 @@ class Outcomes:
     def confusion(self) -> pd.DataFrame:
         """Counts, with true classes in rows and predicted classes in columns."""
         classes = self.labels.classes
-        return pd.DataFrame(self._counts, classes.rename("true"), classes.rename("predicted"))
+        return pd.DataFrame(
+            self._counts, classes.rename("true"), classes.rename("predicted"), copy=True
+        )
 
     @property
     def sensitivity(self) -> pd.Series:

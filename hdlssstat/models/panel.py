@@ -106,7 +106,7 @@ class PanelResults(Results[Panel, PanelRule]):
     @property
     def feature_importance(self) -> pd.Series:
         """Each feature's share in the weights of the panel's formula."""
-        return pd.Series(self._importance, self._features, name="importance")
+        return pd.Series(self._importance, self._features, name="importance", copy=True)
 
     def plot_contributions(self, ax: Axes | None = None) -> Figure:
         """The formula's weights, against the mean over the classes.

@@ -152,7 +152,8 @@ class QDAResults(ClassicalResults[Quadratic, QuadraticRule]):
     @property
     def log_determinants(self) -> pd.Series:
         """The log determinant of each class's covariance."""
-        return pd.Series(self._gaussians.log_determinants, self.classes, name="log_determinant")
+        found = self._gaussians.log_determinants
+        return pd.Series(found, self.classes, name="log_determinant", copy=True)
 
     @property
     def _gaussians(self) -> Gaussians:

@@ -118,6 +118,6 @@ def atypical(t: Trial) -> Checks:
     chances, fitted = approximate_typicality(t.codes, t.x, new), t.fit("nsc", threshold=0)
     is_far = np.nanmax(chances, axis=1) < 0.01
     expected = np.where(is_far & np.isnan(chances).any(axis=1), "unknown", is_far.astype(str))
-    found = fitted.atypical(new).astype(object).fillna("unknown").astype(str)
+    found = fitted.atypical(new).astype("string").fillna("unknown")
     yield Check("atypical", expected, found)
     yield refuses("a level above one", "`alpha`", lambda: fitted.atypical(new, alpha=1.5))
