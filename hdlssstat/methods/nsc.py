@@ -254,11 +254,11 @@ class Centroids(Method[CentroidRule]):
             return moments.varying.astype(np.float64), 0.0
         spread = np.sqrt(moments.pooled_variance)
         if s0 is None:
-            s0 = float(percentile(spread[moments.varying], self.offset_percent))
+            s0 = percentile(spread[moments.varying], self.offset_percent)
         if s0 == 0:
             # A feature that is constant within every class would otherwise weigh infinitely.
             others = spread[spread > 0] if spread.any() else np.sqrt(moments.total_variance)
-            s0 = float(percentile(others[others > 0], self.offset_percent))
+            s0 = percentile(others[others > 0], self.offset_percent)
         return (spread + s0) * moments.varying, s0
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, percentile, slices
-from hdlssstat.numerics.moments import CANCELLED
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, order_statistic, slices
+from hdlssstat.numerics.moments import CANCELLED, ClassMoments
 from hdlssstat.procedure.sample import Sample
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def left_out_scores(method: Centroids, sample: Sample, rule: CentroidRule) -> Fl
     scores = np.full((len(sample), sample.n_classes), np.nan)
     for k in np.flatnonzero(sample.counts > 1):
         members = np.flatnonzero(sample.y == k)
-        for part in slices(len(members), 2 * CACHE_CELLS // sample.n_features):
+        for part in slices(len(members), 4 * CACHE_CELLS // sample.n_features):
             scores[members[part]] = _rows_of_one_class(method, sample, rule, members[part])
     return scores + sample.log_prior
 
@@ -30,17 +30,20 @@ def _rows_of_one_class(
     moments, own = sample.moments, sample.y[rows[0]]
     is_own = np.arange(sample.n_classes) == own
     counts, total, df = sample.counts - is_own, len(sample) - 1, moments.residual_df - 1
-    gaps = sample.x.detach(rows).dense() - moments.means[own]
-    within = np.square(gaps)
-    reach = np.sqrt(within.max(axis=0))
-    within *= -(counts[own] + 1) / counts[own]
-    within += moments.within
-    least = within.min(axis=0)
+    block, mean = sample.x.detach(rows).dense(), moments.means[own]
+    share = (counts[own] + 1) / counts[own]
+
+    def within(columns: IntArray) -> FloatArray:
+        """The sums of squares within classes, without each row in turn."""
+        gaps = block.take(columns, axis=1) - mean[columns]
+        return np.maximum(moments.within[columns] - share * gaps**2, 0)
+
+    reach = np.maximum(block.max(axis=0) - mean, mean - block.min(axis=0))
+    least = np.maximum(moments.within - share * reach**2, 0)
     fragile = np.flatnonzero(least < CANCELLED * moments.within)
-    exact = (within[:, fragile] >= CANCELLED * moments.within[fragile]).all(axis=1)
-    within[:, fragile] = np.maximum(within[:, fragile], 0)
-    varying = within if moments.varying.all() else within[:, moments.varying]
-    s0 = percentile(varying, method.offset_percent, np.sqrt) / np.sqrt(df)
+    exact = (within(fragile) >= CANCELLED * moments.within[fragile]).all(axis=1)
+    near, position = _near_percentile(least, moments, method.offset_percent)
+    s0 = order_statistic(within(near), position, np.sqrt) / np.sqrt(df)
     exact &= s0 > 0
     scores = np.full((len(rows), sample.n_classes), np.nan)
     if not exact.any():
@@ -51,15 +54,34 @@ def _rows_of_one_class(
     pull = (1 / total - is_own / counts[own])[:, None]
     shifts = moments.shifts + moments.shifts[own] / total
     largest = ((np.abs(shifts) + np.abs(pull) * reach) / unit).max(axis=0)
-    smallest_scale = np.sqrt(np.maximum(least, 0) / df) + s0[exact].min()
+    smallest_scale = np.sqrt(least / df) + s0[exact].min()
     live = np.flatnonzero((largest > rule.threshold * smallest_scale) & moments.varying)
     limit = np.broadcast_to(rule.threshold, sample.n_features)[live] * unit
+    gaps, spreads = block.take(live, axis=1) - mean[live], np.sqrt(within(live) / df)
+    shifts, own_shift = shifts[:, live], moments.shifts[own, live]
+    low = -np.inf if method.sign_contrast == "positive" else -limit
+    high = np.inf if method.sign_contrast == "negative" else limit
     for row in np.flatnonzero(exact):
-        gap, inverse_scale = gaps[row, live], 1 / (np.sqrt(within[row, live] / df) + s0[row])
-        offsets = (shifts[:, live] + pull * gap) * inverse_scale
-        low = -np.inf if method.sign_contrast == "positive" else -limit
-        high = np.inf if method.sign_contrast == "negative" else limit
+        gap, inverse_scale = gaps[row], 1 / (spreads[row] + s0[row])
+        offsets = (shifts + pull * gap) * inverse_scale
         offsets -= np.minimum(np.maximum(offsets, low), high)
-        centred = (gap + moments.shifts[own, live]) * ((total + 1) / total) * inverse_scale
+        centred = (gap + own_shift) * ((total + 1) / total) * inverse_scale
         scores[row] = offsets @ centred - np.einsum("kj,kj->k", offsets, offsets) / 2
     return scores
+
+
+def _near_percentile(
+    least: FloatArray, moments: ClassMoments, percent: float
+) -> tuple[IntArray, float]:
+    """The varying features that could decide a percentile, and its position among them.
+
+    Without a row, each sum of squares lies between `least` and the whole sample's.
+    """
+    varying = moments.varying
+    position = percent / 100 * (varying.sum() - 1)
+    below, above = int(position), int(np.ceil(position))
+    low = np.partition(least[varying], below)[below]
+    high = np.partition(moments.within[varying], above)[above]
+    is_lower = varying & (moments.within < low)
+    near = np.flatnonzero(varying & ~is_lower & (least <= high))
+    return near, position - np.count_nonzero(is_lower)

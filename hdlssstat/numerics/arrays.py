@@ -37,20 +37,24 @@ def reciprocal(values: FloatArray) -> FloatArray:
     return 1.0 / np.where(values == 0, np.inf, values)
 
 
-def percentile(
-    values: FloatArray, percent: float, scale: Callable[[FloatArray], FloatArray] = np.asarray
-) -> FloatArray:
-    """The interpolated percentile of `scale(values)` along the last axis; zero if that is empty.
+def percentile(values: FloatArray, percent: float) -> float:
+    """The interpolated percentile, or zero of nothing. It is quicker than `np.percentile`."""
+    if len(values) == 0:
+        return 0.0
+    return float(order_statistic(values, percent / 100 * (len(values) - 1)))
 
-    `scale` must be increasing. One partition is several times quicker than `np.percentile`.
+
+def order_statistic(
+    values: FloatArray, position: float, scale: Callable[[FloatArray], FloatArray] = np.asarray
+) -> FloatArray:
+    """What `scale(values)` would have at a position, from 0, if sorted along the last axis.
+
+    `scale` must be increasing. A position between two values is interpolated.
     """
-    count = values.shape[-1]
-    if count == 0:
-        return np.zeros(values.shape[:-1])
-    position = percent / 100 * (count - 1)
     below = int(position)
     split = np.partition(values, below)
-    low, high = scale(split[..., below]), scale(split[..., min(below + 1, count - 1) :].min(-1))
+    above = split[..., min(below + 1, values.shape[-1] - 1) :].min(-1)
+    low, high = scale(split[..., below]), scale(above)
     return low + (position - below) * (high - low)
 
 

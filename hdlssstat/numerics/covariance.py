@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, row_norms, slices
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
 from hdlssstat.numerics.distances import distances_within
 from hdlssstat.numerics.matrix import ALL, Matrix
 from hdlssstat.numerics.memory import require_memory
@@ -145,19 +145,36 @@ class Covariance:
 
     def distances(self, x: Matrix, centres: FloatArray) -> FloatArray:
         """Squared Mahalanobis distances from each row to each centre: (rows, centres)."""
-        origin = centres.mean(axis=0)
         is_single = len(centres) == 1
-        targets = [0.0] if is_single else self.coordinates(Matrix(centres), origin)
+        x = Matrix(x.dense()) if _are_few(x) else x
+        targets, blocks = self._located(centres, x)
         has_floor = self.floor > 0 and not self.is_full
         precisions = 1 / self.variances - (1 / self.floor if has_floor else 0)
         squared = np.empty((len(x), len(centres)))
-        for rows, along in self._coordinate_blocks(x, origin):
+        for rows, along in blocks:
             for k, target in enumerate(targets):
                 gaps = along if is_single else along - target
                 squared[rows, k] = np.square(gaps, out=gaps) @ precisions
         if has_floor:
             squared += weighted_distances(x, centres, self.inverse_scale**2) / self.floor
         return np.maximum(squared, 0)
+
+    def _located(
+        self, centres: FloatArray, x: Matrix
+    ) -> tuple[FloatArray, Iterable[tuple[slice, FloatArray]]]:
+        """The coordinates of the centres and of blocks of rows, from the centres' mean."""
+        origin, count = centres.mean(axis=0), len(centres)
+        if count == 1:
+            return np.zeros((1, self.rank)), self._coordinate_blocks(x, origin)
+        if not _are_few(x):
+            return self.coordinates(Matrix(centres), origin), self._coordinate_blocks(x, origin)
+        # The cost is in reading the training rows, so a few new rows share that with the centres.
+        along = self.coordinates(Matrix(np.vstack([centres, x.dense()])), origin)
+        return along[:count], [(slice(0, len(x)), along[count:])]
+
+
+def _are_few(x: Matrix) -> bool:
+    return not x.is_sparse and x.size <= 4 * CACHE_CELLS
 
 
 class Span(NamedTuple):
@@ -189,9 +206,10 @@ def weighted_distances(x: Matrix, centres: FloatArray, weights: FloatArray) -> F
         own = x.by_row.power(2) @ weights
         return own[:, None] - 2 * x.by_row @ (centres * weights).T + centres**2 @ weights
     squared = np.zeros((len(x), len(centres)))
-    roots = np.sqrt(weights)
     for part in x.column_slices():
         block = x.dense(part)
+        gaps = np.empty(block.shape)
         for k, centre in enumerate(centres):
-            squared[:, k] += row_norms((block - centre[part]) * roots[part])
+            np.subtract(block, centre[part], out=gaps)
+            squared[:, k] += np.square(gaps, out=gaps) @ weights[part]
     return squared

@@ -113,6 +113,11 @@ class Matrix:
         block = self.dense(columns)
         return block if self.is_sparse or self.rows is not None else block.copy()
 
+    def each_row(self, columns: slice) -> Iterator[Any]:
+        """Some columns of dense data, row by row, as they are stored. Read only."""
+        rows = range(len(self)) if self.rows is None else self.rows
+        return (self.values[row, columns] for row in rows)
+
     def dense_in_order(self, columns: IntArray) -> FloatArray:
         """The same for distinct columns in any order."""
         return self.dense(np.sort(columns))[:, np.argsort(np.argsort(columns))]

@@ -15,25 +15,40 @@ def midranks(distances: FloatArray, x: Matrix, metric: Metric) -> tuple[FloatArr
     """
     count = distances.shape[1]
     ranks, ascending = np.empty(distances.shape), np.empty(distances.shape)
-    places = np.arange(1.0, count + 1)
     for rows in slices(len(distances), CACHE_CELLS // count):
         order = np.argsort(distances[rows], axis=1)
         ascending[rows] = values = np.take_along_axis(distances[rows], order, axis=1)
         width = tie_width(values[:, 1:], x.take(rows), metric)
         steps = np.diff(values, axis=1) > width
-        np.put_along_axis(ranks[rows], order, places if steps.all() else tied_places(steps), axis=1)
+        np.put_along_axis(ranks[rows], order, tied_places(steps), axis=1)
     return ranks, ascending
 
 
+def column_ranks(values: FloatArray) -> FloatArray:
+    """The midranks, from 1, within each column. Missing values come last."""
+    by_column = np.where(np.isnan(values.T), np.inf, values.T)
+    order = np.argsort(by_column, axis=1)
+    ascending = np.take_along_axis(by_column, order, axis=1)
+    places = tied_places(ascending[:, 1:] > ascending[:, :-1])
+    np.put_along_axis(by_column, order, places, axis=1)
+    return by_column.T
+
+
 def tied_places(steps: NDArray[np.bool_]) -> FloatArray:
-    """Midranks of sorted values, given where each is larger than the one before."""
+    """Midranks of sorted values, given where each is larger than the one before.
+
+    With no ties at all, one row stands for every row.
+    """
     count = steps.shape[1] + 1
-    places = np.arange(1, count + 1)
-    edge = np.ones((len(steps), 1), dtype=bool)
+    places, has_tie = np.arange(1.0, count + 1), ~steps.all(axis=1)
+    if not has_tie.any():
+        return places[None]
+    steps, edge = steps[has_tie], np.ones((has_tie.sum(), 1), dtype=bool)
     first = np.maximum.accumulate(np.where(np.hstack([edge, steps]), places, 0), axis=1)
     ends = np.where(np.hstack([steps, edge]), places, count)
-    last = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
-    return (first + last) / 2
+    ranks = np.tile(places, (len(has_tie), 1))
+    ranks[has_tie] = (first + np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]) / 2
+    return ranks
 
 
 def ranks_of_new(

@@ -20,7 +20,7 @@ _BLOCK_CELLS = CACHE_CELLS // 4
 # Residuals are worked out once, instead of in every product, up to 32 MB; or less if there are so
 # many classes that a copy for each would add up.
 _KEPT_CELLS, _KEPT_COPIES = 2**22, 8
-# From this length, a loop over rows is quicker than a second array of their centres.
+# From this length, it is quicker to finish each row while it is in the cache.
 _LONG_ROW = 4096
 # Columns are shared among threads in this many runs, each of which holds a sum of rows² cells.
 _RUNS, _MOST_THREADED_ROWS = 8, 1500
@@ -136,14 +136,16 @@ class Residuals:
         return self._computed(ALL)
 
     def _computed(self, part: slice) -> FloatArray:
-        block = self.x.copy(part)
-        centres = self.centres[:, part]
-        if block.shape[1] < _LONG_ROW:
+        centres, scale = self.centres[:, part], self.inverse_scale[part]
+        if len(scale) < _LONG_ROW:
+            block = self.x.copy(part)
             block -= centres.take(self.y, axis=0)
-        else:
-            for row, k in zip(block, self.y, strict=True):
-                row -= centres[k]
-        block *= self.inverse_scale[part]
+            block *= scale
+            return block
+        block = np.empty((len(self.y), len(scale)))
+        for residual, row, k in zip(block, self.x.each_row(part), self.y, strict=True):
+            np.subtract(row, centres[k], out=residual)
+            residual *= scale
         return block
 
     def _row_blocks(self, columns: IntArray) -> Iterator[FloatArray]:

@@ -40,6 +40,11 @@ def single_folds(sample: Sample) -> list[Fold]:
     return folds_by(_units(sample))
 
 
+def single_fold_numbers(sample: Sample) -> IntArray:
+    """Which of those folds, from 1, tests each row."""
+    return _units(sample) + 1
+
+
 def folds_by(key: IntArray) -> list[Fold]:
     """One fold for each value of a key."""
     return [Fold.of(rows) for rows in _rows_by(key)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, row_norms
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.ranks import column_ranks
 
 # Rows agree by coincidence on fewer features, or on fewer values that are not the usual ones.
 _LEAST_FEATURES, _LEAST_VALUES = 50, 20
@@ -45,12 +46,10 @@ def find_replicates(x: Matrix, y: IntArray, batch: IntArray | None = None) -> li
 
 def _ranks_in_batches(block: FloatArray, batch: IntArray) -> FloatArray:
     """Each value's place among its batch's, from 0 to 1. Small batches are taken together."""
-    from scipy.stats import rankdata
-
     batch = np.where(np.bincount(batch)[batch] >= _LEAST_BATCH, batch, -1)
     places, is_gap = np.empty(block.shape), np.isnan(block)
     for own in (batch == number for number in np.unique(batch)):
-        ranks = rankdata(np.nan_to_num(block[own], nan=np.inf), axis=0)
+        ranks = column_ranks(block[own])
         places[own] = (ranks - 0.5) * reciprocal((~is_gap[own]).sum(axis=0))
     return np.where(is_gap, np.nan, places)
 
@@ -106,10 +105,8 @@ def _unusual_values(block: FloatArray) -> IntArray:
 
 def _rank_distances(block: FloatArray) -> FloatArray:
     """Mean squared differences of standardised ranks, over the features that both rows have."""
-    from scipy.stats import rankdata
-
     seen = (~np.isnan(block)).astype(np.float64)
-    ranks = rankdata(np.nan_to_num(block, nan=np.inf), axis=0)
+    ranks = column_ranks(block)
     z = ((ranks - 0.5) * reciprocal(seen.sum(axis=0)) - 0.5) * seen
     counts = seen.sum(axis=1, keepdims=True)
     z = (z - z.sum(axis=1, keepdims=True) / counts) * seen

@@ -81,8 +81,7 @@ class RowScores:
         for _, block in x.row_blocks():
             order = np.argsort(block, axis=1)
             steps = np.diff(np.take_along_axis(block, order, axis=1), axis=1) > 0
-            places = np.arange(1.0, width + 1)[None] if steps.all() else tied_places(steps)
-            ordered = by_doubled_rank[(2 * places).astype(np.intp) - 2]
+            ordered = by_doubled_rank[(2 * tied_places(steps)).astype(np.intp) - 2]
             scores = np.empty(block.shape)
             np.put_along_axis(scores, order, ordered - ordered[:, width // 2, None], axis=1)
             blocks.append(sparse.csr_array(scores) if x.is_sparse else scores)

@@ -27,7 +27,7 @@ from hdlssstat.inputs.subjects import number_test_groups
 from hdlssstat.methods.prior import PriorOnly
 from hdlssstat.models.results.base import MethodT
 from hdlssstat.models.results.predicting import Predicting
-from hdlssstat.numerics.arrays import BoolArray
+from hdlssstat.numerics.arrays import BoolArray, IntArray
 from hdlssstat.numerics.hashing import Words
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.postprocess.calibration import Calibrate
@@ -37,7 +37,7 @@ from hdlssstat.procedure.folds import (
     batch_folds,
     fold_numbers,
     levelled_folds,
-    single_folds,
+    single_fold_numbers,
     stratified_folds,
 )
 from hdlssstat.procedure.prediction import Prediction
@@ -307,21 +307,21 @@ class Assessing(Predicting[MethodT, RuleT]):
     def _loo(self) -> Assessment:
         name = "leave-one-out" if self.design.n_groups is None else "leave-one-group-out"
         prediction = self.procedure.leave_one_out(self.model.sample, self.fitted)
-        return self._assess(
-            self._nested(name), [prediction], [single_folds(self._sample)], self._transfer
-        )
+        fold = single_fold_numbers(self._sample)[None]
+        return self._assess(self._nested(name), [prediction], fold, self._transfer)
 
     def _cross_validate(
         self, scheme: str, plan: Sequence[Sequence[Fold]], with_transfer: bool = True
     ) -> Assessment:
         repeats = [self.procedure.cross_predict(self.model.sample, folds) for folds in plan]
-        return self._assess(scheme, repeats, plan, self._transfer if with_transfer else None)
+        fold = np.stack([fold_numbers(folds, len(self._sample)) for folds in plan])
+        return self._assess(scheme, repeats, fold, self._transfer if with_transfer else None)
 
     def _assess(
         self,
         scheme: str,
         repeats: Sequence[Prediction],
-        plan: Sequence[Sequence[Fold]] = (),
+        fold: IntArray | None = None,
         transfer: Prediction | None = None,
     ) -> Assessment:
         sample = self._sample
@@ -333,7 +333,7 @@ class Assessing(Predicting[MethodT, RuleT]):
             prediction=Prediction.stacked(repeats),
             costs=sample.costs,
             groups=sample.groups,
-            fold=np.stack([fold_numbers(folds, len(sample)) for folds in plan]) if plan else None,
+            fold=fold,
             positive=self.design.positive,
             batches=self.design.batches,
             batch=sample.rows.batch,
