@@ -5,6 +5,7 @@ an embedding, scores on a scale of its own. What is learned from folds on other 
 carry over to the final rule.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -26,21 +27,28 @@ def fit_and_rescale(
 ) -> tuple[RuleT, HeldOut]:
     """Each fold's scores are brought to within a factor `tolerance` of the final rule's scale."""
     rule, folds = method.fit(sample), method.inner_folds(sample)
-    score = partial(_rescaled, method, _separation(rule, sample), tolerance)
+    wanted = _separation(rule.log_scores(Matrix(sample.moments.means)))
+    score = partial(_rescaled, method, wanted, tolerance)
     return rule, HeldOut(held_out_scores(score, sample, folds), training_counts(sample, folds))
 
 
 def _rescaled(
     method: Method[RuleT], wanted: float, tolerance: float, training: Sample, test: Rows
 ) -> FloatArray:
-    rule = method.fit(training)
-    own = _separation(rule, training)
+    of_means, scores = _scored_together(method.fit(training), training.moments.means, test.x)
+    own = _separation(of_means)
     ratio = wanted / own if min(own, wanted) > 0 else 1.0
     factor = ratio / np.clip(ratio, 1 / tolerance, tolerance)
-    return factor * (rule.log_scores(test.x) - training.log_prior) + training.log_prior
+    return factor * (scores - training.log_prior) + training.log_prior
 
 
-def _separation(rule: Rule, sample: Sample) -> float:
+def _scored_together(rule: Rule, means: FloatArray, x: Matrix) -> Sequence[FloatArray]:
+    both = x.with_rows_above(means)
+    if both is None:
+        return rule.log_scores(Matrix(means)), rule.log_scores(x)
+    return np.split(rule.log_scores(both), [len(means)])
+
+
+def _separation(of_means: FloatArray) -> float:
     """By how much a class's mean scores higher in its own class than in the average one."""
-    scores = rule.log_scores(Matrix(sample.moments.means))
-    return float(scores.diagonal().mean() - scores.mean())
+    return float(of_means.diagonal().mean() - of_means.mean())

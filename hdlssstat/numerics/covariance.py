@@ -146,7 +146,6 @@ class Covariance:
     def distances(self, x: Matrix, centres: FloatArray) -> FloatArray:
         """Squared Mahalanobis distances from each row to each centre: (rows, centres)."""
         is_single = len(centres) == 1
-        x = Matrix(x.dense()) if _are_few(x) else x
         targets, blocks = self._located(centres, x)
         has_floor = self.floor > 0 and not self.is_full
         precisions = 1 / self.variances - (1 / self.floor if has_floor else 0)
@@ -166,15 +165,12 @@ class Covariance:
         origin, count = centres.mean(axis=0), len(centres)
         if count == 1:
             return np.zeros((1, self.rank)), self._coordinate_blocks(x, origin)
-        if not _are_few(x):
+        # Where the axes are combinations of rows, the cost is in reading those rows.
+        both = None if self.residuals is None else x.with_rows_above(centres)
+        if both is None:
             return self.coordinates(Matrix(centres), origin), self._coordinate_blocks(x, origin)
-        # The cost is in reading the training rows, so a few new rows share that with the centres.
-        along = self.coordinates(Matrix(np.vstack([centres, x.dense()])), origin)
+        along = self.coordinates(both, origin)
         return along[:count], [(slice(0, len(x)), along[count:])]
-
-
-def _are_few(x: Matrix) -> bool:
-    return not x.is_sparse and x.size <= 4 * CACHE_CELLS
 
 
 class Span(NamedTuple):

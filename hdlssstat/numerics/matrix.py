@@ -18,6 +18,7 @@ ALL = slice(None)
 CellFunction = Callable[[FloatArray, Any], FloatArray]
 # A matrix with fewer zeros than this share is smaller when dense.
 SPARSE_SHARE = 1 / 3
+_COPIED_CELLS = 2**22
 
 
 class Matrix:
@@ -117,6 +118,12 @@ class Matrix:
         """Some columns of dense data, row by row, as they are stored. Read only."""
         rows = range(len(self)) if self.rows is None else self.rows
         return (self.values[row, columns] for row in rows)
+
+    def with_rows_above(self, rows: FloatArray) -> Matrix | None:
+        """Those rows and then these, so that one pass serves both; None if too big to copy."""
+        if self.is_sparse or self.size > _COPIED_CELLS:
+            return None
+        return Matrix(np.vstack([rows, self.dense()]))
 
     def dense_in_order(self, columns: IntArray) -> FloatArray:
         """The same for distinct columns in any order."""

@@ -46,7 +46,7 @@ def tied_places(steps: NDArray[np.bool_]) -> FloatArray:
     steps, edge = steps[has_tie], np.ones((has_tie.sum(), 1), dtype=bool)
     first = np.maximum.accumulate(np.where(np.hstack([edge, steps]), places, 0), axis=1)
     ends = np.where(np.hstack([steps, edge]), places, count)
-    ranks = np.tile(places, (len(has_tie), 1))
+    ranks = np.tile(places, (has_tie.size, 1))
     ranks[has_tie] = (first + np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]) / 2
     return ranks
 

@@ -15,8 +15,6 @@ from hdlssstat.numerics.matrix import ALL, Matrix
 from hdlssstat.numerics.threads import in_threads
 from hdlssstat.records import record
 
-# Blocks this small are reused by the allocator; larger ones cost a page fault for each page.
-_BLOCK_CELLS = CACHE_CELLS // 4
 # Residuals are worked out once, instead of in every product, up to 32 MB; or less if there are so
 # many classes that a copy for each would add up.
 _KEPT_CELLS, _KEPT_COPIES = 2**22, 8
@@ -63,10 +61,11 @@ class Residuals:
             return products * self.weights[:, None]
 
         def term(part: slice) -> FloatArray:
-            block = self._unweighted(part)
+            block = self._kept if self._is_kept else self._unweighted(part)
             return block @ block.T
 
-        parts = self._parts(max(_BLOCK_CELLS, 4 * len(self.y) ** 2))
+        cells = max(CACHE_CELLS, 4 * len(self.y) ** 2)
+        parts = [ALL] if self._is_kept else self.x.column_slices(cells=cells)
         return self._summed(term, parts) * np.outer(self.weights, self.weights)
 
     def products(self, new: Matrix, origin: FloatArray, scale: Any = None) -> FloatArray:
@@ -83,37 +82,38 @@ class Residuals:
             def term(part: slice) -> FloatArray:
                 block = new.dense(part) - origin[part]
                 block *= scale[part]
-                return block @ self._unweighted(part).T
+                if self._is_kept:
+                    return block @ self._kept[:, part].T
+                block *= self.inverse_scale[part]
+                return block @ self.x.dense(part).T - (block @ self.centres[:, part].T)[:, self.y]
 
-            longer = new if self._is_kept else max(new, self.x, key=len)
-            total = self._summed(term, longer.column_slices(cells=_BLOCK_CELLS))
+            # A block of new rows and its copies must stay in the cache.
+            parts = new.column_slices(cells=CACHE_CELLS // 4)
+            if not self._is_kept:
+                parts = max(new, self.x, key=len).column_slices()
+            total = self._summed(term, parts)
         return total * self.weights
 
     def combine(self, coefficients: FloatArray) -> FloatArray:
         """coefficients @ R."""
         weighted = coefficients * self.weights
-        if self.x.is_sparse:
-            total = weighted @ self.x.by_row - weighted @ self._members @ self.centres
-            return total * self.inverse_scale
-        total = np.empty((len(weighted), self.x.shape[1]))
+        if self._is_kept and not self.x.is_sparse:
+            return weighted @ self._kept
+        total = -(weighted @ indicator(self.y, len(self.centres))) @ self.centres
 
-        def fill(parts: Iterable[slice]) -> None:
+        def add(parts: Iterable[slice]) -> None:
             for part in parts:
-                total[:, part] = weighted @ self._unweighted(part)
+                total[:, part] += weighted @ self.x.dense(part)
 
-        self._shared_out(fill, self._parts(_BLOCK_CELLS))
-        return total
-
-    @cached_property
-    def _members(self) -> FloatArray:
-        return indicator(self.y, len(self.centres))
+        if self.x.is_sparse:
+            total += weighted @ self.x.by_row
+        else:
+            self._shared_out(add, self.x.column_slices())
+        return total * self.inverse_scale
 
     @property
     def _is_kept(self) -> bool:
         return self.x.size * max(1, len(self.centres) / _KEPT_COPIES) <= _KEPT_CELLS
-
-    def _parts(self, cells: int) -> Iterable[slice]:
-        return [ALL] if self._is_kept else self.x.column_slices(cells=cells)
 
     def _summed(self, term: Callable[[slice], FloatArray], parts: Iterable[slice]) -> Any:
         return sum(self._shared_out(lambda own: sum(map(term, own)), parts))
@@ -127,15 +127,12 @@ class Residuals:
         with in_threads(work, runs, _RUNS) as results:
             return list(results)
 
-    def _unweighted(self, part: slice) -> FloatArray:
-        """Some columns of R, without the rows' weights. Read only."""
-        return self._kept[:, part] if self._is_kept else self._computed(part)
-
     @cached_property
     def _kept(self) -> FloatArray:
-        return self._computed(ALL)
+        return self._unweighted(ALL)
 
-    def _computed(self, part: slice) -> FloatArray:
+    def _unweighted(self, part: slice) -> FloatArray:
+        """Some columns of R, without the rows' weights."""
         centres, scale = self.centres[:, part], self.inverse_scale[part]
         if len(scale) < _LONG_ROW:
             block = self.x.copy(part)

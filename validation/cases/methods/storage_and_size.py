@@ -88,7 +88,7 @@ def blocks(t: Trial) -> Checks:
     expected, places = list(_answers(t.y, x, new)), np.linspace(0, 6999, x.shape[1]).astype(int)
     wide, wide_new = np.zeros((len(x), 7000)), np.zeros((len(new), 7000))
     wide[:, places], wide_new[:, places] = x, new
-    limits = lowered(CACHE_CELLS=8, _BLOCK_CELLS=8, _KEPT_CELLS=0, _LONG_ROW=200)
+    limits = lowered(CACHE_CELLS=8, _COPIED_CELLS=0, _KEPT_CELLS=0, _LONG_ROW=200)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder, limits:
         np.save(Path(folder, "x.npy"), np.asfortranarray(wide))
         mapped = np.load(Path(folder, "x.npy"), mmap_mode="r")
