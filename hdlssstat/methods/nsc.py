@@ -18,7 +18,7 @@ from hdlssstat.numerics.arrays import (
     row_norms,
     slices,
 )
-from hdlssstat.numerics.matrix import Matrix, centred_product
+from hdlssstat.numerics.matrix import LEAST_COLUMNS, Matrix, centred_product
 from hdlssstat.numerics.moments import ClassMoments, class_moments
 from hdlssstat.procedure.contract import HeldOut, Method
 from hdlssstat.procedure.folds import Fold, stratified_folds, training_counts
@@ -116,7 +116,7 @@ class Contrasts:
         order = np.argsort(lifetime, kind="stable")
         order = order[np.count_nonzero(lifetime == 0) :]
         dense_rows = 0 if x.is_sparse else len(x)
-        width = max(256, CACHE_CELLS // 2 // max(dense_rows, 8 * n_classes))
+        width = max(LEAST_COLUMNS, CACHE_CELLS // 2 // max(dense_rows, 8 * n_classes))
         for part in slices(len(order), width):
             columns = np.sort(order[part])
             alive = int(lifetime[order[part.stop - 1]])

@@ -19,6 +19,7 @@ CellFunction = Callable[[FloatArray, Any], FloatArray]
 # A matrix with fewer zeros than this share is smaller when dense.
 SPARSE_SHARE = 1 / 3
 _COPIED_CELLS = 2**22
+LEAST_COLUMNS = 256  # in a block, however many rows it has
 
 
 class Matrix:
@@ -132,7 +133,7 @@ class Matrix:
     def column_slices(self, count: int | None = None, cells: int = CACHE_CELLS) -> Iterator[slice]:
         """Slices over `count` columns (by default all), each about `cells` values."""
         count = self.shape[1] if count is None else count
-        return slices(count, max(256, cells // max(1, len(self))))
+        return slices(count, max(LEAST_COLUMNS, cells // max(1, len(self))))
 
     def row_blocks(self, cells: int = CACHE_CELLS) -> Iterator[tuple[slice, FloatArray]]:
         """Dense blocks of whole rows, each about `cells` values, with their positions."""

@@ -52,7 +52,8 @@ class Mutant:
             for node in ast.walk(ast.parse(source))
             if isinstance(node, ast.stmt) and self.line in _span(node)
         ]
-        if any(isinstance(node, ast.FunctionDef) for node in around):
+        functions = [node.name for node in around if isinstance(node, ast.FunctionDef)]
+        if functions and "__init_subclass__" not in functions:
             return _span(around[-1])
         return None
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
+from hdlssstat.numerics.matrix import Matrix
+
 
 @contextmanager
 def lowered(**limits: object) -> Iterator[None]:
@@ -17,4 +19,16 @@ def lowered(**limits: object) -> Iterator[None]:
                 raise LookupError(f"The package has no constant {name}.")
             for module in holders:
                 patches.enter_context(mock.patch.object(module, name, value))
+        yield
+
+
+@contextmanager
+def small_blocks() -> Iterator[None]:
+    """Cut even the smallest table into several blocks of rows or columns, and keep no copies."""
+    cells = 16
+    with (
+        lowered(CACHE_CELLS=cells, LEAST_COLUMNS=11, _COPIED_CELLS=0, _KEPT_CELLS=0),
+        mock.patch.object(Matrix.column_slices, "__defaults__", (None, cells)),
+        mock.patch.object(Matrix.row_blocks, "__defaults__", (cells,)),
+    ):
         yield

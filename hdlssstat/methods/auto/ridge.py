@@ -109,7 +109,7 @@ def _linear(stack: Stack, ridge: Ridge) -> _Solution:
     # Scores grow with the ridge, so folds that chose different ones need a common unit.
     unit: FloatArray = np.ones(stack.df.shape)
     if is_tuned:
-        separation = (stack.counts * lengths).sum(axis=1, keepdims=True) / stack.sizes
+        separation = (stack.counts * lengths).sum(axis=1, keepdims=True) * reciprocal(stack.sizes)
         unit = reciprocal(np.where(separation > _SAME_MEANS * sizes, separation, 0))
 
     def last() -> tuple[RidgeRule, FloatArray]:

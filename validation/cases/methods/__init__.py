@@ -19,6 +19,7 @@ MODULES = (
     "steps_by_definition",
     "conditioning",
     "storage_and_size",
+    "routes",
     "smallest",
     "options",
     "generators",

@@ -46,6 +46,8 @@ def ties_under_rounding(t: Trial) -> Checks:
     for name, metric, change in (
         ("Manhattan, tenths about -1e6", "manhattan", lambda rows: rows / 10 - 1e6),
         ("tenths about -1e6", "sqeuclidean", lambda rows: rows / 10 - 1e6),
+        ("Manhattan, tenths about 1e9", "manhattan", lambda rows: rows / 10 + 1e9),
+        ("tenths about 1e9", "sqeuclidean", lambda rows: rows / 10 + 1e9),
         ("sparse tenths", "sqeuclidean", lambda rows: sparse.csr_array(rows / 10)),
         ("whole numbers about 2⁵¹", "sqeuclidean", lambda rows: rows + 2.0**51),
     ):

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.preprocessing import StandardScaler
 
 import hdlssstat as hs
@@ -138,6 +139,8 @@ def every_option(t: Trial) -> Checks:
     yield _survives("a formula", lda("y ~ .", table), table)
     few = sparse.csr_array(np.where(t.x > 1, t.x, 0))
     yield _survives("sparse rows", hs.fit(t.y, few, "rank"), few[:3])
+    given = hs.fit(t.y, cdist(t.x, t.x), "rank", metric="precomputed")
+    yield _survives("dissimilarities", given, cdist(t.new, t.x))
 
 
 @case("SAV-1", Evidence.INVARIANT, _BEFORE, EXACT, _PAIR)

@@ -18,6 +18,7 @@ MODULES = (
     "measures",
     "comparisons",
     "summaries",
+    "long_tables",
     "diagnostics",
     "typicality",
     "general",

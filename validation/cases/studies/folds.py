@@ -80,6 +80,10 @@ def stratified(t: Trial) -> Checks:
     yield Check("the same seed gives the same", held.fold, t.fit("rank").cross_validate(7, 3).fold)
     yield Check("by default", "10-fold cross-validation", fitted.cross_validate().scheme)
     yield Check("with repeats", "7-fold cross-validation, 3 repeats", held.scheme)
+    schemes = [t.fit("lda").cross_validate(3, repeats).scheme for repeats in (1, 2)]
+    yield Check(
+        "with fewer", ["3-fold cross-validation", "3-fold cross-validation, 2 repeats"], schemes
+    )
     single = fitted.cross_validate(99)
     yield Check("more folds than rows", place + 1, np.sort(single.fold[0]))
     yield Check("their name", "60-fold cross-validation", single.scheme)

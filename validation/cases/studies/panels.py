@@ -219,6 +219,14 @@ def sizes(t: Trial) -> Checks:
     yield Check("size picked", picked, len(fitted.required_features))
 
 
+@case("PAN-3", Evidence.CONSTRUCTED, "the manual", EXACT, _MANY)
+def sizes_tried(t: Trial) -> Checks:
+    """The sizes of panel that are tried where there are features enough."""
+    expected = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50]
+    fitted = hs.fit(t.y, t.x[:, :60], max_features=5, calibrate=False)
+    yield Check("sizes", expected, fitted.panel_path.index)
+
+
 def _with_probes(t: Trial) -> tuple[np.ndarray, list[tuple[int, int, float]]]:
     """The table with ever noisier probes added, and the substitutes of its panel of three."""
     first, noise = NaivePanel(t.codes, t.x).order(1)[0], frozen_random(0).standard_normal((40, 4))

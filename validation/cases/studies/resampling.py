@@ -22,6 +22,7 @@ case = Catalogue()
 AFRESH = "a new fit for each fold"
 _TENS = normal("ten small families", (10, 10, 20), 18, seed=63, shift=0.5)
 _RARE = normal("a class of four", (4, 8), 15, seed=75, shift=0.35)
+_AMPLE = normal("two weak features", (11, 13), 3, seed=94, shift=0.15)
 Setting = tuple[str, dict[str, Any]]
 
 
@@ -60,6 +61,18 @@ def closed_forms(t: Trial) -> Checks:
     forms = ({"prediction": "predictive"}, {"prediction": "debiased"}, {"estimator": "mle"})
     gaussian = [(method, options) for method in ("lda", "qda") for options in forms]
     return left_out(t, *gaussian, ("distance", {}), ("distance", {"covariance": "separate"}))
+
+
+@case("EST-1 EST-3", Evidence.REFIT, AFRESH, REFITTED, _AMPLE)
+def no_closed_form(t: Trial) -> Checks:
+    """On tall data too, an option that looks at the rows is redone without each of them."""
+    plain = {"calibrate": False, "shrinkage": 0}
+    chosen = [("lda", plain | {"stepwise": 1}), ("qda", plain | {"stepwise": 1})]
+    yield from left_out(t, *chosen, ("distance", {"components": 2, "calibrate": False}))
+    pairs = np.arange(len(t.y)) // 2
+    tests = (split.test for split in splits_by(pairs, t.y))
+    expected = naive.refitted(t.y, t.x, tests, "lda", t.prior, pairs)
+    yield Check("in groups", expected, t.fit("lda", groups=pairs).loo().posterior)
 
 
 @case("EST-3", Evidence.REFIT, AFRESH, REFITTED, SMALL)

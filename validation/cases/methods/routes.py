@@ -1,0 +1,103 @@
+"""Every result of a default fit, by each route that the size or the storage of the data opens."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import hdlssstat as hs
+
+from ...agreement import REFITTED, Check, Tolerance
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.limits import small_blocks
+from ...problems import MOSTLY_ZEROS, normal
+from ..studies.resampling import Setting, named
+
+case = Catalogue()
+_WHOLE = "the same fit with the data in one dense block, which other cases check"
+_SEARCHED = Tolerance("absolute", 1e-6, "Calibration is found by a search, to about 8 digits.")
+_WIDE = normal("for blocks", (7, 9, 6), 56, seed=91, shift=0.4, new=3)
+_TALL = normal("tall, for blocks", (24, 30), 4, seed=92, new=9)
+
+
+def _results(t: Trial, x: Any, setting: Setting, **more: Any) -> Iterator[tuple[str, Any]]:
+    fitted = hs.fit(t.y, x, setting[0], **setting[1], **more)
+    about: Any = {"batch": more["batch"][: len(t.new)]} if "batch" in more else {}
+    yield "posteriors", fitted.predict_proba(t.new, **about)
+    yield "training posteriors", fitted.predict_proba()
+    yield "typicality", fitted.typicality(t.new, **about).fillna(-1)
+    stretched = t.new * np.linspace(1, 9, len(t.new))[:, None]
+    yield "rows unlike the training rows", fitted.unlike(stretched, **about) != ""
+    yield "features required", fitted.required_features
+    if fitted.method.loo_is_quick(fitted.model.sample, fitted.rule) and not more:
+        yield "leave-one-out", fitted.loo().posterior
+    if setting[0] in ("auto", "nsc", "lda") and "preprocess" not in setting[1]:
+        yield "parameters", fitted.params
+
+
+def _same_in_blocks(t: Trial, x: Any, settings: list[Setting], **more: Any) -> Checks:
+    for setting in settings:
+        expected = list(_results(t, x, setting, **more))
+        with small_blocks():
+            actual = list(_results(t, x, setting, **more))
+        for (name, wanted), (_, found) in zip(expected, actual, strict=True):
+            yield Check(f"{named(*setting)}: {name}", wanted, found)
+
+
+@case("GEN-3 NUM-1", Evidence.INVARIANT, _WHOLE, _SEARCHED, _WIDE, _TALL)
+def methods_in_blocks(t: Trial) -> Checks:
+    """Each calibrated method, with every loop over blocks made to run several times."""
+    settings: list[Setting] = [(name, {}) for name in ("lda", "qda", "distance", "mfa", "rank")]
+    settings += [
+        ("nsc", {"folds": 3}),
+        ("nsc", {"threshold": 0.4}),
+        ("rank", {"ranks": False, "metric": "manhattan"}),
+        ("rank", {"landmarks": 15, "metric": "correlation"}),
+        ("distance", {"kernel": "rbf"}),
+    ]
+    return _same_in_blocks(t, t.x, settings)
+
+
+@case("AUT-4 NUM-1", Evidence.INVARIANT, _WHOLE, _SEARCHED, _WIDE)
+def automatic_in_blocks(t: Trial) -> Checks:
+    """The same for the automatic classifier, and for a panel."""
+    return _same_in_blocks(t, t.x, [("auto", {}), ("auto", {"max_features": 4})], groups=False)
+
+
+@case("NUM-1 PRE-1 PRE-2", Evidence.INVARIANT, _WHOLE, _SEARCHED, _WIDE)
+def steps_in_small_blocks(t: Trial) -> Checks:
+    """The same after each step, with gaps, batches and a replicate among the training rows."""
+    x = np.vstack([t.x[:-1], t.x[t.codes == t.codes[-1]][0] + 0.01])
+    x[np.arange(x.size).reshape(x.shape) % 13 == 0] = np.nan
+    steps = (["standardize"], [("screen", 20), ("pca", 5)])
+    settings: list[Setting] = [("nsc", {"threshold": 0.2, "preprocess": each}) for each in steps]
+    return _same_in_blocks(t, x, settings, missing="impute", batch=np.arange(len(x)) % 2)
+
+
+@case("GEN-3 NUM-1", Evidence.INVARIANT, _WHOLE, _SEARCHED, MOSTLY_ZEROS)
+def sparse_in_blocks(t: Trial) -> Checks:
+    """The same from a sparse matrix."""
+    settings: list[Setting] = [("auto", {}), ("nsc", {"folds": 3}), ("lda", {}), ("rank", {})]
+    return _same_in_blocks(t, sparse.csr_array(t.x), settings, groups=False)
+
+
+@case("GEN-3 NUM-1", Evidence.INVARIANT, _WHOLE, REFITTED, MOSTLY_ZEROS)
+def mixed_storage(t: Trial) -> Checks:
+    """Sparse new rows after a dense fit, and the reverse, among them copies of training rows."""
+    new = np.vstack([t.new, t.x[:3], (1 + 1e-6) * t.x[3:6]])
+    settings: list[Setting] = [
+        ("rank", {"ranks": False}),
+        ("distance", {"kernel": "rbf"}),
+        *((name, {}) for name in ("lda", "qda", "distance", "mfa")),
+    ]
+    for method, options in settings:
+        dense, thin = (
+            hs.fit(t.y, x, method, groups=False, calibrate=False, **options)
+            for x in (t.x, sparse.csr_array(t.x))
+        )
+        expected, name = dense.predict_proba(new), named(method, options)
+        yield Check(
+            f"{name}: sparse new rows", expected, dense.predict_proba(sparse.csr_array(new))
+        )
+        yield Check(f"{name}: dense new rows", expected, thin.predict_proba(new))
