@@ -45,6 +45,11 @@ _TALL = normal("", (16, 26), 3, seed=32, shift=0.6).changed(
     "one that is constant.",
     lambda x: np.insert(x * [0.001, 0.01, 0.1], 0, 7, axis=1),
 )
+_FAR_UNITS = normal("", (9, 11), 14, seed=95, shift=0.5).changed(
+    "units far apart",
+    "Normal classes of 9 and 11 rows in 14 features, whose units run from 0.01 to 100.",
+    lambda x: x * np.geomspace(0.01, 100, 14).round(3),
+)
 # In these the pool leans against the small class, so the last class-size term is not zero.
 _LEANING = [normal(f"small class {seed}", (4, 16), 60, seed, shift=0.3) for seed in (66, 67)]
 _TINY_CLASSES = normal("classes of one and two", (1, 2, 7, 8), 10, seed=33)
@@ -78,6 +83,7 @@ def _plain(t: Trial, folds: Any = None, **more: Any) -> Pool:
     *_LEANING,
     _OUTLYING,
     _TALL,
+    _FAR_UNITS,
     _TINY_CLASSES,
 )
 def pooled_members(t: Trial) -> Checks:

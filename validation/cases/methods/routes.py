@@ -1,4 +1,4 @@
-"""Every result of a default fit, by each route that the size or the storage of the data opens."""
+"""Every result of a default fit, whatever the size, the storage and the units of the data."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -101,3 +101,35 @@ def mixed_storage(t: Trial) -> Checks:
             f"{name}: sparse new rows", expected, dense.predict_proba(sparse.csr_array(new))
         )
         yield Check(f"{name}: dense new rows", expected, thin.predict_proba(new))
+
+
+def _reading(t: Trial, setting: Setting, unit: float, origin: Any) -> Iterator[tuple[str, Any]]:
+    x, new = (unit * (rows + origin) for rows in (t.x, t.new))
+    x[1] = x[t.codes == t.codes[1]][-1]
+    fitted = hs.fit(t.y, x, setting[0], **setting[1])
+    yield "posteriors", fitted.predict_proba(new)
+    yield "typicality", fitted.typicality(new).fillna(-1)
+    yield "checks that fire", fitted.checks["fired"]
+    yield "held-out posteriors", fitted.cross_validate(2).posterior
+    if "max_features" in setting[1] or setting[0] == "nsc":
+        table = fitted.selected_features
+        yield "features selected", table.index
+        yield "their stability and q-values", table[["stability", "q_value"]]
+    if setting[0] in ("nsc", "lda"):
+        yield "parts of the log odds", fitted.explain(new).fillna(0)
+
+
+@case("GEN-3", Evidence.INVARIANT, "the same fit in the data's own units", _SEARCHED, _WIDE, _TALL)
+def units_and_origins(t: Trial) -> Checks:
+    """No result of a calibrated fit depends on the unit of measurement, or on its zero.
+
+    Make one training row a copy of another.
+    """
+    settings: list[Setting] = [(name, {}) for name in ("auto", "lda", "qda", "distance", "mfa")]
+    settings += [("rank", {}), ("nsc", {"folds": 3}), ("auto", {"max_features": 3})]
+    for setting in settings:
+        expected = list(_reading(t, setting, 1, 0))
+        for unit, origin in ((1e-9, 0), (1e9, -40)):
+            actual = _reading(t, setting, unit, origin)
+            for (name, wanted), (_, found) in zip(expected, actual, strict=True):
+                yield Check(f"{named(*setting)}, in units of {unit:g}: {name}", wanted, found)

@@ -157,10 +157,9 @@ def limits(_: Trial) -> Checks:
         thin = x * (random.uniform(size=x.shape) < 0.3)
         thin[:2], thin[2:4] = x[0] * (np.arange(80) < count), x[2] * (np.arange(80) > 40)
         thin[1] += 0.0  # zeros of either sign are equal
-        for name, form in (("dense", np.array), ("sparse", sparse.csr_array)):
-            yield Check(
-                f"{name} copies with {count} unusual values", rows, _found(y, form(thin))[0]
-            )
+        forms = {"dense": thin, "sparse": sparse.csr_array(thin), "shifted": thin + 5}
+        for name, form in forms.items():
+            yield Check(f"{name} copies with {count} unusual values", rows, _found(y, form)[0])
     yield Check("already in one group", 2, _found(y, x, groups=np.r_[0, np.arange(23)])[0])
 
 
