@@ -16,6 +16,7 @@ from hdlssstat.validation.cases import built_in_cases
 from hdlssstat.validation.cases.methods import gaussians
 from hdlssstat.validation.cases.path import own_data
 from hdlssstat.validation.faults import FAULTS
+from hdlssstat.validation.installation import Inspection
 from hdlssstat.validation.oracles.r import RecordedR
 from hdlssstat.validation.qualification import Qualification
 from hdlssstat.validation.runner import hunt
@@ -213,6 +214,11 @@ def test_files_are_held_to_the_installers_record(oracle, monkeypatch):
     assert "hdlssstat/errors.py was changed" in found
     assert "hdlssstat/x was removed" in found
     assert "py.typed" not in found
+    # R keeps no record of its package, which must not hide that Python's files were compared.
+    run.installation.inspections.append(Inspection("The R package's files", "", "no record"))
+    assert run.installation.has_record
+    record = ""
+    assert not Qualification.run(oracle, [LINEAR], []).installation.has_record
 
 
 def test_own_data_get_the_cases_that_apply(khan, iris):

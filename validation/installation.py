@@ -13,6 +13,7 @@ from hdlssstat.reports import provenance
 from . import r_package
 
 REPORT_FILES = ("validation.html", "validation.pdf", "validation.json")
+_AGAINST_RECORD = "Files match the hashes that the installer recorded"
 _R_PREFIX = "R/hdlssstat"
 
 
@@ -38,6 +39,13 @@ class Installation:
     files: dict[str, str]
     inspections: list[Inspection]
     r_package: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def has_record(self) -> bool:
+        """Whether the Python package's files could be compared with an installer's record."""
+        return any(
+            i.subject == _AGAINST_RECORD and i.status != "no record" for i in self.inspections
+        )
 
 
 def file_hashes() -> dict[str, str]:
@@ -121,7 +129,6 @@ def _build(files: dict[str, str]) -> str:
 
 
 def _against_record(files: dict[str, str]) -> Inspection:
-    subject = "Files match the hashes that the installer recorded"
     # The record is parsed whole, as `metadata.files` passes over files that have been deleted.
     record = metadata.distribution("hdlssstat").read_text("RECORD") or ""
     entries = (line.rsplit(",", 2) for line in record.splitlines() if line.startswith("hdlssstat/"))
@@ -135,8 +142,8 @@ def _against_record(files: dict[str, str]) -> Inspection:
             "There is no record to compare with, as when the package runs from its source folder. "
             f"Its {len(files)} files are hashed as they stand."
         )
-        return Inspection(subject, found, "no record")
-    return _inspection(subject, differences(shipped, files), f"all {len(files)} do")
+        return Inspection(_AGAINST_RECORD, found, "no record")
+    return _inspection(_AGAINST_RECORD, differences(shipped, files), f"all {len(files)} do")
 
 
 def _inspection(subject: str, faults: list[str], otherwise: str) -> Inspection:

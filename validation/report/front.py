@@ -36,7 +36,7 @@ def banner(run: Qualification) -> Banner:
         sentences = [
             "Every planned case agreed with its oracle, and every seeded fault was caught."
         ]
-        if any(inspection.status == "no record" for inspection in run.installation.inspections):
+        if not run.installation.has_record:
             sentences.append("There was no installer's record to compare the files with.")
         sentences.append(
             "Read this with the deviations and exclusions below. It is evidence for your own "
