@@ -89,13 +89,12 @@ def metrics(t: Trial) -> Checks:
 )
 def landmarks(t: Trial) -> Checks:
     """Ranks against a stratified subsample."""
-    for count in (8, len(t.y) - 2):
-        chosen = seeded.landmarks(t.codes, t.x, count)
+    for count, seed in ((8, 0), (len(t.y) - 2, 0), (8, 5)):
+        chosen = seeded.landmarks(t.codes, t.x, count, seed)
         own = naive.landmark_profiles(t.codes, chosen, cdist(np.vstack([t.x, t.new]), t.x[chosen]))
         expected = naive.profile_posteriors(t.codes, *own, t.prior, len(t.classes) + 2)
-        yield Check(
-            f"{count}: posteriors", expected, t.fit("rank", landmarks=count).predict_proba(t.new)
-        )
+        found = t.fit("rank", landmarks=count, seed=seed).predict_proba(t.new)
+        yield Check(f"{count}, with seed {seed}: posteriors", expected, found)
 
 
 @case("RNK-3 GEN-4", Evidence.CONSTRUCTED, "the manual", EXACT, SMALL)

@@ -182,6 +182,47 @@ def options(t: Trial) -> Checks:
         )
 
 
+@case("CLI-2", Evidence.INVARIANT, "evaluate and hs.compare with the same options", DIRECT, FEW)
+def assessing_options(t: Trial) -> Checks:
+    """`evaluate` passes on its groups, batches and covariates, and `compare` its folds and costs.
+
+    Make the test set's groups of the rows that are missed and of those that are not, which widens
+    its intervals.
+    """
+    y, x, _ = frames(t)
+    places = pd.Series(np.arange(24), y.index)
+    about = {"batch": places % 2, "covariates": (places % 7 * 1.5).rename("age")}
+    fitted, new = lda(y, x, **about), x + 0.25
+    calls = fitted.predict(new, **about)
+    truth = calls.mask(places < 8, calls.map({"A": "B", "B": "C", "C": "A"}))
+    extra = {"family": places // 2, "run": about["batch"], "age": about["covariates"]}
+    test = fitted.evaluate(truth, new, groups=extra["family"], **about)
+    options: dict[str, Any] = {"groups": extra["family"], "costs": [1, 4, 1], "seed": 3}
+    compared = hs.compare(y, x, ["lda", "distance"], folds=3, repeats=2, **options).table
+    with _study(t, **extra):
+        new.assign(tumour=truth, **extra).to_csv("test.csv", index_label="sample")
+        _run(f"{_FIT} --batch run --covariates age --exclude family --save model.hdlss")
+        flags = "--label tumour --groups family --json"
+        tested = _run(f"evaluate model.hdlss test.csv {flags} --batch run").record
+        flags += " --exclude run --exclude age --costs A=1,B=4,C=1 --seed 3"
+        found = _run(f"compare train.csv {flags} --methods lda,distance --folds 3 --repeats 2")
+    yield Check("the test set's interval", test.conf_int(), tested["conf_int"])
+    yield Check("its measures", test.metrics, pd.DataFrame(tested["metrics"]).T)
+    for name in ("nobs", "n_errors", "baseline_error", "balanced_error", "brier", "log_loss"):
+        yield Check(name, getattr(test, name), tested[name])
+    table = pd.DataFrame(found.record["methods"]).set_index("method")
+    yield Check("the comparison", compared, table.loc[compared.index, compared.columns])
+
+
+@as_given(case, "CLI-2")
+def spelling_of_flags(t: Trial) -> Checks:
+    """A class keeps its spelling, even if another is the same number; False may have a capital."""
+    with _study(t, grade=np.array(["1.1", "1.10", "other"])[t.codes]):
+        flags = "--label grade --exclude tumour --method lda --positive 1.10 --calibrate False"
+        done = _run(f"fit train.csv {flags}")
+    yield Check("the positive class", True, "As a test for 1.10" in done.out)
+
+
 @as_given(case, "CLI-3")
 def failures(t: Trial) -> Checks:
     """A failure is one line and a status, no input is overwritten, and doubtful rows are marked."""

@@ -151,6 +151,11 @@ def order_of_stages(t: Trial) -> Checks:
         ),
         (
             hs.LDA,
+            {"preprocess": ["log", ("screen", 5)], "batch": runs},
+            "Log AlignBatches Screen OffsetBatches",
+        ),
+        (
+            hs.LDA,
             {"preprocess": ["standardize", "log"], "batch": runs},
             "AlignBatches Standardize Log OffsetBatches",
         ),

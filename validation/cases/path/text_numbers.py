@@ -69,6 +69,7 @@ def spellings(_: Trial) -> Checks:
         yield gives(f"1{mark}234, said to be thousands", _holding(1234, 15), text, decimal=other)
     yield refused("bare thousands among decimals", "'1,234'", _column("\t", "2.5", "1,234"))
     yield refused("the rarer mark", "'3.5'", _column("\t", "1,5", "2,5", "3.5"))
+    yield refused("the rarer mark, first", "'3.5'", _column("\t", "3.5", "1,5", "2,5"))
     yield refused("the other mark than was said", "'1,5'", _column(";", "1,5", "2"), decimal=".")
     dated = "tumour;seen;g\na;1.2.2020;1,5\nb;3.4.2021;2\na;3.4.2021;4\n"
     known = Known("g", [1, 2, 3], [[1.5], [2], [4]], "a b a")
