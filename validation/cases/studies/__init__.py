@@ -18,6 +18,7 @@ MODULES = (
     "measures",
     "comparisons",
     "combinations",
+    "inner_fits",
     "summaries",
     "model_reports",
     "long_tables",

@@ -216,3 +216,34 @@ def explanations_in_batches(t: Trial) -> Checks:
     stretch = parts[1] / parts[0]
     line = np.polyfit(stretch, odds[1] - stretch * odds[0], 1)
     yield Check("log odds", stretch * odds[0] + np.polyval(line, stretch), odds[1])
+
+
+@case(
+    "BAT-2",
+    Evidence.NAIVE,
+    "the definitions, applied to the posteriors that are reported",
+    REFITTED,
+    _THREE,
+)
+def repeats_in_batches(t: Trial) -> Checks:
+    """Each batch's measures are over every repeat of the cross-validation."""
+    batch = batches_of(t.codes)
+    found = hs.fit(t.y, shifted(t.x, batch), batch=batch, **_CENTROIDS).cross_validate(2, 3)
+    posterior = found.posterior.to_numpy().reshape(3, -1, 3)
+    for k in range(3):
+        m = Measures(t.codes[batch == k], posterior[:, batch == k], True)
+        expected = m.missed.mean(), m.balanced_error, m.area()[0]
+        yield Check(
+            f"batch {k}", expected, found.by_batch[["error", "balanced_error", "auc"]].iloc[k]
+        )
+
+
+@case("BAT-1", Evidence.INVARIANT, "the same rows, given as new ones", DIRECT, _THREE)
+def own_rows_in_batches(t: Trial) -> Checks:
+    """The training rows are predicted as new rows are, so their labels play no part."""
+    batch = batches_of(t.codes)
+    x = shifted(t.x, batch)
+    fitted = hs.fit(t.y, x, batch=batch, **_CENTROIDS)
+    expected = fitted.predict_proba(x, batch=batch)
+    yield Check("posteriors", expected, fitted.predict_proba())
+    yield Check("resubstitution", expected, fitted.resubstitution().posterior)

@@ -257,6 +257,17 @@ def substitutes(t: Trial) -> Checks:
         yield Check(method, expected, found[["feature", "substitute", "correlation"]])
 
 
+@case("PAN-3", Evidence.LIBRARY, "numpy.corrcoef", DIRECT, _WIDE)
+def opposite_substitutes(t: Trial) -> Checks:
+    """A feature that falls as another rises is as good a substitute for it."""
+    x = np.hstack([t.x, t.x.std(axis=0) * frozen_random(0).normal(0, 0.3, t.x.shape) - t.x])
+    fitted, r = hs.fit(t.y, x, max_features=1, calibrate=False), np.array(np.corrcoef(x.T))
+    [own] = fitted.required_features
+    other = (own + 40) % 80
+    found = fitted.substitutes.to_numpy()[:1]
+    yield Check("the closest", [[other, r[own, other]]], found)
+
+
 @case(
     "PAN-3 SUM-1",
     Evidence.NAIVE,
