@@ -3,22 +3,27 @@
 import csv
 import io
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 
 import hdlssstat as hs
 from hdlssstat.cli import main
+from hdlssstat.errors import UnlikeRowWarning
 
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import normal
-from .fitting import FEW, NAMES, TURN, as_given, frames, lda
-from .reading import folder, lines
+from ...problems import frozen_random, normal
+from ..studies.printed import says
+from .fitting import FEW, NAMES, TURN, as_given, by_definition, frames, lda, posteriors
+from .reading import FILES, folder, lines, same
 
 case = Catalogue()
 # With this many rows, the summary gives the error by leave-one-out.
@@ -212,6 +217,145 @@ def assessing_options(t: Trial) -> Checks:
         yield Check(name, getattr(test, name), tested[name])
     table = pd.DataFrame(found.record["methods"]).set_index("method")
     yield Check("the comparison", compared, table.loc[compared.index, compared.columns])
+
+
+@by_definition(case, "CLI-2")
+def reading_flags(t: Trial) -> Checks:
+    """Each flag that says how to read a file is obeyed, in a file that needs it."""
+    y, x, new = frames(t)
+    labels = y.mask(y.index == "s1", y.str.lower()).mask(y.index == "s2", "NA")
+    awkward = x.assign(tumour=labels, crème=np.arange(24) * 37 % 101)
+    serial = np.arange(24.0)
+    with _study(t, tube=serial.astype(int)):
+        text = "a~b~c~d~e~f\n1~2~3~4~5~6\n" + awkward.to_csv(sep="~", index=False)
+        Path("awkward.txt").write_bytes(text.encode("cp1252"))
+        flags = "--skip 2 --separator ~ --encoding cp1252 --ids crème --similar-labels merge"
+        flags += " --na-labels missing --missing drop --label tumour --method lda"
+        _run(f"fit awkward.txt {flags} --save model.hdlss")
+        tidied = _run(_PREDICT).posteriors
+        # With the features' names on both sides, only the flag can say where the samples are.
+        pd.DataFrame(t.new[:4], NAMES, NAMES).to_csv("square.csv")
+        sides = [
+            _run(f"predict model.hdlss square.csv --samples {side}").posteriors
+            for side in ("rows", "columns")
+        ]
+        _run(f"{_FIT} --no-ids --save model.hdlss")
+        numbered = hs.load("model.hdlss").predict_proba(new.assign(tube=serial[:6]))
+        Path("two.RData").write_bytes((FILES / "two.RData").read_bytes())
+        flags = "--label tumour --method nsc --option threshold=0 --calibrate false --json"
+        chosen = _run(f"fit two.RData --table train {flags}").record
+    kept = y.index != "s2"
+    expected = partial(posteriors, t.codes[kept], t.x[kept])
+    yield Check("a file that needs six flags", expected(t.new), tidied)
+    yield Check("--samples", [expected(t.new[:4]), expected(t.new[:4].T)], sides)
+    wider = np.column_stack([t.x, serial]), np.column_stack([t.new, serial[:6]])
+    yield Check("--no-ids", posteriors(t.codes, *wider), numbered)
+    yield Check("--table", 8, chosen["nobs"])
+
+
+@as_given(case, "CLI-2")
+def flags_that_switch(t: Trial) -> Checks:
+    """Flags that replace a default reach the saved model, and a shifted table needs its flag."""
+    wide = pd.DataFrame(frozen_random(1).standard_normal((12, 30))).add_prefix("g")
+    wide = wide.add_prefix("s", axis=0).rename_axis("sample")
+    with _study(t):
+        flags = "--max-features 2 --positive C --specificity 0.6 --option priors=equal"
+        _run(f"{_FIT} {flags} --groups none --save model.hdlss")
+        panel = hs.load("model.hdlss")
+        wide.assign(tumour=list("AB") * 6).to_csv("wide.csv")
+        (wide + 1000).assign(tumour=list("AB") * 6).to_csv("shifted.csv")
+        flags = "--label tumour --preprocess none --calibrate false"
+        _run(f"fit wide.csv {flags} --save model.hdlss")
+        steps = hs.load("model.hdlss").procedure.steps
+        statuses = [
+            _run(f"{command} model.hdlss shifted.csv {more} {flag}").status
+            for command, more in (("predict", ""), ("evaluate", "--label tumour"))
+            for flag in ("", "--allow-shift")
+        ]
+    yield Check("--max-features", 2, len(panel.required_features))
+    notes = " ".join(panel.summary().notes)
+    yield says("--specificity", notes, "is called 'C' if", "for a specificity of 0.6")
+    yield Check("a shared option, by --option", [1 / 3] * 3, panel.priors)
+    yield same("--groups none seeks no replicates", [None], [panel.design.n_replicates])
+    yield same("--preprocess none, with the default method", [], steps)
+    yield Check("predict and evaluate, without and with --allow-shift", [1, 0, 1, 0], statuses)
+
+
+@case("CLI-2", Evidence.INVARIANT, "hs.fit and hs.compare with the same options", DIRECT, FEW)
+def study_flags(t: Trial) -> Checks:
+    """Batches and covariates reach every column that `predict` writes, and `compare` too.
+
+    Set the batches so far apart that the calls depend on them. Give the covariates, the samples and
+    the methods in no sorted order, and make one cell wild.
+    """
+    y, x, _ = frames(t)
+    places = pd.Series(np.arange(24), y.index)
+    clinic = pd.DataFrame({"weight": places * 3.0 % 5, "age": places % 7 * 1.5})
+    about: dict[str, Any] = {"batch": places % 2, "covariates": clinic}
+    x = x + np.outer(places % 2, [60, -60, 30, 0])
+    new = x.assign(v=x["v"].mask(places == 3, 9999))
+    fitted, methods = lda(y, x, **about), ["qda", "lda", "distance"]
+    with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
+        calls, expected = fitted.predict(new, **about), fitted.predict_proba(new, **about)
+    compared = hs.compare(y, x, methods, folds=2, batch=about["batch"]).table
+    adjusted = hs.compare(y, x, ["lda"], folds=2, **about).table
+    with folder() as place, chdir(place):
+        for name, rows in (("train", x), ("new", new)):
+            table = rows.join(clinic).assign(tumour=y, run=about["batch"])
+            table.to_csv(f"{name}.csv", index_label="sample")
+        _run(f"{_FIT} --batch run --covariates weight,age --save model.hdlss")
+        as_csv = _run("predict model.hdlss new.csv --batch run")
+        as_json = _run("predict model.hdlss new.csv --batch run --json").record["predictions"]
+        command = "compare train.csv --label tumour --batch run --folds 2 --json"
+        found = _run(f"{command} --exclude weight --exclude age --methods {','.join(methods)}")
+        both = _run(f"{command} --covariates weight,age --methods lda")
+    yield Check("posteriors", expected, as_csv.posteriors)
+    for name, column in (("CSV", as_csv.column), ("JSON", pd.DataFrame(as_json).__getitem__)):
+        yield Check(f"samples, as {name}", list(y.index), list(column("sample")))
+        yield Check("their calls", list(calls), list(column("predicted")))
+        yield Check("the wild one", places == 3, [bool(text) for text in column("unlike")])
+    for name, table, done in (("batches", compared, found), ("covariates", adjusted, both)):
+        losses = {row["method"]: row["log_loss"] for row in done.record["methods"]}
+        actual = [losses.get(method, np.nan) for method in table.index]
+        yield Check(f"a comparison with {name}", table["log_loss"], actual)
+
+
+@by_definition(case, "CLI-2")
+def order_of_classes(t: Trial) -> Checks:
+    """Classes that are not in sorted order keep their own posteriors and priors in the output."""
+    y, x, _ = frames(t)
+    declared = y.astype(pd.CategoricalDtype(["B", "C", "A"]))
+    with _study(t, grade=np.array([2, 10, 100])[t.codes]):
+        lda(declared, x).save("model.hdlss")
+        as_csv, as_json = _run(_PREDICT), _run(f"{_PREDICT} --json").record["predictions"]
+        fit = _run("fit train.csv --label grade --exclude tumour --method lda --json").record
+    expected = posteriors(t.codes, t.x, t.new)
+    yield Check("as CSV", expected, as_csv.posteriors)
+    yield Check("as JSON", expected, [[row["posterior"][k] for k in "ABC"] for row in as_json])
+    yield Check("classes that are numbers", [2, 10, 100], fit["classes"])
+    yield Check("their priors", t.counts / 24, [fit["priors"][k] for k in ("2", "10", "100")])
+
+
+@as_given(case, "CLI-2")
+def flags_of_reports(t: Trial) -> Checks:
+    """`--about`, `--cohort` and the test set reach a report, and `--data` reaches validation.
+
+    Record what each command asks for, in place of writing the report or running this suite again.
+    """
+    with _study(t), mock.patch.object(hs.Results, "report") as report:
+        _run(f"{_FIT} --save model.hdlss --report fit.html --about title=First")
+        flags = "--report test.pdf --about intended-use=Triage --cohort Leeds"
+        _run(f"evaluate model.hdlss new.tsv --label tumour {flags}")
+        with mock.patch("hdlssstat.validation.validate") as validate:
+            _run("validate --out checked --recorded --data train.csv --label tumour")
+    first, second = (call.kwargs for call in report.call_args_list)
+    statements = [first.get("about", {}).get("title"), second.get("about", {}).get("intended_use")]
+    yield same("statements", "First Triage", statements)
+    sizes = [(name, test.nobs) for name, test in second.get("validation", {}).items()]
+    yield Check("the cohort and its size", "[('Leeds', 6)]", repr(sizes))
+    asked = validate.call_args.kwargs
+    yield same("what validation is given", [True, True], [asked["recorded"], "data" in asked])
+    yield Check("its data", t.x, asked["data"].exog)
 
 
 @as_given(case, "CLI-2")

@@ -51,6 +51,10 @@ def terms(t: Trial) -> Checks:
     fitted = lda("tumour ~ u + log(age) + site", data)
     means = pd.DataFrame(x[:, [0, 2, 3, 1]]).groupby(t.codes).mean()
     yield Check("class means of its columns", means, fitted.means)
+    declared = data.assign(site=pd.Categorical(data["site"], ["south", "east", "north"]))
+    shares = pd.DataFrame({"east": ~(north | south), "north": north}).groupby(t.codes).mean()
+    found = lda("tumour ~ u + site", declared).means[["site[T.east]", "site[T.north]"]]
+    yield Check("those of categories in declared order", shares, found)
     yield Check("one row", posteriors(t.codes, x, x[:1]), fitted.predict_proba(data.iloc[0]))
     gappy = data.assign(
         age=data["age"].mask(data.index == "s1"), site=data["site"].mask(data.index == "s2")

@@ -186,6 +186,10 @@ def groups_and_folds(t: Trial) -> Checks:
     facts = [fitted.design.n_dropped, fitted.design.n_groups]
     yield Check("rows left out, and groups", [1, 12], facts)
     yield Check("of each class", t.classes == y["s3"], fitted.model.row_names.dropped)
+    declared = y.astype(pd.CategoricalDtype(["B", "C", "A"]))
+    lost = [*y.index[y == "B"][:2], y.index[y == "C"][0]]
+    model = hs.Model(declared, x.drop(lost).reindex(x.index), missing="drop")
+    yield Check("of classes in declared order", [2, 1, 0], model.row_names.dropped)
     for name, given in (("every row", folds), ("the rows fitted", _rolled(folds.drop("s3")))):
         found = fitted.cross_validate(folds=given).fold
         yield Check(f"folds for {name}", folds.drop("s3") + 1, np.ravel(found))

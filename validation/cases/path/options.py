@@ -13,7 +13,8 @@ from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...problems import frozen_random
 from ..studies.general import refuses
-from .fitting import FEW, as_given, frames, lda
+from ..studies.printed import says
+from .fitting import FEW, TURN, as_given, frames, lda
 from .reading import same
 
 case = Catalogue()
@@ -62,6 +63,28 @@ def covariates_by_name(t: Trial) -> Checks:
     ages, gappy = later["age"].mask(new.index == "n1"), new.drop("n4").reindex(new.index)
     found = fitted.predict_proba(gappy, covariates=ages).dropna()
     yield Check("less the rows with gaps", expected, found)
+
+
+@case("OBJ-4", Evidence.INVARIANT, "the fit to plain arrays, coded by the case", DIRECT, FEW)
+def several_covariates(t: Trial) -> Checks:
+    """Of several numbers and several sets of categories, each keeps its own name and effect."""
+    y, x, new = frames(t)
+
+    def clinical(index: pd.Index) -> tuple[pd.DataFrame, np.ndarray]:
+        table, places = _clinical(index), np.arange(len(index))
+        sex = pd.Categorical(np.where(places % 4, "f", "m"), ["m", "f"])
+        table = table.assign(sex=sex, weight=places * 3.0 % 5)[["weight", "stage", "age", "sex"]]
+        stages = (table["stage"] == level for level in ("I", "II", "III"))
+        coded = [table["weight"], table["age"], *stages, sex == "m", sex == "f"]
+        return table, np.column_stack(coded)
+
+    (own, coded), (later, coded_later) = clinical(x.index), clinical(new.index)
+    plain, fitted = lda(t.y, t.x, covariates=coded), lda(y, x, covariates=own)
+    expected = plain.predict_proba(t.new, covariates=coded_later)
+    found = fitted.predict_proba(new, covariates=later.iloc[:, TURN])
+    yield Check("new columns in another order", expected, found)
+    names = ["weight", "age", "stage[I]", "stage[II]", "stage[III]", "sex[m]", "sex[f]"]
+    yield Check("effects, by name", plain.covariate_effects, fitted.covariate_effects.loc[names])
 
 
 @case("OBJ-4", Evidence.INVARIANT, "the fit to plain arrays", DIRECT, FEW)
@@ -269,6 +292,10 @@ def replicates_join_groups(t: Trial) -> Checks:
         yield Check("the rows that were joined", 3, model.design.n_replicates)
     model = hs.Model(t.y, x, groups=False)
     yield same("groups=False", [None, None], [model.sample.groups, model.design.n_replicates])
+    labels = pd.Series([None, None, *t.y])
+    fitted = lda(labels, np.vstack([-x[:2], x]), missing="drop", shrinkage=0.5, calibrate=False)
+    places = f"rows {copies[0] + 3} and {copies[1] + 3} "
+    yield says("their places count dropped rows", fitted.checks.at["replicates", "finding"], places)
 
 
 @as_given(case, "OBJ-9")

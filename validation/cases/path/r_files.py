@@ -57,6 +57,11 @@ def matrices(_: Trial) -> Checks:
     yield gives("a matrix of text", IN_R, _MATRICES, table="words$x", says="nothing but text")
     says = "Read as covariates"
     yield gives("ages beside it", IN_R, _MATRICES, table="framed$x", covariates="age", says=says)
+    # The labels alternate, so they would hide a shift by two rows. These columns would not.
+    known = IN_R.but(groups=list(range(41, 49)))
+    yield gives("each age with its sample", known, _MATRICES, table="framed$x", groups="age")
+    known = IN_R.but(batch=[f"z{k}" for k in range(1, 9)])
+    yield gives("each text with its sample", known, _MATRICES, table="two_keys$x", batch="z")
     yield gives("a column beside it", IN_R, _FRAMES, table="coded$data")
     yield refused(
         "labels of other samples", "names its samples, but not 's1'", _MATRICES, table="lacking$x"

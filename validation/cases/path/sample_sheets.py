@@ -61,6 +61,16 @@ def sample_sheets(_: Trial) -> Checks:
     )
     ages = read(GENES, sheet=SHEET.replace("47", "47,5"), covariates="age").covariates["age"]
     yield same("covariates with a decimal comma", [39.0, 47.5, 61.0, 50.0], ages)
+    sheet = "id,tumour,run,weight,age\ns2,b,y,72,2\ns3,a,z,73,3\ns4,b,y,74,4\ns1,a,x,71,1\n"
+    both = (
+        ROWS.replace("g1,g2", "g1,g2,age,run").replace("\ns", ",9,q\ns").replace("run,9,q", "run")
+    )
+    data = read(both[:-1] + ",9,q\n", sheet=sheet, batch="run", covariates=["weight", "age"])
+    yield same("batches in both files are the sheet's", "x y z y", data.batch)
+    for name, values in (("age", [1.0, 2.0, 3.0, 4.0]), ("weight", [71.0, 72.0, 73.0, 74.0])):
+        yield same(f"so is the covariate {name}", values, data.covariates[name])
+    known, encoded = STUDY.but(labels="a € a €"), SHEET.replace(";b", ";€").encode("cp1252")
+    yield gives("the encoding is the sheet's too", known, GENES, sheet=encoded, encoding="cp1252")
     text = "Title;;\n" + GENES.replace(",", "~").replace(".", ",")
     yield gives(
         "options of the data alone", STUDY, text, sheet=SHEET, skip=1, separator="~", decimal=","
@@ -178,6 +188,8 @@ def cls_files(_: Trial) -> Checks:
     ):
         sheet = f"4 {len(classes.split())} 1\n#{classes}\n{codes}\n"
         yield gives(f"{classes}: {codes!r}", STUDY, GENES, None, sheet=sheet, says=says, **named)
+    known, sheet = STUDY.but(labels=[1, 0, 1, 0]), "4 2 1\n# 1 0\n1 0 1 0\n"
+    yield gives("classes whose names are codes", known, GENES, None, sheet=sheet, **named)
     known, sheet = STUDY.but(labels="NA b NA b"), "4 2 1\n# NA b\nNA b NA b\n"
     yield gives("a class called NA", known, GENES, None, sheet=sheet, says="as a name", **named)
     for sheet in ("4 2\n# a b\na b a b\n", "3 2 1\n# a b\na a b\n"):

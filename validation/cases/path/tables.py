@@ -14,6 +14,7 @@ from hdlssstat.errors import AbsentFeatureWarning, HdlssError
 
 from ...agreement import Check
 from ...case import Catalogue, Checks, Trial
+from ...problems import frozen_random
 from ..studies.general import refuses
 from .fitting import NAMES, TURN, as_given, by_definition, frames, lda, posteriors
 from .reading import folder, same
@@ -306,3 +307,13 @@ def unusable_tables(t: Trial) -> Checks:
             x.index.drop(lost),
             lda(y, gappy, missing=missing).model.index,
         )
+
+
+@as_given(case, "DIA-3")
+def unknown_typicality(_: Trial) -> Checks:
+    """A row is not called atypical while it may belong to a class that is too small to tell."""
+    x = frozen_random(2).standard_normal((18, 30))
+    fitted = lda(list("AB") * 8 + ["C", "C"], x, shrinkage=0.5, calibrate=False)
+    new = np.vstack([x[0], x[0] + 20])
+    found = fitted.atypical(new, allow_shift=True)
+    yield same("an ordinary row, and a far one", [False, None], found)

@@ -61,6 +61,8 @@ def spellings(_: Trial) -> Checks:
         ("a point that a leading zero settles", ";", ("1.234", "0.125"), (1.234, 0.125)),
     ):
         yield gives(name, _holding(*values), _column(separator, *cells))
+    known = STUDY.but(values=[[nan, inf], *STUDY.values[1:]])
+    yield gives("infinity beside a gap", known, ROWS.replace("1.5,-2", "NA,Inf"))
     for separator, mark, other in (("\t", ",", "."), (";", ".", ",")):
         text = _column(separator, f"1{mark}234", "15")
         asks = f'decimal="{mark}" if it is a decimal, or decimal="{other}" if it is 1234.'
