@@ -127,9 +127,9 @@ def show(title, table):
 
 def sets_in(places, pattern):
     paths = (path for place in places for path in (place, *place.rglob("*")) if path.match(pattern))
-    return dict(
-        sorted((path.name.split("_database")[0].removesuffix(".npz"), path) for path in paths)
-    )
+    named = {path.name.split("_database")[0].removesuffix(".npz"): path for path in paths}
+    # Sets of several cohorts measure transfer, which random splits do not.
+    return {name: named[name] for name in sorted(named) if not name.startswith("cohorts__")}
 
 
 def show_means(title, found, names):
