@@ -13,6 +13,7 @@ MODULES = (
     "distances",
     "marginal",
     "parts",
+    "together",
     "preprocessing",
     "gaps_and_counts",
     "batches",
