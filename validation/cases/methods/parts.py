@@ -13,7 +13,7 @@ from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
 from ...oracles.gaussian import class_means
-from ...problems import UNBALANCED
+from ...problems import UNBALANCED, UNEQUAL_PRIORS
 from ..studies.resampling import named
 
 case = Catalogue()
@@ -49,10 +49,15 @@ def explained(t: Trial) -> Checks:
 
 
 @case(
-    "PRE-3 NSC-1 LDA-1", Evidence.NAIVE, "each feature's part between the means", DIRECT, UNBALANCED
+    "PRE-3 NSC-1 LDA-1",
+    Evidence.NAIVE,
+    "each feature's part between the means",
+    DIRECT,
+    UNBALANCED,
+    UNEQUAL_PRIORS,
 )
 def absent_weight(t: Trial) -> Checks:
-    """The share of a rule's weight that a warning gives, when new data lack the first feature."""
+    """The share of a rule's weight that a warning gives, when its lightest feature is absent."""
     x, new = (pd.DataFrame(rows).add_prefix("g") for rows in (t.x, t.new))
     shifts = class_means(t.codes, t.x) - t.x.mean(axis=0)
     solved = np.linalg.solve(naive.covariances(t.codes, t.x)[1], shifts.T).T
@@ -61,11 +66,12 @@ def absent_weight(t: Trial) -> Checks:
         ("nsc", {"threshold": 0.3}, naive.centroid_scores(t.codes, t.x, t.new, 0.3)[1]),
     ]
     for method, options, parts in settings:
-        fitted = hs.fit(t.y, x, method, missing="impute", **options)
+        fitted = hs.fit(t.y, x, method, missing="impute", priors=list(t.prior), **options)
+        least = np.where(parts > 0, parts, np.inf).argmin()
         with warnings.catch_warnings(record=True, action="always") as said:
-            fitted.predict(new.drop(columns="g0"))
+            fitted.predict(new.drop(columns=f"g{least}"))
         share = re.findall(r"[\d.]+%", str(said[0].message))
-        yield Check(method, [f"{parts[0] / parts.sum():.1%}"], share)
+        yield Check(method, [f"{parts[least] / parts.sum():.1%}"], share)
 
 
 @case("DIA-3", Evidence.INVARIANT, "the typicality under shrunken centroids", DIRECT, UNBALANCED)

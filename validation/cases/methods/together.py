@@ -1,7 +1,5 @@
 """Tables and figures under options that move them: selection, estimators, priors and metrics."""
 
-import re
-import warnings
 from itertools import combinations
 from typing import Any
 
@@ -17,7 +15,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive, precise
 from ...oracles.gaussian import class_means, squared_distances
 from ...oracles.limits import lowered, small_blocks
-from ...problems import TWO_CLASSES, UNBALANCED, UNEQUAL_PRIORS, WIDE, normal
+from ...problems import TWO_CLASSES, UNBALANCED, WIDE, normal
 from ..studies.printed import THREE_PLACES, figures, note, rows_of
 
 case = Catalogue()
@@ -121,25 +119,6 @@ def robust_tables(t: Trial) -> Checks:
     both = np.hstack([t.x, fitted.transform()])
     within = np.asarray(np.corrcoef((both - class_means(t.codes, both)[t.codes]).T))
     yield Check("structure", within[:-1, -1:], fitted.structure)
-
-
-@case("PRE-3 NSC-1 LDA-1", Evidence.NAIVE, _FORMULAS, DIRECT, UNEQUAL_PRIORS)
-def absent_weight_under_priors(t: Trial) -> Checks:
-    """The share of a rule's weight in an absent feature weighs classes by size, not by prior."""
-    x, new = (pd.DataFrame(rows).add_prefix("g") for rows in (t.x, t.new))
-    shifts = class_means(t.codes, t.x) - t.x.mean(axis=0)
-    solved = np.linalg.solve(naive.covariances(t.codes, t.x)[1], shifts.T).T
-    settings: list[tuple[str, dict[str, Any], np.ndarray]] = [
-        ("lda", {}, (t.counts @ (solved * shifts)).clip(0)),
-        ("nsc", {"threshold": 0.3}, naive.centroid_scores(t.codes, t.x, t.new, 0.3)[1]),
-    ]
-    for method, options, parts in settings:
-        fitted = hs.fit(t.y, x, method, missing="impute", priors=list(t.prior), **options)
-        least = np.where(parts > 0, parts, np.inf).argmin()
-        with warnings.catch_warnings(record=True, action="always") as said:
-            fitted.predict(new.drop(columns=f"g{least}"))
-        share = re.findall(r"[\d.]+%", str(said[0].message))
-        yield Check(method, [f"{parts[least] / parts.sum():.1%}"], share)
 
 
 @case("DST-2 GEN-3", Evidence.INVARIANT, "the fit in the usual units", DIRECT, UNBALANCED)
