@@ -33,17 +33,17 @@ def _rows_of_one_class(
     block, mean = sample.x.detach(rows).dense(), moments.means[own]
     share = (counts[own] + 1) / counts[own]
 
-    def within(columns: IntArray) -> FloatArray:
-        """The sums of squares within classes, without each row in turn."""
+    def left_out(columns: IntArray) -> tuple[FloatArray, FloatArray]:
+        """Each row's gaps from its mean, and the sums of squares within classes without it."""
         gaps = block.take(columns, axis=1) - mean[columns]
-        return np.maximum(moments.within[columns] - share * gaps**2, 0)
+        return gaps, np.maximum(moments.within[columns] - share * gaps**2, 0)
 
     reach = np.maximum(block.max(axis=0) - mean, mean - block.min(axis=0))
     least = np.maximum(moments.within - share * reach**2, 0)
     fragile = np.flatnonzero(least < CANCELLED * moments.within)
-    exact = (within(fragile) >= CANCELLED * moments.within[fragile]).all(axis=1)
+    exact = (left_out(fragile)[1] >= CANCELLED * moments.within[fragile]).all(axis=1)
     near, position = _near_percentile(least, moments, method.offset_percent)
-    s0 = order_statistic(within(near), position, np.sqrt) / np.sqrt(df)
+    s0 = order_statistic(left_out(near)[1], position, np.sqrt) / np.sqrt(df)
     exact &= s0 > 0
     scores = np.full((len(rows), sample.n_classes), np.nan)
     if not exact.any():
@@ -57,7 +57,8 @@ def _rows_of_one_class(
     smallest_scale = np.sqrt(least / df) + s0[exact].min()
     live = np.flatnonzero((largest > rule.threshold * smallest_scale) & moments.varying)
     limit = np.broadcast_to(rule.threshold, sample.n_features)[live] * unit
-    gaps, spreads = block.take(live, axis=1) - mean[live], np.sqrt(within(live) / df)
+    gaps, within = left_out(live)
+    spreads = np.sqrt(within / df)
     shifts, own_shift = shifts[:, live], moments.shifts[own, live]
     low = -np.inf if method.sign_contrast == "positive" else -limit
     high = np.inf if method.sign_contrast == "negative" else limit

@@ -61,12 +61,15 @@ class Residuals:
             return products * self.weights[:, None]
 
         def term(part: slice) -> FloatArray:
-            block = self._kept if self._is_kept else self._unweighted(part)
+            block = self._unweighted(part)
             return block @ block.T
 
-        cells = max(CACHE_CELLS, 4 * len(self.y) ** 2)
-        parts = [ALL] if self._is_kept else self.x.column_slices(cells=cells)
-        return self._summed(term, parts) * np.outer(self.weights, self.weights)
+        if self._is_kept:
+            total = self._kept @ self._kept.T
+        else:
+            cells = max(CACHE_CELLS, 4 * len(self.y) ** 2)
+            total = self._summed(term, self.x.column_slices(cells=cells))
+        return total * np.outer(self.weights, self.weights)
 
     def products(self, new: Matrix, origin: FloatArray, scale: Any = None) -> FloatArray:
         """((new - origin) * scale) Rᵀ, where `scale` is by default the rows' own."""
@@ -87,9 +90,10 @@ class Residuals:
                 block *= self.inverse_scale[part]
                 return block @ self.x.dense(part).T - (block @ self.centres[:, part].T)[:, self.y]
 
-            # A block of new rows and its copies must stay in the cache.
-            parts = new.column_slices(cells=CACHE_CELLS // 4)
-            if not self._is_kept:
+            if self._is_kept:
+                # A block of new rows and its copies must stay in the cache.
+                parts = new.column_slices(cells=CACHE_CELLS // 4)
+            else:
                 parts = max(new, self.x, key=len).column_slices()
             total = self._summed(term, parts)
         return total * self.weights
