@@ -17,6 +17,7 @@ from ...oracles.auto_pool import Pool, automatic, leading
 from ...oracles.gaussian import class_means
 from ...oracles.limits import lowered
 from ...problems import MOSTLY_ZEROS, Data, Problem, drawn_by_case, normal
+from ..studies.calibration import families
 
 case = Catalogue()
 _DEFINITION = "the definition: each member refitted for each fold, and SciPy's optimisers"
@@ -191,7 +192,7 @@ def replicates_without_means(t: Trial) -> Checks:
 
     Give each class's rows in two groups, which fixes the four inner folds.
     """
-    groups = 2 * t.codes + t.codes.argsort(kind="stable").argsort() % 2
+    groups = 2 * t.codes + families(t.codes, 2)
     folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
     yield from _agreement(t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups))
 

@@ -27,7 +27,7 @@ _WIDER = normal("ten families in twelve features", (20, 20, 30), 12, seed=67, sh
 _CENTROIDS: dict[str, Any] = {"method": "nsc", "threshold": 0.1, "folds": 3}
 
 
-def _ages(codes: np.ndarray) -> np.ndarray:
+def ages_of(codes: np.ndarray) -> np.ndarray:
     return 40.0 + np.arange(len(codes)) * 7 % 11 + 3 * codes
 
 
@@ -36,7 +36,7 @@ def costs_decide(t: Trial) -> Checks:
     """Costs decide the calls whichever adjustment comes last, and where only the priors can."""
     costs, truth = unequal_costs(3), t.classes.searchsorted(t.new_y)
     own, new = (
-        {"batch": batches_of(codes), "covariates": _ages(codes)} for codes in (t.codes, truth)
+        {"batch": batches_of(codes), "covariates": ages_of(codes)} for codes in (t.codes, truth)
     )
     for names, calibrate in ((["batch"], False), (["batch"], True), (["covariates"], True)):
         given, about = ({name: each[name] for name in names} for each in (own, new))
@@ -79,7 +79,7 @@ def cutoff_in_batches(t: Trial) -> Checks:
     rank = t.codes.argsort(kind="stable").argsort()
     groups, batch = rank % 5, np.isin(rank // 5, (0, 4, 5, 6)).astype(int)
     x, held = shifted(t.x, batch), np.empty((len(t.y), 2))
-    by_row: dict[str, Any] = {"batch": batch, "covariates": _ages(t.codes)}
+    by_row: dict[str, Any] = {"batch": batch, "covariates": ages_of(t.codes)}
     for own in (groups == group for group in range(5)):
         given, about = ({k: v[rows] for k, v in by_row.items()} for rows in (~own, own))
         refit = hs.fit(t.y[~own], x[~own], "nsc", groups=groups[~own], **given)
@@ -91,7 +91,7 @@ def cutoff_in_batches(t: Trial) -> Checks:
 
 def _study(y: np.ndarray, x: np.ndarray) -> dict[str, Any]:
     codes = np.unique(y, return_inverse=True)[1]
-    columns = {"groups": alike(codes, x), "batch": batches_of(codes), "covariates": _ages(codes)}
+    columns = {"groups": alike(codes, x), "batch": batches_of(codes), "covariates": ages_of(codes)}
     table = pd.DataFrame({"y": y, **columns}).add_prefix("s", axis=0)
     return {"x": pd.DataFrame(x, table.index), **{name: table[name] for name in table}}
 
@@ -131,7 +131,7 @@ def dropped_rows(t: Trial) -> Checks:
 def nothing_added(t: Trial) -> Checks:
     """With no feature left, covariates do as well alone, since both have the very same folds."""
     for name, groups in (("rows", None), ("groups", alike(t.codes, t.x))):
-        fitted = t.fit("nsc", threshold=99, folds=3, covariates=_ages(t.codes), groups=groups)
+        fitted = t.fit("nsc", threshold=99, folds=3, covariates=ages_of(t.codes), groups=groups)
         table = fitted.added_value
         yield Check(name, table["with_features"], table["covariates_alone"])
 

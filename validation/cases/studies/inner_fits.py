@@ -17,6 +17,7 @@ from ...oracles.splits import Observer, linear_posteriors, linear_refits
 from ...problems import frozen_random, normal
 from ..methods.gaps_and_counts import reads
 from .calibration import BY_DEFINITION, OPTIMISED, families, refits
+from .combinations import ages_of
 from .folds import observed
 from .resampling import AFRESH
 
@@ -75,8 +76,7 @@ def cutoff_with_covariates(t: Trial) -> Checks:
 @case("EST-7", Evidence.REFIT, AFRESH, REFITTED, _LONG)
 def long_refits(t: Trial) -> Checks:
     """In a long table, a refit has the inner folds of a new fit with the same options and seed."""
-    place = np.arange(len(t.y))
-    test, ages = place % 16 == 0, 40.0 + place * 7 % 11 + 3 * t.codes
+    test, ages = np.arange(len(t.y)) % 16 == 0, ages_of(t.codes)
     settings: dict[str, dict[str, Any]] = {
         "calibration": {},
         "a cut-off": {"positive": "A", "sensitivity": 0.8},

@@ -12,6 +12,7 @@ from ...agreement import EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.gaussian import class_means
 from ...problems import TWO_CLASSES, normal
+from .calibration import families
 from .printed import THREE_PLACES, figures, rows_of
 
 case = Catalogue()
@@ -22,8 +23,7 @@ _TABLES = "the fit's own tables, which other cases check"
 def _summarised(t: Trial, method: str, **options: Any) -> tuple[Any, Any]:
     """Two groups make the summary's estimate quick."""
     x = pd.DataFrame(t.x, columns=list("abcdefghijklmnopqrstuvwxyz")[: t.x.shape[1]])
-    halves = t.codes.argsort(kind="stable").argsort() % 2
-    fitted = hs.fit(t.y, x, method, groups=halves, calibrate=False, **options)
+    fitted = hs.fit(t.y, x, method, groups=families(t.codes, 2), calibrate=False, **options)
     return fitted, fitted.summary()
 
 

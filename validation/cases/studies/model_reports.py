@@ -19,6 +19,7 @@ from .printed import THREE_PLACES, shows
 
 case = Catalogue()
 _APART = normal("well apart", (14, 16), 2, seed=45, shift=4, new=20)
+# Written out, as titles taken from the package would hide two that were swapped.
 _TITLES = {
     "error": "Error rate",
     "auc": "AUC",
