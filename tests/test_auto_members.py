@@ -5,15 +5,23 @@ from functools import partial
 import numpy as np
 import pytest
 from helpers import assert_close, problem
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import optimize, sparse, special, stats
 
 from hdlssstat.methods.auto.calibration import LogLoss
+from hdlssstat.methods.auto.neighbours import Neighbours
 from hdlssstat.methods.auto.ridge import Ridge, fit_ridges
 from hdlssstat.methods.auto.scales import RowScores, RowShape, Standardised
 from hdlssstat.methods.auto.stack import Data
 from hdlssstat.methods.auto.trimmed import fit_trimmed
+from hdlssstat.methods.gaussians import Estimation
+from hdlssstat.methods.lda import Linear
+from hdlssstat.methods.rank import Profiles
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.folds import Fold
+from hdlssstat.procedure.folds import Fold, levelled_folds
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample
 
 FOLDS = [Fold.of(np.arange(3)), Fold(np.arange(3, 7), np.arange(3, 9))]
 
@@ -109,3 +117,42 @@ def test_the_stacked_weights_minimise_the_penalised_loss(gap):
 
     best = optimize.minimize(penalised, np.log(start), tol=1e-10)
     assert loss.stacked(scores, start, 2) == pytest.approx(np.exp(best.x), abs=1e-4)
+
+
+SHORTCUTS = {
+    "lda": Linear(),
+    "lda, mle": Linear(Estimation(estimator="mle")),
+    "rank": Profiles("manhattan"),
+    "neighbours": Neighbours(),
+}
+
+
+def sample_and_folds(seed, sizes, p, decimals):
+    random = np.random.default_rng(seed)
+    y = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    x = np.round(random.normal(size=(len(y), p)) + y[:, None], decimals) + 1e3
+    prior = random.dirichlet(np.full(len(sizes), 5))
+    sample = Sample(Rows(Matrix(x)), y, tuple("abc"[: len(sizes)]), prior, seed=seed)
+    return sample, levelled_folds(sample, 4)
+
+
+@pytest.mark.parametrize("name", SHORTCUTS)
+@given(
+    seed=st.integers(0, 999),
+    sizes=st.lists(st.integers(1, 12), min_size=2, max_size=3).filter(lambda n: sum(n) > 5),
+    p=st.integers(1, 5),
+    decimals=st.sampled_from([0, 1, 9]),
+)
+def test_a_fold_shortcut_never_differs_from_refitting(name, seed, sizes, p, decimals):
+    method, (sample, folds) = SHORTCUTS[name], sample_and_folds(seed, sizes, p, decimals)
+    found = method.fold_shortcut(sample, method.fit(sample), folds)
+    if found is not None:
+        done = ~np.isnan(found).any(axis=1)
+        assert_close(found[done], method.refitted(sample, folds)[done])
+
+
+@pytest.mark.parametrize("name", SHORTCUTS)
+def test_ordinary_folds_need_no_refit(name):
+    method, (sample, folds) = SHORTCUTS[name], sample_and_folds(0, [9, 12, 7], 3, 1)
+    found = method.fold_shortcut(sample, method.fit(sample), folds)
+    assert_close(found, method.refitted(sample, folds))

@@ -71,6 +71,12 @@ class Gaussians:
     def log_determinants(self) -> FloatArray:
         return np.array([covariance.log_determinant for covariance in self.covariances])
 
+    @property
+    def least_share(self) -> float:
+        """Rows whose removal shrinks a variance below this share of itself need a refit."""
+        condition = min(c.variances[-1] / c.variances[0] for c in self.covariances)
+        return max(_FRAGILE, float(np.sqrt(10 * RANK_TOLERANCE / condition)))
+
     def distances(self, x: Matrix) -> FloatArray:
         """Squared Mahalanobis distances: (rows, classes)."""
         if self.is_pooled:
@@ -95,9 +101,7 @@ class Gaussians:
         leverage = squared[rows, y]
         widen = sample.counts[y] / np.maximum(1, sample.counts[y] - 1)
         remaining = 1 - widen * leverage
-        condition = min(c.variances[-1] / c.variances[0] for c in self.covariances)
-        fragile = remaining < max(_FRAGILE, np.sqrt(10 * RANK_TOLERANCE / condition))
-        remaining[fragile | (sample.counts[y] == 1)] = np.nan
+        remaining[(remaining < self.least_share) | (sample.counts[y] == 1)] = np.nan
         if self.is_pooled:
             between = self.distances(Matrix(self.means)) / self.divisors
             products = (squared + leverage[:, None] - between[y]) / 2
@@ -161,9 +165,14 @@ class Estimation:
             steps=steps,
         )
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it keeps every feature and axis, as a refit without some rows then does."""
+        return self.stepwise is None and self.components is None
+
     def has_closed_loo(self, sample: Sample, gaussians: Gaussians) -> bool:
         """Whether `Gaussians.left_out` is what refitting would give."""
-        plain = self.stepwise is None and self.components is None and sample.groups is None
+        plain = self.is_plain and sample.groups is None
         stays_unshrunk = gaussians.df.min() - 1 >= AMPLE_DF * len(gaussians.columns)
         return plain and gaussians.is_classical and (stays_unshrunk or self.shrinkage == 0)
 

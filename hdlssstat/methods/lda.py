@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +15,11 @@ from hdlssstat.methods.densities import (
 )
 from hdlssstat.methods.gaussian_method import GaussianMethod
 from hdlssstat.methods.gaussians import Estimation, Gaussians
+from hdlssstat.methods.lda_folds import scores_in_folds
 from hdlssstat.numerics.arrays import FloatArray, IntArray, row_norms
 from hdlssstat.numerics.covariance import RANK_TOLERANCE
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.folds import Fold
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -106,6 +109,14 @@ class Linear(GaussianMethod[LinearRule]):
         if not self.loo_is_quick(sample, rule):
             return None
         return left_out_log_densities(rule.gaussians, sample, self.prediction) + sample.log_prior
+
+    def fold_shortcut(
+        self, sample: Sample, rule: LinearRule, folds: Sequence[Fold]
+    ) -> FloatArray | None:
+        is_plain = self.prediction == PLUG_IN and self.n_components is None
+        if not (is_plain and self.estimation.is_plain and rule.gaussians.is_classical):
+            return None
+        return scores_in_folds(rule.gaussians, sample, folds)
 
 
 def discriminant_axes(products: FloatArray, shares: FloatArray) -> tuple[FloatArray, FloatArray]:

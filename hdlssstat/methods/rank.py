@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +12,10 @@ from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicat
 from hdlssstat.numerics.distances import Metric, distances_between, distances_within
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.numerics.ranks import count_closer, midranks, ranks_of_new
+from hdlssstat.numerics.ranks import count_closer, midranks, ranks_among, ranks_of_new
 from hdlssstat.numerics.small_qda import ClassGaussians, fit_class_gaussians
 from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.folds import Fold, training_rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -107,7 +109,7 @@ class Profiles(Method[ProfileRule]):
             reference, y, self.metric, ascending, positions if precomputed else None
         )
         profiles = np.empty((len(sample), sample.n_classes))
-        profiles[chosen] = np.divide(*_class_sums(values, y, sample.n_classes))
+        profiles[chosen] = np.divide(*_class_sums(values, indicator(y, sample.n_classes)))
         others = np.delete(np.arange(len(sample)), chosen)
         if len(others):
             profiles[others] = profiler.profiles(pick(others))
@@ -158,7 +160,7 @@ class Profiles(Method[ProfileRule]):
             "Use `cross_validate()` instead.",
         )
         values, _ = self._table(sample.x)
-        sums, sizes = _class_sums(values, y, n_classes)
+        sums, sizes = _class_sums(values, indicator(y, n_classes))
         closer = count_closer(values, y, n_classes) if self.ranks else None
         # A left-out row is not among the values it is ranked against, which takes off one half.
         new_profiles = sums / sizes - (0.5 if self.ranks else 0)
@@ -183,13 +185,36 @@ class Profiles(Method[ProfileRule]):
             scores[gone] = gaussians.log_density(new_profiles[gone, None])[:, 0]
         return scores + sample.log_prior
 
+    def fold_shortcut(
+        self, sample: Sample, rule: ProfileRule, folds: Sequence[Fold]
+    ) -> FloatArray | None:
+        if not (self.ranks and self.loo_is_quick(sample, rule)):
+            return None
+        training, classes = training_rows(folds, len(sample)), indicator(sample.y, sample.n_classes)
+        scores = np.full(classes.shape, np.nan)
+        ranks, _ = self._table(sample.x)
+        # As in leave-one-out, a fold that leaves a class with one row, or none, is refitted.
+        usable = np.flatnonzero((training @ classes).min(axis=1) > 1)
+        for part in slices(len(usable), CACHE_CELLS // (len(sample) * sample.n_classes**2)):
+            kept = training[usable[part]]
+            profiles = np.stack(
+                [
+                    np.divide(*_class_sums(ranks_among(ranks, own > 0), classes * own[:, None]))
+                    for own in kept
+                ]
+            )
+            gaussians = fit_class_gaussians(profiles, sample.y, kept, rule.pooling, sample.classes)
+            for number, density in zip(usable[part], gaussians.log_density(profiles), strict=True):
+                scores[folds[number].test] = density[folds[number].test]
+        return scores + sample.log_prior
 
-def _class_sums(values: FloatArray, y: IntArray, n_classes: int) -> tuple[FloatArray, FloatArray]:
+
+def _class_sums(values: FloatArray, members: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Each row's total over each class, and how many terms it has.
 
-    A row's value against itself is left out, unless it is all that its class has.
+    `members` marks the rows of each class. A row's value against itself is left out, unless it is
+    all that its class has.
     """
-    members = indicator(y, n_classes)
     counts = members.sum(axis=0)
     own = members * (counts > 1)
     return values.T @ members - own * values.diagonal()[:, None], counts - own

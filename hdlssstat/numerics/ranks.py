@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
+from hdlssstat.numerics.arrays import CACHE_CELLS, BoolArray, FloatArray, IntArray, slices
 from hdlssstat.numerics.distances import Metric, tie_width
 from hdlssstat.numerics.matrix import Matrix
 
@@ -61,6 +61,15 @@ def ranks_of_new(
         for row, low, high in zip(ascending, distances - width, distances + width, strict=True)
     ]
     return (1 + np.array(doubled)) / 2
+
+
+def ranks_among(ranks: FloatArray, kept: BoolArray) -> FloatArray:
+    """Each row's midranks among the kept columns alone. The others are ranked as new values."""
+    width = 2 * ranks.shape[1] + 1
+    places = (2 * ranks).astype(np.intp) + width * np.arange(len(ranks))[:, None]
+    tied = np.bincount(places[:, kept].ravel(), minlength=width * len(ranks))
+    below = tied.reshape(-1, width).cumsum(axis=1).ravel() - tied
+    return below[places] + (tied[places] + 1) / 2
 
 
 def count_closer(ranks: FloatArray, y: IntArray, n_classes: int) -> NDArray[np.unsignedinteger]:

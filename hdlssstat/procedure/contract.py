@@ -103,6 +103,12 @@ class Method(ABC, Generic[RuleT]):
         """Whether `loo_shortcut` applies, and costs no more than a few fits."""
         return False
 
+    def fold_shortcut(
+        self, sample: Sample, rule: RuleT, folds: Sequence[Fold]
+    ) -> FloatArray | None:
+        """What `refitted` would give, from all the folds at once. Rows it cannot do are NaN."""
+        return None
+
     def _fit_and_score(self, training: Sample, test: Rows) -> FloatArray:
         return self.fit(training).log_scores(test.x)
 

@@ -126,6 +126,14 @@ def thinned_folds(sample: Sample, folds: Sequence[Fold], share: float) -> list[F
     return thinned
 
 
+def training_rows(folds: Sequence[Fold], rows: int) -> FloatArray:
+    """One for each row that a fold trains on, and zero for the others: (folds, rows)."""
+    training = np.ones((len(folds), rows))
+    for own, fold in zip(training, folds, strict=True):
+        own[fold.absent] = 0
+    return training
+
+
 def training_counts(sample: Sample, folds: Sequence[Fold]) -> FloatArray:
     """The mean size of each class in the folds' training parts."""
     absent = [np.bincount(sample.y[fold.absent], minlength=sample.n_classes) for fold in folds]

@@ -212,12 +212,15 @@ def _specialist(
     scale: Scale | None = None,
 ) -> Candidate:
     rule = method.fit(sample)
-    has_shortcut = bool(folds) and sample.groups is None and method.loo_is_quick(sample, rule)
-    scores = method.loo_shortcut(sample, rule) if has_shortcut else None
+    scores = None
+    if folds and sample.groups is None and method.loo_is_quick(sample, rule):
+        scores = method.loo_shortcut(sample, rule)
+    elif folds:
+        scores = method.fold_shortcut(sample, rule, folds)
     if scores is None:
         scores = method.refitted(sample, folds)
     else:
-        # Rows that leave-one-out cannot do in closed form take their fold's scores.
+        # Rows that have no closed form take the scores of their fold's refit.
         pending = np.isnan(scores.sum(axis=1))
         needed = [fold for fold in folds if pending[fold.test].any()]
         scores[pending] = method.refitted(sample, needed)[pending]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
 from hdlssstat.numerics.distances import distances_between, distances_within
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.folds import Fold
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -66,6 +68,18 @@ class Neighbours(Method[NeighbourRule]):
         distances = distances_within(sample.x, "manhattan").copy()
         np.fill_diagonal(distances, np.nan)
         return rule.of_distances(distances)
+
+    def fold_shortcut(
+        self, sample: Sample, rule: NeighbourRule, folds: Sequence[Fold]
+    ) -> FloatArray | None:
+        if len(sample) > MOST_REFERENCE_ROWS:
+            return None
+        distances = distances_within(sample.x, "manhattan")
+        seen = np.full(distances.shape, np.nan)
+        for test, absent in folds:
+            seen[test] = distances[test]
+            seen[np.ix_(test, absent)] = np.nan
+        return rule.of_distances(seen)
 
 
 def reference_rows(sample: Sample) -> IntArray:
