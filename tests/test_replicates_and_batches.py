@@ -1,11 +1,15 @@
 """Rows that are not independent: replicates, and batches."""
 
+import pickle
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, every_method, problem
 
 import hdlssstat as hs
+from hdlssstat.inputs import subjects
 from hdlssstat.procedure.folds import permuted_labels
 
 
@@ -34,6 +38,23 @@ def test_replicates_stay_in_one_fold_unasked(noise):
     assert fitted.error_estimate.error_rate > 0.25
     assert "60 rows are replicates" in " ".join(fitted.summary().notes)
     assert hs.fit(y, x, "distance", groups=False).error_estimate.error_rate < 0.1
+
+
+def test_replicates_are_sought_once_and_only_when_rows_are_held_out():
+    y, x, _ = replicated(0.2)
+    with mock.patch.object(subjects, "find_replicates", wraps=subjects.find_replicates) as search:
+        fitted = hs.fit(y, x, "lda", calibrate=False)
+        fitted.predict(x)
+        assert search.call_count == 0
+        assert len(set(fitted.loo().fold[0])) == 20
+        fitted.summary()
+        assert search.call_count == 1
+
+
+def test_a_fit_that_was_pickled_before_any_fold_still_groups_its_replicates():
+    y, x, _ = replicated(0.2)
+    fitted = pickle.loads(pickle.dumps(hs.fit(y, x, "rank")))
+    assert len(set(fitted.loo().fold[0])) == 20
 
 
 def test_replicates_join_the_groups_that_were_given():

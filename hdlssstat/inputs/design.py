@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlssstat.deferred import Deferred
 from hdlssstat.errors import DataError, OptionError
 from hdlssstat.inputs.arguments import choice, whole, workers
 from hdlssstat.inputs.covariates import Covariates, as_covariate_frame, usable_covariates
@@ -16,12 +17,12 @@ from hdlssstat.inputs.features import Features
 from hdlssstat.inputs.labels import Labels, as_vector, find_classes, read_costs, read_priors
 from hdlssstat.inputs.naming import listing, quoted
 from hdlssstat.inputs.reticulate import with_missing_labels
-from hdlssstat.inputs.subjects import read_batches, with_replicates
+from hdlssstat.inputs.subjects import Subjects, read_batches
 from hdlssstat.inputs.table import Table, as_table, is_default_index
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.estimators import Naming
-from hdlssstat.procedure.folds import Fold, folds_by
+from hdlssstat.procedure.folds import Fold, folds_by, require_two_units
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
@@ -34,7 +35,13 @@ class RowNames:
     table: Table
     kept: BoolArray
     dropped: IntArray  # how many of each class were not
-    replicates: list[IntArray]  # sets of near-copies, by their places in the user's table
+    subjects: Subjects
+
+    @property
+    def replicates(self) -> list[IntArray]:
+        """Sets of near-copies, by their places in the user's table."""
+        places = np.flatnonzero(self.kept)
+        return [places[rows] for rows in self.subjects.replicates]
 
     @property
     def index(self) -> pd.Index:
@@ -58,9 +65,10 @@ class Design:
     costs: FloatArray | None
     missing: str
     n_dropped: int
-    n_groups: int | None
-    seed: int
-    n_replicates: int | None = None  # rows that were grouped unasked; None if none were looked for
+    n_groups: Deferred[int | None] = Deferred()
+    seed: int = 0
+    # Rows that were grouped unasked; None if none were looked for.
+    n_replicates: Deferred[int | None] = Deferred()
     batches: pd.Index | None = None
     covariates: Covariates | None = None
     positive: int | None = None
@@ -106,11 +114,8 @@ def build_design(
     batches, batch = (
         read_batches(by_row["batch"][keep], labels, y) if "batch" in by_row else (None, None)
     )
-    n_replicates, replicates = None, list[IntArray]()
-    if options["groups"] is not False:
-        groups, sets = with_replicates(groups, x, y, batch)
-        replicates = [np.flatnonzero(keep)[rows] for rows in sets]
-        n_replicates = len({row for rows in sets for row in rows})
+    rows = Rows(x, None if values is None else values[keep], batch)
+    subjects = Subjects(groups, rows, y, is_searched=options["groups"] is not False)
     counts, priors, positive = np.bincount(y), options["priors"], options["positive"]
     design = Design(
         labels=labels,
@@ -121,21 +126,24 @@ def build_design(
         costs=read_costs(options["costs"], labels),
         missing=missing,
         n_dropped=len(keep) - len(y),
-        n_groups=None if groups is None else int(groups.max()) + 1,
+        n_groups=subjects.n_groups,
         seed=seed,
-        n_replicates=n_replicates,
+        n_replicates=subjects.n_replicates,
         batches=batches,
         covariates=covariates,
         positive=None if positive is None else labels.require("positive", positive),
         has_panel=options["max_features"] is not None,
     )
-    rows = Rows(x, None if values is None else values[keep], batch)
-    sample = Sample(rows, y, labels.texts, design.prior, design.costs, groups, seed, n_jobs)
+    sample = Sample(
+        rows, y, labels.texts, design.prior, design.costs, subjects.groups, seed, n_jobs
+    )
     sample.require_variation()
+    if groups is not None:
+        require_two_units(sample)
     names = outcome.index if is_default_index(table.index) else table.index
-    lost = outcome[~keep].astype(object).value_counts().to_dict()
+    lost = {} if keep.all() else outcome[~keep].astype(object).value_counts().to_dict()
     dropped = np.array([lost.get(label, 0) for label in labels.classes], np.intp)
-    return design, sample, RowNames(replace(table, index=names), keep, dropped, replicates)
+    return design, sample, RowNames(replace(table, index=names), keep, dropped, subjects)
 
 
 def _require_rows(keep: BoolArray, table: Table) -> None:
@@ -252,7 +260,7 @@ def aligned(values: Any, table: Table, what: str) -> pd.Series:
 
 def present(vector: pd.Series, table: Table, what: str, missing: str) -> BoolArray:
     """The rows that have a value; an error for any other if `missing` is "raise"."""
-    known = vector.notna().to_numpy()
+    known = np.asarray(pd.notna(vector.array))
     if missing == "raise" and not known.all():
         raise DataError(
             f"Row {quoted(table.index[known.argmin()])} has no {what} "

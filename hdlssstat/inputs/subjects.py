@@ -2,33 +2,59 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.labels import Labels
 from hdlssstat.inputs.naming import counted, label_text, listing, quoted
 from hdlssstat.numerics.arrays import IntArray
-from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.preprocess.batches import LEAST_COHORT
+from hdlssstat.procedure.rows import Rows
 from hdlssstat.stats.association import class_mixes
 from hdlssstat.stats.replicates import find_replicates
 
 
-def with_replicates(
-    groups: IntArray | None, x: Matrix, y: IntArray, batch: IntArray | None
-) -> tuple[IntArray | None, list[IntArray]]:
-    """The groups, joined wherever rows are replicates; and the sets of rows that joined them."""
-    units = np.arange(len(y)) if groups is None else groups
-    sets = [rows for rows in find_replicates(x, y, batch) if len(set(units[rows])) > 1]
-    if not sets:
-        return groups, []
-    links = np.hstack([[units[rows[1:]], units[rows[:-1]]] for rows in sets])
-    joined = _components(links, int(units.max()) + 1)[units]
-    return pd.factorize(joined)[0], sets
+@dataclass(frozen=True, eq=False)
+class Subjects:
+    """The groups that were given, joined wherever rows are replicates.
+
+    The search waits until it is needed, which it is not for a rule that holds no row out.
+    """
+
+    given: IntArray | None
+    rows: Rows
+    y: IntArray
+    is_searched: bool
+
+    @cached_property
+    def replicates(self) -> list[IntArray]:
+        """The sets of near-copies that the given groups do not already keep together."""
+        sets = find_replicates(self.rows.x, self.y, self.rows.batch) if self.is_searched else []
+        units = self._units
+        return [rows for rows in sets if len(set(units[rows])) > 1]
+
+    def groups(self) -> IntArray | None:
+        if not self.replicates:
+            return self.given
+        units = self._units
+        links = np.hstack([[units[rows[1:]], units[rows[:-1]]] for rows in self.replicates])
+        return pd.factorize(_components(links, int(units.max()) + 1)[units])[0]
+
+    def n_groups(self) -> int | None:
+        groups = self.groups()
+        return None if groups is None else int(groups.max()) + 1
+
+    def n_replicates(self) -> int | None:
+        return len({row for rows in self.replicates for row in rows}) if self.is_searched else None
+
+    @property
+    def _units(self) -> IntArray:
+        return np.arange(len(self.y)) if self.given is None else self.given
 
 
 def number_test_groups(groups: pd.Series) -> IntArray:
@@ -74,7 +100,13 @@ def number_new_batches(batch: pd.Series, known: pd.Index | None) -> tuple[pd.Ind
 
 
 def _components(links: Any, size: int) -> IntArray:
-    from scipy.sparse.csgraph import connected_components
+    """A number for each node, shared by those that the (2, links) pairs connect."""
+    from scipy.cluster.hierarchy import DisjointSet
 
-    graph = sparse.coo_array((np.ones(links.shape[1]), tuple(links)), shape=(size, size))
-    return connected_components(graph, directed=False)[1].astype(np.intp)
+    joined = DisjointSet(links.ravel().tolist())
+    for first, second in links.T.tolist():
+        joined.merge(first, second)
+    numbers = np.arange(size)
+    for subset in joined.subsets():
+        numbers[list(subset)] = min(subset)
+    return np.unique(numbers, return_inverse=True)[1]

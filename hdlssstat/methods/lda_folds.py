@@ -30,7 +30,7 @@ def scores_in_folds(gaussians: Gaussians, sample: Sample, folds: Sequence[Fold])
     is_exact &= variances[:, 0] > gaussians.least_share * variances[:, -1].clip(1)
 
     scores = np.full((len(sample), sample.n_classes), np.nan)
-    for number in np.flatnonzero(is_exact):
+    for number in np.flatnonzero(is_exact).tolist():
         test, centre = folds[number].test, sample.prior @ means[number]
         whitening = axes[number] / np.sqrt(variances[number])
         shifts = (means[number] - centre) @ whitening

@@ -17,7 +17,6 @@ from hdlssstat.inputs.table import as_frame
 from hdlssstat.options import DEFAULTS, PER_ROW, SharedOptions
 from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.procedure.contract import Method, RuleT
-from hdlssstat.procedure.folds import require_two_units
 from hdlssstat.procedure.procedure import Procedure
 
 
@@ -85,7 +84,6 @@ class Model:
             given["priors"] = self.default_priors
         self.design, self.sample, self.row_names = build_design(endog, exog, given)
         self.index = self.row_names.index
-        require_two_units(self.sample)
         self.panel_size = read_panel_size(given["max_features"])
         self.steps = read_steps(
             given["preprocess"], self.design, self.sample, self.panel_size, self.is_default

@@ -26,11 +26,11 @@ def midranks(distances: FloatArray, x: Matrix, metric: Metric) -> tuple[FloatArr
 
 def column_ranks(values: FloatArray) -> FloatArray:
     """The midranks, from 1, within each column. Missing values come last."""
-    by_column = np.where(np.isnan(values.T), np.inf, values.T)
-    order = np.argsort(by_column, axis=1)
-    ascending = np.take_along_axis(by_column, order, axis=1)
-    places = tied_places(ascending[:, 1:] > ascending[:, :-1])
-    np.put_along_axis(by_column, order, places, axis=1)
+    by_column = values.T.copy()
+    by_column[np.isnan(by_column)] = np.inf
+    order = np.argsort(by_column) + len(values) * np.arange(len(by_column))[:, None]
+    ascending = by_column.take(order)
+    by_column.ravel()[order] = tied_places(ascending[:, 1:] > ascending[:, :-1])
     return by_column.T
 
 

@@ -15,6 +15,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from hdlssstat.deferred import Deferred
 from hdlssstat.errors import DataError, OptionError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
@@ -91,7 +92,7 @@ class Sample:
     classes: tuple[str, ...]
     prior: FloatArray
     costs: FloatArray | None = None  # true classes by called classes
-    groups: IntArray | None = None
+    groups: Deferred[IntArray | None] = Deferred()
     seed: int = 0
     n_jobs: int | None = 1
     # For the training part of a fold: the sample it was cut from, and the rows that left.

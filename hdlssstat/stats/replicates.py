@@ -98,25 +98,37 @@ def _has_close_pair(block: FloatArray) -> bool:
 
 def _unusual_values(block: FloatArray) -> IntArray:
     """How many of each row's values are neither missing nor their column's middle value."""
-    places = np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0) // 2
-    middle = np.take_along_axis(np.sort(block, axis=0), places[None], axis=0)
-    return (np.abs(block - middle) > 0).sum(axis=1)
+    columns = block.T.copy()
+    middle = np.maximum(len(block) - np.isnan(columns).sum(axis=1) - 1, 0) // 2
+    columns.sort()
+    usual = columns[np.arange(len(columns)), middle]
+    return ((block < usual) | (block > usual)).sum(axis=1)
 
 
 def _rank_distances(block: FloatArray) -> FloatArray:
     """Mean squared differences of standardised ranks, over the features that both rows have."""
-    seen = (~np.isnan(block)).astype(np.float64)
-    ranks = column_ranks(block)
+    ranks, is_gap = column_ranks(block), np.isnan(block)
+    if is_gap.any():
+        distances = _distances_with_gaps(ranks, (~is_gap).astype(np.float64))
+    else:
+        ranks -= ranks.mean(axis=1, keepdims=True)
+        products = ranks @ ranks.T
+        scales = reciprocal(np.sqrt(products.diagonal()))
+        products *= np.outer(scales, scales)
+        distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    np.fill_diagonal(distances, 0)
+    return np.maximum(distances, 0)
+
+
+def _distances_with_gaps(ranks: FloatArray, seen: FloatArray) -> FloatArray:
     z = ((ranks - 0.5) * reciprocal(seen.sum(axis=0)) - 0.5) * seen
     counts = seen.sum(axis=1, keepdims=True)
     z = (z - z.sum(axis=1, keepdims=True) / counts) * seen
     z *= reciprocal(np.sqrt(row_norms(z)[:, None] / counts))
     squares, shared = z**2 @ seen.T, seen @ seen.T
-    distances = np.maximum(squares + squares.T - 2 * (z @ z.T), 0) * reciprocal(shared)
+    distances = (squares + squares.T - 2 * (z @ z.T)) * reciprocal(shared)
     # Standardised rows that have nothing to do with each other are 2 apart.
-    distances = np.where(shared >= _LEAST_VALUES, distances, 2.0)
-    np.fill_diagonal(distances, 0)
-    return distances
+    return np.where(shared >= _LEAST_VALUES, distances, 2.0)
 
 
 def _tight_sets(squared: FloatArray, y: IntArray) -> list[IntArray]:

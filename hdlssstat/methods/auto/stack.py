@@ -32,6 +32,7 @@ _TOP_OFFSET, _TOP_RANKS = 10, 200
 _CONSTANT = 1e-9
 # A squared effect size below this is rounding.
 _NO_EFFECT = 1e-14
+_MOSTLY = 0.8
 
 
 class Data:
@@ -65,13 +66,13 @@ class Data:
     def grams(self, weights: FloatArray) -> FloatArray:
         """X diag(w) Xᵀ, for each row w of the weights."""
         used = np.flatnonzero(weights.any(axis=0))
+        roots = np.sqrt(weights[:, used])
         if self.x.is_sparse:
             columns = self.values[:, used].T.tocsr()
-        else:
-            # The sets use much the same columns, which are picked fastest from a small copy.
-            columns = np.ascontiguousarray(self.values.take(used, axis=1).T)
-        roots = np.sqrt(weights[:, used])
-        return np.stack([_outer((columns[own > 0] * own[own > 0, None]).T) for own in roots])
+            return np.stack([_outer((columns[own > 0] * own[own > 0, None]).T) for own in roots])
+        # The sets use much the same columns, which are picked fastest from a small copy.
+        values = self.values.take(used, axis=1)
+        return np.stack([_outer(_scaled_columns(values, own)) for own in roots])
 
     def products(self, combinations: FloatArray) -> FloatArray:
         """Of (sets, count, rows) combinations of the rows, with every row: the same shape."""
@@ -211,3 +212,13 @@ def _outer(values: Any) -> FloatArray:
     if sparse.issparse(values):
         return sparse_products(values.tocsr(), values)
     return values @ values.T
+
+
+def _scaled_columns(values: FloatArray, factors: FloatArray) -> FloatArray:
+    """The columns times their factors, less those of zero if they are worth picking out."""
+    kept = np.flatnonzero(factors)
+    if len(kept) > _MOSTLY * len(factors):
+        return values * factors
+    block = values.take(kept, axis=1)
+    block *= factors[kept]
+    return block
