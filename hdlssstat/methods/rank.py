@@ -12,7 +12,7 @@ from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicat
 from hdlssstat.numerics.distances import Metric, distances_between, distances_within
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.numerics.ranks import count_closer, midranks, ranks_among, ranks_of_new
+from hdlssstat.numerics.ranks import count_margins, midranks, ranks_among, ranks_of_new
 from hdlssstat.numerics.small_qda import ClassGaussians, fit_class_gaussians
 from hdlssstat.procedure.contract import Method
 from hdlssstat.procedure.folds import Fold, training_rows
@@ -161,7 +161,7 @@ class Profiles(Method[ProfileRule]):
         )
         values, _ = self._table(sample.x)
         sums, sizes = _class_sums(values, indicator(y, n_classes))
-        closer = count_closer(values, y, n_classes) if self.ranks else None
+        margins = count_margins(values, y, n_classes) if self.ranks else None
         # A left-out row is not among the values it is ranked against, which takes off one half.
         new_profiles = sums / sizes - (0.5 if self.ranks else 0)
         scores = np.full((count, n_classes), np.nan)
@@ -170,10 +170,10 @@ class Profiles(Method[ProfileRule]):
         for part in slices(len(usable), CACHE_CELLS // (n_classes * max(count, n_classes**2))):
             gone = usable[part]
             stack = np.arange(len(gone))
-            if closer is None:
+            if margins is None:
                 left = np.tile(sums, (len(gone), 1, 1))
             else:
-                left = sums - _rank_losses(values, closer, gone, sample)
+                left = sums - _rank_losses(values, margins, gone, sample)
             left[stack, :, y[gone]] -= values[gone]
             left_sizes = np.tile(sizes, (len(gone), 1, 1))
             left_sizes[stack, :, y[gone]] -= 1
@@ -221,15 +221,14 @@ def _class_sums(values: FloatArray, members: FloatArray) -> tuple[FloatArray, Fl
 
 
 def _rank_losses(
-    ranks: FloatArray, closer: np.ndarray, gone: IntArray, sample: Sample
+    ranks: FloatArray, margins: np.ndarray, gone: IntArray, sample: Sample
 ) -> FloatArray:
     """How much each class sum of ranks falls when a row leaves: (gone, rows, classes).
 
     A rank falls by one where the leaving row was closer, and by a half where it was tied.
     """
     y = sample.y
-    margin = closer[:, gone].astype(np.float64) - closer[:, :, gone].swapaxes(1, 2)
-    losses = (margin + sample.counts[:, None, None]) / 2
+    losses = (margins[:, gone] + sample.counts[:, None, None]) / 2
     # That counted two judges whose ranks are not in the sums: the row itself, and the leaver.
     by_self = (1 + np.sign(ranks.diagonal() - ranks[:, gone].T)) / 2
     losses[y, :, np.arange(len(y))] -= (by_self * (sample.counts[y] > 1)).T

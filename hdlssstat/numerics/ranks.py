@@ -1,11 +1,14 @@
 """Midranks of dissimilarities, for training rows, new rows and left-out rows."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from hdlssstat.numerics.arrays import CACHE_CELLS, BoolArray, FloatArray, IntArray, slices
 from hdlssstat.numerics.distances import Metric, tie_width
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.threads import in_threads
 
 
 def midranks(distances: FloatArray, x: Matrix, metric: Metric) -> tuple[FloatArray, FloatArray]:
@@ -72,19 +75,38 @@ def ranks_among(ranks: FloatArray, kept: BoolArray) -> FloatArray:
     return below[places] + (tied[places] + 1) / 2
 
 
-def count_closer(ranks: FloatArray, y: IntArray, n_classes: int) -> NDArray[np.unsignedinteger]:
-    """`counts[k, i, a]`: the rows of class k that rank row i strictly closer than row a."""
+def count_margins(ranks: FloatArray, y: IntArray, n_classes: int) -> NDArray[np.signedinteger]:
+    """`margins[k, i, a]`: the rows of class k that rank i closer than a, less those the reverse."""
     count = len(y)
-    small = np.min_scalar_type(2 * count)
-    counts = np.zeros((n_classes, count, count), dtype=small)
-    for k in range(n_classes):
-        doubled = (2 * ranks[y == k]).astype(small)
-        for rows in slices(count, 2 * CACHE_CELLS // count):
-            closer = np.empty((rows.stop - rows.start, count), dtype=bool)
-            # Adding bytes is several times faster than widening them, and 255 cannot overflow.
-            for judges in slices(len(doubled), 255):
-                tally = np.zeros(closer.shape, dtype=np.uint8)
-                for judge in doubled[judges]:
-                    tally += np.less(judge[rows, None], judge, out=closer).view(np.uint8)
-                counts[k, rows] += tally
+    small = np.min_scalar_type(-2 * count - 1)
+    doubled = (2 * ranks).astype(small)
+    has_ties = (np.diff(np.sort(doubled)) == 0).any(axis=1)
+    margins = np.empty((n_classes, count, count), dtype=small)
+
+    def fill(rows: slice) -> None:
+        """These rows from the diagonal on, and their mirror image."""
+        for k in range(n_classes):
+            strict, tied = (doubled[(y == k) & own, rows.start :] for own in (~has_ties, has_ties))
+            height = rows.stop - rows.start
+            block = 2 * _tally(np.less, strict, height) - (len(strict) + len(tied))
+            block += _tally(np.less, tied, height) + _tally(np.less_equal, tied, height)
+            margins[k, rows, rows.start :], margins[k, rows.start :, rows] = block, -block.T
+
+    parts = list(slices(count, 4 * CACHE_CELLS // count))
+    with in_threads(fill, parts, len(parts)) as filled:
+        list(filled)
+    margins[:, np.arange(count), np.arange(count)] = 0
+    return margins
+
+
+def _tally(compare: np.ufunc, judges: NDArray[np.signedinteger], height: int) -> Any:
+    """For how many judges each of the first `height` columns compares so with each column."""
+    counts = np.zeros((height, judges.shape[1]), judges.dtype)
+    holds = np.empty(counts.shape, dtype=bool)
+    # Adding bytes is several times faster than widening them, and 127 cannot overflow.
+    for part in slices(len(judges), 127):
+        tally = np.zeros(counts.shape, dtype=np.int8)
+        for judge in judges[part]:
+            tally += compare(judge[:height, None], judge, out=holds).view(np.int8)
+        counts += tally
     return counts

@@ -20,6 +20,9 @@ from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 
+# A fit to fewer cells spends its time in Python, where threads only wait for each other.
+THREADED_CELLS = 300_000
+
 
 class Rule(Protocol):
     """A fitted classifier: a frozen record of arrays."""
@@ -70,6 +73,10 @@ class Method(ABC, Generic[RuleT]):
     def calls_user_code(self) -> bool:
         """Whether an option is a function or an estimator."""
         return False
+
+    def gains_from_threads(self, rows: int, features: int) -> bool:
+        """Whether refits to data of this shape are quicker side by side."""
+        return features > rows and rows * features >= THREADED_CELLS
 
     def needs_calibration(self, sample: Sample) -> bool:
         """False for a rule that is given in full, whose posteriors are then the textbook's."""

@@ -15,7 +15,7 @@ from hdlssstat.procedure.heldout import held_out_prediction, held_out_scores, pr
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform, transformed
-from hdlssstat.procedure.workers import useful_threads
+from hdlssstat.procedure.workers import most_threads
 from hdlssstat.records import record
 
 _NESTED_FOLDS = 5
@@ -97,7 +97,7 @@ class Procedure(Generic[RuleT]):
         """How many refits may run side by side. A user's own code may not be safe in a thread."""
         if self.method.calls_user_code or any(step.calls_user_code for step in self.steps):
             return 1
-        return useful_threads(raw.x)
+        return most_threads(raw.x) if self.method.gains_from_threads(*raw.x.shape) else 1
 
     def leave_one_out(self, raw: Sample, fitted: Fitted[RuleT]) -> Prediction:
         """Each row predicted without it, or without its group."""

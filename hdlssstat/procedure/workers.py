@@ -14,8 +14,6 @@ from hdlssstat.numerics.threads import (
 )
 
 _SECONDS_BEFORE_PROGRESS = 2
-# A fit to fewer cells spends its time in Python, where threads only wait for each other.
-_LEAST_CELLS = 300_000
 _CELLS_AT_ONCE = 50_000_000
 
 
@@ -47,10 +45,9 @@ def run_each(
         return _with_progress(results, len(items), label)
 
 
-def useful_threads(x: Matrix) -> int:
-    """How many refits to these data are worth running at once, and are sure to fit in memory."""
-    is_wide = x.shape[1] > len(x) and not x.is_sparse
-    return max(1, _CELLS_AT_ONCE // x.size) if is_wide and x.size >= _LEAST_CELLS else 1
+def most_threads(x: Matrix) -> int:
+    """How many refits to these data are sure to fit in memory at once."""
+    return 1 if x.is_sparse else max(1, _CELLS_AT_ONCE // x.size)
 
 
 def _with_progress(results: Iterable[Result], total: int, label: str) -> list[Result]:

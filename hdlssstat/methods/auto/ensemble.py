@@ -14,7 +14,7 @@ from hdlssstat.methods.auto.members import Candidate, Member, candidates
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.procedure.contract import HeldOut, Method
+from hdlssstat.procedure.contract import THREADED_CELLS, HeldOut, Method
 from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.prediction import Prediction
@@ -89,6 +89,10 @@ class Ensemble(Method[AutoRule]):
     @property
     def selects(self) -> bool:
         return True
+
+    def gains_from_threads(self, rows: int, features: int) -> bool:
+        """It works on three scales, and its kernels are as wide as there are rows."""
+        return 3 * rows * max(rows, features) >= THREADED_CELLS
 
     def selected(self, rule: AutoRule) -> IntArray:
         """The fewest features that hold half the importance, and the others that lead with them."""

@@ -37,7 +37,10 @@ class KernelRule:
 
 def laplacian(squared_distances: FloatArray) -> FloatArray:
     """exp(−2 d). Its long tails serve both near and far structure, so its width needs no tuning."""
-    return np.exp(-2 * np.sqrt(squared_distances + _ROUNDED_TIP))
+    values = squared_distances + _ROUNDED_TIP
+    np.sqrt(values, out=values)
+    values *= -2
+    return np.exp(values, out=values)
 
 
 def weighted(x: Matrix, columns: IntArray, factors: FloatArray) -> Matrix:

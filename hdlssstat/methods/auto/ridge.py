@@ -125,10 +125,13 @@ def _kernel(stack: Stack, ridge: Ridge) -> _Solution:
     # The mean squared distance between training rows.
     bandwidths = 2 * (weights * stack.total).sum(axis=1) * reciprocal(stack.sizes[:, 0])
     norms = np.einsum("fii->fi", grams)
-    squares = norms[:, :, None] + norms[:, None] - 2 * grams
-    kernels = laplacian(squares * reciprocal(bandwidths)[:, None, None])
+    squares = norms[:, :, None] - 2 * grams
+    squares += norms[:, None]
+    squares *= reciprocal(bandwidths)[:, None, None]
+    kernels = laplacian(squares)
     # With the scatter's trace as its unit, the ridge means what it does without a kernel.
-    traces = np.einsum("fii->f", stack.residuals(kernels))[:, None]
+    to_own_mean = (stack.averages @ kernels)[:, stack.y, np.arange(len(stack.y))]
+    traces = (stack.training * (np.einsum("fii->fi", kernels) - to_own_mean)).sum(axis=1)[:, None]
     sizes = RIDGE * np.maximum(traces / stack.df, 1e-6)
     combinations, fitted_df = _dual(stack, kernels, sizes)
     linear = kernels @ combinations
@@ -147,8 +150,8 @@ def _kernel(stack: Stack, ridge: Ridge) -> _Solution:
 
 def _dual(stack: Stack, grams: FloatArray, sizes: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Each class's direction as a combination of the rows, and the degrees of freedom fitted."""
-    by_row = stack.residuals(grams)
-    solved, fitted_df = _ridge_solve(stack.residuals(by_row.mT), sizes, by_row @ stack.contrasts.mT)
+    shifts = stack.residuals(grams @ stack.contrasts.mT)
+    solved, fitted_df = _ridge_solve(stack.residual_products(grams), sizes, shifts)
     # The product holds only residuals already, but for rounding that a small ridge would magnify.
     explained = stack.residuals(solved)
     return stack.contrasts.mT - explained / sizes[..., None], fitted_df
@@ -157,9 +160,12 @@ def _dual(stack: Stack, grams: FloatArray, sizes: FloatArray) -> tuple[FloatArra
 def _ridge_solve(
     scatter: FloatArray, sizes: FloatArray, vectors: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """(I + scatter / ridge)⁻¹ vectors, and the degrees of freedom that the ridge fits."""
-    side = scatter.shape[-1]
-    system = np.eye(side) + scatter / sizes[..., None]
+    """(I + scatter / ridge)⁻¹ vectors, and the degrees of freedom that the ridge fits.
+
+    It overwrites `scatter`.
+    """
+    side, system = scatter.shape[-1], np.divide(scatter, sizes[..., None], out=scatter)
+    np.einsum("fii->fi", system)[...] += 1
     try:
         root = lower_inverse(np.linalg.cholesky(system))
     except np.linalg.LinAlgError:  # rounding outweighs a tiny ridge, as when no class varies

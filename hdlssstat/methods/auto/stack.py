@@ -150,6 +150,17 @@ class Stack(TrainingSets):
         """Rows less their class's mean row, and zero for those held out."""
         return (by_row - (self.averages @ by_row)[:, self.y]) * self.training[..., None]
 
+    def residual_products(self, grams: FloatArray) -> FloatArray:
+        """The inner products of the rows' residuals, from those of the rows."""
+        classes = np.broadcast_to(indicator(self.y, self.counts.shape[1]).T, self.averages.shape)
+        with_means = self.averages @ grams
+        halves = with_means - with_means @ self.averages.mT @ classes / 2
+        products = np.hstack([classes, halves]).mT @ np.hstack([halves, classes])
+        np.subtract(grams, products, out=products)
+        sets, held_out = np.nonzero(self.training == 0)
+        products[sets, held_out] = products[sets, :, held_out] = 0
+        return products
+
     @cached_property
     def scatter(self) -> FloatArray:
         """The sums of squares and products within classes. Only for tall data."""

@@ -106,7 +106,7 @@ def threads(t: Trial) -> Checks:
     """
     x, new = (np.hstack([rows, rows**2]) for rows in (t.x, t.new))
     expected = list(_answers(t.y, x, new, _SETTINGS[2:6]))
-    with lowered(_LEAST_CELLS=1, _blas_threads=lambda: 2):
+    with lowered(THREADED_CELLS=1, _blas_threads=lambda: 2):
         actual = list(_answers(t.y, x, new, _SETTINGS[2:6]))
     yield from _agreement("in threads", expected, actual, _SETTINGS[2:6])
 
@@ -127,7 +127,7 @@ def own_code(t: Trial) -> Checks:
         def fit(self, x: Any, y: Any) -> Any:
             return noted(super().fit(x, y))
 
-    with lowered(_LEAST_CELLS=1, _blas_threads=lambda: 2):
+    with lowered(THREADED_CELLS=1, _blas_threads=lambda: 2):
         t.fit("rank", metric=lambda a, b: noted(abs(a - b).sum()), landmarks=6).cross_validate(2)
         t.fit("distance", kernel=lambda a, b: noted(a @ b), calibrate=False).cross_validate(2)
         t.fit("rank", preprocess=[FunctionTransformer(noted)]).cross_validate(2)
