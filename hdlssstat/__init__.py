@@ -22,7 +22,7 @@ else:
             from hdlssstat import api
 
             if name in api.__all__ or name == "__all__":
-                return globals().setdefault(name, getattr(api, name))
+                return getattr(api, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

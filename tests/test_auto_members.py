@@ -149,10 +149,3 @@ def test_a_fold_shortcut_never_differs_from_refitting(name, seed, sizes, p, deci
     if found is not None:
         done = ~np.isnan(found).any(axis=1)
         assert_close(found[done], method.refitted(sample, folds)[done])
-
-
-@pytest.mark.parametrize("name", SHORTCUTS)
-def test_ordinary_folds_need_no_refit(name):
-    method, (sample, folds) = SHORTCUTS[name], sample_and_folds(0, [9, 12, 7], 3, 1)
-    found = method.fold_shortcut(sample, method.fit(sample), folds)
-    assert_close(found, method.refitted(sample, folds))

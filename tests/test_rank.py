@@ -155,3 +155,11 @@ def test_too_many_rows_are_refused_with_the_remedy():
     rows = np.arange(2_000_000)
     with pytest.raises(TooLargeError, match=r"GB.*landmarks"):
         hs.fit(rows % 2, rows * 0.5, "rank")
+
+
+@pytest.mark.parametrize("ranks", [True, False])
+def test_the_only_row_that_differs_gets_the_priors_when_it_is_left_out(ranks):
+    y, x = np.repeat([0, 1], [7, 5]), np.ones((12, 30))
+    x[3] = np.arange(30)
+    held_out = hs.fit(y, x, "rank", ranks=ranks, groups=False).loo()
+    assert_close(held_out.posterior.iloc[3], [7 / 12, 5 / 12])

@@ -113,7 +113,8 @@ def as_table(data: Any, copy: bool) -> Table:
     if _is_sparse_frame(frame):
         return Table(_sparse_numbers(frame.sparse.to_coo()), frame.index, columns, is_frame=True)
     values = frame.to_numpy()
-    if values.dtype.kind not in "fiub":
+    # Categories that are coded as numbers would pass for measurements.
+    if values.dtype.kind not in "fiub" or pd.CategoricalDtype in map(type, frame.dtypes):
         values = np.column_stack([_column_numbers(name, cells) for name, cells in frame.items()])
     return Table(_dense_numbers(values, copy), frame.index, columns, is_frame=True)
 
@@ -192,6 +193,11 @@ def _sparse_numbers(data: Any) -> Any:
 def _column_numbers(name: Any, cells: pd.Series) -> np.ndarray:
     if cells.dtype.kind in "fiub":
         return cells.to_numpy(np.float64, na_value=np.nan)
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.dtype.kind in "fiub":
+        raise DataError(
+            f"Column {quoted(name)} holds categories that are coded as numbers. If the codes are "
+            "amounts, convert it with .astype(float). A formula turns categories into indicators."
+        )
     if cells.dtype.kind in "cmM" or isinstance(cells.dtype, pd.CategoricalDtype):
         numbers = pd.Series(np.nan, index=cells.index)
     else:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, indicator, slices
-from hdlssstat.numerics.distances import Metric, distances_between, distances_within
+from hdlssstat.numerics.distances import Metric, distances_between, distances_within, rows_differ
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.numerics.ranks import count_margins, midranks, ranks_among, ranks_of_new
@@ -166,7 +166,12 @@ class Profiles(Method[ProfileRule]):
         new_profiles = sums / sizes - (0.5 if self.ranks else 0)
         scores = np.full((count, n_classes), np.nan)
         # Leaving a class with one row, or none, changes its profile's definition: those refit.
-        usable = np.flatnonzero(sample.counts[y] > 2)
+        is_usable = sample.counts[y] > 2
+        # So does the farthest row, if the others are all alike and leave nothing to learn.
+        farthest = distances_within(sample.x, self.metric).sum(axis=0).argmax()
+        others = 1.0 * (np.arange(count) != farthest)
+        is_usable[farthest] &= rows_differ(others[None], sample.x, self.metric)[0]
+        usable = np.flatnonzero(is_usable)
         for part in slices(len(usable), CACHE_CELLS // (n_classes * max(count, n_classes**2))):
             gone = usable[part]
             stack = np.arange(len(gone))
@@ -194,7 +199,8 @@ class Profiles(Method[ProfileRule]):
         scores = np.full(classes.shape, np.nan)
         ranks, _ = self._table(sample.x)
         # As in leave-one-out, a fold that leaves a class with one row, or none, is refitted.
-        usable = np.flatnonzero((training @ classes).min(axis=1) > 1)
+        has_classes = (training @ classes).min(axis=1) > 1
+        usable = np.flatnonzero(has_classes & rows_differ(training, sample.x, self.metric))
         for part in slices(len(usable), CACHE_CELLS // (len(sample) * sample.n_classes**2)):
             kept = training[usable[part]]
             profiles = np.stack(

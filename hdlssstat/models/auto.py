@@ -191,7 +191,7 @@ class AutoResults(Results[Ensemble, AutoRule]):
             for name, row in members.head(_SUMMARY_MEMBERS).iterrows()
         )
         if len(others := members["weight"].iloc[_SUMMARY_MEMBERS:]):
-            rows += ((f"{len(others)} more, in `members`", "", f"{others.sum():.3f}", "", ""),)
+            rows += ((f"The other {len(others)}", "", f"{others.sum():.3f}", "", ""),)
         header = ("", "Looks at", "Weight", "Error", "Log loss")
         blocks = [
             Block("Members, on the inner folds that chose their weights", header, rows, (0, 1))

@@ -11,6 +11,7 @@ from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import (
     CACHE_CELLS,
     EPSILON,
+    BoolArray,
     FloatArray,
     IntArray,
     row_norms,
@@ -42,6 +43,11 @@ def distances_between(new: Matrix, reference: Matrix, metric: Metric) -> FloatAr
         whole = distances_within(new.root, metric)
         return whole[np.ix_(new.rows_in_root, reference.rows_in_root)]
     return _distances(new, reference, metric)
+
+
+def rows_differ(sets: FloatArray, x: Matrix, metric: Metric) -> BoolArray:
+    """Whether each set, marked by ones in a row of `sets`, has two rows that are apart."""
+    return (distances_within(x, metric)[sets.argmax(axis=1)] * sets).any(axis=1)
 
 
 def tie_width(distances: FloatArray, reference: Matrix, metric: Metric) -> FloatArray:

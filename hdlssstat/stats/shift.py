@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import ClassMoments
 from hdlssstat.records import record
@@ -102,7 +102,11 @@ def _summaries(x: Matrix, probes: IntArray, centre: FloatArray, sd: FloatArray) 
     """Each row's mean z-score, the log SD of its values, and the log of its mean absolute z."""
     if len(probes) == 0:
         return np.zeros((len(x), len(SUMMARIES)))
-    values = x.dense(probes)
+    parts = slices(len(x), 8 * CACHE_CELLS // len(probes))
+    return np.vstack([_of_values(x.detach(rows).dense(probes), centre, sd) for rows in parts])
+
+
+def _of_values(values: FloatArray, centre: FloatArray, sd: FloatArray) -> FloatArray:
     z = np.clip((values - centre) / sd, -_CLIP, _CLIP)
     # The floors keep the logarithms finite for a row of zeros, or one at the mean.
     spread = (centre + z * sd).std(axis=1) + 0.2 * np.median(sd)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
-from hdlssstat.numerics.distances import distances_between, distances_within
+from hdlssstat.numerics.distances import distances_between, distances_within, rows_differ
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.contract import Method
-from hdlssstat.procedure.folds import Fold
+from hdlssstat.procedure.folds import Fold, training_rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -76,7 +77,8 @@ class Neighbours(Method[NeighbourRule]):
             return None
         distances = distances_within(sample.x, "manhattan")
         seen = np.full(distances.shape, np.nan)
-        for test, absent in folds:
+        is_learnable = rows_differ(training_rows(folds, len(sample)), sample.x, "manhattan")
+        for test, absent in compress(folds, is_learnable):
             seen[test] = distances[test]
             seen[np.ix_(test, absent)] = np.nan
         return rule.of_distances(seen)

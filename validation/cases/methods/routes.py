@@ -7,11 +7,21 @@ import numpy as np
 from scipy import sparse
 
 import hdlssstat as hs
+from hdlssstat.methods.auto.neighbours import Neighbours
+from hdlssstat.methods.gaussians import Estimation
+from hdlssstat.methods.lda import Linear
+from hdlssstat.methods.rank import Profiles
+from hdlssstat.methods.stepwise import Stepwise
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.folds import Fold
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample
 
 from ...agreement import REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.limits import small_blocks
-from ...problems import MOSTLY_ZEROS, normal
+from ...problems import MOSTLY_ZEROS, drawn_by_case, frozen_random, normal
 from ..studies.resampling import Setting, named
 
 case = Catalogue()
@@ -133,3 +143,53 @@ def units_and_origins(t: Trial) -> Checks:
             actual = _reading(t, setting, unit, origin)
             for (name, wanted), (_, found) in zip(expected, actual, strict=True):
                 yield Check(f"{named(*setting)}, in units of {unit:g}: {name}", wanted, found)
+
+
+def _awkward_folds(draw: int) -> tuple[Sample, list[Fold]]:
+    random, width = frozen_random(draw), 1 + draw % 4
+    y = np.repeat([0, 1, 2], [9, 7, 3])
+    x = np.round(random.standard_normal((len(y), width)) + y[:, None], draw % 3)
+    if draw >= 6:
+        # Without the first row, a feature varies hardly or not at all.
+        x[1:, 0] *= 1e-7 * (draw % 2)
+        x[0, 0] = 1
+    # Ordinary folds; one that leaves a class one row, or none; and those at the edge of shrinkage.
+    absent = [[0, 9], [1, 2, 10, 16], [3, 16, 17], [4, 16, 17, 18]]
+    absent += [[*range(1, 7), *range(9, 9 + more)] for more in (2, 3, 4, 5)]
+    tests = ([0, 9], [1, 16], [3, 17], [4, 18], [2], [5], [6], [10])
+    folds = [Fold(np.array(own), np.array(gone)) for own, gone in zip(tests, absent, strict=True)]
+    return Sample(Rows(Matrix(x + 100)), y, ("a", "b", "c"), np.array([0.5, 0.2, 0.3])), folds
+
+
+@case(
+    "AUT-1 NUM-1",
+    Evidence.REFIT,
+    "each fold fitted afresh",
+    REFITTED,
+    drawn_by_case("awkward folds", "12 tables of 19 rows in 1 to 4 features, some with ties."),
+)
+def folds_at_once(_: Trial) -> Checks:
+    """Members that score all their folds at once give a refit's scores, or leave it the rows."""
+    methods: dict[str, Method[Any]] = {
+        "LDA": Linear(),
+        "LDA by maximum likelihood": Linear(Estimation(estimator="mle")),
+        "LDA on one axis": Linear(n_components=1),
+        "stepwise LDA": Linear(Estimation(stepwise=Stepwise(0.9))),
+        "shrunk LDA": Linear(Estimation(shrinkage=0.2)),
+        "profiles": Profiles("manhattan"),
+        "unranked profiles": Profiles(ranks=False),
+        "profiles with landmarks": Profiles(landmarks=9),
+        "neighbours": Neighbours(),
+    }
+    for name, method in methods.items():
+        expected, actual = [], []
+        for sample, folds in map(_awkward_folds, range(12)):
+            found = method.fold_shortcut(sample, method.fit(sample), folds)
+            if found is not None:
+                is_done = ~np.isnan(found).any(axis=1)
+                expected += method.refitted(sample, folds)[is_done].tolist()
+                actual += found[is_done].tolist()
+        has_shortcut = name in ("LDA", "LDA by maximum likelihood", "profiles", "neighbours")
+        yield Check(f"{name}: some rows need no refit", has_shortcut, bool(actual))
+        if actual:
+            yield Check(f"{name}: scores", expected, actual)

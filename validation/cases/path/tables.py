@@ -280,6 +280,7 @@ def unusable_tables(t: Trial) -> Checks:
         ("zeros", "varies", x * 0),
         ("a word", "'w' is not numeric: row 's3' holds 'high'", with_cell("high")),
         ("categories", "'u' is not numeric", x.assign(u=pd.Categorical(["1", "2"] * 12))),
+        ("coded categories", "'u' holds categories", x.assign(u=pd.Categorical([1, 2, 3] * 8))),
         ("dates", "'u' is not numeric", x.assign(u=pd.Timestamp("2020-01-01"))),
         ("no rows", "no rows", t.x[:0]),
         ("no columns", "no feature columns", x[[]]),

@@ -1,5 +1,6 @@
 """Measures of performance and comparisons of methods, against R on MASS's own predictions."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -119,6 +120,23 @@ def by_scikit_learn(t: Trial) -> Checks:
     yield Check(
         "balanced error", 1 - library.balanced_accuracy_score(t.new_y, called), test.balanced_error
     )
+
+
+@case("MET-1", Evidence.NAIVE, "the definition", DIRECT, TWO_CLASSES)
+def certainty(t: Trial) -> Checks:
+    """A posterior of exactly one is in the top tenth, with the others above 0.9.
+
+    Evaluate the rows that are called with more than that, and a far row with the wrong label.
+    """
+    fitted = t.fit("lda")
+    sure = t.x[fitted.predict_proba().max(axis=1) > 0.9]
+    x = np.vstack([sure, sure[0] + 60 * (sure[0] - t.x.mean(axis=0))])
+    with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+        posterior = fitted.predict_proba(x).to_numpy()
+        codes = np.r_[posterior[:-1].argmax(axis=1), posterior[-1].argmin()]
+        found = fitted.evaluate(t.classes[codes], x).calibration_error
+    yield Check("the far row's posterior", True, posterior[-1].max() == 1)
+    yield Check("calibration error", abs(posterior.max(axis=1).sum() - len(sure)) / len(x), found)
 
 
 _OVERLAPPING = normal("overlapping", (25, 40), 3, seed=13, shift=0.5)

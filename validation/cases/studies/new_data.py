@@ -261,7 +261,7 @@ def training_rows(t: Trial) -> Checks:
 def coincidences(_: Trial) -> Checks:
     """A row that could equal a training row by chance is not counted as one.
 
-    Evaluate on the training rows: in 101 features, with few values that are not zero; and in 2 to
+    Evaluate on the training rows: in 101 features, with few values that are not zero; and in 1 to
     14 features of whole numbers.
     """
     y = np.arange(12) % 2
@@ -278,6 +278,9 @@ def coincidences(_: Trial) -> Checks:
         expected.append(rare_rows(x).sum())
         actual.append(hs.fit(y, x, "lda").evaluate(y, x).n_seen)
     yield Check("rows whose values are rare", expected, actual)
+    x = np.arange(20_100.0)[:, None]
+    y = np.arange(len(x)) % 2
+    yield Check("one feature without ties", 4, hs.fit(y, x, "lda").evaluate(y[:4], x[:4]).n_seen)
 
 
 @case(
