@@ -9,7 +9,6 @@ from typing import Any
 from hdlssstat.errors import OptionError
 from hdlssstat.reports.document import Document, as_data
 from hdlssstat.reports.html import as_html
-from hdlssstat.reports.pdf import as_pdf
 
 
 def json_bytes(data: Any) -> bytes:
@@ -17,9 +16,15 @@ def json_bytes(data: Any) -> bytes:
     return (json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n").encode()
 
 
+def _as_pdf(document: Document) -> bytes:
+    from hdlssstat.reports.pdf import as_pdf  # slow to import, and needless for the other formats
+
+    return as_pdf(document)
+
+
 FORMATS: dict[str, Callable[[Document], bytes]] = {
     ".html": as_html,
-    ".pdf": as_pdf,
+    ".pdf": _as_pdf,
     ".json": lambda document: json_bytes(as_data(document)),
 }
 
