@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hdlssstat.numerics.arrays import CACHE_CELLS, BoolArray, FloatArray, IntArray, slices
 from hdlssstat.numerics.distances import Metric, tie_width
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.numerics.threads import in_threads
+from hdlssstat.numerics.threads import fill_in_threads
 
 
 def midranks(distances: FloatArray, x: Matrix, metric: Metric) -> tuple[FloatArray, FloatArray]:
@@ -18,12 +18,15 @@ def midranks(distances: FloatArray, x: Matrix, metric: Metric) -> tuple[FloatArr
     """
     count = distances.shape[1]
     ranks, ascending = np.empty(distances.shape), np.empty(distances.shape)
-    for rows in slices(len(distances), CACHE_CELLS // count):
+
+    def fill(rows: slice) -> None:
         order = np.argsort(distances[rows], axis=1)
         ascending[rows] = values = np.take_along_axis(distances[rows], order, axis=1)
         width = tie_width(values[:, 1:], x.take(rows), metric)
         steps = np.diff(values, axis=1) > width
         np.put_along_axis(ranks[rows], order, tied_places(steps), axis=1)
+
+    fill_in_threads(fill, slices(len(distances), CACHE_CELLS // count))
     return ranks, ascending
 
 
@@ -92,9 +95,7 @@ def count_margins(ranks: FloatArray, y: IntArray, n_classes: int) -> NDArray[np.
             block += _tally(np.less, tied, height) + _tally(np.less_equal, tied, height)
             margins[k, rows, rows.start :], margins[k, rows.start :, rows] = block, -block.T
 
-    parts = list(slices(count, 4 * CACHE_CELLS // count))
-    with in_threads(fill, parts, len(parts)) as filled:
-        list(filled)
+    fill_in_threads(fill, slices(count, 4 * CACHE_CELLS // count))
     margins[:, np.arange(count), np.arange(count)] = 0
     return margins
 

@@ -36,6 +36,16 @@ def in_threads(
             pool.shutdown(cancel_futures=True)
 
 
+def fill_in_threads(fill: Callable[[slice], None], parts: Iterable[slice]) -> None:
+    """`fill(part)` for each part. No two may write to the same cell."""
+    listed = list(parts)
+    if len(listed) == 1:
+        fill(listed[0])
+    elif listed:
+        with in_threads(fill, listed, len(listed)) as filled:
+            list(filled)
+
+
 def run_task(task: Callable[[Item], Result], threads: int, item: Item) -> Result:
     token = _allowed.set(threads)
     try:
