@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import hdlssstat as hs
 from hdlssstat.errors import TooLargeError
 from hdlssstat.numerics import memory
+from hdlssstat.numerics.threads import one_blas_thread
 from hdlssstat.procedure.workers import run_each
 
 
@@ -102,3 +103,14 @@ def test_an_error_in_a_thread_stops_the_run():
 
     with threadpool_limits(2), pytest.raises(hs.errors.DataError, match="task 0"):
         run_each(failing, range(50), 1, "", threads=2)
+
+
+def test_fits_in_the_users_own_threads_leave_the_blas_as_it_was():
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        second.__exit__(None, None, None)
+        assert threadpool_info() == before

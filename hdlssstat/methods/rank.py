@@ -169,8 +169,8 @@ class Profiles(Method[ProfileRule]):
         is_usable = sample.counts[y] > 2
         # So does the farthest row, if the others are all alike and leave nothing to learn.
         farthest = distances_within(sample.x, self.metric).sum(axis=0).argmax()
-        others = 1.0 * (np.arange(count) != farthest)
-        is_usable[farthest] &= rows_differ(others[None], sample.x, self.metric)[0]
+        others = training_rows([Fold.of(np.array([farthest]))], count)
+        is_usable[farthest] &= rows_differ(others, sample.x, self.metric)[0]
         usable = np.flatnonzero(is_usable)
         for part in slices(len(usable), CACHE_CELLS // (n_classes * max(count, n_classes**2))):
             gone = usable[part]

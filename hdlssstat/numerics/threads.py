@@ -5,9 +5,10 @@ Each task gets one BLAS thread, so its sums are taken in the same order however 
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
+from threading import Lock
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -17,6 +18,8 @@ Result = TypeVar("Result")
 
 # The threads that the running task may use; None outside any task.
 _allowed: ContextVar[int | None] = ContextVar("allowed_threads", default=None)
+_limits: list[Any] = []
+_lock = Lock()
 
 
 @contextmanager
@@ -59,8 +62,18 @@ def is_inside_task() -> bool:
     return _allowed.get() is not None
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    return _blas().limit(limits=1)
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so only the last caller to leave restores the first's."""
+    with _lock:
+        _limits.append(_blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _lock:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
 
 
 def _blas_threads() -> int:

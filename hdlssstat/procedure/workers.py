@@ -47,7 +47,8 @@ def run_each(
 
 def most_threads(x: Matrix) -> int:
     """How many refits to these data are sure to fit in memory at once."""
-    return 1 if x.is_sparse else max(1, _CELLS_AT_ONCE // x.size)
+    cells = len(x) * max(x.shape)  # a refit to tall data may compare every pair of rows
+    return 1 if x.is_sparse else max(1, _CELLS_AT_ONCE // cells)
 
 
 def _with_progress(results: Iterable[Result], total: int, label: str) -> list[Result]:

@@ -26,6 +26,8 @@ _FEW_ROWS, _SETS_PER_CLASS, _MOST_REPLICATES = 4, 3, 20
 # The number of sets that chance may give in a study whose rows are evenly spread.
 _CHANCE = 0.001
 _NEIGHBOURS = 20
+_LEAST_MOVE = 1.0  # the standard deviation of a row's ranks
+_ROUNDING = 1e-12
 _LEAST_BATCH = 5  # rows, for ranks within it to mean something
 
 
@@ -69,8 +71,7 @@ def _replicates_in(block: FloatArray, y: IntArray) -> list[IntArray]:
     sets = [np.array(rows) for rows in copies.values() if len(rows) > 1]
     distinct = np.array([rows[0] for rows in copies.values()], np.intp)
     if 3 <= len(distinct) <= _MOST_ROWS:
-        tight = _tight_sets(_rank_distances(block[distinct]), y[distinct])
-        sets += [distinct[rows] for rows in tight]
+        sets += [distinct[rows] for rows in _near_copies(block[distinct], y[distinct])]
     return sets
 
 
@@ -105,30 +106,28 @@ def _unusual_values(block: FloatArray) -> IntArray:
     return ((block < usual) | (block > usual)).sum(axis=1)
 
 
-def _rank_distances(block: FloatArray) -> FloatArray:
-    """Mean squared differences of standardised ranks, over the features that both rows have."""
-    ranks, is_gap = column_ranks(block), np.isnan(block)
-    if is_gap.any():
-        distances = _distances_with_gaps(ranks, (~is_gap).astype(np.float64))
-    else:
-        ranks -= ranks.mean(axis=1, keepdims=True)
-        products = ranks @ ranks.T
-        scales = reciprocal(np.sqrt(products.diagonal()))
-        products *= np.outer(scales, scales)
-        distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
-    np.fill_diagonal(distances, 0)
-    return np.maximum(distances, 0)
-
-
-def _distances_with_gaps(ranks: FloatArray, seen: FloatArray) -> FloatArray:
-    z = ((ranks - 0.5) * reciprocal(seen.sum(axis=0)) - 0.5) * seen
+def _near_copies(block: FloatArray, y: IntArray) -> list[IntArray]:
+    """Rows whose ranks rise and fall together, from feature to feature."""
+    seen = (~np.isnan(block)).astype(np.float64)
     counts = seen.sum(axis=1, keepdims=True)
-    z = (z - z.sum(axis=1, keepdims=True) / counts) * seen
-    z *= reciprocal(np.sqrt(row_norms(z)[:, None] / counts))
+    places = (column_ranks(block) - 0.5) * reciprocal(seen.sum(axis=0)) * seen
+    deviations = (places - places.sum(axis=1, keepdims=True) / counts) * seen
+    spreads = np.sqrt(row_norms(deviations)[:, None] / counts)
+    standardised = deviations * reciprocal(spreads * (spreads > _ROUNDING))
+    # Where rows differ mostly in level, their ranks hardly move, and agree by coincidence.
+    moves = spreads[:, 0] * len(block) > _LEAST_MOVE
+    return [rows for rows in _tight_sets(_distances(standardised, seen), y) if moves[rows].all()]
+
+
+def _distances(z: FloatArray, seen: FloatArray) -> FloatArray:
+    """Mean squared differences between standardised rows, over the features that both have."""
     squares, shared = z**2 @ seen.T, seen @ seen.T
-    distances = (squares + squares.T - 2 * (z @ z.T)) * reciprocal(shared)
+    distances = np.maximum(squares + squares.T - 2 * (z @ z.T), 0) * reciprocal(shared)
     # Standardised rows that have nothing to do with each other are 2 apart.
-    return np.where(shared >= _LEAST_VALUES, distances, 2.0)
+    varies = z.any(axis=1)
+    distances = np.where((shared >= _LEAST_VALUES) & np.outer(varies, varies), distances, 2.0)
+    np.fill_diagonal(distances, 0)
+    return distances
 
 
 def _tight_sets(squared: FloatArray, y: IntArray) -> list[IntArray]:

@@ -110,7 +110,9 @@ def replicate_sets(codes: IntArray, x: FloatArray) -> list[frozenset[int]]:
         limit = (min(gap, 0.01) if is_class else gap) * squared[own][:, others].min()
         if squared[own][:, own].max() < limit:
             found.add(frozenset(own.tolist()))
-    return [own for own in found if len(own) <= 4 or len(found) >= 3 * len(sizes)]
+    kept = [own for own in found if len(own) <= 4 or len(found) >= 3 * len(sizes)]
+    rank_sds = len(x) * np.nanstd(ranks_within(x), axis=1)
+    return [own for own in kept if rank_sds[list(own)].min() > 1]
 
 
 def ranks_within(x: FloatArray, batch: Any = 0) -> FloatArray:

@@ -73,7 +73,7 @@ class Neighbours(Method[NeighbourRule]):
     def fold_shortcut(
         self, sample: Sample, rule: NeighbourRule, folds: Sequence[Fold]
     ) -> FloatArray | None:
-        if len(sample) > MOST_REFERENCE_ROWS:
+        if not self.loo_is_quick(sample, rule):
             return None
         distances = distances_within(sample.x, "manhattan")
         seen = np.full(distances.shape, np.nan)

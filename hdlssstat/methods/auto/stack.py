@@ -32,6 +32,7 @@ _TOP_OFFSET, _TOP_RANKS = 10, 200
 _CONSTANT = 1e-9
 # A squared effect size below this is rounding.
 _NO_EFFECT = 1e-14
+# Beyond this share of the columns, picking them out costs more than using all.
 _MOSTLY = 0.8
 
 
@@ -151,7 +152,11 @@ class Stack(TrainingSets):
         return (by_row - (self.averages @ by_row)[:, self.y]) * self.training[..., None]
 
     def residual_products(self, grams: FloatArray) -> FloatArray:
-        """The inner products of the rows' residuals, from those of the rows."""
+        """The inner products of the rows' residuals, from those of the rows.
+
+        With class indicators U and averages A, (I - UA) G (I - UA)ᵀ is G - UH - (UH)ᵀ, where
+        H = AG - AGAᵀUᵀ / 2. That takes one pass over G.
+        """
         classes = np.broadcast_to(indicator(self.y, self.counts.shape[1]).T, self.averages.shape)
         with_means = self.averages @ grams
         halves = with_means - with_means @ self.averages.mT @ classes / 2

@@ -126,6 +126,31 @@ def near_copies(_: Trial) -> Checks:
 
 
 @case("EST-6", Evidence.CONSTRUCTED, "the rows that were run again", EXACT, _DRAWN)
+def levels(_: Trial) -> Checks:
+    """Rows that differ mostly in their gain or level are not replicates; true ones are found.
+
+    Draw 20 studies of each kind, with 12 to 31 rows. Leave a gap in every other one.
+    """
+    curve = 1 + np.sin(np.linspace(0, 3, 200))
+    found: dict[str, list[float]] = {"gain": [], "gain and baseline": [], "level": [], "true": []}
+    for rows in range(12, 32):
+        random, y = frozen_random(rows), np.arange(rows) % 2
+        noise, level = random.standard_normal((2, rows, 200)), random.standard_normal((rows, 1))
+        noise[0, 3, 5] = np.nan if rows % 2 else 0
+        spectra = np.outer(np.exp(random.standard_normal(rows)), curve)
+        repeated = (noise[1] + level / 2)[np.r_[0, 0, 2:rows]] + noise[0] / 10
+        studies = (
+            spectra + noise[0] / 20,
+            spectra + level / 5 + noise[0] / 50,
+            noise[0] + 10 * level,
+        )
+        for counts, x in zip(found.values(), (*studies, repeated), strict=True):
+            counts.append(_found(y, x)[0])
+    for name, counts in found.items():
+        yield Check(f"{name}: rows that are replicates", [2 * (name == "true")] * 20, counts)
+
+
+@case("EST-6", Evidence.CONSTRUCTED, "the rows that were run again", EXACT, _DRAWN)
 def limits(_: Trial) -> Checks:
     """The search keeps to its stated limits on width, cluster size and information."""
     random = frozen_random(1)
