@@ -130,14 +130,14 @@ class Matrix:
         """The same for distinct columns in any order."""
         return self.dense(np.sort(columns))[:, np.argsort(np.argsort(columns))]
 
-    def column_slices(self, count: int | None = None, cells: int = CACHE_CELLS) -> Iterator[slice]:
+    def column_slices(self, count: int | None = None, cells: int | None = None) -> Iterator[slice]:
         """Slices over `count` columns (by default all), each about `cells` values."""
         count = self.shape[1] if count is None else count
-        return slices(count, max(LEAST_COLUMNS, cells // max(1, len(self))))
+        return slices(count, max(LEAST_COLUMNS, (cells or CACHE_CELLS) // max(1, len(self))))
 
-    def row_blocks(self, cells: int = CACHE_CELLS) -> Iterator[tuple[slice, FloatArray]]:
+    def row_blocks(self, cells: int | None = None) -> Iterator[tuple[slice, FloatArray]]:
         """Dense blocks of whole rows, each about `cells` values, with their positions."""
-        for rows in slices(len(self), cells // self.shape[1]):
+        for rows in slices(len(self), (cells or CACHE_CELLS) // self.shape[1]):
             block = self.values[rows if self.rows is None else self.rows[rows]]
             yield rows, block.toarray() if self.is_sparse else np.asarray(block, np.float64)
 

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
-from hdlssstat.numerics.matrix import Matrix
-
 
 @contextmanager
 def lowered(**limits: object) -> Iterator[None]:
@@ -25,10 +23,5 @@ def lowered(**limits: object) -> Iterator[None]:
 @contextmanager
 def small_blocks() -> Iterator[None]:
     """Cut even the smallest table into several blocks of rows or columns, and keep no copies."""
-    cells = 16
-    with (
-        lowered(CACHE_CELLS=cells, LEAST_COLUMNS=11, _COPIED_CELLS=0, _KEPT_CELLS=0),
-        mock.patch.object(Matrix.column_slices, "__defaults__", (None, cells)),
-        mock.patch.object(Matrix.row_blocks, "__defaults__", (cells,)),
-    ):
+    with lowered(CACHE_CELLS=16, LEAST_COLUMNS=11, _COPIED_CELLS=0, _KEPT_CELLS=0):
         yield
