@@ -174,3 +174,10 @@ def test_the_learning_curve_falls_as_rows_are_added(method):
 def test_a_cut_off_between_distant_classes_gives_nothing_away(measure):
     fitted = hs.fit(*cohort(0, shift=6), "lda", positive="disease", **{measure: 0.8})
     assert fitted.evaluate(*cohort(1, (100, 100), shift=6)).n_errors == 0
+
+
+def test_asking_for_a_cutoff_leaves_the_default_posteriors_of_many_rows_alone():
+    y = np.arange(520) % 2
+    x = np.random.default_rng(0).normal(size=(520, 3)) + y[:, None]
+    plain, cut = hs.fit(y, x), hs.fit(y, x, positive=1, sensitivity=0.9)
+    assert_close(cut.predict_proba(x), plain.predict_proba(x))

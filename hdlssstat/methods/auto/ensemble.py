@@ -105,7 +105,9 @@ class Ensemble(Method[AutoRule]):
         return order[: max(leaders, half)]
 
     def inner_folds(self, sample: Sample) -> list[Fold]:
-        return inner_folds(sample, _ENOUGH_ROWS)
+        # A cut-off is set on nested folds of its own, so only covariates need every row held out.
+        thorough = sample.rows.covariates is not None
+        return inner_folds(replace(sample, thorough=thorough), _ENOUGH_ROWS)
 
     def fit(self, sample: Sample) -> AutoRule:
         return self.fit_and_hold_out(sample)[0]
