@@ -105,6 +105,16 @@ def unusual_tables(t: Trial) -> Checks:
     yield Check("leave-one-out, a function", held, t.fit("rank", metric=uphill).loo().posterior)
 
 
+@case("RNK-2", Evidence.REFIT, "a fit without each row", REFITTED, SMALL)
+def one_far_row(t: Trial) -> Checks:
+    """Leave-one-out with one far row: where all the others are equal, and in a class of two."""
+    pair = np.where(np.arange(len(t.y)) < 2, 2, np.arange(len(t.y)) % 2)
+    for name, y, others in (("the others equal", t.y, 0 * t.x), ("a class of two", pair, t.x)):
+        fitted = hs.fit(y, np.vstack([t.x[0] + 9, others[1:]]), "rank", groups=False)
+        refits = fitted.cross_validate(np.arange(len(y)))
+        yield Check(name, refits.posterior[:1], fitted.loo().posterior[:1])
+
+
 @case("RNK-2", Evidence.NAIVE, DEFINITION, REFITTED, _TWO_PAIRS)
 def singular_profiles(t: Trial) -> Checks:
     """Profiles whose pooled covariance is singular get a small ridge."""

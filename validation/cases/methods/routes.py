@@ -125,6 +125,8 @@ def _reading(t: Trial, setting: Setting, unit: float, origin: Any) -> Iterator[t
         table = fitted.selected_features
         yield "features selected", table.index
         yield "their stability and q-values", table[["stability", "q_value"]]
+    if setting[0] == "nsc":
+        yield "false discovery rates", fitted.fdr(5)["fdr"].fillna(-1)
     if setting[0] in ("nsc", "lda"):
         yield "parts of the log odds", fitted.explain(new).fillna(0)
 

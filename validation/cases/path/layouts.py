@@ -3,6 +3,7 @@
 from math import nan
 from typing import Any
 
+from ...agreement import Check
 from ...case import Catalogue, Checks, Trial
 from ...problems import frozen_random
 from .reading import (
@@ -16,6 +17,7 @@ from .reading import (
     file_case,
     gives,
     lines,
+    read,
     refused,
 )
 
@@ -88,6 +90,8 @@ def by_request(_trial: Trial) -> Checks:
     ):
         text = GENES.replace("gene,s1,s2,s3,s4", header)
         yield gives(header, STUDY.but(ids=[1, 2, 3, 4]), text, label, says="from the header.")
+    text = GENES.replace("s1,s2,s3,s4", "a,a.1,b,a.2")
+    yield Check("three of a class, numbered by R", list("aaba"), read(text, "header").endog)
     text = GENES.replace("s1,s2,s3,s4", "a.1,a.2,b.1,b.2")
     known = STUDY.but(ids=[1, 2, 3, 4], labels="a.1 a.2 b.1 b.2")
     yield gives("numbers that R did not add", known, text, "header")

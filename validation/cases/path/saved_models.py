@@ -273,6 +273,8 @@ def earlier_figures(_: Trial) -> Checks:
     """A model of every method from release 0.1.0 gives its posteriors and its held-out figures."""
     for name, (model, then) in _released().items():
         yield Check(f"{name}: posteriors", then["posterior"], model.predict_proba(then["new"]))
+        again = _loaded(_saved(model))
+        yield Check(f"{name}: its hash, when saved again", model_digest(model), model_digest(again))
         if then["estimate"]:
             held_out, names = model.error_estimate, ("error_rate", "mean_cost", "auc", "log_loss")
             expected = [*(then["estimate"][key] for key in names), *then["estimate"]["conf_int"]]
