@@ -116,7 +116,7 @@ def mixed_storage(t: Trial) -> Checks:
 def _reading(t: Trial, setting: Setting, unit: float, origin: Any) -> Iterator[tuple[str, Any]]:
     x, new = (unit * (rows + origin) for rows in (t.x, t.new))
     x[1] = x[t.codes == t.codes[1]][-1]
-    fitted = hs.fit(t.y, x, setting[0], **setting[1])
+    fitted: Any = hs.fit(t.y, x, setting[0], **setting[1])
     yield "posteriors", fitted.predict_proba(new)
     yield "typicality", fitted.typicality(new).fillna(-1)
     yield "checks that fire", fitted.checks["fired"]
