@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.labels import Labels
@@ -101,12 +102,7 @@ def number_new_batches(batch: pd.Series, known: pd.Index | None) -> tuple[pd.Ind
 
 def _components(links: Any, size: int) -> IntArray:
     """A number for each node, shared by those that the (2, links) pairs connect."""
-    from scipy.cluster.hierarchy import DisjointSet
+    from scipy.sparse.csgraph import connected_components
 
-    joined = DisjointSet(links.ravel().tolist())
-    for first, second in links.T.tolist():
-        joined.merge(first, second)
-    numbers = np.arange(size)
-    for subset in joined.subsets():
-        numbers[list(subset)] = min(subset)
-    return np.unique(numbers, return_inverse=True)[1]
+    graph = sparse.coo_array((np.ones(links.shape[1]), tuple(links)), shape=(size, size))
+    return connected_components(graph, directed=False)[1].astype(np.intp)

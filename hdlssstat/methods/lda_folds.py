@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hdlssstat.methods.gaussians import AMPLE_DF, Gaussians
-from hdlssstat.numerics.arrays import FloatArray, indicator, reciprocal
+from hdlssstat.numerics.arrays import FloatArray, indicator, reciprocal, row_norms
 from hdlssstat.procedure.folds import Fold, training_rows
 from hdlssstat.procedure.sample import Sample
 
@@ -35,5 +35,5 @@ def scores_in_folds(gaussians: Gaussians, sample: Sample, folds: Sequence[Fold])
         whitening = axes[number] / np.sqrt(variances[number])
         shifts = (means[number] - centre) @ whitening
         linear = (points[test] - centre) @ whitening @ shifts.T
-        scores[test] = linear - (shifts**2).sum(axis=1) / 2 + sample.log_prior
+        scores[test] = linear - row_norms(shifts) / 2 + sample.log_prior
     return scores

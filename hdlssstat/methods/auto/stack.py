@@ -21,7 +21,7 @@ from hdlssstat.numerics.arrays import (
 )
 from hdlssstat.numerics.distances import sparse_products
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.folds import Fold
+from hdlssstat.procedure.folds import Fold, training_rows
 
 Weighting = Literal["equal", "R²", "top"]
 # "R²" weights are measured from that of the feature at this rank, which bounds their cost.
@@ -210,10 +210,10 @@ def training_sets(
 
     `side` is that of the largest square matrix that will be formed for a set.
     """
-    training = np.ones((len(folds) + 1, len(data.y))) * row_weights
+    training = np.vstack([training_rows(folds, len(data.y)), np.ones(len(data.y))]) * row_weights
     tested = np.zeros(training.shape, dtype=bool)
-    for number, (test, absent) in enumerate(folds):
-        training[number, absent], tested[number, test] = 0, True
+    for number, fold in enumerate(folds):
+        tested[number, fold.test] = True
     cells = max(len(data.class_rows) * data.x.shape[1], side**2)
     for part in slices(len(training), 4 * CACHE_CELLS // cells):
         yield training[part], tested[part]
