@@ -252,3 +252,45 @@ def test_help_loads_no_numerical_library():
 def test_version_and_bare_command(run):
     assert run("--version").out == f"hdlssstat {hs.__version__}\n"
     assert "Commands:" in run("").out
+
+
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        (range(40), "--max-features 2"),
+        (["a", "a", *(f"g{j}" for j in range(38))], "--option threshold=1"),
+        ([f"g{j}" for j in range(40)], "--missing impute"),
+    ],
+    ids=["numbered", "repeated", "imputing"],
+)
+def test_a_model_finds_its_features_in_the_file_it_was_fitted_to(frame, run, names, options):
+    y, x = problem(p=40)
+    x[:, 0] += 9 * (y == "a")
+    table = pd.DataFrame(x, columns=names).assign(tumour=y)
+    table.to_csv("train.csv")
+    run(f"fit train.csv --label tumour --method nsc --save m.hdlss {options}")
+    found = pd.read_csv(io.StringIO(run("predict m.hdlss train.csv").out))
+    model = hs.load("m.hdlss")
+    expected = model.predict_proba(pd.DataFrame(x, columns=model.feature_names))
+    assert np.allclose(found.filter(like="posterior"), expected)
+
+
+@pytest.mark.filterwarnings("ignore::hdlssstat.errors.AbsentFeatureWarning")
+def test_a_model_that_imputes_reads_a_bare_table_by_the_features_that_it_has(frame, run):
+    run(f"{FIT} --missing impute --save m.hdlss")
+    new = frame.filter(regex="^g").drop(columns=hs.load("m.hdlss").required_features[0])
+    new.rename(index="x{}".format).to_csv("new.csv")
+    found = pd.read_csv(io.StringIO(run("predict m.hdlss new.csv").out))
+    expected = fitted(frame, missing="impute").predict_proba(new)
+    assert np.allclose(found.filter(like="posterior"), expected)
+
+
+def test_logical_labels_match_in_any_spelling(frame, run):
+    frame = frame.assign(tumour=frame["tumour"] == "a")
+    frame.to_csv("new.csv")
+    frame.assign(tumour=np.where(frame["tumour"], "TRUE", "FALSE")).to_csv("train.csv")
+    run(f"{FIT} --save m.hdlss")
+    first, second = (
+        run(f"evaluate m.hdlss {name}.csv --label tumour").out for name in ("train", "new")
+    )
+    assert first == second

@@ -15,6 +15,7 @@ from hdlssstat.inputs.naming import counted, label_text
 from hdlssstat.models.registry import load
 from hdlssstat.models.results import Results
 from hdlssstat.readers import FileData
+from hdlssstat.readers.request import ModelFeatures
 
 
 def open_model(path: Path, missing: str | None) -> Results[Any, Any]:
@@ -37,9 +38,10 @@ def read_for(
 ) -> tuple[FileData, dict[str, Any]]:
     """The columns that the model needs, and the keywords that go with them."""
     design = results.design
-    # A model that imputes can do without some of its features, so none is demanded of the file.
-    demands = design.features.names is not None and design.missing != "impute"
-    wanted = results.required_features if demands and len(results.required_features) else None
+    wanted, known, required = None, results.feature_names, results.required_features
+    if design.features.names is not None and len(required):
+        # Features that share a name are told apart by their order, so all of them are read.
+        wanted = ModelFeatures(known[known.isin(required)], known, design.missing == "impute")
     names = [] if design.covariates is None else list(map(label_text, design.covariates.columns))
     table = layout.read(path, **labels.keywords | {"covariates": names}, features=wanted)
     description = with_flags(table.description)

@@ -53,7 +53,8 @@ class Labels:
 
     def position(self, label: Any) -> int:
         """Where a label stands among the classes, matched by value or else by text; or -1."""
-        for candidates, key in ((list(self.classes), label), (self.texts, label_text(label))):
+        texts = list(map(_one_spelling, self.texts))
+        for candidates, key in ((list(self.classes), label), (texts, _one_spelling(label))):
             if key in candidates:
                 return candidates.index(key)
         return -1
@@ -93,6 +94,12 @@ class Labels:
         for text in self.texts:
             by_key.setdefault(" ".join(text.casefold().split()), []).append(text)
         return [texts for texts in by_key.values() if len(texts) > 1]
+
+
+def _one_spelling(label: Any) -> str:
+    """R and Excel write TRUE where Python writes True."""
+    text = label_text(label)
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def as_vector(values: Any, what: str) -> pd.Series:

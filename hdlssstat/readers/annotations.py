@@ -21,6 +21,8 @@ from hdlssstat.readers.request import Request, folded
 MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "."})
 # R's logicals keep R's spelling as labels. The name tells them from a factor.
 LOGICALS = pd.Index(["FALSE", "TRUE"], name="logical")
+TRUTHS = {"true": 1.0, "false": 0.0}
+_SUBSTAGE = re.compile(r"[0-4][a-dA-D]\d?")
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
@@ -109,15 +111,18 @@ def as_classes(
 
 
 def as_covariate(annotation: Annotation, index: pd.Index, request: Request) -> pd.Series:
-    """Numbers if every value is one, and otherwise categories."""
+    """Numbers if every value is one, or is true or false; and otherwise categories."""
     texts = pd.Series(annotation.texts, index, object, annotation.name)
     known = texts.mask((texts == "") | texts.str.casefold().isin(MISSING_WORDS))
+    if annotation.dtype is None and known.dropna().str.lower().isin(TRUTHS).all():
+        return texts.str.lower().map(TRUTHS).astype(float)
     has_commas = request.decimal == "," or known.str.fullmatch(r"-?\d+,(\d\d?|\d{4,})").any()
     read = number_reader(".", stated=False)  # pandas' own parser rounds the last digit
     plain = known.str.replace(",", ".") if has_commas else known
     numbers = plain.map(read, na_action="ignore").astype(float)
     is_word = numbers.isna() & known.notna()
-    if annotation.dtype is not None or is_word.sum() > numbers.notna().sum():
+    is_staged = is_word.any() and all(map(_SUBSTAGE.fullmatch, known[is_word]))
+    if annotation.dtype is not None or is_staged or is_word.sum() > numbers.notna().sum():
         return as_classes(annotation, index, request)[0].astype("category")
     for name, text in known[is_word].items():
         raise DataError(

@@ -63,7 +63,7 @@ def load_sheet(path: Path, request: Request) -> Sheet:
     own = replace(
         request, features=None, exclude=(), table=None, skip=None, separator=None, decimal="."
     )
-    own = replace(own, is_sheet=True)
+    own = replace(own, known_features=frozenset(), is_sheet=True)
     with _unpacked(path) as (file, suffix):
         if suffix == ".cls":
             return read_cls([text for _, text in lines_of(file, own)], path.name, own)

@@ -14,7 +14,10 @@ from hdlssstat.readers.table import Table
 _SUFFIX = r"[\W_]*(id|identifier|no|nr|num|number|name|code|barcode|accession|#)"
 _PERSON = "patient|u?subj|subject|participant|individual|donor|animal|mouse"
 _UNIT = "case|array|chip|record|obs|observation|row"
-_SUBJECT = re.compile(rf"(?i)(({_PERSON})({_SUFFIX})?|(pat|pt){_SUFFIX})s?\.?")
+_SUBJECT = re.compile(
+    rf"(?i:(({_PERSON})({_SUFFIX})?|(.*[\W_])?({_PERSON}|pat|pt|person|case|family){_SUFFIX})s?\.?)"
+    r"|FID"  # PLINK's families
+)
 _SAMPLE = rf"((sample|specimen|{_PERSON})({_SUFFIX})?|(pat|pt|geo|{_UNIT}){_SUFFIX})s?\.?"
 # No feature has such a name, though genes such as BID, ID1, IDS and PTS come close. The last three
 # are what pandas, readr and Arrow call an unnamed column of row names.
@@ -26,7 +29,8 @@ _ID = re.compile(
 _LIKELY_ID = re.compile(rf"(?i)pid|mrn|barcode|accession|name|index|no\.?|nr\.?|#|{_UNIT}")
 _FEATURE = re.compile(
     r"(?i)#?((entrez|ensembl|ncbi|hugo|hgnc|gene)[\W_]*)?(gene|probe|probe[\W_]?set|feature|protein"
-    rf"|transcript|symbol|entrez|ensembl|clone|otu|id_ref|description)({_SUFFIX})?s?\.?"
+    r"|transcript|symbol|entrez|ensembl|clone|id_ref|description|otu|asv|taxon|taxa|genus|clade"
+    rf"|metabolite|lipid|peptide|protein[\W_]?group|mirna|cpg|snp)({_SUFFIX})?s?\.?"
 )
 # What featureCounts and its like write between a gene's name and its counts.
 _LOCUS = re.compile(

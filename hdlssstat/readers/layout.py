@@ -15,13 +15,13 @@ from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import listing
 from hdlssstat.numerics.arrays import BoolArray
 from hdlssstat.readers import identifiers, orientation, tools
-from hdlssstat.readers.annotations import MISSING_WORDS, Annotation, Samples, in_order
+from hdlssstat.readers.annotations import MISSING_WORDS, TRUTHS, Annotation, Samples, in_order
 from hdlssstat.readers.numbers import resembles_number
 from hdlssstat.readers.request import HEADER, Request, folded, locate, matches, named_in
 from hdlssstat.readers.sheet import Sheet
 from hdlssstat.readers.table import Matrix, Table, span
 
-_TRUTHS = {"true": 1.0, "false": 0.0} | dict.fromkeys(("", *MISSING_WORDS), np.nan)
+_LOGICALS = TRUTHS | dict.fromkeys(("", *MISSING_WORDS), np.nan)
 
 
 def of_matrix(matrix: Matrix, request: Request, sheet: Sheet | None) -> Samples:
@@ -42,7 +42,7 @@ def of_matrix(matrix: Matrix, request: Request, sheet: Sheet | None) -> Samples:
             annotations.append(Annotation.of(name, column[:, 0], f"the feature {names[place]!r}"))
         elif name == HEADER:
             annotations.append(replace(matrix.ids, name=name, texts=_uncounted(matrix.ids.texts)))
-    features, notes = _features(names, free, request)
+    features, notes = _features(names, free, _asked_for(names, request), request)
     where = [f"Samples are in {matrix.side}.", f"Sample ids come from {ids[0].source}."]
     notes = [*matrix.notes, *where, *notes]
     return _samples(matrix.values, names, features, kept, ids, annotations, notes)
@@ -72,11 +72,15 @@ def of_table(table: Table, request: Request, sheet: Sheet | None) -> Samples:
     asked = [place for name in request.annotations for place in matches(name, names)]
     free = ~named_in(request.exclude, names)
     free[asked] = False
+    wanted = _asked_for(names, request)
+    wanted[0] &= turned or bool(names[0])  # row names are not a feature whose name is blank
 
     logical = _read_logicals(table, free)
-    first = _stated_ids([*names, *([corner] if turned else [])], request, sheet)
+    elsewhere = [*([corner] if turned else []), *(each.name for each in table.annotations)]
+    first = _stated_ids([*names, *elsewhere], request, sheet)
     first = [place for place in first if place < len(names)]
-    others = _id_columns(table, free & ~logical, asked, request, sheet, turned, bool(first))
+    spare = free & ~logical & ~wanted
+    others = _id_columns(table, spare, asked, request, sheet, turned, bool(first))
     others = [place for place in others if place not in first]
     free[first + others] = False
     ids = [table.annotation(place, noun) for place in first] + ids
@@ -86,7 +90,7 @@ def of_table(table: Table, request: Request, sheet: Sheet | None) -> Samples:
     kept = ~named_in(request.exclude, rows)
 
     textual = free & ~logical & _text_columns(table, kept)
-    features, remarks = _features(names, free & ~textual, request)
+    features, remarks = _features(names, free & ~textual, wanted, request)
     _require_numbers(table, kept, features & ~logical, rows)
     places = dict.fromkeys([*asked, *np.flatnonzero(textual).tolist()])
     annotations += [table.annotation(place, noun) for place in places]
@@ -100,14 +104,19 @@ def of_table(table: Table, request: Request, sheet: Sheet | None) -> Samples:
     return _samples(table.numbers, names, features, kept, ids, annotations, notes)
 
 
-def _features(names: Sequence[str], free: BoolArray, request: Request) -> tuple[Any, list[str]]:
+def _asked_for(names: Sequence[str], request: Request) -> BoolArray:
+    return np.fromiter(map((request.features or set()).__contains__, names), bool, len(names))
+
+
+def _features(
+    names: Sequence[str], free: BoolArray, wanted: BoolArray, request: Request
+) -> tuple[Any, list[str]]:
     """Which columns to read as features, and a note on the `free` ones that are not."""
     allowed = ~named_in(request.exclude, names)
     if request.features is None:
         features, why = free & allowed & ~tools.summary_rows(names), "counts of unassigned reads"
     else:
-        features = allowed & np.array([name in request.features for name in names])
-        why = "not among the features asked for"
+        features, why = allowed & wanted, "not among the features asked for"
     return features, _note(f"Left out as {why}", names, free & allowed & ~features)
 
 
@@ -196,8 +205,6 @@ def _id_columns(
     is_stated: bool,
 ) -> list[int]:
     """Every column of ids, the best index first."""
-    if request.features is not None:
-        free = free & np.array([name not in request.features for name in table.names])
     found = identifiers.named_ids(table, free, turned)
     settled = turned or any(table.names[place] or table.word_counts[place] for place in found[:1])
     if sheet and not settled:
@@ -235,8 +242,8 @@ def _read_logicals(table: Table, free: BoolArray) -> BoolArray:
     logical = np.zeros(len(free), bool)
     for place in set(np.flatnonzero(free & (table.word_counts > 0)).tolist()) - set(table.dtypes):
         texts = list(map(str.lower, table.column(place)))
-        if _TRUTHS.keys() >= set(texts):
-            table.numbers[:, place], logical[place] = [_TRUTHS[text] for text in texts], True
+        if _LOGICALS.keys() >= set(texts):
+            table.numbers[:, place], logical[place] = [_LOGICALS[text] for text in texts], True
     return logical
 
 

@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 from hdlssstat.errors import DataError
 
 _MARKED = re.compile(r" *([-+−]?[\d.,'\s]*([.,])\d+(?:[eE][-+]?\d+)?) *")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}([.,]\d{3})+")
+_HUNDREDS = re.compile(r"[1-9]\d{0,2}")
+_OTHER = {".": ",", ",": "."}
 _NEARLY_A_NUMBER = re.compile(r"[-+−<>≤≥=~($€£\s]*\d[\d.,'\s]*([eE][-+]?\d+)?[-%)*$€£\s]*")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d+|\d{4}\.\d\d?\.\d\d?")
 _NUMBERS_SAMPLED = 1000
@@ -32,10 +34,30 @@ def decimal_mark(texts: Iterable[str], separator: str | None) -> str | None:
         return None
     if any(mark == usual for _, mark in marked):
         return usual
-    text, mark = marked[0]
-    raise DataError(
+    raise _doubt(*marked[0])
+
+
+def refuse_thousands(rows: Sequence[Sequence[str]], mark: str) -> None:
+    """Raise at numbers like 987 and 1.200, since what writes the decimal 1.200 writes 987.000."""
+    padded, marked = "", []
+    for row, cells in enumerate(rows):
+        for column, text in enumerate(cells):
+            if mark in text and resembles_number(text):
+                if not _THOUSANDS.fullmatch(text):
+                    return
+                marked.append((row, column))
+                padded = padded or (text if text.endswith("0") else "")
+    # Ids and labels are whole numbers too, but fill rows or columns of their own.
+    used_rows, used_columns = ({place[side] for place in marked} for side in (0, 1))
+    among = (text for row in used_rows for k, text in enumerate(rows[row]) if k in used_columns)
+    if padded and any(map(_HUNDREDS.fullmatch, among)):
+        raise _doubt(padded, mark)
+
+
+def _doubt(text: str, mark: str) -> DataError:
+    return DataError(
         f"{text!r} may be a decimal or a number of thousands, and no other cell settles it. "
-        f'Pass decimal="{mark}" if it is a decimal, or decimal="{usual}" if it is '
+        f'Pass decimal="{mark}" if it is a decimal, or decimal="{_OTHER[mark]}" if it is '
         f"{text.replace(mark, '')}."
     )
 
@@ -45,7 +67,7 @@ def number_reader(mark: str, stated: bool) -> Callable[[str], float]:
 
     A bare 1,234 counts as thousands only where the user has `stated` the decimal mark.
     """
-    other = "," if mark == "." else "."
+    other = _OTHER[mark]
     grouping = re.compile(rf"[{other}'\s]")
     grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}({grouping.pattern}\d{{3}})+([{mark}]\d*)?")
 

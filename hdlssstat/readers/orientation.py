@@ -46,11 +46,14 @@ def samples_in_columns(table: Table, request: Request, lists: Sequence[Annotatio
 
 def by_names(header: list[str], stubs: list[list[str]], request: Request) -> bool | None:
     """Whether samples are in columns, by where the features asked for or the sheet's ids are."""
-    features: Sequence[Collection[str]] = [request.features] if request.features else []
-    for candidates, means_columns in ((features, False), (request.sheet_ids, True)):
+    known = request.known_features
+    for fit, candidates, means_columns in (
+        (_coverage, [known] if known else [], False),
         # Numbered genes can match numbered samples, or their ages, so the closest fit decides.
-        across = max((_likeness(header[1:], known) for known in candidates), default=0)
-        down = max((_likeness(stub, known) for stub in stubs for known in candidates), default=0)
+        (_likeness, request.sheet_ids, True),
+    ):
+        across = max((fit(header[1:], each) for each in candidates), default=0)
+        down = max((fit(stub, each) for stub in stubs for each in candidates), default=0)
         if across != down:
             return (across > down) == means_columns
         if across:
@@ -138,6 +141,12 @@ def _name_columns(table: Table) -> list[int]:
     first = table.names[:_MOST_NAME_COLUMNS]
     named = [k for k, name in enumerate(first) if names_features(name) and first.count(name) == 1]
     return sorted({0, *wordy, *named})[:_MOST_NAME_COLUMNS]
+
+
+def _coverage(names: Sequence[str], known: Collection[str]) -> float:
+    """How many known names are there, and a half if no others are."""
+    shared = len(set(known).intersection(names))
+    return shared and shared + (shared == len(set(names))) / 2
 
 
 def _likeness(names: Sequence[str], known: Collection[str]) -> float:

@@ -23,10 +23,12 @@ from hdlssstat.readers.annotations import (
     as_covariate,
 )
 from hdlssstat.readers.formats import load_data, load_sheet
-from hdlssstat.readers.identifiers import names_subjects
+from hdlssstat.readers.identifiers import names_ids, names_subjects
+from hdlssstat.readers.keys import real_keys
 from hdlssstat.readers.layout import of_matrix, of_table
 from hdlssstat.readers.orientation import repeats_like_classes
 from hdlssstat.readers.request import (
+    ModelFeatures,
     Request,
     as_name,
     encoding_name,
@@ -36,11 +38,12 @@ from hdlssstat.readers.request import (
     separator_character,
     several,
 )
-from hdlssstat.readers.sheet import Sheet, join, real_ids
+from hdlssstat.readers.sheet import Sheet, join
 from hdlssstat.readers.table import Matrix
 
 # What Excel makes of genes such as MARCH1 and SEPT2.
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb|Apr)|\d{4}-\d\d-\d\d( 00:00:00)?")
+_MOST_PER_ID = 5
 
 
 class Origin(NamedTuple):
@@ -93,7 +96,7 @@ def read(
     covariates: str | Iterable[str] = (),
     ids: str | Literal[False] | None = None,
     samples: str | None = None,
-    features: Iterable[Any] | None = None,
+    features: Iterable[Any] | ModelFeatures | None = None,
     exclude: str | Iterable[str] = (),
     table: str | None = None,
     skip: int | None = None,
@@ -126,7 +129,8 @@ def read(
     covariates : str or sequence of str
         The columns or rows, such as age and stage, to read as covariates and not as features.
     ids : str or False, optional
-        The column of sample ids. False says that a column of whole numbers is not one.
+        The column of sample ids. False says that a column of whole numbers is not one, and that
+        the labels beside an R matrix go by position.
     samples : {"rows", "columns"}, optional
         Where the samples are.
     features : sequence, optional
@@ -164,7 +168,9 @@ def read(
     label = None if label is None else as_name("label", label)
     if sample_sheet is None and label is not None and label.lower().endswith(".cls"):
         label, sample_sheet = None, label
-    wanted = None if features is None else pd.Index(several(features))
+    if features is not None and not isinstance(features, ModelFeatures):
+        names = pd.Index(several(features))
+        features = ModelFeatures(names, names)
     request = Request(
         label=label,
         groups=None if groups is None or groups is False else as_name("groups", groups),
@@ -172,7 +178,8 @@ def read(
         covariates=tuple(as_name("covariates", name) for name in several(covariates or ())),
         ids=ids if ids is None or ids is False else as_name("ids", ids),
         samples=optional_choice("samples", samples, "rows", "columns"),
-        features=None if wanted is None else frozenset(label_text(n).strip() for n in wanted),
+        features=None if features is None else frozenset(_spelt(features.wanted)),
+        known_features=frozenset(() if features is None else _spelt(features.known)),
         exclude=tuple(map(label_text, several(exclude))),
         table=None if table is None else as_name("table", table),
         skip=optional_whole("skip", skip, 0),
@@ -188,14 +195,14 @@ def read(
             sheet, sheet_path = load_sheet(file, request), file.absolute()
         if not sheet.keys:
             request = replace(request, label=sheet.columns[0].name)
-        request = replace(request, sheet_ids=[key.texts for key in real_ids(sheet.keys)])
+        request = replace(request, sheet_ids=[key.texts for key in real_keys(sheet.keys)])
     with _opened("path", path) as file:
         loaded = load_data(file, request)
         if isinstance(loaded, Matrix):
             found = of_matrix(loaded, request, sheet)
         else:
             found = of_table(loaded, request, sheet)
-        data = _assemble(file.name, found, sheet, wanted, request, asks=groups is None)
+        data = _assemble(file.name, found, sheet, features, request, asks=groups is None)
     data = replace(data, origin=Origin(file.absolute(), sheet_path, request))
     return replace(data, groups=False) if groups is False else data
 
@@ -204,7 +211,7 @@ def _assemble(
     name: str,
     found: Samples,
     sheet: Sheet | None,
-    wanted: pd.Index | None,
+    features: ModelFeatures | None,
     request: Request,
     asks: bool,
 ) -> FileData:
@@ -216,7 +223,8 @@ def _assemble(
         ("batch", "Batches", request.batch),
     ):
         if asked is not None:
-            annotation = _find(option, asked, [joined, found.annotations], found)
+            ids = found.ids if option == "groups" else []
+            annotation = _find(option, asked, [joined, found.annotations, ids], found)
             outcomes[option], remarks = as_classes(annotation, exog.index, request)
             notes += [f"{title} come from {annotation.source}.", *remarks]
     columns = [
@@ -227,13 +235,21 @@ def _assemble(
         notes.append(f"Read as covariates: {listing(covariates, 10)}.")
     if asks and request.label is not None:
         _ask_about_subjects([*found.ids, *joined, *found.annotations], request)
-    if wanted is not None:
-        texts = pd.Index([label_text(each).strip() for each in wanted])
-        exog = select_columns(exog, texts).set_axis(wanted, axis=1)
+    if features is not None:
+        wanted = features.wanted
+        if features.may_lack and (is_there := _spelt(wanted).isin(exog.columns)).any():
+            wanted = wanted[is_there]
+        exog = select_columns(exog, _spelt(wanted)).set_axis(wanted, axis=1)
     if 0 in exog.shape:
+        text = [each.name for each in found.annotations if each.dtype is not None]
         raise DataError(
             f"It has {counted(len(exog), 'sample')} and {counted(exog.shape[1], 'feature')} that "
-            "hold numbers. Check `separator`, `decimal` and `exclude`."
+            "hold numbers. "
+            + (
+                f"It stores {listing(text)} as text or categories. Save the features as numbers."
+                if len(text) > len(request.annotations)
+                else "Check `separator`, `decimal` and `exclude`."
+            )
         )
     if request.exclude:
         notes.append(f"Left out as asked: {listing(request.exclude)}.")
@@ -249,14 +265,22 @@ def _assemble(
     )
 
 
+def _spelt(names: pd.Index) -> pd.Index:
+    """As a file has them."""
+    return pd.Index([label_text(name).strip() for name in names])
+
+
 def _ask_about_subjects(columns: Sequence[Annotation], request: Request) -> None:
     """A subject's samples on both sides of a split would flatter the error."""
     for column in columns:
         is_spoken_for = matches(column.name, [*request.annotations, *request.exclude])
-        if is_spoken_for or not names_subjects(column.name):
+        is_subject = bool(names_subjects(column.name))
+        if is_spoken_for or not (is_subject or names_ids([column.name])[0]):
             continue
         ids = pd.Index([text for text in column.texts if text.lower() not in {"", *MISSING_WORDS}])
-        if 1 < ids.nunique() < len(ids):
+        # An id that many samples share is more likely that of a plate or a site.
+        fewest = 1 if is_subject else max(1, len(ids) / _MOST_PER_ID)
+        if fewest < ids.nunique() < len(ids):
             raise DataError(
                 f"Several samples have the same value in {column.source}: "
                 f"{listing(ids[ids.duplicated()].unique(), 3)}. If they come from one subject, "

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hdlssstat.errors import DataError, OptionError
 from hdlssstat.inputs.arguments import choice, suggestion
@@ -16,6 +17,15 @@ from hdlssstat.numerics.arrays import BoolArray
 
 HEADER = "header"
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFeatures:
+    """The features to read for a model, among all that it was trained on."""
+
+    wanted: pd.Index
+    known: pd.Index
+    may_lack: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class Request:
     ids: str | bool | None = None
     samples: str | None = None
     features: frozenset[str] | None = None
+    known_features: frozenset[str] = frozenset()  # those, and any others of their model
     exclude: tuple[str, ...] = ()
     table: str | None = None
     skip: int | None = None

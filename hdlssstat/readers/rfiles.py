@@ -13,6 +13,7 @@ from hdlssstat.inputs.naming import listing
 from hdlssstat.readers import orientation
 from hdlssstat.readers import rstream as r
 from hdlssstat.readers.annotations import LOGICALS, Annotation, texts_of
+from hdlssstat.readers.keys import beside_matrix
 from hdlssstat.readers.libraries import refusing_damage
 from hdlssstat.readers.request import Request, choose_table, matches
 from hdlssstat.readers.rstream import RObject
@@ -64,6 +65,8 @@ def _choose(objects: dict[str, RObject], request: Request) -> tuple[str, str | N
         for name, item in objects.items()
         if name not in frames and (item.type == r.S4 or _shape(item) or _container(item))
     ]
+    if request.table is None:  # a matrix of text beside one of numbers describes it
+        others = [name for name in others if objects[name].type != r.STRINGS] or others
     names = [name for name in objects if name in frames or name in others]
     if request.is_sheet:
         label = request.label or ""
@@ -110,6 +113,9 @@ def _assay(container: Container, name: str | None, note: str) -> Matrix:
         for key, column in _columns(container.samples).items()
         if column.type in _VECTORS
     ]
+    listed = _row_names(container.samples)
+    if not ids and listed != columns and sorted(listed) == sorted(set(columns)):
+        annotations = [each.take(map(listed.index, columns)) for each in annotations]
     notes = [note, f"The data are its assay {name!r}."]
     if others := [other for other in container.assays if other != name]:
         notes.append(f"`table` can also be {listing(others)}.")
@@ -127,12 +133,14 @@ def _plain(
     else:
         values, rows, names = _matrix(item)
 
-        def pamr_names(count: int, *keys: str) -> list[str]:
-            texts = (_texts(beside[key]) for key in keys if key in beside)
-            return next((each for each in texts if len(each) == count), _numbered(count))
+        def namings(own: list[str], count: int, *keys: str) -> list[list[str]]:
+            texts = [own, *(_texts(beside[key]) for key in keys if key in beside)]
+            return [each for each in texts if len(each) == count] or [_numbered(count)]
 
-        rows = rows or pamr_names(values.shape[0], "geneid", "genenames")
-        names = names or pamr_names(values.shape[1], "samplelabels")
+        # A pamr list may name its genes in three ways, and a model knows them by one.
+        genes = namings(rows, values.shape[0], "geneid", "genenames")
+        rows = max(genes, key=lambda texts: len(request.known_features.intersection(texts)))
+        names = namings(names, values.shape[1], "samplelabels")[0]
         columns = [] if sparse.issparse(values) else list(values.T)
     annotations, side = _annotations(beside, {"rows": rows, "columns": names}, request)
     if _is_frame(item) or columns:
@@ -161,25 +169,18 @@ def _annotations(
     """Vectors and frames' columns, and the side whose names they carry, in that side's order."""
     annotations, found = [], None
     for key, item in beside.items():
-        columns = _columns(item) if _is_frame(item) else {key: item}
+        is_frame = _is_frame(item)
+        columns = _columns(item) if is_frame else {key: item}
         columns = {k: v for k, v in columns.items() if v.type in _VECTORS and not _shape(v)}
         columns = {k: v for k, v in columns.items() if k not in axes["columns"]}
-        noun = "the column {!r} of " + repr(key) if _is_frame(item) else "the vector {!r}"
+        noun = "the column {!r} of " + repr(key) if is_frame else "the vector {!r}"
         own = [Annotation.of(k, _vector(v), noun.format(k)) for k, v in columns.items()]
         if any(matches(name, list(columns)) for name in request.annotations):
-            keys = [_texts(item["names"])]
-            if _is_frame(item):
-                keys = [_row_names(item), *(list(each.texts) for each in own if each.is_unique)]
-            pairs = [(len(set(ids) & set(axes[side])), side, ids) for ids in keys for side in axes]
-            shared, side, ids = max(pairs, key=lambda pair: pair[0])
-            places = {text: place for place, text in enumerate(ids)}
-            if shared > 1 and len(places) == len(ids):
-                if absent := [text for text in axes[side] if text not in places]:
-                    raise DataError(
-                        f"{key!r} names its samples, but not {listing(absent)}. "
-                        "Make the names agree, or remove them to match by position."
-                    )
-                own, found = [each.take(places[text] for text in axes[side]) for each in own], side
+            names = _row_names(item) if is_frame else _texts(item["names"])
+            keys = [Annotation("", names, f"the names of {key!r}")] if names else []
+            keys += [each for each in own if not matches(each.name, request.annotations)]
+            own, side = beside_matrix(own, keys, axes, request)
+            found = side or found
         annotations += own
     return annotations, found
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import counted, listing
 from hdlssstat.readers.annotations import Annotation, Samples, in_order
-from hdlssstat.readers.identifiers import may_name_ids
-from hdlssstat.readers.request import Request, folded, locate, matches
+from hdlssstat.readers.keys import best_pair
+from hdlssstat.readers.request import Request, locate, matches
 from hdlssstat.readers.table import Matrix, Table
 
 
@@ -85,7 +84,7 @@ def join(sheet: Sheet, samples: Samples) -> tuple[list[Annotation], list[str]]:
         raise DataError(
             f"It has no sample ids by which to join {sheet.name}. Name them with `ids`."
         )
-    ids, key = _best_pair(samples.ids, sheet.keys)
+    ids, key = best_pair(samples.ids, sheet.keys)
     rows: dict[str, list[int]] = {}
     for row, text in enumerate(key.texts):
         rows.setdefault(text, []).append(row)
@@ -106,29 +105,3 @@ def join(sheet: Sheet, samples: Samples) -> tuple[list[Annotation], list[str]]:
     notes = [f"Samples are matched by id to {key.source}."]
     notes += [f"In the sheet but not in the data: {listing(spare, 10)}."] if spare else []
     return [column.take(rows[text][0] for text in ids.texts) for column in sheet.columns], notes
-
-
-def _best_pair(
-    ids: Sequence[Annotation], keys: Sequence[Annotation]
-) -> tuple[Annotation, Annotation]:
-    """The ids of the data and the column of the sheet that belong together."""
-
-    def merit(own: Annotation, key: Annotation) -> tuple[int, bool, bool]:
-        shared = len(set(own.texts).intersection(key.texts))
-        return shared, folded(own.name) == folded(key.name), may_name_ids(key.name)
-
-    pairs = product(real_ids(ids), real_ids(keys))
-    best, *others = sorted(pairs, key=lambda pair: merit(*pair), reverse=True)
-    for own, key in others:
-        if merit(own, key) == merit(*best) and merit(*best)[0] and key.texts != best[1].texts:
-            raise DataError(
-                f"The sample ids match both {best[1].source} and {key.source}. "
-                f'Name the right one, as in ids="{best[1].name}".'
-            )
-    return best
-
-
-def real_ids(columns: Sequence[Annotation]) -> Sequence[Annotation]:
-    """Row numbers match whatever the order of the rows, so they never stand in for real ids."""
-    real = [each for each in columns if each.name or not all(map(str.isdecimal, each.texts))]
-    return real or columns

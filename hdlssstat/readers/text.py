@@ -13,7 +13,7 @@ from typing import BinaryIO
 from hdlssstat.errors import DataError
 from hdlssstat.readers import edges
 from hdlssstat.readers.body import Body, Line, fields
-from hdlssstat.readers.numbers import decimal_mark
+from hdlssstat.readers.numbers import decimal_mark, refuse_thousands
 from hdlssstat.readers.request import Request
 from hdlssstat.readers.table import Table
 
@@ -76,7 +76,12 @@ def read_rows(
     start = edges.count_titles(rows, request) if request.skip is None else 0
     line, rows = head[start][0], rows[start:]
     notes = [f"The header is line {line}; what is above it is left out."] if start else []
-    mark = mark or request.decimal or decimal_mark(chain(*rows[1:]), separator)
+    # QIIME allows comments under the header.
+    while len(rows) > 2 and rows[1][0].startswith("#") and not any(rows[1][1:]):
+        del rows[1], head[start + 1]
+    mark = mark or request.decimal
+    if mark is None and (mark := decimal_mark(chain(*rows[1:]), separator)):
+        refuse_thousands(rows[1:], mark)
     names, remarks = edges.column_names(rows)
     has_header = bool(remarks) or edges.is_header(names, rows[1:], request)
     body = Body(names, separator, mark, request)

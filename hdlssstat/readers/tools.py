@@ -18,6 +18,8 @@ _MEASURES = {*STAR_STRANDS, "TPM", "NumReads", "est_counts", "tpm", "expected_co
 _MEASURES |= {"tpm_unstranded", "fpkm_unstranded", "fpkm_uq_unstranded"}
 _GENE_COLUMNS = ("Name", "target_id", "gene_id", "transcript_id", "gene")
 _MAXQUANT = ("LFQ intensity", "Reporter intensity corrected", "Intensity", "iBAQ")
+_PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
+_UNKNOWN = {"-9", "0", "NA"}
 
 
 def summary_rows(names: Sequence[str]) -> BoolArray:
@@ -29,6 +31,8 @@ def summary_rows(names: Sequence[str]) -> BoolArray:
 def measurements(table: Table, request: Request) -> Table:
     """Of a tool's table with several kinds of number, the names and the one kind that is read."""
     names = table.names
+    if names[: len(_PEDIGREE)] == _PEDIGREE:
+        return _genotypes(table)
     measures = [name for name in names if name in _MEASURES]
     if len(measures) > 1 and names[0] in _GENE_COLUMNS and request.samples != "rows":
         kind = measures[choose_table(measures, request, "column of this one sample")]
@@ -49,6 +53,26 @@ def measurements(table: Table, request: Request) -> Table:
     else:
         return table
     return replace(table.take([0, *samples]), samples="columns", notes=[*table.notes, note])
+
+
+def _genotypes(table: Table) -> Table:
+    """PLINK's allele counts, with the columns of its pedigree beside them."""
+    annotations = []
+    for column in map(table.annotation, (0, *range(2, len(_PEDIGREE)))):
+        # Zero stands for an unknown, unless it is a value of a quantitative trait.
+        is_trait = column.name == "PHENOTYPE" and not set(column.texts) <= {*_UNKNOWN, "1", "2"}
+        unknown = _UNKNOWN - {"0"} if is_trait else _UNKNOWN
+        texts = ["" if text in unknown else text for text in column.texts]
+        annotations.append(replace(column, texts=texts))
+    note = "It is PLINK's table of allele counts, and its first six columns are no features."
+    counts = table.take([1, *range(len(_PEDIGREE), len(table.names))])
+    return replace(
+        counts,
+        has_row_names=True,
+        samples="rows",
+        annotations=annotations,
+        notes=[*table.notes, note],
+    )
 
 
 def maxquant_notes(table: Table) -> list[str]:

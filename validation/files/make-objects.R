@@ -8,6 +8,7 @@ turn <- c(2:8, 1)
 # Matrices, each in a list with what describes its samples.
 sparse <- function(values, kind) as(Matrix::Matrix(values, sparse = TRUE), kind)
 gaps <- matrix(c(1L, NA, 3L, 4L, 5L, 6L), 2, dimnames = list(c("s1", "s2"), c("u", "v", "w")))
+counted <- `rownames<-`(x, 1:8)
 matrices <- list(
   named = list(x = t(x), tumour = setNames(tumour, rownames(x))[turn]),
   framed = list(x = x, about = data.frame(id = rownames(x), tumour, age = 41:48)[turn, ]),
@@ -24,6 +25,17 @@ matrices <- list(
   unnamed = list(t(x), frame),
   word = list(x = x, tumour = rep(c("NA", "a"), 4)),
   by_chance = list(x = x, tumour = setNames(tumour, c(paste0("t", 1:7), "s1"))),
+  renamed = list(
+    x = `rownames<-`(x, make.names(paste0(1:8, "-a"))),
+    tumour = setNames(tumour, paste0(1:8, "-a"))[turn]
+  ),
+  suffixed = list(x = x, tumour = setNames(tumour, paste0(rownames(x), ".CEL"))),
+  entrez = list(
+    x = `rownames<-`(t(x), 1:4), about = data.frame(no = 1:8, tube = rownames(x), tumour)[turn, ]
+  ),
+  serial = list(x = counted, about = data.frame(no = 1:8, patient = turn, tumour = tumour[turn])),
+  rivals = list(x = counted, about = data.frame(run = 1:8, tube = turn, tumour = tumour[turn])),
+  probes = list(x = t(x), tumour = tumour, geneid = paste0("p", 1:4)),
   two_keys = list(x = x, about = data.frame(z = paste0("z", 1:8), id = rownames(x), tumour)[turn, ])
 )
 saveRDS(matrices, "matrices.rds", compress = "bzip2")
@@ -44,12 +56,14 @@ kinds <- data.frame(
 lone <- data.frame(g = c(1.5, 2))
 turned <- data.frame(gene = colnames(x), code = c("7", "7", "8", "9"), t(x), row.names = NULL)
 coded <- list(data = x, about = data.frame(tumour = tumour, MYC = 8:1))
-save(spectra, listed, kinds, lone, turned, coded, file = "frames.RData")
+factors <- data.frame(tumour, base = factor(rep(0:1, each = 4)))
+save(spectra, listed, kinds, lone, turned, coded, factors, file = "frames.RData")
 
 # One matrix, beside frames that do or do not describe it.
 about <- frame["tumour"]
 genes <- data.frame(symbol = colnames(x))
-saveRDS(list(x = t(x), about = about, genes = genes, cube = array(0, c(2, 2, 2))), "described.rds")
+described <- list(x = t(x), about = about, genes = genes, cube = array(0, c(2, 2, 2)))
+saveRDS(c(described, list(notes = matrix(letters[1:8], 4))), "described.rds")
 saveRDS(list(x = x, other = data.frame(tumour = tumour[1:3])), "beside-short.rds")
 saveRDS(list(x = x, other = as.data.frame(2 * x)), "beside-equal.rds")
 
@@ -101,6 +115,7 @@ older <- list(
     phenoData = slots("AnnotatedDataFrame", data = about)
   ),
   unnamed = structure(list(E = `colnames<-`(t(x), NULL), targets = about), class = "EList"),
+  reordered = structure(list(E = t(x), targets = about[turn, , drop = FALSE]), class = "EList"),
   nameless = structure(list(E = unname(t(x))), class = "EList"),
   framed = structure(list(counts = as.data.frame(t(x)), samples = about), class = "DGEList"),
   table = slots("DataFrame", rownames = rownames(x), nrows = 8L, listData = c(about, data.frame(x)))

@@ -109,6 +109,8 @@ def groups_and_covariates(_: Trial) -> Checks:
         ("decimal commas", ("61,5", "2", "3,25", "40"), {}, [61.5, 2.0, 3.25, 40.0]),
         ("three decimals", ("1,234", "2", "3", "4"), {"decimal": ","}, [1.234, 2.0, 3.0, 4.0]),
         ("categories", ("II", "I", "3", "II"), {}, "II I 3 II"),
+        ("stages", ("1", "2", "3a", "2"), {}, "1 2 3a 2"),
+        ("logicals", ("TRUE", "false", "NA", "True"), {}, [1.0, 0.0, nan, 1.0]),
     ):
         file = _with("age", *cells, separator=";").replace(".", "," if "," in cells[0] else ".")
         yield same(
@@ -137,6 +139,14 @@ def repeats(_: Trial) -> Checks:
     yield gives("as a batch", STUDY.but(batch="p1 p2 p1 p3"), text, batch="patient")
     yield gives("left out", STUDY, text, exclude="patient", says="as asked")
     yield gives("in new data", STUDY.but(labels=None), text, None, says=[says, "as text: 'tumour'"])
+    for name in ("host_subject_id", "case_id", "submitter_id", "ID", "FID"):
+        yield refused(name, f'groups="{name}"', _with(name, "p1", "p2", "p1", "p3"))
+    for name, is_asked in (("plate_id", False), ("family_id", True)):
+        many = lines([name, "tumour", "g"], *([f"p{k % 2}", "ab"[k // 5], 1.5] for k in range(10)))
+        if is_asked:
+            yield refused(f"five to each {name}", "one subject", many)
+        else:
+            yield same(f"five to each {name}", "g", read(many).exog.columns)
     yield refused("two patients", "'p1', 'p2'", _with("patient", "p1", "p2", "p1", "p2"))
     for cells in (
         ("p1", "p2", "p3", "p4"),
@@ -156,8 +166,10 @@ def repeats(_: Trial) -> Checks:
         STUDY.but(features="g1 g1", ids="s1 s1 s3 s4"),
     )
     names = "Several features are named 'g1'; all are kept"
+    yield refused("repeated names", 'pass groups="sample"', text)
+    yield gives("as groups", known.but(groups="s1 s1 s3 s4"), text, groups="sample", says=names)
     says = [names, "Several samples have the id 's1'.", "set `groups`"]
-    yield gives("repeated names", known, text, says=says)
+    yield gives("as independent", known, text, groups=False, says=says)
     yield gives("with groups", known.but(groups="a b a b"), text, groups="tumour", says=names)
     text, known = ROWS.replace("g1,g2", "1-Mar,HLA-A"), STUDY.but(features="1-Mar HLA-A")
     yield gives("a gene made into a date", known, text, says="turned the names '1-Mar' into dates")

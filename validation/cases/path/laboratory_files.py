@@ -121,6 +121,28 @@ def protein_groups(_: Trial) -> Checks:
 
 
 @file_case(case, "FIL-8")
+def plink_files(_: Trial) -> Checks:
+    """Of PLINK's table, only the allele counts are features, and its codes for unknown are gaps."""
+    text = (
+        "FID IID PAT MAT SEX PHENOTYPE rs1_A rs2_G\n"
+        "0 11 0 0 1 2 0 1\n0 12 0 0 2 1 2 NA\n0 13 0 0 0 -9 1 1\n0 14 0 0 1 0 0 2\n"
+    )
+    known = Known("rs1_A rs2_G", "11 12 13 14", [[0, 1], [2, nan], [1, 1], [0, 2]])
+    yield gives("with no label", known, text, None)
+    says = "have no value there"
+    labelled = known.but(labels=[2, 1, None, None])
+    yield gives("cases and controls", labelled, text, "PHENOTYPE", says=says)
+    trait, says = text.replace("1 2 0 1", "1 3 0 1"), "has no value there"
+    yield gives("another trait", known.but(labels=[3, 1, None, 0]), trait, "PHENOTYPE", says=says)
+    sheet = "IID,tumour\n12,b\n13,a\n14,b\n11,a\n"
+    yield gives("with a sheet", known.but(labels="a b a b"), text, sheet=sheet)
+    sexes = read(text, None, covariates="SEX").covariates["SEX"]
+    yield same("sex as a covariate", [1.0, 2.0, nan, 1.0], sexes)
+    related = text.replace("\n0 11", "\nf 11").replace("\n0 12", "\nf 12").replace("\n0", "\ng")
+    yield refused("relatives", 'groups="FID"', related, "PHENOTYPE")
+
+
+@file_case(case, "FIL-8")
 def gct_files(_: Trial) -> Checks:
     """GCT files of both versions; −666 is missing in version 1.3 alone."""
     says: Names

@@ -40,6 +40,8 @@ def by_appearance(_trial: Trial) -> Checks:
     for side, corner, across, down in (
         ("columns", "gene", "u v w", "x y"),
         ("columns", "Probe_ID", "u v", "11 7 23"),
+        ("columns", "Taxa", "u v w", "x y"),
+        ("columns", "Protein.Group", "u v w", "x y"),
         ("columns", "", "GSM1 GSM2 GSM3", "x y"),
         ("columns", "", "u v w", "1007_s_at ENSG000001"),
         ("columns", "sample", "TCGA-01 TCGA-02", "x y z"),
@@ -135,6 +137,12 @@ def by_request(_trial: Trial) -> Checks:
         yield gives(f"equal names, {corner}", known, grid[0], None, features=[1, 2], skip=0)
     text, _, in_columns = _grid("", "1 2 3 4 5", "1 2 3")
     yield gives("the closer fit of names", in_columns, text, None, features=["1", "2", "3"])
+    yield refused("a few numbered features", _ASKS, text, None, features=["1", "2"])
+    text, in_rows, _ = _grid("", "1 2 3 4 5 6 7 8 9", "1 2 3")
+    known, three = in_rows.only(columns=[0, 1, 8]), ["1", "2", "9"]
+    yield gives("the side that has them all", known, text, None, features=three, says=unasked)
+    known, text = Known(["", "g2"], STUDY.ids, STUDY.values), GENES.replace("g1", "")
+    yield gives("a feature with no name", known, text, None, features=["", "g2"])
     cls: dict[str, Any] = {
         "sheet": "3 2 1\n# a b\n0 1 1\n",
         "sheet_name": "y.cls",

@@ -47,10 +47,22 @@ def matrices(_: Trial) -> Checks:
         ("dense", IN_R),
         ("by_row", IN_R),
         ("two_keys", IN_R),
-        ("by_chance", IN_R),
+        ("renamed", IN_R.but(ids=[f"X{k}.a" for k in range(1, 9)])),
+        ("suffixed", IN_R),
+        ("entrez", IN_R.but(features="1 2 3 4")),
+        ("serial", IN_R.but(ids="1 2 3 4 5 6 7 8")),
         ("pattern", IN_R.but(values=IN_R.values > 0)),
     ):
         yield gives(f"the list {name}", known, _MATRICES, table=f"{name}$x")
+    says, other = "'tumour', by position.", {"table": "by_chance$x"}
+    yield refused("names that disagree", "but they are 't1', 't2'", _MATRICES, **other)
+    yield gives("said to go by position", IN_R, _MATRICES, ids=False, says=says, **other)
+    yield refused("two columns of numbers", "match both", _MATRICES, table="rivals$x")
+    known = IN_R.but(ids="1 2 3 4 5 6 7 8")
+    yield gives("the one that is named", known, _MATRICES, table="rivals$x", ids="tube")
+    for names in ("TP53 BRCA1 MYC EGFR", "p1 p2 p3 p4"):
+        known, wanted = IN_R.but(features=names), {"features": names.split()}
+        yield gives(f"genes known as {names}", known, _MATRICES, table="probes$x", **wanted)
     known = IN_R.but(labels=["NA", "a"] * 4)
     yield gives("a class called NA", known, _MATRICES, table="word$x", says="taken as a name")
     yield gives("a list with no names", _BARE, _MATRICES, None, table="unnamed$1")
@@ -64,7 +76,7 @@ def matrices(_: Trial) -> Checks:
     yield gives("each text with its sample", known, _MATRICES, table="two_keys$x", batch="z")
     yield gives("a column beside it", IN_R, _FRAMES, table="coded$data")
     yield refused(
-        "labels of other samples", "names its samples, but not 's1'", _MATRICES, table="lacking$x"
+        "labels of other samples", "no 's1' in the names of", _MATRICES, table="lacking$x"
     )
     for name in ("beside-short", "beside-equal"):
         yield refused(name, "could hold the data: 'x', 'other'", FILES / f"{name}.rds")
@@ -137,6 +149,7 @@ def data_frames(_: Trial) -> Checks:
     yield gives(
         "genes in rows, beside digits as text", _BARE, _FRAMES, None, table="turned", says=says
     )
+    yield refused("factors alone", "stores 'tumour', 'base' as text", _FRAMES, table="factors")
     yield refused("a list as a column", "'notes' is a list", _FRAMES, table="listed")
     for column, expected in (
         ("tumour", "é b é"),
@@ -195,7 +208,7 @@ def containers(_: Trial) -> Checks:
     yield gives("its assay, among other objects", IN_R, FILES / "cells.RData", table="cells$values")
     yield gives("EList", IN_R, FILES / "elist.rds")
     yield gives("DGEList", IN_R.but(values=7 * IN_R.values + 6), FILES / "dge.rds")
-    for name in ("ranged", "parted", "renamed", "framed", "unnamed", "table"):
+    for name in ("ranged", "parted", "renamed", "framed", "unnamed", "table", "reordered"):
         yield gives(f"the older layout {name}", IN_R, FILES / "older.rds", table=name)
     yield gives(
         "exprs before another assay", IN_R, FILES / "older.rds", table="errors", says="be 'a'"

@@ -79,6 +79,8 @@ def sample_sheets(_: Trial) -> Checks:
     rows = tabbed("p1|s2|b\np2|s3|a\np3|s4|b\np4|s1|a\n")
     yield gives("comments above its header", STUDY, GENES, sheet=comments + rows)
     yield gives("a header that is a comment", STUDY, GENES, sheet=tabbed("#x|id|tumour\n") + rows)
+    sheet = tabbed("#x|id|tumour\n#a note\n") + rows
+    yield gives("a comment under its header", STUDY, GENES, sheet=sheet)
     wrong = SHEET.replace("s2", "S2")
     mentions = "1 sample is not in the column 'array' of sheet.csv: 's2'. Only in the sheet: 'S2'."
     yield refused("an absent sample", mentions, GENES, sheet=wrong)
@@ -103,9 +105,24 @@ def sample_sheets(_: Trial) -> Checks:
 def keys_of_sheets(_: Trial) -> Checks:
     """Of several columns that match the ids, the right one is used, or the reader asks."""
     text, known = GENES.replace(",s", ","), STUDY.but(ids="1 2 3 4")
-    yield gives(
-        "row numbers beside ids", known, text, sheet=",n,tumour\n1,2,b\n2,3,a\n3,4,b\n4,1,a\n"
-    )
+    mixed = "\n1,2,b\n2,3,a\n3,4,b\n4,1,a\n"
+    for header in (",id", "No,Mouse", "id,sample"):
+        yield gives(f"numbers under {header}", known, text, sheet=f"{header},tumour{mixed}")
+    for header, name in ((",n", "n"), ("No,tube", "tube")):
+        sheet = f"{header},tumour{mixed}"
+        yield refused(f"numbers under {header}", "match both", text, sheet=sheet)
+        yield gives(f"{name}, said to be the ids", known, text, sheet=sheet, ids=name)
+    sheet = ",run,tumour\n2,1,b\n3,2,a\n4,3,b\n1,4,a\n"
+    yield gives("row names, said to be the ids", known, text, sheet=sheet, ids="")
+    for name, sheet in (
+        ("padded", "No,Mouse,tumour\n1,02,b\n2,03,a\n3,04,b\n4,01,a\n"),
+        ("incomplete", "No,Mouse,tumour" + mixed.replace("4,1", "4,5")),
+    ):
+        yield refused(f"serial numbers beside {name} ids", "column 'Mouse'", text, sheet=sheet)
+    sheet = ",id,tumour\n1,p2,b\n2,p3,a\n3,p4,b\n4,p1,a\n"
+    yield refused("row numbers beside other ids", "4 samples are not in", text, sheet=sheet)
+    hundreds, sheet = GENES.replace(",s", ",10"), ",id,tumour\n102,p,b\n103,q,a\n104,r,b\n101,s,a\n"
+    yield gives("numbers as row names", known.but(ids="101 102 103 104"), hundreds, sheet=sheet)
     yield gives("row numbers alone", known, text, sheet=",tumour\n2,b\n3,a\n4,b\n1,a\n")
     text, known = GENES.replace("s1,s2,s3,s4", "7,007,1.10,1.1"), STUDY.but(ids="7 007 1.10 1.1")
     sheet = "tumour,n\nb,1.1\nb,007\na,1.10\na,7\n"

@@ -69,6 +69,16 @@ def spellings(_: Trial) -> Checks:
         yield refused(f"1{mark}234 alone", asks, text)
         yield gives(f"1{mark}234, said to be a decimal", _holding(1.234, 15), text, decimal=mark)
         yield gives(f"1{mark}234, said to be thousands", _holding(1234, 15), text, decimal=other)
+    for separator, mark, other in (("\t", ".", ","), (";", ",", ".")):
+        text = _column(separator, f"1{mark}200", "987")
+        counts = text.replace("g\n", f"g{separator}h\n").replace("200", f"200{separator}5")
+        counts = counts.replace("987", f"987{separator}2{mark}345")
+        yield refused(f"1{mark}200 among whole numbers", f'decimal="{other}" if it is 1200', counts)
+        known = Known("g h", "s1 s2", [[1200, 5], [987, 2345]], "a a")
+        yield gives(f"1{mark}200, said to be thousands", known, counts, decimal=other)
+    known = Known("g h", "7 8", [[1.2, 0], [9.875, 2.345]], [1, 2])
+    text = "id,tumour,g,h\n7,1,1.200,0\n8,2,9.875,2.345\n"
+    yield gives("three decimals beside whole ids and labels", known, text)
     yield refused("bare thousands among decimals", "'1,234'", _column("\t", "2.5", "1,234"))
     yield refused("the rarer mark", "'3.5'", _column("\t", "1,5", "2,5", "3.5"))
     yield refused("the rarer mark, first", "'3.5'", _column("\t", "3.5", "1,5", "2,5"))
