@@ -20,8 +20,9 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
+from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from hdlssstat.errors import UndefinedError
 from hdlssstat.models.registry import fit, own_options
@@ -200,6 +201,38 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         logs = self.predict_log_proba(X, **about)
         return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of the calls. With missing="drop", rows that get no call are left out.
+
+        Parameters
+        ----------
+        X : array_like, DataFrame or sparse matrix
+            New rows.
+        y : array_like
+            The class of each row.
+        sample_weight : array_like, optional
+            What each row counts for.
+
+        Returns
+        -------
+        float
+            The share of the calls that are right.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> from hdlssstat.sklearn import LDAClassifier
+        >>> LDAClassifier().fit(khan.exog, khan.endog).score(khan.exog, khan.endog)
+        1.0
+        """
+        calls = self.predict(X)
+        check_consistent_length(calls, y, sample_weight)
+        called = pd.notna(calls)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[called]
+        truth, made = np.asarray(y)[called], calls[called].astype(self.classes_.dtype)
+        return float(accuracy_score(truth, made, sample_weight=weights))
 
     @property
     def _accepted(self) -> dict[str, Any]:

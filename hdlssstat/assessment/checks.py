@@ -8,7 +8,12 @@ import pandas as pd
 from hdlssstat.inputs.design import Design, RowNames
 from hdlssstat.inputs.naming import counted, listing, quoted
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.preprocess.counts import LibraryScaling, looks_like_counts, row_totals
+from hdlssstat.preprocess.counts import (
+    LibraryScaling,
+    looks_like_counts,
+    row_totals,
+    telling_depths,
+)
 from hdlssstat.procedure.sample import Sample, Transform
 from hdlssstat.stats import association
 from hdlssstat.stats.association import PLAINLY_TIED
@@ -86,7 +91,13 @@ def _depth(raw: Sample, is_normalised: bool, has_panel: bool) -> Check:
     if not is_normalised:
         panel = ", with a panel of at least 2 features" if has_panel else ""
         remedy = f'The classifier may have learned that alone: pass preprocess=["counts"]{panel}.'
-    return _by_class(raw, row_totals(raw.x), "Sequencing depth", "{:,.0f}", remedy)
+    depths = row_totals(raw.x)
+    telling = telling_depths(depths, raw.y)
+    if telling is depths:
+        return _by_class(raw, depths, "Sequencing depth", "{:,.0f}", remedy)
+    widest = quoted(raw.classes[(np.bincount(raw.y, telling) / raw.counts).argmax()])
+    finding = f"Sequencing depth is tied to class: it varies most in {widest}. {remedy}"
+    return Check(True, association.kruskal_wallis(telling, raw.y), finding)
 
 
 def _batch(raw: Sample) -> Check:

@@ -87,7 +87,7 @@ def permutation_test(
     observed, *null = _losses(loss, sample, priors_given, draws, procedure.threads(sample))
     scheme = f"The whole fit, tuning included, was redone under {name} for each permutation."
     measure = "error" if sample.costs is None else "cost"
-    return PermutationTest(observed, np.array(null), measure, scheme)
+    return PermutationTest(observed, np.array(null), measure, scheme + _aside(sample))
 
 
 def inner_permutation_test(
@@ -105,12 +105,20 @@ def inner_permutation_test(
         "calibrate it. They flatter every labelling alike, so the p-value is valid; but the log "
         "loss is no estimate for new rows."
     )
-    return PermutationTest(observed, np.array(null), "log loss", scheme)
+    return PermutationTest(observed, np.array(null), "log loss", scheme + _aside(sample))
+
+
+def _aside(sample: Sample) -> str:
+    """Shuffling would credit the features with the covariates' link to the labels."""
+    if sample.rows.covariates is None:
+        return ""
+    return " The covariates were left out; `added_value` says what the features add to them."
 
 
 def _losses(
     loss: Callable[[Sample], float], sample: Sample, priors_given: bool, draws: int, threads: int
 ) -> list[float]:
+    sample = replace(sample, rows=replace(sample.rows, covariates=None))
     task = partial(_relabelled_loss, loss, sample, priors_given)
     return run_each(task, [None, *range(draws)], sample.n_jobs, "Permuting", threads)
 

@@ -5,12 +5,14 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.moments import ClassMoments, cell_means, class_moments
 from hdlssstat.numerics.residuals import Residuals
+from hdlssstat.preprocess.panel import SelectPanel
 from hdlssstat.procedure.contract import Method
 from hdlssstat.procedure.folds import stratified_folds
 from hdlssstat.procedure.procedure import Procedure
@@ -21,6 +23,8 @@ from hdlssstat.stats.testing import q_values
 
 # Each split gives two halves.
 SPLITS = 10
+# The F test bears classes whose variances differ by this factor.
+_UNEVEN = 1.25
 
 
 def raw_columns(sample: Sample) -> IntArray | None:
@@ -49,6 +53,10 @@ def feature_q_values(sample: Sample) -> FloatArray:
     Every feature counts as a test, including those that a step screened out. The rows that a group
     has in a class count as one.
     """
+    if any(isinstance(step, SelectPanel) for step in sample.steps):
+        # Counts are normalised after their panel is picked, and must be before they are tested.
+        others = [step for step in sample.steps if not isinstance(step, SelectPanel)]
+        sample = sample.unprepared.prepared(others)
     raw = sample.unprepared
     widths = _raw_columns_by_step(sample)[1 + len(raw.transforms) :]
     keep_all = takewhile(lambda kept: kept is not None and len(kept) == raw.n_features, widths)
@@ -60,12 +68,24 @@ def feature_q_values(sample: Sample) -> FloatArray:
         before = before.with_features(transformed(raw.rows, within).x)
     x, y, batch = before.x, raw.y, raw.rows.batch
     if raw.groups is not None:
-        x, first = cell_means(x, y, raw.groups)
+        rows = _evenly_replicated(y, raw.groups)
+        x, first = cell_means(x.detach(rows), y[rows], raw.groups[rows])
+        first = rows[first]
         y, batch = y[first], None if batch is None else batch[first]
     moments = before.moments if raw.groups is None else class_moments(x, y, raw.n_classes)
     if batch is None:
         return q_values(special.fdtrc(raw.n_classes - 1, moments.residual_df, moments.f_statistic))
     return q_values(_within_batches(moments, class_mixes(y, batch, raw.n_classes)))
+
+
+def _evenly_replicated(y: IntArray, groups: IntArray) -> IntArray:
+    """The first rows of each group, as many as leave every class's means about equally noisy."""
+    _, first, cell, sizes = np.unique_all(groups * (y.max() + 1) + y)
+    for most in np.unique(sizes)[::-1]:
+        noise = np.bincount(y[first], 1 / np.minimum(sizes, most)) / np.bincount(y[first])
+        if noise.max() <= _UNEVEN * noise.min():
+            break
+    return np.flatnonzero(pd.Series(cell).groupby(cell).cumcount() < most)
 
 
 def _within_batches(moments: ClassMoments, mixes: IntArray) -> FloatArray:

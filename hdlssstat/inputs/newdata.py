@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
@@ -36,12 +36,15 @@ class NewRows:
     usable: BoolArray
     rows: Rows
     batches: pd.Index | None = None  # what the rows' batch numbers stand for
+    unmixed: Matrix | None = None  # the rows before a step mixed their features
 
     @classmethod
-    def read(cls, design: Design, new: Any, required: IntArray, about: About) -> NewRows:
+    def read(
+        cls, design: Design, new: Any, required: IntArray, about: About, calls_blanks: bool
+    ) -> NewRows:
         """Only the `required` features need be there, or be numbers."""
         table, unmeasured = design.features.match(new, required, design.missing == "impute")
-        usable = table.complete_rows(design.missing)
+        usable = table.complete_rows(design.missing) | calls_blanks
         covariates = None
         if design.covariates is not None:
             given = named_columns(about.get("covariates"), new)
@@ -69,9 +72,6 @@ class NewRows:
     @property
     def index(self) -> pd.Index:
         return self.table.index
-
-    def with_rows(self, rows: Rows) -> NewRows:
-        return replace(self, rows=rows)
 
     def spread(self, values: np.ndarray, filler: Any) -> np.ndarray:
         """A value for each usable row, as one for each row of the table."""

@@ -15,6 +15,7 @@ from hdlssstat.postprocess.calibration import Calibrate
 from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.postprocess.offsets import OffsetBatches
 from hdlssstat.preprocess.batches import AlignBatches
+from hdlssstat.preprocess.count_gaps import ImputeCounts
 from hdlssstat.preprocess.counts import Counts, refuse_depth_in_one_feature
 from hdlssstat.preprocess.foreign import ForeignStep
 from hdlssstat.preprocess.impute import Impute
@@ -49,7 +50,9 @@ def read_steps(
     if design.has_panel:
         steps = _with_panel(steps, sample, panel_size, is_default)
     if design.missing == "impute":
-        steps.insert(0, Impute(may_draw=not design.has_panel))
+        first = steps[0] if steps else None
+        plain = Impute(may_draw=not design.has_panel)
+        steps.insert(0, ImputeCounts(first) if isinstance(first, Counts) else plain)
     return tuple(steps)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ import pandas as pd
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.contract import HeldOut, Method
 from hdlssstat.procedure.estimators import Naming, seeded_clone
 from hdlssstat.procedure.sample import Sample
+
+_LEAST_ADJUSTED = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class ForeignRule:
     classes: pd.Index
     names: pd.Index | None
     columns: IntArray
+    least: float = 0.0  # the floor of its probabilities
 
     def log_scores(self, x: Matrix) -> FloatArray:
         data = Naming.table(x, self.names)
@@ -33,7 +36,7 @@ class ForeignRule:
             called = self.classes.get_indexer(self.estimator.predict(data))
             posterior = indicator(called, len(self.classes))
         with np.errstate(divide="ignore"):
-            return np.log(posterior)
+            return np.log(np.maximum(posterior, self.least))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +45,20 @@ class Foreign(Method[ForeignRule]):
 
     estimator: Any
     naming: Naming
+    least: float = 0.0
     calls_user_code = True
 
     def needs_calibration(self, sample: Sample) -> bool:
         return False
 
+    def fit_and_hold_out(self, sample: Sample) -> tuple[ForeignRule, HeldOut]:
+        """Adjusters take a score of minus infinity for a class that a fold lacked."""
+        if self.least:
+            return super().fit_and_hold_out(sample)
+        return replace(self, least=_LEAST_ADJUSTED).fit_and_hold_out(sample)
+
     def fit(self, sample: Sample) -> ForeignRule:
         estimator = seeded_clone(self.estimator, sample)
         classes, names = self.naming.classes(sample), self.naming.columns(sample)
         estimator.fit(Naming.table(sample.x, names), classes.to_numpy()[sample.y])
-        return ForeignRule(estimator, classes, names, np.arange(sample.n_features))
+        return ForeignRule(estimator, classes, names, np.arange(sample.n_features), self.least)

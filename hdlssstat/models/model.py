@@ -59,7 +59,7 @@ class Model:
         learns only from differences between the classes within a batch.
     covariates : DataFrame or array_like, optional
         Numbers or categories, such as age and stage, that are always in the model. They are never
-        screened out, or shrunk with the features.
+        screened out.
     seed : int
         Fixes the folds and permutations, so that a rerun gives the same answer.
     n_jobs : int

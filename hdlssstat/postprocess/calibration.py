@@ -34,7 +34,8 @@ _MULTIPLIER_SD, _SIZE_TERM_SD, _INTERCEPT_SD = 5.0, 30.0, 0.7
 # A multiplier cannot be negative, so one that is estimated as zero has a posterior mean of this
 # many standard errors. With few rows, a rule then still outweighs a slight difference in priors.
 _LEAST_MULTIPLIER = 0.8
-_COVARIATE_SD = 1.5  # for a standardised covariate: wide enough for the strongest in practice
+# For standardised covariates. The first is wide enough for the strongest in practice.
+_COVARIATE_SDS = 1.5 / 2.0 ** np.arange(5)
 # A pool may be surer than its members, which were scored with smoothed labels and on fewer rows.
 _POOL_MULTIPLIER, _POOL_MULTIPLIER_SD = 1.4, 0.2
 _KNEE = 0.1  # in units of the scores' spread
@@ -112,8 +113,8 @@ class Calibrate(Adjuster):
             term_sds=np.array([_MULTIPLIER_SD]),
             floors=np.array([_floor(problem)]),
             design=np.c_[np.ones(len(covariates)), covariates],
-            design_sds=np.r_[_INTERCEPT_SD, np.full(len(centre), _COVARIATE_SD)],
         )
+        problem = _with_covariate_prior(problem)
         if held_out.is_calibrated and spread > 0:
             multiplier, coefficients = _fit_pool(problem, sample.y[rows], size)
         else:
@@ -201,6 +202,16 @@ def _fit_lean(
     presumed = min(1.0, strength**2) * (logs.mean() - logs)
     (multiplier, size_term), _ = replace(problem, offset=problem.offset + presumed).fit()
     return float(size_term / multiplier / unit), presumed
+
+
+def _with_covariate_prior(problem: Logistic) -> Logistic:
+    """The prior that makes the labels likeliest, so that idle covariates give no certainty."""
+    count = problem.design.shape[1] - 1
+    options = [
+        replace(problem, design_sds=np.r_[_INTERCEPT_SD, np.full(count, sd)])
+        for sd in _COVARIATE_SDS
+    ]
+    return max(options, key=Logistic.log_evidence) if count else options[0]
 
 
 def _floor(problem: Logistic) -> float:

@@ -25,6 +25,9 @@ LEAST_COHORT = 5
 _PRIOR_ROWS = 10
 # Intensities whose mean is this many times their median are compressed first.
 _SKEWED = 1.5
+# A row or a cell is wild if it is this many times as far from its cohort's medians as is usual.
+# Normal data are usually 0.8 SD from theirs.
+_WILD_ROW, _WILD_CELL, _LEAST_USUAL = 4, 50, 0.8
 
 
 @record("batches.target")
@@ -61,6 +64,25 @@ class Target:
         slopes = np.where(self.is_centred, gains, factors)
         return slopes, np.where(self.is_centred, self.mean - gains * moments.centre, 0)
 
+    def without_faults(self, x: Matrix) -> Matrix:
+        """A cohort without the wild rows and cells that would set the spread of all the others."""
+        varying = class_moments(x, np.zeros(len(x), np.intp), 1).varying
+        columns = np.flatnonzero(varying & self.is_centred & (self.variance > 0))
+        if len(columns) == 0:
+            return x
+        values = x.dense(columns)
+        medians = np.median(values, axis=0)
+        sizes = np.abs(values - medians) / np.sqrt(self.variance[columns])
+        usual = max(float(np.median(sizes.mean(axis=1))), _LEAST_USUAL)
+        kept = np.flatnonzero(np.median(sizes, axis=1) <= _WILD_ROW * usual)
+        row, place = np.nonzero(sizes[kept] > _WILD_CELL * usual)
+        # A batch may rightly be far more variable in some feature, but then in many of its rows.
+        is_lone = np.bincount(place, minlength=len(columns))[place] == 1
+        row, place = row[is_lone], place[is_lone]
+        cleaned = x.detach(kept).stored().copy()
+        cleaned[row, columns[place]] = medians[place]
+        return Matrix(cleaned)
+
 
 @record("batches.transform")
 @dataclass(frozen=True, eq=False)
@@ -92,7 +114,9 @@ class Alignment(Transform):
                 known = self.batches.searchsorted(number)
                 slopes[line], intercepts[line] = self.slopes[known], self.intercepts[known]
             elif len(members) >= LEAST_COHORT:
-                slopes[line], intercepts[line] = self.target.reached_from(x.detach(members))
+                slopes[line], intercepts[line] = self.target.reached_from(
+                    self.target.without_faults(x.detach(members))
+                )
         return rows.with_features(_on_lines(x, place, slopes, intercepts))
 
     def describe(self) -> str:

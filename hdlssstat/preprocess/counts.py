@@ -23,6 +23,10 @@ from hdlssstat.stats.association import PLAINLY_TIED, centred_ranks, kruskal_wal
 
 # With fewer features, a row's total is more likely a measurement than a library size.
 _LEAST_FEATURES = 50
+# RSEM and Salmon share some reads between genes. Narrower tables with fractions are mixed measures.
+_TRANSCRIPTOME = 1000
+# A second test of every fit must seldom add to the false alarms of the first.
+_PLAINLY_SPREAD = PLAINLY_TIED / 10
 # Genotypes, and presence or absence, stop below this.
 _LEAST_MAXIMUM = 3
 # Of counts, no more than this share reaches the largest value, or even half of it.
@@ -52,7 +56,7 @@ class LibraryScaling(Transform):
         return self.at_depths(rows, np.full(len(rows), self.cap))
 
     def at_depths(self, rows: Rows, most: FloatArray) -> Rows:
-        counts = _cells(rows.x)
+        counts = count_cells(rows.x)
         if counts.data.min(initial=0) < 0:
             raise DataError(
                 f"Counts cannot be negative, and these data have {counts.data.min():.4g}. Give raw "
@@ -102,13 +106,11 @@ class Counts(Step):
 
     def fit_apply(self, sample: Sample) -> tuple[LibraryScaling, Rows]:
         """Each class is thinned toward the shallowest one's depths, quantile by quantile."""
-        counts = _cells(sample.x)
+        counts = count_cells(sample.x)
         targets = counts.sum(axis=1)
         filled = targets > 0
         depths, y = targets[filled], sample.y[filled]
-        # Proportions and the like have no reads to drop. Estimated counts are mostly whole.
-        has_reads = np.mean(counts.data == np.rint(counts.data)) > 0.5
-        tie = _tie(depths, y) if has_reads and self._thins(sample) else 0.0
+        tie = _tie(depths, y) if has_reads(counts.data) and self._thins(sample) else 0.0
         cap, keys = np.inf, None
         if tie > 0:
             targets[filled] *= (_shallowest(depths, y) / depths) ** tie
@@ -133,18 +135,37 @@ def refuse_depth_in_one_feature(sample: Sample) -> None:
 
 
 def _differs_in_depth(sample: Sample) -> bool:
-    return kruskal_wallis(row_totals(sample.x), sample.y) < PLAINLY_TIED
+    return kruskal_wallis(telling_depths(row_totals(sample.x), sample.y), sample.y) < PLAINLY_TIED
+
+
+def telling_depths(depths: FloatArray, y: IntArray) -> FloatArray:
+    """The depths; or how far each is from the middle, if the classes differ plainly in that.
+
+    A class from two runs may be both deeper and shallower than another.
+    """
+    extremes = np.abs(centred_ranks(depths))
+    is_plain = kruskal_wallis(extremes, y) < min(_PLAINLY_SPREAD, kruskal_wallis(depths, y))
+    return extremes if is_plain else depths
+
+
+def has_reads(values: FloatArray) -> bool:
+    """Whether most of some values are whole, as estimated counts are and proportions are not."""
+    return bool(2 * np.count_nonzero(values == np.rint(values)) > len(values))
 
 
 def looks_like_counts(x: Matrix) -> bool:
     """Whether many features are whole numbers with no floor and no ceiling, as tallies are."""
-    if x.shape[1] < _LEAST_FEATURES or not _are_tallies(x.detach(slice(0, 2)).dense()):
+    if x.shape[1] < _LEAST_FEATURES:
         return False
-    counts = _cells(x)
-    values = counts.data
-    if not (len(values) and _are_tallies(values) and values.max() >= _LEAST_MAXIMUM):
+    first, may_be_estimated = x.detach(slice(0, 2)).dense(), x.shape[1] >= _TRANSCRIPTOME
+    if not _are_tallies(first[np.isfinite(first)], may_be_estimated):
         return False
-    has_zeros = counts.nnz < x.shape[0] * x.shape[1]
+    counts = count_cells(x)
+    values, has_zeros = counts.data, counts.nnz + len(x.gaps[0]) < x.shape[0] * x.shape[1]
+    if not (len(values) and _are_tallies(values, may_be_estimated and has_zeros)):
+        return False
+    if values.max() < _LEAST_MAXIMUM:
+        return False
     if not has_zeros and np.mean(values == values.min()) > _RARE / 10:
         return False  # intensities raised to a floor, or a scale that starts at 1
     if len(np.unique(counts.indices[values == values.max()])) > _RARE * x.shape[1]:
@@ -153,7 +174,7 @@ def looks_like_counts(x: Matrix) -> bool:
 
 
 def row_totals(x: Matrix) -> FloatArray:
-    return _cells(x).sum(axis=1)
+    return count_cells(x).sum(axis=1)
 
 
 def binomial_quantiles(uniform: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
@@ -175,8 +196,9 @@ def binomial_quantiles(uniform: FloatArray, trials: FloatArray, chance: FloatArr
     return np.where(chance > 0.5, trials - draws, draws)
 
 
-def _are_tallies(values: FloatArray) -> bool:
-    return not ((values < 0) | (values % 1 > 0)).any()
+def _are_tallies(values: FloatArray, may_be_estimated: bool) -> bool:
+    is_whole = has_reads(values) if may_be_estimated else (values == np.rint(values)).all()
+    return bool(is_whole) and not (values < 0).any()
 
 
 def _is_poisson(counts: Any) -> bool:
@@ -190,7 +212,7 @@ def _is_poisson(counts: Any) -> bool:
 
 def _tie(depths: FloatArray, y: IntArray) -> float:
     """The share of the classes' differences in depth that chance does not explain: 1 - 1 / F."""
-    between, classes = rank_share(depths, y), len(np.unique(y))
+    between, classes = rank_share(telling_depths(depths, y), y), len(np.unique(y))
     if not (1 < classes < len(y) and between > 0):
         return 0.0
     return max(0.0, 1 - (1 - between) / (len(y) - classes) * (classes - 1) / between)
@@ -204,7 +226,7 @@ def _shallowest(depths: FloatArray, y: IntArray) -> FloatArray:
     return np.min([np.quantile(depths[rows], places, method="hazen") for rows in classes], axis=0)
 
 
-def _cells(x: Matrix) -> Any:
+def count_cells(x: Matrix) -> Any:
     """A copy of the values that are neither zero nor missing, in CSR form."""
     cells = sparse.csr_array(x.stored(), copy=True)
     cells.data[np.isnan(cells.data)] = 0

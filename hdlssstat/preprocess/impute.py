@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.batches import LEAST_COHORT
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
@@ -68,10 +69,7 @@ class Imputation(Transform):
         measured = self.observed.copy()
         if rows.unmeasured is not None:
             measured[rows.unmeasured] = False
-        values = np.where(measured, self.fill, self.median)[column]
-        if self.draws is not None and (is_gap := measured[column]).any():
-            width = int(measured.sum())
-            values[is_gap] = self.draws.of(row[is_gap], column[is_gap], values[is_gap], width)
+        values = self.gap_values(rows, measured)
         if x.is_sparse:
             filled = x.by_row.copy()
             filled.data[np.isnan(filled.data)] = values
@@ -82,6 +80,39 @@ class Imputation(Transform):
             filled[row, column] = values
             filled[:, ~self.observed] = 0
         return rows.with_features(Matrix(filled))
+
+    def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
+        """A value from all batches would stand out from its row's batch once that is aligned."""
+        row, column = rows.x.gaps
+        values = self._values(row, column, measured)
+        if rows.batch is not None:
+            for number in np.unique(rows.batch[row]):
+                own = self._for_batch(number, rows.x.detach(np.flatnonzero(rows.batch == number)))
+                at = rows.batch[row] == number
+                values[at] = own._values(row[at], column[at], measured)
+        return values
+
+    def within(self, x: Matrix) -> Imputation:
+        """The same rule, with the values of one batch's rows wherever they have any."""
+        gaps = np.bincount(x.gaps[1], minlength=x.shape[1])
+        draws, has_values = self.draws, gaps < len(x)
+        levels = np.empty((x.shape[1], 0)) if draws is None else _levels(draws.keys)
+        least, below, above, *quantiles = _order_statistics(x, gaps, levels)
+        own = np.where(self.fill < self.median, least, (below + above) / 2)
+        if draws is not None:
+            draws = replace(draws, quantiles=np.where(has_values, quantiles, draws.quantiles))
+        fill = np.where(has_values, own, self.fill)
+        return Imputation(fill, self.median, self.observed, self.n_gaps, self.is_censored, draws)
+
+    def _for_batch(self, number: int, x: Matrix) -> Imputation:
+        return self.within(x) if len(x) >= LEAST_COHORT else self
+
+    def _values(self, row: IntArray, column: IntArray, measured: BoolArray) -> FloatArray:
+        values = np.where(measured, self.fill, self.median)[column]
+        if self.draws is not None and (is_gap := measured[column]).any():
+            width = int(measured.sum())
+            values[is_gap] = self.draws.of(row[is_gap], column[is_gap], values[is_gap], width)
+        return values
 
     def inputs(self, columns: IntArray) -> IntArray:
         # A row's draws depend on all of its gaps.
@@ -95,6 +126,23 @@ class Imputation(Transform):
         value = "least value, as they look too low to detect" if self.is_censored else "median"
         drawn = "" if self.draws is None else ", or with draws where one class has more of them"
         return f"filled {self.n_gaps:,} missing cells with their feature's {value}{drawn}"
+
+
+@record("impute.by_batch")
+@dataclass(frozen=True, eq=False)
+class BatchImputation(Imputation):
+    """A batch from training has its own values, so its rows may come one at a time."""
+
+    batches: IntArray
+    own: tuple[Imputation, ...]
+
+    def describe(self) -> str:
+        return super().describe() + ", batch by batch"
+
+    def _for_batch(self, number: int, x: Matrix) -> Imputation:
+        if number in self.batches:
+            return self.own[self.batches.searchsorted(number)]
+        return super()._for_batch(number, x)
 
 
 @record("impute")
@@ -112,17 +160,28 @@ class Impute(Step):
             row, column = row[observed[column]], column[observed[column]]
         shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
         cap = _cap(shares, sample) if self.may_draw and len(row) else np.inf
-        gappy, levels = observed & (gaps > 0), np.empty((sample.n_features, 0))
+        gappy = observed & (gaps > 0)
+        levels: FloatArray = np.empty((sample.n_features, 0))
         if np.isfinite(cap):
             keys = hashing.column_keys(row, column, 1, sample.n_features)
-            # Each feature has its own offset, so over them draws are as spread as real values.
-            levels = (np.arange(_QUANTILES) + hashing.uniforms(keys + 1)[:, None]) / _QUANTILES
+            levels = _levels(keys)
         least, below, above, *quantiles = _order_statistics(x, gaps, levels)
         draws = Draws(cap, np.array(quantiles), keys) if quantiles else None
         median = (below + above) / 2
         is_censored = gappy.any() and _censoring(sample, gappy, median) > _CENSORED_Z
         fill = np.where(gaps > 0, least, median) if is_censored else median
-        return Imputation(fill, median, observed, len(row), bool(is_censored), draws)
+        parts = fill, median, observed, len(row), bool(is_censored), draws
+        pooled, batch = Imputation(*parts), sample.rows.batch
+        if batch is None:
+            return pooled
+        numbers = np.unique(batch)
+        own = tuple(pooled.within(x.detach(np.flatnonzero(batch == k))) for k in numbers)
+        return BatchImputation(*parts, numbers, own)
+
+
+def _levels(keys: hashing.Words) -> FloatArray:
+    """Each feature has its own offset, so over them draws are as spread as real values."""
+    return (np.arange(_QUANTILES) + hashing.uniforms(keys + 1)[:, None]) / _QUANTILES
 
 
 def _order_statistics(x: Matrix, gaps: IntArray, levels: FloatArray) -> FloatArray:

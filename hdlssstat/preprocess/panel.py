@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, row_norms
-from hdlssstat.preprocess.counts import Counts
+from hdlssstat.preprocess.batches import AlignBatches
+from hdlssstat.preprocess.counts import Counts, LibraryScaling
 from hdlssstat.preprocess.screen import Selection
 from hdlssstat.procedure.folds import inner_folds
 from hdlssstat.procedure.heldout import held_out_scores
@@ -41,18 +42,25 @@ class SelectPanel(Step):
 
     def fit(self, sample: Sample) -> Selection:
         sample = self.candidates(sample)
-        size = self.size or best_size(size_scores(sample, SIZES), sample)
+        least = 1 if self.counts is None else 2  # one count has nothing to be compared with
+        size = self.size or max(least, best_size(size_scores(sample, SIZES), sample))
         return Selection(
             np.sort(panel_path(sample, size).columns), "of a panel, by forward selection"
         )
 
     def candidates(self, sample: Sample) -> Sample:
         """The features as they are judged."""
-        return sample if self.counts is None else sample.prepared([self.counts])
+        if self.counts is None:
+            return sample
+        aligning = [] if sample.rows.batch is None else [AlignBatches()]
+        return sample.prepared([self.counts, *aligning])
 
 
 def panel_path(sample: Sample, length: int) -> Path:
-    return forward_path(sample.x, sample.y, np.flatnonzero(sample.moments.varying), length)
+    """A panel of counts will be scaled by its own total, so it must show its depth as well."""
+    is_counts = any(isinstance(each, LibraryScaling) for each in sample.transforms)
+    varying = np.flatnonzero(sample.moments.varying)
+    return forward_path(sample.x, sample.y, varying, length, is_counts and not sample.is_selected)
 
 
 def size_scores(sample: Sample, sizes: IntArray) -> FloatArray:

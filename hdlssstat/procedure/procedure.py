@@ -81,8 +81,10 @@ class Procedure(Generic[RuleT]):
             return Fitted(sample.transforms, self.method.fit(sample), (), sample.costs), []
         rule, held_out = self.method.fit_and_hold_out(sample)
         adjustments, stages = [], [held_out]
+        # Held-out scores chose the tuning, and the weights of the covariates.
+        is_flattered = self.method.is_tuned or sample.rows.covariates is not None
         for place, adjuster in enumerate(adjusters):
-            if adjuster.needs_untuned_scores and self.method.is_tuned:
+            if adjuster.needs_untuned_scores and is_flattered:
                 held_out = replace(self, adjusters=tuple(adjusters[:place]))._nested(sample)
             adjustment, held_out = adjuster.fit(held_out, sample)
             adjustments.append(adjustment)

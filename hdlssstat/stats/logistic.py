@@ -36,8 +36,21 @@ class Logistic:
 
     def fit(self) -> tuple[FloatArray, FloatArray]:
         """The multipliers b, and B."""
-        n_classes = self.targets.shape[1]
-        precision = np.r_[self.term_sds, np.repeat(self.design_sds, n_classes)] ** -2.0
+        return self._split(self._optimum())
+
+    def log_evidence(self) -> float:
+        """The log probability of the targets under the priors, by Laplace's approximation."""
+        precision = self._precision
+        loss, posterior = self._loss(self._optimum(), precision)
+        curvature = self._derivatives(posterior)[1] + np.diag(precision)
+        return float((np.log(precision).sum() - np.linalg.slogdet(curvature)[1]) / 2 - loss)
+
+    @property
+    def _precision(self) -> FloatArray:
+        return np.r_[self.term_sds, np.repeat(self.design_sds, self.targets.shape[1])] ** -2.0
+
+    def _optimum(self) -> FloatArray:
+        precision = self._precision
         floors = np.r_[self.floors, np.full(len(precision) - len(self.floors), -np.inf)]
         point = np.maximum(floors, 0)
         loss, posterior = self._loss(point, precision)
@@ -55,7 +68,7 @@ class Logistic:
             point, loss = trial, trial_loss
             if is_last:
                 break
-        return self._split(point)
+        return point
 
     def _split(self, point: FloatArray) -> tuple[FloatArray, FloatArray]:
         count = len(self.terms)

@@ -38,12 +38,22 @@ def find_replicates(x: Matrix, y: IntArray, batch: IntArray | None = None) -> li
         return []
     block = x.dense(_probes(x))
     sets = _replicates_in(block, y)
+    if count <= _MOST_ROWS:
+        # Two runs of a sample may differ in gain or in depth, which reorders every feature.
+        # A second search is a second chance of coincidence, so it asks for a closer likeness.
+        rows = np.flatnonzero(_unusual_values(block) >= _LEAST_VALUES)
+        found = _replicates_in(_row_standardised(block[rows]), y[rows], _GAP**2)
+        sets += [rows[each] for each in found]
     if batch is not None and count <= _MOST_ROWS:
         # A sample that was run in two batches is far from itself until they are aligned.
-        rows = np.flatnonzero(_unusual_values(block) >= _LEAST_VALUES)
         found = _replicates_in(_ranks_in_batches(block[rows], batch[rows]), y[rows])
         sets += [rows[each] for each in found]
-    return sets
+    return list({frozenset(rows): rows for rows in sets}.values())
+
+
+def _row_standardised(block: FloatArray) -> FloatArray:
+    deviations = block - np.nanmean(block, axis=1, keepdims=True)
+    return deviations * reciprocal(np.sqrt(np.nanmean(deviations**2, axis=1, keepdims=True)))
 
 
 def _ranks_in_batches(block: FloatArray, batch: IntArray) -> FloatArray:
@@ -56,7 +66,7 @@ def _ranks_in_batches(block: FloatArray, batch: IntArray) -> FloatArray:
     return np.where(is_gap, np.nan, places)
 
 
-def _replicates_in(block: FloatArray, y: IntArray) -> list[IntArray]:
+def _replicates_in(block: FloatArray, y: IntArray, gap: float = _GAP) -> list[IntArray]:
     if len(block) < 3:
         return []
     if len(block) <= _MOST_ROWS and not _has_close_pair(block):
@@ -71,7 +81,7 @@ def _replicates_in(block: FloatArray, y: IntArray) -> list[IntArray]:
     sets = [np.array(rows) for rows in copies.values() if len(rows) > 1]
     distinct = np.array([rows[0] for rows in copies.values()], np.intp)
     if 3 <= len(distinct) <= _MOST_ROWS:
-        sets += [distinct[rows] for rows in _near_copies(block[distinct], y[distinct])]
+        sets += [distinct[rows] for rows in _near_copies(block[distinct], y[distinct], gap)]
     return sets
 
 
@@ -106,7 +116,7 @@ def _unusual_values(block: FloatArray) -> IntArray:
     return ((block < usual) | (block > usual)).sum(axis=1)
 
 
-def _near_copies(block: FloatArray, y: IntArray) -> list[IntArray]:
+def _near_copies(block: FloatArray, y: IntArray, gap: float) -> list[IntArray]:
     """Rows whose ranks rise and fall together, from feature to feature."""
     seen = (~np.isnan(block)).astype(np.float64)
     counts = seen.sum(axis=1, keepdims=True)
@@ -116,7 +126,9 @@ def _near_copies(block: FloatArray, y: IntArray) -> list[IntArray]:
     standardised = deviations * reciprocal(spreads * (spreads > _ROUNDING))
     # Where rows differ mostly in level, their ranks hardly move, and agree by coincidence.
     moves = spreads[:, 0] * len(block) > _LEAST_MOVE
-    return [rows for rows in _tight_sets(_distances(standardised, seen), y) if moves[rows].all()]
+    return [
+        rows for rows in _tight_sets(_distances(standardised, seen), y, gap) if moves[rows].all()
+    ]
 
 
 def _distances(z: FloatArray, seen: FloatArray) -> FloatArray:
@@ -130,13 +142,13 @@ def _distances(z: FloatArray, seen: FloatArray) -> FloatArray:
     return distances
 
 
-def _tight_sets(squared: FloatArray, y: IntArray) -> list[IntArray]:
+def _tight_sets(squared: FloatArray, y: IntArray, gap: float) -> list[IntArray]:
     """Small clusters that stand farther apart than chance allows in data of this dimension."""
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
 
     count, class_sizes = len(squared), np.bincount(y)
-    gap = min(_GAP, (_CHANCE / count) ** (2 / _dimension(squared)))
+    gap = min(gap, (_CHANCE / count) ** (2 / _dimension(squared)))
     members, sets = {row: [row] for row in range(count)}, []
     # Single linkage joins each cluster at its distance from the nearest other row.
     for number, (left, right, apart, size) in enumerate(linkage(squareform(squared, checks=False))):

@@ -42,10 +42,14 @@ class NaiveCalibration:
         self.knee = None if is_bounded else 0.1 * spread
         self.size_term, self.slope = 0.0, 0.0
         self.presumed: FloatArray = np.zeros(k)
-        terms, sds = self._by_class(self.covariates[rows]), [0.7] * k
-        sds += [1.5] * (len(terms) - k)
+        terms = self._by_class(self.covariates[rows])
+        widths = (1.5, 0.75, 0.375, 0.1875, 0.09375) if len(terms) > k else (1.5,)
+        priors, free = (
+            [[0.7] * k + [sd] * (len(terms) - k) for sd in widths],
+            [-np.inf] * len(terms),
+        )
         if spread < 1e-9:
-            self.knee, self.rest = None, loss.minimum(offset, terms, sds, [-np.inf] * len(sds))
+            self.knee, self.rest = None, loss.likeliest(offset, terms, priors, free)
             return
 
         unit, sizes = np.sqrt(np.mean(1 / self.counts)), np.maximum(sizes, 1)
@@ -56,8 +60,8 @@ class NaiveCalibration:
         self.size_term = size_term * spread / multiplier / unit
         shaped = _centred(self._compressed(held, sizes))
         scale = np.sqrt(np.mean(shaped[known] ** 2))
-        floors = [floor] + [-np.inf] * len(sds)
-        found = loss.minimum(offset + self.presumed, [shaped / scale, *terms], [5, *sds], floors)
+        terms, priors = [shaped / scale, *terms], [[5, *sds] for sds in priors]
+        found = loss.likeliest(offset + self.presumed, terms, priors, [floor, *free])
         self.slope, self.rest = found[0] / scale, found[1:]
 
     def posteriors(self, scores: FloatArray, covariates: Any = None, sizes: Any = None) -> Any:
@@ -136,6 +140,30 @@ class _LogLoss:
         n, even = weights.sum(), known / known.sum(axis=1)[:, None]
         self.targets = (np.eye(known.shape[1])[codes] * (n + 1) + even) / (n + 2)
         self.known, self.weights = known, weights[:, None]
+
+    def likeliest(
+        self,
+        offset: FloatArray,
+        terms: list[FloatArray],
+        priors: list[list[float]],
+        floors: list[float],
+    ) -> FloatArray:
+        """The coefficients under whichever prior has the most evidence, by Laplace's method."""
+        stack, found = np.array(terms), []
+        for sds in priors:
+            b = self.minimum(offset, terms, sds, floors)
+            scores = np.where(self.known, offset + np.tensordot(b, stack, 1), -1e6)
+            logs = special.log_softmax(scores, axis=1)
+            information = sum(
+                weight * own @ (np.diag(p) - np.outer(p, p)) @ own.T
+                for weight, own, p in zip(
+                    self.weights[:, 0], stack.swapaxes(0, 1), np.exp(logs), strict=True
+                )
+            )
+            volume = np.linalg.slogdet(np.eye(len(b)) + information * np.outer(sds, sds))[1]
+            fit = np.sum(self.weights * self.targets * logs)
+            found.append((fit - (np.sum((b / sds) ** 2) + volume) / 2, b))
+        return max(found, key=lambda pair: pair[0])[1]
 
     def minimum(
         self, offset: FloatArray, terms: list[FloatArray], sds: list[float], floors: list[float]

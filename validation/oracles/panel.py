@@ -25,6 +25,7 @@ class NaivePanel:
     codes: IntArray
     x: FloatArray
     least: float = np.inf
+    is_counts: bool = False  # x is log(1 + counts), whose depth a panel will not know
 
     def bounded(self, rows: FloatArray) -> FloatArray:
         logs = self._logs(self.x)
@@ -45,6 +46,11 @@ class NaivePanel:
         panel: list[int] = []
         free = list(range(self.x.shape[1]))
         while free and len(panel) < size:
+            if self.is_counts and len(panel) == 1:
+                counts = np.expm1(self.x)
+                up, down = (self.bounded(np.log1p(counts * np.exp(k))) for k in (0.5, -0.5))
+                slopes = (up - down).mean(axis=0)
+                covariance = covariance + 3**2 * np.outer(slopes, slopes)
             overlaps = np.log([overlap([*panel, j]) for j in free])
             # Of features that tie but for rounding, the first enters.
             panel.append(free[np.argmax(overlaps < overlaps.min() + 1e-9)])

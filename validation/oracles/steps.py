@@ -23,9 +23,16 @@ def imputer(codes: IntArray, x: FloatArray, may_draw: bool = True) -> Callable[.
     cap = _cap(codes, gaps.sum(axis=1) / observed.sum()) if may_draw and gaps.any() else np.inf
     keys = seeded.column_keys(gaps)
 
-    def filled(rows: FloatArray, absent: Sequence[int] = ()) -> FloatArray:
+    def filled(rows: FloatArray, absent: Sequence[int] = (), source: FloatArray = x) -> FloatArray:
+        """The values come from the rows of `source`, wherever those have any."""
+        known = (np.sort(column[~np.isnan(column)]) for column in source.T)
+        values = [own if len(own) else pooled for own, pooled in zip(known, seen, strict=True)]
+        usual = [
+            (min if is_low else np.median)(own) if len(own) else 0
+            for own, is_low in zip(values, constants < medians, strict=True)
+        ]
         measured = observed & ~np.isin(range(len(observed)), absent)
-        found = np.where(measured, np.where(np.isnan(rows), constants, rows), medians)
+        found = np.where(measured, np.where(np.isnan(rows), usual, rows), medians)
         for row, own in zip(found, np.isnan(rows) & measured, strict=True):
             uniforms, kept = (
                 seeded.row_uniforms(own, keys),
@@ -34,7 +41,31 @@ def imputer(codes: IntArray, x: FloatArray, may_draw: bool = True) -> Callable[.
             for j in np.flatnonzero(own & (uniforms > kept)):
                 # One of 32 quantiles, which each feature sets off by an amount of its own.
                 level = int(32 * (uniforms[j] - kept) / (1 - kept)) + seeded.uniform(keys[j] + 1)
-                row[j] = seen[j][int(level / 32 * len(seen[j]))]
+                row[j] = values[j][int(level / 32 * len(values[j]))]
+        return found
+
+    return filled
+
+
+def count_imputer(codes: IntArray, x: FloatArray) -> Callable[[FloatArray], FloatArray]:
+    """A function that imputes each gap's share of its row's reads, and draws a count from it."""
+    totals = np.nansum(x, axis=1)
+    rates = np.array([np.nansum(column) / totals[~np.isnan(column)].sum() for column in x.T])
+
+    def depths(rows: FloatArray) -> FloatArray:
+        return np.array(
+            [np.nansum(row) * rates.sum() / rates[~np.isnan(row)].sum() for row in rows]
+        )
+
+    shares, keys = imputer(codes, x / depths(x)[:, None]), seeded.column_keys(np.nan_to_num(x))
+
+    def filled(rows: FloatArray) -> FloatArray:
+        found, chances = rows.copy(), shares(rows / depths(rows)[:, None])
+        for row, depth, chance in zip(found, depths(rows), chances, strict=True):
+            gaps = np.isnan(row)
+            uniforms = seeded.row_uniforms(gaps * np.nansum(row), keys)
+            for j in np.flatnonzero(gaps):
+                row[j] = _binomial(uniforms[j], np.rint(depth), chance[j])
         return found
 
     return filled
@@ -77,7 +108,11 @@ def libraries(
     targets, filled = x.sum(axis=1), x.any(axis=1)
     depths, y = targets[filled], codes[filled]
     by_class = [depths[y == k] for k in np.unique(y)]
-    f = stats.f_oneway(*(stats.rankdata(depths)[y == k] for k in np.unique(y))).statistic
+    ranks = stats.rankdata(depths)
+    extremes = stats.rankdata(abs(ranks - ranks.mean()))
+    level, spread = ([each[y == k] for k in np.unique(y)] for each in (ranks, extremes))
+    is_spread = np.ptp(extremes) and stats.kruskal(*spread)[1] < min(1e-3, stats.kruskal(*level)[1])
+    f = stats.f_oneway(*(spread if is_spread else level)).statistic
     cap, keys = np.inf, seeded.column_keys(x)
     if may_thin and f > 1 and np.mean(x[x > 0] % 1 == 0) > 0.5:
         tie, alike = 1 - 1 / f, (depths[y == k] for k in y)
@@ -106,7 +141,7 @@ def _binomial(uniforms: FloatArray, trials: FloatArray, chance: float) -> FloatA
 
 
 def are_counts(x: FloatArray) -> bool:
-    """Whether the default classifier is to take a table for sequencing counts."""
+    """Whether the default is to take a table of under 1,000 features for sequencing counts."""
     values, top = x[x != 0], x.max()
     if x.shape[1] < 50 or top < 3 or (values < 0).any() or (values % 1).any():
         return False

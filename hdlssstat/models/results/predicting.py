@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sized
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -19,9 +20,12 @@ from hdlssstat.inputs.table import Table
 from hdlssstat.models.results.base import FittedModel, MethodT
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.moments import class_moments
 from hdlssstat.preprocess.batches import Alignment, cohort_alignment
 from hdlssstat.procedure.contract import RuleT
 from hdlssstat.procedure.prediction import NO_CALL, Prediction
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import transformed
 from hdlssstat.stats.shift import Scale
 from hdlssstat.stats.typicality import Envelope, fit_envelope
 
@@ -221,6 +225,33 @@ class Predicting(FittedModel[MethodT, RuleT]):
         return Scale.of(self._sample.x, self._sample.moments, self.rule.columns)
 
     @cached_property
+    def _unmixed_scale(self) -> Scale:
+        """The same before a step mixes the features, which may hide a change of scale."""
+        x, y = self._unmixed(self.model.sample.rows), self.model.sample.y
+        if x is None:
+            raise UndefinedError("No step mixes the features.")
+        return Scale.of(x, class_moments(x, y, len(self.classes)), np.arange(x.shape[1]))
+
+    def _unmixed(self, rows: Rows) -> Matrix | None:
+        """The rows as the first step that mixes the features meets them, if there is one."""
+        transforms = self.fitted.transforms
+        columns: FloatArray = np.zeros(self.design.features.count)
+        for place, transform in enumerate(transforms):
+            carried = transform.carry(columns)
+            if carried is None:
+                return transformed(rows, transforms[:place]).x
+            columns = carried
+        return None
+
+    @cached_property
+    def _calls_blank_rows(self) -> bool:
+        """Whether a training row lacked every required feature, so that the error counts such."""
+        if self.design.missing != "impute" or len(self._required) == 0:
+            return False
+        x = self.model.sample.x.select(self._required)
+        return bool((np.bincount(x.gaps[0]) == x.shape[1]).any())
+
+    @cached_property
     def _ends(self) -> FloatArray:
         """Each covariate's least and greatest value in training."""
         values = self.model.sample.rows.covariates
@@ -238,6 +269,8 @@ class Predicting(FittedModel[MethodT, RuleT]):
         is_wide = self.design.features.count >= min(self.nobs, _WIDE)
         if is_wide and not flag("allow_shift", about.get("allow_shift", False)):
             unlike.refuse_another_scale(departures)
+            if new.unmixed is not None and self._has("_unmixed_scale"):
+                unlike.refuse_another_scale(self._unmixed_scale.departures(new.unmixed))
         reasons, covariates = unlike.reasons(departures, self._features), self.design.covariates
         if covariates is not None and new.rows.covariates is not None and self._has("_ends"):
             wild = unlike.wild_covariates(new.rows.covariates, self._ends, covariates.names)
@@ -255,13 +288,15 @@ class Predicting(FittedModel[MethodT, RuleT]):
                 )
             return self._training_rows
         design = self.design
-        found = NewRows.read(design, new, self._required if required is None else required, about)
+        required = self._required if required is None else required
+        calls_blanks = self._has("_calls_blank_rows") and self._calls_blank_rows
+        found = NewRows.read(design, new, required, about, calls_blanks)
         if not found.usable.any():
             return found
         rows = self.fitted.prepare(found.rows)
         if design.batches is None and rows.batch is not None:
-            rows = self._cohort_alignment.apply(rows)
-        return found.with_rows(rows)
+            return replace(found, rows=self._cohort_alignment.apply(rows))
+        return replace(found, rows=rows, unmixed=self._unmixed(found.rows))
 
     @cached_property
     def _training_rows(self) -> NewRows:

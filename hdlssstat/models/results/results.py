@@ -46,6 +46,8 @@ class Results(Plotting[MethodT, RuleT]):
         "_envelope",
         "_narrow_envelope",
         "_scale",
+        "_unmixed_scale",
+        "_calls_blank_rows",
         "_ends",
         "_weights",
         "_cohort_alignment",
@@ -232,6 +234,11 @@ class Results(Plotting[MethodT, RuleT]):
                     self.covariate_effects,
                     self.design.labels.texts[self._reference_class],
                 )
+                if self.design.covariates.levels:
+                    remarks.append(
+                        "Each category has its own row. The log odds ratio between two "
+                        "categories is the difference of their rows."
+                    )
         except DataError as error:
             remarks = [f"There is no held-out error. {error}"]
         checks = self.diagnostics()

@@ -18,6 +18,7 @@ MODULES = (
     "gaps_and_counts",
     "batches",
     "steps_by_definition",
+    "steps_together",
     "conditioning",
     "storage_and_size",
     "routes",

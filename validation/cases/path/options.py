@@ -170,7 +170,7 @@ def order_of_stages(t: Trial) -> Checks:
         (
             hs.LDA,
             {"preprocess": ["counts", "standardize"], "batch": runs, "missing": "impute"},
-            "Impute Counts AlignBatches Standardize OffsetBatches",
+            "ImputeCounts Counts AlignBatches Standardize OffsetBatches",
         ),
         (
             hs.LDA,

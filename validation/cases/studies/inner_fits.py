@@ -60,13 +60,15 @@ def panel_of_counts(t: Trial) -> Checks:
     yield Check("posteriors", expected, fitted.predict_proba(new))
 
 
-@case("DEC-1 CVT-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, _TENS)
+@case("DEC-1 CVT-1", Evidence.REFIT, "a new fit without each group", REFITTED, _TENS)
 def cutoff_with_covariates(t: Trial) -> Checks:
-    """A given rule's cut-off is set on held-out scores that include the covariates."""
-    groups, ages = families(t.codes), np.c_[40.0 + np.arange(len(t.y)) * 7 % 11 + 4 * t.codes]
-    held, sizes, _ = refits(t.codes, t.x, t.new, groups, "nsc", threshold=0.1)
-    calibration = NaiveCalibration(t.codes, held, sizes, t.prior, covariates=ages)
-    odds = log_odds(calibration.posteriors(held, ages, sizes), 0)
+    """A given rule's cut-off comes from fits whose covariates were weighed without the rows."""
+    groups, ages, held = families(t.codes, 5), ages_of(t.codes), np.empty((len(t.y), 2))
+    for own in (groups == group for group in range(5)):
+        about: dict[str, Any] = {"groups": groups[~own], "covariates": ages[~own]}
+        refit = hs.fit(t.y[~own], t.x[~own], "nsc", threshold=0.1, **about)
+        held[own] = refit.predict_proba(t.x[own], covariates=ages[own])
+    odds = log_odds(held, 0)
     for measure in ("sensitivity", "specificity"):
         options = {"groups": groups, "covariates": ages, "positive": "A", measure: 0.8}
         found = t.fit("nsc", threshold=0.1, **options).positive_cutoff

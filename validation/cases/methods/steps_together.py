@@ -1,0 +1,115 @@
+"""Gaps among batches and among counts, panels of counts, and cohorts with a fault."""
+
+import numpy as np
+from scipy import sparse
+
+import hdlssstat as hs
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.counts import looks_like_counts
+
+from ...agreement import DIRECT, EXACT, Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles import steps
+from ...oracles.panel import NaivePanel
+from ...problems import drawn_by_case, frozen_random
+from .gaps_and_counts import reads
+from .steps_by_definition import Watched
+
+case = Catalogue()
+_DEFINITION = "the definition, a row or a feature at a time"
+_TABLES = drawn_by_case(
+    "tables with two flaws", "Tables of 24 rows in two classes, and 11 new rows, for each check."
+)
+_CODES = np.arange(24) % 2
+_BATCH, _NEW_BATCH = np.repeat(range(3), [12, 10, 2]), np.repeat(range(4), [2, 2, 1, 6])
+
+
+def _form(draw: int, x: np.ndarray) -> object:
+    return sparse.csr_array(x) if draw % 2 else x
+
+
+def _with_gaps(draw: int, x: np.ndarray) -> list[np.ndarray]:
+    """In later draws, one class has more gaps."""
+    chance = 0.1 + 0.25 * (draw >= 2) * np.resize(_CODES, len(x))[:, None]
+    return np.split(np.where(frozen_random(draw).rand(*x.shape) < chance, np.nan, x), [24])
+
+
+@case("PRE-3 BAT-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
+def gaps_in_batches(_: Trial) -> Checks:
+    """Gaps are filled from their own batch, or from a new cohort's own rows."""
+    for draw in range(4):
+        random, batches = frozen_random(10 + draw), np.r_[_BATCH, _NEW_BATCH]
+        x = random.standard_normal((35, 30)) + 2 * random.standard_normal((4, 30))[batches]
+        x, new = _with_gaps(draw, x.round(3))
+        filled, training, tested = steps.imputer(_CODES, x), x.copy(), new.copy()
+        for b in range(4):
+            source = x[b == _BATCH] if b in _BATCH else new[b == _NEW_BATCH]
+            training[b == _BATCH] = filled(x[b == _BATCH], source=source)
+            tested[b == _NEW_BATCH] = filled(new[b == _NEW_BATCH], source=source)
+        expected = np.vstack(steps.aligned(_CODES, training, _BATCH, tested, _NEW_BATCH))
+        fitted = Watched(_CODES, _form(draw, x), missing="impute", batch=_BATCH)
+        found = fitted.prepared(_form(draw, new), batch=_NEW_BATCH)
+        yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
+
+
+@case("PRE-3 PRE-4", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.binom", DIRECT, _TABLES)
+def gaps_in_counts(_: Trial) -> Checks:
+    """A missing count is drawn at its row's depth."""
+    for draw in range(4):
+        depths = 400 * (1 + 2 * np.resize(_CODES, 35))
+        x, new = _with_gaps(draw, reads(frozen_random(20 + draw), depths, 40))
+        filled = steps.count_imputer(_CODES, x)
+        expected = np.vstack(steps.libraries(_CODES, filled(x), filled(new)))
+        fitted = Watched(_CODES, _form(draw, x), "counts", missing="impute")
+        found = fitted.prepared(_form(draw, new))
+        yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
+
+
+@case("PRE-4", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.kruskal", DIRECT, _TABLES)
+def two_runs(_: Trial) -> Checks:
+    """A class that is both deeper and shallower than the other is thinned too."""
+    random = frozen_random(30)
+    depths = np.resize([600, 300, 600, 1200], 35) + random.randint(0, 50, 35)
+    x, new = np.split(reads(random, depths, 60), [24])
+    fitted = Watched(_CODES, x, "counts")
+    found = np.vstack([fitted.training, fitted.prepared(new)])
+    yield Check("thinned counts", np.vstack(steps.libraries(_CODES, x, new)), found)
+    finding = fitted.results.checks.loc["depth", "finding"]
+    yield Check("the check names that class", True, "varies most in '1'" in finding)
+
+
+@case("PRE-4", Evidence.CONSTRUCTED, "the requirement's conditions", EXACT, _TABLES)
+def estimated_counts(_: Trial) -> Checks:
+    """Counts that are mostly whole are recognised in a transcriptome that has zeros."""
+    counts = reads(frozen_random(31), np.full(6, 5000), 1000)
+    some, most = (counts * np.where(np.arange(1000) < k, 1.01, 1) for k in (400, 600))
+    for name, expected, x in (
+        ("two genes in five", True, some),
+        ("three in five", False, most),
+        ("999 genes", False, some[:, 1:]),
+        ("no zeros", False, np.where(some == 0, np.arange(6000).reshape(6, -1) % 199 + 1, some)),
+    ):
+        yield Check(name, expected, looks_like_counts(Matrix(x)))
+
+
+@case("PAN-1 PRE-4", Evidence.NAIVE, "whole matrices, inverted for each candidate", EXACT, _TABLES)
+def panel_of_counts(_: Trial) -> Checks:
+    """After the first, counts enter a panel for what they show at an unknown depth."""
+    for draw in range(3):
+        x = reads(frozen_random(40 + draw), np.full(24, 4000), 30)
+        x[:, :8] *= 1 + _CODES[:, None]
+        naive = NaivePanel(_CODES, steps.libraries(_CODES, x, x)[0], is_counts=True)
+        fitted = hs.fit(_CODES, x, "lda", preprocess=["counts"], max_features=5)
+        yield Check(f"table {draw + 1}", sorted(naive.order(5)), fitted.required_features)
+
+
+@case("BAT-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
+def cohort_with_a_fault(_: Trial) -> Checks:
+    """A new cohort is aligned without a wild row, and with the median for a wild cell."""
+    x, new = np.split(frozen_random(50).standard_normal((35, 12)).round(3), [24])
+    fitted, cohort = Watched(_CODES, x, batch=_BATCH), np.full(11, 3)
+    new[0], new[1, 4] = new[0] + 9, 9999
+    cleaned = new[1:].copy()
+    cleaned[0, 4] = np.median(new[:, 4])
+    expected = steps.aligned(_CODES, x, _BATCH, cleaned, cohort[1:])[1]
+    yield Check("the other rows", expected[1:], fitted.prepared(new, batch=cohort)[2:])
