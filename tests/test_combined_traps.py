@@ -27,6 +27,22 @@ def gaps_in_batches(random):
     return x, {"batch": batch}
 
 
+def lopsided_batches():
+    """Each is three parts one class."""
+    return np.where(np.arange(len(Y)) // 2 % 4 == 0, Y, 1 - Y)
+
+
+def gaps_that_batches_hide(random):
+    x, batch = random.normal(size=(len(Y), 400)), lopsided_batches()
+    x[random.random(x.shape) < (0.05 + 0.1 * Y + 0.15 * batch)[:, None]] = np.nan
+    return x, {"batch": batch}
+
+
+def depth_that_batches_hide(random):
+    batch = lopsided_batches()
+    return reads(random, 10_000 * (1 + Y) * (1 + 2 * batch)), {"batch": batch}
+
+
 def gaps_in_deeper_counts(random):
     x = reads(random, 20_000 * (1 + 2 * Y))
     return np.where(random.random(x.shape) < 0.1, np.nan, x), {}
@@ -43,7 +59,15 @@ def estimated_counts(random):
 
 
 @pytest.mark.parametrize(
-    "study", [gaps_in_batches, gaps_in_deeper_counts, cases_from_two_runs, estimated_counts]
+    "study",
+    [
+        gaps_in_batches,
+        gaps_that_batches_hide,
+        depth_that_batches_hide,
+        gaps_in_deeper_counts,
+        cases_from_two_runs,
+        estimated_counts,
+    ],
 )
 def test_no_signal_is_found(study):
     areas = []
@@ -53,7 +77,7 @@ def test_no_signal_is_found(study):
         fitted = hs.fit(Y[TRAINING], x[TRAINING], missing="impute", **own)
         areas.append(fitted.evaluate(Y[TEST], x[TEST], **new).auc)
     assert abs(np.mean(areas) - 0.5) < 0.1
-    assert fitted.checks.loc["missingness" if about else "depth", "fired"]
+    assert fitted.checks.loc["missingness" if np.nanmin(x) < 0 else "depth", "fired"]
 
 
 def test_a_panel_of_counts_sees_genes_that_all_rise():
@@ -108,6 +132,36 @@ def test_one_fault_does_not_change_the_calls_of_its_cohort(options, fault):
     with pytest.warns(hs.errors.UnlikeRowWarning, match="1 row is"):
         calls = fitted.predict(cohort, batch="new")
     assert np.mean(calls[1:] != Y[1:40]) < 0.1
+
+
+def test_a_faulty_row_gives_no_draws_to_its_cohort():
+    x = shifted(0, 2.5)
+    x[np.random.default_rng(1).random(x.shape) < np.array([0.05, 0.2])[Y, None]] = np.nan
+    fitted, cohort = hs.fit(Y[TRAINING], x[TRAINING], missing="impute"), x[TEST][:30].copy()
+    cohort[0] = 2 ** cohort[0]
+    assert np.flatnonzero(fitted.unlike(cohort, batch="new") != "").tolist() == [0]
+
+
+def test_the_cases_of_a_rare_class_are_no_faults():
+    y = np.arange(400) % 20 == 0
+    x = np.random.default_rng(0).normal(size=(400, 100)) + 8 * np.outer(y, np.arange(100) < 3)
+    fitted = hs.fit(y[:200], x[:200], max_features=1)
+    assert np.mean(fitted.predict(x[200:], batch="new") != y[200:]) < 0.02
+
+
+def test_a_detection_limit_is_not_taken_from_a_small_plate():
+    x, plate = shifted(0, 1.5), np.arange(len(Y)) % 60 // 6
+    x += 0.7 * np.outer(Y, np.random.default_rng(1).normal(size=200))
+    x[x < 8.5] = np.nan
+    fitted = hs.fit(Y[TRAINING], x[TRAINING], "lda", missing="impute", batch=plate[TRAINING])
+    assert fitted.evaluate(Y[TEST], x[TEST], batch=plate[TEST]).error_rate < 0.05
+
+
+def test_labels_that_cannot_move_have_no_permutation_test():
+    pair = np.arange(40) // 2
+    fitted = hs.fit(Y[:40], shifted(0, 3)[:40], "lda", groups=pair, batch=(pair + Y[:40]) % 2)
+    with pytest.raises(hs.errors.UndefinedError, match="No permutation changed"):
+        fitted.permutation_test(19)
 
 
 def test_another_scale_is_refused_after_principal_components(tmp_path):

@@ -204,3 +204,12 @@ def test_a_file_cut_short_is_refused(folder, tmp_path, name):
     (tmp_path / source.name).write_bytes(content[: len(content) * 5 // 6])
     with pytest.raises(DataError, match=f"^{source.name}: .*(cut short|damaged)"):
         read(tmp_path / source.name)
+
+
+def test_merged_cells_stand_for_each_of_their_rows_or_columns(tmp_path):
+    path, paired = tmp_path / "merged.xlsx", FRAME.sort_values("tumour").reset_index()
+    paired.set_index(["tumour", "sample"]).to_excel(path)
+    assert read(path, "tumour").endog.to_dict() == Y.to_dict()
+    paired.set_index(["tumour", "sample"]).T.rename_axis("gene").to_excel(path)
+    found = read(path, "tumour")
+    assert list(found.endog) == sorted(Y) and list(found.exog) == list(X)

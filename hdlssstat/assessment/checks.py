@@ -10,10 +10,13 @@ from hdlssstat.inputs.naming import counted, listing, quoted
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.preprocess.counts import (
     LibraryScaling,
+    count_cells,
+    has_reads,
     looks_like_counts,
+    may_be_normalised_reads,
     row_totals,
-    telling_depths,
 )
+from hdlssstat.preprocess.depths import telling_depths
 from hdlssstat.procedure.sample import Sample, Transform
 from hdlssstat.stats import association
 from hdlssstat.stats.association import PLAINLY_TIED
@@ -85,19 +88,42 @@ def _replicates(design: Design, sets: list[IntArray]) -> Check:
 
 
 def _depth(raw: Sample, is_normalised: bool, has_panel: bool) -> Check:
-    if not (is_normalised or looks_like_counts(raw.x)):
-        return Check(False, np.nan, "The data do not look like sequencing counts.")
+    if not (looks_like_counts(raw.x) or (is_normalised and has_reads(count_cells(raw.x).data))):
+        zeros = _zeros(raw)
+        if zeros.fired or not is_normalised:
+            return zeros
     remedy = "It was removed in every fold."
     if not is_normalised:
         panel = ", with a panel of at least 2 features" if has_panel else ""
         remedy = f'The classifier may have learned that alone: pass preprocess=["counts"]{panel}.'
-    depths = row_totals(raw.x)
+    depths = row_totals(raw.x) / _observed_shares(raw)
     telling = telling_depths(depths, raw.y)
     if telling is depths:
         return _by_class(raw, depths, "Sequencing depth", "{:,.0f}", remedy)
     widest = quoted(raw.classes[(np.bincount(raw.y, telling) / raw.counts).argmax()])
     finding = f"Sequencing depth is tied to class: it varies most in {widest}. {remedy}"
     return Check(True, association.kruskal_wallis(telling, raw.y), finding)
+
+
+def _zeros(raw: Sample) -> Check:
+    """Reads that were normalised have lost their totals, but their zeros still show the depth."""
+    if not may_be_normalised_reads(raw.x):
+        return Check(False, np.nan, "The data do not look like sequencing counts.")
+    zeros = np.concatenate([(block == 0).mean(axis=1) for _, block in raw.x.row_blocks()])
+    shares = zeros / _observed_shares(raw)
+    remedy = (
+        "If the data are normalised reads, such as TPM or abundances, the classifier may have "
+        "learned only sequencing depth. That can be removed from raw counts alone."
+    )
+    return _by_class(raw, shares, "The share of zeros", "{:.1%}", remedy)
+
+
+def _observed_shares(raw: Sample) -> FloatArray:
+    return np.maximum(1 - _gap_shares(raw), 1 / raw.n_features)
+
+
+def _gap_shares(raw: Sample) -> FloatArray:
+    return np.bincount(raw.x.gaps[0], minlength=len(raw)) / raw.n_features
 
 
 def _batch(raw: Sample) -> Check:
@@ -119,7 +145,7 @@ def _batch(raw: Sample) -> Check:
 
 def _missingness(raw: Sample, dropped: IntArray) -> Check:
     """Of gaps in the features, gaps in the covariates and rows left out: the most tied to class."""
-    shares = {"cells": np.bincount(raw.x.gaps[0], minlength=len(raw)) / raw.n_features}
+    shares = {"cells": _gap_shares(raw)}
     if raw.rows.covariates is not None:
         shares["covariates"] = np.isnan(raw.rows.covariates).mean(axis=1)
     remedy = "Find out why: the pattern of gaps may itself tell the classes apart."
@@ -151,6 +177,8 @@ def _dropped_rows(raw: Sample, dropped: IntArray) -> Check:
 def _by_class(raw: Sample, values: FloatArray, subject: str, form: str, remedy: str) -> Check:
     pvalue = association.kruskal_wallis(values, raw.y)
     if pvalue >= PLAINLY_TIED:
+        if (within := association.within_batches(values, raw.y, raw.rows.batch)) < PLAINLY_TIED:
+            return Check(True, within, f"{subject} is tied to class within batches. {remedy}")
         return Check(False, pvalue, f"{subject} is much the same in every class.")
     means = np.bincount(raw.y, values) / raw.counts
     ends = (

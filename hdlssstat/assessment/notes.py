@@ -67,6 +67,14 @@ def covariate_blocks(added: pd.DataFrame, effects: pd.DataFrame, against: str) -
     ]
 
 
+def covariate_note(has_categories: bool) -> str:
+    shrunk = (
+        "The covariates' log odds are shrunk toward zero for prediction, so do not quote them as "
+        "adjusted odds ratios."
+    )
+    return shrunk + " Two categories differ by the difference of their rows." * has_categories
+
+
 def _unobserved(transforms: Sequence[Transform], names: pd.Index) -> pd.Index:
     imputation = next((each for each in transforms if isinstance(each, Imputation)), None)
     return names[:0] if imputation is None else names[~imputation.observed]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from hdlssstat.errors import UndefinedError
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.scores import log_posterior
 from hdlssstat.postprocess.calibration import Calibrate
@@ -83,11 +84,11 @@ def permutation_test(
     procedure: Procedure[Any], sample: Sample, priors_given: bool, draws: int, folds: int, name: str
 ) -> PermutationTest:
     """Cross-validate on the real labels and on `draws` permutations of them."""
-    loss = partial(_cross_validated_loss, procedure, folds)
+    loss, aside = partial(_cross_validated_loss, procedure, folds), _aside(sample, draws)
     observed, *null = _losses(loss, sample, priors_given, draws, procedure.threads(sample))
     scheme = f"The whole fit, tuning included, was redone under {name} for each permutation."
     measure = "error" if sample.costs is None else "cost"
-    return PermutationTest(observed, np.array(null), measure, scheme + _aside(sample))
+    return PermutationTest(observed, np.array(null), measure, scheme + aside)
 
 
 def inner_permutation_test(
@@ -97,6 +98,7 @@ def inner_permutation_test(
 
     Those folds flatter a fit, but every labelling alike, so the test keeps its level.
     """
+    aside = _aside(sample, draws)
     kept = tuple(each for each in procedure.adjusters if isinstance(each, OffsetBatches))
     loss = partial(_inner_log_loss, replace(procedure, adjusters=(*kept, Calibrate(always=True))))
     observed, *null = _losses(loss, sample, priors_given, draws, procedure.threads(sample))
@@ -105,14 +107,25 @@ def inner_permutation_test(
         "calibrate it. They flatter every labelling alike, so the p-value is valid; but the log "
         "loss is no estimate for new rows."
     )
-    return PermutationTest(observed, np.array(null), "log loss", scheme + _aside(sample))
+    return PermutationTest(observed, np.array(null), "log loss", scheme + aside)
 
 
-def _aside(sample: Sample) -> str:
-    """Shuffling would credit the features with the covariates' link to the labels."""
-    if sample.rows.covariates is None:
-        return ""
-    return " The covariates were left out; `added_value` says what the features add to them."
+def _aside(sample: Sample, draws: int) -> str:
+    """What the test leaves out, and how far the study's design limits it."""
+    unchanged = sum((permuted_labels(sample, draw) == sample.y).all() for draw in range(draws))
+    if unchanged == draws:
+        raise UndefinedError(
+            "No permutation changed any label. Labels may move only within a batch and among "
+            "like groups, and this design leaves them no room. Rely on `error_estimate`."
+        )
+    text = ""
+    if unchanged:
+        least = (1 + unchanged) / (1 + draws)
+        text += f" The design leaves few ways to permute, so p could not be below {least:.3g}."
+    if sample.rows.covariates is not None:
+        # Shuffling would credit the features with the covariates' link to the labels.
+        text += " The covariates were left out; `added_value` says what the features add to them."
+    return text
 
 
 def _losses(

@@ -74,7 +74,9 @@ class Target:
         medians = np.median(values, axis=0)
         sizes = np.abs(values - medians) / np.sqrt(self.variance[columns])
         usual = max(float(np.median(sizes.mean(axis=1))), _LEAST_USUAL)
-        kept = np.flatnonzero(np.median(sizes, axis=1) <= _WILD_ROW * usual)
+        # A case of a rare class is far out too, but alone it does not outweigh its whole cohort.
+        limit = max(_WILD_ROW * usual, np.sqrt(len(x)))
+        kept = np.flatnonzero(np.median(sizes, axis=1) <= limit)
         row, place = np.nonzero(sizes[kept] > _WILD_CELL * usual)
         # A batch may rightly be far more variable in some feature, but then in many of its rows.
         is_lone = np.bincount(place, minlength=len(columns))[place] == 1

@@ -16,17 +16,17 @@ from hdlssstat.errors import DataError
 from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.depths import levelled_depths, telling_depths
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
-from hdlssstat.stats.association import PLAINLY_TIED, centred_ranks, kruskal_wallis, rank_share
+from hdlssstat.stats.association import PLAINLY_TIED, kruskal_wallis, within_batches
 
 # With fewer features, a row's total is more likely a measurement than a library size.
 _LEAST_FEATURES = 50
 # RSEM and Salmon share some reads between genes. Narrower tables with fractions are mixed measures.
 _TRANSCRIPTOME = 1000
-# A second test of every fit must seldom add to the false alarms of the first.
-_PLAINLY_SPREAD = PLAINLY_TIED / 10
+_ROWS_SAMPLED = 10
 # Genotypes, and presence or absence, stop below this.
 _LEAST_MAXIMUM = 3
 # Of counts, no more than this share reaches the largest value, or even half of it.
@@ -80,7 +80,7 @@ class LibraryScaling(Transform):
     def describe(self) -> str:
         scaled = f"took log(1 + counts in a library of {self.size:,.6g})"
         if self.keys is None:
-            return f"removed sequencing depth: it {scaled}"
+            return f"evened out the rows' totals: it {scaled}"
         thinned = f"thinned deeper rows to {self.cap:,.0f} reads"
         return f"removed sequencing depth: it {thinned} and {scaled}"
 
@@ -109,11 +109,11 @@ class Counts(Step):
         counts = count_cells(sample.x)
         targets = counts.sum(axis=1)
         filled = targets > 0
-        depths, y = targets[filled], sample.y[filled]
-        tie = _tie(depths, y) if has_reads(counts.data) and self._thins(sample) else 0.0
-        cap, keys = np.inf, None
+        cap, keys, tie = np.inf, None, 0.0
+        if has_reads(counts.data) and self._thins(sample):
+            batch = None if sample.rows.batch is None else sample.rows.batch[filled]
+            targets[filled], tie = levelled_depths(targets[filled], sample.y[filled], batch)
         if tie > 0:
-            targets[filled] *= (_shallowest(depths, y) / depths) ** tie
             cap = float(np.quantile(targets[filled], 1 - tie / 2))
             keys = hashing.column_keys(
                 Matrix(counts).owners, counts.indices, counts.data, counts.shape[1]
@@ -135,17 +135,9 @@ def refuse_depth_in_one_feature(sample: Sample) -> None:
 
 
 def _differs_in_depth(sample: Sample) -> bool:
-    return kruskal_wallis(telling_depths(row_totals(sample.x), sample.y), sample.y) < PLAINLY_TIED
-
-
-def telling_depths(depths: FloatArray, y: IntArray) -> FloatArray:
-    """The depths; or how far each is from the middle, if the classes differ plainly in that.
-
-    A class from two runs may be both deeper and shallower than another.
-    """
-    extremes = np.abs(centred_ranks(depths))
-    is_plain = kruskal_wallis(extremes, y) < min(_PLAINLY_SPREAD, kruskal_wallis(depths, y))
-    return extremes if is_plain else depths
+    depths, y = row_totals(sample.x), sample.y
+    pooled = kruskal_wallis(telling_depths(depths, y), y)
+    return min(pooled, within_batches(depths, y, sample.rows.batch)) < PLAINLY_TIED
 
 
 def has_reads(values: FloatArray) -> bool:
@@ -171,6 +163,13 @@ def looks_like_counts(x: Matrix) -> bool:
     if len(np.unique(counts.indices[values == values.max()])) > _RARE * x.shape[1]:
         return False  # a ceiling that many features reach: scores, or saturated pixels
     return bool(np.mean(values > values.max() / 2) < _RARE) or _is_poisson(counts)
+
+
+def may_be_normalised_reads(x: Matrix) -> bool:
+    """Whether many features hold zeros and positive fractions, as TPM and abundances do."""
+    first = np.nan_to_num(x.detach(slice(0, _ROWS_SAMPLED)).dense(), nan=1, posinf=1)
+    is_whole = (first == np.rint(first)).all()
+    return bool(x.shape[1] >= _LEAST_FEATURES and first.min() == 0 and not is_whole)
 
 
 def row_totals(x: Matrix) -> FloatArray:
@@ -208,22 +207,6 @@ def _is_poisson(counts: Any) -> bool:
     chi_square = (counts.data**2 / expected).sum() - total
     df = (np.count_nonzero(by_row) - 1) * (np.count_nonzero(by_column) - 1)
     return bool(df / _POISSON_FACTOR < chi_square < df * _POISSON_FACTOR)
-
-
-def _tie(depths: FloatArray, y: IntArray) -> float:
-    """The share of the classes' differences in depth that chance does not explain: 1 - 1 / F."""
-    between, classes = rank_share(telling_depths(depths, y), y), len(np.unique(y))
-    if not (1 < classes < len(y) and between > 0):
-        return 0.0
-    return max(0.0, 1 - (1 - between) / (len(y) - classes) * (classes - 1) / between)
-
-
-def _shallowest(depths: FloatArray, y: IntArray) -> FloatArray:
-    """For each row, the least depth that any class has at the row's place in its own class."""
-    classes, places = [y == k for k in np.unique(y)], np.empty(len(y))
-    for rows in classes:
-        places[rows] = 0.5 + centred_ranks(depths[rows]) / rows.sum()
-    return np.min([np.quantile(depths[rows], places, method="hazen") for rows in classes], axis=0)
 
 
 def count_cells(x: Matrix) -> Any:

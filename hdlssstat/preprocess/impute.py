@@ -13,13 +13,23 @@ from hdlssstat.preprocess.batches import LEAST_COHORT
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
-from hdlssstat.stats.association import centred_ranks, probability_real, rank_share
+from hdlssstat.stats.association import (
+    centred_ranks,
+    mixed_batches,
+    places_in_batches,
+    probability_real,
+    rank_share,
+)
 
 # The least value is a bad guess for a random gap, so it needs this strong evidence.
 _CENSORED_Z = 3.0
 # Constants are limited until their number can be expected to give an AUC within this of 0.5.
 _TOLERATED_AUC = 0.05
 _QUANTILES = 32
+# The least of fewer values is a usual one, not the detection limit.
+_AMPLE = 10
+# A row this many times as far from its cohort's medians as is usual gives no draws to the others.
+_WILD = 4
 
 
 @record("impute.draws")
@@ -98,14 +108,23 @@ class Imputation(Transform):
         draws, has_values = self.draws, gaps < len(x)
         levels = np.empty((x.shape[1], 0)) if draws is None else _levels(draws.keys)
         least, below, above, *quantiles = _order_statistics(x, gaps, levels)
-        own = np.where(self.fill < self.median, least, (below + above) / 2)
+        limit = np.where(len(x) - gaps >= _AMPLE, least, np.minimum(least, self.fill))
+        own = np.where(self.fill < self.median, limit, (below + above) / 2)
         if draws is not None:
             draws = replace(draws, quantiles=np.where(has_values, quantiles, draws.quantiles))
         fill = np.where(has_values, own, self.fill)
         return Imputation(fill, self.median, self.observed, self.n_gaps, self.is_censored, draws)
 
     def _for_batch(self, number: int, x: Matrix) -> Imputation:
-        return self.within(x) if len(x) >= LEAST_COHORT else self
+        if len(x) < LEAST_COHORT:
+            return self
+        own = self.within(x)
+        if self.draws is None:
+            return own
+        unit = reciprocal(np.ptp(self.draws.quantiles, axis=0))
+        sizes = (np.abs(block - own.fill) * unit for _, block in x.row_blocks())
+        far = np.concatenate([np.nansum(each, axis=1) for each in sizes])
+        return self.within(x.detach(np.flatnonzero(far <= _WILD * np.median(far))))
 
     def _values(self, row: IntArray, column: IntArray, measured: BoolArray) -> FloatArray:
         values = np.where(measured, self.fill, self.median)[column]
@@ -226,13 +245,35 @@ def _censoring(sample: Sample, gappy: BoolArray, median: FloatArray) -> float:
 def _cap(shares: FloatArray, sample: Sample) -> float:
     """The greatest cap under which the rows' shares of gaps say little about their class.
 
-    What they say is the AUC of a class against the rest, less 0.5, times the probability that the
+    Rows are compared within batches, so that must hold there too.
+    """
+    y, batch = sample.y, sample.rows.batch
+    caps = [_cap_among(shares, y, None)]
+    if batch is not None:
+        caps += [_cap_among(shares, y, batch)]
+        caps += [_cap_among(shares[rows], y[rows], None) for rows in _ample_batches(y, batch)]
+    return min(caps)
+
+
+def _ample_batches(y: IntArray, batch: IntArray) -> list[IntArray]:
+    """In smaller ones, some tie would be found by chance."""
+    return [rows for rows in mixed_batches(y, batch) if len(rows) >= 2 * _AMPLE]
+
+
+def _cap_among(shares: FloatArray, y: IntArray, batch: IntArray | None) -> float:
+    """The same for one way of comparing the rows: all together, or each within its batch.
+
+    What shares say is the AUC of a class against the rest, less 0.5, times the probability that the
     tie is real. So the cap falls gradually as the tie grows.
     """
-    count, sizes = len(sample), sample.counts
-    is_real = probability_real(rank_share(shares, sample.y), count, sample.n_classes - 1)
+
+    def compared(values: FloatArray) -> FloatArray:
+        return values if batch is None else places_in_batches(values, batch)
+
+    count, (_, y, sizes) = len(y), np.unique(y, return_inverse=True, return_counts=True)
+    is_real = probability_real(rank_share(compared(shares), y), count, len(sizes) - 1)
     for cap in [np.inf, *np.unique(shares)[::-1]]:
-        sums = np.bincount(sample.y, centred_ranks(np.minimum(shares, cap)))
+        sums = np.bincount(y, centred_ranks(compared(np.minimum(shares, cap))))
         if is_real * (np.abs(sums) / (count - sizes)).sum() / count <= _TOLERATED_AUC:
             break
     return float(cap)

@@ -29,7 +29,8 @@ from hdlssstat.readers.xport import read_xport
 _PARQUET = (".parquet", ".pq")
 _R_ENDINGS = (".rds", ".rda", ".rdata")
 _READERS: dict[str, Callable[[BinaryIO, Request], Table | Matrix]] = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls"), read_workbook),
+    ".ods": partial(read_workbook, has_merges=False),  # the library does not report them
     **dict.fromkeys(_PARQUET, read_parquet),
     **dict.fromkeys(_R_ENDINGS, read_r),
     **dict.fromkeys((".xpt", ".xport", ".v8xpt"), read_xport),

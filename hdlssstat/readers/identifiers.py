@@ -30,24 +30,28 @@ _LIKELY_ID = re.compile(rf"(?i)pid|mrn|barcode|accession|name|index|no\.?|nr\.?|
 _FEATURE = re.compile(
     r"(?i)#?((entrez|ensembl|ncbi|hugo|hgnc|gene)[\W_]*)?(gene|probe|probe[\W_]?set|feature|protein"
     r"|transcript|symbol|entrez|ensembl|clone|id_ref|description|otu|asv|taxon|taxa|genus|clade"
-    rf"|metabolite|lipid|peptide|protein[\W_]?group|mirna|cpg|snp)({_SUFFIX})?s?\.?"
+    rf"|metabolite|lipid|peptide|protein[\W_]?group|mirna|cpg|snp|target_id)({_SUFFIX})?s?\.?"
 )
 # What featureCounts and its like write between a gene's name and its counts.
 _LOCUS = re.compile(
-    r"(?i)((gene|transcript|effective)[\W_]*)?"
+    r"(?i)((gene|transcript|effective|eff)[\W_]*)?"
     r"(chr|chrom|chromosome|start|end|strand|length|width|locus[\W_]id)"
 )
+# What XCMS and MZmine write beside a peak.
+_PEAK = re.compile(r"(?i)(row )?(m/?z|rt|retention[\W_]time)(med|min|max)?")
+_DETECTION = re.compile(r"(?i).*detection[\W_]*p[\W_]*val(ue)?([\W_]\d+)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:.*)?|\d\d:\d\d:.*|date -?\d+")
 _FEWEST_ROWS = 5  # below this, measurements are too often distinct and in order by chance
 _ROWS_SAMPLED = 20
 
 names_samples = re.compile(rf"(?i){_SAMPLE}|{_UNIT}").fullmatch
 names_subjects, names_features = _SUBJECT.fullmatch, _FEATURE.fullmatch
+names_peaks, names_detection = _PEAK.fullmatch, _DETECTION.fullmatch
 
 
 def describes_features(name: str) -> bool:
     """Whether a column's name is like 'Entrez_Gene_Id' or 'Length'."""
-    return bool(names_features(name) or _LOCUS.fullmatch(name))
+    return bool(names_features(name) or _LOCUS.fullmatch(name) or names_peaks(name))
 
 
 def names_ids(names: Sequence[str]) -> BoolArray:

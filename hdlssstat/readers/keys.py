@@ -2,63 +2,43 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 
 from hdlssstat.errors import DataError
-from hdlssstat.inputs.naming import listing
 from hdlssstat.readers.annotations import Annotation
-from hdlssstat.readers.identifiers import may_name_ids, names_ids
+from hdlssstat.readers.identifiers import may_name_ids
 from hdlssstat.readers.numbers import resembles_number
-from hdlssstat.readers.request import Request, folded
+from hdlssstat.readers.request import folded
 
 Pair = tuple[Annotation, Annotation]  # ids of the data, and a column of the table
-_AGREE = "Make the names agree, or pass ids=False to match by position."
+_SERIAL = re.compile(r"(?i)(no|nr|index|#|row|record|obs|observation|unnamed:|\.\.\.1)(\b|_).*|#")
 
 
 def best_pair(ids: Sequence[Annotation], keys: Sequence[Annotation]) -> Pair:
     """The ids of the data and the column of the table that belong together."""
     # Row numbers match whatever the order of the rows, so they never stand in for real ids.
-    ids = [each for each in ids if each.name or not _are_digits(each)] or ids
+    ids = [each for each in ids if each.name or not are_digits(each)] or ids
     pairs = list(product(ids, real_keys(keys)))
-    best, *others = sorted(pairs, key=_merit, reverse=True)
-    merit = _merit(best)
-    for own, key in others:
-        if _merit((own, key)) == merit and _shared(*best) and key.texts != best[1].texts:
+    by_name = [pair for pair in pairs if not are_digits(pair[0]) and shared(*pair)]
+    by_number = [] if by_name else list(filter(_may_be_numbers, pairs))
+    if by_number:
+        # A run order or a serial number matches numbered samples too, so the name must decide.
+        best = max(by_number, key=_standing)
+        rivals = [
+            pair
+            for pair in by_number
+            if _standing(pair)[0] == _standing(best)[0] or _standing(pair)[1] > _standing(best)[1]
+        ]
+    else:
+        best = max(by_name or pairs, key=_merit)
+        rivals = [pair for pair in by_name if _merit(pair) == _merit(best)]
+    for _, key in rivals:
+        if key.texts != best[1].texts:
             raise DataError(
                 f"The sample ids match both {best[1].source} and {key.source}. "
                 f'Name the right one: ids="{best[1].name}" or ids="{key.name}".'
             )
     return best
-
-
-def beside_matrix(
-    columns: list[Annotation], keys: list[Annotation], axes: dict[str, list[str]], request: Request
-) -> tuple[list[Annotation], str | None]:
-    """Columns that stand beside an R matrix, in its order; and the side whose names they carry."""
-    keys = [key for key in keys if key.is_unique and request.ids is not False]
-    keys = [key for key in keys if key.name == request.ids] or keys
-    sides = [Annotation(side, texts, side) for side, texts in axes.items() if texts]
-    sized = [side for side in sides if len(side.texts) == len(columns[0].texts)]
-    # Numbered genes are no match for numbered samples.
-    sides = [*sized, *filter(is_worded, sides)] if sized else sides
-    if keys and sides:
-        side, key = best_pair(sides, [*keys, *map(_as_r_names, keys)])
-        if _shared(side, key) > 1:
-            places = {text: place for place, text in enumerate(key.texts)}
-            if absent := [text for text in side.texts if text not in places]:
-                raise DataError(f"There is no {listing(absent)} in {key.source}. {_AGREE}")
-            return [each.take(map(places.__getitem__, side.texts)) for each in columns], side.name
-    # Names that differ only by a prefix or a suffix sort alike if they are in the same order.
-    named = [side for side in sized if is_worded(side) and side.texts[0] != "V1"]
-    pairs = list(product(named, filter(is_worded, keys)))
-    if pairs and not any(_order(side) == _order(key) for side, key in pairs):
-        side, key = pairs[0]
-        raise DataError(
-            f"The matrix has the samples {listing(side.texts, 3)}, but they are "
-            f"{listing(key.texts, 3)} in {key.source}. {_AGREE}"
-        )
-    return [replace(each, source=f"{each.source}, by position") for each in columns], None
 
 
 def real_keys(columns: Sequence[Annotation]) -> Sequence[Annotation]:
@@ -69,40 +49,45 @@ def real_keys(columns: Sequence[Annotation]) -> Sequence[Annotation]:
     return [each for each in columns if each.name or not _counts_rows(each)]
 
 
+def is_named_as_ids(column: Annotation) -> bool:
+    """Whether its name is like 'patient' or 'barcode', and not like 'row number'."""
+    return may_name_ids(column.name) and not _SERIAL.fullmatch(column.name)
+
+
 def is_worded(column: Annotation) -> bool:
     """Whether its texts are names, which unlike numbers do not match by coincidence."""
     return any(text and not resembles_number(text) for text in column.texts)
 
 
-def _merit(pair: Pair) -> tuple[int, ...]:
-    own, key = pair
-    is_namesake = bool(key.name) and folded(own.name) == folded(key.name)
-    if not _are_digits(own):
-        shared = _shared(own, key)
-        return 2 * bool(shared), shared, is_namesake, may_name_ids(key.name)
-    # A run order or a serial number matches numbered samples too, so the column's name decides.
-    numbers, others = ({text.lstrip("0") for text in each.texts} for each in pair)
-    if 2 * len(numbers & others) > len(numbers):
-        return 1, is_namesake, bool(names_ids([key.name])[0])
-    return 0, _shared(own, key), is_namesake, may_name_ids(key.name)
+def are_digits(column: Annotation) -> bool:
+    return "".join(column.texts).isdecimal()
 
 
-def _shared(own: Annotation, key: Annotation) -> int:
+def shared(own: Annotation, key: Annotation) -> int:
     return len(set(own.texts).intersection(key.texts))
 
 
-def _as_r_names(column: Annotation) -> Annotation:
-    """As `read.csv` rewrites a header: TCGA-01 as TCGA.01, and 7 as X7."""
-    texts = [re.sub(r"^(?=\d)", "X", re.sub(r"\W", ".", text)) for text in column.texts]
-    return replace(column, texts=texts)
+def _merit(pair: Pair) -> tuple[int, bool, bool]:
+    return shared(*pair), _are_namesakes(*pair), may_name_ids(pair[1].name)
 
 
-def _order(column: Annotation) -> list[int]:
-    return sorted(range(len(column.texts)), key=column.texts.__getitem__)
+def _may_be_numbers(pair: Pair) -> bool:
+    """Whether a column has most of the samples' numbers, with or without their leading zeros."""
+    own, key = pair
+    numbers, others = ({text.lstrip("0") for text in each.texts} for each in pair)
+    could_be_ids = key.is_unique or is_named_as_ids(key)
+    return are_digits(own) and could_be_ids and 2 * len(numbers & others) > len(numbers)
 
 
-def _are_digits(column: Annotation) -> bool:
-    return "".join(column.texts).isdecimal()
+def _standing(pair: Pair) -> tuple[int, bool]:
+    """How much a column's name suggests the ids, and whether it has them all."""
+    own, key = pair
+    rank = 2 if _are_namesakes(own, key) else int(is_named_as_ids(key))
+    return rank, set(own.texts) <= set(key.texts)
+
+
+def _are_namesakes(own: Annotation, key: Annotation) -> bool:
+    return bool(key.name) and folded(own.name) == folded(key.name)
 
 
 def _counts_rows(column: Annotation) -> bool:

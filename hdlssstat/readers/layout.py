@@ -21,6 +21,7 @@ from hdlssstat.readers.request import HEADER, Request, folded, locate, matches, 
 from hdlssstat.readers.sheet import Sheet
 from hdlssstat.readers.table import Matrix, Table, span
 
+_HEADER_ROWS = 5
 _LOGICALS = TRUTHS | dict.fromkeys(("", *MISSING_WORDS), np.nan)
 
 
@@ -51,6 +52,7 @@ def of_matrix(matrix: Matrix, request: Request, sheet: Sheet | None) -> Samples:
 def of_table(table: Table, request: Request, sheet: Sheet | None) -> Samples:
     """Find the samples and the features among a table's rows and columns."""
     known, remarks = table.names, tools.maxquant_notes(table)
+    orientation.refuse_long_table(table)
     table = tools.measurements(table, request)
     notes, annotations = [*table.notes, *remarks], list(table.annotations)
     lists = [*annotations, *(sheet.columns if sheet and not sheet.keys else ())]
@@ -85,6 +87,9 @@ def of_table(table: Table, request: Request, sheet: Sheet | None) -> Samples:
     free[first + others] = False
     ids = [table.annotation(place, noun) for place in first] + ids
     ids += [table.annotation(place, noun) for place in others]
+    if isinstance(request.ids, str) and not first:
+        beside = [each for each in table.annotations if len(each.texts) == len(table)]
+        ids = [beside[k] for k in matches(request.ids, [each.name for each in beside])] + ids
     rows = header.texts if turned else ids[0].texts if ids else [""] * len(table)
     _require_known(request.exclude, [*names, *rows, *known])
     kept = ~named_in(request.exclude, rows)
@@ -182,7 +187,13 @@ def _turn(table: Table, request: Request, notes: list[str]) -> tuple[Table, Anno
         raise DataError('No column holds a sample. If samples are in rows, pass samples="rows".')
     features = [f"V{k + 1}" for k in range(len(table))] if stub is None else table.column(stub)
     header = Annotation("sample", [names[place] for place in places], "the header", table.typed)
-    return table.take(places).turned(features), header, "" if stub is None else names[stub]
+    turned = table.take(places).turned(features)
+    # Under a header of several rows, pandas writes the name of the index in a row of its own.
+    for row, name in enumerate(features[:_HEADER_ROWS]):
+        if identifiers.names_features(name) and not any(turned.column(row)):
+            turned = turned.take([k for k in range(len(features)) if k != row])
+            break
+    return turned, header, "" if stub is None else names[stub]
 
 
 def _stated_ids(names: Sequence[str], request: Request, sheet: Sheet | None) -> list[int]:

@@ -16,7 +16,7 @@ from hdlssstat.errors import DataError, HdlssError, MissingExtraError
 from hdlssstat.inputs.naming import label_text, listing
 from hdlssstat.numerics.memory import require_modest_expansion
 from hdlssstat.readers.annotations import Annotation, texts_of
-from hdlssstat.readers.request import Request, choose_table, matches
+from hdlssstat.readers.request import HEADER, Request, choose_table, matches
 from hdlssstat.readers.table import Matrix, Table, typed_table
 from hdlssstat.readers.text import read_cells
 
@@ -47,12 +47,11 @@ def _library(module: str, extra: str, kind: str) -> Iterator[Any]:
             f"Reading {kind} needs the {extra!r} extra: pip install 'hdlssstat[{extra}]'."
         ) from None
     with refusing_damage(kind), warnings.catch_warnings():
-        # Merged cells are not used, and the description reports repeated names.
-        warnings.filterwarnings("ignore", "The default load_merged_cells|.*names are not unique")
+        warnings.filterwarnings("ignore", ".*names are not unique")  # the description says so
         yield imported
 
 
-def read_workbook(file: BinaryIO, request: Request) -> Table:
+def read_workbook(file: BinaryIO, request: Request, has_merges: bool = True) -> Table:
     """The sheet of data; as a sample sheet, the one with a column for the label."""
     with _library("python_calamine", "excel", "a workbook") as calamine:
         if zipfile.is_zipfile(file):
@@ -60,11 +59,13 @@ def read_workbook(file: BinaryIO, request: Request) -> Table:
             require_modest_expansion(size, file.seek(0, 2), "Save the data as CSV.")
         file.seek(0)
         book = calamine.CalamineWorkbook.from_filelike(file)
-        sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-            for sheet in book.sheets_metadata
-            if sheet.typ == calamine.SheetTypeEnum.WorkSheet
-        }
+        sheets = {}
+        for entry in book.sheets_metadata:
+            if entry.typ == calamine.SheetTypeEnum.WorkSheet:
+                sheet = book.get_sheet_by_name(entry.name, load_merged_cells=has_merges)
+                merges = sheet.merged_cell_ranges if has_merges else ()
+                rows = sheet.to_python(skip_empty_area=False)
+                sheets[entry.name] = _unmerged(rows, merges, request)
     names = [name for name, rows in sheets.items() if rows]
     if request.table is None:
         names = [name for name in names if _is_likely(sheets[name], request)] or names
@@ -72,6 +73,19 @@ def read_workbook(file: BinaryIO, request: Request) -> Table:
     table = read_cells(sheets[name], request)
     note = f"It is a workbook, and the data are its sheet {name!r}."
     return replace(table, notes=[note, *table.notes])
+
+
+def _unmerged(rows: list[list[Any]], merges: Any, request: Request) -> list[list[Any]]:
+    """The rows, with a merged cell's value in all its cells. A title across columns stays one."""
+    for (top, left), (bottom, right) in merges:
+        if top >= len(rows) or left >= len(rows[top]):
+            continue
+        filled = [str(cell) for cell in rows[top] if cell != ""]
+        names_row = any(matches(name, filled[:1]) for name in request.annotations)
+        if left == right or (len(filled) > 1 and (names_row or request.label == HEADER)):
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+    return rows
 
 
 def _is_likely(rows: list[list[Any]], request: Request) -> bool:

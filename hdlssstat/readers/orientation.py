@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from hdlssstat.readers.annotations import Annotation
 from hdlssstat.readers.identifiers import (
     describes_features,
     in_sequence,
+    names_detection,
     names_features,
+    names_peaks,
     names_samples,
 )
 from hdlssstat.readers.numbers import resembles_number
@@ -20,7 +23,10 @@ from hdlssstat.readers.request import HEADER, Request, matches
 from hdlssstat.readers.table import Table
 from hdlssstat.readers.tools import summary_rows
 
-_MOST_NAME_COLUMNS = 20
+_MOST_NAME_COLUMNS, _FEW_CLASSES = 20, 5
+# A long table has a row for each sample and feature, and so few columns.
+_LONG_COLUMNS = 30
+_MEASURED = re.compile(r"(?i)assay|olinkid|analyte|variable|marker|target([\W_](id|name))?")
 _SAMPLE_ID = re.compile(r"(?i)(TCGA|TARGET|GTEX)[-.]|(GSM|[SED]RR|sample|patient)[\W_]?\d+$")
 _FEATURE_ID = re.compile(r"ENS[A-Z]+\d{6}|ILMN_|cg\d{8}|hsa-|.*_at$")
 _SAY_WHERE = 'Say where the samples are: samples="rows" or samples="columns".'
@@ -42,6 +48,24 @@ def samples_in_columns(table: Table, request: Request, lists: Sequence[Annotatio
         # Where a name is about to be reported missing, that says more than doubt would.
         return _by_appearance(table, stubs, guess=bool(request.annotations or request.features))
     return clue
+
+
+def refuse_long_table(table: Table) -> None:
+    """Raise if one column names samples and another features, with each pair in one row."""
+    if len(table.names) > _LONG_COLUMNS:
+        return
+    samples = [k for k, name in enumerate(table.names) if names_samples(name)]
+    features = [k for k, n in enumerate(table.names) if names_features(n) or _MEASURED.fullmatch(n)]
+    for sample, feature in product(samples, features):
+        own, other = table.column(sample), table.column(feature)
+        is_grid = len(set(zip(own, other, strict=True))) == len(table) and all(other)
+        repeats = repeats_like_classes(own) and repeats_like_classes(other)
+        if is_grid and repeats and len(set(other)) > _FEW_CLASSES:
+            index, columns = table.names[sample], table.names[feature]
+            raise DataError(
+                f"It is a long table, with a row for each {index!r} and {columns!r}. Give each "
+                "sample one row, with pandas' `pivot` or tidyr's `pivot_wider`."
+            )
 
 
 def by_names(header: list[str], stubs: list[list[str]], request: Request) -> bool | None:
@@ -80,7 +104,8 @@ def feature_name_column(table: Table, request: Request) -> int | None:
         if max(shared):
             return columns[int(np.argmax(shared))]
     if table.word_counts[0] or names_features(corner):
-        return 0
+        # A chromosome or a class of probes may stand before the names.
+        return next((k for k in columns if not repeats_like_classes(table.column(k))), 0)
     if len(columns) > 1:
         return columns[1]
     first = table.numbers[:, 0]
@@ -96,7 +121,7 @@ def describing_columns(table: Table, stub: int | None) -> list[int]:
     found = {
         place
         for place, name in enumerate(table.names)
-        if not name or (counts[name] == 1 and describes_features(name))
+        if not name or names_detection(name) or (counts[name] == 1 and describes_features(name))
     }
     for place in np.flatnonzero((table.word_counts > 0) & np.isnan(table.numbers[-1])).tolist():
         if place not in found and np.isnan(table.numbers[:, place]).all():
@@ -183,6 +208,10 @@ def _by_appearance(table: Table, stubs: list[list[str]], guess: bool) -> bool:
     (corner, *header), first = table.names, table.numbers[:, 0]
     is_whole, has_label_row = (first == np.floor(first)).all(), table.words[0, 1:].all()
     if names_features(corner) and (table.word_counts[0] or is_whole):
+        if not guess and repeats_like_classes(stubs[0]) and len(set(stubs[0])) <= _FEW_CLASSES:
+            raise DataError(f"{corner!r} may name features or classes. {_SAY_WHERE}")
+        return True
+    if sum(map(bool, map(names_peaks, table.names[:_MOST_NAME_COLUMNS]))) > 1:
         return True
     if table.typed and not table.has_row_names:
         return False

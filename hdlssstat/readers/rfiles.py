@@ -13,7 +13,7 @@ from hdlssstat.inputs.naming import listing
 from hdlssstat.readers import orientation
 from hdlssstat.readers import rstream as r
 from hdlssstat.readers.annotations import LOGICALS, Annotation, texts_of
-from hdlssstat.readers.keys import beside_matrix
+from hdlssstat.readers.beside import in_matrix_order
 from hdlssstat.readers.libraries import refusing_damage
 from hdlssstat.readers.request import Request, choose_table, matches
 from hdlssstat.readers.rstream import RObject
@@ -179,7 +179,7 @@ def _annotations(
             names = _row_names(item) if is_frame else _texts(item["names"])
             keys = [Annotation("", names, f"the names of {key!r}")] if names else []
             keys += [each for each in own if not matches(each.name, request.annotations)]
-            own, side = beside_matrix(own, keys, axes, request)
+            own, side = in_matrix_order(own, keys, axes, request)
             found = side or found
         annotations += own
     return annotations, found

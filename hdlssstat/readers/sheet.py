@@ -7,7 +7,7 @@ from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import counted, listing
 from hdlssstat.readers.annotations import Annotation, Samples, in_order
 from hdlssstat.readers.keys import best_pair
-from hdlssstat.readers.request import Request, locate, matches
+from hdlssstat.readers.request import Request, locate, matches, named_in
 from hdlssstat.readers.table import Matrix, Table
 
 
@@ -36,6 +36,9 @@ def sheet_of(data: Table | Matrix, name: str, request: Request) -> Sheet:
         )
     stated = matches(request.ids, names) if isinstance(request.ids, str) else []
     keys = stated or [place for place in range(len(columns)) if place != label]
+    # Groups and batches that repeat are no ids, whatever their names.
+    spoken_for = named_in(request.annotations, names)
+    keys = [k for k in keys if columns[k].is_unique or not spoken_for[k]] or keys
     if not keys:
         raise DataError("It has no column of sample ids, by which to join it. Add one.")
     return Sheet(name, columns, [columns[place] for place in keys])

@@ -80,7 +80,7 @@ def read_rows(
     while len(rows) > 2 and rows[1][0].startswith("#") and not any(rows[1][1:]):
         del rows[1], head[start + 1]
     mark = mark or request.decimal
-    if mark is None and (mark := decimal_mark(chain(*rows[1:]), separator)):
+    if mark is None and (mark := decimal_mark(chain(*rows[1:]), separator)) and separator != ",":
         refuse_thousands(rows[1:], mark)
     names, remarks = edges.column_names(rows)
     has_header = bool(remarks) or edges.is_header(names, rows[1:], request)

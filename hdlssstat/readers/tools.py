@@ -19,6 +19,7 @@ _MEASURES |= {"tpm_unstranded", "fpkm_unstranded", "fpkm_uq_unstranded"}
 _GENE_COLUMNS = ("Name", "target_id", "gene_id", "transcript_id", "gene")
 _MAXQUANT = ("LFQ intensity", "Reporter intensity corrected", "Intensity", "iBAQ")
 _PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
+_MAP = ["CHR", "SNP", "(C)M", "POS", "COUNTED", "ALT"]
 _UNKNOWN = {"-9", "0", "NA"}
 
 
@@ -34,6 +35,12 @@ def measurements(table: Table, request: Request) -> Table:
     if names[: len(_PEDIGREE)] == _PEDIGREE:
         return _genotypes(table)
     measures = [name for name in names if name in _MEASURES]
+    if "".join(names[:2]).replace(" ", "") == "CodeClassName":  # as nanoString writes it
+        return replace(table, samples="columns")
+    if names[: len(_MAP)] == _MAP:
+        note = "It is PLINK's transposed table of allele counts, whose SNPs are the features."
+        counts = table.take([_MAP.index("SNP"), *range(len(_MAP), len(names))])
+        return replace(counts, samples="columns", notes=[*table.notes, note])
     if len(measures) > 1 and names[0] in _GENE_COLUMNS and request.samples != "rows":
         kind = measures[choose_table(measures, request, "column of this one sample")]
         samples, note = [names.index(kind)], f"It holds one sample, measured as {kind!r}."
@@ -58,14 +65,16 @@ def measurements(table: Table, request: Request) -> Table:
 def _genotypes(table: Table) -> Table:
     """PLINK's allele counts, with the columns of its pedigree beside them."""
     annotations = []
-    for column in map(table.annotation, (0, *range(2, len(_PEDIGREE)))):
+    # Some studies name each person in FID, and give all the IID 1.
+    own = 1 if table.annotation(1).is_unique or not table.annotation(0).is_unique else 0
+    for column in map(table.annotation, (1 - own, *range(2, len(_PEDIGREE)))):
         # Zero stands for an unknown, unless it is a value of a quantitative trait.
         is_trait = column.name == "PHENOTYPE" and not set(column.texts) <= {*_UNKNOWN, "1", "2"}
         unknown = _UNKNOWN - {"0"} if is_trait else _UNKNOWN
         texts = ["" if text in unknown else text for text in column.texts]
         annotations.append(replace(column, texts=texts))
     note = "It is PLINK's table of allele counts, and its first six columns are no features."
-    counts = table.take([1, *range(len(_PEDIGREE), len(table.names))])
+    counts = table.take([own, *range(len(_PEDIGREE), len(table.names))])
     return replace(
         counts,
         has_row_names=True,

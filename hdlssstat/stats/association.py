@@ -29,6 +29,34 @@ def kruskal_wallis(values: FloatArray, y: IntArray) -> float:
     return float(special.chdtrc(len(np.unique(y)) - 1, (len(y) - 1) * rank_share(values, y)))
 
 
+def mixed_batches(y: IntArray, batch: IntArray) -> list[IntArray]:
+    """The rows of each batch that holds more than one class."""
+    batches = (np.flatnonzero(batch == number) for number in np.unique(batch))
+    return [rows for rows in batches if np.ptp(y[rows])]
+
+
+def places_in_batches(values: FloatArray, batch: IntArray) -> FloatArray:
+    """Each value's place among its batch's, from -0.5 to 0.5."""
+    places = np.empty(len(values))
+    for own in (batch == number for number in np.unique(batch)):
+        places[own] = centred_ranks(values[own]) / own.sum()
+    return places
+
+
+def within_batches(values: FloatArray, y: IntArray, batch: IntArray | None) -> float:
+    """The p-value for the null that the values are alike in the classes of each batch.
+
+    It is twice the smaller of two: for a tie that the batches share, and for one that they do not.
+    """
+    batches = [] if batch is None else mixed_batches(y, batch)
+    if batch is None or not batches:
+        return 1.0
+    statistic = sum((len(rows) - 1) * rank_share(values[rows], y[rows]) for rows in batches)
+    df = sum(len(np.unique(y[rows])) - 1 for rows in batches)
+    common = kruskal_wallis(places_in_batches(values, batch), y)
+    return min(1.0, 2 * common, 2 * float(special.chdtrc(df, statistic)))
+
+
 def independence(counts: IntArray) -> float:
     """The p-value of Pearson's χ² test of a table of counts."""
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()

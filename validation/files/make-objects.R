@@ -35,6 +35,12 @@ matrices <- list(
   ),
   serial = list(x = counted, about = data.frame(no = 1:8, patient = turn, tumour = tumour[turn])),
   rivals = list(x = counted, about = data.frame(run = 1:8, tube = turn, tumour = tumour[turn])),
+  run = list(x = `rownames<-`(x, paste0("X", 1:8)), about = data.frame(run = turn, tumour)),
+  files = list(
+    x = `rownames<-`(x, paste0(rownames(x), ".CEL")),
+    about = data.frame(lab = paste0("L", 1:8), array = rownames(x)[turn], tumour = tumour[turn])
+  ),
+  dated = list(x = x, about = data.frame(seen = paste0("2020-01-0", turn), tumour)),
   probes = list(x = t(x), tumour = tumour, geneid = paste0("p", 1:4)),
   two_keys = list(x = x, about = data.frame(z = paste0("z", 1:8), id = rownames(x), tumour)[turn, ])
 )

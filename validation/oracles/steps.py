@@ -11,7 +11,9 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray
 from . import seeded
 
 
-def imputer(codes: IntArray, x: FloatArray, may_draw: bool = True) -> Callable[..., FloatArray]:
+def imputer(
+    codes: IntArray, x: FloatArray, may_draw: bool = True, batch: Any = None
+) -> Callable[..., FloatArray]:
     """A function that fills the gaps of some rows, given the features that those lack whole."""
     seen = [np.sort(column[~np.isnan(column)]) for column in x.T]
     observed = np.array([len(values) > 0 for values in seen])
@@ -20,7 +22,13 @@ def imputer(codes: IntArray, x: FloatArray, may_draw: bool = True) -> Callable[.
     constants = medians.copy()
     if gaps.any() and _censoring(codes, x[:, gaps.any(axis=0)]) > 3:
         constants[gaps.any(axis=0)] = np.nanmin(x[:, gaps.any(axis=0)], axis=0)
-    cap = _cap(codes, gaps.sum(axis=1) / observed.sum()) if may_draw and gaps.any() else np.inf
+    shares, cap = gaps.sum(axis=1) / observed.sum(), np.inf
+    if may_draw and gaps.any():
+        cap = _cap(codes, shares, 0 * codes)
+    if may_draw and gaps.any() and batch is not None:
+        large = [batch == b for b in set(batch) if np.sum(batch == b) >= 20]
+        own = (_cap(codes[rows], shares[rows], batch[rows]) for rows in large)
+        cap = min(cap, _cap(codes, shares, batch), *own)
     keys = seeded.column_keys(gaps)
 
     def filled(rows: FloatArray, absent: Sequence[int] = (), source: FloatArray = x) -> FloatArray:
@@ -28,8 +36,8 @@ def imputer(codes: IntArray, x: FloatArray, may_draw: bool = True) -> Callable[.
         known = (np.sort(column[~np.isnan(column)]) for column in source.T)
         values = [own if len(own) else pooled for own, pooled in zip(known, seen, strict=True)]
         usual = [
-            (min if is_low else np.median)(own) if len(own) else 0
-            for own, is_low in zip(values, constants < medians, strict=True)
+            _usual(own, low, middle)
+            for own, low, middle in zip(values, constants, medians, strict=True)
         ]
         measured = observed & ~np.isin(range(len(observed)), absent)
         found = np.where(measured, np.where(np.isnan(rows), usual, rows), medians)
@@ -45,6 +53,13 @@ def imputer(codes: IntArray, x: FloatArray, may_draw: bool = True) -> Callable[.
         return found
 
     return filled
+
+
+def _usual(values: FloatArray, constant: float, median: float) -> float:
+    """A detection limit is taken from ten values or more, and a median from any."""
+    if constant < median:
+        return float(min(values) if len(values) >= 10 else min(constant, *values))
+    return float(np.median(values)) if len(values) else 0.0
 
 
 def count_imputer(codes: IntArray, x: FloatArray) -> Callable[[FloatArray], FloatArray]:
@@ -82,17 +97,25 @@ def _censoring(codes: IntArray, x: FloatArray) -> float:
     return float(terms.sum() / max(np.linalg.norm(terms), 1e-9))
 
 
-def _cap(codes: IntArray, shares: FloatArray) -> float:
+def _cap(codes: IntArray, shares: FloatArray, batch: IntArray) -> float:
     """The greatest share of gaps under which their number has an expected AUC near a half."""
-    n, classes, between = len(codes), np.unique(codes), _rank_share(codes, shares)
+    n, classes, between = len(codes), np.unique(codes), _rank_share(codes, _places(shares, batch))
     by_bic = -n * np.log(max(1 - between, 1e-300)) - (len(classes) - 1) * np.log(n)
 
     def excess(capped: FloatArray) -> float:
+        capped = _places(capped, batch)
         signs = (np.sign(capped[codes == k, None] - capped[codes != k]) for k in classes)
         return float(np.average([abs(own.mean()) / 2 for own in signs], weights=np.bincount(codes)))
 
     caps = (np.inf, *shares)
     return max(c for c in caps if special.expit(by_bic / 2) * excess(shares.clip(max=c)) <= 0.05)
+
+
+def _places(values: FloatArray, batch: IntArray) -> FloatArray:
+    """Half the share of a row's batch that is below it, less half the share above."""
+    return np.array(
+        [np.sign(v - values[batch == b]).mean() / 2 for v, b in zip(values, batch, strict=True)]
+    )
 
 
 def _rank_share(codes: IntArray, values: FloatArray) -> float:
@@ -101,24 +124,40 @@ def _rank_share(codes: IntArray, values: FloatArray) -> float:
     return float(fitted.var() / ranks.var()) if ranks.var() else 0.0
 
 
-def libraries(
-    codes: IntArray, x: FloatArray, new: FloatArray, may_thin: bool = True
-) -> tuple[FloatArray, FloatArray]:
-    """Training and new counts, thinned as far as depth is tied to class, scaled and logged."""
-    targets, filled = x.sum(axis=1), x.any(axis=1)
-    depths, y = targets[filled], codes[filled]
-    by_class = [depths[y == k] for k in np.unique(y)]
+def _tie(y: IntArray, depths: FloatArray) -> float:
+    """1 - 1 / F, of the depths' ranks or else of their distances from the middle rank."""
     ranks = stats.rankdata(depths)
     extremes = stats.rankdata(abs(ranks - ranks.mean()))
     level, spread = ([each[y == k] for k in np.unique(y)] for each in (ranks, extremes))
     is_spread = np.ptp(extremes) and stats.kruskal(*spread)[1] < min(1e-3, stats.kruskal(*level)[1])
     f = stats.f_oneway(*(spread if is_spread else level)).statistic
-    cap, keys = np.inf, seeded.column_keys(x)
-    if may_thin and f > 1 and np.mean(x[x > 0] % 1 == 0) > 0.5:
-        tie, alike = 1 - 1 / f, (depths[y == k] for k in y)
-        places = map(stats.percentileofscore, alike, depths, ["mean"] * len(y))
-        least = [min(np.percentile(d, at, method="hazen") for d in by_class) for at in places]
-        targets[filled] = depths ** (1 - tie) * np.array(least) ** tie
+    return float(1 - 1 / f) if f > 1 else 0.0
+
+
+def _levelled(y: IntArray, depths: FloatArray, tie: float) -> FloatArray:
+    """That far toward the least depth that any class has at each row's place in its own."""
+    by_class, alike = [depths[y == k] for k in np.unique(y)], (depths[y == k] for k in y)
+    places = map(stats.percentileofscore, alike, depths, ["mean"] * len(y))
+    least = [min(np.percentile(d, at, method="hazen") for d in by_class) for at in places]
+    return depths * (np.array(least) / depths) ** tie
+
+
+def libraries(
+    codes: IntArray, x: FloatArray, new: FloatArray, may_thin: bool = True, batch: Any = None
+) -> tuple[FloatArray, FloatArray]:
+    """Training and new counts, thinned as far as depth is tied to class, scaled and logged."""
+    targets, filled = x.sum(axis=1), x.any(axis=1)
+    cap, keys, tie = np.inf, seeded.column_keys(x), 0.0
+    if may_thin and np.mean(x[x > 0] % 1 == 0) > 0.5:
+        tie = _tie(codes[filled], targets[filled])
+        targets[filled] = _levelled(codes[filled], targets[filled], tie)
+        if batch is not None:
+            common, ties = _tie(codes, _places(targets, batch)), np.zeros(len(x))
+            for rows in (batch == b for b in set(batch)):
+                ties[rows] = own = max(common, _tie(codes[rows], targets[rows]))
+                targets[rows] = _levelled(codes[rows], targets[rows], own)
+            tie = max(tie, ties.mean())
+    if tie:
         cap = np.quantile(targets[filled], 1 - tie / 2)
 
     def prepared(row: FloatArray, most: float) -> FloatArray:

@@ -234,11 +234,7 @@ class Results(Plotting[MethodT, RuleT]):
                     self.covariate_effects,
                     self.design.labels.texts[self._reference_class],
                 )
-                if self.design.covariates.levels:
-                    remarks.append(
-                        "Each category has its own row. The log odds ratio between two "
-                        "categories is the difference of their rows."
-                    )
+                remarks.append(notes.covariate_note(bool(self.design.covariates.levels)))
         except DataError as error:
             remarks = [f"There is no held-out error. {error}"]
         checks = self.diagnostics()

@@ -41,7 +41,7 @@ def gaps_in_batches(_: Trial) -> Checks:
         random, batches = frozen_random(10 + draw), np.r_[_BATCH, _NEW_BATCH]
         x = random.standard_normal((35, 30)) + 2 * random.standard_normal((4, 30))[batches]
         x, new = _with_gaps(draw, x.round(3))
-        filled, training, tested = steps.imputer(_CODES, x), x.copy(), new.copy()
+        filled, training, tested = steps.imputer(_CODES, x, batch=_BATCH), x.copy(), new.copy()
         for b in range(4):
             source = x[b == _BATCH] if b in _BATCH else new[b == _NEW_BATCH]
             training[b == _BATCH] = filled(x[b == _BATCH], source=source)
@@ -76,6 +76,34 @@ def two_runs(_: Trial) -> Checks:
     yield Check("thinned counts", np.vstack(steps.libraries(_CODES, x, new)), found)
     finding = fitted.results.checks.loc["depth", "finding"]
     yield Check("the check names that class", True, "varies most in '1'" in finding)
+
+
+@case("PRE-4 BAT-1", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.binom", DIRECT, _TABLES)
+def depth_in_batches(_: Trial) -> Checks:
+    """Depth that is tied to class only within batches is found, and thinned there."""
+    batch = np.repeat([0, 1], 12)
+    for name, codes, depths in (
+        ("hidden by the mix", np.repeat([0, 1, 0, 1], [3, 9, 9, 3]), [300, 600, 900, 1800]),
+        ("opposite", np.repeat([0, 1, 0, 1], 6), [300, 900, 900, 300]),
+    ):
+        random = frozen_random(32)
+        x = reads(random, np.array(depths)[2 * batch + codes] + random.randint(0, 50, 24), 60)
+        fitted = Watched(codes, x, "counts", batch=batch)
+        thinned = steps.libraries(codes, x, x, batch=batch)[0]
+        yield Check(name, steps.aligned(codes, thinned, batch, thinned, batch)[0], fitted.training)
+        finding = fitted.results.checks.loc["depth", "finding"]
+        yield Check(f"{name}: the check", True, "tied to class within batches" in finding)
+
+
+@case("PRE-4", Evidence.CONSTRUCTED, "the zeros that a shallow library has", EXACT, _TABLES)
+def proportions(_: Trial) -> Checks:
+    """Depth cannot be removed from proportions, and the check says when their zeros show it."""
+    for depths, expected in ((100 + 900 * _CODES, True), (np.full(24, 100), False)):
+        x = reads(frozen_random(33), depths, 60)
+        for before in ([], ["counts"]):
+            found = Watched(_CODES, x / depths[:, None], *before).results.checks.loc["depth"]
+            said = [found["fired"], "share of zeros is tied" in found["finding"]]
+            yield Check(f"up to {depths.max()} reads, after {before}", [expected] * 2, said)
 
 
 @case("PRE-4", Evidence.CONSTRUCTED, "the requirement's conditions", EXACT, _TABLES)

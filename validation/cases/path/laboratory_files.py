@@ -40,6 +40,25 @@ _TABLES = {
         "#version 2\nHugo_Symbol|Entrez_Gene_Id|A1|A2|B1\nTP53|7157|5|6|7\nMYC||0|10|2\n",
         ["header is line 2", "'Entrez_Gene_Id'"],
     ),
+    "kallisto": ("target_id|eff_length|A1|A2|B1\nTP53|9.5|5|6|7\nMYC|8|0|10|2\n", ["'eff_length'"]),
+    "MZmine": (
+        "row ID|row m/z|row retention time|A1|A2|B1\nTP53|90.1|1.5|5|6|7\nMYC|80.2|2.5|0|10|2\n",
+        ["features: 'row m/z', 'row retention time'."],
+    ),
+    "GenomeStudio": (
+        "ID_REF|A1|Detection Pval|A2|Detection Pval|B1|B1.Detection.Pval\n"
+        "TP53|5|0|6|0|7|0\nMYC|0|1|10|0|2|0\n",
+        ["features: 'Detection Pval'"],
+    ),
+    "nanoString": (
+        "CodeClass|Name|A1|A2|B1\nEndogenous|TP53|5|6|7\nEndogenous|MYC|0|10|2\n",
+        ["features: 'CodeClass'."],
+    ),
+    "PLINK": (
+        "CHR|SNP|(C)M|POS|COUNTED|ALT|A1|A2|B1\n1|TP53|0|9|A|G|5|6|7\n1|MYC|0|11|C|T|0|10|2\n",
+        [],
+    ),
+    "pandas": (f"sample|A1|A2|B1\ngene|||\n{_GENES}", []),
     "QIIME": (f"# Constructed from biom file\n#OTU ID|A1|A2|B1\n{_GENES}", ["header is line 2"]),
 }
 GCT = tabbed(
@@ -138,6 +157,8 @@ def plink_files(_: Trial) -> Checks:
     yield gives("with a sheet", known.but(labels="a b a b"), text, sheet=sheet)
     sexes = read(text, None, covariates="SEX").covariates["SEX"]
     yield same("sex as a covariate", [1.0, 2.0, nan, 1.0], sexes)
+    people = re.sub(r"\n0 (1\d)", r"\n\1 1", text)
+    yield gives("people named in FID", known, people, None)
     related = text.replace("\n0 11", "\nf 11").replace("\n0 12", "\nf 12").replace("\n0", "\ng")
     yield refused("relatives", 'groups="FID"', related, "PHENOTYPE")
 

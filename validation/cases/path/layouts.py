@@ -72,6 +72,14 @@ def by_appearance(_trial: Trial) -> Checks:
     yield gives(
         "a row of classes", UNLABELLED, COLUMNS.replace("gene", "sample"), None, says="text"
     )
+    yield refused("genera that may be classes", _ASKS, _grid("Genus", "u v", "a b a b")[0], None)
+    for name, count in (("Assay", 6), ("gene", 6), ("visit", 6), ("gene", 5)):
+        cells = ([f"s{i}", f"m{j}", "ab"[i], 1.5] for i in (0, 1) for j in range(count))
+        text, title = lines(["sample", name, "tumour", "value"], *cells), f"{count} rows by {name}"
+        if name != "visit" and count > 5:
+            yield refused(title, "It is a long table", text)
+        else:
+            yield Check(title, 2 * count, len(read(text, groups="sample").exog))
     classes = Known("u", [1, 2, 3, 4], [[1.5], [2], [3], [4]])
     for corner in ("", "sample"):
         text = f"{corner},u\na,1.5\nb,2\na,3\nb,4\n"

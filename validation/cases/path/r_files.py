@@ -59,7 +59,14 @@ def matrices(_: Trial) -> Checks:
     yield gives("said to go by position", IN_R, _MATRICES, ids=False, says=says, **other)
     yield refused("two columns of numbers", "match both", _MATRICES, table="rivals$x")
     known = IN_R.but(ids="1 2 3 4 5 6 7 8")
-    yield gives("the one that is named", known, _MATRICES, table="rivals$x", ids="tube")
+    yield gives(
+        "the one that is named", known, _MATRICES, table="rivals$x", ids="tube", says="row names"
+    )
+    yield refused("a run order", 'Pass ids="run" if', _MATRICES, table="run$x")
+    known = IN_R.but(ids=[f"X{k}" for k in range(1, 9)])
+    yield gives("that run order, ignored", known, _MATRICES, table="run$x", ids=False)
+    yield refused("parts of names, in another order", "'s2', 's3'", _MATRICES, table="files$x")
+    yield gives("a column of dates", IN_R, _MATRICES, table="dated$x", says="by position")
     for names in ("TP53 BRCA1 MYC EGFR", "p1 p2 p3 p4"):
         known, wanted = IN_R.but(features=names), {"features": names.split()}
         yield gives(f"genes known as {names}", known, _MATRICES, table="probes$x", **wanted)

@@ -106,9 +106,9 @@ def keys_of_sheets(_: Trial) -> Checks:
     """Of several columns that match the ids, the right one is used, or the reader asks."""
     text, known = GENES.replace(",s", ","), STUDY.but(ids="1 2 3 4")
     mixed = "\n1,2,b\n2,3,a\n3,4,b\n4,1,a\n"
-    for header in (",id", "No,Mouse", "id,sample"):
+    for header in (",id", "No,Mouse", "id,sample", "Row number,Barcode"):
         yield gives(f"numbers under {header}", known, text, sheet=f"{header},tumour{mixed}")
-    for header, name in ((",n", "n"), ("No,tube", "tube")):
+    for header, name in ((",n", "n"), ("No,tube", "tube"), ("Patient,Array", "Array")):
         sheet = f"{header},tumour{mixed}"
         yield refused(f"numbers under {header}", "match both", text, sheet=sheet)
         yield gives(f"{name}, said to be the ids", known, text, sheet=sheet, ids=name)
@@ -119,6 +119,9 @@ def keys_of_sheets(_: Trial) -> Checks:
         ("incomplete", "No,Mouse,tumour" + mixed.replace("4,1", "4,5")),
     ):
         yield refused(f"serial numbers beside {name} ids", "column 'Mouse'", text, sheet=sheet)
+    sheet = "Mouse,tube,tumour\n1,2,b\n2,3,a\n3,4,b\n3,1,a\n"
+    grouped = known.but(groups=[3, 1, 2, 3])
+    yield gives("numbered groups", grouped, text, sheet=sheet, groups="Mouse")
     sheet = ",id,tumour\n1,p2,b\n2,p3,a\n3,p4,b\n4,p1,a\n"
     yield refused("row numbers beside other ids", "4 samples are not in", text, sheet=sheet)
     hundreds, sheet = GENES.replace(",s", ",10"), ",id,tumour\n102,p,b\n103,q,a\n104,r,b\n101,s,a\n"

@@ -76,6 +76,9 @@ def spellings(_: Trial) -> Checks:
         yield refused(f"1{mark}200 among whole numbers", f'decimal="{other}" if it is 1200', counts)
         known = Known("g h", "s1 s2", [[1200, 5], [987, 2345]], "a a")
         yield gives(f"1{mark}200, said to be thousands", known, counts, decimal=other)
+    text = "sample,tumour,g,h\ns1,a,25.340,40\ns2,a,40,31.125\n"
+    known = Known("g h", "s1 s2", [[25.34, 40], [40, 31.125]], "a a")
+    yield gives("points between commas are decimals", known, text)
     known = Known("g h", "7 8", [[1.2, 0], [9.875, 2.345]], [1, 2])
     text = "id,tumour,g,h\n7,1,1.200,0\n8,2,9.875,2.345\n"
     yield gives("three decimals beside whole ids and labels", known, text)
