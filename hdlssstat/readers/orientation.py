@@ -211,6 +211,8 @@ def _by_appearance(table: Table, stubs: list[list[str]], guess: bool) -> bool:
         if not guess and repeats_like_classes(stubs[0]) and len(set(stubs[0])) <= _FEW_CLASSES:
             raise DataError(f"{corner!r} may name features or classes. {_SAY_WHERE}")
         return True
+    if names_features(stubs[0][0]) and np.isnan(table.numbers[0]).all():  # pandas' index name
+        return True
     if sum(map(bool, map(names_peaks, table.names[:_MOST_NAME_COLUMNS]))) > 1:
         return True
     if table.typed and not table.has_row_names:

@@ -133,7 +133,7 @@ _LEAKS = (
         "Depth left in a panel's zeros", "PRE-4", f"{_COUNTS}Counts._thins", _panel_never_thinned
     ),
     Fault("Constants for every gap", "PRE-3", f"{_IMPUTE}_cap", lambda *_: np.inf),
-    Fault("Deeper libraries not thinned", "PRE-4", f"{_COUNTS}_tie", lambda *_: 0.0),
+    Fault("Deeper libraries not thinned", "PRE-4", "preprocess.depths:_tie", lambda *_: 0.0),
     Fault(
         "Training rows in a test set overlooked",
         "NEW-3",

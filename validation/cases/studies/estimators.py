@@ -125,6 +125,14 @@ def conventions(t: Trial) -> Checks:
         [True] * 2,
         [f(x).flags.writeable for f in (fitted.predict_proba, fitted.transform)],
     )
+    truth, gappy = np.where(np.arange(len(x)) % 4, fitted.predict(x), "other"), x.copy()
+    gappy.iloc[1, 0], weights = np.nan, np.arange(len(x))
+    dropping = estimators.LDAClassifier(missing="drop").fit(x, t.y)
+    is_right = np.delete(dropping.predict(x) == truth, 1)
+    expected = np.average(is_right, weights=np.delete(weights, 1))
+    yield Check(
+        "the score of the rows that are called", expected, dropping.score(gappy, truth, weights)
+    )
     options = estimators.QDAClassifier().get_params()
     yield Check(
         "parameters",

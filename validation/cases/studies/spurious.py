@@ -110,7 +110,7 @@ def findings(t: Trial) -> Checks:
     yield shows("depths", depths, text)
     yield says("their classes and the remedy", text, "in 'B' against", "in 'A'.", '["counts"].')
     yield says("with a panel", _check(t.y, x, "depth", max_features=3)["finding"], "at least 2")
-    for name, rows in (("counts", x), ("scaled counts", x / 2)):
+    for name, rows in (("counts", x), ("scaled counts with no zeros", (x + 1) / 3)):
         removed = _check(t.y, rows, "depth", preprocess=["counts"])["finding"]
         yield says(f"{name}, normalised", removed, "tied to class", "was removed")
     # Rows alternate between A and B, so 3 of A's 30 rows and 18 of B's have 1 of 5 cells missing.
