@@ -193,7 +193,7 @@ class Impute(Step):
         pooled, batch = Imputation(*parts), sample.rows.batch
         if batch is None:
             return pooled
-        numbers = np.unique(batch)
+        numbers = np.flatnonzero(np.bincount(batch) > 1)  # a lone row has no other to go by
         own = tuple(pooled.within(x.detach(np.flatnonzero(batch == k))) for k in numbers)
         return BatchImputation(*parts, numbers, own)
 
