@@ -12,6 +12,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import steps
 from ...oracles.panel import NaivePanel
 from ...problems import drawn_by_case, frozen_random
+from ..studies.general import refuses
 from .gaps_and_counts import reads
 from .steps_by_definition import Watched
 
@@ -141,3 +142,23 @@ def cohort_with_a_fault(_: Trial) -> Checks:
     cleaned[0, 4] = np.median(new[:, 4])
     expected = steps.aligned(_CODES, x, _BATCH, cleaned, cohort[1:])[1]
     yield Check("the other rows", expected[1:], fitted.prepared(new, batch=cohort)[2:])
+
+
+@case("NEW-1", Evidence.CONSTRUCTED, "the gaps that the training rows were given", EXACT, _TABLES)
+def blank_rows(_: Trial) -> Checks:
+    """A row without its panel's one marker gets a call only if a training row lacked it too."""
+    x = frozen_random(60).standard_normal((24, 10)) + 6 * np.outer(_CODES, np.eye(10)[0])
+    for name, is_called in (("no such row", False), ("one such row", True)):
+        x[2, 0] = np.nan if is_called else x[2, 0]
+        fitted = hs.fit(_CODES, x, max_features=1, missing="impute")
+        yield Check(name, is_called, fitted.predict(np.full((1, 10), np.nan)).notna().item())
+
+
+@case("NEW-2", Evidence.CONSTRUCTED, "the scale that the new rows were given", EXACT, _TABLES)
+def scale_before_mixing(_: Trial) -> Checks:
+    """A change of scale is refused even if the principal components cannot see it."""
+    x = frozen_random(61).standard_normal((24, 200))
+    x -= x.mean(axis=1, keepdims=True)  # so a constant is at right angles to every component
+    fitted = hs.fit(_CODES, x, "lda", preprocess=[("pca", 3)])
+    yield Check("the rows as they were", 24, len(fitted.predict(x)))
+    yield refuses("with 8 added", "another scale", lambda: fitted.predict(x + 8))
