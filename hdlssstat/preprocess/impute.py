@@ -109,11 +109,12 @@ class Imputation(Transform):
         levels = np.empty((x.shape[1], 0)) if draws is None else _levels(draws.keys)
         least, below, above, *quantiles = _order_statistics(x, gaps, levels)
         limit = np.where(len(x) - gaps >= _AMPLE, least, np.minimum(least, self.fill))
-        own = np.where(self.fill < self.median, limit, (below + above) / 2)
+        median = np.where(has_values, (below + above) / 2, self.median)
+        own = np.where(self.fill < self.median, limit, median)
         if draws is not None:
             draws = replace(draws, quantiles=np.where(has_values, quantiles, draws.quantiles))
         fill = np.where(has_values, own, self.fill)
-        return Imputation(fill, self.median, self.observed, self.n_gaps, self.is_censored, draws)
+        return Imputation(fill, median, self.observed, self.n_gaps, self.is_censored, draws)
 
     def _for_batch(self, number: int, x: Matrix) -> Imputation:
         if len(x) < LEAST_COHORT:
