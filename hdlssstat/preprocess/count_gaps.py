@@ -58,8 +58,8 @@ class ImputeCounts(Step):
     counts: Counts
 
     def fit(self, sample: Sample) -> Imputation:
-        x, cells = sample.x, count_cells(sample.x)
-        if not (self.counts.applies(sample) and has_reads(cells.data)):
+        x = sample.x
+        if not (self.counts.applies(sample) and has_reads((cells := count_cells(x)).data)):
             return Impute().fit(sample)
         (row, column), totals = x.gaps, cells.sum(axis=1)
         exposures = totals.sum() - np.bincount(column, totals[row], sample.n_features)

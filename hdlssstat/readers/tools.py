@@ -34,13 +34,13 @@ def measurements(table: Table, request: Request) -> Table:
     names = table.names
     if names[: len(_PEDIGREE)] == _PEDIGREE:
         return _genotypes(table)
-    measures = [name for name in names if name in _MEASURES]
     if "".join(names[:2]).replace(" ", "") == "CodeClassName":  # as nanoString writes it
         return replace(table, samples="columns")
     if names[: len(_MAP)] == _MAP:
         note = "It is PLINK's transposed table of allele counts, whose SNPs are the features."
         counts = table.take([_MAP.index("SNP"), *range(len(_MAP), len(names))])
         return replace(counts, samples="columns", notes=[*table.notes, note])
+    measures = [name for name in names if name in _MEASURES]
     if len(measures) > 1 and names[0] in _GENE_COLUMNS and request.samples != "rows":
         kind = measures[choose_table(measures, request, "column of this one sample")]
         samples, note = [names.index(kind)], f"It holds one sample, measured as {kind!r}."

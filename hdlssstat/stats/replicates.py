@@ -43,10 +43,9 @@ def find_replicates(x: Matrix, y: IntArray, batch: IntArray | None = None) -> li
         # A second search is a second chance of coincidence, so it asks for a closer likeness.
         rows = np.flatnonzero(_unusual_values(block) >= _LEAST_VALUES)
         found = _replicates_in(_row_standardised(block[rows]), y[rows], _GAP**2)
-        sets += [rows[each] for each in found]
-    if batch is not None and count <= _MOST_ROWS:
-        # A sample that was run in two batches is far from itself until they are aligned.
-        found = _replicates_in(_ranks_in_batches(block[rows], batch[rows]), y[rows])
+        if batch is not None:
+            # A sample that was run in two batches is far from itself until they are aligned.
+            found += _replicates_in(_ranks_in_batches(block[rows], batch[rows]), y[rows])
         sets += [rows[each] for each in found]
     return list({frozenset(rows): rows for rows in sets}.values())
 
