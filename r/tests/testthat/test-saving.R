@@ -65,3 +65,16 @@ test_that("fits saved by release 0.1.0 answer as they did", {
     expect_close(posterior(fit, saved$new), then$posterior, 1e-12)
   }
 })
+
+test_that("fits saved by release 0.2.0 answer as they did", {
+  saved <- readRDS(test_path("saved", "0.2.0.rds"))
+  for (name in names(saved$fits)) {
+    fit <- saved$fits[[name]]
+    then <- saved$then[[name]]
+    expect_close(posterior(fit, then$new), then$posterior, 1e-12)
+    expect_close(coef(fit), then$coef, 1e-12)
+    expect_s3_class(summary(fit), "summary.hdlss")
+    expect_close(posterior(fit, then$new), then$posterior, 1e-12)
+  }
+  expect_s3_class(at_prevalence(saved$assessment, 0.1), "data.frame")
+})
