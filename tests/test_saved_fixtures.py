@@ -51,8 +51,9 @@ def test_a_released_summary_reads_as_it_did(name):
     assert str(loaded.summary()) == SUMMARIES[name]["summary"]
 
 
-def test_a_filed_validation_report_is_still_read():
-    folder = SAVED / "report-0.1.0"
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_filed_validation_report_is_still_read(release):
+    folder = SAVED / f"report-{release}"
     conclusion = validation.verify(folder)
     assert json.loads((folder / "validation.json").read_bytes())["seal"] in str(conclusion)
     assert not [concern for concern in conclusion.concerns if concern.startswith("validation.")]
