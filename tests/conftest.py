@@ -1,3 +1,5 @@
+import gc
+
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
@@ -9,6 +11,11 @@ import hdlssstat as hs
 matplotlib.use("Agg")
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    # Otherwise every full garbage collection walks all the imported libraries again.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

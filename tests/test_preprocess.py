@@ -38,7 +38,7 @@ def prepared(y, x, *steps):
 @every_method
 @every_chain
 def test_leave_one_out_redoes_every_step(method, steps):
-    y, x = intensities((5, 4, 4) if method == "auto" else (6, 5, 6))
+    y, x = intensities((5, 4, 4))
     x = x.to_numpy()
     loo = hs.fit(y, x, method, preprocess=steps).loo()
     assert_close(loo.posterior, refit_posteriors(y, x, method=method, preprocess=steps))

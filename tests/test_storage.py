@@ -120,12 +120,15 @@ def saved_array(values):
     return stream.getvalue()
 
 
+@pytest.fixture(scope="module")
+def small_fit():
+    return hs.fit(*problem(p=3), "lda")
+
+
 @settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(place=st.integers(0, 9999), cut=st.booleans())
-def test_damage_is_refused_or_harmless(path, place, cut):
-    y, x = problem(p=3)
-    fitted = hs.fit(y, x, "lda")
-    fitted.save(path)
+def test_damage_is_refused_or_harmless(small_fit, path, place, cut):
+    small_fit.save(path)
     content = bytearray(path.read_bytes())
     position = place * len(content) // 10000
     content[position] ^= 0x55
@@ -134,7 +137,7 @@ def test_damage_is_refused_or_harmless(path, place, cut):
         loaded = hs.load(path)
     except ModelFileError:
         return
-    assert model_digest(loaded) == model_digest(fitted)
+    assert model_digest(loaded) == model_digest(small_fit)
 
 
 def claiming(shape):
