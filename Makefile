@@ -2,22 +2,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WITH_R := sh tools/with-r.sh
+# The tests differ much in length, so an idle worker takes some from a busy one.
+PARALLEL := -n auto --dist worksteal
 
-.PHONY: example test test-oldest lint docs docs-examples validate mutation check-r bench
+.PHONY: example test test-slow test-oldest lint docs docs-examples validate mutation check-r bench
 
 example: .venv/.core
 	$(BIN)/hdlssstat example
 
 # The tests run on every core already, so more BLAS threads would only compete with them.
 test: .venv/.dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest $(PARALLEL) -m 'not slow'
 
-# The same tests, with each direct dependency at the lowest version that pyproject.toml allows.
+test-slow: .venv/.dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest $(PARALLEL) -m slow
+
+# Both sets of tests, with each direct dependency at the lowest version that pyproject.toml allows.
 test-oldest:
 	$(PYTHON) -m venv --clear build/oldest
 	build/oldest/bin/pip install --quiet uv
 	build/oldest/bin/uv pip install --quiet --python build/oldest --resolution lowest-direct -e '.[dev]'
-	SCIPY_ARRAY_API=1 OPENBLAS_NUM_THREADS=1 build/oldest/bin/pytest -n auto -W default
+	SCIPY_ARRAY_API=1 OPENBLAS_NUM_THREADS=1 build/oldest/bin/pytest $(PARALLEL) -W default
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -174,6 +174,7 @@ def test_tuning_minimises_the_users_cost(options, stakes):
 # Estimates and intervals.
 
 
+@pytest.mark.slow
 def test_the_interval_covers_chance_on_noise():
     fits = (hs.fit(*shifted([20, 20], 500, seed=seed), "nsc") for seed in range(50))
     limits = np.array([fit.error_estimate.conf_int() for fit in fits])
@@ -181,6 +182,7 @@ def test_the_interval_covers_chance_on_noise():
 
 
 @every_method
+@pytest.mark.slow
 def test_four_rows_a_class_of_noise_are_missed_half_the_time(method):
     fits = (hs.fit(*shifted([4, 4], 200, seed=seed), method) for seed in range(20))
     # Three standard errors. Leave-one-out gives 0.75 or more.

@@ -28,6 +28,7 @@ def test_a_constant_feature_changes_nothing_and_is_named(method, value, iris):
 
 
 @every_method
+@pytest.mark.slow
 def test_noise_is_reported_as_noise(method):
     fits = [
         hs.fit(np.arange(12) % 2, np.random.default_rng(seed).normal(size=(12, 40)), method)

@@ -69,6 +69,7 @@ def estimated_counts(random):
         estimated_counts,
     ],
 )
+@pytest.mark.slow
 def test_no_signal_is_found(study):
     areas = []
     for seed in range(4):

@@ -120,6 +120,7 @@ def test_the_predictive_rule_is_geissers_t(method):
 
 
 @pytest.mark.parametrize("method", ["lda", "qda"])
+@pytest.mark.slow
 def test_debiased_log_odds_average_the_true_ones(method):
     random, y, new = np.random.default_rng(0), np.repeat([0, 1], [12, 40]), np.full((1, 3), 0.2)
     odds = {"plug-in": [], "debiased": []}

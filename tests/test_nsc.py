@@ -85,6 +85,7 @@ def test_the_chosen_threshold_is_the_largest_with_fewest_errors(khan):
     assert fitted.threshold == path["threshold"][path["cv_error"] == path["cv_error"].min()].max()
 
 
+@pytest.mark.slow
 def test_tuning_does_not_flatter_the_error_on_noise():
     fits = [
         hs.fit(np.arange(20) % 2, np.random.default_rng(seed).normal(size=(20, 100)), "nsc")

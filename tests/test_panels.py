@@ -50,6 +50,7 @@ def test_the_markers_are_picked_and_auto_finds_their_number():
     assert fitted.panel_path.loc[1, "error"] > fitted.panel_path.loc[3, "error"]
 
 
+@pytest.mark.slow
 def test_a_panel_of_noise_gets_no_credit():
     fits = [hs.fit(*markers(seed, 40, shift=0, p=1000), max_features=10) for seed in range(8)]
     assert abs(np.mean([fit.error_estimate.auc for fit in fits]) - 0.5) < 0.1

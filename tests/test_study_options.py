@@ -1,6 +1,7 @@
 """The promises hold with each option of a real study, in every method."""
 
 import tracemalloc
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,15 @@ import hdlssstat as hs
 pytestmark = pytest.mark.filterwarnings("ignore::hdlssstat.errors.UnlikeRowWarning")
 OPTIONS = ["gaps", "uneven gaps", "counts", "batch", "covariates", "panel", "cut-off", "all"]
 every_option = pytest.mark.parametrize("option", OPTIONS)
+# Nested folds redo all the steps hundreds of times, so only the default does that in the quick run.
+every_option_and_method = pytest.mark.parametrize(
+    ("option", "method"),
+    [
+        pytest.param(o, m, marks=pytest.mark.slow if o == "all" and m != "auto" else ())
+        for o in OPTIONS
+        for m in every_method.args[1]
+    ],
+)
 
 
 def study(option, size=6, p=60):
@@ -42,12 +52,18 @@ def take(by_row, rows):
     return {name: values[rows] for name, values in by_row.items()}
 
 
-@every_method
-@every_option
+@cache
+def fitted_study(method, option):
+    """A fit and its study. Fewer rows make fewer folds at every depth."""
+    y, x, options, by_row = study(option, size=5 if option == "all" and method != "auto" else 6)
+    return hs.fit(y, x, method, **options, **by_row), y, x, options, by_row
+
+
+@every_option_and_method
 def test_leave_one_out_equals_refitting(method, option):
-    y, x, options, by_row = study(option)
-    loo = hs.fit(y, x, method, **options, **by_row).loo()
-    for row in (0, 5, 11):
+    fitted, y, x, options, by_row = fitted_study(method, option)
+    loo = fitted.loo()
+    for row in (0, 5, len(y) - 1):
         keep = np.arange(len(y)) != row
         refit = hs.fit(y[keep], x[keep], method, priors="equal", **options, **take(by_row, keep))
         about = {"allow_shift": True, **take(by_row, ~keep)}
@@ -55,11 +71,9 @@ def test_leave_one_out_equals_refitting(method, option):
         assert loo.predicted.iloc[row] == refit.predict(x[~keep], **about).item()
 
 
-@every_method
-@every_option
+@every_option_and_method
 def test_a_saved_model_answers_alike(method, option, tmp_path):
-    y, x, options, by_row = study(option)
-    fitted = hs.fit(y, x, method, **options, **by_row)
+    fitted, y, x, _, by_row = fitted_study(method, option)
     fitted.save(tmp_path / "model.hdlss")
     loaded = hs.load(tmp_path / "model.hdlss")
     assert str(loaded.summary()) == str(fitted.summary())

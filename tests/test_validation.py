@@ -1,6 +1,7 @@
-"""The recorded run, its report, and `verify`.
+"""The recorded cases one by one, and the whole recorded run with its report and `verify`.
 
-They are one test, because each parallel worker would otherwise run the whole suite again.
+The last three are one test, because each parallel worker would otherwise run the whole suite again.
+To run some cases alone, give `pytest -k` an id, or the name of a module or a procedure.
 """
 
 import json
@@ -12,13 +13,49 @@ from pathlib import Path
 
 import pytest
 from pypdf import PdfReader
+from threadpoolctl import threadpool_limits
 
 import hdlssstat as hs
 from hdlssstat import validation
 from hdlssstat.errors import MissingExtraError, OptionError
+from hdlssstat.validation.case import Evidence
 from hdlssstat.validation.cases import built_in_cases
 from hdlssstat.validation.faults import FAULTS
 from hdlssstat.validation.installation import REPORT_FILES
+from hdlssstat.validation.oracles.r import RecordedR
+from hdlssstat.validation.runner import identified, run_cases
+from hdlssstat.validation.seeding import seeded
+
+# Simulations are left to the whole run.
+CASES = {
+    key: case
+    for key, case in identified(built_in_cases()).items()
+    if not (case.live_only or case.absent)
+    and case.evidence not in (Evidence.SIMULATION, Evidence.RECONSTRUCTION)
+}
+
+
+def case_name(key):
+    procedure = CASES[key].procedure
+    return f"{key}-{procedure.__module__.rpartition('.')[2]}.{procedure.__name__}"
+
+
+@pytest.fixture(scope="module")
+def oracle():
+    with threadpool_limits(1):  # as in the whole run
+        yield RecordedR()
+
+
+@pytest.mark.parametrize("key", CASES, ids=case_name)
+def test_a_recorded_case_passes(key, oracle):
+    (outcome,) = run_cases({key: CASES[key]}, oracle)
+    assert outcome.status == "passed", (outcome.note, [f for f in outcome.findings if not f.passed])
+
+
+def test_every_fault_has_its_target():
+    for fault in FAULTS:
+        with seeded(fault):
+            pass
 
 
 def squeezed(text):
@@ -39,6 +76,7 @@ def rows_not_in(text, results):
     return lost
 
 
+@pytest.mark.slow
 def test_the_recorded_run_passes_and_is_reported(tmp_path):
     folder = tmp_path / "new" / "folder"
     conclusion = validation.validate(folder, recorded=True)
