@@ -28,6 +28,36 @@ def depth(random, signal, trapped):
     return y, random.poisson(np.outer(library, level) * np.exp(0.7 * effect(y, signal))), {}
 
 
+def in_form(name, convert):
+    """The trap of depth, with the counts in another form."""
+
+    def trap(random, signal, trapped):
+        y, counts, options = depth(random, signal, trapped)
+        return y, convert(counts.astype(float), random.lognormal(7.5, 0.7, FEATURES)), options
+
+    trap.__name__ = name
+    return trap
+
+
+def per_million(values):
+    return 1e6 * values / values.sum(axis=1, keepdims=True)
+
+
+def centred_log_ratios(counts, _):
+    return np.log1p(counts) - np.log1p(counts).mean(axis=1, keepdims=True)
+
+
+READS = [
+    depth,
+    in_form("nearly_whole", lambda counts, lengths: counts * np.where(lengths > 3000, 0.9, 1)),
+    in_form("proportions", lambda counts, _: per_million(counts) / 1e6),
+    in_form("log_cpm", lambda counts, _: np.log2(1 + per_million(counts)).round(3)),
+    in_form("tpm", lambda counts, lengths: per_million(counts / lengths).round(2)),
+    in_form("log_tpm", lambda counts, lengths: np.log2(1 + per_million(counts / lengths))),
+    in_form("log_ratios", centred_log_ratios),
+]
+
+
 def copies(random, signal, trapped):
     """Each of 30 subjects is measured three times, with noise of SD 0.2, or else once."""
     y = np.arange(ROWS // 2) % 2
@@ -46,6 +76,18 @@ def batch(random, signal, trapped):
     return y, x + 0.5 * random.normal(size=(2, FEATURES))[site], {"batch": site}
 
 
+def small_batches(random, signal, trapped):
+    """15 batches of four rows, each three parts one class."""
+    site, place = np.divmod(np.arange(ROWS), 4)
+    y = (site + (place == 0)) % 2
+    x = random.normal(size=(ROWS, FEATURES)) + effect(y, signal)
+    return (
+        (y, x + random.normal(size=(15, FEATURES))[site], {"batch": site})
+        if trapped
+        else (y, x, {})
+    )
+
+
 def gaps(random, signal, trapped, shares=(0.3, 0.3)):
     """30% of the cells are missing."""
     y = np.arange(ROWS) % 2
@@ -60,12 +102,12 @@ def uneven_gaps(random, signal, trapped):
     return gaps(random, signal, trapped, (0.2, 0.4))
 
 
-TRAPS = [depth, copies, batch, gaps, uneven_gaps]
+TRAPS = [*READS, copies, batch, small_batches, gaps, uneven_gaps]
 
 
 def held_out(trap, method, signal, trapped, seed):
     y, x, options = trap(np.random.default_rng(seed), signal, trapped)
-    if trap is depth and method != "auto":
+    if trap in READS and method != "auto":
         options["preprocess"] = ["counts"]
     found = hs.fit(y, x, method, **options).error_estimate
     return {"trap": trap.__name__, "trapped": trapped, "auc": found.auc, "error": found.error_rate}

@@ -174,7 +174,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         table = self._checked(X)
         rows = self.results_._checked(table, _by_position(about))
-        return rows.spread(self.results_._predict(rows).log_posterior, np.nan)
+        return rows.spread(self.results_._intake.predict(rows).log_posterior, np.nan)
 
     def decision_function(self, X: Any, **about: Any) -> FloatArray:
         """The log odds of the second class if there are two, and otherwise the log posteriors.
@@ -257,7 +257,7 @@ class _Linear(_Classifier):
     def coef_(self) -> FloatArray:
         """The rule's weights before calibration: a row for each class, or one for two classes."""
         check_is_fitted(self)
-        if not self.results_.fitted.transforms and not getattr(self, "hetero", None):
+        if not self.results_.fitted.preparation and not getattr(self, "hetero", None):
             with suppress(UndefinedError):
                 return _contrasts(self.results_._linear_form()[1])
         raise AttributeError("With these options the rule is not linear, so it has no coef_.")
@@ -274,7 +274,7 @@ class _Weighing(_Classifier):
     def feature_importances_(self) -> FloatArray:
         """Each feature's share in the rule. They add up to one."""
         check_is_fitted(self)
-        return self.results_._weights.copy()
+        return self.results_._training.weights.copy()
 
 
 class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Classifier):  # type: ignore[misc]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import hdlssstat as hs
-from hdlssstat.preprocess.counts import binomial_quantiles
+from hdlssstat.numerics.hashing import binomial_quantiles
 
 PLAIN = {"method": "nsc", "threshold": 0.5}
 
@@ -116,7 +116,7 @@ def test_a_named_method_is_told_of_depth():
 @pytest.mark.parametrize("levels", [[0, 1], [0, 1, 2], [1, 2, 3, 4, 5], range(256)])
 def test_genotypes_scores_and_pixels_are_not_taken_for_counts(levels):
     x = np.random.default_rng(0).choice(levels, (20, 200))
-    assert hs.fit(np.arange(20) % 2, x).fitted.transforms == ()
+    assert hs.fit(np.arange(20) % 2, x).fitted.preparation == ()
 
 
 def test_negative_counts_are_refused():

@@ -36,9 +36,11 @@ def test_a_panel_does_not_learn_depth():
     assert np.mean([each.cross_validate(4).auc for each in fits]) < 0.6
 
 
-def test_a_panel_is_thinned_only_if_depths_differ():
-    formulas = (hs.fit(Y, counts(0, ratio), max_features=10).formula for ratio in (1, 4))
-    assert ["thinned" in str(formula) for formula in formulas] == [False, True]
+def test_a_panel_thins_its_training_rows_and_never_a_new_one():
+    x = counts(0, 4)
+    fitted = hs.fit(Y, x, max_features=10)
+    assert "thinned the training rows" in fitted.plan.loc["thin", "what"]
+    assert_close(fitted.predict_proba(7 * x), fitted.predict_proba(x))
 
 
 def test_one_feature_cannot_be_freed_of_depth_and_the_check_says_so():

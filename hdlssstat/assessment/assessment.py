@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -93,8 +94,8 @@ class Assessment(Accuracy):
             notes.append(f"{unlike} unlike the training rows, and counted all the same.")
         return notes
 
-    def _blocks(self, title: str) -> tuple[Block, ...]:
-        """The two tables of the summary."""
+    def _blocks(self, title: str, beside_auc: Sequence[tuple[str, str]] = ()) -> tuple[Block, ...]:
+        """The tables of the summary."""
         low, high = self.conf_int()
         left = [
             ("Error rate", f"{self.error_rate:.3f} ({self.n_errors:.6g} of {self.nobs:,})"),
@@ -105,6 +106,7 @@ class Assessment(Accuracy):
         right = [
             ("AUC" if self.batch is None else "AUC within batches", self.auc),
             ("95% interval of AUC", span_text(self._auc)),
+            *beside_auc,
             ("Brier score", f"{self.brier:.3f}"),
             ("Log loss", f"{self.log_loss + 0.0:.3f}"),
             ("Calibration error", f"{self.calibration_error:.3f}"),

@@ -1,51 +1,97 @@
 """What, other than biology, could make a result look good."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
+from hdlssstat.errors import DataError
 from hdlssstat.inputs.design import Design, RowNames
 from hdlssstat.inputs.naming import counted, listing, quoted
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.preprocess.counts import (
-    LibraryScaling,
-    count_cells,
-    has_reads,
-    looks_like_counts,
-    may_be_normalised_reads,
-    row_totals,
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.profile import Profile, detection_limits
+from hdlssstat.preprocess.reads import Reads
+from hdlssstat.procedure.procedure import Procedure
+from hdlssstat.procedure.sample import Sample
+from hdlssstat.stats.association import (
+    SIGNIFICANT,
+    Association,
+    associations,
+    categorical_association,
+    centred_ranks,
+    class_mixes,
 )
-from hdlssstat.preprocess.depths import telling_depths
-from hdlssstat.procedure.sample import Sample, Transform
-from hdlssstat.stats import association
-from hdlssstat.stats.association import PLAINLY_TIED
 
 _PAIRS_SHOWN = 3
+_AMPLE_CLASS = 5  # in fewer rows, a feature may be constant by chance
+# Depth that stays in the data is refused once its AUC is shown to be above this.
+_TOLERATED_AUC = 0.6
+_MAY_BE_REAL = "That may be real, or may come from how the samples were handled."
 
 
 class Check(NamedTuple):
-    fired: bool
-    pvalue: float
     finding: str
+    fired: bool = False
+    pvalue: float = np.nan
+    auc: float = np.nan
 
 
 def run_checks(
-    design: Design, raw: Sample, transforms: tuple[Transform, ...], rows: RowNames
+    design: Design, raw: Sample, rows: RowNames, profile: Profile, procedure: Procedure[Any]
 ) -> pd.DataFrame:
-    is_normalised = any(isinstance(transform, LibraryScaling) for transform in transforms)
+    """Every row's total and detection limit are tested. The profile only says what they mean."""
+    totals, limits = _totals_and_limits(raw, profile)
+    removal = "It was removed in every fold."
+    is_scaled = procedure.normalise is not None and not profile.is_depth_limited
+    if procedure.thin is None and not is_scaled:
+        removal = (
+            f"The classifier may have learned that alone. {_remedy(profile, design.has_panel)}"
+        )
+    hint = ' If the values are sequencing counts, pass preprocess=["counts"].'
+    is_counted = profile.form is not None or is_scaled
     checks = {
         "replicates": _replicates(design, rows.replicates),
-        "depth": _depth(raw, is_normalised, design.has_panel),
+        "depth": Check("The values do not look like sequencing reads."),
+        "level": _nuisance(raw, totals, "A row's total", _MAY_BE_REAL + hint * profile.is_whole),
+        "limit": _nuisance(raw, limits, "The detection limit", _MAY_BE_REAL),
         "batch": _batch(raw),
         "missingness": _missingness(raw, rows.dropped),
+        "label": _label(raw, design.features.index),
     }
-    return pd.DataFrame(list(checks.values()), pd.Index(list(checks), name="check"))
+    if is_counted:
+        checks["depth"] = _nuisance(raw, totals, "Sequencing depth", removal)
+        checks["level"] = Check("A row's total is its depth.")
+    elif profile.is_depth_limited:
+        subject = "Sequencing depth, as the detection limit shows it,"
+        checks["depth"] = _nuisance(raw, limits, subject, removal)
+        checks["limit"] = Check("A row's detection limit shows its depth.")
+    table = pd.DataFrame(list(checks.values()), pd.Index(list(checks), name="check"))
+    return table[["fired", "pvalue", "auc", "finding"]]
+
+
+def refuse_depth(raw: Sample, profile: Profile) -> None:
+    """Raise if the data are reads whose depth tells the classes apart. It will not be removed."""
+    if not profile.are_reads:
+        return
+    totals, limits = _totals_and_limits(raw, profile)
+    # The standard error of an AUC near chance, for the smallest class.
+    error = np.sqrt((len(raw) + 1) / (12 * raw.counts.min() * (len(raw) - raw.counts.min())))
+    bar = _TOLERATED_AUC if profile.form is None else 0
+    for found in _tests(raw, limits if profile.form is None else totals):
+        is_plain = found.auc > min(bar + special.ndtri(1 - SIGNIFICANT) * error, 0.9)
+        if found.pvalue < SIGNIFICANT and is_plain:
+            raise DataError(
+                f"Sequencing depth alone tells the classes apart (AUC {found.auc:.2f}), and cannot "
+                f"be removed from these {profile.name}. {_remedy(profile, True)} To fit the values "
+                "as they are, pass preprocess=[]."
+            )
 
 
 def batch_remarks(design: Design, y: IntArray, batch: IntArray, names: pd.Index) -> list[str]:
     """What the alignment of a test set's batches assumed, where that may be wrong."""
-    mixes = association.class_mixes(y, batch, len(design.counts))
+    mixes = class_mixes(y, batch, len(design.counts))
     first_new = 0 if design.batches is None else len(design.batches)
     present, remarks = np.unique(batch), []
     if len(known := present[present < first_new]):
@@ -64,62 +110,82 @@ def batch_remarks(design: Design, y: IntArray, batch: IntArray, names: pd.Index)
 
 
 def _is_lopsided(mix: IntArray, counts: IntArray) -> bool:
-    return (
-        np.count_nonzero(mix) == 1
-        or association.independence(np.stack([counts, mix])) < PLAINLY_TIED
-    )
+    differs = categorical_association(np.stack([counts, mix])).pvalue < SIGNIFICANT
+    return differs or np.count_nonzero(mix) == 1
+
+
+def _remedy(profile: Profile, has_panel: bool) -> str:
+    if profile.form is None:
+        return "Give the counts that these values were computed from."
+    if has_panel:
+        return 'Give raw counts, with preprocess=["counts"] and a panel of at least 2 features.'
+    return 'Pass preprocess=["counts"].'
+
+
+def _totals_and_limits(raw: Sample, profile: Profile) -> tuple[FloatArray, FloatArray]:
+    """Of the counts, where they can be recovered. A total allows for its row's gaps."""
+    x = raw.x
+    if profile.form is not None:
+        x = Matrix(Reads.of(profile.form, x).counts(x).rint())
+    sums = np.concatenate([np.nansum(block, axis=1) for _, block in x.row_blocks()])
+    totals = sums / np.maximum(1 - _gap_shares(raw), 1 / raw.n_features)
+    # Totals that were made equal still differ by rounding.
+    scale = np.abs(x.central_row()).sum(where=~np.isnan(x.central_row()))
+    is_level = np.ptp(totals) <= 1e-6 * scale
+    return (0 * totals if is_level else totals), detection_limits(x)[0]
+
+
+def _tests(raw: Sample, values: FloatArray) -> list[Association]:
+    """With batches, rows are compared within them alone, as they are for the model's AUC."""
+    tests = associations(values, raw.y, raw.batch)
+    return [each for each in tests if each.kind == "within batches"] or tests
+
+
+def _nuisance(raw: Sample, values: FloatArray, subject: str, remedy: str, form: str = "") -> Check:
+    """The one check of a number that each row has."""
+    if np.ptp(values) == 0:
+        return Check(f"{subject} is the same in every row.", False, 1.0, 0.5)
+    tests = _tests(raw, values)
+    found = next((each for each in tests if each.pvalue < SIGNIFICANT), None)
+    if found is None:
+        return Check(f"{subject} is much the same in every class.", False, *tests[0][1:])
+    how = " within batches"
+    if found.kind == "spread":
+        extremes = np.bincount(raw.y, np.abs(centred_ranks(values))) / raw.counts
+        how = f": it varies most in {quoted(raw.classes[extremes.argmax()])}"
+    elif found.kind == "level":
+        means = np.bincount(raw.y, values) / raw.counts
+        form = form or (",.0f" if np.abs(means).min() >= 100 else ".3g")
+        ends = (
+            f"{means[k]:{form}} in {quoted(raw.classes[k])}" for k in np.argsort(-means)[[0, -1]]
+        )
+        how = f": {' against '.join(ends)}"
+    return Check(f"{subject} is tied to class{how}. {remedy}", True, *found[1:])
 
 
 def _replicates(design: Design, sets: list[IntArray]) -> Check:
     if design.n_replicates is None:
-        return Check(False, np.nan, "Replicates were not looked for.")
+        return Check("Replicates were not looked for.")
     if design.n_replicates == 0:
-        return Check(False, np.nan, "No replicates were found that a split could part.")
+        return Check("No replicates were found that a split could part.")
     # Places, not names: those are often patients' ids, and a saved model holds this finding.
     pairs = "; ".join(f"{rows[0] + 1} and {rows[1] + 1}" for rows in sets[:_PAIRS_SHOWN])
     return Check(
-        True,
-        np.nan,
         f"{design.n_replicates:,} rows are replicates: copies or near-copies of another, such as "
         f"rows {pairs} (counting from 1). Each set was kept in one fold, which leaves "
         f"{design.n_groups:,} independent groups. If they are different subjects, pass "
         "groups=False.",
+        fired=True,
     )
 
 
-def _depth(raw: Sample, is_normalised: bool, has_panel: bool) -> Check:
-    if not (looks_like_counts(raw.x) or (is_normalised and has_reads(count_cells(raw.x).data))):
-        zeros = _zeros(raw)
-        if zeros.fired or not is_normalised:
-            return zeros
-    remedy = "It was removed in every fold."
-    if not is_normalised:
-        panel = ", with a panel of at least 2 features" if has_panel else ""
-        remedy = f'The classifier may have learned that alone: pass preprocess=["counts"]{panel}.'
-    depths = row_totals(raw.x) / _observed_shares(raw)
-    telling = telling_depths(depths, raw.y)
-    if telling is depths:
-        return _by_class(raw, depths, "Sequencing depth", "{:,.0f}", remedy)
-    widest = quoted(raw.classes[(np.bincount(raw.y, telling) / raw.counts).argmax()])
-    finding = f"Sequencing depth is tied to class: it varies most in {widest}. {remedy}"
-    return Check(True, association.kruskal_wallis(telling, raw.y), finding)
-
-
-def _zeros(raw: Sample) -> Check:
-    """Reads that were normalised have lost their totals, but their zeros still show the depth."""
-    if not may_be_normalised_reads(raw.x):
-        return Check(False, np.nan, "The data do not look like sequencing counts.")
-    zeros = np.concatenate([(block == 0).mean(axis=1) for _, block in raw.x.row_blocks()])
-    shares = zeros / _observed_shares(raw)
-    remedy = (
-        "If the data are normalised reads, such as TPM or abundances, the classifier may have "
-        "learned only sequencing depth. That can be removed from raw counts alone."
-    )
-    return _by_class(raw, shares, "The share of zeros", "{:.1%}", remedy)
-
-
-def _observed_shares(raw: Sample) -> FloatArray:
-    return np.maximum(1 - _gap_shares(raw), 1 / raw.n_features)
+def _label(raw: Sample, names: pd.Index) -> Check:
+    """The label itself is refused. A recoding of it cannot be told from a perfect marker."""
+    found = names[raw.moments.varying & (raw.moments.within == 0)]
+    if len(found) == 0 or raw.counts.min() < _AMPLE_CLASS:
+        return Check("No feature looks like a recoding of the label.")
+    finding = "never varies within a class. Check that it is not the label, or derived from it."
+    return Check(f"{listing(found)} {finding}", fired=True, auc=1.0)
 
 
 def _gap_shares(raw: Sample) -> FloatArray:
@@ -127,12 +193,12 @@ def _gap_shares(raw: Sample) -> FloatArray:
 
 
 def _batch(raw: Sample) -> Check:
-    if raw.rows.batch is None:
-        return Check(False, np.nan, "No batches were given.")
-    mixes = association.class_mixes(raw.y, raw.rows.batch, raw.n_classes)
-    pvalue = association.independence(mixes)
-    if pvalue >= PLAINLY_TIED:
-        return Check(False, pvalue, "The batches have much the same mix of classes.")
+    if raw.batch is None:
+        return Check("No batches were given.")
+    mixes = class_mixes(raw.y, raw.batch, raw.n_classes)
+    found = categorical_association(mixes)
+    if found.pvalue >= SIGNIFICANT:
+        return Check("The batches have much the same mix of classes.", False, *found[1:])
     accuracy = mixes.max(axis=1).sum() / len(raw)
     finding = (
         f"Batch is tied to class: the batch alone would call {accuracy:.0%} "
@@ -140,49 +206,34 @@ def _batch(raw: Sample) -> Check:
     )
     if lone := int(np.sum(np.count_nonzero(mixes, axis=1) == 1)):
         finding += f" {counted(lone, 'batch holds', 'batches hold')} one class, and can show none."
-    return Check(True, pvalue, finding)
+    return Check(finding, True, *found[1:])
 
 
 def _missingness(raw: Sample, dropped: IntArray) -> Check:
     """Of gaps in the features, gaps in the covariates and rows left out: the most tied to class."""
     shares = {"cells": _gap_shares(raw)}
-    if raw.rows.covariates is not None:
-        shares["covariates"] = np.isnan(raw.rows.covariates).mean(axis=1)
+    if (covariates := raw.rows.context.covariates) is not None:
+        shares["covariates"] = np.isnan(covariates).mean(axis=1)
     remedy = "Find out why: the pattern of gaps may itself tell the classes apart."
     found = [
-        _by_class(raw, values, f"The share of missing {name}", "{:.1%}", remedy)
+        _nuisance(raw, values, f"The share of missing {name}", remedy, ".1%")
         for name, values in shares.items()
         if values.any()
     ]
     if dropped.any():
         found.append(_dropped_rows(raw, dropped))
-    none = Check(False, np.nan, "No value is missing.")
-    return min(found, key=lambda check: check.pvalue, default=none)
+    return min(found, key=lambda check: check.pvalue, default=Check("No value is missing."))
 
 
 def _dropped_rows(raw: Sample, dropped: IntArray) -> Check:
-    pvalue = association.independence(np.stack([raw.counts, dropped]))
-    if pvalue >= PLAINLY_TIED:
-        return Check(False, pvalue, "Rows with missing values come from all classes alike.")
+    found = categorical_association(np.stack([raw.counts, dropped]))
+    if found.pvalue >= SIGNIFICANT:
+        return Check("Rows with missing values come from all classes alike.", False, *found[1:])
     shares = dropped / (dropped + raw.counts)
     return Check(
-        True,
-        pvalue,
         f"Missing values are tied to class: {shares.max():.0%} of the rows of "
         f"{quoted(raw.classes[shares.argmax()])} were left out, and {shares.min():.0%} of "
         f'{quoted(raw.classes[shares.argmin()])}. Consider missing="impute".',
+        True,
+        *found[1:],
     )
-
-
-def _by_class(raw: Sample, values: FloatArray, subject: str, form: str, remedy: str) -> Check:
-    pvalue = association.kruskal_wallis(values, raw.y)
-    if pvalue >= PLAINLY_TIED:
-        if (within := association.within_batches(values, raw.y, raw.rows.batch)) < PLAINLY_TIED:
-            return Check(True, within, f"{subject} is tied to class within batches. {remedy}")
-        return Check(False, pvalue, f"{subject} is much the same in every class.")
-    means = np.bincount(raw.y, values) / raw.counts
-    ends = (
-        f"{form.format(means[k])} in {quoted(raw.classes[k])}"
-        for k in (means.argmax(), means.argmin())
-    )
-    return Check(True, pvalue, f"{subject} is tied to class: {' against '.join(ends)}. {remedy}")

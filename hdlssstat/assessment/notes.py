@@ -1,16 +1,15 @@
 """The parts of a summary that do not depend on the method."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.assessment import span_text
+from hdlssstat.assessment.plan import INFERRED
 from hdlssstat.inputs.design import Design
 from hdlssstat.inputs.naming import counted, label_text, listing
-from hdlssstat.preprocess.impute import Imputation
-from hdlssstat.procedure.sample import Sample, Transform
+from hdlssstat.procedure.sample import Sample
 from hdlssstat.stats.intervals import Estimate
 from hdlssstat.summary import Block, cell
 from hdlssstat.version import __version__
@@ -35,15 +34,28 @@ def data_block(design: Design, settings: list[tuple[str, Any]]) -> Block:
     return Block.from_pairs("", data, [*settings, ("Seed", str(design.seed))]).in_role("settings")
 
 
-def step_notes(transforms: Sequence[Transform], names: pd.Index) -> list[str]:
-    """What was done to the features before the method saw them."""
-    if not transforms:
+def plan_notes(plan: pd.DataFrame) -> list[str]:
+    """What was done to the features before the method saw them, and what of that was inferred."""
+    steps = plan.loc[:"method"].iloc[:-1].drop("group", errors="ignore")
+    if steps.empty:
         return []
-    clauses = "; then ".join(transform.describe() for transform in transforms)
-    notes = [f"Preprocessing {clauses}. It was redone inside every fold."]
-    if len(empty := _unobserved(transforms, names)):
-        notes.append(f"Left out for having no observed value: {listing(empty)}.")
-    return notes
+    inferred = steps[steps["why"].str.contains(INFERRED)].drop_duplicates("why")
+    return [
+        f"Preprocessing {'; then '.join(steps['what'])}. It was redone inside every fold.",
+        *(
+            f"Inferred from the data: {why.partition(INFERRED)[2]}."
+            + f" If that is wrong, {change}." * why.startswith(INFERRED)
+            for why, change in zip(inferred["why"], inferred["change"], strict=True)
+        ),
+    ]
+
+
+def fired_checks(checks: pd.DataFrame) -> list[tuple[str, str]]:
+    """Each check that fired, with the AUC of its nuisance alone, to stand beside the model's."""
+    return [
+        ("Check fired", name if np.isnan(auc) else f"{name} (AUC {auc:.3f})")
+        for name, auc in checks.loc[checks["fired"], "auc"].items()
+    ]
 
 
 def added_value_block(added: pd.DataFrame) -> Block:
@@ -75,11 +87,6 @@ def covariate_note(has_categories: bool) -> str:
     return shrunk + " Two categories differ by the difference of their rows." * has_categories
 
 
-def _unobserved(transforms: Sequence[Transform], names: pd.Index) -> pd.Index:
-    imputation = next((each for each in transforms if isinstance(each, Imputation)), None)
-    return names[:0] if imputation is None else names[~imputation.observed]
-
-
 def method_note(is_tuned: bool, is_calibrated: bool) -> str:
     """What the held-out error is."""
     choices = (("tuning", is_tuned), ("calibration", is_calibrated))
@@ -98,9 +105,7 @@ def release_notes(written_by: str | None) -> list[str]:
     ]
 
 
-def data_notes(
-    design: Design, sample: Sample, names: pd.Index, transforms: Sequence[Transform]
-) -> list[str]:
+def data_notes(design: Design, raw: Sample, sample: Sample, names: pd.Index) -> list[str]:
     """What a reader should know about the data before trusting the numbers."""
     notes = []
     if design.priors_given and np.ptp(design.prior) > 0:
@@ -110,23 +115,21 @@ def data_notes(
         notes.append("Each row is given the class of least expected cost, not the most probable.")
     if design.n_dropped:
         notes.append(f"Left out for missing values: {counted(design.n_dropped, 'row')}.")
-    covariates = sample.rows.covariates
+    covariates = sample.rows.context.covariates
     if covariates is not None and (gappy := int(np.isnan(covariates).any(axis=1).sum())):
         lacking = counted(gappy, "row lacks", "rows lack")
         notes.append(f"{lacking} a covariate, and took its mean in the training rows.")
     constant = names[~sample.moments.varying]
-    constant = constant[~constant.isin(_unobserved(transforms, design.features.index))]
+    if design.missing == "impute":
+        empty = design.features.index[
+            np.bincount(raw.x.gaps[1], minlength=raw.n_features) == len(raw)
+        ]
+        constant = constant[~constant.isin(empty)]
+        notes += [f"Left out for having no observed value: {listing(empty)}."] * (len(empty) > 0)
     if len(constant):
         notes.append(
             f"{counted(len(constant), 'feature is', 'features are')} constant, and cannot tell "
             f"classes apart: {listing(constant)}."
-        )
-    moments = sample.moments
-    revealing = names[moments.varying & (moments.within == 0)]
-    if len(revealing) and sample.counts.min() > 4:
-        notes.append(
-            f"{listing(revealing)} never varies within a class. Check that it is not the label, "
-            "or derived from it."
         )
     if not names.is_unique:
         notes.append(

@@ -13,7 +13,6 @@ from hdlssstat.errors import UndefinedError
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.scores import log_posterior
 from hdlssstat.postprocess.calibration import Calibrate
-from hdlssstat.postprocess.offsets import OffsetBatches
 from hdlssstat.procedure.folds import permuted_labels, stratified_folds
 from hdlssstat.procedure.procedure import Procedure
 from hdlssstat.procedure.sample import Sample
@@ -99,8 +98,7 @@ def inner_permutation_test(
     Those folds flatter a fit, but every labelling alike, so the test keeps its level.
     """
     aside = _aside(sample, draws)
-    kept = tuple(each for each in procedure.adjusters if isinstance(each, OffsetBatches))
-    loss = partial(_inner_log_loss, replace(procedure, adjusters=(*kept, Calibrate(always=True))))
+    loss = partial(_inner_log_loss, replace(procedure, calibrate=Calibrate(True), cutoff=None))
     observed, *null = _losses(loss, sample, priors_given, draws, procedure.threads(sample))
     scheme = (
         "The whole fit was redone for each permutation, and judged on the folds that tune and "
@@ -122,7 +120,7 @@ def _aside(sample: Sample, draws: int) -> str:
     if unchanged:
         least = (1 + unchanged) / (1 + draws)
         text += f" The design leaves few ways to permute, so p could not be below {least:.3g}."
-    if sample.rows.covariates is not None:
+    if sample.rows.context.covariates is not None:
         # Shuffling would credit the features with the covariates' link to the labels.
         text += " The covariates were left out; `added_value` says what the features add to them."
     return text
@@ -131,7 +129,8 @@ def _aside(sample: Sample, draws: int) -> str:
 def _losses(
     loss: Callable[[Sample], float], sample: Sample, priors_given: bool, draws: int, threads: int
 ) -> list[float]:
-    sample = replace(sample, rows=replace(sample.rows, covariates=None))
+    context = replace(sample.rows.context, covariates=None)
+    sample = replace(sample, rows=replace(sample.rows, context=context))
     task = partial(_relabelled_loss, loss, sample, priors_given)
     return run_each(task, [None, *range(draws)], sample.n_jobs, "Permuting", threads)
 
@@ -154,7 +153,7 @@ def _cross_validated_loss(procedure: Procedure[Any], folds: int, sample: Sample)
 
 def _inner_log_loss(procedure: Procedure[Any], sample: Sample) -> float:
     """A row that no inner fold could score has its class's prior."""
-    losses, prepared = -sample.log_prior[sample.y], sample.prepared(procedure.steps)
+    losses, prepared = -sample.log_prior[sample.y], sample.prepared(procedure.preparation)
     if prepared.is_learnable:
         held_out = procedure.fit_and_hold_out(prepared)[1][-1]
         rows = held_out.usable(sample)

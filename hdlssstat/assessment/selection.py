@@ -12,11 +12,12 @@ from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.moments import ClassMoments, cell_means, class_moments
 from hdlssstat.numerics.residuals import Residuals
-from hdlssstat.preprocess.panel import SelectPanel
+from hdlssstat.preprocess.panel import SIZES, size_scores
 from hdlssstat.procedure.contract import Method
 from hdlssstat.procedure.folds import stratified_folds
+from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.procedure import Procedure
-from hdlssstat.procedure.sample import Sample, transformed
+from hdlssstat.procedure.sample import Sample, raw_columns_by_step, transformed
 from hdlssstat.procedure.workers import run_each
 from hdlssstat.stats.association import class_mixes
 from hdlssstat.stats.testing import q_values
@@ -25,11 +26,13 @@ from hdlssstat.stats.testing import q_values
 SPLITS = 10
 # The F test bears classes whose variances differ by this factor.
 _UNEVEN = 1.25
+# A substitute shares at least half its variance with the feature that it could replace.
+_LEAST_CORRELATION, _MOST_SUBSTITUTES = np.sqrt(0.5), 3
 
 
 def raw_columns(sample: Sample) -> IntArray | None:
     """The raw column that each of a prepared sample's is; None if a step mixed them."""
-    return _raw_columns_by_step(sample)[-1]
+    return raw_columns_by_step(sample.transforms, sample.unprepared.n_features)[-1]
 
 
 def stability(procedure: Procedure[Any], sample: Sample) -> FloatArray:
@@ -53,20 +56,18 @@ def feature_q_values(sample: Sample) -> FloatArray:
     Every feature counts as a test, including those that a step screened out. The rows that a group
     has in a class count as one.
     """
-    if any(isinstance(step, SelectPanel) for step in sample.steps):
-        # Counts are normalised after their panel is picked, and must be before they are tested.
-        others = [step for step in sample.steps if not isinstance(step, SelectPanel)]
-        sample = sample.unprepared.prepared(others)
     raw = sample.unprepared
-    widths = _raw_columns_by_step(sample)[1 + len(raw.transforms) :]
+    widths = raw_columns_by_step(sample.transforms, sample.unprepared.n_features)[
+        1 + len(raw.transforms) :
+    ]
     keep_all = takewhile(lambda kept: kept is not None and len(kept) == raw.n_features, widths)
     n_steps = len(list(keep_all))
     before = sample if n_steps == len(sample.steps) else raw.prepared(sample.steps[:n_steps])
     # The test must see the batches as centred, without the class effect that training gives back.
-    if raw.rows.batch is not None:
+    if raw.batch is not None:
         within = before.transforms[len(raw.transforms) :]
         before = before.with_features(transformed(raw.rows, within).x)
-    x, y, batch = before.x, raw.y, raw.rows.batch
+    x, y, batch = before.x, raw.y, raw.batch
     if raw.groups is not None:
         rows = _evenly_replicated(y, raw.groups)
         x, first = cell_means(x.detach(rows), y[rows], raw.groups[rows])
@@ -99,19 +100,39 @@ def _within_batches(moments: ClassMoments, mixes: IntArray) -> FloatArray:
     return special.betaincc(between / 2, within / 2, share)
 
 
-def correlations(sample: Sample, columns: IntArray) -> FloatArray:
+def panel_sizes(candidates: Sample, chosen: int) -> pd.DataFrame:
+    """The held-out error of a linear rule on panels of each size."""
+    sizes = np.union1d(SIZES[candidates.moments.varying.sum() >= SIZES], max(1, chosen))
+    scores = size_scores(candidates, sizes)
+    rows = ~np.isnan(scores[0, :, 0])
+    errors = Prediction.of(scores[:, rows], candidates.costs).losses(candidates.y[rows]).mean(1)
+    table = {"error": errors, "standard_error": np.sqrt(errors * (1 - errors) / rows.sum())}
+    return pd.DataFrame(table, pd.Index(sizes, name="size"))
+
+
+def substitutes(candidates: Sample, panel: IntArray, names: pd.Index) -> pd.DataFrame:
+    """For each of a panel's raw features, the other candidates most closely correlated with it."""
+    raw: IntArray = np.asarray(raw_columns(candidates))
+    own = np.flatnonzero(np.isin(raw, panel))
+    correlations = _correlations(candidates, own)
+    correlations[:, own] = 0
+    found = [
+        (raw[feature], raw[other], row[other])
+        for feature, row in zip(own, correlations, strict=True)
+        for other in np.argsort(-np.abs(row), kind="stable")[:_MOST_SUBSTITUTES]
+        if abs(row[other]) >= _LEAST_CORRELATION
+    ]
+    features, others, values = np.reshape(found, (-1, 3)).T
+    table = {"substitute": names[others.astype(np.intp)], "correlation": values}
+    return pd.DataFrame(table).set_axis(names[features.astype(np.intp)].rename("feature"))
+
+
+def _correlations(sample: Sample, columns: IntArray) -> FloatArray:
     """Of some features with every feature: (columns, features)."""
     moments, ones = sample.moments, np.ones(len(sample))
     unit = reciprocal(np.sqrt(moments.within + moments.between) * moments.varying)
     own = (sample.x.dense(columns) - moments.centre[columns]) * unit[columns]
     return Residuals(sample.x, 0 * sample.y, moments.centre[None], ones, unit).combine(own.T)
-
-
-def _raw_columns_by_step(sample: Sample) -> list[IntArray | None]:
-    found: list[Any] = [np.arange(sample.unprepared.n_features)]
-    for transform in sample.transforms:
-        found.append(None if found[-1] is None else transform.carry(found[-1]))
-    return found
 
 
 def _selected_without(method: Method[Any], sample: Sample, rows: IntArray) -> IntArray:

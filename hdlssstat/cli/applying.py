@@ -27,9 +27,8 @@ def open_model(path: Path, missing: str | None) -> Results[Any, Any]:
             "line does not evaluate. Predict from Python or R."
         )
     if missing not in (None, results.design.missing):
-        results.design = replace(
-            results.design, missing=choice("missing", missing, ("raise", "drop"))
-        )
+        design = replace(results.design, missing=choice("missing", missing, ("raise", "drop")))
+        return type(results)(replace(results._locked, design=design), results._training)
     return results
 
 

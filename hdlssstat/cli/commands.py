@@ -83,7 +83,7 @@ def fit(
 ) -> None:
     """Fit a classifier and print its summary.
 
-    The summary leads with the held-out error. Before it comes how the file was read.
+    The summary leads with the held-out error. Before it come how the file was read, and the plan.
 
     \b
     Examples:
@@ -116,6 +116,7 @@ def fit(
     if as_json:
         print(output.as_json({"read": table.description, **output.fit_record(method, results)}))
     else:
+        output.print_plan(results.plan)
         print(summary)
 
 

@@ -25,6 +25,7 @@ from hdlssstat.summary import WIDTH
 # In much of Europe, a spreadsheet starts a new cell at a semicolon.
 _FORMULA_START = re.compile(r'(^|;)(?=[ "]*[=+\-@])')
 _NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]*")
+_INDENT = " " * 13
 _METRICS = (
     *("scheme", "nobs", "n_errors", "error_rate", "baseline_error", "balanced_error"),
     *("auc", "brier", "log_loss", "calibration_error", "n_dropped", "n_unlike", "n_seen"),
@@ -35,6 +36,24 @@ def print_description(description: str) -> None:
     """How the file was read, shown before the long work starts."""
     lines = textwrap.wrap(with_flags(description), WIDTH, break_on_hyphens=False)
     print(*lines, "", sep="\n", flush=True)
+
+
+def print_plan(plan: pd.DataFrame) -> None:
+    """Each stage that ran, why it did, and how to change it."""
+    print("Plan")
+    for stage, what, why, change in plan.itertuples():
+        reason = f"{why[0].upper()}{why[1:]}. To change it, {change}."
+        for start, text in ((f"  {stage:<11}", f"{what[0].upper()}{what[1:]}."), (_INDENT, reason)):
+            print(
+                textwrap.fill(
+                    with_flags(text),
+                    WIDTH,
+                    initial_indent=start,
+                    subsequent_indent=_INDENT,
+                    break_on_hyphens=False,
+                )
+            )
+    print(flush=True)
 
 
 def as_json(value: Any) -> str:
@@ -65,6 +84,8 @@ def fit_record(method: str, results: Results[Any, Any]) -> dict[str, Any]:
         "n_features": len(results.feature_names),
         "classes": list(results.classes),
         "priors": results.priors.to_dict(),
+        "plan": results.plan.reset_index().to_dict("records"),
+        "checks": results.checks.to_dict("index"),
         "error_estimate": estimate,
         "summary": asdict(results.summary()),
     }

@@ -12,7 +12,6 @@ from hdlssstat.errors import DataError
 from hdlssstat.inputs.formula import category_indicators, find_levels, select_columns
 from hdlssstat.inputs.naming import listing
 from hdlssstat.inputs.table import Table, as_frame, as_table, is_default_index
-from hdlssstat.numerics.arrays import BoolArray
 from hdlssstat.records import record
 
 
@@ -56,11 +55,6 @@ class Covariates:
         parts += [category_indicators(frame[name], levels) for name, levels in self.levels.items()]
         numbers = pd.concat(parts, axis=1, ignore_index=True)
         return as_table(numbers.set_axis(self.names, axis=1), copy=True)
-
-
-def usable_covariates(numbers: Table, missing: str) -> BoolArray:
-    """The rows that can be used. Under "impute" all can, but an infinite value is still refused."""
-    return numbers.complete_rows(missing) | (missing == "impute")
 
 
 def as_covariate_frame(covariates: Any, rows: int) -> pd.DataFrame:

@@ -12,18 +12,20 @@ import pandas as pd
 from hdlssstat.deferred import Deferred
 from hdlssstat.errors import DataError, OptionError
 from hdlssstat.inputs.arguments import choice, whole, workers
-from hdlssstat.inputs.covariates import Covariates, as_covariate_frame, usable_covariates
+from hdlssstat.inputs.context import GivenContext
+from hdlssstat.inputs.covariates import Covariates
 from hdlssstat.inputs.features import Features
-from hdlssstat.inputs.labels import Labels, as_vector, find_classes, read_costs, read_priors
-from hdlssstat.inputs.naming import listing, quoted
-from hdlssstat.inputs.reticulate import with_missing_labels
+from hdlssstat.inputs.labels import Labels, find_classes, read_costs, read_priors
+from hdlssstat.inputs.leaks import refuse_label
+from hdlssstat.inputs.matching import aligned, present
+from hdlssstat.inputs.naming import quoted
 from hdlssstat.inputs.subjects import Subjects, read_batches
 from hdlssstat.inputs.table import Table, as_table, is_default_index
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.estimators import Naming
 from hdlssstat.procedure.folds import Fold, folds_by, require_two_units
-from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.rows import Context, Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
@@ -92,34 +94,27 @@ def build_design(
     table = as_table(exog, copy=True)
     outcome = aligned(endog, table, "labels")
     keep = table.complete_rows(missing) & present(outcome, table, "label", missing)
-    by_row = {}
-    for name, noun, plural in (("groups", "group", "groups"), ("batch", "batch", "batches")):
-        if options[name] is not None and options[name] is not False:
-            by_row[name] = aligned(options[name], table, plural)
-            keep &= present(by_row[name], table, noun, missing)
-    covariates = values = None
-    if options["covariates"] is not None:
-        frame = aligned_covariates(options["covariates"], table)
-        covariates = Covariates.of(frame)
-        numbers = covariates.table(frame, table.index)
-        values = numbers.values.astype(np.float64)
-        keep &= usable_covariates(numbers, missing)
-        _refuse_label_as_covariate(outcome, frame)
+    given = GivenContext.read(options, table, missing)
+    keep &= given.usable
     _require_rows(keep, table)
 
     labels, y = find_classes(outcome if keep.all() else outcome[keep])
     x = Matrix(table.values, None if keep.all() else np.flatnonzero(keep))
-    _refuse_label_as_feature(outcome, table)
-    groups = pd.factorize(by_row["groups"][keep])[0] if "groups" in by_row else None
+    features = Features(x.shape[1], table.columns, table.item_shape)
+    refuse_label(x, features.index, labels, y, "features")
+    covariates = None if given.covariates is None else given.covariates[keep]
+    if given.coding is not None:
+        _refuse_label_as_covariate(given.coding, Matrix(covariates), labels, y)
+    groups = None if given.groups is None else pd.factorize(given.groups[keep])[0]
     batches, batch = (
-        read_batches(by_row["batch"][keep], labels, y) if "batch" in by_row else (None, None)
+        (None, None) if given.batch is None else read_batches(given.batch[keep], labels, y)
     )
-    rows = Rows(x, None if values is None else values[keep], batch)
-    subjects = Subjects(groups, rows, y, is_searched=options["groups"] is not False)
+    subjects = Subjects(groups, x, batch, y, is_searched=options["groups"] is not False)
+    rows = Rows(x, Context(batch, covariates, subjects.groups))
     counts, priors, positive = np.bincount(y), options["priors"], options["positive"]
     design = Design(
         labels=labels,
-        features=Features(x.shape[1], table.columns, table.item_shape),
+        features=features,
         counts=counts,
         prior=read_priors(priors, labels, counts),
         priors_given=not (isinstance(priors, str) and priors == "proportional"),
@@ -130,13 +125,11 @@ def build_design(
         seed=seed,
         n_replicates=subjects.n_replicates,
         batches=batches,
-        covariates=covariates,
+        covariates=given.coding,
         positive=None if positive is None else labels.require("positive", positive),
         has_panel=options["max_features"] is not None,
     )
-    sample = Sample(
-        rows, y, labels.texts, design.prior, design.costs, subjects.groups, seed, n_jobs
-    )
+    sample = Sample(rows, y, labels.texts, design.prior, design.costs, seed, n_jobs)
     sample.require_variation()
     if groups is not None:
         require_two_units(sample)
@@ -144,6 +137,15 @@ def build_design(
     lost = {} if keep.all() else outcome[~keep].astype(object).value_counts().to_dict()
     dropped = np.array([lost.get(label, 0) for label in labels.classes], np.intp)
     return design, sample, RowNames(replace(table, index=names), keep, dropped, subjects)
+
+
+def _refuse_label_as_covariate(coding: Covariates, x: Matrix, labels: Labels, y: IntArray) -> None:
+    refuse_label(x, coding.names, labels, y, "covariates")
+    for name, levels in coding.levels.items():
+        if set(labels.texts) <= set(levels):
+            own = coding.names.get_indexer([f"{name}[{text}]" for text in labels.texts])
+            codes = Matrix(x.dense()[:, own] @ np.arange(len(own))[:, None])
+            refuse_label(codes, pd.Index([name]), replace(labels, name=str(name)), y, "covariates")
 
 
 def _require_rows(keep: BoolArray, table: Table) -> None:
@@ -156,13 +158,6 @@ def _require_rows(keep: BoolArray, table: Table) -> None:
         'Every row has a missing value. Pass missing="impute", or leave out the worst features'
         + (f", starting with {name}." if gaps.any() else ".")
     )
-
-
-def aligned_covariates(covariates: Any, table: Table) -> pd.DataFrame:
-    """A row of covariates for each row of the table, matched by name where both have names."""
-    frame = as_covariate_frame(covariates, len(table.index))
-    places = aligned(pd.Series(np.arange(len(frame)), frame.index), table, "rows of covariates")
-    return frame.iloc[places.to_numpy()]
 
 
 def read_folds(folds: Any, names: RowNames, sample: Sample) -> list[Fold]:
@@ -191,79 +186,3 @@ def require_labels_first(endog: Any, call: str = "hs.fit(y, X)") -> None:
             f"The first argument must be the labels, but it is a {shape[0]:,} by {shape[1]:,} "
             f"table. The order is labels, then features: {call}."
         )
-
-
-def _refuse_label_as_feature(outcome: pd.Series, table: Table) -> None:
-    if table.columns is None or outcome.name is None or outcome.name not in table.columns:
-        return
-    columns = np.sort(table.columns.get_indexer_for([outcome.name]))
-    if (
-        (Matrix(table.values).dense(columns) == outcome.to_numpy(object, na_value=np.nan)[:, None])
-        .all(axis=0)
-        .any()
-    ):
-        raise DataError(
-            f"The label {quoted(outcome.name)} is also among the features, so it would predict "
-            f"itself. Leave it out: X.drop(columns={quoted(outcome.name)})."
-        )
-
-
-def _refuse_label_as_covariate(outcome: pd.Series, frame: pd.DataFrame) -> None:
-    if outcome.name is None or outcome.name not in frame.columns:
-        return
-    own, labels = (v.to_numpy(object, na_value=None) for v in (frame[outcome.name], outcome))
-    if (own == labels).all():
-        raise DataError(
-            f"The label {quoted(outcome.name)} is also among the covariates, so it would predict "
-            "itself. Leave it out of `covariates`."
-        )
-
-
-def aligned(values: Any, table: Table, what: str) -> pd.Series:
-    """One value for each row of the table, matched by row name where both have names."""
-    vector = with_missing_labels(as_vector(values, what), what, isinstance(values, list))
-    rows, columns = len(table.index), table.values.shape[1]
-    own, wanted = vector.index.to_flat_index(), table.index.to_flat_index()
-    if len(vector) == rows and own.equals(wanted):
-        return vector
-    both_named = not (is_default_index(own) or is_default_index(wanted))
-    if own.is_unique and wanted.isin(own).all():
-        if both_named:
-            return vector.iloc[own.get_indexer(wanted)]
-        if isinstance(values, pd.Series | pd.DataFrame) and table.is_frame and len(vector) == rows:
-            raise DataError(
-                f"The {what} and the features have the same row numbers in different orders, so "
-                "they could be matched by number or by position. Pass y.loc[X.index] for the "
-                "first, or y.to_numpy() for the second."
-            )
-    if len(vector) != rows:
-        raise DataError(
-            f"There are {len(vector):,} {what} for a table of {rows:,} rows by {columns:,} "
-            + (
-                "columns. Samples go in rows: transpose the table (X.T)."
-                if columns == len(vector)
-                else "columns. Give one for each row."
-            )
-        )
-    if both_named:
-        cause = (
-            f"the {what} have no row named {listing(wanted[~wanted.isin(own)])}"
-            if own.is_unique
-            else f"the {what} repeat the row names {listing(own[own.duplicated()].unique())}"
-        )
-        raise DataError(
-            f"Rows are matched by name, and {cause}. Make the two indexes agree, or pass the "
-            f"{what} as a plain array to match by position."
-        )
-    return vector
-
-
-def present(vector: pd.Series, table: Table, what: str, missing: str) -> BoolArray:
-    """The rows that have a value; an error for any other if `missing` is "raise"."""
-    known = np.asarray(pd.notna(vector.array))
-    if missing == "raise" and not known.all():
-        raise DataError(
-            f"Row {quoted(table.index[known.argmin()])} has no {what} "
-            f'({np.count_nonzero(~known):,} in all). Fill them in, or pass missing="drop".'
-        )
-    return known

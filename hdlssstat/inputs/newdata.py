@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -10,14 +11,15 @@ import pandas as pd
 
 from hdlssstat.errors import DataError, UnknownOptionError
 from hdlssstat.inputs.arguments import suggestion
-from hdlssstat.inputs.covariates import usable_covariates
-from hdlssstat.inputs.design import Design, aligned, aligned_covariates, present
+from hdlssstat.inputs.context import GivenContext
+from hdlssstat.inputs.design import Design
 from hdlssstat.inputs.naming import listing
 from hdlssstat.inputs.subjects import number_new_batches
 from hdlssstat.inputs.table import Table, as_frame
-from hdlssstat.numerics.arrays import BoolArray, IntArray
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.rows import Rows
+from hdlssstat.options import PER_ROW
+from hdlssstat.procedure.rows import Context, Rows
 
 
 class About(TypedDict, total=False):
@@ -40,34 +42,37 @@ class NewRows:
 
     @classmethod
     def read(
-        cls, design: Design, new: Any, required: IntArray, about: About, calls_blanks: bool
+        cls,
+        design: Design,
+        new: Any,
+        required: IntArray,
+        about: Mapping[str, Any],
+        calls_blanks: bool,
     ) -> NewRows:
         """Only the `required` features need be there, or be numbers."""
         table, unmeasured = design.features.match(new, required, design.missing == "impute")
         usable = table.complete_rows(design.missing) | calls_blanks
-        covariates = None
-        if design.covariates is not None:
-            given = named_columns(about.get("covariates"), new)
-            if given is None:
-                given = _within(new, design.covariates.columns)
-            elif isinstance(given, pd.Series) and len(table.index) == 1:
-                given = design.covariates.one_row(given)
-            numbers = design.covariates.table(aligned_covariates(given, table), table.index)
-            covariates = numbers.values
-            usable &= usable_covariates(numbers, design.missing)
-        elif about.get("covariates") is not None:
-            raise DataError("The model was fitted without `covariates`. Leave them out.")
-        names, batch = None, named_columns(about.get("batch"), new)
-        if batch is not None:
-            if np.ndim(batch) == 0:
-                batch = [batch] * len(usable)
-            batch = aligned(batch, table, "batches")
-            usable &= present(batch, table, "batch", design.missing)
-            names, batch = number_new_batches(batch[usable], design.batches)
+        given = GivenContext.read(
+            _by_row(design, new, about, len(usable)), table, design.missing, design.covariates
+        )
+        usable &= given.usable
+        names = batch = None
+        if given.batch is not None:
+            names, batch = number_new_batches(given.batch[usable], design.batches)
+        context = Context(
+            batch,
+            None if given.covariates is None else given.covariates[usable],
+            None if given.groups is None else pd.factorize(given.groups[usable])[0],
+        )
         x = Matrix(table.values, None if usable.all() else np.flatnonzero(usable))
-        covariates = None if covariates is None else covariates[usable]
-        rows = Rows(design.features.widened(x, required), covariates, batch, unmeasured)
-        return cls(table, usable, rows, names)
+        return cls(
+            table, usable, Rows(design.features.widened(x, required), context, unmeasured), names
+        )
+
+    @classmethod
+    def whole(cls, rows: Rows, index: pd.Index) -> NewRows:
+        """Rows that are all usable, and prepared already."""
+        return cls(Table(rows.x.values, index, None), np.ones(len(rows), dtype=bool), rows)
 
     @property
     def index(self) -> pd.Index:
@@ -80,6 +85,11 @@ class NewRows:
         every = np.full((len(self.usable), *values.shape[1:]), filler, values.dtype)
         every[self.usable] = values
         return every
+
+    def frame(self, compute: Callable[[Matrix], FloatArray], columns: Sized) -> pd.DataFrame:
+        """`compute` of the usable rows, with NaN for the others."""
+        values = compute(self.rows.x) if self.usable.any() else np.empty((0, len(columns)))
+        return pd.DataFrame(self.spread(values, np.nan), self.index, columns)
 
 
 def require_known(about: About) -> None:
@@ -96,6 +106,21 @@ def named_columns(value: Any, data: Any) -> Any:
     names = [value] if isinstance(value, str) else value
     is_named = all(isinstance(name, str) and name in frame.columns for name in names)
     return frame[value] if is_named else value
+
+
+def _by_row(design: Design, new: Any, about: Mapping[str, Any], count: int) -> dict[str, Any]:
+    """The options that have a value for each row, which may name columns or give one for all."""
+    given = {name: named_columns(about.get(name), new) for name in PER_ROW}
+    if given["batch"] is not None and np.ndim(given["batch"]) == 0:
+        given["batch"] = [given["batch"]] * count
+    if design.covariates is None:
+        if given["covariates"] is not None:
+            raise DataError("The model was fitted without `covariates`. Leave them out.")
+    elif given["covariates"] is None:
+        given["covariates"] = _within(new, design.covariates.columns)
+    elif isinstance(given["covariates"], pd.Series) and count == 1:
+        given["covariates"] = design.covariates.one_row(given["covariates"])
+    return given
 
 
 def _within(new: Any, columns: pd.Index) -> pd.DataFrame:

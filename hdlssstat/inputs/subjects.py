@@ -14,8 +14,8 @@ from hdlssstat.errors import DataError
 from hdlssstat.inputs.labels import Labels
 from hdlssstat.inputs.naming import counted, label_text, listing, quoted
 from hdlssstat.numerics.arrays import IntArray
+from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.preprocess.batches import LEAST_COHORT
-from hdlssstat.procedure.rows import Rows
 from hdlssstat.stats.association import class_mixes
 from hdlssstat.stats.replicates import find_replicates
 
@@ -28,14 +28,15 @@ class Subjects:
     """
 
     given: IntArray | None
-    rows: Rows
+    x: Matrix
+    batch: IntArray | None
     y: IntArray
     is_searched: bool
 
     @cached_property
     def replicates(self) -> list[IntArray]:
         """The sets of near-copies that the given groups do not already keep together."""
-        sets = find_replicates(self.rows.x, self.y, self.rows.batch) if self.is_searched else []
+        sets = find_replicates(self.x, self.y, self.batch) if self.is_searched else []
         units = self._units
         return [rows for rows in sets if len(set(units[rows])) > 1]
 
@@ -58,7 +59,7 @@ class Subjects:
         return np.arange(len(self.y)) if self.given is None else self.given
 
 
-def number_test_groups(groups: pd.Series) -> IntArray:
+def number_test_groups(groups: IntArray) -> IntArray:
     """Each test row's group. Intervals come from the differences between groups."""
     codes = pd.factorize(groups)[0]
     if len(codes) > 1 and codes.max() == 0:

@@ -58,6 +58,8 @@ class Nearest(Method[DistanceRule]):
     kernel: Kernel | None = None
     unit: float = 1.0
 
+    is_classical = True
+
     @property
     def calls_user_code(self) -> bool:
         return self.kernel is not None and callable(self.kernel.form)

@@ -19,6 +19,7 @@ GaussianRuleT = TypeVar("GaussianRuleT", bound=GaussianRule)
 
 class GaussianMethod(Method[GaussianRuleT]):
     estimation: Estimation
+    is_classical = True
 
     @property
     def selects(self) -> bool:

@@ -99,6 +99,9 @@ class Linear(GaussianMethod[LinearRule]):
             log_prior=sample.log_prior,
         )
 
+    def importance(self, rule: LinearRule, sample: Sample) -> FloatArray:
+        return sample.counts @ (rule.coefficients * sample.moments.shifts)
+
     def needs_calibration(self, sample: Sample) -> bool:
         return not self.estimation.is_textbook(sample, pooled=True)
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from hdlssstat.methods.nsc_loo import left_out_scores
+from hdlssstat.methods.nsc_loo import Settings, left_out_scores
 from hdlssstat.numerics.arrays import (
     CACHE_CELLS,
     FloatArray,
@@ -182,6 +182,9 @@ class Centroids(Method[CentroidRule]):
         margin = (rule.contrasts.peak - rule.threshold)[rule.columns]
         return rule.columns[np.argsort(-margin, kind="stable")]
 
+    def importance(self, rule: CentroidRule, sample: Sample) -> FloatArray:
+        return sample.counts @ (rule.contrasts.offsets(rule.threshold) * rule.contrasts.offsets(0))
+
     def inner_folds(self, sample: Sample) -> list[Fold]:
         return stratified_folds(sample, self.folds)
 
@@ -209,8 +212,12 @@ class Centroids(Method[CentroidRule]):
         return self.is_tuned
 
     def loo_shortcut(self, sample: Sample, rule: CentroidRule) -> FloatArray | None:
-        plain = self._needs_only_moments and self.standardize and sample.moments.residual_df > 1
-        return left_out_scores(self, sample, rule) if plain else None
+        if not (self._needs_only_moments and self.standardize and sample.moments.residual_df > 1):
+            return None
+        scales = rule.contrasts.threshold_scale
+        return left_out_scores(
+            sample, Settings(rule.threshold, scales, self.offset_percent, self.sign_contrast)
+        )
 
     @property
     def _needs_only_moments(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,23 +10,27 @@ from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, order_s
 from hdlssstat.numerics.moments import CANCELLED, ClassMoments
 from hdlssstat.procedure.sample import Sample
 
-if TYPE_CHECKING:
-    from hdlssstat.methods.nsc import CentroidRule, Centroids
+
+class Settings(NamedTuple):
+    """What every fit without a row has in common."""
+
+    threshold: float | FloatArray
+    threshold_scale: FloatArray
+    offset_percent: float
+    sign_contrast: str
 
 
-def left_out_scores(method: Centroids, sample: Sample, rule: CentroidRule) -> FloatArray:
+def left_out_scores(sample: Sample, settings: Settings) -> FloatArray:
     """NaN for a row whose removal empties its class, or takes all of a feature's variance."""
     scores = np.full((len(sample), sample.n_classes), np.nan)
     for k in np.flatnonzero(sample.counts > 1):
         members = np.flatnonzero(sample.y == k)
         for part in slices(len(members), 4 * CACHE_CELLS // sample.n_features):
-            scores[members[part]] = _rows_of_one_class(method, sample, rule, members[part])
+            scores[members[part]] = _rows_of_one_class(sample, settings, members[part])
     return scores + sample.log_prior
 
 
-def _rows_of_one_class(
-    method: Centroids, sample: Sample, rule: CentroidRule, rows: IntArray
-) -> FloatArray:
+def _rows_of_one_class(sample: Sample, settings: Settings, rows: IntArray) -> FloatArray:
     moments, own = sample.moments, sample.y[rows[0]]
     is_own = np.arange(sample.n_classes) == own
     counts, total, df = sample.counts - is_own, len(sample) - 1, moments.residual_df - 1
@@ -42,7 +46,7 @@ def _rows_of_one_class(
     least = np.maximum(moments.within - share * reach**2, 0)
     fragile = np.flatnonzero(least < CANCELLED * moments.within)
     exact = (left_out(fragile)[1] >= CANCELLED * moments.within[fragile]).all(axis=1)
-    near, position = _near_percentile(least, moments, method.offset_percent)
+    near, position = _near_percentile(least, moments, settings.offset_percent)
     s0 = order_statistic(left_out(near)[1], position, np.sqrt) / np.sqrt(df)
     exact &= s0 > 0
     scores = np.full((len(rows), sample.n_classes), np.nan)
@@ -50,18 +54,18 @@ def _rows_of_one_class(
         return scores
 
     # Only features that might survive in one of these fits need any more work.
-    unit = (np.sqrt(1 / counts - 1 / total) * rule.contrasts.threshold_scale)[:, None]
+    unit = (np.sqrt(1 / counts - 1 / total) * settings.threshold_scale)[:, None]
     pull = (1 / total - is_own / counts[own])[:, None]
     shifts = moments.shifts + moments.shifts[own] / total
     largest = ((np.abs(shifts) + np.abs(pull) * reach) / unit).max(axis=0)
     smallest_scale = np.sqrt(least / df) + s0[exact].min()
-    live = np.flatnonzero((largest > rule.threshold * smallest_scale) & moments.varying)
-    limit = np.broadcast_to(rule.threshold, sample.n_features)[live] * unit
+    live = np.flatnonzero((largest > settings.threshold * smallest_scale) & moments.varying)
+    limit = np.broadcast_to(settings.threshold, sample.n_features)[live] * unit
     gaps, within = left_out(live)
     spreads = np.sqrt(within / df)
     shifts, own_shift = shifts[:, live], moments.shifts[own, live]
-    low = -np.inf if method.sign_contrast == "positive" else -limit
-    high = np.inf if method.sign_contrast == "negative" else limit
+    low = -np.inf if settings.sign_contrast == "positive" else -limit
+    high = np.inf if settings.sign_contrast == "negative" else limit
     for row in np.flatnonzero(exact):
         gap, inverse_scale = gaps[row], 1 / (spreads[row] + s0[row])
         offsets = (shifts + pull * gap) * inverse_scale

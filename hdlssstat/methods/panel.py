@@ -36,6 +36,12 @@ class PanelRule:
     def columns(self) -> IntArray:
         return np.sort(self.features)
 
+    def importance(self, width: int) -> FloatArray:
+        """Each feature's share in the weights."""
+        importance, sizes = np.zeros(width), self.weights.var(axis=1)
+        importance[self.features] = sizes / max(sizes.sum(), np.finfo(float).tiny)
+        return importance
+
     def scaled(self, x: Matrix) -> FloatArray:
         return self.scale.apply(x.dense_in_order(self.features))
 
@@ -60,6 +66,9 @@ class Panel(Method[PanelRule]):
 
     def selected(self, rule: PanelRule) -> IntArray:
         return rule.features
+
+    def importance(self, rule: PanelRule, sample: Sample) -> FloatArray:
+        return rule.importance(sample.n_features)
 
     def fit(self, sample: Sample) -> PanelRule:
         if self.size is None:

@@ -20,6 +20,8 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
+_FADING_FOLDS = 30
+
 
 @record("qda.rule")
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,13 @@ class Quadratic(GaussianMethod[QuadraticRule]):
         if self.estimation.shrinkage == 0:
             self._require_full_rank(sample, gaussians)
         return QuadraticRule(gaussians, self.prediction, sample.log_prior)
+
+    def outer_fold_count(self, rule: QuadraticRule) -> int:
+        """While its shrinkage fades, QDA on a tenth fewer rows is a markedly better rule."""
+        gaussians = rule.gaussians
+        is_fading = gaussians.shrinkage.any() and gaussians.df.min() > len(gaussians.columns)
+        is_chosen = self.estimation.shrinkage is None
+        return _FADING_FOLDS if is_fading and is_chosen else super().outer_fold_count(rule)
 
     def needs_calibration(self, sample: Sample) -> bool:
         return not self.estimation.is_textbook(sample, pooled=False)

@@ -142,6 +142,10 @@ class Profiles(Method[ProfileRule]):
             chosen.append(members[np.argsort(position[members])][picks])
         return np.sort(np.concatenate(chosen))
 
+    def measured(self, rule: ProfileRule) -> IntArray:
+        """Dissimilarities to the training rows are not features, and are not checked."""
+        return rule.columns[: 0 if self.metric == "precomputed" else None]
+
     def needs_calibration(self, sample: Sample) -> bool:
         return False
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,10 @@ from hdlssstat.inputs.arguments import whole
 from hdlssstat.inputs.naming import label_text
 from hdlssstat.methods.auto.ensemble import AutoRule, Ensemble
 from hdlssstat.methods.auto.signal import NO_SIGNAL, describe_signal
-from hdlssstat.methods.panel import Panel
 from hdlssstat.models.model import Model
 from hdlssstat.models.panel import PanelResults
 from hdlssstat.models.results import Results
+from hdlssstat.models.results.training import Training
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.summary import Block, cell, p_text
 
@@ -56,9 +56,7 @@ class AutoClassifier(Model):
     63
     """
 
-    is_default = True
-
-    def fit(self) -> AutoResults:
+    def fit(self) -> AutoResults | PanelResults:
         """Fit every member, calibrate each on held-out rows, and weigh them by held-out loss.
 
         Returns
@@ -73,9 +71,7 @@ class AutoClassifier(Model):
         >>> round(float(hs.AutoClassifier(khan.endog, khan.exog).fit().members["weight"].sum()), 6)
         1.0
         """
-        if self.design.has_panel:
-            return cast(AutoResults, PanelResults._of(self, Panel(self.panel_size)))
-        return AutoResults._of(self, Ensemble())
+        return (PanelResults if self.design.has_panel else AutoResults)._of(self, self._plan(None))
 
 
 class AutoResults(Results[Ensemble, AutoRule]):
@@ -97,7 +93,6 @@ class AutoResults(Results[Ensemble, AutoRule]):
     name = "auto"
     title = "Automatic classifier"
     default_plot = "members"
-    kept_on_save = (*Results.kept_on_save, "signal", "_markers")
 
     @property
     def members(self) -> pd.DataFrame:
@@ -113,10 +108,10 @@ class AutoResults(Results[Ensemble, AutoRule]):
         """The members' weights."""
         return self.members[["weight"]]
 
-    @cached_property
+    @property
     def signal(self) -> str:
         """A sentence on what separates the classes, from the kinds of member that predict well."""
-        return describe_signal(self.rule.member_scores, self._sample.moments)
+        return self._saved.signal or describe_signal(self.rule.member_scores, self._sample.moments)
 
     @property
     def feature_importance(self) -> pd.Series:
@@ -198,7 +193,10 @@ class AutoResults(Results[Ensemble, AutoRule]):
         ]
         # Stability would double the wait, so it is left to `selected_features`.
         order = self._ranking
-        table = self._selection_table(order).assign(q_value=self._q_value[order])
+        q_values = self._training.q_value
+        table = self._selection_table(order).assign(
+            q_value=np.nan if q_values is None else q_values[order]
+        )
         top = table.set_axis(self._features[order])[:_SUMMARY_FEATURES]
         if len(top) and self.signal != NO_SIGNAL:
             lines = tuple(
@@ -215,15 +213,14 @@ class AutoResults(Results[Ensemble, AutoRule]):
             blocks.append(Block("Features that matter most", titles, lines, (0, 1)))
         return blocks
 
-    @property
-    def _importance(self) -> FloatArray:
-        return self.rule.importance
+    def _record(self) -> Training:
+        return replace(super()._record(), signal=self.signal, markers=self._markers)
 
     def _selection_table(self, order: IntArray) -> pd.DataFrame:
         table = pd.DataFrame({"importance": self.rule.importance[order]})
-        if not self._has("_markers"):
+        if (markers := self._saved.markers if self._data is None else self._markers) is None:
             return table
-        shares, marked, is_high = self._markers
+        shares, marked, is_high = markers
         directions = np.where(is_high, "high", "low")
         return table.assign(r_squared=shares, marks=self.classes[marked], direction=directions)
 

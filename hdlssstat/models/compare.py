@@ -1,6 +1,7 @@
 """Cross-validating several classifiers on the same folds."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 from hdlssstat.assessment.comparison import Comparison
@@ -75,7 +76,7 @@ def compare(
             kind, endog, exog, data, shared | ({"missing": "impute"} if keeps_gaps else {})
         )
         if keeps_gaps:
-            model.steps = ()
+            model.choices = replace(model.choices, imputes=False)
         try:
             results = model.fit(**own) if isinstance(method, str) else _foreign(model, method)
             assessments[name] = results.cross_validate(folds, repeats)
@@ -143,4 +144,4 @@ def _keeps_gaps(estimator: Any, shared: Mapping[str, Any]) -> bool:
 
 
 def _foreign(model: Model, estimator: Any) -> Results[Any, Any]:
-    return Results._of(model, Foreign(estimator, model.design.naming))
+    return Results._of(model, model._plan(Foreign(estimator, model.design.naming)))

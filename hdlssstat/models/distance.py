@@ -160,7 +160,7 @@ class DistanceDiscriminant(Model):
         method = Nearest(
             form, replace(estimation, components=components), weights, bool(correct_bias), kernel
         )
-        return DistanceResults._of(self, method)
+        return DistanceResults._of(self, self._plan(method))
 
 
 class DistanceResults(ClassicalResults[Nearest, DistanceRule]):

@@ -123,7 +123,7 @@ class LDA(Model):
                 f"`n_components` can be at most {most} here, and needs plug-in prediction. "
                 "MFA gives more components than classes."
             )
-        return LDAResults._of(self, Linear(estimation, prediction, n_components))
+        return LDAResults._of(self, self._plan(Linear(estimation, prediction, n_components)))
 
 
 class LDAResults(ClassicalResults[Linear, LinearRule]):
@@ -236,10 +236,6 @@ class LDAResults(ClassicalResults[Linear, LinearRule]):
         if self.rule.prediction != PLUG_IN:
             return super()._linear_form()
         return self.rule.centre, self.rule.directions
-
-    @property
-    def _importance(self) -> FloatArray:
-        return self.design.counts @ (self.rule.coefficients * self._sample.moments.shifts)
 
     @property
     def _axes(self) -> list[str]:

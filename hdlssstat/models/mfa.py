@@ -110,7 +110,7 @@ class MFA(Model):
             penalty=choice("penalty", penalty, get_args(Penalty)),
             ridge=None if ridge is None else positive("ridge", ridge),
         )
-        return MFAResults._of(self, method)
+        return MFAResults._of(self, self._plan(method))
 
 
 class MFAResults(Results[Marginal, MarginalRule]):

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, Self, Unpack
 
+from hdlssstat.assessment.checks import refuse_depth
 from hdlssstat.errors import DataError, UnknownOptionError
 from hdlssstat.inputs.arguments import suggestion
 from hdlssstat.inputs.design import build_design
 from hdlssstat.inputs.formula import parse_formula
 from hdlssstat.inputs.naming import quoted
 from hdlssstat.inputs.newdata import named_columns
-from hdlssstat.inputs.stages import read_adjusters, read_panel_size, read_steps
+from hdlssstat.inputs.planner import Choices, plan
 from hdlssstat.inputs.table import as_frame
 from hdlssstat.options import DEFAULTS, PER_ROW, SharedOptions
-from hdlssstat.postprocess.cutoff import SetCutoff
-from hdlssstat.procedure.contract import Method, RuleT
+from hdlssstat.preprocess.profile import Profile, profile
+from hdlssstat.procedure.contract import Method
 from hdlssstat.procedure.procedure import Procedure
 
 
@@ -40,7 +42,7 @@ class Model:
     preprocess : list or "auto"
         Steps before the method, redone in every fold: "counts", "log", "standardize",
         ("screen", n), ("pca", n), or any scikit-learn transformer. With "auto" there are none,
-        except that the automatic classifier removes sequencing depth from counts.
+        except that the automatic classifier removes sequencing depth from reads. See `plan`.
     max_features : int or "auto", optional
         The most features that the model may need, normalisation included. "auto" takes the
         smallest panel that is about as good as the best. The panel is picked again in every fold.
@@ -75,7 +77,6 @@ class Model:
 
     fit: Callable[..., Any]
     default_priors: ClassVar[str] = "proportional"
-    is_default: ClassVar[bool] = False  # the default method finds counts, and picks its own panel
 
     def __init__(self, endog: Any, exog: Any, **options: Unpack[SharedOptions]) -> None:
         require_shared(type(self).__name__, options, "A method's own options go to its `fit`.")
@@ -84,16 +85,9 @@ class Model:
             given["priors"] = self.default_priors
         self.design, self.sample, self.row_names = build_design(endog, exog, given)
         self.index = self.row_names.index
-        self.panel_size = read_panel_size(given["max_features"])
-        self.steps = read_steps(
-            given["preprocess"], self.design, self.sample, self.panel_size, self.is_default
-        )
-        self.adjusters = read_adjusters(given, self.design)
-        cutoffs = [each for each in self.adjusters if isinstance(each, SetCutoff)]
-        for cutoff in cutoffs:
-            cutoff.require_rows(self.sample)
-        if cutoffs or self.design.covariates is not None:
-            self.sample = replace(self.sample, thorough=True)
+        self.choices = Choices.read(given, self.design)
+        if self.choices.cutoff is not None:
+            self.choices.cutoff.require_rows(self.sample)
 
     @classmethod
     def from_formula(cls, formula: str, data: Any, **options: Unpack[SharedOptions]) -> Self:
@@ -139,9 +133,17 @@ class Model:
         model.design = replace(model.design, features=replace(model.design.features, terms=terms))
         return model
 
-    def _procedure(self, method: Method[RuleT]) -> Procedure[RuleT]:
-        """The method, with the stages that the shared options put around it."""
-        return Procedure(self.steps, method, self.adjusters)
+    @cached_property
+    def profile(self) -> Profile:
+        """What the values are: measurements, or sequencing reads in some form."""
+        return profile(self.sample.x)
+
+    def _plan(self, method: Method[Any] | None) -> Procedure[Any]:
+        """The stages around a method, or around the default one."""
+        procedure = plan(lambda: self.profile, self.choices, method)
+        if procedure.inferred is not None and procedure.thin is None:
+            refuse_depth(self.sample, self.profile)
+        return procedure
 
     def __repr__(self) -> str:
         sample = self.sample

@@ -16,6 +16,7 @@ from hdlssstat.methods.nsc import CentroidRule, Centroids, SignContrast
 from hdlssstat.methods.nsc_fdr import false_discoveries
 from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
+from hdlssstat.models.results.training import Training
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.options import SharedOptions
@@ -133,7 +134,7 @@ class ShrunkenCentroids(Model):
             standardize=flag("standardize", standardize),
             folds=whole("folds", folds, 2),
         )
-        return ShrunkenCentroidsResults._of(self, method)
+        return ShrunkenCentroidsResults._of(self, self._plan(method))
 
 
 class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
@@ -153,7 +154,6 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
 
     name = "nsc"
     title = "Nearest shrunken centroids"
-    kept_on_save = (*Results.kept_on_save, "_path")
     default_plot = "path"
 
     @property
@@ -328,9 +328,8 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         contrasts = self.rule.contrasts
         return contrasts.centre, self._offsets * reciprocal(contrasts.scale)
 
-    @property
-    def _importance(self) -> FloatArray:
-        return self.design.counts @ (self._offsets * self.rule.contrasts.offsets(0))
+    def _record(self) -> Training:
+        return replace(super()._record(), path=self._path)
 
     @property
     def _offsets(self) -> FloatArray:
@@ -343,7 +342,7 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         return table
 
     def _tuning_blocks(self) -> list[Block]:
-        if not self._has("_path"):
+        if self._data is None and self._saved.path is None:
             return []
         header = ["Threshold", "Features", "Training error", "CV error", "CV log loss"]
         steps = pd.RangeIndex(1, len(self._path) + 1, name="Step")
@@ -352,6 +351,8 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
 
     @cached_property
     def _path(self) -> pd.DataFrame:
+        if self._saved.path is not None:
+            return self._saved.path
         sample, contrasts = self._sample, self.rule.contrasts
         thresholds = contrasts.thresholds()
         fitted = Prediction.of(contrasts.path_scores(sample.x, thresholds))
@@ -396,8 +397,11 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
         title = f"Scores of the top {len(top)} of {len(self._ranking):,} features kept"
         block = Block.from_frame(title, scores.rename_axis(None))
         # Of large data, stability would triple the wait, so it is left to `selected_features`.
-        support = {} if self._sample.is_large else {"Stability": map(cell, self._stability[top])}
-        support["q-value"] = map(p_text, self._q_value[top])
+        if (q_values := self._training.q_value) is None:
+            return [block]
+        stability = None if self._sample.is_large else self._training.stability
+        support = {} if stability is None else {"Stability": map(cell, stability[top])}
+        support["q-value"] = map(p_text, q_values[top])
         rows = tuple(
             (*row, *more) for row, *more in zip(block.rows, *support.values(), strict=True)
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,8 +12,6 @@ from hdlssstat.methods.panel import Panel, PanelRule
 from hdlssstat.models.results import Results
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.preprocess.impute import Imputation
-from hdlssstat.preprocess.screen import Selection
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.summary import Block
 from hdlssstat.summary.formula import Formula
@@ -51,7 +48,7 @@ class PanelResults(Results[Panel, PanelRule]):
     @property
     def formula(self) -> Formula:
         """The rule, written out so that it can be applied by hand."""
-        rule, calibration = self.rule, self._calibration
+        rule, calibration = self.rule, self._locked.calibration
         names = self._features[rule.features].rename("feature")
         scales = pd.DataFrame(
             {"a": rule.scale.centre, "b": rule.scale.unit, "c": rule.scale.width}, names
@@ -59,7 +56,7 @@ class PanelResults(Results[Panel, PanelRule]):
         weights, intercepts = pd.DataFrame(rule.weights, names, self.classes), rule.intercepts
         if calibration is not None:
             weights = weights * calibration.multiplier
-            intercepts = calibration.multiplier * (intercepts + calibration.lean)
+            intercepts = calibration.multiplier * (intercepts + calibration.shift)
             intercepts += calibration.intercepts - calibration.centre @ calibration.slopes
             if self.design.covariates is not None:
                 slopes = pd.DataFrame(
@@ -69,9 +66,9 @@ class PanelResults(Results[Panel, PanelRule]):
         notes = [
             "Each class's posterior is exp(its score) over the sum of exp(score) for all classes. "
             "Where 1 + (x - a) / b is not above 0, z is -1.",
-            self._decision_note(),
+            self._locked.decision,
         ]
-        others = [t for t in self.fitted.transforms if not isinstance(t, Imputation | Selection)]
+        others = [each for each in self.fitted.preparation if each.changes_values]
         if others:
             steps = "; then ".join(transform.describe() for transform in others)
             notes.append(f"Each x is the value after preprocessing, which {steps}.")
@@ -89,7 +86,7 @@ class PanelResults(Results[Panel, PanelRule]):
             notes.append(
                 "It is for a new cohort, once aligned. Each training batch has an offset too."
             )
-        base = self._reference_class
+        base = self._locked.reference_class
         return Formula(
             scales,
             weights.sub(weights.iloc[:, base], axis=0),
@@ -106,7 +103,9 @@ class PanelResults(Results[Panel, PanelRule]):
     @property
     def feature_importance(self) -> pd.Series:
         """Each feature's share in the weights of the panel's formula."""
-        return pd.Series(self._importance, self._features, name="importance", copy=True)
+        return pd.Series(
+            self.rule.importance(len(self._features)), self._features, name="importance"
+        )
 
     def plot_contributions(self, ax: Axes | None = None) -> Figure:
         """The formula's weights, against the mean over the classes.
@@ -131,20 +130,14 @@ class PanelResults(Results[Panel, PanelRule]):
 
         weights = self.params.iloc[: len(self.rule.features)].rename(columns=label_text)
         table = (
-            weights.iloc[:, [1 - self._reference_class]]
+            weights.iloc[:, [1 - self._locked.reference_class]]
             if weights.shape[1] == 2
             else weights.sub(weights.mean(axis=1), axis=0)
         )
         return features.contributions(table, len(table), "Weight", ax, "Weights in the formula")
 
-    @cached_property
-    def _importance(self) -> FloatArray:
-        importance, sizes = np.zeros(len(self._features)), self.rule.weights.var(axis=1)
-        importance[self.rule.features] = sizes / max(sizes.sum(), np.finfo(float).tiny)
-        return importance
-
     def _selection_table(self, order: IntArray) -> pd.DataFrame:
-        return pd.DataFrame({"importance": self._importance[order]})
+        return pd.DataFrame({"importance": self.feature_importance.to_numpy()[order]})
 
     def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
         rule = self.rule
@@ -153,7 +146,7 @@ class PanelResults(Results[Panel, PanelRule]):
 
     def _settings(self) -> list[tuple[str, Any]]:
         chosen = "inner cross-validation" if self.method.size is None else "the user"
-        return [("Features in the panel", len(self.rule.features)), ("Size set by", chosen)]
+        return [("Features in the panel", len(self._locked.required)), ("Size set by", chosen)]
 
     def _blocks(self) -> list[Block]:
         is_small = (

@@ -24,8 +24,6 @@ from hdlssstat.models.classical.results import ClassicalResults
 from hdlssstat.models.model import Model
 from hdlssstat.summary import Block
 
-_FADING_FOLDS = 30
-
 
 class QDAOptions(NormalOptions, total=False):
     """The keywords of `QDA.fit`, for type checkers."""
@@ -106,7 +104,9 @@ class QDA(Model):
             pooling=number("pooling", pooling, 0, 1),
             stepwise=read_stepwise(stepwise, stepwise_level),
         )
-        return QDAResults._of(self, Quadratic(for_prediction(estimation, prediction), prediction))
+        return QDAResults._of(
+            self, self._plan(Quadratic(for_prediction(estimation, prediction), prediction))
+        )
 
 
 class QDAResults(ClassicalResults[Quadratic, QuadraticRule]):
@@ -158,14 +158,6 @@ class QDAResults(ClassicalResults[Quadratic, QuadraticRule]):
     @property
     def _gaussians(self) -> Gaussians:
         return self.rule.gaussians
-
-    @property
-    def _fold_count(self) -> int:
-        """While its shrinkage fades, QDA on a tenth fewer rows is a markedly better rule."""
-        gaussians = self._gaussians
-        is_fading = gaussians.shrinkage.any() and gaussians.df.min() > len(gaussians.columns)
-        is_chosen = self.method.estimation.shrinkage is None
-        return _FADING_FOLDS if is_fading and is_chosen else super()._fold_count
 
     def _settings(self) -> list[tuple[str, Any]]:
         estimation = self.method.estimation

@@ -24,7 +24,6 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.options import SharedOptions
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.stats.geometry import effective_dimension, location_and_scale, mean_distances
-from hdlssstat.stats.shift import Scale
 from hdlssstat.summary import Block
 
 if TYPE_CHECKING:
@@ -118,10 +117,10 @@ class RankProfile(Model):
             pooling=None if pooling is None else number("pooling", pooling),
             landmarks=optional_whole("landmarks", landmarks, 2 * self.sample.n_classes),
         )
-        return RankProfileResults._of(self, method)
+        return RankProfileResults._of(self, self._plan(method))
 
     def _require_dissimilarities(self) -> None:
-        if self.steps:
+        if self._plan(Profiles()).preparation:
             raise OptionError(
                 'With metric="precomputed" the data are dissimilarities, and have no features to '
                 "preprocess, impute, align or pick from. Leave those options out."
@@ -267,13 +266,6 @@ class RankProfileResults(Results[Profiles, ProfileRule]):
             View(subject, points, self._sample.y, self._sample.classes)
             for subject, points in zip(subjects, (self.rule.training_profiles, other), strict=True)
         ]
-
-    @cached_property
-    def _scale(self) -> Scale:
-        """Dissimilarities to the training rows are not features, and are not checked."""
-        sample = self._sample
-        columns = self.rule.columns[: 0 if self.method.metric == "precomputed" else None]
-        return Scale.of(sample.x, sample.moments, columns)
 
     def _typicality(self, x: Matrix) -> FloatArray:
         if self.method.metric == "precomputed":

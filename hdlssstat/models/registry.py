@@ -21,6 +21,7 @@ from hdlssstat.models.panel import PanelResults
 from hdlssstat.models.qda import QDA, QDAOptions, QDAResults
 from hdlssstat.models.rank import RankProfile, RankProfileOptions, RankProfileResults
 from hdlssstat.models.results import Results
+from hdlssstat.models.results.locked import Locked
 from hdlssstat.options import SHARED_OPTIONS, SharedOptions
 
 _METHODS: list[tuple[type[Model], type[Results[Any, Any]]]] = [
@@ -129,11 +130,9 @@ def load(path: str | os.PathLike[str]) -> Results[Any, Any]:
     >>> hs.load("tumours.hdlss").predict(khan.test_exog).equals(res.predict(khan.test_exog))
     True
     """
-    name, design, procedure, fitted, stored, source = storage.open_model(path)
+    name, design, procedure, fitted, training, source = storage.open_model(path)
     with storage.damage_refused(path):
-        results = RESULTS[name](design, procedure, fitted, source=source)
-        results._restore(stored)
-    return results
+        return RESULTS[name](Locked(design, procedure, fitted, source), training)
 
 
 def split_options(method: str, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

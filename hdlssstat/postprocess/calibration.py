@@ -46,9 +46,9 @@ _ROUNDING = 1e-9
 @record("calibration")
 @dataclass(frozen=True, eq=False)
 class Calibration(Adjustment):
-    """multiplier * compress(log scores + lean) + (covariates - centre) @ slopes + intercepts."""
+    """multiplier * compress(log scores + shift) + (covariates - centre) @ slopes + intercepts."""
 
-    lean: FloatArray  # (classes,): the class-size term, less the rule's own log prior
+    shift: FloatArray  # (classes,): the class-size term, less the rule's own log prior
     knee: float | None  # None compresses nothing
     multiplier: float
     intercepts: FloatArray  # (classes,), with the log prior
@@ -56,18 +56,18 @@ class Calibration(Adjustment):
     slopes: FloatArray  # (covariates, classes)
 
     def apply(self, prediction: Prediction, rows: Rows, costs: FloatArray | None) -> Prediction:
-        return Prediction.of(self.scores(prediction.log_posterior + self.lean, rows), costs)
+        return Prediction.of(self.scores(prediction.log_posterior + self.shift, rows), costs)
 
-    def scores(self, leant: FloatArray, rows: Rows) -> FloatArray:
+    def scores(self, shifted: FloatArray, rows: Rows) -> FloatArray:
         others = self.intercepts + self.deviations(rows) @ self.slopes
-        return self.multiplier * _compressed(leant, self.knee) + others
+        return self.multiplier * _compressed(shifted, self.knee) + others
 
     def stretch(self, scores: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
         """By what factor each row's gap between two classes' log scores is multiplied."""
-        leant, rows = scores + self.lean, np.arange(len(scores))
+        shifted, rows = scores + self.shift, np.arange(len(scores))
         if self.knee is None:
             return np.full(len(scores), self.multiplier)
-        behind = self.knee + leant.max(axis=1, keepdims=True) - leant
+        behind = self.knee + shifted.max(axis=1, keepdims=True) - shifted
         ratio = behind[rows, second] / behind[rows, first]
         secant = np.divide(np.log(ratio), ratio - 1, out=np.ones(len(rows)), where=ratio != 1)
         return self.multiplier * secant / behind[rows, first]
@@ -92,11 +92,13 @@ class Calibrate(Adjuster):
         known = np.isfinite(scores[rows])
         spread = _spread(scores[rows], known, sample.y[rows])
         problem, knee, size_term = _problem(sample, rows, known), None, 0.0
-        presumed: FloatArray = np.zeros(sample.n_classes)
+        balancing: FloatArray = np.zeros(sample.n_classes)
         shaped: FloatArray = np.zeros(known.shape)
         size = np.inf
         if spread > 0:
-            size_term, presumed = _fit_lean(problem, scores[rows] / spread, held_out.counts, sample)
+            size_term, balancing = _fit_size_term(
+                problem, scores[rows] / spread, held_out.counts, sample
+            )
             size_term *= spread
             scores = scores + size_term / np.maximum(held_out.counts, 1)
             knee = None if held_out.is_bounded else _KNEE * spread
@@ -108,7 +110,7 @@ class Calibrate(Adjuster):
         covariates = _deviations(sample.rows, centre)[rows] * inverse_sd
         problem = replace(
             problem,
-            offset=problem.offset + presumed,
+            offset=problem.offset + balancing,
             terms=shaped[None] / size,
             term_sds=np.array([_MULTIPLIER_SD]),
             floors=np.array([_floor(problem)]),
@@ -120,10 +122,10 @@ class Calibrate(Adjuster):
         else:
             (multiplier,), coefficients = problem.fit()
         calibration = Calibration(
-            lean=size_term / sample.counts - sample.log_prior,
+            shift=size_term / sample.counts - sample.log_prior,
             knee=knee,
             multiplier=float(multiplier / size),
-            intercepts=coefficients[0] + presumed + sample.log_prior,
+            intercepts=coefficients[0] + balancing + sample.log_prior,
             centre=centre,
             slopes=coefficients[1:] * inverse_sd[:, None],
         )
@@ -169,10 +171,10 @@ def _problem(sample: Sample, rows: BoolArray, known: BoolArray) -> Logistic:
 
     With batches those are each batch's own, so that only differences within batches earn weight.
     """
-    none, weights, sizes = np.empty(0), sample.evidence[rows], sample.counts.astype(np.float64)
-    if sample.rows.batch is not None:
-        mixes = class_mixes(sample.y, sample.rows.batch, sample.n_classes)
-        sizes = (mixes + sizes / len(sample))[sample.rows.batch[rows]]
+    none, weights, sizes = np.empty(0), sample.independence[rows], sample.counts.astype(np.float64)
+    if sample.batch is not None:
+        mixes = class_mixes(sample.y, sample.batch, sample.n_classes)
+        sizes = (mixes + sizes / len(sample))[sample.batch[rows]]
     return Logistic(
         targets=smoothed_labels(sample.y[rows], known, weights),
         weights=weights,
@@ -186,10 +188,10 @@ def _problem(sample: Sample, rows: BoolArray, known: BoolArray) -> Logistic:
     )
 
 
-def _fit_lean(
+def _fit_size_term(
     problem: Logistic, scores: FloatArray, counts: FloatArray, sample: Sample
 ) -> tuple[float, FloatArray]:
-    """The class-size term c, for scores of unit spread; and the intercepts to presume."""
+    """The class-size term c, for scores of unit spread; and the balancing intercepts."""
     # In this unit, the term's prior suits any number of rows.
     unit = np.sqrt(np.mean(1 / sample.counts))
     terms = [centred(term, problem.known) for term in (scores, 1 / np.maximum(counts, 1) / unit)]
@@ -199,9 +201,9 @@ def _fit_lean(
     # A rule that separates the classes well is presumed to lean against small ones as much as
     # their proportions do. With no signal, the proportions must stand.
     logs = np.log(sample.counts)
-    presumed = min(1.0, strength**2) * (logs.mean() - logs)
-    (multiplier, size_term), _ = replace(problem, offset=problem.offset + presumed).fit()
-    return float(size_term / multiplier / unit), presumed
+    balancing = min(1.0, strength**2) * (logs.mean() - logs)
+    (multiplier, size_term), _ = replace(problem, offset=problem.offset + balancing).fit()
+    return float(size_term / multiplier / unit), balancing
 
 
 def _with_covariate_prior(problem: Logistic) -> Logistic:
@@ -236,15 +238,15 @@ def _fit_pool(problem: Logistic, y: IntArray, size: float) -> tuple[float, Float
 
 def _standardisation(rows: Rows) -> tuple[FloatArray, FloatArray]:
     """Each covariate's mean, and one over its SD, from the values that are there."""
-    if rows.covariates is None:
+    if rows.context.covariates is None:
         return np.empty(0), np.empty(0)
-    values = np.ma.masked_invalid(rows.covariates)
+    values = np.ma.masked_invalid(rows.context.covariates)
     varies = np.ma.filled(np.ma.ptp(values, axis=0) > 0, False)
     sd = np.where(varies, np.ma.filled(values.std(axis=0), 0), 0)
     return np.ma.filled(values.mean(axis=0), 0), reciprocal(sd)
 
 
 def _deviations(rows: Rows, centre: FloatArray) -> FloatArray:
-    if rows.covariates is None:
+    if rows.context.covariates is None:
         return np.zeros((len(rows), len(centre)))
-    return np.nan_to_num(rows.covariates - centre)
+    return np.nan_to_num(rows.context.covariates - centre)

@@ -38,8 +38,6 @@ class Cutoff(Adjustment):
 class SetCutoff(Adjuster):
     """`measure` is "sensitivity" or "specificity", which new rows should reach on average."""
 
-    needs_untuned_scores = True
-
     positive: str
     measure: str
     target: float

@@ -28,7 +28,8 @@ class Offsets(Adjustment):
         return Prediction.of(prediction.log_posterior + self.of(rows), costs)
 
     def of(self, rows: Rows) -> FloatArray | float:
-        return 0.0 if rows.batch is None else (rows.batch[:, None] == self.batches) @ self.offsets
+        batch = rows.context.batch
+        return 0.0 if batch is None else (batch[:, None] == self.batches) @ self.offsets
 
 
 @record("batch_offsets")
@@ -41,9 +42,9 @@ class OffsetBatches(Adjuster):
     """
 
     def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Offsets, HeldOut]:
-        assert sample.rows.batch is not None
+        assert sample.batch is not None
         rows = held_out.usable(sample)
-        numbers, place = np.unique(sample.rows.batch[rows], return_inverse=True)
+        numbers, place = np.unique(sample.batch[rows], return_inverse=True)
         scores = centred(held_out.scores[rows], np.isfinite(held_out.scores[rows]))
         members, classes = (
             indicator(place, len(numbers)),

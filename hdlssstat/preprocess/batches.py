@@ -18,6 +18,7 @@ from hdlssstat.numerics.moments import class_moments
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
+from hdlssstat.stats.wild import wild_in_cohort
 
 # Aligned on fewer rows than this, a cohort loses more to the noise in its mean than it gains.
 LEAST_COHORT = 5
@@ -25,9 +26,6 @@ LEAST_COHORT = 5
 _PRIOR_ROWS = 10
 # Intensities whose mean is this many times their median are compressed first.
 _SKEWED = 1.5
-# A row or a cell is wild if it is this many times as far from its cohort's medians as is usual.
-# Normal data are usually 0.8 SD from theirs.
-_WILD_ROW, _WILD_CELL, _LEAST_USUAL = 4, 50, 0.8
 
 
 @record("batches.target")
@@ -53,8 +51,8 @@ class Target:
         """The slopes and intercepts that take one batch's rows there."""
         moments, count = class_moments(x, np.zeros(len(x), np.intp), 1), len(x)
         ratios = moments.within * reciprocal(self.variance)
-        telling = ratios[self.is_centred & (ratios > 0)]
-        usual = np.median(telling) / (count - 1) if len(telling) else 1.0
+        centred = ratios[self.is_centred & (ratios > 0)]
+        usual = np.median(centred) / (count - 1) if len(centred) else 1.0
         gains = np.sqrt((count - 1 + _PRIOR_ROWS) / (ratios + _PRIOR_ROWS * usual))
         # One typical value is added to both totals, or a feature that a batch lacks would be lost.
         own = count * np.maximum(moments.centre, 0) + self.typical
@@ -71,19 +69,10 @@ class Target:
         if len(columns) == 0:
             return x
         values = x.dense(columns)
-        medians = np.median(values, axis=0)
-        sizes = np.abs(values - medians) / np.sqrt(self.variance[columns])
-        usual = max(float(np.median(sizes.mean(axis=1))), _LEAST_USUAL)
-        # A case of a rare class is far out too, but alone it does not outweigh its whole cohort.
-        limit = max(_WILD_ROW * usual, np.sqrt(len(x)))
-        kept = np.flatnonzero(np.median(sizes, axis=1) <= limit)
-        row, place = np.nonzero(sizes[kept] > _WILD_CELL * usual)
-        # A batch may rightly be far more variable in some feature, but then in many of its rows.
-        is_lone = np.bincount(place, minlength=len(columns))[place] == 1
-        row, place = row[is_lone], place[is_lone]
-        cleaned = x.detach(kept).stored().copy()
-        cleaned[row, columns[place]] = medians[place]
-        return Matrix(cleaned)
+        rows, cells = wild_in_cohort(values, np.sqrt(self.variance[columns]))
+        cleaned, (row, place) = x.stored().copy(), np.nonzero(cells)
+        cleaned[row, columns[place]] = np.median(values[:, place], axis=0)
+        return Matrix(cleaned[np.flatnonzero(~rows)])
 
 
 @record("batches.transform")
@@ -103,9 +92,9 @@ class Alignment(Transform):
 
     def apply(self, rows: Rows) -> Rows:
         x = _compressed(rows.x, self.unit)
-        if rows.batch is None:
+        if rows.context.batch is None:
             return rows.with_features(x)
-        present, place = np.unique(rows.batch, return_inverse=True)
+        present, place = np.unique(rows.context.batch, return_inverse=True)
         slopes, intercepts = (
             np.ones((len(present), x.shape[1])),
             np.zeros((len(present), x.shape[1])),
@@ -125,6 +114,9 @@ class Alignment(Transform):
         aligned = f"gave {len(self.batches):,} batches the same mean and spread in each feature"
         return aligned if self.unit is None else f"took asinh(x / {self.unit:.4g}) and {aligned}"
 
+    def inference(self) -> str:
+        return "" if self.unit is None else "the values are skewed, so batches multiply them"
+
 
 @record("batches")
 @dataclass(frozen=True)
@@ -139,17 +131,14 @@ class AlignBatches(Step):
 
         A wide classifier would otherwise fit that part of the labels with noise.
         """
-        assert sample.rows.batch is not None
-        unit = _unit(sample.x)
+        assert sample.batch is not None
+        unit = _asinh_unit(sample.x)
         x = _compressed(sample.x, unit)
-        numbers, place, sizes = np.unique(
-            sample.rows.batch, return_inverse=True, return_counts=True
-        )
+        numbers, place, sizes = np.unique(sample.batch, return_inverse=True, return_counts=True)
         by_batch = class_moments(x, place, len(numbers))
         target = Target.of(x, by_batch.centre, by_batch.pooled_variance)
-        slopes, intercepts = np.ones(by_batch.means.shape), np.zeros(by_batch.means.shape)
-        # Nothing would be left of a batch's only row.
-        for line in np.flatnonzero(sizes > 1):
+        slopes, intercepts = np.empty((2, *by_batch.means.shape))
+        for line in range(len(numbers)):
             members = x.detach(np.flatnonzero(place == line))
             slopes[line], intercepts[line] = target.reached_from(members)
 
@@ -157,9 +146,13 @@ class AlignBatches(Step):
         mixes = indicator(place, len(numbers)).T @ classes / sizes[:, None]
         solver = np.linalg.pinv(classes - mixes[place], rcond=1e-9)
         effects = solver @ _on_lines(x, place, slopes, intercepts).stored()
-        excess = np.where(sizes[:, None] > 1, mixes - classes.mean(axis=0), 0)
+        excess = mixes - classes.mean(axis=0)
         restored = intercepts + np.where(target.is_centred, excess @ effects, 0)
-        alignment = Alignment(unit, target, numbers, slopes, intercepts)
+        # A batch's only row is centred like any other, or its batch would be learned as its class.
+        # But one row cannot tell its batch from itself, so it sets no line for new rows.
+        is_alone = sizes[:, None] == 1
+        lines = np.where(is_alone, 1, slopes), np.where(is_alone, 0, intercepts)
+        alignment = Alignment(unit, target, numbers, *lines)
         return alignment, sample.rows.with_features(_on_lines(x, place, slopes, restored))
 
 
@@ -170,8 +163,11 @@ def cohort_alignment(sample: Sample) -> Alignment:
     return Alignment(None, target, np.empty(0, np.intp), none, none)
 
 
-def _unit(x: Matrix) -> float | None:
-    """Batches multiply raw intensities, and so shift their logarithms."""
+def _asinh_unit(x: Matrix) -> float | None:
+    """The unit u for asinh(x / u), or None if the values are not skewed intensities.
+
+    Batches multiply raw intensities, and so shift their logarithms.
+    """
     values = x.by_row.data if x.is_sparse else x.dense().ravel()
     if values.min() < 0:
         return None

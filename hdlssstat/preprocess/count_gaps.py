@@ -6,7 +6,7 @@ classifier the depth that the next step removes.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -14,14 +14,8 @@ from scipy import sparse
 from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.preprocess.counts import (
-    Counts,
-    binomial_quantiles,
-    count_cells,
-    has_reads,
-    row_totals,
-)
-from hdlssstat.preprocess.impute import Imputation, Impute
+from hdlssstat.preprocess.impute import Imputation, ImputeWithDraws
+from hdlssstat.preprocess.reads import Form, Reads
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step
 from hdlssstat.records import record
@@ -35,13 +29,17 @@ class CountImputation(Imputation):
     of_shares: Imputation
     shares: FloatArray  # (features,): of all the reads
     keys: hashing.Words
+    reads: Reads = field(default_factory=lambda: Reads(Form()))
 
     def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
-        (row, column), depths = rows.x.gaps, _depths(rows.x, self.shares)
-        relative = rows.with_features(_divided(rows.x, depths))
+        counts, (row, column) = _counts(self.reads, rows.x), rows.x.gaps
+        depths, totals = _depths(counts, self.shares), np.rint(_totals(counts))
+        relative = rows.with_features(_divided(counts, depths))
         chance = self.of_shares.gap_values(relative, measured).clip(0, 1)
-        uniform = hashing.cell_uniforms(row, self.keys[column], np.rint(row_totals(rows.x))[row])
-        return binomial_quantiles(uniform, np.rint(depths)[row], chance)
+        uniform = hashing.cell_uniforms(row, self.keys[column], totals[row])
+        drawn = hashing.binomial_quantiles(uniform, np.rint(depths)[row], chance)
+        units = self.reads.units(self.reads.form.amounts(rows.x), row, column)
+        return self.reads.form.values(drawn * units, rows.x, row)
 
     def inputs(self, columns: IntArray) -> IntArray:
         return np.flatnonzero(self.observed)
@@ -49,32 +47,50 @@ class CountImputation(Imputation):
     def describe(self) -> str:
         return f"{self.of_shares.describe()}, scaled to each row's depth"
 
+    def inference(self) -> str:
+        return self.of_shares.inference()
+
 
 @record("impute_counts")
 @dataclass(frozen=True)
 class ImputeCounts(Step):
-    """Data that `counts` leaves alone are imputed as usual."""
+    """For reads in any form."""
 
-    counts: Counts
+    form: Form = field(default_factory=Form)
 
     def fit(self, sample: Sample) -> Imputation:
-        x = sample.x
-        if not (self.counts.applies(sample) and has_reads((cells := count_cells(x)).data)):
-            return Impute().fit(sample)
+        reads = Reads.of(self.form, sample.x)
+        x, cells = _counts(reads, sample.x), reads.counts(sample.x)
         (row, column), totals = x.gaps, cells.sum(axis=1)
         exposures = totals.sum() - np.bincount(column, totals[row], sample.n_features)
         shares = cells.sum(axis=0) * reciprocal(exposures)
         shares /= shares.sum()
-        own = Impute().fit(sample.with_features(_divided(x, _depths(x, shares))))
-        keys = hashing.column_keys(Matrix(cells).owners, cells.indices, cells.data, x.shape[1])
-        common = own.fill, own.median, own.observed, own.n_gaps, own.is_censored, None
-        return CountImputation(*common, own, shares, keys)
+        own = ImputeWithDraws().fit(sample.with_features(_divided(x, _depths(x, shares))))
+        keys = hashing.column_keys(
+            Matrix(cells).owners, cells.indices, cells.data + 0.25, x.shape[1]
+        )
+        common = own.fill, own.median, own.observed, own.n_gaps, own.censoring, None
+        return CountImputation(*common, own, shares, keys, reads)
+
+
+def _counts(reads: Reads, x: Matrix) -> Matrix:
+    """With the gaps still in them."""
+    linear, amounts = reads.form.linear(x), reads.form.amounts(x)
+    if not linear.is_sparse:
+        return Matrix(linear.dense() / reads.units(amounts, *np.indices(x.shape, sparse=True)))
+    cells = linear.by_row.copy()
+    cells.data /= reads.units(amounts, linear.owners, cells.indices)
+    return Matrix(cells)
+
+
+def _totals(x: Matrix) -> FloatArray:
+    return Form().amounts(x).sum(axis=1)
 
 
 def _depths(x: Matrix, shares: FloatArray) -> FloatArray:
     """Each row's total, as it would be without its gaps."""
     row, column = x.gaps
-    return row_totals(x) * reciprocal(np.maximum(1 - np.bincount(row, shares[column], len(x)), 0))
+    return _totals(x) * reciprocal(np.maximum(1 - np.bincount(row, shares[column], len(x)), 0))
 
 
 def _divided(x: Matrix, depths: FloatArray) -> Matrix:

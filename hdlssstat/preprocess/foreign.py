@@ -66,7 +66,7 @@ class ForeignStep(Step):
 
     transformer: Any
     naming: Naming
-    calls_user_code = True
+    mixes = calls_user_code = True
 
     @property
     def selects(self) -> bool:  # type: ignore[override]

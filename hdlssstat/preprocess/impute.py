@@ -20,16 +20,16 @@ from hdlssstat.stats.association import (
     probability_real,
     rank_share,
 )
+from hdlssstat.stats.wild import wild_in_cohort
 
-# The least value is a bad guess for a random gap, so it needs this strong evidence.
-_CENSORED_Z = 3.0
+# The least value is a bad guess for a random gap, so it needs strong evidence. Between these z
+# statistics, the value that fills a gap moves from the median to the least.
+_CENSORED_Z = (2.5, 3.5)
 # Constants are limited until their number can be expected to give an AUC within this of 0.5.
 _TOLERATED_AUC = 0.05
 _QUANTILES = 32
 # The least of fewer values is a usual one, not the detection limit.
 _AMPLE = 10
-# A row this many times as far from its cohort's medians as is usual gives no draws to the others.
-_WILD = 4
 
 
 @record("impute.draws")
@@ -65,11 +65,12 @@ class Imputation(Transform):
     median: FloatArray
     observed: BoolArray  # false for a feature with no value in training, which is set to zero
     n_gaps: int
-    is_censored: bool
+    censoring: float  # how far `fill` lies from the median toward the least value, from 0 to 1
     draws: Draws | None
+    changes_values = False
 
     @property
-    def is_settled(self) -> bool:
+    def is_shared_by_inner_folds(self) -> bool:
         return self.n_gaps == 0
 
     def apply(self, rows: Rows) -> Rows:
@@ -95,10 +96,10 @@ class Imputation(Transform):
         """A value from all batches would stand out from its row's batch once that is aligned."""
         row, column = rows.x.gaps
         values = self._values(row, column, measured)
-        if rows.batch is not None:
-            for number in np.unique(rows.batch[row]):
-                own = self._for_batch(number, rows.x.detach(np.flatnonzero(rows.batch == number)))
-                at = rows.batch[row] == number
+        if (batch := rows.context.batch) is not None:
+            for number in np.unique(batch[row]):
+                own = self._for_batch(number, rows.x.detach(np.flatnonzero(batch == number)))
+                at = batch[row] == number
                 values[at] = own._values(row[at], column[at], measured)
         return values
 
@@ -110,22 +111,20 @@ class Imputation(Transform):
         least, below, above, *quantiles = _order_statistics(x, gaps, levels)
         limit = np.where(len(x) - gaps >= _AMPLE, least, np.minimum(least, self.fill))
         median = np.where(has_values, (below + above) / 2, self.median)
-        own = np.where(self.fill < self.median, limit, median)
+        own = np.where(self.fill < self.median, _between(median, limit, self.censoring), median)
         if draws is not None:
             draws = replace(draws, quantiles=np.where(has_values, quantiles, draws.quantiles))
         fill = np.where(has_values, own, self.fill)
-        return Imputation(fill, median, self.observed, self.n_gaps, self.is_censored, draws)
+        return Imputation(fill, median, self.observed, self.n_gaps, self.censoring, draws)
 
     def _for_batch(self, number: int, x: Matrix) -> Imputation:
         if len(x) < LEAST_COHORT:
             return self
-        own = self.within(x)
-        if self.draws is None:
-            return own
-        unit = reciprocal(np.ptp(self.draws.quantiles, axis=0))
-        sizes = (np.abs(block - own.fill) * unit for _, block in x.row_blocks())
-        far = np.concatenate([np.nansum(each, axis=1) for each in sizes])
-        return self.within(x.detach(np.flatnonzero(far <= _WILD * np.median(far))))
+        if self.draws is not None and (sd := self.draws.quantiles.std(axis=0)).any():
+            # A wild row would give its values to the others as draws.
+            varying = np.flatnonzero(sd)
+            x = x.detach(np.flatnonzero(~wild_in_cohort(x.dense(varying), sd[varying])[0]))
+        return self.within(x)
 
     def _values(self, row: IntArray, column: IntArray, measured: BoolArray) -> FloatArray:
         values = np.where(measured, self.fill, self.median)[column]
@@ -143,9 +142,15 @@ class Imputation(Transform):
     def describe(self) -> str:
         if self.n_gaps == 0:
             return "found no missing cell, and will give any in new data the feature's median"
-        value = "least value, as they look too low to detect" if self.is_censored else "median"
-        drawn = "" if self.draws is None else ", or with draws where one class has more of them"
+        value = "median" if self.censoring < 1 else "least value"
+        if 0 < self.censoring < 1:
+            value += f", lowered {self.censoring:.0%} of the way to its least value"
+        drawn = "" if self.draws is None else ", or with draws"
         return f"filled {self.n_gaps:,} missing cells with their feature's {value}{drawn}"
+
+    def inference(self) -> str:
+        found = ["the missing values look too low to detect"] * (self.censoring > 0)
+        return ", and ".join(found + ["one class has more gaps"] * (self.draws is not None))
 
 
 @record("impute.by_batch")
@@ -168,9 +173,7 @@ class BatchImputation(Imputation):
 @record("impute")
 @dataclass(frozen=True)
 class Impute(Step):
-    """Draws depend on every feature, so a model that must need only a few does without them."""
-
-    may_draw: bool = True
+    """Every gap takes a constant, which depends on no other feature."""
 
     def fit(self, sample: Sample) -> Imputation:
         x, (row, column) = sample.x, sample.x.gaps
@@ -179,7 +182,7 @@ class Impute(Step):
         if not observed.all():
             row, column = row[observed[column]], column[observed[column]]
         shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
-        cap = _cap(shares, sample) if self.may_draw and len(row) else np.inf
+        cap = self._constant_share(shares, sample) if len(row) else np.inf
         gappy = observed & (gaps > 0)
         levels: FloatArray = np.empty((sample.n_features, 0))
         if np.isfinite(cap):
@@ -188,15 +191,33 @@ class Impute(Step):
         least, below, above, *quantiles = _order_statistics(x, gaps, levels)
         draws = Draws(cap, np.array(quantiles), keys) if quantiles else None
         median = (below + above) / 2
-        is_censored = gappy.any() and _censoring(sample, gappy, median) > _CENSORED_Z
-        fill = np.where(gaps > 0, least, median) if is_censored else median
-        parts = fill, median, observed, len(row), bool(is_censored), draws
-        pooled, batch = Imputation(*parts), sample.rows.batch
+        z = _censoring(sample, gappy, median) if gappy.any() else 0
+        censoring = float(np.interp(z, _CENSORED_Z, (0, 1)))
+        fill = np.where(gaps > 0, _between(median, least, censoring), median)
+        parts = fill, median, observed, len(row), censoring, draws
+        pooled, batch = Imputation(*parts), sample.batch
         if batch is None:
             return pooled
         numbers = np.flatnonzero(np.bincount(batch) > 1)  # a lone row has no other to go by
         own = tuple(pooled.within(x.detach(np.flatnonzero(batch == k))) for k in numbers)
         return BatchImputation(*parts, numbers, own)
+
+    def _constant_share(self, shares: FloatArray, sample: Sample) -> float:
+        """The share of a row that may be filled with constants, given each row's share of gaps."""
+        return np.inf
+
+
+@record("impute_with_draws")
+@dataclass(frozen=True)
+class ImputeWithDraws(Impute):
+    """Constants are limited until their number says little about class, and other gaps drawn."""
+
+    def _constant_share(self, shares: FloatArray, sample: Sample) -> float:
+        return _cap(shares, sample)
+
+
+def _between(start: FloatArray, end: FloatArray, share: float) -> FloatArray:
+    return (1 - share) * start + share * end
 
 
 def _levels(keys: hashing.Words) -> FloatArray:
@@ -248,7 +269,7 @@ def _cap(shares: FloatArray, sample: Sample) -> float:
 
     Rows are compared within batches, so that must hold there too.
     """
-    y, batch = sample.y, sample.rows.batch
+    y, batch = sample.y, sample.batch
     caps = [_cap_among(shares, y, None)]
     if batch is not None:
         caps += [_cap_among(shares, y, batch)]
@@ -257,15 +278,15 @@ def _cap(shares: FloatArray, sample: Sample) -> float:
 
 
 def _ample_batches(y: IntArray, batch: IntArray) -> list[IntArray]:
-    """In smaller ones, some tie would be found by chance."""
+    """In smaller ones, some association would be found by chance."""
     return [rows for rows in mixed_batches(y, batch) if len(rows) >= 2 * _AMPLE]
 
 
 def _cap_among(shares: FloatArray, y: IntArray, batch: IntArray | None) -> float:
     """The same for one way of comparing the rows: all together, or each within its batch.
 
-    What shares say is the AUC of a class against the rest, less 0.5, times the probability that the
-    tie is real. So the cap falls gradually as the tie grows.
+    What shares say is the AUC of a class against the rest, less 0.5, times the probability that it
+    is not chance. So the cap falls gradually as the association grows.
     """
 
     def compared(values: FloatArray) -> FloatArray:

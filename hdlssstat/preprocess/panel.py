@@ -8,8 +8,6 @@ from functools import partial
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, row_norms
-from hdlssstat.preprocess.batches import AlignBatches
-from hdlssstat.preprocess.counts import Counts, LibraryScaling
 from hdlssstat.preprocess.screen import Selection
 from hdlssstat.procedure.folds import inner_folds
 from hdlssstat.procedure.heldout import held_out_scores
@@ -26,41 +24,20 @@ SIZES = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50])
 @record("panel.step")
 @dataclass(frozen=True)
 class SelectPanel(Step):
-    """A `size` of None is chosen by cross-validation.
-
-    With `counts`, the features are judged after depth is removed. With `only_counts`, other data
-    are left to a method that picks its own panel.
-    """
+    """A `size` of None is chosen by cross-validation."""
 
     size: int | None
-    counts: Counts | None = None
-    only_counts: bool = False
     selects = True
 
-    def applies(self, sample: Sample) -> bool:
-        return not self.only_counts or (self.counts is not None and self.counts.applies(sample))
-
     def fit(self, sample: Sample) -> Selection:
-        sample = self.candidates(sample)
-        least = 1 if self.counts is None else 2  # one count has nothing to be compared with
-        size = self.size or max(least, best_size(size_scores(sample, SIZES), sample))
+        size = self.size or best_size(size_scores(sample, SIZES), sample)
         return Selection(
             np.sort(panel_path(sample, size).columns), "of a panel, by forward selection"
         )
 
-    def candidates(self, sample: Sample) -> Sample:
-        """The features as they are judged."""
-        if self.counts is None:
-            return sample
-        aligning = [] if sample.rows.batch is None else [AlignBatches()]
-        return sample.prepared([self.counts, *aligning])
-
 
 def panel_path(sample: Sample, length: int) -> Path:
-    """A panel of counts will be scaled by its own total, so it must show its depth as well."""
-    is_counts = any(isinstance(each, LibraryScaling) for each in sample.transforms)
-    varying = np.flatnonzero(sample.moments.varying)
-    return forward_path(sample.x, sample.y, varying, length, is_counts and not sample.is_selected)
+    return forward_path(sample.x, sample.y, np.flatnonzero(sample.moments.varying), length)
 
 
 def size_scores(sample: Sample, sizes: IntArray) -> FloatArray:
@@ -74,7 +51,7 @@ def best_size(scores: FloatArray, sample: Sample) -> int:
     truth, weights = indicator(sample.y[rows], sample.n_classes), sample.weights[rows]
     losses = row_norms(Prediction.of(scores[:, rows]).posterior - truth)
     means = np.average(losses, axis=1, weights=weights)
-    error = losses[means.argmin()].std() / np.sqrt(sample.evidence[rows].sum())
+    error = losses[means.argmin()].std() / np.sqrt(sample.independence[rows].sum())
     # A hundredth is less than one row's worth in any study that needs a panel chosen for it.
     return int(SIZES[np.argmax(means <= means.min() + max(error, 0.01))])
 

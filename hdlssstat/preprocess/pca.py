@@ -45,6 +45,7 @@ class PrincipalComponents(Step):
     """The first `count` components, or as many as the rows have."""
 
     count: int
+    mixes = True
 
     def fit(self, sample: Sample) -> Components:
         span, scale, _ = principal_axes(sample.x, sample.moments)

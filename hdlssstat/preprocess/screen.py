@@ -21,6 +21,7 @@ class Selection(Transform):
 
     columns: IntArray
     reason: str  # what the columns are, as in "kept the 50 features <reason>"
+    changes_values = False
 
     def apply(self, rows: Rows) -> Rows:
         return rows.with_features(rows.x.select(self.columns))

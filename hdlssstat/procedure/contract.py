@@ -22,6 +22,7 @@ from hdlssstat.procedure.sample import Sample
 
 # A fit to fewer cells spends its time in Python, where threads only wait for each other.
 THREADED_CELLS = 300_000
+SUMMARY_FOLDS = 10
 
 
 class Rule(Protocol):
@@ -55,6 +56,9 @@ class HeldOut:
 class Method(ABC, Generic[RuleT]):
     """A classifier's options, as a frozen record, and the way to fit it."""
 
+    # Whether its users expect leave-one-out error, as MASS and SAS give it.
+    is_classical: ClassVar[bool] = False
+
     @abstractmethod
     def fit(self, sample: Sample) -> RuleT:
         """Learn a rule from the sample, and from nothing else."""
@@ -85,6 +89,18 @@ class Method(ABC, Generic[RuleT]):
     def selected(self, rule: RuleT) -> IntArray:
         """The features that a rule rests on; strongest first, if the method `selects`."""
         return rule.columns
+
+    def importance(self, rule: RuleT, sample: Sample) -> FloatArray:
+        """Each feature's part in separating the classes, on any scale."""
+        return sample.moments.between_share
+
+    def measured(self, rule: RuleT) -> IntArray:
+        """The columns in which new rows are checked against the training rows."""
+        return rule.columns
+
+    def outer_fold_count(self, rule: RuleT) -> int:
+        """How many folds the summary's error takes."""
+        return SUMMARY_FOLDS
 
     def inner_folds(self, sample: Sample) -> list[Fold]:
         """The folds on which the method is tuned, and adjusters are fitted."""
@@ -130,9 +146,6 @@ class Adjustment(ABC):
 
 class Adjuster(ABC):
     """The options of something that is learned after the method, from its held-out scores."""
-
-    # A tuned method's held-out scores chose its tuning, which flatters them a little.
-    needs_untuned_scores: ClassVar[bool] = False
 
     def is_needed(self, method: Method[RuleT], sample: Sample) -> bool:
         return True

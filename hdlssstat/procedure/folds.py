@@ -66,7 +66,7 @@ def inner_folds(sample: Sample, enough: int | None = None) -> list[Fold]:
     """
     # A class of one row has no spread, and a rule fitted to it is no guide to the final one.
     folds = levelled_folds(sample, 10 if len(sample) <= _TEN_FOLD_ROWS else 5, least=2)
-    if sample.thorough:
+    if sample.rows.context.covariates is not None:  # their effects are learned from these rows
         return folds
     enough = enough or (
         _ENOUGH_COSTLY_ROWS if sample.is_large and not sample.x.is_sparse else _ENOUGH_ROWS
@@ -212,7 +212,7 @@ def _shuffled_within(values: IntArray, strata: IntArray, random: np.random.Gener
 
 
 def _batches(sample: Sample) -> IntArray:
-    return np.zeros(len(sample), np.intp) if sample.rows.batch is None else sample.rows.batch
+    return np.zeros(len(sample), np.intp) if sample.batch is None else sample.batch
 
 
 def _units(sample: Sample) -> IntArray:

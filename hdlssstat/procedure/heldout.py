@@ -66,13 +66,13 @@ def _run_fold(
 ) -> tuple[IntArray, Answer]:
     """The classes that the fold's training part has, and the answer for its test rows."""
     test = sample.unprepared.rows.take(fold.test)
-    n_settled = len(sample.unprepared.transforms)
+    n_shared = len(sample.unprepared.transforms)
     if len(fold.absent) == len(sample):
         return np.arange(sample.n_classes), guess(sample, test)
     try:
         training = sample.without(fold.absent)
         if training.is_learnable:
-            answer = learn(training, transformed(test, training.transforms[n_settled:]))
+            answer = learn(training, transformed(test, training.transforms[n_shared:]))
         else:
             answer = guess(training, test)
     except DataError as error:

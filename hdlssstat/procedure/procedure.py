@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Generic
+from typing import Any, Generic
 
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut, Method, RuleT
 from hdlssstat.procedure.folds import Fold, levelled_folds, single_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_prediction, held_out_scores, prior_prediction
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
-from hdlssstat.procedure.sample import Sample, Step, Transform, transformed
+from hdlssstat.procedure.sample import Sample, Step, Transform, raw_columns_by_step, transformed
+from hdlssstat.procedure.stages import Preparation
 from hdlssstat.procedure.workers import most_threads
 from hdlssstat.records import record
 
@@ -22,17 +24,22 @@ _NESTED_FOLDS = 5
 
 
 @record("fitted")
-@dataclass(frozen=True, eq=False)
-class Fitted(Generic[RuleT]):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fitted(Preparation[Transform], Generic[RuleT]):
     """Everything that a procedure learned, from raw rows to a decision."""
 
-    transforms: tuple[Transform, ...]
     rule: RuleT
-    adjustments: tuple[Adjustment, ...]
+    offset: Adjustment | None = None
+    calibrate: Adjustment | None = None
+    cutoff: Adjustment | None = None
     costs: FloatArray | None
 
+    @property
+    def adjustments(self) -> list[Adjustment]:
+        return [each for each in (self.offset, self.calibrate, self.cutoff) if each is not None]
+
     def prepare(self, rows: Rows) -> Rows:
-        return transformed(rows, self.transforms)
+        return transformed(rows, self.preparation)
 
     def predict(self, rows: Rows) -> Prediction:
         return self.predict_prepared(self.prepare(rows))
@@ -48,6 +55,13 @@ class Fitted(Generic[RuleT]):
             return rows
         return rows.with_features(rows.x.mapped(lambda cells, at: np.where(is_read[at], cells, 0)))
 
+    def unmixed(self, rows: Rows) -> Matrix | None:
+        """The rows as the first step that mixes the features meets them, if there is one."""
+        origins = raw_columns_by_step(self.preparation, rows.x.shape[1])
+        if origins[-1] is not None:
+            return None
+        return transformed(rows, self.preparation[: sum(o is not None for o in origins) - 1]).x
+
     def predict_prepared(self, rows: Rows) -> Prediction:
         prediction = Prediction.of(self.rule.log_scores(rows.x), self.costs)
         for adjustment in self.adjustments:
@@ -56,40 +70,40 @@ class Fitted(Generic[RuleT]):
 
     def inputs(self, columns: IntArray) -> IntArray:
         """The raw columns that these of the rule's columns are computed from."""
-        for transform in reversed(self.transforms):
+        for transform in reversed(self.preparation):
             columns = transform.inputs(columns)
         return columns
 
 
 @record("procedure")
-@dataclass(frozen=True, eq=False)
-class Procedure(Generic[RuleT]):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Procedure(Preparation[Step], Generic[RuleT]):
     """The options of every stage."""
 
-    steps: tuple[Step, ...]
     method: Method[RuleT]
-    adjusters: tuple[Adjuster, ...]
-
-    def fit_prepared(self, sample: Sample) -> Fitted[RuleT]:
-        """Fit the later stages to a sample that the steps have prepared."""
-        return self.fit_and_hold_out(sample)[0]
+    offset: Adjuster | None = None
+    calibrate: Adjuster | None = None
+    cutoff: Adjuster | None = None
+    inferred: str | None = None  # what the values were taken for, if that chose the stages
 
     def fit_and_hold_out(self, sample: Sample) -> tuple[Fitted[RuleT], list[HeldOut]]:
-        """The same, with the held-out scores of the method and then of each adjuster, if any."""
-        adjusters = [each for each in self.adjusters if each.is_needed(self.method, sample)]
+        """Fit the later stages to a sample that the steps have prepared.
+
+        Beside them come any held-out scores: the method's, and then each adjuster's.
+        """
+        learned: dict[str, Any] = self.in_slots(sample.transforms) | {"costs": sample.costs}
+        slots = {"offset": self.offset, "calibrate": self.calibrate, "cutoff": self.cutoff}
+        adjusters = {k: a for k, a in slots.items() if a and a.is_needed(self.method, sample)}
         if not (adjusters or self.method.is_tuned):
-            return Fitted(sample.transforms, self.method.fit(sample), (), sample.costs), []
+            return Fitted(rule=self.method.fit(sample), **learned), []
         rule, held_out = self.method.fit_and_hold_out(sample)
-        adjustments, stages = [], [held_out]
-        # Held-out scores chose the tuning, and the weights of the covariates.
-        is_flattered = self.method.is_tuned or sample.rows.covariates is not None
-        for place, adjuster in enumerate(adjusters):
-            if adjuster.needs_untuned_scores and is_flattered:
-                held_out = replace(self, adjusters=tuple(adjusters[:place]))._nested(sample)
-            adjustment, held_out = adjuster.fit(held_out, sample)
-            adjustments.append(adjustment)
-            stages.append(held_out)
-        return Fitted(sample.transforms, rule, tuple(adjustments), sample.costs), stages
+        scores = [held_out]
+        for name, adjuster in adjusters.items():
+            if name == "cutoff" and not self._can_set_cutoff(held_out, sample):
+                held_out = replace(self, cutoff=None)._nested(sample)
+            learned[name], held_out = adjuster.fit(held_out, sample)
+            scores.append(held_out)
+        return Fitted(rule=rule, **learned), scores
 
     def cross_predict(self, raw: Sample, folds: Sequence[Fold]) -> Prediction:
         """Each fold's test rows, predicted by every stage redone on its training part."""
@@ -97,7 +111,7 @@ class Procedure(Generic[RuleT]):
 
     def threads(self, raw: Sample) -> int:
         """How many refits may run side by side. A user's own code may not be safe in a thread."""
-        if self.method.calls_user_code or any(step.calls_user_code for step in self.steps):
+        if self.method.calls_user_code or any(step.calls_user_code for step in self.preparation):
             return 1
         return most_threads(raw.x) if self.method.gains_from_threads(*raw.x.shape) else 1
 
@@ -105,7 +119,7 @@ class Procedure(Generic[RuleT]):
         """Each row predicted without it, or without its group."""
         scores = None
         # A closed form leaves a row out of the method alone.
-        if raw.groups is None and not fitted.transforms and not fitted.adjustments:
+        if raw.groups is None and not fitted.preparation and not fitted.adjustments:
             scores = self.method.loo_shortcut(raw, fitted.rule)
         if scores is None:
             return self.cross_predict(raw, single_folds(raw))
@@ -117,6 +131,11 @@ class Procedure(Generic[RuleT]):
             closed.called[pending] = refits.called[pending]
         return closed
 
+    def _can_set_cutoff(self, held_out: HeldOut, sample: Sample) -> bool:
+        """Whether these scores cover every row, and chose no tuning and no covariate's weight."""
+        is_flattered = self.method.is_tuned or sample.rows.context.covariates is not None
+        return not (is_flattered or np.isnan(held_out.scores).any())
+
     def _nested(self, sample: Sample) -> HeldOut:
         """Scores from fits that were also tuned without the rows, and so are not flattered."""
         folds = levelled_folds(sample, _NESTED_FOLDS, least=2)
@@ -124,11 +143,11 @@ class Procedure(Generic[RuleT]):
         return HeldOut(scores, training_counts(sample, folds))
 
     def _fit_and_score(self, training: Sample, test: Rows) -> FloatArray:
-        return self.fit_prepared(training).predict_prepared(test).log_posterior
+        return self.fit_and_hold_out(training)[0].predict_prepared(test).log_posterior
 
     def _fit_and_predict(self, training: Sample, test: Rows) -> Prediction:
-        prepared = training.prepared(self.steps)
+        prepared = training.prepared(self.preparation)
         if not prepared.is_learnable:
             return prior_prediction(training, test)
-        fitted = self.fit_prepared(prepared)
-        return fitted.predict(test if test.batch is None else fitted.as_new(test))
+        fitted = self.fit_and_hold_out(prepared)[0]
+        return fitted.predict(test if test.context.batch is None else fitted.as_new(test))

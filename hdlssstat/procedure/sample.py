@@ -10,12 +10,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from hdlssstat.deferred import Deferred
 from hdlssstat.errors import DataError, OptionError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
@@ -29,9 +28,14 @@ class Transform(ABC):
     """What a step learned: a frozen record. By default each column comes from the same column."""
 
     @property
-    def is_settled(self) -> bool:
+    def is_shared_by_inner_folds(self) -> bool:
         """Whether inner folds are cut from its output, instead of fitting it again."""
         return False
+
+    @property
+    def changes_values(self) -> bool:
+        """Whether a value that was measured in a new row may come out as another."""
+        return True
 
     @abstractmethod
     def apply(self, rows: Rows) -> Rows:
@@ -40,6 +44,10 @@ class Transform(ABC):
     @abstractmethod
     def describe(self) -> str:
         """What was done, as a clause for the summary, such as "took logarithms"."""
+
+    def inference(self) -> str:
+        """What the step took the data to show, where that changed what it did."""
+        return ""
 
     def inputs(self, columns: IntArray) -> IntArray:
         """The input columns that are needed to compute these output columns, in order."""
@@ -59,10 +67,8 @@ class Step(ABC):
 
     # Whether it picks features by their labels, which makes a rule fitted to them too sure.
     selects: ClassVar[bool] = False
+    mixes: ClassVar[bool] = False  # whether an output column may need several input columns
     calls_user_code: ClassVar[bool] = False
-
-    def applies(self, sample: Sample) -> bool:
-        return True
 
     @abstractmethod
     def fit(self, sample: Sample) -> Transform:
@@ -80,6 +86,14 @@ def transformed(rows: Rows, transforms: Sequence[Transform]) -> Rows:
     return rows
 
 
+def raw_columns_by_step(transforms: Sequence[Transform], width: int) -> list[IntArray | None]:
+    """Before and after each transform, the raw column that each column is; None once mixed."""
+    found: list[Any] = [np.arange(width)]
+    for transform in transforms:
+        found.append(None if found[-1] is None else transform.carry(found[-1]))
+    return found
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Rows, their classes, and what stays fixed when rows are left out.
@@ -92,12 +106,10 @@ class Sample:
     classes: tuple[str, ...]
     prior: FloatArray
     costs: FloatArray | None = None  # true classes by called classes
-    groups: Deferred[IntArray | None] = Deferred()
     seed: int = 0
     n_jobs: int | None = 1
     # For the training part of a fold: the sample it was cut from, and the rows that left.
     cut_from: tuple[Sample, IntArray] | None = None
-    thorough: bool = False  # whether inner folds must hold out every row, however many there are
     # For a prepared sample: the sample before the steps that its folds redo, those steps, and what
     # every step learned.
     raw: Sample | None = None
@@ -110,6 +122,14 @@ class Sample:
     @property
     def x(self) -> Matrix:
         return self.rows.x
+
+    @property
+    def batch(self) -> IntArray | None:
+        return self.rows.context.batch
+
+    @property
+    def groups(self) -> IntArray | None:
+        return self.rows.context.groups
 
     @property
     def n_features(self) -> int:
@@ -143,7 +163,7 @@ class Sample:
         return (self.prior / counts)[self.y]
 
     @property
-    def evidence(self) -> FloatArray:
+    def independence(self) -> FloatArray:
         """What each row is worth: a group of one class, such as replicates, counts once."""
         if self.groups is None:
             return np.ones(len(self))
@@ -182,16 +202,14 @@ class Sample:
         for step in steps:
             if not sample.is_learnable:
                 break
-            if not step.applies(sample):
-                continue
             transform, rows = step.fit_apply(sample)
-            is_settled = transform.is_settled and not sample.is_selected
+            is_shared = transform.is_shared_by_inner_folds and not sample.is_selected
             sample = replace(
                 sample,
                 rows=rows,
                 cut_from=None,
-                raw=None if is_settled else sample.unprepared,
-                steps=() if is_settled else (*sample.steps, step),
+                raw=None if is_shared else sample.unprepared,
+                steps=() if is_shared else (*sample.steps, step),
                 transforms=(*sample.transforms, transform),
             )
         return sample
@@ -208,10 +226,8 @@ class Sample:
             classes=tuple(self.classes[k] for k in present),
             prior=self.prior[present] / self.prior[present].sum(),
             costs=None if self.costs is None else self.costs[np.ix_(present, present)],
-            groups=None if self.groups is None else self.groups[kept],
             seed=self.seed,
             cut_from=(self, rows),
-            thorough=self.thorough,
             transforms=self.transforms,
         )
 

@@ -1,6 +1,5 @@
 """The appendix of a model's report: what an auditor needs to repeat the fit, and long lists."""
 
-import re
 from typing import Any
 
 from hdlssstat.procedure.folds import fold_numbers
@@ -29,23 +28,21 @@ def _options(study: Study) -> list[Part]:
     procedure = study.procedure
     options = list(model_facts.options(procedure.method)) or [("Options", "the method has none")]
     parts: list[Part] = [Facts(options, "Every option of the method")]
-    stages = [_stage("Before", step) for step in procedure.steps]
-    stages += [_stage("After", adjuster) for adjuster in procedure.adjusters]
-    if stages:
-        caption = (
-            "The stages before and after the method; each acts only where the data call for it"
-        )
-        parts.append(Facts(stages, caption))
-    return parts
+    stages = [
+        *procedure.by_slot(),
+        ("calibrate", procedure.calibrate),
+        ("cutoff", procedure.cutoff),
+    ]
+    facts = [_stage(slot, stage) for slot, stage in stages if stage is not None]
+    return [*parts, Facts(facts, "Every option of the other stages")] if facts else parts
 
 
-def _stage(when: str, stage: Any) -> tuple[str, str]:
-    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", type(stage).__name__).lower()
+def _stage(slot: str, stage: Any) -> tuple[str, str]:
     options = (
         f"{name.replace('_', ' ')}: {value}".removeprefix(": ")
         for name, value in model_facts.options(stage)
     )
-    return f"{when}: {words}", "\n".join(options) or "it has no options"
+    return slot, "\n".join(options) or "it has no options"
 
 
 def _folds(study: Study) -> list[Part]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
-from hdlssstat.assessment.notes import step_notes
+from hdlssstat.assessment.notes import plan_notes
 from hdlssstat.reports import claim
 from hdlssstat.reports.cohorts import side_by_side
 from hdlssstat.reports.document import Bullets, Column, Facts, Part, Table, Text
@@ -17,7 +17,10 @@ from hdlssstat.summary import cell, p_text
 _CHECKS = {
     "replicates": "Replicates",
     "depth": "Sequencing depth against class",
+    "level": "Row totals against class",
+    "limit": "Detection limit against class",
     "batch": "Batch against class",
+    "label": "The label among the features",
     "missingness": "Missing values against class",
 }
 _MISSING = {
@@ -58,16 +61,23 @@ def checks(study: Study) -> list[Part]:
             Column("Check", 24),
             Column("Result", 13, "status"),
             Column("p-value", 9, "number"),
-            Column("Finding", 54),
+            Column("AUC alone", 9, "number"),
+            Column("Finding", 45),
         ]
         rows = [
-            (_CHECKS.get(name, name), "flagged" if fired else "not flagged", p_text(p), finding)
-            for name, fired, p, finding in study.checks.itertuples()
+            (
+                _CHECKS.get(name, name),
+                "flagged" if fired else "not flagged",
+                p_text(p),
+                cell(auc),
+                finding,
+            )
+            for name, fired, p, auc, finding in study.checks.itertuples()
         ]
         parts = [Table(columns, rows, "What could make the internal result spurious")]
     placed = {
         *claim.cautions(study),
-        *step_notes(study.transforms, study.design.features.index)[:1],
+        *plan_notes(study.plan),
         *(() if study.formula is None else study.formula.notes),
         study.decision,
         study.diagnostics.verdict,
@@ -78,24 +88,21 @@ def checks(study: Study) -> list[Part]:
 
 
 def preprocessing(study: Study) -> list[Part]:
-    steps = [
-        (f"Step {number}", f"It {transform.describe()}.")
-        for number, transform in enumerate(study.transforms, 1)
-    ]
     sample = study.sample
     constant = NO_ROWS if sample is None else cell((sample.moments.total_variance == 0).sum())
     facts = [
         ("Features given", cell(study.design.features.count)),
         ("Constant features", constant),
         ("Missing values", _MISSING[study.design.missing]),
-        *steps,
     ]
-    text = (
-        "Each step was learned from the training rows alone, and again inside every fold."
-        if steps
-        else "No step came before the method. Any scaling or selection is part of its own fit."
-    )
-    return [Text(text), Facts(facts)]
+    columns = [
+        Column("Stage", 12),
+        Column("What it did", 42),
+        Column("Why", 28),
+        Column("To change it", 18),
+    ]
+    note = "Each stage was learned from the training rows alone, and again inside every fold."
+    return [Facts(facts), Table(columns, list(study.plan.itertuples(name=None)), "The plan", note)]
 
 
 def model(study: Study) -> list[Part]:

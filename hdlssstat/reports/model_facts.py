@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from hdlssstat.inputs.design import Design
-from hdlssstat.preprocess.foreign import ForeignStep
 from hdlssstat.procedure.sample import Sample
 
 
@@ -24,7 +23,7 @@ def data_digest(sample: Sample, design: Design) -> str:
     digest = sha256(json.dumps([sample.classes, names, sample.y.tolist(), groups]).encode())
     for _, block in sample.x.row_blocks():
         digest.update(_canonical(block))
-    for extra in (sample.rows.covariates, sample.rows.batch):
+    for extra in (sample.rows.context.covariates, sample.batch):
         if extra is not None:
             digest.update(_canonical(extra))
     return digest.hexdigest()
@@ -32,7 +31,7 @@ def data_digest(sample: Sample, design: Design) -> str:
 
 def options(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     """Every option of a method, with nested ones under dotted names."""
-    if isinstance(value, ForeignStep):
+    if hasattr(value, "transformer"):
         yield name, " ".join(repr(value.transformer).split())
     elif is_dataclass(value):
         for field in fields(value):

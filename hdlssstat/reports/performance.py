@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.notes import added_value_block
 from hdlssstat.reports import measures
 from hdlssstat.reports.document import Part, Text
 from hdlssstat.reports.model_plots import Plot, pictures
@@ -27,7 +28,8 @@ def performance(study: Study) -> list[Part]:
     if study.design.positive is not None:
         parts += measures.prevalence_tables(study)
     parts += measures.score_tables(study)
-    parts += [part for block in study.added_value for part in block_parts(block)]
+    if study.added_value is not None:
+        parts += block_parts(added_value_block(study.added_value))
     plots = [Plot(found.plot_probabilities, name) for name, found in study.cohorts]
     return [*parts, *pictures(plots, "Each point is one row, marked by the class it was called.")]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from hdlssstat.assessment.verdict import Verdict, verdict
 from hdlssstat.inputs.design import Design
 from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.procedure.procedure import Procedure
-from hdlssstat.procedure.sample import Sample, Transform
+from hdlssstat.procedure.sample import Sample
 from hdlssstat.reports.cohorts import INTERNAL, Cohort
 from hdlssstat.summary import Block, Summary
 
@@ -28,7 +28,7 @@ class Study:
     about: Mapping[str, str]
     design: Design
     procedure: Procedure[Any]
-    transforms: tuple[Transform, ...]
+    plan: pd.DataFrame
     is_calibrated: bool
     decision: str  # how a call follows from the posteriors
     required: pd.Index  # the columns that new data must hold
@@ -41,7 +41,7 @@ class Study:
     diagnostics: Diagnostics
     formula: Summary | None
     selection: pd.DataFrame | None  # None if nothing selects features
-    added_value: tuple[Block, ...]
+    added_value: pd.DataFrame | None
     tuning: tuple[Block, ...]
     plot_kinds: tuple[str, ...]
     draw: Callable[[str, Any], Any]  # a kind of plot, on some axes
@@ -61,7 +61,7 @@ class Study:
     @property
     def aim(self) -> SetCutoff | None:
         """The sensitivity or specificity that the cut-off was set for."""
-        return next((a for a in self.procedure.adjusters if isinstance(a, SetCutoff)), None)
+        return cast(SetCutoff | None, self.procedure.cutoff)
 
     @property
     def has_cutoff(self) -> bool:

@@ -36,14 +36,12 @@ _NOISE = 2.0
 # The least share of an eigenvalue left in the factors, so that near-copies still look redundant.
 _KEPT = 0.25
 # The most that a feature's weight is raised or lowered for its spread.
-_FAVOUR = 2.0
+_MOST_TRUST = 2.0
 # It keeps the rule finite if no class varies. A bounded feature's variance is near 0.1.
 _LEAST_VARIANCE = 1e-6
 # A near-copy shares this much of a feature's variance within classes, and beside that feature
 # keeps less than the second share of its own D².
 _NEAR_COPY, _LITTLE_LEFT = 0.8, 0.25
-# Of the logarithm of depth: so wide that it is as good as unknown.
-_DEPTH_SD = 3.0
 _ROUNDING = 1e-9
 
 
@@ -100,13 +98,8 @@ class Path:
         )
 
 
-def forward_path(
-    x: Matrix, y: IntArray, varying: IntArray, length: int, unknown_depth: bool = False
-) -> Path:
-    """At most `length` of the varying features, never a copy of one that has entered.
-
-    With `unknown_depth`, x is log(1 + counts), and only the panel's ratios to each other count.
-    """
+def forward_path(x: Matrix, y: IntArray, varying: IntArray, length: int) -> Path:
+    """At most `length` of the varying features, never a copy of one that has entered."""
     members, origin = indicator(y, int(y.max()) + 1), float(x.stored().min())
     candidates = _screen(x, members, varying, origin, max(_CANDIDATES, length))
     values = x.dense(candidates)
@@ -114,24 +107,13 @@ def forward_path(
     z = scale.apply(values)
     means = (members / members.sum(axis=0)).T @ z
     # A widely spread feature is trusted more, as less of its spread is measurement noise.
-    favour = np.clip(np.sqrt(scale.width / np.median(scale.width)), 1 / _FAVOUR, _FAVOUR)
-    factors, diagonal = _factor_model((z - means[y]) * favour, max(len(y) - len(means), 1))
-    factors, diagonal = factors / favour, diagonal / favour**2
-    copies_of, shares, leader = _copy_finder(z, means, y), members.mean(axis=0), None
-    if unknown_depth:
-        # One count alone shows nothing but depth, so the first is picked as if that were known.
-        leader = int(_forward(copies_of, means, factors, diagonal, shares, 1)[0])
-        factors = np.vstack([factors, _DEPTH_SD * _depth_slopes(values, scale)])
-    path = _forward(copies_of, means, factors, diagonal, shares, length, leader)
+    trust = np.clip(np.sqrt(scale.width / np.median(scale.width)), 1 / _MOST_TRUST, _MOST_TRUST)
+    factors, diagonal = _factor_model((z - means[y]) * trust, max(len(y) - len(means), 1))
+    factors, diagonal = factors / trust, diagonal / trust**2
+    copies_of, shares = _copy_finder(z, means, y), members.mean(axis=0)
+    path = _forward(copies_of, means, factors, diagonal, shares, length)
     covariance = factors[:, path].T @ factors[:, path] + np.diag(diagonal[path])
     return Path(candidates[path], scale.take(path), means[:, path], covariance)
-
-
-def _depth_slopes(values: FloatArray, scale: BoundedScale) -> FloatArray:
-    """How far each bounded feature moves, on average, as the logarithm of depth rises by one."""
-    counts = np.expm1(np.maximum(values, 0))
-    deeper, shallower = (scale.apply(np.log1p(counts * np.exp(step))) for step in (0.5, -0.5))
-    return (deeper - shallower).mean(axis=0)
 
 
 def _screen(
@@ -210,7 +192,6 @@ def _forward(
     diagonal: FloatArray,
     shares: FloatArray,
     length: int,
-    leader: int | None = None,
 ) -> IntArray:
     """Greedily lower Σ π_a π_b exp(-D²_ab / 8) over pairs of classes; D is Mahalanobis's distance.
 
@@ -222,7 +203,7 @@ def _forward(
     cholesky = np.zeros((min(length, len(diagonal)), len(diagonal)))
     free, path = np.ones(len(diagonal), dtype=bool), list[int]()
     while len(path) < length and free.any():
-        options = np.flatnonzero(free) if path or leader is None else np.array([leader])
+        options = np.flatnonzero(free)
         whitened = means[:, options] / np.sqrt(variances[options])
         short = _shortlist(whitened, first, second, np.exp(log_overlap - log_overlap.max()))
         left = (

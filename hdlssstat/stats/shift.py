@@ -15,6 +15,7 @@ from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, recipro
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import ClassMoments
 from hdlssstat.records import record
+from hdlssstat.stats.wild import NORMAL_REACH, wild_limit
 
 # A row's level and spread are known well enough from this many features.
 _MOST_PROBES = 1000
@@ -26,8 +27,6 @@ _TABLE_MARGINS = np.array([[1.25, np.log(4), np.inf], [1.25, np.log(2), np.log(2
 # One row must lie this far past the most extreme training row.
 _ROW_MARGINS = 1.5 * _TABLE_MARGINS
 _LEAST_TABLE_ROWS = 5
-# A wild cell is this many times farther out than any training cell was, and than a normal one is.
-_WILD_FACTOR, _NORMAL_REACH = 4, 5
 SUMMARIES = ("level", "spread", "distance")
 
 
@@ -64,7 +63,7 @@ class Scale:
         checked = columns[np.isfinite(farthest)]
         inverse_sd = np.zeros(len(sd))
         inverse_sd[checked] = 1 / sd[checked]
-        reach = _WILD_FACTOR * farthest.max(where=np.isfinite(farthest), initial=_NORMAL_REACH)
+        reach = wild_limit(farthest.max(where=np.isfinite(farthest), initial=NORMAL_REACH))
         return cls(moments.centre, inverse_sd, probes, sd[probes], quantiles, float(reach))
 
     def departures(self, x: Matrix) -> Departures:

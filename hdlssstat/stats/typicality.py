@@ -12,11 +12,10 @@ from hdlssstat.numerics.covariance import weighted_distances
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
+from hdlssstat.stats.wild import ROW_REACH, wild_limit
 
 # This share of a feature's total variance keeps one with almost none from deciding alone.
 _FLOOR = 0.01
-# In robust standard deviations.
-_GROSS = 6
 
 
 def normal_typicality(
@@ -62,16 +61,16 @@ class Envelope:
 
 
 def fit_envelope(sample: Sample) -> Envelope:
-    """Gross outliers are set aside first, or they would stretch the envelope over everything."""
+    """Wild rows are set aside first, or they would stretch the envelope over everything."""
     roots = _left_out_roots(sample)
-    gross = np.zeros(len(sample), dtype=bool)
+    is_wild = np.zeros(len(sample), dtype=bool)
     for k in np.flatnonzero(sample.counts > 3):
         own = roots[sample.y == k]
         median = np.median(own)
         deviation = max(1.5 * np.median(np.abs(own - median)), _least_spread(median, sample))
-        gross[sample.y == k] = own > max(2 * median, median + _GROSS * deviation)
-    if gross.any():
-        sample = sample.without(np.flatnonzero(gross))
+        is_wild[sample.y == k] = own > max(2 * median, median + wild_limit(ROW_REACH * deviation))
+    if is_wild.any():
+        sample = sample.without(np.flatnonzero(is_wild))
         roots = _left_out_roots(sample)
     typical, spread = np.full((2, sample.n_classes), np.nan)
     for k in np.flatnonzero(sample.counts >= 3):

@@ -21,9 +21,11 @@ from hdlssstat.errors import DataError, HdlssError, ModelFileError
 from hdlssstat.numerics.memory import require_modest_expansion
 from hdlssstat.version import __version__
 
-FORMAT, FORMAT_VERSION = "hdlssstat model", 2
+FORMAT, FORMAT_VERSION = "hdlssstat model", 3
 # By format version, the parts of the document that the model's hash covers.
-HASHED = {1: ("design", "method", "rule"), 2: ("design", "procedure", "fitted")}
+HASHED = {1: ("design", "method", "rule")} | dict.fromkeys(
+    (2, 3), ("design", "procedure", "fitted")
+)
 _DOCUMENT = "model.json"
 _DAMAGE = (
     zipfile.BadZipFile,

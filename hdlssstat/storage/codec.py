@@ -14,7 +14,6 @@ from scipy import sparse
 
 from hdlssstat.errors import ModelFileError
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.preprocess.foreign import ForeignStep, ForeignTransform
 from hdlssstat.records import RECORDS
 
 
@@ -72,7 +71,7 @@ class Encoder:
             return "interval", {"left": value.left, "right": value.right, "closed": value.closed}
         if isinstance(value, pd.Timestamp):
             return "time", {"text": value.isoformat()}
-        if isinstance(value, ForeignStep | ForeignTransform):
+        if hasattr(value, "transformer"):  # a user's own step, or what it learned
             return self._transformer(value.transformer)
         if self._name_code:
             return "code", {"name": getattr(value, "__name__", str(getattr(value, "formula", "")))}

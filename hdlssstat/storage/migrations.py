@@ -62,6 +62,23 @@ _TAGS = {
     "Summary": "summary",
     "Terms": "formula",
 }
+# By the first word of its tag, the slot of format 3 for each stage that has one of its own.
+_SLOTS = {
+    "impute": "impute",
+    "impute_counts": "impute",
+    "thin": "thin",
+    "libraries": "normalise",
+    "log": "log",
+    "batches": "align",
+    "panel": "select",
+    "batch_offsets": "offset",
+    "calibrate": "calibrate",
+    "calibration": "calibrate",
+    "cutoff": "cutoff",
+}
+_ORDER = ("impute", "thin", "normalise", "log", "align", "steps", "select")
+_REPLANNED = ("impute", "impute_counts", "counts")
+_COUNTS = {"type": "reads.form"}
 
 
 def migrated(file: ModelFile) -> ModelFile:
@@ -130,6 +147,82 @@ def _assign_roles(blocks: list[Json], has_estimate: bool) -> None:
         block["role"] = "performance"
 
 
+def _from_format_2(file: ModelFile) -> ModelFile:
+    """Lists of stages go into named slots, and what was stored beside the rule into one record."""
+    old = _rewritten(file.document, _record_of_format_2)
+    procedure, fitted, stored = old["procedure"], old["fitted"], old["stored"]
+    transforms = [part for each in fitted.pop("transforms") for part in _counts_in_two(each)]
+    fitted |= _in_slots([*transforms, *fitted.pop("adjustments")])
+    procedure |= _steps_of_format_2(procedure, transforms) | _in_slots(procedure.pop("adjusters"))
+    if "checks" in stored:
+        table, no_value = stored["checks"], {"type": "float", "text": "nan"}
+        table["columns"]["items"].insert(2, "auc")
+        table["data"].insert(2, [no_value] * len(table["index"]["items"]))
+    if "ends" in stored:
+        stored["covariate_ranges"] = stored.pop("ends")
+    parts = {name: old[name] for name in ("results", "design", "procedure", "fitted")}
+    training = {"type": "training"} | stored
+    return ModelFile({"format_version": 3, **parts, "training": training}, file.arrays)
+
+
+def _record_of_format_2(record: Json) -> Json:
+    if record["type"] == "calibration":
+        record["shift"] = record.pop("lean")
+    if "is_censored" in record:
+        record["censoring"] = float(record.pop("is_censored"))
+    return record
+
+
+def _counts_in_two(transform: Json) -> list[Json]:
+    """One transform both thinned counts and scaled them."""
+    if transform["type"] != "counts.transform":
+        return [transform]
+    reads = {"type": "reads", "form": _COUNTS}
+    thinning, scaling = (
+        {key: transform[key] for key in keys} for keys in (("keys", "cap"), ("size", "width"))
+    )
+    return [
+        {"type": "thin.transform", "reads": reads} | thinning,
+        {"type": "libraries.transform", "reads": reads} | scaling,
+    ]
+
+
+def _steps_of_format_2(procedure: Json, transforms: list[Json]) -> Json:
+    """Today's steps for the same options. Format 2 also listed steps that did not run."""
+    steps, learned = procedure.pop("steps"), {each["type"] for each in transforms}
+    slots: Json = {}
+    panel = next((step for step in steps if step["type"] == "panel.step"), None)
+    for step in steps:
+        if step["type"] == "impute_counts":
+            is_drawn = "impute_counts.transform" in learned
+            slots["impute"] = {"type": "impute_counts" if is_drawn else "impute_with_draws"}
+        elif step["type"] == "impute":
+            slots["impute"] = {"type": "impute_with_draws" if step["may_draw"] else "impute"}
+        elif step["type"] == "counts" and "libraries.transform" in learned:
+            slots["thin"] = {"type": "thin_training" if panel else "thin", "form": _COUNTS}
+            slots["normalise"] = {"type": "libraries", "form": _COUNTS, "n_references": panel and 1}
+            slots["inferred"] = "sequencing counts" if step["if_recognised"] else None
+    others = [step for step in steps if step["type"] not in _REPLANNED]
+    if panel is not None and not panel["only_counts"]:
+        place = len(others) if panel["counts"] else others.index(panel)
+        others.insert(place, {"type": "panel.step", "size": panel["size"]})
+    return slots | _in_slots([step for step in others if step is not panel])
+
+
+def _in_slots(stages: list[Json]) -> Json:
+    """Each stage in its own slot, unless a later one is in use: the order must not change."""
+    slots: Json = {}
+    for stage in stages:
+        own = _SLOTS.get(stage["type"].partition(".")[0], "steps")
+        if "of a panel" in stage.get("reason", ""):
+            own = "select"
+        if own in _ORDER and (own == "steps" or slots.keys() & _ORDER[_ORDER.index(own) :]):
+            slots.setdefault("mix" if "select" in slots else "steps", []).append(stage)
+        else:
+            slots[own] = stage
+    return slots
+
+
 def _rewritten(value: Any, change: Callable[[Json], Json]) -> Any:
     """A copy of some JSON, with `change` applied to every object that has a type."""
     if isinstance(value, list):
@@ -140,4 +233,4 @@ def _rewritten(value: Any, change: Callable[[Json], Json]) -> Any:
     return change(copy) if "type" in copy else copy
 
 
-_MIGRATIONS = {1: _from_format_1}
+_MIGRATIONS = {1: _from_format_1, 2: _from_format_2}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,11 +21,8 @@ from hdlssstat.storage.migrations import migrated
 class Storable(Protocol):
     """`source` is the file that a model was loaded from, if it was."""
 
-    name: ClassVar[str]
-    design: Design
-    procedure: Procedure[Any]
-    fitted: Fitted[Any]
-    source: ModelFile | None
+    @property
+    def source(self) -> ModelFile | None: ...
 
 
 class Contents(NamedTuple):
@@ -35,21 +32,20 @@ class Contents(NamedTuple):
     design: Design
     procedure: Procedure[Any]
     fitted: Fitted[Any]
-    stored: dict[str, Any]
+    training: Any
     source: ModelFile
 
 
 def save(
-    model: Storable, path: str | os.PathLike[str], stored: Callable[[], dict[str, Any]]
+    name: str, model: Storable, training: Callable[[], Any], path: str | os.PathLike[str]
 ) -> None:
-    """Write a model and its `stored` findings. A loaded one is written as it was read."""
+    """Write a model and the record of its training. A loaded one is written as it was read."""
     file = model.source
     if file is None:
         encoder = Encoder()
         # The model comes first, so that one that cannot be saved is refused before any slow work.
-        content = {"results": model.name, **_hashed_parts(model, encoder)}
-        content["stored"] = {name: encoder.encode(value) for name, value in stored().items()}
-        file = ModelFile.sealed(content, encoder.arrays)
+        content = {"results": name, **_hashed_parts(model, encoder)}
+        file = ModelFile.sealed(content | {"training": encoder.encode(training())}, encoder.arrays)
     file.write(path)
 
 
@@ -59,16 +55,16 @@ def open_model(path: str | os.PathLike[str]) -> Contents:
         current = migrated(source)
         document, decode = current.document, Decoder(current.arrays).decode
         design, procedure, fitted = (decode(document[name]) for name in HASHED[FORMAT_VERSION])
-        stored = {name: decode(value) for name, value in document["stored"].items()}
+        training = decode(document["training"])
         if "checksum" not in source.document:
-            _require_consistent(design, fitted, stored)
-        return Contents(document["results"], design, procedure, fitted, stored, source)
+            _require_consistent(design, fitted, training.error_estimate)
+        return Contents(document["results"], design, procedure, fitted, training, source)
 
 
-def _require_consistent(design: Design, fitted: Fitted[Any], stored: dict[str, Any]) -> None:
+def _require_consistent(design: Design, fitted: Fitted[Any], estimate: Any) -> None:
     """Format 1 has no checksum, so an edit shows only where the parts no longer agree."""
     classes = design.labels.classes
-    if "error_estimate" in stored and not stored["error_estimate"].labels.classes.equals(classes):
+    if estimate is not None and not estimate.labels.classes.equals(classes):
         raise ValueError("its parts name different classes")
     # A rule may have its own objection to a made-up row, which says nothing about the file.
     with suppress(HdlssError), np.errstate(all="ignore"):

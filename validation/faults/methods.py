@@ -197,7 +197,7 @@ FAULTS = (
     Fault(
         "The sign of the class-size term flipped in the automatic classifier's calibration",
         "AUT-1",
-        "postprocess.calibration:_fit_lean",
+        "postprocess.calibration:_fit_size_term",
         lambda true, *args: (-true(*args)[0], true(*args)[1]),
     ),
     Fault(

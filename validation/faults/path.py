@@ -61,7 +61,9 @@ def _costs_not_migrated(true: Any, file: Any) -> Any:
 
 def _adjustments_lost(true: Any, path: Any) -> Any:
     contents = true(path)
-    return contents._replace(fitted=replace(contents.fitted, adjustments=()))
+    return contents._replace(
+        fitted=replace(contents.fitted, offset=None, calibrate=None, cutoff=None)
+    )
 
 
 def _priors_by_position(true: Any, name: str, text: str) -> Any:

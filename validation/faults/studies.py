@@ -18,8 +18,9 @@ def _changed(**fields: Any) -> Callable[..., Any]:
     return lambda true, owner, *args: true(replace(owner, **fields), *args)
 
 
-def _without_batches(sample: Any) -> Any:
-    return replace(sample, rows=replace(sample.rows, batch=None))
+def _without(sample: Any, name: str) -> Any:
+    context = replace(sample.rows.context, **{name: None})
+    return replace(sample, rows=replace(sample.rows, context=context))
 
 
 def _fitted_to_all_rows(true: Any, step: Any, sample: Any) -> Any:
@@ -35,8 +36,8 @@ def _means(true: Any, step: Any, sample: Any) -> Any:
     return replace(true(step, sample), fill=means)
 
 
-def _panel_never_thinned(_: Any, step: Any, sample: Any) -> bool:
-    return bool(step.may_thin)
+def _one_unit(true: Any, amounts: Any) -> Any:
+    return np.full(amounts.shape[0], np.nanmedian(true(amounts)))
 
 
 def _class_effect_lost(true: Any, step: Any, sample: Any) -> Any:
@@ -86,7 +87,7 @@ def _as_if_untuned(_: Any, procedure: Any, sample: Any) -> Any:
     return procedure.method.fit_and_hold_out(sample)[1]
 
 
-_IMPUTE, _COUNTS = "preprocess.impute:", "preprocess.counts:"
+_IMPUTE, _COUNTS = "preprocess.impute:", "preprocess.libraries:"
 _ALIGN, _ACCURACY = "preprocess.batches:AlignBatches.fit_apply", "assessment.accuracy:Accuracy."
 _INTERVALS, _RESULTS = "stats.intervals:Intervals.", "models.results:Results."
 _LEAKS = (
@@ -129,11 +130,9 @@ _LEAKS = (
         "stats.replicates:find_replicates",
         lambda true, x, y, _: true(x, y),
     ),
-    Fault(
-        "Depth left in a panel's zeros", "PRE-4", f"{_COUNTS}Counts._thins", _panel_never_thinned
-    ),
+    Fault("Proportions taken to share one depth", "PRE-5", "preprocess.reads:row_units", _one_unit),
     Fault("Constants for every gap", "PRE-3", f"{_IMPUTE}_cap", lambda *_: np.inf),
-    Fault("Deeper libraries not thinned", "PRE-4", "preprocess.depths:_tie", lambda *_: 0.0),
+    Fault("Deeper libraries not thinned", "PRE-4", "preprocess.thinning:_strength", lambda *_: 0.0),
     Fault(
         "Training rows in a test set overlooked",
         "NEW-3",
@@ -143,7 +142,7 @@ _LEAKS = (
 )
 _DROPPED = (
     Fault("A detection limit overlooked", "PRE-3", f"{_IMPUTE}_censoring", lambda *_: 0.0),
-    Fault("Counts not recognised", "PRE-4", f"{_COUNTS}looks_like_counts", lambda *_: False),
+    Fault("Counts not recognised", "PRE-5", "preprocess.profile:_are_reads", lambda *_: False),
     Fault("An unbalanced batch's class effect lost", "BAT-1", _ALIGN, _class_effect_lost),
     Fault("Batch offsets dropped", "BAT-1", "postprocess.offsets:Offsets.of", lambda *_: 0.0),
     Fault(
@@ -156,13 +155,13 @@ _DROPPED = (
         "Labels permuted across batches",
         "BAT-3",
         "procedure.folds:permuted_labels",
-        lambda true, sample, draw: true(_without_batches(sample), draw),
+        lambda true, sample, draw: true(_without(sample, "batch"), draw),
     ),
     Fault(
         "Labels permuted across groups",
         "EST-4",
         "procedure.folds:permuted_labels",
-        lambda true, sample, draw: true(replace(sample, groups=None), draw),
+        lambda true, sample, draw: true(_without(sample, "groups"), draw),
     ),
     Fault(
         "Repeats that reuse their folds",
@@ -179,7 +178,7 @@ _DROPPED = (
     Fault(
         "Each row of a group counted in the calibration",
         "CAL-1",
-        "procedure.sample:Sample.evidence",
+        "procedure.sample:Sample.independence",
         lambda _, sample: np.ones(len(sample)),
     ),
     Fault(
@@ -229,7 +228,7 @@ _FORMULAS = (
     Fault(
         "Counts per thousand for the median library",
         "PRE-4",
-        f"{_COUNTS}LibraryScaling.at_depths",
+        f"{_COUNTS}LibraryScaling.apply",
         _changed(size=1e3),
     ),
     Fault(
@@ -285,10 +284,10 @@ _FORMULAS = (
         lambda true, assessment: 1 - true(assessment),
     ),
     Fault(
-        "Half a row added to each cell of a χ² test",
+        "A row added to each cell of a χ² test",
         "DIA-4",
-        "stats.association:independence",
-        lambda true, counts: true(counts + 0.5),
+        "stats.association:categorical_association",
+        lambda true, counts: true(counts + 1),
     ),
 )
 _INTERVAL_FAULTS = (

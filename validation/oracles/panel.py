@@ -25,7 +25,6 @@ class NaivePanel:
     codes: IntArray
     x: FloatArray
     least: float = np.inf
-    is_counts: bool = False  # x is log(1 + counts), whose depth a panel will not know
 
     def bounded(self, rows: FloatArray) -> FloatArray:
         logs = self._logs(self.x)
@@ -46,11 +45,6 @@ class NaivePanel:
         panel: list[int] = []
         free = list(range(self.x.shape[1]))
         while free and len(panel) < size:
-            if self.is_counts and len(panel) == 1:
-                counts = np.expm1(self.x)
-                up, down = (self.bounded(np.log1p(counts * np.exp(k))) for k in (0.5, -0.5))
-                slopes = (up - down).mean(axis=0)
-                covariance = covariance + 3**2 * np.outer(slopes, slopes)
             overlaps = np.log([overlap([*panel, j]) for j in free])
             # Of features that tie but for rounding, the first enters.
             panel.append(free[np.argmax(overlaps < overlaps.min() + 1e-9)])
@@ -80,14 +74,14 @@ class NaivePanel:
     def _covariance(self) -> FloatArray:
         """Eigenvalues less twice their median, but at least a quarter of each; and a diagonal."""
         widths = self._logs(self.x).std(axis=0)
-        favour = np.clip(np.sqrt(widths / np.median(widths)), 0.5, 2)
-        residuals, df = self._residuals * favour, len(self.x) - len(self._means)
+        trust = np.clip(np.sqrt(widths / np.median(widths)), 0.5, 2)
+        residuals, df = self._residuals * trust, len(self.x) - len(self._means)
         pooled = residuals.T @ residuals / df
         values, vectors = np.linalg.eigh(pooled)
         kept = np.maximum(values - 2 * np.median(values[-df:]), values / 4)
         common = (vectors * kept) @ vectors.T
         own = np.diag(pooled - common)
-        return (common + np.diag(own + np.median(own))) / np.outer(favour, favour)
+        return (common + np.diag(own + np.median(own))) / np.outer(trust, trust)
 
     def _repeats(self, j: int, entered: int) -> bool:
         """Whether a feature shares 80% of another's variance, and adds under 25% of its own D²."""

@@ -20,8 +20,10 @@ def imputer(
     gaps = np.isnan(x) & observed
     medians = np.array([np.median(values) if len(values) else 0 for values in seen])
     constants = medians.copy()
-    if gaps.any() and _censoring(codes, x[:, gaps.any(axis=0)]) > 3:
-        constants[gaps.any(axis=0)] = np.nanmin(x[:, gaps.any(axis=0)], axis=0)
+    gappy = gaps.any(axis=0)
+    lowering = np.clip(_censoring(codes, x[:, gappy]) - 2.5, 0, 1) if gaps.any() else 0
+    if lowering:
+        constants[gappy] += lowering * (np.nanmin(x[:, gappy], axis=0) - medians[gappy])
     shares, cap = gaps.sum(axis=1) / observed.sum(), np.inf
     if may_draw and gaps.any():
         cap = _cap(codes, shares, 0 * codes)
@@ -36,7 +38,7 @@ def imputer(
         known = (np.sort(column[~np.isnan(column)]) for column in source.T)
         values = [own if len(own) else pooled for own, pooled in zip(known, seen, strict=True)]
         usual = [
-            _usual(own, low, middle)
+            _usual(own, low, middle, lowering)
             for own, low, middle in zip(values, constants, medians, strict=True)
         ]
         measured = observed & ~np.isin(range(len(observed)), absent)
@@ -55,11 +57,13 @@ def imputer(
     return filled
 
 
-def _usual(values: FloatArray, constant: float, median: float) -> float:
+def _usual(values: FloatArray, constant: float, median: float, lowering: float) -> float:
     """A detection limit is taken from ten values or more, and a median from any."""
+    middle = float(np.median(values)) if len(values) else 0.0
     if constant < median:
-        return float(min(values) if len(values) >= 10 else min(constant, *values))
-    return float(np.median(values)) if len(values) else 0.0
+        limit = min(values) if len(values) >= 10 else min(constant, *values)
+        return float(middle + lowering * (limit - middle))
+    return middle
 
 
 def count_imputer(codes: IntArray, x: FloatArray) -> Callable[[FloatArray], FloatArray]:
@@ -124,50 +128,64 @@ def _rank_share(codes: IntArray, values: FloatArray) -> float:
     return float(fitted.var() / ranks.var()) if ranks.var() else 0.0
 
 
-def _tie(y: IntArray, depths: FloatArray) -> float:
-    """1 - 1 / F, of the depths' ranks or else of their distances from the middle rank."""
+def _strength(y: IntArray, depths: FloatArray) -> float:
+    """1 - 3p, for the depths' ranks, or for their distances from the middle rank with 10p."""
     ranks = stats.rankdata(depths)
-    extremes = stats.rankdata(abs(ranks - ranks.mean()))
-    level, spread = ([each[y == k] for k in np.unique(y)] for each in (ranks, extremes))
-    is_spread = np.ptp(extremes) and stats.kruskal(*spread)[1] < min(1e-3, stats.kruskal(*level)[1])
-    f = stats.f_oneway(*(spread if is_spread else level)).statistic
-    return float(1 - 1 / f) if f > 1 else 0.0
+    pvalues = [
+        factor * stats.kruskal(*(values[y == k] for k in np.unique(y))).pvalue
+        for factor, values in ((1, ranks), (10, abs(ranks - ranks.mean())))
+        if np.ptp(values) and np.ptp(y)
+    ]
+    return float(max(0, 1 - 3 * min(pvalues, default=1)))
 
 
-def _levelled(y: IntArray, depths: FloatArray, tie: float) -> FloatArray:
+def _levelled(y: IntArray, depths: FloatArray, strength: float) -> FloatArray:
     """That far toward the least depth that any class has at each row's place in its own."""
     by_class, alike = [depths[y == k] for k in np.unique(y)], (depths[y == k] for k in y)
     places = map(stats.percentileofscore, alike, depths, ["mean"] * len(y))
     least = [min(np.percentile(d, at, method="hazen") for d in by_class) for at in places]
-    return depths * (np.array(least) / depths) ** tie
+    return depths * (np.array(least) / depths) ** strength
 
 
 def libraries(
-    codes: IntArray, x: FloatArray, new: FloatArray, may_thin: bool = True, batch: Any = None
+    codes: IntArray, x: FloatArray, new: FloatArray, references: Any = None, batch: Any = None
 ) -> tuple[FloatArray, FloatArray]:
-    """Training and new counts, thinned as far as depth is tied to class, scaled and logged."""
+    """Training and new counts, thinned as far as depth is tied to class, scaled and logged.
+
+    With `references`, only training rows are thinned, and those features give each row's total.
+    """
     targets, filled = x.sum(axis=1), x.any(axis=1)
-    cap, keys, tie = np.inf, seeded.column_keys(x), 0.0
-    if may_thin and np.mean(x[x > 0] % 1 == 0) > 0.5:
-        tie = _tie(codes[filled], targets[filled])
-        targets[filled] = _levelled(codes[filled], targets[filled], tie)
+    cap, keys, strength = np.inf, seeded.column_keys(np.floor(x + 0.25)), 0.0
+    if np.mean(x[x > 0] % 1 == 0) > 0.5:
+        strength = _strength(codes[filled], targets[filled])
+        targets[filled] = _levelled(codes[filled], targets[filled], strength)
         if batch is not None:
-            common, ties = _tie(codes, _places(targets, batch)), np.zeros(len(x))
+            common, within = _strength(codes, _places(targets, batch)), np.zeros(len(x))
             for rows in (batch == b for b in set(batch)):
-                ties[rows] = own = max(common, _tie(codes[rows], targets[rows]))
+                within[rows] = own = max(common, _strength(codes[rows], targets[rows]))
                 targets[rows] = _levelled(codes[rows], targets[rows], own)
-            tie = max(tie, ties.mean())
-    if tie:
-        cap = np.quantile(targets[filled], 1 - tie / 2)
+            strength = max(strength, within.mean())
+    if strength and references is None:
+        cap = np.quantile(targets[filled], 1 - strength / 2)
 
-    def prepared(row: FloatArray, most: float) -> FloatArray:
-        row = row if cap == np.inf else np.rint(row)
-        if row.sum() > most:
-            row = _binomial(seeded.row_uniforms(row, keys), row, most / row.sum())
-        return np.log1p(row / (row.sum() or 1) * np.median(targets[filled]))
+    def thinned(row: FloatArray, most: float) -> FloatArray:
+        row = np.rint(row)
+        is_deep = row.sum() > most
+        return _binomial(seeded.row_uniforms(row, keys), row, most / row.sum()) if is_deep else row
 
-    training = [prepared(row, min(target, cap)) for row, target in zip(x, targets, strict=True)]
-    return np.array(training), np.array([prepared(row, cap) for row in new])
+    if strength:
+        x = np.array([thinned(row, min(most, cap)) for row, most in zip(x, targets, strict=True)])
+    if cap < np.inf:
+        new = np.array([thinned(row, cap) for row in new])
+    totals = [
+        rows[:, slice(None) if references is None else references].sum(1) for rows in (x, new)
+    ]
+    size = np.median(totals[0][totals[0] > 0])
+    training, tested = (
+        np.log1p(rows / np.where(total > 0, total, 1)[:, None] * size)
+        for rows, total in zip((x, new), totals, strict=True)
+    )
+    return training, tested
 
 
 def _binomial(uniforms: FloatArray, trials: FloatArray, chance: float) -> FloatArray:
@@ -177,20 +195,6 @@ def _binomial(uniforms: FloatArray, trials: FloatArray, chance: float) -> FloatA
     near = np.rint(mean + z * np.sqrt(mean * (1 - rarer)) + (1 - 2 * rarer) * (z**2 - 1) / 6)
     draws = np.where(mean > 20, near, stats.binom.ppf(uniforms, trials, rarer))
     return draws if chance <= 0.5 else trials - draws
-
-
-def are_counts(x: FloatArray) -> bool:
-    """Whether the default is to take a table of under 1,000 features for sequencing counts."""
-    values, top = x[x != 0], x.max()
-    if x.shape[1] < 50 or top < 3 or (values < 0).any() or (values % 1).any():
-        return False
-    has_floor = x.all() and np.mean(x == x.min()) > 0.01
-    if has_floor or np.mean((x == top).any(axis=0)) > 0.1:
-        return False
-    test = stats.chi2_contingency(x[x.any(axis=1)][:, x.any(axis=0)])
-    return bool(
-        np.mean(values > top / 2) < 0.1 or 0.8 * test.dof < test.statistic < 1.25 * test.dof
-    )
 
 
 def aligned(
@@ -220,8 +224,8 @@ def aligned(
                 moved[:, j] *= (m * column.mean() + typical) / (max(own[:, j].sum(), 0) + typical)
         return moved
 
-    training, tested, is_alone = x.copy(), new.copy(), np.bincount(batch)[batch] == 1
-    for b in set(batch[~is_alone]):
+    training, tested = x.copy(), new.copy()
+    for b in set(batch):
         training[batch == b] = onto(x[batch == b], x[batch == b])
     for b in set(new_batch):
         own = x[batch == b] if b in batch else new[new_batch == b]
@@ -230,4 +234,4 @@ def aligned(
     classes = np.eye(codes.max() + 1)[codes]
     effects = np.linalg.lstsq(np.hstack([classes, batches]), training)[0][: classes.shape[1]]
     excess = np.array([classes[batch == b].mean(axis=0) for b in batch]) - classes.mean(axis=0)
-    return training + excess @ effects * is_centred * ~is_alone[:, None], tested
+    return training + excess @ effects * is_centred, tested

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.newton import minimise
 from hdlssstat.numerics.scores import log_posterior
 from hdlssstat.postprocess.calibration import centred, smoothed_labels
 from hdlssstat.stats.logistic import RULED_OUT
 
-_MOST_STEPS, _CONVERGED = 100, 1e-11
-_LONGEST_STEP = 3.0  # in the logarithm of a weight, so that no trial overflows
+# In the logarithm of a weight, so that none overflows or vanishes.
+_LONGEST_STEP, _LEAST_LOG_RATIO = 3.0, -30.0
 _PRIOR_PRECISION = 0.01
 
 
@@ -38,61 +41,54 @@ class LogLoss:
 
     def loss(self, scores: FloatArray) -> FloatArray:
         """The total log loss of (..., rows, classes) scores."""
-        return -(self._log_posterior(scores) * self.targets).sum(axis=-1) @ self.weights
+        return self._total(self._log_posterior(scores))
 
     def multipliers(self, scores: FloatArray) -> FloatArray:
-        """For each (rows, classes) in a stack, the b ≥ 0 that gives b·scores least loss.
-
-        Newton's steps are kept within a bracket, as the loss is nearly flat for separated classes.
-        """
-        b = np.zeros(len(scores))
-        low, high = np.zeros(len(b)), np.full(len(b), np.inf)
+        """For each (rows, classes) in a stack, the b ≥ 0 that gives b·scores least loss."""
         observed = (scores * self.targets).sum(axis=2)
-        for _ in range(_MOST_STEPS):
-            weighted = np.exp(self._log_posterior(b[:, None, None] * scores)) * scores
-            expected = weighted.sum(axis=2)
-            slope = (expected - observed) @ self.weights + _PRIOR_PRECISION * b
-            curvature = (
-                (weighted * scores).sum(axis=2) - expected**2
-            ) @ self.weights + _PRIOR_PRECISION
-            low, high = np.where(slope < 0, b, low), np.where(slope > 0, b, high)
-            newton = np.maximum(b - slope / curvature, 0)
-            before, b = b, np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
-            if np.abs(b - before).max() < _CONVERGED:
-                break
-        return b
+
+        def objective(b: FloatArray) -> tuple[float, Any]:
+            logs = self._log_posterior(b[:, None, None] * scores)
+
+            def derivatives() -> tuple[FloatArray, FloatArray]:
+                weighted = np.exp(logs) * scores
+                expected = weighted.sum(axis=2)
+                variance = ((weighted * scores).sum(axis=2) - expected**2) @ self.weights
+                slope = (expected - observed) @ self.weights + _PRIOR_PRECISION * b
+                return slope, np.diag(variance + _PRIOR_PRECISION)
+
+            return float(self._total(logs).sum() + _PRIOR_PRECISION * b @ b / 2), derivatives
+
+        return minimise(objective, np.zeros(len(scores)))
 
     def stacked(self, scores: FloatArray, start: FloatArray, stiffness: float) -> FloatArray:
         """The weights w > 0 whose sum of a stack of scores has least loss, held near `start`.
 
         The penalty is stiffness * Σ (w log(w / start) - w), which is least at `start`. The problem
-        is convex. Newton's steps are taken as factors, so the weights stay positive.
+        is convex in w. Its steps are taken as factors, so the weights stay positive.
         """
-
-        def objective(log_ratios: FloatArray) -> float:
-            weights = start * np.exp(log_ratios)
-            loss = self.loss(np.tensordot(weights, scores, 1))
-            return float(loss + stiffness * weights @ (log_ratios - 1))
-
         observed = (scores * self.targets).sum(axis=2)
-        log_ratios, weights = np.zeros(len(start)), start
-        value = objective(log_ratios)
-        for _ in range(_MOST_STEPS):
-            posterior = np.exp(self._log_posterior(np.tensordot(weights, scores, 1)))
-            expected = (scores * posterior).sum(axis=2)
-            slope = (expected - observed) @ self.weights + stiffness * log_ratios
-            deviations = (scores - expected[..., None]) * np.sqrt(posterior * self.weights[:, None])
-            curvature = np.tensordot(deviations, deviations, ((1, 2), (1, 2)))
-            step = -np.linalg.solve(curvature * weights + stiffness * np.eye(len(start)), slope)
-            step /= max(1, step.max() / _LONGEST_STEP)
-            allowed = value + _CONVERGED * (1 + abs(value))
-            while (value := objective(log_ratios + step)) > allowed:
-                step /= 2
-            log_ratios += step
-            before, weights = weights, start * np.exp(log_ratios)
-            if np.abs(weights - before).max() < _CONVERGED:
-                break
-        return weights
+
+        def objective(log_ratios: FloatArray) -> tuple[float, Any]:
+            weights = start * np.exp(log_ratios)
+            logs = self._log_posterior(np.tensordot(weights, scores, 1))
+
+            def derivatives() -> tuple[FloatArray, FloatArray]:
+                posterior = np.exp(logs)
+                expected = (scores * posterior).sum(axis=2)
+                slope = (expected - observed) @ self.weights + stiffness * log_ratios
+                spread = (scores - expected[..., None]) * np.sqrt(posterior * self.weights[:, None])
+                curvature = np.tensordot(spread, spread, ((1, 2), (1, 2))) * weights
+                curvature += stiffness * np.eye(len(start))
+                return weights * slope, weights[:, None] * curvature
+
+            return float(self._total(logs) + stiffness * weights @ (log_ratios - 1)), derivatives
+
+        floors = np.full(len(start), _LEAST_LOG_RATIO)
+        return start * np.exp(minimise(objective, floors, _LONGEST_STEP))
+
+    def _total(self, logs: FloatArray) -> FloatArray:
+        return -(logs * self.targets).sum(axis=-1) @ self.weights
 
     def _log_posterior(self, scores: FloatArray) -> FloatArray:
         return log_posterior(np.where(self.known, scores, RULED_OUT))

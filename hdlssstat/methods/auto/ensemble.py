@@ -105,9 +105,10 @@ class Ensemble(Method[AutoRule]):
         return order[: max(leaders, half)]
 
     def inner_folds(self, sample: Sample) -> list[Fold]:
-        # A cut-off is set on nested folds of its own, so only covariates need every row held out.
-        thorough = sample.rows.covariates is not None
-        return inner_folds(replace(sample, thorough=thorough), _ENOUGH_ROWS)
+        return inner_folds(sample, _ENOUGH_ROWS)
+
+    def importance(self, rule: AutoRule, sample: Sample) -> FloatArray:
+        return rule.importance
 
     def fit(self, sample: Sample) -> AutoRule:
         return self.fit_and_hold_out(sample)[0]
@@ -127,7 +128,7 @@ class Ensemble(Method[AutoRule]):
         known = np.isfinite(scores.sum(axis=0))
         rows = known[np.arange(len(sample)), sample.y]
         y, proportions = sample.y[rows], np.log(sample.counts / len(sample))
-        loss = LogLoss(y, known[rows], proportions, sample.evidence[rows])
+        loss = LogLoss(y, known[rows], proportions, sample.independence[rows])
         unit_scores, factors = loss.standardised(scores[:, rows])
         multipliers = np.maximum(loss.multipliers(unit_scores), _LEAST_MULTIPLIER)
         calibrated = multipliers[:, None, None] * unit_scores

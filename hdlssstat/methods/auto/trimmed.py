@@ -15,9 +15,8 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray, row_norms
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.folds import Fold
 from hdlssstat.records import record
+from hdlssstat.stats.wild import ROW_REACH, wild_limit
 
-# A row's weight falls from one to nearly nothing between these robust z-scores of its spread.
-_INLYING, _OUTLYING = 3.0, 6.0
 _LEAST_WEIGHT = 1e-3  # so that a class of outliers still has a mean
 _LEAST_SD = 0.01  # of the log spread, which most rows of discrete data may share
 
@@ -75,4 +74,5 @@ def fit_trimmed(
 
 
 def _weights(z: FloatArray) -> FloatArray:
-    return np.clip((_OUTLYING - z) / (_OUTLYING - _INLYING), _LEAST_WEIGHT, 1)
+    """From robust z-scores of rows' spreads: one up to half way to wild, then ever less."""
+    return np.clip(2 * (1 - z / wild_limit(ROW_REACH)), _LEAST_WEIGHT, 1)

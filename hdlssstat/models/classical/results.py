@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.diagnostics import View
 from hdlssstat.inputs.naming import counted, listing
 from hdlssstat.methods.gaussians import Estimation
@@ -22,19 +21,10 @@ from hdlssstat.summary import Block, cell, p_text
 SUMMARY_ROWS = 10
 _MOST_TESTED_FEATURES = 20
 _ROWS_PER_FEATURE = 5
-_AMPLE_CLASS = 20
 
 
 class ClassicalResults(ClassicalTables[MethodT, RuleT]):
     """A fitted Gaussian or distance rule."""
-
-    def _estimate_error(self) -> Assessment:
-        """With ample rows in every class, the absence of one biases nothing."""
-        is_plain = not (self.fitted.transforms or self.fitted.adjustments)
-        is_ample = self.design.counts.min() >= _AMPLE_CLASS
-        if is_plain and is_ample and self.method.loo_is_quick(self._sample, self.rule):
-            return self.loo()
-        return super()._estimate_error()
 
     @property
     def _is_classical(self) -> bool:

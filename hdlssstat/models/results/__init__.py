@@ -1,6 +1,5 @@
-"""What every fitted model can do. Each module adds one ability to the class of the one before."""
+"""What every fitted model can do. `Results` holds a model, and calls the other modules on it."""
 
-from hdlssstat.models.results.base import MethodT
-from hdlssstat.models.results.results import Results
+from hdlssstat.models.results.results import MethodT, Results
 
 __all__ = ["MethodT", "Results"]

@@ -1,30 +1,51 @@
-"""A fitted model's account of itself: its summary, its file and its report."""
+"""A fitted model, as users hold it."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, Unpack, cast
 
+import numpy as np
 import pandas as pd
+from scipy import special
 
 from hdlssstat import storage
-from hdlssstat.assessment import notes
 from hdlssstat.assessment.assessment import Assessment
-from hdlssstat.assessment.checks import run_checks
-from hdlssstat.assessment.diagnostics import Diagnostics, diagnose
-from hdlssstat.assessment.verdict import overconfidence_notes, verdict
+from hdlssstat.assessment.diagnostics import Diagnostics, View, diagnose, score_view
+from hdlssstat.assessment.learning import SHARES
+from hdlssstat.assessment.permutation import PermutationTest
+from hdlssstat.assessment.plan import plan_table
 from hdlssstat.errors import DataError, UndefinedError
-from hdlssstat.models.results.base import MethodT
-from hdlssstat.models.results.plotting import Plotting
-from hdlssstat.procedure.contract import RuleT
+from hdlssstat.inputs.arguments import choice, number, probability, whole
+from hdlssstat.inputs.newdata import About, NewRows, require_known
+from hdlssstat.models.model import Model
+from hdlssstat.models.results import plotting, summarising
+from hdlssstat.models.results.explaining import explanation
+from hdlssstat.models.results.locked import Locked
+from hdlssstat.models.results.new_rows import Intake
+from hdlssstat.models.results.training import Training, TrainingData, needed
+from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.postprocess.sets import prediction_sets
+from hdlssstat.procedure.contract import Method, RuleT
+from hdlssstat.procedure.prediction import NO_CALL
+from hdlssstat.procedure.procedure import Procedure
+from hdlssstat.procedure.sample import Sample
 from hdlssstat.summary import Block, Summary
+from hdlssstat.summary.formula import Formula
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MethodT = TypeVar("MethodT", bound=Method[Any])
+Compute = Callable[[Matrix], FloatArray]
 
 
-class Results(Plotting[MethodT, RuleT]):
+class Results(Generic[MethodT, RuleT]):
     """A fitted classifier, as `fit` and `load` return it.
 
     Whatever is costly is computed when first asked for.
@@ -38,27 +59,82 @@ class Results(Plotting[MethodT, RuleT]):
     <Nearest shrunken centroids: 63 rows, 2,308 features, 4 classes; see .summary()>
     """
 
-    # Attributes that need the training rows, and so are stored when the model is saved.
-    kept_on_save: ClassVar[tuple[str, ...]] = (
-        "_summary",
-        "error_estimate",
-        "_diagnostics",
-        "_envelope",
-        "_narrow_envelope",
-        "_scale",
-        "_unmixed_scale",
-        "_calls_blank_rows",
-        "_ends",
-        "_weights",
-        "_cohort_alignment",
-        "_checks",
-        "added_value",
-        "_row_hashes",
-        "_panel_path",
-        "_substitutes",
-        "_stability",
-        "_q_value",
-    )
+    name: ClassVar[str]  # as in method="nsc"
+    title: ClassVar[str]
+    default_plot: ClassVar[str] = "scores"
+
+    def __init__(self, locked: Locked[RuleT], training: Training | TrainingData) -> None:
+        self.design, self.procedure, self.fitted = locked.design, locked.procedure, locked.fitted
+        self.source = locked.source
+        self._locked, self._training, self._intake = locked, training, Intake(locked, training)
+        self._data = training if isinstance(training, TrainingData) else None
+        self._saved = training if isinstance(training, Training) else Training()
+
+    @classmethod
+    def _of(cls, model: Model, procedure: Procedure[RuleT]) -> Self:
+        sample = model.sample.prepared(procedure.preparation)
+        sample.require_variation()
+        fitted, held_out = procedure.fit_and_hold_out(sample)
+        locked = Locked(model.design, procedure, fitted)
+        return cls(
+            locked, TrainingData(model, locked, sample, held_out[0].scores if held_out else None)
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.title}: {self.nobs:,} rows, {self.design.features.count:,} features, "
+            f"{len(self.classes)} classes; see .summary()>"
+        )
+
+    # What was fitted.
+
+    @property
+    def model(self) -> Model:
+        """The model that was fitted, with its data."""
+        return needed(self._data).model
+
+    @property
+    def method(self) -> MethodT:
+        """The method's options."""
+        return cast(MethodT, self.procedure.method)
+
+    @property
+    def rule(self) -> RuleT:
+        """What the method learned, without the steps before it or the adjustments after."""
+        return self.fitted.rule
+
+    @property
+    def classes(self) -> pd.Index:
+        """The classes, in the order of every table."""
+        return self.design.labels.classes
+
+    @property
+    def feature_names(self) -> pd.Index:
+        """The names of the training features, or their positions if they had none."""
+        return self.design.features.index
+
+    @property
+    def required_features(self) -> pd.Index:
+        """The columns that new data must hold."""
+        return self.design.features.inputs(self._locked.required)
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows fitted."""
+        return int(self.design.counts.sum())
+
+    @property
+    def priors(self) -> pd.Series:
+        """The prior probability of each class."""
+        return pd.Series(self.design.prior, self.classes, name="prior", copy=True)
+
+    @property
+    def plan(self) -> pd.DataFrame:
+        """A row for each stage that ran, in order. Every fold runs the same stages.
+
+        The columns say `what` it did, `why` (given, or inferred), and how to `change` it.
+        """
+        return plan_table(self.design, self.procedure, self.fitted, self.title)
 
     @property
     def params(self) -> pd.DataFrame:
@@ -66,13 +142,18 @@ class Results(Plotting[MethodT, RuleT]):
         raise NotImplementedError
 
     @property
-    def checks(self) -> pd.DataFrame:
-        """What could make the result spurious: replicates; depth, batch and missingness by class.
+    def formula(self) -> Formula:
+        """The rule, written out to be applied by hand. The default method has one for a panel."""
+        raise UndefinedError("For a formula, fit the default method with `max_features`.")
 
-        Each row says whether its check `fired`, with a p-value where it has one, and its `finding`
-        in words. The summary shows those that fired.
-        """
-        return self._checks.copy()
+    @property
+    def positive_cutoff(self) -> float:
+        """The posterior of the `positive` class from which a row is called that class."""
+        if self._locked.cutoff is None:
+            raise UndefinedError(
+                "The model has no cut-off. Fit with `sensitivity` or `specificity`."
+            )
+        return float(special.expit(self._locked.cutoff.log_odds))
 
     @property
     def covariate_effects(self) -> pd.DataFrame:
@@ -80,12 +161,462 @@ class Results(Plotting[MethodT, RuleT]):
 
         They are against the first class, or the second if the first is `positive`.
         """
-        if self.design.covariates is None or self._calibration is None:
-            raise UndefinedError("The model has no covariates. Fit with `covariates`.")
-        slopes, base = self._calibration.slopes, self._reference_class
-        effects = slopes - slopes[:, [base]]
-        table = pd.DataFrame(effects, self.design.covariates.names, self.classes)
-        return table.drop(columns=self.classes[base])
+        return summarising.covariate_effects(self._locked)
+
+    @property
+    def selected_features(self) -> pd.DataFrame:
+        """A row for each selected feature, strongest first, with the method's own figures for it.
+
+        `stability` is the share of half-samples in which the whole procedure selects the feature
+        again. `q_value` is the least false discovery rate, over all the features, at which its
+        F test calls it different between classes.
+        """
+        if not self._locked.selects:
+            raise UndefinedError(
+                "This model selects no features: it uses all that vary. See `params`, or select "
+                'with method="nsc" or preprocess=[("screen", n)].'
+            )
+        order, training = self._ranking, self._training
+        table = self._selection_table(order).set_axis(self._features[order].rename("feature"))
+        for name, values in (("stability", training.stability), ("q_value", training.q_value)):
+            column = np.nan if values is None else values[order]
+            table.insert(table.shape[1], name, column, allow_duplicates=True)
+        if self.design.has_panel:
+            table["substitutes"] = summarising.substitute_texts(training.substitutes, table.index)
+        return table
+
+    @property
+    def panel_path(self) -> pd.DataFrame:
+        """The held-out error of a linear rule on panels of each size, picked afresh in each fold.
+
+        The least of these is optimistic, having been picked from several; `error_estimate` is not.
+        """
+        self._require_panel()
+        return needed(self._training.panel_path).copy()
+
+    @property
+    def substitutes(self) -> pd.DataFrame:
+        """For each feature of the panel, up to three others that are closely correlated with it."""
+        self._require_panel()
+        return needed(self._training.substitutes).copy()
+
+    # New rows.
+
+    def predict(self, new: Any = None, *, min_gap: float = 0, **about: Unpack[About]) -> pd.Series:
+        """The class of each row.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows, which need only the `required_features`. By default the training rows.
+        min_gap : float
+            No call is made where the two largest posteriors differ by less than this.
+        **about
+            `batch` is each row's batch, or one name for all. A batch that was not in training is
+            aligned by its own rows, which needs five of them and assumes the training mix of
+            classes. `covariates` are needed if the model has them, unless `new` holds them.
+            `allow_shift=True` predicts a table that is plainly on another scale than the training
+            data, which is otherwise refused if the data are wide.
+
+        Returns
+        -------
+        Series
+            Missing where no call is made, or where the row has a missing value and the model has
+            `missing="drop"`.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> res.predict(khan.test_exog).head(3).tolist()
+        ['NB', 'EWS', 'RMS']
+        """
+        min_gap, rows = number("min_gap", min_gap, 0, 1), self._checked(new, about)
+        calls = self._intake.predict(rows).decisive_calls(min_gap)
+        return self.design.labels.decode(rows.spread(calls, NO_CALL), rows.index)
+
+    def predict_proba(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
+        """Each row's posterior probability of each class.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows; by default the training rows.
+        **about
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
+
+        Returns
+        -------
+        DataFrame
+            A column for each class.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> res.predict_proba(khan.test_exog).shape
+        (20, 4)
+        """
+        rows = self._checked(new, about)
+        posterior = rows.spread(self._intake.predict(rows).posterior, np.nan)
+        return pd.DataFrame(posterior, rows.index, self.classes)
+
+    def predict_set(
+        self, new: Any = None, *, level: float = 0.9, **about: Unpack[About]
+    ) -> pd.DataFrame:
+        """For each row, the classes that cannot be ruled out.
+
+        The limits come from the held-out posteriors of `error_estimate`. They hold the level in
+        every class that has 1 / (1 - level) - 1 training rows, and over all rows otherwise.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows; by default the training rows.
+        **about
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
+        level : float
+            The share of new rows whose set should hold their true class.
+
+        Returns
+        -------
+        DataFrame
+            Booleans, a column for each class. A set is never empty. A row with a missing value that
+            cannot be predicted rules nothing out.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> res.predict_set(khan.test_exog, level=0.9).shape
+        (20, 4)
+        """
+        level, estimate = probability("level", level), self.error_estimate
+        rows = self._checked(new, about)
+        sets = prediction_sets(self._intake.predict(rows), estimate.prediction, estimate.y, level)
+        return pd.DataFrame(rows.spread(sets, True), rows.index, self.classes)
+
+    def explain(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
+        """Each feature's part in the log odds of each row's call, against the next likeliest class.
+
+        A part is measured from the feature's training mean, and is positive if it favours the call.
+        It is defined for rules that add up a term for each feature, which excludes rank profiles,
+        kernels, and covariances that differ by class.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows; by default the training rows.
+        **about
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
+
+        Returns
+        -------
+        DataFrame
+            A column for each feature in use, then for any covariates. `attrs["odds"]` has each
+            row's `called` class, the class it is `against`, and the `baseline` that completes the
+            sum.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> res.explain(khan.test_exog).shape
+        (20, 43)
+        """
+        rows = self._checked(new, about)
+        return explanation(self._locked, self._parts, rows, self._intake.predict(rows))
+
+    def unlike(self, new: Any, **about: Unpack[About]) -> pd.Series:
+        """How each new row is plainly unlike the training rows: on another scale, or a wild cell.
+
+        `predict` warns of these rows. For a finer test, see `atypical`.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix
+            New rows.
+        **about
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
+
+        Returns
+        -------
+        Series
+            The reason in words, or an empty string for an ordinary row.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> res.unlike(khan.test_exog[:1].assign(V9=9999)).item()
+        "'V9' is far outside its training range"
+        """
+        rows = self._read(new, about)
+        return pd.Series(
+            self._intake.unlike(rows, {"allow_shift": True}), rows.index, name="unlike"
+        )
+
+    def typicality(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
+        """For each row and class, the chance that a member of the class is more unusual.
+
+        Posteriors always add up to one, even for a row that is like no class; typicalities do
+        not. Where covariances have full rank they are exact under normality. Otherwise they are
+        approximate, and NaN for a class of fewer than three rows. They are taken over all the
+        features if the rows have them, and otherwise over those that the rule uses.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows; by default the training rows.
+        **about
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
+
+        Returns
+        -------
+        DataFrame
+            A column for each class.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> res.typicality(khan.test_exog).shape
+        (20, 4)
+        """
+        if new is None:
+            return self._frame(None, about, self._training_typicality, self.classes)
+        try:
+            rows = self._read(new, about, self.fitted.inputs(np.arange(len(self._features))))
+        except DataError:
+            columns, narrow = self.rule.columns, self._training.narrow_envelope
+            whole = self._training.envelope
+            if narrow is None and (whole is None or np.count_nonzero(whole.weights) > len(columns)):
+                raise
+            rows = self._read(new, about)
+            if narrow is not None:
+                return rows.frame(lambda x: narrow.typicality(x.select(columns)), self.classes)
+        return rows.frame(self._typicality, self.classes)
+
+    def atypical(
+        self, new: Any = None, *, alpha: float = 0.01, **about: Unpack[About]
+    ) -> pd.Series:
+        """Whether each row is unlike every class.
+
+        Parameters
+        ----------
+        new : array_like, DataFrame or sparse matrix, optional
+            New rows; by default the training rows.
+        **about
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
+        alpha : float
+            A row is atypical if none of its typicalities reaches this.
+
+        Returns
+        -------
+        Series
+            True or false; missing where that turns on a typicality that is.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> int(res.atypical().sum())
+        0
+        """
+        typicality = self.typicality(new, **about)
+        unlike = ~(typicality >= number("alpha", alpha, 0, 1)).any(axis=1).rename("atypical")
+        unknown = unlike & typicality.isna().any(axis=1)
+        return unlike.astype("boolean").mask(unknown) if unknown.any() else unlike
+
+    # How well it does.
+
+    @property
+    def error_estimate(self) -> Assessment:
+        """The held-out assessment in the summary.
+
+        It is 10-fold cross-validation, with the same class sizes in every training part. A
+        classical rule with ample rows gets leave-one-out, as in MASS.
+        """
+        return needed(self._training.error_estimate)
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        """What could make the result spurious: replicates, and each nuisance against class.
+
+        Each row says whether its check `fired`, with its `pvalue`, the `auc` of that nuisance
+        alone, and its `finding` in words. The summary shows those that fired beside its AUC.
+        """
+        return needed(self._training.checks).copy()
+
+    @property
+    def added_value(self) -> pd.DataFrame:
+        """Covariates alone against covariates and features, on the summary's folds.
+
+        The rows are `auc` and `log_loss`. `difference` is what the features add, with its interval.
+        """
+        if self.design.covariates is None:
+            raise UndefinedError("Added value is over covariates. Fit with `covariates`.")
+        return needed(self._training.added_value).copy()
+
+    def loo(self) -> Assessment:
+        """Leave-one-out: each row (or group) predicted by the whole procedure redone without it.
+
+        Only the priors keep their full-sample values.
+
+        Returns
+        -------
+        Assessment
+            The held-out predictions, and measures of them.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> res.loo().nobs
+        63
+        """
+        return needed(self._data).resampling.loo
+
+    def cross_validate(self, folds: Any = 10, repeats: int = 1) -> Assessment:
+        """Cross-validation of the whole procedure: preprocessing, tuning and all that follows.
+
+        Parameters
+        ----------
+        folds : int or array_like
+            The number of stratified folds, or the fold of each row, such as a protocol gives.
+        repeats : int
+            How many times to draw the folds.
+
+        Returns
+        -------
+        Assessment
+            The held-out predictions, and measures of them.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda", groups=False)
+        >>> res.cross_validate(5, repeats=2).scheme
+        'nested 5-fold cross-validation, 2 repeats'
+        >>> res.cross_validate([1, 2, 3] * 21).scheme
+        'nested 3-fold cross-validation on given folds'
+        """
+        return needed(self._data).resampling.cross_validate(folds, whole("repeats", repeats))
+
+    def evaluate(
+        self, new_labels: Any, new: Any, *, groups: Any = None, **about: Unpack[About]
+    ) -> Assessment:
+        """Performance on a test set.
+
+        Parameters
+        ----------
+        new_labels : array_like
+            The true class of each new row.
+        new : array_like, DataFrame or sparse matrix
+            The new rows.
+        groups : array_like, optional
+            Rows with the same value, such as a patient's, are not independent, and the intervals
+            allow for that.
+        **about
+            `batch`, `covariates` and `allow_shift`, as in `predict`.
+
+        Returns
+        -------
+        Assessment
+            The predictions, and measures of them.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> res.evaluate(khan.test_endog, khan.test_exog).n_errors
+        0
+        """
+        return self._intake.evaluate(new_labels, new, groups, about)
+
+    def resubstitution(self) -> Assessment:
+        """Performance on the rows that were fitted, which flatters the model.
+
+        Returns
+        -------
+        Assessment
+            The fitted rule's predictions of its own training rows.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda")
+        >>> res.resubstitution().n_errors
+        0
+        """
+        data = needed(self._data)
+        return data.resampling.assess("resubstitution", [self.fitted.predict_prepared(data.as_new)])
+
+    def learning_curve(self, shares: Sequence[float] = SHARES) -> pd.DataFrame:
+        """Held-out performance against the training size: would more samples help?
+
+        Parameters
+        ----------
+        shares : sequence of float
+            The shares of each training part to fit to, in 5-fold cross-validation.
+
+        Returns
+        -------
+        DataFrame
+            A row for each number of training rows, with the error and its interval, the balanced
+            error, the AUC and the log loss.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank", groups=False)
+        >>> list(res.learning_curve([0.5, 1]).index)
+        [24, 49]
+        """
+        wanted = tuple(number("shares", share, 0, 1) for share in np.ravel(shares))
+        return needed(self._data).resampling.learning_curve(wanted).copy()
+
+    def permutation_test(self, permutations: int = 99, folds: int | None = None) -> PermutationTest:
+        """Test that the held-out loss is lower than shuffled labels would give.
+
+        Parameters
+        ----------
+        permutations : int
+            How many times to shuffle the labels and redo the whole procedure.
+        folds : int, optional
+            Compare errors under cross-validation with this many folds. By default a calibrated
+            model compares the log loss on its own inner folds, which is ten times as quick; any
+            other model uses 10 folds.
+
+        Returns
+        -------
+        PermutationTest
+            The observed and permuted losses, and the p-value.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=2)
+        >>> res.permutation_test(19).pvalue
+        0.05
+        """
+        draws = whole("permutations", permutations)
+        return needed(self._data).resampling.permutation_test(draws, folds)
+
+    # Its account of itself.
 
     def summary(self) -> Summary:
         """Data, settings, held-out error, the method's own table, diagnostics and notes.
@@ -103,7 +634,7 @@ class Results(Plotting[MethodT, RuleT]):
         >>> res.summary().title
         'Nearest shrunken centroids'
         """
-        return self._summary
+        return self._saved.summary or self._summary
 
     def diagnostics(self) -> Diagnostics:
         """Normality tests by class, and Box's M.
@@ -121,7 +652,7 @@ class Results(Plotting[MethodT, RuleT]):
         >>> list(res.diagnostics().box_m)
         ['rank profiles', 'distance profiles']
         """
-        return self._diagnostics
+        return self._saved.diagnostics or self._diagnostics
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model and its summary to one file, which `hs.load` opens.
@@ -145,7 +676,7 @@ class Results(Plotting[MethodT, RuleT]):
         >>> hs.load("tumours.hdlss").nobs
         63
         """
-        storage.save(self, path, self._stored)
+        storage.save(self.name, self._locked, self._record, path)
 
     def report(
         self,
@@ -181,11 +712,312 @@ class Results(Plotting[MethodT, RuleT]):
         >>> external = res.evaluate(khan.test_endog, khan.test_exog)
         >>> res.report("tumours.html", validation=external, about={"title": "Four tumours"})
         """
-        from hdlssstat.models.results.reporting import write_report
+        from hdlssstat import reports
 
-        write_report(self, path, validation, about)
+        # The arguments are checked first, as the summary can take minutes.
+        render, statements = reports.report_format(path), reports.read_about(about)
+        external = reports.read_validation(validation, self._locked.digest)
+        study = reports.Study(
+            title=self.title,
+            about=statements,
+            external=external,
+            summary=self.summary(),
+            plan=self.plan,
+            diagnostics=self.diagnostics(),
+            formula=_unless_undefined(lambda: self.formula.summary()),
+            selection=_unless_undefined(lambda: self.selected_features),
+            estimate=_unless_undefined(lambda: self.error_estimate),
+            added_value=_unless_undefined(lambda: self.added_value),
+            checks=self._training.checks,
+            design=self.design,
+            procedure=self.procedure,
+            is_calibrated=self._locked.calibration is not None,
+            decision=self._locked.decision,
+            required=self.required_features,
+            model_hash=self._locked.digest,
+            sample=None if self._data is None else self._data.model.sample,
+            tuning=tuple(self._tuning_blocks()),
+            plot_kinds=tuple(self.plot_kinds()),
+            draw=self.plot,
+        )
+        reports.write_model_report(study, path, render)
 
-    # What a method adds to its summary, diagnostics and report.
+    # Each plot takes the axes to draw on, or makes its own, and returns the figure.
+
+    @classmethod
+    def plot_kinds(cls) -> list[str]:
+        """The plots that this method has.
+
+        Returns
+        -------
+        list of str
+            The names that `plot` takes.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> "path" in hs.ShrunkenCentroidsResults.plot_kinds()
+        True
+        """
+        names = (name for name in dir(cls) if name.startswith("plot_") and name != "plot_kinds")
+        return [name.removeprefix("plot_") for name in names]
+
+    def plot(self, kind: str | None = None, ax: Axes | None = None, **options: Any) -> Figure:
+        """Draw a plot by name.
+
+        Parameters
+        ----------
+        kind : str, optional
+            One of `plot_kinds()`; by default, the plot most typical of the method.
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        **options
+            Those of `plot_<kind>`.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc")
+        >>> figure = res.plot("centroids", top=20)
+        """
+        kind = choice("kind", kind or self.default_plot, self.plot_kinds())
+        return getattr(self, f"plot_{kind}")(ax, **options)
+
+    def plot_confusion(self, ax: Axes | None = None) -> Figure:
+        """The held-out confusion table.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_confusion()
+        """
+        return self.error_estimate.plot_confusion(ax)
+
+    def plot_roc(self, ax: Axes | None = None) -> Figure:
+        """The held-out ROC curves.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_roc()
+        """
+        return self.error_estimate.plot_roc(ax)
+
+    def plot_calibration(self, ax: Axes | None = None) -> Figure:
+        """How often held-out predictions are right, against their posterior.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_calibration()
+        """
+        return self.error_estimate.plot_calibration(ax)
+
+    def plot_probabilities(self, ax: Axes | None = None) -> Figure:
+        """Each row's held-out posterior of the positive class, or else of its true one.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_probabilities()
+        """
+        return self.error_estimate.plot_probabilities(ax)
+
+    def plot_net_benefit(self, ax: Axes | None = None) -> Figure:
+        """The held-out decision curve, for two classes or a `positive` one.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank", positive="EWS")
+        >>> figure = res.plot_net_benefit()
+        """
+        return self.error_estimate.plot_net_benefit(ax)
+
+    def plot_learning_curve(self, ax: Axes | None = None) -> Figure:
+        """The held-out error against the number of training rows.
+
+        A model with a cut-off does not aim at few errors, so its AUC is shown instead.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_learning_curve()
+        """
+        from hdlssstat.plots import diagnostic
+
+        if self._locked.cutoff is not None:
+            return diagnostic.auc_learning_curve(self.learning_curve(), ax)
+        baseline = 1 - self.design.counts.max() / self.nobs
+        return diagnostic.learning_curve(self.learning_curve(), baseline, ax)
+
+    def plot_panel(self, ax: Axes | None = None) -> Figure:
+        """The held-out error against the size of the panel, for a model with `max_features`.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, max_features="auto")
+        >>> figure = res.plot_panel()
+        """
+        from hdlssstat.plots import diagnostic
+
+        return diagnostic.panel_sizes(self.panel_path, len(self._locked.required), ax)
+
+    def plot_scores(self, ax: Axes | None = None) -> Figure:
+        """Held-out scores of the training rows on their first two axes, with 95% ellipses.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_scores()
+        """
+        from hdlssstat.plots import space
+
+        view, classes = self._score_view, self._sample.classes
+        title = f"Held-out scores of {len(view.y):,} rows"
+        return space.scores(view.points, view.y, classes, view.coordinates, title, ax)
+
+    def plot_qq(self, ax: Axes | None = None, *, subject: str | None = None) -> Figure:
+        """A χ² Q-Q plot for each class.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        subject : str, optional
+            One of the subjects in `diagnostics()`; by default the first.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank")
+        >>> figure = res.plot_qq(subject="distance profiles")
+        """
+        return plotting.quantiles(self._views, self._sample, subject, ax)
+
+    def plot_regions(self, ax: Axes | None = None, *, features: Any = None) -> Figure:
+        """The decision regions over two features, as the method sees them.
+
+        Any other features are held at their overall means, so the plot is a slice through the rule.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        features : pair of names, optional
+            By default, the two with the largest F.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "lda", preprocess=[("pca", 2)])
+        >>> figure = res.plot_regions()
+        """
+        return plotting.regions(self._locked, self._sample, features, ax)
+
+    # What a method's own results may add, or do otherwise.
 
     def _settings(self) -> list[tuple[str, Any]]:
         return []
@@ -202,20 +1034,65 @@ class Results(Plotting[MethodT, RuleT]):
     def _tuning_blocks(self) -> list[Block]:
         return []
 
-    # Shared machinery.
+    def _selection_table(self, order: IntArray) -> pd.DataFrame:
+        """The method's own figures for these of its features."""
+        return pd.DataFrame(index=order)
 
     @property
-    def _estimate(self) -> Assessment | None:
-        """The held-out assessment, if there is one. The summary says why not."""
-        try:
-            return self.error_estimate
-        except (DataError, UndefinedError):
-            return None
+    def _views(self) -> list[View]:
+        """The coordinates whose normality matters to the method."""
+        return [self._score_view]
+
+    def _typicality(self, x: Matrix) -> FloatArray:
+        return needed(self._training.envelope).typicality(x)
+
+    def _training_typicality(self, x: Matrix) -> FloatArray:
+        return self._typicality(x)
+
+    def _parts(self, x: Matrix, first: IntArray, second: IntArray) -> FloatArray:
+        """For the rule's columns, each one's part in each row's score of `first` less `second`."""
+        (centre, directions), columns = self._linear_form(), self.rule.columns
+        directions = directions[:, columns]
+        return (x.dense(columns) - centre[columns]) * (directions[first] - directions[second])
+
+    def _linear_form(self) -> tuple[FloatArray, FloatArray]:
+        """The centre and directions of a rule whose scores are (x - centre) @ directions.T."""
+        raise UndefinedError(
+            "This classifier is not linear in the features, so a call cannot be split among them. "
+            'Fit the default method with `max_features`, or use method="nsc" or "lda".'
+        )
+
+    def _record(self) -> Training:
+        """What a saved model keeps beside its rule."""
+        record = needed(self._data).record()
+        return replace(record, summary=self.summary(), diagnostics=self.diagnostics())
+
+    # What a method's own results may use.
+
+    @property
+    def _sample(self) -> Sample:
+        """The training rows as the method saw them."""
+        return needed(self._data).sample
+
+    @property
+    def _features(self) -> pd.Index:
+        return self._locked.features
 
     @cached_property
-    def _checks(self) -> pd.DataFrame:
-        model = self.model
-        return run_checks(self.design, model.sample, self.fitted.transforms, model.row_names)
+    def _ranking(self) -> IntArray:
+        """The selected features. Where the method has no order for them, it is by q-value."""
+        selected = self.method.selected(self.rule)
+        if self.method.selects or (q_values := self._training.q_value) is None:
+            return selected
+        return selected[np.argsort(q_values[selected], kind="stable")]
+
+    @cached_property
+    def _score_view(self) -> View:
+        data = needed(self._data)
+        try:
+            return score_view(data.inner_scores, data.sample.y)
+        except DataError:  # the summary says why the model cannot be refitted
+            return score_view(np.zeros((self.nobs, 1)), data.sample.y)
 
     @cached_property
     def _diagnostics(self) -> Diagnostics:
@@ -223,60 +1100,44 @@ class Results(Plotting[MethodT, RuleT]):
 
     @cached_property
     def _summary(self) -> Summary:
-        blocks = [notes.data_block(self.design, self._settings())]
-        try:
-            estimate = self.error_estimate
-            blocks += estimate._blocks(f"Held-out performance: {estimate.scheme}")
-            remarks = self._performance_notes(estimate)
-            if self.design.covariates is not None:
-                blocks += notes.covariate_blocks(
-                    self.added_value,
-                    self.covariate_effects,
-                    self.design.labels.texts[self._reference_class],
-                )
-                remarks.append(notes.covariate_note(bool(self.design.covariates.levels)))
-        except DataError as error:
-            remarks = [f"There is no held-out error. {error}"]
-        checks = self.diagnostics()
-        blocks += [
-            *self._panel_blocks(),
-            *self._blocks(),
-            checks._normality_block(self._views[0].subject),
-        ]
-        remarks += [
-            *([] if self._cutoff is None else [self._decision_note()]),
-            *self._checks.loc[self._checks["fired"], "finding"],
-            *notes.step_notes(self.fitted.transforms, self.feature_names),
-            *self._notes(),
-            *self._selection_notes(),
-            *notes.release_notes(
-                None if self.source is None else self.source.document["written_by"]
-            ),
-            checks.verdict,
-            *notes.data_notes(self.design, self._sample, self._features, self.fitted.transforms),
-        ]
-        return Summary(self.title, tuple(blocks), tuple(dict.fromkeys(remarks)))
+        data, own = needed(self._data), (self._settings(), self._blocks(), self._notes())
+        normality = self.diagnostics(), self._views[0].subject
+        return summarising.summary(self.title, data, self.plan, self._ranking, own, normality)
 
-    def _performance_notes(self, estimate: Assessment) -> list[str]:
-        is_calibrated = self._calibration is not None
-        return [
-            notes.method_note(self.method.is_tuned, is_calibrated),
-            *verdict(estimate, self.design.prior, self._cutoff is not None).notes,
-            *([] if is_calibrated else overconfidence_notes(estimate, self.design.prior)),
-        ]
+    def _read(self, new: Any, about: About, required: IntArray | None = None) -> NewRows:
+        """New rows, or else the training rows, as the method sees them."""
+        require_known(about)
+        if new is not None:
+            return self._intake.read(new, about, required)
+        if about.get("batch") is not None or about.get("covariates") is not None:
+            raise DataError(
+                "`batch` and `covariates` go with new rows, and the training rows have their "
+                "own. Pass the rows too, or leave these out."
+            )
+        data = needed(self._data)
+        return NewRows.whole(data.as_new, data.model.index)
 
-    def _stored(self) -> dict[str, Any]:
-        """What a saved model keeps beside its rule."""
-        stored = {}
-        for name in self.kept_on_save:
-            with suppress(DataError, UndefinedError):  # not every model has each of them
-                stored[name.lstrip("_")] = getattr(self, name)
-        if "error_estimate" in stored:
-            # Row names are often patients' ids, and a model travels farther than its data.
-            estimate = stored["error_estimate"]
-            stored["error_estimate"] = replace(estimate, index=pd.RangeIndex(estimate.nobs))
-        return stored
+    def _checked(self, new: Any, about: About) -> NewRows:
+        """The same, with a warning of whatever makes new rows' predictions doubtful."""
+        rows = self._read(new, about)
+        if new is not None:
+            self._intake.warn(rows, about)
+        return rows
 
-    def _restore(self, stored: dict[str, Any]) -> None:
-        attributes = {name.lstrip("_"): name for name in self.kept_on_save}
-        vars(self).update({attributes[name]: value for name, value in stored.items()})
+    def _frame(self, new: Any, about: About, compute: Compute, columns: Sized) -> pd.DataFrame:
+        """`compute` of new rows, which are checked as for a prediction."""
+        rows = self._read(new, about)
+        if new is not None:
+            self._intake.unlike(rows, about)
+        return rows.frame(compute, columns)
+
+    def _require_panel(self) -> None:
+        if not self.design.has_panel:
+            raise UndefinedError("The model has no panel. Fit with `max_features`.")
+
+
+def _unless_undefined(part: Callable[[], Any]) -> Any:
+    try:
+        return part()
+    except (DataError, UndefinedError):
+        return None

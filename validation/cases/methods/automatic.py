@@ -97,7 +97,7 @@ def names_the_signal(_: Trial) -> Checks:
     """The automatic classifier names what separates the classes."""
     for signal, word in (("means", "means"), ("spread", "spread"), ("nothing", "no signal")):
         [data] = _draws(signal, 1)
-        fitted = hs.AutoClassifier(data.endog, data.exog).fit()
+        fitted: Any = hs.AutoClassifier(data.endog, data.exog).fit()
         yield Check(f'{signal}: the account has "{word}"', True, word in fitted.signal)
         if signal == "means":
             yield Check(

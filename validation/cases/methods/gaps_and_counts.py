@@ -161,15 +161,14 @@ def thinning(t: Trial) -> Checks:
     "PRE-4 PAN-1",
     Evidence.INVARIANT,
     "the classes, which differ in nothing but depth",
-    Tolerance("absolute", 0.07, "Three standard errors of a difference in shares of 900 cells."),
+    Tolerance("absolute", 0.03, "Four standard errors of a difference in shares of 6,000 cells."),
     DEPTH_BY_CLASS,
 )
 def thinning_a_panel(t: Trial) -> Checks:
-    """The same holds of a panel, which is scaled by its own total."""
+    """The same holds of the rows that a panel is fitted to."""
     witness = Witness()
-    fitted = t.fit("rank", preprocess=["counts", witness], max_features=30, calibrate=False)
-    rows = witness.prepared(fitted, t.new)
-    shallow, deep = (np.mean(rows[t.new_y == label] == 0) for label in "AB")
+    t.fit("rank", preprocess=["counts", witness], max_features=200, calibrate=False)
+    shallow, deep = (np.mean(witness.fitted[0][t.y == label] == 0) for label in "AB")
     yield Check("B's share of zeros, against A's", shallow, deep)
 
 
@@ -185,8 +184,12 @@ def _first_rows(problem: Problem) -> Problem:
     "PRE-4", Evidence.INVARIANT, "the fit with `preprocess` given", EXACT, _first_rows(_EVEN_DEPTHS)
 )
 def recognised(t: Trial) -> Checks:
-    """The default classifier removes depth from counts, and from nothing else."""
-    tables = {"counts": (t.x, ["counts"]), "logs": (np.log1p(t.x), []), "0, 1, 2": (t.x % 3, [])}
+    """The default classifier removes depth from counts and their logarithms, and not genotypes."""
+    tables = {
+        "counts": (t.x, ["counts"]),
+        "logs": (np.log1p(t.x), ["counts"]),
+        "0, 1, 2": (t.x % 3, []),
+    }
     for name, (x, steps) in tables.items():
         expected = hs.fit(t.y, x, preprocess=steps).predict_proba(x[:5])
         yield Check(f"{name}: posteriors", expected, hs.fit(t.y, x).predict_proba(x[:5]))

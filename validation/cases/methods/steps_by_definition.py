@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.preprocess.counts import looks_like_counts
 
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -106,7 +104,7 @@ def _libraries(draw: int) -> np.ndarray:
     x = reads(random, depths.astype(int), 40)
     x[[5, 26]] *= draw % 3 > 0
     x[:, 2::4] *= 1.3 if draw % 5 == 1 else 1
-    return np.pad(x * (0.37 if draw == 7 else 1), [(0, 0), (0, 30)])
+    return np.pad(x, [(0, 0), (0, 30)])
 
 
 @case(
@@ -127,51 +125,61 @@ def thinned_counts(_: Trial) -> Checks:
         fitted = Watched(codes, form(x), "counts")
         actual = np.vstack([fitted.training, fitted.prepared(form(new))])
         yield Check(f"table {draw + 1}", np.vstack(steps.libraries(codes, x, new)), actual)
-    for draw in (9, 10, 11):
-        codes, x = _classes(draw), _libraries(draw)[:24]
-        fitted = Watched(codes, x, "counts", max_features=5)
-        plainly = stats.kruskal(*(x[codes == k].sum(axis=1) for k in set(codes))).pvalue < 0.01
-        panel = x[:, fitted.results.required_features]
-        expected = steps.libraries(codes, panel, panel, may_thin=plainly)[0]
-        yield Check(f"a panel from table {draw + 1}", expected, fitted.training)
 
 
-def _tables() -> Iterator[np.ndarray]:
-    """On either side of each sign by which counts are recognised."""
-    random = frozen_random(38)
-    counts = reads(random, np.full(10, 300), 50)
-    yield from (counts, counts[:, :49], np.vstack([0 * counts[:2], counts]), 0 * counts)
-    for row, value in ((0, 0.5), (9, 0.5), (0, -1), (9, -1)):
-        yield np.where((np.arange(10) == row)[:, None] & (np.arange(50) == 3), value, counts)
-    for top in (2, 3):
-        yield np.where(counts == counts.max(), top, counts > 0)
-    for cells in (5, 6):
-        yield np.where(np.arange(500).reshape(10, 50) >= 500 - cells, 1, counts + 2)
-        yield np.vstack([counts, 900 * (np.arange(50) < cells)])
-    for cells in (4, 5):
-        yield np.pad([[100] + [51] * (cells - 1) + [50] * (50 - cells)], [(0, 1), (0, 0)])
-    for spread in np.linspace(0.8, 1.2, 21):
-        steady = np.rint(40 + spread * np.sqrt(40) * random.standard_normal((4, 50)))
-        yield np.pad(steady, [(0, 1), (0, 9)])
+def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
+    """Each with its name, and with what it is by construction."""
+    random, raw = frozen_random(38), "sequencing counts"
+    counts = reads(random, random.randint(2000, 6000, 20), 800)
+    depths, gain = counts.sum(axis=1, keepdims=True), random.lognormal(0, 0.3, (20, 1))
+    per_length = counts / random.lognormal(7, 0.6, 800)
+    tpm = 1e6 * per_length / per_length.sum(axis=1, keepdims=True)
+    scaled, levels = "reads scaled by depth", random.lognormal(4.5, 0.8, 800)
+    yield "counts", counts, raw
+    yield "counts with a fraction", counts + 0.5 * np.eye(20, 800, 3) * (depths == depths[0]), raw
+    yield "estimated counts", counts * np.where(np.arange(800) % 4, 1, 0.93), raw
+    yield "counts in other units", counts * 0.37, raw
+    yield "counts with no ones", random.poisson(gain * levels), raw
+    yield "log counts", np.log2(1 + counts).round(3), f"logarithms of {raw}"
+    yield "percentages", (100 * counts / depths).round(5), scaled
+    yield "log CPM", np.log2(1 + 1e6 * counts / depths), f"logarithms of {scaled}"
+    yield "voom", np.log2(1e6 * (counts + 0.5) / (depths + 1)), f"logarithms of {scaled}"
+    yield "TPM", tpm.round(2), f"{scaled} and length"
+    yield "log TPM", np.log10(1 + tpm), f"logarithms of {scaled} and length"
+    yield "roots of CPM", np.sqrt(counts / depths), "scaled reads whose counts are lost"
+    intensities = np.rint(gain * levels * random.lognormal(0, 0.2, (20, 800)))
+    for name, x in {
+        "49 counts": counts[:, :49],
+        "whole intensities": intensities,
+        "intensities with a floor": intensities.clip(60),
+        "spectra": (intensities + random.normal(-40, 30, (20, 800))).clip(0).round(),
+        "genotypes with a miscode": np.where(
+            np.eye(20, 800) * (depths == depths[0]), 9, counts % 3
+        ),
+        "scores": counts % 6,
+        "rounded normal values": random.normal(8, 1, (20, 800)).round(1),
+    }.items():
+        yield name, x, "measurements"
 
 
 @case(
-    "PRE-4",
-    Evidence.NAIVE,
-    "the requirement's conditions, and scipy.stats.chi2_contingency",
+    "PRE-5",
+    Evidence.CONSTRUCTED,
+    "how each table was made",
     EXACT,
-    drawn_by_case("tables like counts", "Tables on either side of each sign that marks counts."),
+    drawn_by_case("tables like reads", "19 tables of 20 rows: reads in 12 forms, and look-alikes."),
 )
 def recognition(_: Trial) -> Checks:
-    """Which tables are taken for counts, and what counts cannot be used for."""
-    expected = [steps.are_counts(x) for x in _tables()]
-    yield Check("counts", expected, [looks_like_counts(Matrix(x.astype(float))) for x in _tables()])
+    """What each table is taken for, and what reads cannot be used for."""
     codes = np.arange(20) % 2
+    for name, x, expected in _tables():
+        yield Check(name, expected, hs.AutoClassifier(codes, x).profile.name)
     even, tied = (reads(frozen_random(39), 300 + depth * codes, 50) for depth in (0, 600))
     yield refuses("one count, tied to depth", "depth", lambda: hs.fit(codes, tied, max_features=1))
-    for name, x in (("even depths", even), ("no counts", tied + 0.5)):
-        fitted = hs.fit(codes, x, max_features=1, calibrate=False)
-        yield Check(f"one feature, with {name}", 1, len(fitted.required_features))
+    fitted = hs.fit(codes, even, max_features=1, calibrate=False)
+    yield Check("one count, with even depths", 1, len(fitted.required_features))
+    lost = np.sqrt(reads(frozen_random(40), 300 + 900 * codes, 200) / (300 + 900 * codes[:, None]))
+    yield refuses("depth that cannot be removed", "cannot be removed", lambda: hs.fit(codes, lost))
     yield refuses("a negative count", "negative", lambda: Watched(codes, even - 0.5, "counts"))
 
 

@@ -4,8 +4,6 @@ import numpy as np
 from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.preprocess.counts import looks_like_counts
 
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -96,40 +94,43 @@ def depth_in_batches(_: Trial) -> Checks:
         yield Check(f"{name}: the check", True, "tied to class within batches" in finding)
 
 
-@case("PRE-4", Evidence.CONSTRUCTED, "the zeros that a shallow library has", EXACT, _TABLES)
-def proportions(_: Trial) -> Checks:
-    """Depth cannot be removed from proportions, and the check says when their zeros show it."""
-    for depths, expected in ((100 + 900 * _CODES, True), (np.full(24, 100), False)):
-        x = reads(frozen_random(33), depths, 60)
-        for before in ([], ["counts"]):
-            found = Watched(_CODES, x / depths[:, None], *before).results.checks.loc["depth"]
-            said = [found["fired"], "share of zeros is tied" in found["finding"]]
-            yield Check(f"up to {depths.max()} reads, after {before}", [expected] * 2, said)
+@case("PRE-4", Evidence.INVARIANT, "the same reads, given as counts", DIRECT, _TABLES)
+def other_forms(_: Trial) -> Checks:
+    """Reads that were scaled or logged are thinned as their counts are."""
+    random = frozen_random(33)
+    counts = reads(random, np.resize([1500, 4000], 35) + random.randint(0, 200, 35), 600)
+    shares, lengths = counts / counts.sum(axis=1, keepdims=True), random.lognormal(7, 0.6, 600)
+    plain = Watched(_CODES, counts[:24], "counts")
+    expected = np.vstack([plain.training, plain.prepared(counts[24:])])
+    for name, x in {
+        "proportions": shares,
+        "log CPM": np.log2(1 + 1e6 * shares),
+        "TPM": 1e6 * shares / lengths / (shares / lengths).sum(axis=1, keepdims=True),
+        "centred log ratios": np.log1p(counts) - np.log1p(counts).mean(axis=1, keepdims=True),
+    }.items():
+        fitted = Watched(_CODES, x[:24], "counts")
+        yield Check(name, expected, np.vstack([fitted.training, fitted.prepared(x[24:])]))
 
 
-@case("PRE-4", Evidence.CONSTRUCTED, "the requirement's conditions", EXACT, _TABLES)
-def estimated_counts(_: Trial) -> Checks:
-    """Counts that are mostly whole are recognised in a transcriptome that has zeros."""
-    counts = reads(frozen_random(31), np.full(6, 5000), 1000)
-    some, most = (counts * np.where(np.arange(1000) < k, 1.01, 1) for k in (400, 600))
-    for name, expected, x in (
-        ("two genes in five", True, some),
-        ("three in five", False, most),
-        ("999 genes", False, some[:, 1:]),
-        ("no zeros", False, np.where(some == 0, np.arange(6000).reshape(6, -1) % 199 + 1, some)),
-    ):
-        yield Check(name, expected, looks_like_counts(Matrix(x)))
-
-
-@case("PAN-1 PRE-4", Evidence.NAIVE, "whole matrices, inverted for each candidate", EXACT, _TABLES)
+@case("PAN-1 PRE-4", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _TABLES)
 def panel_of_counts(_: Trial) -> Checks:
-    """After the first, counts enter a panel for what they show at an unknown depth."""
+    """A panel of counts is scaled by the feature that is the steadiest share of the libraries."""
     for draw in range(3):
-        x = reads(frozen_random(40 + draw), np.full(24, 4000), 30)
-        x[:, :8] *= 1 + _CODES[:, None]
-        naive = NaivePanel(_CODES, steps.libraries(_CODES, x, x)[0], is_counts=True)
-        fitted = hs.fit(_CODES, x, "lda", preprocess=["counts"], max_features=5)
-        yield Check(f"table {draw + 1}", sorted(naive.order(5)), fitted.required_features)
+        x = reads(frozen_random(40 + draw), 4000 * (1 + draw * _CODES), 30)
+        x[:, 1:9] *= 1 + _CODES[:, None]
+        shares = np.expm1(steps.libraries(_CODES, x, x, slice(None))[0])
+        reference = [int(np.log(shares).std(axis=0).argmin())]
+        training, new = steps.libraries(_CODES, x, x, reference)
+        training[:, reference] = training[0, reference]
+        varying = np.setdiff1d(range(30), reference)
+        markers = np.sort(
+            varying[NaivePanel(_CODES, training[:, varying], training.min()).order(4)]
+        )
+        fitted = Watched(_CODES, x, "counts", max_features=5)
+        required = fitted.results.required_features
+        yield Check(f"table {draw + 1}: features", np.union1d(markers, reference), required)
+        found = np.vstack([fitted.training, fitted.prepared(x[:, required])])
+        yield Check(f"table {draw + 1}: values", np.vstack([training, new])[:, markers], found)
 
 
 @case("BAT-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)

@@ -147,83 +147,65 @@ def unusable_batches_and_covariates(t: Trial) -> Checks:
     yield same("five rows are enough", new.index[:5], predict(new[:5], batch="r").index)
 
 
-@as_given(case, "OBJ-9")
+@as_given(case, "OBJ-9 PRE-5")
 def order_of_stages(t: Trial) -> Checks:
-    """Options put the documented steps before the method, and adjustments after it, in order."""
-    counts, runs = frozen_random(0).poisson(20, (24, 12)), list("pq") * 12
-
-    def model_of(kind: Any, **options: Any) -> Any:
-        return kind(t.y, counts, **options)
-
-    def stages(kind: Any, **options: Any) -> list[str]:
-        model = model_of(kind, **options)
-        return [type(stage).__name__ for stage in (*model.steps, *model.adjusters)]
-
-    for kind, options, expected in (
-        (hs.LDA, {}, ""),
-        (hs.LDA, {"preprocess": None}, ""),
-        (hs.LDA, {"preprocess": "log"}, "Log"),
-        (hs.LDA, {"preprocess": ("log", "standardize")}, "Log Standardize"),
-        (hs.LDA, {"preprocess": ["pca", "3"]}, "PrincipalComponents"),
-        (hs.LDA, {"preprocess": [("screen", 5), ("pca", 2.0)]}, "Screen PrincipalComponents"),
-        (hs.LDA, {"preprocess": StandardScaler()}, "ForeignStep"),
+    """The plan has the documented stages in order, and says which of them were inferred."""
+    random, runs = frozen_random(0), list("ppqq") * 6
+    counts = random.poisson(random.lognormal(0.5, 1, 60), (24, 60))
+    settings: list[tuple[str, dict[str, Any], str]] = [
+        ("lda", {}, "method"),
+        ("lda", {"preprocess": None}, "method"),
+        ("lda", {"preprocess": "log"}, "log method"),
+        ("lda", {"preprocess": ("log", "standardize")}, "log step method"),
+        ("lda", {"preprocess": ["pca", "3"]}, "step method"),
+        ("lda", {"preprocess": [("screen", 5), ("pca", 2.0)]}, "step step method"),
+        ("lda", {"preprocess": StandardScaler()}, "step method"),
         (
-            hs.LDA,
+            "lda",
             {"preprocess": ["counts", "standardize"], "batch": runs, "missing": "impute"},
-            "ImputeCounts Counts AlignBatches Standardize OffsetBatches",
+            "impute thin normalise align step method offset",
         ),
         (
-            hs.LDA,
+            "lda",
             {"preprocess": ["log", ("screen", 5)], "batch": runs},
-            "Log AlignBatches Screen OffsetBatches",
+            "log align step method offset",
         ),
         (
-            hs.LDA,
-            {"preprocess": ["standardize", "log"], "batch": runs},
-            "AlignBatches Standardize Log OffsetBatches",
+            "lda",
+            {"preprocess": [("screen", 9), "standardize"], "batch": runs},
+            "align step step method offset",
         ),
         (
-            hs.LDA,
+            "lda",
             {"preprocess": ["log", ("screen", 5), ("pca", 2)], "max_features": 3},
-            "Log Screen SelectPanel PrincipalComponents",
+            "log step select step method",
         ),
         (
-            hs.LDA,
+            "lda",
             {"preprocess": ["counts", "standardize"], "max_features": 2},
-            "SelectPanel Counts Standardize",
+            "thin normalise step select method",
         ),
-        (hs.LDA, {"max_features": "auto"}, "SelectPanel"),
-        (hs.AutoClassifier, {}, "Counts"),
-        (hs.AutoClassifier, {"max_features": 3}, "SelectPanel Counts"),
-        (hs.AutoClassifier, {"max_features": 3, "preprocess": ["log"]}, "Log"),
+        ("lda", {"max_features": "auto"}, "select method"),
+        ("auto", {}, "thin* normalise* method"),
+        ("auto", {"preprocess": ["counts"]}, "thin normalise method"),
+        ("auto", {"max_features": 3}, "thin* normalise* method"),
+        ("auto", {"max_features": 3, "preprocess": ["log"]}, "log method"),
+        ("auto", {"max_features": 3, "preprocess": [("pca", 2)]}, "select step method"),
         (
-            hs.AutoClassifier,
-            {"max_features": 3, "preprocess": [("pca", 2)]},
-            "SelectPanel PrincipalComponents",
+            "lda",
+            {"batch": runs, "positive": "B", "sensitivity": 0.7, "calibrate": True},
+            "align method offset calibrate cutoff",
         ),
-    ):
-        shown = (k if k == "batch" else f"{k}={v}" for k, v in options.items())
-        name = ", ".join([kind.__name__, *shown])
-        yield same(name, expected, stages(kind, calibrate=False, **options))
-    expected = "AlignBatches OffsetBatches Calibrate SetCutoff"
-    yield same(
-        "every adjustment", expected, stages(hs.LDA, batch=runs, positive="B", sensitivity=0.7)
-    )
-    for options, drawn in (({}, True), ({"max_features": 3}, False)):
-        step = model_of(hs.LDA, missing="impute", **options).steps[0]
-        yield Check(f"gaps may be drawn at random, with {options}", drawn, step.may_draw)
-    for kind, preprocess, is_tentative in (
-        (hs.AutoClassifier, "auto", True),
-        (hs.AutoClassifier, ["counts"], False),
-        (hs.LDA, ["counts"], False),
-    ):
-        panel, depth = model_of(kind, max_features=3, preprocess=preprocess).steps
-        name = f"{kind.__name__} with {preprocess}: a panel only for counts, and thinning"
-        yield same(name, [is_tentative, False], [panel.only_counts, depth.may_thin])
-    for options, always in (({}, False), ({"calibrate": True}, True), ({"covariates": t.x}, True)):
-        step = model_of(hs.LDA, **options).adjusters[0]
-        yield Check(f"calibration is certain with {list(options)}", always, step.always)
-    yield same("one feature of measurements", [], hs.AutoClassifier(t.y, t.x, max_features=1).steps)
+        ("nsc", {"threshold": 1, "calibrate": "auto"}, "method"),
+        ("nsc", {"threshold": 1, "calibrate": "auto", "covariates": t.x}, "method calibrate"),
+    ]
+    for method, options, expected in settings:
+        options.setdefault("calibrate", False)
+        plan = hs.fit(t.y, counts, method, **options).plan
+        stages = [stage + "*" * why.startswith("inferred") for stage, why in plan["why"].items()]
+        shown = (k if k in ("batch", "covariates") else f"{k}={v}" for k, v in options.items())
+        yield same(", ".join([method, *shown]), expected, stages)
+    yield same("measurements", "method calibrate", hs.fit(t.y, t.x, max_features=1).plan.index)
 
 
 @as_given(case, "OBJ-7 OBJ-9")

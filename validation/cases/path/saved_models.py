@@ -177,7 +177,7 @@ def the_file(t: Trial) -> Checks:
     members = _members(content)
     document = json.loads(members["model.json"])
     head = [document[key] for key in ("format", "format_version", "written_by", "results")]
-    yield same("its head", ["hdlssstat model", 2, hs.__version__, "rank"], head)
+    yield same("its head", ["hdlssstat model", 3, hs.__version__, "rank"], head)
     arrays = [np.load(io.BytesIO(members[f"arrays/{k}.npy"])) for k in range(len(members) - 1)]
 
     def sha(keys: Any) -> str:
@@ -236,11 +236,11 @@ def damage(t: Trial) -> Checks:
             "a note removed",
             "changed after",
             now,
-            lambda d, _: d["stored"]["summary"]["notes"].pop(),
+            lambda d, _: d["training"]["summary"]["notes"].pop(),
         ),
         ("no checksum", "damaged", now, lambda d, _: d.pop("checksum")),
         ("called format 1", "changed after", now, lambda d, _: d.update(format_version=1)),
-        ("a later format", "Upgrade", now, lambda d, _: d.update(format_version=3)),
+        ("a later format", "Upgrade", now, lambda d, _: d.update(format_version=4)),
         ("another format", "its format is 'other'", now, lambda d, _: d.update(format="other")),
         ("a pickled array", "allow_pickle", now, array(0, np.array([{}]))),
         ("format 1, classes swapped", "name different classes", then, reverse_classes),

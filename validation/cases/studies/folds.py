@@ -196,7 +196,7 @@ def inner(_: Trial) -> Checks:
 
     Draw noise with each set of class sizes. A cut-off or a covariate must have every row held out.
     """
-    cutoff, age = {"positive": 0, "sensitivity": 0.8}, {"covariates": np.arange(300.0) % 7}
+    age = {"covariates": np.arange(300.0) % 7}
     settings: list[tuple[tuple[int, ...], dict[str, Any], int, int]] = [
         ((2, 3, 16), {}, 10, 10),
         ((63, 87), {}, 10, 10),
@@ -208,7 +208,6 @@ def inner(_: Trial) -> Checks:
         ((85, 265), {}, 5, 3),
         ((10, 290), {}, 5, 5),
         ((55, 95, 200), {}, 5, 3),
-        ((150, 150), cutoff, 5, 5),
         ((150, 150), age, 5, 5),
     ]
     for counts, options, dealt, run in settings:
@@ -223,6 +222,8 @@ def inner(_: Trial) -> Checks:
             for s in splits
         ]
         yield Check(f"{name}: sizes in training", expected, _sizes(splits, y))
+    splits = observed(y, x, calibrate=True, positive=0, sensitivity=0.8)[1].seen()[1:]
+    yield Check("with a cut-off: rows held out", 300, len({row for s in splits for row in s.test}))
 
 
 @case("EST-5 DEC-1", Evidence.INVARIANT, _RULES, EXACT, _THIRTY)

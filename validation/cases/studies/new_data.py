@@ -219,7 +219,7 @@ def rows_left_out(t: Trial) -> Checks:
     units[-1] = np.nan
     grouped = fitted.evaluate(labels, new, groups=units, batch="site")
     yield Check("with a group missing too", [7, 8], [grouped.n_dropped, *grouped.by_batch["rows"]])
-    expected = fitted.predict_proba(t.new[4:], batch="site")[2:-1]
+    expected = fitted.predict_proba(t.new[4:-1], batch="site")[2:]
     yield Check("their posteriors", expected, grouped.posterior)
     yield Check(
         "groups=False", test.conf_int(), fitted.evaluate(labels, new, groups=False).conf_int()

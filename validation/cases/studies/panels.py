@@ -165,10 +165,6 @@ def formula_notes(t: Trial) -> Checks:
         yield Check(f"{name}: values for gaps", has_fill, "if_missing" in rule.scales)
         yield Check(f"{name}: reference", "B" if "positive" in options else "A", rule.reference)
     yield says("the covariate's mean", note(rule, "training mean"), "age = 50")
-    reads = np.round(np.exp(t.x / 2 + 2) * (1 + 3 * t.codes[:, None])).repeat(3, axis=1)
-    yield refuses(
-        "one count, with depth tied to class", "depth", lambda: hs.fit(t.y, reads, max_features=1)
-    )
     plain = t.fit("lda")
     yield refuses("another method", "`max_features`", lambda: t.fit("rank", max_features=3).formula)
     yield refuses("sizes without a panel", "no panel", lambda: plain.panel_path)

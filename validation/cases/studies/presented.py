@@ -62,7 +62,7 @@ def labels(t: Trial) -> Checks:
             f"batch: rows {each_batch} left_out_{each_batch.replace(' ', ' left_out_')}",
             held.by_batch,
         ),
-        ("check: fired pvalue finding", study.checks),
+        ("check: fired pvalue auc finding", study.checks),
         (": subject class test statistic df pvalue adjusted reason", plain.diagnostics().normality),
         ("feature: importance stability q_value substitutes", study.selected_features),
         ("feature: a b c", study.formula.scales),

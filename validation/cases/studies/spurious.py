@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 import hdlssstat as hs
 
 from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import IRIS, UNBALANCED
+from ...problems import IRIS, UNBALANCED, frozen_random
 from ..methods.gaps_and_counts import DEPTH_BY_CLASS, GAPS_BY_CLASS
 from .printed import THREE_PLACES, note, refusal, says, shows
 
@@ -23,7 +24,28 @@ def depth(t: Trial) -> Checks:
     r = t.r("list(p = kruskal.test(rowSums(x), y)$p.value)")
     checks = t.fit("nsc", threshold=0).checks
     yield Check("log p", np.log(r["p"]), np.log(checks.loc["depth", "pvalue"]))
-    yield Check("checks fired", [False, True, False, False], checks["fired"])
+    yield Check("checks fired", ["depth"], list(checks.index[checks["fired"]]))
+
+
+@case("DIA-4", Evidence.LIBRARY, "scikit-learn's roc_auc_score", DIRECT, DEPTH_BY_CLASS)
+def areas(t: Trial) -> Checks:
+    """The AUC of each nuisance alone, which the summary prints beside the model's if it fires."""
+    random, place = frozen_random(0), np.arange(len(t.y))
+    x = random.lognormal(3, 1, (len(t.y), 60)) * random.lognormal(0.3 * t.codes, 0.2)[:, None]
+    gaps = random.uniform(size=x.shape) < 0.05 + 0.05 * t.codes[:, None]
+    batch = np.where(place % 4 > 1, t.codes, place // 4 % 2)
+    for name, values, table, options in (
+        ("depth", t.x.sum(axis=1), t.x, {}),
+        ("level", x.sum(axis=1), x, {}),
+        ("limit", np.sort(x)[:, 1], x, {}),
+        ("missingness", gaps.sum(axis=1), np.where(gaps, np.nan, x), {"missing": "impute"}),
+        ("batch", batch, x, {"batch": batch}),
+    ):
+        fitted, auc = hs.fit(t.y, table, "nsc", threshold=0, **options), roc_auc_score(t.y, values)
+        yield Check(name, auc, fitted.checks.loc[name, "auc"])
+        cells = fitted.summary().tables[1].to_numpy().ravel()
+        is_shown = f"{name} (AUC {auc:.3f})" in cells
+        yield Check(f"{name}: beside the AUC", fitted.checks.loc[name, "fired"], is_shown)
 
 
 @case("DIA-4", Evidence.R, "kruskal.test, chisq.test", DIRECT, GAPS_BY_CLASS)
@@ -92,7 +114,9 @@ def level(t: Trial) -> Checks:
     even = np.where(place[:, None] % 4 == np.arange(4), np.nan, t.x)
     check = _check(t.y, even, "missingness", missing="impute")
     yield Check("a gap in every row", [1, False], [check["pvalue"], check["fired"]])
-    yield Check("nothing to test", [True] * 4, t.fit("lda").checks["pvalue"].isna())
+    yield Check(
+        "nothing to test", [True] * 5, t.fit("lda").checks["pvalue"].drop(["level", "limit"]).isna()
+    )
 
 
 @case(

@@ -68,7 +68,7 @@ def no_replicates(t: Trial) -> Checks:
     """Independent rows, and iris's two equal flowers, are left alone; and no check fires."""
     fitted = t.fit("nsc", threshold=0)
     yield Check("folds of leave-one-out", len(t.y), fitted.loo().fold.max())
-    yield Check("checks fired", [False] * 4, fitted.checks["fired"])
+    yield Check("checks fired", False, fitted.checks.loc["replicates", "fired"])
     yield says("the finding", fitted.checks.loc["replicates", "finding"], "No replicates")
 
 

@@ -1,6 +1,5 @@
 """What R asks for."""
 
-import copy
 import warnings
 from functools import cached_property
 
@@ -8,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 import hdlssstat as hs
+from hdlssstat import storage
 from hdlssstat.inputs.arguments import choice
+from hdlssstat.models.results.training import TrainingData
 from hdlssstat.options import SHARED_OPTIONS
-from hdlssstat.storage import model_digest
 from hdlssstat_bridge import to_r
 from hdlssstat_bridge.from_r import restored
 
-# What predict() and evaluate() read beside the rule, to align, check and recognise new rows.
-KEPT_WITH_RULE = ("_scale", "_weights", "_cohort_alignment", "_row_hashes")
 # Properties that hold the model's own machinery, and methods that need no new data.
 INTERNAL = {"method", "model", "rule"}
 RESULT_METHODS = {"fdr", "learning_curve", "permutation_test", "resubstitution"}
@@ -64,10 +62,8 @@ def fitted_rows(results):
 
 def save_rule(results, path):
     """Write a model file without the summary, which is slow to compute. False if it cannot be."""
-    bare = copy.copy(results)
-    bare.kept_on_save = KEPT_WITH_RULE
     try:
-        bare.save(path)
+        storage.save(results.name, results._locked, results._data.for_new_rows, path)
     except hs.errors.ModelFileError:
         return False
     return True
@@ -83,7 +79,7 @@ def load(path):
 
 def with_data(saved, refit):
     """A saved rule, with the training rows of a refit, so that all else can be computed for it."""
-    return type(saved)(saved.design, saved.procedure, saved.fitted, refit.model, saved.source)
+    return type(saved)(saved._locked, TrainingData(refit.model, saved._locked))
 
 
 def fingerprint(results, rows, options):
@@ -210,7 +206,7 @@ def diagnostics(results):
 
 def report(results, saved, path, options):
     # A report names the model by its hash, and a refit on another machine may get another.
-    if model_digest(saved) != model_digest(results):
+    if saved._locked.digest != results._locked.digest:
         results = with_data(saved, results)
     results.report(path, **options)
 

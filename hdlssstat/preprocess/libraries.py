@@ -1,0 +1,81 @@
+"""Bringing every row of counts to one library size, and taking logarithms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import IntArray, reciprocal
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.reads import Form, Reads
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample, Step, Transform
+from hdlssstat.records import record
+
+# Reference features are chosen among this many of those that the most rows have.
+_CANDIDATES = 200
+
+
+@record("libraries.transform")
+@dataclass(frozen=True, eq=False)
+class LibraryScaling(Transform):
+    """log(1 + counts), once the `references` of each row add up to `size`."""
+
+    reads: Reads
+    size: float
+    width: int
+    references: IntArray | None = None  # None is every feature
+
+    @property
+    def is_shared_by_inner_folds(self) -> bool:
+        """It sees no label, and all that it learns of whole libraries is their usual size."""
+        return self.references is None
+
+    def apply(self, rows: Rows) -> Rows:
+        counts = self.reads.counts(rows.x)
+        totals = (counts if self.references is None else counts[:, self.references]).sum(axis=1)
+        factors = self.size / np.where(totals > 0, totals, 1)
+        counts.data = np.log1p(counts.data * factors[Matrix(counts).owners])
+        return rows.with_features(Matrix(counts if rows.x.is_sparse else counts.toarray()))
+
+    def inputs(self, columns: IntArray) -> IntArray:
+        if self.references is None:
+            return np.arange(self.width)
+        return np.union1d(columns, self.references)
+
+    def describe(self) -> str:
+        if self.references is None:
+            return f"took log(1 + counts in a library of {self.size:,.6g})"
+        return f"took log(1 + counts for every {self.size:,.6g} of the reference features)"
+
+
+@record("libraries")
+@dataclass(frozen=True)
+class ScaleLibraries(Step):
+    """By each row's total; or by that of a few reference features, which then join the panel."""
+
+    form: Form
+    n_references: int | None = None
+
+    def fit(self, sample: Sample) -> LibraryScaling:
+        reads = Reads.of(self.form, sample.x)
+        counts = Matrix(reads.counts(sample.x))
+        references = None if self.n_references is None else _references(counts, self.n_references)
+        totals = (counts if references is None else counts.select(references)).by_row.sum(axis=1)
+        size = float(np.median(totals[totals > 0])) if totals.any() else 1.0
+        return LibraryScaling(reads, size, sample.n_features, references)
+
+
+def _references(counts: Matrix, count: int) -> IntArray:
+    """The features whose total is the steadiest share of each row's, chosen one at a time."""
+    depths, sums = counts.by_row.sum(axis=1), counts.by_row.sum(axis=0)
+    filled = np.bincount(counts.by_row.indices, minlength=len(sums))
+    candidates = np.sort(np.lexsort((-sums, -filled))[: min(_CANDIDATES, np.count_nonzero(filled))])
+    values, chosen = counts.dense(candidates)[depths > 0], list[int]()
+    for _ in range(min(count, len(candidates))):
+        totals = values + values[:, chosen].sum(axis=1, keepdims=True)
+        spreads = np.log(np.maximum(totals, 1) * reciprocal(depths[depths > 0, None])).std(axis=0)
+        spreads[chosen] = np.inf
+        chosen.append(int(spreads.argmin()))
+    return np.sort(candidates[chosen])

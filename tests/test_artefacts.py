@@ -1,0 +1,220 @@
+"""Studies in which something other than biology could tell the classes apart, and their plans."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, every_method, refit_posteriors
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import hdlssstat as hs
+from hdlssstat.errors import DataError
+
+Y = np.arange(240) % 2
+TRAINING, TEST = slice(40), slice(40, None)
+
+
+def reads(seed, ratio=2.5, signal=0.0, p=500, y=Y):
+    random = np.random.default_rng(seed)
+    depths = ratio**y * random.lognormal(0, 0.2, len(y))
+    effect = np.exp(signal * np.outer(y, np.arange(p) < 30))
+    return random.poisson(np.outer(depths, random.lognormal(0.5, 1.3, p)) * effect).astype(float)
+
+
+def per_million(values):
+    return 1e6 * values / values.sum(axis=1, keepdims=True)
+
+
+def tpm(counts):
+    return per_million(counts / np.random.default_rng(0).lognormal(7.5, 0.7, counts.shape[1]))
+
+
+def with_a_fraction(counts):
+    counts[3, 7] += 0.5
+    return counts
+
+
+FORMS = {
+    "a fraction": with_a_fraction,
+    "log counts": np.log1p,
+    "proportions": lambda counts: per_million(counts) / 1e6,
+    "log CPM": lambda counts: np.log2(1 + per_million(counts)).round(3),
+    "voom": lambda counts: np.log2(1e6 * (counts + 0.5) / (counts.sum(axis=1)[:, None] + 1)),
+    "TPM": lambda counts: tpm(counts).round(2),
+    "log TPM": lambda counts: np.log2(tpm(counts) + 0.001),
+}
+every_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+
+
+def external(x, **options):
+    return hs.fit(Y[TRAINING], x[TRAINING], **options).evaluate(Y[TEST], x[TEST])
+
+
+def fired(fitted):
+    return list(fitted.checks.index[fitted.checks["fired"]])
+
+
+@every_form
+@pytest.mark.parametrize("share_missing", [0, 0.05])
+def test_depth_is_no_finding_in_any_form(form, share_missing):
+    areas = []
+    for seed in range(4):
+        x = form(reads(seed))
+        x[np.random.default_rng(seed).random(x.shape) < share_missing] = np.nan
+        areas.append(external(x, missing="impute").auc)
+    assert abs(np.mean(areas) - 0.5) < 0.1
+
+
+@every_form
+def test_a_signal_survives_the_removal_of_depth(form):
+    x = form(reads(0, signal=0.8))
+    fitted = hs.fit(Y[TRAINING], x[TRAINING])
+    assert fitted.evaluate(Y[TEST], x[TEST]).error_rate < 0.05
+    assert fired(fitted) == ["depth"]
+    assert fitted.plan.loc["thin", "why"].startswith("inferred")
+
+
+@pytest.mark.parametrize("name", ["a fraction", "proportions", "log CPM", "TPM"])
+def test_depth_is_no_finding_for_a_panel(name):
+    areas = [external(FORMS[name](reads(seed)), max_features=10).auc for seed in range(8)]
+    assert abs(np.mean(areas) - 0.5) < 0.1
+
+
+@pytest.mark.parametrize("name", ["proportions", "log CPM", "TPM"])
+def test_scaled_reads_of_even_depths_are_left_as_they_are(name):
+    counts = reads(0, ratio=1)[TRAINING]
+    counts[1::2] = counts[::2] + np.random.default_rng(0).permuted(counts[::2], axis=0)
+    counts[::2] += np.random.default_rng(1).permuted(counts[::2], axis=0)
+    x = FORMS[name](counts)
+    fitted = hs.fit(Y[TRAINING], x)
+    assert "dropped no reads" in fitted.plan.loc["thin", "what"]
+    assert_close(fitted.predict_proba(x), hs.fit(Y[TRAINING], x, preprocess=[]).predict_proba(x))
+
+
+@pytest.mark.parametrize("name", ["proportions", "TPM"])
+def test_held_out_rows_of_scaled_reads_equal_refits(name):
+    y, x = Y[:16], FORMS[name](reads(1)[:16])
+    options = {"method": "nsc", "threshold": 0.5, "preprocess": ["counts"]}
+    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+
+
+@pytest.mark.parametrize("name", ["proportions", "log CPM", "TPM"])
+def test_thinning_depends_on_no_other_row_no_order_and_no_storage(name):
+    x, order = FORMS[name](reads(2)), np.random.default_rng(0).permutation(500)
+    fitted = hs.fit(Y[TRAINING], x[TRAINING])
+    expected = fitted.predict_proba(x[TEST])
+    assert_close(fitted.predict_proba(x[41]), expected[1:2])
+    for other in (x[:, order], sparse.csr_array(x)):
+        assert_close(
+            hs.fit(Y[TRAINING], other[TRAINING]).predict_proba(other[TEST]), expected, 1e-6
+        )
+
+
+def test_depth_that_cannot_be_removed_is_refused_with_the_remedy():
+    def blurred(counts):
+        return (tpm(counts) * np.random.default_rng(0).lognormal(0, 0.2, counts.shape))[TRAINING]
+
+    with pytest.raises(DataError, match=r"depth alone.*Give the counts.*preprocess=\[\]"):
+        hs.fit(Y[TRAINING], blurred(reads(0)))
+    assert fired(hs.fit(Y[TRAINING], blurred(reads(0)), preprocess=[])) == ["depth"]
+    assert fired(hs.fit(Y[TRAINING], blurred(reads(0, ratio=1)))) == []
+
+
+@given(
+    name=st.sampled_from([*FORMS, "intensities", "genotypes"]),
+    row=st.integers(0, 39),
+    column=st.integers(0, 499),
+    change=st.sampled_from([0.5, 1e-3, 7, -1]),
+)
+def test_one_cell_never_changes_the_kind_of_analysis(name, row, column, change):
+    random = np.random.default_rng(0)
+    others = {
+        "intensities": lambda _: random.lognormal(6, 1, (40, 500)).round(),
+        "genotypes": lambda _: random.binomial(2, 0.2, (40, 500)).astype(float),
+    }
+    x = (FORMS | others)[name](reads(0)[TRAINING])
+    before = hs.AutoClassifier(Y[TRAINING], x).profile
+    x[row, column] += change
+    assert hs.AutoClassifier(Y[TRAINING], x).profile == before
+
+
+@pytest.mark.parametrize("factor", [1e-6, 0.37, 10])
+def test_counts_in_other_units_give_the_same_model(factor):
+    x = reads(0, signal=0.3)
+    plain, scaled = (hs.fit(Y[TRAINING], k * x[TRAINING]).predict_proba(k * x) for k in (1, factor))
+    assert_close(scaled, plain, 1e-6)
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_intensities_are_left_alone_and_their_level_stands_beside_the_auc(is_whole):
+    random = np.random.default_rng(0)
+    x = random.lognormal(random.normal(6, 1, 300), 0.4, (40, 300)) * 1.3 ** Y[TRAINING, None]
+    fitted = hs.fit(Y[TRAINING], x.round() if is_whole else x)
+    assert list(fitted.plan.index) == ["method", "calibrate"]
+    assert "level" in fired(fitted) and "depth" not in fired(fitted)
+    assert "level (AUC 1.000)" in fitted.summary().blocks[1].as_text()
+    assert ('preprocess=["counts"]' in fitted.checks.loc["level", "finding"]) == is_whole
+
+
+def test_a_class_that_lacks_some_species_raises_no_alarm_of_depth():
+    present = np.random.default_rng(0).random((len(Y), 500)) > 0.3 * Y[:, None]
+    counts = reads(0, ratio=1) * present
+    depths = np.random.default_rng(1).integers(800, 1600, len(Y))
+    counts = np.random.default_rng(2).multinomial(depths, per_million(counts) / 1e6)
+    assert fired(hs.fit(Y[:80], per_million(counts)[:80], "nsc", threshold=1)) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [2, 4])
+def test_small_lopsided_batches_are_no_finding(size):
+    batch, place = np.divmod(np.arange(48), size)
+    y, areas = (batch + (place == 0)) % 2, []
+    for seed in range(16):
+        random = np.random.default_rng(seed)
+        x = random.normal(size=(48, 200)) + 1.5 * random.normal(size=(48, 200))[batch]
+        areas.append(hs.fit(y, x, "lda", batch=batch).error_estimate.auc)
+    assert abs(np.mean(areas) - 0.5) < 0.07
+
+
+@every_method
+@pytest.mark.parametrize(
+    ("labels", "column"),
+    [(Y, Y), (Y == 1, Y), (Y.astype(str), Y), (Y + 1.0, Y + 1), (Y, 1 - Y)],
+    ids=["numbers", "logical", "digits", "from one", "reversed"],
+)
+def test_a_label_with_no_name_is_refused_among_the_features(method, labels, column):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 5))).add_prefix("g")
+    with pytest.raises(DataError, match="'status' is also among the features"):
+        hs.fit(labels[:30], frame.assign(status=column[:30]), method)
+    with pytest.raises(DataError, match="'status' is also among the covariates"):
+        hs.fit(labels[:30], frame, method, covariates=pd.DataFrame({"status": column[:30]}))
+
+
+def test_a_recoded_label_is_refused_by_its_name_or_else_flagged():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 5))).assign(status=Y[:30])
+    words = frame["status"].map({0: "control", 1: "case"})
+    with pytest.raises(DataError, match="'status' is also among the features"):
+        hs.fit(words, frame, "lda")
+    assert fired(hs.fit(words.to_numpy(), frame, "lda")) == ["label"]
+
+
+def test_a_genotype_that_equals_a_short_label_by_chance_is_kept():
+    x = np.random.default_rng(0).integers(0, 2, (8, 2000))
+    assert (Y[:8] == x.T).all(axis=1).any()
+    assert hs.fit(Y[:8], x, "nsc", threshold=0).nobs == 8
+
+
+def test_the_plan_is_in_the_summary_the_report_and_the_saved_model(tmp_path):
+    fitted = hs.fit(Y[:24], reads(0)[:24], positive=1, sensitivity=0.8)
+    assert list(fitted.plan.index) == ["thin", "normalise", "method", "calibrate", "cutoff"]
+    assert list(fitted.plan) == ["what", "why", "change"]
+    inferred = "the values are sequencing counts"
+    assert f"Inferred from the data: {inferred}. If that is wrong" in " ".join(
+        fitted.summary().notes
+    )
+    fitted.save(tmp_path / "model.hdlss")
+    loaded = hs.load(tmp_path / "model.hdlss")
+    pd.testing.assert_frame_equal(loaded.plan, fitted.plan)
+    loaded.report(tmp_path / "report.html")
+    assert f"inferred: {inferred}" in (tmp_path / "report.html").read_text("utf-8")
