@@ -32,9 +32,8 @@ def with_flags(text: str) -> str:
         .replace("ids=False", "--no-ids")
         .replace("recorded=True", "--recorded")
     )
-    text = text.replace("allow_shift=True", "--allow-shift").replace(
-        "calibrate=True", "--calibrate true"
-    )
+    text = text.replace("allow_shift=True", "--allow-shift")
+    text = re.sub("calibrate=(True|False)", lambda match: f"--calibrate {match[1].lower()}", text)
     return _KEYWORD.sub(flag, text)
 
 

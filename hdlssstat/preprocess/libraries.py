@@ -45,9 +45,10 @@ class LibraryScaling(Transform):
         return np.union1d(columns, self.references)
 
     def describe(self) -> str:
+        size = f"{self.size:,.10g}"
         if self.references is None:
-            return f"took log(1 + counts in a library of {self.size:,.6g})"
-        return f"took log(1 + counts for every {self.size:,.6g} of the reference features)"
+            return f"took log(1 + counts in a library of {size})"
+        return f"took log(1 + counts for every {size} of the reference features)"
 
 
 @record("libraries")

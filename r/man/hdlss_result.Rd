@@ -12,7 +12,7 @@ hdlss_result(fit, name = NULL, ...)
 }
 \details{
 \tabular{ll}{
-Any fit \tab \code{"checks"}, \code{"resubstitution"} \cr
+Any fit \tab \code{"plan"}, \code{"checks"}, \code{"resubstitution"} \cr
 With \code{max_features} \tab \code{"panel_path"}, \code{"substitutes"}; \code{"formula"} for the
   default method \cr
 With a cut-off \tab \code{"positive_cutoff"} \cr

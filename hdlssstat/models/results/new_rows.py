@@ -91,7 +91,9 @@ class Intake:
             return Prediction.of(np.empty((0, len(self.locked.design.counts))))
         return self.locked.fitted.predict_prepared(new.rows)
 
-    def evaluate(self, labels: Any, new: Any, groups: Any, about: About) -> Assessment:
+    def evaluate(
+        self, labels: Any, new: Any, groups: Any, positive: Any, about: About
+    ) -> Assessment:
         require_labels_first(labels, "evaluate(y, X)")
         require_known(about)
         design, rows = self.locked.design, self.read(new, {**about, "groups": groups})
@@ -117,7 +119,9 @@ class Intake:
             batches=rows.batches,
             batch=context.batch,
             remarks=tuple(remarks),
-            positive=design.positive,
+            positive=design.positive
+            if positive is None
+            else design.labels.require("positive", positive),
             n_seen=self._count_seen(rows, keep),
             n_dropped=int(np.count_nonzero(~keep)),
             n_unlike=int(np.count_nonzero(self.unlike(rows, about)[keep] != "")),

@@ -513,7 +513,13 @@ class Results(Generic[MethodT, RuleT]):
         return needed(self._data).resampling.cross_validate(folds, whole("repeats", repeats))
 
     def evaluate(
-        self, new_labels: Any, new: Any, *, groups: Any = None, **about: Unpack[About]
+        self,
+        new_labels: Any,
+        new: Any,
+        *,
+        groups: Any = None,
+        positive: Any = None,
+        **about: Unpack[About],
     ) -> Assessment:
         """Performance on a test set.
 
@@ -526,6 +532,8 @@ class Results(Generic[MethodT, RuleT]):
         groups : array_like, optional
             Rows with the same value, such as a patient's, are not independent, and the intervals
             allow for that.
+        positive : class label, optional
+            The class that the test is for; by default the one that the model was fitted with.
         **about
             `batch`, `covariates` and `allow_shift`, as in `predict`.
 
@@ -542,7 +550,7 @@ class Results(Generic[MethodT, RuleT]):
         >>> res.evaluate(khan.test_endog, khan.test_exog).n_errors
         0
         """
-        return self._intake.evaluate(new_labels, new, groups, about)
+        return self._intake.evaluate(new_labels, new, groups, positive, about)
 
     def resubstitution(self) -> Assessment:
         """Performance on the rows that were fitted, which flatters the model.

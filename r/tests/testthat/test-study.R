@@ -143,3 +143,17 @@ test_that("a model file that Python wrote predicts in R", {
   own <- read_model(write_model(fit, file))
   expect_identical(posterior(own, new, batch = "site"), posterior(fit, new))
 })
+
+test_that("the plan and the checks reach R, and a label among the features is refused", {
+  set.seed(1)
+  y <- rep(0:1, 15)
+  x <- matrix(rpois(30 * 200, outer(1 + 2 * y, rlnorm(200))), 30)
+  fit <- hdlss(x / rowSums(x), y)
+  plan <- hdlss_result(fit, "plan")
+  expect_identical(plan$stage, c("thin", "method", "calibrate"))
+  expect_match(plan$why[1], "inferred: the values are reads scaled by depth")
+  checks <- hdlss_result(fit, "checks")
+  expect_equal(checks$auc[checks$check == "depth"], 1)
+  frame <- data.frame(flowers[1:30, ], status = y)
+  expect_refused(hdlss(frame, frame$status), "'status' is also among the features")
+})
