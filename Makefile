@@ -5,24 +5,28 @@ WITH_R := sh tools/with-r.sh
 # The tests differ much in length, so an idle worker takes some from a busy one.
 PARALLEL := -n auto --dist worksteal
 
-.PHONY: example test test-slow test-oldest lint docs docs-examples validate mutation check-r bench
+.PHONY: example test test-slow test-exports test-oldest lint docs docs-examples validate mutation check-r bench
 
 example: .venv/.core
 	$(BIN)/hdlssstat example
 
 # The tests run on every core already, so more BLAS threads would only compete with them.
 test: .venv/.dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest $(PARALLEL) -m 'not slow'
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest $(PARALLEL) -m 'not slow and not exports'
 
 test-slow: .venv/.dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest $(PARALLEL) -m slow
+
+# Exported tests, run by R and recalculated by LibreOffice, whose soffice must be on the path.
+test-exports: .venv/.dev
+	OPENBLAS_NUM_THREADS=1 $(WITH_R) $(BIN)/pytest -m exports
 
 # Both sets of tests, with each direct dependency at the lowest version that pyproject.toml allows.
 test-oldest:
 	$(PYTHON) -m venv --clear build/oldest
 	build/oldest/bin/pip install --quiet uv
 	build/oldest/bin/uv pip install --quiet --python build/oldest --resolution lowest-direct -e '.[dev]'
-	SCIPY_ARRAY_API=1 OPENBLAS_NUM_THREADS=1 build/oldest/bin/pytest $(PARALLEL) -W default
+	SCIPY_ARRAY_API=1 OPENBLAS_NUM_THREADS=1 build/oldest/bin/pytest $(PARALLEL) -m 'not exports' -W default
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -25,7 +25,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(target)
     except OSError as error:
-        if error.filename != str(partial):
+        if error.filename not in (None, str(partial)) or error.errno is None:
             raise
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:

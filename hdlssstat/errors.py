@@ -49,7 +49,11 @@ class HdlssWarning(UserWarning):
 
 
 class UnlikeRowWarning(HdlssWarning):
-    """A new row was given a class, but is unlike all the training rows."""
+    """A new row got no call, as it is unlike all the training rows or lacks too many values."""
+
+
+class TrainingRowsWarning(HdlssWarning):
+    """A file that was just saved holds patients' values, which its rule needs."""
 
 
 class AbsentFeatureWarning(HdlssWarning):

@@ -49,6 +49,12 @@ class SharedOptions(TypedDict, total=False):
     specificity: Annotated[
         float | None, Option(None, "Set a cut-off to clear this share of the others.", "SHARE")
     ]
+    confidence: Annotated[
+        float | None, Option(None, "Meet those targets in this share of studies.", "SHARE")
+    ]
+    cutoff: Annotated[
+        Any, Option(None, "Call positive from this risk; or [low,high] for a grey zone.", "RISK")
+    ]
     calibrate: Annotated[
         bool | Literal["auto"],
         Option(

@@ -89,31 +89,6 @@ def refuse_depth(raw: Sample, profile: Profile) -> None:
             )
 
 
-def batch_remarks(design: Design, y: IntArray, batch: IntArray, names: pd.Index) -> list[str]:
-    """What the alignment of a test set's batches assumed, where that may be wrong."""
-    mixes = class_mixes(y, batch, len(design.counts))
-    first_new = 0 if design.batches is None else len(design.batches)
-    present, remarks = np.unique(batch), []
-    if len(known := present[present < first_new]):
-        remarks.append(
-            f"Taken for training batches of the same name: {listing(names[known])}. If they are "
-            "other runs, give them other names."
-        )
-    new = present[present >= first_new]
-    if lopsided := [place for place in new if _is_lopsided(mixes[place], design.counts)]:
-        remarks.append(
-            "A new batch is aligned as if it had the training mix of classes, and that is not so "
-            f"of {listing(names[lopsided])}. Its calls and posteriors are pulled toward that mix. "
-            "Rely on the AUC within batches, which needs a batch that holds two classes."
-        )
-    return remarks
-
-
-def _is_lopsided(mix: IntArray, counts: IntArray) -> bool:
-    differs = categorical_association(np.stack([counts, mix])).pvalue < SIGNIFICANT
-    return differs or np.count_nonzero(mix) == 1
-
-
 def _remedy(profile: Profile, has_panel: bool) -> str:
     if profile.form is None:
         return "Give the counts that these values were computed from."

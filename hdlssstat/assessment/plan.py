@@ -6,11 +6,12 @@ import pandas as pd
 
 from hdlssstat.inputs.design import Design
 from hdlssstat.inputs.naming import counted
+from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.procedure.procedure import Fitted, Procedure
 
 INFERRED = "inferred: "
 # The option behind each slot.
-_OPTIONS = {"impute": "missing", "align": "batch", "select": "max_features"}
+_OPTIONS = {"impute": "missing", "align": "batch", "select": "max_features", "site": "adapt"}
 
 
 def plan_table(
@@ -34,13 +35,18 @@ def plan_table(
     what = f"{title}, on {used}"
     rows.append(("method", what, "given: `method`, or its default", "pass another `method`"))
     adjustments = {
-        "offset": ("gave each batch's scores an offset, from held-out rows", "batch"),
+        "offset": ("gave each batch's scores an offset, from held-out rows", "batch")
+        if design.site is None
+        else ("gave the site's scores an offset, from its reference rows", "adapt"),
         "calibrate": (
             "calibrated the posteriors on held-out rows"
             + ", together with the covariates" * (design.covariates is not None),
             "calibrate" if design.covariates is None else "covariates",
         ),
-        "cutoff": ("set a cut-off on held-out rows", getattr(procedure.cutoff, "measure", "")),
+        "restate": ("restated the risks for another population", "priors"),
+        "cutoff": ("set a cut-off on held-out rows", "` and `".join(procedure.cutoff.targets))
+        if isinstance(procedure.cutoff, SetCutoff)
+        else ("applied the cut-off that was given", "cutoff"),
     }
     rows += [
         (slot, what, *_given(option))

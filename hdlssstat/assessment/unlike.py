@@ -1,5 +1,7 @@
 """Saying in words how new rows are unlike the training rows, and refusing a table that all are."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 
@@ -31,33 +33,53 @@ def reasons(departures: Departures, features: pd.Index) -> np.ndarray:
 
 def wild_covariates(values: FloatArray, ends: FloatArray, names: pd.Index) -> np.ndarray:
     """The same for covariates, whose least and greatest training values are `ends`."""
-    least, most = ends
-    reach = np.where(most > least, _RANGES * (most - least), np.inf)
-    found = np.full(len(values), "", dtype=object)
-    for row, column in np.argwhere((values < least - reach) | (values > most + reach)):
+    (low, high), found = covariate_limits(ends), np.full(len(values), "", dtype=object)
+    for row, column in np.argwhere((values < low) | (values > high)):
         found[row] = f"{quoted(names[column])} is far outside its training range"
     return found
+
+
+def covariate_limits(ends: FloatArray) -> FloatArray:
+    least, most = ends
+    reach = np.where(most > least, _RANGES * (most - least), np.inf)
+    return np.array([least - reach, most + reach])
+
+
+def in_other_units(ratios: FloatArray) -> np.ndarray:
+    """The same, from how many times as high as in training each row's values are."""
+    return np.array(["" if ratio == 1 else _times(ratio) for ratio in ratios], dtype=object)
+
+
+def too_many_gaps(shares: FloatArray) -> np.ndarray:
+    """The same, from the share of the rule that each row lacks, where that is too much."""
+    text = "{:.0%} of the rule would rest on imputed values"
+    return np.array([text.format(share) if share else "" for share in shares], dtype=object)
+
+
+def first_reasons(*found: np.ndarray) -> np.ndarray:
+    return reduce(lambda earlier, later: np.where(earlier == "", later, earlier), found)
 
 
 def refuse_another_scale(departures: Departures) -> None:
     """Raise if most rows of a table depart from the training scale in the same way."""
     if departures.shared.any():
-        raise ShiftError(
-            f"The new data are on another scale: in most rows, {_describe(departures.shared)}. "
-            "Give them the units, logarithm and normalisation that the "
-            "training data had. For a cohort from another site or platform, pass `batch` to align "
-            "it. To predict them as they are, pass allow_shift=True."
-        )
+        raise _on_another_scale(_describe(departures.shared))
 
 
-def row_warnings(found: np.ndarray, names: pd.Index) -> list[HdlssWarning]:
+def refuse_other_units(ratio: float) -> None:
+    if ratio != 1:
+        raise _on_another_scale(_times(ratio))
+
+
+def row_warnings(found: np.ndarray, names: pd.Index, are_called: bool) -> list[HdlssWarning]:
     rows = np.flatnonzero(found != "")
     if len(rows) == 0:
         return []
     named = "; ".join(f"in row {quoted(names[row])}, {found[row]}" for row in rows[:_MOST_NAMED])
+    outcome = "may be called wrongly however sure the posterior" if are_called else "got no call"
     message = (
-        f"{counted(len(rows), 'row is', 'rows are')} unlike the training rows, and may be called "
-        f"wrongly however sure the posterior: {named}. Check the values; `unlike` lists every row."
+        f"{counted(len(rows), 'row is', 'rows are')} unlike the training rows, and {outcome}: "
+        f"{named}. Check the values; `unlike` lists every row."
     )
     return [UnlikeRowWarning(message)]
 
@@ -74,6 +96,21 @@ def batch_warning() -> HdlssWarning:
     return HdlssWarning(
         "The model was fitted with batches, and these rows were given none, so they are scored as "
         "an average batch. Pass `batch` to correct them."
+    )
+
+
+def _on_another_scale(how: str) -> ShiftError:
+    return ShiftError(
+        f"The new data are on another scale: in most rows, {how}. Give them the units, logarithm "
+        "and normalisation that the training data had. For another site or platform, make a model "
+        "for it with `adapt`. To predict them as they are, pass allow_shift=True."
+    )
+
+
+def _times(ratio: float) -> str:
+    size = float(f"{max(ratio, 1 / ratio):.1g}")
+    return (
+        f"values are about {size:,.0f} times {'higher' if ratio > 1 else 'lower'} than in training"
     )
 
 

@@ -22,12 +22,14 @@ from hdlssstat.inputs.naming import quoted
 from hdlssstat.inputs.subjects import Subjects, read_batches
 from hdlssstat.inputs.table import Table, as_table, is_default_index
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
+from hdlssstat.numerics.hashing import Words
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.estimators import Naming
 from hdlssstat.procedure.folds import Fold, folds_by, require_two_units
 from hdlssstat.procedure.rows import Context, Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
+from hdlssstat.stats.units import Units
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,28 @@ class RowNames:
         return replace(self, table=replace(self.table, index=self.index), kept=self.kept[self.kept])
 
 
+@record("site")
+@dataclass(frozen=True, eq=False)
+class Site:
+    """The reference rows that a model was adapted on."""
+
+    name: str | None
+    n_rows: int
+    n_labelled: int
+    mix: FloatArray
+    row_hashes: Words
+    units: Units | None
+
+
+@record("adaptation")
+@dataclass(frozen=True, eq=False)
+class Adaptation:
+    """What a model was made from by `adapt`."""
+
+    original: str  # the hash of the model that was fitted
+    site: Site | None = None
+
+
 @record("design")
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -75,6 +99,11 @@ class Design:
     covariates: Covariates | None = None
     positive: int | None = None
     has_panel: bool = False
+    adaptation: Adaptation | None = None
+
+    @property
+    def site(self) -> Site | None:
+        return None if self.adaptation is None else self.adaptation.site
 
     @property
     def naming(self) -> Naming:

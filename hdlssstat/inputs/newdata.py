@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
 import numpy as np
@@ -38,7 +38,7 @@ class NewRows:
     usable: BoolArray
     rows: Rows
     batches: pd.Index | None = None  # what the rows' batch numbers stand for
-    unmixed: Matrix | None = None  # the rows before a step mixed their features
+    raw: Rows | None = None  # the same before the steps, once those have prepared `rows`
 
     @classmethod
     def read(
@@ -47,18 +47,22 @@ class NewRows:
         new: Any,
         required: IntArray,
         about: Mapping[str, Any],
-        calls_blanks: bool,
     ) -> NewRows:
         """Only the `required` features need be there, or be numbers."""
         table, unmeasured = design.features.match(new, required, design.missing == "impute")
-        usable = table.complete_rows(design.missing) | calls_blanks
+        usable = table.complete_rows(design.missing) | (design.missing == "impute")
         given = GivenContext.read(
             _by_row(design, new, about, len(usable)), table, design.missing, design.covariates
         )
         usable &= given.usable
         names = batch = None
         if given.batch is not None:
-            names, batch = number_new_batches(given.batch[usable], design.batches)
+            names = pd.Index([]) if design.batches is None else design.batches
+            if design.site is not None:
+                names = pd.Index([] if design.site.name is None else [design.site.name])
+            batch = number_new_batches(given.batch[usable], names, design.site is not None)
+        if design.site is not None:
+            names = batch = None  # every row is that site's
         context = Context(
             batch,
             None if given.covariates is None else given.covariates[usable],
@@ -77,6 +81,13 @@ class NewRows:
     @property
     def index(self) -> pd.Index:
         return self.table.index
+
+    def without(self, rows: BoolArray) -> NewRows:
+        """These of the table's rows are no longer usable."""
+        if not (rows & self.usable).any():
+            return self
+        kept = np.flatnonzero(~rows[self.usable])
+        return replace(self, usable=self.usable & ~rows, rows=self.rows.take(kept), raw=None)
 
     def spread(self, values: np.ndarray, filler: Any) -> np.ndarray:
         """A value for each usable row, as one for each row of the table."""

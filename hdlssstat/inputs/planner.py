@@ -15,7 +15,7 @@ from hdlssstat.inputs.naming import listing
 from hdlssstat.methods.auto.ensemble import Ensemble
 from hdlssstat.methods.panel import Panel
 from hdlssstat.postprocess.calibration import Calibrate
-from hdlssstat.postprocess.cutoff import SetCutoff
+from hdlssstat.postprocess.cutoff import GivenCutoff, SetCutoff
 from hdlssstat.postprocess.offsets import OffsetBatches
 from hdlssstat.preprocess.batches import AlignBatches
 from hdlssstat.preprocess.count_gaps import ImputeCounts
@@ -30,7 +30,7 @@ from hdlssstat.preprocess.reads import Form
 from hdlssstat.preprocess.screen import Screen
 from hdlssstat.preprocess.standardize import Standardize
 from hdlssstat.preprocess.thinning import Thin, ThinTraining
-from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.contract import Adjuster, Method
 from hdlssstat.procedure.estimators import Naming
 from hdlssstat.procedure.procedure import Procedure
 from hdlssstat.procedure.sample import Step
@@ -55,7 +55,7 @@ class Choices:
     has_panel: bool
     panel_size: int | None  # None is chosen by cross-validation
     calibrate: Calibrate | None
-    cutoff: SetCutoff | None
+    cutoff: Adjuster | None
 
     @classmethod
     def read(cls, options: Mapping[str, Any], design: Design) -> Choices:
@@ -149,19 +149,39 @@ def _calibrate(calibrate: Any, design: Design) -> Calibrate | None:
     return Calibrate(always=not is_auto or design.covariates is not None) if calibrate else None
 
 
-def _cutoff(options: Mapping[str, Any], design: Design) -> SetCutoff | None:
+def given_cutoff(cutoff: Any, design: Design) -> GivenCutoff:
+    risks = tuple(probability("cutoff", risk) for risk in np.ravel(cutoff).tolist())
+    if not (len(risks) == 1 or (len(risks) == 2 and risks[0] < risks[1])):
+        raise OptionError(
+            f"`cutoff` must be one risk, or a lower and a higher one, not {cutoff!r}."
+        )
+    return GivenCutoff(_positive("cutoff", design), risks)
+
+
+def _cutoff(options: Mapping[str, Any], design: Design) -> Adjuster | None:
     measures = [name for name in ("sensitivity", "specificity") if options[name] is not None]
+    confidence = options["confidence"]
+    if measures and options["cutoff"] is not None:
+        raise OptionError(f"`{measures[0]}` and `cutoff` both set the cut-off. Give one of them.")
+    if confidence is not None and not measures:
+        raise OptionError("`confidence` is in a target. Give `sensitivity` or `specificity` too.")
     if not measures:
-        return None
-    if len(measures) > 1:
-        raise OptionError("One cut-off fixes both. Give `sensitivity` or `specificity`.")
+        return None if options["cutoff"] is None else given_cutoff(options["cutoff"], design)
+    return SetCutoff(
+        _positive(measures[0], design),
+        {name: probability(name, options[name]) for name in measures},
+        None if confidence is None else probability("confidence", confidence),
+    )
+
+
+def _positive(option: str, design: Design) -> str:
+    """The class that a cut-off is for."""
     if design.positive is None:
         classes = listing(design.labels.classes, 10)
-        raise OptionError(f"`{measures[0]}` needs `positive`: which of {classes} the test is for.")
+        raise OptionError(f"`{option}` needs `positive`: which of {classes} the test is for.")
     if design.costs is not None:
-        raise OptionError(f"`{measures[0]}` and `costs` both decide the calls. Give one of them.")
-    target = probability(measures[0], options[measures[0]])
-    return SetCutoff(design.labels.texts[design.positive], measures[0], target)
+        raise OptionError(f"`{option}` and `costs` both decide the calls. Give one of them.")
+    return design.labels.texts[design.positive]
 
 
 def _is_counted(item: Any) -> bool:

@@ -11,11 +11,11 @@ import pandas as pd
 from scipy import sparse
 
 from hdlssstat.errors import DataError
+from hdlssstat.inputs.arguments import suggestion
 from hdlssstat.inputs.labels import Labels
-from hdlssstat.inputs.naming import counted, label_text, listing, quoted
+from hdlssstat.inputs.naming import label_text, listing, quoted
 from hdlssstat.numerics.arrays import IntArray
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.preprocess.batches import LEAST_COHORT
 from hdlssstat.stats.association import class_mixes
 from hdlssstat.stats.replicates import find_replicates
 
@@ -85,20 +85,20 @@ def read_batches(batch: pd.Series, labels: Labels, y: IntArray) -> tuple[pd.Inde
     return pd.Index(names), codes.astype(np.intp)
 
 
-def number_new_batches(batch: pd.Series, known: pd.Index | None) -> tuple[pd.Index, IntArray]:
-    """The known batches and then the new ones, and each row's number among them."""
+def number_new_batches(batch: pd.Series, known: pd.Index, is_adapted: bool) -> IntArray:
+    """Each row's place among the batches that a model knows. Any other is refused."""
     texts = pd.Index(batch.astype(object).map(label_text))
-    known = texts[:0] if known is None else known
-    sizes = texts[~texts.isin(known)].value_counts(sort=False)
-    for name, size in sizes[sizes < LEAST_COHORT].items():
-        seen = f" The training batches are {listing(known, 10)}." if len(known) else ""
+    for name in texts[~texts.isin(known)]:
+        knows = f"It knows {listing(known, 10)}.{suggestion(name, known)}"
+        if len(known) == 0:
+            knows = "Leave `batch` out for rows " + (
+                "of its site." if is_adapted else "like the training rows."
+            )
         raise DataError(
-            f"Batch {quoted(name)} was not seen in training, so it is aligned by its own rows. "
-            f"That needs at least {LEAST_COHORT}, and it has {counted(size, 'row')}. Predict the "
-            f"cohort all at once, or leave `batch` out.{seen}"
+            f"The model does not know the batch {quoted(name)}. {knows} For a new site or run, "
+            "first make a model for it with `adapt`."
         )
-    names = known.append(sizes.index)
-    return names, names.get_indexer(texts)
+    return known.get_indexer(texts)
 
 
 def _components(links: Any, size: int) -> IntArray:

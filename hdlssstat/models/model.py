@@ -49,7 +49,13 @@ class Model:
     positive : class label, optional
         The class that you want to detect. Sensitivity and predictive values refer to it.
     sensitivity, specificity : float, optional
-        One of these sets a cut-off on the positive class's posterior, from held-out scores.
+        Either sets a cut-off on the positive class's posterior, from held-out scores. Both set two,
+        with no call between them.
+    confidence : float, optional
+        The share of studies in which those targets are to be met. By default they are met on
+        average.
+    cutoff : float or pair of floats, optional
+        A cut-off on that posterior that you set yourself, or the two ends of a grey zone.
     calibrate : bool or "auto"
         Whether posteriors are calibrated on held-out rows. With "auto" they are, unless you ask
         for a textbook rule, such as shrunken centroids at a given threshold.

@@ -19,6 +19,7 @@ from hdlssstat.models.results import Results
 from hdlssstat.models.results.training import Training
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.symbolic import Columns, Program, Term
 from hdlssstat.options import SharedOptions
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.summary import Block, cell, p_text
@@ -323,6 +324,11 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
             reference = contrasts.reference
             x = x.mapped(lambda values, j: np.abs(values - reference[j]))
         return super()._parts(x, first, second)
+
+    def _written_scores(self, columns: Columns, program: Program) -> list[Term]:
+        if self.rule.contrasts.reference is not None:
+            raise UndefinedError("its rule is not linear in the features")
+        return super()._written_scores(columns, program)
 
     def _linear_form(self) -> tuple[FloatArray, FloatArray]:
         contrasts = self.rule.contrasts

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.naming import label_text
 from hdlssstat.methods.panel import Panel, PanelRule
+from hdlssstat.models.panel_formula import panel_formula, panel_weights
 from hdlssstat.models.results import Results
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.rows import Rows
+from hdlssstat.numerics.symbolic import Columns, Program, Term, call, total
 from hdlssstat.summary import Block
 from hdlssstat.summary.formula import Formula
 
@@ -47,58 +50,13 @@ class PanelResults(Results[Panel, PanelRule]):
 
     @property
     def formula(self) -> Formula:
-        """The rule, written out so that it can be applied by hand."""
-        rule, calibration = self.rule, self._locked.calibration
-        names = self._features[rule.features].rename("feature")
-        scales = pd.DataFrame(
-            {"a": rule.scale.centre, "b": rule.scale.unit, "c": rule.scale.width}, names
-        )
-        weights, intercepts = pd.DataFrame(rule.weights, names, self.classes), rule.intercepts
-        if calibration is not None:
-            weights = weights * calibration.multiplier
-            intercepts = calibration.multiplier * (intercepts + calibration.shift)
-            intercepts += calibration.intercepts - calibration.centre @ calibration.slopes
-            if self.design.covariates is not None:
-                slopes = pd.DataFrame(
-                    calibration.slopes, self.design.covariates.names, self.classes
-                )
-                weights = pd.concat([weights, slopes])
-        notes = [
-            "Each class's posterior is exp(its score) over the sum of exp(score) for all classes. "
-            "Where 1 + (x - a) / b is not above 0, z is -1.",
-            self._locked.decision,
-        ]
-        others = [each for each in self.fitted.preparation if each.changes_values]
-        if others:
-            steps = "; then ".join(transform.describe() for transform in others)
-            notes.append(f"Each x is the value after preprocessing, which {steps}.")
-        elif self.design.missing == "impute":
-            blank = Matrix(np.full((1, self.design.features.count), np.nan))
-            filled = self.fitted.prepare(Rows(blank)).x
-            scales["if_missing"] = filled.dense_in_order(rule.features)[0]
-        if self.design.covariates is not None:
-            notes.append("A covariate's z is its value; that of a category is 1 or 0.")
-            if self.design.missing == "impute" and calibration is not None:
-                means = zip(self.design.covariates.names, calibration.centre, strict=True)
-                listed = ", ".join(f"{name} = {mean:.6g}" for name, mean in means)
-                notes.append(f"A missing covariate takes its training mean: {listed}.")
-        if self.design.batches is not None:
-            notes.append(
-                "It is for a new cohort, once aligned. Each training batch has an offset too."
-            )
-        base = self._locked.reference_class
-        return Formula(
-            scales,
-            weights.sub(weights.iloc[:, base], axis=0),
-            pd.Series(intercepts - intercepts[base], self.classes, name="intercept"),
-            self.classes[base],
-            tuple(notes),
-        )
+        """The rule, written out so that it can be applied by hand: whole, or not at all."""
+        return panel_formula(self._intake)
 
     @property
     def params(self) -> pd.DataFrame:
         """The formula's weights."""
-        return self.formula.weights
+        return panel_weights(self._locked)[0]
 
     @property
     def feature_importance(self) -> pd.Series:
@@ -144,15 +102,37 @@ class PanelResults(Results[Panel, PanelRule]):
         parts = rule.scaled(x) * (rule.weights[:, first] - rule.weights[:, second]).T
         return parts[:, np.argsort(rule.features)]
 
+    def _written_scores(self, columns: Columns, program: Program) -> list[Term]:
+        rule, scaled = self.rule, []
+        for j, a, b, c in zip(rule.features, *astuple(rule.scale), strict=True):
+            name = self._features[j]
+            ratio = program.let(f"{name}: (x - a) / b", call("max", (columns[j] - a) / b, -1))
+            z = call("if", ratio > -1, call("tanh", call("log1p", ratio) / c), -1)
+            scaled.append(program.let(f"{name}: z", z))
+        return [
+            total([intercept, *(z * weight for z, weight in zip(scaled, own, strict=True))])
+            for intercept, own in zip(rule.intercepts, rule.weights.T, strict=True)
+        ]
+
     def _settings(self) -> list[tuple[str, Any]]:
         chosen = "inner cross-validation" if self.method.size is None else "the user"
         return [("Features in the panel", len(self._locked.required)), ("Size set by", chosen)]
 
     def _blocks(self) -> list[Block]:
-        is_small = (
-            len(self.rule.features) <= _SUMMARY_FEATURES and len(self.classes) <= _SUMMARY_CLASSES
-        )
-        return list(self.formula._blocks()) if is_small else []
+        return list(self._brief_formula[0])
 
     def _notes(self) -> list[str]:
-        return list(self.formula.notes) if self._blocks() else ["`formula` prints the rule."]
+        return list(self._brief_formula[1])
+
+    @property
+    def _brief_formula(self) -> tuple[tuple[Block, ...], tuple[str, ...]]:
+        try:
+            formula = self.formula
+        except UndefinedError as error:
+            return (), (str(error),)
+        if len(self.rule.features) > _SUMMARY_FEATURES or len(self.classes) > _SUMMARY_CLASSES:
+            return (), ("`formula` prints the rule.",)
+        return formula._steps(), (
+            *formula.notes,
+            "`formula` adds the limits beyond which no call is made.",
+        )

@@ -16,10 +16,12 @@ The log prior is added last, so priors act by Bayes' rule.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from operator import mul
 
 import numpy as np
 
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
+from hdlssstat.numerics.symbolic import Program, Term, call, total
 from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut, Method, RuleT
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
@@ -61,6 +63,18 @@ class Calibration(Adjustment):
     def scores(self, shifted: FloatArray, rows: Rows) -> FloatArray:
         others = self.intercepts + self.deviations(rows) @ self.slopes
         return self.multiplier * _compressed(shifted, self.knee) + others
+
+    def written(self, scores: list[Term], program: Program) -> list[Term]:
+        scores = [
+            program.let("Raw score", s + shift) for s, shift in zip(scores, self.shift, strict=True)
+        ]
+        if self.knee is not None:
+            top = program.let("Top raw score", call("max", *scores))
+            scores = [0 - call("log1p", (top - score) / self.knee) for score in scores]
+        return [
+            total([s * self.multiplier, intercept, *map(mul, program.covariates, slopes)])
+            for s, intercept, slopes in zip(scores, self.intercepts, self.slopes.T, strict=True)
+        ]
 
     def stretch(self, scores: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
         """By what factor each row's gap between two classes' log scores is multiplied."""

@@ -1,4 +1,4 @@
-"""A cut-off on one class's odds, set from held-out scores for a sensitivity or a specificity."""
+"""Cut-offs on one class's odds: set by hand, or from held-out scores for targets."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import BoolArray, FloatArray
 from hdlssstat.numerics.scores import log_posterior
 from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut
-from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
@@ -21,63 +22,126 @@ from hdlssstat.stats.metrics import log_odds, lower_quantile
 @record("cutoff.adjustment")
 @dataclass(frozen=True)
 class Cutoff(Adjustment):
-    """A row whose log odds of the positive class reach `log_odds` is called that class."""
+    """A row whose log odds of the positive class reach `log_odds` is called that class.
+
+    One that reaches only `lower` is in the grey zone, and gets no call.
+    """
 
     positive: int | None  # None if the rows that were fitted had none of that class
     log_odds: float
+    lower: float | None = None
 
     def apply(self, prediction: Prediction, rows: Rows, costs: FloatArray | None) -> Prediction:
         if self.positive is None:
             return prediction
-        reached = log_odds(prediction.log_posterior, self.positive) >= self.log_odds
-        return prediction.with_cutoff(self.positive, reached)
+        odds = log_odds(prediction.log_posterior, self.positive)
+        called = prediction.with_cutoff(self.positive, odds >= self.log_odds).called
+        if self.lower is not None:
+            called = np.where((self.lower <= odds) & (odds < self.log_odds), NO_CALL, called)
+        return Prediction(prediction.log_posterior, called)
+
+    def moved(self, by: float) -> Cutoff:
+        return Cutoff(
+            self.positive, self.log_odds + by, None if self.lower is None else self.lower + by
+        )
+
+
+@record("cutoff.given")
+@dataclass(frozen=True)
+class GivenCutoff(Adjuster):
+    """One posterior of the positive class, or the two ends of a grey zone."""
+
+    needs_scores = False
+
+    positive: str
+    risks: tuple[float, ...]
+
+    def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Cutoff, HeldOut]:
+        return self.among(sample.classes), held_out
+
+    def among(self, classes: tuple[str, ...]) -> Cutoff:
+        positive = classes.index(self.positive) if self.positive in classes else None
+        *lower, upper = np.round(special.logit(self.risks), 10).tolist()
+        return Cutoff(positive, upper, *lower)
 
 
 @record("cutoff")
 @dataclass(frozen=True)
 class SetCutoff(Adjuster):
-    """`measure` is "sensitivity" or "specificity", which new rows should reach on average."""
+    """`targets` has a sensitivity, a specificity or both, for new rows to reach.
+
+    They are reached on average; or all together, in the share `confidence` of studies.
+    """
 
     positive: str
-    measure: str
-    target: float
+    targets: dict[str, float]
+    confidence: float | None = None
 
     def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Cutoff, HeldOut]:
         if self.positive not in sample.classes:
             return Cutoff(None, 0.0), held_out
-        positive = sample.classes.index(self.positive)
-        rows = held_out.usable(sample)
-        odds, judged = (
-            log_odds(log_posterior(held_out.scores[rows]), positive),
-            self._judged(sample)[rows],
-        )
-        if self.measure == "sensitivity":
-            return Cutoff(positive, self._limit(odds[judged], odds[~judged])), held_out
-        # Rows that tie with the cut-off are called positive, so it goes just above them.
-        highest = -self._limit(-odds[judged], -odds[~judged])
-        return Cutoff(positive, float(np.nextafter(highest, np.inf))), held_out
-
-    def _limit(self, judged: FloatArray, others: FloatArray) -> float:
-        """What the target share of the judged rows reach; lower, if a wide gap lies below that."""
-        limit = lower_quantile(judged, 1 - self.target)
-        if not (len(judged) and len(others) and np.isfinite([*judged, others.max()]).all()):
-            return limit
-        return min(limit, float((limit + others.max()) / 2 + judged.std()))
+        positive, rows = sample.classes.index(self.positive), held_out.usable(sample)
+        odds, limits = log_odds(log_posterior(held_out.scores[rows]), positive), {}
+        for measure, target in self.targets.items():
+            judged = self._judged(sample, measure)
+            share = self._share_beyond(target, _independent(sample, judged & rows))
+            own, others = odds[judged[rows]], odds[~judged[rows]]
+            if measure == "sensitivity":
+                limits[measure] = _limit(own, others, share)
+            else:  # rows that tie with the cut-off are called positive, so it goes just above them
+                limits[measure] = float(np.nextafter(-_limit(-own, -others, share), np.inf))
+        lower, upper = limits.get("sensitivity"), limits.get("specificity")
+        if lower is not None and upper is not None and lower < upper:
+            return Cutoff(positive, upper, lower), held_out
+        # Where the two limits cross, any one cut-off between them meets both targets.
+        return Cutoff(positive, float(np.mean(list(limits.values())))), held_out
 
     def require_rows(self, sample: Sample) -> None:
         """A new row falls beyond the most extreme of n others once in n + 1 times."""
-        needed = math.ceil(round(1 / (1 - self.target), 9)) - 1
-        judged = self._judged(sample)
-        count = judged.sum() if sample.groups is None else len(np.unique(sample.groups[judged]))
-        if count < needed:
-            unit = "rows" if sample.groups is None else "independent groups"
-            whose = "of" if self.measure == "sensitivity" else "that are not"
-            raise DataError(
-                f"A {self.measure} of {self.target:g} needs at least {needed} {unit} {whose} "
-                f"{self.positive!r} to set the cut-off from, and there are {count}. Collect more, "
-                f"or ask for at most {math.floor(100 * count / (count + 1)) / 100:g}."
+        for measure, target in self.targets.items():
+            count = _independent(sample, self._judged(sample, measure))
+            needed, most, aim = (
+                1 / (1 - target) - 1,
+                count / (count + 1),
+                f"{measure} of {target:g}",
             )
+            if self.confidence is not None:
+                needed = math.log(1 - self._each_confidence) / math.log(target)
+                most = (1 - self._each_confidence) ** (1 / count)
+                aim += f", with a confidence of {self.confidence:g},"
+            if count < (needed := math.ceil(round(needed, 9))):
+                unit = "rows" if sample.groups is None else "independent groups"
+                whose = "of" if measure == "sensitivity" else "that are not"
+                raise DataError(
+                    f"A {aim} needs at least {needed} {unit} {whose} {self.positive!r} to set the "
+                    f"cut-off from, and there are {count}. Collect more, or ask for at most "
+                    f"{math.floor(100 * most) / 100:g}."
+                )
 
-    def _judged(self, sample: Sample) -> BoolArray:
+    @property
+    def _each_confidence(self) -> float:
+        """The targets rest on different rows, so their chances multiply."""
+        return (self.confidence or 0) ** (1 / len(self.targets))
+
+    def _share_beyond(self, target: float, count: int) -> float:
+        """The quantile of `count` scores to cut at (Tong, Feng and Li, 2018, with a confidence)."""
+        if self.confidence is None:
+            return 1 - target
+        chances = special.bdtrc(np.arange(count), count, 1 - target)  # that the k-th least will do
+        return max(1, int((chances >= self._each_confidence).sum())) / (count + 1)
+
+    def _judged(self, sample: Sample, measure: str) -> BoolArray:
         is_positive = sample.y == sample.classes.index(self.positive)
-        return is_positive if self.measure == "sensitivity" else ~is_positive
+        return is_positive if measure == "sensitivity" else ~is_positive
+
+
+def _independent(sample: Sample, rows: BoolArray) -> int:
+    return int(rows.sum()) if sample.groups is None else len(np.unique(sample.groups[rows]))
+
+
+def _limit(judged: FloatArray, others: FloatArray, share: float) -> float:
+    """What all but a share of the judged rows reach; lower, if a wide gap lies below that."""
+    limit = lower_quantile(judged, share)
+    if not (len(judged) and len(others) and np.isfinite([*judged, others.max()]).all()):
+        return limit
+    return min(limit, (limit + float(others.max())) / 2 + float(judged.std()))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator
+from hdlssstat.numerics.symbolic import Program, Term
 from hdlssstat.postprocess.calibration import centred
 from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut
 from hdlssstat.procedure.prediction import Prediction
@@ -26,6 +27,12 @@ class Offsets(Adjustment):
 
     def apply(self, prediction: Prediction, rows: Rows, costs: FloatArray | None) -> Prediction:
         return Prediction.of(prediction.log_posterior + self.of(rows), costs)
+
+    def written(self, scores: list[Term], program: Program) -> list[Term]:
+        return [
+            s + program.by_batch(self.batches, own, 0)
+            for s, own in zip(scores, self.offsets.T, strict=True)
+        ]
 
     def of(self, rows: Rows) -> FloatArray | float:
         batch = rows.context.batch

@@ -22,7 +22,7 @@ def prediction_sets(new: Prediction, held_out: Prediction, y: IntArray, level: f
         for scores in by_class
     ]
     sets = odds >= limits
-    sets[np.arange(len(sets)), new.called] |= ~sets.any(axis=1)
+    sets[np.arange(len(sets)), new.leading] |= ~sets.any(axis=1)
     return sets
 
 

@@ -15,15 +15,16 @@ from scipy import sparse
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import class_moments
+from hdlssstat.numerics.symbolic import Columns, Program, call
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
 from hdlssstat.stats.wild import wild_in_cohort
 
-# Aligned on fewer rows than this, a cohort loses more to the noise in its mean than it gains.
-LEAST_COHORT = 5
 # A feature's variance in a batch is shrunk toward the batch's usual ratio, by this many rows.
 _PRIOR_ROWS = 10
+# A feature with fewer values than this share is not centred, so that sparse data stay sparse.
+_SPARSE = 0.1
 # Intensities whose mean is this many times their median are compressed first.
 _SKEWED = 1.5
 
@@ -33,7 +34,7 @@ _SKEWED = 1.5
 class Target:
     """What every batch is brought to.
 
-    A feature that is mostly zeros is only multiplied, so that its zeros stay zeros.
+    A feature that is nearly all zeros is only multiplied, so that its zeros stay zeros.
     """
 
     mean: FloatArray
@@ -44,16 +45,18 @@ class Target:
     @classmethod
     def of(cls, x: Matrix, mean: FloatArray, variance: FloatArray) -> Target:
         filled = (x.stored() != 0).sum(axis=0)
-        is_centred = 2 * filled > len(x)
+        is_centred = filled > _SPARSE * len(x)
         return cls(mean, variance, is_centred, np.maximum(mean, 0) * len(x) * reciprocal(filled))
 
-    def reached_from(self, x: Matrix) -> tuple[FloatArray, FloatArray]:
+    def reached_from(
+        self, x: Matrix, prior_rows: int = _PRIOR_ROWS
+    ) -> tuple[FloatArray, FloatArray]:
         """The slopes and intercepts that take one batch's rows there."""
         moments, count = class_moments(x, np.zeros(len(x), np.intp), 1), len(x)
         ratios = moments.within * reciprocal(self.variance)
         centred = ratios[self.is_centred & (ratios > 0)]
         usual = np.median(centred) / (count - 1) if len(centred) else 1.0
-        gains = np.sqrt((count - 1 + _PRIOR_ROWS) / (ratios + _PRIOR_ROWS * usual))
+        gains = np.sqrt((count - 1 + prior_rows) / (ratios + prior_rows * usual))
         # One typical value is added to both totals, or a feature that a batch lacks would be lost.
         own = count * np.maximum(moments.centre, 0) + self.typical
         factors = np.where(
@@ -62,53 +65,52 @@ class Target:
         slopes = np.where(self.is_centred, gains, factors)
         return slopes, np.where(self.is_centred, self.mean - gains * moments.centre, 0)
 
-    def without_faults(self, x: Matrix) -> Matrix:
-        """A cohort without the wild rows and cells that would set the spread of all the others."""
+    def without_faults(self, x: Matrix) -> tuple[IntArray, Matrix]:
+        """A cohort's rows that are not wild, and their values without the wild cells.
+
+        Either would set the spread of all the others.
+        """
         varying = class_moments(x, np.zeros(len(x), np.intp), 1).varying
         columns = np.flatnonzero(varying & self.is_centred & (self.variance > 0))
         if len(columns) == 0:
-            return x
+            return np.arange(len(x)), x
         values = x.dense(columns)
         rows, cells = wild_in_cohort(values, np.sqrt(self.variance[columns]))
         cleaned, (row, place) = x.stored().copy(), np.nonzero(cells)
         cleaned[row, columns[place]] = np.median(values[:, place], axis=0)
-        return Matrix(cleaned[np.flatnonzero(~rows)])
+        return np.flatnonzero(~rows), Matrix(cleaned[np.flatnonzero(~rows)])
 
 
 @record("batches.transform")
 @dataclass(frozen=True, eq=False)
 class Alignment(Transform):
-    """A batch from training has its own line for each feature, so its rows may come one at a time.
-
-    Any other batch is aligned by its own rows, which assumes that it has the training mix of
-    classes. Rows with no batch, or too few of a new one, are left as an average batch.
-    """
+    """Each batch has its own line for each feature. Any other row is left as an average batch."""
 
     unit: float | None  # values become asinh(x / unit)
-    target: Target
     batches: IntArray
     slopes: FloatArray  # (batches, features)
     intercepts: FloatArray
 
     def apply(self, rows: Rows) -> Rows:
-        x = _compressed(rows.x, self.unit)
-        if rows.context.batch is None:
+        x, batch = _compressed(rows.x, self.unit), rows.context.batch
+        if batch is None:
             return rows.with_features(x)
-        present, place = np.unique(rows.context.batch, return_inverse=True)
-        slopes, intercepts = (
-            np.ones((len(present), x.shape[1])),
-            np.zeros((len(present), x.shape[1])),
+        place = np.where(np.isin(batch, self.batches), self.batches.searchsorted(batch), -1)
+        slopes = np.vstack([self.slopes, np.ones(x.shape[1])])
+        return rows.with_features(
+            on_lines(x, place, slopes, np.vstack([self.intercepts, np.zeros(x.shape[1])]))
         )
-        for line, number in enumerate(present):
-            members = np.flatnonzero(place == line)
-            if number in self.batches:
-                known = self.batches.searchsorted(number)
-                slopes[line], intercepts[line] = self.slopes[known], self.intercepts[known]
-            elif len(members) >= LEAST_COHORT:
-                slopes[line], intercepts[line] = self.target.reached_from(
-                    self.target.without_faults(x.detach(members))
-                )
-        return rows.with_features(_on_lines(x, place, slopes, intercepts))
+
+    def written(self, columns: Columns, program: Program) -> Columns:
+        if self.unit is not None:
+            columns = {j: call("asinh", x / self.unit) for j, x in columns.items()}
+        if program.batch is None:
+            return columns
+        return {
+            j: x * program.by_batch(self.batches, self.slopes[:, j], 1)
+            + program.by_batch(self.batches, self.intercepts[:, j], 0)
+            for j, x in columns.items()
+        }
 
     def describe(self) -> str:
         aligned = f"gave {len(self.batches):,} batches the same mean and spread in each feature"
@@ -145,22 +147,15 @@ class AlignBatches(Step):
         classes = indicator(sample.y, sample.n_classes)
         mixes = indicator(place, len(numbers)).T @ classes / sizes[:, None]
         solver = np.linalg.pinv(classes - mixes[place], rcond=1e-9)
-        effects = solver @ _on_lines(x, place, slopes, intercepts).stored()
+        effects = solver @ on_lines(x, place, slopes, intercepts).stored()
         excess = mixes - classes.mean(axis=0)
         restored = intercepts + np.where(target.is_centred, excess @ effects, 0)
         # A batch's only row is centred like any other, or its batch would be learned as its class.
         # But one row cannot tell its batch from itself, so it sets no line for new rows.
         is_alone = sizes[:, None] == 1
         lines = np.where(is_alone, 1, slopes), np.where(is_alone, 0, intercepts)
-        alignment = Alignment(unit, target, numbers, *lines)
-        return alignment, sample.rows.with_features(_on_lines(x, place, slopes, restored))
-
-
-def cohort_alignment(sample: Sample) -> Alignment:
-    """For a model that was fitted without batches: new cohorts are brought to its training rows."""
-    target = Target.of(sample.x, sample.moments.centre, sample.moments.total_variance)
-    none = np.empty((0, sample.n_features))
-    return Alignment(None, target, np.empty(0, np.intp), none, none)
+        alignment = Alignment(unit, numbers, *lines)
+        return alignment, sample.rows.with_features(on_lines(x, place, slopes, restored))
 
 
 def _asinh_unit(x: Matrix) -> float | None:
@@ -172,18 +167,15 @@ def _asinh_unit(x: Matrix) -> float | None:
     if values.min() < 0:
         return None
     positive = values[values > 0]
-    median = float(np.median(positive))
-    if positive.mean() < _SKEWED * median:
-        return None
-    has_zeros = len(positive) < len(x) * np.count_nonzero(x.stored().sum(axis=0))
-    return median if has_zeros else float(positive.min())
+    # A larger unit would flatten the rare features, which are often the markers.
+    return float(positive.min()) if positive.mean() >= _SKEWED * np.median(positive) else None
 
 
 def _compressed(x: Matrix, unit: float | None) -> Matrix:
     return x if unit is None else x.mapped(lambda values, _: np.arcsinh(values / unit))
 
 
-def _on_lines(x: Matrix, place: IntArray, slopes: FloatArray, intercepts: FloatArray) -> Matrix:
+def on_lines(x: Matrix, place: IntArray, slopes: FloatArray, intercepts: FloatArray) -> Matrix:
     """Row i times slopes[place[i]], plus intercepts[place[i]]."""
     if not x.is_sparse:
         return Matrix(x.dense() * slopes[place] + intercepts[place])

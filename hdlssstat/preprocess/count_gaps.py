@@ -6,14 +6,16 @@ classifier the depth that the next step removes.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
 
+from hdlssstat.errors import UndefinedError
 from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.preprocess.impute import Imputation, ImputeWithDraws
 from hdlssstat.preprocess.reads import Form, Reads
 from hdlssstat.procedure.rows import Rows
@@ -40,6 +42,16 @@ class CountImputation(Imputation):
         drawn = hashing.binomial_quantiles(uniform, np.rint(depths)[row], chance)
         units = self.reads.units(self.reads.form.amounts(rows.x), row, column)
         return self.reads.form.values(drawn * units, rows.x, row)
+
+    def within(self, x: Matrix) -> Imputation:
+        return replace(self, of_shares=self.of_shares.within(_divided(*self._with_depths(x))))
+
+    def written(self, columns: Columns, program: Program) -> Columns:
+        raise UndefinedError("its missing counts are drawn at each row's depth")
+
+    def _with_depths(self, x: Matrix) -> tuple[Matrix, FloatArray]:
+        counts = _counts(self.reads, x)
+        return counts, _depths(counts, self.shares)
 
     def inputs(self, columns: IntArray) -> IntArray:
         return np.flatnonzero(self.observed)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from hdlssstat.errors import UndefinedError
 from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.preprocess.batches import LEAST_COHORT
+from hdlssstat.numerics.symbolic import Columns, Program, call
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
@@ -20,7 +24,6 @@ from hdlssstat.stats.association import (
     probability_real,
     rank_share,
 )
-from hdlssstat.stats.wild import wild_in_cohort
 
 # The least value is a bad guess for a random gap, so it needs strong evidence. Between these z
 # statistics, the value that fills a gap moves from the median to the least.
@@ -30,6 +33,7 @@ _TOLERATED_AUC = 0.05
 _QUANTILES = 32
 # The least of fewer values is a usual one, not the detection limit.
 _AMPLE = 10
+_SET = 3
 
 
 @record("impute.draws")
@@ -93,38 +97,35 @@ class Imputation(Transform):
         return rows.with_features(Matrix(filled))
 
     def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
-        """A value from all batches would stand out from its row's batch once that is aligned."""
-        row, column = rows.x.gaps
-        values = self._values(row, column, measured)
-        if (batch := rows.context.batch) is not None:
-            for number in np.unique(batch[row]):
-                own = self._for_batch(number, rows.x.detach(np.flatnonzero(batch == number)))
-                at = batch[row] == number
-                values[at] = own._values(row[at], column[at], measured)
-        return values
+        return self._values(*rows.x.gaps, measured)
 
     def within(self, x: Matrix) -> Imputation:
-        """The same rule, with the values of one batch's rows wherever they have any."""
-        gaps = np.bincount(x.gaps[1], minlength=x.shape[1])
-        draws, has_values = self.draws, gaps < len(x)
-        levels = np.empty((x.shape[1], 0)) if draws is None else _levels(draws.keys)
-        least, below, above, *quantiles = _order_statistics(x, gaps, levels)
-        limit = np.where(len(x) - gaps >= _AMPLE, least, np.minimum(least, self.fill))
-        median = np.where(has_values, (below + above) / 2, self.median)
+        """The same rule, with the values of one batch's rows wherever they have a few."""
+        seen = len(x) - np.bincount(x.gaps[1], minlength=x.shape[1])
+        draws, levels = self.draws, np.tile([0, 0.5], (x.shape[1], 1))
+        if draws is not None:
+            levels = np.hstack([levels, _levels(draws.keys)])
+        lowest, middle, *quantiles = _smoothed_quantiles(x, levels)
+        median = np.where(seen > 1, middle, self.median)
+        limit = np.where(seen >= _AMPLE, lowest, np.minimum(lowest, self.fill))
         own = np.where(self.fill < self.median, _between(median, limit, self.censoring), median)
         if draws is not None:
-            draws = replace(draws, quantiles=np.where(has_values, quantiles, draws.quantiles))
-        fill = np.where(has_values, own, self.fill)
+            # Fewer values than two sets show no spread, so they only move the draws.
+            moved = (draws.quantiles + median - self.median).clip(*draws.quantiles[[0, -1]])
+            draws = replace(draws, quantiles=np.where(seen >= 2 * _SET, quantiles, moved))
+        fill = np.where(seen > 1, own, self.fill)
         return Imputation(fill, median, self.observed, self.n_gaps, self.censoring, draws)
 
-    def _for_batch(self, number: int, x: Matrix) -> Imputation:
-        if len(x) < LEAST_COHORT:
-            return self
-        if self.draws is not None and (sd := self.draws.quantiles.std(axis=0)).any():
-            # A wild row would give its values to the others as draws.
-            varying = np.flatnonzero(sd)
-            x = x.detach(np.flatnonzero(~wild_in_cohort(x.dense(varying), sd[varying])[0]))
-        return self.within(x)
+    def written(self, columns: Columns, program: Program) -> Columns:
+        if self.draws is not None:
+            raise UndefinedError("its gaps are drawn from the training rows' values")
+        return {
+            j: call("if", program.is_missing[j], self._fill(j, program), x)
+            for j, x in columns.items()
+        }
+
+    def _fill(self, column: int, program: Program) -> Any:
+        return self.fill[column]
 
     def _values(self, row: IntArray, column: IntArray, measured: BoolArray) -> FloatArray:
         values = np.where(measured, self.fill, self.median)[column]
@@ -164,10 +165,19 @@ class BatchImputation(Imputation):
     def describe(self) -> str:
         return super().describe() + ", batch by batch"
 
-    def _for_batch(self, number: int, x: Matrix) -> Imputation:
-        if number in self.batches:
-            return self.own[self.batches.searchsorted(number)]
-        return super()._for_batch(number, x)
+    def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
+        """A value from all batches would stand out from its row's batch once that is aligned."""
+        (row, column), values = rows.x.gaps, super().gap_values(rows, measured)
+        if (batch := rows.context.batch) is not None:
+            for number, own in zip(self.batches, self.own, strict=True):
+                at = batch[row] == number
+                values[at] = own._values(row[at], column[at], measured)
+        return values
+
+    def _fill(self, column: int, program: Program) -> Any:
+        return program.by_batch(
+            self.batches, [own.fill[column] for own in self.own], self.fill[column]
+        )
 
 
 @record("impute")
@@ -184,13 +194,11 @@ class Impute(Step):
         shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
         cap = self._constant_share(shares, sample) if len(row) else np.inf
         gappy = observed & (gaps > 0)
-        levels: FloatArray = np.empty((sample.n_features, 0))
+        draws = None
         if np.isfinite(cap):
             keys = hashing.column_keys(row, column, 1, sample.n_features)
-            levels = _levels(keys)
-        least, below, above, *quantiles = _order_statistics(x, gaps, levels)
-        draws = Draws(cap, np.array(quantiles), keys) if quantiles else None
-        median = (below + above) / 2
+            draws = Draws(cap, _smoothed_quantiles(x, _levels(keys)), keys)
+        least, median = _least_and_median(x)
         z = _censoring(sample, gappy, median) if gappy.any() else 0
         censoring = float(np.interp(z, _CENSORED_Z, (0, 1)))
         fill = np.where(gaps > 0, _between(median, least, censoring), median)
@@ -225,22 +233,55 @@ def _levels(keys: hashing.Words) -> FloatArray:
     return (np.arange(_QUANTILES) + hashing.uniforms(keys + 1)[:, None]) / _QUANTILES
 
 
-def _order_statistics(x: Matrix, gaps: IntArray, levels: FloatArray) -> FloatArray:
-    """A column's least observed value, its two middle ones, and those at its row of `levels`."""
-    found, columns = np.zeros((3 + levels.shape[1], x.shape[1])), np.arange(x.shape[1])
-    if x.is_sparse and not levels.size:
-        # The median of a column that is mostly zeros is zero.
-        filled = np.bincount(x.by_row.indices, minlength=x.shape[1])
-        columns = np.flatnonzero((2 * filled >= len(x)) | (gaps > 0))
+def _sorted_columns(x: Matrix) -> Iterator[tuple[IntArray, FloatArray, IntArray]]:
+    """Blocks of columns: their numbers, each one's values in order, and how many those are.
+
+    Columns with no value are left out, and so are sparse ones that hold only zeros.
+    """
+    seen = len(x) - np.bincount(x.gaps[1], minlength=x.shape[1])
+    columns = np.unique(x.by_row.indices) if x.is_sparse else np.arange(x.shape[1])
+    columns = columns[seen[columns] > 0]
     for part in x.column_slices(len(columns)):
-        own = columns[part]
-        ordered = x.dense(own).T.copy()
-        ordered.sort()
-        counts = np.maximum(len(x) - gaps[own], 1)[:, None]
-        places = np.hstack([0 * counts, (counts - 1) // 2, counts // 2, levels[own] * counts])
-        found[:, own] = np.take_along_axis(ordered, places.astype(np.intp), 1).T
-    found[:, gaps == len(x)] = 0
+        yield columns[part], np.sort(x.dense(columns[part]).T), seen[columns[part], None]
+
+
+def _least_and_median(x: Matrix) -> FloatArray:
+    found = np.zeros((2, x.shape[1]))
+    for columns, ordered, counts in _sorted_columns(x):
+        middle = np.take_along_axis(ordered, np.hstack([counts - 1, counts]) // 2, 1)
+        found[:, columns] = ordered[:, 0], middle.mean(axis=1)
     return found
+
+
+def _smoothed_quantiles(x: Matrix, levels: FloatArray) -> FloatArray:
+    """Each column's quantiles at its row of `levels`, such that none is one patient's value.
+
+    The values are cut into sets of three or more neighbours, each of which stands for its mean.
+    Those means are then spread as widely as the values were.
+    """
+    found = np.zeros(levels.T.shape)
+    for columns, ordered, counts in _sorted_columns(x):
+        centre, sets = np.nanmean(ordered, axis=1, keepdims=True), np.maximum(counts // _SET, 1)
+        sets -= (sets > 2) & (sets % 2 == 0)  # so that one of them is in the middle
+        sums = np.c_[np.zeros(len(columns)), np.cumsum(ordered - centre, axis=1)]
+        means = partial(_set_means, sums, counts, sets)
+        every = means((np.arange(len(x)) + 0.5).clip(max=counts - 0.5) / counts)
+        kept = np.sum(every**2, axis=1, where=~np.isnan(ordered))
+        stretch = np.sqrt(np.nansum((ordered - centre) ** 2, axis=1) * reciprocal(kept))
+        values = centre + stretch[:, None] * means(levels[columns])
+        found[:, columns] = values.clip(
+            ordered[:, :1], np.take_along_axis(ordered, counts - 1, 1)
+        ).T
+    return found
+
+
+def _set_means(
+    sums: FloatArray, counts: IntArray, sets: IntArray, levels: FloatArray
+) -> FloatArray:
+    """From running sums of sorted values: the mean of the set in which each level falls."""
+    number = (levels * sets).astype(np.intp)
+    start, stop = (np.rint(k * counts / sets).astype(np.intp) for k in (number, number + 1))
+    return (np.take_along_axis(sums, stop, 1) - np.take_along_axis(sums, start, 1)) / (stop - start)
 
 
 def _censoring(sample: Sample, gappy: BoolArray, median: FloatArray) -> float:

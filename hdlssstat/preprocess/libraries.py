@@ -8,6 +8,7 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.symbolic import Columns, Program, Term, call, count, total
 from hdlssstat.preprocess.reads import Form, Reads
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
@@ -38,6 +39,22 @@ class LibraryScaling(Transform):
         factors = self.size / np.where(totals > 0, totals, 1)
         counts.data = np.log1p(counts.data * factors[Matrix(counts).owners])
         return rows.with_features(Matrix(counts if rows.x.is_sparse else counts.toarray()))
+
+    def written(self, columns: Columns, program: Program) -> Columns:
+        form = self.reads.form
+        if form.unit is None or form.pseudocount is None:
+            return super().written(columns, program)
+        if form.base is not None:
+            columns = {
+                j: call("exp", x * np.log(form.base)) - form.pseudocount for j, x in columns.items()
+            }
+        program.refuse(count(x < 0 for x in columns.values()) > 0, "a count is negative")
+        references = columns if self.references is None else self.references
+        depth = program.let("Depth", total(columns[j] for j in references) / form.unit)
+        factor = program.let(
+            "Scale", Term.of(self.size / form.unit) / call("if", depth > 0, depth, 1)
+        )
+        return {j: call("log1p", call("max", x, 0) * factor) for j, x in columns.items()}
 
     def inputs(self, columns: IntArray) -> IntArray:
         if self.references is None:

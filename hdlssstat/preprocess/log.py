@@ -9,6 +9,7 @@ import numpy as np
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.symbolic import Columns, Program, call, count
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
@@ -32,7 +33,14 @@ class Logarithms(Transform):
     def describe(self) -> str:
         if self.unit == 1 and self.floor != 1:
             return "took logarithms to base 2"
-        return f"took log2(x / {self.floor:.4g}), with zeros as 0"
+        return f"took log2(x / {self.floor:.10g}), with zeros as 0"
+
+    def written(self, columns: Columns, program: Program) -> Columns:
+        program.refuse(count(x < 0 for x in columns.values()) > 0, "a value is negative")
+        return {
+            j: call("log", call("max", x, self.floor) / self.unit) / np.log(2)
+            for j, x in columns.items()
+        }
 
     def _of_cells(self, values: FloatArray, columns: object) -> FloatArray:
         return np.log2(np.maximum(values, self.floor) / self.unit)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.moments import ClassMoments
+from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
@@ -28,6 +29,9 @@ class Selection(Transform):
 
     def describe(self) -> str:
         return f"kept the {len(self.columns):,} features {self.reason}"
+
+    def written(self, columns: Columns, program: Program) -> Columns:
+        return {k: columns[j] for k, j in enumerate(self.columns.tolist()) if j in columns}
 
     def inputs(self, columns: IntArray) -> IntArray:
         return self.columns[columns]

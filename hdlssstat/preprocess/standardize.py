@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, reciprocal
+from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
@@ -23,6 +24,9 @@ class Standardization(Transform):
     def apply(self, rows: Rows) -> Rows:
         x = rows.x.mapped(lambda values, j: (values - self.centre[j]) * self.inverse_sd[j])
         return rows.with_features(x)
+
+    def written(self, columns: Columns, program: Program) -> Columns:
+        return {j: (x - self.centre[j]) * self.inverse_sd[j] for j, x in columns.items()}
 
     def describe(self) -> str:
         if self.centre.any():

@@ -13,6 +13,7 @@ import numpy as np
 from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.preprocess.reads import Form, Reads
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
@@ -67,6 +68,9 @@ class Thinning(Transform):
         cells.data = form.values(cells.data, x, owner)
         cells.eliminate_zeros()
         return rows.with_features(Matrix(cells))
+
+    def written(self, columns: Columns, program: Program) -> Columns:
+        return super().written(columns, program) if self.changes_values else columns
 
     def inputs(self, columns: IntArray) -> IntArray:
         return columns if self.keys is None or np.isinf(self.cap) else np.arange(len(self.keys))

@@ -14,6 +14,7 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.symbolic import Program, Term
 from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.prediction import Prediction
@@ -143,9 +144,19 @@ class Adjustment(ABC):
     def apply(self, prediction: Prediction, rows: Rows, costs: FloatArray | None) -> Prediction:
         """The prediction, with other posteriors or other calls."""
 
+    def written(self, scores: list[Term], program: Program) -> list[Term]:
+        """What it makes of one patient's log scores, in formulas. Calls are written elsewhere."""
+        return scores
+
 
 class Adjuster(ABC):
     """The options of something that is learned after the method, from its held-out scores."""
+
+    needs_scores: ClassVar[bool] = True
+
+    def require_rows(self, sample: Sample) -> None:
+        """Raise if the sample is too small for it."""
+        return
 
     def is_needed(self, method: Method[RuleT], sample: Sample) -> bool:
         return True

@@ -9,7 +9,7 @@ import numpy as np
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.procedure.folds import Fold
-from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, transformed
 from hdlssstat.procedure.workers import run_each
@@ -46,7 +46,7 @@ def held_out_prediction(
     answers = _run(predict, prior_prediction, sample, folds, threads)
     for fold, (known, answer) in zip(folds, answers, strict=True):
         logs[fold.test[:, None], known] = answer.log_posterior
-        called[fold.test] = known[answer.called]
+        called[fold.test] = np.where(answer.called == NO_CALL, NO_CALL, known[answer.called])
     return Prediction(logs, called)
 
 

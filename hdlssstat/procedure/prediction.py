@@ -12,7 +12,7 @@ from hdlssstat.numerics.scores import log_posterior
 from hdlssstat.records import record
 
 # Posteriors this close in ratio differ by rounding alone, and count as tied.
-_TIE = 1e-11
+TIE = 1e-11
 NO_CALL = -1
 
 
@@ -32,10 +32,10 @@ class Prediction:
         """
         logs = log_posterior(log_scores)
         if costs is None:
-            is_best = logs >= logs.max(axis=-1, keepdims=True) - _TIE
+            is_best = logs >= logs.max(axis=-1, keepdims=True) - TIE
         else:
             risk = np.exp(logs) @ costs
-            is_best = risk <= risk.min(axis=-1, keepdims=True) * (1 + _TIE)
+            is_best = risk <= risk.min(axis=-1, keepdims=True) * (1 + TIE)
         return cls(logs, is_best.argmax(axis=-1))
 
     @classmethod
@@ -57,6 +57,11 @@ class Prediction:
         """For each row, the most probable class other than the one called."""
         is_called = self.called[..., None] == np.arange(self.log_posterior.shape[-1])
         return np.where(is_called, -np.inf, np.nan_to_num(self.log_posterior)).argmax(axis=-1)
+
+    @property
+    def leading(self) -> IntArray:
+        """The class that is called; or in a grey zone, the most probable."""
+        return np.where(self.called == NO_CALL, self.log_posterior.argmax(axis=-1), self.called)
 
     def with_cutoff(self, positive: int, reached: BoolArray) -> Prediction:
         """Rows that reached a cut-off are called `positive`; others, the likeliest of the rest."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic
 
 import numpy as np
@@ -31,12 +32,17 @@ class Fitted(Preparation[Transform], Generic[RuleT]):
     rule: RuleT
     offset: Adjustment | None = None
     calibrate: Adjustment | None = None
+    restate: Adjustment | None = None  # for another population
     cutoff: Adjustment | None = None
     costs: FloatArray | None
 
     @property
     def adjustments(self) -> list[Adjustment]:
-        return [each for each in (self.offset, self.calibrate, self.cutoff) if each is not None]
+        return [
+            each
+            for each in (self.offset, self.calibrate, self.restate, self.cutoff)
+            if each is not None
+        ]
 
     def prepare(self, rows: Rows) -> Rows:
         return transformed(rows, self.preparation)
@@ -44,21 +50,10 @@ class Fitted(Preparation[Transform], Generic[RuleT]):
     def predict(self, rows: Rows) -> Prediction:
         return self.predict_prepared(self.prepare(rows))
 
-    def as_new(self, rows: Rows) -> Rows:
-        """With zeros for the features that are not required, as new data are read.
-
-        A new batch is aligned on all the features that it is seen to have.
-        """
-        is_read = np.zeros(rows.x.shape[1], dtype=bool)
-        is_read[self.inputs(self.rule.columns)] = True
-        if is_read.all():
-            return rows
-        return rows.with_features(rows.x.mapped(lambda cells, at: np.where(is_read[at], cells, 0)))
-
     def unmixed(self, rows: Rows) -> Matrix | None:
         """The rows as the first step that mixes the features meets them, if there is one."""
         origins = raw_columns_by_step(self.preparation, rows.x.shape[1])
-        if origins[-1] is not None:
+        if origins[-1] is not None or self.site is not None:
             return None
         return transformed(rows, self.preparation[: sum(o is not None for o in origins) - 1]).x
 
@@ -73,6 +68,10 @@ class Fitted(Preparation[Transform], Generic[RuleT]):
         for transform in reversed(self.preparation):
             columns = transform.inputs(columns)
         return columns
+
+
+# From a fold's model, its prepared rows and its held-out scores: the model for its test rows.
+Adapt = Callable[[Fitted[Any], Sample, list[HeldOut], Rows], Fitted[Any]]
 
 
 @record("procedure")
@@ -99,15 +98,23 @@ class Procedure(Preparation[Step], Generic[RuleT]):
         rule, held_out = self.method.fit_and_hold_out(sample)
         scores = [held_out]
         for name, adjuster in adjusters.items():
-            if name == "cutoff" and not self._can_set_cutoff(held_out, sample):
+            if (
+                name == "cutoff"
+                and adjuster.needs_scores
+                and not self._can_set_cutoff(held_out, sample)
+            ):
                 held_out = replace(self, cutoff=None)._nested(sample)
             learned[name], held_out = adjuster.fit(held_out, sample)
             scores.append(held_out)
         return Fitted(rule=rule, **learned), scores
 
-    def cross_predict(self, raw: Sample, folds: Sequence[Fold]) -> Prediction:
+    def cross_predict(
+        self, raw: Sample, folds: Sequence[Fold], adapt: Adapt | None = None
+    ) -> Prediction:
         """Each fold's test rows, predicted by every stage redone on its training part."""
-        return held_out_prediction(self._fit_and_predict, raw, folds, self.threads(raw))
+        return held_out_prediction(
+            partial(self._fit_and_predict, adapt), raw, folds, self.threads(raw)
+        )
 
     def threads(self, raw: Sample) -> int:
         """How many refits may run side by side. A user's own code may not be safe in a thread."""
@@ -145,9 +152,9 @@ class Procedure(Preparation[Step], Generic[RuleT]):
     def _fit_and_score(self, training: Sample, test: Rows) -> FloatArray:
         return self.fit_and_hold_out(training)[0].predict_prepared(test).log_posterior
 
-    def _fit_and_predict(self, training: Sample, test: Rows) -> Prediction:
+    def _fit_and_predict(self, adapt: Adapt | None, training: Sample, test: Rows) -> Prediction:
         prepared = training.prepared(self.preparation)
         if not prepared.is_learnable:
             return prior_prediction(training, test)
-        fitted = self.fit_and_hold_out(prepared)[0]
-        return fitted.predict(test if test.context.batch is None else fitted.as_new(test))
+        fitted, held_out = self.fit_and_hold_out(prepared)
+        return (fitted if adapt is None else adapt(fitted, prepared, held_out, test)).predict(test)

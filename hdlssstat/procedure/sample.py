@@ -15,10 +15,11 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from hdlssstat.errors import DataError, OptionError
+from hdlssstat.errors import DataError, OptionError, UndefinedError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import ClassMoments, class_moments, moments_without
+from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.procedure.rows import Rows
 
 _LARGE_CELLS = 5e7
@@ -48,6 +49,10 @@ class Transform(ABC):
     def inference(self) -> str:
         """What the step took the data to show, where that changed what it did."""
         return ""
+
+    def written(self, columns: Columns, program: Program) -> Columns:
+        """The output columns that follow from these input columns, in formulas for one patient."""
+        raise UndefinedError(f"its preprocessing {self.describe()}")
 
     def inputs(self, columns: IntArray) -> IntArray:
         """The input columns that are needed to compute these output columns, in order."""

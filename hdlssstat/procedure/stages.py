@@ -21,6 +21,7 @@ class Preparation(Generic[Stage]):
     steps: tuple[Stage, ...] = ()
     select: Stage | None = None
     mix: tuple[Stage, ...] = ()  # steps that mix features, and so must wait for the panel
+    site: Stage | None = None  # only an adapted model has one
 
     def by_slot(self) -> Iterator[tuple[str, Stage]]:
         for name, held in self._slots().items():

@@ -91,12 +91,12 @@ def _doubts(study: Study, found: Assessment) -> list[str]:
         doubts.append("All rows are of one class, so they test that class alone.")
     elif not verdict(found, _counts(found) / found.nobs).is_shown:
         doubts.append("These rows do not show that the model is better than guessing.")
-    if aim is not None and metric(found, aim.measure).upper < aim.target:
-        doubts.append(
-            f"The {aim.measure} falls short of the {aim.target:g} that the cut-off was set for: "
-            "its whole interval is below that."
-        )
-    return doubts
+    return doubts + [
+        f"The {measure} falls short of the {target:g} that the cut-off was set for: "
+        "its whole interval is below that."
+        for measure, target in ({} if aim is None else aim.targets).items()
+        if metric(found, measure).upper < target
+    ]
 
 
 def _facts(study: Study) -> list[tuple[str, str]]:

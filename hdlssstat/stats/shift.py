@@ -14,6 +14,7 @@ import numpy as np
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import ClassMoments
+from hdlssstat.numerics.symbolic import Columns, Program, call, total
 from hdlssstat.records import record
 from hdlssstat.stats.wild import NORMAL_REACH, wild_limit
 
@@ -27,6 +28,8 @@ _TABLE_MARGINS = np.array([[1.25, np.log(4), np.inf], [1.25, np.log(2), np.log(2
 # One row must lie this far past the most extreme training row.
 _ROW_MARGINS = 1.5 * _TABLE_MARGINS
 _LEAST_TABLE_ROWS = 5
+# In standard deviations. They keep logarithms finite for a row of zeros, or one at the mean.
+_LEAST_SPREAD, _LEAST_DISTANCE = 0.2, 0.5
 SUMMARIES = ("level", "spread", "distance")
 
 
@@ -69,7 +72,7 @@ class Scale:
     def departures(self, x: Matrix) -> Departures:
         summaries = _summaries(x, self.probes, self.centre[self.probes], self.probe_sd)
         low, middle, high = self.quantiles
-        votes = beyond = _sides(summaries, low - _ROW_MARGINS[0], high + _ROW_MARGINS[1])
+        votes = beyond = _sides(summaries, *self._row_limits)
         if len(x) >= _LEAST_TABLE_ROWS:
             below = np.minimum(low - _TABLE_MARGINS[0] / 4, middle - _TABLE_MARGINS[0])
             above = np.maximum(high + _TABLE_MARGINS[1] / 4, middle + _TABLE_MARGINS[1])
@@ -78,6 +81,34 @@ class Scale:
         return Departures(
             beyond, _sides(votes.sum(axis=0), -majority, majority), self._wild_cells(x)
         )
+
+    def written(self, columns: Columns, program: Program) -> None:
+        """Add the same checks of one row to a program."""
+        sizes = [call("abs", x - self.centre[j]) * self.inverse_sd[j] for j, x in columns.items()]
+        program.refuse(call("max", 0, *sizes) > self.reach, "a value is far outside its range")
+        if len(self.probes) == 0:
+            return
+        centres, count = self.centre[self.probes], len(self.probes)
+        z = [
+            program.let("z-score", call("max", call("min", (columns[j] - c) / sd, _CLIP), -_CLIP))
+            for j, c, sd in zip(self.probes, centres, self.probe_sd, strict=True)
+        ]
+        values = [own * sd + c for own, sd, c in zip(z, self.probe_sd, centres, strict=True)]
+        mean = program.let("Mean value", total(values) / count)
+        squares = [program.let("Square", (value - mean) * (value - mean)) for value in values]
+        summaries = (
+            total(z) / count,
+            call("log", call("sqrt", total(squares) / count) + _floor(self.probe_sd)),
+            call("log", call("max", total(call("abs", own) for own in z) / count, _LEAST_DISTANCE)),
+        )
+        for name, summary, low, high in zip(SUMMARIES, summaries, *self._row_limits, strict=True):
+            value = program.let(name.capitalize(), summary)
+            outside = call("if", value > high, 1, call("if", value < low, 1, 0))
+            program.refuse(outside > 0, f"the values' {name} is unlike the training rows'")
+
+    @property
+    def _row_limits(self) -> tuple[FloatArray, FloatArray]:
+        return self.quantiles[0] - _ROW_MARGINS[0], self.quantiles[2] + _ROW_MARGINS[1]
 
     def _wild_cells(self, x: Matrix) -> IntArray:
         if x.is_sparse:
@@ -107,10 +138,13 @@ def _summaries(x: Matrix, probes: IntArray, centre: FloatArray, sd: FloatArray) 
 
 def _of_values(values: FloatArray, centre: FloatArray, sd: FloatArray) -> FloatArray:
     z = np.clip((values - centre) / sd, -_CLIP, _CLIP)
-    # The floors keep the logarithms finite for a row of zeros, or one at the mean.
-    spread = (centre + z * sd).std(axis=1) + 0.2 * np.median(sd)
-    distance = np.maximum(np.abs(z).mean(axis=1), 0.5)
+    spread = (centre + z * sd).std(axis=1) + _floor(sd)
+    distance = np.maximum(np.abs(z).mean(axis=1), _LEAST_DISTANCE)
     return np.column_stack([z.mean(axis=1), np.log(spread), np.log(distance)])
+
+
+def _floor(sd: FloatArray) -> float:
+    return _LEAST_SPREAD * float(np.median(sd))
 
 
 def _farthest_left_out(x: Matrix, moments: ClassMoments) -> FloatArray:

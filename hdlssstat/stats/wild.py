@@ -19,13 +19,12 @@ def wild_limit(reach: Any) -> Any:
 
 
 def wild_in_cohort(values: FloatArray, sd: FloatArray) -> tuple[BoolArray, BoolArray]:
-    """A cohort's wild rows, and the lone wild cells of its other rows. Gaps count as ordinary."""
-    known = np.ma.masked_invalid(values)
-    sizes = np.abs(known - np.ma.median(known, axis=0)) / sd
-    usual = max(float(np.ma.median(sizes.mean(axis=1))), _NORMAL_DEVIATION)
+    """A cohort's wild rows, and the lone wild cells of its other rows."""
+    sizes = np.abs(values - np.median(values, axis=0)) / sd
+    usual = max(float(np.median(sizes.mean(axis=1))), _NORMAL_DEVIATION)
     # A case of a rare class is far out too, but alone it does not outweigh its whole cohort.
-    rows = np.ma.filled(np.ma.median(sizes, axis=1), 0) > max(wild_limit(usual), len(values) ** 0.5)
-    cells = sizes.filled(0) > wild_limit(_UNSEEN_REACH * usual / _NORMAL_DEVIATION)
+    rows = np.median(sizes, axis=1) > max(wild_limit(usual), len(values) ** 0.5)
+    cells = sizes > wild_limit(_UNSEEN_REACH * usual / _NORMAL_DEVIATION)
     cells &= ~rows[:, None]
     # A batch may rightly be far more variable in some feature, but then in many of its rows.
     return rows, cells & (cells.sum(axis=0) == 1)

@@ -62,6 +62,10 @@ class ModelFile:
         parts = {name: self.document[name] for name in HASHED[self.document["format_version"]]}
         return digest(parts, self.arrays[: _count_arrays(parts)])
 
+    @property
+    def holds_rows(self) -> bool:
+        return '{"type": "rows"' in json.dumps(self.document)
+
     def write(self, path: str | os.PathLike[str]) -> None:
         with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
             text = json.dumps(self.document, allow_nan=False, separators=(",", ":"))

@@ -153,6 +153,8 @@ def _from_format_2(file: ModelFile) -> ModelFile:
     procedure, fitted, stored = old["procedure"], old["fitted"], old["stored"]
     transforms = [part for each in fitted.pop("transforms") for part in _counts_in_two(each)]
     fitted |= _in_slots([*transforms, *fitted.pop("adjustments")])
+    for transform in transforms:
+        transform.pop("target", None)  # by which an alignment took in new batches
     procedure |= _steps_of_format_2(procedure, transforms) | _in_slots(procedure.pop("adjusters"))
     if "checks" in stored:
         table, no_value = stored["checks"], {"type": "float", "text": "nan"}
@@ -160,6 +162,18 @@ def _from_format_2(file: ModelFile) -> ModelFile:
         table["data"].insert(2, [no_value] * len(table["index"]["items"]))
     if "ends" in stored:
         stored["covariate_ranges"] = stored.pop("ends")
+    if "cohort_alignment" in stored:
+        stored["reference"] = {
+            "type": "site.reference",
+            "target": stored.pop("cohort_alignment")["target"],
+        }
+    if "impute" in fitted and "weights" in stored:
+        # It is not known how many gaps a training row had, unless none had any or one had all.
+        limit = (
+            2 if stored.get("calls_blank_rows") else 0.999 if fitted["impute"]["n_gaps"] else 0.4
+        )
+        stored["gap_limits"] = {"type": "gap_limits", "weight": limit, "features": limit}
+    stored.pop("calls_blank_rows", None)
     parts = {name: old[name] for name in ("results", "design", "procedure", "fitted")}
     training = {"type": "training"} | stored
     return ModelFile({"format_version": 3, **parts, "training": training}, file.arrays)
@@ -168,7 +182,10 @@ def _from_format_2(file: ModelFile) -> ModelFile:
 def _record_of_format_2(record: Json) -> Json:
     if record["type"] == "calibration":
         record["shift"] = record.pop("lean")
-    if "is_censored" in record:
+    elif record["type"] == "cutoff":
+        targets = [[record.pop("measure"), record.pop("target")]]
+        record["targets"] = {"type": "dict", "items": targets}
+    elif "is_censored" in record:
         record["censoring"] = float(record.pop("is_censored"))
     return record
 

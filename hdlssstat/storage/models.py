@@ -38,8 +38,11 @@ class Contents(NamedTuple):
 
 def save(
     name: str, model: Storable, training: Callable[[], Any], path: str | os.PathLike[str]
-) -> None:
-    """Write a model and the record of its training. A loaded one is written as it was read."""
+) -> bool:
+    """Write a model and the record of its training, and say whether it holds training rows.
+
+    A loaded one is written as it was read.
+    """
     file = model.source
     if file is None:
         encoder = Encoder()
@@ -47,6 +50,7 @@ def save(
         content = {"results": name, **_hashed_parts(model, encoder)}
         file = ModelFile.sealed(content | {"training": encoder.encode(training())}, encoder.arrays)
     file.write(path)
+    return file.holds_rows
 
 
 def open_model(path: str | os.PathLike[str]) -> Contents:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hdlssstat.summary.tables import Block, Summary
 
-_DIGITS = 6
+_DIGITS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +27,10 @@ class Formula:
         Features by classes. Any covariates follow, and their z is their value.
     intercepts : Series
         One for each class.
+    inputs : Series
+        If x is not the measured value: how each feature's x follows from those, in R's notation.
+    limits : DataFrame
+        The `low` and `high` x beyond which no call is made, and each feature's `share` in the rule.
 
     Examples
     --------
@@ -41,6 +46,10 @@ class Formula:
     intercepts: pd.Series
     reference: Any
     notes: tuple[str, ...]
+    inputs: pd.Series
+    limits: pd.DataFrame
+    no_call: str
+    model_hash: str
 
     def summary(self) -> Summary:
         """The constants as tables, and the steps in words.
@@ -58,36 +67,36 @@ class Formula:
         >>> res.formula.summary().title
         'Formula'
         """
-        return Summary("Formula", self._blocks(), self.notes)
+        limits = self._block("No call: the limits of each x", self.limits)
+        notes = (*self.notes, self.no_call, f"Model hash (SHA-256): {self.model_hash}")
+        return Summary("Formula", (*self._steps(), limits), notes)
 
-    def _blocks(self) -> tuple[Block, ...]:
+    def _steps(self) -> tuple[Block, ...]:
         weights = pd.concat([self.weights, self.intercepts.to_frame("Intercept").T])
-        weights = weights.loc[:, weights.columns != self.reference]
-        tables = (
-            ("Step 1: z = tanh(ln(1 + (x - a) / b) / c) for each feature x", self.scales),
-            (
+        rows = tuple((str(name), text) for name, text in self.inputs.items())
+        first = Block("Step 0: x from the measured values", ("", "x"), rows, (0, 1), role="formula")
+        return (
+            *([first] if rows else []),
+            self._block(
+                "Step 1: z = tanh(ln(1 + (x - a) / b) / c) for each feature x", self.scales
+            ),
+            self._block(
                 f"Step 2: score = intercept + sum of weight * z; class {self.reference} scores 0",
-                weights,
+                weights.loc[:, weights.columns != self.reference],
             ),
         )
-        return tuple(
-            Block(
-                title,
-                (
-                    "",
-                    *(
-                        str(name).replace("_", " ") if table is self.scales else str(name)
-                        for name in table
-                    ),
-                ),
-                tuple(
-                    (str(name), *(f"{v:.{_DIGITS}g}" for v in row))
-                    for name, *row in table.itertuples()
-                ),
-                role="formula",
-            )
-            for title, table in tables
+
+    def _block(self, title: str, table: pd.DataFrame) -> Block:
+        """Values on x's own scale get more digits, if x varies little for its size."""
+        a, b, c = self.scales[["a", "b", "c"]].to_numpy().T
+        is_of_x = table is self.scales or table is self.limits
+        more = int(np.log10(np.max(np.abs(a / (b * c)), initial=1))) if is_of_x else 0
+        header = ("", *(str(name).replace("_", " ") if is_of_x else str(name) for name in table))
+        rows = tuple(
+            (str(name), *(f"{v:.{min(_DIGITS + more, 17)}g}" for v in row))
+            for name, *row in table.itertuples()
         )
+        return Block(title, header, rows, role="formula")
 
     def __repr__(self) -> str:
         return self.summary().as_text()

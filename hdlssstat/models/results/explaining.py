@@ -19,11 +19,9 @@ Parts = Callable[[Matrix, IntArray, IntArray], FloatArray]
 
 
 def explanation(locked: Locked[Any], split: Parts, new: NewRows, calls: Prediction) -> pd.DataFrame:
-    names, called, against = (
-        locked.features[locked.fitted.rule.columns],
-        calls.called,
-        calls.runners_up,
-    )
+    calls = replace(calls, called=calls.leading)
+    names = locked.features[locked.fitted.rule.columns]
+    called, against = calls.called, calls.runners_up
     if locked.design.covariates is not None:
         names = names.append(locked.design.covariates.names)
     parts: FloatArray = np.empty((0, len(names)))
@@ -47,7 +45,9 @@ def _calibrated(
     calibration, called, against = locked.calibration, calls.called, calls.runners_up
     if calibration is None:
         return parts
-    before = replace(locked.fitted, calibrate=None, cutoff=None).predict_prepared(rows)
+    before = replace(locked.fitted, calibrate=None, restate=None, cutoff=None).predict_prepared(
+        rows
+    )
     stretch = calibration.stretch(before.log_posterior, called, against)
     slopes = calibration.slopes[:, called] - calibration.slopes[:, against]
     return np.hstack([parts * stretch[:, None], calibration.deviations(rows) * slopes.T])

@@ -13,6 +13,7 @@ from hdlssstat.inputs.design import Design
 from hdlssstat.numerics.arrays import IntArray
 from hdlssstat.postprocess.calibration import Calibration
 from hdlssstat.postprocess.cutoff import Cutoff, SetCutoff
+from hdlssstat.postprocess.shifts import Shift
 from hdlssstat.procedure.contract import RuleT
 from hdlssstat.procedure.procedure import Fitted, Procedure
 from hdlssstat.storage import ModelFile, model_digest
@@ -62,8 +63,12 @@ class Locked(Generic[RuleT]):
 
     @property
     def aim(self) -> SetCutoff | None:
-        """The sensitivity or specificity that the cut-off was set for."""
-        return cast(SetCutoff | None, self.procedure.cutoff)
+        """The targets that the cut-off was set for, unless it was set by hand."""
+        return self.procedure.cutoff if isinstance(self.procedure.cutoff, SetCutoff) else None
+
+    @property
+    def restated(self) -> Shift | None:
+        return cast(Shift | None, self.fitted.restate)
 
     @property
     def reference_class(self) -> int:
@@ -73,13 +78,25 @@ class Locked(Generic[RuleT]):
     @property
     def decision(self) -> str:
         """How a call follows from the posteriors."""
-        if self.cutoff is None or self.aim is None:
+        cutoff, aim = self.cutoff, self.aim
+        if cutoff is None or cutoff.positive is None:
             is_plain = self.design.costs is None
             best = "most probable class" if is_plain else "class of least expected cost"
             return f"A row is given the {best}."
-        odds = self.cutoff.log_odds
-        return (
-            f"A row is called {self.aim.positive!r} if that posterior is at least "
-            f"{special.expit(odds):.6g} (log odds {odds:.6g}). The cut-off was set from held-out "
-            f"scores for a {self.aim.measure} of {self.aim.target:g}, and again in every fold."
+        positive = self.design.labels.texts[cutoff.positive]
+        rule = (
+            f"A row is called {positive!r} if that posterior is at least {_risk(cutoff.log_odds)}"
         )
+        if cutoff.lower is not None:
+            rule += f", and gets no call if it is below that but at least {_risk(cutoff.lower)}"
+        subject = "The cut-off was" if cutoff.lower is None else "The cut-offs were"
+        if aim is None:
+            return f"{rule}. {subject} set by hand."
+        targets = " and ".join(f"a {name} of {value:g}" for name, value in aim.targets.items())
+        sure = "" if aim.confidence is None else f" with a confidence of {aim.confidence:g}"
+        how = f"from held-out scores for {targets}{sure}, and again in every fold"
+        return f"{rule}. {subject} set {how}."
+
+
+def _risk(log_odds: float) -> str:
+    return f"{special.expit(log_odds):.6g} (log odds {log_odds:.10g})"

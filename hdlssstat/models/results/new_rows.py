@@ -11,21 +11,26 @@ import numpy as np
 
 from hdlssstat.assessment import unlike
 from hdlssstat.assessment.assessment import Assessment
-from hdlssstat.assessment.checks import batch_remarks
 from hdlssstat.errors import DataError, HdlssWarning
 from hdlssstat.inputs.arguments import flag
 from hdlssstat.inputs.design import require_labels_first
 from hdlssstat.inputs.matching import aligned, present
+from hdlssstat.inputs.naming import listing
 from hdlssstat.inputs.newdata import About, NewRows, require_known
 from hdlssstat.inputs.subjects import number_test_groups
 from hdlssstat.models.results.locked import Locked
 from hdlssstat.models.results.training import Training, TrainingData, needed
-from hdlssstat.numerics.arrays import BoolArray, IntArray
+from hdlssstat.numerics.arrays import IntArray
+from hdlssstat.numerics.hashing import Words
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.stats.gaps import missing_shares
 from hdlssstat.stats.overlap import row_hashes
+from hdlssstat.stats.units import Units
 
 _WIDE = 100  # features
+GREY_ZONE, MISSING = "its risk is in the grey zone", "a value is missing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,18 +44,18 @@ class Intake:
         """New rows as the method sees them."""
         locked = self.locked
         required = locked.required if required is None else required
-        found = NewRows.read(locked.design, new, required, about, self.training.calls_blank_rows)
+        found = NewRows.read(locked.design, new, required, about)
         if not found.usable.any():
             return found
-        rows = locked.fitted.prepare(found.rows)
-        if locked.design.batches is None and rows.context.batch is not None:
-            return replace(found, rows=needed(self.training.cohort_alignment).apply(rows))
-        return replace(found, rows=rows, unmixed=locked.fitted.unmixed(found.rows))
+        return replace(found, rows=locked.fitted.prepare(found.rows), raw=found.rows)
 
-    def warn(self, new: NewRows, about: About) -> None:
-        """Of whatever makes the rows' predictions doubtful."""
-        for doubt in self.doubts(new) + unlike.row_warnings(self.unlike(new, about), new.index):
+    def to_call(self, new: NewRows, about: About) -> NewRows:
+        """Without the rows that get no call. Those, and other doubts, are warned of."""
+        refused, forced = self.refusals(new, about)
+        doubts = self.doubts(new) + unlike.row_warnings(refused, new.index, are_called=False)
+        for doubt in doubts + unlike.row_warnings(forced, new.index, are_called=True):
             warnings.warn(doubt, stacklevel=4)  # the line that called the model
+        return new.without(refused != "")
 
     def doubts(self, new: NewRows) -> list[HdlssWarning]:
         """What the table as a whole lacks."""
@@ -59,32 +64,33 @@ class Intake:
         if lacking is not None and (weights := self.training.weights) is not None:
             share = float(weights[lacking].sum())
             doubts.append(unlike.absence_warning(design.features.index[lacking], share))
-        if design.batches is not None and new.rows.context.batch is None:
+        if design.batches is not None and design.site is None and new.rows.context.batch is None:
             doubts.append(unlike.batch_warning())
         return doubts
 
-    def unlike(self, new: NewRows, about: About) -> np.ndarray:
-        """How each row is unlike the training rows. A wide table on another scale is refused."""
-        design, training = self.locked.design, self.training
-        if not new.usable.any() or training.scale is None:
-            return np.full(len(new.usable), "", dtype=object)
-        departures = training.scale.departures(new.rows.x)
-        # In a few features, a whole table may rightly lie outside the training rows' range.
-        is_wide = design.features.count >= min(design.counts.sum(), _WIDE)
-        if is_wide and not flag("allow_shift", about.get("allow_shift", False)):
-            unlike.refuse_another_scale(departures)
-            if new.unmixed is not None and training.unmixed_scale is not None:
-                unlike.refuse_another_scale(training.unmixed_scale.departures(new.unmixed))
-        reasons, values = (
-            unlike.reasons(departures, self.locked.features),
-            new.rows.context.covariates,
-        )
-        if design.covariates and values is not None and training.covariate_ranges is not None:
-            wild = unlike.wild_covariates(
-                values, training.covariate_ranges, design.covariates.names
-            )
-            reasons = np.where(reasons == "", wild, reasons)
-        return new.spread(reasons, "")
+    def refusals(self, new: NewRows, about: About) -> tuple[np.ndarray, np.ndarray]:
+        """Why each row cannot be scored; and why it would not be, but for `allow_shift`."""
+        is_forced = flag("allow_shift", about.get("allow_shift", False))
+        gaps = unusual = none = np.full(len(new.usable), "", dtype=object)
+        if new.raw is not None:
+            gaps = new.spread(self._gaps(new.raw), "")
+            unusual = new.spread(self._unusual(new.raw, new.rows, is_forced), "")
+        if is_forced:
+            return gaps, np.where(gaps == "", unusual, "")
+        return unlike.first_reasons(gaps, unusual), none
+
+    def reasons(self, new: NewRows) -> np.ndarray:
+        """Why each row gets no call; empty if it gets one."""
+        found = unlike.first_reasons(*self.refusals(new, {"allow_shift": True}))
+        found[~new.usable] = MISSING
+        scored = new.without(found != "")
+        found[scored.spread(self.predict(scored).called == NO_CALL, False)] = GREY_ZONE
+        return found
+
+    @property
+    def units(self) -> Units | None:
+        site = self.locked.design.site
+        return self.training.units if site is None else site.units
 
     def predict(self, new: NewRows) -> Prediction:
         if not new.usable.any():
@@ -103,17 +109,34 @@ class Intake:
             raise DataError(
                 'Every row of the test set has a missing value. Fit with missing="impute".'
             )
-        labelled = np.flatnonzero(keep[rows.usable])
-        y, context = design.labels.encode(truth[keep]), rows.rows.context.take(labelled)
+        refused, forced = self.refusals(rows, about)
+        scored, context = (
+            rows.without(refused != ""),
+            rows.rows.context.take(np.flatnonzero(keep[rows.usable])),
+        )
+        found = self.predict(scored)
+        found = Prediction(
+            scored.spread(found.log_posterior, np.nan), scored.spread(found.called, NO_CALL)
+        )
+        hashes = row_hashes(Matrix(rows.table.values, np.flatnonzero(keep)))
         remarks = [str(doubt) for doubt in self.doubts(rows)]
+        if design.site is not None and (count := self._count(hashes, design.site.row_hashes)):
+            remarks.append(
+                f"The model was adapted on {count:,} of these rows, which may flatter it. "
+                "Judge it on other rows from the site."
+            )
         if context.batch is not None and rows.batches is not None:
-            remarks += batch_remarks(design, y, context.batch, rows.batches)
+            known = listing(rows.batches[np.unique(context.batch)])
+            remarks.append(
+                f"Taken for training batches of the same name: {known}. If they are other runs, "
+                "`adapt` the model to them."
+            )
         return Assessment(
             scheme="test set",
             labels=design.labels,
             index=rows.index[keep],
-            y=y,
-            prediction=Prediction.stacked([self.predict(rows).take(labelled)]),
+            y=design.labels.encode(truth[keep]),
+            prediction=Prediction.stacked([found.take(keep)]),
             costs=design.costs,
             groups=None if context.groups is None else number_test_groups(context.groups),
             batches=rows.batches,
@@ -122,15 +145,41 @@ class Intake:
             positive=design.positive
             if positive is None
             else design.labels.require("positive", positive),
-            n_seen=self._count_seen(rows, keep),
+            n_seen=self._count(hashes, self.training.row_hashes),
             n_dropped=int(np.count_nonzero(~keep)),
-            n_unlike=int(np.count_nonzero(self.unlike(rows, about)[keep] != "")),
+            n_unlike=int(np.count_nonzero(unlike.first_reasons(refused, forced)[keep] != "")),
             model_hash=self.locked.digest,
         )
 
-    def _count_seen(self, new: NewRows, keep: BoolArray) -> int:
-        """How many new rows were training rows."""
-        if self.training.row_hashes is None or len(self.locked.required) == 0:
+    def _gaps(self, raw: Rows) -> np.ndarray:
+        if (limits := self.training.gap_limits) is None:
+            return unlike.too_many_gaps(np.zeros(len(raw)))
+        shares = missing_shares(raw.x, needed(self.training.weights), self.locked.required)
+        return unlike.too_many_gaps(limits.exceeded(shares))
+
+    def _unusual(self, raw: Rows, rows: Rows, is_forced: bool) -> np.ndarray:
+        """How each row is unlike the training rows. A whole table on another scale is refused."""
+        design, training, found = self.locked.design, self.training, []
+        if training.scale is not None:
+            departures = training.scale.departures(rows.x)
+            found.append(unlike.reasons(departures, self.locked.features))
+            # In a few features, a whole table may rightly lie outside the training rows' range.
+            if design.features.count >= min(design.counts.sum(), _WIDE) and not is_forced:
+                unlike.refuse_another_scale(departures)
+                if training.unmixed_scale and (x := self.locked.fitted.unmixed(raw)) is not None:
+                    unlike.refuse_another_scale(training.unmixed_scale.departures(x))
+        if self.units is not None:
+            ratios, shared = self.units.departures(raw.x)
+            found.append(unlike.in_other_units(ratios))
+            if not is_forced:
+                unlike.refuse_other_units(shared)
+        values, ranges = rows.context.covariates, training.covariate_ranges
+        if design.covariates and values is not None and ranges is not None:
+            found.append(unlike.wild_covariates(values, ranges, design.covariates.names))
+        return unlike.first_reasons(np.full(len(rows), "", dtype=object), *found)
+
+    def _count(self, hashes: Words, known: Words | None) -> int:
+        """How many new rows the model has met before."""
+        if known is None or len(self.locked.required) == 0:
             return 0
-        hashes = row_hashes(Matrix(new.table.values, np.flatnonzero(keep)))
-        return int(np.count_nonzero(np.isin(hashes, self.training.row_hashes)))
+        return int(np.count_nonzero(np.isin(hashes, known)))

@@ -22,6 +22,7 @@ from hdlssstat.errors import DataError, OptionError
 from hdlssstat.inputs.arguments import whole
 from hdlssstat.inputs.design import read_folds
 from hdlssstat.methods.prior import PriorOnly
+from hdlssstat.methods.site import with_training_mix
 from hdlssstat.models.model import Model
 from hdlssstat.models.results.locked import Locked
 from hdlssstat.numerics.arrays import IntArray
@@ -148,13 +149,16 @@ class Resampling:
 
     @cached_property
     def _transfer(self) -> Prediction | None:
-        """Each batch predicted as a new cohort, by the procedure redone without it."""
+        """Each batch predicted by the procedure redone without it, then adapted to its rows.
+
+        No label of the batch is used, so its mix of classes is taken to be that of the others.
+        """
         batches, sample = self.locked.design.batches, self.model.sample
         if batches is None or not 1 < len(batches) <= _MOST_BATCHES:
             return None
         folds = batch_folds(sample)
         try:
-            prediction = self.locked.procedure.cross_predict(sample, folds)
+            prediction = self.locked.procedure.cross_predict(sample, folds, with_training_mix)
         except DataError:  # the other batches are too small for the method
             return None
         for fold in folds:

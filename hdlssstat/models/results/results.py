@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property
@@ -18,17 +19,18 @@ from hdlssstat.assessment.diagnostics import Diagnostics, View, diagnose, score_
 from hdlssstat.assessment.learning import SHARES
 from hdlssstat.assessment.permutation import PermutationTest
 from hdlssstat.assessment.plan import plan_table
-from hdlssstat.errors import DataError, UndefinedError
+from hdlssstat.errors import DataError, TrainingRowsWarning, UndefinedError
 from hdlssstat.inputs.arguments import choice, number, probability, whole
 from hdlssstat.inputs.newdata import About, NewRows, require_known
 from hdlssstat.models.model import Model
-from hdlssstat.models.results import plotting, summarising
+from hdlssstat.models.results import adapting, plotting, summarising
 from hdlssstat.models.results.explaining import explanation
 from hdlssstat.models.results.locked import Locked
 from hdlssstat.models.results.new_rows import Intake
 from hdlssstat.models.results.training import Training, TrainingData, needed
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.symbolic import Columns, Program, Term, total
 from hdlssstat.postprocess.sets import prediction_sets
 from hdlssstat.procedure.contract import Method, RuleT
 from hdlssstat.procedure.prediction import NO_CALL
@@ -69,6 +71,7 @@ class Results(Generic[MethodT, RuleT]):
         self._locked, self._training, self._intake = locked, training, Intake(locked, training)
         self._data = training if isinstance(training, TrainingData) else None
         self._saved = training if isinstance(training, Training) else Training()
+        self._adapted_from: Self | None = None
 
     @classmethod
     def _of(cls, model: Model, procedure: Procedure[RuleT]) -> Self:
@@ -151,9 +154,15 @@ class Results(Generic[MethodT, RuleT]):
         """The posterior of the `positive` class from which a row is called that class."""
         if self._locked.cutoff is None:
             raise UndefinedError(
-                "The model has no cut-off. Fit with `sensitivity` or `specificity`."
+                "The model has no cut-off. Fit with `sensitivity`, `specificity` or `cutoff`."
             )
         return float(special.expit(self._locked.cutoff.log_odds))
+
+    @property
+    def negative_cutoff(self) -> float:
+        """The posterior below which a row is called another class. Between the two is no call."""
+        upper, cutoff = self.positive_cutoff, needed(self._locked.cutoff)
+        return upper if cutoff.lower is None else float(special.expit(cutoff.lower))
 
     @property
     def covariate_effects(self) -> pd.DataFrame:
@@ -212,17 +221,15 @@ class Results(Generic[MethodT, RuleT]):
         min_gap : float
             No call is made where the two largest posteriors differ by less than this.
         **about
-            `batch` is each row's batch, or one name for all. A batch that was not in training is
-            aligned by its own rows, which needs five of them and assumes the training mix of
-            classes. `covariates` are needed if the model has them, unless `new` holds them.
-            `allow_shift=True` predicts a table that is plainly on another scale than the training
-            data, which is otherwise refused if the data are wide.
+            `batch` is each row's batch, or one name for all. It must be a training batch: for any
+            other, `adapt` the model. `covariates` are needed if the model has them, unless `new`
+            holds them. `allow_shift=True` calls rows that are plainly unlike the training rows,
+            which otherwise get no call, and a table on another scale, which is otherwise refused.
 
         Returns
         -------
         Series
-            Missing where no call is made, or where the row has a missing value and the model has
-            `missing="drop"`.
+            Missing where no call is made. `unlike` gives the reason.
 
         Examples
         --------
@@ -249,7 +256,7 @@ class Results(Generic[MethodT, RuleT]):
         Returns
         -------
         DataFrame
-            A column for each class.
+            A column for each class. A row that cannot be scored is NaN; one in a grey zone is not.
 
         Examples
         --------
@@ -283,8 +290,8 @@ class Results(Generic[MethodT, RuleT]):
         Returns
         -------
         DataFrame
-            Booleans, a column for each class. A set is never empty. A row with a missing value that
-            cannot be predicted rules nothing out.
+            Booleans, a column for each class. A set is never empty. A row that cannot be scored
+            rules nothing out.
 
         Examples
         --------
@@ -296,7 +303,10 @@ class Results(Generic[MethodT, RuleT]):
         """
         level, estimate = probability("level", level), self.error_estimate
         rows = self._checked(new, about)
-        sets = prediction_sets(self._intake.predict(rows), estimate.prediction, estimate.y, level)
+        # The limits were set on the training population's risks.
+        unrestated = replace(self._locked, fitted=replace(self.fitted, restate=None, cutoff=None))
+        intake = self._intake if self.fitted.restate is None else Intake(unrestated, self._training)
+        sets = prediction_sets(intake.predict(rows), estimate.prediction, estimate.y, level)
         return pd.DataFrame(rows.spread(sets, True), rows.index, self.classes)
 
     def explain(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
@@ -332,9 +342,10 @@ class Results(Generic[MethodT, RuleT]):
         return explanation(self._locked, self._parts, rows, self._intake.predict(rows))
 
     def unlike(self, new: Any, **about: Unpack[About]) -> pd.Series:
-        """How each new row is plainly unlike the training rows: on another scale, or a wild cell.
+        """Why each new row gets no call.
 
-        `predict` warns of these rows. For a finer test, see `atypical`.
+        It may lack too many values, be in other units, lie far outside the training rows, or have a
+        risk in the grey zone. For a finer test of how unusual a row is, see `atypical`.
 
         Parameters
         ----------
@@ -346,7 +357,7 @@ class Results(Generic[MethodT, RuleT]):
         Returns
         -------
         Series
-            The reason in words, or an empty string for an ordinary row.
+            The reason in words, or an empty string for a row that gets a call.
 
         Examples
         --------
@@ -357,9 +368,7 @@ class Results(Generic[MethodT, RuleT]):
         "'V9' is far outside its training range"
         """
         rows = self._read(new, about)
-        return pd.Series(
-            self._intake.unlike(rows, {"allow_shift": True}), rows.index, name="unlike"
-        )
+        return pd.Series(self._intake.reasons(rows), rows.index, name="unlike")
 
     def typicality(self, new: Any = None, **about: Unpack[About]) -> pd.DataFrame:
         """For each row and class, the chance that a member of the class is more unusual.
@@ -435,6 +444,59 @@ class Results(Generic[MethodT, RuleT]):
         unknown = unlike & typicality.isna().any(axis=1)
         return unlike.astype("boolean").mask(unknown) if unknown.any() else unlike
 
+    def adapt(
+        self,
+        rows: Any = None,
+        *,
+        labels: Any = None,
+        mix: Any = None,
+        name: Any = None,
+        priors: Any = None,
+        cutoff: Any = None,
+        positive: Any = None,
+    ) -> Self:
+        """A new locked model for another site, population or cut-off. This one is not changed.
+
+        Parameters
+        ----------
+        rows : array_like, DataFrame or sparse matrix, optional
+            Five or more reference rows from the site, with the `required_features`. They take the
+            place of any site that the model was adapted to before.
+        labels : array_like or class label, optional
+            Each row's class, or one for all. Controls alone will do. A row whose label is missing
+            is used only if `mix` is given.
+        mix : dict or "training", optional
+            Each class's share among the rows that have no label.
+        name : str, optional
+            The site's name, for the record.
+        priors : dict or "equal", optional
+            Each class's share in the population for which risks are to be stated. A cut-off that
+            was set for a sensitivity or specificity moves with the risks, and so keeps its calls.
+        cutoff : float or pair of floats, optional
+            The risk from which a row is called `positive`, or the two ends of a grey zone.
+        positive : class label, optional
+            The class that `cutoff` is for, if the model has none.
+
+        Returns
+        -------
+        Results
+            It has its own hash, and its summary says what it was adapted on.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> elsewhere = khan.test_exog + 3
+        >>> site = res.adapt(elsewhere[:10], labels=khan.test_endog[:10], name="Leeds")
+        >>> site.predict(elsewhere[10:]).head(3).tolist()
+        ['RMS', 'EWS', 'NB']
+        """
+        given = adapting.Request(rows, labels, mix, name, priors, cutoff, positive)
+        new = type(self)(adapting.adapted(self._locked, self._training, given), self._training)
+        new._adapted_from = self._original
+        return new
+
     # How well it does.
 
     @property
@@ -444,7 +506,10 @@ class Results(Generic[MethodT, RuleT]):
         It is 10-fold cross-validation, with the same class sizes in every training part. A
         classical rule with ample rows gets leave-one-out, as in MASS.
         """
-        return needed(self._training.error_estimate)
+        found = needed(self._training.error_estimate)
+        if self.design.adaptation is None:
+            return found
+        return replace(found, scheme=f"{found.scheme}, before adaptation")
 
     @property
     def checks(self) -> pd.DataFrame:
@@ -483,7 +548,7 @@ class Results(Generic[MethodT, RuleT]):
         >>> res.loo().nobs
         63
         """
-        return needed(self._data).resampling.loo
+        return self._own_data.resampling.loo
 
     def cross_validate(self, folds: Any = 10, repeats: int = 1) -> Assessment:
         """Cross-validation of the whole procedure: preprocessing, tuning and all that follows.
@@ -510,7 +575,7 @@ class Results(Generic[MethodT, RuleT]):
         >>> res.cross_validate([1, 2, 3] * 21).scheme
         'nested 3-fold cross-validation on given folds'
         """
-        return needed(self._data).resampling.cross_validate(folds, whole("repeats", repeats))
+        return self._own_data.resampling.cross_validate(folds, whole("repeats", repeats))
 
     def evaluate(
         self,
@@ -568,7 +633,7 @@ class Results(Generic[MethodT, RuleT]):
         >>> res.resubstitution().n_errors
         0
         """
-        data = needed(self._data)
+        data = self._own_data
         return data.resampling.assess("resubstitution", [self.fitted.predict_prepared(data.as_new)])
 
     def learning_curve(self, shares: Sequence[float] = SHARES) -> pd.DataFrame:
@@ -642,7 +707,8 @@ class Results(Generic[MethodT, RuleT]):
         >>> res.summary().title
         'Nearest shrunken centroids'
         """
-        return self._saved.summary or self._summary
+        found = self._saved.summary or self._original._summary
+        return adapting.adapted_summary(self._locked, found) if self.design.adaptation else found
 
     def diagnostics(self) -> Diagnostics:
         """Normality tests by class, and Box's M.
@@ -665,6 +731,8 @@ class Results(Generic[MethodT, RuleT]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model and its summary to one file, which `hs.load` opens.
 
+        The file holds no patient's values, unless the rule needs rows. Then a warning says so.
+
         Parameters
         ----------
         path : path
@@ -684,7 +752,47 @@ class Results(Generic[MethodT, RuleT]):
         >>> hs.load("tumours.hdlss").nobs
         63
         """
-        storage.save(self.name, self._locked, self._record, path)
+        record = self._original._record if self._data else lambda: self._training
+        if storage.save(self.name, self._locked, record, path):
+            cause = "this rule compares a new row with the training rows"
+        elif self.design.counts.min() == 1:
+            cause = "the mean of a class with one row is that row"
+        else:
+            return
+        warnings.warn(
+            f"{os.fspath(path)} holds patients' values, as {cause}. Guard it as you do the data. "
+            'A panel (`max_features`) or method="nsc" keeps only summaries of each class.',
+            TrainingRowsWarning,
+            stacklevel=2,
+        )
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the whole rule as a workbook with live formulas, or as a function in base R.
+
+        Either holds the preprocessing, the no-call limits, the cut-offs, the model's hash, and
+        made-up check rows with their answers. A model that cannot be written out whole is refused.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. Its extension picks the format: .xlsx or .R.
+
+        Returns
+        -------
+        None
+            The test is in the file.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, max_features=5)
+        >>> res.export("tumours.xlsx")
+        >>> res.export("tumours.R")
+        """
+        from hdlssstat.models.export import write
+
+        write(self._intake, self._written_scores, self.title, path)
 
     def report(
         self,
@@ -1070,10 +1178,24 @@ class Results(Generic[MethodT, RuleT]):
             'Fit the default method with `max_features`, or use method="nsc" or "lda".'
         )
 
+    def _written_scores(self, columns: Columns, program: Program) -> list[Term]:
+        """The rule's log scores of one patient, in formulas."""
+        try:
+            (centre, directions), used = self._linear_form(), self.rule.columns
+        except UndefinedError:
+            raise UndefinedError("its rule is not linear in the features") from None
+        terms = [program.let(f"{self._features[j]}, centred", columns[j] - centre[j]) for j in used]
+        return [
+            total([constant, *(x * weight for x, weight in zip(terms, own[used], strict=True))])
+            for constant, own in zip(
+                self.rule.log_scores(Matrix(centre[None]))[0], directions, strict=True
+            )
+        ]
+
     def _record(self) -> Training:
         """What a saved model keeps beside its rule."""
         record = needed(self._data).record()
-        return replace(record, summary=self.summary(), diagnostics=self.diagnostics())
+        return replace(record, summary=self._summary, diagnostics=self.diagnostics())
 
     # What a method's own results may use.
 
@@ -1081,6 +1203,20 @@ class Results(Generic[MethodT, RuleT]):
     def _sample(self) -> Sample:
         """The training rows as the method saw them."""
         return needed(self._data).sample
+
+    @property
+    def _original(self) -> Self:
+        return self._adapted_from or self
+
+    @property
+    def _own_data(self) -> TrainingData:
+        """The training rows, for what would otherwise pass for this model's own figures."""
+        if self.design.adaptation is not None:
+            raise UndefinedError(
+                "The model was adapted, so it is not the one that was fitted to the training rows. "
+                "Give it new rows, or ask the original model."
+            )
+        return needed(self._data)
 
     @property
     def _features(self) -> pd.Index:
@@ -1122,21 +1258,18 @@ class Results(Generic[MethodT, RuleT]):
                 "`batch` and `covariates` go with new rows, and the training rows have their "
                 "own. Pass the rows too, or leave these out."
             )
-        data = needed(self._data)
+        data = needed(self._data) if self.design.site is None else self._own_data
         return NewRows.whole(data.as_new, data.model.index)
 
     def _checked(self, new: Any, about: About) -> NewRows:
-        """The same, with a warning of whatever makes new rows' predictions doubtful."""
+        """The same, less those that cannot be scored."""
         rows = self._read(new, about)
-        if new is not None:
-            self._intake.warn(rows, about)
-        return rows
+        return rows if new is None else self._intake.to_call(rows, about)
 
     def _frame(self, new: Any, about: About, compute: Compute, columns: Sized) -> pd.DataFrame:
         """`compute` of new rows, which are checked as for a prediction."""
         rows = self._read(new, about)
-        if new is not None:
-            self._intake.unlike(rows, about)
+        self._intake.refusals(rows, about)
         return rows.frame(compute, columns)
 
     def _require_panel(self) -> None:

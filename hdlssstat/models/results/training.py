@@ -14,19 +14,21 @@ from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.checks import run_checks
 from hdlssstat.assessment.diagnostics import Diagnostics
 from hdlssstat.errors import DataError, UndefinedError
+from hdlssstat.methods.site import Reference
 from hdlssstat.models.model import Model
 from hdlssstat.models.results.locked import Locked
 from hdlssstat.models.results.resampling import Resampling
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.hashing import Words
 from hdlssstat.numerics.moments import class_moments
-from hdlssstat.preprocess.batches import Alignment, cohort_alignment
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
+from hdlssstat.stats.gaps import GapLimits
 from hdlssstat.stats.overlap import training_hashes
 from hdlssstat.stats.shift import Scale
 from hdlssstat.stats.typicality import Envelope, fit_envelope
+from hdlssstat.stats.units import Units
 from hdlssstat.summary import Summary
 
 Part = TypeVar("Part")
@@ -47,15 +49,16 @@ def needed(part: Part | None) -> Part:
 class Training:
     """None is what does not apply to a model, or was not saved with it."""
 
-    # What new rows are aligned to, checked against and recognised by.
+    # What new rows are checked against and recognised by.
     scale: Scale | None = None
     unmixed_scale: Scale | None = None
     covariate_ranges: FloatArray | None = None
-    calls_blank_rows: bool = False
+    units: Units | None = None
+    gap_limits: GapLimits | None = None
     weights: FloatArray | None = None
-    cohort_alignment: Alignment | None = None
     row_hashes: Words | None = None
     # What takes refits, or a closer look.
+    reference: Reference | None = None
     envelope: Envelope | None = None
     narrow_envelope: Envelope | None = None
     checks: pd.DataFrame | None = None
@@ -95,9 +98,9 @@ class TrainingData:
             scale=self.scale,
             unmixed_scale=self.unmixed_scale,
             covariate_ranges=self.covariate_ranges,
-            calls_blank_rows=self.calls_blank_rows,
+            units=self.units,
+            gap_limits=self.gap_limits,
             weights=self.weights,
-            cohort_alignment=self.cohort_alignment,
             row_hashes=self.row_hashes,
         )
 
@@ -110,6 +113,7 @@ class TrainingData:
             estimate = None
         return replace(
             self.for_new_rows(),
+            reference=self.reference,
             envelope=self.envelope,
             narrow_envelope=self.narrow_envelope,
             checks=self.checks,
@@ -156,18 +160,25 @@ class TrainingData:
 
     @cached_property
     def covariate_ranges(self) -> FloatArray | None:
-        values = self.model.sample.rows.context.covariates
-        return (
-            None if values is None else np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
-        )
+        """Rounded outward, as each end is one patient's value."""
+        if (values := self.model.sample.rows.context.covariates) is None:
+            return None
+        least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+        step = 10 ** np.floor(np.log10(np.where(most > least, most - least, 1)))
+        ends = np.stack([np.floor(least / step), np.ceil(most / step)]) * step
+        return np.where(most > least, ends, least)
 
     @cached_property
-    def calls_blank_rows(self) -> bool:
-        """Whether a training row lacked every required feature, so that the error counts such."""
-        if self.locked.fitted.impute is None or len(self.locked.required) == 0:
-            return False
-        x = self.model.sample.x.select(self.locked.required)
-        return bool((np.bincount(x.gaps[0]) == x.shape[1]).any())
+    def units(self) -> Units | None:
+        """Rows that are normalised may come in any."""
+        raw, locked = self.model.sample, self.locked
+        return None if locked.fitted.normalise else Units.of(raw.x, raw.y, locked.required)
+
+    @cached_property
+    def gap_limits(self) -> GapLimits | None:
+        if self.locked.fitted.impute is None:
+            return None
+        return GapLimits.of(self.model.sample.x, self.weights, self.locked.required)
 
     @cached_property
     def weights(self) -> FloatArray:
@@ -182,8 +193,12 @@ class TrainingData:
         return weights / max(weights.sum(), np.finfo(float).tiny)
 
     @cached_property
-    def cohort_alignment(self) -> Alignment:
-        return cohort_alignment(self.sample)
+    def reference(self) -> Reference:
+        try:
+            held_out = self.inner_scores
+        except DataError:  # too few rows to hold any out
+            held_out = None
+        return Reference.of(self.sample, self.locked.fitted, held_out)
 
     @cached_property
     def row_hashes(self) -> Words:

@@ -1,0 +1,167 @@
+"""Bringing a new site's rows to the training rows, from reference rows of known or stated class."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+
+from hdlssstat.numerics.arrays import FloatArray, indicator, reciprocal
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.moments import class_moments
+from hdlssstat.numerics.symbolic import Columns, Program
+from hdlssstat.postprocess.shifts import Shift
+from hdlssstat.preprocess.batches import Target, on_lines
+from hdlssstat.preprocess.impute import Imputation
+from hdlssstat.procedure.contract import HeldOut, Rule, RuleT
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.procedure import Fitted
+from hdlssstat.procedure.rows import Rows
+from hdlssstat.procedure.sample import Sample, Transform
+from hdlssstat.records import record
+
+# With fewer, a site's mean is mostly noise, and says too much about each patient.
+LEAST_ROWS = 5
+# So many training rows show how far a rule's scores move with the class means.
+_MOVED_ROWS = 30
+# A site may be another platform, so its own spread in a feature counts for more than a batch's.
+_PRIOR_ROWS = 5
+
+
+@record("site.transform")
+@dataclass(frozen=True, eq=False)
+class SiteLines(Transform):
+    """slope × x + intercept, for each feature."""
+
+    slopes: FloatArray
+    intercepts: FloatArray
+    strength: float  # the share of the reference rows' difference that was taken for real
+
+    def apply(self, rows: Rows) -> Rows:
+        one = np.zeros(len(rows), np.intp)
+        return rows.with_features(on_lines(rows.x, one, self.slopes[None], self.intercepts[None]))
+
+    def describe(self) -> str:
+        if self.strength == 0:
+            return "found the site's rows like the training rows, and left them as they are"
+        return (
+            f"removed {self.strength:.0%} of the difference in mean and spread between the site's "
+            "reference rows and the training rows"
+        )
+
+    def written(self, columns: Columns, program: Program) -> Columns:
+        return {j: x * self.slopes[j] + self.intercepts[j] for j, x in columns.items()}
+
+
+@record("site.reference")
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The training rows as a rule saw them: what a new site is brought to."""
+
+    target: Target
+    # (classes, features): each class's mean less the overall one, as far as new rows bear it out.
+    effects: FloatArray | None = None
+    scores: FloatArray | None = None  # (classes, classes): each class's mean held-out scores
+
+    @classmethod
+    def of(cls, sample: Sample, fitted: Fitted[Any], held_out: FloatArray | None) -> Reference:
+        """Without the method's held-out scores, it serves only sites of the training mix."""
+        moments = sample.moments
+        target = Target.of(sample.x, moments.centre, moments.total_variance)
+        if held_out is None:
+            return cls(target)
+        rows = np.flatnonzero(np.isfinite(held_out).all(axis=1))
+        if len(np.unique(sample.y[rows])) < sample.n_classes:
+            return cls(target, moments.shifts)
+        found = Prediction.of(held_out[rows])
+        if fitted.offset is not None:
+            found = fitted.offset.apply(found, sample.rows.take(rows), None)
+        members = indicator(sample.y[rows], sample.n_classes)
+        scores = (members / members.sum(axis=0)).T @ _centred(found.log_posterior)
+        return cls(target, _borne_out(fitted.rule, sample, scores) * moments.shifts, scores)
+
+    def of_mix(self, excess: FloatArray) -> Target:
+        """The mean and spread that training rows would have, with each class's share so changed."""
+        if self.effects is None:
+            return self.target
+        shift = excess @ self.effects
+        variance = self.target.variance + excess @ self.effects**2 - shift**2
+        return replace(self.target, mean=self.target.mean + shift, variance=variance.clip(0))
+
+
+def at_site(
+    fitted: Fitted[RuleT],
+    reference: Reference,
+    rows: Rows,
+    mix: FloatArray,
+    usual: FloatArray,
+    labelled: float = 0,
+) -> Fitted[RuleT]:
+    """The model for a site whose rows have a `mix` of classes, where training had the `usual` one.
+
+    `labelled` is the share of those rows whose class is known.
+    """
+    columns, fitted = fitted.rule.columns, replace(fitted, site=None, offset=None)
+    target = Target(*(part[columns] for part in astuple(reference.of_mix(mix - usual))))
+    kept, x = target.without_faults(fitted.prepare(rows).x.select(columns))
+    rows = rows.take(kept)
+    if fitted.impute is not None and _real_share(x, target) > 0:
+        # A training value would stand out from the site's own once those are moved.
+        fitted = replace(fitted, impute=cast(Imputation, fitted.impute).within(rows.x))
+        x = target.without_faults(fitted.prepare(rows).x.select(columns))[1]
+    strength, (own_slopes, own_intercepts) = (
+        _real_share(x, target),
+        target.reached_from(x, _PRIOR_ROWS),
+    )
+    slopes, intercepts = np.ones(len(reference.target.mean)), np.zeros(len(reference.target.mean))
+    slopes[columns], intercepts[columns] = (
+        1 + strength * (own_slopes - 1),
+        strength * own_intercepts,
+    )
+    fitted = replace(fitted, site=SiteLines(slopes, intercepts, strength))
+    if reference.scores is None:
+        return fitted
+    # Equal means do not give equal scores under a rule that is not linear. A stated mix is less
+    # sure than labels, so its scores and its features then count equally.
+    scores = _centred(fitted.rule.log_scores(fitted.prepare(rows).x))
+    offsets = strength * (1 + labelled) / 2 * (mix @ reference.scores - scores.mean(axis=0))
+    return replace(fitted, offset=Shift(offsets))
+
+
+def with_training_mix(
+    fitted: Fitted[RuleT], sample: Sample, held_out: list[HeldOut], rows: Rows
+) -> Fitted[RuleT]:
+    """A fold's model, for a batch that the fold left out."""
+    if len(rows) < LEAST_ROWS or len(fitted.rule.columns) == 0:
+        return fitted
+    usual, scores = sample.counts / len(sample), held_out[0].scores if held_out else None
+    return at_site(fitted, Reference.of(sample, fitted, scores), rows, usual, usual)
+
+
+def _centred(scores: FloatArray) -> FloatArray:
+    return scores - scores.mean(axis=1, keepdims=True)
+
+
+def _borne_out(rule: Rule, sample: Sample, scores: FloatArray) -> float:
+    """How much of the difference between the class means held-out `scores` show, from 0 to 1.
+
+    The rule was fitted to the noise in those means, so it scores them farther apart than it does
+    the classes of new rows.
+    """
+    rows, shifts = np.arange(0, len(sample), 1 + len(sample) // _MOVED_ROWS), sample.moments.shifts
+    residuals = sample.x.detach(rows).dense() - shifts[sample.y[rows]]
+    implied = np.array(
+        [_centred(rule.log_scores(Matrix(residuals + own))).mean(axis=0) for own in shifts]
+    )
+    shares = sample.counts / len(sample)
+    found, expected = (shares @ (each.diagonal() - shares @ each) for each in (scores, implied))
+    return float(np.clip(found / expected, 0, 1)) if expected > 0 else 0.0
+
+
+def _real_share(x: Matrix, target: Target) -> float:
+    """The share of the rows' difference from a target that their own noise does not explain."""
+    moments = class_moments(x, np.zeros(len(x), np.intp), 1)
+    unit = reciprocal(np.maximum(target.variance, moments.total_variance))
+    ratio = len(x) * np.sum((moments.centre - target.mean) ** 2 * unit) / ((unit > 0).sum() or 1)
+    return float(max(0, 1 - 1 / ratio)) if ratio > 0 else 0.0

@@ -1,0 +1,266 @@
+"""Exported tests and printed formulas give the software's answers, or are refused."""
+
+import subprocess
+import warnings
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import hdlssstat as hs
+from hdlssstat.errors import OptionError, UndefinedError
+
+ODD_NAMES = ["=1+1", 'a"b\\', "IL-1β", "x`y", "@cmd\nquit()", "7"]
+
+
+def study(seed=0, count=90, width=12, classes=("case", "control")):
+    random = np.random.default_rng(seed)
+    y = np.resize(classes, count)
+    x = random.normal(size=(count, width)) + 8
+    for k, label in enumerate(classes[:-1]):
+        x[y == label, 3 * k : 3 * k + 4] += 1.1
+    return y, pd.DataFrame(x, columns=[f"p{j}" for j in range(width)])
+
+
+def spoiled(x):
+    """With gaps of every extent, a wild cell, and rows in other units."""
+    x, random = x.copy(), np.random.default_rng(1)
+    x.iloc[:20] = x.iloc[:20].mask(random.random((20, x.shape[1])) < np.linspace(0, 1, 20)[:, None])
+    x.iloc[20:26, :3] *= 1e4
+    x.iloc[26:28] *= 100
+    x.iloc[28] /= 100
+    return x
+
+
+def plain():
+    return hs.fit(*study(), max_features=4, missing="drop"), spoiled(study(1)[1]), {}
+
+
+def imputed_with_a_grey_zone():
+    aims = {"positive": "case", "sensitivity": 0.95, "specificity": 0.95}
+    return hs.fit(*study(), max_features=4, missing="impute", **aims), spoiled(study(1)[1]), {}
+
+
+def in_batches():
+    (y, x), batch = study(), np.repeat(["North", "South", "2"], 30)
+    factors = np.repeat([1, 3, 0.5], 30)[:, None]
+    x = (np.exp(x) * factors).mask(np.random.default_rng(2).random(x.shape) < 0.05)
+    res = hs.fit(y, x, max_features=4, batch=batch, missing="impute")
+    return res, spoiled(np.exp(study(1)[1]) * factors), {"batch": batch}
+
+
+def adapted():
+    (y, x), res = study(3), in_batches()[0]
+    site = res.adapt(np.exp(x) * 9, labels=y, priors={"case": 0.05, "control": 0.95})
+    return site.adapt(cutoff=(0.02, 0.2), positive="case"), spoiled(np.exp(study(1)[1]) * 9), {}
+
+
+def adapted_without_steps():
+    (y, x), res = study(3), imputed_with_a_grey_zone()[0]
+    site = res.adapt(2 * x + 3, labels=y, priors={"case": 0.05, "control": 0.95})
+    return site, spoiled(2 * study(1)[1] + 3), {}
+
+
+def with_covariates():
+    (y, x), random = study(), np.random.default_rng(4)
+    clinic = pd.DataFrame({"sex": random.choice(["F", "M"], 90), "age": random.normal(60, 9, 90)})
+    clinic["age"] += 8 * (y == "case")
+    res = hs.fit(y, x, max_features=3, covariates=clinic, missing="impute")
+    clinic.loc[40, "age"], clinic.loc[41, "sex"], clinic.loc[42, "age"] = np.nan, None, 9999
+    return res, spoiled(study(1)[1]), {"covariates": clinic}
+
+
+def near_a_million():
+    y, x = study()
+    return hs.fit(y, x + 1e6, max_features=4), study(1)[1] + 1e6, {}
+
+
+def with_costs():
+    classes = ("=A1", 'b"', "ç")
+    y, x = study(classes=classes, width=6)
+    costs = pd.DataFrame([[0, 1, 9], [1, 0, 1], [1, 4, 0]], classes, classes)
+    res = hs.fit(y, x.set_axis(ODD_NAMES, axis=1), max_features=6, costs=costs)
+    return res, study(1, classes=classes, width=6)[1].set_axis(ODD_NAMES, axis=1), {}
+
+
+def of_counts():
+    def counts(seed):
+        (y, x), random = study(seed, width=60), np.random.default_rng(seed)
+        depths = random.uniform(0.5, 2, len(y)) * np.where(y == "case", 3, 1)
+        means = np.exp(x - 8 + np.linspace(5, -2, 60)) * depths[:, None]
+        return y, pd.DataFrame(random.poisson(means), columns=x.columns)
+
+    return hs.fit(*counts(0), max_features=5, preprocess=["counts"]), counts(1)[1], {}
+
+
+def of_logs():
+    y, x = study()
+    res = hs.fit(y, np.exp(x), max_features=4, preprocess=["log"], missing="impute")
+    return res, spoiled(np.exp(study(1)[1])), {}
+
+
+def linear(method, **options):
+    def build():
+        y, x = study(classes=("a", "b", "c"))
+        res = hs.fit(y, x - 8, method, preprocess=["standardize"], missing="drop", **options)
+        return res, spoiled(study(1, classes=("a", "b", "c"))[1] - 8), {}
+
+    build.__name__ = method
+    return build
+
+
+WITH_FORMULA = [plain, imputed_with_a_grey_zone, adapted, adapted_without_steps, near_a_million]
+WITH_FORMULA += [of_counts, of_logs]
+MODELS = [*WITH_FORMULA, in_batches, with_covariates, with_costs]
+MODELS += [linear("lda"), linear("nsc", threshold=1, positive="b", cutoff=0.2), linear("mfa")]
+
+
+def answers(res, new, about):
+    with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+        calls = res.predict(new, **about).astype(object).fillna("").tolist()
+        return calls, res.predict_proba(new, **about).to_numpy()
+
+
+def inputs(res, new, about):
+    return pd.concat([new[res.required_features], about.get("covariates")], axis=1)
+
+
+@pytest.mark.exports
+@pytest.mark.parametrize("build", MODELS)
+def test_the_r_function_gives_the_softwares_answers(build, tmp_path):
+    res, new, about = build()
+    res.export(tmp_path / "test.R")
+    table = inputs(res, new, about).assign(site=about.get("batch", ""))
+    table.to_csv(tmp_path / "new.csv", index=False, float_format="%.17g")
+    script = f"""options(warn = 2); source("test.R")
+        new <- read.csv("new.csv", check.names = FALSE, encoding = "UTF-8")
+        found <- hdlss_test(new{", new$site" * ("batch" in about)})
+        stopifnot(identical(is.na(found$call), found$reason != ""))
+        writeLines(ifelse(is.na(found$call), "", enc2utf8(found$call)), "calls", useBytes = TRUE)
+        writeBin(unlist(found[-(1:2)], use.names = FALSE), "risks")"""
+    (tmp_path / "run.R").write_text(script)
+    subprocess.run(["Rscript", "--vanilla", "run.R"], cwd=tmp_path, check=True)
+    calls, risks = answers(res, new, about)
+    assert (tmp_path / "calls").read_text("utf-8").splitlines() == calls
+    found = np.fromfile(tmp_path / "risks").reshape(risks.shape, order="F")
+    np.testing.assert_allclose(found, risks, rtol=0, atol=1e-9)
+
+
+@pytest.fixture(scope="module")
+def recalculated(tmp_path_factory):
+    """Each model's workbook, filled in with its new rows and opened in LibreOffice."""
+    folder, cases = tmp_path_factory.mktemp("workbooks"), {}
+    for build in MODELS:
+        res, new, about = cases[build] = build()
+        res.export(folder / f"{build.__name__}.xlsx")
+        book = openpyxl.load_workbook(folder / f"{build.__name__}.xlsx")
+        sheet, table = book["Patients"], inputs(res, new, about)
+        if "batch" in about:
+            table = table.assign(batch=about["batch"])
+        for heading in sheet[1][1 : 1 + table.shape[1]]:
+            for row, value in enumerate(table[heading.value], start=2):
+                sheet.cell(row, 1, f"patient {row}")
+                sheet.cell(row, heading.column, None if pd.isna(value) else value)
+        sheet.cell(len(new) + 2, 2, "<LOD")
+        book.save(folder / f"{build.__name__}.xlsx")
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done"]
+    subprocess.run([*command, *folder.glob("*.xlsx")], cwd=folder, check=True)
+    return folder / "done", cases
+
+
+@pytest.mark.exports
+@pytest.mark.parametrize("build", MODELS)
+def test_the_workbook_gives_the_softwares_answers(build, recalculated):
+    folder, cases = recalculated
+    res, new, about = cases[build]
+    book = openpyxl.load_workbook(folder / f"{build.__name__}.xlsx", data_only=True, read_only=True)
+    header, *rows = book["Patients"].values
+    verdict = book["About"]["A2"].value
+    book.close()
+    found, (calls, risks) = pd.DataFrame(rows, columns=header), answers(res, new, about)
+    assert found["Call"].fillna("").tolist() == calls + [""] * (len(found) - len(calls))
+    own = found[[f"Risk of {k}" for k in res.classes]][: len(new)].apply(pd.to_numeric)
+    np.testing.assert_allclose(own, risks, rtol=0, atol=1e-9)
+    assert found["Reason for no call"][len(new)] == "a value is not a number"
+    assert verdict == "Every check row agrees."
+
+
+@pytest.mark.parametrize("build", WITH_FORMULA)
+def test_the_printed_formula_gives_the_softwares_risks(build):
+    res, new, _ = build()
+    tables = {
+        block.title[:6]: pd.DataFrame(block.rows, columns=block.header).set_index("")
+        for block in res.formula.summary().blocks
+    }
+    scales, weights = tables["Step 1"].astype(float), tables["Step 2"].astype(float)
+    x = new[scales.index].fillna(scales.get("if missing", {}))
+    r = {"ifelse": np.where, "isna": np.isnan, "pmax": np.maximum, "asinh": np.arcsinh}
+    for name, text in tables["Step 0"]["x"].items() if "Step 0" in tables else []:
+        code = text.replace("is.na", "isna").replace("`", "")
+        x[name] = eval(code, r | {"log": np.log, "log1p": np.log1p}, dict(new.items()))
+    with np.errstate(divide="ignore"):
+        z = np.tanh(np.log1p(((x - scales["a"]) / scales["b"]).clip(lower=-1)) / scales["c"])
+    score = (z @ weights[:-1] + weights.iloc[-1]).squeeze()
+    risks = answers(res, new, {})[1][:, res.classes.get_loc(weights.columns[0])]
+    scored = ~np.isnan(risks)
+    assert scored.sum() > 55
+    np.testing.assert_allclose(1 / (1 + np.exp(-score[scored])), risks[scored], rtol=0, atol=1e-7)
+
+
+def test_a_panel_with_batches_has_no_one_formula():
+    res = in_batches()[0]
+    with pytest.raises(UndefinedError, match=r"each batch has its own constants.*`export`"):
+        _ = res.formula
+    assert "Step 1" not in str(res.summary())
+    assert res.params.shape == (4, 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({}, "not linear"),
+        ({"method": "qda"}, "not linear"),
+        ({"method": "nsc", "threshold": 1, "hetero": "case"}, "not linear"),
+        ({"method": "lda", "preprocess": [("pca", 3)]}, "principal components"),
+    ],
+)
+def test_a_model_that_cannot_be_written_whole_is_refused(options, reason, tmp_path):
+    with pytest.raises(UndefinedError, match=f"cannot be written out whole: .*{reason}"):
+        hs.fit(*study(), **options).export(tmp_path / "test.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_too_many_features_and_other_formats_are_refused(tmp_path):
+    res = hs.fit(*study(width=300), "lda")
+    with pytest.raises(UndefinedError, match="needs 300 features"):
+        res.export(tmp_path / "test.R")
+    with pytest.raises(OptionError, match=r"\.xlsx for a workbook or \.R"):
+        res.export(tmp_path / "test.csv")
+
+
+def test_names_stay_text_and_the_hash_is_in_both_files(tmp_path):
+    res = with_costs()[0]
+    res.export(tmp_path / "test.xlsx")
+    res.export(tmp_path / "test.R")
+    book, code = openpyxl.load_workbook(tmp_path / "test.xlsx"), (tmp_path / "test.R").read_text()
+    assert [cell.value for cell in book["Patients"][1][1:7]] == ODD_NAMES
+    assert {cell.data_type for cell in book["Patients"][1]} == {"s"}
+    assert not any(line.startswith("quit") for line in code.splitlines())
+    model_hash = res.evaluate(["ç"], with_costs()[1][:1]).model_hash
+    assert model_hash in code
+    assert any(model_hash in text for (text,) in book["About"].values)
+
+
+@pytest.mark.parametrize("build", MODELS)
+def test_the_check_rows_have_calls_and_no_calls(build, tmp_path):
+    res = build()[0]
+    res.save(tmp_path / "model.hdlss")
+    hs.load(tmp_path / "model.hdlss").export(tmp_path / "loaded.R")
+    res.export(tmp_path / "test.R")
+    code = (tmp_path / "test.R").read_text()
+    assert code == (tmp_path / "loaded.R").read_text()
+    (calls,) = (line for line in code.splitlines() if line.startswith("  calls <- "))
+    assert "NA" in calls
+    assert len(set(calls[13:-1].split(", "))) >= 3
