@@ -8,20 +8,22 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from hdlssstat.assessment.outcomes import Outcomes
+from hdlssstat.assessment.outcomes import Outcomes, positive_class
 from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.arguments import number, probability
-from hdlssstat.numerics.arrays import BoolArray, FloatArray
+from hdlssstat.inputs.naming import listing
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.stats.intervals import Estimate, Intervals, auc_influence, cv_inflation
 from hdlssstat.stats.metrics import log_odds, roc_points
 
 LEVEL = 0.05
+AS_A_TEST_FOR = "as a test for"
 _ROWS_PER_RISK, _MOST_RISKS = 15, 10
 
 
 class Accuracy(Outcomes):
-    """Every interval is exact for a test set, and widened under cross-validation."""
+    """Every interval allows for groups, and is widened under cross-validation."""
 
     def conf_int(self, alpha: float = LEVEL) -> tuple[float, float]:
         """The Clopper-Pearson interval for the error rate.
@@ -58,14 +60,41 @@ class Accuracy(Outcomes):
         """
         return self._auc.estimate
 
+    def delong_conf_int(self, alpha: float = LEVEL) -> tuple[float, float]:
+        """DeLong's interval for the AUC of `metrics`, as pROC gives it.
+
+        It is too narrow near 1, with few cases, and when held out. That of `metrics` covers.
+
+        Parameters
+        ----------
+        alpha : float
+            One less the confidence level.
+
+        Returns
+        -------
+        tuple of float
+            The lower and upper limits.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34, positive="BL")
+        >>> res.evaluate(khan.test_endog, khan.test_exog).delong_conf_int()
+        (1.0, 1.0)
+        """
+        intervals = self._intervals(number("alpha", alpha, 0, 1))
+        _, low, high = intervals.delong(*self._contrast, self.batch)
+        return low, high
+
     @property
     def metrics(self) -> pd.DataFrame:
         """Measures of accuracy, each with its `estimate` and the `lower` and `upper` 95% limits.
 
-        There are always `error` and `auc`. With two classes, or a `positive` one against the rest,
+        There are always `error` and `auc`. For a `positive` class against the rest,
         `sensitivity`, `specificity`, `ppv`, `npv`, `lr_positive`, `lr_negative`,
-        `calibration_in_the_large` and `calibration_slope` follow. Of two classes, the second is
-        positive unless `positive` says otherwise. The table's heading names it.
+        `calibration_in_the_large` and `calibration_slope` follow, and the table's heading names
+        the class. Of 0/1 or logical labels it is 1, unless `positive` says otherwise.
         """
         return self._metrics.copy()
 
@@ -102,7 +131,7 @@ class Accuracy(Outcomes):
     def roc(self) -> pd.DataFrame:
         """The sensitivity and specificity of calling positive from each `threshold` upward.
 
-        With several classes and no `positive` one, each class has its rows, against the rest.
+        With no `positive` class, each class has its rows, against the rest.
         """
         present = [k for k in np.unique(self.y) if (self.y != k).any()]
         wanted = present if self._positive is None else [self._positive]
@@ -116,7 +145,7 @@ class Accuracy(Outcomes):
             table = {"threshold": thresholds, "sensitivity": true, "specificity": 1 - false}
             tables.append(pd.DataFrame(table))
         if self._positive is not None:
-            return tables[0]
+            return self._headed(tables[0])
         return pd.concat(tables, keys=self.labels.classes[wanted], names=["class", None])
 
     @property
@@ -124,15 +153,49 @@ class Accuracy(Outcomes):
         """Vickers and Elkin's (2006) decision curve: true positives, less false ones at the odds
         of the `threshold` risk, for each row; beside treating all and treating none.
         """
+        return self._net_benefit(np.full(len(self._all_y), 1 / len(self._all_y)))
+
+    def net_benefit_at(self, prevalence: float) -> pd.DataFrame:
+        """The decision curve that holds where the disease is this common.
+
+        The rows are weighted to that prevalence. The model's risks are taken as they are, so its
+        priors should be those of that population.
+
+        Parameters
+        ----------
+        prevalence : float
+            The share of positives among those who would be tested.
+
+        Returns
+        -------
+        DataFrame
+            As `net_benefit`.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "rank", positive="EWS")
+        >>> round(float(res.error_estimate.net_benefit_at(0.6).loc[0.5, "treat_all"]), 3)
+        0.2
+        """
+        is_case = self._all_y == self._require_positive()
+        share = probability("prevalence", prevalence)
+        if is_case.all() or not is_case.any():
+            raise UndefinedError("Net benefit at a prevalence needs both positive rows and others.")
+        weights = np.where(is_case, share / is_case.sum(), (1 - share) / (~is_case).sum())
+        return self._net_benefit(weights)
+
+    def _net_benefit(self, weights: FloatArray) -> pd.DataFrame:
         is_case, thresholds = self._all_y == self._require_positive(), np.arange(1, 100) / 100
         treated = self._risks >= thresholds[:, None]
         worth = np.where(is_case, 1, -(thresholds / (1 - thresholds))[:, None])
         table = {
-            "model": (treated * worth).mean(axis=1),
-            "treat_all": worth.mean(axis=1),
+            "model": (treated * worth) @ weights,
+            "treat_all": worth @ weights,
             "treat_none": 0.0,
         }
-        return pd.DataFrame(table, pd.Index(thresholds, name="threshold"))
+        return self._headed(pd.DataFrame(table, pd.Index(thresholds, name="threshold")))
 
     @property
     def risk_calibration(self) -> pd.DataFrame:
@@ -145,18 +208,19 @@ class Accuracy(Outcomes):
             (own.sum(), risks[own].mean(), *self._intervals().proportion(is_case[None], own))
             for own in (group == place for place in np.unique(group))
         ]
-        return pd.DataFrame(rows, columns=["rows", "predicted", "observed", "lower", "upper"])
+        columns = ["rows", "predicted", "observed", "lower", "upper"]
+        return self._headed(pd.DataFrame(rows, columns=columns))
 
     @cached_property
     def _metrics(self) -> pd.DataFrame:
         intervals, positive = self._intervals(), self._positive
-        rows = {"error": intervals.proportion(self._errors), "auc": self._auc}
+        rows = {
+            "error": intervals.proportion(self._errors),
+            "auc": intervals.auc(*self._contrast, self.batch),
+        }
         if positive is not None:
             case, called = self.y == positive, self.prediction.called == positive
             odds = log_odds(self.prediction.log_posterior, positive)
-            if len(self.labels.classes) > 2:
-                against_rest = -np.logaddexp(0, np.stack([odds, -odds], axis=-1))
-                rows["auc"] = intervals.auc(case.astype(np.intp), against_rest, self.batch)
             rows |= {
                 "sensitivity": intervals.proportion(called, case),
                 "specificity": intervals.proportion(~called, ~case),
@@ -168,18 +232,31 @@ class Accuracy(Outcomes):
             large, slope = intervals.calibration(case, odds)
             rows |= {"calibration_in_the_large": large, "calibration_slope": slope}
         table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="metric"))
-        if positive is not None:
-            table.columns.name = f"as a test for {self.labels.texts[positive]}"
-        return table
+        return table if positive is None else self._headed(table)
+
+    @property
+    def _contrast(self) -> tuple[IntArray, FloatArray]:
+        """The classes and log posteriors; of the positive class and the rest, if there is one."""
+        if self._positive is None or len(self.labels.classes) == 2:
+            return self.y, self.prediction.log_posterior
+        odds = log_odds(self.prediction.log_posterior, self._positive)
+        against_rest = -np.logaddexp(0, np.stack([odds, -odds], axis=-1))
+        return (self.y == self._positive).astype(np.intp), against_rest
+
+    def _headed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table, with the positive class named in its heading."""
+        name = self.labels.texts[self._require_positive()]
+        return table.rename_axis(columns=f"{AS_A_TEST_FOR} {name}")
 
     @property
     def _positive(self) -> int | None:
-        return 1 if self.positive is None and len(self.labels.classes) == 2 else self.positive
+        return positive_class(self.labels, self.positive)
 
     def _require_positive(self) -> int:
         if self._positive is None:
             raise UndefinedError(
-                "With more than two classes this needs a `positive` one. Fit with it."
+                f"This needs `positive`: which of {listing(self.labels.classes, 10)} the test is "
+                "for. Pass it when you fit or evaluate."
             )
         return self._positive
 
@@ -223,6 +300,21 @@ class Accuracy(Outcomes):
     @cached_property
     def _auc(self) -> Estimate:
         return self._intervals().auc(self.y, self.prediction.log_posterior, self.batch)
+
+    @property
+    def _auc_notes(self) -> list[str]:
+        """Why the AUC has no interval, if it has none."""
+        if not np.isnan(self._auc.lower):
+            return []
+        if np.isnan(self.auc):
+            where = "" if self.batch is None else " in one batch"
+            return [f"The AUC is undefined: it needs rows of two classes{where}."]
+        lone = np.unique(self.y)[self._intervals().class_sizes(self.y) < 2]
+        unit = "row" if self.groups is None else "group"
+        return [
+            f"The AUC's interval is undefined: it needs two {unit}s in each class, and there is "
+            f"only one in {listing(self.labels.classes[lone])}."
+        ]
 
     @property
     def _errors(self) -> FloatArray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_COLUMNS, _MOST_ROWS = 8, 15
+BRIER_TITLE = "Brier score (summed, 0 to 2)"
 METRIC_TITLES = {
     "error": "Error rate",
     "auc": "AUC",
@@ -81,7 +82,7 @@ class Assessment(Accuracy):
         return Summary("Classifier assessment", blocks, tuple(self._notes()))
 
     def _notes(self) -> list[str]:
-        notes = list(self.remarks)
+        notes = [*self.remarks, *self._auc_notes]
         if self.n_seen:
             notes.append(
                 f"{self.n_seen:,} of the {self.nobs:,} rows were training rows, so this is "
@@ -107,7 +108,7 @@ class Assessment(Accuracy):
             ("AUC" if self.batch is None else "AUC within batches", self.auc),
             ("95% interval of AUC", span_text(self._auc)),
             *beside_auc,
-            ("Brier score", f"{self.brier:.3f}"),
+            (BRIER_TITLE, f"{self.brier:.3f}"),
             ("Log loss", f"{self.log_loss + 0.0:.3f}"),
             ("Calibration error", f"{self.calibration_error:.3f}"),
         ]
@@ -164,17 +165,18 @@ class Assessment(Accuracy):
         """
         from hdlssstat.plots import diagnostic, performance
 
-        names, positive = self.labels.texts, self._positive
+        shown = self._plotted
+        names, positive = self.labels.texts, shown._positive
         if positive is None:
             return performance.roc(self._all_y, self._log_posterior, names, self.scheme, ax)
-        curve, units = self.roc, np.arange(self.nobs) if self.groups is None else self.groups
+        curve, units = shown.roc, np.arange(self.nobs) if self.groups is None else self.groups
         odds, units = log_odds(self._log_posterior, positive), np.tile(units, self.repeats)
         band = roc_band(self._all_y == positive, odds, units, self._intervals().inflation)
         title = f"ROC for {names[positive]}: {self.scheme}"
-        return diagnostic.roc(curve, band, self._metrics, self.batch is not None, title, ax)
+        return diagnostic.roc(curve, band, shown._metrics, self.batch is not None, title, ax)
 
     def plot_net_benefit(self, ax: Axes | None = None) -> Figure:
-        """The decision curve, for two classes or a `positive` one.
+        """The decision curve for the `positive` class.
 
         Parameters
         ----------
@@ -194,7 +196,8 @@ class Assessment(Accuracy):
         """
         from hdlssstat.plots import diagnostic
 
-        return diagnostic.net_benefit(self.net_benefit, f"Net benefit: {self.scheme}", ax)
+        title = f"Net benefit for {self.labels.texts[self._require_positive()]}: {self.scheme}"
+        return diagnostic.net_benefit(self.net_benefit, title, ax)
 
     def plot_calibration(self, ax: Axes | None = None) -> Figure:
         """Observed against predicted risk; with several classes, of the most probable being right.
@@ -217,10 +220,11 @@ class Assessment(Accuracy):
         """
         from hdlssstat.plots import diagnostic, performance
 
-        if self._positive is not None:
-            title = f"Risk of {self.labels.texts[self._positive]}: {self.scheme}"
-            risks = self._risks.reshape(self.repeats, -1).mean(axis=0)
-            return diagnostic.risks(self.risk_calibration, risks, title, ax)
+        shown = self._plotted
+        if shown._positive is not None:
+            title = f"Risk of {self.labels.texts[shown._positive]}: {self.scheme}"
+            risks = shown._risks.reshape(self.repeats, -1).mean(axis=0)
+            return diagnostic.risks(shown.risk_calibration, risks, title, ax)
         posterior = np.exp(self._log_posterior)
         worth = 1 / (self.repeats * self._intervals().inflation)
         return performance.calibration(self._all_y, posterior, worth, self.scheme, ax)
@@ -246,8 +250,15 @@ class Assessment(Accuracy):
         """
         from hdlssstat.plots import performance
 
-        names, positive = self.labels.texts, self._positive
+        names, positive = self.labels.texts, self._plotted._positive
         return performance.probabilities(self.y, self.prediction, positive, names, self.scheme, ax)
+
+    @property
+    def _plotted(self) -> Assessment:
+        """As the plots show it. Either of two classes mirrors the other, so one is enough."""
+        if self._positive is None and len(self.labels.classes) == 2:
+            return replace(self, positive=1)
+        return self
 
     def __repr__(self) -> str:
         low, high = self.conf_int()

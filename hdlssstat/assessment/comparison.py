@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.stats.intervals import Estimate, auc_influence
 from hdlssstat.stats.testing import holm, mcnemar
 from hdlssstat.summary import Block, Summary, cell, p_text
@@ -49,7 +50,10 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each method, least error or cost first, with intervals and other metrics."""
+        """A row for each method, least error or cost first, with intervals and other metrics.
+
+        `brier` is summed over the classes, and runs from 0 to 2.
+        """
         rows = {
             name: {
                 **dict(
@@ -187,11 +191,21 @@ class Comparison:
         return self.summary().as_html()
 
 
-def added_value(alone: Assessment, combined: Assessment) -> pd.DataFrame:
-    """What the features add to the covariates, on the same folds."""
+def added_value(alone: Assessment, combined: Assessment, prior: FloatArray) -> pd.DataFrame:
+    """What the features add to the covariates, on the same folds.
+
+    Covariates that do worse than chance earn the features nothing. So each gain, and each of its
+    limits, is the lesser of that over the covariates and that over the priors alone.
+    """
+    gain = _differences(combined, alone)
+    over_priors = combined._intervals().mean(combined._row_log_losses + np.log(prior[combined.y]))
+    gains = {
+        "auc": np.minimum(gain["auc"], np.subtract(combined._auc, 0.5)),
+        "log_loss": np.maximum(gain["log_loss"], over_priors),
+    }
     rows = {
         measure: (getattr(alone, measure), getattr(combined, measure), *difference)
-        for measure, difference in _differences(combined, alone).items()
+        for measure, difference in gains.items()
     }
     columns = ["covariates_alone", "with_features", "difference", "lower", "upper"]
     return pd.DataFrame.from_dict(rows, "index", columns=columns)
@@ -212,7 +226,8 @@ def _differences(first: Assessment, second: Assessment) -> dict[str, Estimate]:
     # A row whose class no fit had costs every procedure an infinite loss.
     with np.errstate(invalid="ignore"):
         gaps = first._row_log_losses - second._row_log_losses
+    gain = intervals.of_influence(area - other_area, own - other)
     return {
-        "auc": intervals.of_influence(area - other_area, own - other),
+        "auc": Estimate(gain.estimate, np.nan, np.nan) if np.isnan(first._auc.lower) else gain,
         "log_loss": intervals.mean(np.where(np.isnan(gaps), 0, gaps)),
     }

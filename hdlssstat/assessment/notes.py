@@ -68,7 +68,8 @@ def added_value_block(added: pd.DataFrame) -> Block:
         for measure, title in (("auc", "AUC"), ("log_loss", "Log loss"))
     )
     header = ("", "Covariates alone", "With features", "Difference", "95% interval")
-    return Block("What the features add to the covariates", header, rows, role="performance")
+    title = "What the features add to the covariates, or to chance if that is better"
+    return Block(title, header, rows, role="performance")
 
 
 def covariate_blocks(added: pd.DataFrame, effects: pd.DataFrame, against: str) -> list[Block]:

@@ -13,6 +13,19 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, row_norms
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.stats import metrics
 
+BRIER_CONVENTION = (
+    "The Brier score is summed over the classes, and runs from 0 to 2. For two classes it is "
+    "twice that of yardstick and scikit-learn."
+)
+
+
+def positive_class(labels: Labels, named: int | None) -> int | None:
+    """The class that a test is for: the one named, or 1 of 0/1 or logical labels."""
+    texts = [text.lower() for text in labels.texts]
+    if named is None and sorted(texts) in (["0", "1"], ["false", "true"]):
+        return texts.index(max(texts))
+    return named
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcomes:
@@ -121,7 +134,10 @@ class Outcomes:
 
     @property
     def brier(self) -> float:
-        """The mean squared error of the posteriors, summed over classes: from 0 to 2."""
+        """The mean squared error of the posteriors, summed over classes: from 0 to 2.
+
+        For two classes it is twice that of yardstick and scikit-learn.
+        """
         truth = indicator(self._all_y, len(self.labels.classes))
         return float(row_norms(np.exp(self._log_posterior) - truth).mean())
 

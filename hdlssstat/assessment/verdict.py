@@ -7,6 +7,9 @@ import numpy as np
 from hdlssstat.assessment.assessment import Assessment, interval_text
 from hdlssstat.inputs.naming import listing, quoted
 from hdlssstat.numerics.arrays import FloatArray
+from hdlssstat.stats.intervals import Estimate
+
+_FAIR_AUC = 0.7  # below it, discrimination is conventionally called poor
 
 
 class Verdict(NamedTuple):
@@ -29,24 +32,31 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
         measure += " under the priors"
     rival = f"always calling {quoted(names[guesses.argmin()])} ({measure} {guesses.min():.3f})"
 
-    notes, beats_guessing = [], risk.upper < guesses.min()
-    separates = estimate._auc.lower > 0.5
-    if estimate.batch is not None and not separates:
+    auc, notes = estimate._auc, list(estimate._auc_notes)
+    beats_guessing, ranks = risk.upper < guesses.min(), auc.lower > 0.5
+    calls = f"The calls, with {measure} {interval_text(risk)},"
+    if estimate.batch is not None and not ranks:
         beats_guessing = False
         notes.append(
             "Nothing is shown to separate the classes within batches, where the AUC is "
-            f"{interval_text(estimate._auc)}. These data do not show that the classifier is better "
+            f"{interval_text(auc)}. These data do not show that the classifier is better "
             "than guessing."
         )
-    elif separates and not (beats_guessing or has_cutoff):
+    elif ranks and not (beats_guessing or has_cutoff):
+        notes.append(f"{_strength(auc)} {calls} are not shown to beat {rival}.")
+    elif ranks and auc.lower < _FAIR_AUC:
+        notes.append(_strength(auc))
+    elif beats_guessing and auc.lower <= 0.5:
         notes.append(
-            f"The scores separate the classes: the AUC is {interval_text(estimate._auc)}. The "
-            f"calls, with {measure} {interval_text(risk)}, are not yet shown to beat {rival}."
+            f"The evidence is mixed. {calls} beat {rival}, but the AUC of {interval_text(auc)} "
+            "is not shown to be above chance."
         )
-    elif not (beats_guessing or separates):
+    elif not (beats_guessing or ranks):
         notes.append(
-            f"These data do not show that the classifier is better than {rival}: the intervals of "
-            f"its {measure} and of its AUC both reach chance."
+            f"These data do not show that the classifier is better than {rival}: its {measure} is "
+            f"{interval_text(risk)}, and its AUC is {interval_text(auc)}."
+            + " Nor do they rule out a useful classifier."
+            * (auc.upper >= _FAIR_AUC)
         )
     never = np.setdiff1d(np.flatnonzero(counts > 1), estimate.prediction.called)
     if len(never) and not has_cutoff:
@@ -55,7 +65,18 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
             'matters, pass priors="equal", a higher cost for it in `costs`, or `positive` with '
             "`sensitivity`."
         )
-    return Verdict(bool(beats_guessing or separates), notes)
+    return Verdict(bool(beats_guessing or ranks), notes)
+
+
+def _strength(auc: Estimate) -> str:
+    """What may be said of scores that beat chance: only what holds over the whole interval."""
+    if auc.lower >= _FAIR_AUC:
+        words = "separate the classes"
+    elif auc.upper < _FAIR_AUC:
+        words = "are better than chance, but only weakly"
+    else:
+        words = "are better than chance, but perhaps only weakly"
+    return f"The scores {words}: the AUC is {interval_text(auc)}."
 
 
 def overconfidence_notes(estimate: Assessment, prior: FloatArray) -> list[str]:

@@ -181,6 +181,7 @@ def evaluate(
     labels: Labels,
     reporting: Reporting,
     cohort: Annotated[str, option("NAME", "The cohort's name in the report.")] = "External",
+    positive: Annotated[str | None, option("CLASS", "The class that the test is for.")] = None,
     missing: Missing = None,
     allow_shift: AllowShift = False,
     as_json: AsJson = False,
@@ -202,9 +203,8 @@ def evaluate(
 
     results = applying.open_model(model, missing)
     table, about = applying.read_for(results, data, layout, labels)
-    found = results.evaluate(
-        table.endog, table.exog, groups=table.groups, allow_shift=allow_shift, **about
-    )
+    about |= {"groups": table.groups, "positive": positive, "allow_shift": allow_shift}
+    found = results.evaluate(table.endog, table.exog, **about)
     if reporting.report is not None:
         # The report describes the model as it was saved, whatever --missing did for this run.
         saved = results if missing is None else hs.load(model)

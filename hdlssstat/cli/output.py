@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.outcomes import BRIER_CONVENTION
 from hdlssstat.cli.messages import with_flags
 from hdlssstat.errors import DataError, ModelFileError
 from hdlssstat.inputs.naming import label_text
@@ -65,7 +66,10 @@ def assessment_record(assessment: Assessment) -> dict[str, Any]:
     """The figures of an assessment, unrounded."""
     record = {name: getattr(assessment, name) for name in _METRICS}
     confusion = assessment.confusion.to_dict("index")
+    positive = assessment._positive
     return record | {
+        "brier_convention": BRIER_CONVENTION,
+        "positive": None if positive is None else assessment.labels.classes[positive],
         "conf_int": assessment.conf_int(),
         "confusion": confusion,
         "metrics": assessment.metrics.to_dict("index"),

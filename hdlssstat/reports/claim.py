@@ -23,7 +23,7 @@ def banner(study: Study) -> Banner:
     """A single independent test set leads. Of several, none is picked out."""
     external = study.external
     if len(external) == 1 and not external[0].found.n_seen:
-        found = external[0].found
+        found = study.cohorts[-1].found
         basis = f"The model, unchanged, was applied to a test set of {counted(found.nobs, 'row')}."
         return _banner(study, "External", found, basis, not _doubts(study, found))
     if study.estimate is None:
@@ -32,7 +32,7 @@ def banner(study: Study) -> Banner:
     if not external:
         basis += " This report has no external validation."
     is_shown = study.verdict.is_shown and not any(_doubts(study, f) for _, f in external)
-    return _banner(study, "Held-out", study.estimate, basis, is_shown)
+    return _banner(study, "Held-out", study.cohorts[0].found, basis, is_shown)
 
 
 def first_page(study: Study) -> list[Part]:
@@ -66,7 +66,7 @@ def features_needed(study: Study) -> str:
 
 
 def _banner(study: Study, lead: str, found: Assessment, basis: str, is_shown: bool) -> Banner:
-    tone, positive = "plain" if is_shown else "open", study.design.positive
+    tone, positive = "plain" if is_shown else "open", study.named_positive
     if positive is None or not 0 < np.mean(found.y == positive) < 1:
         low, high = found.conf_int()
         return Banner(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hdlssstat.assessment.assessment import METRIC_TITLES, Assessment, interval_text
+from hdlssstat.assessment.assessment import BRIER_TITLE, METRIC_TITLES, Assessment, interval_text
+from hdlssstat.assessment.outcomes import BRIER_CONVENTION
 from hdlssstat.reports.cohorts import INTERNAL, side_by_side
 from hdlssstat.reports.document import Part
 from hdlssstat.reports.study import Study
@@ -24,11 +25,7 @@ def accuracy_tables(study: Study) -> list[Part]:
     notes = [] if study.estimate is None else [f"{INTERNAL}: {study.estimate.scheme}."]
     rows = [("Rows", *(cell(each.nobs) for each in found))]
     if study.positive is not None:
-        rest = " against all others" if len(names) > 2 else ""
-        notes.append(
-            f"The positive class is {names[study.positive]}{rest}. "
-            "Predictive values hold at each cohort's own prevalence."
-        )
+        notes += [_positive_note(study), "Predictive values hold at each cohort's own prevalence."]
         if len(names) > 2:
             notes.append("The error rates count every class.")
         rows += _metric_rows(study, *_OF_A_TEST)
@@ -52,13 +49,12 @@ def score_tables(study: Study) -> list[Part]:
     found = [each for _, each in study.cohorts]
     rows = [
         ("Balanced error", *(cell(each.balanced_error) for each in found)),
-        ("Brier score", *(f"{each.brier:.3f}" for each in found)),
+        (BRIER_TITLE, *(f"{each.brier:.3f}" for each in found)),
         ("Log loss", *(f"{each.log_loss + 0.0:.3f}" for each in found)),
     ]
     if study.design.costs is not None:
         rows.append(("Mean cost", *(cell(each.mean_cost) for each in found)))
-    note = "Lower is better. The Brier score is summed over the classes, and runs from 0 to 2."
-    return _tables(study, "Other measures", rows, note)
+    return _tables(study, "Other measures", rows, f"Lower is better. {BRIER_CONVENTION}")
 
 
 def prevalence_tables(study: Study) -> list[Part]:
@@ -69,7 +65,8 @@ def prevalence_tables(study: Study) -> list[Part]:
         for name, title in (("ppv", "Positive"), ("npv", "Negative"))
         for p in _PREVALENCES
     ]
-    return _tables(study, "Predictive values at other prevalences, with 95% intervals", rows)
+    caption = "Predictive values at other prevalences, with 95% intervals"
+    return _tables(study, caption, rows, _positive_note(study))
 
 
 def calibration_tables(study: Study) -> list[Part]:
@@ -80,10 +77,17 @@ def calibration_tables(study: Study) -> list[Part]:
     if study.positive is not None:
         rows[:0] = _metric_rows(study, "calibration_in_the_large", "calibration_slope")
         note = (
+            f"{_positive_note(study)} "
             "Calibration in the large is ideally 0, and is negative if the risks are too high. "
             f"The slope is ideally 1, and is below 1 if they are too extreme. {note}"
         )
     return _tables(study, "Calibration", rows, note)
+
+
+def _positive_note(study: Study) -> str:
+    names = study.design.labels.texts
+    rest = " against all others" if len(names) > 2 else ""
+    return "" if study.positive is None else f"The positive class is {names[study.positive]}{rest}."
 
 
 def _tables(study: Study, caption: str, rows: list[tuple[str, ...]], note: str = "") -> list[Part]:

@@ -25,7 +25,7 @@ def performance(study: Study) -> list[Part]:
             parts += block_parts(replace(block, title=f"{name}. {block.title}"))
     if len(study.design.counts) > 2:
         parts += measures.class_tables(study)
-    if study.design.positive is not None:
+    if study.named_positive is not None:
         parts += measures.prevalence_tables(study)
     parts += measures.score_tables(study)
     if study.added_value is not None:
@@ -49,6 +49,8 @@ def calibration(study: Study) -> list[Part]:
     if study.positive is None:
         plots = [Plot(found.plot_calibration, name) for name, found in study.cohorts]
         absent = "Net benefit is for one class against the rest, and no positive class was named."
+        if (name := _plotted_class(study)) is not None:
+            caption = f"The risk is that of {name}. {caption}"
         return [*parts, *pictures(plots, caption), Text(absent)]
     caption = (
         f"The risk is that of {study.design.labels.texts[study.positive]}. {caption} Acting on "
@@ -76,10 +78,14 @@ def _basis(study: Study) -> str:
 
 def _roc(study: Study) -> list[Part]:
     caption = "ROC curves of each class against the rest."
-    if study.positive is not None:
-        name = study.design.labels.texts[study.positive]
+    if (name := _plotted_class(study)) is not None:
         caption = f"ROC curves for {name}. The point marks the calls that the model made."
     return pictures([Plot(found.plot_roc, name) for name, found in study.cohorts], caption)
+
+
+def _plotted_class(study: Study) -> str | None:
+    shown = study.cohorts[0].found._plotted._positive
+    return None if shown is None else study.design.labels.texts[shown]
 
 
 def _risk_plots(name: str, found: Assessment) -> list[Plot]:

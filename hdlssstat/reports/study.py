@@ -1,7 +1,7 @@
 """All that a model's report is written from."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -9,7 +9,9 @@ import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.diagnostics import Diagnostics
+from hdlssstat.assessment.outcomes import positive_class
 from hdlssstat.assessment.verdict import Verdict, verdict
+from hdlssstat.errors import OptionError
 from hdlssstat.inputs.design import Design
 from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.procedure.procedure import Procedure
@@ -46,17 +48,30 @@ class Study:
     plot_kinds: tuple[str, ...]
     draw: Callable[[str, Any], Any]  # a kind of plot, on some axes
 
-    @property
+    @cached_property
     def cohorts(self) -> list[Cohort]:
-        """The held-out training rows, and then each test set."""
+        """The held-out training rows, and then each test set; all for the same positive class."""
         internal = [] if self.estimate is None else [Cohort(INTERNAL, self.estimate)]
-        return [*internal, *self.external]
+        return [
+            Cohort(name, replace(found, positive=self.named_positive))
+            for name, found in (*internal, *self.external)
+        ]
+
+    @property
+    def named_positive(self) -> int | None:
+        """The class that was named as positive, for the model or for a test set."""
+        named = {self.design.positive, *(found.positive for _, found in self.external)} - {None}
+        if len(named) > 1:
+            raise OptionError(
+                "A report is for one `positive` class, and the model and its test sets name "
+                "different ones. Evaluate each test set with the same `positive` as the model."
+            )
+        return next(iter(named), None)
 
     @property
     def positive(self) -> int | None:
-        """The class that is tested for. Of two, it is the second unless another was named."""
-        design = self.design
-        return 1 if design.positive is None and len(design.counts) == 2 else design.positive
+        """The class that is tested for."""
+        return positive_class(self.design.labels, self.named_positive)
 
     @property
     def aim(self) -> SetCutoff | None:

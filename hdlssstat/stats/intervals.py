@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
-from functools import partial
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,9 @@ from hdlssstat.stats.metrics import exact_interval, log_odds, placements
 # Held-out errors are correlated, as folds share training rows, and the more so the less stable the
 # rule is. In simulations the variance is this many times the binomial's: without errors; at chance.
 _INFLATION_IF_PERFECT, _INFLATION_AT_CHANCE = 1.4, 2.0
+# A held-out AUC errs low: its fits have fewer rows, and their scores are pooled. In simulations
+# the truth lies above it by up to this many times as much as on a test set.
+_REACH_ABOVE = 2
 # Log odds beyond this are certainty in double precision.
 _CERTAIN = 700
 
@@ -77,46 +79,58 @@ class Intervals:
         return Estimate(top / bottom, top / bottom / factor, top / bottom * factor)
 
     def auc(self, y: IntArray, log_posterior: FloatArray, strata: IntArray | None) -> Estimate:
-        """DeLong's interval; by Obuchowski (1997) with groups.
+        """Newcombe's (2006) score interval, with at least DeLong's variance.
 
-        That is too narrow near 1, where it may have no width at all. So a cross-validated AUC, or
-        one without variance, gets Newcombe's (2006) score interval, at least as variable.
+        Held out, the variance grows to twice as much at chance, and the upper limit reaches
+        further. It has no limits unless each class has two independent rows.
         """
-        area, influence = auc_influence(y, log_posterior, strata)
-        if np.isnan(area):
-            return UNDEFINED
-        variance = self._variance(influence)
-        if variance > 1e-20 and self.inflation == 1:
-            return self._normal(area, variance, 0, 1)
-
         from scipy import optimize
 
-        units = np.arange(len(y)) if self.groups is None else self.groups
-        sizes = [len(np.unique(units[y == k])) for k in np.unique(y)]
-        modelled = partial(_auc_variance, min(sizes), sum(sizes) - min(sizes))
-        factor = max(self.inflation, variance / modelled(area) if 0 < area < 1 else 0)
+        area, influence = auc_influence(y, log_posterior, strata)
+        sizes = self.class_sizes(y)
+        if np.isnan(area) or sizes.min() < 2:
+            return Estimate(area, np.nan, np.nan)
+        # DeLong's variance is estimated, so it takes Student's quantile on Satterthwaite's degrees.
+        degrees = np.sum(1 / sizes) ** 2 / np.sum(1 / (sizes**2 * (sizes - 1)))
+        observed = special.stdtrit(degrees, 1 - self.alpha / 2) ** 2 * self._variance(influence)
+        critical = max(self._z**2, observed / _auc_variance(sizes, area) if 0 < area < 1 else 0)
+        is_held_out = self.inflation > 1
+
+        def excess(a: float) -> float:
+            widening = 1 + 4 * a * (1 - a) * is_held_out
+            return (a - area) ** 2 - critical * widening * _auc_variance(sizes, a)
 
         def limit(end: float) -> float:
             """Where, from the estimate toward an end of the scale, the score test first rejects."""
             near = area + 1e-9 * (end - area)
-            if abs(end - area) < 1e-6:
-                return end
-            return optimize.brentq(
-                lambda a: (a - area) ** 2 - self._z**2 * factor * modelled(a), near, end
-            )
+            return end if abs(end - area) < 1e-6 else optimize.brentq(excess, near, end)
 
-        return Estimate(area, limit(0.0), limit(1.0))
+        reach = _REACH_ABOVE * is_held_out * float(np.sqrt(critical * _auc_variance(sizes, area)))
+        return Estimate(area, limit(0.0), min(1.0, max(limit(1.0), area + reach)))
+
+    def delong(self, y: IntArray, log_posterior: FloatArray, strata: IntArray | None) -> Estimate:
+        """DeLong's interval for the AUC, never widened; by Obuchowski (1997) with groups."""
+        area, influence = auc_influence(y, log_posterior, strata)
+        if np.isnan(area) or self.class_sizes(y).min() < 2:
+            return Estimate(area, np.nan, np.nan)
+        return self._normal(area, self._variance(influence), 0.0, 1.0)
+
+    def class_sizes(self, y: IntArray) -> IntArray:
+        """The independent rows, or the groups, in each class that is present."""
+        units = np.arange(len(y)) if self.groups is None else self.groups
+        return np.array([len(np.unique(units[y == k])) for k in np.unique(y)])
 
     def of_influence(self, estimate: float, influence: FloatArray) -> Estimate:
         """A normal interval, from each row's part in an estimate's deviation from its mean."""
-        return self._normal(estimate, self._variance(influence), -np.inf, np.inf)
+        return self._normal(estimate, self._variance(influence) * self.inflation, -np.inf, np.inf)
 
     def mean(self, values: FloatArray, least: float = -np.inf) -> Estimate:
         """A normal interval for the mean of a value of each row."""
         if not np.isfinite(values).all():
             return Estimate(float(values[np.abs(values).argmax()]), np.nan, np.nan)
         influence = (values - values.mean()) / np.sqrt(len(values) * max(1, len(values) - 1))
-        return self._normal(float(values.mean()), self._variance(influence), least, np.inf)
+        variance = self._variance(influence) * self.inflation
+        return self._normal(float(values.mean()), variance, least, np.inf)
 
     def calibration(self, is_case: BoolArray, odds: FloatArray) -> tuple[Estimate, Estimate]:
         """Calibration in the large, and the calibration slope (Cox, 1958). Ideally 0 and 1."""
@@ -170,7 +184,7 @@ class Intervals:
     def _variance(self, influence: FloatArray) -> float:
         """Groups never narrow an interval: the totals of a few may be close by chance."""
         totals = influence if self.groups is None else np.bincount(self.groups, influence)
-        return float(max(totals @ totals, influence @ influence)) * self.inflation
+        return float(max(totals @ totals, influence @ influence))
 
     def _normal(self, value: float, variance: float, least: float, most: float) -> Estimate:
         half = self._z * float(np.sqrt(variance))
@@ -181,10 +195,15 @@ class Intervals:
         return float(special.ndtri(1 - self.alpha / 2))
 
 
-def _auc_variance(first: int, second: int, area: float) -> float:
-    """Hanley and McNeil's variance for two classes of these sizes, made symmetric by Newcombe."""
+def _auc_variance(sizes: IntArray, area: float) -> float:
+    """Hanley and McNeil's variance for classes of these sizes, made symmetric by Newcombe.
+
+    For the mean over pairs of K classes, the pairs' variances are summed and divided by (K - 1)³.
+    That is right at chance, where each class's score falls as another's rises.
+    """
     overlaps = (1 - area) / (2 - area) + area / (1 + area)
-    return area * (1 - area) * (1 + ((first + second) / 2 - 1) * overlaps) / (first * second)
+    pairs = sum((1 + ((m + n) / 2 - 1) * overlaps) / (m * n) for m, n in combinations(sizes, 2))
+    return float(area * (1 - area) * pairs / (len(sizes) - 1) ** 3)
 
 
 def auc_influence(

@@ -33,12 +33,14 @@ python_folds <- function(folds, fit) {
 }
 
 evaluate <- function(fit, newdata, y = NULL, allow_shift = FALSE, groups = NULL, batch = NULL,
-                     covariates = NULL) {
+                     covariates = NULL, positive = NULL) {
   rule <- python_rule(fit)
   if (missing(newdata)) refuse("Give the test samples as `newdata`, or use loo().")
   new <- new_samples(fit, newdata, list(groups = groups, batch = batch, covariates = covariates))
   labels <- python_factor(factor_by_row(new_labels(y, newdata, fit), new$x, "labels"), new$x)
-  options <- python_options(c(new$options, allow_shift = allow_shift))
+  options <- c(new$options, allow_shift = allow_shift)
+  if (!is.null(positive)) options$positive <- as.character(positive)
+  options <- python_options(options)
   r_assessment(python_value("evaluate", rule, labels, new$frame, options), fit)
 }
 
@@ -55,8 +57,21 @@ new_labels <- function(y, newdata, fit) {
 }
 
 at_prevalence <- function(assessment, prevalence) {
+  table_at("at_prevalence", assessment, prevalence)
+}
+
+net_benefit_at <- function(assessment, prevalence) {
+  table_at("net_benefit_at", assessment, prevalence)
+}
+
+table_at <- function(name, assessment, prevalence) {
   stored <- stored_assessment(assessment, "assessment")
-  r_data_frame(python_value("at_prevalence", stored, python_option(prevalence, "prevalence")))
+  r_data_frame(python_value(name, stored, python_option(prevalence, "prevalence")))
+}
+
+print.hdlss_headed <- function(x, ...) {
+  writeLines(attr(x, "heading") %||% character())
+  NextMethod()
 }
 
 learning_curve <- function(fit, shares = c(0.2, 0.35, 0.5, 0.75, 1)) {

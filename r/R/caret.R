@@ -11,6 +11,9 @@ confusionMatrix.hdlss_confusion <- function(data, ...) {
 }
 
 confusionMatrix.hdlss_assessment <- function(data, positive = data$positive, ...) {
+  if (is.null(positive) && nrow(data$confusion) == 2) {
+    refuse("This needs `positive`: the class that the test is for.", kind = "option")
+  }
   caret::confusionMatrix(data$confusion, positive = positive, ...)
 }
 

@@ -10,7 +10,10 @@ r_data_frame <- function(found) {
   columns <- lapply(found$values, function(values) r_vector(values) %||% character())
   table <- list2DF(stats::setNames(columns, unlist(found$names)))
   if (length(found$rows) > 0) rownames(table) <- make.unique(found$rows)
-  table
+  if (is.null(found$heading)) {
+    return(table)
+  }
+  structure(table, heading = found$heading, class = c("hdlss_headed", "data.frame"))
 }
 
 # A result that the bridge has tagged with its kind.
@@ -46,7 +49,7 @@ r_assessment <- function(found, fit) {
   for (name in c("sensitivity", "specificity")) {
     found[[name]] <- stats::setNames(r_vector(found[[name]]), classes)
   }
-  found$conf_int <- r_vector(found$conf_int)
+  for (name in c("conf_int", "delong_conf_int")) found[[name]] <- r_vector(found[[name]])
   dimnames(found$confusion) <- list(true = classes, predicted = classes)
   class(found$confusion) <- c("hdlss_confusion", "table")
   found$positive <- if (!is.null(found$positive)) classes[found$positive]

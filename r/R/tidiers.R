@@ -20,7 +20,7 @@ tidy.hdlss_assessment <- function(x, ...) {
   table <- x$metrics
   data.frame(
     metric = rownames(table), estimate = table$estimate, conf.low = table$lower,
-    conf.high = table$upper
+    conf.high = table$upper, positive = x$positive %||% NA_character_
   )
 }
 

@@ -5,6 +5,7 @@
 \alias{error_estimate}
 \alias{evaluate}
 \alias{at_prevalence}
+\alias{net_benefit_at}
 \title{Held-Out Performance}
 \description{
 \code{loo} and \code{cross_validate} predict each sample, or group, by the whole procedure redone
@@ -19,9 +20,11 @@ cross_validate(fit, folds = 10, repeats = 1)
 error_estimate(fit)
 
 evaluate(fit, newdata, y = NULL, allow_shift = FALSE, groups = NULL, batch = NULL,
-         covariates = NULL)
+         covariates = NULL, positive = NULL)
 
 at_prevalence(assessment, prevalence)
+
+net_benefit_at(assessment, prevalence)
 }
 \arguments{
 \item{object, fit}{a fit from \code{\link{hdlss}}.}
@@ -35,25 +38,32 @@ at_prevalence(assessment, prevalence)
   or the \pkg{pamr} list's \code{y}.}
 \item{groups}{their subjects, for which the intervals allow; by default the column that held them in
   training, if the new data have it. \code{FALSE} takes every sample as independent.}
+\item{positive}{the class that the test is for; by default the fit's. Of 0/1 or logical labels it
+  is 1. No other class is taken as positive unless it is named.}
 \item{assessment}{what one of the other functions gave.}
 \item{prevalence}{the share of positives among those who would be tested.}
 }
 \value{
 \code{at_prevalence} gives \code{metrics}, with the predictive values that hold at that prevalence.
-The others give an assessment: a list that prints as tables, and includes
+\code{net_benefit_at} gives \code{net_benefit}, with the samples weighted to that prevalence.
+Both need a positive class, which a table prints above itself and keeps in its \code{heading}
+attribute. The others give an assessment: a list that prints as tables, and includes
 \item{scheme}{how the predictions were made.}
 \item{error_rate, n_errors, nobs}{the share and number misclassified, and the number assessed.}
 \item{conf_int}{the 95\% Clopper-Pearson interval of the error rate, widened under
   cross-validation.}
-\item{metrics}{a data frame of estimates with 95\% intervals: error and AUC; and with two classes
-  or a \code{positive} one, sensitivity, specificity, predictive values, likelihood ratios and
+\item{delong_conf_int}{DeLong's 95\% interval of the AUC, as \pkg{pROC} gives it. It is too narrow
+  near 1, with few cases and under cross-validation; \code{metrics} has one that covers.}
+\item{metrics}{a data frame of estimates with 95\% intervals: error and AUC; and for a
+  \code{positive} class, sensitivity, specificity, predictive values, likelihood ratios and
   calibration.}
-\item{positive}{the class that those are for.}
+\item{positive}{the class that those are for, or \code{NULL}.}
 \item{roc, net_benefit, risk_calibration, by_batch}{data frames, where they are defined.}
 \item{n_dropped, n_unlike, n_seen}{of a test set: the samples left out for missing values, those
   unlike the training samples, and those that were training samples.}
 \item{baseline_error, balanced_error, mean_cost, auc, brier, log_loss, calibration_error}{other
-  measures.}
+  measures. The Brier score is summed over the classes, and runs from 0 to 2. For two classes it is
+  twice \pkg{yardstick}'s.}
 \item{confusion}{a table of true by predicted classes. \pkg{caret} expects the transpose, and its
   functions get it from this table or from \code{confusionMatrix(assessment)}. For any other
   package that wants predictions in rows, use \code{t}.}

@@ -32,6 +32,8 @@
 \value{
 \code{tidy} has a row for each cell of a fit's \code{coef}, each metric of an assessment, or each
 method of a comparison. \code{glance} has one row; a fit's has its held-out performance.
+An assessment's metrics come with their \code{positive} class. \code{brier} is summed over the
+classes, so for two it is twice \pkg{yardstick}'s.
 
 \code{augment} adds \code{.pred_class}, and a \code{.pred_} column for each class, to a data frame
 or to an experiment's sample table. \code{as.data.frame} has those columns for each sample of an

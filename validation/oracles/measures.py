@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -133,26 +133,31 @@ class Measures:
 
     def auc(self, positive: int | None = None) -> Limits:
         area, parts = self.area(positive)
-        if np.isnan(area):
-            return _NONE
-        variance = self.variance(parts) * self.inflation
-        if not self.held_out and variance > 1e-15:
-            return area, max(0, area - _Z * variance**0.5), min(1, area + _Z * variance**0.5)
         y = self.y if positive is None else self.y == positive
-        sizes = sorted(len(set(self._units[y == k])) for k in set(y))
-        m, n = sizes[0], sum(sizes[1:])
+        sizes = np.array([len(set(self._units[y == k])) for k in set(y)])
+        if np.isnan(area) or min(sizes) == 1:
+            return area, np.nan, np.nan
 
         def modelled(a: float) -> float:
-            pairs = ((m + n) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
-            return a * (1 - a) * (1 + pairs) / (m * n)
+            total = 0.0
+            for m, n in combinations(sizes, 2):
+                pairs = ((m + n) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
+                total += a * (1 - a) * (1 + pairs) / (m * n)
+            return total / (len(sizes) - 1) ** 3
 
-        factor = max(self.inflation, variance / modelled(area) if variance > 1e-15 else 0)
+        t = stats.t.ppf(0.975, sum(1 / sizes) ** 2 / sum(1 / sizes**2 / (sizes - 1)))
+        variance = self.variance(parts)
+        q = max(_Z, t * (variance / modelled(area)) ** 0.5 if variance > 1e-15 else 0)
 
         def excess(a: float) -> float:
-            return abs(a - area) - _Z * (factor * modelled(a)) ** 0.5
+            widening = 2 - (2 * a - 1) ** 2 if self.held_out else 1
+            return abs(a - area) - q * (widening * modelled(a)) ** 0.5
 
         lower = optimize.bisect(excess, 0, area - 1e-6, xtol=1e-14) if area > 0 else 0
-        return area, lower, optimize.bisect(excess, area + 1e-6, 1, xtol=1e-14) if area < 1 else 1
+        upper = optimize.bisect(excess, area + 1e-6, 1, xtol=1e-14) if area < 1 else 1
+        if self.held_out:
+            upper = np.clip(area + 2 * q * modelled(area) ** 0.5, upper, 1)
+        return area, lower, upper
 
     def variance(self, parts: FloatArray) -> float:
         """From each row's part in an estimate's error; with groups, if that gives more."""

@@ -73,11 +73,14 @@ class Resampling:
         return self.assess(self._nested(name), [prediction], fold, self._transfer)
 
     @cached_property
-    def added_value(self) -> pd.DataFrame:
+    def covariates_alone(self) -> Assessment:
         alone = Procedure(method=PriorOnly(), calibrate=Calibrate(always=True))
         prediction = alone.cross_predict(self.model.sample, self._summary_folds)
-        baseline = replace(self.estimate, prediction=Prediction.stacked([prediction]))
-        return added_value(baseline, self.estimate)
+        return replace(self.estimate, prediction=Prediction.stacked([prediction]))
+
+    @cached_property
+    def added_value(self) -> pd.DataFrame:
+        return added_value(self.covariates_alone, self.estimate, self.locked.design.prior)
 
     def cross_validate(self, folds: Any, repeats: int) -> Assessment:
         sample = self.model.sample

@@ -460,6 +460,7 @@ class Results(Generic[MethodT, RuleT]):
         """Covariates alone against covariates and features, on the summary's folds.
 
         The rows are `auc` and `log_loss`. `difference` is what the features add, with its interval.
+        Where the covariates alone do worse than chance, it is measured from chance.
         """
         if self.design.covariates is None:
             raise UndefinedError("Added value is over covariates. Fit with `covariates`.")
@@ -881,7 +882,7 @@ class Results(Generic[MethodT, RuleT]):
         return self.error_estimate.plot_probabilities(ax)
 
     def plot_net_benefit(self, ax: Axes | None = None) -> Figure:
-        """The held-out decision curve, for two classes or a `positive` one.
+        """The held-out decision curve for the `positive` class.
 
         Parameters
         ----------

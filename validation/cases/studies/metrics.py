@@ -146,24 +146,29 @@ _OVERLAPPING = normal("overlapping", (25, 40), 3, seed=13, shift=0.5)
     "MET-4", Evidence.R_FORMULA, "pROC::ci.auc and var, uniroot", DIRECT, _OVERLAPPING, TWO_CLASSES
 )
 def auc_interval(t: Trial) -> Checks:
-    """DeLong's interval for given rows, and the score interval under cross-validation."""
+    """The score interval for given rows and under cross-validation; and DeLong's."""
     r = t.r(
         _LEFT_OUT
-        + _INFLATION
         + """curve <- function(p) pROC::roc(y, p[, 2], direction = "<")
-held <- curve(p); A <- c(held$auc)
-V <- function(a) a * (1 - a) / prod(table(y)) *
+n <- table(y)
+V <- function(a) a * (1 - a) / prod(n) *
   (1 + (length(y) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a)))
-factor <- inflation * max(1, pROC::var(held) / V(A))
-root <- function(ends) uniroot(
-  function(a) (a - A)^2 - qnorm(0.975)^2 * factor * V(a), ends, tol = 1e-14)$root
-list(test = c(pROC::ci.auc(curve(predict(MASS::lda(x, y))$posterior)))[c(2, 1, 3)],
-     held = c(A, root(c(0, A)), root(c(A, 1))))"""
+limits <- function(roc, held) {
+  A <- c(roc$auc)
+  student <- qt(0.975, sum(1 / n)^2 / sum(1 / n^2 / (n - 1)))
+  q2 <- max(qnorm(0.975)^2, student^2 * pROC::var(roc) / V(A))
+  root <- function(ends) uniroot(
+    function(a) (a - A)^2 - q2 * (1 + held * 4 * a * (1 - a)) * V(a), ends, tol = 1e-14)$root
+  c(A, root(c(0, A)), min(1, max(root(c(A, 1)), A + held * 2 * sqrt(q2 * V(A)))))
+}
+given <- curve(predict(MASS::lda(x, y))$posterior)
+list(delong = c(pROC::ci.auc(given))[c(1, 3)], test = limits(given, FALSE),
+     held = limits(curve(p), TRUE))"""
     )
     fitted = t.fit("lda")
-    yield Check(
-        "as a test set: AUC and limits", r["test"], fitted.evaluate(t.y, t.x).metrics.loc["auc"]
-    )
+    test = fitted.evaluate(t.y, t.x)
+    yield Check("DeLong's limits", r["delong"], test.delong_conf_int())
+    yield Check("as a test set: AUC and limits", r["test"], test.metrics.loc["auc"])
     yield Check("held out: AUC and limits", r["held"], fitted.loo().metrics.loc["auc"])
 
 
@@ -178,11 +183,11 @@ _RARE = typed(
 
 @case("MET-5", Evidence.WORKED, "LDA's boundary under each prior and cost", EXACT, _RARE)
 def verdict(t: Trial) -> Checks:
-    """The verdict sees scores that separate a rare class, and heeds priors and costs."""
+    """The verdict sees scores that rank a rare class well, and heeds priors and costs."""
 
     def says(y: np.ndarray, **options: Any) -> list[bool]:
         notes = " ".join(hs.fit(y, t.x, "lda", **options).summary().notes)
-        return [words in notes for words in ("scores separate", "do not show", "was called 'B'")]
+        return [words in notes for words in ("The scores ", "do not show", "was called 'B'")]
 
     # The AUC is 0.92 and the pooled variance 227. The boundary is at 38 + 9.9 log(odds of A), or
     # 59.7: B is never called. At even odds it is 38, which misses no B and 28% of A.

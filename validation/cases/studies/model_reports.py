@@ -149,6 +149,4 @@ def report_cautions(t: Trial) -> Checks:
     # With no errors in 30 rows, the interval still reaches an error of 1%, though not one of 47%.
     for priors, is_doubted in (([0.99, 0.01], True), ("proportional", False)):
         front = _page(t.fit("lda", priors=priors), {}).partition("<h3>Contents")[0]
-        yield Check(
-            f"priors {priors}", is_doubted, "not yet shown to beat always calling 'A'" in front
-        )
+        yield Check(f"priors {priors}", is_doubted, "not shown to beat always calling 'A'" in front)

@@ -52,9 +52,10 @@ def verdict(t: Trial) -> Checks:
                 prior @ m.cost_table,
             )
             beats, separates = risk[2] < guesses.min(), auc[1] > 0.5
-            expected = (
-                [] if beats else [*auc, *risk, guesses.min()] if separates else [guesses.min()]
-            )
+            if separates:
+                expected = [] if beats else [*auc, *risk, guesses.min()]
+            else:
+                expected = [*risk, guesses.min(), *auc] if beats else [guesses.min(), *risk, *auc]
             text = note(summary, "always calling")
             yield shows(f"{name}, step {step}: figures", expected, text)
             rival = (
@@ -62,7 +63,8 @@ def verdict(t: Trial) -> Checks:
             )
             never = [repr(str(label)) in note(summary, "No held-out row") for label in t.classes]
             stated = ["scores separate" in text, rival in text, "under the priors" in text, *never]
-            wanted = [separates and not beats, not beats, "priors" in options and not beats]
+            is_said = not (beats and separates)
+            wanted = [auc[1] >= 0.7 and not beats, is_said, "priors" in options and is_said]
             yield Check(
                 f"{name}, step {step}: words",
                 [*wanted, *(j not in m.called for j in range(k))],

@@ -161,6 +161,10 @@ def at_prevalence(stored, prevalence):
     return to_r.data_frame(restored(stored).at_prevalence(prevalence))
 
 
+def net_benefit_at(stored, prevalence):
+    return to_r.data_frame(restored(stored).net_benefit_at(prevalence))
+
+
 def shared_options():
     return list(SHARED_OPTIONS)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import hdlssstat as hs
+from hdlssstat.assessment.accuracy import AS_A_TEST_FOR
 from hdlssstat.stats.testing import HypothesisTest
 from hdlssstat.storage.codec import Encoder
 
@@ -63,8 +64,12 @@ def data_frame(table):
     """A table of numbers alone keeps a text index as its row names."""
     is_numbers = all(kind.kind in "fiu" for kind in table.dtypes)
     if is_numbers and table.index.nlevels == 1 and table.index.dtype.kind == "O":
-        return columns(table.reset_index(drop=True)) | {"rows": texts(table.index)}
-    return columns(table)
+        parts = columns(table.reset_index(drop=True)) | {"rows": texts(table.index)}
+    else:
+        parts = columns(table)
+    if str(table.columns.name).startswith(AS_A_TEST_FOR):
+        parts["heading"] = table.columns.name
+    return parts
 
 
 def class_numbers(labels, classes):
@@ -109,6 +114,7 @@ def assessment(found):
         "scheme": found.scheme,
         **{name: getattr(found, name) for name in SCORES},
         "conf_int": np.array(found.conf_int()),
+        "delong_conf_int": np.array(found.delong_conf_int()),
         "sensitivity": found.sensitivity.to_numpy(),
         "specificity": found.specificity.to_numpy(),
         "confusion": found.confusion.to_numpy(np.int32),
