@@ -95,7 +95,7 @@ def test_the_roc_points_and_net_benefit_are_the_textbook_ones(external):
 
 
 def test_copies_of_test_rows_in_groups_do_not_narrow_the_intervals():
-    fitted, (y, x) = hs.fit(*cohort(0), "lda"), cohort(1, (40, 40))
+    fitted, (y, x) = hs.fit(*cohort(0), "lda", positive="disease"), cohort(1, (40, 40))
     rows = np.repeat(np.arange(80), 4)
 
     def widths(found):

@@ -48,7 +48,7 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
         notes.append(_strength(auc))
     elif beats_guessing and auc.lower <= 0.5:
         notes.append(
-            f"The evidence is mixed. {calls} beat {rival}, but the AUC of {interval_text(auc)} "
+            f"The evidence is thin. {calls} beat {rival}, but the AUC of {interval_text(auc)} "
             "is not shown to be above chance."
         )
     elif not (beats_guessing or ranks):

@@ -102,8 +102,9 @@ class Intervals:
 
         def limit(end: float) -> float:
             """Where, from the estimate toward an end of the scale, the score test first rejects."""
-            near = area + 1e-9 * (end - area)
-            return end if abs(end - area) < 1e-6 else optimize.brentq(excess, near, end)
+            if abs(end - area) < 1e-6:
+                return end
+            return optimize.brentq(excess, area + 1e-9 * (end - area), end)
 
         reach = _REACH_ABOVE * is_held_out * float(np.sqrt(critical * _auc_variance(sizes, area)))
         return Estimate(area, limit(0.0), min(1.0, max(limit(1.0), area + reach)))

@@ -217,6 +217,12 @@ _DROPPED = (
         lambda _, assessment, prevalence: assessment.metrics,
     ),
     Fault(
+        "Net benefit at the study's own prevalence",
+        "MET-7",
+        f"{_ACCURACY}net_benefit_at",
+        lambda _, assessment, prevalence: assessment.net_benefit,
+    ),
+    Fault(
         "A learning curve that always trains on all rows",
         "EST-8",
         "procedure.folds:thinned_folds",

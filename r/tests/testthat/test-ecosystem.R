@@ -1,7 +1,7 @@
 # Unequal errors in the two classes, so that a transposed table gives other rates.
 data <- droplevels(iris[51:130, ])
 formula <- Species ~ Sepal.Length + Sepal.Width
-fit <- lda_fit(formula, data)
+fit <- lda_fit(formula, data, positive = "virginica")
 mass <- MASS::lda(formula, data, CV = TRUE)
 held_out <- loo(fit)
 

@@ -1,5 +1,7 @@
 """Diagnostic accuracy on a test set, against pROC, binom.test and glm."""
 
+from typing import Any
+
 import numpy as np
 
 import hdlssstat as hs
@@ -37,6 +39,12 @@ def _both(t: Trial, code: str, **groups: np.ndarray) -> tuple[dict[str, np.ndarr
     return r, t.fit("lda", positive="A").evaluate(t.new_y, t.new, **groups)
 
 
+def _with_delong(test: hs.Assessment, name: str) -> Any:
+    """A measure and its limits, which for the AUC are DeLong's."""
+    found = test.metrics.loc[name]
+    return [found["estimate"], *test.delong_conf_int()] if name == "auc" else found
+
+
 @case("MET-4 MET-6", Evidence.R, "pROC::ci.auc and binom.test", DIRECT, _TWO, _THREE, _TIES)
 def metrics(t: Trial) -> Checks:
     """Each measure of a diagnostic test, with its limits."""
@@ -47,7 +55,7 @@ def metrics(t: Trial) -> Checks:
      ppv = share(case[called]), npv = share(!case[!called]))""",
     )
     for name in r:
-        yield Check(name, r[name], test.metrics.loc[name])
+        yield Check(name, r[name], _with_delong(test, name))
 
 
 @case("MET-6", Evidence.R, "glm, confint.default", _ITERATED, _TWO, _THREE)
@@ -130,7 +138,7 @@ list(error = clustered(missed, groups), sensitivity = clustered(called[case], gr
         groups=groups,
     )
     for name in r:
-        yield Check(name, r[name], test.metrics.loc[name])
+        yield Check(name, r[name], _with_delong(test, name))
 
 
 @case("CMP-2", Evidence.R_FORMULA, "MASS without each row, pROC::var and cov", DIRECT, _TWO)

@@ -41,8 +41,9 @@ class Assessed(NamedTuple):
 
     @property
     def target(self) -> int | None:
-        """Of two classes, the second is positive unless another is named."""
-        return 1 if self.positive is None and self.expected.n_classes == 2 else self.positive
+        """Of 0/1 labels, 1 is positive unless another is named."""
+        is_binary = list(self.actual.confusion.index) == [0, 1]
+        return 1 if self.positive is None and is_binary else self.positive
 
 
 def alike(codes: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -228,6 +229,14 @@ def curves(t: Trial) -> Checks:
             for u in np.linspace(0.01, 0.99, 99)
         ]
         yield Check(f"{name}: net benefit", benefits, actual.net_benefit)
+        in_clinic = [
+            [
+                0.07 * treated[:, is_case].mean() - 0.93 * treated[:, ~is_case].mean() * u / (1 - u)
+                for treated in (risks >= u, risks >= 0, risks < 0)
+            ]
+            for u in np.linspace(0.01, 0.99, 99)
+        ]
+        yield Check(f"{name}: net benefit at 7%", in_clinic, actual.net_benefit_at(0.07))
         yield Check(f"{name}: risk groups", _risk_groups(m, k), actual.risk_calibration)
 
 
@@ -237,7 +246,7 @@ def many_risks(t: Trial) -> Checks:
     place = np.arange(200)
     truth, new = t.codes[place % len(t.y)], t.x[place % len(t.y)] + place[:, None] / 301
     expected = Measures(truth, linear_posteriors(t.codes, t.x, new, t.prior)[None], False)
-    actual = t.fit("lda").evaluate(t.classes[truth], new)
+    actual = t.fit("lda").evaluate(t.classes[truth], new, positive="B")
     yield Check("risk groups", _risk_groups(expected, 1), actual.risk_calibration)
 
 
@@ -271,7 +280,7 @@ def printed(t: Trial) -> Checks:
             "Balanced error": m.balanced_error,
             "AUC": m.auc()[0],
             "95% interval of AUC": m.auc()[1:],
-            "Brier score": m.brier,
+            "Brier score (0 to 2)": m.brier,
             "Log loss": m.log_losses.mean(),
             "Calibration error": m.calibration_error,
         } | ({} if m.costs is None else {"Mean cost": m.losses.mean()})

@@ -54,10 +54,10 @@ def labels(t: Trial) -> Checks:
         ("id: true predicted posterior_true posterior_predicted", held.misclassified),
         ("repeat id: A B C", repeated.posterior),
         (f"metric: as a test for B = estimate {limits}", held.metrics),
-        (": threshold sensitivity specificity", held.roc),
+        (": as a test for B = threshold sensitivity specificity", held.roc),
         ("class: threshold sensitivity specificity", repeated.roc),
-        ("threshold: model treat_all treat_none", held.net_benefit),
-        (f": rows predicted observed {limits}", held.risk_calibration),
+        ("threshold: as a test for B = model treat_all treat_none", held.net_benefit),
+        (f": as a test for B = rows predicted observed {limits}", held.risk_calibration),
         (
             f"batch: rows {each_batch} left_out_{each_batch.replace(' ', ' left_out_')}",
             held.by_batch,

@@ -1,0 +1,186 @@
+"""Each figure means what a clinician takes it to mean."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close
+from scipy import stats
+from sklearn.metrics import brier_score_loss
+
+import hdlssstat as hs
+from hdlssstat.cli import main
+from hdlssstat.errors import OptionError, UndefinedError
+from hdlssstat.stats.intervals import Intervals
+
+pytestmark = pytest.mark.filterwarnings("ignore::hdlssstat.errors.UnlikeRowWarning")
+
+# With equal priors the boundary is at 0: three of four cases are found, and one of two controls.
+TRAINING, TEST = np.c_[[3, 2, 1, -1, -2, -3]], np.c_[[2.5, 1.5, 0.5, -0.5, 0.7, -2.5]]
+
+
+def small(case="case", control="control", **options):
+    """A model, and its test labels."""
+    fitted = hs.fit([case] * 3 + [control] * 3, TRAINING, "lda", calibrate=False, **options)
+    return fitted, [case] * 4 + [control] * 2
+
+
+def study(counts, shift, seed, p=30):
+    """Each class but the first has five features of its own shifted."""
+    y = np.repeat(np.arange(len(counts)), counts)
+    noise = np.random.default_rng(seed).normal(size=(len(y), p))
+    return y, noise + shift * (np.arange(p) // 5 + 1 == y[:, None])
+
+
+def test_no_class_is_taken_as_positive():
+    fitted, truth = small()
+    found = fitted.evaluate(truth, TEST)
+    assert list(found.metrics.index) == ["error", "auc"]
+    assert set(found.roc.index.get_level_values("class")) == {"case", "control"}
+    for ask in (
+        lambda: found.net_benefit,
+        lambda: found.risk_calibration,
+        lambda: found.at_prevalence(0.1),
+        lambda: found.net_benefit_at(0.1),
+        found.plot_net_benefit,
+    ):
+        with pytest.raises(UndefinedError, match="`positive`: which of 'case', 'control'"):
+            ask()
+    for plot in (found.plot_roc, found.plot_calibration, found.plot_probabilities):
+        ax = plot().axes[0]
+        assert "control" in ax.get_title() + ax.get_title("left") + ax.get_ylabel()
+
+
+@pytest.mark.parametrize(
+    ("case", "control", "named"),
+    [(1, 0, None), (1.0, 0.0, None), ("1", "0", None), (True, False, None), ("TRUE", "FALSE", None),
+     ("case", "control", "case"), (0, 1, 0)],
+)  # fmt: skip
+def test_every_table_is_for_the_positive_class_and_names_it(case, control, named):
+    fitted, truth = small(case, control)
+    found = fitted.evaluate(truth, TEST, positive=named)
+    assert_close(found.metrics.loc[["sensitivity", "specificity"], "estimate"], [3 / 4, 1 / 2])
+    tables = [found.metrics, found.roc, found.net_benefit, found.risk_calibration]
+    for table in (*tables, found.at_prevalence(0.1), found.net_benefit_at(0.1)):
+        assert table.columns.name == f"as a test for {str(case).removesuffix('.0')}"
+
+
+def test_one_is_positive_wherever_it_stands_among_the_categories():
+    y = pd.Categorical([1, 1, 1, 0, 0, 0], categories=[1, 0])
+    found = hs.fit(y, TRAINING, "lda", calibrate=False).evaluate([1, 1, 1, 1, 0, 0], TEST)
+    assert found.metrics.loc["sensitivity", "estimate"] == 3 / 4
+
+
+def test_a_report_takes_the_positive_class_from_its_test_set(tmp_path):
+    (fitted, truth), path = small(), tmp_path / "report.html"
+    fitted.report(path, validation=fitted.evaluate(truth, TEST))
+    assert "Positive predictive value" not in path.read_text()
+    tests = {name: fitted.evaluate(truth, TEST, positive=name) for name in ("case", "control")}
+    fitted.report(path, validation=tests["case"])
+    assert "The positive class is case." in path.read_text()
+    assert "External sensitivity 0.750 and specificity 0.500" in path.read_text()
+    with pytest.raises(OptionError, match="one `positive` class"):
+        fitted.report(path, validation=tests)
+
+
+def test_the_command_line_evaluates_for_a_positive_class(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    labels = ["case"] * 3 + ["control"] * 3
+    hs.fit(labels, pd.DataFrame({"g": TRAINING[:, 0]}), "lda", calibrate=False).save("m.hdlss")
+    pd.DataFrame({"g": TEST[:, 0], "y": small()[1]}).to_csv("test.csv", index=False)
+    assert (
+        main(["evaluate", "m.hdlss", "test.csv", "--label", "y", "--positive", "case", "--json"])
+        == 0
+    )
+    record = json.loads(capsys.readouterr().out)
+    assert (record["positive"], record["metrics"]["sensitivity"]["estimate"]) == ("case", 0.75)
+    assert "summed over the classes" in record["brier_convention"]
+
+
+def test_net_benefit_at_a_prevalence():
+    fitted, truth = small(positive="case")
+    found = fitted.evaluate(truth, TEST)
+    table = found.net_benefit_at(0.05)
+    assert_close(table.loc[0.05, "treat_all"], 0)
+    assert_close(table.loc[0.5], [0.05 * 3 / 4 - 0.95 / 2, 0.05 - 0.95, 0])
+    pd.testing.assert_frame_equal(found.net_benefit_at(4 / 6), found.net_benefit)
+    with pytest.raises(UndefinedError, match="both positive rows and others"):
+        fitted.evaluate(truth[:4], TEST[:4]).net_benefit_at(0.05)
+
+
+def test_the_brier_score_is_printed_with_its_convention():
+    fitted, truth = small(1, 0)
+    found = fitted.evaluate(truth, TEST)
+    assert_close(found.brier, 2 * brier_score_loss(truth, found.posterior[1]))
+    assert "Brier score (0 to 2)" in str(found.summary())
+
+
+def test_one_case_gives_the_auc_no_interval():
+    fitted, truth = small()
+    found = fitted.evaluate(truth[3:], TEST[3:])
+    assert_close(found.metrics.loc["auc"], [0.5, np.nan, np.nan])
+    assert np.isnan(found.delong_conf_int()).all()
+    assert "only one in 'case'" in " ".join(found.summary().notes)
+
+
+def test_delong_by_hand():
+    # The cases outscore 1, 1, 1/2 and 1/2 of the controls, which 1/2 and all of the cases outscore.
+    fitted, truth = small()
+    margin = stats.norm.ppf(0.75) * np.sqrt((1 / 12) / 4 + (1 / 8) / 2)
+    assert_close(fitted.evaluate(truth, TEST).delong_conf_int(0.5), [0.75 - margin, 0.75 + margin])
+
+
+def test_the_auc_interval_covers_just_below_one():
+    y, random, truth = np.repeat([0, 1], 25), np.random.default_rng(0), 0.98
+    shift, covered = np.sqrt(2) * stats.norm.ppf(truth), []
+    for _ in range(400):
+        scores = np.c_[np.zeros(50), random.normal(size=50) + shift * y][None]
+        intervals = Intervals(None, 1, 0.05)
+        both = intervals.auc(y, scores, None), intervals.delong(y, scores, None)
+        covered.append([each.lower <= truth <= each.upper for each in both])
+    ours, delong = np.mean(covered, axis=0)
+    assert delong < 0.85 < 0.93 <= ours
+
+
+@pytest.mark.slow
+def test_the_auc_interval_of_six_classes_covers_and_is_not_too_wide():
+    population, found = study([800] * 6, 0.35, 0), []
+    for seed in range(1, 201):
+        y, x = study([130, 80, 57, 35, 25, 20], 0.35, seed)
+        fitted = hs.fit(y, x, "nsc", threshold=0.5, calibrate=False)
+        found.append([fitted.evaluate(*population).auc, *fitted.error_estimate.metrics.loc["auc"]])
+    truth, estimate, lower, upper = np.transpose(found)
+    assert np.mean((lower <= truth) & (truth <= upper)) >= 0.93
+    assert np.mean(upper - lower) < 1.5 * 3.92 * estimate.std()
+
+
+def test_covariates_below_chance_earn_the_features_nothing():
+    baselines = []
+    for seed in range(8):
+        y, x = study([11, 52], 0, seed)
+        fitted = hs.fit(y, x[:, 2:], "nsc", threshold=1, covariates=x[:, :2])
+        auc, loss = fitted.added_value.loc["auc"], fitted.added_value.loc["log_loss"]
+        assert_close(auc["difference"], auc["with_features"] - max(0.5, auc["covariates_alone"]))
+        least = min(stats.entropy([11, 52]), loss["covariates_alone"])
+        assert_close(loss["difference"], loss["with_features"] - least)
+        assert auc["lower"] < 0 < loss["upper"]
+        baselines.append(auc["covariates_alone"])
+    assert min(baselines) < 0.35 < 0.5 < max(baselines)
+
+
+@pytest.mark.parametrize(
+    ("counts", "shift", "words"),
+    [
+        ([15, 15], 0, "Nor do they rule out a useful classifier"),
+        ([2700, 300], 0.22, "better than chance, but only weakly"),
+        ([1500, 1500], 0.22, "better than chance, but only weakly"),
+        ([100, 100], 0.4, "better than chance, but perhaps only weakly"),
+        ([950, 50], 0.6, "The scores separate the classes"),
+    ],
+)
+def test_the_verdict_fits_the_size_of_the_effect(counts, shift, words):
+    # The best possible AUCs are 0.5, 0.64, 0.64, 0.74 and 0.83.
+    notes = " ".join(hs.fit(*study(counts, shift, 0, p=5), "lda").summary().notes)
+    assert words in notes
+    assert ("separate the classes" in notes) == ("separate" in words)
