@@ -142,7 +142,8 @@ def main():
     for seed, (name, setting) in enumerate(SETTINGS.items(), FIRST_SEED):
         rows = [row for study in kept(setting, seed, folder) for row in limits(*study)]
         columns = ["scheme", "measure", "truth", "estimate", "lower", "upper"]
-        cells[name] = pd.DataFrame(rows, columns=columns).groupby(columns[:2]).apply(scored)
+        measured = pd.DataFrame(rows, columns=columns).groupby(columns[:2])
+        cells[name] = measured[columns[2:]].apply(scored)
     table = pd.DataFrame(cells).T
     for scheme, measures in (
         ("Held out", MEASURES),

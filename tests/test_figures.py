@@ -113,7 +113,7 @@ def test_the_brier_score_is_printed_with_its_convention():
     fitted, truth = small(1, 0)
     found = fitted.evaluate(truth, TEST)
     assert_close(found.brier, 2 * brier_score_loss(truth, found.posterior[1]))
-    assert "Brier score (0 to 2)" in str(found.summary())
+    assert "Brier score, 0 to 2" in str(found.summary())
 
 
 def test_one_case_gives_the_auc_no_interval():

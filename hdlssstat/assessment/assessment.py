@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_COLUMNS, _MOST_ROWS = 8, 15
-BRIER_TITLE = "Brier score (0 to 2)"
+BRIER_TITLE = "Brier score, 0 to 2"
 METRIC_TITLES = {
     "error": "Error rate",
     "auc": "AUC",

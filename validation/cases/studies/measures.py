@@ -280,7 +280,7 @@ def printed(t: Trial) -> Checks:
             "Balanced error": m.balanced_error,
             "AUC": m.auc()[0],
             "95% interval of AUC": m.auc()[1:],
-            "Brier score (0 to 2)": m.brier,
+            "Brier score, 0 to 2": m.brier,
             "Log loss": m.log_losses.mean(),
             "Calibration error": m.calibration_error,
         } | ({} if m.costs is None else {"Mean cost": m.losses.mean()})

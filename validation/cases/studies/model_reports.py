@@ -75,7 +75,7 @@ def _figures(m: Measures) -> dict[str, dict[str, Any]]:
         },
         "Other measures": {
             "Balanced error": m.balanced_error,
-            "Brier score (0 to 2)": m.brier,
+            "Brier score, 0 to 2": m.brier,
             "Log loss": m.log_losses.mean(),
             "Mean cost": m.losses.mean(),
         },
