@@ -53,7 +53,7 @@ class SharedOptions(TypedDict, total=False):
         float | None, Option(None, "Meet those targets in this share of studies.", "SHARE")
     ]
     cutoff: Annotated[
-        Any, Option(None, "Call positive from this risk; or [low,high] for a grey zone.", "RISK")
+        Any, Option(None, "Call positive from this risk; or LOW,HIGH for a grey zone.", "RISK")
     ]
     calibrate: Annotated[
         bool | Literal["auto"],

@@ -203,7 +203,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy of the calls. With missing="drop", rows that get no call are left out.
+        """The accuracy of the calls. Rows that get no call are left out.
 
         Parameters
         ----------

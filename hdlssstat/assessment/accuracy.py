@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from hdlssstat.assessment.outcomes import Outcomes, positive_class
+from hdlssstat.assessment.outcomes import Outcomes, of_scored_rows, positive_class
 from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.arguments import number, probability
 from hdlssstat.inputs.naming import listing
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
-from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.stats.intervals import Estimate, Intervals, auc_influence, cv_inflation
 from hdlssstat.stats.metrics import log_odds, roc_points
 
@@ -49,7 +49,9 @@ class Accuracy(Outcomes):
         >>> round(res.evaluate(khan.test_endog, khan.test_exog).conf_int()[1], 3)
         0.168
         """
-        _, low, high = self._intervals(number("alpha", alpha, 0, 1)).proportion(self._errors)
+        _, low, high = self._intervals(number("alpha", alpha, 0, 1)).proportion(
+            self.missed, self._is_called
+        )
         return low, high
 
     @property
@@ -60,6 +62,7 @@ class Accuracy(Outcomes):
         """
         return self._auc.estimate
 
+    @of_scored_rows
     def delong_conf_int(self, alpha: float = LEVEL) -> tuple[float, float]:
         """DeLong's interval for the AUC of `metrics`, as pROC gives it.
 
@@ -128,6 +131,7 @@ class Accuracy(Outcomes):
         return table
 
     @property
+    @of_scored_rows
     def roc(self) -> pd.DataFrame:
         """The sensitivity and specificity of calling positive from each `threshold` upward.
 
@@ -149,12 +153,14 @@ class Accuracy(Outcomes):
         return pd.concat(tables, keys=self.labels.classes[wanted], names=["class", None])
 
     @property
+    @of_scored_rows
     def net_benefit(self) -> pd.DataFrame:
         """Vickers and Elkin's (2006) decision curve: true positives, less false ones at the odds
         of the `threshold` risk, for each row; beside treating all and treating none.
         """
         return self._net_benefit(np.full(len(self._all_y), 1 / len(self._all_y)))
 
+    @of_scored_rows
     def net_benefit_at(self, prevalence: float) -> pd.DataFrame:
         """The decision curve that holds where the disease is this common.
 
@@ -198,6 +204,7 @@ class Accuracy(Outcomes):
         return self._headed(pd.DataFrame(table, pd.Index(thresholds, name="threshold")))
 
     @property
+    @of_scored_rows
     def risk_calibration(self) -> pd.DataFrame:
         """The `observed` share of positives against the mean `predicted` risk, in equal groups."""
         is_case = self.y == self._require_positive()
@@ -213,23 +220,25 @@ class Accuracy(Outcomes):
 
     @cached_property
     def _metrics(self) -> pd.DataFrame:
-        intervals, positive = self._intervals(), self._positive
+        intervals, positive, scored = self._intervals(), self._positive, self._scored
         rows = {
-            "error": intervals.proportion(self._errors),
-            "auc": intervals.auc(*self._contrast, self.batch),
+            "error": intervals.proportion(self.missed, self._is_called),
+            "auc": scored._intervals().auc(*scored._contrast, scored.batch),
         }
         if positive is not None:
-            case, called = self.y == positive, self.prediction.called == positive
-            odds = log_odds(self.prediction.log_posterior, positive)
+            called = self.prediction.called == positive
+            cleared, case = self._is_called & ~called, self._is_called & (self.y == positive)
+            control = self._is_called & ~case
             rows |= {
                 "sensitivity": intervals.proportion(called, case),
-                "specificity": intervals.proportion(~called, ~case),
+                "specificity": intervals.proportion(cleared, control),
                 "ppv": intervals.proportion(called & case, called),
-                "npv": intervals.proportion(~called & ~case, ~called),
-                "lr_positive": intervals.ratio(called, case, ~case),
-                "lr_negative": intervals.ratio(~called, case, ~case),
+                "npv": intervals.proportion(cleared & control, cleared),
+                "lr_positive": intervals.ratio(called, case, control),
+                "lr_negative": intervals.ratio(cleared, case, control),
             }
-            large, slope = intervals.calibration(case, odds)
+            odds = log_odds(scored.prediction.log_posterior, positive)
+            large, slope = scored._intervals().calibration(scored.y == positive, odds)
             rows |= {"calibration_in_the_large": large, "calibration_slope": slope}
         table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="metric"))
         return table if positive is None else self._headed(table)
@@ -284,24 +293,31 @@ class Accuracy(Outcomes):
 
     def _within(self, prediction: Prediction, rows: BoolArray) -> dict[str, float]:
         y, prediction = self.y[rows], prediction.take(rows)
-        if np.isnan(prediction.log_posterior).any():
+        missed, is_called = prediction.called != y, prediction.called != NO_CALL
+        is_scored = ~np.isnan(prediction.log_posterior[0, :, 0])
+        if not (is_called & is_scored).any():
             return dict.fromkeys(("error", "balanced_error", "auc"), np.nan)
-        missed = prediction.losses(y).mean(axis=0)
+        classes = np.unique(y[is_called.any(axis=0)])
         return {
-            "error": float(missed.mean()),
-            "balanced_error": float(np.mean([missed[y == k].mean() for k in np.unique(y)])),
-            "auc": auc_influence(y, prediction.log_posterior)[0],
+            "error": float(missed[is_called].mean()),
+            "balanced_error": float(
+                np.mean([missed[is_called & (y == k)].mean() for k in classes])
+            ),
+            "auc": auc_influence(y[is_scored], prediction.log_posterior[:, is_scored])[0],
         }
 
     @property
+    @of_scored_rows
     def _log_loss(self) -> Estimate:
         return self._intervals().mean(self._row_log_losses, least=0)
 
     @cached_property
+    @of_scored_rows
     def _auc(self) -> Estimate:
         return self._intervals().auc(self.y, self.prediction.log_posterior, self.batch)
 
     @property
+    @of_scored_rows
     def _auc_notes(self) -> list[str]:
         """Why the AUC has no interval, if it has none."""
         if not np.isnan(self._auc.lower):
@@ -316,12 +332,19 @@ class Accuracy(Outcomes):
             f"only one in {listing(self.labels.classes[lone])}."
         ]
 
-    @property
-    def _errors(self) -> FloatArray:
-        return self.prediction.losses(self.y)
+    @of_scored_rows
+    def _on_target(self, measure: str) -> Estimate:
+        """A sensitivity or specificity as a cut-off aims at it: the grey zone is no miss."""
+        positive = self._require_positive()
+        called, case = self.prediction.called == positive, self.y == positive
+        if measure == "sensitivity":
+            return self._intervals().proportion(called | ~self._is_called, case)
+        return self._intervals().proportion(~called, ~case)
 
     def _intervals(self, alpha: float = LEVEL) -> Intervals:
         inflation = 1.0
         if self.fold is not None:
-            inflation = cv_inflation(self.balanced_error, len(self.labels.classes))
+            inflation = cv_inflation(
+                np.nan_to_num(self.balanced_error, nan=1), len(self.labels.classes)
+            )
         return Intervals(self.groups, inflation, alpha)

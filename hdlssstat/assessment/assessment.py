@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hdlssstat.assessment.accuracy import Accuracy
-from hdlssstat.inputs.naming import counted
+from hdlssstat.assessment.outcomes import of_scored_rows
+from hdlssstat.inputs.naming import counted, quoted
 from hdlssstat.records import record
 from hdlssstat.stats.intervals import Estimate
 from hdlssstat.stats.metrics import log_odds, roc_band
@@ -82,11 +83,16 @@ class Assessment(Accuracy):
         return Summary("Classifier assessment", blocks, tuple(self._notes()))
 
     def _notes(self) -> list[str]:
-        notes = [*self.remarks, *self._auc_notes]
+        notes = [*self.remarks, *self._auc_notes, *self._no_call_notes]
         if self.n_seen:
             notes.append(
                 f"{self.n_seen:,} of the {self.nobs:,} rows were training rows, so this is "
                 "no independent test, and it flatters the model. Leave them out."
+            )
+        if self.n_reference:
+            notes.append(
+                f"The model was adapted on {self.n_reference:,} of the {self.nobs:,} rows, which "
+                "may flatter it. Judge it on other rows from the site."
             )
         if self.n_dropped:
             notes.append(f"Left out for missing values: {counted(self.n_dropped, 'row')}.")
@@ -95,11 +101,34 @@ class Assessment(Accuracy):
             notes.append(f"{unlike} unlike the training rows, and counted all the same.")
         return notes
 
+    @property
+    def _no_call_notes(self) -> list[str]:
+        notes, scored = [], self._scored
+        if unscored := self.nobs - scored.nobs:
+            notes.append(
+                f"{counted(unscored, 'row')} could not be scored, and got no call; `unlike` says "
+                "why. The measures are of the other rows."
+            )
+        if scored.n_uncalled:
+            kept, passed = (self._on_target(name) for name in ("sensitivity", "specificity"))
+            name = quoted(self.labels.texts[self._require_positive()])
+            notes.append(
+                f"The grey zone holds {scored.n_uncalled / scored.nobs:.1%} of the rows, which got "
+                "no call. Measures of the calls leave them out. With them, the share of "
+                f"{name} rows not ruled out is {interval_text(kept)}, and of others not called "
+                f"{name}, {interval_text(passed)}."
+            )
+        return notes
+
+    @property
+    def _errors_text(self) -> str:
+        return f"{self.n_errors:.6g} of {self.nobs - self.n_uncalled:,.9g}"
+
     def _blocks(self, title: str, beside_auc: Sequence[tuple[str, str]] = ()) -> tuple[Block, ...]:
         """The tables of the summary."""
         low, high = self.conf_int()
         left = [
-            ("Error rate", f"{self.error_rate:.3f} ({self.n_errors:.6g} of {self.nobs:,})"),
+            ("Error rate", f"{self.error_rate:.3f} ({self._errors_text})"),
             ("95% interval", f"{low:.3f} to {high:.3f}"),
             ("Majority-class error", self.baseline_error),
             ("Balanced error", self.balanced_error),
@@ -112,6 +141,8 @@ class Assessment(Accuracy):
             ("Log loss", f"{self.log_loss + 0.0:.3f}"),
             ("Calibration error", f"{self.calibration_error:.3f}"),
         ]
+        if self.n_uncalled:
+            left.append(("No call", f"{self.n_uncalled:.6g} of {self.nobs:,}"))
         if self.costs is not None:
             left.append(("Mean cost", self.mean_cost))
         blocks = [Block.from_pairs(title, left, right), self._confusion_block()]
@@ -144,6 +175,7 @@ class Assessment(Accuracy):
 
         return performance.confusion(self._counts, self.labels.texts, self.scheme, ax)
 
+    @of_scored_rows
     def plot_roc(self, ax: Axes | None = None) -> Figure:
         """The ROC curve, with its band and the calls made; or each class against the rest.
 
@@ -199,6 +231,7 @@ class Assessment(Accuracy):
         title = f"Net benefit for {self.labels.texts[self._require_positive()]}: {self.scheme}"
         return diagnostic.net_benefit(self.net_benefit, title, ax)
 
+    @of_scored_rows
     def plot_calibration(self, ax: Axes | None = None) -> Figure:
         """Observed against predicted risk; with several classes, of the most probable being right.
 
@@ -229,6 +262,7 @@ class Assessment(Accuracy):
         worth = 1 / (self.repeats * self._intervals().inflation)
         return performance.calibration(self._all_y, posterior, worth, self.scheme, ax)
 
+    @of_scored_rows
     def plot_probabilities(self, ax: Axes | None = None) -> Figure:
         """Each row's posterior of the positive class, or else of its true one, and its call.
 
@@ -263,10 +297,11 @@ class Assessment(Accuracy):
     def __repr__(self) -> str:
         low, high = self.conf_int()
         counts = (
+            (self.n_uncalled, "got no call"),
             (self.n_dropped, "left out for missing values"),
             (self.n_seen, "were training rows"),
         )
-        dropped = "".join(f"; {count:,} {why}" for count, why in counts if count)
+        dropped = "".join(f"; {count:,.9g} {why}" for count, why in counts if count)
         return (
             f"<Assessment, {self.scheme}: error {self.error_rate:.3f} on {self.nobs:,} rows "
             f"(95% interval {low:.3f} to {high:.3f}){dropped}>"
@@ -303,6 +338,8 @@ class Assessment(Accuracy):
             header = ("Rows", "Missed")
             rows = self._counts.sum(axis=1)
             counts = np.column_stack([rows, rows - self._counts.diagonal()])
+        if self.n_uncalled:
+            header, counts = (*header, "No call"), np.column_stack([counts, self._uncalled])
         if self.repeats > 1:
             title += f", summed over {self.repeats} repeats"
         lines = ((names[k], *map(cell, counts[k]), *map(cell, rates[k])) for k in shown)

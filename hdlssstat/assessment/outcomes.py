@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from hdlssstat.inputs.labels import Labels
-from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, row_norms
-from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, row_norms
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.stats import metrics
 
+Measure = TypeVar("Measure", bound=Callable[..., Any])
 BRIER_CONVENTION = (
     "The Brier score is summed over the classes, and runs from 0 to 2. For two classes it is "
     "twice that of yardstick and scikit-learn."
@@ -27,9 +30,22 @@ def positive_class(labels: Labels, named: int | None) -> int | None:
     return named
 
 
+def of_scored_rows(measure: Measure) -> Measure:
+    """A measure of the posteriors leaves out the rows that have none."""
+
+    @wraps(measure)
+    def of_those(self: Outcomes, *arguments: Any, **options: Any) -> Any:
+        return measure(self._scored, *arguments, **options)
+
+    return cast(Measure, of_those)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcomes:
-    """The fields of an `Assessment`, and what follows from them by counting."""
+    """The fields of an `Assessment`, and what follows from them by counting.
+
+    Measures of the calls are of the rows that got one, and `n_uncalled` counts the others.
+    """
 
     scheme: str
     labels: Labels
@@ -42,6 +58,7 @@ class Outcomes:
     n_dropped: int = 0
     n_unlike: int = 0
     n_seen: int = 0
+    n_reference: int = 0  # rows that the model was adapted on
     positive: int | None = None
     batches: pd.Index | None = None
     batch: IntArray | None = None  # each row's place among `batches`
@@ -62,13 +79,17 @@ class Outcomes:
     @property
     def n_errors(self) -> float:
         """The number of rows misclassified."""
-        total = int(self.missed.sum())
-        return total if self.repeats == 1 else total / self.repeats
+        return self._count(self.missed)
+
+    @property
+    def n_uncalled(self) -> float:
+        """The number of rows that got no call: in a grey zone, or not fit to be scored."""
+        return self._count(~self._is_called)
 
     @property
     def error_rate(self) -> float:
-        """The share of rows misclassified."""
-        return float(self.missed.mean())
+        """The share of the calls that were wrong."""
+        return self._mean_of_calls(self.missed)
 
     @property
     def baseline_error(self) -> float:
@@ -83,7 +104,7 @@ class Outcomes:
     @property
     def mean_cost(self) -> float:
         """The mean misclassification cost; the error rate if no costs were given."""
-        return float(self.losses.mean())
+        return self._mean_of_calls(self.losses)
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -133,6 +154,7 @@ class Outcomes:
         return pd.DataFrame(columns, self._all_index)[self.missed.ravel()]
 
     @property
+    @of_scored_rows
     def brier(self) -> float:
         """The mean squared error of the posteriors, summed over classes: from 0 to 2.
 
@@ -142,6 +164,7 @@ class Outcomes:
         return float(row_norms(np.exp(self._log_posterior) - truth).mean())
 
     @property
+    @of_scored_rows
     def log_loss(self) -> float:
         """The mean of minus the log posterior of the true class. It is not clipped."""
         return float(self._row_log_losses.mean())
@@ -151,6 +174,7 @@ class Outcomes:
         return -self.prediction.log_posterior[:, np.arange(self.nobs), self.y].mean(axis=0)
 
     @property
+    @of_scored_rows
     def calibration_error(self) -> float:
         """The mean gap between the largest posterior and how often it is right, in ten bins."""
         return metrics.calibration_error(self._all_y, np.exp(self._log_posterior))
@@ -161,17 +185,50 @@ class Outcomes:
     @property
     def missed(self) -> np.ndarray:
         """Whether each row was misclassified: (repeats, rows)."""
-        return self.prediction.called != self.y
+        return (self.prediction.called != self.y) & self._is_called
 
     @property
     def losses(self) -> FloatArray:
-        """The cost of each call, or one for each error if there are no costs: (repeats, rows)."""
+        """The cost of each call, or one for each error: (repeats, rows). No call is an error."""
         return self.prediction.losses(self.y, self.costs)
 
     @property
     def _counts(self) -> IntArray:
+        rows, count = self._is_called.ravel(), len(self.labels.classes)
         return metrics.confusion_counts(
-            self._all_y, self.prediction.called.ravel(), len(self.labels.classes)
+            self._all_y[rows], self.prediction.called.ravel()[rows], count
+        )
+
+    @property
+    def _uncalled(self) -> IntArray:
+        """How many rows of each class got no call, summed over the repeats."""
+        return np.bincount(
+            self._all_y[~self._is_called.ravel()], minlength=len(self.labels.classes)
+        )
+
+    @property
+    def _is_called(self) -> BoolArray:
+        return self.prediction.called != NO_CALL
+
+    def _count(self, rows: BoolArray) -> float:
+        return int(rows.sum()) if self.repeats == 1 else int(rows.sum()) / self.repeats
+
+    def _mean_of_calls(self, values: np.ndarray) -> float:
+        return float(values[self._is_called].mean()) if self._is_called.any() else np.nan
+
+    @property
+    def _scored(self) -> Self:
+        """Without the rows that have no posteriors, as only a test set's may."""
+        rows = ~np.isnan(self.prediction.log_posterior[0, :, 0])
+        if rows.all() or self.fold is not None:
+            return self
+        return replace(
+            self,
+            index=self.index[rows],
+            y=self.y[rows],
+            prediction=self.prediction.take(rows),
+            groups=None if self.groups is None else pd.factorize(self.groups[rows])[0],
+            batch=None if self.batch is None else self.batch[rows],
         )
 
     @cached_property

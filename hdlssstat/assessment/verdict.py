@@ -83,9 +83,9 @@ def overconfidence_notes(estimate: Assessment, prior: FloatArray) -> list[str]:
     """Whether held-out rows, weighted by the priors, were missed more than posteriors allow."""
     prediction, y = estimate.prediction, estimate.y
     weights = prior[y] / np.bincount(y)[y]
-    sureness = np.take_along_axis(prediction.posterior, prediction.called[..., None], -1)
+    sureness = np.take_along_axis(prediction.posterior, prediction.leading[..., None], -1)
     implied = 1 - np.average(sureness.mean(axis=(0, 2)), weights=weights)
-    error = estimate._intervals().weighted_mean(prediction.losses(y), weights, 1)
+    error = estimate._intervals().weighted_mean(1.0 * (prediction.leading != y), weights, 1)
     if implied >= error.lower:
         return []
     return [

@@ -19,11 +19,13 @@ from hdlssstat.cli.options import (
     method_options,
     model_options,
     option,
+    read_flag,
     with_option_sets,
 )
 from hdlssstat.cli.paths import check_outputs, protect
 from hdlssstat.cli.reporting import Reporting
 from hdlssstat.errors import OptionError
+from hdlssstat.options import SHARED_OPTIONS
 
 _METHODS = "auto, rank, nsc, lda, qda, distance or mfa"
 _FORMATS = "CSV, TSV, Excel, Parquet, R, SAS, SPSS, Stata, GCT, GEO series matrix or h5ad."
@@ -107,17 +109,19 @@ def fit(
     )
     summary = results.summary()
     # Files come before the summary, so that a reader who stops early, as head does, loses none.
-    if save is not None:
-        results.save(save)
-        tell(f"Saved the model as {save}.")
-    if reporting.report is not None:
-        results.report(reporting.report, about=statements)
-        tell(f"Wrote the report {reporting.report}.")
-    if as_json:
-        print(output.as_json({"read": table.description, **output.fit_record(method, results)}))
-    else:
-        output.print_plan(results.plan)
-        print(summary)
+    try:
+        if save is not None:
+            results.save(save)
+            tell(f"Saved the model as {save}.")
+        if reporting.report is not None:
+            results.report(reporting.report, about=statements)
+            tell(f"Wrote the report {reporting.report}.")
+    finally:
+        if as_json:
+            print(output.as_json({"read": table.description, **output.fit_record(method, results)}))
+        else:
+            output.print_plan(results.plan)
+            print(summary)
 
 
 @app.command()
@@ -215,6 +219,81 @@ def evaluate(
         print(output.as_json({"read": table.description, **record}))
     else:
         print(found.summary())
+
+
+@app.command()
+@with_option_sets
+def adapt(
+    *,
+    model: Saved,
+    data: Annotated[
+        Path | None, typer.Argument(metavar="[DATA]", help="The site's reference samples.")
+    ] = None,
+    save: Annotated[Path, option("MODEL", "Where to save the new model.")],
+    labels: Labels,
+    mix: Annotated[
+        str | None, option("SHARES", "The unlabelled samples' classes: A=0.1,B=0.9, or training.")
+    ] = None,
+    name: Annotated[
+        str | None, option("NAME", "The site's name, for the record.", "--name")
+    ] = None,
+    priors: Annotated[
+        str | None, option("SHARES", "State risks for this population: A=0.02,B=0.98.")
+    ] = None,
+    cutoff: Annotated[str | None, option("RISK", SHARED_OPTIONS["cutoff"].help)] = None,
+    positive: Annotated[str | None, option("CLASS", "The class that the cut-off is for.")] = None,
+    as_json: AsJson = False,
+    layout: Layout,
+) -> None:
+    """Make a model for another site, population or cut-off.
+
+    Reference samples need their classes, in --label, or their --mix. Controls alone will do.
+
+    \b
+    Examples:
+      hdlssstat adapt model.hdlss controls.csv --label group --name Leeds --save leeds.hdlss
+      hdlssstat adapt leeds.hdlss --priors cancer=0.02,normal=0.98 --save clinic.hdlss
+    """
+    check_outputs([save], filter(None, [model, data, *labels.files]))
+
+    from hdlssstat.cli import applying, output
+    from hdlssstat.models.results.adapting import describe
+
+    protect(save, "a saved model", output.holds_model)
+    results, given = hs.load(model), {"mix": mix, "priors": priors, "cutoff": cutoff}
+    options = {key: read_flag(key, text) for key, text in given.items() if text is not None}
+    if data is not None:
+        options |= applying.reference_rows(results, data, layout, labels)
+    adapted = results.adapt(name=name, positive=positive, **options)
+    adapted.save(save)
+    tell(f"Saved the model as {save}.")
+    notes, model_hash = (
+        [*describe(adapted._locked), adapted._locked.decision],
+        adapted._locked.digest,
+    )
+    record = {"notes": notes, "model_hash": model_hash}
+    print(output.as_json(record) if as_json else "\n".join([*notes, f"Its hash is {model_hash}."]))
+
+
+@app.command()
+def export(
+    model: Saved,
+    out: Annotated[Path, typer.Argument(metavar="FILE", help="Its name ends in .xlsx or .R.")],
+) -> None:
+    """Write a saved model as a workbook with live formulas, or as a function in base R.
+
+    \b
+    Example:
+      hdlssstat export leeds.hdlss leeds.xlsx
+    """
+    check_outputs([out], [model])
+    # A workbook that was exported before may since have been filled with patients.
+    if out.expanduser().exists():
+        raise OptionError(
+            f"Cannot write {out}. It exists: choose another name, or remove it first."
+        )
+    hs.load(model).export(out)
+    tell(f"Wrote {out}.")
 
 
 @app.command()

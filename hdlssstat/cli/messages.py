@@ -7,7 +7,7 @@ from hdlssstat.errors import HdlssError
 from hdlssstat.options import SHARED_OPTIONS
 
 _READING = "label sample_sheet ids samples exclude table skip separator decimal encoding na_labels"
-_OTHERS = "similar_labels method folds repeats min_gap"
+_OTHERS = "similar_labels method folds repeats min_gap mix"
 _FLAGGED = "|".join([*_READING.split(), *_OTHERS.split(), *SHARED_OPTIONS])
 _KEYWORD = re.compile(rf"`({_FLAGGED})`|(?<![\w'])({_FLAGGED})=(\"[^\"]*\"|'[^']*'|\d+)")
 
@@ -32,7 +32,8 @@ def with_flags(text: str) -> str:
         .replace("ids=False", "--no-ids")
         .replace("recorded=True", "--recorded")
     )
-    text = text.replace("allow_shift=True", "--allow-shift")
+    text = text.replace("allow_shift=True", "--allow-shift").replace("`labels`", "--label")
+    text = text.replace("`adapt`", "hdlssstat adapt").replace("`export`", "hdlssstat export")
     text = re.sub("calibrate=(True|False)", lambda match: f"--calibrate {match[1].lower()}", text)
     return _KEYWORD.sub(flag, text)
 

@@ -31,7 +31,7 @@ Groups = Annotated[str | None, _column("groups")]
 Batch = Annotated[str | None, _column("batch")]
 Covariates = Annotated[str | None, _column("covariates")]
 AllowShift = Annotated[
-    bool, Option("--allow-shift", help="Accept data that are plainly on another scale.")
+    bool, Option("--allow-shift", help="Call samples that are plainly on another scale.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
@@ -125,7 +125,7 @@ Fitting: Any = make_dataclass(
 def model_options(fitting: Any, data: "FileData") -> dict[str, Any]:
     """The keywords for `hs.fit` that the flags and the file's own columns give."""
     given = {name: text for name, text in asdict(fitting).items() if text is not None}
-    options = {name: _read(name, text) for name, text in given.items()}
+    options = {name: read_flag(name, text) for name, text in given.items()}
     return options | {name: getattr(data, name) for name in PER_ROW}
 
 
@@ -177,12 +177,14 @@ def _value(text: str) -> Any:
     return words.get(text.lower(), text)
 
 
-def _read(name: str, text: Any) -> Any:
+def read_flag(name: str, text: Any) -> Any:
     """The value of a shared option, from its flag."""
-    if name in ("priors", "costs"):
+    if name in ("priors", "costs", "mix"):
         return _by_class(name, text)
     if name == "positive":
         return text
+    if name == "cutoff" and "," in text:
+        return [_value(end) for end in text.strip("[]").split(",")]
     if name == "preprocess":
         return _steps(text)
     return _value(text) if isinstance(text, str) else text
@@ -198,7 +200,7 @@ def _steps(text: str) -> Any:
 
 def _by_class(name: str, text: str) -> Any:
     """A number for each class, from A=0.2,B=0.8 or from a JSON object; or a word, as "equal"."""
-    if name == "priors" and text.isalpha():
+    if name != "costs" and text.isalpha():
         return text
     try:
         if text.startswith("{"):

@@ -28,7 +28,7 @@ _FORMULA_START = re.compile(r'(^|;)(?=[ "]*[=+\-@])')
 _NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]*")
 _INDENT = " " * 13
 _METRICS = (
-    *("scheme", "nobs", "n_errors", "error_rate", "baseline_error", "balanced_error"),
+    *("scheme", "nobs", "n_errors", "n_uncalled", "error_rate", "baseline_error", "balanced_error"),
     *("auc", "brier", "log_loss", "calibration_error", "n_dropped", "n_unlike", "n_seen"),
 )
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.plots.canvas import GREY, axes, colour, finish, label_ticks, legend, style
-from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.stats import metrics
 
 _MOST_NUMBERED_CLASSES, _MOST_CURVES_IN_CORNER = 20, 6
@@ -84,13 +84,17 @@ def probabilities(
     ax = axes(ax, (7.5, 4))
     shown = y if positive is None else np.full(len(y), positive)
     heights = prediction.posterior.mean(axis=0)[np.arange(len(y)), shown]
-    votes = prediction.called[..., None] == np.arange(len(names))
+    votes = prediction.called[..., None] == np.r_[: len(names), NO_CALL]
     called = votes.sum(axis=0).argmax(axis=1)
     places = np.argsort(np.lexsort((heights, y)))
     points = [
         ax.scatter(places[called == k], heights[called == k], s=16, **style(k))
         for k in range(len(names))
     ]
+    calls = [f"Called {name}" for name in names]
+    if (is_grey := called == len(names)).any():
+        points.append(ax.scatter(places[is_grey], heights[is_grey], s=16, color=GREY, marker="x"))
+        calls.append("No call")
     present, counts = np.unique(y, return_counts=True)
     ends = np.cumsum(counts)
     for end in ends[:-1]:
@@ -98,7 +102,7 @@ def probabilities(
     slant = {"rotation": 45, "ha": "right"} if len("".join(names)) > 30 else {}
     label_ticks(ax.xaxis, [names[k] for k in present], at=ends - (counts + 1) / 2, **slant)
     ax.set_ylim(-0.04, 1.04)
-    legend(ax, points, [f"Called {name}" for name in names])
+    legend(ax, points, calls)
     subject = "the true class" if positive is None else names[positive]
     return finish(ax, f"Posteriors: {scheme}", "Rows, by true class", f"Posterior of {subject}")
 

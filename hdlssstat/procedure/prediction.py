@@ -74,5 +74,7 @@ class Prediction:
         return np.where(first - second < min_gap, NO_CALL, self.called)
 
     def losses(self, y: IntArray, costs: FloatArray | None = None) -> FloatArray:
-        """The cost of each call; without costs, one if it is wrong."""
-        return (self.called != y).astype(np.float64) if costs is None else costs[y, self.called]
+        """The cost of each call; without costs, one if it is wrong. No call costs the most."""
+        if costs is None:
+            return (self.called != y).astype(np.float64)
+        return np.column_stack([costs, costs.max(axis=1)])[y, self.called]

@@ -22,7 +22,7 @@ _MOST_FEATURES, _MOST_CLASSES = 20, 8
 def banner(study: Study) -> Banner:
     """A single independent test set leads. Of several, none is picked out."""
     external = study.external
-    if len(external) == 1 and not external[0].found.n_seen:
+    if len(external) == 1 and not (external[0].found.n_seen or external[0].found.n_reference):
         found = study.cohorts[-1].found
         basis = f"The model, unchanged, was applied to a test set of {counted(found.nobs, 'row')}."
         return _banner(study, "External", found, basis, not _doubts(study, found))
@@ -45,7 +45,9 @@ def first_page(study: Study) -> list[Part]:
 
 def cautions(study: Study) -> list[str]:
     """What a reader of the first page alone must not miss."""
-    notes = list(study.verdict.notes)
+    notes = [*study.adaptation, *study.verdict.notes]
+    if study.estimate is not None:
+        notes += study.estimate._no_call_notes
     if study.estimate is not None and not study.is_calibrated:
         notes += overconfidence_notes(study.estimate, study.design.prior)
     if study.checks is not None:
@@ -67,11 +69,13 @@ def features_needed(study: Study) -> str:
 
 def _banner(study: Study, lead: str, found: Assessment, basis: str, is_shown: bool) -> Banner:
     tone, positive = "plain" if is_shown else "open", study.named_positive
+    if found.n_uncalled:
+        basis += f" No call was made on {found.n_uncalled:,.9g} of {found.nobs:,} rows."
     if positive is None or not 0 < np.mean(found.y == positive) < 1:
         low, high = found.conf_int()
         return Banner(
             f"{lead} error {found.error_rate:.3f} (95% interval {low:.3f} to {high:.3f})",
-            f"{basis} Rows missed: {found.n_errors:.6g} of {found.nobs:,}. Always calling the "
+            f"{basis} Rows missed: {found._errors_text}. Always calling the "
             f"largest class has error {found.baseline_error:.3f}.",
             tone,
         )
@@ -95,7 +99,7 @@ def _doubts(study: Study, found: Assessment) -> list[str]:
         f"The {measure} falls short of the {target:g} that the cut-off was set for: "
         "its whole interval is below that."
         for measure, target in ({} if aim is None else aim.targets).items()
-        if metric(found, measure).upper < target
+        if found._on_target(measure).upper < target
     ]
 
 

@@ -24,6 +24,8 @@ def accuracy_tables(study: Study) -> list[Part]:
     found, names = [each for _, each in study.cohorts], study.design.labels.texts
     notes = [] if study.estimate is None else [f"{INTERNAL}: {study.estimate.scheme}."]
     rows = [("Rows", *(cell(each.nobs) for each in found))]
+    if any(each.n_uncalled for each in found):
+        rows.append(("Rows with no call", *(f"{each.n_uncalled:,.9g}" for each in found)))
     if study.positive is not None:
         notes += [_positive_note(study), "Predictive values hold at each cohort's own prevalence."]
         if len(names) > 2:
@@ -108,7 +110,7 @@ def _class_rows(study: Study, measure: str) -> list[tuple[str, ...]]:
         called, member = found.prediction.called == k, found.y == k
         if measure == "Specificity":
             called, member = np.logical_not(called), np.logical_not(member)
-        return interval_text(found._intervals().proportion(called, member))
+        return interval_text(found._intervals().proportion(called, member & found._is_called))
 
     return [
         (f"{measure} for {name}", *(text(each, k) for _, each in study.cohorts))

@@ -33,6 +33,7 @@ class Study:
     plan: pd.DataFrame
     is_calibrated: bool
     decision: str  # how a call follows from the posteriors
+    adaptation: list[str]  # what the model was adapted on, if it was
     required: pd.Index  # the columns that new data must hold
     model_hash: str
     sample: Sample | None  # before any step; None for a loaded model

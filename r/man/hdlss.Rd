@@ -67,7 +67,10 @@ in new data under the same names.
   \code{na.fail} means \code{"raise"}.}
 \item{\code{max_features}}{the most features that the model may need, or \code{"auto"}.}
 \item{\code{positive}}{the class that a diagnostic test is for.}
-\item{\code{sensitivity}, \code{specificity}}{one of them sets a cut-off from held-out scores.}
+\item{\code{sensitivity}, \code{specificity}}{one of them sets a cut-off from held-out scores. Both
+  set two, with no call between them.}
+\item{\code{confidence}}{the share of studies in which those targets are to be met.}
+\item{\code{cutoff}}{a risk to call \code{positive} from, or the two ends of a grey zone.}
 \item{\code{costs}}{the cost of missing each class, or a matrix of true by predicted classes.}
 \item{\code{preprocess}}{steps that are redone in every fold, as in
   \code{list("log", list("screen", 500))}: \code{"counts"}, \code{"log"}, \code{"standardize"},

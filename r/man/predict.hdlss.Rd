@@ -27,19 +27,19 @@
 \item{type}{what to give; see below.}
 \item{\dots}{must be empty.}
 \item{batch}{each sample's batch, the name of a column, or one name for all. By default the column
-  that held it in training, if the new data have it; \code{FALSE} for none. A batch that was not in
-  training is aligned by its own samples, which needs five and assumes the training mix of classes.}
+  that held it in training, if the new data have it; \code{FALSE} for none. It must be a training
+  batch: for any other, \code{\link{adapt}} the model.}
 \item{covariates}{those of the model, unless \code{newdata} holds them.}
 \item{min_gap}{the class is \code{NA} if the two largest posteriors differ by less than this.}
 \item{level}{the share of samples whose set should hold their true class.}
 \item{alpha}{a sample is atypical if none of its typicalities reaches this.}
-\item{allow_shift}{whether to predict a wide table that is plainly on another scale than the
-  training data, which is otherwise an \code{hdlss_shift_error}. A sample that is plainly unlike the
-  training samples is classified, with an \code{hdlss_unlike_row_warning}.}
+\item{allow_shift}{whether to classify samples that are plainly unlike the training samples. They
+  otherwise get \code{NA}, with an \code{hdlss_unlike_row_warning}, and a whole table on another
+  scale is an \code{hdlss_shift_error}.}
 }
 \value{
 A value, or a row of a matrix, for each sample:
-\item{class}{a factor with the levels of the training labels.}
+\item{class}{a factor with the levels of the training labels; \code{NA} where no call is made.}
 \item{posterior, prob}{the probability of each class.}
 \item{typicality}{the chance that a member of each class is more unusual than the sample. It is
   small in every column for a sample that is like no class.}
@@ -48,7 +48,7 @@ A value, or a row of a matrix, for each sample:
   \code{"rank"}.}
 \item{distances}{squared distances to each class, for \code{"qda"} and \code{"distance"}.}
 \item{atypical}{whether the sample is unlike every class.}
-\item{unlike}{how the sample is plainly unlike the training samples, in words, or \code{""}.}
+\item{unlike}{why the sample gets no call, in words, or \code{""}.}
 
 \code{explain} gives a matrix of samples by features and covariates: the parts of the log odds of
 the call against the next likeliest class. Its attribute \code{"odds"} has those two classes, and

@@ -223,7 +223,7 @@ def _notes(locked: Locked[Any]) -> list[str]:
     return [
         f"Model hash (SHA-256): {locked.digest}",
         f"Written by hdlssstat {__version__}.",
-        *(describe(locked) if design.adaptation else []),
+        *describe(locked),
         "Give values in the units, and on the scale, of the rows that the model was "
         f"{'fitted to' if design.site is None else 'adapted on'}.",
         f"Risks are for a population with the priors {priors}.",

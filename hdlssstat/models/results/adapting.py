@@ -167,7 +167,8 @@ def _for_population(locked: Locked[Any], priors: Any) -> Locked[Any]:
 def describe(locked: Locked[Any]) -> list[str]:
     """What an adapted model was adapted on, in words."""
     design = locked.design
-    assert design.adaptation is not None
+    if design.adaptation is None:
+        return []
     site, found = design.adaptation.site, []
     if site is not None:
         mix = ", ".join(

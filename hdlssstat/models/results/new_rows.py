@@ -114,17 +114,16 @@ class Intake:
             rows.without(refused != ""),
             rows.rows.context.take(np.flatnonzero(keep[rows.usable])),
         )
+        if not (keep & scored.usable).any():
+            raise DataError(
+                f"No row of the test set could be scored. In the first, {refused[keep][0]}."
+            )
         found = self.predict(scored)
         found = Prediction(
             scored.spread(found.log_posterior, np.nan), scored.spread(found.called, NO_CALL)
         )
         hashes = row_hashes(Matrix(rows.table.values, np.flatnonzero(keep)))
         remarks = [str(doubt) for doubt in self.doubts(rows)]
-        if design.site is not None and (count := self._count(hashes, design.site.row_hashes)):
-            remarks.append(
-                f"The model was adapted on {count:,} of these rows, which may flatter it. "
-                "Judge it on other rows from the site."
-            )
         if context.batch is not None and rows.batches is not None:
             known = listing(rows.batches[np.unique(context.batch)])
             remarks.append(
@@ -146,8 +145,9 @@ class Intake:
             if positive is None
             else design.labels.require("positive", positive),
             n_seen=self._count(hashes, self.training.row_hashes),
+            n_reference=self._count(hashes, design.site.row_hashes if design.site else None),
             n_dropped=int(np.count_nonzero(~keep)),
-            n_unlike=int(np.count_nonzero(unlike.first_reasons(refused, forced)[keep] != "")),
+            n_unlike=int(np.count_nonzero(forced[keep] != "")),
             model_hash=self.locked.digest,
         )
 

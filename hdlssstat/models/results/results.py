@@ -850,6 +850,7 @@ class Results(Generic[MethodT, RuleT]):
             procedure=self.procedure,
             is_calibrated=self._locked.calibration is not None,
             decision=self._locked.decision,
+            adaptation=adapting.describe(self._locked),
             required=self.required_features,
             model_hash=self._locked.digest,
             sample=None if self._data is None else self._data.model.sample,

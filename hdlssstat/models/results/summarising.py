@@ -17,6 +17,10 @@ from hdlssstat.summary import Block, Summary, cell, p_text
 
 _ESTABLISHED = 0.05
 _MOST_FEATURES = 20
+_LEFT_OUT = (
+    "A batch that is left out is adapted to without its labels, as if it had the others' mix of "
+    "classes. Where its mix differs, its error shows the cost of that; its AUC hardly does."
+)
 
 
 def summary(
@@ -77,6 +81,8 @@ def _performance(data: TrainingData) -> tuple[list[Block], list[str]]:
     blocks = list(estimate._blocks(title, notes.fired_checks(data.checks)))
     remarks = [
         notes.method_note(locked.procedure.method.is_tuned, is_calibrated),
+        *estimate._no_call_notes,
+        *([] if estimate.transfer is None else [_LEFT_OUT]),
         *verdict(estimate, design.prior, locked.cutoff is not None).notes,
         *([] if is_calibrated else overconfidence_notes(estimate, design.prior)),
     ]

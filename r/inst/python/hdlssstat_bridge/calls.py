@@ -28,7 +28,7 @@ def fit(y, x, options):
 
 def describe(results):
     return {
-        "title": results.title,
+        "title": results.title + ", adapted" * (results.design.adaptation is not None),
         "version": hs.__version__,
         "classes": to_r.texts(results.classes),
         "counts": results.design.counts.astype(np.int32),
@@ -71,6 +71,18 @@ def save_rule(results, path):
 
 def save(results, path):
     results.save(path)
+
+
+def adapt(results, options, path):
+    """The adapted model, which is also saved there. R keeps that file within its own object."""
+    adapted = results.adapt(**options)
+    with warnings.catch_warnings(action="ignore", category=hs.errors.TrainingRowsWarning):
+        adapted.save(path)
+    return adapted
+
+
+def export(results, path):
+    results.export(path)
 
 
 def load(path):

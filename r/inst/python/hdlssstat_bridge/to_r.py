@@ -15,6 +15,7 @@ from hdlssstat.storage.codec import Encoder
 SCORES = (
     "nobs",
     "n_errors",
+    "n_uncalled",
     "error_rate",
     "baseline_error",
     "balanced_error",
