@@ -111,6 +111,86 @@ def test_thinning_depends_on_no_other_row_no_order_and_no_storage(name):
         )
 
 
+def overdispersed(seed, depths, mean, spread, p=600):
+    random = np.random.default_rng(seed)
+    depths = depths * random.lognormal(0, 0.3, len(depths))
+    means = np.outer(depths, random.lognormal(mean, spread, p))
+    return random.poisson(means * random.gamma(10, 0.1, means.shape)).astype(float)
+
+
+def log_ratios(counts):
+    return np.log1p(counts) - np.log1p(counts).mean(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [lambda counts: np.log2(1 + counts), FORMS["voom"], log_ratios],
+    ids=["log", "voom", "CLR"],
+)
+def test_depth_is_no_finding_in_logarithms_with_two_decimals(form):
+    areas = [external(form(overdispersed(seed, 3.0**Y, 2, 2)).round(2)).auc for seed in range(3)]
+    assert abs(np.mean(areas) - 0.5) < 0.1
+
+
+@pytest.mark.parametrize("form", [FORMS["voom"], log_ratios], ids=["voom", "CLR"])
+def test_depth_is_no_finding_in_logarithms_of_filtered_reads(form):
+    areas = []
+    for seed in range(3):
+        counts = overdispersed(seed, 3.0**Y, 3, 2.2, p=1200)
+        counts = counts[:, counts.mean(axis=0) > 20]
+        assert np.mean(counts.min(axis=1) > 0) > 0.9
+        areas.append(external(form(counts)).auc)
+    assert abs(np.mean(areas) - 0.5) < 0.1
+
+
+def test_rounded_logarithms_of_large_counts_are_taken_for_counts():
+    counts = overdispersed(1, 3.0 ** Y[TRAINING], 3, 2.2, p=3000)
+    x = np.log2(1 + counts[:, counts.mean(axis=0) > 20]).round(2)
+    fitted = hs.fit(Y[TRAINING], x)
+    assert fitted.plan.loc["normalise", "why"].endswith("logarithms of sequencing counts")
+
+
+def test_square_roots_of_sparse_reads_are_not_taken_for_counts():
+    x = np.sqrt(per_million(overdispersed(0, 3.0 ** Y[TRAINING], -2.5, 1.6, p=3000)))
+    with pytest.raises(DataError, match="depth alone"):
+        hs.fit(Y[TRAINING], x)
+
+
+@pytest.mark.parametrize("kind", ["levels", "ratios", "floored"])
+def test_rounded_log_intensities_are_left_alone(kind):
+    random = np.random.default_rng(0)
+    noise = random.normal(size=(40, 2000)) + 0.3 * random.normal(size=(40, 1))
+    levels = random.normal(7, 2, 2000)
+    x = {
+        "levels": levels.clip(1) + 0.3 * noise,
+        "ratios": 8 + random.lognormal(-1.4, 0.4, 2000) * noise,
+        "floored": np.log2(np.rint(2 ** (levels + 0.5 * noise)).clip(10)),
+    }[kind]
+    assert not hs.AutoClassifier(Y[TRAINING], x.round(2)).profile.are_reads
+
+
+@pytest.mark.parametrize("name", ["log counts", "log CPM", "voom"])
+def test_a_model_of_logarithms_refuses_rows_that_were_not_logged(name):
+    fitted = hs.fit(Y[TRAINING], FORMS[name](reads(0))[TRAINING])
+    with pytest.raises(DataError, match="Take the same logarithm"):
+        fitted.predict(per_million(reads(0))[TEST])
+
+
+@pytest.mark.parametrize("name", ["a fraction", "log CPM", "TPM"])
+def test_a_negative_cell_is_named_and_the_remedy_works(name):
+    x = FORMS[name](reads(0))[TRAINING]
+    x[5, 7] = -0.5
+    with pytest.raises(DataError, match=r"have -0\.5\..*preprocess=\[\]"):
+        hs.fit(Y[TRAINING], x)
+    assert fired(hs.fit(Y[TRAINING], x, preprocess=[])) == ["depth"]
+
+
+def test_a_detection_limit_that_follows_depth_is_not_called_real():
+    fitted = hs.fit(Y[TRAINING], overdispersed(0, 3.0 ** Y[TRAINING], 5, 2.2))
+    assert fired(fitted) == ["depth", "limit"]
+    assert "follows depth" in fitted.checks.loc["limit", "finding"]
+
+
 def test_depth_that_cannot_be_removed_is_refused_with_the_remedy():
     def blurred(counts):
         return (tpm(counts) * np.random.default_rng(0).lognormal(0, 0.2, counts.shape))[TRAINING]

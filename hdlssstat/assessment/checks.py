@@ -63,6 +63,9 @@ def run_checks(
     if is_counted:
         checks["depth"] = _nuisance(raw, totals, "Sequencing depth", removal)
         checks["level"] = Check("A row's total is its depth.")
+        if checks["depth"].fired and checks["limit"].fired:
+            finding = "The detection limit is tied to class, as it follows depth."
+            checks["limit"] = checks["limit"]._replace(finding=finding)
     elif profile.is_depth_limited:
         subject = "Sequencing depth, as the detection limit shows it,"
         checks["depth"] = _nuisance(raw, limits, subject, removal)
@@ -126,7 +129,7 @@ def _totals_and_limits(raw: Sample, profile: Profile) -> tuple[FloatArray, Float
     """Of the counts, where they can be recovered. A total allows for its row's gaps."""
     x = raw.x
     if profile.form is not None:
-        x = Matrix(Reads.of(profile.form, x).counts(x).rint())
+        x = Matrix(Reads.of(profile.form, x).counts_of(profile.form.possible_amounts(x)).rint())
     sums = np.concatenate([np.nansum(block, axis=1) for _, block in x.row_blocks()])
     totals = sums / np.maximum(1 - _gap_shares(raw), 1 / raw.n_features)
     # Totals that were made equal still differ by rounding.

@@ -4,25 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.preprocess.reads import Form, feature_units, row_units
+from hdlssstat.preprocess.reads import MOST_READS, Form, feature_units, row_units
 from hdlssstat.stats.association import centred_ranks
 
 # With fewer features, a row's total is more likely a measurement than a library size.
 _LEAST_FEATURES = 50
 # So many rows and features show what the rest are, and fewer rows show whether units exist.
 _ROWS, _FEATURES, _FIRST_ROWS = 64, 4000, 9
-_FORMS = (
-    Form(),
-    *(Form(base, pseudocount) for pseudocount in (1.0, None, 0.0) for base in (2.0, np.e, 10.0)),
-)
+_FORMS = (Form(), *(Form(base, added) for added in (1.0, None) for base in (2.0, np.e, 10.0)))
 # Counts are taken as recovered if they are this nearly whole, in this share of the features.
-_WHOLE, _NEARLY_ALL_FEATURES = 0.5, 0.9
+_WHOLE, _NEARLY_ALL_FEATURES = 2 / 3, 0.9
 # Mostly whole numbers are estimated counts, unless some other form makes them more nearly whole.
 _ESTIMATED = 0.995
 _SAME_UNIT = 0.02
@@ -56,13 +52,15 @@ class Profile:
 def profile(x: Matrix) -> Profile:
     """Every sign is a median or a share over many cells, so that no one cell decides."""
     probe = _probe(x)
-    cells = _amounts(Form(), probe).data
+    cells = Form().possible_amounts(probe).data
     is_whole = bool(2 * np.count_nonzero(cells == np.rint(cells)) > len(cells))
     if x.shape[1] < _LEAST_FEATURES:
         return Profile(is_whole=is_whole)
     with np.errstate(all="ignore"):  # the antilogarithms of values that are no logarithms
         for form, counts in _candidates(probe, is_whole):
-            if _are_reads(counts):
+            # A floor would pass for single reads, or for the pseudocount of unscaled counts.
+            is_floored = (form.base is None or form.unit is not None) and _has_floor(probe.dense())
+            if not is_floored and _are_reads(counts):
                 return Profile(form, is_whole=is_whole)
     limits, zeros = map(centred_ranks, detection_limits(probe))
     is_correlated = limits @ zeros > _LIMITED * np.sqrt((limits @ limits) * (zeros @ zeros))
@@ -93,61 +91,69 @@ def _probe(x: Matrix) -> Matrix:
 
 
 def _candidates(x: Matrix, is_whole: bool) -> Iterator[tuple[Form, FloatArray]]:
-    """The forms that make the values most nearly whole numbers of units, with those numbers.
+    """The forms that make the values whole numbers of units, best first, with those numbers.
 
-    A unit for each feature is tried only if the rows' units alone do not serve.
+    A unit of one is tried next, since rounding may hide it from the search; and last, a unit for
+    each feature.
     """
     first = x.detach(slice(0, len(x), 1 + len(x) // _FIRST_ROWS))
     has_zeros = bool(np.median(detection_limits(first)[1]) * x.shape[1] > 1)
-    forms = [form for form in _FORMS if _is_possible(form, first, has_zeros)]
-    for recover, rows in [(_by_row, first), (_by_feature, x)][: 1 + has_zeros]:
+    forms = [form for form in _FORMS if _is_possible(form, first)]
+    for recover, rows in [(_by_row, first), (_unscaled, first), (_by_feature, x)][: 2 + has_zeros]:
         fits = np.round([_wholeness(recover(form, rows)[1]) for form in forms], 2)
         if is_whole and Form() in forms and recover is _by_row:
             fits[0] = max(fits[0], _ESTIMATED)
-        for place in np.flatnonzero(fits >= fits.max(initial=_WHOLE)):
+        for place in np.argsort(-fits, kind="stable")[: np.sum(fits >= _WHOLE)]:
             form, counts = recover(forms[place], x)
             yield form, _whole(counts, x)
 
 
 def _by_row(form: Form, x: Matrix) -> tuple[Form, FloatArray]:
-    units = row_units(amounts := _amounts(form, x))
+    units = row_units(amounts := form.possible_amounts(x))
     found = units[~np.isnan(units)]
     common = float(np.quantile(found, 0.5, method="lower")) if len(found) else 1.0
     is_common = np.abs(found / common - 1) < _SAME_UNIT
+    unit = 1.0 if abs(common - 1) < _SAME_UNIT else common  # rounded logarithms blur it
     # Whole numbers are counts, even if a few sparse rows have no odd one.
-    if is_common.sum() > len(found) * (0.5 if abs(common - 1) < 1e-9 else 0.95):
-        unit = 1.0 if abs(common - 1) < _SAME_UNIT else common  # rounded logarithms blur it
-        return replace(form, unit=unit), amounts.toarray() / units[:, None]
-    return replace(form, unit=None), amounts.toarray() / units[:, None]
+    is_shared = is_common.sum() > len(found) * (0.5 if unit == 1 else 0.95)
+    return replace(form, unit=unit if is_shared else None), amounts.toarray() / units[:, None]
+
+
+def _unscaled(form: Form, x: Matrix) -> tuple[Form, FloatArray]:
+    return form, form.possible_amounts(x).toarray()
 
 
 def _by_feature(form: Form, x: Matrix) -> tuple[Form, FloatArray]:
-    units, by_row, _ = feature_units(amounts := _amounts(form, x))
+    units, by_row, _ = feature_units(amounts := form.possible_amounts(x))
     form = replace(form, unit=None, has_feature_units=True)
     is_recovered = np.sum(~np.isnan(units)) >= _NEARLY_ALL_FEATURES * len(set(amounts.indices))
     return form, amounts.toarray() / np.outer(by_row, units if is_recovered else units * np.nan)
 
 
 def _wholeness(counts: FloatArray) -> float:
-    """Near 1 if the lesser half of the counts, which rounding blurs least, are whole."""
-    found = counts[counts > 0]
-    lesser = found[found <= np.maximum(np.median(found), 10)] if len(found) else found
+    """Near 1 if the least tenth of the counts, which rounding blurs least, are whole.
+
+    Each row's least is left out, since some unit makes that whole in any form.
+    """
+    least = np.where(counts > 0, counts, np.inf).min(axis=1, keepdims=True)
+    found = counts[counts > least + _SAME_UNIT]
+    lesser = found[found <= max(np.quantile(found, 0.1), 10)] if len(found) else found
     share = np.mean(~np.isnan(counts).all(axis=1))
     return float(share * np.cos(2 * np.pi * lesser).sum() / max(1, len(lesser)))
 
 
-def _is_possible(form: Form, x: Matrix, has_zeros: bool) -> bool:
+def _is_possible(form: Form, x: Matrix) -> bool:
     """Whether nearly all the amounts are ones that counts could give."""
     amounts = form.amounts(x).data
-    is_in_range = (amounts > 0) & (amounts < 2.0**53) if form.base else amounts > 0
-    return is_in_range.sum() > 0.99 * len(amounts) and (form.pseudocount is not None or has_zeros)
+    return bool(np.sum((amounts > 0) & (amounts < MOST_READS)) > 0.99 * len(amounts))
 
 
-def _amounts(form: Form, x: Matrix) -> Any:
-    amounts = form.amounts(x)
-    amounts.data[~(np.isfinite(amounts.data) & (amounts.data > 0))] = 0
-    amounts.eliminate_zeros()
-    return amounts
+def _has_floor(cells: FloatArray) -> bool:
+    """Whether many cells were raised to one least value, above zero."""
+    floor = np.nanquantile(cells, 0.005, method="lower")
+    following = np.min(cells, where=cells > floor, initial=np.inf)
+    excess = np.sum(cells == floor) - 3 * np.sum(cells == following)
+    return bool(floor > 0 and excess > cells.size / 100)
 
 
 def _whole(counts: FloatArray, x: Matrix) -> FloatArray:
@@ -185,9 +191,13 @@ def _has_counting_noise(counts: FloatArray) -> bool:
     dispersion, mean = np.median(dispersions[rare]), np.median(means[rare])
     if not 0.75 < dispersion < min(_MOST_DISPERSION, 1.5 + mean):
         return False
+    if np.median(dispersions[common]) < 0.75 * dispersion:
+        return False  # rounded logarithms vary no more where they are high
     if np.median(dispersions[common]) < 1.25:
-        # Rounded measurements can have that variance by chance, but then show no depths.
-        return bool(depths.var() * means.sum() > 5)
+        # Rounded measurements can have that variance by chance, but not in every feature alike,
+        # where Poisson's quartiles are 1.9 / √rows apart; or else they show no depths.
+        is_alike = np.ptp(np.quantile(dispersions, [0.25, 0.75])) < 3 / np.sqrt(len(counts))
+        return bool(is_alike and depths.var() * means.sum() > 5)
     noise = dispersion - mean * np.median(((dispersions - 1) / means)[common])
     error = 2.5 * dispersion / np.sqrt(len(counts) * rare.sum())
     is_told = means[common].min() > 2 * mean  # or the two terms are one

@@ -20,7 +20,7 @@ from hdlssstat.records import record
 
 # A row's unit is sought in this many of its commonest values, of which this share must fit it:
 # RSEM and Salmon split some reads between features. A feature's is sought in its least values.
-_ROW_LEVELS, _ROW_SHARE = 64, 2 / 3
+_ROW_LEVELS, _ROW_SHARE = 40, 2 / 3
 _FEATURE_LEVELS, _FEATURE_SHARE = 24, 0.9
 # In reads: how near a level must be to a whole number, and to an earlier level of that number.
 _NEAR_WHOLE, _SAME_LEVEL = 0.15, 0.02
@@ -29,6 +29,9 @@ _RARE = (0.1, 0.6)
 # Logarithms this close are of one count, since those of one read and two are 0.69 apart.
 _SAME_COUNT = 0.3
 _POLISHES = 6
+MOST_READS = 2.0**53  # that a double can count
+# A row's zeros are at least this share as many as its commonest value.
+_RARE_LEAST = 1 / 3
 
 
 @record("reads.form")
@@ -59,8 +62,23 @@ class Form:
         if base is None:
             return x
         if pseudocount is None:
-            return Matrix(base ** x.dense() - _row_minima(x, base)[:, None])
-        return x.mapped(lambda values, _: base**values - pseudocount)
+            values = _antilogs(x.dense(), base)
+            return Matrix(values - _row_pseudocounts(values)[:, None])
+        return x.mapped(lambda values, _: _antilogs(values, base) - pseudocount)
+
+    def require_possible(self, amounts: FloatArray) -> None:
+        """Raise if no count could give one of these amounts."""
+        if (least := amounts.min(initial=0)) < 0:
+            value = least if self.base is None else np.log1p(least) / np.log(self.base)
+            raise DataError(
+                f"Counts cannot be negative, and these data have {value:.4g}. Give "
+                f"{self.name}, or fit with preprocess=[] to use the values as they are."
+            )
+        if self.base is not None and amounts.max(initial=0) > MOST_READS:
+            raise DataError(
+                f"The training data are {self.name}, and some values are far too large to be "
+                "those. Take the same logarithm of every row, or fit with preprocess=[]."
+            )
 
     def amounts(self, x: Matrix) -> Any:
         """A copy of those, in CSR form, without zeros and gaps."""
@@ -69,14 +87,19 @@ class Form:
         cells.eliminate_zeros()
         return cells
 
+    def possible_amounts(self, x: Matrix) -> Any:
+        """The same, less those that no count could give, so that one bad cell stops nothing."""
+        cells = self.amounts(x)
+        cells.data[(cells.data < 0) | (cells.data > MOST_READS)] = 0
+        cells.eliminate_zeros()
+        return cells
+
     def values(self, amounts: FloatArray, x: Matrix, rows: IntArray) -> FloatArray:
         """The values that these amounts would have, in these rows of a table."""
         if self.base is None:
             return amounts
-        if self.pseudocount is None:
-            return np.log(amounts + _row_minima(x, self.base)[rows]) / np.log(self.base)
-        least = self.pseudocount or _row_minima(x, self.base)[rows] / 2
-        return np.log(np.maximum(amounts + self.pseudocount, least)) / np.log(self.base)
+        added = self.pseudocount or _row_pseudocounts(_antilogs(x.dense(), self.base))[rows]
+        return np.log(amounts + added) / np.log(self.base)
 
 
 @record("reads")
@@ -92,7 +115,7 @@ class Reads:
     def of(cls, form: Form, x: Matrix) -> Reads:
         if not form.has_feature_units:
             return cls(form)
-        units, _, rare = feature_units(form.amounts(x))
+        units, _, rare = feature_units(form.possible_amounts(x))
         known = units[~np.isnan(units)]
         return cls(
             form, np.nan_to_num(units, nan=float(np.median(known)) if len(known) else 1), rare
@@ -100,17 +123,16 @@ class Reads:
 
     def counts(self, x: Matrix) -> Any:
         """In CSR form, without zeros and gaps. They are as whole as the data allow."""
-        counts = self.form.amounts(x)
-        counts.data /= self.units(counts, Matrix(counts).owners, counts.indices)
-        return counts
+        return self.counts_of(self.form.amounts(x))
+
+    def counts_of(self, amounts: Any) -> Any:
+        """The same from a table of amounts, which is overwritten."""
+        amounts.data /= self.units(amounts, Matrix(amounts).owners, amounts.indices)
+        return amounts
 
     def units(self, amounts: Any, rows: IntArray, columns: IntArray) -> FloatArray:
         """What one read is worth in some cells of a table of amounts. The places broadcast."""
-        if amounts.data.min(initial=0) < 0:
-            raise DataError(
-                f"Counts cannot be negative, and these data have {amounts.data.min():.4g}. Give "
-                "raw counts, or fit with preprocess=[] to use the values as they are."
-            )
+        self.form.require_possible(amounts.data)
         by_feature = np.ones(amounts.shape[1]) if self.feature_units is None else self.feature_units
         by_row = np.full(amounts.shape[0], self.form.unit or np.nan)
         if self.rare is not None:
@@ -170,8 +192,23 @@ def _polished(logs: FloatArray) -> FloatArray:
     return np.where(is_single.any(axis=1), solution, np.nan)
 
 
-def _row_minima(logs: Matrix, base: float) -> FloatArray:
-    return np.fmin.reduce(base ** logs.dense(), axis=1)
+def _antilogs(logs: FloatArray, base: float) -> FloatArray:
+    """They stop beyond any number of reads, and so never overflow."""
+    return base ** np.minimum(logs, np.log(4 * MOST_READS) / np.log(base))
+
+
+def _row_pseudocounts(values: FloatArray) -> FloatArray:
+    """Each row's least value, which is its zero.
+
+    Where that value is rare, filtering has left no zero, so whole reads are taken off it.
+    """
+    least = np.fmin.reduce(values, axis=1)
+    sizes = (np.unique(row, return_counts=True, equal_nan=False)[1] for row in values)
+    filtered = np.flatnonzero([size[0] < max(2, _RARE_LEAST * size.max()) for size in sizes])
+    units = row_units(sparse.csr_array(np.nan_to_num(values[filtered] - least[filtered, None])))
+    reads = np.floor(least[filtered] / units - _NEAR_WHOLE)
+    least[filtered] -= np.where(reads > 0, reads * units, 0)
+    return least
 
 
 def _logs(values: FloatArray) -> FloatArray:
