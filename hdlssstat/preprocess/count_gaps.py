@@ -9,13 +9,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import sparse
 
 from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.preprocess.impute import Imputation, ImputeWithDraws
-from hdlssstat.preprocess.reads import Form, Reads
+from hdlssstat.preprocess.reads import Form, Reads, count_keys
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step
 from hdlssstat.records import record
@@ -66,11 +65,8 @@ class ImputeCounts(Step):
         shares = cells.sum(axis=0) * reciprocal(exposures)
         shares /= shares.sum()
         own = ImputeWithDraws().fit(sample.with_features(_divided(x, _depths(x, shares))))
-        keys = hashing.column_keys(
-            Matrix(cells).owners, cells.indices, cells.data + 0.25, x.shape[1]
-        )
         common = own.fill, own.median, own.observed, own.n_gaps, own.censoring, None
-        return CountImputation(*common, own, shares, keys, reads)
+        return CountImputation(*common, own, shares, count_keys(cells), reads)
 
 
 def _counts(reads: Reads, x: Matrix) -> Matrix:
@@ -94,10 +90,5 @@ def _depths(x: Matrix, shares: FloatArray) -> FloatArray:
 
 
 def _divided(x: Matrix, depths: FloatArray) -> Matrix:
-    factors = 1 / np.maximum(depths, 1)
-    if not x.is_sparse:
-        return Matrix(x.dense() * factors[:, None])
-    rows = x.by_row
-    return Matrix(
-        sparse.csr_array((rows.data * factors[x.owners], rows.indices, rows.indptr), x.shape)
-    )
+    scaled = x.stored() * (1 / np.maximum(depths, 1))[:, None]
+    return Matrix(scaled.tocsr() if x.is_sparse else scaled)

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from hdlssstat.errors import DataError
+from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.records import record
@@ -144,6 +145,12 @@ class Reads:
             own = amounts[[row]]
             by_row[row] = min(own.data / by_feature[own.indices], default=1)
         return by_row[rows] * by_feature[columns]
+
+
+def count_keys(counts: Any) -> hashing.Words:
+    """A key for each column. Keys truncate, so a count just under a whole number is raised."""
+    cells = Matrix(counts).owners, counts.indices, counts.data + 0.25
+    return hashing.column_keys(*cells, counts.shape[1])
 
 
 def row_units(amounts: Any) -> FloatArray:

@@ -6,14 +6,14 @@ remove it.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.preprocess.reads import Form, Reads
+from hdlssstat.preprocess.reads import Form, Reads, count_keys
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
@@ -99,10 +99,9 @@ class Thin(Step):
         targets[filled], strength = _levelled(targets[filled], sample.y[filled], batch)
         if strength == 0:
             return Thinning(reads, None), sample.rows
-        cells = Matrix(counts).owners, counts.indices, counts.data + 0.25
-        thinning = Thinning(reads, hashing.column_keys(*cells, sample.n_features))
         cap = self._cap(targets[filled], strength)
-        return replace(thinning, cap=cap), thinning.to_depths(sample.rows, np.minimum(targets, cap))
+        thinning = Thinning(reads, count_keys(counts), cap)
+        return thinning, thinning.to_depths(sample.rows, np.minimum(targets, cap))
 
     def _cap(self, targets: FloatArray, strength: float) -> float:
         return float(np.quantile(targets, 1 - strength / 2))
