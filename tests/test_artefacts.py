@@ -150,6 +150,13 @@ def test_rounded_logarithms_of_large_counts_are_taken_for_counts():
     assert fitted.plan.loc["normalise", "why"].endswith("logarithms of sequencing counts")
 
 
+def test_sparse_signed_scores_are_not_taken_for_log_ratios():
+    random = np.random.default_rng(0)
+    for p in range(60, 360, 30):
+        x = random.normal(size=(40, p)) * (random.random((40, p)) < 0.2)
+        assert hs.AutoClassifier(Y[TRAINING], x).profile.form is None
+
+
 def test_square_roots_of_sparse_reads_are_not_taken_for_counts():
     x = np.sqrt(per_million(overdispersed(0, 3.0 ** Y[TRAINING], -2.5, 1.6, p=3000)))
     with pytest.raises(DataError, match="depth alone"):

@@ -133,13 +133,17 @@ def _by_feature(form: Form, x: Matrix) -> tuple[Form, FloatArray]:
 def _wholeness(counts: FloatArray) -> float:
     """Near 1 if the least tenth of the counts, which rounding blurs least, are whole.
 
-    Each row's least is left out, since some unit makes that whole in any form.
+    Each row's commonest is left out, since some unit makes that whole in any form.
     """
-    least = np.where(counts > 0, counts, np.inf).min(axis=1, keepdims=True)
-    found = counts[counts > least + _SAME_UNIT]
+    found = np.concatenate([_without_commonest(row[row > 0]) for row in counts])
     lesser = found[found <= max(np.quantile(found, 0.1), 10)] if len(found) else found
     share = np.mean(~np.isnan(counts).all(axis=1))
     return float(share * np.cos(2 * np.pi * lesser).sum() / max(1, len(lesser)))
+
+
+def _without_commonest(cells: FloatArray) -> FloatArray:
+    values, sizes = np.unique(cells.round(2), return_counts=True)
+    return cells[cells.round(2) != values[sizes.argmax()]] if len(cells) else cells
 
 
 def _is_possible(form: Form, x: Matrix) -> bool:
