@@ -173,14 +173,14 @@ def test_covariates_below_chance_earn_the_features_nothing():
     ("counts", "shift", "words"),
     [
         ([15, 15], 0, "Nor do they rule out a useful classifier"),
-        ([2700, 300], 0.22, "better than chance, but only weakly"),
+        ([2700, 300], 0.15, "better than chance, but only weakly"),
         ([1500, 1500], 0.22, "better than chance, but only weakly"),
         ([100, 100], 0.4, "better than chance, but perhaps only weakly"),
         ([950, 50], 0.6, "The scores separate the classes"),
     ],
 )
 def test_the_verdict_fits_the_size_of_the_effect(counts, shift, words):
-    # The best possible AUCs are 0.5, 0.64, 0.64, 0.74 and 0.83.
+    # The best possible AUCs are 0.5, 0.59, 0.64, 0.74 and 0.83.
     notes = " ".join(hs.fit(*study(counts, shift, 0, p=5), "lda").summary().notes)
     assert words in notes
     assert ("separate the classes" in notes) == ("separate" in words)

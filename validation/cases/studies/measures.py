@@ -297,7 +297,8 @@ def printed(t: Trial) -> Checks:
         yield shows(f"{name}: as a test", list(limits.values())[1:], *np.ravel(list(test.values())))
         in_short = repr(actual).rpartition(": error")[2]
         yield shows(f"{name}: in short", (error, len(m.y), lower, upper), in_short)
-        yield Check(f"{name}: notes", 0, len(summary.notes))
+        reasons = [note.startswith("The AUC is undefined") for note in summary.notes]
+        yield Check(f"{name}: notes", True, reasons == [True] * int(np.isnan(m.auc()[0])))
 
 
 @case("SUM-1", Evidence.NAIVE, "textbook LDA's calls", THREE_PLACES, TWO)
