@@ -11,6 +11,7 @@ import pandas as pd
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.formula import category_indicators, find_levels, select_columns
 from hdlssstat.inputs.naming import listing
+from hdlssstat.inputs.r_missing import frame_with_gaps
 from hdlssstat.inputs.table import Table, as_frame, as_table, is_default_index
 from hdlssstat.records import record
 
@@ -65,12 +66,10 @@ def as_covariate_frame(covariates: Any, rows: int) -> pd.DataFrame:
             f"`covariates` is {listing(covariates)}: not all are columns of the data, nor is there "
             "one for each row. Check the names, which need a formula's `data`, or pass a table."
         )
-    if isinstance(covariates, pd.Series):
-        return covariates.to_frame()
-    frame = as_frame(covariates)
+    frame = as_frame(covariates.to_frame() if isinstance(covariates, pd.Series) else covariates)
     if frame is None and np.ndim(covariates) not in (1, 2):
         raise DataError(
             "`covariates` must be a table with a row for each sample. Columns can be named only "
             "with a formula's `data`."
         )
-    return pd.DataFrame(covariates).infer_objects() if frame is None else frame
+    return frame_with_gaps(pd.DataFrame(covariates)).infer_objects() if frame is None else frame

@@ -8,14 +8,17 @@ import pandas as pd
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.labels import as_vector
 from hdlssstat.inputs.naming import listing, quoted
-from hdlssstat.inputs.reticulate import with_missing_labels
+from hdlssstat.inputs.r_missing import vector_with_gaps
+from hdlssstat.inputs.reticulate import refuse_bare_na
 from hdlssstat.inputs.table import Table, is_default_index
 from hdlssstat.numerics.arrays import BoolArray
 
 
 def aligned(values: Any, table: Table, what: str) -> pd.Series:
     """One value for each row of the table, matched by row name where both have names."""
-    vector = with_missing_labels(as_vector(values, what), what, isinstance(values, list))
+    if isinstance(values, list):
+        refuse_bare_na(values, what)
+    vector = vector_with_gaps(as_vector(values, what))
     rows, columns = len(table.index), table.values.shape[1]
     own, wanted = vector.index.to_flat_index(), table.index.to_flat_index()
     if len(vector) == rows and own.equals(wanted):

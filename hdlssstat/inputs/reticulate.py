@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-import numpy as np
 import pandas as pd
 
 from hdlssstat.errors import DataError, OptionError
 
-# R stores a missing integer as the least 32-bit one, and reticulate passes that on.
-INTEGER_NA = -(2**31)
 _FROM_R: ContextVar[bool] = ContextVar("from_r")
 
 
@@ -25,23 +22,13 @@ def values_from_r(are_from_r: bool) -> Iterator[None]:
         _FROM_R.reset(token)
 
 
-def with_integer_na(values: np.ndarray) -> np.ndarray:
-    """The numbers, with NaN where R had a missing integer."""
-    if values.dtype.kind in "fi" and _is_host() and (values == INTEGER_NA).any():
-        return np.where(values == INTEGER_NA, np.nan, values)
-    return values
-
-
-def with_missing_labels(vector: pd.Series, what: str, is_bare: bool) -> pd.Series:
-    """The same for labels or groups. A bare R vector's NA cannot be told from the text "NA"."""
-    if not _is_host():
-        return vector
-    if is_bare and vector.isin(["NA"]).any():
+def refuse_bare_na(values: list[object], what: str) -> None:
+    """A bare R vector's NA cannot be told from the text "NA"."""
+    if _is_host() and any(isinstance(value, str) and value == "NA" for value in values):
         raise DataError(
             f'The {what} hold "NA", which is how a missing value in a bare R vector arrives. Pass '
             "them as data.frame(y), which keeps the two apart, or use the R package."
         )
-    return vector.astype("Int64").replace(INTEGER_NA, None) if _has_integer_na(vector) else vector
 
 
 def require_names(option: str, values: list[object]) -> None:
@@ -57,10 +44,6 @@ def keep_text_convertible() -> None:
     """With pyarrow installed, pandas 3 stores text in arrays that reticulate cannot convert."""
     if _is_host():
         pd.set_option("mode.string_storage", "python")
-
-
-def _has_integer_na(vector: pd.Series) -> bool:
-    return vector.dtype.kind == "i" and bool((vector == INTEGER_NA).any())
 
 
 def _is_host() -> bool:

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import counted, quoted
-from hdlssstat.inputs.reticulate import with_integer_na
+from hdlssstat.inputs.r_missing import frame_with_gaps, numbers_with_gaps
 from hdlssstat.numerics.arrays import BoolArray, IntArray, row_norms
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
@@ -83,12 +83,13 @@ def as_frame(data: Any) -> pd.DataFrame | None:
     if isinstance(data, pd.DataFrame):
         # A name of several levels is one name: a tuple.
         is_nested = isinstance(data.columns, pd.MultiIndex)
-        return data.set_axis(data.columns.to_flat_index(), axis=1) if is_nested else data
+        flat = data.set_axis(data.columns.to_flat_index(), axis=1) if is_nested else data
+        return frame_with_gaps(flat)
     if isinstance(data, Mapping):
         scalars = not any(map(np.ndim, data.values()))
-        return pd.DataFrame([data] if scalars else data)
+        return as_frame(pd.DataFrame([data] if scalars else data))
     if isinstance(data, np.ndarray) and data.dtype.names:
-        return pd.DataFrame(data)
+        return as_frame(pd.DataFrame(data))
     if hasattr(data, "collect"):
         raise DataError("The table is lazy, and holds no values yet. Pass its .collect().")
     for convert in ("to_pandas", "to_df"):
@@ -96,7 +97,7 @@ def as_frame(data: Any) -> pd.DataFrame | None:
             with suppress(ImportError):  # polars converts through pyarrow, if that is installed
                 return as_frame(getattr(data, convert)())
     if hasattr(data, "columns"):
-        return pd.DataFrame({name: np.asarray(data[name]) for name in data.columns})
+        return as_frame({name: np.asarray(data[name]) for name in data.columns})
     return None
 
 
@@ -105,7 +106,7 @@ def as_table(data: Any, copy: bool) -> Table:
     if sparse.issparse(data):
         data = data.reshape(1, -1) if data.ndim == 1 else data
         return Table(_sparse_numbers(data), pd.RangeIndex(data.shape[0]), None)
-    frame = data.to_frame() if isinstance(data, pd.Series) else as_frame(data)
+    frame = as_frame(data.to_frame() if isinstance(data, pd.Series) else data)
     if frame is None:
         return _array_table(data, copy)
     _require_cells(frame.shape)
@@ -153,10 +154,8 @@ def _require_cells(shape: tuple[int, ...]) -> None:
 
 
 def _dense_numbers(values: np.ndarray, copy: bool) -> np.ndarray:
-    if _is_read_only_map(values):
-        return values
-    values = with_integer_na(values)
-    if not copy:
+    values = numbers_with_gaps(values)
+    if not copy or _is_read_only_map(values):
         return values
     kind = np.float32 if values.dtype == np.float32 else np.float64
     require_memory(
@@ -185,6 +184,7 @@ def _sparse_numbers(data: Any) -> Any:
     _require_cells(data.shape)
     values = sparse.csr_array(data, dtype=np.float64, copy=True)
     values.sum_duplicates()
+    values.data = numbers_with_gaps(values.data)
     values.eliminate_zeros()
     # So full a matrix is smaller when dense, and can then be centred, which keeps more digits.
     return values if Matrix(values).has_many_zeros else values.toarray()

@@ -278,7 +278,7 @@ def unusable_priors_and_costs(t: Trial) -> Checks:
 
 @as_given(case, "OBJ-8")
 def from_plain_reticulate(t: Trial) -> Checks:
-    """What reticulate loses on the way from R is noticed, and only where values come from R."""
+    """What reticulate loses on the way from R is noticed; R's missing values, by any route."""
     whole, codes = (100 * t.x).astype(np.int32), t.codes.astype(np.int32)
     whole[1, 1] = codes[4] = -(2**31)
     labels = ["NA" if k == "A" else k for k in t.y]
@@ -300,5 +300,6 @@ def from_plain_reticulate(t: Trial) -> Checks:
         checks.append(Check("equal costs need none", 24, lda(t.y, t.x, costs=[1, 1, 1]).nobs))
     yield from checks
     with values_from_r(False):
-        model = hs.Model(labels, whole, costs=[1, 1, 2])
-    yield Check("from Python, all are values", 24, len(model.index))
+        labels[6] = "NA_character_"
+        model = hs.Model(labels, whole, costs=[1, 1, 2], missing="drop")
+    yield same('from Python, only "NA" is a value', np.delete(np.arange(24), [1, 6]), model.index)

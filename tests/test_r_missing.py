@@ -1,0 +1,98 @@
+"""R's missing integer and text are missing, in whatever container they arrive."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, problem
+from scipy import sparse
+
+import hdlssstat as hs
+from hdlssstat.errors import DataError
+
+NA_INTEGER = -(2**31)
+
+
+class MissingText:
+    """Like rpy2's, it is no string, and prints as R does."""
+
+    def __repr__(self):
+        return "NA_character_"
+
+
+def study():
+    y, x = problem((12, 12), p=4)
+    return y, np.round(10 * x).astype(np.int32)
+
+
+def with_gap(values, gap, kind=None):
+    values = np.array(values, kind)
+    values[(3,) * values.ndim] = gap
+    return values
+
+
+def mapped(x, folder):
+    np.save(folder / "x.npy", x)
+    return np.load(folder / "x.npy", mmap_mode="r")
+
+
+TABLES = {
+    "array": lambda x, _: x,
+    "floats": lambda x, _: x.astype(float),
+    "objects": lambda x, _: x.astype(object),
+    "lists": lambda x, _: x.tolist(),
+    "frame": lambda x, _: pd.DataFrame(x).astype({0: float}),
+    "nullable": lambda x, _: pd.DataFrame(x).astype("Int32"),
+    "records": lambda x, _: pd.DataFrame(x).add_prefix("g").to_records(index=False),
+    "sparse": lambda x, _: sparse.csr_array(x),
+    "mapped": mapped,
+}
+VECTORS = {
+    "integers": lambda codes: with_gap(codes, NA_INTEGER, np.int32),
+    "floats": lambda codes: with_gap(codes, NA_INTEGER, float),
+    "list": lambda codes: with_gap(codes, NA_INTEGER).tolist(),
+    "logical": lambda codes: pd.Series(with_gap(codes % 2 > 0, NA_INTEGER, object)),
+    "text": lambda codes: with_gap(codes.astype(str), MissingText(), object),
+    "printed text": lambda codes: pd.Series(with_gap(codes, MissingText(), object)).astype(str),
+    "categories": lambda codes: pd.Categorical(with_gap(codes, NA_INTEGER)),
+}
+
+
+@pytest.mark.parametrize("container", TABLES)
+def test_in_features(container, tmp_path):
+    y, x = study()
+    given, plain = TABLES[container](with_gap(x, NA_INTEGER), tmp_path), with_gap(x, np.nan, float)
+    with pytest.raises(DataError, match="is missing"):
+        hs.fit(y, given, "lda")
+    fitted, expected = (hs.fit(y, each, "lda", missing="impute") for each in (given, plain))
+    assert_close(fitted.predict_proba(given), expected.predict_proba(plain))
+
+
+@pytest.mark.parametrize("container", VECTORS)
+@pytest.mark.parametrize("role", ["endog", "groups", "batch", "covariates"])
+def test_in_what_a_row_carries(container, role):
+    y, x = study()
+    codes = (y == "a").astype(int) if role == "endog" else np.arange(24) % 2
+    given = {"endog": y, role: VECTORS[container](codes)}
+    with pytest.raises(DataError, match=r"Row 3\b.*(has no|is missing)"):
+        hs.Model(exog=x, **given)
+    assert list(hs.Model(exog=x, missing="drop", **given).index) == [0, 1, 2, *range(4, 24)]
+
+
+@pytest.mark.parametrize("container", ["integers", "text"])
+@pytest.mark.parametrize("role", ["batch", "covariates"])
+def test_in_what_a_new_row_carries(container, role):
+    (y, x), codes = study(), np.arange(24) % 2
+    fitted = hs.fit(y, x, "lda", missing="drop", **{role: codes})
+    called = fitted.predict(x, **{role: VECTORS[container](codes)})
+    assert list(np.flatnonzero(called.isna())) == [3]
+
+
+def test_in_the_columns_of_a_formula():
+    y, x = study()
+    frame = pd.DataFrame(x, columns=list("abcd")).assign(y=y, sex=["f", "m"] * 12)
+    frame = frame.astype({"sex": object})
+    frame.loc[1, "a"], frame.loc[2, "sex"] = NA_INTEGER, MissingText()
+    fitted = hs.LDA.from_formula("y ~ I(a * b) + c + sex", frame, missing="drop").fit()
+    assert fitted.nobs == 22
+    assert list(np.flatnonzero(fitted.predict(frame).isna())) == [1, 2]
+    assert frame.loc[1, "a"] == NA_INTEGER
