@@ -202,7 +202,8 @@ class Centroids(Method[CentroidRule]):
         contrasts = self.contrasts(sample)
         thresholds = contrasts.thresholds()
         scores = self.cv_scores(sample, thresholds)
-        risks = Prediction.of(scores, sample.costs).losses(sample.y, sample.costs) @ sample.weights
+        called = Prediction.of(scores, sample.costs, sample.precedence)
+        risks = called.losses(sample.y, sample.costs) @ sample.weights
         # Of the thresholds that tie for the least risk, the largest keeps the fewest features.
         best = np.flatnonzero(np.isclose(risks, risks.min(), rtol=1e-9, atol=0))[-1]
         held_out = HeldOut(scores[best], training_counts(sample, self.inner_folds(sample)))
@@ -288,19 +289,26 @@ def _adapted(plain: Contrasts, sample: Sample) -> Contrasts:
     are those with the least area under the curve of errors against the number of features.
     """
     thresholds = plain.thresholds()
-    missed = Prediction.of(plain.path_scores(sample.x, thresholds)).called != sample.y
+    missed = _missed(plain, sample, thresholds)
     best, least = plain, _error_area(missed, plain.surviving(thresholds))
     thresholds = thresholds[missed.any(axis=1).argmax() :]
     scales = np.ones(sample.n_classes)
     for _ in range(_ADAPTIVE_STEPS):
         by_class = np.bincount(sample.y, missed.sum(axis=0), sample.n_classes)
-        scales[np.flatnonzero(by_class == by_class.max())[-1]] *= _ADAPTIVE_FACTOR
+        last_first = sample.precedence[::-1]
+        scales[last_first[by_class[last_first].argmax()]] *= _ADAPTIVE_FACTOR
         trial = plain.rescaled(scales / scales.min())
-        missed = Prediction.of(trial.path_scores(sample.x, thresholds)).called != sample.y
+        missed = _missed(trial, sample, thresholds)
         area = _error_area(missed, trial.surviving(thresholds))
         if area < least:
             best, least = trial, area
     return best
+
+
+def _missed(contrasts: Contrasts, sample: Sample, thresholds: FloatArray) -> np.ndarray:
+    """Whether each training row is called wrongly at each threshold."""
+    scores = contrasts.path_scores(sample.x, thresholds)
+    return Prediction.of(scores, precedence=sample.precedence).called != sample.y
 
 
 def _error_area(missed: np.ndarray, n_features: IntArray) -> float:

@@ -355,8 +355,8 @@ class ShrunkenCentroidsResults(Results[Centroids, CentroidRule]):
             return self._saved.path
         sample, contrasts = self._sample, self.rule.contrasts
         thresholds = contrasts.thresholds()
-        fitted = Prediction.of(contrasts.path_scores(sample.x, thresholds))
-        held_out = Prediction.of(self.method.cv_scores(sample, thresholds))
+        fitted = Prediction.of(contrasts.path_scores(sample.x, thresholds), None, sample.precedence)
+        held_out = Prediction.of(self.method.cv_scores(sample, thresholds), None, sample.precedence)
         truth = held_out.log_posterior[:, np.arange(len(sample)), sample.y]
         columns = {
             "threshold": thresholds,

@@ -56,7 +56,7 @@ class Calibration(Adjustment):
     slopes: FloatArray  # (covariates, classes)
 
     def apply(self, prediction: Prediction, rows: Rows, costs: FloatArray | None) -> Prediction:
-        return Prediction.of(self.scores(prediction.log_posterior + self.shift, rows), costs)
+        return prediction.rescored(self.scores(prediction.log_posterior + self.shift, rows), costs)
 
     def scores(self, shifted: FloatArray, rows: Rows) -> FloatArray:
         others = self.intercepts + self.deviations(rows) @ self.slopes

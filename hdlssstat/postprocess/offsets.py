@@ -25,7 +25,7 @@ class Offsets(Adjustment):
     offsets: FloatArray  # (batches, classes)
 
     def apply(self, prediction: Prediction, rows: Rows, costs: FloatArray | None) -> Prediction:
-        return Prediction.of(prediction.log_posterior + self.of(rows), costs)
+        return prediction.rescored(prediction.log_posterior + self.of(rows), costs)
 
     def of(self, rows: Rows) -> FloatArray | float:
         batch = rows.context.batch

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.numerics.moments import ClassMoments
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
@@ -48,14 +47,15 @@ class Screen(Step):
     selects = True
 
     def fit(self, sample: Sample) -> Selection:
-        return Selection(strongest(sample.moments, self.count), "with the largest F statistics")
+        return Selection(strongest(sample, self.count), "with the largest F statistics")
 
 
-def strongest(moments: ClassMoments, count: int) -> IntArray:
+def strongest(sample: Sample, count: int) -> IntArray:
     """The columns, in order, of the varying features with the largest F.
 
     Features tied for the last place are told apart by their moments, not by their positions.
     """
+    moments = sample.moments
     varying = np.flatnonzero(moments.varying)
     if count >= len(varying):
         return varying
@@ -63,5 +63,6 @@ def strongest(moments: ClassMoments, count: int) -> IntArray:
     share = moments.between_share[varying].astype(np.float32)
     in_reach = share >= np.partition(share, -count)[-count]
     columns = varying[in_reach]
-    keys = np.vstack([moments.means[:, columns], moments.total_variance[columns], share[in_reach]])
+    means = moments.means[np.ix_(sample.precedence, columns)]
+    keys = np.vstack([means, moments.total_variance[columns], share[in_reach]])
     return np.sort(columns[np.lexsort(-keys.astype(np.float32))[:count]])

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
@@ -85,8 +83,7 @@ def levelled_folds(sample: Sample, count: int, least: int = 1) -> list[Fold]:
     fold that tests fewer of a class than another does leaves as many more unused. With groups, a
     group's rows in a class count as one. Levelling takes no class below `least` rows.
     """
-    # Classes are dealt in their order of appearance, so that their names and order change nothing.
-    folds = stratified_folds(replace(sample, y=pd.factorize(sample.y)[0]), count)
+    folds = stratified_folds(sample, count)
     strata = _strata(sample, len(folds))
     n_strata = int(strata.max()) + 1
     cells, cell_of = np.unique(_units(sample) * n_strata + strata, return_inverse=True)
@@ -105,17 +102,18 @@ def levelled_folds(sample: Sample, count: int, least: int = 1) -> list[Fold]:
 
 def _strata(sample: Sample, count: int) -> IntArray:
     """Each class in each batch, since a batch's mix moves its scores too; or else each class."""
+    classes = _turns(sample)
     _, strata, sizes = np.unique(
-        _batches(sample) * sample.n_classes + sample.y, return_inverse=True, return_counts=True
+        _batches(sample) * sample.n_classes + classes, return_inverse=True, return_counts=True
     )
     is_affordable = np.ceil(sizes / count).sum() <= _MOST_LEVELLED * len(sample) / count
-    return strata if is_affordable else sample.y
+    return strata if is_affordable else classes
 
 
 def thinned_folds(sample: Sample, folds: Sequence[Fold], share: float) -> list[Fold]:
     """The same tests, with about that share of each class, or of its groups, left to train on."""
     units, random = _units(sample), np.random.default_rng([sample.seed, 0, 3])
-    main_class, thinned = _class_counts(sample, units).argmax(axis=1), []
+    main_class, thinned = _class_counts(sample, units)[:, sample.precedence].argmax(axis=1), []
     for fold in folds:
         left = random.permutation(np.unique(np.delete(units, fold.absent)))
         by_class = (left[main_class[left] == k] for k in range(sample.n_classes))
@@ -151,15 +149,15 @@ def fold_numbers(folds: Sequence[Fold], rows: int) -> IntArray:
 def stratified_folds(sample: Sample, count: int, repeat: int = 0) -> list[Fold]:
     """At most `count` folds, each with a fair share of every class.
 
-    They depend on the seed, the order of the rows and `repeat`, and on nothing else.
+    They depend on the seed, the order of the rows and `repeat`, and not on the classes' names.
     """
     random = np.random.default_rng([sample.seed, repeat])
     if sample.groups is None:
         shuffled = random.permutation(len(sample))
-        dealt = shuffled[np.lexsort((_batches(sample)[shuffled], sample.y[shuffled]))]
+        dealt = shuffled[np.lexsort((_batches(sample)[shuffled], _turns(sample)[shuffled]))]
         return [Fold.of(np.sort(dealt[start::count])) for start in range(min(count, len(sample)))]
     units = _units(sample)
-    content = _class_counts(sample, units) / sample.counts
+    content = (_class_counts(sample, units) / sample.counts).take(sample.precedence, axis=1)
     shuffled = random.permutation(len(content))
     load = np.zeros((min(count, len(content)), sample.n_classes))
     fold_of = np.empty(len(content), np.intp)
@@ -213,6 +211,11 @@ def _shuffled_within(values: IntArray, strata: IntArray, random: np.random.Gener
 
 def _batches(sample: Sample) -> IntArray:
     return np.zeros(len(sample), np.intp) if sample.batch is None else sample.batch
+
+
+def _turns(sample: Sample) -> IntArray:
+    """Classes numbered in order of first appearance, so that their names do not matter."""
+    return np.argsort(sample.precedence)[sample.y]
 
 
 def _units(sample: Sample) -> IntArray:

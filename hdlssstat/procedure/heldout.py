@@ -86,4 +86,4 @@ def _prior_scores(training: Sample, test: Rows) -> FloatArray:
 
 
 def prior_prediction(training: Sample, test: Rows) -> Prediction:
-    return Prediction.of(_prior_scores(training, test), training.costs)
+    return Prediction.of(_prior_scores(training, test), training.costs, training.precedence)

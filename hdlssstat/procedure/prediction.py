@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,10 +23,16 @@ class Prediction:
 
     log_posterior: FloatArray  # (..., rows, classes)
     called: IntArray  # (..., rows)
+    precedence: IntArray | None = None  # the classes in the order that they win ties, if not theirs
 
     @classmethod
-    def of(cls, log_scores: FloatArray, costs: FloatArray | None = None) -> Prediction:
-        """Call the most probable class, or the one of least expected cost. Ties go to the first.
+    def of(
+        cls,
+        log_scores: FloatArray,
+        costs: FloatArray | None = None,
+        precedence: IntArray | None = None,
+    ) -> Prediction:
+        """Call the most probable class, or the one of least expected cost.
 
         `costs[i, j]` is the cost of calling a row of class i class j.
         """
@@ -36,7 +42,11 @@ class Prediction:
         else:
             risk = np.exp(logs) @ costs
             is_best = risk <= risk.min(axis=-1, keepdims=True) * (1 + _TIE)
-        return cls(logs, is_best.argmax(axis=-1))
+        return cls(logs, _first(is_best, precedence), precedence)
+
+    def rescored(self, log_scores: FloatArray, costs: FloatArray | None) -> Prediction:
+        """The same rows called from other scores, with ties settled as before."""
+        return Prediction.of(log_scores, costs, self.precedence)
 
     @classmethod
     def stacked(cls, repeats: Sequence[Prediction]) -> Prediction:
@@ -50,18 +60,19 @@ class Prediction:
         return np.exp(self.log_posterior)
 
     def take(self, rows: BoolArray | IntArray) -> Prediction:
-        return Prediction(self.log_posterior[..., rows, :], self.called[..., rows])
+        return Prediction(self.log_posterior[..., rows, :], self.called[..., rows], self.precedence)
 
     @property
     def runners_up(self) -> IntArray:
         """For each row, the most probable class other than the one called."""
         is_called = self.called[..., None] == np.arange(self.log_posterior.shape[-1])
-        return np.where(is_called, -np.inf, np.nan_to_num(self.log_posterior)).argmax(axis=-1)
+        logs = np.where(is_called, -np.inf, np.nan_to_num(self.log_posterior))
+        return _first(logs >= logs.max(axis=-1, keepdims=True) - _TIE, self.precedence)
 
     def with_cutoff(self, positive: int, reached: BoolArray) -> Prediction:
         """Rows that reached a cut-off are called `positive`; others, the likeliest of the rest."""
-        others = Prediction(self.log_posterior, np.full(len(reached), positive)).runners_up
-        return Prediction(self.log_posterior, np.where(reached, positive, others))
+        others = replace(self, called=np.full(len(reached), positive)).runners_up
+        return replace(self, called=np.where(reached, positive, others))
 
     def decisive_calls(self, min_gap: float) -> IntArray:
         """The calls, with `NO_CALL` where the two largest posteriors are within `min_gap`."""
@@ -71,3 +82,8 @@ class Prediction:
     def losses(self, y: IntArray, costs: FloatArray | None = None) -> FloatArray:
         """The cost of each call; without costs, one if it is wrong."""
         return (self.called != y).astype(np.float64) if costs is None else costs[y, self.called]
+
+
+def _first(is_best: BoolArray, precedence: IntArray | None) -> IntArray:
+    order = np.arange(is_best.shape[-1]) if precedence is None else precedence
+    return order[is_best[..., order].argmax(axis=-1)]

@@ -33,6 +33,7 @@ class Fitted(Preparation[Transform], Generic[RuleT]):
     calibrate: Adjustment | None = None
     cutoff: Adjustment | None = None
     costs: FloatArray | None
+    precedence: IntArray | None = None  # the classes in the order that they win ties, if not theirs
 
     @property
     def adjustments(self) -> list[Adjustment]:
@@ -63,7 +64,7 @@ class Fitted(Preparation[Transform], Generic[RuleT]):
         return transformed(rows, self.preparation[: sum(o is not None for o in origins) - 1]).x
 
     def predict_prepared(self, rows: Rows) -> Prediction:
-        prediction = Prediction.of(self.rule.log_scores(rows.x), self.costs)
+        prediction = Prediction.of(self.rule.log_scores(rows.x), self.costs, self.precedence)
         for adjustment in self.adjustments:
             prediction = adjustment.apply(prediction, rows, self.costs)
         return prediction
@@ -92,6 +93,7 @@ class Procedure(Preparation[Step], Generic[RuleT]):
         Beside them come any held-out scores: the method's, and then each adjuster's.
         """
         learned: dict[str, Any] = self.in_slots(sample.transforms) | {"costs": sample.costs}
+        learned["precedence"] = sample.precedence
         slots = {"offset": self.offset, "calibrate": self.calibrate, "cutoff": self.cutoff}
         adjusters = {k: a for k, a in slots.items() if a and a.is_needed(self.method, sample)}
         if not (adjusters or self.method.is_tuned):
@@ -123,8 +125,11 @@ class Procedure(Preparation[Step], Generic[RuleT]):
             scores = self.method.loo_shortcut(raw, fitted.rule)
         if scores is None:
             return self.cross_predict(raw, single_folds(raw))
-        closed = Prediction.of(scores, raw.costs)
-        pending = np.flatnonzero(np.isnan(scores).any(axis=1))
+        closed = Prediction.of(scores, raw.costs, raw.precedence)
+        # Without a class's first row the classes may appear in another order, which settles ties.
+        is_tied = closed.called != Prediction.of(scores, raw.costs, raw.precedence[::-1]).called
+        is_first = np.isin(np.arange(len(raw)), np.unique(raw.y, return_index=True)[1])
+        pending = np.flatnonzero(np.isnan(scores).any(axis=1) | (is_tied & is_first))
         if len(pending):
             refits = self.cross_predict(raw, [Fold.of(row) for row in pending[:, None]])
             closed.log_posterior[pending] = refits.log_posterior[pending]

@@ -148,6 +148,11 @@ class Sample:
     def counts(self) -> IntArray:
         return np.bincount(self.y, minlength=self.n_classes)
 
+    @cached_property
+    def precedence(self) -> IntArray:
+        """The classes in order of first appearance, which settles ties without their names."""
+        return pd.unique(self.y)
+
     @property
     def log_prior(self) -> FloatArray:
         return np.log(self.prior)

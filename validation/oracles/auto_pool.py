@@ -73,10 +73,12 @@ def automatic(
         scores += coefficient * unweighted
         if parts is not None and parts.max() > 0:
             importance[member.columns] += weight * parts.clip(0) / parts.clip(0).sum()
+    order = np.array(list(dict.fromkeys(codes)))  # in which the classes win ties
+    called = order[held[:, rows][..., order].argmax(axis=2)]
     table = {
         "signal": [member.signal for member in tried],
         "weight": weights,
-        "error": (held[:, rows].argmax(axis=2) != codes[rows]).mean(axis=1),
+        "error": (called != codes[rows]).mean(axis=1),
         "log_loss": losses / loss.worth.sum(),
         "evidence": [
             loss.total(np.log(counts)) - loss.total(s + np.log(counts)) for s in calibrated

@@ -12,15 +12,16 @@ _WORD = 2**64
 
 
 def dealt(codes: IntArray, count: int, repeat: int = 0, seed: int = 0) -> list[Fold]:
-    """Shuffled rows are sorted by class, and dealt out like cards."""
-    pack = sorted(np.random.default_rng([seed, repeat]).permutation(len(codes)), key=codes.item)
+    """Shuffled rows are sorted by class, in order of first appearance, and dealt like cards."""
+    shuffled = np.random.default_rng([seed, repeat]).permutation(len(codes))
+    pack = sorted(shuffled, key=lambda row: list(codes).index(codes[row]))
     hands = (np.sort(pack[start::count]) for start in range(min(count, len(codes))))
     return [(hand, np.setdiff1d(pack, hand)) for hand in hands]
 
 
 def levelled(codes: IntArray, count: int, seed: int = 0) -> list[Fold]:
     """Inner folds. Each sets more rows aside, until it trains on as few of each class as any."""
-    folds = dealt(np.array([list(codes).index(k) for k in codes]), count, seed=seed)
+    folds = dealt(codes, count, seed=seed)
     random, classes, found = np.random.default_rng([seed, 0, 2]), np.unique(codes), []
     sizes = [max(2, min(np.sum(codes[kept] == k) for _, kept in folds)) for k in classes]
     for test, kept in folds:
@@ -49,8 +50,8 @@ def in_turn(codes: IntArray, count: int, seed: int = 0) -> IntArray:
     shuffled = np.random.default_rng(seed).permutation(len(codes))
     turns = [
         (turn, k, row)
-        for k in np.unique(codes)
-        for turn, row in enumerate(shuffled[codes[shuffled] == k])
+        for k, code in enumerate(dict.fromkeys(codes))
+        for turn, row in enumerate(shuffled[codes[shuffled] == code])
     ]
     return np.sort([row for _, _, row in sorted(turns)[:count]])
 

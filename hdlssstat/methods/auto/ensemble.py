@@ -141,7 +141,8 @@ class Ensemble(Method[AutoRule]):
 
         count, used = max(1, len(y)), np.flatnonzero(shares)
         errors = (
-            Prediction.of(scores[:, rows]).losses(y).sum(axis=1) / count
+            Prediction.of(scores[:, rows], precedence=sample.precedence).losses(y).sum(axis=1)
+            / count
             if len(y)
             else losses * np.nan
         )

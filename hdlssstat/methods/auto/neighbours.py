@@ -87,7 +87,7 @@ class Neighbours(Method[NeighbourRule]):
 def reference_rows(sample: Sample) -> IntArray:
     """A random choice of rows that takes from each class in turn, so small classes stay whole."""
     shuffled = np.random.default_rng(sample.seed).permutation(len(sample))
-    by_class = shuffled[np.argsort(sample.y[shuffled], kind="stable")]
-    turns = np.concatenate([np.arange(count) for count in sample.counts])
+    by_class = np.concatenate([shuffled[sample.y[shuffled] == k] for k in sample.precedence])
+    turns = np.concatenate([np.arange(count) for count in sample.counts[sample.precedence]])
     most = max(MOST_REFERENCE_ROWS, sample.n_classes)
     return np.sort(by_class[np.argsort(turns, kind="stable")[:most]])

@@ -175,7 +175,7 @@ def far_row(t: Trial) -> Checks:
         "Only rows whose two largest posteriors agree to about five digits can be called "
         "differently. The posteriors agree.",
         "Accepted, so that a call can be repeated. The larger posterior wins, and an exact tie "
-        "goes to the first class.",
+        "goes to the class that comes first in the training rows.",
     ),
 )
 def near_ties(t: Trial) -> Checks:

@@ -130,7 +130,9 @@ _MIRRORED = typed("mirrored", "A = -3, -2, -1 and B = 1, 2, 3.", [0], A=[-3, -2,
 
 @case("GEN-2", Evidence.WORKED, "by symmetry, 0 is a tie", EXACT, _MIRRORED)
 def ties(t: Trial) -> Checks:
-    """A tie goes to the first class."""
+    """A tie goes to the class that comes first in the training rows, whatever its name."""
+    renamed = np.where(t.y == "A", "Z", t.y)
+    yield Check("renamed", ["Z"], hs.fit(renamed, t.x, "lda").predict(t.new))
     for method in ("lda", "qda", "distance", "nsc"):
         yield Check(method, ["A"], t.fit(method, **_UNTUNED[method]).predict(t.new))
     # The pooled variance is 1, so the log odds of B are 4x: a cost of 3 ties at −log(3) / 4.
