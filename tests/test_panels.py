@@ -51,6 +51,22 @@ def test_the_markers_are_picked_and_auto_finds_their_number():
 
 
 @pytest.mark.slow
+def test_auto_comes_near_the_best_size_on_a_weak_spread_signal():
+    def draw(rows, seed):
+        y, x = np.arange(rows) % 2, np.random.default_rng(seed).normal(size=(rows, 300))
+        x[:, :60] += 0.35 * y[:, None]
+        return y, x
+
+    new, sizes = draw(1000, 99), ["auto", 5, 20, 50]
+    aucs = [
+        [hs.fit(*draw(100, seed), max_features=size).evaluate(*new).auc for size in sizes]
+        for seed in range(12)
+    ]
+    chosen, *given = np.mean(aucs, axis=0)
+    assert chosen > max(given) - 0.02 > min(given)
+
+
+@pytest.mark.slow
 def test_a_panel_of_noise_gets_no_credit():
     fits = [hs.fit(*markers(seed, 40, shift=0, p=1000), max_features=10) for seed in range(8)]
     assert abs(np.mean([fit.error_estimate.auc for fit in fits]) - 0.5) < 0.1

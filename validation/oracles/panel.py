@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
+from scipy import special, stats
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
@@ -93,3 +94,22 @@ class NaivePanel:
         return bool(
             np.array_equal(self.x[:, j], self.x[:, entered]) or (r**2 > 0.8 and adds_little)
         )
+
+
+def chosen_size(
+    sizes: list[int], scores: FloatArray, codes: IntArray, prior: FloatArray, subjects: int
+) -> int:
+    """The size that "auto" picks, from each size's held-out log likelihoods."""
+    truth, weights = np.eye(len(prior))[codes], (prior / np.bincount(codes))[codes]
+
+    def brier(log_likelihoods: FloatArray) -> float:
+        posteriors = special.softmax(log_likelihoods + np.log(prior), axis=1)
+        return float(weights @ np.sum((posteriors - truth) ** 2, axis=1))
+
+    least = [min(brier(2 ** (k / 2) * own) for k in range(-12, 3)) for own in scores]
+    shares, logs = np.array(least) / brier(0 * truth), np.log(sizes)
+    smooth = np.array([np.average(shares, weights=stats.norm.pdf(logs, at, 0.3)) for at in logs])
+    losses = smooth - 0.6 * smooth.min() * logs / np.sqrt(subjects)
+    return next(
+        size for size, loss in zip(sizes, losses, strict=True) if loss <= min(losses) + 0.02
+    )

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 import hdlssstat as hs
 
@@ -12,7 +11,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
 from ...oracles.calibration import NaiveCalibration
 from ...oracles.measures import cutoff, log_odds
-from ...oracles.panel import NaivePanel
+from ...oracles.panel import NaivePanel, chosen_size
 from ...oracles.splits import Observer, linear_posteriors, linear_refits
 from ...problems import frozen_random, normal
 from ..methods.gaps_and_counts import reads
@@ -146,9 +145,8 @@ def size_under_priors(t: Trial) -> Checks:
         scores[:, own] = [panel.log_likelihoods(order[:size], x[own]) for size in sizes]
     for first in (0.1, 0.25, 0.5, 0.7, 0.9):
         prior = np.array([first, 1 - first])
-        brier = 2 * (special.softmax(scores + np.log(prior), axis=2)[..., 1] - codes) ** 2
-        means = np.average(brier, axis=1, weights=(prior / t.counts)[codes])
-        margin = max(0.01, brier[means.argmin()].std() / np.sqrt(len(t.y)))
         options: dict[str, Any] = {"groups": groups, "priors": list(prior), "calibrate": False}
         found = len(hs.fit(codes, x, max_features="auto", **options).required_features)
-        yield Check(f"a prior of {first}", sizes[np.argmax(means <= means.min() + margin)], found)
+        yield Check(
+            f"a prior of {first}", chosen_size(sizes, scores, codes, prior, len(t.y)), found
+        )

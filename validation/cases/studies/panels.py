@@ -12,7 +12,7 @@ from hdlssstat.errors import UnlikeRowWarning
 
 from ...agreement import DIRECT, EXACT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles.panel import NaivePanel, screened
+from ...oracles.panel import NaivePanel, chosen_size, screened
 from ...problems import frozen_random, normal
 from ..methods.gaps_and_counts import DEPTH_BY_CLASS, with_gaps
 from .calibration import families
@@ -194,12 +194,12 @@ def sizes(t: Trial) -> Checks:
     Give ten groups with the same mix of classes, which fixes the ten inner folds.
     """
     groups, sizes = families(t.codes), [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20]
-    x, risks = t.x[:, :20], np.empty((len(sizes), len(t.y)))
+    x, scores = t.x[:, :20], np.empty((len(sizes), len(t.y), 2))
     for own in (groups == group for group in range(10)):
         naive = NaivePanel(t.codes[~own], x[~own])
         order = naive.order(20)
-        scores = np.array([naive.log_likelihoods(order[:size], x[own]) for size in sizes])
-        risks[:, own] = special.softmax(scores, axis=2)[..., 1]
+        scores[:, own] = [naive.log_likelihoods(order[:size], x[own]) for size in sizes]
+    risks = special.softmax(scores, axis=2)[..., 1]
     # The costs of 1.5 and 2.5 move the boundary to 1.5 / 4.
     for method, costs, boundary in (("auto", None, 0.5), ("lda", unequal_costs(2), 0.375)):
         errors = np.mean((risks > boundary) != t.codes, axis=1)
@@ -207,12 +207,11 @@ def sizes(t: Trial) -> Checks:
         path = hs.fit(t.y, x, method, max_features=7, groups=groups, costs=costs).panel_path
         found = path.reset_index()[["size", "error", "standard_error"]]
         yield Check(f"{method}: sizes, errors and standard errors", expected, found)
-    brier = np.delete(2 * (risks - t.codes) ** 2, sizes.index(7), axis=0)
-    best = brier[brier.mean(axis=1).argmin()]
-    good = brier.mean(axis=1) <= best.mean() + max(0.01, best.std() / np.sqrt(40))
     fitted = hs.fit(t.y, x, max_features="auto", groups=groups, calibrate=False)
-    picked = np.delete(sizes, sizes.index(7))[good.argmax()]
-    yield Check("size picked", picked, len(fitted.required_features))
+    tried = np.array(sizes) != 7
+    picked = chosen_size(list(np.compress(tried, sizes)), scores[tried], t.codes, t.prior, 40)
+    expected = sorted(NaivePanel(t.codes, x).order(picked))  # near-copies may cut it short
+    yield Check("panel picked", expected, sorted(fitted.required_features))
 
 
 @case("PAN-3", Evidence.CONSTRUCTED, "the manual", EXACT, _MANY)
