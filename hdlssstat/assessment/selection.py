@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
-from hdlssstat.numerics.moments import ClassMoments, cell_means, class_moments
+from hdlssstat.numerics.moments import class_moments
 from hdlssstat.numerics.residuals import Residuals
 from hdlssstat.preprocess.panel import SIZES, size_scores
 from hdlssstat.procedure.contract import Method
@@ -19,12 +18,12 @@ from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.procedure import Procedure
 from hdlssstat.procedure.sample import Sample, raw_columns_by_step, transformed
 from hdlssstat.procedure.workers import run_each
-from hdlssstat.stats.association import class_mixes
+from hdlssstat.stats.differences import class_pvalues
 from hdlssstat.stats.testing import q_values
 
 # Each split gives two halves.
 SPLITS = 10
-# The F test bears classes whose variances differ by this factor.
+# The tests bear classes whose variances differ by this factor.
 _UNEVEN = 1.25
 # A substitute shares at least half its variance with the feature that it could replace.
 _LEAST_CORRELATION, _MOST_SUBSTITUTES = np.sqrt(0.5), 3
@@ -51,7 +50,7 @@ def stability(procedure: Procedure[Any], sample: Sample) -> FloatArray:
 
 
 def feature_q_values(sample: Sample) -> FloatArray:
-    """For each raw feature, the least false discovery rate at which its F test calls it.
+    """For each raw feature, the least false discovery rate at which it differs between classes.
 
     Every feature counts as a test, including those that a step screened out. The rows that a group
     has in a class count as one.
@@ -67,16 +66,18 @@ def feature_q_values(sample: Sample) -> FloatArray:
     if raw.batch is not None:
         within = before.transforms[len(raw.transforms) :]
         before = before.with_features(transformed(raw.rows, within).x)
-    x, y, batch = before.x, raw.y, raw.batch
+    x, y, units = before.x, raw.y, np.arange(len(raw))
+    batch, varying = 0 * y if raw.batch is None else raw.batch, before.moments.varying
     if raw.groups is not None:
         rows = _evenly_replicated(y, raw.groups)
-        x, first = cell_means(x.detach(rows), y[rows], raw.groups[rows])
-        first = rows[first]
-        y, batch = y[first], None if batch is None else batch[first]
-    moments = before.moments if raw.groups is None else class_moments(x, y, raw.n_classes)
-    if batch is None:
-        return q_values(special.fdtrc(raw.n_classes - 1, moments.residual_df, moments.f_statistic))
-    return q_values(_within_batches(moments, class_mixes(y, batch, raw.n_classes)))
+        x, y, batch = x.detach(rows), y[rows], batch[rows]
+        units, varying = (
+            raw.groups[rows] * raw.n_classes + y,
+            class_moments(x, y, raw.n_classes).varying,
+        )
+    pvalues = np.full(raw.n_features, np.nan)
+    pvalues[varying] = class_pvalues(x, np.flatnonzero(varying), y, units, batch)
+    return q_values(pvalues)
 
 
 def _evenly_replicated(y: IntArray, groups: IntArray) -> IntArray:
@@ -89,23 +90,13 @@ def _evenly_replicated(y: IntArray, groups: IntArray) -> IntArray:
     return np.flatnonzero(pd.Series(cell).groupby(cell).cumcount() < most)
 
 
-def _within_batches(moments: ClassMoments, mixes: IntArray) -> FloatArray:
-    """The p-values of class after batch, for features that are centred within batches."""
-    mixes = mixes[mixes.any(axis=1)]
-    information = np.diag(moments.counts) - mixes.T @ (mixes / mixes.sum(axis=1, keepdims=True))
-    sums, total = moments.counts[:, None] * moments.shifts, moments.within + moments.between
-    explained = (sums * (np.linalg.pinv(information, rcond=1e-9) @ sums)).sum(axis=0)
-    between, within = len(sums) - 1, moments.residual_df - len(mixes) + 1
-    share = np.where(moments.varying, np.minimum(explained * reciprocal(total), 1), np.nan)
-    return special.betaincc(between / 2, within / 2, share)
-
-
 def panel_sizes(candidates: Sample, chosen: int) -> pd.DataFrame:
     """The held-out error of a linear rule on panels of each size."""
     sizes = np.union1d(SIZES[candidates.moments.varying.sum() >= SIZES], max(1, chosen))
     scores = size_scores(candidates, sizes)
     rows = ~np.isnan(scores[0, :, 0])
-    errors = Prediction.of(scores[:, rows], candidates.costs).losses(candidates.y[rows]).mean(1)
+    called = Prediction.of(scores[:, rows], candidates.costs, candidates.precedence)
+    errors = called.losses(candidates.y[rows]).mean(axis=1)
     table = {"error": errors, "standard_error": np.sqrt(errors * (1 - errors) / rows.sum())}
     return pd.DataFrame(table, pd.Index(sizes, name="size"))
 

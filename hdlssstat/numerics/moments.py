@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from hdlssstat.numerics.arrays import EPSILON, BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import ALL, Matrix
@@ -82,16 +81,6 @@ def class_moments(x: Matrix, y: IntArray, n_classes: int) -> ClassMoments:
     parts = [_moments(x.detach(np.flatnonzero(y == k))) for k in range(n_classes)]
     means, squares = (np.stack(part) for part in zip(*parts, strict=True))
     return ClassMoments(np.bincount(y, minlength=n_classes), means, squares)
-
-
-def cell_means(x: Matrix, y: IntArray, groups: IntArray) -> tuple[Matrix, IntArray]:
-    """The mean of the rows that each group has in each class, and the first of those rows."""
-    _, first, cell, sizes = np.unique_all(groups * (y.max() + 1) + y)
-    averaging = sparse.csr_array((1 / sizes[cell], (cell, np.arange(len(y)))))
-    # Averages of unequally many equal values differ by rounding, unless the values are zero.
-    origin = 0 if x.is_sparse else x.detach(np.zeros(1, np.intp)).dense()
-    means = averaging @ x.by_row if x.is_sparse else averaging @ (x.dense() - origin) + origin
-    return Matrix(means), first
 
 
 def moments_without(whole: ClassMoments, x: Matrix, y: IntArray, gone: IntArray) -> ClassMoments:

@@ -21,7 +21,7 @@ _COLUMNS = {
     "direction": ("Direction", ""),
     "max_threshold": ("Kept up to", "“Kept up to” is the threshold at which it drops out."),
     "stability": ("Stability", "Stability is the share of half-samples that select it again."),
-    "q_value": ("q-value", "The q-value is the false discovery rate of its F test."),
+    "q_value": ("q-value", "The q-value is the false discovery rate of its rank and F tests."),
     "substitutes": ("Close substitutes", "A substitute shares half its variance or more."),
 }
 

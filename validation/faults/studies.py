@@ -272,6 +272,12 @@ _FORMULAS = (
         lambda _, pvalues: pvalues,
     ),
     Fault(
+        "Skewed features tested on their raw values",
+        "SEL-1",
+        "stats.differences:_nearest_normal",
+        lambda _, values, origin: values,
+    ),
+    Fault(
         "Calibration in the large without its offset",
         "MET-6",
         f"{_INTERVALS}_logistic",

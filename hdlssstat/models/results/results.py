@@ -169,7 +169,7 @@ class Results(Generic[MethodT, RuleT]):
 
         `stability` is the share of half-samples in which the whole procedure selects the feature
         again. `q_value` is the least false discovery rate, over all the features, at which its
-        F test calls it different between classes.
+        rank test or F test calls it different between classes.
         """
         if not self._locked.selects:
             raise UndefinedError(

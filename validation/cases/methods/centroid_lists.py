@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 import hdlssstat as hs
 
 from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles import naive, seeded
+from ...oracles import differences, naive, seeded
 from ...oracles.limits import lowered
 from ...problems import SMALL, WIDE, normal
 from ..studies.resampling import AFRESH, named
@@ -36,12 +36,11 @@ def support(t: Trial) -> Checks:
     yield Check("held-out log loss along the path", losses, fitted.path["cv_log_loss"])
     table, order = fitted.selected_features, np.argsort(-whole)[: np.sum(whole > 0.8)]
     halves = [kept for repeat in range(10) for _, kept in seeded.dealt(t.codes, 2, repeat)]
-    pvalues = stats.f_oneway(*(t.x[t.y == label] for label in t.classes)).pvalue
     yield Check("features, strongest first", order, table.index)
     yield Check(
         "stability", np.mean([peaks(h) > 0.8 for h in halves], 0)[order], table["stability"]
     )
-    yield Check("q-values", stats.false_discovery_control(pvalues)[order], table["q_value"])
+    yield Check("q-values", differences.q_values(t.codes, t.x)[order], table["q_value"])
 
 
 @case("NSC-6", Evidence.NAIVE, _FORMULAS, DIRECT, _FEW_SHIFTED, WIDE)

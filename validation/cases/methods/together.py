@@ -12,7 +12,7 @@ import hdlssstat as hs
 
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles import naive, precise
+from ...oracles import differences, naive, precise
 from ...oracles.gaussian import class_means, squared_distances
 from ...oracles.limits import lowered, small_blocks
 from ...problems import TWO_CLASSES, UNBALANCED, WIDE, normal
@@ -190,12 +190,12 @@ def component_rows(t: Trial) -> Checks:
     yield Check("R² and feature", expected, [figures(*row[1:]) for row in shown])
 
 
-@case("NSC-5 AUT-3 SUM-1", Evidence.LIBRARY, "scipy's F tests and q-values", THREE_PLACES, _WEAK)
+@case("NSC-5 AUT-3 SUM-1", Evidence.NAIVE, "each feature's tests, one by one", THREE_PLACES, _WEAK)
 def printed_q_values(t: Trial) -> Checks:
     """Each feature in a summary is shown with its own q-value."""
     x = t.x.copy()
     x[:, 4:] += 0.5 * t.codes[:, None] * x[:, 4:].std(axis=0)
-    q = stats.false_discovery_control(stats.f_oneway(*_classes(t, x)).pvalue)
+    q = differences.q_values(t.codes, x)
     settings: list[tuple[str, dict[str, Any], str]] = [
         ("nsc", {"threshold": 0.1}, "Scores of"),
         ("auto", {}, "matter most"),

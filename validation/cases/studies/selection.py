@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy import stats
+from scipy import sparse, stats
 
 import hdlssstat as hs
 
 from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles import differences
 from ...oracles.splits import Observer
 from ...oracles.witness import Witness
 from ...problems import normal
@@ -19,6 +19,7 @@ from .printed import THREE_PLACES, note, shows
 
 case = Catalogue()
 _GENES = normal("for selection", (8, 12, 10), 14, seed=57, shift=0.45)
+_BY_FEATURE = "least squares on each feature's ranks and values, with scipy's distributions"
 
 
 def _f_tests(codes: Any, x: Any) -> Any:
@@ -31,24 +32,31 @@ def _q_values(y: Any, x: Any, **options: Any) -> Any:
     return fitted.selected_features["q_value"].sort_index()
 
 
-@case("SEL-1", Evidence.LIBRARY, "scipy.stats.f_oneway and false_discovery_control", DIRECT, _GENES)
+@case("SEL-1", Evidence.NAIVE, _BY_FEATURE, DIRECT, _GENES)
 def q_values(t: Trial) -> Checks:
     """All features count as tests, even those screened out; a group's rows in a class, as one."""
-    expected = stats.false_discovery_control(_f_tests(t.codes, t.x))
-    yield Check("beside a constant", expected, _q_values(t.y, np.c_[t.x, np.ones(len(t.y))]))
-    strongest = np.argsort(_f_tests(t.codes, t.x))[:6]
+    expected = differences.q_values(t.codes, t.x)
+    yield Check("beside a constant", expected, _q_values(t.y, np.c_[t.x, np.zeros(len(t.y))]))
+    strongest = np.sort(np.argsort(_f_tests(t.codes, t.x))[:6])
     table = t.fit("lda", preprocess=[("screen", 6)]).selected_features
-    yield Check("after screening", np.sort(strongest), np.sort(table.index))
-    yield Check("their q-values, least first", expected[strongest], table["q_value"])
-    logged = stats.false_discovery_control(_f_tests(t.codes, t.x))[np.sort(strongest)]
+    yield Check("after screening", strongest, np.sort(table.index))
+    yield Check("their q-values, least first", np.sort(expected[strongest]), table["q_value"])
     found = _q_values(t.y, 50 * np.exp(t.x / 4), preprocess=["log", ("screen", 6), "standardize"])
-    yield Check("of logarithms, where a step takes them", logged, found)
+    yield Check("of logarithms, where a step takes them", expected[strongest], found)
     groups = np.arange(len(t.y)) // 3
-    means = pd.DataFrame(t.x).groupby([groups, t.codes]).mean()
-    expected = _f_tests(means.index.get_level_values(1), means.to_numpy())
-    yield Check(
-        "in groups", stats.false_discovery_control(expected), _q_values(t.y, t.x, groups=groups)
-    )
+    expected = differences.q_values(t.codes, t.x, groups)
+    yield Check("in groups", expected, _q_values(t.y, t.x, groups=groups))
+
+
+@case("SEL-1", Evidence.NAIVE, _BY_FEATURE, DIRECT, _GENES)
+def q_values_of_skewed_features(t: Trial) -> Checks:
+    """Skewed, tied and rare features, in classes of unequal size, whether dense or sparse."""
+    codes = (t.codes == 0).astype(int)
+    z = (t.x - t.x.mean(axis=0)) / t.x.std(axis=0) + codes[:, None]
+    places = z.argsort(axis=0).argsort(axis=0)
+    x = np.exp(1.5 * z) * (places >= [0, 0, 0, 3, 5, 10, 15, 20, 22, 24, 25, 26, 27, 28])
+    for name, given in (("dense", x), ("sparse", sparse.csr_array(x))):
+        yield Check(name, differences.q_values(codes, x), _q_values(codes, given, groups=False))
 
 
 @case(
@@ -64,18 +72,10 @@ def q_values_in_batches(t: Trial) -> Checks:
     batch = np.where(pair % 4 == 3, t.codes, pair % 4)
     x, witness = np.c_[t.x + batch[:, None], np.zeros(len(t.y))], Witness()
     steps = hs.fit(t.y, x, "nsc", threshold=0, folds=2, batch=batch, preprocess=[witness])
-    aligned = pd.DataFrame(witness.prepared(steps, x, batch=batch)[:, :-1])
-    for name, units in (("rows", np.arange(len(x))), ("pairs", pair)):
-        first, means = np.unique(units, return_index=True)[1], aligned.groupby(units).mean()
-        designs = (
-            np.eye(3)[batch[first]],
-            np.c_[np.eye(3)[batch[first]], np.eye(3)[t.codes[first], 1:]],
-        )
-        without, with_class = (np.linalg.lstsq(design, means)[1] for design in designs)
-        df = len(first) - 5
-        pvalues = stats.f.sf((without - with_class) / 2 / (with_class / df), 2, df)
-        found = _q_values(t.y, x, batch=batch, groups=units if name == "pairs" else None)
-        yield Check(name, stats.false_discovery_control(pvalues), found)
+    aligned = witness.prepared(steps, x, batch=batch)[:, :-1]
+    for name, groups in (("rows", None), ("pairs", pair)):
+        expected = differences.q_values(t.codes, aligned, groups, batch)
+        yield Check(name, expected, _q_values(t.y, x, batch=batch, groups=groups))
 
 
 class _Selector(Observer):
@@ -125,15 +125,15 @@ def undefined(t: Trial) -> Checks:
 
 @case(
     "SEL-1 SUM-2",
-    Evidence.LIBRARY,
-    "scipy.stats.f_oneway and false_discovery_control",
+    Evidence.NAIVE,
+    _BY_FEATURE,
     THREE_PLACES,
     _GENES,
 )
 def printed(t: Trial) -> Checks:
     """The summary counts the selected features whose q-value is below 0.05."""
     for name, codes in (("real labels", t.codes), ("labels in turn", np.arange(len(t.y)) % 3)):
-        count = np.sum(stats.false_discovery_control(_f_tests(codes, t.x)) < 0.05)
+        count = np.sum(differences.q_values(codes, t.x) < 0.05)
         text = note(hs.fit(codes, t.x, "nsc", threshold=0).summary(), "q-value")
         yield shows(name, (14, count, 0.05), text)
         yield Check(f"{name}: put down to chance", count == 0, "chance alone" in text)
