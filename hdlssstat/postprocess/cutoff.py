@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -38,7 +38,7 @@ class Cutoff(Adjustment):
         called = prediction.with_cutoff(self.positive, odds >= self.log_odds).called
         if self.lower is not None:
             called = np.where((self.lower <= odds) & (odds < self.log_odds), NO_CALL, called)
-        return Prediction(prediction.log_posterior, called)
+        return replace(prediction, called=called)
 
     def moved(self, by: float) -> Cutoff:
         return Cutoff(

@@ -18,7 +18,7 @@ class Shift(Adjustment):
     values: FloatArray  # (classes,)
 
     def apply(self, prediction: Prediction, rows: Rows, costs: FloatArray | None) -> Prediction:
-        return Prediction.of(prediction.log_posterior + self.values, costs)
+        return prediction.rescored(prediction.log_posterior + self.values, costs)
 
     def written(self, scores: list[Term], program: Program) -> list[Term]:
         return [score + value for score, value in zip(scores, self.values, strict=True)]

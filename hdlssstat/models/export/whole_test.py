@@ -176,6 +176,7 @@ def _call(
     """The class that is called, and whether the risk is in a grey zone."""
     classes, costs, cutoff = list(locked.design.labels.texts), locked.fitted.costs, locked.cutoff
     never = Term.of(0) > 1
+    order = range(len(classes)) if locked.fitted.precedence is None else locked.fitted.precedence
     if cutoff is None or cutoff.positive is None:
         if costs is not None:
             losses = (
@@ -186,8 +187,8 @@ def _call(
                 program.let(f"Less the log cost of calling {k}", s)
                 for k, s in zip(classes, scores, strict=True)
             ]
-        return _best(dict(zip(classes, scores, strict=True)), program)[0], never
-    others = dict(zip(classes, scores, strict=True))
+        return _best({classes[k]: scores[k] for k in order}, program)[0], never
+    others = {classes[k]: scores[k] for k in order}
     positive = classes[cutoff.positive]
     own = others.pop(positive)
     other, top = _best(others, program)
@@ -203,7 +204,7 @@ def _call(
 
 
 def _best(scores: dict[str, Term], program: Program) -> tuple[Term, Term]:
-    """The class of the greatest score, and that score."""
+    """The first class of the greatest score, and that score."""
     top = program.let("Best score", call("max", *scores.values()))
     *earlier, last = scores
     return first([(scores[name] >= top - TIE, name) for name in earlier], last), top
