@@ -120,7 +120,7 @@ def error_rates(
 def _test_error(draw: Callable[..., Dataset], options: dict[str, Any], seed: int) -> float:
     data = draw(seed=seed)
     results = fit(data.endog, data.exog, **options)
-    return results.evaluate(data.test_endog, data.test_exog).error_rate
+    return results.evaluate(data.test_endog, data.test_exog, allow_shift=True).error_rate
 
 
 def location_scale(

@@ -137,7 +137,7 @@ class Matrix:
 
     def row_blocks(self, cells: int | None = None) -> Iterator[tuple[slice, FloatArray]]:
         """Dense blocks of whole rows, each about `cells` values, with their positions."""
-        for rows in slices(len(self), (cells or CACHE_CELLS) // self.shape[1]):
+        for rows in slices(len(self), (cells or CACHE_CELLS) // max(1, self.shape[1])):
             block = self.values[rows if self.rows is None else self.rows[rows]]
             yield rows, block.toarray() if self.is_sparse else np.asarray(block, np.float64)
 

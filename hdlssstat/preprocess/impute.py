@@ -268,7 +268,8 @@ def _smoothed_quantiles(x: Matrix, levels: FloatArray) -> FloatArray:
         every = means((np.arange(len(x)) + 0.5).clip(max=counts - 0.5) / counts)
         kept = np.sum(every**2, axis=1, where=~np.isnan(ordered))
         stretch = np.sqrt(np.nansum((ordered - centre) ** 2, axis=1) * reciprocal(kept))
-        values = centre + stretch[:, None] * means(levels[columns])
+        # A lone set has the mean of all, and only rounding error would be stretched.
+        values = centre + (sets > 1) * stretch[:, None] * means(levels[columns])
         found[:, columns] = values.clip(
             ordered[:, :1], np.take_along_axis(ordered, counts - 1, 1)
         ).T
