@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
-from hdlssstat.errors import HdlssWarning
+from hdlssstat.errors import HdlssWarning, TrainingRowsWarning
 
 from .agreement import Check, Finding, Tolerance, judge
 from .case import Case, Evidence, Trial
@@ -67,7 +67,9 @@ def identified(cases: Sequence[Case]) -> dict[str, Case]:
 
 
 def run_cases(cases: dict[str, Case], oracle: R) -> list[Outcome]:
-    with watching() as called:
+    # The suite's own saved models hold no patient's values.
+    quiet = warnings.catch_warnings(action="ignore", category=TrainingRowsWarning)
+    with watching() as called, quiet:
         planned = tqdm(cases.items(), "Cases", leave=False, disable=None)
         return [_run(key, case, oracle, called) for key, case in planned]
 

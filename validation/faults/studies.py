@@ -100,10 +100,10 @@ _LEAKS = (
         _fitted_to_all_rows,
     ),
     Fault(
-        "A held-out batch aligned on features that new data do not give",
-        "EST-7",
-        "procedure.procedure:Fitted.as_new",
-        lambda _, fitted, rows: rows,
+        "A batch that is left out whole, scored without adapting to it",
+        "BAT-2",
+        "methods.site:with_training_mix",
+        lambda _, fitted, *rest: fitted,
     ),
     Fault(
         "The cut-off set from training scores",

@@ -33,14 +33,25 @@ def imputer(
         cap = min(cap, _cap(codes, shares, batch), *own)
     keys = seeded.column_keys(gaps)
 
-    def filled(rows: FloatArray, absent: Sequence[int] = (), source: FloatArray = x) -> FloatArray:
-        """The values come from the rows of `source`, wherever those have any."""
-        known = (np.sort(column[~np.isnan(column)]) for column in source.T)
-        values = [own if len(own) else pooled for own, pooled in zip(known, seen, strict=True)]
-        usual = [
-            _usual(own, low, middle, lowering)
-            for own, low, middle in zip(values, constants, medians, strict=True)
-        ]
+    def quantiles(values: FloatArray, j: int) -> FloatArray:
+        """At 32 levels, which each feature sets off by an amount of its own."""
+        return _smoothed(values, (np.arange(32) + seeded.uniform(keys[j] + 1)) / 32)
+
+    def filled(rows: FloatArray, absent: Sequence[int] = (), source: Any = None) -> FloatArray:
+        """The values come from one batch's rows, the `source`, wherever those have two."""
+        usual, draws = (
+            constants.copy(),
+            {j: quantiles(seen[j], j) for j in np.flatnonzero(observed)},
+        )
+        for j in draws if source is not None else ():
+            values = np.sort(source[~np.isnan(source[:, j]), j])
+            if len(values) > 1:
+                least, middle = _smoothed(values, np.array([0, 0.5]))
+                # A detection limit is taken from ten values or more, and draws from six.
+                limit = least if len(values) >= 10 else min(least, constants[j])
+                usual[j] = middle + lowering * (limit - middle) * (constants[j] < medians[j])
+                moved = np.clip(draws[j] + middle - medians[j], draws[j][0], draws[j][-1])
+                draws[j] = quantiles(values, j) if len(values) >= 6 else moved
         measured = observed & ~np.isin(range(len(observed)), absent)
         found = np.where(measured, np.where(np.isnan(rows), usual, rows), medians)
         for row, own in zip(found, np.isnan(rows) & measured, strict=True):
@@ -49,21 +60,23 @@ def imputer(
                 cap * measured.sum() / max(own.sum(), 1),
             )
             for j in np.flatnonzero(own & (uniforms > kept)):
-                # One of 32 quantiles, which each feature sets off by an amount of its own.
-                level = int(32 * (uniforms[j] - kept) / (1 - kept)) + seeded.uniform(keys[j] + 1)
-                row[j] = values[j][int(level / 32 * len(values[j]))]
+                row[j] = draws[j][int(32 * (uniforms[j] - kept) / (1 - kept))]
         return found
 
     return filled
 
 
-def _usual(values: FloatArray, constant: float, median: float, lowering: float) -> float:
-    """A detection limit is taken from ten values or more, and a median from any."""
-    middle = float(np.median(values)) if len(values) else 0.0
-    if constant < median:
-        limit = min(values) if len(values) >= 10 else min(constant, *values)
-        return float(middle + lowering * (limit - middle))
-    return middle
+def _smoothed(ordered: FloatArray, levels: FloatArray) -> FloatArray:
+    """Quantiles from the means of sets of three or more neighbours, spread as the values are."""
+    n, count = len(ordered), max(len(ordered) // 3, 1)
+    if count > 2 and count % 2 == 0:
+        count -= 1
+    sets = np.split(ordered, [round(k * n / count) for k in range(1, count)])
+    means = np.array([own.mean() for own in sets]) - ordered.mean()
+    spread = np.mean([means[int((i + 0.5) / n * count)] ** 2 for i in range(n)])
+    stretch = np.sqrt(ordered.var() / spread) if spread > 1e-24 else 0
+    found = ordered.mean() + stretch * means[(levels * count).astype(int)]
+    return found.clip(ordered[0], ordered[-1])
 
 
 def count_imputer(codes: IntArray, x: FloatArray) -> Callable[[FloatArray], FloatArray]:
@@ -203,12 +216,11 @@ def aligned(
     """Training rows, with their batches' class effects given back, and new rows."""
     positive = x[x > 0]
     if x.min() >= 0 and positive.mean() >= 1.5 * np.median(positive):
-        unit = positive.min() if x[:, x.any(axis=0)].all() else np.median(positive)
-        x, new = np.arcsinh(x / unit), np.arcsinh(new / unit)
+        x, new = np.arcsinh(x / positive.min()), np.arcsinh(new / positive.min())
     batches = np.eye(batch.max() + 1)[batch]
     residuals = x - batches @ np.linalg.lstsq(batches, x)[0]
     variances = (residuals**2).sum(axis=0) / (len(x) - batches.shape[1])
-    is_centred = np.mean(x != 0, axis=0) > 0.5
+    is_centred = np.mean(x != 0, axis=0) > 0.1
 
     def onto(own: FloatArray, rows: FloatArray) -> FloatArray:
         m, moved = len(own), rows.copy()
@@ -228,10 +240,18 @@ def aligned(
     for b in set(batch):
         training[batch == b] = onto(x[batch == b], x[batch == b])
     for b in set(new_batch):
-        own = x[batch == b] if b in batch else new[new_batch == b]
-        if len(own) >= (2 if b in batch else 5):
+        if len(own := x[batch == b]) >= 2:
             tested[new_batch == b] = onto(own, new[new_batch == b])
     classes = np.eye(codes.max() + 1)[codes]
     effects = np.linalg.lstsq(np.hstack([classes, batches]), training)[0][: classes.shape[1]]
     excess = np.array([classes[batch == b].mean(axis=0) for b in batch]) - classes.mean(axis=0)
     return training + excess @ effects * is_centred, tested
+
+
+def at_site(x: FloatArray, reference: FloatArray, rows: FloatArray) -> FloatArray:
+    """A site's rows, brought toward the training rows as far as its `reference` rows differ."""
+    m, own, usual = len(reference), reference.var(axis=0, ddof=1), x.var(axis=0, ddof=1)
+    gain = np.sqrt((m - 1 + 5) / ((m - 1) * own / usual + 5 * np.median(own / usual)))
+    moved = x.mean(axis=0) + gain * (rows - reference.mean(axis=0))
+    ratio = m * np.mean((reference.mean(axis=0) - x.mean(axis=0)) ** 2 / np.maximum(own, usual))
+    return rows + max(0, 1 - 1 / ratio) * (moved - rows)

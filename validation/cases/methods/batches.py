@@ -4,6 +4,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 import hdlssstat as hs
 
@@ -17,9 +18,9 @@ case = Catalogue()
 _STUDY = normal("for batches", (17, 19), 5, seed=22, shift=0.5, new=15)
 _FEW = normal("for permutations", (8, 8), 6, seed=23)
 # A batch is brought to the mean and the pooled variances of the training rows.
-_ALIGN = """onto <- function(own, centre, pooled) {
+_ALIGN = """onto <- function(own, centre, pooled, m = 10) {
   n <- nrow(own); ratios <- (n - 1) * apply(own, 2, var) / pooled
-  gain <- sqrt((n - 1 + 10) / (ratios + 10 * median(ratios) / (n - 1)))
+  gain <- sqrt((n - 1 + m) / (ratios + m * median(ratios) / (n - 1)))
   function(m) t((t(m) - colMeans(own)) * gain + centre)
 }
 each <- function(m, batch, line) {
@@ -35,15 +36,21 @@ _TRAIN = """train <- function(x, y, batch) {
   restored <- aligned + outer(ave(second, batch) - mean(second), effect)
   fit <- pamr::pamr.train(list(x = t(restored), y = y), prior = prior, threshold = c(0, 0.3))
   odds <- function(m) qlogis(pamr::pamr.predict(fit, t(rbind(m, m)), 0.3, "posterior")[, 2])
-  list(line = line, pooled = pooled, restored = restored,
+  list(line = line, restored = restored,
        used = pamr::pamr.predict(fit, t(x), 0.3, "nonzero"),
        odds = function(m) odds(m)[seq_len(nrow(m))])
 }
 whole <- train(x, y, batch)
-known <- each(new, new_batch, whole$line); cohort <- onto(new, colMeans(x), whole$pooled)(new)
-# Only the features that the rule uses are read from a new cohort.
-used <- whole$used; read <- new
-read[, used] <- onto(new[, used], colMeans(x)[used], whole$pooled[used])(new[, used])
+known <- each(new, new_batch, whole$line)
+held <- sapply(seq_along(y), function(i) {
+  part <- train(x[-i, ], y[-i], batch[-i]); part$odds(part$line(batch[i])(x[i, , drop = FALSE]))
+})
+second <- as.numeric(y == 2)
+both <- lm(held ~ second + factor(batch)); effect <- coef(both)[["second"]]
+real <- plogis((BIC(lm(held ~ factor(batch))) - BIC(both)) / 2) * (effect > 0)
+offset <- tapply(real * effect * second - held, batch, mean)
+offset <- offset - mean(offset[batch + 1])
+p <- c(plogis(whole$odds(known) + offset[new_batch + 1]))
 """
 
 
@@ -59,25 +66,20 @@ def shifted(x: np.ndarray, batch: np.ndarray) -> np.ndarray:
     return x * (1 + pattern / 4) + 2 * pattern - 3
 
 
-@case("BAT-1", Evidence.R_FORMULA, "var, lm, and pamr without each row", DIRECT, _STUDY)
+@case("BAT-1 NEW-4", Evidence.R_FORMULA, "var, lm, and pamr without each row", DIRECT, _STUDY)
 def alignment(t: Trial) -> Checks:
-    """Aligned rows, and posteriors with each known batch's offset."""
+    """Aligned rows, posteriors with each known batch's offset, and log odds at a new site."""
     batch, new_batch = batches_of(t.codes), np.arange(len(t.new)) % 3
     x, new = shifted(t.x, batch), shifted(t.new, new_batch)
     r = t.r(
         _ALIGN
         + _TRAIN
-        + """held <- sapply(seq_along(y), function(i) {
-  part <- train(x[-i, ], y[-i], batch[-i]); part$odds(part$line(batch[i])(x[i, , drop = FALSE]))
-})
-second <- as.numeric(y == 2); n <- length(y)
-both <- lm(held ~ second + factor(batch)); effect <- coef(both)[["second"]]
-real <- plogis((BIC(lm(held ~ factor(batch))) - BIC(both)) / 2) * (effect > 0)
-offset <- tapply(real * effect * second - held, batch, mean)
-offset <- offset - mean(offset[batch + 1])
-list(restored = whole$restored, known = known, cohort = cohort,
-     p_known = c(plogis(whole$odds(known) + offset[new_batch + 1])),
-     p_cohort = plogis(whole$odds(read)))""",
+        + """# Only the features that the rule uses are read from a new site.
+site <- new + 2; own <- site[, whole$used]; usual <- whole$restored[, whole$used]
+centre <- colMeans(usual); variance <- apply(usual, 2, var)
+ratio <- nrow(own) * mean((colMeans(own) - centre)^2 / pmax(variance, apply(own, 2, var)))
+site[, whole$used] <- own + (1 - 1 / ratio) * (onto(own, centre, variance, 5)(own) - own)
+list(restored = whole$restored, known = known, p_known = p, site = diff(whole$odds(site)))""",
         x=x,
         new=new,
         batch=batch,
@@ -87,42 +89,45 @@ list(restored = whole$restored, known = known, cohort = cohort,
     fitted: Any = hs.fit(t.y, x, "rank", batch=batch, preprocess=[witness])
     yield Check("training rows", r["restored"], witness.fitted[0])
     yield Check("rows of known batches", r["known"], witness.prepared(fitted, new, batch=new_batch))
-    yield Check("a new cohort", r["cohort"], witness.prepared(fitted, new, batch="new"))
     fitted = hs.fit(t.y, x, "nsc", threshold=0.3, folds=len(x), batch=batch)
     yield Check(
         "P(B), known batches", r["p_known"], fitted.predict_proba(new, batch=new_batch)["B"]
     )
     alone = fitted.predict_proba(new[1:2], batch=new_batch[1:2])["B"]
     yield Check("P(B), one row by itself", r["p_known"][1:2], alone)
-    yield Check("P(B), a new cohort", r["p_cohort"], fitted.predict_proba(new, batch="new")["B"])
+    risks = fitted.adapt(new + 2, mix="training").predict_proba(new + 2)["B"]
+    yield Check("differences in log odds at a new site", r["site"], np.diff(special.logit(risks)))
 
 
 @case(
     "BAT-1 BAT-2 NEW-3",
     Evidence.R_FORMULA,
-    "MASS::lda, and pROC::auc in each batch",
+    "pamr, and pROC::auc in each batch",
     DIRECT,
     _STUDY,
 )
 def cohorts(t: Trial) -> Checks:
-    """A model without batches aligns each new cohort, and its AUC compares rows within them."""
+    """A test set has figures for each batch, and its AUC compares rows within them."""
     truth = t.classes.searchsorted(t.new_y)
-    batch = batches_of(truth)
-    new = shifted(t.new, batch)
+    batch, new_batch = batches_of(t.codes), batches_of(truth)
+    x, new = shifted(t.x, batch), shifted(t.new, new_batch)
     r = t.r(
         _ALIGN
-        + """line <- function(k) onto(new[batch == k, ], colMeans(x), apply(x, 2, var))
-p <- predict(MASS::lda(x, y), each(new, batch, line))$posterior[, 2]; missed <- (p > 0.5) != truth
-by_batch <- t(sapply(0:2, function(k) with(data.frame(p, truth, missed)[batch == k, ],
+        + _TRAIN
+        + """missed <- (p > 0.5) != truth
+by_batch <- t(sapply(0:2, function(k) with(data.frame(p, truth, missed)[new_batch == k, ],
   c(length(p), mean(missed), mean(tapply(missed, truth, mean)),
     pROC::auc(truth, p, direction = "<")))))
 list(p = p, by_batch = by_batch,
-     auc = weighted.mean(by_batch[, 4], apply(table(batch, truth), 1, prod)))""",
+     auc = weighted.mean(by_batch[, 4], apply(table(new_batch, truth), 1, prod)))""",
+        x=x,
         new=new,
         batch=batch,
+        new_batch=new_batch,
         truth=truth,
     )
-    test = t.fit("lda").evaluate(t.new_y, new, batch=batch)
+    fitted = hs.fit(t.y, x, "nsc", threshold=0.3, folds=len(x), batch=batch)
+    test = fitted.evaluate(t.new_y, new, batch=new_batch)
     yield Check("P(B)", r["p"], test.posterior["B"])
     yield Check("AUC within batches", r["auc"], test.auc)
     for place, name in enumerate(("rows", "error", "balanced_error", "auc")):
@@ -131,7 +136,7 @@ list(p = p, by_batch = by_batch,
 
 @case("BAT-2", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
 def left_out_whole(t: Trial) -> Checks:
-    """Each batch is predicted as a new cohort; and the held-out AUC counts pairs within batches."""
+    """Each batch is predicted as a new site; and the held-out AUC counts pairs within batches."""
     batch = batches_of(t.codes)
     x = shifted(t.x, batch)
     options: dict[str, Any] = {"threshold": 0.3, "priors": list(t.prior)}
@@ -139,7 +144,7 @@ def left_out_whole(t: Trial) -> Checks:
     errors, areas = [], []
     for own in (batch == k for k in range(3)):
         others = hs.fit(t.y[~own], x[~own], "nsc", batch=batch[~own], **options)
-        risks = others.predict_proba(x[own], batch="new")["B"].to_numpy()
+        risks = others.adapt(x[own], mix="training").predict_proba(x[own])["B"].to_numpy()
         errors.append(np.mean((risks > 0.5) != t.codes[own]))
         areas.append(np.mean(risks[t.codes[own] == 1, None] > risks[t.codes[own] == 0]))
     yield Check("errors", errors, held.by_batch["left_out_error"])

@@ -154,7 +154,10 @@ def error_rates(_: Trial) -> Checks:
     draw = partial(hs.simulate.sparse_shift, informative=1, n=3, n_test=9, p=2)
     with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
         expected = [
-            np.mean(hs.fit(d.endog, d.exog, "rank").predict(d.test_exog) != d.test_endog)
+            np.mean(
+                hs.fit(d.endog, d.exog, "rank").predict(d.test_exog, allow_shift=True)
+                != d.test_endog
+            )
             for d in (draw(seed=seed) for seed in range(4))
         ]
     errors = hs.simulate.error_rates(draw, method="rank")

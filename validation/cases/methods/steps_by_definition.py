@@ -204,12 +204,12 @@ def _in_batches(draw: int, batch: np.ndarray, codes: np.ndarray) -> np.ndarray:
     drawn_by_case(
         "tables in batches",
         "12 tables of 24 rows in batches of 10, 11, 2 and 1, with 12 features that are symmetric "
-        "or skewed, and full or largely zeros. New rows come from those and from two batches of 5.",
+        "or skewed, and full or largely zeros. New rows come from each of those.",
     ),
 )
 def alignment(_: Trial) -> Checks:
-    """Aligned intensities and sparse features, with tiny batches and small new cohorts."""
-    batch, new_batch = np.repeat(range(4), [10, 11, 2, 1]), np.repeat(range(6), [1, 1, 1, 1, 5, 5])
+    """Aligned intensities and sparse features, with tiny batches."""
+    batch, new_batch = np.repeat(range(4), [10, 11, 2, 1]), np.repeat(range(4), [5, 5, 2, 2])
     for draw in range(12):
         codes, form = _classes(draw), _FORMS[draw >= 6]
         x, new = np.split(_in_batches(draw, np.r_[batch, new_batch], np.resize(codes, 38)), [24])
@@ -217,5 +217,4 @@ def alignment(_: Trial) -> Checks:
         actual = np.vstack([fitted.training, fitted.prepared(form(new), batch=new_batch)])
         expected = np.vstack(steps.aligned(codes, x, batch, new, new_batch))
         yield Check(f"table {draw + 1}", expected, actual)
-    few = partial(fitted.prepared, new[:4], batch="new")
-    yield refuses("a new cohort of four rows", "at least 5", few)
+    yield refuses("an unknown batch", "`adapt`", partial(fitted.prepared, new, batch=9))

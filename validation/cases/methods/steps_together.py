@@ -1,5 +1,7 @@
 """Gaps among batches and among counts, panels of counts, and cohorts with a fault."""
 
+import warnings
+
 import numpy as np
 from scipy import sparse
 
@@ -20,7 +22,7 @@ _TABLES = drawn_by_case(
     "tables with two flaws", "Tables of 24 rows in two classes, and 11 new rows, for each check."
 )
 _CODES = np.arange(24) % 2
-_BATCH, _NEW_BATCH = np.repeat(range(3), [12, 10, 2]), np.repeat(range(4), [2, 2, 1, 6])
+_BATCH, _NEW_BATCH = np.repeat(range(3), [12, 10, 2]), np.repeat(range(3), [4, 4, 3])
 
 
 def _form(draw: int, x: np.ndarray) -> object:
@@ -35,14 +37,14 @@ def _with_gaps(draw: int, x: np.ndarray) -> list[np.ndarray]:
 
 @case("PRE-3 BAT-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
 def gaps_in_batches(_: Trial) -> Checks:
-    """Gaps are filled from their own batch, or from a new cohort's own rows."""
+    """Gaps are filled from their own batch."""
     for draw in range(4):
         random, batches = frozen_random(10 + draw), np.r_[_BATCH, _NEW_BATCH]
         x = random.standard_normal((35, 30)) + 2 * random.standard_normal((4, 30))[batches]
         x, new = _with_gaps(draw, x.round(3))
         filled, training, tested = steps.imputer(_CODES, x, batch=_BATCH), x.copy(), new.copy()
-        for b in range(4):
-            source = x[b == _BATCH] if b in _BATCH else new[b == _NEW_BATCH]
+        for b in range(3):
+            source = x[b == _BATCH]
             training[b == _BATCH] = filled(x[b == _BATCH], source=source)
             tested[b == _NEW_BATCH] = filled(new[b == _NEW_BATCH], source=source)
         expected = np.vstack(steps.aligned(_CODES, training, _BATCH, tested, _NEW_BATCH))
@@ -133,16 +135,18 @@ def panel_of_counts(_: Trial) -> Checks:
         yield Check(f"table {draw + 1}: values", np.vstack([training, new])[:, markers], found)
 
 
-@case("BAT-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
+@case("NEW-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
 def cohort_with_a_fault(_: Trial) -> Checks:
-    """A new cohort is aligned without a wild row, and with the median for a wild cell."""
+    """A model is adapted to a site without a wild row, and with the median for a wild cell."""
     x, new = np.split(frozen_random(50).standard_normal((35, 12)).round(3), [24])
-    fitted, cohort = Watched(_CODES, x, batch=_BATCH), np.full(11, 3)
+    fitted, new = hs.fit(_CODES, x, "nsc", threshold=0), new + 1
     new[0], new[1, 4] = new[0] + 9, 9999
     cleaned = new[1:].copy()
     cleaned[0, 4] = np.median(new[:, 4])
-    expected = steps.aligned(_CODES, x, _BATCH, cleaned, cohort[1:])[1]
-    yield Check("the other rows", expected[1:], fitted.prepared(new, batch=cohort)[2:])
+    expected = fitted.predict_proba(steps.at_site(x, cleaned, new[2:]))
+    found = fitted.adapt(new, mix="training").predict_proba(new[2:])
+    differences = (np.diff(np.log(each[1] / each[0])) for each in (expected, found))
+    yield Check("differences in the other rows' log odds", *differences)
 
 
 @case("NEW-1", Evidence.CONSTRUCTED, "the gaps that the training rows were given", EXACT, _TABLES)
@@ -152,7 +156,9 @@ def blank_rows(_: Trial) -> Checks:
     for name, is_called in (("no such row", False), ("one such row", True)):
         x[2, 0] = np.nan if is_called else x[2, 0]
         fitted = hs.fit(_CODES, x, max_features=1, missing="impute")
-        yield Check(name, is_called, fitted.predict(np.full((1, 10), np.nan)).notna().item())
+        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+            calls = fitted.predict(np.full((1, 10), np.nan))
+        yield Check(name, is_called, calls.notna().item())
 
 
 @case("NEW-2", Evidence.CONSTRUCTED, "the scale that the new rows were given", EXACT, _TABLES)

@@ -46,7 +46,13 @@ class Done(NamedTuple):
 
     @property
     def posteriors(self) -> np.ndarray:
-        return np.array([self.column(f"posterior_{label}") for label in "ABC"], float).T
+        """A row that got no call has zeros."""
+        columns = (self.column(f"posterior_{label}") for label in "ABC")
+        return np.array([[text or 0 for text in column] for column in columns], float).T
+
+
+def _texts(cells: Any) -> list[str]:
+    return ["" if pd.isna(cell) else cell for cell in cells]
 
 
 def _run(command: str) -> Done:
@@ -309,11 +315,13 @@ def study_flags(t: Trial) -> Checks:
         command = "compare train.csv --label tumour --batch run --folds 2 --json"
         found = _run(f"{command} --exclude weight --exclude age --methods {','.join(methods)}")
         both = _run(f"{command} --covariates weight,age --methods lda")
-    yield Check("posteriors", expected, as_csv.posteriors)
+    yield Check("posteriors", expected.fillna(0), as_csv.posteriors)
     for name, column in (("CSV", as_csv.column), ("JSON", pd.DataFrame(as_json).__getitem__)):
         yield Check(f"samples, as {name}", list(y.index), list(column("sample")))
-        yield Check("their calls", list(calls), list(column("predicted")))
-        yield Check("the wild one", places == 3, [bool(text) for text in column("unlike")])
+        yield Check(
+            "their calls", list(calls.astype(object).fillna("")), _texts(column("predicted"))
+        )
+        yield Check("the wild one", places == 3, [bool(text) for text in _texts(column("unlike"))])
     for name, table, done in (("batches", compared, found), ("covariates", adjusted, both)):
         losses = {row["method"]: row["log_loss"] for row in done.record["methods"]}
         actual = [losses.get(method, np.nan) for method in table.index]
@@ -415,7 +423,9 @@ def failures(t: Trial) -> Checks:
         )
         version, verified = _run("--version").out, _run("verify . --json")
     yield from checks
-    yield Check("a row with a gap gets no call", "n1,,,,,", gap.out.splitlines()[2])
+    yield Check(
+        "a row with a gap gets no call", "n1,,,,,a value is missing", gap.out.splitlines()[2]
+    )
     yield Check("and a warning", True, "1 sample is given no call" in gap.err)
     yield Check(
         "a wild cell is named", new.index == "n1", ["'v'" in text for text in wild.column("unlike")]

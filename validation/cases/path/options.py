@@ -142,9 +142,9 @@ def unusable_batches_and_covariates(t: Trial) -> Checks:
         "a class alone in a batch", "holds both 'B' and", partial(hs.Model, y, x, batch=y == "B")
     )
     predict = lda(y, x, batch=list("qp") * 12, calibrate=False).predict
-    yield refuses("a small new batch", "'r' was not seen", partial(predict, new[:2], batch="r"))
-    yield refuses("the known ones", "batches are 'p', 'q'", partial(predict, new[:4], batch="r"))
-    yield same("five rows are enough", new.index[:5], predict(new[:5], batch="r").index)
+    yield refuses("a new batch", "not know the batch 'r'", partial(predict, new, batch="r"))
+    yield refuses("the known ones", "It knows 'p', 'q'", partial(predict, new, batch="r"))
+    yield same("one row of a known batch", new.index[:1], predict(new[:1], batch="p").index)
 
 
 @as_given(case, "OBJ-9 PRE-5")
@@ -228,7 +228,6 @@ def ranges_of_options(t: Trial) -> Checks:
         ({"sensitivity": 0.5}, "`sensitivity` needs `positive`"),
         ({"positive": "A", "sensitivity": 0}, "between 0 and 1"),
         ({"positive": "A", "specificity": 1}, "between 0 and 1"),
-        ({"positive": "A", "sensitivity": 0.5, "specificity": 0.5}, "One cut-off fixes both"),
         ({"positive": "A", "sensitivity": 0.5, "costs": [1, 2, 3]}, "both decide the calls"),
         ({"preprocess": ["log", "counts"]}, "must come first"),
         ({"preprocess": ["counts"], "max_features": 1}, "at least 2 features"),

@@ -28,6 +28,7 @@ MODULES = (
     "presented",
     "estimators",
     "new_data",
+    "locked_tests",
     "honesty",
     "traps",
 )

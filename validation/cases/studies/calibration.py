@@ -137,7 +137,7 @@ def with_batches(t: Trial) -> Checks:
         # A row of a small batch may be far from the others once they are aligned without it.
         with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
             prepared = witness.prepared(steps, rows, batch=their_batch)
-            return np.log(rule.predict_proba(prepared).to_numpy())
+            return np.log(rule.predict_proba(prepared, allow_shift=True).to_numpy())
 
     held = np.vstack([scores(place != row, x[[row]], batch[[row]]) for row in place])
     offsets, sizes = batch_offsets(t.codes, held, batch), t.counts * (1 - 1 / len(x))

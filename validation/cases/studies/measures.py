@@ -257,7 +257,7 @@ def undefined(t: Trial) -> Checks:
     test, one_class = fitted.evaluate(t.new_y, t.new), fitted.evaluate(t.new_y[own], t.new[own])
     no_case = t.fit("lda", positive="B").evaluate(t.new_y[~own], t.new[~own])
     pair = hs.fit([0, 0, 0, 1, 1, 1], [[-2], [-1], [0], [0], [1], [2]], "lda")
-    far = pair.evaluate([0, 1, 0, 1], [[-9], [9], [-10], [10]])
+    far = pair.evaluate([0, 1, 0, 1], [[-9], [9], [-10], [10]], allow_shift=True)
     yield Check("calibration, where every risk is 0 or 1", np.ones((2, 3)), far.metrics[-2:].isna())
     yield refuses("net benefit", "`positive`", lambda: test.net_benefit)
     yield refuses("risk groups", "`positive`", lambda: test.risk_calibration)

@@ -132,9 +132,9 @@ def certainty(t: Trial) -> Checks:
     sure = t.x[fitted.predict_proba().max(axis=1) > 0.9]
     x = np.vstack([sure, sure[0] + 60 * (sure[0] - t.x.mean(axis=0))])
     with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
-        posterior = fitted.predict_proba(x).to_numpy()
+        posterior = fitted.predict_proba(x, allow_shift=True).to_numpy()
         codes = np.r_[posterior[:-1].argmax(axis=1), posterior[-1].argmin()]
-        found = fitted.evaluate(t.classes[codes], x).calibration_error
+        found = fitted.evaluate(t.classes[codes], x, allow_shift=True).calibration_error
     yield Check("the far row's posterior", True, posterior[-1].max() == 1)
     yield Check("calibration error", abs(posterior.max(axis=1).sum() - len(sure)) / len(x), found)
 

@@ -148,7 +148,7 @@ def narrow_tables(t: Trial) -> Checks:
 
 @case("NEW-2", Evidence.NAIVE, "each training cell's z-score among the others", EXACT, WIDE)
 def wild_cell(t: Trial) -> Checks:
-    """A cell is wild from its stated limit on, and its row is called, named and counted.
+    """A cell is wild from its stated limit on, and its row is named, counted and not called.
 
     Do so too with a far cell in training, above and below, and in a sparse table. The last feature
     varies in one row only, and so has no limit.
@@ -173,11 +173,13 @@ def wild_cell(t: Trial) -> Checks:
         yield Check(
             f"{name}: cells named", [-1, 7, 7, -1, 0, -1, 0], [(*found, -1)[0] for found in named]
         )
-    yield Check("rows counted", 4, fitted.evaluate(t.y[3:10], new).n_unlike)
-    for rows in (new, new[4:5]):
+    for is_forced, counts in ((False, [4, 0]), (True, [0, 4])):
+        test = fitted.evaluate(t.y[3:10], new, allow_shift=is_forced)
+        yield Check("rows not called, and rows forced", counts, [test.n_uncalled, test.n_unlike])
+    for (rows, wild), is_forced in product(((new, 4), (new[4:5], 1)), (False, True)):
         with warnings.catch_warnings(record=True, action="always") as caught:
-            called = fitted.predict(rows).count()
-        yield Check("rows called", len(rows), called)
+            called = fitted.predict(rows, allow_shift=is_forced).count()
+        yield Check("rows called", len(rows) - (0 if is_forced else wild), called)
         yield Check("warnings", [True], [each.category is UnlikeRowWarning for each in caught])
         expected = (4, 1, 7, 2, 7, 4, 0) if rows is new else (1, 0, 0)
         yield shows("their count, rows and cells", expected, str(caught[0].message))
@@ -194,16 +196,18 @@ def absent_features(t: Trial) -> Checks:
     """New data that lack features are scored with a warning of how much of the rule is absent."""
     x, new = (pd.DataFrame(rows[:, :6]).add_prefix("V") for rows in (t.x, t.new))
     between = x.groupby(t.codes).transform("mean").var() / x.var()
-    screened = between.nlargest(4)
-    lacking = list(screened.index[1:3])
+    screened = between.nlargest(5)
+    lacking = list(screened.index[3:])
     for name, steps, share in (
         ("by the share of variance between classes", [], between[lacking].sum() / between.sum()),
-        ("after screening", [("screen", 4)], screened[lacking].sum() / screened.sum()),
+        ("after screening", [("screen", 5)], screened[lacking].sum() / screened.sum()),
         ("alike, if a step mixes them", [("pca", 2)], 2 / 6),
     ):
         fitted = hs.fit(t.y, x, "rank", missing="impute", preprocess=steps)
         summary = fitted.evaluate(t.new_y, new.drop(columns=lacking)).summary()
         yield shows(name, (2, round(100 * share, 1)), note(summary, "The new data lack"))
+    half = partial(fitted.evaluate, t.new_y, new.iloc[:, :3], allow_shift=True)
+    yield refuses("half of the features, even if forced", "50% of the rule", half)
 
 
 @case("NEW-1 GEN-4", Evidence.CONSTRUCTED, "the rows that were spoilt", EXACT, WIDE)
@@ -217,9 +221,9 @@ def rows_left_out(t: Trial) -> Checks:
     yield shows("the summary", 6, note(test.summary(), "Left out"))
     fitted, units = t.fit("lda", missing="drop"), np.arange(len(new)) // 2.0
     units[-1] = np.nan
-    grouped = fitted.evaluate(labels, new, groups=units, batch="site")
-    yield Check("with a group missing too", [7, 8], [grouped.n_dropped, *grouped.by_batch["rows"]])
-    expected = fitted.predict_proba(t.new[4:-1], batch="site")[2:]
+    grouped = fitted.evaluate(labels, new, groups=units)
+    yield Check("with a group missing too", [7, 8], [grouped.n_dropped, grouped.nobs])
+    expected = fitted.predict_proba(t.new[6:-1])
     yield Check("their posteriors", expected, grouped.posterior)
     yield Check(
         "groups=False", test.conf_int(), fitted.evaluate(labels, new, groups=False).conf_int()
@@ -244,7 +248,7 @@ def training_rows(t: Trial) -> Checks:
         yield Check(f"{name}: among new rows", 0, fitted.evaluate(t.new_y, t.new).n_seen)
         yield Check(f"{name}: with four put in", 4, fitted.evaluate(y, x).n_seen)
         yield Check(f"{name}: in single precision", 4, fitted.evaluate(y, x.astype("f4")).n_seen)
-        fitted.evaluate(y, x, batch="cohort", groups=np.arange(len(y)) // 2)
+        fitted.evaluate(y, x, groups=np.arange(len(y)) // 2)
         yield Check(f"{name}: posteriors afterwards", before, fitted.predict_proba(t.new))
     yield shows("the summary", (4, 19), note(fitted.evaluate(y, x).summary(), "training rows"))
     yield Check("a rule that reads no feature", 0, t.fit("nsc", threshold=99).evaluate(y, x).n_seen)
@@ -280,30 +284,21 @@ def coincidences(_: Trial) -> Checks:
     yield Check("rows whose values are rare", expected, actual)
     x = np.arange(20_100.0)[:, None]
     y = np.arange(len(x)) % 2
-    yield Check("one feature without ties", 4, hs.fit(y, x, "lda").evaluate(y[:4], x[:4]).n_seen)
+    test = hs.fit(y, x, "lda").evaluate(y[:4], x[:4], allow_shift=True)
+    yield Check("one feature without ties", 4, test.n_seen)
 
 
 @case(
     "NEW-3 BAT-2 SUM-2", Evidence.CONSTRUCTED, "the batches that the rows were put in", EXACT, WIDE
 )
 def batch_remarks(t: Trial) -> Checks:
-    """A test set's summary names batches from training, and new ones with another mix of classes.
-
-    By scipy.stats.chi2_contingency, mixes of 7, 1, 1 and of 5, 1, 1 differ from the training
-    mix with p = 0.004 and 0.023.
-    """
-    batch = np.array(["north", "south"])[np.arange(len(t.y)) % 2]
-    fitted = t.fit("nsc", threshold=0, folds=2, batch=batch)
-    mixes = {"north": (4, 0, 0), "east": (7, 1, 1), "west": (5, 1, 1), "alone": (0, 0, 5)}
-    y = np.concatenate([np.repeat(t.classes, mix) for mix in mixes.values()])
-    batch, new = (
-        np.repeat(list(mixes), [sum(mix) for mix in mixes.values()]),
-        np.resize(t.new, (len(y), 40)),
-    )
-    summary = fitted.evaluate(y, new, batch=batch).summary()
-    for words, expected in (("Taken for training", [1, 0, 0, 0]), ("training mix", [0, 1, 0, 1])):
-        yield Check(words, expected, [repr(name) in note(summary, words) for name in mixes])
+    """A test set's summary names the batches taken for training ones, or says it has none."""
+    names = np.array(["north", "south", "east"])
+    fitted = t.fit("nsc", threshold=0, folds=2, batch=names[np.arange(len(t.y)) % 3])
+    evaluate = partial(fitted.evaluate, t.new_y, t.new)
+    summary = evaluate(batch=names[np.arange(len(t.new)) % 2]).summary()
+    taken = note(summary, "Taken for training")
+    yield Check("batches named", [1, 1, 0], [f"'{name}'" in taken for name in names])
     yield Check("no note of a missing batch", "", note(summary, "given none"))
-    yield says("without batches", note(fitted.evaluate(y, new).summary(), "given none"), "`batch`")
-    plain = t.fit("nsc", threshold=0).evaluate(y[4:], new[4:], batch=batch[4:]).summary()
-    yield Check("a model without batches", ["training mix" in text for text in plain.notes], [True])
+    yield says("without batches", note(evaluate().summary(), "given none"), "`batch`")
+    yield refuses("an unknown batch", "`adapt`", partial(evaluate, batch="west"))

@@ -71,7 +71,9 @@ def copies(t: Trial) -> Checks:
     expected = special.softmax(naive.log_likelihoods(panel, new) + np.log(t.prior), axis=1)
     with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
         yield Check(
-            "posteriors, of a row too low for a logarithm too", expected, fitted.predict_proba(new)
+            "posteriors, of a row too low for a logarithm too",
+            expected,
+            fitted.predict_proba(new, allow_shift=True),
         )
 
 
@@ -148,24 +150,23 @@ def formula(t: Trial) -> Checks:
 @case("PAN-2 PAN-3 SUM-2", Evidence.CONSTRUCTED, "the options that were given", EXACT, _WIDE)
 def formula_notes(t: Trial) -> Checks:
     """A formula's notes say what else it needs, and a model without one says so."""
-    phrases = ("after preprocessing", "covariate's z", "training mean", "new cohort", "cut-off")
+    phrases = ("covariate's z", "training mean", "cut-off")
     age = pd.DataFrame({"age": np.resize([40.0, 60], len(t.y))})
     settings: dict[str, tuple[dict[str, Any], list[int]]] = {
-        "plain": ({}, [0, 0, 0, 0, 0]),
-        "imputing": ({"missing": "impute", "preprocess": [("screen", 9)]}, [0, 0, 0, 0, 0]),
-        "a covariate": ({"covariates": age}, [0, 1, 0, 0, 0]),
-        "batches": ({"batch": np.arange(len(t.y)) % 2, "missing": "impute"}, [1, 0, 0, 1, 0]),
-        "a cut-off": ({"positive": "A", "sensitivity": 0.8}, [0, 0, 0, 0, 1]),
-        "both": ({"covariates": age, "missing": "impute"}, [0, 1, 1, 0, 0]),
+        "plain": ({}, [0, 0, 0]),
+        "imputing": ({"missing": "impute", "preprocess": [("screen", 9)]}, [0, 0, 0]),
+        "a covariate": ({"covariates": age}, [1, 0, 0]),
+        "a cut-off": ({"positive": "A", "sensitivity": 0.8}, [0, 0, 1]),
+        "both": ({"covariates": age, "missing": "impute"}, [1, 1, 0]),
     }
     for name, (options, expected) in settings.items():
         rule = t.fit("auto", max_features=2, **options).formula
         yield Check(f"{name}: notes", expected, [bool(note(rule, words)) for words in phrases])
-        has_fill = "missing" in options and not expected[0]
-        yield Check(f"{name}: values for gaps", has_fill, "if_missing" in rule.scales)
+        yield Check(f"{name}: values for gaps", "missing" in options, "if_missing" in rule.scales)
         yield Check(f"{name}: reference", "B" if "positive" in options else "A", rule.reference)
     yield says("the covariate's mean", note(rule, "training mean"), "age = 50")
-    plain = t.fit("lda")
+    plain, runs = t.fit("lda"), t.fit("auto", max_features=2, batch=np.arange(len(t.y)) % 2)
+    yield refuses("batches", "each batch has its own constants", lambda: runs.formula)
     yield refuses("another method", "`max_features`", lambda: t.fit("rank", max_features=3).formula)
     yield refuses("sizes without a panel", "no panel", lambda: plain.panel_path)
     yield refuses("substitutes without a panel", "no panel", lambda: plain.substitutes)
@@ -179,7 +180,7 @@ def printed_formula(t: Trial) -> Checks:
     names = {*fitted.required_features, "age", "stage[a]", "stage[b]", "stage[c]", "Intercept"}
     rows = [line for line in lines if line and line[0] in names]
     scales, weights = (
-        pd.DataFrame(part).set_index(0).astype(float) for part in (rows[:4], rows[4:])
+        pd.DataFrame(part).set_index(0).astype(float) for part in (rows[:4], rows[4:-4])
     )
     scales.columns = pd.Index(["a", "b", "c", "if_missing"])
     scores = _by_hand(scales, weights.drop("Intercept"), new, table)[1] + weights.loc["Intercept"]

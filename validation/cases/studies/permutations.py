@@ -29,6 +29,13 @@ def _drawn(y: Any, x: Any, draws: int, folds: int = 2, **options: Any) -> tuple[
     return test, np.array([labels for labels in seen if (labels != y).any()])
 
 
+def _in_batches(fitted: Any, observer: Any, draws: int) -> np.ndarray:
+    """The labellings seen. Alignment hides the tags of an inner fit with fewer than ten rows."""
+    fitted.permutation_test(draws, folds=3)
+    seen = (split for split in observer.seen() if len(split.labels) >= 10)
+    return np.array(labellings(seen, observer.rows))
+
+
 def _counts(labels: Any, key: Any) -> Any:
     """For each labelling, the rows of the second class that each value of the key has."""
     return np.array([labels[..., key == value].sum(axis=-1) for value in sorted(set(key))]).T
@@ -54,8 +61,7 @@ def exchanges(t: Trial) -> Checks:
     centroids: dict[str, Any] = {"method": "nsc", "threshold": 0, "folds": 2}
     batch: Any = np.where(place < 10, place < 7, place < 14).astype(int)
     fitted, observer = observed(y, x, batch=batch, **centroids)
-    fitted.permutation_test(12, folds=2)
-    within = np.array(labellings(observer.seen(), len(y)))
+    within = _in_batches(fitted, observer, 12)
     yield Check(
         "batches: class sizes in each", [_counts(y, batch)] * len(within), _counts(within, batch)
     )
@@ -68,8 +74,7 @@ def exchanges(t: Trial) -> Checks:
         ("groups in batches", np.where(groups < 8, groups, place) % 2),
     ):
         fitted, observer = observed(y, x, groups=groups, batch=batch, **centroids)
-        fitted.permutation_test(19, folds=2)
-        drawn = np.array(labellings(observer.seen(), len(y)))
+        drawn = _in_batches(fitted, observer, 19)
         runs = 0 * place if batch is None else batch
         first = np.unique(groups, return_index=True)[1]
         is_pure, wholes = groups < 8, drawn[:, first[:8]]

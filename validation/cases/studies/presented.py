@@ -46,6 +46,7 @@ def labels(t: Trial) -> Checks:
         plain.cross_validate(2, 2),
         plain.evaluate(t.new_y, new),
     )
+    formula = study.adapt(x, labels=t.y).formula
     limits, each_batch = "lower upper", "error balanced_error auc"
     tables: list[tuple[str, Any]] = [
         ("true: predicted = A B C", held.confusion),
@@ -65,8 +66,8 @@ def labels(t: Trial) -> Checks:
         ("check: fired pvalue auc finding", study.checks),
         (": subject class test statistic df pvalue adjusted reason", plain.diagnostics().normality),
         ("feature: importance stability q_value substitutes", study.selected_features),
-        ("feature: a b c", study.formula.scales),
-        (": intercept", study.formula.intercepts),
+        ("feature: a b c", formula.scales),
+        (": intercept", formula.intercepts),
         (": importance", study.feature_importance),
         (": prior", study.priors),
         ("id: unlike", plain.unlike(new)),

@@ -1,5 +1,6 @@
 """Held-out estimates with the options of a study, against fitting afresh."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,12 @@ def _left_out(t: Trial, x: np.ndarray, by_row: dict[str, Any], **options: Any) -
     for own in (units == unit for unit in np.unique(units)):
         fitted = fit(~own)
         about = {name: values[own] for name, values in by_row.items() if name != "groups"}
-        posteriors[own] = fitted.predict_proba(x[own], allow_shift=True, **about)
-        calls[own] = fitted.predict(x[own], allow_shift=True, **about) == "B"
+        if "batch" in about and not np.isin(about["batch"], by_row["batch"][~own]).any():
+            del about["batch"]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The model was fitted with batches")
+            posteriors[own] = fitted.predict_proba(x[own], allow_shift=True, **about)
+            calls[own] = fitted.predict(x[own], allow_shift=True, **about) == "B"
     yield Check("posteriors", posteriors, held.posterior)
     yield Check("calls", calls, held.predicted == "B")
 
@@ -59,7 +64,7 @@ def batches(t: Trial) -> Checks:
 
 @case("EST-7", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
 def batches_as_groups(t: Trial) -> Checks:
-    """Each batch left out as a group, and so aligned as a new cohort."""
+    """Each batch left out as a group, and so scored as an average batch."""
     batch = np.arange(len(t.y)) % 3
     by_row = {"batch": batch, "groups": batch}
     return _left_out(t, shifted(t.x, batch), by_row, max_features=3, **_CENTROIDS)

@@ -123,18 +123,20 @@ def batches(t: Trial) -> Checks:
     x = t.x + 1.5 * t.codes[:, None] + batch[:, None]
     options: dict[str, Any] = {"threshold": 0, "folds": 2, "priors": "equal"}
 
-    def refit(test: np.ndarray, name: Any) -> Any:
+    def refit(test: np.ndarray, name: Any = None) -> Any:
         kept = ~np.isin(groups, groups[test])
         fitted = hs.fit(
             t.y[kept], x[kept], "nsc", batch=batch[kept], groups=groups[kept], **options
         )
+        if name is None:
+            return fitted.adapt(x[test], mix="training").predict_proba(x[test]).to_numpy()
         return fitted.predict_proba(x[test], batch=name).to_numpy()
 
     held, expected = np.empty((1, len(x), 2)), []
     for own in (groups == group for group in range(10)):
         held[0, own] = refit(own, batch[own])
     for own in (batch == number for number in range(3)):
-        both = (Measures(t.codes[own], p, True) for p in (held[:, own], refit(own, "new")[None]))
+        both = (Measures(t.codes[own], p, True) for p in (held[:, own], refit(own)[None]))
         expected.append(
             [own.sum(), *np.ravel([(m.missed.mean(), m.balanced_error, m.area()[0]) for m in both])]
         )
