@@ -87,7 +87,11 @@ def read_batches(batch: pd.Series, labels: Labels, y: IntArray) -> tuple[pd.Inde
 
 def number_new_batches(batch: pd.Series, known: pd.Index, is_adapted: bool) -> IntArray:
     """Each row's place among the batches that a model knows. Any other is refused."""
-    texts = pd.Index(batch.astype(object).map(label_text))
+    # A date is written with its midnight in some places, and without it in others.
+    texts, known = (
+        pd.Index([label_text(name).removesuffix(" 00:00:00") for name in names], dtype=object)
+        for names in (batch.astype(object), known)
+    )
     for name in texts[~texts.isin(known)]:
         knows = f"It knows {listing(known, 10)}.{suggestion(name, known)}"
         if len(known) == 0:

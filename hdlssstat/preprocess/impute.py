@@ -266,7 +266,8 @@ def _smoothed_quantiles(x: Matrix, levels: FloatArray) -> FloatArray:
         sums = np.c_[np.zeros(len(columns)), np.cumsum(ordered - centre, axis=1)]
         means = partial(_set_means, sums, counts, sets)
         every = means((np.arange(len(x)) + 0.5).clip(max=counts - 0.5) / counts)
-        kept = np.sum(every**2, axis=1, where=~np.isnan(ordered))
+        # A lone set's mean differs from the centre by rounding, which must not be stretched.
+        kept = np.sum(every**2, axis=1, where=~np.isnan(ordered) & (sets > 1))
         stretch = np.sqrt(np.nansum((ordered - centre) ** 2, axis=1) * reciprocal(kept))
         # A lone set has the mean of all, and only rounding error would be stretched.
         values = centre + (sets > 1) * stretch[:, None] * means(levels[columns])

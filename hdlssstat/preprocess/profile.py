@@ -138,7 +138,8 @@ def _wholeness(counts: FloatArray) -> float:
     found = np.concatenate([_without_commonest(row[row > 0]) for row in counts])
     lesser = found[found <= max(np.quantile(found, 0.1), 10)] if len(found) else found
     share = np.mean(~np.isnan(counts).all(axis=1))
-    return float(share * np.cos(2 * np.pi * lesser).sum() / max(1, len(lesser)))
+    # A value near zero is near a whole number, but is no count of reads.
+    return float(share * np.cos(2 * np.pi * lesser[lesser > 0.5]).sum() / max(1, len(lesser)))
 
 
 def _without_commonest(cells: FloatArray) -> FloatArray:

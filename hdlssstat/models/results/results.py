@@ -490,7 +490,7 @@ class Results(Generic[MethodT, RuleT]):
         >>> elsewhere = khan.test_exog + 3
         >>> site = res.adapt(elsewhere[:10], labels=khan.test_endog[:10], name="Leeds")
         >>> site.predict(elsewhere[10:]).head(3).tolist()
-        ['RMS', 'EWS', 'NB']
+        ['NB', 'RMS', 'BL']
         """
         given = adapting.Request(rows, labels, mix, name, priors, cutoff, positive)
         new = type(self)(adapting.adapted(self._locked, self._training, given), self._training)
@@ -732,7 +732,8 @@ class Results(Generic[MethodT, RuleT]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model and its summary to one file, which `hs.load` opens.
 
-        The file holds no patient's values, unless the rule needs rows. Then a warning says so.
+        The file holds only summaries over patients, unless the rule needs rows. Then a warning
+        says so.
 
         Parameters
         ----------

@@ -1,0 +1,284 @@
+"""A locked model is right for one new patient, at another site, or it makes no call."""
+
+import errno
+import os
+import warnings
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special
+
+import hdlssstat as hs
+from hdlssstat.cli import main
+from hdlssstat.errors import (
+    DataError,
+    OptionError,
+    ShiftError,
+    TrainingRowsWarning,
+    UndefinedError,
+    UnlikeRowWarning,
+)
+
+RARE = {"case": 0.05, "control": 0.95}
+
+
+def cohort(seed, cases=40, controls=40, width=60, effect=1.5):
+    y = np.repeat(["case", "control"], [cases, controls])
+    x = np.random.default_rng(seed).normal(size=(len(y), width))
+    x[:cases, :8] += effect
+    return y, pd.DataFrame(x).add_prefix("p")
+
+
+def elsewhere(x):
+    return 1.5 * x + np.linspace(2, -1, x.shape[1])
+
+
+def error(res, y, x):
+    return np.mean(res.predict(x).astype(str) != y)
+
+
+@pytest.fixture(scope="module")
+def res():
+    return hs.fit(*cohort(0), "lda", positive="case")
+
+
+@pytest.fixture(scope="module")
+def with_batches():
+    return hs.fit(*cohort(0), "lda", batch=np.resize(["North", "South"], 80))
+
+
+def test_a_screening_cohort_is_refused_until_its_mix_is_stated(res):
+    y, x = cohort(1, 10, 190)
+    with pytest.raises(DataError, match=r"does not know the batch 'new'.*`adapt`"):
+        res.predict(x, batch="new")
+    with pytest.raises(OptionError, match="cannot be told from a different mix"):
+        res.adapt(x)
+    assert error(res.adapt(elsewhere(x), mix=RARE), y, elsewhere(x)) < 0.07
+    assert error(res.adapt(elsewhere(x), mix="training"), y, elsewhere(x)) > 0.2
+
+
+@pytest.mark.parametrize("method", ["auto", "rank", "nsc", "lda", "qda", "distance", "mfa"])
+def test_controls_alone_adapt_any_method(method):
+    res, (y, x) = hs.fit(*cohort(0), method), cohort(1, 100, 100)
+    site = res.adapt(elsewhere(cohort(2, 0, 40)[1]), labels="control")
+    assert error(site, y, elsewhere(x)) < error(res, y, x) + 0.06
+
+
+def test_a_site_like_the_training_data_loses_nothing(res):
+    y, x = cohort(1, 300, 300)
+    sites = [
+        res.adapt(rows, labels=known) for known, rows in (cohort(s, 5, 5) for s in range(2, 12))
+    ]
+    assert np.mean([error(site, y, x) for site in sites]) < error(res, y, x) + 0.005
+
+
+def test_rows_without_a_label_are_used_only_with_a_mix(res):
+    y, x = cohort(1, 10, 10)
+    some = pd.Series(y).where(np.arange(20) % 2 == 0)
+    partly, known = (
+        res.adapt(elsewhere(x), labels=some),
+        res.adapt(elsewhere(x)[::2], labels=y[::2]),
+    )
+    pd.testing.assert_frame_equal(
+        partly.predict_proba(elsewhere(x)), known.predict_proba(elsewhere(x))
+    )
+    notes = res.adapt(elsewhere(x), labels=some, mix="training").summary().notes
+    assert "20 reference rows, 10 of them labelled" in notes[1]
+    with pytest.raises(DataError, match="at least 5 reference rows"):
+        res.adapt(x[:4], labels="case")
+
+
+def test_an_adapted_panel_needs_only_its_features_and_keeps_its_record(tmp_path):
+    res, (y, x) = hs.fit(*cohort(0), max_features=4), cohort(1)
+    x = elsewhere(x)[res.required_features]
+    res.save(tmp_path / "first.hdlss")
+    site = hs.load(tmp_path / "first.hdlss").adapt(x[::2], labels=y[::2], name="Leeds")
+    site.save(tmp_path / "leeds.hdlss")
+    found = hs.load(tmp_path / "leeds.hdlss").evaluate(y, x)
+    assert (
+        found.model_hash == res.adapt(x[::2], labels=y[::2], name="Leeds").evaluate(y, x).model_hash
+    )
+    assert found.model_hash != res.evaluate(*cohort(1)).model_hash
+    assert "adapted on 40 of the 80 rows" in " ".join(found.summary().notes)
+    assert not any("adapted on" in note for note in site.evaluate(y[1::2], x[1::2]).summary().notes)
+    site.report(tmp_path / "leeds.html", validation=found)
+    assert "Leeds" in (tmp_path / "leeds.html").read_text("utf-8")
+    assert site.error_estimate.scheme.endswith("before adaptation")
+    with pytest.raises(UndefinedError, match="adapted"):
+        site.loo()
+
+
+@given(st.floats(0.001, 0.999))
+def test_priors_restate_risks_by_bayes_rule_and_keep_a_targets_calls(share):
+    res, x = (
+        hs.fit(*cohort(0, width=10, effect=0.5), "lda", positive="case", sensitivity=0.9),
+        cohort(1, width=10, effect=0.5)[1],
+    )
+    clinic = res.adapt(priors={"case": share, "control": 1 - share})
+    before, after = (special.logit(each.predict_proba(x)["case"]) for each in (res, clinic))
+    np.testing.assert_allclose(after, before + special.logit(share), atol=1e-7)
+    assert clinic.predict(x).equals(res.predict(x))
+
+
+@pytest.mark.parametrize("name", ["south", "South "])
+def test_a_batch_spelt_otherwise_is_refused_with_the_known_names(with_batches, name):
+    with pytest.raises(DataError, match=r"It knows 'North', 'South'.*`adapt`"):
+        with_batches.predict(cohort(1)[1], batch=name)
+
+
+@pytest.mark.parametrize(
+    ("names", "same"), [([1, 2], 2.0), (pd.to_datetime(["2024-01-05", "2024-02-09"]), "2024-02-09")]
+)
+def test_a_batch_of_the_same_value_is_matched(names, same):
+    res, x = hs.fit(*cohort(0), "lda", batch=pd.Series(list(names) * 40)), cohort(1)[1]
+    assert res.predict_proba(x, batch=same).equals(res.predict_proba(x, batch=names[1]))
+
+
+@given(st.lists(st.integers(1, 79), max_size=19, unique=True))
+def test_a_call_does_not_depend_on_the_table(with_batches, others):
+    x = cohort(1, effect=0.7)[1]
+    alone, among = (
+        with_batches.predict_proba(x.iloc[rows], batch="South") for rows in ([0], [0, *others])
+    )
+    np.testing.assert_allclose(among[:1], alone, atol=1e-12)
+
+
+@pytest.mark.parametrize("blank", [2, 3, 4])
+def test_a_failed_assay_gets_no_call_and_is_counted(blank):
+    res, (y, x) = hs.fit(*cohort(0), max_features=4, missing="impute"), cohort(1, 11, 11)
+    x.loc[11:, res.required_features[:blank]] = np.nan
+    with pytest.warns(UnlikeRowWarning, match="11 rows .* got no call"):
+        calls, risks = res.predict(x), res.predict_proba(x)
+    assert calls.isna().tolist() == risks["case"].isna().tolist() == [False] * 11 + [True] * 11
+    assert res.unlike(x)[11:].str.endswith("would rest on imputed values").all()
+    found = res.evaluate(y, x)
+    assert (found.nobs, found.n_uncalled) == (22, 11)
+    assert found.error_rate == np.mean(calls[:11] != "case")
+    assert "No call" in str(found.summary())
+
+
+def test_percentages_for_fractions_are_refused_or_get_no_call():
+    def fractions(seed):
+        y, x = cohort(seed)
+        x = np.exp(2 * x) * (np.random.default_rng(seed).random(x.shape) < 0.6)
+        return y, x.div(x.sum(axis=1), axis=0)
+
+    res = hs.fit(*fractions(0), max_features=10, batch=np.resize(["a", "b"], 80))
+    assert res.model.profile.form is None
+    x = fractions(1)[1]
+    assert res.predict(x, batch="a").notna().all()
+    with pytest.raises(ShiftError, match="times higher"):
+        res.predict(100 * x, batch="a")
+
+
+def test_one_patient_in_other_units_gets_no_call():
+    (y, x), new = cohort(0), np.exp(cohort(1)[1])
+    res = hs.fit(y, np.exp(x), max_features=6, preprocess=["log"])
+    assert (res.unlike(new) == "").all()
+    for factor in (1000, 1 / 1000):
+        with pytest.warns(UnlikeRowWarning, match="got no call"):
+            assert (
+                res.predict(new.mul([factor] + [1] * 79, axis=0)).isna().tolist()
+                == [True] + [False] * 79
+            )
+
+
+def test_a_grey_zone_has_no_call_and_measures_leave_it_out(tmp_path):
+    aims = {"positive": "case", "sensitivity": 0.95, "specificity": 0.95}
+    res, (y, x) = hs.fit(*cohort(0, effect=0.7), "lda", **aims), cohort(1, effect=0.7)
+    risks, calls = res.predict_proba(x)["case"], res.predict(x)
+    is_grey = risks.between(res.negative_cutoff, res.positive_cutoff, inclusive="left")
+    assert 0 < is_grey.sum() < 80
+    assert calls.isna().tolist() == is_grey.tolist() == res.unlike(x).str.contains("grey").tolist()
+    found = res.evaluate(y, x)
+    assert found.n_uncalled == is_grey.sum()
+    hits = (calls == "case")[(y == "case") & ~is_grey].mean()
+    assert found.metrics.loc["sensitivity", "estimate"] == pytest.approx(hits)
+    res.report(tmp_path / "test.html", validation=found)
+    assert "Rows with no call" in (tmp_path / "test.html").read_text("utf-8")
+
+
+def test_a_cutoff_by_hand(res):
+    x = cohort(1, effect=0.7)[1]
+    risks = res.predict_proba(x)["case"]
+    for model in (res.adapt(cutoff=0.3), hs.fit(*cohort(0), "lda", positive="case", cutoff=0.3)):
+        assert (model.predict(x) == "case").tolist() == (risks >= 0.3).tolist()
+
+
+def test_too_few_cases_for_a_confidence_says_how_many():
+    # 0.95 ** 45 is the first power below 0.1.
+    with pytest.raises(DataError, match="needs at least 45 rows of 'case'"):
+        hs.fit(*cohort(0), "lda", positive="case", sensitivity=0.95, confidence=0.9)
+
+
+def test_a_model_file_holds_no_patients_row(tmp_path):
+    (y, x), random = cohort(0, 15, 15, width=200), np.random.default_rng(1)
+    x = x.mask(random.random(x.shape) < np.where(y == "case", 0.35, 0.05)[:, None])
+    batch, age = np.resize(["a", "b"], 30), pd.DataFrame({"age": random.uniform(40, 80, 30)})
+    batch[[0, 29]] = "c"
+    res = hs.fit(y, x, "nsc", missing="impute", batch=batch, covariates=age)
+    with warnings.catch_warnings(action="error", category=TrainingRowsWarning):
+        res.save(tmp_path / "model.hdlss")
+    with zipfile.ZipFile(tmp_path / "model.hdlss") as file:
+        arrays = [np.load(file.open(name)) for name in file.namelist() if name.endswith(".npy")]
+    stored = np.concatenate([each.ravel() for each in arrays if each.dtype.kind == "f"])
+    assert not np.isin(age, stored).any()
+    # A feature's median or extreme is some patient's value, but nothing says whose.
+    summaries = [rows.agg(["min", "median", "max"]) for rows in (x, *(x[batch == b] for b in "ab"))]
+    assert not np.isin(np.setdiff1d(x, summaries), stored).any()
+
+
+def test_saving_a_rule_that_needs_rows_says_so(tmp_path):
+    with pytest.warns(TrainingRowsWarning, match="holds patients' values"):
+        hs.fit(*cohort(0), "rank").save(tmp_path / "model.hdlss")
+
+
+def command(*words):
+    try:
+        return main([str(word) for word in words])
+    except SystemExit as stop:
+        return stop.code
+
+
+def as_file(path, y, x):
+    x.assign(group=y).to_csv(path, index=False)
+    return path
+
+
+def test_a_full_disk_loses_no_summary_and_names_the_file(tmp_path, monkeypatch, capsys):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    data = as_file(tmp_path / "train.csv", *cohort(0))
+    monkeypatch.setattr(os, "fsync", full)
+    assert command(
+        "fit", data, "--label", "group", "--method", "lda", "--save", tmp_path / "m.hdlss"
+    )
+    printed = capsys.readouterr()
+    assert "Held-out performance" in printed.out
+    assert "m.hdlss: No space left on device" in printed.err
+
+
+def test_the_command_line_adapts_and_exports(tmp_path, capsys):
+    res, (y, x) = hs.fit(*cohort(0), max_features=4), cohort(1, 0, 30)
+    first, second, out = (tmp_path / name for name in ("a.hdlss", "b.hdlss", "b.R"))
+    res.save(first)
+    data = as_file(tmp_path / "site.csv", y, elsewhere(x))
+    for known, same in (
+        (["--label", "group"], {"labels": y}),
+        (["--mix", "control=1"], {"mix": {"control": 1}}),
+    ):
+        words = ["--priors", "case=0.05,control=0.95", "--cutoff", "0.01,0.2", "--positive", "case"]
+        assert not command("adapt", first, data, *known, *words, "--save", second)
+        site = res.adapt(elsewhere(x), priors=RARE, cutoff=(0.01, 0.2), positive="case", **same)
+        np.testing.assert_allclose(
+            hs.load(second).predict_proba(elsewhere(x)), site.predict_proba(elsewhere(x))
+        )
+    assert not command("export", second, out)
+    assert "hdlss_test" in out.read_text()
+    assert command("export", second, out)
+    assert "It exists" in capsys.readouterr().err
