@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..seeding import Fault
+from .studies import without
 
 
 def _with_options(**changes: Any) -> Callable[..., Any]:
@@ -51,8 +52,13 @@ def _wald(_: Any, assessment: Any, alpha: float = 0.05) -> tuple[float, float]:
     return rate - half, rate + half
 
 
-def _last_of_tied(true: Any, scores: Any, costs: Any = None) -> Any:
-    return true(scores + 1e-6 * np.arange(scores.shape[-1]), costs)
+def _last_of_tied(true: Any, scores: Any, *args: Any) -> Any:
+    return true(scores + 1e-6 * np.arange(scores.shape[-1]), *args)
+
+
+def _without_size_term(true: Any, step: Any, held_out: Any, sample: Any) -> Any:
+    calibration, scores = true(step, held_out, sample)
+    return replace(calibration, shift=-sample.log_prior), scores
 
 
 def _tuned_for_errors(true: Any, method: Any, sample: Any) -> Any:
@@ -221,8 +227,8 @@ FAULTS = (
     Fault(
         "The class-size term dropped from new rows",
         "CAL-1",
-        "postprocess.calibration:Calibration.apply",
-        lambda true, fit, *args: true(replace(fit, lean=0 * fit.lean), *args),
+        "postprocess.calibration:Calibrate.fit",
+        _without_size_term,
     ),
     Fault(
         "Calibration without smoothed labels",
@@ -249,7 +255,7 @@ FAULTS = (
         "Groups split across folds",
         "EST-2",
         "procedure.folds:stratified_folds",
-        lambda true, sample, *args: true(replace(sample, groups=None), *args),
+        lambda true, sample, *args: true(without(sample, "groups"), *args),
     ),
     Fault(
         "The threshold tuned outside the fold",
@@ -334,7 +340,9 @@ FAULTS = (
         "The cost matrix transposed",
         "GEN-2",
         "procedure.prediction:Prediction.of",
-        lambda true, scores, costs=None: true(scores, None if costs is None else costs.T),
+        lambda true, scores, costs=None, *args: true(
+            scores, None if costs is None else costs.T, *args
+        ),
     ),
     Fault(
         "Ties given to the last class", "GEN-2", "procedure.prediction:Prediction.of", _last_of_tied

@@ -18,7 +18,7 @@ def _changed(**fields: Any) -> Callable[..., Any]:
     return lambda true, owner, *args: true(replace(owner, **fields), *args)
 
 
-def _without(sample: Any, name: str) -> Any:
+def without(sample: Any, name: str) -> Any:
     context = replace(sample.rows.context, **{name: None})
     return replace(sample, rows=replace(sample.rows, context=context))
 
@@ -37,7 +37,8 @@ def _means(true: Any, step: Any, sample: Any) -> Any:
 
 
 def _one_unit(true: Any, amounts: Any) -> Any:
-    return np.full(amounts.shape[0], np.nanmedian(true(amounts)))
+    units = true(amounts)
+    return units if np.isnan(units).all() else np.full(len(units), np.nanmedian(units))
 
 
 def _class_effect_lost(true: Any, step: Any, sample: Any) -> Any:
@@ -155,13 +156,13 @@ _DROPPED = (
         "Labels permuted across batches",
         "BAT-3",
         "procedure.folds:permuted_labels",
-        lambda true, sample, draw: true(_without(sample, "batch"), draw),
+        lambda true, sample, draw: true(without(sample, "batch"), draw),
     ),
     Fault(
         "Labels permuted across groups",
         "EST-4",
         "procedure.folds:permuted_labels",
-        lambda true, sample, draw: true(_without(sample, "groups"), draw),
+        lambda true, sample, draw: true(without(sample, "groups"), draw),
     ),
     Fault(
         "Repeats that reuse their folds",

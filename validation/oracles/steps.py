@@ -33,7 +33,7 @@ def imputer(
         cap = min(cap, _cap(codes, shares, batch), *own)
     keys = seeded.column_keys(gaps)
 
-    def quantiles(values: FloatArray, j: int) -> FloatArray:
+    def quantiles(values: FloatArray, j: int | np.integer) -> FloatArray:
         """At 32 levels, which each feature sets off by an amount of its own."""
         return _smoothed(values, (np.arange(32) + seeded.uniform(keys[j] + 1)) / 32)
 
