@@ -89,10 +89,11 @@ def test_predict_with_a_missing_value(frame, run):
     frame.loc["s1", "g2"] = np.nan
     frame[:3].to_csv("new.csv")
     assert "--missing drop" in run("predict model.hdlss new.csv", status=1).err
-    assert run("predict model.hdlss new.csv --missing drop").out.splitlines()[2] == "s1,,,,,"
+    lines = run("predict model.hdlss new.csv --missing drop").out.splitlines()
+    assert lines[2] == "s1,,,,,a value is missing"
     records = strict_json(run("predict model.hdlss new.csv --missing drop --json").out)
     nothing = {"sample": "s1", "predicted": None, "posterior": dict.fromkeys("abc")}
-    assert records["predictions"][1] == nothing | {"unlike": ""}
+    assert records["predictions"][1] == nothing | {"unlike": "a value is missing"}
     assert "1 sample is given no call" in run("predict model.hdlss new.csv --missing drop").err
 
 
@@ -102,7 +103,7 @@ def test_predict_flags_a_wild_cell_and_refuses_another_scale(frame, run):
     done = run("predict model.hdlss new.csv")
     flags = pd.read_csv(io.StringIO(done.out), index_col="sample")["unlike"].dropna()
     assert flags.to_dict() == {"s1": "'g2' is far outside its training range"}
-    assert "1 sample is unlike" in done.err
+    assert "1 sample is given no call" in done.err
 
 
 @given(st.text(st.sampled_from("=+-@\t\r\n ,;\"'1a("), min_size=1))

@@ -131,7 +131,7 @@ def test_one_fault_does_not_change_the_calls_of_its_cohort(options, fault):
     cohort[0, :10] = 2 ** cohort[0, :10] if fault == "row" else 9999
     cohort[0, 10:] = 2 ** cohort[0, 10:] if fault == "row" else cohort[0, 10:]
     with pytest.warns(hs.errors.UnlikeRowWarning, match="1 row is"):
-        calls = fitted.predict(cohort, batch="new")
+        calls = fitted.adapt(cohort, mix="training").predict(cohort)
     assert np.mean(calls[1:] != Y[1:40]) < 0.1
 
 
@@ -140,14 +140,14 @@ def test_a_faulty_row_gives_no_draws_to_its_cohort():
     x[np.random.default_rng(1).random(x.shape) < np.array([0.05, 0.2])[Y, None]] = np.nan
     fitted, cohort = hs.fit(Y[TRAINING], x[TRAINING], missing="impute"), x[TEST][:30].copy()
     cohort[0] = 2 ** cohort[0]
-    assert np.flatnonzero(fitted.unlike(cohort, batch="new") != "").tolist() == [0]
+    assert np.flatnonzero(fitted.adapt(cohort, mix="training").unlike(cohort) != "").tolist() == [0]
 
 
 def test_the_cases_of_a_rare_class_are_no_faults():
     y = np.arange(400) % 20 == 0
     x = np.random.default_rng(0).normal(size=(400, 100)) + 8 * np.outer(y, np.arange(100) < 3)
     fitted = hs.fit(y[:200], x[:200], max_features=1)
-    assert np.mean(fitted.predict(x[200:], batch="new") != y[200:]) < 0.02
+    assert np.mean(fitted.adapt(x[200:], mix="training").predict(x[200:]) != y[200:]) < 0.02
 
 
 def test_a_detection_limit_is_not_taken_from_a_small_plate():
@@ -178,7 +178,8 @@ def test_another_scale_is_refused_after_principal_components(tmp_path):
 def test_a_row_without_its_one_marker_is_called_if_such_rows_were_in_training():
     x = np.random.default_rng(0).normal(size=(60, 50)) + 4 * np.outer(Y[TRAINING], np.eye(50)[0])
     blank = np.full((1, 50), np.nan)
-    assert hs.fit(Y[TRAINING], x, max_features=1, missing="impute").predict(blank).isna().all()
+    with pytest.warns(hs.errors.UnlikeRowWarning, match="100% of the rule"):
+        assert hs.fit(Y[TRAINING], x, max_features=1, missing="impute").predict(blank).isna().all()
     x[x < -0.3] = np.nan
     fitted = hs.fit(Y[TRAINING], x, max_features=1, missing="impute")
     assert_close(fitted.predict_proba(x), fitted.predict_proba())

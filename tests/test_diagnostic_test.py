@@ -51,7 +51,7 @@ def test_calls_follow_the_stored_cut_off():
         ({"sensitivity": 0.9}, "needs `positive`"),
         ({"positive": "Disease"}, "'Disease'.*'disease'"),
         ({"positive": "disease", "sensitivity": 90}, "sensitivity"),
-        ({"positive": "disease", "sensitivity": 0.9, "specificity": 0.9}, "One cut-off"),
+        ({"positive": "disease", "sensitivity": 0.9, "cutoff": 0.3}, "cutoff"),
     ],
 )
 def test_a_cut_off_that_cannot_be_set_is_refused(options, message):
@@ -112,7 +112,7 @@ def test_evaluation_notices_training_rows_and_changes_nothing(tmp_path):
     fitted.save(tmp_path / "before.hdlss")
     found = fitted.evaluate(np.r_[truth, y[:7]], np.vstack([new, x[:7]]))
     assert found.n_seen == 7 and "7 of the 47 rows were training rows" in found.summary().notes[0]
-    assert fitted.evaluate(truth, new, batch=["east"] * 40).n_seen == 0
+    assert fitted.adapt(new, labels=truth).evaluate(truth, new).n_seen == 0
     fitted.save(tmp_path / "after.hdlss")
     assert (tmp_path / "before.hdlss").read_bytes() == (tmp_path / "after.hdlss").read_bytes()
 

@@ -29,7 +29,7 @@ def study(seed=0):
 def test_another_scale_is_refused_with_its_cause_and_remedy(method):
     y, x, truth, new = study()
     fitted = hs.fit(y, x, method)
-    assert fitted.evaluate(truth, new).n_unlike == 0
+    assert fitted.evaluate(truth, new).n_uncalled == 0
     for name, change in CHANGES.items():
         cause = "far lower" if name == "thousandths" else "far higher"
         for call in (fitted.predict, fitted.predict_proba, lambda x: fitted.evaluate(truth, x)):
@@ -50,7 +50,7 @@ def test_a_shift_that_is_allowed_is_predicted_as_it_is_and_still_flagged():
 def test_another_scale_is_refused_after_any_step(steps):
     y, x, truth, new = study()
     fitted = hs.fit(y, x, "lda", preprocess=steps)
-    assert fitted.evaluate(truth, new).n_unlike == 0
+    assert fitted.evaluate(truth, new).n_uncalled == 0
     for change in ("antilogarithms", "plus 8"):
         with pytest.raises(ShiftError):
             fitted.predict(CHANGES[change](new))
@@ -65,12 +65,12 @@ def test_a_saved_model_still_checks(tmp_path):
     assert "'g3'" in loaded.unlike(new[:1].assign(g3=9999)).item()
 
 
-def test_one_row_or_a_narrow_table_is_flagged_and_not_refused(iris):
+def test_one_row_or_a_narrow_table_gets_no_call_and_is_not_refused(iris):
     y, x, _, new = study()
     with pytest.warns(UnlikeRowWarning, match="1 row is unlike.*far higher"):
-        assert hs.fit(y, x, "lda").predict(new[:1] + 8).notna().all()
+        assert hs.fit(y, x, "lda").predict(new[:1] + 8).isna().all()
     with pytest.warns(UnlikeRowWarning, match="150 rows"):
-        hs.fit(*iris, "lda").predict(iris[1] * 100)
+        hs.fit(*iris, "lda").predict(iris[1] - 100)
 
 
 @given(st.integers(0, 10_000), st.sampled_from([1, 2, 5, 31]), st.booleans())
@@ -82,7 +82,7 @@ def test_ordinary_rows_are_never_refused(seed, count, is_skewed):
     test = hs.fit(y, x, "nsc", threshold=0).evaluate(truth[rows], new.iloc[rows])
     assert test.nobs == count
     if not is_skewed:  # a heavy tail may rightly put a cell far outside the training range
-        assert test.n_unlike == 0
+        assert test.n_uncalled == 0
 
 
 @given(st.integers(0, 30), st.integers(0, 119), st.sampled_from([9999, -999]), st.booleans())
@@ -96,17 +96,20 @@ def test_a_wild_cell_flags_its_row_alone_and_is_named(row, column, value, is_spa
 
 
 @every_method
-def test_a_row_with_a_wild_cell_is_called_warned_of_and_counted(method):
+def test_a_row_with_a_wild_cell_gets_no_call_and_is_counted(method):
     y, x, truth, new = study()
     fitted = hs.fit(y, x, method)
     gene = fitted.required_features[0]
     new.loc[45, gene] = 9999
     with pytest.warns(UnlikeRowWarning, match=f"in row '?45'?, '{gene}'") as caught:
-        assert fitted.predict(new).notna().all()
+        assert fitted.predict(new).isna().tolist() == list(new.index == 45)
     assert caught[0].filename == __file__
     test = fitted.evaluate(truth, new)
-    assert (test.n_unlike, test.nobs) == (1, 31)
-    assert "1 row is unlike the training rows" in str(test.summary())
+    assert (test.n_uncalled, test.n_unlike, test.nobs) == (1, 0, 31)
+    assert "no call" in str(test.summary())
+    forced = fitted.evaluate(truth, new, allow_shift=True)
+    assert (forced.n_uncalled, forced.n_unlike) == (0, 1)
+    assert "1 row is unlike the training rows" in str(forced.summary())
 
 
 def test_rows_left_out_of_a_test_set_are_reported():

@@ -22,7 +22,7 @@ def by_hand(formula, table):
         pd.DataFrame([row[1:] for row in block.rows], [row[0] for row in block.rows])
         .astype(float)
         .set_axis(block.header[1:], axis=1)
-        for block in formula.summary().blocks
+        for block in formula.summary().blocks[:2]
     )
     inner = 1 + (table[scales.index] - scales["a"]) / scales["b"]
     z = np.tanh(np.log(inner.where(inner > 0)) / scales["c"]).fillna(-1)

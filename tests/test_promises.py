@@ -102,7 +102,8 @@ def test_labels_follow_posteriors_even_far_from_the_data(method):
     new = np.vstack([x + 0.3, 1e6 * x[:3]])
     fitted = hs.fit(y, x, method)
     with pytest.warns(hs.errors.UnlikeRowWarning, match="3 rows are unlike"):
-        posterior, called = fitted.predict_proba(new), fitted.predict(new)
+        posterior = fitted.predict_proba(new, allow_shift=True)
+        called = fitted.predict(new, allow_shift=True)
     assert_close(posterior.sum(axis=1), 1, 1e-12)
     assert list(called) == list(posterior.idxmax(axis=1))
 

@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import every_method, problem
 
 import hdlssstat as hs
 from hdlssstat.inputs import subjects
@@ -105,7 +105,7 @@ def test_by_batch_leaves_each_batch_out_whole():
     table = hs.fit(y, x, "lda", batch=site).error_estimate.by_batch
     south = site == "south"
     refit = hs.fit(y[~south], x[~south], "lda", batch=site[~south])
-    called = refit.predict(x[south], batch=site[south])
+    called = refit.adapt(x[south], mix="training").predict(x[south])
     assert table.loc["south", "left_out_error"] == pytest.approx(np.mean(called != y[south]))
     assert list(table["rows"]) == [30, 30]
 
@@ -120,19 +120,20 @@ def test_permutations_stay_within_batches():
 
 
 @pytest.mark.parametrize("is_trained_with_batches", [True, False])
-def test_a_new_cohort_is_aligned_by_its_own_rows(is_trained_with_batches):
+def test_adapting_undoes_another_gain_and_level(is_trained_with_batches):
     y, x, site = two_sites(0, signal=1, share=0.5)
     fitted = hs.fit(y, x, "lda", batch=site if is_trained_with_batches else None)
-    new, east = two_sites(1, signal=1, share=0.5)[1][:30], ["east"] * 30
+    truth, new = (part[:100] for part in two_sites(1, signal=1, size=100, share=0.5)[:2])
     moved = 3 * new + np.random.default_rng(2).normal(8, 2, x.shape[1])
-    assert_close(fitted.predict_proba(moved, batch=east), fitted.predict_proba(new, batch=east))
+    assert fitted.evaluate(truth, moved, allow_shift=True).error_rate > 0.3
+    assert fitted.adapt(moved, mix="training").evaluate(truth, moved).error_rate < 0.15
 
 
-def test_a_cohort_too_small_to_align_is_refused():
+def test_a_cohort_too_small_to_adapt_to_is_refused():
     y, x, site = two_sites(0)
     fitted = hs.fit(y, x, "lda", batch=site)
-    with pytest.raises(hs.errors.DataError, match="needs at least 5, and it has 2 rows"):
-        fitted.predict(x[:2], batch=["east", "east"])
+    with pytest.raises(hs.errors.DataError, match=r"at least 5 reference rows.*there are 2"):
+        fitted.adapt(x[:2], mix="training")
     with pytest.warns(hs.errors.HdlssWarning, match="batch"):
         fitted.predict(x[:2])
 

@@ -275,7 +275,7 @@ def test_every_option_with_every_method(method, tmp_path, written):
         assert list(table(report, "External. Within each batch")["Rows"]) == ["25", "25"]
         assert list(table(report, "What the features add").index) == ["AUC", "Log loss"]
         assert "filled 8 missing cells" in json.dumps(report["sections"][2])
-        assert "measure: specificity\\ntarget: 0.8" in json.dumps(report)
+        assert "specificity: 0.8" in json.dumps(report)
 
 
 @every_method

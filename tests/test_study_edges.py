@@ -55,12 +55,12 @@ def test_samples_run_again_in_another_batch_are_replicates():
     assert not fit(noise(1) + noise(2).to_numpy()[batch], batch=batch).checks["fired"].any()
 
 
-def test_a_held_out_batch_is_aligned_as_a_new_cohort_is():
+def test_a_held_out_batch_is_adapted_to_as_a_new_site_is():
     batch = ROWS // 10
     own, options = batch == 0, {"max_features": 3, "priors": "equal"}
     others = hs.fit(Y[~own], X[~own], batch=batch[~own], groups=batch[~own], **options)
     held = hs.fit(Y, X, batch=batch, groups=batch, **options).loo()
-    assert_close(held.posterior[own], others.predict_proba(X[own], batch="new"))
+    assert_close(held.posterior[own], others.adapt(X[own], mix="training").predict_proba(X[own]))
 
 
 def test_a_batch_that_leaves_nothing_to_fit_has_no_left_out_figures():
@@ -128,12 +128,6 @@ def test_groups_in_a_test_set():
         assert (grouped["lower"] < plain["lower"] - 1e-3).any()
 
 
-def test_a_cohort_without_the_training_mix_is_pointed_out():
-    fitted, new = fit(), X + noise(4)
-    assert "'case'" in fitted.evaluate(Y, new, batch=Y).summary().notes[0]
-    assert not fitted.evaluate(Y, new, batch=ROWS // 20).summary().notes
-
-
 def test_a_cohort_that_reuses_batch_names_is_pointed_out():
-    notes = fit(batch=ROWS // 20).evaluate(Y, X + noise(4), batch=1 + ROWS // 20).summary().notes
+    notes = fit(batch=ROWS // 20).evaluate(Y, X + noise(4), batch="1").summary().notes
     assert notes[0].startswith("Taken for training batches of the same name: '1'.")

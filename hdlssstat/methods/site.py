@@ -103,28 +103,29 @@ def at_site(
     `labelled` is the share of those rows whose class is known.
     """
     columns, fitted = fitted.rule.columns, replace(fitted, site=None, offset=None)
-    target = Target(*(part[columns] for part in astuple(reference.of_mix(mix - usual))))
-    kept, x = target.without_faults(fitted.prepare(rows).x.select(columns))
-    rows = rows.take(kept)
-    if fitted.impute is not None and _real_share(x, target) > 0:
+    whole = reference.of_mix(mix - usual)
+    target = Target(*(part[columns] for part in astuple(whole)))
+    # A wild value in a feature that the rule does not use is no fault.
+    is_used = np.isin(np.arange(len(whole.mean)), columns)
+    screen = replace(whole, variance=whole.variance * is_used)
+    kept, x = screen.without_faults(fitted.prepare(rows).x)
+    if fitted.impute is not None and _real_share(x.select(columns), target) > 0:
         # A training value would stand out from the site's own once those are moved.
+        rows = rows.take(kept)
         fitted = replace(fitted, impute=cast(Imputation, fitted.impute).within(rows.x))
-        x = target.without_faults(fitted.prepare(rows).x.select(columns))[1]
-    strength, (own_slopes, own_intercepts) = (
-        _real_share(x, target),
-        target.reached_from(x, _PRIOR_ROWS),
-    )
-    slopes, intercepts = np.ones(len(reference.target.mean)), np.zeros(len(reference.target.mean))
-    slopes[columns], intercepts[columns] = (
-        1 + strength * (own_slopes - 1),
-        strength * own_intercepts,
-    )
-    fitted = replace(fitted, site=SiteLines(slopes, intercepts, strength))
+        x = screen.without_faults(fitted.prepare(rows).x)[1]
+    strength = _real_share(x.select(columns), target)
+    own_slopes, own_intercepts = target.reached_from(x.select(columns), _PRIOR_ROWS)
+    slopes, intercepts = np.ones(len(is_used)), np.zeros(len(is_used))
+    slopes[columns] += strength * (own_slopes - 1)
+    intercepts[columns] = strength * own_intercepts
+    lines = SiteLines(slopes, intercepts, strength)
+    fitted = replace(fitted, site=lines)
     if reference.scores is None:
         return fitted
     # Equal means do not give equal scores under a rule that is not linear. A stated mix is less
     # sure than labels, so its scores and its features then count equally.
-    scores = _centred(fitted.rule.log_scores(fitted.prepare(rows).x))
+    scores = _centred(fitted.rule.log_scores(lines.apply(Rows(x)).x))
     offsets = strength * (1 + labelled) / 2 * (mix @ reference.scores - scores.mean(axis=0))
     return replace(fitted, offset=Shift(offsets))
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -256,33 +255,27 @@ def _least_and_median(x: Matrix) -> FloatArray:
 def _smoothed_quantiles(x: Matrix, levels: FloatArray) -> FloatArray:
     """Each column's quantiles at its row of `levels`, such that none is one patient's value.
 
-    The values are cut into sets of three or more neighbours, each of which stands for its mean.
-    Those means are then spread as widely as the values were.
+    The values are cut into sets of three or more neighbours. Each set stands for a uniform
+    distribution with its mean and spread, so that draws have the tails of real values.
     """
     found = np.zeros(levels.T.shape)
     for columns, ordered, counts in _sorted_columns(x):
         centre, sets = np.nanmean(ordered, axis=1, keepdims=True), np.maximum(counts // _SET, 1)
         sets -= (sets > 2) & (sets % 2 == 0)  # so that one of them is in the middle
-        sums = np.c_[np.zeros(len(columns)), np.cumsum(ordered - centre, axis=1)]
-        means = partial(_set_means, sums, counts, sets)
-        every = means((np.arange(len(x)) + 0.5).clip(max=counts - 0.5) / counts)
-        # A lone set's mean differs from the centre by rounding, which must not be stretched.
-        kept = np.sum(every**2, axis=1, where=~np.isnan(ordered) & (sets > 1))
-        stretch = np.sqrt(np.nansum((ordered - centre) ** 2, axis=1) * reciprocal(kept))
-        # A lone set has the mean of all, and only rounding error would be stretched.
-        values = centre + (sets > 1) * stretch[:, None] * means(levels[columns])
-        found[:, columns] = values.clip(
-            ordered[:, :1], np.take_along_axis(ordered, counts - 1, 1)
-        ).T
+        number, place = np.divmod(levels[columns] * sets, 1)
+        start, stop = (np.rint(k * counts / sets).astype(np.intp) for k in (number, number + 1))
+        mean, square = (_set_means((ordered - centre) ** power, start, stop) for power in (1, 2))
+        first, last, greatest = (
+            np.take_along_axis(ordered, at, 1) for at in (start, stop - 1, counts - 1)
+        )
+        # A lone set's spread would give its few values away, and ties stay tied despite rounding.
+        width = np.sqrt(12 * np.maximum(square - mean**2, 0)) * ((sets > 1) & (first < last))
+        found[:, columns] = (centre + mean + width * (place - 0.5)).clip(ordered[:, :1], greatest).T
     return found
 
 
-def _set_means(
-    sums: FloatArray, counts: IntArray, sets: IntArray, levels: FloatArray
-) -> FloatArray:
-    """From running sums of sorted values: the mean of the set in which each level falls."""
-    number = (levels * sets).astype(np.intp)
-    start, stop = (np.rint(k * counts / sets).astype(np.intp) for k in (number, number + 1))
+def _set_means(values: FloatArray, start: IntArray, stop: IntArray) -> FloatArray:
+    sums = np.c_[np.zeros(len(values)), np.cumsum(values, axis=1)]
     return (np.take_along_axis(sums, stop, 1) - np.take_along_axis(sums, start, 1)) / (stop - start)
 
 

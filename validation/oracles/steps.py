@@ -67,16 +67,16 @@ def imputer(
 
 
 def _smoothed(ordered: FloatArray, levels: FloatArray) -> FloatArray:
-    """Quantiles from the means of sets of three or more neighbours, spread as the values are."""
+    """Quantiles of sets of three or more neighbours, each uniform with its mean and spread."""
     n, count = len(ordered), max(len(ordered) // 3, 1)
     if count > 2 and count % 2 == 0:
         count -= 1
     sets = np.split(ordered, [round(k * n / count) for k in range(1, count)])
-    means = np.array([own.mean() for own in sets]) - ordered.mean()
-    spread = np.mean([means[int((i + 0.5) / n * count)] ** 2 for i in range(n)])
-    stretch = np.sqrt(ordered.var() / spread) if spread > 1e-24 else 0
-    found = ordered.mean() + stretch * means[(levels * count).astype(int)]
-    return found.clip(ordered[0], ordered[-1])
+    found = []
+    for level in levels:
+        own, place = sets[int(level * count)], level * count % 1
+        found.append(own.mean() + (count > 1) * np.sqrt(3) * own.std() * (2 * place - 1))
+    return np.clip(found, ordered[0], ordered[-1])
 
 
 def count_imputer(codes: IntArray, x: FloatArray) -> Callable[[FloatArray], FloatArray]:

@@ -69,7 +69,7 @@ def another_scale(t: Trial) -> Checks:
     yield refuses("less 8", "far lower", lambda: fitted.evaluate(t.new_y, t.new - 8))
     allowed = fitted.evaluate(t.new_y, t.new + 8, allow_shift=True)
     yield Check("rows flagged when it is allowed", len(t.new), allowed.n_unlike)
-    yield Check("ordinary rows flagged", 0, fitted.evaluate(t.new_y, t.new).n_unlike)
+    yield Check("ordinary rows flagged", 0, fitted.evaluate(t.new_y, t.new).n_uncalled)
 
 
 def _sides_named(reason: str) -> list[int]:
