@@ -50,9 +50,11 @@ class Assessment(Accuracy):
         How the predictions were made, such as "leave-one-out".
     fold : ndarray or None
         For each repeat and row, the fold that held the row out, counted from 1.
-    n_dropped, n_unlike, n_seen : int
-        Of a test set: the rows that were left out for missing values, that are unlike the training
-        rows, and that were themselves training rows.
+    n_uncalled : int
+        The rows that got no call. Measures of the calls leave them out.
+    n_dropped, n_unlike, n_seen, n_reference : int
+        Of a test set: the rows that were left out for missing values, that were called only for
+        `allow_shift`, that were themselves training rows, and that the model was adapted on.
 
     Examples
     --------

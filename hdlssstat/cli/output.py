@@ -29,7 +29,8 @@ _NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]*")
 _INDENT = " " * 13
 _METRICS = (
     *("scheme", "nobs", "n_errors", "n_uncalled", "error_rate", "baseline_error", "balanced_error"),
-    *("auc", "brier", "log_loss", "calibration_error", "n_dropped", "n_unlike", "n_seen"),
+    *("auc", "brier", "log_loss", "calibration_error"),
+    *("n_dropped", "n_unlike", "n_seen", "n_reference"),
 )
 
 

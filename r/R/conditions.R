@@ -27,7 +27,8 @@ in_r_terms <- function(text) gsub("=False\\b", " = FALSE", gsub("=True\\b", " = 
 warn_in_r <- function(found) {
   kind <- switch(found[[2]],
     UnlikeRowWarning = "hdlss_unlike_row_warning",
-    AbsentFeatureWarning = "hdlss_absent_feature_warning"
+    AbsentFeatureWarning = "hdlss_absent_feature_warning",
+    TrainingRowsWarning = "hdlss_training_rows_warning"
   )
   warning(warningCondition(in_r_terms(found[[1]]), class = c(kind, "hdlss_warning")))
 }

@@ -60,8 +60,9 @@ attribute. The others give an assessment: a list that prints as tables, and incl
 \item{positive}{the class that those are for, or \code{NULL}.}
 \item{roc, net_benefit, risk_calibration, by_batch}{data frames, where they are defined.}
 \item{n_uncalled}{the samples that got no call. Measures of the calls leave them out.}
-\item{n_dropped, n_unlike, n_seen}{of a test set: the samples left out for missing values, those
-  called only for \code{allow_shift}, and those that were training samples.}
+\item{n_dropped, n_unlike, n_seen, n_reference}{of a test set: the samples left out for missing values, those
+  called only for \code{allow_shift}, those that were training samples, and those that the model was
+  adapted on.}
 \item{baseline_error, balanced_error, mean_cost, auc, brier, log_loss, calibration_error}{other
   measures. The Brier score is summed over the classes, and runs from 0 to 2. For two classes it is
   twice \pkg{yardstick}'s.}

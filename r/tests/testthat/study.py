@@ -39,7 +39,7 @@ results = {
     "explain": res.explain(new_x, **about),
     "typicality": res.typicality(new_x, **about),
     "cutoff": res.positive_cutoff,
-    "weights": res.formula.weights,
+    "weights": res.adapt(new_x, mix="training").formula.weights,
     "added_value": res.added_value,
     "covariate_effects": res.covariate_effects,
     "panel_path": res.panel_path.reset_index(),

@@ -72,7 +72,7 @@ test_that("a wild cell is named in a warning each time, and after saving too", {
   new["s2", "g5"] <- 9999
   for (each in list(fit, fit, unserialize(serialize(fit, NULL)))) {
     expect_warning(called <- predict(each, new), "'s2', 'g5'", class = "hdlss_unlike_row_warning")
-    expect_false(anyNA(called))
+    expect_identical(which(is.na(unname(called))), 2L)
   }
   expect_no_warning(predict(fit, data$x))
 })

@@ -69,12 +69,13 @@ test_that("a panel from a formula needs only the columns behind its features", {
 
 test_that("a missing category reaches the imputer", {
   data <- transform(iris, soil = gl(2, 1, 150))
-  fit <- lda_fit(Species ~ Petal.Width + soil, data, missing = "impute")
-  by_matrix <- lda_fit(cbind(iris$Petal.Width, 0:1), species, missing = "impute")
-  expected <- posterior(by_matrix, c(1.7, NA))
-  expect_close(posterior(fit, data.frame(Petal.Width = 1.7, soil = NA)), expected)
-  fit <- lda_fit(Species ~ Petal.Width + ifelse(soil == 2, 1, 0), data, missing = "impute")
-  expect_close(posterior(fit, data.frame(Petal.Width = 1.7, soil = NA)), expected)
+  fit <- lda_fit(Species ~ Petal.Width + Sepal.Width + soil, data, missing = "impute")
+  by_matrix <- lda_fit(cbind(iris$Petal.Width, iris$Sepal.Width, 0:1), species, missing = "impute")
+  expected <- posterior(by_matrix, c(1.7, 3, NA))
+  new <- data.frame(Petal.Width = 1.7, Sepal.Width = 3, soil = NA)
+  expect_close(posterior(fit, new), expected)
+  formula <- Species ~ Petal.Width + Sepal.Width + ifelse(soil == 2, 1, 0)
+  expect_close(posterior(lda_fit(formula, data, missing = "impute"), new), expected)
 })
 
 test_that("an ExpressionSet gives its features and its sample table", {

@@ -31,7 +31,7 @@ test_that("every option and result equals that of a separate Python process, to 
     explain = explain(fit, new),
     typicality = predict(fit, new, "typicality"),
     cutoff = hdlss_result(fit, "positive_cutoff"),
-    weights = hdlss_result(fit, "formula")$weights,
+    weights = hdlss_result(adapt(fit, new, mix = "training"), "formula")$weights,
     added_value = hdlss_result(fit, "added_value"),
     covariate_effects = hdlss_result(fit, "covariate_effects"),
     panel_path = hdlss_result(fit, "panel_path"),

@@ -27,6 +27,7 @@ SCORES = (
     "n_dropped",
     "n_unlike",
     "n_seen",
+    "n_reference",
 )
 ASSESSMENT_TABLES = ("metrics", "roc", "net_benefit", "risk_calibration", "by_batch")
 
