@@ -12,6 +12,7 @@ dependencies:
   - r-mass
   - r-klar
   - r-proc
+  - r-metafor
   - r-robustbase
   - r-glmnet
   - r-reticulate>=1.45

@@ -94,3 +94,14 @@ def class_covariances(y, x):
     classes, counts = np.unique(y, return_counts=True)
     separate = [np.atleast_2d(np.cov(x[y == k].T)) for k in classes]
     return separate, np.average(separate, axis=0, weights=counts - 1)
+
+
+def scored(y, scores, positive="case", dtype=None, grey=0, groups=None):
+    """A test set's assessment by a rule whose log odds of 'case' are the scores themselves."""
+    # The means are 2 apart and the pooled variance is 2.
+    labels = pd.Series(["case", "case", "control", "control"], dtype=dtype)
+    fitted = hs.fit(labels, np.c_[[2, 0, 0, -2]], "lda", calibrate=False, groups=False)
+    if grey:
+        fitted = fitted.adapt(cutoff=tuple(special.expit([-grey, grey])), positive="case")
+    new = pd.DataFrame(pd.Series(scores).rename(0))
+    return fitted.evaluate(np.asarray(y), new, positive=positive, groups=groups, allow_shift=True)

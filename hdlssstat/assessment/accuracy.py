@@ -223,7 +223,7 @@ class Accuracy(Outcomes):
         intervals, positive, scored = self._intervals(), self._positive, self._scored
         rows = {
             "error": intervals.proportion(self.missed, self._is_called),
-            "auc": scored._intervals().auc(*scored._contrast, scored.batch),
+            "auc": self._test_auc,
         }
         if positive is not None:
             called = self.prediction.called == positive
@@ -242,6 +242,12 @@ class Accuracy(Outcomes):
             rows |= {"calibration_in_the_large": large, "calibration_slope": slope}
         table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="metric"))
         return table if positive is None else self._headed(table)
+
+    @cached_property
+    @of_scored_rows
+    def _test_auc(self) -> Estimate:
+        """The AUC of `metrics`: with a positive class, of that class against the rest."""
+        return self._intervals().auc(*self._contrast, self.batch)
 
     @property
     def _contrast(self) -> tuple[IntArray, FloatArray]:
@@ -317,14 +323,16 @@ class Accuracy(Outcomes):
         return self._intervals().auc(self.y, self.prediction.log_posterior, self.batch)
 
     @property
-    @of_scored_rows
     def _auc_notes(self) -> list[str]:
-        """Why the AUC has no interval, if it has none."""
-        if not np.isnan(self._auc.lower):
-            return []
-        if np.isnan(self.auc):
+        return self._why_no_auc_interval if np.isnan(self._auc.lower) else []
+
+    @property
+    @of_scored_rows
+    def _why_no_auc_interval(self) -> list[str]:
+        if np.isnan(self.auc) or np.isnan(self._test_auc.estimate):
             where = "" if self.batch is None else " in one batch"
-            return [f"The AUC is undefined: it needs rows of two classes{where}."]
+            kinds = "rows of two classes" if np.isnan(self.auc) else "positive rows and others"
+            return [f"The AUC is undefined: it needs {kinds}{where}."]
         lone = np.unique(self.y)[self._intervals().class_sizes(self.y) < 2]
         unit = "row" if self.groups is None else "group"
         return [

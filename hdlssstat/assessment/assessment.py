@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from hdlssstat.assessment.accuracy import Accuracy
 from hdlssstat.assessment.outcomes import of_scored_rows
+from hdlssstat.assessment.paired import compare
+from hdlssstat.assessment.wording import BRIER_TITLE, METRIC_TITLES, interval_text, span_text
 from hdlssstat.inputs.naming import counted, quoted
 from hdlssstat.records import record
 from hdlssstat.stats.intervals import Estimate
@@ -21,19 +24,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_COLUMNS, _MOST_ROWS = 8, 15
-BRIER_TITLE = "Brier score, 0 to 2"
-METRIC_TITLES = {
-    "error": "Error rate",
-    "auc": "AUC",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "Positive predictive value",
-    "npv": "Negative predictive value",
-    "lr_positive": "Positive likelihood ratio",
-    "lr_negative": "Negative likelihood ratio",
-    "calibration_in_the_large": "Calibration in the large",
-    "calibration_slope": "Calibration slope",
-}
 
 
 @record("assessment")
@@ -83,6 +73,40 @@ class Assessment(Accuracy):
         """
         blocks = self._blocks(f"Performance: {self.scheme}")
         return Summary("Classifier assessment", blocks, tuple(self._notes()))
+
+    def compare(
+        self, other: Any, *, cutoff: float | None = None, direction: str | None = None
+    ) -> pd.DataFrame:
+        """This assessment's measures less another's on the same rows, with paired 95% intervals.
+
+        Parameters
+        ----------
+        other : Assessment or array_like
+            Another model's assessment, or each row's value of a marker or score for the `positive`
+            class. Rows are matched by name, and other rows are refused.
+        cutoff : float, optional
+            The value from which the marker calls a row positive. One of 0 and 1 needs none.
+        direction : {"higher", "lower"}, optional
+            Which values of the marker mean positive. By default it is the higher, and a marker that
+            plainly runs the other way is refused.
+
+        Returns
+        -------
+        DataFrame
+            The `difference`, `lower` and `upper` of `auc` and `error`, and with a positive class,
+            of `sensitivity` and `specificity`. Its notes, which print below it and are in
+            `attrs["notes"]`, count the rows without a call and say why a measure is undefined.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34, positive="EWS")
+        >>> external = res.evaluate(khan.test_endog, khan.test_exog)
+        >>> list(external.compare(khan.test_exog["V1389"], cutoff=0.5).index)
+        ['auc', 'error', 'sensitivity', 'specificity']
+        """
+        return compare(self, other, cutoff, direction)
 
     def _notes(self) -> list[str]:
         notes = [*self.remarks, *self._auc_notes, *self._no_call_notes]
@@ -346,14 +370,3 @@ class Assessment(Accuracy):
             title += f", summed over {self.repeats} repeats"
         lines = ((names[k], *map(cell, counts[k]), *map(cell, rates[k])) for k in shown)
         return Block(title, ("", *header, "Sensitivity", "Specificity"), tuple(lines))
-
-
-def interval_text(found: Estimate) -> str:
-    """As in "0.912 (0.801 to 0.975)"."""
-    if np.isnan(found.estimate):
-        return cell(found.estimate)
-    return f"{found.estimate:.3f} ({span_text(found)})"
-
-
-def span_text(found: Estimate) -> str:
-    return cell(found.lower) if np.isnan(found.lower) else f"{found.lower:.3f} to {found.upper:.3f}"

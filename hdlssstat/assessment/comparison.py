@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.paired import paired_intervals
 from hdlssstat.numerics.arrays import FloatArray
-from hdlssstat.stats.intervals import Estimate, auc_influence
+from hdlssstat.stats.intervals import Estimate
 from hdlssstat.stats.testing import holm, mcnemar
 from hdlssstat.summary import Block, Summary, cell, p_text
 
@@ -219,15 +220,11 @@ def _score_measures(one: Assessment) -> dict[str, float]:
 
 
 def _differences(first: Assessment, second: Assessment) -> dict[str, Estimate]:
-    intervals = max(first._intervals(), second._intervals(), key=lambda each: each.inflation)
-    (area, own), (other_area, other) = (
-        auc_influence(one.y, one.prediction.log_posterior, one.batch) for one in (first, second)
+    intervals, scores = paired_intervals(first, second), first.prediction.log_posterior
+    gain, _ = intervals.auc_difference(
+        first.y, scores, second.prediction.log_posterior, first.batch
     )
     # A row whose class no fit had costs every procedure an infinite loss.
     with np.errstate(invalid="ignore"):
         gaps = first._row_log_losses - second._row_log_losses
-    gain = intervals.of_influence(area - other_area, own - other)
-    return {
-        "auc": Estimate(gain.estimate, np.nan, np.nan) if np.isnan(first._auc.lower) else gain,
-        "log_loss": intervals.mean(np.where(np.isnan(gaps), 0, gaps)),
-    }
+    return {"auc": gain, "log_loss": intervals.mean(np.where(np.isnan(gaps), 0, gaps))}

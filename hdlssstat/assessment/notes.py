@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlssstat.assessment.assessment import span_text
 from hdlssstat.assessment.plan import INFERRED
+from hdlssstat.assessment.wording import span_text
 from hdlssstat.inputs.design import Design
 from hdlssstat.inputs.naming import counted, label_text, listing
 from hdlssstat.procedure.sample import Sample

@@ -217,18 +217,25 @@ class Outcomes:
         return float(values[self._is_called].mean()) if self._is_called.any() else np.nan
 
     @property
+    def _is_scored(self) -> BoolArray:
+        """Only a test set's rows may have no posteriors."""
+        return ~np.isnan(self.prediction.log_posterior[0, :, 0]) | (self.fold is not None)
+
+    @property
     def _scored(self) -> Self:
-        """Without the rows that have no posteriors, as only a test set's may."""
-        rows = ~np.isnan(self.prediction.log_posterior[0, :, 0])
-        if rows.all() or self.fold is not None:
-            return self
+        return self if self._is_scored.all() else self._take(self._is_scored)
+
+    def _take(self, rows: BoolArray | IntArray) -> Self:
+        """The assessment of some of the rows."""
         return replace(
             self,
             index=self.index[rows],
             y=self.y[rows],
             prediction=self.prediction.take(rows),
             groups=None if self.groups is None else pd.factorize(self.groups[rows])[0],
+            fold=None if self.fold is None else self.fold[:, rows],
             batch=None if self.batch is None else self.batch[rows],
+            transfer=None if self.transfer is None else self.transfer.take(rows),
         )
 
     @cached_property

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdlssstat.assessment.assessment import Assessment, interval_text
+from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.wording import interval_text
 from hdlssstat.inputs.naming import listing, quoted
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.stats.intervals import Estimate

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hdlssstat.assessment.assessment import Assessment, interval_text
+from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.verdict import overconfidence_notes, verdict
+from hdlssstat.assessment.wording import interval_text
 from hdlssstat.inputs.naming import counted
 from hdlssstat.numerics.arrays import IntArray
 from hdlssstat.reports import headings

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from hdlssstat.assessment.assessment import BRIER_TITLE, METRIC_TITLES, Assessment, interval_text
+from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.outcomes import BRIER_CONVENTION
+from hdlssstat.assessment.wording import BRIER_TITLE, METRIC_TITLES, interval_text
 from hdlssstat.reports.cohorts import INTERNAL, side_by_side
 from hdlssstat.reports.document import Part
 from hdlssstat.reports.study import Study

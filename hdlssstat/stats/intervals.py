@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
+from hdlssstat.stats.association import centred_ranks
 from hdlssstat.stats.metrics import exact_interval, log_odds, placements
 
 # Held-out errors are correlated, as folds share training rows, and the more so the less stable the
@@ -50,16 +51,71 @@ class Intervals:
 
     def proportion(self, hits: np.ndarray, among: BoolArray | None = None) -> Estimate:
         """Clopper and Pearson's interval, on the effective number of rows."""
-        rate, rows = self._rate(hits, among)
+        rate, rows = self.rate(hits, among)
         return Estimate(rate, *exact_interval(rate * rows, rows, self.alpha)) if rows else UNDEFINED
 
     def weighted_mean(self, losses: FloatArray, weights: FloatArray, largest: float) -> Estimate:
         """Of losses from 0 to `largest`: a proportion of it, on Kish's effective number of rows."""
         shares = losses.mean(axis=0) / largest
         rate = float(np.average(shares, weights=weights))
-        rows = self._rate(shares[None])[1] * weights.sum() ** 2 / (len(weights) * weights @ weights)
+        rows = self.rate(shares[None])[1] * weights.sum() ** 2 / (len(weights) * weights @ weights)
         low, high = exact_interval(rate * rows, rows, self.alpha)
         return Estimate(rate * largest, low * largest, high * largest)
+
+    def paired(self, first: BoolArray, second: BoolArray, among: BoolArray) -> Estimate:
+        """One rate less another on the same rows, by Bonett and Price (2012).
+
+        It is Wald's interval after adding one discordant row of each kind.
+        """
+        counted = among.mean(axis=0)
+        if not counted.any():
+            return UNDEFINED
+        gains, losses = (
+            (among & a & ~b).mean(axis=0) for a, b in ((first, second), (second, first))
+        )
+        rates = np.array([gains.sum(), losses.sum()]) / counted.sum()
+        difference = float(rates[0] - rates[1])
+        rows = self.effective_rows(gains - losses - difference * counted, counted)
+        gain, loss = (rates * rows + 1) / (rows + 2)
+        spread = np.sqrt((gain + loss - (gain - loss) ** 2) / (rows + 2))
+        half = self.quantile(counted > 0) * spread
+        return Estimate(difference, max(-1.0, gain - loss - half), min(1.0, gain - loss + half))
+
+    def auc_difference(
+        self, y: IntArray, first: FloatArray, second: FloatArray, strata: IntArray | None
+    ) -> tuple[Estimate, float]:
+        """One AUC less another on the same rows, by DeLong, and its p-value.
+
+        `first` and `second` are log posteriors. Each class needs two independent rows.
+        """
+        (area, own), (rival, other) = (auc_influence(y, each, strata) for each in (first, second))
+        difference, sizes = area - rival, self.class_sizes(y)
+        if np.isnan(difference) or sizes.min() < 2:
+            return Estimate(difference, np.nan, np.nan), np.nan
+        # DeLong's variance knows nothing of a badly placed row that the sample happens to lack.
+        # So the standard error is at least what one such row would change, as far as the two differ.
+        least = 2 / (len(sizes) * sizes.min()) * _disagreement(y, first, second)
+        error = np.sqrt(max(self._variance(own - other), least**2) * self.inflation)
+        every = np.ones(len(y), bool)
+        half = float(self.quantile(every) * error)
+        found = Estimate(difference, max(-1.0, difference - half), min(1.0, difference + half))
+        statistic = abs(difference) / max(error, 1e-12)
+        return found, float(2 * special.stdtr(self._degrees(every), -statistic))
+
+    def effective_rows(self, influence: FloatArray, counted: FloatArray) -> float:
+        """How many independent rows an estimate is worth, from each row's part in its deviation."""
+        rows = float(counted.sum())
+        if self.groups is not None:
+            count, variance = len(np.unique(self.groups[counted > 0])), self._variance(influence)
+            rows = rows * (influence @ influence) / variance if variance > 1e-20 else count
+        return rows / self.inflation
+
+    def quantile(self, rows: BoolArray) -> float:
+        """The normal quantile; or with groups, which may be few, Student's."""
+        return float(special.stdtrit(self._degrees(rows), 1 - self.alpha / 2))
+
+    def _degrees(self, rows: BoolArray) -> float:
+        return np.inf if self.groups is None else max(1, len(np.unique(self.groups[rows])) - 1)
 
     def ratio(self, hits: np.ndarray, first: BoolArray, second: BoolArray) -> Estimate:
         """The rate of hits in some rows over that in others, as a likelihood ratio is.
@@ -67,7 +123,7 @@ class Intervals:
         The interval is normal on the log scale (Simel, Samsa and Matchar, 1991). Where that has no
         width or no end, it is the ratio of the two rates' exact limits.
         """
-        (top, top_rows), (bottom, bottom_rows) = self._rate(hits, first), self._rate(hits, second)
+        (top, top_rows), (bottom, bottom_rows) = self.rate(hits, first), self.rate(hits, second)
         if not (top_rows and bottom_rows) or top == bottom == 0:
             return UNDEFINED
         if top == 0 or bottom == 0 or top == bottom == 1:
@@ -109,6 +165,17 @@ class Intervals:
         reach = _REACH_ABOVE * is_held_out * float(np.sqrt(critical * _auc_variance(sizes, area)))
         return Estimate(area, limit(0.0), min(1.0, max(limit(1.0), area + reach)))
 
+    def auc_variance(
+        self, y: IntArray, log_posterior: FloatArray, strata: IntArray | None, at: float
+    ) -> float:
+        """The variance of the AUC, were its true value `at`.
+
+        It is Hanley and McNeil's, raised in the ratio by which DeLong's exceeds it.
+        """
+        (area, influence), sizes = auc_influence(y, log_posterior, strata), self.class_sizes(y)
+        excess = self._variance(influence) / _auc_variance(sizes, area) if 0 < area < 1 else 1
+        return max(1, excess) * _auc_variance(sizes, at) * self.inflation
+
     def delong(self, y: IntArray, log_posterior: FloatArray, strata: IntArray | None) -> Estimate:
         """DeLong's interval for the AUC, never widened; by Obuchowski (1997) with groups."""
         area, influence = auc_influence(y, log_posterior, strata)
@@ -120,10 +187,6 @@ class Intervals:
         """The independent rows, or the groups, in each class that is present."""
         units = np.arange(len(y)) if self.groups is None else self.groups
         return np.array([len(np.unique(units[y == k])) for k in np.unique(y)])
-
-    def of_influence(self, estimate: float, influence: FloatArray) -> Estimate:
-        """A normal interval, from each row's part in an estimate's deviation from its mean."""
-        return self._normal(estimate, self._variance(influence) * self.inflation, -np.inf, np.inf)
 
     def mean(self, values: FloatArray, least: float = -np.inf) -> Estimate:
         """A normal interval for the mean of a value of each row."""
@@ -162,7 +225,7 @@ class Intervals:
             return UNDEFINED
         return self._normal(value, error**2 * self.inflation, -np.inf, np.inf)
 
-    def _rate(self, hits: np.ndarray, among: BoolArray | None = None) -> tuple[float, float]:
+    def rate(self, hits: np.ndarray, among: BoolArray | None = None) -> tuple[float, float]:
         """The share of hits, and how many independent rows it is worth.
 
         With groups this is the design-effect adjustment of Korn and Graubard (1998), kept between
@@ -194,6 +257,18 @@ class Intervals:
     @property
     def _z(self) -> float:
         return float(special.ndtri(1 - self.alpha / 2))
+
+
+def _disagreement(y: IntArray, first: FloatArray, second: FloatArray) -> float:
+    """√(1 − r²), where r is the correlation of two classifiers' ranks of the rows of each class."""
+    own, other = (
+        np.concatenate(
+            [centred_ranks(log_odds(each, k).mean(axis=0)[y == k]) for k in np.unique(y)]
+        )
+        for each in (first, second)
+    )
+    shared = max(0, own @ other) ** 2
+    return float(np.sqrt(max(0, 1 - shared / ((own @ own) * (other @ other))))) if shared else 1.0
 
 
 def _auc_variance(sizes: IntArray, area: float) -> float:

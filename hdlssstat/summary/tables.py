@@ -179,12 +179,7 @@ class Summary:
             if block.title:
                 lines += [block.title] if position == 0 else ["", block.title]
             lines.append(block.as_text())
-        lines.append(rule)
-        for place, note in enumerate(self.notes, 1):
-            lines += textwrap.wrap(
-                f"[{place}] {note}", WIDTH, subsequent_indent="    ", break_on_hyphens=False
-            )
-        return "\n".join(lines)
+        return "\n".join([*lines, rule, *numbered_lines(self.notes)])
 
     def as_html(self) -> str:
         """The tables and notes as a fragment of HTML.
@@ -236,6 +231,17 @@ class Summary:
 
     def _repr_html_(self) -> str:
         return self.as_html()
+
+
+def numbered_lines(notes: Iterable[str]) -> list[str]:
+    """Notes as they are printed below a table."""
+    return [
+        line for place, note in enumerate(notes, 1) for line in _wrapped(f"[{place}] {note}", 4)
+    ]
+
+
+def _wrapped(text: str, indent: int) -> list[str]:
+    return textwrap.wrap(text, WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
 
 
 def _width(text: str) -> int:

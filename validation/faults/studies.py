@@ -304,8 +304,8 @@ _FORMULAS = (
     ),
 )
 _INTERVAL_FAULTS = (
-    Fault("Groups ignored in a proportion", "NEW-3", f"{_INTERVALS}_rate", _changed(groups=None)),
-    Fault("Repeats counted as new rows", "MET-8", f"{_INTERVALS}_rate", _repeats_as_rows),
+    Fault("Groups ignored in a proportion", "NEW-3", f"{_INTERVALS}rate", _changed(groups=None)),
+    Fault("Repeats counted as new rows", "MET-8", f"{_INTERVALS}rate", _repeats_as_rows),
     Fault("Groups ignored in the AUC", "NEW-3", f"{_INTERVALS}_variance", _changed(groups=None)),
     Fault("90% limits for a likelihood ratio", "MET-6", f"{_INTERVALS}ratio", _changed(alpha=0.1)),
     Fault(
@@ -314,7 +314,7 @@ _INTERVAL_FAULTS = (
     Fault(
         "Added value taken as from a test set",
         "CVT-2",
-        f"{_INTERVALS}of_influence",
+        f"{_INTERVALS}auc_difference",
         _changed(inflation=1.0),
     ),
 )

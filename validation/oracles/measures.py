@@ -167,6 +167,23 @@ class Measures:
         half = _Z * (self.variance(parts) * inflation) ** 0.5
         return estimate, estimate - half, estimate + half
 
+    def gain(self, other: "Measures") -> Limits:
+        """The AUC less another's, with a standard error of at least one row's worth."""
+        (area, parts), (rival, others) = self.area(), other.area()
+        difference, inflation = area - rival, max(self.inflation, other.inflation)
+        units = np.arange(len(self.y)) if self.groups is None else np.asarray(self.groups)
+        sizes = [len(set(units[self.y == k])) for k in set(self.y)]
+        ranks: list[list[float]] = [[], []]
+        for k in set(self.y):
+            for found, m in zip(ranks, (self, other), strict=True):
+                places = stats.rankdata(log_odds(m.posterior, k).round(9).mean(0)[self.y == k])
+                found += list(places - places.mean())
+        r = max(0, np.corrcoef(ranks)[0, 1]) if np.any(ranks, axis=1).all() else 0
+        least = 2 / len(sizes) / min(sizes) * (1 - r**2) ** 0.5
+        error = max(self.variance(parts - others) ** 0.5, least) * inflation**0.5
+        half = error * (_Z if self.groups is None else stats.t.ppf(0.975, len(set(units)) - 1))
+        return difference, max(-1, difference - half), min(1, difference + half)
+
     def mean(self, values: FloatArray, inflation: float) -> Limits:
         if np.isinf(values).any():
             return values.mean(), np.nan, np.nan

@@ -112,10 +112,9 @@ def tables(t: Trial) -> Checks:
         )
         pair = [name for name in measures if name != "calls only"]
         first, second = (measures[name] for name in pair)
-        (a, a_parts), (b, b_parts) = first.area(), second.area()
         inflation = max(first.inflation, second.inflation)
         expected = [
-            first.normal(a - b, a_parts - b_parts, inflation),
+            first.gain(second),
             first.mean(first.log_losses - second.log_losses, inflation),
         ]
         differences = found.differences[["difference", "lower", "upper"]].reset_index()

@@ -97,13 +97,13 @@ def _added_value(t: Trial) -> tuple[Any, np.ndarray]:
         )
         both[0, own] = refit.predict_proba(t.x[own], covariates=table[own])
     before, after = (Measures(t.codes, posterior, True, groups) for posterior in (alone, both))
-    (old, old_parts), (new, new_parts) = before.area(), after.area()
+    old, new = before.area()[0], after.area()[0]
     inflation, losses = (
         max(before.inflation, after.inflation),
         (before.log_losses, after.log_losses),
     )
     expected = [
-        (old, new, *after.normal(new - old, new_parts - old_parts, inflation)),
+        (old, new, *after.gain(before)),
         (*np.mean(losses, axis=1), *after.mean(losses[1] - losses[0], inflation)),
     ]
     return t.fit("nsc", covariates=table, groups=groups, **options), np.array(expected)
