@@ -7,6 +7,7 @@ from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.comparison import Comparison
 from hdlssstat.assessment.diagnostics import Diagnostics
 from hdlssstat.assessment.permutation import PermutationTest
+from hdlssstat.assessment.pooling import Pooled, pool
 from hdlssstat.inputs.reticulate import keep_text_convertible
 from hdlssstat.models.auto import AutoClassifier, AutoResults
 from hdlssstat.models.compare import compare
@@ -43,6 +44,7 @@ __all__ = [
     "Model",
     "PanelResults",
     "PermutationTest",
+    "Pooled",
     "QDAResults",
     "RankProfile",
     "RankProfileResults",
@@ -55,6 +57,7 @@ __all__ = [
     "errors",
     "fit",
     "load",
+    "pool",
     "read",
     "simulate",
 ]

@@ -10,11 +10,12 @@ from scipy import special
 
 from hdlssstat.assessment.outcomes import Outcomes, of_scored_rows, positive_class
 from hdlssstat.errors import UndefinedError
-from hdlssstat.inputs.arguments import number, probability
+from hdlssstat.inputs.arguments import choice, number, probability
 from hdlssstat.inputs.naming import listing
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.stats.intervals import Estimate, Intervals, auc_influence, cv_inflation
+from hdlssstat.stats.kappa import weighted_kappa
 from hdlssstat.stats.metrics import log_odds, roc_points
 
 LEVEL = 0.05
@@ -94,12 +95,45 @@ class Accuracy(Outcomes):
     def metrics(self) -> pd.DataFrame:
         """Measures of accuracy, each with its `estimate` and the `lower` and `upper` 95% limits.
 
-        There are always `error` and `auc`. For a `positive` class against the rest,
+        There are always `error` and `auc`, and for ordered classes the quadratic `weighted_kappa`.
+        For a `positive` class against the rest,
         `sensitivity`, `specificity`, `ppv`, `npv`, `lr_positive`, `lr_negative`,
         `calibration_in_the_large` and `calibration_slope` follow, and the table's heading names
         the class. Of 0/1 or logical labels it is 1, unless `positive` says otherwise.
         """
         return self._metrics.copy()
+
+    def kappa(self, weights: str = "quadratic") -> Estimate:
+        """Cohen's weighted kappa of the calls, where the labels are an ordered categorical.
+
+        Parameters
+        ----------
+        weights : {"quadratic", "linear"}
+            Whether a miss counts as the square of its distance in classes, or as that distance.
+
+        Returns
+        -------
+        tuple of float
+            The `estimate`, and its `lower` and `upper` 95% limits. They are NaN unless rows of two
+            classes got a call.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import hdlssstat as hs
+        >>> grade = pd.Categorical(list("aaabbbccc"), ordered=True)
+        >>> res = hs.fit(grade, [[1], [2], [3], [4], [5], [6], [7], [8], [9]], "lda")
+        >>> res.resubstitution().kappa("linear").estimate
+        1.0
+        """
+        power = 1 if choice("weights", weights, ("quadratic", "linear")) == "linear" else 2
+        if not self.labels.ordered:
+            raise UndefinedError(
+                "Weighted kappa needs classes that have an order. Fit to an ordered categorical, "
+                'as in pd.Categorical(grade, ["low", "mid", "high"], ordered=True).'
+            )
+        count = len(self.labels.classes)
+        return weighted_kappa(self.y, self.prediction.called, count, power, self._intervals())
 
     def at_prevalence(self, prevalence: float) -> pd.DataFrame:
         """The metrics, with the predictive values that hold where the disease is this common.
@@ -221,14 +255,14 @@ class Accuracy(Outcomes):
     @cached_property
     def _metrics(self) -> pd.DataFrame:
         intervals, positive, scored = self._intervals(), self._positive, self._scored
-        rows = {
-            "error": intervals.proportion(self.missed, self._is_called),
-            "auc": self._test_auc,
-        }
+        rows = {"error": intervals.proportion(*self._hits("error")), "auc": self._test_auc}
+        if self.labels.ordered:
+            rows["weighted_kappa"] = self.kappa()
         if positive is not None:
-            called = self.prediction.called == positive
-            cleared, case = self._is_called & ~called, self._is_called & (self.y == positive)
-            control = self._is_called & ~case
+            (called, case), (cleared, control) = (
+                self._hits("sensitivity"),
+                self._hits("specificity"),
+            )
             rows |= {
                 "sensitivity": intervals.proportion(called, case),
                 "specificity": intervals.proportion(cleared, control),
@@ -242,6 +276,28 @@ class Accuracy(Outcomes):
             rows |= {"calibration_in_the_large": large, "calibration_slope": slope}
         table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="metric"))
         return table if positive is None else self._headed(table)
+
+    @property
+    def _main_measures(self) -> tuple[str, ...]:
+        of_a_test = () if self._positive is None else ("sensitivity", "specificity")
+        return ("auc", "error", *of_a_test)
+
+    def _hits(self, measure: str) -> tuple[BoolArray, BoolArray]:
+        """The rows that a proportion counts, and those that it is of. Both are repeats by rows."""
+        if measure == "error":
+            return self.missed, self._is_called
+        positive = self._require_positive()
+        called, case = self.prediction.called == positive, self.y == positive
+        if measure == "sensitivity":
+            return called, self._is_called & case
+        return self._is_called & ~called, self._is_called & ~case
+
+    def _rate(self, measure: str) -> tuple[float, float]:
+        """One of the main measures, and how many independent rows it is worth."""
+        if measure != "auc":
+            return self._intervals().rate(*self._hits(measure))
+        scored = self._scored
+        return scored._intervals().auc_rate(*scored._contrast, scored.batch)
 
     @cached_property
     @of_scored_rows

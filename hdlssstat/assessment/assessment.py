@@ -12,8 +12,17 @@ import pandas as pd
 from hdlssstat.assessment.accuracy import Accuracy
 from hdlssstat.assessment.outcomes import of_scored_rows
 from hdlssstat.assessment.paired import compare
-from hdlssstat.assessment.wording import BRIER_TITLE, METRIC_TITLES, interval_text, span_text
+from hdlssstat.assessment.subgroups import by
+from hdlssstat.assessment.wording import (
+    BRIER_TITLE,
+    LEFT_OUT,
+    METRIC_TITLES,
+    interval_text,
+    span_text,
+)
+from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.naming import counted, quoted
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.records import record
 from hdlssstat.stats.intervals import Estimate
 from hdlssstat.stats.metrics import log_odds, roc_band
@@ -108,8 +117,54 @@ class Assessment(Accuracy):
         """
         return compare(self, other, cutoff, direction)
 
+    def by(self, values: Any) -> pd.DataFrame:
+        """`metrics` within each subgroup, and whether the subgroups differ.
+
+        Parameters
+        ----------
+        values : array_like
+            Each row's subgroup, matched by row name where both have names. Rows whose value is
+            missing are shown apart, and are left out of the tests.
+
+        Returns
+        -------
+        DataFrame
+            A row for each subgroup and measure, with the `estimate`, `lower` and `upper`, and the
+            subgroup's `rows` and how many were `uncalled`. `pvalue` tests that the AUC, error,
+            sensitivity or specificity is the same in all. Notes print below it.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> external = res.evaluate(khan.test_endog, khan.test_exog)
+        >>> external.by(["F", "M"] * 10).loc["F", "estimate"].to_dict()
+        {'error': 0.0, 'auc': 1.0}
+        """
+        return by(self, values)
+
+    @property
+    def left_out(self) -> Assessment:
+        """Each batch predicted by the whole fit redone without it, then adapted to its rows.
+
+        No label of the batch is used. It is there for the held-out rows of a fit with `batch`.
+        """
+        if self.transfer is None:
+            raise UndefinedError(
+                "No batch was left out whole. That needs held-out rows of a fit with `batch`, and "
+                "2 to 30 batches, without each of which the model can be fitted."
+            )
+        scores = self.transfer.log_posterior
+        called = np.where(np.isnan(scores[:, 0]), NO_CALL, self.transfer.called)
+        scheme = LEFT_OUT + "".join(self.scheme.partition(", before adaptation")[1:])
+        prediction = Prediction(scores[None], called[None])
+        return replace(self, scheme=scheme, prediction=prediction, fold=None, transfer=None)
+
     def _notes(self) -> list[str]:
         notes = [*self.remarks, *self._auc_notes, *self._no_call_notes]
+        if self.labels.ordered and np.isnan(self.kappa().estimate):
+            notes.append("Weighted kappa is undefined: it needs called rows of two classes.")
         if self.n_seen:
             notes.append(
                 f"{self.n_seen:,} of the {self.nobs:,} rows were training rows, so this is "
@@ -167,6 +222,8 @@ class Assessment(Accuracy):
             ("Log loss", f"{self.log_loss + 0.0:.3f}"),
             ("Calibration error", f"{self.calibration_error:.3f}"),
         ]
+        if self.labels.ordered:
+            left.append((METRIC_TITLES["weighted_kappa"], interval_text(self.kappa())))
         if self.n_uncalled:
             left.append(("No call", f"{self.n_uncalled:.6g} of {self.nobs:,}"))
         if self.costs is not None:
@@ -336,7 +393,9 @@ class Assessment(Accuracy):
     def _diagnostic_block(self, positive: int) -> Block:
         rows = tuple(
             (METRIC_TITLES[name], cell(found[0]), span_text(Estimate(*found)))
-            for name, *found in self._metrics.drop("error").itertuples()
+            for name, *found in self._metrics.drop(
+                ["error", "weighted_kappa"], errors="ignore"
+            ).itertuples()
         )
         title = f"As a test for {self.labels.texts[positive]}"
         return Block(title, ("", "Estimate", "95% interval"), rows)

@@ -217,6 +217,11 @@ class Outcomes:
         return float(values[self._is_called].mean()) if self._is_called.any() else np.nan
 
     @property
+    def _is_flattered(self) -> bool:
+        """Whether the model had met some of the rows."""
+        return bool(self.n_seen or self.n_reference) or self.scheme == "resubstitution"
+
+    @property
     def _is_scored(self) -> BoolArray:
         """Only a test set's rows may have no posteriors."""
         return ~np.isnan(self.prediction.log_posterior[0, :, 0]) | (self.fold is not None)

@@ -27,7 +27,7 @@ def compare(own: Accuracy, other: Any, cutoff: Any, direction: Any) -> pd.DataFr
         if cutoff is not None or direction is not None:
             raise OptionError("`cutoff` and `direction` are for a marker. Leave them out.")
         first, second = paired(own, other)
-        blocked = {}
+        blocked: dict[str, str] = {}
     elif hasattr(type(other), "error_estimate"):
         raise OptionError(
             "A fitted model is not an assessment. Pass its `error_estimate`, or what its "
@@ -38,8 +38,8 @@ def compare(own: Accuracy, other: Any, cutoff: Any, direction: Any) -> pd.DataFr
     auc, notes = _auc_difference(first, second)
     calls, call_notes = _call_differences(first, second, blocked)
     table = pd.DataFrame([auc, *calls.values()], pd.Index(["auc", *calls], name="metric"))
-    if "resubstitution" in (first.scheme, second.scheme) or first.n_seen or second.n_seen:
-        notes.append("Some rows were predicted by a model that was fitted to them, and flatter it.")
+    if first._is_flattered or second._is_flattered:
+        notes.append("A model was fitted or adapted to some of these rows, which flatter it.")
     return noted(table.rename(columns={"estimate": "difference"}), first, notes + call_notes)
 
 
@@ -71,16 +71,15 @@ def _call_differences(
     first: Accuracy, second: Accuracy, blocked: dict[str, str]
 ) -> tuple[dict[str, Estimate], list[str]]:
     """Of the rows that both called: each alone would have chosen its own easy rows."""
-    both, positive = first._is_called & second._is_called, first._positive
-    hits = {"error": (first.missed, second.missed, both)}
-    if positive is not None:
-        own, other = (each.prediction.called == positive for each in (first, second))
-        hits["sensitivity"] = own, other, both & (first.y == positive)
-        hits["specificity"] = ~own, ~other, both & (first.y != positive)
-    intervals = paired_intervals(first, second)
-    found = {k: UNDEFINED if k in blocked else intervals.paired(*each) for k, each in hits.items()}
+    both, intervals = first._is_called & second._is_called, paired_intervals(first, second)
+    found = {}
+    for name in first._main_measures[1:]:
+        (own, among), (other, among_other) = first._hits(name), second._hits(name)
+        found[name] = (
+            UNDEFINED if name in blocked else intervals.paired(own, other, among & among_other)
+        )
     notes = list(dict.fromkeys(blocked.values()))
-    if len(blocked) < len(hits) and not both.all():
+    if len(blocked) < len(found) and not both.all():
         notes.append(
             f"The calls are compared on the {both.mean(axis=0).sum():,.6g} of {first.nobs:,} rows "
             f"that both called. The first made no call on {first.n_uncalled:,.6g}, and the second "
@@ -133,7 +132,7 @@ def _numbers(own: Accuracy, values: Any) -> FloatArray:
     if (unread := numbers.isna() & vector.notna()).any():
         raise DataError(
             f"A marker must be numbers, or true and false, and this one holds "
-            f"{quoted(vector[unread].iloc[0])}. Recode it, with a missing value where it is unknown."
+            f"{quoted(vector[unread].iloc[0])}. Recode it, leaving unknown values missing."
         )
     if numbers.isna().all():
         raise DataError("Every value of the marker is missing. Check that it is the right column.")

@@ -10,10 +10,12 @@ from hdlssstat.stats.intervals import Estimate
 from hdlssstat.summary import cell
 from hdlssstat.summary.noted import NotedTable
 
+LEFT_OUT = "leave-one-batch-out"
 BRIER_TITLE = "Brier score, 0 to 2"
 METRIC_TITLES = {
     "error": "Error rate",
     "auc": "AUC",
+    "weighted_kappa": "Weighted kappa",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "ppv": "Positive predictive value",

@@ -1,5 +1,6 @@
 """The look that all plots share."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
@@ -41,6 +42,17 @@ def style(k: int) -> dict[str, Any]:
 def literal(text: Any) -> str:
     """Text that Matplotlib will show as typed, not as mathematics."""
     return str(text).replace("$", r"\$")
+
+
+def wrapped(text: Any, width: int, most_lines: int = 2) -> str:
+    """A long name on a few lines. If need be its middle goes, as names differ at their ends."""
+    text = " ".join(str(text).split())
+    lines = textwrap.wrap(text, width)
+    if len(lines) <= most_lines:
+        return "\n".join(lines)
+    if len(text) > (room := width * most_lines):
+        text = f"{text[: room // 2]}…{text[room // 2 + 1 - room :]}"
+    return "\n".join(text[start : start + width] for start in range(0, len(text), width))
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes:

@@ -93,7 +93,7 @@ class Intervals:
         if np.isnan(difference) or sizes.min() < 2:
             return Estimate(difference, np.nan, np.nan), np.nan
         # DeLong's variance knows nothing of a badly placed row that the sample happens to lack.
-        # So the standard error is at least what one such row would change, as far as the two differ.
+        # So the standard error is at least what one such row would change, as far as they differ.
         least = 2 / (len(sizes) * sizes.min()) * _disagreement(y, first, second)
         error = np.sqrt(max(self._variance(own - other), least**2) * self.inflation)
         every = np.ones(len(y), bool)
@@ -107,7 +107,7 @@ class Intervals:
         rows = float(counted.sum())
         if self.groups is not None:
             count, variance = len(np.unique(self.groups[counted > 0])), self._variance(influence)
-            rows = rows * (influence @ influence) / variance if variance > 1e-20 else count
+            rows = rows * float(influence @ influence) / variance if variance > 1e-20 else count
         return rows / self.inflation
 
     def quantile(self, rows: BoolArray) -> float:
@@ -165,16 +165,19 @@ class Intervals:
         reach = _REACH_ABOVE * is_held_out * float(np.sqrt(critical * _auc_variance(sizes, area)))
         return Estimate(area, limit(0.0), min(1.0, max(limit(1.0), area + reach)))
 
-    def auc_variance(
-        self, y: IntArray, log_posterior: FloatArray, strata: IntArray | None, at: float
-    ) -> float:
-        """The variance of the AUC, were its true value `at`.
+    def auc_rate(
+        self, y: IntArray, log_posterior: FloatArray, strata: IntArray | None
+    ) -> tuple[float, float]:
+        """The AUC, and the rows of a proportion that varies as much; none if it has no interval.
 
-        It is Hanley and McNeil's, raised in the ratio by which DeLong's exceeds it.
+        The variance is the larger of DeLong's and Hanley and McNeil's.
         """
         (area, influence), sizes = auc_influence(y, log_posterior, strata), self.class_sizes(y)
-        excess = self._variance(influence) / _auc_variance(sizes, area) if 0 < area < 1 else 1
-        return max(1, excess) * _auc_variance(sizes, at) * self.inflation
+        if np.isnan(area) or sizes.min() < 2:
+            return area, 0
+        inside = float(np.clip(area, 1e-9, 1 - 1e-9))
+        variance = max(self._variance(influence), _auc_variance(sizes, inside))
+        return area, inside * (1 - inside) / variance / self.inflation
 
     def delong(self, y: IntArray, log_posterior: FloatArray, strata: IntArray | None) -> Estimate:
         """DeLong's interval for the AUC, never widened; by Obuchowski (1997) with groups."""
@@ -267,7 +270,7 @@ def _disagreement(y: IntArray, first: FloatArray, second: FloatArray) -> float:
         )
         for each in (first, second)
     )
-    shared = max(0, own @ other) ** 2
+    shared = max(0, float(own @ other)) ** 2
     return float(np.sqrt(max(0, 1 - shared / ((own @ own) * (other @ other))))) if shared else 1.0
 
 

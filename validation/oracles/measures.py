@@ -178,7 +178,7 @@ class Measures:
             for found, m in zip(ranks, (self, other), strict=True):
                 places = stats.rankdata(log_odds(m.posterior, k).round(9).mean(0)[self.y == k])
                 found += list(places - places.mean())
-        r = max(0, np.corrcoef(ranks)[0, 1]) if np.any(ranks, axis=1).all() else 0
+        r = max(0, stats.pearsonr(*ranks)[0]) if np.any(ranks, axis=1).all() else 0
         least = 2 / len(sizes) / min(sizes) * (1 - r**2) ** 0.5
         error = max(self.variance(parts - others) ** 0.5, least) * inflation**0.5
         half = error * (_Z if self.groups is None else stats.t.ppf(0.975, len(set(units)) - 1))
