@@ -6,17 +6,20 @@ from functools import cache
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hdlssstat.errors import OptionError
+from hdlssstat.numerics.arrays import FloatArray, IntArray
 
 # Okabe and Ito's palette, told apart under every common colour blindness. Markers differ too.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000")
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 GREY = "#777777"
 _MOST_LEGEND_ENTRIES = 20
+_NAME_WIDTH, _LEGEND_WIDTH, _TITLE_WIDTH = 26, 34, 56  # characters
 # Matplotlib's own font has no Chinese, Japanese or Korean; these do.
 _EAST_ASIAN_FONTS = (
     "Noto Sans CJK SC",
@@ -44,7 +47,7 @@ def literal(text: Any) -> str:
     return str(text).replace("$", r"\$")
 
 
-def wrapped(text: Any, width: int, most_lines: int = 2) -> str:
+def wrapped(text: Any, width: int = _NAME_WIDTH, most_lines: int = 2) -> str:
     """A long name on a few lines. If need be its middle goes, as names differ at their ends."""
     text = " ".join(str(text).split())
     lines = textwrap.wrap(text, width)
@@ -53,6 +56,11 @@ def wrapped(text: Any, width: int, most_lines: int = 2) -> str:
     if len(text) > (room := width * most_lines):
         text = f"{text[: room // 2]}…{text[room // 2 + 1 - room :]}"
     return "\n".join(text[start : start + width] for start in range(0, len(text), width))
+
+
+def line_count(names: Iterable[Any]) -> int:
+    """The lines that some names take, once wrapped."""
+    return sum(wrapped(name).count("\n") + 1 for name in names)
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.4)) -> Axes:
@@ -77,6 +85,46 @@ def axes_pair(ax: Any) -> tuple[Axes, Axes]:
     return ax, ax.figure.add_subplot(halves[1])
 
 
+def axes_grid(
+    ax: Axes | None, heights: Sequence[float], columns: int, width: float, title: str
+) -> np.ndarray:
+    """Rows of axes under one title, in the place of `ax` or in a new figure. Sizes are inches."""
+    ax = axes(ax, (width, sum(heights) + 0.6))
+    if (place := ax.get_subplotspec()) is None:
+        raise OptionError("`ax` must be a subplot, so that it can be split into several.")
+    cells = place.subgridspec(len(heights) + 1, columns, height_ratios=[1e-3, *heights])
+    ax.set_subplotspec(cells[1, 0])
+    others = (cells[j] for j in range(columns + 1, columns * (len(heights) + 1)))
+    grid = np.array([ax, *(axes(ax.figure.add_subplot(cell)) for cell in others)])
+    heading = ax.figure.add_subplot(cells[0, :])
+    heading.set_axis_off()
+    heading.set_title(
+        literal(wrapped(title, int(9 * width), 6)), fontfamily=_fonts(), size="medium"
+    )
+    return grid.reshape(len(heights), columns)
+
+
+def class_spans(sizes: IntArray) -> tuple[FloatArray, FloatArray]:
+    """The width of each class along an axis of samples, and the edges between the samples.
+
+    A small class is widened, to leave room for its name.
+    """
+    widths = np.maximum(sizes, 0.8 * sizes.mean())
+    return widths, np.r_[0, np.cumsum(np.repeat(widths / sizes, sizes))]
+
+
+def label_classes(axis: Any, names: Sequence[Any], at: Any = None) -> None:
+    """Name the classes along a horizontal axis: level if they fit, and otherwise upright."""
+    room = _TITLE_WIDTH * 3 // 4 // len(names)
+    if all(len(word) <= room for name in names for word in str(name).split()) and all(
+        len(textwrap.wrap(str(name), max(1, room))) <= 3 for name in names
+    ):
+        label_ticks(axis, [wrapped(name, room, 3) for name in names], at)
+    else:
+        size = "small" if len(names) <= 8 else "x-small"
+        label_ticks(axis, map(wrapped, names), at, rotation=90, fontsize=size)
+
+
 def label_ticks(axis: Any, names: Iterable[Any], at: Any = None, **text: Any) -> None:
     """Name some positions of an axis: by default 0, 1, 2, ..."""
     labels = [literal(name) for name in names]
@@ -90,7 +138,7 @@ def legend(
     if 0 < len(handles) <= _MOST_LEGEND_ENTRIES:
         ax.legend(
             handles,
-            [literal(name) for name in names],
+            [literal(wrapped(name, _LEGEND_WIDTH)) for name in names],
             frameon=False,
             loc="lower right" if in_corner else "upper left",
             bbox_to_anchor=(1, 0) if in_corner else (1, 1),
@@ -100,9 +148,11 @@ def legend(
 
 def finish(ax: Axes, title: str, x: str = "", y: str = "") -> Figure:
     """Title the plot and its axes, and return its figure."""
+    if "\n" not in title:
+        title = wrapped(title, _TITLE_WIDTH, 5)
     ax.set_title(literal(title), fontsize="medium", fontfamily=_fonts())
-    ax.set_xlabel(literal(x), fontfamily=_fonts())
-    ax.set_ylabel(literal(y), fontfamily=_fonts())
+    ax.set_xlabel(literal(wrapped(x, _TITLE_WIDTH, 3)), fontfamily=_fonts())
+    ax.set_ylabel(literal(wrapped(y, 44)), fontfamily=_fonts())
     figure = ax.get_figure(root=True)
     assert figure is not None
     return figure

@@ -8,7 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
-from hdlssstat.plots.canvas import GREY, axes, colour, finish, label_ticks, legend, style
+from hdlssstat.plots.canvas import (
+    GREY,
+    axes,
+    colour,
+    finish,
+    label_classes,
+    label_ticks,
+    legend,
+    style,
+    wrapped,
+)
 
 
 def threshold_path(path: pd.DataFrame, chosen: float | None, rows: int, ax: Axes | None) -> Figure:
@@ -42,8 +52,8 @@ def centroids(
     for k, length in enumerate(lengths):
         ax.axvline(k, color=GREY, linewidth=0.6)
         ax.barh(np.arange(len(order)), length, left=k, height=0.7, color=colour(k))
-    label_ticks(ax.xaxis, classes)
-    label_ticks(ax.yaxis, features[order], fontsize="x-small")
+    label_classes(ax.xaxis, classes)
+    label_ticks(ax.yaxis, [wrapped(name, 36, 1) for name in features[order]], fontsize="x-small")
     ax.set(xlim=(-0.5, len(classes) - 0.5), ylim=(len(order) - 0.5, -0.5))
     return finish(ax, "Shrunken centroids", "Lower (left) or higher (right) than overall")
 
@@ -87,7 +97,7 @@ def contributions(
         for j in range(count)
     ]
     ax.axvline(0, color=GREY, linewidth=0.6)
-    label_ticks(ax.yaxis, table.index, fontsize="small")
+    label_ticks(ax.yaxis, [wrapped(name, 36, 1) for name in table.index], fontsize="small")
     ax.set_ylim(len(table) - 0.5, -0.5)
     legend(ax, bars if count > 1 else [], table.columns)
     return finish(ax, title, measure)

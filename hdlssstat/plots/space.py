@@ -19,6 +19,7 @@ from hdlssstat.plots.canvas import (
     label_ticks,
     legend,
     style,
+    wrapped,
 )
 
 _GRID = 250
@@ -63,7 +64,7 @@ def scores(
         jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(y))
         for k in range(len(classes)):
             ax.scatter(points[y == k, 0], k + jitter[y == k], s=18, alpha=0.8, **style(k))
-        label_ticks(ax.yaxis, classes)
+        label_ticks(ax.yaxis, map(wrapped, classes))
         return finish(ax, title, coordinates[0])
     angles = np.linspace(0, 2 * np.pi, 120)
     circle = np.sqrt(special.chdtri(2, 0.05)) * np.stack([np.cos(angles), np.sin(angles)])

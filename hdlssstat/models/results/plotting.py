@@ -10,10 +10,12 @@ from hdlssstat.assessment.diagnostics import View
 from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.arguments import choice
 from hdlssstat.models.results.locked import Locked
+from hdlssstat.models.results.pictured import Pictured, heat_table, marker_tables
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
+from hdlssstat.stats.components import MOST_DEVIATIONS
 from hdlssstat.stats.normality import chi_square_quantiles
 
 if TYPE_CHECKING:
@@ -61,3 +63,24 @@ def regions(locked: Locked[Any], sample: Sample, features: Any, ax: Axes | None)
     title = "Decision regions" + ", other features at their means" * (sample.n_features > 2)
     points, names = sample.x.dense()[:, columns], list(locked.features[columns])
     return space.regions(points, sample.y, sample.classes, classify, names, title, ax)
+
+
+def overview(rows: Pictured, ax: Axes | None) -> Figure:
+    from hdlssstat.plots import samples
+
+    return samples.overview(*rows.overview(), ax)
+
+
+def markers(rows: Pictured, chosen: IntArray, named: Any, top: int, ax: Axes | None) -> Figure:
+    from hdlssstat.plots import samples
+
+    values, title = rows.features(chosen, named, top)
+    title += " Boxes show the quartiles."
+    return samples.markers(values, *marker_tables(values), rows.value_title, title, ax)
+
+
+def heatmap(rows: Pictured, chosen: IntArray, named: Any, top: int, ax: Axes | None) -> Figure:
+    from hdlssstat.plots import samples
+
+    values, title = rows.features(chosen, named, top)
+    return samples.heatmap(heat_table(values), MOST_DEVIATIONS, title, ax)

@@ -19,7 +19,7 @@ from hdlssstat.assessment.diagnostics import Diagnostics, View, diagnose, score_
 from hdlssstat.assessment.learning import SHARES
 from hdlssstat.assessment.permutation import PermutationTest
 from hdlssstat.assessment.plan import plan_table
-from hdlssstat.errors import DataError, TrainingRowsWarning, UndefinedError
+from hdlssstat.errors import DataError, OptionError, TrainingRowsWarning, UndefinedError
 from hdlssstat.inputs.arguments import choice, number, probability, whole
 from hdlssstat.inputs.newdata import About, NewRows, require_known
 from hdlssstat.models.model import Model
@@ -27,6 +27,7 @@ from hdlssstat.models.results import adapting, plotting, summarising
 from hdlssstat.models.results.explaining import explanation
 from hdlssstat.models.results.locked import Locked
 from hdlssstat.models.results.new_rows import Intake
+from hdlssstat.models.results.pictured import Pictured
 from hdlssstat.models.results.training import Training, TrainingData, needed
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
@@ -1063,6 +1064,112 @@ class Results(Generic[MethodT, RuleT]):
 
         return diagnostic.panel_sizes(self.panel_path, len(self._locked.required), ax)
 
+    def plot_overview(
+        self, ax: Axes | None = None, *, labels: Any = None, new: Any = None, **about: Unpack[About]
+    ) -> Figure:
+        """The samples by class, batch and nuisance, before and after preprocessing.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        labels, new : optional
+            A test set to show instead of the training rows, as in `evaluate`.
+        **about
+            Its `batch` and `covariates`, as in `predict`.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> figure = res.plot_overview(labels=khan.test_endog, new=khan.test_exog)
+        """
+        every = np.arange(self.design.features.count)
+        return plotting.overview(self._pictured(labels, new, about, every), ax)
+
+    def plot_markers(
+        self,
+        ax: Axes | None = None,
+        *,
+        top: int = 12,
+        features: Any = None,
+        labels: Any = None,
+        new: Any = None,
+        **about: Unpack[About],
+    ) -> Figure:
+        """Each chosen feature's values by class.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        top : int
+            How many of the chosen features to show. If the model chooses none, those of largest F
+            stand in.
+        features : sequence of names, optional
+            The features to show instead.
+        labels, new : optional
+            A test set to show instead of the training rows, as in `evaluate`.
+        **about
+            Its `batch` and `covariates`, as in `predict`.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> figure = res.plot_markers(labels=khan.test_endog, new=khan.test_exog)
+        """
+        return plotting.markers(self._pictured(labels, new, about), self._chosen, features, top, ax)
+
+    def plot_heatmap(
+        self,
+        ax: Axes | None = None,
+        *,
+        top: int = 30,
+        features: Any = None,
+        labels: Any = None,
+        new: Any = None,
+        **about: Unpack[About],
+    ) -> Figure:
+        """The chosen features by sample.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        top : int
+            How many of the chosen features to show. If the model chooses none, those of largest F
+            stand in.
+        features : sequence of names, optional
+            The features to show instead.
+        labels, new : optional
+            A test set to show instead of the training rows, as in `evaluate`.
+        **about
+            Its `batch` and `covariates`, as in `predict`.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> figure = res.plot_heatmap(labels=khan.test_endog, new=khan.test_exog)
+        """
+        return plotting.heatmap(self._pictured(labels, new, about), self._chosen, features, top, ax)
+
     def plot_scores(self, ax: Axes | None = None) -> Figure:
         """Held-out scores of the training rows on their first two axes, with 95% ellipses.
 
@@ -1232,6 +1339,19 @@ class Results(Generic[MethodT, RuleT]):
         if self.method.selects or (q_values := self._training.q_value) is None:
             return selected
         return selected[np.argsort(q_values[selected], kind="stable")]
+
+    @property
+    def _chosen(self) -> IntArray:
+        return self._ranking if self._locked.selects else np.empty(0, np.intp)
+
+    def _pictured(
+        self, labels: Any, new: Any, about: About, required: IntArray | None = None
+    ) -> Pictured:
+        if (labels is None) != (new is None) or (new is None and about):
+            raise OptionError("To plot a test set, give both its `labels` and its rows, as `new`.")
+        if new is None:
+            return Pictured.of_training(needed(self._data))
+        return Pictured.of_new(self._locked, self._read(new, about, required), labels)
 
     @cached_property
     def _score_view(self) -> View:
