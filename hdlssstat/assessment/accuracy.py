@@ -282,6 +282,9 @@ class Accuracy(Outcomes):
         of_a_test = () if self._positive is None else ("sensitivity", "specificity")
         return ("auc", "error", *of_a_test)
 
+    def _estimate(self, measure: str) -> Estimate:
+        return Estimate(*self._metrics.loc[measure])
+
     def _hits(self, measure: str) -> tuple[BoolArray, BoolArray]:
         """The rows that a proportion counts, and those that it is of. Both are repeats by rows."""
         if measure == "error":

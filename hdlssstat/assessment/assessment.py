@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_COLUMNS, _MOST_ROWS = 8, 15
+_ROOM_FOR_NAMES = 50  # characters, beyond which the confusion table numbers its columns
 
 
 @record("assessment")
@@ -80,8 +80,12 @@ class Assessment(Accuracy):
         >>> res.loo().summary().title
         'Classifier assessment'
         """
-        blocks = self._blocks(f"Performance: {self.scheme}")
-        return Summary("Classifier assessment", blocks, tuple(self._notes()))
+        blocks = [self._measures_block(f"Performance: {self.scheme}"), self._confusion_block()]
+        if self.positive is not None:
+            blocks.append(self._diagnostic_block(self.positive))
+        if self.batch is not None:
+            blocks.append(self._batch_block())
+        return Summary("Classifier assessment", tuple(blocks), tuple(self._notes()))
 
     def compare(
         self, other: Any, *, cutoff: float | None = None, direction: str | None = None
@@ -187,8 +191,8 @@ class Assessment(Accuracy):
         notes, scored = [], self._scored
         if unscored := self.nobs - scored.nobs:
             notes.append(
-                f"{counted(unscored, 'row')} could not be scored, and got no call; `unlike` says "
-                "why. The measures are of the other rows."
+                f"{counted(unscored, 'row')} could not be scored, and got no call. "
+                "The measures are of the other rows."
             )
         if scored.n_uncalled:
             kept, passed = (self._on_target(name) for name in ("sensitivity", "specificity"))
@@ -205,35 +209,30 @@ class Assessment(Accuracy):
     def _errors_text(self) -> str:
         return f"{self.n_errors:.6g} of {self.nobs - self.n_uncalled:,.9g}"
 
-    def _blocks(self, title: str, beside_auc: Sequence[tuple[str, str]] = ()) -> tuple[Block, ...]:
-        """The tables of the summary."""
-        low, high = self.conf_int()
+    def _measures_block(self, title: str, is_brief: bool = False) -> Block:
+        is_of_pairs = self._positive is not None and len(self.labels.classes) > 2
+        area = "AUC of all pairs" if is_of_pairs else "AUC"
         left = [
             ("Error rate", f"{self.error_rate:.3f} ({self._errors_text})"),
-            ("95% interval", f"{low:.3f} to {high:.3f}"),
+            ("95% interval", span_text(self._estimate("error"))),
             ("Majority-class error", self.baseline_error),
             ("Balanced error", self.balanced_error),
         ]
         right = [
-            ("AUC" if self.batch is None else "AUC within batches", self.auc),
+            (area + " within batches" * (self.batch is not None), self.auc),
             ("95% interval of AUC", span_text(self._auc)),
-            *beside_auc,
             (BRIER_TITLE, f"{self.brier:.3f}"),
             ("Log loss", f"{self.log_loss + 0.0:.3f}"),
-            ("Calibration error", f"{self.calibration_error:.3f}"),
         ]
+        if not is_brief:
+            right.append(("Calibration error", f"{self.calibration_error:.3f}"))
         if self.labels.ordered:
             left.append((METRIC_TITLES["weighted_kappa"], interval_text(self.kappa())))
         if self.n_uncalled:
             left.append(("No call", f"{self.n_uncalled:.6g} of {self.nobs:,}"))
         if self.costs is not None:
             left.append(("Mean cost", self.mean_cost))
-        blocks = [Block.from_pairs(title, left, right), self._confusion_block()]
-        if self.positive is not None:
-            blocks.append(self._diagnostic_block(self.positive))
-        if self.batch is not None:
-            blocks.append(self._batch_block())
-        return tuple(block.in_role("performance") for block in blocks)
+        return Block.from_pairs(title, left, right)
 
     def plot_confusion(self, ax: Axes | None = None) -> Figure:
         """The confusion table, shaded by each true class's share.
@@ -411,14 +410,17 @@ class Assessment(Accuracy):
             title += f" (first {_MOST_ROWS} of {len(table)})"
         return Block.from_frame(title, table[:_MOST_ROWS])
 
-    def _confusion_block(self) -> Block:
+    def _confusion_block(self, most_rows: int = _MOST_ROWS) -> Block:
         names = self.labels.texts
         rates = np.column_stack([self.sensitivity, self.specificity])
-        if len(names) <= _MOST_COLUMNS:
+        if len(names) <= min(most_rows, _MOST_COLUMNS):
             title, header, counts = "Confusion: true class by predicted class", names, self._counts
             shown = np.arange(len(names))
+            if len("  ".join(names)) + max(map(len, names)) > _ROOM_FOR_NAMES:
+                header = tuple(f"({k + 1})" for k in shown)
+                names = tuple(map(" ".join, zip(header, names, strict=True)))
         else:
-            shown = np.argsort(rates[:, 0], kind="stable")[:_MOST_ROWS]
+            shown = np.argsort(rates[:, 0], kind="stable")[:most_rows]
             title = f"The {len(shown)} of {len(names)} classes most often missed"
             header = ("Rows", "Missed")
             rows = self._counts.sum(axis=1)

@@ -24,6 +24,15 @@ from hdlssstat.stats.association import (
     class_mixes,
 )
 
+CHECK_TITLES = {
+    "replicates": "Replicates",
+    "depth": "Sequencing depth against class",
+    "level": "Row totals against class",
+    "limit": "Detection limit against class",
+    "batch": "Batch against class",
+    "label": "The label among the features",
+    "missingness": "Missing values against class",
+}
 _PAIRS_SHOWN = 3
 _AMPLE_CLASS = 5  # in fewer rows, a feature may be constant by chance
 # Depth that stays in the data is refused once its AUC is shown to be above this.

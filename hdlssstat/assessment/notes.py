@@ -18,7 +18,7 @@ _MOST_COVARIATES, _MOST_CLASSES = 15, 6
 
 
 def data_block(design: Design, settings: list[tuple[str, Any]]) -> Block:
-    """The data on the left, and the method's settings on the right."""
+    """The data and then the method's settings, in two columns."""
     equal = np.ptp(design.prior) == 0
     data: list[tuple[str, Any]] = [
         ("Outcome", design.labels.name or "y"),
@@ -31,7 +31,9 @@ def data_block(design: Design, settings: list[tuple[str, Any]]) -> Block:
         data.insert(2, ("Batches", len(design.batches)))
     if design.n_groups is not None:
         data.insert(2, ("Groups", design.n_groups))
-    return Block.from_pairs("", data, [*settings, ("Seed", str(design.seed))]).in_role("settings")
+    pairs = [*data, *settings, ("Seed", str(design.seed))]
+    half = (len(pairs) + 1) // 2
+    return Block.from_pairs("", pairs[:half], pairs[half:]).in_role("settings")
 
 
 def plan_notes(plan: pd.DataFrame) -> list[str]:
@@ -47,14 +49,6 @@ def plan_notes(plan: pd.DataFrame) -> list[str]:
             + f" If that is wrong, {change}." * why.startswith(INFERRED)
             for why, change in zip(inferred["why"], inferred["change"], strict=True)
         ),
-    ]
-
-
-def fired_checks(checks: pd.DataFrame) -> list[tuple[str, str]]:
-    """Each check that fired, with the AUC of its nuisance alone, to stand beside the model's."""
-    return [
-        ("Check fired", name if np.isnan(auc) else f"{name} (AUC {auc:.3f})")
-        for name, auc in checks.loc[checks["fired"], "auc"].items()
     ]
 
 
@@ -86,14 +80,6 @@ def covariate_note(has_categories: bool) -> str:
         "adjusted odds ratios."
     )
     return shrunk + " Two categories differ by the difference of their rows." * has_categories
-
-
-def method_note(is_tuned: bool, is_calibrated: bool) -> str:
-    """What the held-out error is."""
-    choices = (("tuning", is_tuned), ("calibration", is_calibrated))
-    redone = " and ".join(name for name, is_made in choices if is_made)
-    note = "Each row was predicted by a model refitted without it"
-    return f"{note}, with the {redone} redone inside each fit." if redone else f"{note}."
 
 
 def release_notes(written_by: str | None) -> list[str]:

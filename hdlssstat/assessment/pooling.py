@@ -17,7 +17,6 @@ from hdlssstat.assessment.wording import (
     LEFT_OUT,
     METRIC_TITLES,
     auc_subject,
-    interval_text,
     p_clause,
     span_text,
 )
@@ -75,6 +74,14 @@ def pool(cohorts: Mapping[Any, Assessment] | Assessment, measure: str = "auc") -
             f"{np.count_nonzero(found._rates[1])} of the {len(named)} do. {found._needs}"
         )
     return found
+
+
+def pooled_batches(estimate: Assessment) -> Pooled | None:
+    """The AUCs of the batches that were left out whole, if there are two to pool."""
+    try:
+        return pool(estimate)
+    except (OptionError, UndefinedError):
+        return None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -214,10 +221,6 @@ class Pooled:
     def _heterogeneity_text(self) -> str:
         found = self._effects
         return f"I² = {found.i2:.0%}, τ² = {found.tau2:.4f}, {p_clause(found.pvalue)}"
-
-    @property
-    def _headline(self) -> str:
-        return f"the pooled {self._subject} is {interval_text(self._effects.mean)}"
 
     @property
     def _notes(self) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hdlssstat.assessment.assessment import Assessment
-from hdlssstat.assessment.wording import interval_text
+from hdlssstat.assessment.wording import auc_title, interval_text
 from hdlssstat.inputs.naming import listing, quoted
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.stats.intervals import Estimate
@@ -58,6 +58,12 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
             f"{interval_text(risk)}, and its AUC is {interval_text(auc)}."
             + " Nor do they rule out a useful classifier."
             * (auc.upper >= _FAIR_AUC)
+        )
+    if ranks and estimate._positive is not None and not estimate._test_auc.lower > 0.5:
+        beats_guessing = ranks = False
+        area = f"{auc_title(estimate)} is {interval_text(estimate._test_auc)}"
+        notes.insert(
+            0, f"Some classes are told apart, but perhaps not the positive one: the {area}."
         )
     never = np.setdiff1d(np.flatnonzero(counts > 1), estimate.prediction.called)
     if len(never) and not has_cutoff:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.naming import label_text
 from hdlssstat.methods.panel import Panel, PanelRule
 from hdlssstat.models.panel_formula import panel_formula, panel_weights
@@ -16,15 +15,11 @@ from hdlssstat.models.results import Results
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Columns, Program, Term, call, total
-from hdlssstat.summary import Block
 from hdlssstat.summary.formula import Formula
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-# A larger formula is left to `formula` and the report.
-_SUMMARY_FEATURES, _SUMMARY_CLASSES = 20, 6
 
 
 class PanelResults(Results[Panel, PanelRule]):
@@ -117,22 +112,3 @@ class PanelResults(Results[Panel, PanelRule]):
     def _settings(self) -> list[tuple[str, Any]]:
         chosen = "inner cross-validation" if self.method.size is None else "the user"
         return [("Features in the panel", len(self._locked.required)), ("Size set by", chosen)]
-
-    def _blocks(self) -> list[Block]:
-        return list(self._brief_formula[0])
-
-    def _notes(self) -> list[str]:
-        return list(self._brief_formula[1])
-
-    @property
-    def _brief_formula(self) -> tuple[tuple[Block, ...], tuple[str, ...]]:
-        try:
-            formula = self.formula
-        except UndefinedError as error:
-            return (), (str(error),)
-        if len(self.rule.features) > _SUMMARY_FEATURES or len(self.classes) > _SUMMARY_CLASSES:
-            return (), ("`formula` prints the rule.",)
-        return formula._steps(), (
-            *formula.notes,
-            "`formula` adds the limits beyond which no call is made.",
-        )

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.checks import CHECK_TITLES
 from hdlssstat.assessment.notes import plan_notes
 from hdlssstat.reports import claim
 from hdlssstat.reports.cohorts import side_by_side
@@ -14,15 +15,6 @@ from hdlssstat.reports.study import NO_ROWS, Study
 from hdlssstat.reports.summary_tables import block_parts, frame_parts
 from hdlssstat.summary import cell, p_text
 
-_CHECKS = {
-    "replicates": "Replicates",
-    "depth": "Sequencing depth against class",
-    "level": "Row totals against class",
-    "limit": "Detection limit against class",
-    "batch": "Batch against class",
-    "label": "The label among the features",
-    "missingness": "Missing values against class",
-}
 _MISSING = {
     "raise": "A missing value is refused, in training and in new data.",
     "drop": "A row with a missing value is left out of the fit, and in new data gets no call.",
@@ -66,7 +58,7 @@ def checks(study: Study) -> list[Part]:
         ]
         rows = [
             (
-                _CHECKS.get(name, name),
+                CHECK_TITLES.get(name, name),
                 "flagged" if fired else "not flagged",
                 p_text(p),
                 cell(auc),

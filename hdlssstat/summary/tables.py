@@ -139,6 +139,11 @@ class Block:
 class Summary:
     """Prints as text, shows as HTML in a notebook, and converts to LaTeX.
 
+    Attributes
+    ----------
+    lead, notes : tuple of str
+        The sentences above the tables, which give the answer, and those below them.
+
     Examples
     --------
     >>> import hdlssstat as hs
@@ -151,6 +156,7 @@ class Summary:
     title: str
     blocks: tuple[Block, ...]
     notes: tuple[str, ...] = ()
+    lead: tuple[str, ...] = ()
 
     @property
     def tables(self) -> list[pd.DataFrame]:
@@ -175,6 +181,8 @@ class Summary:
         """
         rule = "=" * WIDTH
         lines = [self.title.center(WIDTH).rstrip(), rule]
+        if self.lead:
+            lines += [*(line for text in self.lead for line in _wrapped(text, 0)), "-" * WIDTH]
         for position, block in enumerate(self.blocks):
             if block.title:
                 lines += [block.title] if position == 0 else ["", block.title]
@@ -198,7 +206,8 @@ class Summary:
         True
         """
         notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
-        parts = [f"<h3>{html.escape(self.title)}</h3>", *(b.as_html() for b in self.blocks)]
+        lead = (f"<p>{html.escape(text)}</p>" for text in self.lead)
+        parts = [f"<h3>{html.escape(self.title)}</h3>", *lead, *(b.as_html() for b in self.blocks)]
         # The classes stop a notebook from typesetting labels that contain dollar signs.
         opening = '<div class="tex2jax_ignore mathjax_ignore">'
         return "\n".join([opening, *parts, f"<ol>{notes}</ol>" if notes else "", "</div>"])
@@ -220,7 +229,14 @@ class Summary:
         True
         """
         title = rf"\textbf{{\large {self.title.translate(_LATEX)}}}\par\medskip"
-        lines = [r"\begin{center}", title, *(b.as_latex() for b in self.blocks), r"\end{center}"]
+        lead = (rf"{text.translate(_LATEX)}\par\medskip" for text in self.lead)
+        lines = [
+            r"\begin{center}",
+            title,
+            *lead,
+            *(b.as_latex() for b in self.blocks),
+            r"\end{center}",
+        ]
         if self.notes:
             items = (rf"\item {note.translate(_LATEX)}" for note in self.notes)
             lines += [r"\begin{enumerate}", *items, r"\end{enumerate}"]

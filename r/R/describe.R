@@ -27,6 +27,7 @@ summary.hdlss <- function(object, ...) {
   parts <- list(
     tables = stats::setNames(lapply(found$tables, r_data_frame), found$titles),
     error_estimate = if (!is.null(found$error_estimate)) r_assessment(found$error_estimate, object),
+    lead = as.character(found$layout$lead),
     notes = as.character(found$notes),
     text = found$text,
     layout = found$layout

@@ -5,6 +5,7 @@ knit_print.hdlss_tables <- function(x, ...) {
   notes <- sprintf("- %s", markdown_text(as.character(layout$notes)))
   parts <- c(
     sprintf("**%s**", markdown_text(layout$title)),
+    markdown_text(as.character(layout$lead)),
     vapply(layout$blocks, markdown_table, ""),
     paste(notes, collapse = "\n")
   )

@@ -193,9 +193,11 @@ def adapted_summary(locked: Locked[Any], original: Summary) -> Summary:
         for block in original.blocks
         if block.role != "formula"
     )
-    caution = (
-        "The tables, and the notes after this one, describe the model before it was adapted. To "
-        "see how this one does, `evaluate` it on other rows than those it was adapted on."
+    first = (
+        *describe(locked),
+        "All that follows, but for the last note, describes the model before it was adapted. To "
+        "see how this one does, `evaluate` it on other rows than those it was adapted on.",
     )
-    notes = (*describe(locked), locked.decision, caution, *original.notes)
-    return Summary(f"{original.title}, adapted", blocks, tuple(dict.fromkeys(notes)))
+    # Its own decision comes last, so that the first lines still point to the right notes.
+    notes = (*original.notes, f"As adapted: {locked.decision}")
+    return Summary(f"{original.title}, adapted", blocks, notes, (*first, *original.lead))

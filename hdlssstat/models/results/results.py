@@ -694,7 +694,7 @@ class Results(Generic[MethodT, RuleT]):
     # Its account of itself.
 
     def summary(self) -> Summary:
-        """Data, settings, held-out error, the method's own table, diagnostics and notes.
+        """What was fitted and how well it does on held-out rows; then the tables and the notes.
 
         Returns
         -------

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlssstat.assessment import notes
-from hdlssstat.assessment.diagnostics import Diagnostics
+from hdlssstat.assessment import lead, notes
+from hdlssstat.assessment.diagnostics import SCORES, Diagnostics
 from hdlssstat.assessment.verdict import overconfidence_notes, verdict
 from hdlssstat.errors import DataError, UndefinedError
 from hdlssstat.inputs.naming import counted, label_text
@@ -16,11 +16,9 @@ from hdlssstat.numerics.arrays import IntArray
 from hdlssstat.summary import Block, Summary, cell, p_text
 
 _ESTABLISHED = 0.05
-_MOST_FEATURES = 20
-_LEFT_OUT = (
-    "A batch that is left out is adapted to without its labels, as if it had the others' mix of "
-    "classes. Where its mix differs, its error shows the cost of that; its AUC hardly does."
-)
+_MOST_CLASSES = 6
+# A longer list of the panel gives way, so that the summary fits on a page.
+_PAGE, _MOST_FEATURES, _LEAST_FEATURES = 60, 20, 5
 
 
 def summary(
@@ -33,17 +31,17 @@ def summary(
 ) -> Summary:
     """`own` has the method's settings, tables and notes. `ranking` has the selected features."""
     locked, (settings, own_blocks, own_notes), (diagnostics, subject) = data.locked, own, normality
-    performance, remarks = _performance(data)
-    blocks = [
-        notes.data_block(locked.design, settings),
-        *performance,
-        *_panel_blocks(data, ranking),
-        *own_blocks,
-        diagnostics._normality_block(subject),
-    ]
+    design, is_classical = locked.design, locked.procedure.method.is_classical
+    try:
+        estimate = data.error_estimate
+        judged = verdict(estimate, design.prior, locked.cutoff is not None)
+        performance, remarks = _performance(data, is_classical and not design.has_panel)
+        remarks = [*judged.notes, *remarks]
+    except DataError as error:
+        estimate, performance, remarks = None, [], [f"There is no held-out error. {error}"]
     remarks += [
-        *([] if locked.cutoff is None else [locked.decision]),
         *data.checks.loc[data.checks["fired"], "finding"],
+        *([] if locked.cutoff is None else [locked.decision]),
         *notes.plan_notes(plan),
         *own_notes,
         *_selection_notes(data, ranking),
@@ -51,9 +49,29 @@ def summary(
             None if locked.source is None else locked.source.document["written_by"]
         ),
         diagnostics.verdict,
-        *notes.data_notes(locked.design, data.model.sample, data.sample, locked.features),
+        *notes.data_notes(design, data.model.sample, data.sample, locked.features),
     ]
-    return Summary(title, tuple(blocks), tuple(dict.fromkeys(remarks)))
+    said = tuple(dict.fromkeys(remarks))
+    answer = ["There is no held-out error: see note 1."]
+    if estimate is not None:
+        answer = lead.held_out(estimate, judged, said)
+    first_lines = (
+        lead.fitted_to(design, len(locked.required)),
+        *answer[:-1],
+        f"{answer[-1]} {lead.fired(data.checks, said)}",
+    )
+    # The tests of normality are shown where the rule rests on it.
+    if (is_classical or subject != SCORES) and not design.has_panel:
+        own_blocks = [*own_blocks, diagnostics._normality_block(subject)]
+
+    def listing(most: int) -> Summary:
+        panel = _panel_blocks(data, ranking, most)
+        blocks = (notes.data_block(design, settings), *performance, *panel, *own_blocks)
+        return Summary(title, blocks, said, first_lines)
+
+    most = min(len(ranking), _MOST_FEATURES)
+    excess = max(0, len(listing(most).as_text().splitlines()) - _PAGE)
+    return listing(max(_LEAST_FEATURES, most - excess))
 
 
 def covariate_effects(locked: Locked[Any]) -> pd.DataFrame:
@@ -71,20 +89,19 @@ def substitute_texts(table: pd.DataFrame | None, features: pd.Index) -> list[str
     return [", ".join(map(label_text, table["substitute"][table.index == f])) for f in features]
 
 
-def _performance(data: TrainingData) -> tuple[list[Block], list[str]]:
+def _performance(data: TrainingData, has_every_class: bool) -> tuple[list[Block], list[str]]:
     locked, design = data.locked, data.locked.design
-    try:
-        estimate, added = data.error_estimate, data.added_value
-    except DataError as error:
-        return [], [f"There is no held-out error. {error}"]
-    title, is_calibrated = f"Held-out performance: {estimate.scheme}", bool(locked.calibration)
-    blocks = list(estimate._blocks(title, notes.fired_checks(data.checks)))
+    estimate, added = data.error_estimate, data.added_value
+    tables = (
+        estimate._measures_block(f"Held-out performance: {estimate.scheme}", is_brief=True),
+        estimate._confusion_block()
+        if has_every_class
+        else estimate._confusion_block(_MOST_CLASSES),
+    )
+    blocks = [table.in_role("performance") for table in tables]
     remarks = [
-        notes.method_note(locked.procedure.method.is_tuned, is_calibrated),
         *estimate._no_call_notes,
-        *([] if estimate.transfer is None else [_LEFT_OUT]),
-        *verdict(estimate, design.prior, locked.cutoff is not None).notes,
-        *([] if is_calibrated else overconfidence_notes(estimate, design.prior)),
+        *([] if locked.calibration else overconfidence_notes(estimate, design.prior)),
     ]
     if added is not None and design.covariates is not None:
         against = design.labels.texts[locked.reference_class]
@@ -93,22 +110,26 @@ def _performance(data: TrainingData) -> tuple[list[Block], list[str]]:
     return blocks, remarks
 
 
-def _panel_blocks(data: TrainingData, ranking: IntArray) -> list[Block]:
+def _panel_blocks(data: TrainingData, ranking: IntArray, most: int) -> list[Block]:
     if not data.locked.design.has_panel or data.stability is None or data.q_value is None:
         return []
-    order, names = ranking[:_MOST_FEATURES], data.locked.features
+    order, names = ranking[:most], data.locked.features
     rows = tuple(
         (str(names[j]), cell(data.stability[j]), p_text(data.q_value[j]), others or "none")
         for j, others in zip(order, substitute_texts(data.substitutes, names[order]), strict=True)
     )
     header = ("", "Stability", "q-value", "Close substitutes")
-    return [Block("The panel", header, rows, (0, 3), role="panel")] if rows else []
+    title = "The panel" + f" (first {most} of {len(ranking)})" * (len(ranking) > most)
+    return [Block(title, header, rows, (0, 3), role="panel")] if rows else []
 
 
 def _selection_notes(data: TrainingData, ranking: IntArray) -> list[str]:
+    """If most of the selected features may be there by chance."""
     if data.q_value is None or np.isnan(data.q_value[ranking]).all():
         return []
     found = np.count_nonzero(data.q_value[ranking] < _ESTABLISHED)
+    if 2 * found > len(ranking):
+        return []
     return [
         f"Of the {counted(len(ranking), 'selected feature')}, {found:,} "
         f"{'has' if found == 1 else 'have'} a q-value below {_ESTABLISHED}"

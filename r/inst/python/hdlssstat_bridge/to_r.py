@@ -92,6 +92,7 @@ def printed(summary):
         if block.rows
     ]
     layout = {"title": summary.title, "blocks": blocks, "notes": list(summary.notes)}
+    layout["lead"] = list(summary.lead)
     return {"text": summary.as_text(), "layout": layout}
 
 

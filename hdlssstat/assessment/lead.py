@@ -1,0 +1,60 @@
+"""The first lines of a model's summary: the answer to "does it work?"."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.checks import CHECK_TITLES
+from hdlssstat.assessment.pooling import pooled_batches
+from hdlssstat.assessment.verdict import Verdict
+from hdlssstat.assessment.wording import auc_title, interval_text
+from hdlssstat.inputs.design import Design
+from hdlssstat.inputs.naming import counted
+
+
+def fitted_to(design: Design, n_required: int) -> str:
+    labels, count = design.labels, design.features.count
+    task = f"{len(labels.classes)} classes apart"
+    if len(labels.classes) == 2:
+        first, second = labels.texts[::-1] if design.positive == 1 else labels.texts
+        task = f"{first} from {second}"
+    used = counted(count, "feature")
+    if n_required < count:
+        used = f"{n_required:,} of {used}"
+    if design.covariates is not None:
+        used += f" and {counted(len(design.covariates.columns), 'covariate')}"
+    return f"Fitted to {counted(int(design.counts.sum()), 'row')}, to tell {task} by {used}."
+
+
+def held_out(estimate: Assessment, judged: Verdict, notes: Sequence[str]) -> list[str]:
+    """How well it does, and whether that beats chance."""
+    lines = [
+        f"Held out, the error is {interval_text(estimate._estimate('error'))}, and the "
+        f"{auc_title(estimate)} is {interval_text(estimate._test_auc)}."
+    ]
+    if estimate._positive is not None:
+        hits, passes = (
+            interval_text(estimate._estimate(m)) for m in ("sensitivity", "specificity")
+        )
+        lines[0] += f" The sensitivity is {hits}, and the specificity {passes}."
+    if estimate.n_uncalled:
+        lines[0] += f" No call was made on {estimate.n_uncalled:,.9g} rows."
+    if (pooled := pooled_batches(estimate)) is not None:
+        count, area = len(pooled.assessments), interval_text(pooled._effects.mean)
+        lines.append(f"Each of {count} batches left out whole: pooled AUC {area}.")
+    doubt = f"note {notes.index(judged.notes[0]) + 1}" if judged.notes else ""
+    if not judged.is_shown:
+        return [*lines, f"It is not shown to beat chance: see {doubt}."]
+    return [*lines, f"It beats chance, but see {doubt}." if doubt else "It beats chance."]
+
+
+def fired(checks: pd.DataFrame, notes: Sequence[str]) -> str:
+    """Each check that fired, with the AUC of its nuisance alone, to set beside the model's."""
+    found = [
+        f"{CHECK_TITLES[name].lower()} ({'' if np.isnan(auc) else f'AUC {auc:.3f} alone; '}"
+        f"note {notes.index(finding) + 1})"
+        for name, auc, finding in checks.loc[checks["fired"], ["auc", "finding"]].itertuples()
+    ]
+    return f"Check fired: {'; '.join(found)}." if found else "No check of the data fired."
