@@ -287,7 +287,8 @@ class Assessment(Accuracy):
         odds, units = log_odds(self._log_posterior, positive), np.tile(units, self.repeats)
         band = roc_band(self._all_y == positive, odds, units, self._intervals().inflation)
         title = f"ROC for {names[positive]}: {self.scheme}"
-        return diagnostic.roc(curve, band, shown._metrics, self.batch is not None, title, ax)
+        has_batches, has_grey_zone = self.batch is not None, self.n_uncalled > 0
+        return diagnostic.roc(curve, band, shown._metrics, has_batches, has_grey_zone, title, ax)
 
     def plot_net_benefit(self, ax: Axes | None = None) -> Figure:
         """The decision curve for the `positive` class.
@@ -421,7 +422,8 @@ class Assessment(Accuracy):
                 names = tuple(map(" ".join, zip(header, names, strict=True)))
         else:
             shown = np.argsort(rates[:, 0], kind="stable")[:most_rows]
-            title = f"The {len(shown)} of {len(names)} classes most often missed"
+            title = "The classes, most often missed first"
+            title += f" ({len(shown)} of {len(names)})" * (len(shown) < len(names))
             header = ("Rows", "Missed")
             rows = self._counts.sum(axis=1)
             counts = np.column_stack([rows, rows - self._counts.diagonal()])

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.checks import CHECK_TITLES
-from hdlssstat.assessment.pooling import pooled_batches
+from hdlssstat.assessment.pooling import pooled_if_possible
 from hdlssstat.assessment.verdict import Verdict
 from hdlssstat.assessment.wording import auc_title, interval_text
 from hdlssstat.inputs.design import Design
@@ -41,7 +41,7 @@ def held_out(estimate: Assessment, judged: Verdict, notes: Sequence[str]) -> lis
         lines[0] += f" The sensitivity is {hits}, and the specificity {passes}."
     if estimate.n_uncalled:
         lines[0] += f" No call was made on {estimate.n_uncalled:,.9g} rows."
-    if (pooled := pooled_batches(estimate)) is not None:
+    if (pooled := pooled_if_possible(estimate)) is not None:
         count, area = len(pooled.assessments), interval_text(pooled._effects.mean)
         lines.append(f"Each of {count} batches left out whole: pooled AUC {area}.")
     doubt = f"note {notes.index(judged.notes[0]) + 1}" if judged.notes else ""

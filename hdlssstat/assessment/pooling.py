@@ -76,10 +76,10 @@ def pool(cohorts: Mapping[Any, Assessment] | Assessment, measure: str = "auc") -
     return found
 
 
-def pooled_batches(estimate: Assessment) -> Pooled | None:
-    """The AUCs of the batches that were left out whole, if there are two to pool."""
+def pooled_if_possible(cohorts: Mapping[Any, Assessment] | Assessment) -> Pooled | None:
+    """The AUC over the cohorts or batches, if there are two that have one."""
     try:
-        return pool(estimate)
+        return pool(cohorts)
     except (OptionError, UndefinedError):
         return None
 
@@ -233,12 +233,15 @@ class Pooled:
             )
         if absent := [name for name, rows in zip(named, self._rates[1], strict=True) if not rows]:
             notes.append(f"Not pooled, for lack of an interval: {listing(absent)}. {self._needs}")
-        if uncalled := sum(each.n_uncalled for each in named.values()):
-            unscored = sum(each.nobs - each._scored.nobs for each in named.values())
-            left_out = unscored if self.measure == "auc" else uncalled
-            notes.append(
-                f"Of the {uncalled:,.9g} rows with no call, it leaves out {left_out:,.9g}."
+        if self.measure == "auc":
+            lacking, why = (
+                sum(a.nobs - a._scored.nobs for a in named.values()),
+                "could not be scored",
             )
+        else:
+            lacking, why = round(sum(each.n_uncalled for each in named.values())), "got no call"
+        if lacking:
+            notes.append(f"It leaves out {counted(lacking, 'row')} that {why}.")
         if dropped := sum(each.n_dropped for each in named.values()):
             notes.append(f"Left out for missing values: {counted(dropped, 'row')}.")
         if flattered := [name for name, each in named.items() if each._is_flattered]:

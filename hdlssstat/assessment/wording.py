@@ -1,6 +1,6 @@
 """What measures are called, and how their figures are written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -48,6 +48,11 @@ def auc_subject(found: Accuracy) -> str:
     if positive is not None:
         rest = names[1 - positive] if len(names) == 2 else "the rest"
         return f"for {names[positive]} against {rest}"
+    return pairs_subject(names)
+
+
+def pairs_subject(names: Sequence[str]) -> str:
+    """The same for the AUC of an assessment as a whole, which singles out no class."""
     return f"between {names[0]} and {names[1]}" if len(names) == 2 else "over all pairs of classes"
 
 
@@ -60,7 +65,7 @@ def noted(table: pd.DataFrame, found: Accuracy, notes: Iterable[str]) -> pd.Data
     table = NotedTable(table if found._positive is None else found._headed(table))
     table.attrs = {
         "notes": list(notes),
-        "basis": f"{found.scheme}, {found.nobs:,} rows",
+        "basis": f"{found.nobs:,} rows ({found.scheme})",
         "auc": f"AUC {auc_subject(found)}",
         "model_hash": found.model_hash,
     }

@@ -19,7 +19,7 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 GREY = "#777777"
 _MOST_LEGEND_ENTRIES = 20
-_NAME_WIDTH, _LEGEND_WIDTH, _TITLE_WIDTH = 26, 34, 56  # characters
+_NAME_WIDTH, _LEGEND_WIDTH, _TITLE_WIDTH = 26, 38, 56  # characters
 # Matplotlib's own font has no Chinese, Japanese or Korean; these do.
 _EAST_ASIAN_FONTS = (
     "Noto Sans CJK SC",

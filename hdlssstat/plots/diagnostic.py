@@ -17,6 +17,7 @@ def roc(
     band: FloatArray,
     metrics: pd.DataFrame,
     has_batches: bool,
+    has_grey_zone: bool,
     title: str,
     ax: Axes | None,
 ) -> Figure:
@@ -29,10 +30,12 @@ def roc(
     ax.hlines(true["estimate"], false["upper"], false["lower"], color=colour(4), linewidth=1)
     ax.vlines(false["estimate"], true["lower"], true["upper"], color=colour(4), linewidth=1)
     (point,) = ax.plot(false["estimate"], true["estimate"], "o", color=colour(4), clip_on=False)
-    area = f"AUC {metrics.loc['auc', 'estimate']:.3f}"
+    value, low, high = metrics.loc["auc"]
+    area = f"AUC {value:.3f}" + f" ({low:.2f} to {high:.2f})" * bool(np.isfinite(low))
     # The curve pools the batches, so its own area is another number.
-    curve_name = f"All rows ({area}\nwithin batches)" if has_batches else area
-    names = [curve_name, "95% band", "Calls, with 95% intervals"]
+    curve_name = f"All rows; within batches, {area}" if has_batches else area
+    calls = "Calls outside the grey zone" if has_grey_zone else "Calls"
+    names = [curve_name, "95% band", f"{calls}, with 95% intervals"]
     legend(ax, [line, shade, point], names, in_corner=True)
     return finish(ax, title, "1 - specificity", "Sensitivity")
 

@@ -37,7 +37,7 @@ def forest(
     label_ticks(right.yaxis, figures, at=places, fontsize="small")
     for side, edge in ((ax, "left"), (right, "right")):
         side.spines[edge].set_visible(False)
-        side.tick_params(axis="y", length=0)
+        side.tick_params(axis="y", length=0, pad=8)
     low, high = ax.get_xlim()
     ax.set(xlim=(max(0, low), min(1, high)), ylim=(places[-1] + 0.7, -0.7))
     return finish(ax, heterogeneity, f"{measure[0].upper()}{measure[1:]} (95% interval)")

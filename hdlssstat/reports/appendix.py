@@ -1,27 +1,40 @@
 """The appendix of a model's report: what an auditor needs to repeat the fit, and long lists."""
 
+from dataclasses import replace
 from typing import Any
 
 from hdlssstat.procedure.folds import fold_numbers
-from hdlssstat.reports import headings, model_facts, provenance
+from hdlssstat.reports import development, headings, model_facts, performance, provenance
+from hdlssstat.reports.about import HEADINGS
 from hdlssstat.reports.document import Bullets, Facts, Part, Section, Text
 from hdlssstat.reports.feature_tables import MOST_IN_BODY, required_parts, selection_parts
 from hdlssstat.reports.model_plots import own_pictures
 from hdlssstat.reports.study import Study
 from hdlssstat.reports.summary_tables import block_parts
+from hdlssstat.reports.tripod import tripod
 from hdlssstat.version import __version__
 
 _MOST_FEATURES, _MOST_LISTED_ROWS = 200, 2000
 
 
 def appendix(study: Study) -> list[Section]:
-    return [
-        Section(headings.OPTIONS, [*_options(study), *_folds(study)], new_page=True),
-        Section(headings.TUNING, _tuning(study)),
-        Section(headings.FEATURES, _features(study)),
-        Section(headings.DIAGNOSTICS, _diagnostics(study)),
-        Section(headings.SOFTWARE, _software()),
-    ]
+    statements = [(HEADINGS[key], text) for key, text in study.about.items()]
+    shown = ("overview", *study.plots) if study.sample is not None else study.plots
+    contents: dict[str, list[Part]] = {
+        headings.ACCOUNT: [Facts(statements)] if statements else [],
+        headings.PREPROCESSING: development.preprocessing(study),
+        headings.RULE: development.rule(study),
+        headings.MORE: performance.details(study),
+        headings.PLOTS: own_pictures(study, *dict.fromkeys(shown)),
+        headings.TRIPOD: tripod(study),
+        headings.OPTIONS: [*_options(study), *_folds(study)],
+        headings.TUNING: _tuning(study),
+        headings.FEATURES: _features(study),
+        headings.DIAGNOSTICS: _diagnostics(study),
+        headings.SOFTWARE: _software(),
+    }
+    first, *others = (Section(title, parts) for title, parts in contents.items() if parts)
+    return [replace(first, new_page=True), *others]
 
 
 def _options(study: Study) -> list[Part]:

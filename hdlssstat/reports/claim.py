@@ -1,18 +1,19 @@
 """The first page of a model's report: what is claimed, for whom, and on what evidence."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.verdict import overconfidence_notes, verdict
-from hdlssstat.assessment.wording import interval_text
+from hdlssstat.assessment.wording import span_text
 from hdlssstat.inputs.naming import counted
 from hdlssstat.numerics.arrays import IntArray
-from hdlssstat.reports import headings
+from hdlssstat.reports import headings, plain_words
 from hdlssstat.reports.cohorts import EXTERNAL, INTERNAL, Cohort
 from hdlssstat.reports.document import Banner, Bullets, Facts, Part, shortened
-from hdlssstat.reports.measures import accuracy_tables, metric
+from hdlssstat.reports.measures import accuracy_tables
 from hdlssstat.reports.study import Study
 
 # Longer statements and lists would push the evidence off the page. They are given in full later.
@@ -21,41 +22,63 @@ _MOST_FEATURES, _MOST_CLASSES = 20, 8
 
 
 def banner(study: Study) -> Banner:
-    """A single independent test set leads. Of several, none is picked out."""
-    external = study.external
-    if len(external) == 1 and not (external[0].found.n_seen or external[0].found.n_reference):
-        found = study.cohorts[-1].found
-        basis = f"The model, unchanged, was applied to a test set of {counted(found.nobs, 'row')}."
-        return _banner(study, "External", found, basis, not _doubts(study, found))
-    if study.estimate is None:
+    if study.leading is None:
         return Banner("No held-out error", "The note below says why.", "open")
-    basis = f"Each training row was predicted under {study.estimate.scheme}."
-    if not external:
-        basis += " This report has no external validation."
-    is_shown = study.verdict.is_shown and not any(_doubts(study, f) for _, f in external)
-    return _banner(study, "Held-out", study.cohorts[0].found, basis, is_shown)
+    found, lead = study.leading.found, "Held-out"
+    if study.leading.name == INTERNAL:
+        basis = "Each of the study's own samples was called by a model that was built without it."
+        basis += " This report has no external validation." * (not study.external)
+        is_shown = study.verdict.is_shown and not any(_doubts(study, f) for _, f in study.external)
+    else:
+        basis = f"The model, unchanged, was applied to {counted(found.nobs, 'other sample')}."
+        lead, is_shown = "External", not _doubts(study, found)
+    if found.n_uncalled:
+        basis += f" No call was made on {found.n_uncalled:,.9g} of {found.nobs:,} rows."
+    tone, positive = "plain" if is_shown else "open", study.positive
+    if positive is None or not 0 < np.mean(found.y == positive) < 1:
+        headline = f"{lead} error {found.error_rate:.3f}"
+        limits = f"(95% interval {span_text(found._estimate('error'))})"
+        return Banner(f"{headline} {limits}", f"{plain_words.of_a_classifier(found)} {basis}", tone)
+    hits, passes = (found._estimate(name).estimate for name in ("sensitivity", "specificity"))
+    return Banner(
+        f"{lead} sensitivity {hits:.3f} and specificity {passes:.3f}",
+        f"{plain_words.of_a_test(found, found.labels.texts[positive])} {basis}",
+        tone,
+    )
 
 
 def first_page(study: Study) -> list[Part]:
     """The model and its cohorts, its accuracy, and whatever should temper trust in that."""
     parts = [Facts(_facts(study)), *accuracy_tables(study)]
-    if found := cautions(study):
-        parts.append(Bullets(found))
+    for caption, items in (
+        ("What this means", plain_words.meaning(study)),
+        ("Cautions", [*map(_without_advice, cautions(study))]),
+    ):
+        if items:
+            parts.append(Bullets(items, caption))
     return parts
 
 
 def cautions(study: Study) -> list[str]:
     """What a reader of the first page alone must not miss."""
-    notes = [*study.adaptation, *study.verdict.notes]
-    if study.estimate is not None:
-        notes += study.estimate._no_call_notes
+    internal = list(study.verdict.notes)
+    if study.estimate is not None and study.leading is study.cohorts[0]:
+        internal += study.estimate._no_call_notes
     if study.estimate is not None and not study.is_calibrated:
-        notes += overconfidence_notes(study.estimate, study.design.prior)
+        internal += overconfidence_notes(study.estimate, study.design.prior)
+    whose = f"{INTERNAL}: " * bool(study.external)
+    notes = [*study.adaptation[1:], *(whose + note for note in internal)]
     if study.checks is not None:
         notes += list(study.checks.loc[study.checks["fired"], "finding"])
     for name, found in study.external:
         notes += [f"{name}: {note}" for note in (*found._notes(), *_doubts(study, found))]
     return notes
+
+
+def _without_advice(note: str) -> str:
+    """A sentence that names an option is for the analyst, who has it in the summary."""
+    first, *others = re.split(r"(?<=\.) (?=[A-Z])", note)
+    return " ".join([first, *(text for text in others if not re.search(r"\w=|`", text))])
 
 
 def features_needed(study: Study) -> str:
@@ -66,27 +89,6 @@ def features_needed(study: Study) -> str:
     if needed == count:
         return f"New data must hold all {counted(count, 'feature')}"
     return f"New data must hold {needed:,} of the {count:,} features"
-
-
-def _banner(study: Study, lead: str, found: Assessment, basis: str, is_shown: bool) -> Banner:
-    tone, positive = "plain" if is_shown else "open", study.named_positive
-    if found.n_uncalled:
-        basis += f" No call was made on {found.n_uncalled:,.9g} of {found.nobs:,} rows."
-    if positive is None or not 0 < np.mean(found.y == positive) < 1:
-        low, high = found.conf_int()
-        return Banner(
-            f"{lead} error {found.error_rate:.3f} (95% interval {low:.3f} to {high:.3f})",
-            f"{basis} Rows missed: {found._errors_text}. Always calling the "
-            f"largest class has error {found.baseline_error:.3f}.",
-            tone,
-        )
-    hits, passes = metric(found, "sensitivity"), metric(found, "specificity")
-    return Banner(
-        f"{lead} sensitivity {hits.estimate:.3f} and specificity {passes.estimate:.3f}",
-        f"{basis} For {study.design.labels.texts[positive]}, with 95% intervals, the sensitivity "
-        f"is {interval_text(hits)} and the specificity is {interval_text(passes)}.",
-        tone,
-    )
 
 
 def _doubts(study: Study, found: Assessment) -> list[str]:
@@ -115,7 +117,7 @@ def _facts(study: Study) -> list[tuple[str, str]]:
         ("Development cohort", _joined([development, _stated(study, "development_cohort")])),
         ("Validation cohort", _validation(study)),
         ("Panel" if design.has_panel else "Features needed", _inputs(study)),
-        ("Cut-off" if study.has_cutoff else "Decision", study.decision),
+        ("Cut-off" if study.has_cutoff else "Decision", study.plain_decision),
     ]
     return [(name, text) for name, text in facts if text]
 

@@ -10,6 +10,7 @@ from hdlssstat.reports.document import Column, Part, Table
 INTERNAL, EXTERNAL = "Internal", "External"
 # So many estimates, each with its interval, fit across a page.
 _MOST_COLUMNS, _COLUMN_WIDTH = 4, 0.27
+_LABEL_WIDTH, _SHORT_LABEL = 1.15, 36  # longer labels get twice the width
 _REMEDY = "Pass what this model's evaluate(labels, new) returns."
 
 
@@ -51,11 +52,15 @@ def side_by_side(
     """A column for each cohort, in as many tables as they need. Each row starts with its label."""
     lines = list(rows)
     tables: list[Part] = []
+    label_width = _LABEL_WIDTH * (1 + (max(len(line[0]) for line in lines) > _SHORT_LABEL))
     for start in range(0, len(names), _MOST_COLUMNS):
         end = start + _MOST_COLUMNS
-        columns = [Column("", 1.15), *(Column(name, 1, "number") for name in names[start:end])]
+        columns = [
+            Column("", label_width),
+            *(Column(name, 1, "number") for name in names[start:end]),
+        ]
         cells = [[line[0], *line[start + 1 : end + 1]] for line in lines]
         title = f"{caption} (continued)" if start else caption
-        width = min(1, _COLUMN_WIDTH * len(columns))
+        width = min(1, _COLUMN_WIDTH * (len(columns) + label_width - _LABEL_WIDTH))
         tables.append(Table(columns, cells, title, "" if start else note, width))
     return tables

@@ -7,7 +7,7 @@ from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.checks import CHECK_TITLES
 from hdlssstat.assessment.notes import plan_notes
 from hdlssstat.reports import claim
-from hdlssstat.reports.cohorts import side_by_side
+from hdlssstat.reports.cohorts import INTERNAL, side_by_side
 from hdlssstat.reports.document import Bullets, Column, Facts, Part, Table, Text
 from hdlssstat.reports.feature_tables import MOST_IN_BODY, selection_parts
 from hdlssstat.reports.model_plots import own_pictures
@@ -68,14 +68,17 @@ def checks(study: Study) -> list[Part]:
         ]
         parts = [Table(columns, rows, "What could make the internal result spurious")]
     placed = {
-        *claim.cautions(study),
+        *(note.removeprefix(f"{INTERNAL}: ") for note in claim.cautions(study)),
         *plan_notes(study.plan),
         *(() if study.formula is None else study.formula.notes),
         study.decision,
         study.diagnostics.verdict,
     }
-    # A summary that is too narrow for the formula points to it instead.
-    notes = [note for note in study.summary.notes if note not in placed and "`formula`" not in note]
+    notes = [
+        note
+        for note in study.summary.notes
+        if not (note.startswith("Preprocessing ") or any(text in note for text in placed))
+    ]
     return [*parts, Text("Notes on the data and the fit:"), Bullets(notes)] if notes else parts
 
 
@@ -98,14 +101,18 @@ def preprocessing(study: Study) -> list[Part]:
 
 
 def model(study: Study) -> list[Part]:
-    """The rule: as a formula where it has one, and otherwise by the method's own tables."""
-    parts: list[Part] = [
-        Text(f"{claim.features_needed(study)}."),
-        *block_parts(study.blocks("settings")[0], study.title),
-        *_priors_and_costs(study),
-    ]
+    """What the model needs and does, in brief."""
+    needs = f"{study.title}. {claim.features_needed(study)}."
+    steps = plan_notes(study.plan)[:1]
+    parts: list[Part] = [Text(" ".join([needs, *study.adaptation[:1], *steps, study.decision]))]
     if study.design.has_panel:
         parts += selection_parts(study, "The panel", MOST_IN_BODY)
+    return parts
+
+
+def rule(study: Study) -> list[Part]:
+    """The rule: as a formula where it has one, and otherwise by the method's own tables."""
+    parts = [*block_parts(study.blocks("settings")[0], study.title), *_priors_and_costs(study)]
     blocks = study.blocks("method") if study.formula is None else study.formula.blocks
     parts += [part for block in blocks for part in block_parts(block)]
     if study.formula is not None:

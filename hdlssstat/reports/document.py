@@ -35,6 +35,7 @@ class Bullets:
     """A list."""
 
     items: Sequence[str]
+    caption: str = ""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from hdlssstat.reports.study import Study
 from hdlssstat.reports.summary_tables import block_parts
 from hdlssstat.summary import Block, p_text
 
-MOST_IN_BODY = 50  # a longer panel goes on in the appendix
+MOST_IN_BODY = 20  # a longer panel goes on in the appendix
 _MOST_NAMED = 500
 # Each column's title, and what a reader needs to be told about it.
 _COLUMNS = {

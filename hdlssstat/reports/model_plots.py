@@ -1,11 +1,13 @@
 """The plots of a model's report. None of them shows a feature's values or a row's name."""
 
+from __future__ import annotations
+
 import warnings
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from functools import partial
 from io import BytesIO
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -13,9 +15,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from hdlssstat.errors import DataError, UndefinedError
-from hdlssstat.plots.canvas import literal
-from hdlssstat.reports.document import Part, Picture, Text, shortened
-from hdlssstat.reports.study import Study
+from hdlssstat.plots.canvas import line_count, literal, wrapped
+from hdlssstat.reports.document import Part, Picture, Text
+
+if TYPE_CHECKING:
+    from hdlssstat.reports.study import Study
 
 # The captions of the model's own plots, and their sizes in inches.
 _OWN = {
@@ -25,9 +29,14 @@ _OWN = {
     "contributions": ("The features that weigh most.", (7.6, 4.4)),
     "profiles": ("The training rows' profiles, for the first two classes.", (7.6, 4.4)),
     "qq": ("Rows of a normal class lie near the dotted line.", (7.6, 3.6)),
+    "overview": ("The training rows, by what could set them apart.", (9, 8)),
+    "markers": ("Each point is one training row.", (9.4, 6)),
+    "heatmap": ("Each column is one training row.", (9, 6)),
 }
+_FEW_LINES = 6  # of class names, beyond which a plot that lists them needs the page's width
+_HEIGHT_OF_A_LINE = {"markers": 0.55, "overview": 0.25, "panel": 0, "path": 0}
 _ALONE, _PAIR = (6.2, 3.7), (9.5, 3.7)
-_DOTS_PER_INCH, _LONGEST_TITLE = 130, 36
+_DOTS_PER_INCH, _LONGEST_TITLE = 170, 36
 _MISSING_GLYPH = "Glyph .* missing from"
 
 
@@ -39,19 +48,33 @@ class Plot(NamedTuple):
     kind: str = ""
 
 
-def pictures(plots: Sequence[Plot], caption: str) -> list[Part]:
-    """The plots, two abreast."""
+def pictures(plots: Sequence[Plot], caption: str, listed: Sequence[str] = ()) -> list[Part]:
+    """The plots, two abreast; or one above another, if they have many `listed` classes."""
+    if is_crowded(listed):
+        size = (9.5, max(4, 1 + 0.35 * min(len(listed), 20)))
+        return [part for plot in plots for part in _row([plot], caption, size)]
     pairs = [plots[start : start + 2] for start in range(0, len(plots), 2)]
     sizes = [_PAIR if len(pair) == 2 else _ALONE for pair in pairs]
     return [p for pair, size in zip(pairs, sizes, strict=True) for p in _row(pair, caption, size)]
 
 
+def is_crowded(classes: Sequence[str]) -> bool:
+    return line_count(classes) > _FEW_LINES
+
+
+def picture(plot: Plot, caption: str, size: tuple[float, float]) -> list[Part]:
+    """One plot, with its size in inches."""
+    return _row([plot], caption, size)
+
+
 def own_pictures(study: Study, *kinds: str) -> list[Part]:
     """Those of the plots that the method has."""
-    parts = []
+    parts, lines = [], min(line_count(study.design.labels.texts), 40)
     for kind in kinds:
         if kind in study.plot_kinds:
-            parts += _row([Plot(partial(study.draw, kind), kind=kind)], *_OWN[kind])
+            caption, (width, height) = _OWN.get(kind, ("", (8, 4.4)))
+            height += _HEIGHT_OF_A_LINE.get(kind, 0.1) * max(0, lines - _FEW_LINES)
+            parts += _row([Plot(partial(study.draw, kind), kind=kind)], caption, (width, height))
     return parts
 
 
@@ -70,7 +93,7 @@ def _row(plots: Sequence[Plot], caption: str, size: tuple[float, float]) -> list
                 ax.remove()
                 continue
             if title:
-                ax.title.set_text(literal(shortened(title, _LONGEST_TITLE)))
+                ax.title.set_text(literal(wrapped(title, _LONGEST_TITLE)))
         if not figure.axes:
             return reasons
         _drop_repeated_legend(figure)

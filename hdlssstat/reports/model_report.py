@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from hdlssstat.atomic import atomic_write
 from hdlssstat.reports import claim, development, headings, model_facts, performance, provenance
-from hdlssstat.reports.about import HEADINGS
 from hdlssstat.reports.appendix import appendix
 from hdlssstat.reports.document import (
     Bullets,
@@ -19,7 +18,6 @@ from hdlssstat.reports.document import (
     shortened,
 )
 from hdlssstat.reports.study import NO_ROWS, Study
-from hdlssstat.reports.tripod import tripod
 from hdlssstat.version import __version__
 
 _LONGEST_TITLE = 200
@@ -72,19 +70,14 @@ def _document(study: Study) -> Document:
 
 
 def _sections(study: Study) -> list[Section]:
-    statements = [(HEADINGS[key], text) for key, text in study.about.items()]
-    account = [Section(headings.ACCOUNT, [Facts(statements)])] if statements else []
     limits = [_LIMITS[0], *([_LIMIT_OF_A_TEST_SET] if study.external else []), *_LIMITS[1:]]
     return [
-        Section(headings.FLOW, development.flow(study)),
-        Section(headings.CHECKS, development.checks(study)),
-        Section(headings.PREPROCESSING, development.preprocessing(study)),
-        Section(headings.MODEL, development.model(study)),
         Section(headings.PERFORMANCE, performance.performance(study)),
         Section(headings.CALIBRATION, performance.calibration(study)),
-        *account,
+        Section(headings.MODEL, development.model(study)),
+        Section(headings.FLOW, development.flow(study)),
+        Section(headings.CHECKS, development.checks(study)),
         Section(headings.LIMITS, [Bullets(limits)]),
-        Section(headings.TRIPOD, tripod(study)),
         Section(headings.SIGNATURES, [Signatures(["Prepared by", "Reviewed by"])]),
         *appendix(study),
     ]

@@ -49,7 +49,7 @@ def flowables(part: Part, headings: Sequence[Any] = ()) -> list[Any]:
             return _started(headings, paragraph(part.text, "body"))
         case Bullets():
             items = [paragraph(item, "bullet", bullet="•") for item in part.items]
-            return _started(headings, *items, platypus.Spacer(0, 4))
+            return _started([*headings, *_title(part.caption)], *items, platypus.Spacer(0, 4))
         case Facts():
             return _titled(pdf_tables.facts(part), len(part.pairs), headings, _title(part.caption))
         case Table():

@@ -10,6 +10,7 @@ import pandas as pd
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.diagnostics import Diagnostics
 from hdlssstat.assessment.outcomes import positive_class
+from hdlssstat.assessment.pooling import Pooled, pooled_if_possible
 from hdlssstat.assessment.verdict import Verdict, verdict
 from hdlssstat.errors import OptionError
 from hdlssstat.inputs.design import Design
@@ -17,6 +18,7 @@ from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.procedure.procedure import Procedure
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.reports.cohorts import INTERNAL, Cohort
+from hdlssstat.reports.evidence import Evidence
 from hdlssstat.summary import Block, Summary
 
 NO_ROWS = "not available, as a saved model does not carry its training rows"
@@ -33,6 +35,7 @@ class Study:
     plan: pd.DataFrame
     is_calibrated: bool
     decision: str  # how a call follows from the posteriors
+    plain_decision: str
     adaptation: list[str]  # what the model was adapted on, if it was
     required: pd.Index  # the columns that new data must hold
     model_hash: str
@@ -40,6 +43,8 @@ class Study:
     summary: Summary
     estimate: Assessment | None  # None if the model cannot be refitted without some rows
     external: tuple[Cohort, ...]
+    evidence: Mapping[str, Evidence]  # comparisons, subgroups and pooled cohorts, by heading
+    plots: tuple[str, ...]  # further kinds that the author asked for
     checks: pd.DataFrame | None  # None if the model's file does not hold them
     diagnostics: Diagnostics
     formula: Summary | None
@@ -57,6 +62,28 @@ class Study:
             Cohort(name, replace(found, positive=self.named_positive))
             for name, found in (*internal, *self.external)
         ]
+
+    @property
+    def leading(self) -> Cohort | None:
+        """A single independent test set leads. Of several, none is picked out."""
+        if len(self.external) == 1 and not self.external[0].found._is_flattered:
+            return self.cohorts[-1]
+        return None if self.estimate is None else self.cohorts[0]
+
+    @cached_property
+    def pooled(self) -> dict[str, Pooled]:
+        """The AUC over the batches that were left out in turn, and over the test sets."""
+        tests = dict(self.cohorts[self.estimate is not None :])
+        found = {"test sets": pooled_if_possible(tests)}
+        if self.estimate is not None:
+            found["batches, each left out of the fit in turn"] = pooled_if_possible(
+                self.cohorts[0].found
+            )
+        return {
+            f"Over {len(each.assessments)} {name}": each
+            for name, each in found.items()
+            if each is not None
+        }
 
     @property
     def named_positive(self) -> int | None:

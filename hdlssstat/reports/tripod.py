@@ -50,7 +50,7 @@ def _topics(study: Study) -> list[Topic]:
     is_validated = bool(study.external)
     cohorts = ("development_cohort", *(["validation_cohort"] if is_validated else []))
     measured = (at.FIRST_PAGE, at.PERFORMANCE, at.CALIBRATION)
-    has_batches = any(found.batch is not None for _, found in study.cohorts)
+    has_batches = bool(study.pooled) or any(found.batch is not None for _, found in study.cohorts)
     # Without batches, only the author knows whether the rows came from several centres.
     centres = ((at.CHECKS, at.PERFORMANCE), ()) if has_batches else ((), cohorts)
     contrast = ((at.FLOW,), cohorts) if is_validated else ((), ())
@@ -65,13 +65,13 @@ def _topics(study: Study) -> list[Topic]:
         Topic("10", "Why this many samples", (), ("sample_size",)),
         Topic("11", "Missing data", (at.FLOW, at.PREPROCESSING)),
         Topic("12a", "How the data were divided", (at.FLOW, at.OPTIONS)),
-        Topic("12b", "Transformation of the predictors", (at.PREPROCESSING, at.MODEL)),
+        Topic("12b", "Transformation of the predictors", (at.PREPROCESSING, at.RULE)),
         Topic("12c", "Fitting, tuning and internal validation", (at.MODEL, at.OPTIONS, at.TUNING)),
         Topic("12d, 23b", "Variation between centres or batches", *centres),
         Topic("12e", "Choice of measures and plots", measured),
         Topic("12f, 24", "Updating the model after validation"),
         Topic("12g", "How the test set was scored", (at.PERFORMANCE,) if is_validated else ()),
-        Topic("13", "Unequal classes: priors and costs", (at.FLOW, at.MODEL)),
+        Topic("13", "Unequal classes: priors and costs", (at.FLOW, at.RULE)),
         Topic("14", "Fairness between groups of people", (), ("fairness",)),
         Topic("15", "What the model returns, and its cut-off", (at.FIRST_PAGE, at.MODEL)),
         Topic("16, 20c", "How the cohorts differ", *contrast),
@@ -82,7 +82,7 @@ def _topics(study: Study) -> list[Topic]:
         Topic("19", "Part played by patients and the public", (), ("involvement",)),
         Topic("20a, 21", "Numbers of rows and of cases", (at.FLOW,)),
         Topic("20b", "Who the participants were", (), cohorts),
-        Topic("22", "The model in full", (at.MODEL,), () if study.formula else ("availability",)),
+        Topic("22", "The model in full", (at.RULE,), () if study.formula else ("availability",)),
         Topic("23a", "Performance, with intervals", measured),
         Topic("25", "What the results mean", (), ("interpretation",)),
         Topic("26", "Limitations", (at.LIMITS,), ("limitations",)),

@@ -97,6 +97,21 @@ class Locked(Generic[RuleT]):
         how = f"from held-out scores for {targets}{sure}, and again in every fold"
         return f"{rule}. {subject} set {how}."
 
+    @property
+    def plain_decision(self) -> str:
+        """The same, for a reader who has the risk before them."""
+        cutoff = self.cutoff
+        if cutoff is None or cutoff.positive is None:
+            return self.decision.replace("A row", "A sample")
+        name, upper = self.design.labels.texts[cutoff.positive], special.expit(cutoff.log_odds)
+        rule = f"A sample is called {name} if its risk, from 0 to 1, is at least {upper:.6g}."
+        if cutoff.lower is not None:
+            rule += f" From {special.expit(cutoff.lower):.6g} up to that, it gets no call."
+        if self.aim is None:
+            return rule
+        targets = " and ".join(f"a {k} of {100 * v:g}%" for k, v in self.aim.targets.items())
+        return f"{rule} This aims at {targets}."
+
 
 def _risk(log_odds: float) -> str:
     return f"{special.expit(log_odds):.6g} (log odds {log_odds:.10g})"

@@ -803,6 +803,8 @@ class Results(Generic[MethodT, RuleT]):
         *,
         validation: Assessment | Mapping[str, Assessment] | None = None,
         about: Mapping[str, Any] | None = None,
+        evidence: Mapping[str, Any] | None = None,
+        plots: Sequence[str] = (),
     ) -> None:
         """Write the study's record, for review or filing. Its first page holds the claim.
 
@@ -817,6 +819,11 @@ class Results(Generic[MethodT, RuleT]):
             `intended_use`, `background`, `development_cohort`, `validation_cohort`, `outcome`,
             `measurement`, `sample_size`, `fairness`, `interpretation`, `limitations`, `usability`,
             `ethics`, `funding`, `conflicts`, `protocol`, `availability` and `involvement`.
+        evidence : dict, optional
+            What an assessment's `compare` or `by`, or `hs.pool`, gave; each under its heading.
+            The AUCs of several test sets, or of batches left out, are pooled without being asked.
+        plots : sequence of str
+            More kinds of `plot` for the appendix. "markers" and "heatmap" show samples' values.
 
         Returns
         -------
@@ -836,10 +843,14 @@ class Results(Generic[MethodT, RuleT]):
         # The arguments are checked first, as the summary can take minutes.
         render, statements = reports.report_format(path), reports.read_about(about)
         external = reports.read_validation(validation, self._locked.digest)
+        further = reports.read_evidence(evidence, self._locked.digest)
+        kinds = tuple(choice("plots", kind, self.plot_kinds()) for kind in np.ravel(plots).tolist())
         study = reports.Study(
             title=self.title,
             about=statements,
             external=external,
+            evidence=further,
+            plots=kinds,
             summary=self.summary(),
             plan=self.plan,
             diagnostics=self.diagnostics(),
@@ -852,6 +863,7 @@ class Results(Generic[MethodT, RuleT]):
             procedure=self.procedure,
             is_calibrated=self._locked.calibration is not None,
             decision=self._locked.decision,
+            plain_decision=self._locked.plain_decision,
             adaptation=adapting.describe(self._locked),
             required=self.required_features,
             model_hash=self._locked.digest,

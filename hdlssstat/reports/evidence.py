@@ -1,0 +1,88 @@
+"""Comparisons, subgroups and pooled cohorts in a model's report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hdlssstat.assessment.pooling import Pooled
+from hdlssstat.assessment.wording import METRIC_TITLES, interval_text
+from hdlssstat.errors import OptionError
+from hdlssstat.inputs.naming import label_text
+from hdlssstat.reports.document import Column, Part, Table
+from hdlssstat.reports.model_plots import Plot, picture
+from hdlssstat.stats.intervals import Estimate
+from hdlssstat.summary import p_text
+
+Evidence = pd.DataFrame | Pooled
+_DIFFERENCE, _LIMITS = ["difference", "lower", "upper"], ["estimate", "lower", "upper"]
+_MAIN = ("auc", "sensitivity", "specificity", "error")
+
+
+def read_evidence(evidence: Any, model_hash: str) -> dict[str, Evidence]:
+    """Each item by its heading, checked to be of a known kind and of no other model's test set."""
+    remedy = 'Pass what compare, by or pool gave, as in {"By sex": external.by(sex)}.'
+    if not isinstance(evidence, Mapping | None):
+        raise OptionError(f"`evidence` must map headings to results. {remedy}")
+    for name, item in (evidence or {}).items():
+        if isinstance(item, Pooled):
+            continue
+        if not (isinstance(item, pd.DataFrame) and _is_whole(item)):
+            raise OptionError(f"{name!r} of `evidence` is not a whole result. {remedy}")
+        if item.attrs["model_hash"] not in (None, model_hash):
+            raise OptionError(
+                f"{name!r} of `evidence` is of another model's test set. Call compare or by on "
+                "this model's assessment."
+            )
+    return {str(name): item for name, item in (evidence or {}).items()}
+
+
+def evidence_parts(name: str, item: Evidence) -> list[Part]:
+    if isinstance(item, Pooled):
+        notes = " ".join(item.summary().notes[1:])
+        caption = f"{name}. Squares are sized by weight; the bar is for a new cohort. {notes}"
+        return picture(Plot(item.plot, kind="forest"), caption, (8, 1.3 + 0.3 * len(item.table)))
+    columns, rows = _differences(item) if is_comparison(item) else _subgroups(item)
+    note = " ".join([f"Of the {item.attrs['basis']}.", *item.attrs["notes"]])
+    return [Table(columns, rows, name, note, 0.7 if is_comparison(item) else 1)]
+
+
+def is_comparison(item: Evidence) -> bool:
+    return isinstance(item, pd.DataFrame) and "difference" in item
+
+
+def _is_whole(table: pd.DataFrame) -> bool:
+    columns = _DIFFERENCE if is_comparison(table) else [*_LIMITS, "rows", "uncalled", "pvalue"]
+    is_indexed = table.index.nlevels == 2 - is_comparison(table)
+    return "basis" in table.attrs and is_indexed and set(columns) <= set(table)
+
+
+def _title(table: pd.DataFrame, measure: str) -> str:
+    return table.attrs["auc"] if measure == "auc" else METRIC_TITLES[measure]
+
+
+def _differences(table: pd.DataFrame) -> tuple[list[Column], list[list[str]]]:
+    columns = [Column(""), Column("The first less the second (95% interval)", 1, "number")]
+    return columns, [
+        [_title(table, measure), interval_text(Estimate(*found))]
+        for measure, *found in table[_DIFFERENCE].itertuples()
+    ]
+
+
+def _subgroups(table: pd.DataFrame) -> tuple[list[Column], list[list[str]]]:
+    measures = [name for name in _MAIN if name in table.index.get_level_values(1)]
+    counts = {"rows": "Rows"} | ({"uncalled": "No call"} if table["uncalled"].any() else {})
+    rows = []
+    for name, part in table.groupby(level=0, sort=False):
+        own = part.droplevel(0)
+        sizes = (f"{own[key].iloc[0]:,.9g}" for key in counts)
+        found = (interval_text(Estimate(*own.loc[measure, _LIMITS])) for measure in measures)
+        rows.append([label_text(name), *sizes, *found])
+    pvalues = (p_text(own["pvalue"].get(measure, np.nan)) for measure in measures)
+    columns = [
+        Column("", 0.7),
+        *(Column(title, 0.4, "number") for title in counts.values()),
+        *(Column(_title(table, measure), 1.1, "number") for measure in measures),
+    ]
+    return columns, [*rows, ["p-value", *[""] * len(counts), *pvalues]]
