@@ -19,6 +19,7 @@ from hdlssstat.stats.kappa import weighted_kappa
 from hdlssstat.stats.metrics import log_odds, roc_points
 
 LEVEL = 0.05
+MAIN_MEASURES = ("auc", "error", "sensitivity", "specificity")
 AS_A_TEST_FOR = "as a test for"
 _ROWS_PER_RISK, _MOST_RISKS = 15, 10
 
@@ -279,8 +280,7 @@ class Accuracy(Outcomes):
 
     @property
     def _main_measures(self) -> tuple[str, ...]:
-        of_a_test = () if self._positive is None else ("sensitivity", "specificity")
-        return ("auc", "error", *of_a_test)
+        return MAIN_MEASURES[:2] if self._positive is None else MAIN_MEASURES
 
     def _estimate(self, measure: str) -> Estimate:
         return Estimate(*self._metrics.loc[measure])

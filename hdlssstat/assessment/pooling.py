@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hdlssstat.assessment.accuracy import LEVEL
+from hdlssstat.assessment.accuracy import LEVEL, MAIN_MEASURES
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.rows import shared_positive, with_classes_of
 from hdlssstat.assessment.wording import (
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 POOLED, PREDICTION = "pooled", "prediction"
-_MEASURES = ("auc", "error", "sensitivity", "specificity")
 _FEW_COHORTS = 5
 
 
@@ -67,7 +66,7 @@ def pool(cohorts: Mapping[Any, Assessment] | Assessment, measure: str = "auc") -
     named = {name: replace(found, positive=positive) for name, found in named.items()}
     if taken := [name for name in named if name in (POOLED, PREDICTION)]:
         raise OptionError(f"{listing(taken)} names a row of the summary. Rename that cohort.")
-    found = Pooled(named, choice("measure", measure, _MEASURES))
+    found = Pooled(named, choice("measure", measure, MAIN_MEASURES))
     if np.count_nonzero(found._rates[1]) < 2:
         raise UndefinedError(
             f"Pooling needs two cohorts that each have the {found._subject} with an interval, and "

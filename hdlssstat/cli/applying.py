@@ -1,17 +1,20 @@
 """Putting a saved model to the samples of a file, as `predict` and `evaluate` do."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.cli.columns import read_with
 from hdlssstat.cli.messages import tell, with_flags
 from hdlssstat.cli.options import Labels, Layout
-from hdlssstat.errors import ModelFileError, OptionError, UnlikeRowWarning
+from hdlssstat.errors import DataError, ModelFileError, OptionError, UnlikeRowWarning
 from hdlssstat.inputs.arguments import choice
-from hdlssstat.inputs.naming import counted, label_text
+from hdlssstat.inputs.naming import counted, label_text, listing
 from hdlssstat.models.registry import load
 from hdlssstat.models.results import Results
 from hdlssstat.readers import FileData
@@ -48,8 +51,9 @@ def read_for(
     layout: Layout,
     labels: Labels,
     with_covariates: bool = True,
-) -> tuple[FileData, dict[str, Any]]:
-    """The columns that the model needs, and the keywords that go with them."""
+    aside: Sequence[str] = (),
+) -> tuple[FileData, dict[str, Any], dict[str, pd.Series]]:
+    """The columns that the model needs, the keywords that go with them, and those set aside."""
     design = results.design
     wanted, known, required = None, results.feature_names, results.required_features
     if design.features.names is not None and len(required):
@@ -60,7 +64,9 @@ def read_for(
         if design.covariates and with_covariates
         else []
     )
-    table = layout.read(path, **labels.keywords | {"covariates": names}, features=wanted)
+    keywords = labels.keywords | {"covariates": names, "features": wanted}
+    table, columns = read_with(path, layout, keywords, [n for n in aside if n not in required])
+    columns |= {name: table.exog[name] for name in aside if name in required}
     description = with_flags(table.description)
     if design.features.names is None:
         description += " The model's features have no names, so they are matched by position."
@@ -68,7 +74,34 @@ def read_for(
     covariates = table.covariates
     if covariates is not None and design.covariates is not None:
         covariates = covariates.set_axis(design.covariates.columns, axis=1)
-    return table, {"batch": table.batch, "covariates": covariates}
+    return table, {"batch": table.batch, "covariates": covariates}, columns
+
+
+def evaluate(
+    results: Results[Any, Any], table: FileData, about: dict[str, Any], options: dict[str, Any]
+) -> Assessment:
+    return results.evaluate(table.endog, table.exog, groups=table.groups, **about, **options)
+
+
+def evaluate_cohorts(
+    results: Results[Any, Any],
+    table: FileData,
+    about: dict[str, Any],
+    options: dict[str, Any],
+    cohort: pd.Series,
+) -> dict[str, Assessment]:
+    """Each cohort's samples as a test set."""
+    if cohort.isna().any():
+        raise DataError(f"{listing(cohort.index[cohort.isna()])} have no cohort. Fill them in.")
+    per_row = {"new_labels": table.endog, "new": table.exog, "groups": table.groups, **about}
+
+    def among(rows: Any) -> dict[str, Any]:
+        return {k: v[rows] if hasattr(v, "index") else v for k, v in per_row.items()}
+
+    return {
+        label_text(name): results.evaluate(**among((cohort == name).to_numpy()), **options)
+        for name in cohort.unique()
+    }
 
 
 def calls(

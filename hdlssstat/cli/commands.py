@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import hdlssstat as hs
+from hdlssstat.cli.evidence import Evidence
 from hdlssstat.cli.messages import tell, with_flags
 from hdlssstat.cli.options import (
     AllowShift,
@@ -78,7 +79,11 @@ def fit(
         option("NAME=VALUE", "An option of the method. Repeat for more.", "--option"),
     ] = None,
     save: Annotated[Path | None, option("MODEL", "Save the model, for predict.")] = None,
+    order: Annotated[
+        str | None, option("CLASSES", "The classes' order, as in low,mid,high, for weighted kappa.")
+    ] = None,
     reporting: Reporting,
+    evidence: Evidence,
     as_json: AsJson = False,
     fitting: Fitting,
     layout: Layout,
@@ -93,35 +98,42 @@ def fit(
       hdlssstat fit genes.tsv --sample-sheet clinic.xlsx --label grade
       hdlssstat fit train.gct --label train.cls --method nsc --option threshold=4.34
     """
-    check_outputs([save, reporting.report], [data, *labels.files])
+    check_outputs(
+        [save, reporting.report, *evidence.outputs()], [data, *labels.files, *evidence.files]
+    )
     statements = reporting.statements()
 
-    from hdlssstat.cli import output
+    from hdlssstat.cli import columns, output
     from hdlssstat.models.registry import split_options
 
     protect(save, "a saved model", output.holds_model)
     shared, own = split_options(method, method_options(options or []))
-    table = layout.read_labelled(data, labels)
+    rival = None if evidence.against is None else hs.load(evidence.against).error_estimate
+    table, aside = columns.read_training(data, layout, labels, evidence.columns)
     if not as_json:
         output.print_description(table.description)
-    results = hs.fit(
-        table.endog, table.exog, method, **(model_options(fitting, table) | shared), **own
-    )
-    summary = results.summary()
+    endog = table.endog if order is None else columns.ordered(table.endog, order)
+    results = hs.fit(endog, table.exog, method, **(model_options(fitting, table) | shared), **own)
+    summary, further = results.summary(), {}
     # Files come before the summary, so that a reader who stops early, as head does, loses none.
     try:
         if save is not None:
             results.save(save)
             tell(f"Saved the model as {save}.")
+        if evidence.is_asked:
+            further = evidence.results(results.error_estimate, rival, aside)
+        evidence.save_plots(results, further)
         if reporting.report is not None:
-            results.report(reporting.report, about=statements)
+            results.report(reporting.report, about=statements, **evidence.for_report(further))
             tell(f"Wrote the report {reporting.report}.")
     finally:
         if as_json:
-            print(output.as_json({"read": table.description, **output.fit_record(method, results)}))
+            record = output.fit_record(method, results) | output.evidence_record(further)
+            print(output.as_json({"read": table.description, **record}))
         else:
             output.print_plan(results.plan)
             print(summary)
+            output.print_evidence(further)
 
 
 @app.command()
@@ -160,7 +172,7 @@ def predict(
 
     protect(out, "predictions", output.holds_predictions)
     results = applying.open_model(model, missing)
-    table, about = applying.read_for(results, data, layout, labels)
+    table, about, _ = applying.read_for(results, data, layout, labels)
     calls = applying.calls(results, table.exog, min_gap, about | {"allow_shift": allow_shift})
     if as_json:
         records = output.prediction_records(*calls)
@@ -185,6 +197,10 @@ def evaluate(
     labels: Labels,
     reporting: Reporting,
     cohort: Annotated[str, option("NAME", "The cohort's name in the report.")] = "External",
+    cohorts: Annotated[
+        str | None, option("COLUMN", "Each sample's cohort, to assess them apart and pool them.")
+    ] = None,
+    evidence: Evidence,
     positive: Annotated[str | None, option("CLASS", "The class that the test is for.")] = None,
     missing: Missing = None,
     allow_shift: AllowShift = False,
@@ -199,26 +215,44 @@ def evaluate(
     Example:
       hdlssstat evaluate model.hdlss cohort.csv --label tumour --report study.pdf
     """
-    check_outputs([reporting.report], [model, data, *labels.files])
+    check_outputs(
+        [reporting.report, *evidence.outputs()], [model, data, *labels.files, *evidence.files]
+    )
     statements = reporting.statements()
     labels.require()
 
     from hdlssstat.cli import applying, output
 
     results = applying.open_model(model, missing)
-    table, about = applying.read_for(results, data, layout, labels)
-    about |= {"groups": table.groups, "positive": positive, "allow_shift": allow_shift}
-    found = results.evaluate(table.endog, table.exog, **about)
+    wanted = [*evidence.columns, *filter(None, [cohorts])]
+    table, about, aside = applying.read_for(results, data, layout, labels, aside=wanted)
+    options = {"positive": positive, "allow_shift": allow_shift}
+    found, rival, parts = applying.evaluate(results, table, about, options), None, {}
+    if evidence.against is not None:
+        other = applying.open_model(evidence.against, missing)
+        rival = applying.evaluate(
+            other, *applying.read_for(other, data, layout, labels)[:2], options
+        )
+    if cohorts is not None:
+        parts = applying.evaluate_cohorts(results, table, about, options, aside[cohorts])
+    further = evidence.results(found, rival, aside, parts)
+    evidence.save_plots(
+        results, further, (found, {"labels": table.endog, "new": table.exog, **about})
+    )
     if reporting.report is not None:
         # The report describes the model as it was saved, whatever --missing did for this run.
         saved = results if missing is None else hs.load(model)
-        saved.report(reporting.report, validation={cohort: found}, about=statements)
+        given = {"validation": parts or {cohort: found}, **evidence.for_report(further)}
+        saved.report(reporting.report, about=statements, **given)
         tell(f"Wrote the report {reporting.report}.")
     if as_json:
         record = output.assessment_record(found) | {"notes": found.summary().notes}
-        print(output.as_json({"read": table.description, **record}))
+        print(
+            output.as_json({"read": table.description, **record, **output.evidence_record(further)})
+        )
     else:
         print(found.summary())
+        output.print_evidence(further)
 
 
 @app.command()

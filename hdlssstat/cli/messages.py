@@ -7,7 +7,7 @@ from hdlssstat.errors import HdlssError
 from hdlssstat.options import SHARED_OPTIONS
 
 _READING = "label sample_sheet ids samples exclude table skip separator decimal encoding na_labels"
-_OTHERS = "similar_labels method folds repeats min_gap mix"
+_OTHERS = "similar_labels method folds repeats min_gap mix direction"
 _FLAGGED = "|".join([*_READING.split(), *_OTHERS.split(), *SHARED_OPTIONS])
 _KEYWORD = re.compile(rf"`({_FLAGGED})`|(?<![\w'])({_FLAGGED})=(\"[^\"]*\"|'[^']*'|\d+)")
 

@@ -14,14 +14,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlssstat.assessment.accuracy import MAIN_MEASURES
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.outcomes import BRIER_CONVENTION
+from hdlssstat.assessment.pooling import Pooled
 from hdlssstat.cli.messages import with_flags
 from hdlssstat.errors import DataError, ModelFileError
 from hdlssstat.inputs.naming import label_text
 from hdlssstat.models.registry import load
 from hdlssstat.models.results import Results
 from hdlssstat.summary import WIDTH
+from hdlssstat.summary.tables import numbered_lines
 
 # In much of Europe, a spreadsheet starts a new cell at a semicolon.
 _FORMULA_START = re.compile(r'(^|;)(?=[ "]*[=+\-@])')
@@ -56,6 +59,30 @@ def print_plan(plan: pd.DataFrame) -> None:
                 )
             )
     print(flush=True)
+
+
+def print_evidence(results: Mapping[str, Any]) -> None:
+    """Comparisons, subgroups and pooled cohorts, each under its heading."""
+    for heading, found in results.items():
+        if isinstance(found, Pooled):
+            print("", found, sep="\n")
+            continue
+        is_main = found.index.get_level_values("metric").isin(MAIN_MEASURES)
+        notes = (with_flags(n.replace("`cutoff`", "--marker-cutoff")) for n in found.attrs["notes"])
+        print("", heading, found[is_main].round(3).to_string(), *numbered_lines(notes), sep="\n")
+
+
+def evidence_record(results: Mapping[str, Any]) -> dict[str, Any]:
+    records = {}
+    for heading, found in results.items():
+        if isinstance(found, Pooled):
+            table, more = found.table, {"heterogeneity": found.heterogeneity.to_dict()}
+            more |= {"measure": found.measure, "notes": found.summary().notes}
+        else:
+            table, more = found, {"notes": found.attrs["notes"]}
+            table = table.rename_axis(["subgroup", "metric"][-table.index.nlevels :])
+        records[heading] = {"table": table.reset_index().to_dict("records"), **more}
+    return {"evidence": records}
 
 
 def as_json(value: Any) -> str:

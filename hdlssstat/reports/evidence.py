@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hdlssstat.assessment.accuracy import MAIN_MEASURES
 from hdlssstat.assessment.pooling import Pooled
 from hdlssstat.assessment.wording import METRIC_TITLES, interval_text
 from hdlssstat.errors import OptionError
@@ -17,7 +18,6 @@ from hdlssstat.summary import p_text
 
 Evidence = pd.DataFrame | Pooled
 _DIFFERENCE, _LIMITS = ["difference", "lower", "upper"], ["estimate", "lower", "upper"]
-_MAIN = ("auc", "sensitivity", "specificity", "error")
 
 
 def read_evidence(evidence: Any, model_hash: str) -> dict[str, Evidence]:
@@ -71,7 +71,7 @@ def _differences(table: pd.DataFrame) -> tuple[list[Column], list[list[str]]]:
 
 
 def _subgroups(table: pd.DataFrame) -> tuple[list[Column], list[list[str]]]:
-    measures = [name for name in _MAIN if name in table.index.get_level_values(1)]
+    measures = [name for name in MAIN_MEASURES if name in table.index.get_level_values(1)]
     counts = {"rows": "Rows"} | ({"uncalled": "No call"} if table["uncalled"].any() else {})
     rows = []
     for name, part in table.groupby(level=0, sort=False):

@@ -9,7 +9,7 @@ compare_methods <- function(fit, methods = NULL, folds = 10, repeats = 1) {
   )
   labels <- names(methods) %||% character(length(methods))
   entries <- if (!is.null(methods)) unname(Map(python_method, methods, labels, list(fit)))
-  y <- python_factor(fit$y, fit$x, fit$outcome)
+  y <- python_factor(fit$y, fit$x, fit$outcome, is.ordered(fit$y))
   found <- python_value("compare", y, python_frame(fit$x), entries, python_options(options))
   found$assessments <- lapply(found$assessments, r_assessment, fit)
   parts <- c(lapply(found$tables, r_data_frame), found[names(found) != "tables"])

@@ -71,12 +71,18 @@ diagnostics.hdlss <- function(object, ...) {
 
 report <- function(object, ...) UseMethod("report")
 
-report.hdlss <- function(object, file, ..., validation = NULL, about = NULL) {
+report.hdlss <- function(object, file, ..., validation = NULL, about = NULL, evidence = NULL,
+                         plots = NULL) {
   refuse_dots(...)
   results <- python_results(object)
   options <- list()
   if (!is.null(validation)) options$validation <- python_validation(validation)
   if (!is.null(about)) options$about <- as.list(about)
+  if (is.object(evidence) || sum(nzchar(names(evidence))) < length(evidence)) {
+    refuse('`evidence` must be a named list, as in list("By sex" = table).', kind = "option")
+  }
+  if (length(evidence) > 0) options$evidence <- lapply(evidence, python_evidence)
+  options$plots <- plots
   python_object("report", results, python_rule(object), path.expand(file), python_options(options))
   invisible(file)
 }

@@ -1,8 +1,15 @@
 # Matplotlib's plots, drawn on the current R device.
 
-plot.hdlss <- function(x, kind = NULL, ...) {
+plot.hdlss <- function(x, kind = NULL, ..., newdata = NULL, y = NULL) {
   results <- python_results(x)
-  draw("plot_results", results, kind, python_options(list(...)))
+  options <- list(...)
+  if (!is.null(newdata)) {
+    per_row <- names(options) %in% c("batch", "covariates")
+    new <- new_samples(x, newdata, list(batch = options$batch, covariates = options$covariates))
+    labels <- python_factor(factor_by_row(new_labels(y, newdata, x), new$x, "labels"), new$x)
+    options <- c(options[!per_row], new$options, list(labels = labels, new = new$frame))
+  }
+  draw("plot_results", results, kind, python_options(options))
   invisible(x)
 }
 

@@ -45,7 +45,8 @@ model_file <- function(results) {
 fit_in_python <- function(fit) {
   bridge() # Before any conversion, which would start Python on reticulate's terms.
   options <- python_options(c(name_by_class(fit$options, fit$y), python_per_row(fit, fit$x)))
-  python_object("fit", python_factor(fit$y, fit$x, fit$outcome), python_frame(fit$x), options)
+  y <- python_factor(fit$y, fit$x, fit$outcome, is.ordered(fit$y))
+  python_object("fit", y, python_frame(fit$x), options)
 }
 
 # A release may fit the same data differently. The saved rule then stands, with the data beside it.

@@ -12,10 +12,10 @@ python_frame <- function(x, columns = column_labels(x)) {
   python_object("frame", x, python_texts(row_labels(x)), python_texts(columns))
 }
 
-python_factor <- function(values, x, name = NULL) {
+python_factor <- function(values, x, name = NULL, ordered = FALSE) {
   codes <- as.list(replace(as.integer(values), is.na(values), 0L))
   rows <- python_texts(row_labels(x))
-  python_object("categories", codes, python_texts(levels(values)), rows, name)
+  python_object("categories", codes, python_texts(levels(values)), rows, name, ordered)
 }
 
 python_covariates <- function(table, x) {

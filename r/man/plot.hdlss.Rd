@@ -9,7 +9,7 @@ Draws one of the Python package's plots on the current device, as an image of at
 inch that fills the current figure region.
 }
 \usage{
-\method{plot}{hdlss}(x, kind = NULL, ...)
+\method{plot}{hdlss}(x, kind = NULL, ..., newdata = NULL, y = NULL)
 
 \method{plot}{hdlss_assessment}(x, kind = "roc", ...)
 
@@ -25,6 +25,8 @@ plot_kinds(fit)
   \code{"probabilities"}.}
 \item{\dots}{the plot's own options, such as \code{top} for \code{"centroids"} or \code{features}
   for \code{"regions"}. Graphical parameters are not taken.}
+\item{newdata, y}{a test set and its labels, as in \code{\link{evaluate}}, for \code{"overview"},
+  \code{"markers"} or \code{"heatmap"} to show instead of the training samples.}
 }
 \value{\code{plot} gives \code{x}, invisibly. \code{plot_kinds} gives a character vector.}
 \examples{

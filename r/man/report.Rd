@@ -13,7 +13,8 @@ features, such as \code{log(x)}, by their names, and does not compute them.
 \usage{
 report(object, ...)
 
-\method{report}{hdlss}(object, file, ..., validation = NULL, about = NULL)
+\method{report}{hdlss}(object, file, ..., validation = NULL, about = NULL, evidence = NULL,
+  plots = NULL)
 
 write_model(fit, file)
 
@@ -26,6 +27,10 @@ read_model(file)
   that names each cohort.}
 \item{about}{named text that only the author can give, such as \code{title} and
   \code{intended_use}. An unknown name is an error that lists the known ones.}
+\item{evidence}{a list of what \code{\link{compare_with}}, \code{by_subgroup} or \code{pool_cohorts}
+  gave, named by their headings.}
+\item{plots}{more kinds of plot for the appendix. \code{"markers"} and \code{"heatmap"} show
+  samples' values.}
 \item{\dots}{must be empty.}
 }
 \value{

@@ -23,8 +23,8 @@ selected_features(fit)
 }
 \value{
 \code{summary} gives a list that prints and knits as tables. It holds \code{error_estimate} (an assessment
-as from \code{\link{loo}}), \code{tables} (data frames of the text shown), \code{notes} and
-\code{text}.
+as from \code{\link{loo}}), \code{tables} (data frames of the text shown), \code{lead} (its
+first lines), \code{notes} and \code{text}.
 
 \code{coef} gives a matrix: the scalings for \code{"lda"}, the shrunken centroids for
 \code{"nsc"}, the class centres for \code{"qda"} and \code{"distance"}, the projection for

@@ -312,6 +312,12 @@ _INTERVAL_FAULTS = (
         "Differences taken as unpaired", "CMP-2", "assessment.comparison:_differences", _unpaired
     ),
     Fault(
+        "Cohorts pooled as if they did not differ",
+        "MET-10",
+        "stats.pooling:random_effects",
+        lambda true, rates, rows, alpha: true(0 * rates + rates.mean(), rows, alpha),
+    ),
+    Fault(
         "Added value taken as from a test set",
         "CVT-2",
         f"{_INTERVALS}auc_difference",

@@ -17,6 +17,7 @@ MODULES = (
     "accuracy",
     "measures",
     "comparisons",
+    "cohorts",
     "combinations",
     "inner_fits",
     "summaries",

@@ -3,12 +3,12 @@
 import warnings
 
 import hdlssstat as hs
-from hdlssstat_bridge import calls, from_r
+from hdlssstat_bridge import calls, evidence_calls, from_r
 
 
 def run(name, *arguments):
-    """A function of `calls` or `from_r`, with the warnings that it gave."""
-    function = getattr(calls, name, None) or getattr(from_r, name)
+    """A function of one of those modules, with the warnings that it gave."""
+    function = next(getattr(m, name) for m in (calls, evidence_calls, from_r) if hasattr(m, name))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", hs.errors.HdlssWarning)
         value = function(*arguments)

@@ -12,19 +12,20 @@ from hdlssstat.storage.codec import Decoder
 
 def frame(values, rows, columns):
     if sparse.issparse(values):
-        values.data = _with_nan(values.data)
+        values.data = with_nan(values.data)
         return pd.DataFrame.sparse.from_spmatrix(values, rows, columns)
-    return pd.DataFrame(_with_nan(values), rows, columns, copy=False)
+    return pd.DataFrame(with_nan(values), rows, columns, copy=False)
 
 
-def categories(codes, levels, rows, name=None):
+def categories(codes, levels, rows, name=None, ordered=False):
     """A factor. Its codes count from one, with zero for NA."""
-    return pd.Series(pd.Categorical.from_codes(np.array(codes) - 1, levels), rows, name=name)
+    values = pd.Categorical.from_codes(np.array(codes) - 1, levels, ordered)
+    return pd.Series(values, rows, name=name)
 
 
 def mixed_frame(columns, rows, names):
     """A data frame, each of whose columns is an array of numbers or comes from `categories`."""
-    values = [c.array if isinstance(c, pd.Series) else _with_nan(c) for c in columns]
+    values = [c.array if isinstance(c, pd.Series) else with_nan(c) for c in columns]
     return pd.DataFrame(dict(enumerate(values)), rows, copy=True).set_axis(names, axis=1)
 
 
@@ -34,7 +35,7 @@ def restored(stored):
     return Decoder(arrays).decode(json.loads(stored["record"]))
 
 
-def _with_nan(values):
+def with_nan(values):
     """R's NA is a signalling NaN, which makes NumPy warn of whatever touches it."""
     gaps = np.isnan(values)
     return np.where(gaps, np.nan, values) if gaps.any() else values
