@@ -22,7 +22,7 @@ plugins:
 nav:
   - index.md
   - Worked examples: [tutorial.md, messy-study.md, diagnostic-test.md]
-  - Using a model: [models.md, preprocessing.md, study-design.md, panels.md, sites.md, calibration.md, assessment.md, saved-models.md, reports.md]
+  - Using a model: [models.md, preprocessing.md, study-design.md, panels.md, sites.md, calibration.md, assessment.md, cohorts.md, saved-models.md, reports.md]
   - Methods:
       - methods/auto.md
       - methods/nsc.md

@@ -240,7 +240,7 @@ def test_intensities_are_left_alone_and_their_level_stands_beside_the_auc(is_who
     fitted = hs.fit(Y[TRAINING], x.round() if is_whole else x)
     assert list(fitted.plan.index) == ["method", "calibrate"]
     assert "level" in fired(fitted) and "depth" not in fired(fitted)
-    assert "level (AUC 1.000)" in fitted.summary().blocks[1].as_text()
+    assert "row totals against class (AUC 1.000 alone" in fitted.summary().lead[-1]
     assert ('preprocess=["counts"]' in fitted.checks.loc["level", "finding"]) == is_whole
 
 

@@ -86,8 +86,8 @@ def test_rows_without_a_label_are_used_only_with_a_mix(res):
     pd.testing.assert_frame_equal(
         partly.predict_proba(elsewhere(x)), known.predict_proba(elsewhere(x))
     )
-    notes = res.adapt(elsewhere(x), labels=some, mix="training").summary().notes
-    assert "20 reference rows, 10 of them labelled" in notes[1]
+    lead = res.adapt(elsewhere(x), labels=some, mix="training").summary().lead
+    assert "20 reference rows, 10 of them labelled" in lead[1]
     with pytest.raises(DataError, match="at least 5 reference rows"):
         res.adapt(x[:4], labels="case")
 

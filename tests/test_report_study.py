@@ -132,6 +132,42 @@ def test_page_one_is_one_page_however_long_the_statements(panel, tmp_path, no_pl
     assert "".join(others).count("disease.") == 700
 
 
+@pytest.mark.parametrize("n_classes", [2, 6])
+def test_five_pages_come_before_the_appendix(n_classes, tmp_path):
+    y, x = problem([36] * n_classes, shift=0.6)
+    y, half = np.char.add("Poorly differentiated carcinoma, type ", y), len(y) // 2
+    options = {"positive": y[0], "sensitivity": 0.8, "batch": np.arange(half) % 3}
+    fitted = hs.fit(y[:half], x[:half], max_features=10, **options)
+    external = fitted.evaluate(y[half:], x[half:], batch=0)
+    evidence = {"Against one": external.compare(x[half:, 0], direction="higher")}
+    fitted.report(tmp_path / "r.pdf", validation=external, evidence=evidence)
+    pdf = PdfReader(tmp_path / "r.pdf")
+    appendix = next(entry for entry in pdf.outline if "Appendix" in entry.title)
+    assert pdf.get_destination_page_number(appendix) <= 5  # counted from zero
+    first = " ".join(pdf.pages[0].extract_text().split())
+    found = 100 * np.mean(fitted.predict(x[half:], batch=0)[y[half:] == y[0]] == y[0])
+    assert f"Of 100 samples of {y[0]}, it finds {found:.0f} (" in first
+    assert f"AUC for {y[0]} against" in first
+
+
+def test_comparisons_subgroups_and_cohorts_reach_the_report(panel, written, tmp_path):
+    (y, x), sex = cohort(1), ["<F>", "M"] * 25
+    tests = {"Leeds": panel.evaluate(y, x), "Oslo": panel.evaluate(*cohort(2))}
+    gain, split = tests["Leeds"].compare(x["g0"], cutoff=0.5), tests["Leeds"].by(sex)
+    report = written(panel, validation=tests, evidence={"Against g0": gain, "By sex": split})
+    shown = table(report, "Against g0").iloc[0]
+    assert shown.name == "AUC for case against control"
+    assert shown.item() == "{:.3f} ({:.3f} to {:.3f})".format(*gain.loc["auc"])
+    hits = (panel.predict(x)[:20:2] == "case").sum()
+    assert table(report, "By sex").loc["<F>", "Sensitivity"] == exact(hits, 10)
+    pooled = hs.pool(tests).table.loc["pooled", "estimate"]
+    assert table(report, "Over 2 test sets").loc["Pooled", "AUC"] == f"{pooled:.3f}"
+    other = hs.fit(*cohort(0), "lda").evaluate(y, x)
+    for item, words in ((other.by(sex), "another model"), (split.loc["M"], "not a whole result")):
+        with pytest.raises(OptionError, match=words):
+            panel.report(tmp_path / "r.pdf", evidence={"By sex": item})
+
+
 def test_statements_and_cohort_names_stay_text(panel, tmp_path):
     text = "<b>Тест</b> &amp; $x_{1}^\\$ 胶质瘤"
     options = {"validation": {text: panel.evaluate(*cohort(1))}, "about": {"title": text}}
@@ -240,7 +276,10 @@ def test_the_tripod_table_points_to_real_sections_and_to_what_is_missing(panel, 
     numbers = {int(number) for item in bare for number in re.findall(r"\d+", item)}
     assert numbers == set(range(1, 28))
     partly = topics(written(panel, about={"funding": "None."}))
-    assert partly["18a, b"] == ("The author's account", "Not given: conflicts of interest")
+    assert partly["18a, b"] == (
+        "Appendix: the author's account",
+        "Not given: conflicts of interest",
+    )
 
     about = dict.fromkeys(HEADINGS, "Text.")
     report = written(panel, validation=panel.evaluate(*cohort(1)), about=about)
@@ -274,7 +313,7 @@ def test_every_option_with_every_method(method, tmp_path, written):
         assert claim(report)["Panel"].endswith("1 covariate: age.")
         assert list(table(report, "External. Within each batch")["Rows"]) == ["25", "25"]
         assert list(table(report, "What the features add").index) == ["AUC", "Log loss"]
-        assert "filled 8 missing cells" in json.dumps(report["sections"][2])
+        assert "filled 8 missing cells" in json.dumps(table(report, "The plan").to_dict())
         assert "specificity: 0.8" in json.dumps(report)
 
 

@@ -34,7 +34,7 @@ def overview(
         max(2.4, 0.6 + 0.17 * line_count(mark.cat.categories[:20]) if _is_text(mark) else 0)
         for _, mark in marks.items()
     ]
-    grid = axes_grid(ax, heights, len(stages), 2.4 + 3 * len(stages), title)
+    grid = axes_grid(ax, heights, len(stages), 3.2 + 3 * len(stages), title)
     size = float(np.clip(2000 / len(marks), 5, 18))
     for row, (name, mark) in zip(grid, marks.items(), strict=True):
         for side, (stage, points) in zip(row, stages.items(), strict=True):

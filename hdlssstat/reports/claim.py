@@ -10,14 +10,14 @@ from hdlssstat.assessment.verdict import overconfidence_notes, verdict
 from hdlssstat.assessment.wording import span_text
 from hdlssstat.inputs.naming import counted
 from hdlssstat.numerics.arrays import IntArray
-from hdlssstat.reports import headings, plain_words
+from hdlssstat.reports import plain_words
 from hdlssstat.reports.cohorts import EXTERNAL, INTERNAL, Cohort
 from hdlssstat.reports.document import Banner, Bullets, Facts, Part, shortened
 from hdlssstat.reports.measures import accuracy_tables
 from hdlssstat.reports.study import Study
 
 # Longer statements and lists would push the evidence off the page. They are given in full later.
-_LONGEST_USE, _LONGEST_STATEMENT = 450, 200
+_LONGEST_USE, _LONGEST_STATEMENT = 320, 110
 _MOST_FEATURES, _MOST_CLASSES = 20, 8
 
 
@@ -126,7 +126,7 @@ def _stated(study: Study, key: str, longest: int = _LONGEST_STATEMENT) -> str:
     text = " ".join(study.about.get(key, "").split())
     if len(text) <= longest:
         return text
-    return f"{shortened(text, longest)} (in full under “{headings.ACCOUNT}”)"
+    return f"{shortened(text, longest)} (in full in the appendix)"
 
 
 def _validation(study: Study) -> str:

@@ -1,7 +1,7 @@
 """Comparisons, subgroups and pooled cohorts in a model's report."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from hdlssstat.reports.model_plots import Plot, picture
 from hdlssstat.stats.intervals import Estimate
 from hdlssstat.summary import p_text
 
-Evidence = pd.DataFrame | Pooled
+Evidence: TypeAlias = pd.DataFrame | Pooled
 _DIFFERENCE, _LIMITS = ["difference", "lower", "upper"], ["estimate", "lower", "upper"]
 
 

@@ -38,7 +38,8 @@ def random_effects(rates: FloatArray, rows: FloatArray, alpha: float) -> RandomE
 
     # A quarter of a row on each side removes the transformation's bias.
     angles, count = np.arcsin(np.sqrt((rates * rows + 0.25) / (rows + 0.5))), len(rates)
-    found = combine_effects(angles, 0.25 / rows, method_re="pm")
+    with np.errstate(divide="ignore"):  # in its I², if the rates are all equal
+        found = combine_effects(angles, 0.25 / rows, method_re="pm")
     mean, variance = found.mean_effect_re, max(found.var_eff_w_re, found.var_hksj_re)
     between = max(found.tau2, _UNSEEN_SPREAD * 0.25 / rows.mean())
 

@@ -132,7 +132,7 @@ def stated(t: Trial) -> Checks:
     for method, options, expected in _STATED:
         with lowered(SUMMARY_FOLDS=2, SPLITS=1):
             table = t.fit(method, calibrate=False, **options).summary().tables[0]
-        shown = dict(zip(table[2].str.rstrip(":"), table[3], strict=True))
+        shown = {name.rstrip(":"): value for name, value in table.to_numpy().reshape(-1, 2)}
         wanted = [value or "absent" for value in expected.values()]
         actual = [shown.get(name, "absent") for name in expected]
         yield Check(f"{method}: {', '.join(expected)}", wanted, actual)

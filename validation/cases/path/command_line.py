@@ -372,7 +372,7 @@ def spelling_of_flags(t: Trial) -> Checks:
     with _study(t, grade=np.array(["1.1", "1.10", "other"])[t.codes]):
         flags = "--label grade --exclude tumour --method lda --positive 1.10 --calibrate False"
         done = _run(f"fit train.csv {flags}")
-    yield Check("the positive class", True, "As a test for 1.10" in done.out)
+    yield Check("the positive class", True, "AUC for 1.10 against" in done.out)
 
 
 @as_given(case, "CLI-3")

@@ -69,18 +69,18 @@ list(auc = sapply(0:1, function(k) c(pROC::auc(curve(p, older == k)))),
 def pooled(t: Trial) -> Checks:
     """The mean, its prediction interval and the heterogeneity, of the AUC and the sensitivity.
 
-    Give some cohorts wrong labels, so that the cohorts differ.
+    Give one cohort wrong labels, so that τ² is above the least that a prediction takes.
     """
     place, truth = np.arange(len(t.new_y)), _truth(t)
     cohort = place % 5
-    truth = np.where((cohort < 2) & (place % 3 == 0), 1 - truth, truth)
+    truth = np.where(cohort == 0, 1 - truth, truth)
     r = t.r(
         _SCORED
         + """pool <- function(rate, n) {
   fit <- metafor::rma(asin(sqrt((rate * n + 1 / 4) / (n + 1 / 2))), 1 / (4 * n), method = "PM",
                       test = "adhoc", control = list(tol = 1e-12))
-  found <- predict(fit, predtype = "Riley")
-  c(sin(pmin(pi / 2, unlist(found[c("pred", "ci.lb", "ci.ub", "pi.lb", "pi.ub")])))^2,
+  found <- predict(fit, pi.type = "Riley")
+  c(sin(pmin(pi / 2, with(found, c(pred, ci.lb, ci.ub, pi.lb, pi.ub))))^2,
     fit$tau2, (fit$QE - 4) / fit$QE, fit$QE, 4, fit$QEp, weights(fit) / 100)
 }
 areas <- sapply(0:4, function(k) {
@@ -106,7 +106,8 @@ list(auc = pool(areas[1, ], areas[2, ]),
 def left_out(t: Trial) -> Checks:
     """The batches that are pooled are each predicted by a fit to the others."""
     batch, expected = np.arange(len(t.y)) % 3, np.empty((len(t.y), 2))
-    x, options = t.x + batch[:, None], {"priors": "equal", "calibrate": False}
+    x = t.x + batch[:, None]
+    options: dict[str, Any] = {"priors": "equal", "calibrate": False}
     for own in (batch == number for number in range(3)):
         others = hs.fit(t.y[~own], x[~own], method="lda", batch=batch[~own], **options)
         expected[own] = others.adapt(x[own], mix="training").predict_proba(x[own])

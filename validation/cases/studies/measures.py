@@ -278,7 +278,9 @@ def printed(t: Trial) -> Checks:
             "95% interval": (lower, upper),
             "Majority-class error": 1 - np.bincount(m.y).max() / len(m.y),
             "Balanced error": m.balanced_error,
-            "AUC": m.auc()[0],
+            "AUC of all pairs" if positive is not None and len(t.classes) > 2 else "AUC": m.auc()[
+                0
+            ],
             "95% interval of AUC": m.auc()[1:],
             "Brier score, 0 to 2": m.brier,
             "Log loss": m.log_losses.mean(),
@@ -319,4 +321,4 @@ def many_classes(t: Trial) -> Checks:
         worst = sorted(range(count), key=lambda k: rates[k, 0])[:15]
         expected = [(k, 4, 4 * (1 - rates[k, 0]), *rates[k]) for k in worst]
         yield shows(f"{count} classes", expected, *np.ravel(summary.blocks[1].rows))
-        yield shows(f"{count} classes: title", (len(worst), count), summary.blocks[1].title)
+        yield shows(f"{count} classes: title", (15, count) * (count > 15), summary.blocks[1].title)

@@ -22,7 +22,7 @@ _APART = normal("well apart", (14, 16), 2, seed=45, shift=4, new=20)
 # Written out, as titles taken from the package would hide two that were swapped.
 _TITLES = {
     "error": "Error rate",
-    "auc": "AUC",
+    "auc": "AUC for A against the rest",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "ppv": "Positive predictive value",
@@ -62,18 +62,21 @@ def _figures(m: Measures) -> dict[str, dict[str, Any]]:
     by_class = {}
     for k, name in enumerate("ABC"):
         by_class[f"Sensitivity for {name}"] = m.share(m.called == k, m.y == k)
+        by_class[f"AUC for {name}"] = m.auc(k)
         by_class[f"Specificity for {name}"] = m.share(m.called != k, m.y != k)
     odds = {f"{p:.0%}": p / (1 - p) for p in (0.01, 0.1, 0.5)}
     ratios = np.array(test["lr_positive"]), np.array(test["lr_negative"])[[0, 2, 1]]
     return {
-        "Accuracy, with": {_TITLES[name]: limits for name, limits in test.items()}
-        | {"Rows": len(m.y), "Majority-class error": 1 - np.bincount(m.y).max() / len(m.y)},
+        "Accuracy, with": {_TITLES[name]: test[name] for name in test if name[:2] != "lr"}
+        | {"Rows": len(m.y)},
         "Each class against": by_class,
         "Predictive values at": {
             **{f"Positive at {p}": 1 - 1 / (1 + o * ratios[0]) for p, o in odds.items()},
             **{f"Negative at {p}": 1 / (1 + o * ratios[1]) for p, o in odds.items()},
         },
         "Other measures": {
+            **{_TITLES[name]: test[name] for name in ("lr_positive", "lr_negative")},
+            "Majority-class error": 1 - np.bincount(m.y).max() / len(m.y),
             "Balanced error": m.balanced_error,
             "Brier score, 0 to 2": m.brier,
             "Log loss": m.log_losses.mean(),
@@ -127,8 +130,10 @@ def report_figures(t: Trial) -> Checks:
     for name, text in (("Internal", page), ("P", _page(fitted, {"P": cohorts["P"]}))):
         test = expected[name].diagnostic(0)
         hits, passes = test["sensitivity"], test["specificity"]
-        said = _after(text, "<strong>"), _after(text, "with 95% intervals, the sensitivity")
-        yield shows(f"{name}: the headline", [hits[0], passes[0], *hits, *passes], *said)
+        yield shows(f"{name}: the headline", [hits[0], passes[0]], _after(text, "<strong>"))
+        counts = np.rint(100 * np.r_[hits, 1, passes])
+        said = _after(text, "Of 100 samples of A").partition("). The")[0].partition("). Each")[0]
+        yield shows(f"{name}: in plain words", counts, said)
 
 
 @case(

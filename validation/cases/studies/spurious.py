@@ -43,8 +43,7 @@ def areas(t: Trial) -> Checks:
     ):
         fitted, auc = hs.fit(t.y, table, "nsc", threshold=0, **options), roc_auc_score(t.y, values)
         yield Check(name, auc, fitted.checks.loc[name, "auc"])
-        cells = fitted.summary().tables[1].to_numpy().ravel()
-        is_shown = f"{name} (AUC {auc:.3f})" in cells
+        is_shown = f"(AUC {auc:.3f} alone" in fitted.summary().lead[-1]
         yield Check(f"{name}: beside the AUC", fitted.checks.loc[name, "fired"], is_shown)
 
 

@@ -213,7 +213,7 @@ def data_notes(t: Trial) -> Checks:
         ),
         "a blank label": (relabelled[" "], x, {}, "blank label", ""),
         "labels alike": (relabelled["a"], x, {}, "only in case", "'A', 'a'"),
-        "none": (t.y, x, {"priors": "equal"}, "Each row was predicted", "without it."),
+        "none": (t.y, x, {"priors": "equal"}, "Normality", "scores"),
     }
     phrases = [setting[3] for setting in settings.values()][:-1]
     for name, (y, table, options, words, named) in settings.items():
@@ -234,9 +234,7 @@ def data_notes(t: Trial) -> Checks:
         priors = {"priors": "given", "none": "equal"}.get(name, "proportional")
         yield Check(f"{name}: priors", [priors], shown["Priors"])
     tuned = t.fit("nsc", folds=2, preprocess=["standardize"], seed=7).summary()
-    yield says(
-        "what is redone", " ".join(tuned.notes), "tuning and calibration redone", "Preprocessing"
-    )
+    yield says("what is redone", str(tuned), "nested 10-fold", "Preprocessing")
     yield Check("the seed", ["7"], rows_of(tuned, "")["Seed"])
     unfit = hs.fit(t.y, t.x[:, :5], "qda", shrinkage=0).summary()
     yield says(
