@@ -12,27 +12,26 @@ from hdlssstat.assessment.accuracy import Accuracy
 from hdlssstat.assessment.outcomes import of_scored_rows
 from hdlssstat.assessment.paired import compare
 from hdlssstat.assessment.subgroups import by
+from hdlssstat.assessment.tables import (
+    batch_block,
+    confusion_block,
+    diagnostic_block,
+    measures_block,
+)
 from hdlssstat.assessment.wording import (
-    BRIER_TITLE,
     LEFT_OUT,
-    METRIC_TITLES,
     interval_text,
-    span_text,
 )
 from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.naming import counted, quoted
 from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.records import record
-from hdlssstat.stats.intervals import Estimate
 from hdlssstat.stats.metrics import log_odds, roc_band
-from hdlssstat.summary import Block, Summary, cell
+from hdlssstat.summary import Summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-_MOST_COLUMNS, _MOST_ROWS = 8, 15
-_ROOM_FOR_NAMES = 50  # characters, beyond which the confusion table numbers its columns
 
 
 @record("assessment")
@@ -80,11 +79,11 @@ class Assessment(Accuracy):
         >>> res.loo().summary().title
         'Classifier assessment'
         """
-        blocks = [self._measures_block(f"Performance: {self.scheme}"), self._confusion_block()]
+        blocks = [measures_block(self, f"Performance: {self.scheme}"), confusion_block(self)]
         if self.positive is not None:
-            blocks.append(self._diagnostic_block(self.positive))
+            blocks.append(diagnostic_block(self, self.positive))
         if self.batch is not None:
-            blocks.append(self._batch_block())
+            blocks.append(batch_block(self))
         return Summary("Classifier assessment", tuple(blocks), tuple(self._notes()))
 
     def compare(
@@ -204,35 +203,6 @@ class Assessment(Accuracy):
                 f"{name}, {interval_text(passed)}."
             )
         return notes
-
-    @property
-    def _errors_text(self) -> str:
-        return f"{self.n_errors:.6g} of {self.nobs - self.n_uncalled:,.9g}"
-
-    def _measures_block(self, title: str, is_brief: bool = False) -> Block:
-        is_of_pairs = self._positive is not None and len(self.labels.classes) > 2
-        area = "AUC of all pairs" if is_of_pairs else "AUC"
-        left = [
-            ("Error rate", f"{self.error_rate:.3f} ({self._errors_text})"),
-            ("95% interval", span_text(self._estimate("error"))),
-            ("Majority-class error", self.baseline_error),
-            ("Balanced error", self.balanced_error),
-        ]
-        right = [
-            (area + " within batches" * (self.batch is not None), self.auc),
-            ("95% interval of AUC", span_text(self._auc)),
-            (BRIER_TITLE, f"{self.brier:.3f}"),
-            ("Log loss", f"{self.log_loss + 0.0:.3f}"),
-        ]
-        if not is_brief:
-            right.append(("Calibration error", f"{self.calibration_error:.3f}"))
-        if self.labels.ordered:
-            left.append((METRIC_TITLES["weighted_kappa"], interval_text(self.kappa())))
-        if self.n_uncalled:
-            left.append(("No call", f"{self.n_uncalled:.6g} of {self.nobs:,}"))
-        if self.costs is not None:
-            left.append(("Mean cost", self.mean_cost))
-        return Block.from_pairs(title, left, right)
 
     def plot_confusion(self, ax: Axes | None = None) -> Figure:
         """The confusion table, shaded by each true class's share.
@@ -389,47 +359,3 @@ class Assessment(Accuracy):
             f"<Assessment, {self.scheme}: error {self.error_rate:.3f} on {self.nobs:,} rows "
             f"(95% interval {low:.3f} to {high:.3f}){dropped}>"
         )
-
-    def _diagnostic_block(self, positive: int) -> Block:
-        rows = tuple(
-            (METRIC_TITLES[name], cell(found[0]), span_text(Estimate(*found)))
-            for name, *found in self._metrics.drop(
-                ["error", "weighted_kappa"], errors="ignore"
-            ).itertuples()
-        )
-        title = f"As a test for {self.labels.texts[positive]}"
-        return Block(title, ("", "Estimate", "95% interval"), rows)
-
-    def _batch_block(self) -> Block:
-        titles = {"rows": "Rows", "error": "Error", "auc": "AUC"}
-        titles |= {"left_out_error": "Error, left out", "left_out_auc": "AUC, left out"}
-        table = self.by_batch.filter(titles).rename(columns=titles).rename_axis(None)
-        title = "Within each batch"
-        if self.transfer is not None:
-            title += ", and with the batch left out whole"
-        if len(table) > _MOST_ROWS:
-            title += f" (first {_MOST_ROWS} of {len(table)})"
-        return Block.from_frame(title, table[:_MOST_ROWS])
-
-    def _confusion_block(self, most_rows: int = _MOST_ROWS) -> Block:
-        names = self.labels.texts
-        rates = np.column_stack([self.sensitivity, self.specificity])
-        if len(names) <= min(most_rows, _MOST_COLUMNS):
-            title, header, counts = "Confusion: true class by predicted class", names, self._counts
-            shown = np.arange(len(names))
-            if len("  ".join(names)) + max(map(len, names)) > _ROOM_FOR_NAMES:
-                header = tuple(f"({k + 1})" for k in shown)
-                names = tuple(map(" ".join, zip(header, names, strict=True)))
-        else:
-            shown = np.argsort(rates[:, 0], kind="stable")[:most_rows]
-            title = "The classes, most often missed first"
-            title += f" ({len(shown)} of {len(names)})" * (len(shown) < len(names))
-            header = ("Rows", "Missed")
-            rows = self._counts.sum(axis=1)
-            counts = np.column_stack([rows, rows - self._counts.diagonal()])
-        if self.n_uncalled:
-            header, counts = (*header, "No call"), np.column_stack([counts, self._uncalled])
-        if self.repeats > 1:
-            title += f", summed over {self.repeats} repeats"
-        lines = ((names[k], *map(cell, counts[k]), *map(cell, rates[k])) for k in shown)
-        return Block(title, ("", *header, "Sensitivity", "Specificity"), tuple(lines))

@@ -48,8 +48,8 @@ def evidence_parts(name: str, item: Evidence) -> list[Part]:
     return [Table(columns, rows, name, note, 0.7 if is_comparison(item) else 1)]
 
 
-def is_comparison(item: Evidence) -> bool:
-    return isinstance(item, pd.DataFrame) and "difference" in item
+def is_comparison(table: pd.DataFrame) -> bool:
+    return "difference" in table
 
 
 def _is_whole(table: pd.DataFrame) -> bool:

@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.notes import added_value_block
 from hdlssstat.assessment.pooling import Pooled
+from hdlssstat.assessment.tables import (
+    batch_block,
+    confusion_block,
+)
 from hdlssstat.assessment.wording import pairs_subject
 from hdlssstat.reports import measures
 from hdlssstat.reports.cohorts import Cohort
@@ -56,7 +60,7 @@ def details(study: Study) -> list[Part]:
         parts += block_parts(added_value_block(study.added_value), note=note)
     for name, found in study.cohorts:
         if found.batch is not None:
-            block = found._batch_block()
+            block = batch_block(found)
             parts += block_parts(block, f"{name}. {block.title}", note)
     for name, item in (*study.pooled.items(), *study.evidence.items()):
         if isinstance(item, Pooled):
@@ -81,7 +85,7 @@ def _in_body(study: Study) -> list[Cohort]:
 
 
 def _confusion(cohorts: Sequence[Cohort]) -> list[Part]:
-    blocks = ((name, found._confusion_block()) for name, found in cohorts)
+    blocks = ((name, confusion_block(found)) for name, found in cohorts)
     return [part for name, block in blocks for part in block_parts(block, f"{name}. {block.title}")]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.pooling import Pooled
 from hdlssstat.assessment.wording import auc_subject
 from hdlssstat.reports.evidence import is_comparison
 from hdlssstat.reports.study import Study
@@ -50,7 +51,9 @@ def meaning(study: Study) -> list[str]:
             text += f" In a new one, expect {_span(effects.prediction, '.2f')}."
         lines.append(text)
     for name, item in study.evidence.items():
-        if is_comparison(item) and "auc" in item.index and np.isfinite(item.loc["auc", "lower"]):
+        if isinstance(item, Pooled) or not is_comparison(item):
+            continue
+        if "auc" in item.index and np.isfinite(item.loc["auc", "lower"]):
             gain = Estimate(*item.loc["auc", ["difference", "lower", "upper"]])
             shown = "which is within chance" if gain.lower <= 0 <= gain.upper else "beyond chance"
             lines.append(

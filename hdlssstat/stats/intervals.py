@@ -95,7 +95,12 @@ class Intervals:
         # DeLong's variance knows nothing of a badly placed row that the sample happens to lack.
         # So the standard error is at least what one such row would change, as far as they differ.
         least = 2 / (len(sizes) * sizes.min()) * _disagreement(y, first, second)
-        error = np.sqrt(max(self._variance(own - other), least**2) * self.inflation)
+        variance = self._variance(own - other)
+        if self.groups is not None:
+            variance *= sizes.min() / (sizes.min() - 1)  # DeLong's divisor counts rows, not groups
+        # A held-out AUC also errs low, and two need not do so alike. So it takes the most widening.
+        widening = _INFLATION_AT_CHANCE if self.inflation > 1 else 1
+        error = np.sqrt(max(variance, least**2) * widening)
         every = np.ones(len(y), bool)
         half = float(self.quantile(every) * error)
         found = Estimate(difference, max(-1.0, difference - half), min(1.0, difference + half))

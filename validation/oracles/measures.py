@@ -170,7 +170,7 @@ class Measures:
     def gain(self, other: "Measures") -> Limits:
         """The AUC less another's, with a standard error of at least one row's worth."""
         (area, parts), (rival, others) = self.area(), other.area()
-        difference, inflation = area - rival, max(self.inflation, other.inflation)
+        difference, inflation = area - rival, 2 if self.held_out else 1
         units = np.arange(len(self.y)) if self.groups is None else np.asarray(self.groups)
         sizes = [len(set(units[self.y == k])) for k in set(self.y)]
         ranks: list[list[float]] = [[], []]
@@ -180,7 +180,8 @@ class Measures:
                 found += list(places - places.mean())
         r = max(0, stats.pearsonr(*ranks)[0]) if np.any(ranks, axis=1).all() else 0
         least = 2 / len(sizes) / min(sizes) * (1 - r**2) ** 0.5
-        error = max(self.variance(parts - others) ** 0.5, least) * inflation**0.5
+        few = 1 if self.groups is None else min(sizes) / (min(sizes) - 1)
+        error = max((few * self.variance(parts - others)) ** 0.5, least) * inflation**0.5
         half = error * (_Z if self.groups is None else stats.t.ppf(0.975, len(set(units)) - 1))
         return difference, max(-1, difference - half), min(1, difference + half)
 

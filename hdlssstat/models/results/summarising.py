@@ -7,6 +7,10 @@ import pandas as pd
 
 from hdlssstat.assessment import lead, notes
 from hdlssstat.assessment.diagnostics import SCORES, Diagnostics
+from hdlssstat.assessment.tables import (
+    confusion_block,
+    measures_block,
+)
 from hdlssstat.assessment.verdict import overconfidence_notes, verdict
 from hdlssstat.errors import DataError, UndefinedError
 from hdlssstat.inputs.naming import counted, label_text
@@ -93,10 +97,8 @@ def _performance(data: TrainingData, has_every_class: bool) -> tuple[list[Block]
     locked, design = data.locked, data.locked.design
     estimate, added = data.error_estimate, data.added_value
     tables = (
-        estimate._measures_block(f"Held-out performance: {estimate.scheme}", is_brief=True),
-        estimate._confusion_block()
-        if has_every_class
-        else estimate._confusion_block(_MOST_CLASSES),
+        measures_block(estimate, f"Held-out performance: {estimate.scheme}", is_brief=True),
+        confusion_block(estimate) if has_every_class else confusion_block(estimate, _MOST_CLASSES),
     )
     blocks = [table.in_role("performance") for table in tables]
     remarks = [

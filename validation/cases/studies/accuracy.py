@@ -153,7 +153,8 @@ z <- qnorm(0.975) * sqrt(1.4 + 0.6 * min(1, 2 * worst)) * c(0, -1, 1)
 curves <- lapply(both, function(p) pROC::roc(y, p[, 2], direction = "<"))
 a <- curves[[1]]; b <- curves[[2]]; own <- cbind(seq_along(y), y)
 gaps <- log(both[[2]][own] / both[[1]][own])
-list(auc = a$auc - b$auc + z * sqrt(pROC::var(a) + pROC::var(b) - 2 * pROC::cov(a, b)),
+paired <- pROC::var(a) + pROC::var(b) - 2 * pROC::cov(a, b)
+list(auc = a$auc - b$auc + qnorm(0.975) * c(0, -1, 1) * sqrt(2 * paired),
      log_loss = mean(gaps) + z * sd(gaps) / sqrt(length(y)))"""
     )
     methods = {"linear": "lda", "quadratic": ("qda", {"shrinkage": 0})}

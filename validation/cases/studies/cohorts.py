@@ -15,6 +15,7 @@ from ...problems import drawn_by_case, normal
 
 case = Catalogue()
 _TWO = normal("a large test set", (20, 24), 3, seed=71, shift=0.7, new=120)
+_APART = normal("five cohorts", (20, 24), 3, seed=73, shift=0.7, new=120)
 _THREE = normal("three grades", (20, 24, 22), 3, seed=72, shift=0.8, new=40)
 _ITERATED = Tolerance("absolute", 1e-5, "Paule and Mandel's equation is solved to 1e-5.")
 _LIMITS = ["estimate", "lower", "upper"]
@@ -65,15 +66,17 @@ list(auc = sapply(0:1, function(k) c(pROC::auc(curve(p, older == k)))),
     yield Check("its p-value", r["pvalue"], hits["pvalue"].iloc[0])
 
 
-@case("MET-10", Evidence.R_FORMULA, "metafor::rma and its predict, with pROC::var", _ITERATED, _TWO)
+@case(
+    "MET-10", Evidence.R_FORMULA, "metafor::rma and its predict, with pROC::var", _ITERATED, _APART
+)
 def pooled(t: Trial) -> Checks:
     """The mean, its prediction interval and the heterogeneity, of the AUC and the sensitivity.
 
-    Give one cohort wrong labels, so that τ² is above the least that a prediction takes.
+    Give two cohorts some wrong labels, so that τ² is above the least that a prediction takes.
     """
     place, truth = np.arange(len(t.new_y)), _truth(t)
     cohort = place % 5
-    truth = np.where(cohort == 0, 1 - truth, truth)
+    truth = np.where((cohort < 2) & (place % 3 == 0), 1 - truth, truth)
     r = t.r(
         _SCORED
         + """pool <- function(rate, n) {
