@@ -162,8 +162,12 @@ def test_comparisons_subgroups_and_cohorts_reach_the_report(panel, written, tmp_
     assert table(report, "By sex").loc["<F>", "Sensitivity"] == exact(hits, 10)
     pooled = hs.pool(tests).table.loc["pooled", "estimate"]
     assert table(report, "Over 2 test sets").loc["Pooled", "AUC"] == f"{pooled:.3f}"
-    other = hs.fit(*cohort(0), "lda").evaluate(y, x)
-    for item, words in ((other.by(sex), "another model"), (split.loc["M"], "not a whole result")):
+    other = hs.fit(*cohort(0), "lda")
+    for item, words in (
+        (other.evaluate(y, x).by(sex), "another model"),
+        (other.error_estimate.compare(panel.error_estimate), "another model"),
+        (split.loc["M"], "not a whole result"),
+    ):
         with pytest.raises(OptionError, match=words):
             panel.report(tmp_path / "r.pdf", evidence={"By sex": item})
 

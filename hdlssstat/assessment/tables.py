@@ -14,10 +14,11 @@ _ROOM_FOR_NAMES = 50  # characters, beyond which the confusion table numbers its
 def measures_block(found: Accuracy, title: str, is_brief: bool = False) -> Block:
     is_of_pairs = found._positive is not None and len(found.labels.classes) > 2
     area = "AUC of all pairs" if is_of_pairs else "AUC"
+    called = found.nobs - found.n_uncalled
     left = [
         (
             "Error rate",
-            f"{found.error_rate:.3f} ({found.n_errors:.6g} of {found.nobs - found.n_uncalled:,.9g})",
+            f"{found.error_rate:.3f} ({found.n_errors:.6g} of {called:,.9g})",
         ),
         ("95% interval", span_text(found._estimate("error"))),
         ("Majority-class error", found.baseline_error),

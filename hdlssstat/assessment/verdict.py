@@ -44,9 +44,9 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
             "than guessing."
         )
     elif ranks and not (beats_guessing or has_cutoff):
-        notes.append(f"{_strength(auc)} {calls} are not shown to beat {rival}.")
+        notes.append(f"{_strength(auc, len(names))} {calls} are not shown to beat {rival}.")
     elif ranks and auc.lower < _FAIR_AUC:
-        notes.append(_strength(auc))
+        notes.append(_strength(auc, len(names)))
     elif beats_guessing and auc.lower <= 0.5:
         notes.append(
             f"The evidence is thin. {calls} beat {rival}, but the AUC of {interval_text(auc)} "
@@ -75,7 +75,7 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
     return Verdict(bool(beats_guessing or ranks), notes)
 
 
-def _strength(auc: Estimate) -> str:
+def _strength(auc: Estimate, n_classes: int) -> str:
     """What may be said of scores that beat chance: only what holds over the whole interval."""
     if auc.lower >= _FAIR_AUC:
         words = "separate the classes"
@@ -83,7 +83,8 @@ def _strength(auc: Estimate) -> str:
         words = "are better than chance, but only weakly"
     else:
         words = "are better than chance, but perhaps only weakly"
-    return f"The scores {words}: the AUC is {interval_text(auc)}."
+    area = "AUC" if n_classes == 2 else "AUC over all pairs of classes"
+    return f"The scores {words}: the {area} is {interval_text(auc)}."
 
 
 def overconfidence_notes(estimate: Assessment, prior: FloatArray) -> list[str]:

@@ -68,5 +68,6 @@ def noted(table: pd.DataFrame, found: Accuracy, notes: Iterable[str]) -> pd.Data
         "basis": f"{found.nobs:,} rows ({found.scheme})",
         "auc": f"AUC {auc_subject(found)}",
         "model_hash": found.model_hash,
+        "brier": found.brier,  # held-out rows have no hash, and are known by this
     }
     return table

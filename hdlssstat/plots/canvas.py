@@ -19,7 +19,7 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 GREY = "#777777"
 _MOST_LEGEND_ENTRIES = 20
-_NAME_WIDTH, _LEGEND_WIDTH, _TITLE_WIDTH = 26, 38, 56  # characters
+_NAME_WIDTH, _CORNER_WIDTH, _LEGEND_WIDTH, _TITLE_WIDTH = 26, 28, 38, 56  # characters
 # Matplotlib's own font has no Chinese, Japanese or Korean; these do.
 _EAST_ASIAN_FONTS = (
     "Noto Sans CJK SC",
@@ -135,10 +135,11 @@ def legend(
     ax: Axes, handles: Sequence[Any], names: Iterable[Any], *, in_corner: bool = False
 ) -> None:
     """A legend where it hides no data: beside the plot, or in the corner that ROC curves leave."""
+    width = _CORNER_WIDTH if in_corner else _LEGEND_WIDTH
     if 0 < len(handles) <= _MOST_LEGEND_ENTRIES:
         ax.legend(
             handles,
-            [literal(wrapped(name, _LEGEND_WIDTH)) for name in names],
+            [literal(wrapped(name, width)) for name in names],
             frameon=False,
             loc="lower right" if in_corner else "upper left",
             bbox_to_anchor=(1, 0) if in_corner else (1, 1),

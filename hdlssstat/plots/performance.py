@@ -58,7 +58,9 @@ def roc(
             lines += ax.plot(false, true, dashes, color=colour(k))
             area = np.trapezoid(true, false)
             entries.append(f"{names[k]} (AUC {area:.3f})")
-    legend(ax, lines, entries, in_corner=line_count(entries) <= _MOST_CURVES_IN_CORNER)
+    legend(
+        ax, lines, entries, in_corner=line_count(entries) == len(lines) <= _MOST_CURVES_IN_CORNER
+    )
     return finish(ax, f"ROC: {scheme}", "1 - specificity", "Sensitivity")
 
 

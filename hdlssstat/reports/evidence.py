@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.accuracy import MAIN_MEASURES
+from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.pooling import Pooled
 from hdlssstat.assessment.wording import METRIC_TITLES, interval_text
 from hdlssstat.errors import OptionError
@@ -20,8 +21,10 @@ Evidence: TypeAlias = pd.DataFrame | Pooled
 _DIFFERENCE, _LIMITS = ["difference", "lower", "upper"], ["estimate", "lower", "upper"]
 
 
-def read_evidence(evidence: Any, model_hash: str) -> dict[str, Evidence]:
-    """Each item by its heading, checked to be of a known kind and of no other model's test set."""
+def read_evidence(
+    evidence: Any, model_hash: str, estimate: Assessment | None
+) -> dict[str, Evidence]:
+    """Each item by its heading, checked to be of a known kind, and if a table, of this model."""
     remedy = 'Pass what compare, by or pool gave, as in {"By sex": external.by(sex)}.'
     if not isinstance(evidence, Mapping | None):
         raise OptionError(f"`evidence` must map headings to results. {remedy}")
@@ -30,10 +33,10 @@ def read_evidence(evidence: Any, model_hash: str) -> dict[str, Evidence]:
             continue
         if not (isinstance(item, pd.DataFrame) and _is_whole(item)):
             raise OptionError(f"{name!r} of `evidence` is not a whole result. {remedy}")
-        if item.attrs["model_hash"] not in (None, model_hash):
+        if not _is_of_model(item, model_hash, estimate):
             raise OptionError(
-                f"{name!r} of `evidence` is of another model's test set. Call compare or by on "
-                "this model's assessment."
+                f"{name!r} of `evidence` is of another model or other folds. Call compare or by on "
+                "this model's `error_estimate`, on its `left_out`, or on what `evaluate` gives."
             )
     return {str(name): item for name, item in (evidence or {}).items()}
 
@@ -58,12 +61,19 @@ def _is_whole(table: pd.DataFrame) -> bool:
     return "basis" in table.attrs and is_indexed and set(columns) <= set(table)
 
 
+def _is_of_model(table: pd.DataFrame, model_hash: str, estimate: Assessment | None) -> bool:
+    if table.attrs["model_hash"] is not None or estimate is None:
+        return bool(table.attrs["model_hash"] == model_hash)
+    own = [estimate] if estimate.transfer is None else [estimate, estimate.left_out]
+    return any(np.isclose(table.attrs["brier"], each.brier, 1e-6, 0) for each in own)
+
+
 def _title(table: pd.DataFrame, measure: str) -> str:
     return table.attrs["auc"] if measure == "auc" else METRIC_TITLES[measure]
 
 
 def _differences(table: pd.DataFrame) -> tuple[list[Column], list[list[str]]]:
-    columns = [Column(""), Column("The first less the second (95% interval)", 1, "number")]
+    columns = [Column(""), Column("This model less the other (95% interval)", 1, "number")]
     return columns, [
         [_title(table, measure), interval_text(Estimate(*found))]
         for measure, *found in table[_DIFFERENCE].itertuples()

@@ -55,9 +55,11 @@ def meaning(study: Study) -> list[str]:
             continue
         if "auc" in item.index and np.isfinite(item.loc["auc", "lower"]):
             gain = Estimate(*item.loc["auc", ["difference", "lower", "upper"]])
-            shown = "which is within chance" if gain.lower <= 0 <= gain.upper else "beyond chance"
+            shown = "may be chance" if gain.lower <= 0 <= gain.upper else "is more than chance"
+            side = "ahead" if gain.estimate >= 0 else "behind"
             lines.append(
-                f"{name}: the {item.attrs['auc']} differs by {_two_places(gain)}, {shown}."
+                f"{name}: in {item.attrs['auc']}, this model is {side}. The difference, "
+                f"{_two_places(gain)}, {shown}."
             )
     return [*lines, "Brackets hold 95% intervals: the values that these data leave plausible."]
 

@@ -820,7 +820,7 @@ class Results(Generic[MethodT, RuleT]):
             `measurement`, `sample_size`, `fairness`, `interpretation`, `limitations`, `usability`,
             `ethics`, `funding`, `conflicts`, `protocol`, `availability` and `involvement`.
         evidence : dict, optional
-            What an assessment's `compare` or `by`, or `hs.pool`, gave; each under its heading.
+            What `compare` or `by` of this model's assessments, or `hs.pool`, gave; by heading.
             The AUCs of several test sets, or of batches left out, are pooled without being asked.
         plots : sequence of str
             More kinds of `plot` for the appendix. "markers" and "heatmap" show samples' values.
@@ -843,20 +843,20 @@ class Results(Generic[MethodT, RuleT]):
         # The arguments are checked first, as the summary can take minutes.
         render, statements = reports.report_format(path), reports.read_about(about)
         external = reports.read_validation(validation, self._locked.digest)
-        further = reports.read_evidence(evidence, self._locked.digest)
         kinds = tuple(choice("plots", kind, self.plot_kinds()) for kind in np.ravel(plots).tolist())
+        estimate = _unless_undefined(lambda: self.error_estimate)
         study = reports.Study(
             title=self.title,
             about=statements,
             external=external,
-            evidence=further,
+            evidence=reports.read_evidence(evidence, self._locked.digest, estimate),
             plots=kinds,
             summary=self.summary(),
             plan=self.plan,
             diagnostics=self.diagnostics(),
             formula=_unless_undefined(lambda: self.formula.summary()),
             selection=_unless_undefined(lambda: self.selected_features),
-            estimate=_unless_undefined(lambda: self.error_estimate),
+            estimate=estimate,
             added_value=_unless_undefined(lambda: self.added_value),
             checks=self._training.checks,
             design=self.design,
