@@ -71,3 +71,12 @@ def test_the_classical_tables_stay(method, iris):
     titles = pd.Series([block.title for block in hs.fit(*iris, method).summary().blocks])
     wanted = ["Confusion", "Normality"] + ["Standardised", "Canonical"] * (method == "lda")
     assert all(titles.str.startswith(words).any() for words in wanted)
+
+
+@pytest.mark.parametrize("method", ["nsc", "rank", "mfa"])
+def test_another_method_s_panel_fits_on_a_page_too(method):
+    fitted = hs.fit(*problem([10] * 6), method, max_features=12, positive="a")
+    assert len(lines(fitted)) <= 60
+    assert list(fitted.summary().tables[3].iloc[:, 0]) == list(
+        map(str, fitted.selected_features.index)
+    )

@@ -55,7 +55,9 @@ def roc(
         if members.any() and not members.all():
             dashes = ("-", "--", "-.", ":")[len(lines) % 4]
             false, true = metrics.roc_points(members, score)
-            lines += ax.plot(false, true, dashes, color=colour(k))
+            lines += ax.plot(
+                false, true, linestyle=dashes, markersize=4, markevery=0.15, **style(k)
+            )
             area = np.trapezoid(true, false)
             entries.append(f"{names[k]} (AUC {area:.3f})")
     legend(

@@ -117,6 +117,8 @@ def rule(study: Study) -> list[Part]:
     parts += [part for block in blocks for part in block_parts(block)]
     if study.formula is not None:
         return [*parts, Bullets(study.formula.notes)]
+    if not blocks and study.params is not None:  # the summary had no room for them
+        parts += frame_parts("The method's parameters", study.params)
     pointer = (
         f"{study.decision} These tables describe the rule. To apply it takes the fitted model, "
         "whose hash is on the first page."

@@ -50,6 +50,7 @@ class Study:
     formula: Summary | None
     selection: pd.DataFrame | None  # None if nothing selects features
     added_value: pd.DataFrame | None
+    params: pd.DataFrame | None
     tuning: tuple[Block, ...]
     plot_kinds: tuple[str, ...]
     draw: Callable[[str, Any], Any]  # a kind of plot, on some axes

@@ -868,6 +868,7 @@ class Results(Generic[MethodT, RuleT]):
             required=self.required_features,
             model_hash=self._locked.digest,
             sample=None if self._data is None else self._data.model.sample,
+            params=_unless_undefined(lambda: self.params) if self.design.has_panel else None,
             tuning=tuple(self._tuning_blocks()),
             plot_kinds=tuple(self.plot_kinds()),
             draw=self.plot,

@@ -21,7 +21,7 @@ from hdlssstat.summary import Block, Summary, cell, p_text
 
 _ESTABLISHED = 0.05
 _MOST_CLASSES = 6
-# A longer list of the panel gives way, so that the summary fits on a page.
+# So that a panel's summary fits on a page, the method's own tables give way, and then its list.
 _PAGE, _MOST_FEATURES, _LEAST_FEATURES = 60, 20, 5
 
 
@@ -68,14 +68,19 @@ def summary(
     if (is_classical or subject != SCORES) and not design.has_panel:
         own_blocks = [*own_blocks, diagnostics._normality_block(subject)]
 
-    def listing(most: int) -> Summary:
-        panel = _panel_blocks(data, ranking, most)
-        blocks = (notes.data_block(design, settings), *performance, *panel, *own_blocks)
+    settings_block = notes.data_block(design, settings)
+
+    def with_tables(most: int, last: list[Block]) -> Summary:
+        blocks = (settings_block, *performance, *_panel_blocks(data, ranking, most), *last)
         return Summary(title, blocks, said, first_lines)
 
+    def excess(most: int, last: list[Block]) -> int:
+        return max(0, len(with_tables(most, last).as_text().splitlines()) - _PAGE)
+
     most = min(len(ranking), _MOST_FEATURES)
-    excess = max(0, len(listing(most).as_text().splitlines()) - _PAGE)
-    return listing(max(_LEAST_FEATURES, most - excess))
+    if design.has_panel and not is_classical and excess(most, own_blocks):
+        own_blocks = []
+    return with_tables(max(_LEAST_FEATURES, most - excess(most, own_blocks)), own_blocks)
 
 
 def covariate_effects(locked: Locked[Any]) -> pd.DataFrame:
