@@ -18,7 +18,7 @@ from joblib import Parallel, delayed
 import hdlssstat as hs
 from hdlssstat.stats.metrics import exact_interval
 
-METHODS = ["auto", "rank", "nsc", "lda", "qda", "distance", "mfa"]
+METHODS = ["auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"]
 
 
 def trial(method, rows, p, shift, seed, with_loo=False):
@@ -98,7 +98,7 @@ def study(path):
 def scored(path, splits):
     found = []
     for y, x, truth, new in thirds(*study(path), splits):
-        for method in ("nsc", "lda", "qda", "distance", "mfa"):
+        for method in ("nsc", "logistic", "lda", "qda", "distance", "mfa"):
             for calibrate in ("auto", False):
                 test = hs.fit(y, x, method, calibrate=calibrate).evaluate(truth, new)
                 found.append((method, f"calibrate={calibrate}", test.error_rate, test.log_loss))

@@ -130,7 +130,7 @@ def in_r(name, y, x, new):
 
 OURS = {
     name: partial(ours, method=name)
-    for name in ("auto", "rank", "nsc", "lda", "qda", "distance", "mfa")
+    for name in ("auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa")
 } | {
     "rank-manhattan": partial(ours, method="rank", metric="manhattan"),
     "rank-unranked": partial(ours, method="rank", ranks=False),

@@ -76,19 +76,19 @@ def landmarks():
 
 def classes():
     data = hs.datasets.Dataset(*shifted(500, 2_000, 100), *shifted(500, 2_000, 100, seed=1))
-    for method in ("auto", "rank", "nsc", "lda", "qda", "distance", "mfa"):
+    for method in ("auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"):
         measure(f"100 classes of 5 x 2,000, {method}", tested, data, method)
 
 
 def summaries():
     for shape in ((100, 20_000), (1_000, 20_000), (100, 200_000)):
-        for method in ("auto", "rank", "nsc", "lda", "qda", "distance", "mfa"):
+        for method in ("auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"):
             label = f"{method} with summary, {shape[0]:,} x {shape[1]:,}"
             measure(label, summarised, *shifted(*shape), method)
 
 
 def growth():
-    for method in ("auto", "rank", "nsc", "lda", "qda", "distance", "mfa"):
+    for method in ("auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"):
         hs.fit(*shifted(40, 100), method)
         for shape in ((100, 5_000), (1_000, 5_000), (100, 50_000)):
             measure(f"{method} fit, {shape[0]:,} x {shape[1]:,}", hs.fit, *shifted(*shape), method)

@@ -133,7 +133,7 @@ def sizes(draws):
             y, x = rows_of(signal, signal.counts, np.random.default_rng(seed))
             fitted = hs.fit(y, x, max_features="auto", groups=False)
             # A path's first k features, and their rule, are those of max_features=k.
-            scores = panel_path(fitted.model.sample, SIZES[-1]).scores(Matrix(new), SIZES)
+            scores = panel_path(fitted.model.sample, SIZES[-1], None).scores(Matrix(new), SIZES)
             by_size.append([auc(new_y, each) for each in scores])
             chosen.append(len(fitted.required_features))
         means = np.mean(by_size, axis=0)

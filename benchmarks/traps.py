@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 import hdlssstat as hs
 
 ROWS, FEATURES, SHIFTED = 60, 1000, 40
-METHODS = ["auto", "rank", "nsc", "lda", "qda", "distance", "mfa"]
+METHODS = ["auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"]
 
 
 def effect(y, signal):

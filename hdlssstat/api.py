@@ -11,7 +11,9 @@ from hdlssstat.inputs.reticulate import keep_text_convertible
 from hdlssstat.models.auto import AutoClassifier, AutoResults
 from hdlssstat.models.compare import compare
 from hdlssstat.models.distance import DistanceDiscriminant, DistanceResults
+from hdlssstat.models.foreign import ForeignResults
 from hdlssstat.models.lda import LDA, LDAResults
+from hdlssstat.models.logistic import Logistic, LogisticResults
 from hdlssstat.models.mfa import MFA, MFAResults
 from hdlssstat.models.model import Model
 from hdlssstat.models.nsc import ShrunkenCentroids, ShrunkenCentroidsResults
@@ -37,8 +39,11 @@ __all__ = [
     "Diagnostics",
     "DistanceDiscriminant",
     "DistanceResults",
+    "ForeignResults",
     "Formula",
     "LDAResults",
+    "Logistic",
+    "LogisticResults",
     "MFAResults",
     "Model",
     "PanelResults",

@@ -42,6 +42,7 @@ class SharedOptions(TypedDict, total=False):
         int | Literal["auto"] | None,
         Option(None, "Use a panel of at most this many features; 'auto' chooses.", "N|auto"),
     ]
+    include: Annotated[Any, Option(None, "Features that the panel must hold, as in A,B.", "NAMES")]
     positive: Annotated[Any, Option(None, "The class that the test is for.", "CLASS")]
     sensitivity: Annotated[
         float | None, Option(None, "Set a cut-off to find this share of the positives.", "SHARE")

@@ -1,7 +1,8 @@
 """The types that a saved model may hold, each under a tag that is part of the file format."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from dataclasses import field
+from typing import Any, TypeVar
 
 Record = TypeVar("Record", bound=type)
 
@@ -19,3 +20,8 @@ def record(tag: str) -> Callable[[Record], Record]:
         return kind
 
     return register
+
+
+def unsaved() -> Any:
+    """A field that is neither saved nor hashed. A loaded record has None there."""
+    return field(default=None, repr=False)

@@ -34,6 +34,7 @@ __all__ = [
     "AutoClassifier",
     "DistanceClassifier",
     "LDAClassifier",
+    "LogisticClassifier",
     "MFAClassifier",
     "QDAClassifier",
     "RankProfileClassifier",
@@ -376,6 +377,18 @@ class ShrunkenCentroidsClassifier(_Linear, _Weighing, method="nsc"):
     >>> khan = hs.datasets.khan()
     >>> from hdlssstat.sklearn import ShrunkenCentroidsClassifier
     >>> fitted = ShrunkenCentroidsClassifier(priors="equal").fit(khan.exog, khan.endog)
+    """
+
+
+class LogisticClassifier(_Linear, _Weighing, method="logistic"):
+    """Penalised logistic regression. Its parameters are those of `hs.Logistic.fit` and `hs.Model`.
+
+    Examples
+    --------
+    >>> import hdlssstat as hs
+    >>> khan = hs.datasets.khan()
+    >>> from hdlssstat.sklearn import LogisticClassifier
+    >>> fitted = LogisticClassifier(penalty=0.1).fit(khan.exog, khan.endog)
     """
 
 

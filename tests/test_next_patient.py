@@ -61,7 +61,9 @@ def test_a_screening_cohort_is_refused_until_its_mix_is_stated(res):
     assert error(res.adapt(elsewhere(x), mix="training"), y, elsewhere(x)) > 0.2
 
 
-@pytest.mark.parametrize("method", ["auto", "rank", "nsc", "lda", "qda", "distance", "mfa"])
+@pytest.mark.parametrize(
+    "method", ["auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"]
+)
 def test_controls_alone_adapt_any_method(method):
     res, (y, x) = hs.fit(*cohort(0), method), cohort(1, 100, 100)
     site = res.adapt(elsewhere(cohort(2, 0, 40)[1]), labels="control")

@@ -27,7 +27,7 @@ from hdlssstat.cli.reporting import Reporting
 from hdlssstat.errors import OptionError
 from hdlssstat.options import SHARED_OPTIONS
 
-_METHODS = "auto, rank, nsc, lda, qda, distance or mfa"
+_METHODS = "auto, rank, nsc, logistic, lda, qda, distance or mfa"
 _FORMATS = "CSV, TSV, Excel, Parquet, R, SAS, SPSS, Stata, GCT, GEO series matrix or h5ad."
 
 app = typer.Typer(

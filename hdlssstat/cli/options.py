@@ -183,6 +183,8 @@ def read_flag(name: str, text: Any) -> Any:
         return _by_class(name, text)
     if name == "positive":
         return text
+    if name == "include":
+        return [feature.strip() for feature in text.split(",")]
     if name == "cutoff" and "," in text:
         return [_value(end) for end in text.strip("[]").split(",")]
     if name == "preprocess":

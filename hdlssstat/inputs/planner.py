@@ -11,10 +11,11 @@ import numpy as np
 from hdlssstat.errors import OptionError
 from hdlssstat.inputs.arguments import choice, probability, suggestion, whole
 from hdlssstat.inputs.design import Design
-from hdlssstat.inputs.naming import listing
+from hdlssstat.inputs.naming import counted, label_text, listing, quoted
 from hdlssstat.methods.auto.ensemble import Ensemble
 from hdlssstat.methods.panel import Panel
-from hdlssstat.postprocess.calibration import Calibrate
+from hdlssstat.numerics.arrays import BoolArray
+from hdlssstat.postprocess.calibration import AddCovariates, Calibrate
 from hdlssstat.postprocess.cutoff import GivenCutoff, SetCutoff
 from hdlssstat.postprocess.offsets import OffsetBatches
 from hdlssstat.preprocess.batches import AlignBatches
@@ -54,7 +55,9 @@ class Choices:
     aligns: bool
     has_panel: bool
     panel_size: int | None  # None is chosen by cross-validation
-    calibrate: Calibrate | None
+    include: BoolArray | None  # for each feature: whether the panel must hold it
+    calibrate: bool | None  # None is left to the method
+    has_covariates: bool
     cutoff: Adjuster | None
 
     @classmethod
@@ -67,16 +70,20 @@ class Choices:
         counts, log = _take_first(items, "counts"), _take_first(items, "log")
         if isinstance(size, str):
             choice("max_features", size, ["auto"])
+        size = None if isinstance(size, str | None) else whole("max_features", size)
+        steps = tuple(_step(item, design.naming) for item in items)
         return cls(
             is_inferred=is_inferred,
             counts=counts,
             log=log,
-            steps=tuple(_step(item, design.naming) for item in items),
+            steps=steps,
             imputes=design.missing == "impute",
             aligns=design.batches is not None,
             has_panel=design.has_panel,
-            panel_size=None if isinstance(size, str | None) else whole("max_features", size),
-            calibrate=_calibrate(options["calibrate"], design),
+            panel_size=size,
+            include=_included(options["include"], design, size, steps),
+            calibrate=_is_calibrated(options["calibrate"], design),
+            has_covariates=design.covariates is not None,
             cutoff=_cutoff(options, design),
         )
 
@@ -92,6 +99,11 @@ def plan(
     if is_scaled and choices.has_panel:
         references = max(1, (size or 0) // _PLACES_PER_REFERENCE)
         size = size and size - references
+        if size and choices.include is not None and choices.include.sum() > size:
+            raise OptionError(
+                f"A panel of counts gives {references} of its places to reference features, which "
+                "leaves too few for `include`. Raise `max_features`."
+            )
     impute: Step = ImputeCounts(form) if form and is_thinned else ImputeWithDraws()
     thin = ThinTraining if choices.has_panel else Thin
     mixing = next((k for k, step in enumerate(choices.steps) if step.mixes), len(choices.steps))
@@ -99,7 +111,8 @@ def plan(
     if choices.has_panel:
         # Draws would make the panel need every feature, and so would a mixture made before it.
         impute, steps, mix = Impute(), steps[:mixing], steps[mixing:]
-    is_selected = choices.has_panel and (method is not None or bool(mix))
+    last = method or (Panel(size) if choices.has_panel else Ensemble())
+    own_panel = last.for_panel(size, choices.include) if choices.has_panel and not mix else None
     return Procedure(
         impute=impute if choices.imputes else None,
         thin=thin(form) if form and is_thinned else None,
@@ -107,11 +120,11 @@ def plan(
         log=Log() if choices.log else None,
         align=AlignBatches() if choices.aligns else None,
         steps=steps,
-        select=SelectPanel(size) if is_selected else None,
+        select=SelectPanel(size, choices.include) if choices.has_panel and not own_panel else None,
         mix=mix,
-        method=method or (Panel(size) if choices.has_panel else Ensemble()),
+        method=own_panel or last,
         offset=OffsetBatches() if choices.aligns else None,
-        calibrate=choices.calibrate,
+        calibrate=_calibration(choices, last),
         cutoff=choices.cutoff,
         inferred=found.name if choices.is_inferred and method is None else None,
     )
@@ -137,7 +150,47 @@ def _take_first(items: list[Any], word: str) -> bool:
     return is_first
 
 
-def _calibrate(calibrate: Any, design: Design) -> Calibrate | None:
+def _included(
+    include: Any, design: Design, size: int | None, steps: tuple[Step, ...]
+) -> BoolArray | None:
+    wanted: list[Any] = (
+        [] if include is None else [include] if np.isscalar(include) else list(include)
+    )
+    if not wanted:
+        return None
+    if not design.has_panel:
+        raise OptionError("`include` names features of a panel. Give `max_features` too.")
+    if any(step.selects and not step.mixes for step in steps):
+        raise OptionError(
+            "A screen could drop a feature that `include` names. Leave the screen out: a panel "
+            "screens by itself."
+        )
+    names, wanted = design.features.index.map(label_text), [label_text(name) for name in wanted]
+    for name in wanted:
+        if name not in names:
+            raise OptionError(
+                f"`include` names {quoted(name)}, which is not a feature.{suggestion(name, names)}"
+            )
+    is_held = np.asarray(names.isin(wanted))
+    if size is not None and is_held.sum() > size:
+        raise OptionError(
+            f"`include` names {counted(int(is_held.sum()), 'feature')}, and they count towards "
+            f"`max_features`, which is {size}. Raise it."
+        )
+    return is_held
+
+
+def _calibration(choices: Choices, method: Method[Any]) -> Adjuster | None:
+    if choices.calibrate is False:
+        return None
+    is_textbook = choices.calibrate is None and not choices.has_panel
+    is_textbook &= not any(step.selects for step in choices.steps)
+    if choices.has_covariates and method.fits_covariates and is_textbook:
+        return AddCovariates()
+    return Calibrate(always=bool(choices.calibrate) or choices.has_covariates)
+
+
+def _is_calibrated(calibrate: Any, design: Design) -> bool | None:
     is_auto = isinstance(calibrate, str) and calibrate == "auto"
     if not (is_auto or isinstance(calibrate, bool | np.bool_)):
         raise OptionError(f'`calibrate` must be "auto", True or False, not {calibrate!r}.')
@@ -146,7 +199,7 @@ def _calibrate(calibrate: Any, design: Design) -> Calibrate | None:
             "`covariates` join the features' held-out scores in the calibration, so they cannot "
             "go with calibrate=False. Leave out one or the other."
         )
-    return Calibrate(always=not is_auto or design.covariates is not None) if calibrate else None
+    return None if is_auto else bool(calibrate)
 
 
 def given_cutoff(cutoff: Any, design: Design) -> GivenCutoff:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.preprocess.panel import SIZES, best_size, panel_path, size_scores
 from hdlssstat.procedure.contract import HeldOut, Method
@@ -50,11 +50,12 @@ class PanelRule:
 
 
 @record("panel")
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Panel(Method[PanelRule]):
     """A `size` of None is chosen by cross-validation."""
 
     size: int | None
+    include: BoolArray | None = None  # for each raw feature: whether the panel must hold it
 
     @property
     def is_tuned(self) -> bool:
@@ -63,6 +64,9 @@ class Panel(Method[PanelRule]):
     @property
     def selects(self) -> bool:
         return True
+
+    def for_panel(self, size: int | None, include: BoolArray | None) -> Panel:
+        return Panel(size, include)
 
     def selected(self, rule: PanelRule) -> IntArray:
         return rule.features
@@ -73,12 +77,13 @@ class Panel(Method[PanelRule]):
     def fit(self, sample: Sample) -> PanelRule:
         if self.size is None:
             return self.fit_and_hold_out(sample)[0]
-        return PanelRule.of(panel_path(sample, self.size), self.size, sample.log_prior)
+        path = panel_path(sample, self.size, self.include)
+        return PanelRule.of(path, self.size, sample.log_prior)
 
     def fit_and_hold_out(self, sample: Sample) -> tuple[PanelRule, HeldOut]:
         sizes = SIZES if self.size is None else np.array([self.size])
-        scores = size_scores(sample, sizes)
+        scores = size_scores(sample, sizes, self.include)
         size = self.size or best_size(scores, sample)
         counts = training_counts(sample, self.inner_folds(sample))
         held_out = HeldOut(scores[sizes.searchsorted(size)], counts, is_bounded=True)
-        return Panel(size).fit(sample), held_out
+        return Panel(size, self.include).fit(sample), held_out

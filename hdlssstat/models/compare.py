@@ -6,14 +6,13 @@ from typing import Any, Unpack
 
 from hdlssstat.assessment.comparison import Comparison
 from hdlssstat.errors import DataError, OptionError
-from hdlssstat.methods.foreign import Foreign
-from hdlssstat.models.model import Model, require_shared
-from hdlssstat.models.registry import MODELS, build_model, split_options
-from hdlssstat.models.results import Results
+from hdlssstat.models.model import require_shared
+from hdlssstat.models.registry import MODELS, build_model, fit_model, split_options
 from hdlssstat.options import SharedOptions
 
 # The options that decide the rows, the folds or the loss, which a fair comparison must share.
 _FOR_ALL = {"priors", "costs", "missing", "groups", "batch", "seed", "n_jobs"}
+_NEED_SCORES = ("covariates", "batch", "priors", "costs", "sensitivity", "specificity", "cutoff")
 _MAKE_STEPS = ("preprocess", "batch", "max_features")
 
 
@@ -43,7 +42,7 @@ def compare(
     folds, repeats
         As in `Results.cross_validate`.
     **options
-        Those of every `Model`. Priors do not reach a scikit-learn classifier.
+        Those of every `Model`.
 
     Returns
     -------
@@ -68,17 +67,19 @@ def compare(
         entries = dict(zip(map(str, names), entries.values(), strict=True))
     assessments, calls_only = {}, set()
     for name, (method, own) in entries.items():
-        kind = MODELS[method] if isinstance(method, str) else Model
-        shared, own = split_options(method, own) if isinstance(method, str) else (own, {})
+        shared, own = split_options(method, own)
         shared = dict(options) | shared
         keeps_gaps = not isinstance(method, str) and _keeps_gaps(method, shared)
+        if _only_calls(method, shared):
+            calls_only.add(name)
+            shared["calibrate"] = False
         model = build_model(
-            kind, endog, exog, data, shared | ({"missing": "impute"} if keeps_gaps else {})
+            method, endog, exog, data, shared | ({"missing": "impute"} if keeps_gaps else {})
         )
         if keeps_gaps:
             model.choices = replace(model.choices, imputes=False)
         try:
-            results = model.fit(**own) if isinstance(method, str) else _foreign(model, method)
+            results = fit_model(model, method, own)
             assessments[name] = results.cross_validate(folds, repeats)
         except DataError as error:
             raise type(error)(f"In {name!r}: {error}") from None
@@ -86,8 +87,6 @@ def compare(
             raise DataError(
                 f"Missing covariates leave {name!r} other rows than the rest. Impute them."
             )
-        if not (isinstance(method, str) or hasattr(method, "predict_proba")):
-            calls_only.add(name)
     scheme = assessments[name].scheme.removeprefix("nested ")
     return Comparison(assessments, scheme, frozenset(calls_only))
 
@@ -104,12 +103,10 @@ def _named(methods: Any) -> dict[str, tuple[Any, dict[str, Any]]]:
         method, own = entry if _is_pair(entry) else (entry, {})
         for shared in own.keys() & _FOR_ALL:
             raise OptionError(f"Give `{shared}` to `compare` itself: it holds for all methods.")
+        split_options(method, own)
         if hasattr(method, "fit"):
-            _require_classifier(method)
-            require_shared(type(method).__name__, own, "Set it on the classifier itself.")
             name = type(method[-1] if hasattr(method, "steps") else method).__name__
         else:
-            split_options(method, own)
             shown = ", ".join(k if k == "covariates" else f"{k}={v}" for k, v in own.items())
             name = f"{method}({shown})" if own else method
         name = name if key is None else str(key)
@@ -123,11 +120,11 @@ def _is_pair(entry: Any) -> bool:
     return isinstance(entry, tuple | list) and len(entry) == 2
 
 
-def _require_classifier(estimator: Any) -> None:
-    from sklearn.base import is_classifier
-
-    if isinstance(estimator, type) or not is_classifier(estimator):
-        raise OptionError(f"{estimator!r} is not a classifier. Pass an instance, such as SVC().")
+def _only_calls(method: Any, shared: Mapping[str, Any]) -> bool:
+    """Whether a classifier has no probabilities, and no option needs it calibrated to give some."""
+    is_scored = isinstance(method, str) or hasattr(method, "predict_proba")
+    needs_scores = any(shared.get(name) is not None for name in _NEED_SCORES)
+    return not (is_scored or needs_scores or shared.get("calibrate") is True)
 
 
 def _keeps_gaps(estimator: Any, shared: Mapping[str, Any]) -> bool:
@@ -141,7 +138,3 @@ def _keeps_gaps(estimator: Any, shared: Mapping[str, Any]) -> bool:
     imputes = any(name.endswith("missing_values") for name in estimator.get_params())
     last = estimator[-1] if hasattr(estimator, "steps") else estimator
     return imputes or (missing == "raise" and get_tags(last).input_tags.allow_nan)
-
-
-def _foreign(model: Model, estimator: Any) -> Results[Any, Any]:
-    return Results._of(model, model._plan(Foreign(estimator, model.design.naming)))

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, Unpack
 
+import numpy as np
+
 from hdlssstat.assessment.checks import refuse_depth
 from hdlssstat.errors import DataError, UnknownOptionError
 from hdlssstat.inputs.arguments import suggestion
@@ -16,6 +18,7 @@ from hdlssstat.inputs.naming import quoted
 from hdlssstat.inputs.newdata import named_columns
 from hdlssstat.inputs.planner import Choices, plan
 from hdlssstat.inputs.table import as_frame
+from hdlssstat.numerics.arrays import IntArray
 from hdlssstat.options import DEFAULTS, PER_ROW, SharedOptions
 from hdlssstat.preprocess.profile import Profile, profile
 from hdlssstat.procedure.contract import Method
@@ -46,6 +49,9 @@ class Model:
     max_features : int or "auto", optional
         The most features that the model may need, normalisation included. "auto" takes the
         smallest panel that is about as good as the best. The panel is picked again in every fold.
+    include : list of feature names, optional
+        Features that the panel must hold, such as the marker in use today. They count towards its
+        size, and the others are chosen for what they add to them.
     positive : class label, optional
         The class that you want to detect. Sensitivity and predictive values refer to it.
     sensitivity, specificity : float, optional
@@ -92,6 +98,8 @@ class Model:
         self.design, self.sample, self.row_names = build_design(endog, exog, given)
         self.index = self.row_names.index
         self.choices = Choices.read(given, self.design)
+        if self.choices.include is not None:
+            self._require_varying(np.flatnonzero(self.choices.include))
         if self.choices.cutoff is not None:
             self.choices.cutoff.require_rows(self.sample)
 
@@ -143,6 +151,14 @@ class Model:
     def profile(self) -> Profile:
         """What the values are: measurements, or sequencing reads in some form."""
         return profile(self.sample.x)
+
+    def _require_varying(self, included: IntArray) -> None:
+        values = self.sample.x.dense(included)
+        for column in included[~(np.fmin.reduce(values) < np.fmax.reduce(values))]:
+            name = quoted(self.design.features.index[column])
+            raise DataError(
+                f"`include` names {name}, which is the same in every row. Leave it out."
+            )
 
     def _plan(self, method: Method[Any] | None) -> Procedure[Any]:
         """The stages around a method, or around the default one."""

@@ -1,4 +1,4 @@
-"""A panel's whole rule as tables of constants."""
+"""A linear rule, whole, as tables of constants."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.errors import UndefinedError
+from hdlssstat.methods.logistic import LogisticRule
 from hdlssstat.methods.panel import PanelRule
 from hdlssstat.methods.site import SiteLines
 from hdlssstat.models.results.locked import Locked
@@ -20,6 +21,8 @@ from hdlssstat.postprocess.shifts import Shift
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.summary.formula import Formula
 
+Linear = PanelRule | LogisticRule
+
 
 class _OneLine(Program):
     """It names no step, so each term is whole."""
@@ -29,7 +32,7 @@ class _OneLine(Program):
 
 
 def panel_formula(intake: Intake) -> Formula:
-    locked: Locked[PanelRule] = intake.locked
+    locked: Locked[Linear] = intake.locked
     design, rule, site = locked.design, locked.fitted.rule, cast(SiteLines, locked.fitted.site)
     if design.batches is not None and design.site is None:
         raise UndefinedError(
@@ -37,12 +40,12 @@ def panel_formula(intake: Intake) -> Formula:
             "all out, and `adapt` gives a model for one site, which has a formula."
         )
     names, inputs = locked.features[rule.features].rename("feature"), _inputs(locked)
-    a, b, c = astuple(rule.scale)
+    a, b, *c = astuple(rule.scale)
     limits = _limits(intake)
     if site is not None:
         slopes, intercepts = site.slopes[rule.features], site.intercepts[rule.features]
         a, b, limits = (a - intercepts) / slopes, b / slopes, (limits - intercepts) / slopes
-    scales = pd.DataFrame({"a": a, "b": b, "c": c}, names)
+    scales = pd.DataFrame(dict(zip("abc", (a, b, *c), strict=False)), names)
     if design.missing == "impute" and not inputs:
         blank = Rows(Matrix(np.full((1, design.features.count), np.nan)))
         filled = replace(locked.fitted, site=None).prepare(blank).x
@@ -60,7 +63,7 @@ def panel_formula(intake: Intake) -> Formula:
     )
 
 
-def panel_weights(locked: Locked[PanelRule]) -> tuple[pd.DataFrame, pd.Series]:
+def panel_weights(locked: Locked[Any]) -> tuple[pd.DataFrame, pd.Series]:
     """The weights and the intercepts, against the reference class."""
     fitted, calibration, design = locked.fitted, locked.calibration, locked.design
     rule, classes = fitted.rule, design.labels.classes
@@ -84,7 +87,7 @@ def panel_weights(locked: Locked[PanelRule]) -> tuple[pd.DataFrame, pd.Series]:
     )
 
 
-def _inputs(locked: Locked[PanelRule]) -> list[str]:
+def _inputs(locked: Locked[Linear]) -> list[str]:
     """Each x as the steps make it, or nothing if they leave the values as they are."""
     steps, names, program = (
         replace(locked.fitted, site=None).preparation,
@@ -111,11 +114,12 @@ def _limits(intake: Intake) -> np.ndarray:
         return scale.centre[features] + np.outer([-1, 1], scale.reach / scale.inverse_sd[features])
 
 
-def _notes(locked: Locked[PanelRule]) -> tuple[str, ...]:
+def _notes(locked: Locked[Linear]) -> tuple[str, ...]:
     design, calibration = locked.design, locked.calibration
     notes = [
-        "Each class's posterior is exp(its score) over the sum of exp(score) for all classes. "
-        "Where 1 + (x - a) / b is not above 0, z is -1.",
+        "Each class's posterior is exp(its score) over the sum of exp(score) for all classes."
+        + " Where 1 + (x - a) / b is not above 0, z is -1."
+        * isinstance(locked.fitted.rule, PanelRule),
         locked.decision,
     ]
     if design.covariates is not None:

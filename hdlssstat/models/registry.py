@@ -9,9 +9,11 @@ from hdlssstat.errors import DataError, UnknownOptionError
 from hdlssstat.inputs.arguments import choice, suggestion
 from hdlssstat.models.auto import AutoClassifier, AutoResults
 from hdlssstat.models.distance import DistanceDiscriminant, DistanceOptions, DistanceResults
+from hdlssstat.models.foreign import ForeignResults, fit_foreign, require_classifier
 from hdlssstat.models.lda import LDA, LDAOptions, LDAResults
+from hdlssstat.models.logistic import Logistic, LogisticOptions, LogisticResults
 from hdlssstat.models.mfa import MFA, MFAOptions, MFAResults
-from hdlssstat.models.model import Model
+from hdlssstat.models.model import Model, require_shared
 from hdlssstat.models.nsc import (
     ShrunkenCentroids,
     ShrunkenCentroidsOptions,
@@ -28,13 +30,15 @@ _METHODS: list[tuple[type[Model], type[Results[Any, Any]]]] = [
     (AutoClassifier, AutoResults),
     (RankProfile, RankProfileResults),
     (ShrunkenCentroids, ShrunkenCentroidsResults),
+    (Logistic, LogisticResults),
     (LDA, LDAResults),
     (QDA, QDAResults),
     (DistanceDiscriminant, DistanceResults),
     (MFA, MFAResults),
 ]
 MODELS = {results.name: model for model, results in _METHODS}
-RESULTS = {results.name: results for _, results in _METHODS} | {PanelResults.name: PanelResults}
+RESULTS = {results.name: results for _, results in _METHODS}
+RESULTS |= {PanelResults.name: PanelResults, ForeignResults.name: ForeignResults}
 
 
 def own_options(method: str) -> dict[str, Any]:
@@ -55,6 +59,9 @@ def fit(endog: Any, exog: Any = ..., method: Literal["rank"] = ..., *, data: Any
 def fit(endog: Any, exog: Any = ..., method: Literal["nsc"] = ..., *, data: Any = ...,
         **options: Unpack[ShrunkenCentroidsOptions]) -> ShrunkenCentroidsResults: ...
 @overload
+def fit(endog: Any, exog: Any = ..., method: Literal["logistic"] = ..., *, data: Any = ...,
+        **options: Unpack[LogisticOptions]) -> LogisticResults: ...
+@overload
 def fit(endog: Any, exog: Any = ..., method: Literal["lda"] = ..., *, data: Any = ...,
         **options: Unpack[LDAOptions]) -> LDAResults: ...
 @overload
@@ -67,11 +74,11 @@ def fit(endog: Any, exog: Any = ..., method: Literal["distance"] = ..., *, data:
 def fit(endog: Any, exog: Any = ..., method: Literal["mfa"] = ..., *, data: Any = ...,
         **options: Unpack[MFAOptions]) -> MFAResults: ...
 @overload
-def fit(endog: Any, exog: Any = ..., method: str = ..., *, data: Any = ...,
+def fit(endog: Any, exog: Any = ..., method: Any = ..., *, data: Any = ...,
         **options: Unpack[SharedOptions]) -> Results[Any, Any]: ...
 # fmt: on
 def fit(
-    endog: Any, exog: Any = None, method: str = "auto", *, data: Any = None, **options: Any
+    endog: Any, exog: Any = None, method: Any = "auto", *, data: Any = None, **options: Any
 ) -> Results[Any, Any]:
     """Fit a classifier.
 
@@ -81,9 +88,10 @@ def fit(
         The class of each row, or a formula such as "tumour ~ . - patient".
     exog : array_like, DataFrame or sparse matrix
         Samples in rows, features in columns.
-    method : {"auto", "rank", "nsc", "lda", "qda", "distance", "mfa"}
-        The classifier: the automatic one, rank profiles, nearest shrunken centroids, LDA, QDA, a
-        distance rule, or marginal Fisher analysis.
+    method : {"auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"} or a classifier
+        The automatic classifier, rank profiles, nearest shrunken centroids, penalised logistic
+        regression, LDA, QDA, a distance rule or marginal Fisher analysis; or an instance of any
+        scikit-learn classifier.
     data : DataFrame, optional
         The columns that a formula names.
     **options
@@ -104,7 +112,7 @@ def fit(
     43
     """
     shared, own = split_options(method, options)
-    return build_model(MODELS[method], endog, exog, data, shared).fit(**own)
+    return fit_model(build_model(method, endog, exog, data, shared), method, own)
 
 
 def load(path: str | os.PathLike[str]) -> Results[Any, Any]:
@@ -135,8 +143,12 @@ def load(path: str | os.PathLike[str]) -> Results[Any, Any]:
         return RESULTS[name](Locked(design, procedure, fitted, source), training)
 
 
-def split_options(method: str, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def split_options(method: Any, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options of the model, and those of its `fit`. Any other is an error."""
+    if hasattr(method, "fit"):
+        require_classifier(method)
+        require_shared(type(method).__name__, options, "Set it on the classifier itself.")
+        return options, {}
     own = own_options(method)
     known = [*own, *SHARED_OPTIONS]
     for name in options:
@@ -153,8 +165,13 @@ def split_options(method: str, options: dict[str, Any]) -> tuple[dict[str, Any],
     )
 
 
-def build_model(kind: type[Model], endog: Any, exog: Any, data: Any, shared: Any) -> Model:
+def fit_model(model: Model, method: Any, own: dict[str, Any]) -> Results[Any, Any]:
+    return model.fit(**own) if isinstance(method, str) else fit_foreign(model, method)
+
+
+def build_model(method: Any, endog: Any, exog: Any, data: Any, shared: Any) -> Model:
     """A model from labels and features, or from a formula and its data."""
+    kind = MODELS[method] if isinstance(method, str) else Model
     if isinstance(endog, str) and (exog is None or data is None):
         return kind.from_formula(endog, exog if data is None else data, **shared)
     if exog is None or data is not None:

@@ -120,7 +120,7 @@ class Calibrate(Adjuster):
             unit = spread if knee is None else 1.0  # compressed scores have none
             size = max(np.sqrt((shaped**2).sum() / known.sum()), _ROUNDING * unit)
 
-        centre, inverse_sd = _standardisation(sample.rows)
+        centre, inverse_sd = covariate_scale(sample.rows)
         covariates = _deviations(sample.rows, centre)[rows] * inverse_sd
         problem = replace(
             problem,
@@ -148,6 +148,19 @@ class Calibrate(Adjuster):
         safe = scores if spread > 0 else np.zeros(scores.shape)
         calibrated = np.where(is_scored, calibration.scores(safe, sample.rows), scores)
         return calibration, replace(held_out, scores=calibrated)
+
+
+@record("add_covariates")
+@dataclass(frozen=True)
+class AddCovariates(Adjuster):
+    """The covariates' effects as the rule itself fitted them, and nothing else."""
+
+    def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Calibration, HeldOut]:
+        assert held_out.slopes is not None
+        none, centre = np.zeros(sample.n_classes), covariate_scale(sample.rows)[0]
+        calibration = Calibration(none, None, 1.0, none, centre, held_out.slopes)
+        scores = calibration.scores(held_out.scores, sample.rows)
+        return calibration, replace(held_out, scores=scores)
 
 
 def centred(scores: FloatArray, known: BoolArray) -> FloatArray:
@@ -250,7 +263,7 @@ def _fit_pool(problem: Logistic, y: IntArray, size: float) -> tuple[float, Float
     return float(expected + excess), coefficients
 
 
-def _standardisation(rows: Rows) -> tuple[FloatArray, FloatArray]:
+def covariate_scale(rows: Rows) -> tuple[FloatArray, FloatArray]:
     """Each covariate's mean, and one over its SD, from the values that are there."""
     if rows.context.covariates is None:
         return np.empty(0), np.empty(0)

@@ -29,27 +29,38 @@ _NEGLIGIBLE = 0.02
 
 
 @record("panel.step")
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SelectPanel(Step):
     """A `size` of None is chosen by cross-validation."""
 
     size: int | None
+    include: BoolArray | None = None  # for each raw feature: whether the panel must hold it
     selects = True
 
     def fit(self, sample: Sample) -> Selection:
-        size = self.size or best_size(size_scores(sample, SIZES), sample)
-        return Selection(
-            np.sort(panel_path(sample, size).columns), "of a panel, by forward selection"
-        )
+        size = self.size or best_size(size_scores(sample, SIZES, self.include), sample)
+        columns = np.sort(panel_path(sample, size, self.include).columns)
+        held = None if self.include is None else included(sample, self.include)
+        return Selection(columns, "of a panel, by forward selection", held)
 
 
-def panel_path(sample: Sample, length: int) -> Path:
-    return forward_path(sample.x, sample.y, np.flatnonzero(sample.moments.varying), length)
+def included(sample: Sample, include: BoolArray | None) -> IntArray:
+    """The sample's columns that a panel must hold. One that is constant has nothing to give."""
+    if include is None:
+        return np.empty(0, np.intp)
+    is_held = sample.by_feature("include", include.astype(np.float64)) > 0
+    return np.flatnonzero(is_held & sample.moments.varying)
 
 
-def size_scores(sample: Sample, sizes: IntArray) -> FloatArray:
+def panel_path(sample: Sample, length: int, include: BoolArray | None) -> Path:
+    varying = np.flatnonzero(sample.moments.varying)
+    return forward_path(sample.x, sample.y, varying, length, included(sample, include))
+
+
+def size_scores(sample: Sample, sizes: IntArray, include: BoolArray | None = None) -> FloatArray:
     """Held-out log scores of panels of each size, picked afresh in each inner fold."""
-    return held_out_scores(partial(_scores, sizes), sample, inner_folds(sample), len(sizes))
+    score = partial(_scores, sizes, include)
+    return held_out_scores(score, sample, inner_folds(sample), len(sizes))
 
 
 def best_size(scores: FloatArray, sample: Sample) -> int:
@@ -80,5 +91,6 @@ def _relative_losses(scores: FloatArray, sample: Sample, rows: BoolArray) -> Flo
     return np.min(losses, axis=0) / (1 - sample.prior @ sample.prior)
 
 
-def _scores(sizes: IntArray, training: Sample, test: Rows) -> FloatArray:
-    return panel_path(training, int(sizes.max())).scores(test.x, sizes) + training.log_prior
+def _scores(sizes: IntArray, include: BoolArray | None, training: Sample, test: Rows) -> FloatArray:
+    path = panel_path(training, int(sizes.max()), include)
+    return path.scores(test.x, sizes) + training.log_prior

@@ -21,6 +21,7 @@ class Selection(Transform):
 
     columns: IntArray
     reason: str  # what the columns are, as in "kept the 50 features <reason>"
+    held: IntArray | None = None  # those that new rows must have, whether or not they are used
     changes_values = False
 
     def apply(self, rows: Rows) -> Rows:
@@ -33,7 +34,8 @@ class Selection(Transform):
         return {k: columns[j] for k, j in enumerate(self.columns.tolist()) if j in columns}
 
     def inputs(self, columns: IntArray) -> IntArray:
-        return self.columns[columns]
+        used = self.columns[columns]
+        return used if self.held is None else np.union1d(used, self.held)
 
     def names(self, inputs: pd.Index) -> pd.Index:
         return inputs[self.columns]

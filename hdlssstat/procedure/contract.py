@@ -48,6 +48,7 @@ class HeldOut:
     counts: FloatArray  # (classes,): their mean sizes in the fits that gave the scores
     is_bounded: bool = False  # whether even a far row's scores stay within the usual range
     is_calibrated: bool = False  # whether they are nearly log posteriors already, as a pool's are
+    slopes: FloatArray | None = None  # (covariates, classes), of a rule that `fits_covariates`
 
     def usable(self, sample: Sample) -> BoolArray:
         """The rows that were held out of a fit that still had their class."""
@@ -78,6 +79,15 @@ class Method(ABC, Generic[RuleT]):
     def calls_user_code(self) -> bool:
         """Whether an option is a function or an estimator."""
         return False
+
+    @property
+    def fits_covariates(self) -> bool:
+        """Whether the rule, given in full, has its own effects for any covariates."""
+        return False
+
+    def for_panel(self, size: int | None, include: BoolArray | None) -> Method[RuleT] | None:
+        """The method that picks such a panel by itself; None if a step must pick it first."""
+        return None
 
     def gains_from_threads(self, rows: int, features: int) -> bool:
         """Whether refits to data of this shape are quicker side by side."""

@@ -82,9 +82,11 @@ class Path:
     scale: BoundedScale
     means: FloatArray  # (classes, features), on that scale
     covariance: FloatArray
+    least: int  # the first so many features are in every panel
 
     def discriminant(self, size: int) -> tuple[FloatArray, FloatArray]:
         """LDA's weights (features, classes) and intercepts for the first `size` features."""
+        size = max(size, self.least)
         means = self.means[:, :size].T
         weights = np.linalg.solve(self.covariance[:size, :size], means)
         return weights, -(means * weights).sum(axis=0) / 2
@@ -98,10 +100,10 @@ class Path:
         )
 
 
-def forward_path(x: Matrix, y: IntArray, varying: IntArray, length: int) -> Path:
-    """At most `length` of the varying features, never a copy of one that has entered."""
+def forward_path(x: Matrix, y: IntArray, varying: IntArray, length: int, held: IntArray) -> Path:
+    """Those `held`, and then others up to `length` in all, never a copy of one that has entered."""
     members, origin = indicator(y, int(y.max()) + 1), float(x.stored().min())
-    candidates = _screen(x, members, varying, origin, max(_CANDIDATES, length))
+    candidates = np.union1d(_screen(x, members, varying, origin, max(_CANDIDATES, length)), held)
     values = x.dense(candidates)
     scale = BoundedScale.of(values, origin)
     z = scale.apply(values)
@@ -111,9 +113,10 @@ def forward_path(x: Matrix, y: IntArray, varying: IntArray, length: int) -> Path
     factors, diagonal = _factor_model((z - means[y]) * trust, max(len(y) - len(means), 1))
     factors, diagonal = factors / trust, diagonal / trust**2
     copies_of, shares = _copy_finder(z, means, y), members.mean(axis=0)
-    path = _forward(copies_of, means, factors, diagonal, shares, length)
+    first = candidates.searchsorted(held)
+    path = _forward(copies_of, means, factors, diagonal, shares, max(length, len(held)), first)
     covariance = factors[:, path].T @ factors[:, path] + np.diag(diagonal[path])
-    return Path(candidates[path], scale.take(path), means[:, path], covariance)
+    return Path(candidates[path], scale.take(path), means[:, path], covariance, len(held))
 
 
 def _screen(
@@ -192,6 +195,7 @@ def _forward(
     diagonal: FloatArray,
     shares: FloatArray,
     length: int,
+    held: IntArray,
 ) -> IntArray:
     """Greedily lower Σ π_a π_b exp(-D²_ab / 8) over pairs of classes; D is Mahalanobis's distance.
 
@@ -202,8 +206,8 @@ def _forward(
     variances = row_norms(factors.T) + diagonal
     cholesky = np.zeros((min(length, len(diagonal)), len(diagonal)))
     free, path = np.ones(len(diagonal), dtype=bool), list[int]()
-    while len(path) < length and free.any():
-        options = np.flatnonzero(free)
+    while len(path) < length and (free.any() or len(path) < len(held)):
+        options = np.setdiff1d(held, path) if len(path) < len(held) else np.flatnonzero(free)
         whitened = means[:, options] / np.sqrt(variances[options])
         short = _shortlist(whitened, first, second, np.exp(log_overlap - log_overlap.max()))
         left = (

@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from hdlssstat.errors import ModelFileError
+from hdlssstat.methods.foreign_arrays import SAVABLE
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.records import RECORDS
 
@@ -53,7 +54,7 @@ class Encoder:
 
     def _parts(self, value: Any) -> tuple[str, dict[str, Any]]:
         if type(value) in self._tags:
-            fields = dataclasses.fields(value)
+            fields = (each for each in dataclasses.fields(value) if each.repr)
             return self._tags[type(value)], {f.name: getattr(value, f.name) for f in fields}
         if isinstance(value, dict):
             return "dict", {"items": list(value.items())}
@@ -72,7 +73,11 @@ class Encoder:
         if isinstance(value, pd.Timestamp):
             return "time", {"text": value.isoformat()}
         if hasattr(value, "transformer"):  # a user's own step, or what it learned
-            return self._transformer(value.transformer)
+            remedy = "Use the built-in steps, or fit again from the data."
+            return self._code(value.transformer, "preprocess", remedy)
+        if hasattr(value, "estimator"):
+            remedy = f"These can be saved, if they are not in a pipeline: {', '.join(SAVABLE)}."
+            return self._code(value.estimator, "method", remedy)
         if self._name_code:
             return "code", {"name": getattr(value, "__name__", str(getattr(value, "formula", "")))}
         raise ModelFileError(
@@ -81,18 +86,18 @@ class Encoder:
             "terms into columns of the data, and use text or numbers as labels."
         )
 
-    def _transformer(self, transformer: Any) -> tuple[str, dict[str, Any]]:
+    def _code(self, estimator: Any, option: str, remedy: str) -> tuple[str, dict[str, Any]]:
         if not self._name_code:
             raise ModelFileError(
-                f"A saved model holds no code, and `preprocess` has {type(transformer).__name__}, "
-                "a scikit-learn transformer. Use the built-in steps, or fit again from the data."
+                f"A saved model holds no code, and `{option}` has scikit-learn's "
+                f"{type(estimator).__name__}. {remedy}"
             )
         learned = {
             name: part
-            for name, part in sorted(vars(transformer).items())
+            for name, part in sorted(vars(estimator).items())
             if isinstance(part, np.ndarray) and part.dtype.kind in "fiub"
         }
-        return "code", {"name": repr(transformer), "learned": learned}
+        return "code", {"name": repr(estimator), "learned": learned}
 
     def _rows(self, x: Matrix) -> dict[str, Any]:
         """Only the rows that the view shows."""

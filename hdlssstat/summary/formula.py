@@ -17,7 +17,8 @@ _DIGITS = 10
 class Formula:
     """A class's score is its intercept plus Σ weight × z, with z = tanh(ln(1 + (x − a) / b) / c).
 
-    The posteriors are exp(score), divided by their sum. The `reference` class's score is 0.
+    In a logistic regression there is no c, and z is (x − a) / b. The posteriors are exp(score),
+    divided by their sum. The `reference` class's score is 0.
 
     Attributes
     ----------
@@ -75,11 +76,10 @@ class Formula:
         weights = pd.concat([self.weights, self.intercepts.to_frame("Intercept").T])
         rows = tuple((str(name), text) for name, text in self.inputs.items())
         first = Block("Step 0: x from the measured values", ("", "x"), rows, (0, 1), role="formula")
+        z = "tanh(ln(1 + (x - a) / b) / c)" if "c" in self.scales else "(x - a) / b"
         return (
             *([first] if rows else []),
-            self._block(
-                "Step 1: z = tanh(ln(1 + (x - a) / b) / c) for each feature x", self.scales
-            ),
+            self._block(f"Step 1: z = {z} for each feature x", self.scales),
             self._block(
                 f"Step 2: score = intercept + sum of weight * z; class {self.reference} scores 0",
                 weights.loc[:, weights.columns != self.reference],
@@ -88,7 +88,7 @@ class Formula:
 
     def _block(self, title: str, table: pd.DataFrame) -> Block:
         """Values on x's own scale get more digits, if x varies little for its size."""
-        a, b, c = self.scales[["a", "b", "c"]].to_numpy().T
+        a, b, c = self.scales.reindex(columns=["a", "b", "c"], fill_value=1).to_numpy().T
         is_of_x = table is self.scales or table is self.limits
         more = int(np.log10(np.max(np.abs(a / (b * c)), initial=1))) if is_of_x else 0
         header = ("", *(str(name).replace("_", " ") if is_of_x else str(name) for name in table))

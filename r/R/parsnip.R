@@ -18,7 +18,7 @@ update.hdlss_classifier <- function(object, parameters = NULL, method = NULL, ma
   parsnip::update_spec(object, parameters, arguments, fresh, "hdlss_classifier", ...)
 }
 
-hdlss_method <- function(values = c("auto", "rank", "nsc", "lda", "qda", "distance", "mfa")) {
+hdlss_method <- function(values = c("auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa")) {
   dials::new_qual_param("character", values, label = c(method = "Method"))
 }
 

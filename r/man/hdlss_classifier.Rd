@@ -13,7 +13,7 @@ hdlss_classifier(mode = "classification", engine = "hdlssstat", method = NULL,
 \method{update}{hdlss_classifier}(object, parameters = NULL, method = NULL, max_features = NULL,
        fresh = FALSE, ...)
 
-hdlss_method(values = c("auto", "rank", "nsc", "lda", "qda", "distance", "mfa"))
+hdlss_method(values = c("auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"))
 }
 \arguments{
 \item{mode, engine}{these have one value each.}

@@ -8,7 +8,7 @@ test_that("every method gives the posteriors of a separate Python process, to 1e
   writeBin(c(t(x)), file.path(folder, "x"))
   writeBin(c(t(new)), file.path(folder, "new"))
   writeLines(as.character(y), file.path(folder, "y"))
-  methods <- c("auto", "rank", "nsc", "lda", "qda", "distance", "mfa")
+  methods <- c("auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa")
   fits <- lapply(methods, function(method) hdlss(x, y, method))
   arguments <- shQuote(c(test_path("posteriors.py"), folder, methods))
   expect_identical(system2(reticulate::py_exe(), arguments), 0L)

@@ -72,7 +72,7 @@ test_that("every result of every method is an ordinary R object, or says why it 
     if (is.list(value)) all(vapply(value, is_ordinary, NA)) else is.atomic(value)
   }
   rows <- c(51:70, 101:120)
-  for (method in c("auto", "rank", "nsc", "lda", "qda", "distance", "mfa")) {
+  for (method in c("auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa")) {
     fit <- hdlss(flowers[rows, ], species[rows], method)
     for (name in setdiff(hdlss_result(fit), c("learning_curve", "permutation_test"))) {
       value <- tryCatch(hdlss_result(fit, name), hdlss_undefined_error = conditionMessage)

@@ -30,7 +30,7 @@ reread <- function(fit) unserialize(serialize(fit, NULL))
 
 test_that("every method predicts from the saved rule, without its training data", {
   data <- wide_data()
-  for (method in c("auto", "rank", "nsc", "lda", "qda", "distance", "mfa")) {
+  for (method in c("auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa")) {
     fit <- hdlss(data$x, data$y, method)
     saved <- reread(fit)
     saved$x[] <- NA
