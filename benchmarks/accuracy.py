@@ -1,10 +1,11 @@
 """The accuracy study: our methods and their peers, on simulations and on real data.
 
-    python benchmarks/accuracy.py [DATA ...] [--methods auto,pamr] [--out FOLDER]
+    python benchmarks/accuracy.py [DATA ...] [--methods auto,pamr] [--out FOLDER] [--no-simulations]
 
 DATA are files or folders of them: CompCancer's NAME_database.txt, or the same gzipped; and NAME.npz
-with arrays `x`, `y` and perhaps `groups`. Results are kept in --out, one file for each method and
-problem, and a run does only those that are missing there.
+with arrays `x`, `y` and perhaps `groups`, such as further.py writes. On NAME.npz the peers get
+logarithms where a careful user would take them. Results are kept in --out, one file for each method
+and problem, and a run does only those that are missing there.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from peers import OURS, PEERS, WITHOUT_PROBABILITIES
+from peers import OURS, PEERS, WITHOUT_PROBABILITIES, filled, prepared
 from sklearn import datasets
 
 import hdlssstat as hs
@@ -45,7 +46,13 @@ SIMULATIONS = PAPER | {
 }
 ORDINARY = ("iris", "wine", "breast_cancer")
 REPEATS, PEER_REPEATS, SPLITS = 100, 20, 10
-COLLECTIONS = {"CompCancer": "*_database.txt*", "studies": "*.npz"}
+# A file belongs to the last collection whose pattern it matches.
+COLLECTIONS = {
+    "CompCancer": "*_database.txt*",
+    "studies": "*.npz",
+    "further sets": "further__*.npz",
+}
+BEST_PEER = "the best peer of each set, with hindsight"
 LEAST_TRAINING_ROWS = 3  # of each class, when whole groups are held out
 
 
@@ -80,8 +87,12 @@ def held_groups(y, groups, random):
             return test
 
 
+def is_study(problem):
+    return isinstance(problem, Path) and problem.suffix == ".npz"
+
+
 def splits(problem, repeats):
-    if isinstance(problem, Path) and problem.suffix == ".npz":
+    if is_study(problem):
         study = dict(np.load(problem))
         return thirds(study["y"], study["x"].astype(float), groups=study.get("groups"))
     if isinstance(problem, Path):
@@ -93,26 +104,32 @@ def splits(problem, repeats):
     return simulated(problem, repeats)
 
 
-def classify(method, y, x, new, groups):
+def classify(method, prepare, y, x, new, groups):
     if method in OURS:
         has_gaps = np.isnan(x).any() or np.isnan(new).any()
         return OURS[method](y, x, new, groups=groups, missing="impute" if has_gaps else "raise")
-    medians = np.nan_to_num(np.nanmedian(x, axis=0))
-    return PEERS[method](y, *(np.where(np.isnan(rows), medians, rows) for rows in (x, new)))
+    return PEERS[method](y, *prepare(x, new))
+
+
+def error_rate(y, posterior):
+    return np.mean((posterior.argmax(axis=1) != y) | np.isnan(posterior).any(axis=1))
 
 
 def measure(method, problem, file):
     warnings.simplefilter("ignore")  # the peers' convergence warnings
     parts = splits(problem, REPEATS if method in OURS else PEER_REPEATS)
-    pairs = [(truth, classify(method, y, x, new, groups)) for y, x, truth, new, groups in parts]
+    predict = partial(classify, method, prepared if is_study(problem) else filled)
+    pairs = [(truth, predict(y, x, new, groups)) for y, x, truth, new, groups in parts]
     truth, posterior = map(np.concatenate, zip(*pairs, strict=True))
     figures = dict.fromkeys(["error", "log loss", "calibration error"], np.nan)
-    if np.isfinite(posterior).all():
-        figures["error"] = np.mean([np.mean(own.argmax(axis=1) != y) for y, own in pairs])
+    answered = np.isfinite(posterior).all(axis=1)
+    # A peer may refuse a set, but a row that one of our methods leaves unanswered is an error.
+    if answered.all() or method in OURS:
+        figures["error"] = np.mean([error_rate(y, own) for y, own in pairs])
         if method not in WITHOUT_PROBABILITIES:
             right = posterior[np.arange(len(truth)), truth]
-            figures["log loss"] = -np.log(np.maximum(right, 1e-15)).mean()
-            figures["calibration error"] = calibration_error(truth, posterior)
+            figures["log loss"] = -np.log(np.fmax(right, 1e-15)).mean()
+            figures["calibration error"] = calibration_error(truth[answered], posterior[answered])
     pd.Series(figures).to_json(file)
 
 
@@ -132,9 +149,28 @@ def sets_in(places, pattern):
     return {name: named[name] for name in sorted(named) if not name.startswith("cohorts__")}
 
 
-def show_means(title, found, names):
-    by_set = found[found.index.isin(names, level=1)].groupby(level=0, sort=False)
-    show(title, by_set.mean().assign(sets=by_set["error"].count()).sort_values("error"))
+def show_means(title, found):
+    """Each method's means, and the paired difference of auto from it, over the sets it accepts."""
+    errors = found["error"].unstack(0)
+    if peers := [method for method in errors if method in PEERS]:
+        errors[BEST_PEER] = errors[peers].min(axis=1)
+    table = found.groupby(level=0).mean().reindex(errors.columns)
+    table["error"], table["sets"] = errors.mean(), errors.count()
+    if "auto" in errors:
+        differences = errors.drop(columns="auto").rsub(errors["auto"], axis=0)
+        table["auto minus it"], table["standard error"] = differences.mean(), differences.sem()
+    show(title, table.sort_values("error"))
+
+
+def show_noise(jobs):
+    noise = {
+        (method, rows): Parallel(jobs)(
+            delayed(on_noise)(method, rows, seed) for seed in range(REPEATS)
+        )
+        for method in ("auto", "nsc")
+        for rows in (20, 60)
+    }
+    show("The summary's error on noise", pd.DataFrame(noise).agg(["mean", "sem"]))
 
 
 def main():
@@ -143,14 +179,17 @@ def main():
     parser.add_argument("--methods", type=lambda text: text.split(","))
     parser.add_argument("--out", type=Path, default=Path("build/accuracy"))
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--no-simulations", action="store_true", help="score DATA alone")
     arguments = parser.parse_args()
-    collections = {
-        title: sets_in(arguments.data, pattern) for title, pattern in COLLECTIONS.items()
-    }
-    real = {name: path for sets in collections.values() for name, path in sets.items()}
-    if arguments.data and not real:
+    real, collections = {}, {}
+    for title, pattern in COLLECTIONS.items():
+        sets = sets_in(arguments.data, pattern)
+        real |= sets
+        collections |= dict.fromkeys(sets, title)
+    if (arguments.data or arguments.no_simulations) and not real:
         parser.error("DATA holds no file named NAME_database.txt or NAME.npz.")
-    problems = {name: name for name in (*SIMULATIONS, *ORDINARY)} | real
+    built_in = () if arguments.no_simulations else (*SIMULATIONS, *ORDINARY)
+    problems = {name: name for name in built_in} | real
     arguments.out.mkdir(parents=True, exist_ok=True)
     files = {
         (method, name): arguments.out / f"{method} on {name}.json"
@@ -166,21 +205,13 @@ def main():
         {key: pd.read_json(file, typ="series", convert_dates=False) for key, file in files.items()}
     ).T
     errors = found["error"].unstack(0, sort=False)
-    errors.loc["mean of the ten"] = errors.loc[list(hs.simulate.SCENARIOS)].mean()
+    if built_in:
+        errors.loc["mean of the ten"] = errors.loc[list(hs.simulate.SCENARIOS)].mean()
     show("Test error", errors)
-    noise = {
-        (method, rows): Parallel(arguments.jobs)(
-            delayed(on_noise)(method, rows, seed) for seed in range(REPEATS)
-        )
-        for method in ("auto", "nsc")
-        for rows in (20, 60)
-    }
-    show("The summary's error on noise", pd.DataFrame(noise).agg(["mean", "sem"]))
-    for title, sets in collections.items():
-        if sets:
-            show_means(f"Means over {title}", found, list(sets))
-            # Every third set was set aside while the automatic classifier was designed.
-            show_means(f"Means over every third of {title}", found, list(sets)[2::3])
+    if built_in:
+        show_noise(arguments.jobs)
+    for title, part in found.groupby(lambda key: collections.get(key[1])):
+        show_means(f"Means over {title}", part)
 
 
 if __name__ == "__main__":

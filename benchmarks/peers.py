@@ -7,6 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.stats import skew
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -18,9 +19,38 @@ from sklearn.svm import SVC
 
 import hdlssstat as hs
 
+STRONG_SKEW = 2  # of all the values together
+MOST_COPIES = 2  # of an allele: whole numbers up to this are codes, not counts
+
 
 def ours(y, x, new, **options):
     return hs.fit(y, x, **options).predict_proba(new).to_numpy()
+
+
+def filled(x, new):
+    """Gaps take the medians of the training rows."""
+    medians = np.nan_to_num(np.nanmedian(x, axis=0))
+    return tuple(np.where(np.isnan(rows), medians, rows) for rows in (x, new))
+
+
+def prepared(x, new):
+    """What a careful user would give a peer, with every choice made on the training rows.
+
+    Gaps are filled, and constant features dropped. Strongly skewed data that are never negative
+    are logged, after scaling any counts to the median total.
+    """
+    whole = np.nanmax(x % 1) == 0
+    x, new = filled(x, new)
+    varies = np.ptp(x, axis=0) > 0
+    is_coded = whole and x.max() <= MOST_COPIES
+    if x.min() >= 0 and not is_coded and skew(x, axis=None) > STRONG_SKEW:
+        if whole:
+            total = np.median(x.sum(axis=1))
+            x, new = (rows * total / rows.sum(axis=1, keepdims=True).clip(1) for rows in (x, new))
+        # A small value in the data's own unit, to keep the zeros near the rest.
+        offset = np.quantile(x[x > 0], 0.1)
+        x, new = np.log(x + offset), np.log(new.clip(0) + offset)
+    return x[:, varies], new[:, varies]
 
 
 def certain(y, called):
