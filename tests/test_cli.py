@@ -295,3 +295,14 @@ def test_logical_labels_match_in_any_spelling(frame, run):
         run(f"evaluate m.hdlss {name}.csv --label tumour").out for name in ("train", "new")
     )
     assert first == second
+
+
+def test_a_long_table_with_words_for_missing_is_read_by_the_flags_that_errors_name(frame, run):
+    long = frame.reset_index(names="sample").melt(["sample", "tumour"], var_name="gene")
+    long.astype(object).replace(frame.iloc[0, 0], "ND").to_csv("long.csv", index=False)
+    fit = FIT.replace("train", "long") + " --missing drop"
+    assert '--long "sample,gene,value"' in run(fit, 1).err
+    fit += " --long sample,gene,value"
+    assert "--na-values ND" in run(fit, 1).err
+    record = json.loads(run(f"{fit} --na-values ND --na-values <LOD --json").out)
+    assert (record["nobs"], record["n_features"]) == (len(frame) - 1, 6)

@@ -213,3 +213,51 @@ def test_merged_cells_stand_for_each_of_their_rows_or_columns(tmp_path):
     paired.set_index(["tumour", "sample"]).T.rename_axis("gene").to_excel(path)
     found = read(path, "tumour")
     assert list(found.endog) == sorted(Y) and list(found.exog) == list(X)
+
+
+@pytest.mark.parametrize("ending", ["xls", "xlsx", "parquet", "sav", "rds", "xpt"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_text_under_another_ending_is_said_to_be_text(tmp_path, ending, encoding):
+    FRAME.to_csv(tmp_path / f"data.{ending}", sep="\t", encoding=encoding)
+    with pytest.raises(DataError, match=rf"It is text, though its name ends in \.{ending}"):
+        read(tmp_path / f"data.{ending}", "tumour")
+
+
+def test_a_workbook_named_as_text_is_refused_with_that_cause(folder, tmp_path):
+    (tmp_path / "data.csv").write_bytes((folder / "rows.xlsx").read_bytes())
+    with pytest.raises(DataError, match="correct its ending"):
+        read(tmp_path / "data.csv", "tumour")
+
+
+@pytest.mark.parametrize(
+    ("kind", "form"),
+    [
+        *[("xport", form) for form in ("WEEKDATE29.", "MONYY7.", "WORDDATX.", "JULIAN7.", "TOD8.")],
+        *[("sav", form) for form in ("MOYR8", "QYR8")],
+        *[("dta", form) for form in ("%tm", "%tq")],
+    ],
+)
+def test_a_date_in_any_format_is_no_feature(tmp_path, kind, form):
+    import pyreadstat
+
+    path, frame = tmp_path / f"data.{kind}", FRAME.assign(visit=21915.5, dose=0.5)
+    plain = {"xport": "BEST12.", "sav": "F8.2", "dta": "%9.0g"}[kind]
+    getattr(pyreadstat, f"write_{kind}")(
+        frame, path, variable_format={"visit": form, "dose": plain}
+    )
+    data = read(path, "tumour")
+    assert list(data.exog) == [*X, "dose"] and data.left_out == {"visit": "text"}
+
+
+@given(st.integers(2, 7), st.integers(2, 7), st.booleans(), st.sampled_from(["", "id", "Name"]))
+def test_the_shape_of_a_table_never_says_which_way_round_it_is(
+    tmp_path_factory, rows, columns, turned, corner
+):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, columns)))
+    frame = frame.add_prefix("u", axis=0).add_prefix("v", axis=1)
+    path = tmp_path_factory.getbasetemp() / "bare.csv"
+    (frame.T if turned else frame).to_csv(path, index_label=corner)
+    with pytest.raises(DataError, match=rf'It starts \[{corner} \| [uv]0 .* samples="rows"'):
+        read(path)
+    for options in ({"samples": "columns" if turned else "rows"}, {"features": frame.columns}):
+        np.testing.assert_array_equal(read(path, **options).exog, frame)

@@ -7,7 +7,7 @@ from hdlssstat.errors import HdlssError
 from hdlssstat.options import SHARED_OPTIONS
 
 _READING = "label sample_sheet ids samples exclude table skip separator decimal encoding na_labels"
-_OTHERS = "similar_labels method folds repeats min_gap mix"
+_OTHERS = "long na_values similar_labels method folds repeats min_gap mix"
 _FLAGGED = "|".join([*_READING.split(), *_OTHERS.split(), *SHARED_OPTIONS])
 _KEYWORD = re.compile(rf"`({_FLAGGED})`|(?<![\w'])({_FLAGGED})=(\"[^\"]*\"|'[^']*'|\d+)")
 
@@ -35,6 +35,7 @@ def with_flags(text: str) -> str:
     text = text.replace("allow_shift=True", "--allow-shift").replace("`labels`", "--label")
     text = text.replace("`adapt`", "hdlssstat adapt").replace("`export`", "hdlssstat export")
     text = re.sub("calibrate=(True|False)", lambda match: f"--calibrate {match[1].lower()}", text)
+    text = re.sub(r'long=\("(.*?)", "(.*?)", "(.*?)"\)', r'long="\1,\2,\3"', text)
     return _KEYWORD.sub(flag, text)
 
 

@@ -80,7 +80,15 @@ class Labels:
 class Layout:
     """How a file is laid out, where that cannot be told from the file."""
 
-    samples: Annotated[str | None, option("rows|columns", "Where the samples are.")] = None
+    samples: Annotated[
+        str | None, option("rows|columns", "Where the samples are; or their columns, as '* Area'.")
+    ] = None
+    long: Annotated[
+        str | None, option("SAMPLE,FEATURE,VALUE", "The columns of a table with a row per value.")
+    ] = None
+    na_values: Annotated[
+        list[str] | None, option("WORD", "A word that means missing. Repeat for more.")
+    ] = None
     ids: Annotated[str | None, option("COLUMN", "The column of sample ids.")] = None
     no_ids: Annotated[
         bool, Option("--no-ids", help="A column of whole numbers is a feature, not an id.")
@@ -98,6 +106,8 @@ class Layout:
         from hdlssstat.readers import read
 
         options: dict[str, Any] = asdict(self) | {"exclude": self.exclude or ()}
+        options["long"] = self.long and [name.strip() for name in self.long.split(",")]
+        options["na_values"] = [word for text in self.na_values or () for word in text.split(",")]
         if options.pop("no_ids"):
             if self.ids is not None:
                 raise OptionError("Give --ids or --no-ids, not both.")

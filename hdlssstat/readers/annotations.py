@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from hdlssstat.errors import DataError
+from hdlssstat.inputs.arguments import suggestion
 from hdlssstat.inputs.naming import counted, label_text, listing
 from hdlssstat.numerics.arrays import BoolArray
 from hdlssstat.readers.numbers import number_reader
 from hdlssstat.readers.request import Request, folded
+from hdlssstat.readers.vocabulary import GAPS
 
-# How R, SAS, Excel and GEO write a missing value.
-MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "."})
 # R's logicals keep R's spelling as labels. The name tells them from a factor.
 LOGICALS = pd.Index(["FALSE", "TRUE"], name="logical")
 TRUTHS = {"true": 1.0, "false": 0.0}
@@ -59,6 +59,29 @@ class Samples:
     annotations: Sequence[Annotation]
     kept: BoolArray  # for each sample of the file, whether `exclude` left it in
     notes: Sequence[str]
+    left_out: dict[str, str]  # the reason, for each column or row
+
+
+def absent(option: str, name: str, known: Sequence[str], others: Sequence[str] = ()) -> DataError:
+    """The error for a name that the file does not have."""
+    advice = suggestion(name, known) or suggestion(name, others)
+    advice += f" It could be {listing(dict.fromkeys(filter(None, known or others)), 10)}"
+    if option == "label":
+        advice += ', or a column of a `sample_sheet`. If the header holds it, pass label="header"'
+    return DataError(f"`{option}` names {name!r}, but there is nothing of that name.{advice}.")
+
+
+def repeats(texts: Sequence[str]) -> bool:
+    """Whether there are at most half as many different texts as texts, as with classes."""
+    return 0 < 2 * len(set(texts)) <= len(texts)
+
+
+def coded(values: Any, labels: Mapping[Any, str]) -> Any:
+    """Categories, if every code has a label."""
+    codes = pd.Series(values)
+    if not (labels and codes.dropna().isin(list(labels)).all()):
+        return values
+    return pd.Categorical(codes.map(labels), list(dict.fromkeys(labels.values())))
 
 
 def is_logical(values: Any) -> bool:
@@ -75,10 +98,8 @@ def is_text(values: Any) -> bool:
 
 def texts_of(values: Any) -> list[str]:
     """Values of any type as text, empty where they are missing."""
-    return [
-        "" if missing else label_text(value).strip()
-        for value, missing in zip(values, pd.isna(values), strict=True)
-    ]
+    pairs = zip(values, pd.isna(values), strict=True)
+    return ["" if is_missing else label_text(value).strip() for value, is_missing in pairs]
 
 
 def in_order(annotation: Annotation, kept: BoolArray) -> Annotation | None:
@@ -95,16 +116,19 @@ def as_classes(
     texts, notes = _settle_missing(annotation, request.na_labels)
     spellings, merged = _settle_similar(texts, annotation.source, request.similar_labels)
     values = pd.Series([spellings.get(text) for text in texts], index, object, annotation.name)
-    if absent := texts.count(""):
-        notes.append(f"{counted(absent, 'sample has', 'samples have')} no value there.")
+    if gaps := texts.count(""):
+        notes.append(f"{counted(gaps, 'sample has', 'samples have')} no value there.")
+    names = set(spellings.values())
+    is_plain = all(map(_PLAIN_NUMBER.fullmatch, names))
     if isinstance(annotation.dtype, pd.CategoricalDtype):
         levels = dict.fromkeys(texts_of(annotation.dtype.categories))
         used = [level for level in levels if spellings.get(level) == level]
         values = values.astype(pd.CategoricalDtype(used, annotation.dtype.ordered))
-    elif annotation.dtype is None and _are_numbers(set(spellings.values())):
+    # Labels are numbers only if nothing is lost, as it would be for 01, or for 1.1 beside 1.10.
+    elif annotation.dtype is None and is_plain and len(set(map(float, names))) == len(names):
         values = values.astype(float)
         if (values.dropna() % 1 == 0).all():
-            values = values.astype("Int64" if absent else "int64")
+            values = values.astype("Int64" if gaps else "int64")
     else:
         values = values.infer_objects()
     return values, notes + merged
@@ -113,7 +137,7 @@ def as_classes(
 def as_covariate(annotation: Annotation, index: pd.Index, request: Request) -> pd.Series:
     """Numbers if every value is one, or is true or false; and otherwise categories."""
     texts = pd.Series(annotation.texts, index, object, annotation.name)
-    known = texts.mask((texts == "") | texts.str.casefold().isin(MISSING_WORDS))
+    known = texts.mask(texts.str.casefold().isin(GAPS))
     if annotation.dtype is None and known.dropna().str.lower().isin(TRUTHS).all():
         return texts.str.lower().map(TRUTHS).astype(float)
     has_commas = request.decimal == "," or known.str.fullmatch(r"-?\d+,(\d\d?|\d{4,})").any()
@@ -127,20 +151,14 @@ def as_covariate(annotation: Annotation, index: pd.Index, request: Request) -> p
     for name, text in known[is_word].items():
         raise DataError(
             f"In {annotation.source}, sample {str(name)!r} has {text!r} among numbers. Correct the "
-            "cell, or empty it if it is missing."
+            f'cell. If it means missing, pass na_values="{text}".'
         )
     return numbers
 
 
-def _are_numbers(texts: set[str]) -> bool:
-    """Whether nothing is lost by taking the texts as numbers, as it would be for '01'."""
-    plain = all(_PLAIN_NUMBER.fullmatch(text) for text in texts)
-    return plain and len(set(map(float, texts))) == len(texts)
-
-
 def _settle_missing(annotation: Annotation, meaning: str | None) -> tuple[list[str], list[str]]:
     texts = list(annotation.texts)
-    doubtful = sorted({text for text in texts if text.casefold() in MISSING_WORDS})
+    doubtful = sorted({text for text in texts if text and text.casefold() in GAPS})
     if not doubtful:
         return texts, []
     if meaning is None and not annotation.typed:
@@ -171,7 +189,5 @@ def _settle_similar(
         )
     merge = action == "merge"
     spellings = {text: group[0] if merge else text for group in alike.values() for text in group}
-    return spellings, [
-        f"{listing(group)} are " + (f"merged as {group[0]!r}." if merge else "kept apart.")
-        for group in clashes
-    ]
+    done = "{} are merged as {!r}." if merge else "{} are kept apart."
+    return spellings, [done.format(listing(group), group[0]) for group in clashes]

@@ -4,6 +4,7 @@ A line that it refuses is read cell by cell. That shows which columns hold words
 written, so that the lines after it need not be.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
@@ -12,11 +13,10 @@ import numpy as np
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import counted
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.readers.annotations import MISSING_WORDS
-from hdlssstat.readers.identifiers import names_ids
-from hdlssstat.readers.numbers import decimal_mark, number_reader, usual_mark
+from hdlssstat.readers.numbers import number_reader
 from hdlssstat.readers.request import Request, folded, named_in
 from hdlssstat.readers.table import Table
+from hdlssstat.readers.vocabulary import GAPS, names_ids
 
 Line = tuple[int, str]  # its number in the file, and its text
 _BLOCK_CHARACTERS = 2**20
@@ -34,33 +34,26 @@ def fields(line: str, separator: str) -> list[str]:
 class Body:
     """Collects the rows under a header."""
 
-    def __init__(
-        self, names: list[str], separator: str, mark: str | None, request: Request
-    ) -> None:
-        """`mark` is None if the first lines hold only whole numbers."""
-        self.names, self.separator, self.is_settled = names, separator, mark is not None
-        self.mark = mark or usual_mark(separator)
+    def __init__(self, names: list[str], separator: str, mark: str, request: Request) -> None:
+        self.names, self.separator, self.mark = names, separator, mark
         self.number = number_reader(self.mark, stated=request.decimal is not None)
         asked = [*request.annotations, *([request.ids] if isinstance(request.ids, str) else [])]
         self.asked = set(map(folded, asked))
         # Labels and ids keep their spelling, even where it reads as a number.
-        spelt = named_in(asked, names) | names_ids(names) | request.is_sheet
+        spelt = named_in([*asked, *request.long[:2]], names) | names_ids(names) | request.is_sheet
         self.spelt = {0, *np.flatnonzero(spelt).tolist()}
         self.gaps: set[str] = set()
         self.values = bytearray()  # grows in place, where joining blocks would need a second copy
         self.lines: list[int] = []
         self.text: dict[int, dict[int, str]] = {}
-        self.uneven: dict[int, str] = {}  # by row, the fault of a line of the wrong length
+        self.uneven: dict[int, tuple[int, str]] = {}  # by row, a line's length and first cell
+        self.may_be_short = "" in request.na_values
 
     def read(self, lines: Iterable[Line]) -> Table:
         for block in _blocks(lines):
             if not self.lines:
                 first = fields(block[0][1], self.separator)[: len(self.names)]
-                self.spelt.update(
-                    place
-                    for place, cell in enumerate(first)
-                    if cell[:1] == "0" and cell[1:2].isdigit()
-                )
+                self.spelt.update(k for k, cell in enumerate(first) if re.match(r"0\d", cell))
             self._add(block)
             require_memory(2 * len(self.values), "Reading it", "Read a part.")
         if not self.lines:
@@ -68,20 +61,27 @@ class Body:
         numbers = np.frombuffer(self.values).reshape(len(self.lines), -1)
         words = np.zeros(numbers.shape, bool)
         for place, cells in self.text.items():
-            rows = [
-                row for row, cell in cells.items() if cell and cell.lower() not in MISSING_WORDS
-            ]
+            rows = [k for k, cell in cells.items() if cell.lower() not in GAPS]
             words[rows, place] = np.isnan(numbers[rows, place])
         places = np.broadcast_to(np.array(self.lines)[:, None], numbers.shape)
         return Table(self.names, numbers, words, self.text, places)
 
-    def require_even_lines(self, rows: int) -> None:
-        """Raise if one of the first rows has too few fields, or too many."""
-        if faults := [fault for row, fault in self.uneven.items() if row < rows]:
-            raise DataError(
-                f"{faults[0]}, and the header has {len(self.names):,}. The file may be cut short. "
-                "Mend or remove the line, or set `separator` or `skip`."
-            )
+    def checked(self, table: Table) -> Table:
+        """A line may lack only fields that are no measurement, unless it alone is cut short."""
+        if not (uneven := {row: each for row, each in self.uneven.items() if row < len(table)}):
+            return table
+        is_measured = (table.word_counts == 0) & ~np.isnan(table.numbers).all(axis=0)
+        is_strict = list(uneven) == [len(table) - 1] or self.separator == " "
+        for row, (length, start) in uneven.items():
+            is_loss = (is_strict or any(is_measured[length:])) and not self.may_be_short
+            if is_loss or length > len(self.names):
+                raise DataError(
+                    f"Line {self.lines[row]}, which starts with {start!r}, has "
+                    f"{counted(length, 'field')}, and the header has {len(self.names):,}. The file "
+                    "may be cut short. Mend the line, or set `separator` or `skip`. If its last "
+                    'values are missing, pass na_values="".'
+                )
+        return table
 
     def _add(self, block: Sequence[Line]) -> None:
         try:
@@ -91,7 +91,7 @@ class Body:
                 self._add(block[: len(block) // 2])
                 self._add(block[len(block) // 2 :])
                 return
-            self._add_by_cell(*block[0])
+            self._add_by_cell(block[0][1])
         self.lines += [number for number, _ in block]
 
     def _add_compiled(self, lines: list[str]) -> None:
@@ -130,19 +130,14 @@ class Body:
             line = line.replace(old, new).replace(old, new)
         return line[:-1].translate(_SWAP_MARKS) if self.mark == "," else line[:-1]
 
-    def _add_by_cell(self, line: int, text: str) -> None:
+    def _add_by_cell(self, text: str) -> None:
         cells, row, width = fields(text, self.separator), len(self.lines), len(self.names)
         if any(cells[width:]) or any(self.names[len(cells) :]):
-            count = counted(len(cells), "field")
-            self.uneven[row] = f"Line {line}, which starts with {cells[0][:40]!r}, has {count}"
+            self.uneven[row] = len(cells), cells[0][:40]
         cells = (cells + [""] * width)[:width]
-        if not self.is_settled and (mark := decimal_mark(cells[1:], self.separator)):
-            self.is_settled = True
-            if not (np.frombuffer(self.values) % 1 > 0).any():
-                self.mark, self.number = mark, number_reader(mark, stated=False)
         numbers = np.array(list(map(self.number, cells)))
         others = np.flatnonzero(np.isnan(numbers)).tolist()
-        gaps = {cells[k] for k in others if not cells[k] or cells[k].lower() in MISSING_WORDS}
+        gaps = {cells[k] for k in others if cells[k].lower() in GAPS}
         self.gaps.update(cells[k] for k in others if cells[k] in gaps and k not in self.spelt)
         wordy = [place for place in others if cells[place] not in gaps]
         if not self.asked.isdisjoint(map(folded, (cells[k] for k in {*wordy, *self.spelt}))):

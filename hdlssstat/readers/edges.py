@@ -7,15 +7,15 @@ import numpy as np
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import listing
-from hdlssstat.readers.identifiers import in_sequence, may_name_ids, names_features
-from hdlssstat.readers.numbers import resembles_number
+from hdlssstat.readers.numbers import in_sequence, resembles_number
 from hdlssstat.readers.request import HEADER, Request, matches
+from hdlssstat.readers.signatures import STAR_STRANDS
 from hdlssstat.readers.table import Table
-from hdlssstat.readers.tools import STAR_STRANDS, summary_rows
+from hdlssstat.readers.vocabulary import may_name_ids, names_features, summary_rows
 
 _SHARE_NAMED = 0.75  # of the columns, for a row to be a header rather than a title
-_FEWEST_STEPS = 5  # for numbers in order to be names, such as wavelengths, and not chance
 _CELLS_SAMPLED = 200
+_NUMBER = re.compile(r"-?\d*[.,]?\d+([eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -63,7 +63,7 @@ def column_names(rows: list[list[str]]) -> tuple[list[str], list[str]]:
 def is_header(names: list[str], body: list[list[str]], request: Request) -> bool:
     """Whether the first row holds names, which may be numbers: gene ids, masses or classes."""
     corner, *others = names[:_CELLS_SAMPLED]
-    values = _numbers(others)
+    values = np.array([float(cell.replace(",", ".")) for cell in others if _NUMBER.fullmatch(cell)])
     if request.skip is not None or 2 * len(values) < max(1, len(list(filter(None, others)))):
         return True
     if request.features and request.features.issubset(names):
@@ -74,24 +74,8 @@ def is_header(names: list[str], body: list[list[str]], request: Request) -> bool
         if name == HEADER or bool(matches(name, names)) != bool(matches(name, below)):
             return True
     is_named = bool(not corner or may_name_ids(corner) or names_features(corner))
-    is_whole = bool((values % 1 == 0).all())
-    if (is_named and is_whole) or len(request.sample_ids.intersection(others)) > len(values) / 2:
-        return True
-    if not is_named and re.search(r"[A-Za-z_]\d|^[A-Z]{3,}$", corner):  # the name of a gene
-        return False
-    if len(values) >= _FEWEST_STEPS and in_sequence(values):
-        return True
-    # Numeric ids differ from one another, and from the measurements under them.
-    under = _numbers([cell for row in body for cell in row[1:_CELLS_SAMPLED]])
-    if not (is_whole and len(under) and corner[:1].isalpha()) or len(set(values)) < len(values):
-        return False
-    is_apart = values.min() > under.max() or values.max() < under.min()
-    return bool(is_apart or (under % 1 != 0).mean() > _SHARE_NAMED)
-
-
-def _numbers(cells: list[str]) -> np.ndarray:
-    is_number = re.compile(r"-?\d*[.,]?\d+([eE][-+]?\d+)?").fullmatch
-    return np.array([float(cell.replace(",", ".")) for cell in filter(is_number, cells)])
+    is_listed = len({*request.sample_ids, *request.known_features} & {*others}) > len(values) / 2
+    return is_listed or (is_named and bool((values % 1 == 0).all() or in_sequence(values)))
 
 
 def numbered(table: Table, line: int) -> Table:
@@ -103,10 +87,10 @@ def numbered(table: Table, line: int) -> Table:
         )
     table = table.take([k for k, name in enumerate(table.names) if name or any(table.column(k))])
     names = [str(k) for k in range(1, len(table.names))]
-    note = "It has no header, so the samples are numbered from the left."
-    if table.names[0] == "N_unmapped" and len(names) == len(STAR_STRANDS):
-        names, note = list(STAR_STRANDS), "It is STAR's table of reads per gene."
-    return replace(table, names=["gene", *names], notes=[*table.notes, note], samples="columns")
+    is_star = table.names[0] == "N_unmapped" and len(names) == len(STAR_STRANDS)
+    notes = [] if is_star else ["It has no header, so the samples are numbered from the left."]
+    names = ["gene_id", *(STAR_STRANDS if is_star else names)]
+    return replace(table, names=names, notes=[*table.notes, *notes])
 
 
 def without_footnotes(table: Table) -> Table:
@@ -129,9 +113,8 @@ def without_empty_columns(table: Table, line: int) -> Table:
     for place in [place for place, name in enumerate(table.names) if place and not name]:
         if table.words[:, place].all() or not np.isnan(table.numbers[:, place]).all():
             raise DataError(
-                f"The column after {table.names[place - 1]!r} has no name on line {line}. Name "
-                "it. If the header is one cell short, as R writes it, move it one cell to the "
-                "right."
+                f"The column after {table.names[place - 1]!r} has no name on line {line}. Name it, "
+                "or move a header that is one cell short to the right."
             )
     return table
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -17,18 +18,18 @@ from typing import Any, BinaryIO
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import listing
 from hdlssstat.numerics.memory import require_modest_expansion
-from hdlssstat.readers.genomics import read_gct, read_geo
+from hdlssstat.readers.instruments import read_adat, read_gct, read_geo
 from hdlssstat.readers.libraries import read_h5ad, read_package, read_parquet, read_workbook
 from hdlssstat.readers.request import Request
 from hdlssstat.readers.rfiles import read_r
 from hdlssstat.readers.sheet import Sheet, read_cls, sheet_of
-from hdlssstat.readers.table import Matrix, Table
+from hdlssstat.readers.table import Table
 from hdlssstat.readers.text import lines_of, read_cells, read_delimited
 from hdlssstat.readers.xport import read_xport
 
 _PARQUET = (".parquet", ".pq")
 _R_ENDINGS = (".rds", ".rda", ".rdata")
-_READERS: dict[str, Callable[[BinaryIO, Request], Table | Matrix]] = {
+_READERS: dict[str, Callable[[BinaryIO, Request], Table]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls"), read_workbook),
     ".ods": partial(read_workbook, has_merges=False),  # the library does not report them
     **dict.fromkeys(_PARQUET, read_parquet),
@@ -45,10 +46,12 @@ _REMEDIES = {
 }
 _ARCHIVES = (".gz", ".bz2", ".xz", ".zip")
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
-_CHUNK, _TITLE_LINES = 2**22, 3
+# UTF-16, or separators and no control characters, in a file that starts as none of these formats.
+_TEXT = re.compile(rb"\xff\xfe|(?!A\s|RDA|HEADER REC|<stata|\$FL)[^\0-\b]*[\t,;][^\0-\b]*\Z")
+_CHUNK, _TITLE_LINES, _START = 2**22, 3, 512
 
 
-def load_data(path: Path, request: Request) -> Table | Matrix:
+def load_data(path: Path, request: Request) -> Table:
     """The data in a file, or in a folder of Parquet files."""
     if path.is_dir() and any(part.suffix in _PARQUET for part in chain([path], path.rglob("*"))):
         return read_parquet(path, request)
@@ -61,41 +64,43 @@ def load_data(path: Path, request: Request) -> Table | Matrix:
 def load_sheet(path: Path, request: Request) -> Sheet:
     """A sample sheet in any format of table, or a CLS file."""
     # The options that describe the layout of the data do not describe the sheet.
-    own = replace(
-        request, features=None, exclude=(), table=None, skip=None, separator=None, decimal="."
-    )
-    own = replace(own, known_features=frozenset(), is_sheet=True)
+    own = replace(request, exclude=(), table=None, skip=None, separator=None, decimal=".", long=())
+    own = replace(own, features=None, known_features=frozenset(), is_sheet=True)
     with _unpacked(path) as (file, suffix):
         if suffix == ".cls":
             return read_cls([text for _, text in lines_of(file, own)], path.name, own)
-        return sheet_of(_read(file, suffix, own), path.name, own)
+        return sheet_of(_read(file, suffix, own).with_gaps(own.na_words), path.name, own)
 
 
-def _read(file: BinaryIO, suffix: str, request: Request) -> Table | Matrix:
+def _read(file: BinaryIO, suffix: str, request: Request) -> Table:
     if suffix in _REMEDIES:
         raise DataError(_REMEDIES[suffix])
     if suffix in _READERS:
+        if _TEXT.match(file.read(_START)):
+            raise DataError(f"It is text, though its name ends in {suffix}. Rename it to .txt.")
+        file.seek(0)
         return _numbers_in_text(_READERS[suffix](file, request), request)
     rest = lines_of(file, request)
     head = list(islice(rest, _TITLE_LINES))
     lines = chain(head, rest)
     if suffix == ".gct":
         return read_gct(lines, request)
+    if suffix == ".adat" or any(text.startswith("^HEADER") for _, text in head):
+        return read_adat(lines, request)
     if any(text.lstrip('"').lower().startswith(("!series_", "!sample_")) for _, text in head):
         return read_geo(lines, request)
     return read_delimited(lines, request)
 
 
-def _numbers_in_text(data: Table | Matrix, request: Request) -> Table | Matrix:
+def _numbers_in_text(data: Table, request: Request) -> Table:
     """A table that was transposed with its labels in it has row names, and nothing but text."""
-    if isinstance(data, Matrix) or not data.has_row_names or request.is_sheet:
-        return data
-    if sum(kind.name != "category" for kind in data.dtypes.values()) < len(data.names):
+    texts = sum(kind.name != "category" for kind in data.dtypes.values())
+    if not data.has_index or request.is_sheet or texts < len(data.names):
         return data
     rows = zip(*map(data.column, range(len(data.names))), strict=True)
     table = read_cells([data.names, *rows], replace(request, skip=0))
     notes = [*data.notes, "It holds nothing but text, which is read as numbers where it can be."]
-    return replace(table, notes=notes, has_row_names=True, annotations=data.annotations)
+    return replace(table, notes=notes, has_index=True, annotations=data.annotations)
 
 
 @contextmanager
@@ -113,9 +118,8 @@ def _unpacked(path: Path) -> Iterator[tuple[BinaryIO, str]]:
             if suffix in _R_ENDINGS:  # R compresses its files without saying so in their names
                 file = _expanded(file, stored)
         except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-            raise DataError(
-                f"It cannot be unpacked ({error}). It may be cut short: copy it again."
-            ) from error
+            advice = "It may be cut short: copy it again."
+            raise DataError(f"It cannot be unpacked ({error}). {advice}") from error
         file.seek(0)
         yield file, suffix
 

@@ -1,128 +1,81 @@
-"""Telling the columns that identify a sample from those that measure it."""
+"""Telling the columns that identify or describe a sample from those that measure it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import listing
 from hdlssstat.numerics.arrays import BoolArray
-from hdlssstat.readers.numbers import resembles_number
+from hdlssstat.readers.numbers import in_sequence, resembles_number
+from hdlssstat.readers.request import Request
 from hdlssstat.readers.table import Table
+from hdlssstat.readers.vocabulary import may_name_ids, names_ids, names_runs, names_samples
 
-_SUFFIX = r"[\W_]*(id|identifier|no|nr|num|number|name|code|barcode|accession|#)"
-_PERSON = "patient|u?subj|subject|participant|individual|donor|animal|mouse"
-_UNIT = "case|array|chip|record|obs|observation|row"
-_SUBJECT = re.compile(
-    rf"(?i:(({_PERSON})({_SUFFIX})?|(.*[\W_])?({_PERSON}|pat|pt|person|case|family){_SUFFIX})s?\.?)"
-    r"|FID"  # PLINK's families
-)
-_SAMPLE = rf"((sample|specimen|{_PERSON})({_SUFFIX})?|(pat|pt|geo|{_UNIT}){_SUFFIX})s?\.?"
-# No feature has such a name, though genes such as BID, ID1, IDS and PTS come close. The last three
-# are what pandas, readr and Arrow call an unnamed column of row names.
-_ID = re.compile(
-    rf"(?i:{_SAMPLE}|(.*[\W_])?id|id[\W_][a-z].*)|.*[a-z]I[Dd]"
-    r"|Unnamed: \d+|\.\.\.1|__index_level_\d+__"
-)
-# A feature may have such a name, so its values must agree.
-_LIKELY_ID = re.compile(rf"(?i)pid|mrn|barcode|accession|name|index|no\.?|nr\.?|#|{_UNIT}")
-_FEATURE = re.compile(
-    r"(?i)#?((entrez|ensembl|ncbi|hugo|hgnc|gene)[\W_]*)?(gene|probe|probe[\W_]?set|feature|protein"
-    r"|transcript|symbol|entrez|ensembl|clone|id_ref|description|otu|asv|taxon|taxa|genus|clade"
-    rf"|metabolite|lipid|peptide|protein[\W_]?group|mirna|cpg|snp|target_id)({_SUFFIX})?s?\.?"
-)
-# What featureCounts and its like write between a gene's name and its counts.
-_LOCUS = re.compile(
-    r"(?i)((gene|transcript|effective|eff)[\W_]*)?"
-    r"(chr|chrom|chromosome|start|end|strand|length|width|locus[\W_]id)"
-)
-# What XCMS and MZmine write beside a peak.
-_PEAK = re.compile(r"(?i)(row )?(m/?z|rt|retention[\W_]time)(med|min|max)?")
-_DETECTION = re.compile(r"(?i).*detection[\W_]*p[\W_]*val(ue)?([\W_]\d+)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:.*)?|\d\d:\d\d:.*|date -?\d+")
 _FEWEST_ROWS = 5  # below this, measurements are too often distinct and in order by chance
-_ROWS_SAMPLED = 20
-
-names_samples = re.compile(rf"(?i){_SAMPLE}|{_UNIT}").fullmatch
-names_subjects, names_features = _SUBJECT.fullmatch, _FEATURE.fullmatch
-names_peaks, names_detection = _PEAK.fullmatch, _DETECTION.fullmatch
 
 
-def describes_features(name: str) -> bool:
-    """Whether a column's name is like 'Entrez_Gene_Id' or 'Length'."""
-    return bool(names_features(name) or _LOCUS.fullmatch(name) or names_peaks(name))
+def id_columns(
+    table: Table, free: BoolArray, asked: list[int], request: Request, has_ids: bool
+) -> list[int]:
+    """The `free` columns of ids, the best index first."""
+    found = _named_ids(table, free)
+    has_ids |= any(table.names[place] or table.word_counts[place] for place in found[:1])
+    if request.ids is False or (has_ids and (table.typed or request.ids or request.features)):
+        return found
+    free = free & (table.word_counts == 0) & ~np.isin(np.arange(len(free)), found)
+    # Distinct numbers will do if a sheet has them all, or if they are no feature anyway.
+    spare = np.flatnonzero(free)[: 0 if has_ids else 20 if request.sheet_ids else 1].tolist()
+    texts = {k: set(table.column(k)) for k in spare if table.annotation(k).is_unique}
+    numbered = [k for k in texts if any(map(texts[k].issubset, request.sheet_ids))][:1]
+    if request.features is not None:
+        numbered = numbered or [k for k in spare[:1] if "".join(texts.get(k, "")).isdecimal()]
+    elif not numbered:
+        numbered = numbered_ids(table, free, min(asked, default=-1), has_ids)
+    return found + numbered if has_ids else numbered + found
 
 
-def names_ids(names: Sequence[str]) -> BoolArray:
-    """Which names are those of ids, and never of a feature."""
-    # Most features end in a digit, and few ids do: this spares a wide table most of the matching.
-    found = [
-        (not name[-1:].isdigit() or name[:1] in "IiU.") and _ID.fullmatch(name) for name in names
-    ]
-    return np.array(found, bool)
-
-
-def may_name_ids(name: str) -> bool:
-    """Whether a name is like 'Patient No.', or only like 'index'."""
-    return bool(_ID.fullmatch(name) or _LIKELY_ID.fullmatch(name))
-
-
-def in_sequence(numbers: np.ndarray) -> bool:
-    """Whether numbers only rise or only fall, as serial numbers and wavelengths do."""
-    return bool((numbers[1:] > numbers[:-1]).all() or (numbers[1:] < numbers[:-1]).all())
-
-
-def named_ids(table: Table, free: BoolArray, turned: bool) -> list[int]:
+def _named_ids(table: Table, free: BoolArray) -> list[int]:
     """The `free` columns that hold ids by their name or their text, the best index first."""
     named, wordy = names_ids(table.names), 2 * table.word_counts > len(table)
-    has_row_names = not turned and (table.has_row_names or not table.names[0])
-    named[0] |= has_row_names
+    named[0] |= table.has_index
     ranks = {}
     for place in np.flatnonzero(free & (named | wordy)).tolist():
         texts, name = table.column(place), table.names[place]
-        unique, is_row_names = len(set(texts)) == len(texts), has_row_names and place == 0
+        unique, is_index = len(set(texts)) == len(texts), table.has_index and place == 0
         # Ids such as 12.1 look like measurements, so they need a name that leaves no doubt.
-        is_sure = is_row_names or name.lower() == "id" or names_samples(name)
-        if not any(texts) or not (is_sure or _are_whole(table.numbers[:, place])):
-            continue
+        is_sure = is_index or name.lower() == "id" or names_samples(name)
         is_text = place in table.dtypes or not all(map(resembles_number, texts))
-        if named[place] or (unique and is_text and not _DATE.fullmatch(max(texts))):
-            counter = is_row_names and not name and not wordy[place]
+        is_id = named[place] or (unique and is_text and not _DATE.fullmatch(max(texts)))
+        if is_id and any(texts) and (is_sure or _are_whole(table.numbers[:, place])):
+            counter = is_index and not name and not wordy[place]
             ranks[place] = (not unique, counter, not (named[place] or may_name_ids(name)), place)
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def numbered_ids(table: Table, free: BoolArray, label: int | None, ask: bool) -> list[int]:
-    """The `free` columns of distinct whole numbers that other signs show to be ids.
-
-    With `ask`, as where the table has no other ids, one that may as well be a feature is an error.
-    """
-    columns, whole = np.flatnonzero(free), _whole_columns(table, free)
-    if len(columns) < 2:
-        return []
-    # Among counts, distinct whole numbers are nothing special.
-    stands_out = _are_few(len(whole), len(columns))
-    found = []
-    for place in whole if stands_out else sorted({*columns[[0, -1]].tolist()}.intersection(whole)):
+def numbered_ids(table: Table, free: BoolArray, label: int, has_ids: bool) -> list[int]:
+    """The `free` columns of distinct whole numbers that are ids. One in doubt is an error."""
+    columns, odd, found = np.flatnonzero(free), _whole_among_decimals(table, free), []
+    # Among counts, distinct whole numbers are nothing special, unless they come first or last.
+    for place in sorted({*odd, *columns[[0, -1]].tolist()}) if len(columns) > 1 else ():
         values, name = table.numbers[:, place], table.names[place]
-        if np.isnan(values).any() or len(set(values)) < len(values):
+        if (values != np.floor(values)).any() or len(set(values)) < len(values):
             continue
-        first, many = place == columns[0], len(values) >= 2 * _FEWEST_ROWS
+        is_first, is_odd = place == columns[0] and not has_ids, place in odd
         is_padded = any(re.match(r"0\d", text) for text in table.column(place))
-        if is_padded or (may_name_ids(name) and (stands_out or (first and ask))):
-            found.append(place)
-        if place in found or len(values) < _FEWEST_ROWS:
-            continue
-        ordered = in_sequence(values)
         # Where the next column has the same values, they are ranks.
-        serial = np.ptp(values) == len(values) - 1 and (many or stands_out or ordered)
-        serial &= set(values) != set(table.numbers[:, columns[1 if first else -2]])
-        before_label = label is not None and place < label < columns[1]
-        is_sorted = stands_out and many and ordered
-        if (first and ask and (serial or before_label or is_sorted)) or (serial and is_sorted):
+        neighbour = table.numbers[:, columns[1 if place == columns[0] else -2]]
+        is_serial = np.ptp(values) == len(values) - 1 and set(values) != set(neighbour)
+        is_sorted, is_id = in_sequence(values), may_name_ids(name) and (is_odd or is_first)
+        is_long = is_odd and is_sorted and len(values) >= 2 * _FEWEST_ROWS
+        is_plain = (is_long and is_serial) or (is_first and (is_long or is_serial))
+        is_plain |= is_first and place < label < columns[1]
+        is_doubtful = is_serial or (is_odd and not has_ids) or (is_first and is_sorted)
+        if is_padded or is_id or (is_plain and len(values) >= _FEWEST_ROWS):
             found.append(place)
-        elif (serial and (many or stands_out)) or (ask and (stands_out or (first and ordered))):
+        elif is_doubtful and len(values) >= _FEWEST_ROWS:
             raise DataError(
                 f"{name!r} holds a different whole number for every sample, like an id. "
                 f'Pass ids="{name}" if it is one, or ids=False if it is a feature.'
@@ -130,36 +83,34 @@ def numbered_ids(table: Table, free: BoolArray, label: int | None, ask: bool) ->
     return found
 
 
-def doubts(table: Table, features: BoolArray, has_ids: bool) -> list[str]:
+def refuse_bookkeeping(table: Table, features: BoolArray, has_labels: bool) -> None:
+    """Ask about numbers named like 'Run Number', or among the words that open an export."""
+    places, words = np.flatnonzero(features), np.flatnonzero((table.word_counts > 0) & ~features)
+    words = words[words < (np.median(places) if len(places) else 0)]
+    end = words[-1] if len(words) > 1 and not (has_labels or table.typed) else 0
+    doubtful = [table.names[k] for k in places.tolist() if k < end or names_runs(table.names[k])]
+    if doubtful:
+        raise DataError(
+            f"The numbers under {listing(doubtful, 20)} may be no measurements. "
+            f"{table.corner()} Name all such columns in `exclude`, or pass ids=False to keep them."
+        )
+
+
+def doubts(table: Table, features: BoolArray) -> Iterator[str]:
     """A note on features that may be a second id, a batch or a survival time instead."""
-    whole, count = _whole_columns(table, features), int(features.sum())
-    if len(table) < _FEWEST_ROWS or not whole:
-        return []
-    if len(whole) == count:
-        note = f"The first feature is {table.names[whole[0]]!r}; if it is an id, name it in `ids`."
-        return [] if has_ids else [note]
-    if not _are_few(len(whole), count):
-        return []
-    return [
-        f"Whole numbers among decimals are kept as features: "
-        f"{listing(table.names[place] for place in whole)}. "
-        "Name any id, batch or outcome among them in `exclude`."
-    ]
+    names = [table.names[place] for place in _whole_among_decimals(table, features)]
+    if names and len(table) >= _FEWEST_ROWS:
+        yield f"Whole numbers among decimals are kept as features: {listing(names)}."
+        yield "Name any id, batch or outcome among them in `exclude`."
 
 
-def _whole_columns(table: Table, among: BoolArray) -> list[int]:
-    """The columns of whole numbers. Where there are many, their first rows speak for them."""
-    places = np.flatnonzero(among & _are_whole(table.numbers[:_ROWS_SAMPLED]))
-    if len(places) > 10 * _ROWS_SAMPLED:
-        return places.tolist()
-    values = table.numbers[:, places]
-    is_used = (abs(values) > 0).any(axis=0) | (len(places) == among.sum())
-    return places[_are_whole(values) & is_used].tolist()
+def _whole_among_decimals(table: Table, among: BoolArray) -> list[int]:
+    """The columns of whole numbers, if they are few. The first rows spare a look at most."""
+    places = np.flatnonzero(among & _are_whole(table.numbers[:20]))
+    values = table.numbers[:, places[:200]]
+    places = places[:200][_are_whole(values) & (abs(values) > 0).any(axis=0)]
+    return places.tolist() if len(places) <= min(5, max(among.sum() // 3, among.sum() > 1)) else []
 
 
 def _are_whole(numbers: np.ndarray) -> BoolArray:
     return ~(numbers > np.floor(numbers)).any(axis=0)
-
-
-def _are_few(whole: int, columns: int) -> bool:
-    return whole <= max(1, min(5, columns // 3))

@@ -13,12 +13,13 @@ import pandas as pd
 from scipy import sparse
 
 from hdlssstat.errors import DataError, HdlssError, MissingExtraError
-from hdlssstat.inputs.naming import label_text, listing
+from hdlssstat.inputs.naming import label_text
 from hdlssstat.numerics.memory import require_modest_expansion
-from hdlssstat.readers.annotations import Annotation, texts_of
-from hdlssstat.readers.request import HEADER, Request, choose_table, matches
-from hdlssstat.readers.table import Matrix, Table, typed_table
+from hdlssstat.readers.annotations import Annotation, coded, texts_of
+from hdlssstat.readers.request import HEADER, Request, choose_table, matches, other_tables
+from hdlssstat.readers.table import ROWS, Layout, Table, matrix_table, typed_table
 from hdlssstat.readers.text import read_cells
+from hdlssstat.readers.xport import as_dates, is_date_format
 
 _TITLE_ROWS = 20
 _PACKAGES = {"sas7bdat": "a SAS data set", "sav": "an SPSS file", "dta": "a Stata file"}
@@ -39,13 +40,12 @@ def refusing_damage(kind: str) -> Iterator[None]:
 
 
 @contextmanager
-def _library(module: str, extra: str, kind: str) -> Iterator[Any]:
+def _library(module: str, kind: str) -> Iterator[Any]:
     try:
         imported = import_module(module)
     except ImportError:
-        raise MissingExtraError(
-            f"Reading {kind} needs the {extra!r} extra: pip install 'hdlssstat[{extra}]'."
-        ) from None
+        name = module.partition(".")[0].replace("_", "-")
+        raise MissingExtraError(f"Reading {kind} needs {name}: pip install {name}") from None
     with refusing_damage(kind), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*names are not unique")  # the description says so
         yield imported
@@ -53,7 +53,7 @@ def _library(module: str, extra: str, kind: str) -> Iterator[Any]:
 
 def read_workbook(file: BinaryIO, request: Request, has_merges: bool = True) -> Table:
     """The sheet of data; as a sample sheet, the one with a column for the label."""
-    with _library("python_calamine", "excel", "a workbook") as calamine:
+    with _library("python_calamine", "a workbook") as calamine:
         if zipfile.is_zipfile(file):
             size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             require_modest_expansion(size, file.seek(0, 2), "Save the data as CSV.")
@@ -72,7 +72,7 @@ def read_workbook(file: BinaryIO, request: Request, has_merges: bool = True) -> 
     name = names[choose_table(names, request, "sheet")]
     table = read_cells(sheets[name], request)
     note = f"It is a workbook, and the data are its sheet {name!r}."
-    return replace(table, notes=[note, *table.notes])
+    return replace(table, notes=[note, *table.notes], is_chosen=True)
 
 
 def _unmerged(rows: list[list[Any]], merges: Any, request: Request) -> list[list[Any]]:
@@ -97,7 +97,7 @@ def _is_likely(rows: list[list[Any]], request: Request) -> bool:
 
 def read_parquet(source: BinaryIO | Path, request: Request) -> Table:
     """A file, or a folder of them. An index that pandas stored holds the row names."""
-    with _library("pyarrow.parquet", "parquet", "Parquet") as parquet:
+    with _library("pyarrow.parquet", "Parquet") as parquet:
         if isinstance(source, Path):
             data = parquet.ParquetDataset(source)
             parts = [part.metadata for part in data.fragments]
@@ -116,13 +116,14 @@ def read_parquet(source: BinaryIO | Path, request: Request) -> Table:
 
 def read_package(kind: str, file: BinaryIO, request: Request) -> Table:
     """A SAS, SPSS or Stata file. Codes that all have labels are categories."""
-    encoding = None if request.encoding == "utf-8" else request.encoding
-    with _library("pyreadstat", "sas", _PACKAGES[kind]) as pyreadstat:
+    encoding = None if request.encoding.lower() in ("utf-8", "utf8") else request.encoding
+    with _library("pyreadstat", _PACKAGES[kind]) as pyreadstat:
         frame, details = getattr(pyreadstat, f"read_{kind}")(file, encoding=encoding)
     for name, labels in details.variable_value_labels.items():
-        if frame[name].dropna().isin(list(labels)).all():
-            levels = list(dict.fromkeys(labels.values()))
-            frame[name] = pd.Categorical(frame[name].map(labels), levels)
+        frame[name] = coded(frame[name], labels)
+    for name, form in details.original_variable_types.items():
+        if frame[name].dtype.kind in "fi" and is_date_format(form or ""):
+            frame[name] = as_dates(frame[name].to_numpy(float))
     return _of_frame(frame, None, f"It is {_PACKAGES[kind]}.")
 
 
@@ -131,9 +132,9 @@ def _of_frame(frame: pd.DataFrame, rows: pd.Index | None, note: str) -> Table:
     return typed_table(list(map(label_text, frame.columns)), columns, rows, note)
 
 
-def read_h5ad(path: Path, request: Request) -> Matrix:
+def read_h5ad(path: Path, request: Request) -> Table:
     """`X`, or the layer or `raw` that `table` names, with the columns of `obs` as annotations."""
-    with _library("anndata", "h5ad", "an h5ad file") as anndata:
+    with _library("anndata", "an h5ad file") as anndata:
         sizes: list[int] = []
         with import_module("h5py").File(path) as file:
             file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
@@ -152,6 +153,7 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
     ids = Annotation.of(obs.index.name or "sample", obs.index, "the index of obs")
     kind = "sparse matrix" if sparse.issparse(values) else "matrix"
     notes = [f"It is an h5ad file, and the data are its {kind} {name!r}."]
-    if others := [other for other in names if other != name]:
-        notes.append(f"`table` can also be {listing(others)}.")
-    return Matrix(values, texts_of(genes), ids, annotations, notes, "rows")
+    layout = Layout(ROWS, notes=notes + other_tables(names, name))
+    return replace(
+        matrix_table(values, ids, texts_of(genes), layout=layout), annotations=annotations
+    )

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
+import numpy as np
+
 from hdlssstat.errors import DataError
 
 _MARKED = re.compile(r" *([-+−]?[\d.,'\s]*([.,])\d+(?:[eE][-+]?\d+)?) *")
@@ -16,23 +18,21 @@ _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d+|\d{4}\.\d\d?\.\d\d?")
 _NUMBERS_SAMPLED = 1000
 
 
-def usual_mark(separator: str | None) -> str:
-    """Semicolons go with decimal commas, and all else with points."""
-    return "," if separator == ";" else "."
+def in_sequence(numbers: np.ndarray) -> bool:
+    """Whether numbers only rise or only fall, as serial numbers and wavelengths do."""
+    return bool((numbers[1:] > numbers[:-1]).all() or (numbers[1:] < numbers[:-1]).all())
 
 
-def decimal_mark(texts: Iterable[str], separator: str | None) -> str | None:
-    """The mark that most numbers use, or None if none has a mark."""
-    usual = usual_mark(separator)
+def decimal_mark(texts: Iterable[str], separator: str | None) -> str:
+    """The mark that most numbers use; or else a comma with semicolons, and a point with others."""
+    usual = "," if separator == ";" else "."
     found = filter(None, (_MARKED.fullmatch(text) for text in texts if "." in text or "," in text))
     pairs = (match.groups() for match in found if resembles_number(match[1]))
     marked = list(islice(pairs, _NUMBERS_SAMPLED))
     certain = [mark for text, mark in marked if not _THOUSANDS.fullmatch(text)]
     if certain:
         return max(".,", key=certain.count)
-    if not marked:
-        return None
-    if any(mark == usual for _, mark in marked):
+    if not marked or any(mark == usual for _, mark in marked):
         return usual
     raise _doubt(*marked[0])
 

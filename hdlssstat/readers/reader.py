@@ -1,49 +1,31 @@
 """`read`, which turns a file into labels and features."""
 
-import errno
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
 from hdlssstat.errors import DataError
-from hdlssstat.inputs.arguments import optional_whole, suggestion
 from hdlssstat.inputs.formula import select_columns
 from hdlssstat.inputs.naming import counted, label_text, listing
-from hdlssstat.readers.annotations import (
-    MISSING_WORDS,
-    Annotation,
-    Samples,
-    as_classes,
-    as_covariate,
-)
+from hdlssstat.readers import vocabulary
+from hdlssstat.readers.annotations import Annotation, Samples, absent, as_classes, as_covariate
 from hdlssstat.readers.formats import load_data, load_sheet
-from hdlssstat.readers.identifiers import names_ids, names_subjects
 from hdlssstat.readers.keys import real_keys
-from hdlssstat.readers.layout import of_matrix, of_table
-from hdlssstat.readers.orientation import repeats_like_classes
-from hdlssstat.readers.request import (
-    ModelFeatures,
-    Request,
-    as_name,
-    encoding_name,
-    locate,
-    matches,
-    optional_choice,
-    separator_character,
-    several,
-)
+from hdlssstat.readers.layout import find_layout
+from hdlssstat.readers.long import pivoted
+from hdlssstat.readers.request import ModelFeatures, Request, as_name, locate, matches, several
+from hdlssstat.readers.samples import UNASKED, samples_of
 from hdlssstat.readers.sheet import Sheet, join
-from hdlssstat.readers.table import Matrix
 
 # What Excel makes of genes such as MARCH1 and SEPT2.
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Nov|Dec|Feb|Apr)|\d{4}-\d\d-\d\d( 00:00:00)?")
-_MOST_PER_ID = 5
+_MOST_PER_ID, _MOST_LISTED = 5, 50
 
 
 class Origin(NamedTuple):
@@ -70,6 +52,8 @@ class FileData:
         The covariates, if any were asked for.
     description : str
         How the file was read, in plain sentences.
+    left_out : dict
+        The reason for each column or row that was left out unasked.
     origin : Origin
         The files and the options, so that validation can have R read them too.
     """
@@ -81,6 +65,7 @@ class FileData:
     batch: pd.Series | None = None
     covariates: pd.DataFrame | None = None
     origin: Origin | None = None
+    left_out: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<FileData: {self.description}>"
@@ -96,6 +81,8 @@ def read(
     covariates: str | Iterable[str] = (),
     ids: str | Literal[False] | None = None,
     samples: str | None = None,
+    long: Sequence[str] | None = None,
+    na_values: str | float | Iterable[str | float] = (),
     features: Iterable[Any] | ModelFeatures | None = None,
     exclude: str | Iterable[str] = (),
     table: str | None = None,
@@ -108,14 +95,14 @@ def read(
 ) -> FileData:
     """Read labels and features from a file, ready for ``hs.fit(data.endog, data.exog)``.
 
-    The layout is worked out from the file. Where it is ambiguous, the error names the option
-    that settles it.
+    The layout comes from the format, from where the label is, or from matching ids or features.
+    Failing those, the error shows how the file starts, and names the option that settles it.
 
     Parameters
     ----------
     path : path
         CSV, TSV, Excel, Parquet (a file or a folder), RDS, RData, GCT, a GEO series matrix, h5ad,
-        SAS, SPSS or Stata. All files but h5ad may be compressed (.gz, .bz2, .xz, .zip).
+        ADAT, SAS, SPSS or Stata. All files but h5ad may be compressed (.gz, .bz2, .xz, .zip).
     label : str, optional
         The name of the column or row that holds the classes, in any letter case; "header" if the
         header does; or a .cls file. Leave it out for data that are to be predicted.
@@ -131,8 +118,12 @@ def read(
     ids : str or False, optional
         The column of sample ids. False says that a column of whole numbers is not one, and that
         the labels beside an R matrix go by position.
-    samples : {"rows", "columns"}, optional
-        Where the samples are.
+    samples : str, optional
+        Where the samples are: "rows", "columns", or the columns that fit a pattern like "* Area".
+    long : (str, str, str), optional
+        The columns of samples, features and values, in a table with a row for each value.
+    na_values : str, number or sequence of them
+        Further words that mean missing, in any letter case; and numbers that do, among features.
     features : sequence, optional
         The features to read, such as a fitted model's `feature_names`. All else is ignored.
     exclude : str or sequence of str
@@ -171,23 +162,27 @@ def read(
     if features is not None and not isinstance(features, ModelFeatures):
         names = pd.Index(several(features))
         features = ModelFeatures(names, names)
+    is_pattern = isinstance(samples, str) and "*" in samples
     request = Request(
         label=label,
-        groups=None if groups is None or groups is False else as_name("groups", groups),
-        batch=None if batch is None else as_name("batch", batch),
-        covariates=tuple(as_name("covariates", name) for name in several(covariates or ())),
-        ids=ids if ids is None or ids is False else as_name("ids", ids),
-        samples=optional_choice("samples", samples, "rows", "columns"),
+        groups=None if groups is False else groups,
+        batch=batch,
+        covariates=tuple(as_name("covariates", name) for name in several(covariates)),
+        ids=ids,
+        samples="columns" if is_pattern else samples,
+        pattern=re.escape(str(samples)).replace(r"\*", "(.*)") if is_pattern else None,
+        long=tuple(as_name("long", name) for name in several(long)),
+        na_values=tuple(_spelt(several(na_values))),
         features=None if features is None else frozenset(_spelt(features.wanted)),
         known_features=frozenset(() if features is None else _spelt(features.known)),
         exclude=tuple(map(label_text, several(exclude))),
-        table=None if table is None else as_name("table", table),
-        skip=optional_whole("skip", skip, 0),
-        separator=separator_character(separator),
-        decimal=optional_choice("decimal", decimal, ".", ","),
-        encoding=encoding_name(encoding),
-        na_labels=optional_choice("na_labels", na_labels, "missing", "class"),
-        similar_labels=optional_choice("similar_labels", similar_labels, "merge", "keep"),
+        table=table,
+        skip=skip,
+        separator={"tab": "\t", "\\t": "\t", "space": " "}.get(str(separator), separator),
+        decimal=decimal,
+        encoding=encoding,
+        na_labels=na_labels,
+        similar_labels=similar_labels,
     )
     sheet = sheet_path = None
     if sample_sheet is not None:
@@ -197,87 +192,76 @@ def read(
             request = replace(request, label=sheet.columns[0].name)
         request = replace(request, sheet_ids=[key.texts for key in real_keys(sheet.keys)])
     with _opened("path", path) as file:
-        loaded = load_data(file, request)
-        if isinstance(loaded, Matrix):
-            found = of_matrix(loaded, request, sheet)
-        else:
-            found = of_table(loaded, request, sheet)
-        data = _assemble(file.name, found, sheet, features, request, asks=groups is None)
-    data = replace(data, origin=Origin(file.absolute(), sheet_path, request))
+        loaded = load_data(file, request).with_gaps(request.na_words)
+        loaded = pivoted(loaded, request) if request.long else loaded
+        lists = [*loaded.annotations, *(sheet.columns if sheet and not sheet.keys else ())]
+        counts = (len(each.texts) for each in lists if matches(each.name, request.annotations))
+        found = samples_of(loaded, find_layout(loaded, request, next(counts, None)), request, sheet)
+        origin = Origin(file.absolute(), sheet_path, request)
+        data = _assemble(origin, found, sheet, features, asks=groups is None)
     return replace(data, groups=False) if groups is False else data
 
 
 def _assemble(
-    name: str,
-    found: Samples,
-    sheet: Sheet | None,
-    features: ModelFeatures | None,
-    request: Request,
-    asks: bool,
+    origin: Origin, found: Samples, sheet: Sheet | None, features: ModelFeatures | None, asks: bool
 ) -> FileData:
     joined, notes = join(sheet, found) if sheet else ([], [])
-    exog, outcomes = found.exog, {}
-    for option, title, asked in (
-        ("label", "Labels", request.label),
-        ("groups", "Groups", request.groups),
-        ("batch", "Batches", request.batch),
-    ):
-        if asked is not None:
+    exog, request, outcomes = found.exog, origin.request, {}
+    for option, title in (("label", "Labels"), ("groups", "Groups"), ("batch", "Batches")):
+        if (asked := getattr(request, option)) is not None:
             ids = found.ids if option == "groups" else []
             annotation = _find(option, asked, [joined, found.annotations, ids], found)
             outcomes[option], remarks = as_classes(annotation, exog.index, request)
             notes += [f"{title} come from {annotation.source}.", *remarks]
-    columns = [
-        _find("covariates", each, [joined, found.annotations], found) for each in request.covariates
-    ]
+    sources = [joined, found.annotations]
+    columns = [_find("covariates", name, sources, found) for name in request.covariates]
     covariates = {each.name: as_covariate(each, exog.index, request).array for each in columns}
     if covariates:
         notes.append(f"Read as covariates: {listing(covariates, 10)}.")
     if asks and request.label is not None:
-        _ask_about_subjects([*found.ids, *joined, *found.annotations], request)
+        labelled = outcomes["label"].notna().to_numpy().nonzero()[0]
+        columns = [*found.ids, *joined, *found.annotations]
+        _ask_about_subjects((each.take(labelled) for each in columns), request)
     if features is not None:
         wanted = features.wanted
         if features.may_lack and (is_there := _spelt(wanted).isin(exog.columns)).any():
             wanted = wanted[is_there]
         exog = select_columns(exog, _spelt(wanted)).set_axis(wanted, axis=1)
+    size = f"{counted(len(exog), 'sample')} by {counted(exog.shape[1], 'feature')}"
     if 0 in exog.shape:
-        text = [each.name for each in found.annotations if each.dtype is not None]
-        raise DataError(
-            f"It has {counted(len(exog), 'sample')} and {counted(exog.shape[1], 'feature')} that "
-            "hold numbers. "
-            + (
-                f"It stores {listing(text)} as text or categories. Save the features as numbers."
-                if len(text) > len(request.annotations)
-                else "Check `separator`, `decimal` and `exclude`."
-            )
-        )
+        advice = "Save features as numbers, and check `separator`, `decimal` and `exclude`."
+        raise DataError(" ".join([f"It has {size}.", *_reasons(found.left_out), advice]))
     if request.exclude:
         notes.append(f"Left out as asked: {listing(request.exclude)}.")
-    size = f"{counted(len(exog), 'sample')} by {counted(exog.shape[1], 'feature')}"
-    sentences = [f"Read {name}: {size}.", *found.notes, *notes, *_name_notes(exog, request)]
-    return FileData(
-        outcomes.get("label"),
-        exog,
-        outcomes.get("groups"),
-        " ".join(sentences),
-        outcomes.get("batch"),
-        pd.DataFrame(covariates, exog.index) if covariates else None,
-    )
+    if request.na_words or request.na_numbers:
+        notes.append(f"Taken as missing: {listing(request.na_values, _MOST_LISTED)}.")
+    notes = [*found.notes, *_reasons(found.left_out), *notes, *_name_notes(exog)]
+    description = " ".join([f"Read {origin.path.name}: {size}.", *notes])
+    labels, groups, batch = map(outcomes.get, ("label", "groups", "batch"))
+    table = pd.DataFrame(covariates, exog.index) if covariates else None
+    return FileData(labels, exog, groups, description, batch, table, origin, found.left_out)
 
 
-def _spelt(names: pd.Index) -> pd.Index:
+def _reasons(left_out: dict[str, str]) -> Iterator[str]:
+    for reason in dict.fromkeys(left_out.values()):
+        names = [name for name in left_out if left_out[name] == reason]
+        yield f"Left out as {reason}: {listing(names, 5 if reason == UNASKED else _MOST_LISTED)}."
+
+
+def _spelt(names: Iterable[Any]) -> pd.Index:
     """As a file has them."""
     return pd.Index([label_text(name).strip() for name in names])
 
 
-def _ask_about_subjects(columns: Sequence[Annotation], request: Request) -> None:
+def _ask_about_subjects(columns: Iterable[Annotation], request: Request) -> None:
     """A subject's samples on both sides of a split would flatter the error."""
     for column in columns:
         is_spoken_for = matches(column.name, [*request.annotations, *request.exclude])
-        is_subject = bool(names_subjects(column.name))
-        if is_spoken_for or not (is_subject or names_ids([column.name])[0]):
+        is_subject = bool(vocabulary.names_subjects(column.name))
+        is_run = vocabulary.names_runs(column.name) and not vocabulary.names_samples(column.name)
+        if is_spoken_for or is_run or not (is_subject or vocabulary.names_ids([column.name])[0]):
             continue
-        ids = pd.Index([text for text in column.texts if text.lower() not in {"", *MISSING_WORDS}])
+        ids = pd.Index([text for text in column.texts if text.lower() not in vocabulary.GAPS])
         # An id that many samples share is more likely that of a plate or a site.
         fewest = 1 if is_subject else max(1, len(ids) / _MOST_PER_ID)
         if fewest < ids.nunique() < len(ids):
@@ -290,46 +274,30 @@ def _ask_about_subjects(columns: Sequence[Annotation], request: Request) -> None
 
 
 def _find(
-    option: str, name: str, sources: Sequence[Sequence[Annotation]], found: Samples
+    option: str, name: str, sources: list[Sequence[Annotation]], found: Samples
 ) -> Annotation:
     """The annotation of that name, from the first source that has one."""
     for annotations in sources:
-        place = locate(name, [each.name for each in annotations])
-        if place is not None:
+        if (place := locate(name, [each.name for each in annotations])) is not None:
             return annotations[place]
     known = [each.name for annotations in sources for each in annotations if each.name]
     columns = list(map(str, found.exog.columns))
-    advice = suggestion(name, known) or suggestion(name, columns[:100] + columns[-100:])
-    if option == "label" and any(repeats_like_classes(each.texts) for each in found.ids[:1]):
-        advice += ' If the header holds the classes, pass label="header".'
-    raise DataError(
-        f"`{option}` is {name!r}, but nothing of that name has a value for each sample.{advice} "
-        f"It could be {listing(known or columns, 10)}, or a column of a `sample_sheet`."
-    )
+    raise absent(option, name, known, columns[:100] + columns[-100:])
 
 
-def _name_notes(exog: pd.DataFrame, request: Request) -> Iterator[str]:
+def _name_notes(exog: pd.DataFrame) -> Iterator[str]:
     if not exog.columns.is_unique:
         repeated = exog.columns[exog.columns.duplicated()].unique()
         yield f"Several features are named {listing(repeated)}; all are kept, in the file's order."
-    if dates := [
-        name for name in map(str, exog.columns.tolist()) if "-" in name and _DATE.fullmatch(name)
-    ]:
+    if dates := [name for name in map(str, [*exog]) if "-" in name and _DATE.fullmatch(name)]:
         yield f"A spreadsheet may have turned the names {listing(dates)} into dates."
-    if not exog.index.is_unique and request.label is not None and request.groups is None:
-        repeated = exog.index[exog.index.duplicated()].unique()
-        yield (
-            f"Several samples have the id {listing(repeated)}. If they come from one patient, "
-            "set `groups`, or the held-out error will be too low."
-        )
 
 
 @contextmanager
 def _opened(option: str, path: Any) -> Iterator[Path]:
     """The path of a file, for a block whose errors then say which file they are about."""
     file = Path(as_name(option, path)).expanduser()
-    if not file.exists():
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(file))
+    file.stat()  # a file that is not there is named before any library is asked to open it
     try:
         yield file
     except DataError as error:
@@ -337,5 +305,5 @@ def _opened(option: str, path: Any) -> Iterator[Path]:
     except UnicodeError:
         raise DataError(
             f"{file.name}: Its text cannot be decoded. Save it as UTF-8, or name its encoding, as "
-            'in encoding="cp1252" for most Windows files.'
+            'in encoding="cp1252" for most Windows files. If it is no text, correct its ending.'
         ) from None

@@ -1,7 +1,7 @@
 """What the user asked of a file, and how the names they typed are looked up."""
 
-import codecs
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +11,19 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.errors import DataError, OptionError
-from hdlssstat.inputs.arguments import choice, suggestion
+from hdlssstat.inputs.arguments import choice, optional_whole, suggestion
 from hdlssstat.inputs.naming import listing
 from hdlssstat.numerics.arrays import BoolArray
 
 HEADER = "header"
-_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
+_NUMBER = re.compile(r"(?i)[-+]?(\d*\.?\d+(e[-+]?\d+)?|inf)")
+_NAMES = ("groups", "batch", "ids", "table", "separator", "encoding")
+_CHOICES = {
+    "samples": ("rows", "columns"),
+    "decimal": (".", ","),
+    "na_labels": ("missing", "class"),
+    "similar_labels": ("merge", "keep"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +45,9 @@ class Request:
     covariates: tuple[str, ...] = ()
     ids: str | bool | None = None
     samples: str | None = None
+    pattern: str | None = None  # of the samples' columns, with each one's name as a group
+    long: tuple[str, ...] = ()
+    na_values: tuple[str, ...] = ()
     features: frozenset[str] | None = None
     known_features: frozenset[str] = frozenset()  # those, and any others of their model
     exclude: tuple[str, ...] = ()
@@ -51,9 +61,33 @@ class Request:
     is_sheet: bool = False  # the file is the sample sheet, not the data
     sheet_ids: Sequence[Sequence[str]] = ()  # the sample sheet's columns that may hold ids
 
+    def __post_init__(self) -> None:
+        for option, value in vars(self).items():
+            if option in _CHOICES and value is not None:
+                choice(option, value, _CHOICES[option])
+            elif option in _NAMES and value is not None and value is not False:
+                as_name(option, value)
+        optional_whole("skip", self.skip, 0)
+        if self.long and not len(self.long) == len(set(self.long)) == 3:
+            raise OptionError("`long` must name three columns: the sample, feature and value.")
+        if self.separator is not None and not re.fullmatch(r'[^"\r\n]', self.separator):
+            raise OptionError('`separator` must be one character, "tab" or "space".')
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise OptionError(f"`encoding` is {self.encoding!r}, which is unknown.") from None
+
     @cached_property
     def sample_ids(self) -> set[str]:
         return {text for texts in self.sheet_ids for text in texts if text}
+
+    @property
+    def na_words(self) -> frozenset[str]:
+        return frozenset(text.casefold() for text in self.na_values if not _NUMBER.fullmatch(text))
+
+    @property
+    def na_numbers(self) -> list[float]:
+        return list(map(float, filter(_NUMBER.fullmatch, self.na_values)))
 
     @property
     def annotations(self) -> list[str]:
@@ -84,10 +118,7 @@ def locate(name: str, names: Sequence[str]) -> int | None:
     """The one place of a name, or None."""
     places = matches(name, names)
     if len(places) > 1:
-        raise DataError(
-            f"The name {name!r} is there {len(places)} times, so it is not clear which is meant. "
-            "Rename all but one."
-        )
+        raise DataError(f"The name {name!r} is there {len(places)} times. Rename all but one.")
     return places[0] if places else None
 
 
@@ -95,33 +126,23 @@ def choose_table(names: Sequence[str], request: Request, noun: str) -> int:
     """Which of a file's sheets or objects to read."""
     if not names:
         raise DataError(f"There is no {noun} with data in it.")
-    if request.is_sheet and len(names) > 1:
-        raise DataError(
-            f"More than one {noun} could be the sample sheet: {listing(names, 10)}. "
-            "Check `label`, or save the right one as a file of its own."
-        )
-    if request.table is None:
-        if len(names) > 1:
-            raise DataError(
-                f"More than one {noun} could hold the data: {listing(names, 10)}. "
-                f'Name one, as in table="{names[0]}".'
-            )
-        return 0
-    place = locate(request.table, names)
+    if request.table is None and len(names) > 1:
+        what, remedy = "hold the data", f'Name one, as in table="{names[0]}".'
+        if request.is_sheet:
+            what, remedy = "be the sample sheet", "Check `label`, or save that one on its own."
+        raise DataError(f"More than one {noun} could {what}: {listing(names, 10)}. {remedy}")
+    place = 0 if request.table is None else locate(request.table, names)
     if place is None:
         raise DataError(
-            f"There is no {noun} named {request.table!r}.{suggestion(request.table, names)} "
+            f"There is no {noun} named {request.table!r}.{suggestion(str(request.table), names)} "
             f"`table` can be {listing(names, 10)}."
         )
     return place
 
 
-def encoding_name(name: str) -> str:
-    try:
-        "".encode(as_name("encoding", name))
-    except LookupError:
-        raise OptionError(f"`encoding` is {name!r}, which is not a text encoding.") from None
-    return codecs.lookup(name).name
+def other_tables(names: Iterable[str], chosen: str) -> list[str]:
+    others = [name for name in names if name != chosen]
+    return [f"`table` can also be {listing(others)}."] if others else []
 
 
 def as_name(option: str, value: Any) -> str:
@@ -131,17 +152,5 @@ def as_name(option: str, value: Any) -> str:
 
 
 def several(names: Any) -> list[Any]:
-    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
-
-
-def optional_choice(option: str, value: str | None, *allowed: str) -> str | None:
-    return None if value is None else choice(option, value, allowed)
-
-
-def separator_character(value: str | None) -> str | None:
-    if value is None:
-        return None
-    separator = _SEPARATOR_WORDS.get(as_name("separator", value), value)
-    if len(separator) != 1 or separator in '"\r\n':
-        raise OptionError(f'`separator` must be one character, "tab" or "space", not {value!r}.')
-    return separator
+    is_one = isinstance(names, str) or not isinstance(names, Iterable)
+    return [] if names is None else [names] if is_one else list(names)

@@ -9,15 +9,13 @@ import pandas as pd
 from scipy import sparse
 
 from hdlssstat.errors import DataError
-from hdlssstat.inputs.naming import listing
-from hdlssstat.readers import orientation
 from hdlssstat.readers import rstream as r
-from hdlssstat.readers.annotations import LOGICALS, Annotation, texts_of
-from hdlssstat.readers.beside import in_matrix_order
+from hdlssstat.readers.annotations import LOGICALS, Annotation, coded, texts_of
+from hdlssstat.readers.keys import in_matrix_order
 from hdlssstat.readers.libraries import refusing_damage
-from hdlssstat.readers.request import Request, choose_table, matches
+from hdlssstat.readers.request import Request, choose_table, matches, other_tables
 from hdlssstat.readers.rstream import RObject
-from hdlssstat.readers.table import Matrix, Table, typed_table
+from hdlssstat.readers.table import COLUMNS, Layout, Table, matrix_table, typed_table
 
 _VECTORS = (r.LOGICAL, r.INTEGER, r.REAL, r.STRINGS)
 
@@ -30,7 +28,7 @@ class Container(NamedTuple):
     features: list[str]
 
 
-def read_r(file: BinaryIO, request: Request) -> Table | Matrix:
+def read_r(file: BinaryIO, request: Request) -> Table:
     """The file's data, with what stands beside them as annotations."""
     with refusing_damage("an R data file"):
         objects = dict(_flattened("", r.RStream(file, request.encoding).read()))
@@ -104,7 +102,7 @@ def _container(item: RObject) -> Container | None:
     return None
 
 
-def _assay(container: Container, name: str | None, note: str) -> Matrix:
+def _assay(container: Container, name: str | None, note: str) -> Table:
     name = name or next(iter(container.assays))
     values, rows, columns = _matrix(container.assays[name])
     ids = _row_names(container.samples) if not columns or container.samples.type == r.S4 else []
@@ -116,17 +114,14 @@ def _assay(container: Container, name: str | None, note: str) -> Matrix:
     listed = _row_names(container.samples)
     if not ids and listed != columns and sorted(listed) == sorted(set(columns)):
         annotations = [each.take(map(listed.index, columns)) for each in annotations]
-    notes = [note, f"The data are its assay {name!r}."]
-    if others := [other for other in container.assays if other != name]:
-        notes.append(f"`table` can also be {listing(others)}.")
-    names = Annotation("sample", ids or columns or _numbered(values.shape[1]), "its column names")
-    features = container.features or rows or _numbered(values.shape[0])
-    return Matrix(values.T, features, names, annotations, notes)
+    notes = [note, f"The data are its assay {name!r}.", *other_tables(container.assays, name)]
+    layout = Layout(COLUMNS, notes=notes)
+    features = Annotation("", container.features or rows or _numbered(values.shape[0]), "its rows")
+    names = ids or columns or _numbered(values.shape[1])
+    return matrix_table(values, features, names, annotations=annotations, layout=layout)
 
 
-def _plain(
-    item: RObject, beside: dict[str, RObject], note: str, request: Request
-) -> Table | Matrix:
+def _plain(item: RObject, beside: dict[str, RObject], note: str, request: Request) -> Table:
     """A data frame or a matrix, whose format does not say which way round it is."""
     if _is_frame(item):
         rows, (names, columns) = _row_names(item), _frame(item)
@@ -143,24 +138,16 @@ def _plain(
         names = namings(names, values.shape[1], "samplelabels")[0]
         columns = [] if sparse.issparse(values) else list(values.T)
     annotations, side = _annotations(beside, {"rows": rows, "columns": names}, request)
+    is_pamr = {"geneid", "genenames", "samplelabels"} & beside.keys() and "y" in beside
+    side = side or (COLUMNS if is_pamr else None)
     if _is_frame(item) or columns:
         table = typed_table(names, columns, np.array(rows, object) if rows else None, note)
-        return replace(table, annotations=annotations, samples=side)
-    side = request.samples or side or _sparse_side(rows, names, annotations, request)
-    matrix = Matrix(values, names, Annotation("sample", rows, "its row names"), [], [note], "rows")
-    return replace(matrix if side == "rows" else matrix.turned(), annotations=annotations)
-
-
-def _sparse_side(
-    rows: list[str], names: list[str], lists: list[Annotation], request: Request
-) -> str:
-    turned = orientation.by_names(["", *names], [rows], request)
-    counts = {len(each.texts) for each in lists if matches(each.name, request.annotations)}
-    if turned is None and (len(rows) in counts) != (len(names) in counts):
-        turned = len(names) in counts
-    if turned is None:
-        turned = orientation.by_corner("", "Nothing shows which way round the matrix is")
-    return "columns" if turned else "rows"
+    else:
+        table = matrix_table(
+            values, Annotation("sample", rows, "its row names"), names, notes=[note]
+        )
+    layout = Layout(side, is_stated=table.row_names is not None) if side else None
+    return replace(table, annotations=annotations, layout=layout, is_chosen=True)
 
 
 def _annotations(
@@ -228,10 +215,18 @@ def _matrix(item: RObject) -> tuple[Any, list[str], list[str]]:
 
 
 def _vector(item: RObject) -> Any:
-    """Floats for numbers, a Categorical for a factor, and objects for all else."""
+    """Floats for numbers, a Categorical for a factor or labelled codes, and else objects."""
+    labels = item["labels"] if "labels" in item.attributes else item["value.labels"]
+    if labels.type not in _VECTORS or _shape(item):
+        return _values(item)
+    return coded(_values(item), dict(zip(_values(labels), _texts(labels["names"]), strict=False)))
+
+
+def _values(item: RObject) -> Any:
     if item.type == r.STRINGS:
         "".join(filter(None, item.value)).encode()  # only text that is used must be decodable
-        return np.array(item.value, object)
+        gaps = item["na_values"].value or ()
+        return np.array([None if text in gaps else text for text in item.value], object)
     values, classes = _floats(item), _texts(item["class"])
     if item.type == r.LOGICAL:
         return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), LOGICALS)
@@ -242,13 +237,12 @@ def _vector(item: RObject) -> Any:
     if "integer64" in classes:
         whole = item.value.astype(np.float64).view(np.int64)
         return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
-    if "Date" in classes or "POSIXct" in classes:
+    if {"Date", "POSIXct", "hms", "ITime"}.intersection(classes):
         return pd.to_datetime(values, unit="D" if "Date" in classes else "s", errors="coerce")
     if "haven_labelled_spss" in classes:
         low, high = item["na_range"].value if "na_range" in item.attributes else (np.inf, -np.inf)
-        values[np.isin(values, item["na_values"].value) | (low <= values) & (values <= high)] = (
-            np.nan
-        )
+        is_declared = np.isin(values, item["na_values"].value) | (low <= values) & (values <= high)
+        values[is_declared] = np.nan
     return values
 
 

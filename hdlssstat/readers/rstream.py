@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import struct
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from hdlssstat.errors import DataError
 from hdlssstat.numerics.memory import require_modest_expansion
 
-SYMBOL, PAIRS, ENVIRONMENT, LOGICAL, INTEGER, REAL, STRINGS, LIST, S4 = (
-    1,
-    2,
-    4,
-    10,
-    13,
-    14,
-    16,
-    19,
-    25,
-)
+SYMBOL, PAIRS, ENVIRONMENT, LIST, S4 = 1, 2, 4, 19, 25
+LOGICAL, INTEGER, REAL, STRINGS = 10, 13, 14, 16
 NA_INTEGER = -(2**31)
+_NA_BITS = bytes.fromhex("7ff80000000007a2")  # the NaN that stands for NA ends in 1954
+(_NA_REAL,) = struct.unpack(">d", _NA_BITS)
+_ZSTD = b"\x28\xb5\x2f\xfd"
 _CHARACTERS, _COMPLEX, _EXPRESSION, _BYTECODE, _POINTER, _WEAK, _RAW = 9, 15, 20, 21, 22, 23, 24
 _ALTREP, _CODE_USED, _CODE_DEFINED, _NULL, _REFERENCE = 238, 243, 244, 254, 255
 _LINKED = (PAIRS, 3, 5, 6, 17)  # with closures, promises, calls and dots
 _BUILT_IN, _NAMED_PLACES, _CODE_WITH_ATTRIBUTES = (7, 8), (247, 248, 249), (239, 240)
 _EMPTY = (S4, _WEAK, 241, 242, 250, 251, 252, 253, _NULL)  # with R's own environments and markers
-_HAS_ATTRIBUTES, _HAS_TAG, _IS_LATIN1 = 1 << 9, 1 << 10, 1 << 14
+_HAS_ATTRIBUTES, _HAS_TAG, _IS_LATIN1, _IS_UTF8 = 1 << 9, 1 << 10, 1 << 14, 1 << 15
 
 
 @dataclass(eq=False)
@@ -52,10 +49,14 @@ class RStream:
         self.size = file.seek(0, io.SEEK_END)
         file.seek(0)
         form = file.readline(8).strip()
+        if form.startswith(_ZSTD):
+            raise DataError('It is compressed by zstd. In R, save it again with compress = "gzip".')
         form = file.readline(8).strip() if form.startswith(b"RD") else form
         self.order = {b"X": ">", b"B": "<", b"A": ""}[form]
         if self._numbers("i4", 3)[0] == 3:
-            self._bytes(self._integer())  # the writer's own encoding
+            with suppress(LookupError):
+                native = codecs.lookup(self._bytes(self._integer()).decode()).name
+                self.encoding = encoding if native == "ascii" else native  # ASCII says nothing
 
     def read(self, flags: int | None = None) -> RObject:
         """The next object."""
@@ -121,11 +122,11 @@ class RStream:
         if form.startswith("compact_"):
             count, start, step = state.value
             require_modest_expansion(8 * count, self.size, "Save the data with nothing else.")
-            return RObject(REAL, start + step * np.arange(count), attributes)
+            kind = INTEGER if form == "compact_intseq" else REAL
+            return RObject(kind, start + step * np.arange(count), attributes)
         inner = state.value[0]
         if form == "deferred_string":
-            gaps = np.isnan(inner.value) | (inner.value == NA_INTEGER)
-            texts = [None if gap else f"{n:.15g}" for n, gap in zip(inner.value, gaps, strict=True)]
+            texts = [_spelt(n, inner.type, state.value[1].value[0]) for n in inner.value.tolist()]
             return RObject(STRINGS, texts, attributes)
         if not form.startswith("wrap_"):
             raise ValueError(f"it holds a vector of the class {form}")
@@ -148,7 +149,9 @@ class RStream:
         self._integer() if kind == _CODE_USED else self.read()
 
     def _text(self, content: bytes, flags: int) -> str:
-        return content.decode("latin-1" if flags & _IS_LATIN1 else self.encoding, "surrogateescape")
+        # R reads what is marked as Latin-1 as Windows does.
+        marked = "utf-8" if flags & _IS_UTF8 else "cp1252" if flags & _IS_LATIN1 else None
+        return content.decode(marked or self.encoding, "surrogateescape")
 
     def _integer(self) -> int:
         if not self.order:
@@ -158,9 +161,10 @@ class RStream:
     def _numbers(self, code: str, count: int) -> np.ndarray:
         if self.order:
             return np.frombuffer(self._bytes(count * int(code[1])), self.order + code)
-        gap = NA_INTEGER if code == "i4" else np.nan
-        words = (self.file.readline().strip() for _ in range(count))
-        return np.array([gap if word == b"NA" else float(word) for word in words]).astype(code)
+        gap = NA_INTEGER if code == "i4" else _NA_REAL
+        words = (self.file.readline().strip().decode() for _ in range(count))
+        numbers = [gap if w == "NA" else float.fromhex(w) if "x" in w else float(w) for w in words]
+        return np.array(numbers).astype(code)
 
     def _bytes(self, count: int) -> bytes:
         if not self.order:
@@ -169,3 +173,16 @@ class RStream:
         if not 0 <= count <= self.size - self.file.tell():
             raise EOFError("it is cut short")
         return self.file.read(count)
+
+
+def _spelt(number: float, kind: int, penalty: int) -> str | None:
+    """As `as.character` gives it: 15 digits, with an exponent if that is shorter by `penalty`."""
+    if kind == INTEGER:
+        return None if number == NA_INTEGER else str(int(number))
+    if not np.isfinite(number):
+        is_na = struct.pack(">d", number)[4:] == _NA_BITS[4:]
+        return None if is_na else {"inf": "Inf", "-inf": "-Inf"}.get(str(number), "NaN")
+    rounded = float(f"{number:.15g}") + 0.0
+    short = np.format_float_scientific(rounded, trim="-")
+    plain = f"{number + 0.0:.0f}" if rounded % 1 == 0 else np.format_float_positional(rounded)
+    return plain if len(plain) <= len(short) + penalty else short

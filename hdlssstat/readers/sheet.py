@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import counted, listing
 from hdlssstat.readers.annotations import Annotation, Samples, in_order
-from hdlssstat.readers.keys import best_pair
+from hdlssstat.readers.keys import best_pair, real_keys
 from hdlssstat.readers.request import Request, locate, matches, named_in
-from hdlssstat.readers.table import Matrix, Table
+from hdlssstat.readers.table import COLUMNS, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,19 +21,21 @@ class Sheet:
     notes: Sequence[str] = ()
 
 
-def sheet_of(data: Table | Matrix, name: str, request: Request) -> Sheet:
+def sheet_of(data: Table, name: str, request: Request) -> Sheet:
     """A table with a row for each sample, or what a series matrix or the like says of its own."""
-    if isinstance(data, Matrix):
-        columns = [data.ids, *data.annotations]
+    layout = data.layout
+    if layout and layout.is_stated and layout.side == COLUMNS:
+        header = [data.names[place] for place in data.data_columns(layout)]
+        columns = [Annotation("sample", header, "the header"), *data.annotations]
+    elif data.row_names:
+        columns = [data.row_names, *data.annotations]
     else:
         columns = list(map(data.annotation, range(len(data.names))))
     names = [column.name for column in columns]
     columns = [replace(column, source=f"{column.source} of {name}") for column in columns]
     label = None if request.label is None else locate(request.label, names)
     if label is None and request.annotations in ([], [request.label]):
-        raise DataError(
-            f"`label` must name the column that holds the classes: {listing(names, 10)}."
-        )
+        raise DataError(f"`label` must name the column of classes: {listing(names, 10)}.")
     stated = matches(request.ids, names) if isinstance(request.ids, str) else []
     keys = stated or [place for place in range(len(columns)) if place != label]
     # Groups and batches that repeat are no ids, whatever their names.
@@ -67,9 +69,7 @@ def read_cls(lines: list[str], name: str, request: Request) -> Sheet:
     column = Annotation(request.label or "class", labels, f"{name}, in order", typed=True)
     notes = [f"In {name}, {pairs}."] if pairs else []
     if order != classes and order[: len(used)] != used:
-        notes.append(
-            "GSEA would give the first name to the first sample's code: check the classes."
-        )
+        notes.append("GSEA would give the first name to the first sample's code: check them.")
     return Sheet(name, [column], notes=notes)
 
 
@@ -84,10 +84,9 @@ def join(sheet: Sheet, samples: Samples) -> tuple[list[Annotation], list[str]]:
             )
         return [column], list(sheet.notes)
     if not samples.ids:
-        raise DataError(
-            f"It has no sample ids by which to join {sheet.name}. Name them with `ids`."
-        )
-    ids, key = best_pair(samples.ids, sheet.keys)
+        raise DataError(f"It has no sample ids to join {sheet.name} by. Name them with `ids`.")
+    nearest = max(real_keys(sheet.keys), key=lambda k: len({*k.texts} & {*samples.ids[0].texts}))
+    ids, key = best_pair(samples.ids, sheet.keys) or (samples.ids[0], nearest)
     rows: dict[str, list[int]] = {}
     for row, text in enumerate(key.texts):
         rows.setdefault(text, []).append(row)
@@ -102,9 +101,7 @@ def join(sheet: Sheet, samples: Samples) -> tuple[list[Annotation], list[str]]:
             + " Make the ids agree, or leave these samples out with `exclude`."
         )
     if repeated := [text for text in dict.fromkeys(ids.texts) if len(rows[text]) > 1]:
-        raise DataError(
-            f"{listing(repeated)} is in {key.source} more than once. Keep one row each."
-        )
+        raise DataError(f"{listing(repeated)} is in {key.source} twice. Keep one row each.")
     notes = [f"Samples are matched by id to {key.source}."]
     notes += [f"In the sheet but not in the data: {listing(spare, 10)}."] if spare else []
     return [column.take(rows[text][0] for text in ids.texts) for column in sheet.columns], notes

@@ -1,40 +1,39 @@
-"""What a file holds, before its samples are picked out: a table of cells, or a matrix."""
+"""What a file holds, before its samples are picked out, and the layout that picks them."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import label_text
-from hdlssstat.numerics.arrays import BoolArray, FloatArray
+from hdlssstat.numerics.arrays import BoolArray
 from hdlssstat.readers.annotations import Annotation, is_logical, is_text, texts_of
+from hdlssstat.readers.numbers import number_reader
+from hdlssstat.readers.vocabulary import names_features
 
+ROWS, COLUMNS = "rows", "columns"
+ABOUT = {ROWS: "descriptions of the samples", COLUMNS: "descriptions of the features"}
 _LARGEST_EXACT_INTEGER = 2**53
+_MOST_STUBS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    """Numbers, dense or sparse, from a format that stores all else apart from them."""
+@dataclass(frozen=True)
+class Layout:
+    """Where the samples are, and what each column is. Columns are known by their places."""
 
-    values: Any  # samples in rows
-    features: Sequence[str]
-    ids: Annotation
-    annotations: Sequence[Annotation]
-    notes: Sequence[str]
-    side: str = "columns"  # where the file has its samples
-
-    def turned(self) -> Matrix:
-        """With the features as the samples."""
-        side = "rows" if self.side == "columns" else "columns"
-        ids = Annotation("sample", self.features, f"its {side[:-1]} names")
-        return Matrix(self.values.T, self.ids.texts, ids, [], self.notes, side)
+    side: str
+    stub: int | None = None  # the column that names the rows
+    left_out: Mapping[int, str] = field(default_factory=dict)  # each with its reason
+    renamed: Mapping[int, str] = field(default_factory=dict)  # samples, as their sheet has them
+    is_stated: bool = True  # the format says what is data, so none of it is taken for ids
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,19 +41,22 @@ class Table:
     """Named columns, of which some may be ids, labels or descriptions."""
 
     names: list[str]
-    numbers: FloatArray  # NaN where a cell holds no number
+    numbers: Any  # NaN where a cell holds no number; sparse only in a matrix
     words: BoolArray  # where a cell holds neither a number nor a missing value
     text: Mapping[int, Mapping[int, str]]  # by column and row, where the spelling may matter
     lines: np.ndarray  # each cell's line in the file
     notes: Sequence[str] = ()
     typed: bool = False  # the format declares types, and has its own code for missing
     dtypes: Mapping[int, Any] = field(default_factory=dict)  # columns declared to be text
-    has_row_names: bool = False
-    samples: str | None = None
+    has_index: bool = False  # the format says that the first column holds row names
+    row_names: Annotation | None = None  # where they are kept apart from the columns
+    layout: Layout | None = None  # as far as the format gives it
     annotations: Sequence[Annotation] = ()  # kept beside the table, in the samples' order
+    left_out: Mapping[str, str] = field(default_factory=dict)  # columns that are gone, and why
+    is_chosen: bool = False  # it is one of a file's sheets, which `table` chose among
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return int(self.numbers.shape[0])
 
     @cached_property
     def word_counts(self) -> np.ndarray:
@@ -65,11 +67,11 @@ class Table:
     def column(self, place: int) -> list[str]:
         """A column as it was typed, less the spaces around each cell."""
         text = self.text.get(place, {})
-        with suppress(KeyError):  # most columns that are asked for have the text of every cell
-            return list(map(text.__getitem__, range(len(self))))
+        numbers = self.numbers[:, place : place + 1]
+        numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
         return [
             text[row] if row in text else "" if np.isnan(number) else label_text(number)
-            for row, number in enumerate(self.numbers[:, place].tolist())
+            for row, number in enumerate(numbers.ravel().tolist())
         ]
 
     def annotation(self, place: int, noun: str = "column") -> Annotation:
@@ -77,6 +79,34 @@ class Table:
         name = self.names[place]
         source = f"the {noun} {name!r}" if name else f"the unnamed first {noun}"
         return Annotation(name, self.column(place), source, self.typed, self.dtypes.get(place))
+
+    def stubs(self) -> list[int]:
+        """The first column, and the others that are mostly words or are named like 'entrez'."""
+        wordy = np.flatnonzero(2 * self.word_counts > len(self)).tolist()
+        named = [k for k, name in enumerate(self.names[:_MOST_STUBS]) if names_features(name)]
+        return sorted({0, *wordy, *named})[:_MOST_STUBS]
+
+    def data_columns(self, layout: Layout) -> list[int]:
+        return [k for k in range(len(self.names)) if k != layout.stub and k not in layout.left_out]
+
+    def corner(self) -> str:
+        """A sentence that shows the first cells."""
+        places, top = range(len(self.names))[:5], self.head(2)
+        columns = [["", *self.row_names.texts]] if self.row_names else []
+        columns += [[self.names[place], *top.column(place)] for place in places]
+        rows = (" | ".join(cell[:24] for cell in row) for row in zip(*columns, strict=False))
+        return f"It starts [{'] ['.join(rows)}]."
+
+    def with_gaps(self, missing: frozenset[str]) -> Table:
+        """With these words as empty cells. Text that only they kept from being numbers is read."""
+        text, dtypes = dict(self.text), dict(self.dtypes)
+        for place in np.flatnonzero(self.word_counts).tolist() if missing else ():
+            gaps = [row for row, cell in text[place].items() if cell.casefold() in missing]
+            text[place], self.words[gaps, place] = {**text[place], **dict.fromkeys(gaps, "")}, False
+            if gaps and dtypes.pop(place, None) is not None:
+                self.numbers[:, place] = list(map(number_reader(".", False), text[place].values()))
+                self.words[:, place] &= np.isnan(self.numbers[:, place])
+        return replace(self, text=text, dtypes=dtypes)
 
     def take(self, places: Sequence[int]) -> Table:
         """Some of the columns."""
@@ -109,6 +139,12 @@ def span(places: Any) -> Any:
     """Rising positions, as a slice if they have no gaps, so that indexing makes no copy."""
     unbroken = len(places) and places[-1] - places[0] == len(places) - 1
     return slice(places[0], places[-1] + 1) if unbroken else places
+
+
+def matrix_table(values: Any, rows: Annotation, names: list[str], **about: Any) -> Table:
+    """A table of numbers alone, dense or sparse, from a format that stores all else apart."""
+    words, lines = np.broadcast_to(False, values.shape), np.broadcast_to(0, values.shape)
+    return Table(names, values, words, {}, lines, typed=True, row_names=rows, **about)
 
 
 def typed_table(names: Sequence[str], columns: Sequence[Any], rows: Any, note: str) -> Table:

@@ -13,7 +13,8 @@ from typing import BinaryIO
 from hdlssstat.errors import DataError
 from hdlssstat.readers import edges
 from hdlssstat.readers.body import Body, Line, fields
-from hdlssstat.readers.numbers import decimal_mark, refuse_thousands
+from hdlssstat.readers.instruments import read_olink
+from hdlssstat.readers.numbers import decimal_mark, refuse_thousands, resembles_number
 from hdlssstat.readers.request import Request
 from hdlssstat.readers.table import Table
 
@@ -42,10 +43,8 @@ def read_delimited(lines: Iterator[Line], request: Request) -> Table:
         request, head = replace(request, separator=request.separator or stated[1]), head[1:]
     separator = request.separator or _separator([text for _, text in head])
     table, mark = read_rows(_records(chain(head, lines), separator), separator, request)
-    note = (
-        f"It is text separated by {_SEPARATORS.get(separator, repr(separator))}, "
-        f"with a decimal {'point' if mark == '.' else 'comma'}."
-    )
+    kind, sign = _SEPARATORS.get(separator, repr(separator)), "point" if mark == "." else "comma"
+    note = f"It is text separated by {kind}, with a decimal {sign}."
     return replace(table, notes=[note, *table.notes])
 
 
@@ -53,7 +52,7 @@ def read_cells(rows: Iterable[Iterable[object]], request: Request) -> Table:
     """The table in rows that hold both text and numbers, as a worksheet does."""
     cells = [list(row) for row in rows]
     texts = (cell for row in cells for cell in row if isinstance(cell, str))
-    mark = request.decimal or decimal_mark(texts, None) or "."
+    mark = request.decimal or decimal_mark(texts, None)
 
     def written(cell: object) -> str:
         if isinstance(cell, float):
@@ -73,21 +72,23 @@ def read_rows(
     if not head:
         raise DataError("There is nothing in it. Export the data again.")
     rows = [fields(text, separator) for _, text in head]
+    if wide := read_olink(rows, chain(head, records), separator, request, mark):
+        return wide
     start = edges.count_titles(rows, request) if request.skip is None else 0
     line, rows = head[start][0], rows[start:]
     notes = [f"The header is line {line}; what is above it is left out."] if start else []
-    # QIIME allows comments under the header.
-    while len(rows) > 2 and rows[1][0].startswith("#") and not any(rows[1][1:]):
+    # QIIME and Perseus write comments, and the columns' types, under the header.
+    while len(rows) > 2 and rows[1][0].startswith("#") and not any(map(resembles_number, rows[1])):
         del rows[1], head[start + 1]
     mark = mark or request.decimal
-    if mark is None and (mark := decimal_mark(chain(*rows[1:]), separator)) and separator != ",":
-        refuse_thousands(rows[1:], mark)
+    if mark is None:
+        mark = decimal_mark(chain(*rows[1:]), separator)
+        refuse_thousands(rows[1:] if separator != "," else [], mark)
     names, remarks = edges.column_names(rows)
     has_header = bool(remarks) or edges.is_header(names, rows[1:], request)
     body = Body(names, separator, mark, request)
     table = body.read(chain(head[start + has_header :], records))
-    table = edges.without_footnotes(replace(table, notes=notes + remarks))
-    body.require_even_lines(len(table))
+    table = body.checked(edges.without_footnotes(replace(table, notes=notes + remarks)))
     if not has_header:
         table = edges.numbered(table, line)
     return edges.without_total(edges.without_empty_columns(table, line)), body.mark
@@ -134,10 +135,8 @@ def _records(lines: Iterator[Line], separator: str) -> Iterator[Line]:
             try:
                 cells = next(csv.reader(source, delimiter=separator, strict=True))
             except csv.Error:
-                raise DataError(
-                    f"Line {number} has a quotation mark that is not closed at the end of its "
-                    "field. Close it, or remove it."
-                ) from None
+                fault = f"Line {number} has a quotation mark that does not end its field."
+                raise DataError(f"{fault} Close it, or remove it.") from None
             text = separator.join(map(_quoted, cells))
         if not is_empty(text):
             yield number, text

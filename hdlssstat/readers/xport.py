@@ -16,7 +16,11 @@ from hdlssstat.readers.table import Table, typed_table
 _RECORD = 80
 _HEADER = b"HEADER RECORD*******"
 _MEMBER = re.compile(re.escape(_HEADER) + rb"(?=MEMBER  |MEMBV8  )")
-_DATE_FORMAT = re.compile(rb"DATE|TIME|YYMMDD|MMDDYY|DDMMYY|[BE]8601|IS8601")
+# The formats of dates and times in SAS and SPSS, and then in Stata.
+is_date_format = re.compile(
+    r"(?i).*(DATE|TIME|8601|YY|DDMM|MMDD)|DAY|DOW|DT|EURDF|HHMM|HOUR|JUL|MINGUO|MMSS|MON|MOYR|NENGO"
+    r"|NLDAT|NLTIM|PDJUL|QTR|QYR|TOD|WEEK|WK|WORDDAT|YEAR|YMD|%-?[td]"
+).match
 _NUMERIC = 1
 
 
@@ -29,25 +33,18 @@ def read_xport(file: BinaryIO, request: Request) -> Table:
             "which only SAS reads: export with LIBNAME XPORT or %LOC2XPT."
         )
     members = [_HEADER + part for part in _MEMBER.split(content)[1:]]
-    names = [
-        _text(member[2 * _RECORD + 8 :][: 32 if _is_version_8(member) else 8], request)
-        for member in members
-    ]
+    widths = [32 if member.startswith(_HEADER + b"MEMBV8") else 8 for member in members]
+    names = [_text(m[2 * _RECORD + 8 :][:w], request) for m, w in zip(members, widths, strict=True)]
     place = choose_table(names, request, "data set")
     variables, rows = _split(members[place])
-    long_names = _is_version_8(members[place])
     titles, columns, start = [], [], 0
     for variable in variables:
-        name = variable[88:120].strip(b" \0") if long_names else b""
+        name = variable[88:120].strip(b" \0") if widths[place] > 8 else b""
         titles.append(_text(name or variable[8:16], request))
         columns.append(_column(variable, rows[:, start : start + _width(variable)], request))
         start += _width(variable)
     note = f"It is a SAS transport file, and the data are its data set {names[place]!r}."
     return typed_table(titles, columns, None, note)
-
-
-def _is_version_8(member: bytes) -> bool:
-    return member.startswith(_HEADER + b"MEMBV8")
 
 
 def _width(variable: bytes) -> int:
@@ -74,8 +71,11 @@ def _column(variable: bytes, cells: np.ndarray, request: Request) -> Any:
     if int.from_bytes(variable[:2]) != _NUMERIC:
         return np.array([_text(cell.tobytes(), request) for cell in cells], object)
     numbers = _from_ibm(cells[:, :8])
-    if not _DATE_FORMAT.match(variable[56:64]):
-        return numbers
+    return as_dates(numbers) if is_date_format(_text(variable[56:64], request)) else numbers
+
+
+def as_dates(numbers: FloatArray) -> np.ndarray:
+    """Counts of days or seconds as text, so that they are no feature."""
     return np.array([None if np.isnan(n) else f"date {n:.0f}" for n in numbers], object)
 
 

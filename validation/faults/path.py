@@ -83,8 +83,8 @@ FAULTS = (
     Fault(
         "Samples always taken to be in rows",
         "FIL-4",
-        "readers.orientation:samples_in_columns",
-        lambda *_: False,
+        "readers.orientation:find_side",
+        lambda *_: "rows",
     ),
     Fault(
         "Serial numbers read as a feature",

@@ -1,5 +1,6 @@
 """Having R read a user's file, by the code in reading.R."""
 
+import codecs
 from pathlib import Path
 
 from hdlssstat.readers.reader import FileData, Origin
@@ -20,7 +21,7 @@ def second_reading(data: FileData, origin: Origin, oracle: R) -> Answer:
         "label": [request.label or ""],
         "table": [request.table or ""],
         "decimal": [request.decimal or ""],
-        "encoding": [request.encoding],
+        "encoding": [codecs.lookup(request.encoding).name],
     }
     fields = (f"{key} = c({', '.join(map(_literal, texts))})" for key, texts in asked.items())
     code = Path(__file__).with_suffix(".R").read_text("utf-8")

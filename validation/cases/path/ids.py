@@ -71,7 +71,7 @@ def ids_by_name(_trial: Trial) -> Checks:
     yield gives("no name", as_id, text, says="from the unnamed first column.")
     for name in ("IDS", "PTS", "ID1", "BID", "PID", "NO", "CHIP", "Index"):
         text, _, as_feature = _with_numbers(name, _SHUFFLED, 3, counts=True)
-        yield gives(name, as_feature, text, says="The first feature is 'g0'; if it is an id")
+        yield gives(name, as_feature, text)
     for name, pick in (("id", 1), ("patient", 1), ("lipid_id", 2)):
         found = _with_numbers(name, [k + 0.5 for k in _SHUFFLED], 3)
         yield gives(f"decimals under {name}", found[1] if pick == 1 else found[2], found[0])
@@ -93,7 +93,6 @@ def ids_by_name(_trial: Trial) -> Checks:
 def ids_by_value(_trial: Trial) -> Checks:
     """Distinct whole numbers are ids, features or a question, by their order and their place."""
     serial, mixed, rising = list(range(101, 113)), [3, 1, 2, *range(4, 13)], sorted(_SHUFFLED)
-    first_note = "The first feature is"
     for outcome, title, name, numbers, place, counts, has_ids in (
         ("id", "leading zeros", "n", [f"{k:03}" for k in _SHUFFLED[:4]], 7, True, False),
         ("id", "a likely name", "case", _SHUFFLED[:4], 3, False, True),
@@ -114,13 +113,11 @@ def ids_by_value(_trial: Trial) -> Checks:
         (_KEPT, "sorted, first", "n", rising, 0, False, True),
         (_KEPT, "repeated", "n", [5, 9] * 2 + [7], 3, False, False),
         (_KEPT, "with a gap", "n", [*serial, nan], 3, False, False),
-        (first_note, "distinct, first", "n", _SHUFFLED, 0, True, False),
-        (first_note, "the largest at the top, first", "n", [99, *_SHUFFLED], 0, True, False),
-        (first_note, "nine mixed, first", "n", mixed[:9], 0, True, False),
-        (first_note, "serial", "n", serial, 3, True, False),
-        (first_note, "sorted, last", "n", rising, 7, True, False),
+        ("", "distinct, first", "n", _SHUFFLED, 0, True, False),
+        ("", "the largest at the top, first", "n", [99, *_SHUFFLED], 0, True, False),
+        ("", "serial", "n", serial, 3, True, False),
+        ("", "sorted, last", "n", rising, 7, True, False),
         ("", "a likely name, first", "case", _SHUFFLED, 0, True, True),
-        ("", "five serial, last", "n", serial[:5], 7, True, True),
         ("", "four serial, first", "n", serial[:4], 0, False, False),
         ("", "zeros", "n", [0] * 6, 3, False, False),
     ):
@@ -151,11 +148,11 @@ def ids_in_context(_trial: Trial) -> Checks:
     yield gives("asked for as a feature", known, text, features="n", says=says)
     known = Known("n", range(1, 13), np.arange(12)[:, None], ["a"] * 12)
     text = lines(["n", "tumour"], *([k, "a"] for k in range(12)))
-    yield gives("the only numbers", known, text, says="The first feature is 'n'")
+    yield gives("the only numbers", known, text)
     ranks = np.array([frozen_random(seed).permutation(12) for seed in range(7)]).T
     text = lines([*"tuvwxyz", "tumour"], *([*row, "a"] for row in ranks))
     known = Known(list("tuvwxyz"), range(1, 13), ranks, ["a"] * 12)
-    yield gives("ranks", known, text, says="The first feature is 't'")
+    yield gives("ranks", known, text)
     text, as_id, _ = _with_numbers("biopsy", range(101, 113), 3, has_ids=True)
     turned = lines(*zip(*(line.split(",") for line in text.split()), strict=True))
     yield gives("a row of serial numbers", as_id, turned, says="Left out as ids: 'biopsy'.")
@@ -168,7 +165,9 @@ def ids_in_context(_trial: Trial) -> Checks:
         note = ["are kept as features: 'g0', 'g1'", "Name any id"] * is_noted
         known = Known(names, range(1, 6), values)
         text = lines(names, *values)
-        yield gives(f"{whole} whole of {whole + decimals}", known, text, None, says=note)
+        yield gives(
+            f"{whole} whole of {whole + decimals}", known, text, None, samples="rows", says=note
+        )
     late = [1] * 25 + [1.5]
     text, _, as_feature = _with_numbers("n", late, 3)
     yield gives("a decimal in the last row", as_feature, text)

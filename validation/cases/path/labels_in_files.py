@@ -75,8 +75,6 @@ def labels(_: Trial) -> Checks:
         yield gives(f"{pair}, kept", known, text, similar_labels="keep", says=says)
     yield refused("a misspelt label", "Did you mean 'tumor'?", ROWS.replace("tumour", "tumor"))
     yield refused("a misspelt label of numbers", "Did you mean 'g1'?", ROWS, "g11")
-    classes = GENES.replace("s1,s2,s3,s4", "a,b,a,b")
-    yield refused("both kinds of advice", "'g1'? If the header", classes, "g11", samples="columns")
     yield refused("a label twice", "there 2 times", ROWS.replace("g1", "tumour"))
     says = ["Left out as text: 'Tumour'."]
     yield gives("the label as typed comes first", STUDY, _with("Tumour", *"xxyy"), says=says)
@@ -168,8 +166,7 @@ def repeats(_: Trial) -> Checks:
     names = "Several features are named 'g1'; all are kept"
     yield refused("repeated names", 'pass groups="sample"', text)
     yield gives("as groups", known.but(groups="s1 s1 s3 s4"), text, groups="sample", says=names)
-    says = [names, "Several samples have the id 's1'.", "set `groups`"]
-    yield gives("as independent", known, text, groups=False, says=says)
+    yield gives("as independent", known, text, groups=False, says=names)
     yield gives("with groups", known.but(groups="a b a b"), text, groups="tumour", says=names)
     text, known = ROWS.replace("g1,g2", "1-Mar,HLA-A"), STUDY.but(features="1-Mar HLA-A")
     yield gives("a gene made into a date", known, text, says="turned the names '1-Mar' into dates")

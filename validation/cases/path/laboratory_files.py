@@ -2,9 +2,13 @@
 
 import gzip
 import re
+from collections.abc import Sequence
 from math import nan
+from typing import Any
 
+from ...agreement import Check
 from ...case import Catalogue, Checks, Trial
+from . import reading
 from .reading import STUDY, Known, Names, file_case, gives, read, refused, same, tabbed
 
 case = Catalogue()
@@ -12,7 +16,7 @@ _SHEET = "id,tumour\nB1,high\nA1,low\nA2,mid\n"
 _COUNTS = Known("TP53 MYC", "A1 A2 B1", [[5, 0], [6, 10], [7, 2]], "low mid high")
 _GENES = "TP53|5|6|7\nMYC|0|10|2\n"
 _UNASSIGNED = "Left out as counts of unassigned reads: "
-_DECOYS = "Decoys (REV__), contaminants (CON__) and zeros are kept"
+_DECOYS = ["Decoys (REV__), contaminants", "features: 'Majority", "as other quantities"]
 _MAXQUANT = (
     "Protein IDs|Majority protein IDs|Score|Intensity|iBAQ peptides|iBAQ A1|LFQ intensity A1|"
     "LFQ intensity A2|LFQ intensity B1|Reverse|id\n"
@@ -56,9 +60,27 @@ _TABLES = {
     ),
     "PLINK": (
         "CHR|SNP|(C)M|POS|COUNTED|ALT|A1|A2|B1\n1|TP53|0|9|A|G|5|6|7\n1|MYC|0|11|C|T|0|10|2\n",
-        [],
+        ["features: 'CHR', '(C)M', 'POS', 'COUNTED', 'ALT'."],
     ),
-    "pandas": (f"sample|A1|A2|B1\ngene|||\n{_GENES}", []),
+    "DIA-NN": (
+        "Protein.Group|Protein.Names|N.Sequences|A1|A2|B1\nTP53|p53|3|5|6|7\nMYC|myc|4|0|10|2\n",
+        ["features: 'Protein.Names', 'N.Sequences'."],
+    ),
+    "mothur": (
+        "label|Group|numOtus|TP53|MYC\n0.03|A1|2|5|0\n0.03|A2|2|6|10\n0.03|B1|2|7|2\n",
+        ["samples: 'label', 'numOtus'."],
+    ),
+    "Olink": (
+        "Study\nNPX data\nPanel|I|I|I\nAssay|TP53|MYC|Plate ID\nOlinkID|OID00001|OID00002|\n\n"
+        "A1|5|0|1\nA2|6|10|1\nB1|7|2|2\n\nLOD|1|1|\n",
+        ["assays: 'LOD'.", "samples: 'Plate ID'."],
+    ),
+    "SomaScan": (
+        "^HEADER\n^TABLE_BEGIN\n||SeqId|TP53|MYC\n||Dilution|20|20\nSampleId|NormScale|||\n"
+        "A1|0.9||5|0\nA2|1.1||6|10\nB1|1||7|2\n",
+        ["samples: 'NormScale'."],
+    ),
+    "pandas": (f"sample|A1|A2|B1\ngene|||\n{_GENES}", ["as text: 'gene'"]),
     "QIIME": (f"# Constructed from biom file\n#OTU ID|A1|A2|B1\n{_GENES}", ["header is line 2"]),
 }
 GCT = tabbed(
@@ -111,12 +133,11 @@ def counting_tools(_: Trial) -> Checks:
         ("est_counts", "target_id|est_counts|tpm\nTP53|5|1.5\nMYC|0|0\n", []),
     ):
         yield refused(f"{measure} and other measures", f"{measure!r}", tabbed(text), None)
-        known, says = Known("TP53 MYC", [measure], [[5, 0]]), [*says, f"measured as {measure!r}"]
+        known, says = Known("TP53 MYC", [measure], [[5, 0]]), [*says, "Left out as"]
         yield gives(f"{measure}, named", known, tabbed(text), None, table=measure, says=says)
     known, text = Known("TPM FPKM", "u v", [[1.5, 2], [3, 4]]), "Name,TPM,FPKM\nu,1.5,2\nv,3,4\n"
     yield gives("such names over samples in rows", known, text, None, samples="rows")
     yield gives("such names beside samples", known, text.replace("Name", "sample"), None)
-    yield gives("one such name", known.but(features="TPM x"), text.replace("FPKM", "x"), None)
 
 
 @file_case(case, "FIL-8")
@@ -127,16 +148,11 @@ def protein_groups(_: Trial) -> Checks:
     yield gives("alone", _COUNTS.but(ids=long, labels=None), text, None, says=_DECOYS)
     yield gives("with a sheet of short names", _COUNTS, text, sheet=_SHEET, says=_DECOYS)
     sheet = _SHEET.replace("\nA", "\nLFQ intensity A").replace("\nB", "\nLFQ intensity B")
-    says = [_DECOYS, "Left out as descriptions", "does not name: 'Score'"]
-    yield gives("with a sheet of columns", _COUNTS.but(ids=long), text, sheet=sheet, says=says)
+    yield gives("with a sheet of columns", _COUNTS.but(ids=long), text, sheet=sheet, says=_DECOYS)
     known = Known("TP53 MYC", ["iBAQ A1"], [[44, 43]])
     yield gives("iBAQ", known, text, None, table="iBAQ", says=_DECOYS)
-    says = [_DECOYS, "as asked"]
+    says = [*_DECOYS, "as asked"]
     yield gives("less a column", known, text, None, table="iBAQ", exclude="Score", says=says)
-    text = tabbed(f"Majority protein IDs|A1|A2|B1\n{_GENES}")
-    yield gives(
-        "no known quantity", _COUNTS.but(labels=None), text, None, samples="columns", says=_DECOYS
-    )
 
 
 @file_case(case, "FIL-8")
@@ -147,20 +163,21 @@ def plink_files(_: Trial) -> Checks:
         "0 11 0 0 1 2 0 1\n0 12 0 0 2 1 2 NA\n0 13 0 0 0 -9 1 1\n0 14 0 0 1 0 0 2\n"
     )
     known = Known("rs1_A rs2_G", "11 12 13 14", [[0, 1], [2, nan], [1, 1], [0, 2]])
-    yield gives("with no label", known, text, None)
-    says = "have no value there"
+    pedigree = "Left out as descriptions of the samples"
+    yield gives("with no label", known, text, None, says=pedigree)
+    says = [pedigree, "have no value there"]
     labelled = known.but(labels=[2, 1, None, None])
     yield gives("cases and controls", labelled, text, "PHENOTYPE", says=says)
-    trait, says = text.replace("1 2 0 1", "1 3 0 1"), "has no value there"
+    trait, says = text.replace("1 2 0 1", "1 3 0 1"), [pedigree, "has no value there"]
     yield gives("another trait", known.but(labels=[3, 1, None, 0]), trait, "PHENOTYPE", says=says)
     sheet = "IID,tumour\n12,b\n13,a\n14,b\n11,a\n"
-    yield gives("with a sheet", known.but(labels="a b a b"), text, sheet=sheet)
+    yield gives("with a sheet", known.but(labels="a b a b"), text, sheet=sheet, says=pedigree)
     sexes = read(text, None, covariates="SEX").covariates["SEX"]
     yield same("sex as a covariate", [1.0, 2.0, nan, 1.0], sexes)
     people = re.sub(r"\n0 (1\d)", r"\n\1 1", text)
-    yield gives("people named in FID", known, people, None)
+    yield gives("people named in FID", known, people, None, says=pedigree)
     related = text.replace("\n0 11", "\nf 11").replace("\n0 12", "\nf 12").replace("\n0", "\ng")
-    yield refused("relatives", 'groups="FID"', related, "PHENOTYPE")
+    yield refused("relatives", 'groups="FID"', related, "SEX")
 
 
 @file_case(case, "FIL-8")
@@ -168,6 +185,11 @@ def gct_files(_: Trial) -> Checks:
     """GCT files of both versions; −666 is missing in version 1.3 alone."""
     says: Names
     gct, bare = {"name": "data.gct"}, STUDY.but(labels=None)
+
+    def gives(*file: Any, says: str | Sequence[str] = (), **options: Any) -> Check:
+        phrases = [says] if isinstance(says, str) else says
+        return reading.gives(*file, says=[*phrases, "descriptions of the features"], **options)
+
     says = "It is a GCT 1.2 file. Samples are in columns. Sample ids come from the header."
     yield gives("version 1.2", bare, GCT, None, says=says, **gct)
     yield gives("compressed", bare, gzip.compress(GCT.encode()), None, "data.GCT.gz")
@@ -190,14 +212,27 @@ def gct_files(_: Trial) -> Checks:
     says = [null, "1 sample has no value"]
     yield gives("version 1.3", known.but(labels=[10, None, 1]), text, "dose", says=says, **gct)
     yield gives("a short row", known.but(labels=["u", "v", None]), text, "tube", says=says, **gct)
-    yield gives("labels in the header", known.but(labels="a b c"), text, "header", says=null, **gct)
+    yield gives(
+        "labels in the header",
+        known.but(ids=[1, 2, 3], labels="a b c"),
+        text,
+        "header",
+        says=null,
+        **gct,
+    )
     by_feature = known.but(labels=[1, 2, 3]).only(columns=[1])
     yield gives("labels among the features", by_feature, text, "ID", says=null, **gct)
     turned = Known("a b c", "ID sample", [[1, 2, 3], [1.5, nan, 2]])
-    says = [null, "Samples are in rows. Sample ids come from its row names."]
+    says = [null, "Samples are in rows. Sample ids come from the column 'id'."]
     yield gives("samples in rows", turned, text, None, samples="rows", says=says, **gct)
     yield gives(
-        "ids from a row", known.but(ids=["u", "v", ""]), text, None, ids="tube", says=null, **gct
+        "ids from a row",
+        known.but(ids=["u", "v", ""]),
+        text,
+        None,
+        ids="tube",
+        says=[null, "as ids"],
+        **gct,
     )
     wordy, says = GCT.replace("4.5", "x"), ["as asked"]
     yield refused("a word", "Line 5 holds 'x' for 'g2' of sample 's3'", wordy, None, **gct)

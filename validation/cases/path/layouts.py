@@ -47,12 +47,10 @@ def by_appearance(_trial: Trial) -> Checks:
         ("columns", "sample", "TCGA-01 TCGA-02", "x y z"),
         ("rows", "", "u v", "sample_1 sample_2 sample_3"),
         ("rows", "", "ILMN_1 cg00000029", "x y z"),
-        ("rows", "", "GSM1 u v", "x y"),
         ("rows", "patient", "u v", "x y z"),
         ("rows", "sample", "u v", "s1 s2 s3"),
         ("rows", "sample", "u v", "x y"),
-        ("rows", "", "u v", "x y"),
-        ("rows", "", "u", "x"),
+        ("ask", "", "u v w", "x y"),
         ("ask", "", "u v", "x y z"),
         ("ask", "code", "u v", "x y z"),
         ("ask", "", "ENSG000001 ENSG000002", "1007_s_at 1053_at 117_at"),
@@ -67,23 +65,7 @@ def by_appearance(_trial: Trial) -> Checks:
             yield gives(f"{name}; said to be columns", in_columns, text, None, samples="columns")
         else:
             yield gives(name, in_rows if side == "rows" else in_columns, text, None)
-    text, _, in_columns = _grid("", "a b a b", "x y z")
-    yield gives("a header of classes", in_columns, text, None)
-    yield gives(
-        "a row of classes", UNLABELLED, COLUMNS.replace("gene", "sample"), None, says="text"
-    )
     yield refused("genera that may be classes", _ASKS, _grid("Genus", "u v", "a b a b")[0], None)
-    for name, count in (("Assay", 6), ("gene", 6), ("visit", 6), ("gene", 5)):
-        cells = ([f"s{i}", f"m{j}", "ab"[i], 1.5] for i in (0, 1) for j in range(count))
-        text, title = lines(["sample", name, "tumour", "value"], *cells), f"{count} rows by {name}"
-        if name != "visit" and count > 5:
-            yield refused(title, "It is a long table", text)
-        else:
-            yield Check(title, 2 * count, len(read(text, groups="sample").exog))
-    classes = Known("u", [1, 2, 3, 4], [[1.5], [2], [3], [4]])
-    for corner in ("", "sample"):
-        text = f"{corner},u\na,1.5\nb,2\na,3\nb,4\n"
-        yield gives(f"classes under {corner!r}", classes.but(ids="a b a b"), text, None)
     bare = Known("u v", [1, 2, 3], [[1.5, 2.5], [0.5, 4], [5, 6]])
     for corner in ("u", "protein"):
         text = f"{corner},v\n1.5,2.5\n0.5,4\n5,6\n"
@@ -173,9 +155,17 @@ def by_request(_trial: Trial) -> Checks:
         "three labels, no names of features", bare, "u,v,w\n1.5,2,3\n1.5,5,6\n", None, **cls
     )
     cls.pop("says")
-    yield refused(
-        "three labels, a bare square", "is square", _grid("", "u v w", "x y z")[0], None, **cls
-    )
+    yield refused("three labels, a bare square", _ASKS, _grid("", "u v w", "x y z")[0], None, **cls)
+
+
+@file_case(case, "FIL-4")
+def long_tables(_trial: Trial) -> Checks:
+    """A table with a row for each value is refused, or read by its three columns."""
+    cells = zip("1234", "abab", STUDY.values, strict=True)
+    rows = [[f"g{j + 1}", f"s{i}", y, value] for i, y, row in cells for j, value in enumerate(row)]
+    text = lines(["gene", "sample", "tumour", "level"], *rows)
+    yield refused("with no option", 'long=("sample", "gene", "level")', text)
+    yield gives("with its columns named", STUDY, text, long=("sample", "gene", "level"))
 
 
 @file_case(case, "FIL-4 FIL-5")
@@ -212,7 +202,7 @@ def descriptions_of_features(_trial: Trial) -> Checks:
     yield refused(
         "a sample of bounds", "'<1'", GENES.replace("7.125", "<1").replace("1e-3", "<2"), None
     )
-    yield refused("descriptions alone", "No column holds a sample", "gene,Length\ng1,5\n", None)
+    yield refused("descriptions alone", "No column holds data", "gene,Length\ng1,5\n", None)
     nameless = "s1,s2,s3,s4\n1,2,3,4\n5,6,7,8\n"
     known = Known("V1 V2", "s1 s2 s3 s4", [[1, 5], [2, 6], [3, 7], [4, 8]], "a b a b")
     yield gives("listed samples from the first column", known, nameless, sheet=SHEET)

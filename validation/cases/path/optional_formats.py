@@ -186,12 +186,12 @@ def other_packages(_: Trial) -> Checks:
 @file_case(case, "FIL-9")
 def missing_extras(_: Trial) -> Checks:
     """Without its library, a format is refused with the command that installs it."""
-    for name, module, extra in (
-        ("data.xlsx", "python_calamine", "excel"),
-        ("data.parquet", "pyarrow.parquet", "parquet"),
-        ("data.sav", "pyreadstat", "sas"),
-        ("data.h5ad", "anndata", "h5ad"),
+    for name, module, library in (
+        ("data.xlsx", "python_calamine", "python-calamine"),
+        ("data.parquet", "pyarrow.parquet", "pyarrow"),
+        ("data.sav", "pyreadstat", "pyreadstat"),
+        ("data.h5ad", "anndata", "anndata"),
     ):
         with mock.patch.dict(sys.modules, {module: None}):
-            check = refused(name, f"pip install 'hdlssstat[{extra}]'", "", name=name)
+            check = refused(name, f"pip install {library}", "", name=name)
         yield check

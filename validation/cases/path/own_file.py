@@ -25,7 +25,7 @@ UNCHECKED = "the reading of"
 _ORACLE = "R's scan, readRDS and load, at the names of the features and the samples"
 _FILE = drawn_by_case(f"{OWN_DATA}, as a file", "The file that your data were read from.")
 # A description that says so has numbers in line with the samples that are no sample's.
-_OTHER_NUMBERS = re.compile("sums up|Left out as (asked|desc|columns)|GCT|MaxQuant|measured as")
+_OTHER_NUMBERS = re.compile("sums up|Left out as (asked|desc|columns|other|rows)|GCT|SomaScan")
 _GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."}
 
 

@@ -62,7 +62,7 @@ def matrices(_: Trial) -> Checks:
     yield gives(
         "the one that is named", known, _MATRICES, table="rivals$x", ids="tube", says="row names"
     )
-    yield refused("a run order", 'Pass ids="run" if', _MATRICES, table="run$x")
+    yield refused("a run order", "in the column 'run'", _MATRICES, table="run$x")
     known = IN_R.but(ids=[f"X{k}" for k in range(1, 9)])
     yield gives("that run order, ignored", known, _MATRICES, table="run$x", ids=False)
     yield refused("parts of names, in another order", "'s2', 's3'", _MATRICES, table="files$x")
@@ -72,7 +72,9 @@ def matrices(_: Trial) -> Checks:
         yield gives(f"genes known as {names}", known, _MATRICES, table="probes$x", **wanted)
     known = IN_R.but(labels=["NA", "a"] * 4)
     yield gives("a class called NA", known, _MATRICES, table="word$x", says="taken as a name")
-    yield gives("a list with no names", _BARE, _MATRICES, None, table="unnamed$1")
+    yield gives(
+        "a list with no names", _BARE, _MATRICES, None, table="unnamed$1", samples="columns"
+    )
     yield gives("a matrix of text", IN_R, _MATRICES, table="words$x", says="nothing but text")
     says = "Read as covariates"
     yield gives("ages beside it", IN_R, _MATRICES, table="framed$x", covariates="age", says=says)
@@ -82,9 +84,7 @@ def matrices(_: Trial) -> Checks:
     known = IN_R.but(batch=[f"z{k}" for k in range(1, 9)])
     yield gives("each text with its sample", known, _MATRICES, table="two_keys$x", batch="z")
     yield gives("a column beside it", IN_R, _FRAMES, table="coded$data")
-    yield refused(
-        "labels of other samples", "no 's1' in the names of", _MATRICES, table="lacking$x"
-    )
+    yield refused("labels of other samples", "they are 'other', 's2'", _MATRICES, table="lacking$x")
     for name in ("beside-short", "beside-equal"):
         yield refused(name, "could hold the data: 'x', 'other'", FILES / f"{name}.rds")
     yield refused("a matrix that is not read", "class ddiMatrix", FILES / "diagonal.rds")
@@ -156,7 +156,7 @@ def data_frames(_: Trial) -> Checks:
     yield gives(
         "genes in rows, beside digits as text", _BARE, _FRAMES, None, table="turned", says=says
     )
-    yield refused("factors alone", "stores 'tumour', 'base' as text", _FRAMES, table="factors")
+    yield refused("factors alone", "as text: 'base'", _FRAMES, table="factors")
     yield refused("a list as a column", "'notes' is a list", _FRAMES, table="listed")
     for column, expected in (
         ("tumour", "é b é"),
@@ -192,7 +192,7 @@ def encodings_of_r(_: Trial) -> Checks:
     yield refused(
         "cut short, unpacked", "cut short", gzip.decompress(content)[:200], name="frame.rds"
     )
-    yield refused("not R's", "cannot be read as an R data file", "a,b\n1,2\n", name="frame.rds")
+    yield refused("not R's", "cannot be read as an R data file", "\0\1", name="frame.rds")
     yield refused("a billion numbers in a few bytes", "expands to more than", FILES / "billion.rds")
 
 

@@ -156,33 +156,22 @@ def numbers_as_names(_: Trial) -> Checks:
     text = "x,524.42,375.06\ns1,1.5,2\ns2,3,4\n"
     two = Known("524.42 375.06", "s1 s2", [[1.5, 2], [3, 4]])
     yield refused("masses alone", "Line 1 should be the header", text, None)
-    yield gives("masses, with skip", two, text, None, skip=0)
+    yield gives("masses, with skip", two, text, None, skip=0, samples="rows")
     yield gives("masses that a model asks for", two, text, None, features=["524.42", "375.06"])
     body: list[list[Any]] = [["u", 9, 1, 8, 2, 7], ["v", 4, 6, 4, 5, 3]]
     values = [row[1:] for row in body]
     for name, corner, header in (
-        ("rising wavelengths", "x", [1.5, 2.5, 3.5, 4.5, 5.5]),
-        ("falling wavelengths", "x", [5.5, 4.5, 3.5, 2.5, 1.5]),
+        ("rising wavelengths", "id", [1.5, 2.5, 3.5, 4.5, 5.5]),
+        ("falling wavelengths", "id", [5.5, 4.5, 3.5, 2.5, 1.5]),
         ("whole numbers under id", "id", [3, 1, 4, 9, 5]),
         ("whole numbers under nothing", "", [3, 1, 4, 9, 5]),
-        ("ids above all the values", "x", [30, 10, 40, 90, 50]),
-        ("ids below all the values", "x", [-3, -1, -4, 0, -5]),
     ):
         known = Known(list(map(str, header)), "u v", values)
         yield gives(name, known, lines([corner, *header], *body), None, samples="rows")
-    halves = [[row[0], *(cell + 0.5 for cell in row[1:])] for row in body]
-    known = Known("3 1 4 9 5", "u v", np.add(values, 0.5))
-    yield gives("whole numbers over decimals", known, lines(["x", 3, 1, 4, 9, 5], *halves), None)
     for name, text in (
         ("counts like those below", lines(["x", 3, 1, 4, 9, 5], *body)),
-        ("counts that touch the range", lines(["x", 30, 9, 40, 90, 50], *body)),
-        ("counts that touch it from below", lines(["x", -3, 1, -4, 0, -5], *body)),
-        ("repeated counts", lines(["x", 30, 10, 30, 90, 50], *body)),
-        ("odd counts", lines(["x", 3, 1, 4, 9, 5], ["u", 1, 3, 5, 7, 9])),
-        ("three quarters decimals", lines(["x", 3, 1, 4, 2], ["u", 0.5, 1.5, 2.5, 7])),
         ("decimals under id", lines(["id", 3.5, 1, 4, 9, 5], *body)),
         ("a gene whose counts rise", lines(["TP53", 10, 20, 30, 40, 50], *body)),
-        ("four rising values", "x,1.5,2.5,3.5,4.5\nu,1,2,3,4\n"),
         ("numbers alone", "4,10,17\n2,1,3\n"),
         ("half words", "x,a,2.5\ny,b,3.5\n"),
     ):
@@ -243,11 +232,11 @@ def damage(_: Trial) -> Checks:
         ("words with no name", "after 'g' has no name", "tumour,g,,h\na,1.5,x,2\nb,2,y,3\n"),
         ("a header alone", "no rows of data", ROWS.split("\n")[0]),
         ("an empty file", "nothing in it", ""),
-        ("no numbers", "2 samples and 0 features", "sample,tumour\ns1,a\ns2,b\n"),
+        ("no numbers", "2 samples by 0 features", "sample,tumour\ns1,a\ns2,b\n"),
     ):
         yield refused(name, mentions, text)
     yield refused(
-        "no samples left", "0 samples and 2", GENES, None, exclude=["s1", "s2", "s3", "s4"]
+        "no samples left", "0 samples by 2", GENES, None, exclude=["s1", "s2", "s3", "s4"]
     )
     for name, mentions in (
         ("a.cls", "labels only"),

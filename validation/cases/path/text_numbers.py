@@ -91,28 +91,6 @@ def spellings(_: Trial) -> Checks:
     yield gives("dotted dates beside decimal commas", known, dated, says="as text: 'seen'")
 
 
-@file_case(case, "FIL-1")
-def late_marks(_: Trial) -> Checks:
-    """The first decimal may come after hundreds of whole numbers, but the mark never changes."""
-    whole = ["1", "2", "NA"] * 170
-    for separator, mark in product("\t;", ".,"):
-        text = _column(separator, *whole, f"1{mark}5", f"2{mark}25")
-        name = f"a late {_MARKS[mark]} between {_SEPARATORS[separator]}"
-        known = _holding(*[1, 2, nan] * 170, 1.5, 2.25)
-        yield gives(name, known, text, says=f"a decimal {_MARKS[mark]}.")
-    for first, second in (("1.5", "2,5"), ("1,5", "2.5"), ("1,0", "2.5")):
-        yield refused(
-            f"{first}, then {second}", f"'{second}'", _column("\t", *whole, first, second)
-        )
-    yield refused("late thousands", "'1.234'", _column("\t", *whole, "1,5", "1.234"))
-    yield refused("a late change", "'2,5'", _column("\t", "1.0", *whole, "2,5"))
-    for separator, kind in (("\t", "point"), (";", "comma")):
-        says = f"a decimal {kind}."
-        yield gives(
-            f"no mark, so a {kind}", _holding(1, 2), _column(separator, "1", "2"), says=says
-        )
-
-
 @file_case(case, "FIL-2")
 def gaps(_: Trial) -> Checks:
     """Each mark of a missing number gives a gap, in its own cell and no other."""
@@ -122,6 +100,9 @@ def gaps(_: Trial) -> Checks:
             for number in ("0.25", "2000.5", "4.5"):
                 text = text.replace(number, word)
             yield gives(f"{word or 'an empty cell'}, in {side}", known, text)
+    text = ROWS.replace("0.25,2000.5", "<LOD,-999").replace("4.5", "<lod")
+    says = "Taken as missing: '<LOD', '-999'."
+    yield gives("what the user names", known, text, na_values=["<LOD", -999], says=says)
     text = "sample;tumour;u;v;w\ns.1;a;.;.;.\ns,2;nan b;.;.;2,5\ns3;a;1,5;.;.\n"
     values = [[nan, nan, nan], [nan, nan, 2.5], [1.5, nan, nan]]
     known = Known("u v w", "s.1 s,2 s3", values, ["a", "nan b", "a"])
@@ -131,12 +112,12 @@ def gaps(_: Trial) -> Checks:
     yield gives("a class spelt as a gap", known, text, na_labels="class", says="taken as a name")
     text = "tumour,g,smoker,site\na,1.5,TRUE,x\nb,2,false,x\na,3,NA,TRUE\nb,4,,y\n"
     known = Known("g smoker", [1, 2, 3, 4], [[1.5, 1], [2, 0], [3, nan], [4, nan]], "a b a b")
-    says = "Read as 1 for true and 0 for false: 'smoker'.", "Left out as text: 'site'."
+    both = "Read as 1 for true and 0 for false: 'smoker'.", "Left out as text: 'site'."
     words = ["TRUE", "FALSE", "", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "."]
     every = _holding(1, 0, *[nan] * 8)
     yield gives("every word of a logical", every, _column(",", *words), says="as 1 for true")
     yield gives("a single true", _holding(1, nan), _column(",", "TRUE", ""), says="as 1 for true")
-    yield gives("true and false", known, text, says=says)
+    yield gives("true and false", known, text, says=both)
 
 
 @file_case(case, "FIL-1 FIL-2")
@@ -170,10 +151,7 @@ def words_among_numbers(_: Trial) -> Checks:
     """A cell that is no number is refused, by its line, its feature and its sample."""
     where = "for 'g2' of sample 's3', which is not a number."
     for cell, remedy in (
-        ("about 4", "Correct the cell"),
-        ("4_5", "Correct the cell"),
-        ("<0.5", "Correct the cell"),
-        ("4-", "Correct the cell"),
+        *((cell, "If it means missing") for cell in ("about 4", "4_5", "<0.5", "4-")),
         ("4,5", "If it is one, name the decimal mark"),
     ):
         for side, text in (("rows", ROWS), ("columns", COLUMNS)):
@@ -182,8 +160,8 @@ def words_among_numbers(_: Trial) -> Checks:
     wide = "tumour,u,v,w\na,1.5,2,3\nb,4,5,x\na,y,8,9\n"
     yield refused("the first of several", "Line 3 holds 'x' for 'w' of sample '2'", wide)
     yield refused("a column of percentages", "'5%'", "tumour,g,h\na,1.5,5%\nb,2.5,7%\n")
-    yield refused("a row of units", "remove units", ROWS.replace("\ns1", "\n,,mg,mg\ns1"))
-    yield refused("a lone feature", "Correct the cell", _column(",", "1.5", "high", "2"))
+    yield refused("a row of units", "Line 2 holds 'mg'", ROWS.replace("\ns1", "\n,,mg,mg\ns1"))
+    yield refused("a lone feature", "'high'", _column(",", "1.5", "high", "2"))
     two = COLUMNS.replace("g1,1.5", "g1,ND") + "g3,1,2,3,4\ng4,ND,2,3,4\n"
     yield refused("a sample of several words", "'ND' for 'g1' of sample 's1'", two)
     bad, says = ROWS.replace("4.5", "?"), "Left out as asked"

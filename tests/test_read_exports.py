@@ -1,0 +1,213 @@
+"""An export is read by its signature, or is a question. It is never read as another table."""
+
+import numpy as np
+import pytest
+
+from hdlssstat.errors import DataError
+from hdlssstat.readers import read
+
+IDS, FEATURES = [f"S{i}" for i in range(1, 9)], ["IL6", "TNF", "CCL2", "CXCL8", "VEGFA", "HGF"]
+X = np.random.default_rng(0).uniform(1, 900, (8, 6)).round(2)
+Y = ["case", "control"] * 4
+
+
+def write(folder, rows, name="export.txt"):
+    (folder / name).write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+    return folder / name
+
+
+def sheet(folder):
+    return write(folder, [["id", "class"], *zip(IDS[::-1], Y[::-1], strict=True)], "sheet.txt")
+
+
+def by_feature(about, *quantities):
+    """`about` is like 'gene|Note:t|Score:n', for text and numbers. The last quantity is X."""
+    columns = [each.partition(":")[::2] for each in about.split("|")]
+    header = [name for name, _ in columns] + [q.format(i) for q in quantities for i in IDS]
+    rows = [
+        [{"": feature, "t": f"about {j}", "n": j + 3}[kind] for _, kind in columns]
+        + [*np.tile(X[:, j] + 1, len(quantities) - 1), *X[:, j]]
+        for j, feature in enumerate(FEATURES)
+    ]
+    return [header, *rows]
+
+
+def assert_study(data):
+    assert list(data.exog.columns) == FEATURES
+    np.testing.assert_array_equal(data.exog, X)
+
+
+FRAGPIPE = "Protein|Protein ID:t|Protein Length:n|Protein Probability:n|Combined Spectral Count:n"
+KNOWN = {
+    "DIA-NN 1": by_feature("Protein.Group|Protein.Ids:t|Protein.Names:t|Genes:t", "{}"),
+    "DIA-NN 2": by_feature("Protein.Group|Protein.Names:t|N.Proteotypic.Sequences:n", "{}"),
+    "DIA-NN genes": by_feature("Genes|N.Sequences:n|N.Proteotypic.Sequences:n", "{}"),
+    "DIA-NN precursors": by_feature(
+        "Protein.Group:t|Protein.Names:t|Proteotypic:n|Precursor.Charge:n|Precursor.Id", "{}"
+    ),
+    "FragPipe": by_feature(
+        FRAGPIPE, "{} Intensity", "{} MaxLFQ Unique Intensity", "{} MaxLFQ Intensity"
+    ),
+    "FragPipe without MaxLFQ": by_feature(FRAGPIPE, "{} Total Intensity", "{} Intensity"),
+    "FragPipe's counts": by_feature(FRAGPIPE, "{} Unique Spectral Count", "{} Spectral Count"),
+    "MaxQuant": by_feature(
+        "Protein IDs|Majority protein IDs:t|Intensity:n", "Intensity {}", "LFQ intensity {}"
+    ),
+    "MZmine": by_feature("row ID|row m/z:n|row retention time:n", "{} Peak height", "{} Peak area"),
+    "featureCounts": by_feature("Geneid|Chr:n|Start:n|End:n|Strand:t|Length:n", "{}"),
+    "NanoString": by_feature("Code Class:t|Name|Accession:t", "{}"),
+}
+# Each with the pattern that answers the question.
+UNKNOWN = {
+    "Spectronaut": (
+        by_feature("PG.ProteinGroups|PG.Genes:t", "{}.raw.PG.IBAQ", "{}.raw.PG.Quantity"),
+        "*.raw.PG.Quantity",
+    ),
+    "Spectronaut, with no text": (
+        by_feature("PG.ProteinGroups", "{}.PG.NrOfPrecursorsIdentified", "{}.PG.Quantity"),
+        "*.PG.Quantity",
+    ),
+    "Proteome Discoverer": (
+        by_feature("Checked:t|Accession|Coverage [%]:n|# PSMs:n", "Abundance: {}: Sample"),
+        "Abundance: *: Sample",
+    ),
+    "TMT-Integrator": (by_feature("Gene|NumberPSM:n|ReferenceIntensity:n", "{}"), "S*"),
+    "XCMS": (by_feature("name|mzmed:n|rtmed:n|npeaks:n|KO:n", "{}"), "S*"),
+    "nSolver": (by_feature("Probe Name|Class Name:t|Avg Count:n|%CV:n", "{}"), "S*"),
+    "two measures": (by_feature("gene_id", "{}_count", "{}_FPKM"), "*_FPKM"),
+    "statistics": (by_feature("gene|log2FoldChange:n", "{}"), "S*"),
+    "a newer DIA-NN": (by_feature("Protein.Group|Protein.Names:t|Coverage:n", "{}"), "S*"),
+}
+
+
+@pytest.mark.parametrize("tool", KNOWN)
+def test_a_known_export_gives_one_quantity_and_names_all_else(tmp_path, tool):
+    path = write(tmp_path, KNOWN[tool])
+    alone, joined = read(path), read(path, "class", sample_sheet=sheet(tmp_path))
+    for data in (alone, joined, read(path, features=FEATURES)):
+        assert_study(data)
+    assert joined.endog.to_dict() == dict(zip(IDS, Y, strict=True))
+    assert len(alone.left_out) == len(KNOWN[tool][0]) - len(IDS) - 1
+    assert all(repr(name) in alone.description for name in alone.left_out)
+
+
+def test_table_names_another_quantity(tmp_path):
+    data = read(write(tmp_path, KNOWN["FragPipe"]), table="Intensity")
+    np.testing.assert_array_equal(data.exog, X + 1)
+
+
+@pytest.mark.parametrize("tool", UNKNOWN)
+def test_an_unknown_export_is_a_question_that_a_pattern_answers(tmp_path, tool):
+    rows, pattern = UNKNOWN[tool]
+    path = write(tmp_path, rows)
+    for options in ({}, {"samples": "columns"}, {"features": FEATURES}):
+        with pytest.raises(DataError, match=rf"It starts \[{rows[0][0]} .*samples="):
+            read(path, **options)
+    assert_study(read(path, samples=pattern, features=FEATURES))
+    data = read(path, "class", sample_sheet=sheet(tmp_path), samples=pattern, features=FEATURES)
+    assert list(data.endog) == Y
+
+
+def test_a_star_says_that_all_columns_are_samples(tmp_path):
+    path = write(tmp_path, [["gene", "pool", "S1"], ["IL6", 1, 2]])
+    with pytest.raises(DataError, match="'pool', 'S1'"):
+        read(path)
+    assert list(read(path, samples="*").exog.index) == ["pool", "S1"]
+    assert list(read(path, exclude="pool").exog.index) == ["S1"]
+
+
+@pytest.mark.parametrize("label", [None, "class"])
+def test_numbers_about_the_run_are_a_question(tmp_path, label):
+    about = ["Sample Identification", "class", "Well Position", "Sample Volume"]
+    rows = [[IDS[i], Y[i], i % 3, 10, *X[i]] for i in range(8)]
+    path = write(tmp_path, [[*about, *FEATURES], *rows])
+    with pytest.raises(DataError, match=r"'Well Position', 'Sample Volume' .* `exclude`"):
+        read(path, label, samples="rows")
+    assert_study(read(path, label, samples="rows", exclude=about[2:]))
+    assert read(path, label, samples="rows", ids=False).exog.shape == (8, 8)
+
+
+def test_numbers_among_the_words_that_open_an_export_are_a_question(tmp_path):
+    rows = [[IDS[i], 0.03, "plasma", *X[i]] for i in range(8)]
+    path = write(tmp_path, [["Tube", "Cutoff", "Material", *FEATURES], *rows])
+    with pytest.raises(DataError, match="'Cutoff'"):
+        read(path, "class", sample_sheet=sheet(tmp_path))
+
+
+def olink(*more_headings):
+    extra = ["Inc Ctrl 1", "Plate ID", "Plate ID", "QC Deviation from median"]
+    return [
+        ["A study", "NPX Manager"],
+        ["NPX data"],
+        ["Panel", *"AAABBB", *"AABA"],
+        ["Assay", *FEATURES, *extra],
+        ["Uniprot ID", *(f"P{j}" for j in range(6))],
+        ["OlinkID", *(f"OID0000{j}" for j in range(6)), "", "", "", ""],
+        *more_headings,
+        [],
+        *([IDS[i], *X[i], 1.5, i // 4, 7, 0.25] for i in range(8)),
+        [],
+        ["Plate LOD", *[0.5] * 6],
+        ["Missing Data freq.", *["5%"] * 6],
+        ["Normalization", *["Intensity"] * 6],
+    ]
+
+
+@pytest.mark.parametrize("headings", [[], [["Unit", *["pg/mL"] * 6]]])
+def test_olinks_limits_controls_and_plates_are_no_data(tmp_path, headings):
+    data = read(write(tmp_path, olink(*headings)), batch="Plate ID (A)")
+    assert_study(data)
+    assert list(data.exog.index) == IDS and list(data.batch) == [0] * 4 + [1] * 4
+    assert list(data.left_out) == ["Inc Ctrl 1", "Plate ID (B)", "QC Deviation from median"]
+
+
+def test_olinks_own_word_for_missing_is_known(tmp_path):
+    rows = olink()
+    rows[7][2] = "No Data"
+    assert np.argwhere(read(write(tmp_path, rows)).exog.isna()).tolist() == [[0, 1]]
+
+
+def adat():
+    return [
+        ["!Checksum", "0a"],
+        ["^HEADER"],
+        ["!Title", '5" tubes'],
+        ["^TABLE_BEGIN"],
+        ["", "", "", "", "SeqId", *FEATURES],
+        ["", "", "", "", "Dilution", *[20] * 6],
+        ["SlideId", "SampleId", "NormScale_20", "Group", *[""] * 7],
+        *([i // 2, IDS[i], 0.9 + i, Y[i], "", *X[i]] for i in range(8)),
+        *[[9, "QC", 1, "", "", *X[0]]] * 2,
+    ]
+
+
+def test_somascans_scale_factors_are_no_data_and_its_controls_no_patients(tmp_path):
+    path = write(tmp_path, adat(), "study.adat")
+    assert read(path, "Group").endog.isna().sum() == 2
+    data = read(path, "Group", exclude="QC")
+    assert_study(data)
+    assert list(data.endog) == Y and list(data.left_out) == ["SlideId", "NormScale_20"]
+
+
+@pytest.mark.parametrize("lines", [2, 4, 6, 7])
+def test_an_adat_that_is_cut_short_is_refused(tmp_path, lines):
+    with pytest.raises(DataError, match="cut short"):
+        read(write(tmp_path, adat()[:lines], "study.adat"))
+
+
+@pytest.mark.parametrize("types", [["#q2:types", "categorical"], ["#!{Type}T", "C"]])
+def test_a_row_of_types_under_the_header_is_no_sample(tmp_path, types):
+    rows = [[i, y, *x] for i, y, x in zip(IDS, Y, X, strict=True)]
+    path = write(tmp_path, [["#SampleID", "class", *FEATURES], types + ["numeric"] * 6, *rows])
+    assert_study(read(path, "class"))
+
+
+def test_a_line_may_lack_empty_fields_that_are_no_measurement(tmp_path):
+    rows = [list(row) for row in KNOWN["MaxQuant"]]
+    rows[0] += ["Reverse", "Potential contaminant"]
+    rows[2] += ["+"]
+    assert_study(read(write(tmp_path, rows)))
+    rows[3].pop()
+    with pytest.raises(DataError, match=r'Line 4, .* na_values=""'):
+        read(write(tmp_path, rows))
+    assert np.argwhere(read(write(tmp_path, rows), na_values="").exog.isna()).tolist() == [[7, 2]]
