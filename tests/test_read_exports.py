@@ -134,6 +134,14 @@ def test_numbers_among_the_words_that_open_an_export_are_a_question(tmp_path):
         read(path, "class", sample_sheet=sheet(tmp_path))
 
 
+def test_a_row_of_limits_in_an_unknown_export_is_a_question(tmp_path):
+    rows = [[IDS[i], Y[i], *X[i]] for i in range(8)]
+    path = write(tmp_path, [["sample", "class", *FEATURES], ["LOD (calc.)", "", *X[0]], *rows])
+    with pytest.raises(DataError, match=r"'LOD \(calc.\)' may be no measurements"):
+        read(path, "class")
+    assert_study(read(path, "class", exclude="LOD (calc.)"))
+
+
 def olink(*more_headings):
     extra = ["Inc Ctrl 1", "Plate ID", "Plate ID", "QC Deviation from median"]
     return [
@@ -158,7 +166,8 @@ def test_olinks_limits_controls_and_plates_are_no_data(tmp_path, headings):
     data = read(write(tmp_path, olink(*headings)), batch="Plate ID (A)")
     assert_study(data)
     assert list(data.exog.index) == IDS and list(data.batch) == [0] * 4 + [1] * 4
-    assert list(data.left_out) == ["Inc Ctrl 1", "Plate ID (B)", "QC Deviation from median"]
+    assert list(data.left_out)[:3] == ["Plate LOD", "Missing Data freq.", "Normalization"]
+    assert list(data.left_out)[3:] == ["Inc Ctrl 1", "Plate ID (B)", "QC Deviation from median"]
 
 
 def test_olinks_own_word_for_missing_is_known(tmp_path):

@@ -78,8 +78,7 @@ def repeats(texts: Sequence[str]) -> bool:
 
 def coded(values: Any, labels: Mapping[Any, str]) -> Any:
     """Categories, if every code has a label."""
-    codes = pd.Series(values)
-    if not (labels and codes.dropna().isin(list(labels)).all()):
+    if not (labels and (codes := pd.Series(values)).dropna().isin(list(labels)).all()):
         return values
     return pd.Categorical(codes.map(labels), list(dict.fromkeys(labels.values())))
 
@@ -157,19 +156,15 @@ def as_covariate(annotation: Annotation, index: pd.Index, request: Request) -> p
 
 
 def _settle_missing(annotation: Annotation, meaning: str | None) -> tuple[list[str], list[str]]:
-    texts = list(annotation.texts)
-    doubtful = sorted({text for text in texts if text and text.casefold() in GAPS})
-    if not doubtful:
-        return texts, []
-    if meaning is None and not annotation.typed:
+    doubtful = sorted({text for text in annotation.texts if text and text.casefold() in GAPS})
+    if doubtful and meaning is None and not annotation.typed:
         raise DataError(
             f"In {annotation.source}, {listing(doubtful)} may be a missing value or the name of "
             'a class. Pass na_labels="missing" or na_labels="class".'
         )
-    if meaning == "missing":
-        texts = ["" if text in doubtful else text for text in texts]
-        return texts, [f"{listing(doubtful)} is taken as missing."]
-    return texts, [f"{listing(doubtful)} is taken as a name, not as missing."]
+    gaps, how = (doubtful, "missing") if meaning == "missing" else ([], "a name, not as missing")
+    texts = ["" if text in gaps else text for text in annotation.texts]
+    return texts, [f"{listing(doubtful)} is taken as {how}."] if doubtful else []
 
 
 def _settle_similar(

@@ -4,9 +4,9 @@ A line that it refuses is read cell by cell. That shows which columns hold words
 written, so that the lines after it need not be.
 """
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -49,12 +49,13 @@ class Body:
         self.uneven: dict[int, tuple[int, str]] = {}  # by row, a line's length and first cell
         self.may_be_short = "" in request.na_values
 
-    def read(self, lines: Iterable[Line]) -> Table:
-        for block in _blocks(lines):
+    def read(self, lines: Iterator[Line]) -> Table:
+        for first in lines:
             if not self.lines:
-                first = fields(block[0][1], self.separator)[: len(self.names)]
-                self.spelt.update(k for k, cell in enumerate(first) if re.match(r"0\d", cell))
-            self._add(block)
+                row = fields(first[1], self.separator)[: len(self.names)]
+                self.spelt.update(k for k, c in enumerate(row) if c[:1] == "0" and c[1:2].isdigit())
+            more = _BLOCK_CHARACTERS // max(len(first[1]), len(self.names))
+            self._add([first, *islice(lines, more)])
             require_memory(2 * len(self.values), "Reading it", "Read a part.")
         if not self.lines:
             raise DataError("There are no rows of data under a header. The file may be cut short.")
@@ -87,9 +88,9 @@ class Body:
         try:
             self._add_compiled([text for _, text in block])
         except ValueError:
-            if len(block) > 1:
-                self._add(block[: len(block) // 2])
-                self._add(block[len(block) // 2 :])
+            if half := len(block) // 2:
+                self._add(block[:half])
+                self._add(block[half:])
                 return
             self._add_by_cell(block[0][1])
         self.lines += [number for number, _ in block]
@@ -103,10 +104,8 @@ class Body:
             return np.nan
 
         is_plain = self.mark == "." and not self.gaps
-        numbers = load(
-            lines if is_plain else map(self._made_plain, lines),
-            converters=dict.fromkeys(spelt, keep),
-        )
+        plain = lines if is_plain else map(self._made_plain, lines)
+        numbers = load(plain, converters=dict.fromkeys(spelt, keep))
         if not is_plain and (self.mark == "," or "nan" in "".join(cells)):  # it was rewritten
             cells = list(map(str, load(lines, dtype=object, usecols=spelt).flat))
         cells = list(map(str.strip, cells))
@@ -147,15 +146,3 @@ class Body:
         for place in {*others, *self.spelt}:
             self.text.setdefault(place, {})[row] = cells[place]
         self.values += numbers.data
-
-
-def _blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    block, size = [], 0
-    for line in lines:
-        block.append(line)
-        size += len(line[1])
-        if size > _BLOCK_CHARACTERS:
-            yield block
-            block, size = [], 0
-    if block:
-        yield block

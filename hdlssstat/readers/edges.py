@@ -27,7 +27,7 @@ def count_titles(rows: list[list[str]], request: Request) -> int:
 
     def is_words(row: list[str]) -> bool:
         # A row of labels is words too, but repeats itself.
-        names = list(filter(None, row))
+        names = list(filter(None, row[:_CELLS_SAMPLED]))
         return not any(map(resembles_number, names)) and len(set(names)) == len(names)
 
     # The corner of a header is often empty.
@@ -37,10 +37,8 @@ def count_titles(rows: list[list[str]], request: Request) -> int:
     first = int(np.argmax(is_wide & is_plain))
     # A header may itself start with #, as in '#OTU ID'.
     marked = [k for k in range(first) if is_wide[k] and len(rows[k]) == len(rows[first])]
-    is_commented = is_words(rows[first]) and (
-        is_named(rows[first]) or not any(is_named(rows[k]) for k in marked)
-    )
-    if marked and not is_commented:
+    is_marked_header = not is_named(rows[first]) and any(is_named(rows[k]) for k in marked)
+    if marked and (is_marked_header or not is_words(rows[first])):
         return marked[0]
     # Of two rows of words, the lower is the header if it alone names the label.
     upper, lower = [*rows[first : first + 2], []][:2]
@@ -66,15 +64,14 @@ def is_header(names: list[str], body: list[list[str]], request: Request) -> bool
     values = np.array([float(cell.replace(",", ".")) for cell in others if _NUMBER.fullmatch(cell)])
     if request.skip is not None or 2 * len(values) < max(1, len(list(filter(None, others)))):
         return True
-    if request.features and request.features.issubset(names):
-        return True
     for name in request.annotations:
         # A class in the first row of data would come again below.
         below = [row[k] for k in matches(name, names)[:1] or [0] for row in body if k < len(row)]
         if name == HEADER or bool(matches(name, names)) != bool(matches(name, below)):
             return True
     is_named = bool(not corner or may_name_ids(corner) or names_features(corner))
-    is_listed = len({*request.sample_ids, *request.known_features} & {*others}) > len(values) / 2
+    is_listed = len(request.sample_ids.intersection(others)) > len(values) / 2
+    is_listed |= bool(request.features and request.features.issubset(names))
     return is_listed or (is_named and bool((values % 1 == 0).all() or in_sequence(values)))
 
 
@@ -107,10 +104,9 @@ def without_footnotes(table: Table) -> Table:
 
 def without_empty_columns(table: Table, line: int) -> Table:
     """Less the columns with neither a name nor data. Only the first may have data and no name."""
-    unnamed = [place for place, name in enumerate(table.names) if not name]
-    empty = {place for place in unnamed if not any(table.column(place))}
-    table = table.take([k for k in range(len(table.names)) if k not in empty]) if empty else table
-    for place in [place for place, name in enumerate(table.names) if place and not name]:
+    used = [place for place, name in enumerate(table.names) if name or any(table.column(place))]
+    table = table.take(used) if len(used) < len(table.names) else table
+    for place in (place for place, name in enumerate(table.names) if place and not name):
         if table.words[:, place].all() or not np.isnan(table.numbers[:, place]).all():
             raise DataError(
                 f"The column after {table.names[place - 1]!r} has no name on line {line}. Name it, "

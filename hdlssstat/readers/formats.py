@@ -28,12 +28,11 @@ from hdlssstat.readers.text import lines_of, read_cells, read_delimited
 from hdlssstat.readers.xport import read_xport
 
 _PARQUET = (".parquet", ".pq")
-_R_ENDINGS = (".rds", ".rda", ".rdata")
 _READERS: dict[str, Callable[[BinaryIO, Request], Table]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls"), read_workbook),
     ".ods": partial(read_workbook, has_merges=False),  # the library does not report them
     **dict.fromkeys(_PARQUET, read_parquet),
-    **dict.fromkeys(_R_ENDINGS, read_r),
+    **dict.fromkeys((".rds", ".rda", ".rdata"), read_r),
     **dict.fromkeys((".xpt", ".xport", ".v8xpt"), read_xport),
     **dict.fromkeys((".sav", ".zsav"), partial(read_package, "sav")),
     ".sas7bdat": partial(read_package, "sas7bdat"),
@@ -44,7 +43,6 @@ _REMEDIES = {
     ".h5ad": "An h5ad file is read only as the data, and not from an archive. Unpack it.",
     ".hdlss": "It is a saved model, not a table of data.",
 }
-_ARCHIVES = (".gz", ".bz2", ".xz", ".zip")
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 # UTF-16, or separators and no control characters, in a file that starts as none of these formats.
 _TEXT = re.compile(rb"\xff\xfe|(?!A\s|RDA|HEADER REC|<stata|\$FL)[^\0-\b]*[\t,;][^\0-\b]*\Z")
@@ -109,34 +107,25 @@ def _unpacked(path: Path) -> Iterator[tuple[BinaryIO, str]]:
     file: BinaryIO
     with path.open("rb") as file:
         file = file if file.seekable() else io.BytesIO(file.read())
-        suffix, stored = path.suffix.lower(), file.seek(0, io.SEEK_END)
+        name, stored = path.name.lower(), file.seek(0, io.SEEK_END)
         try:
-            if suffix == ".zip":
-                file, suffix = _only_member(file, stored)
-            elif suffix in _ARCHIVES:
-                file, suffix = _expanded(file, stored), Path(path.stem).suffix.lower()
-            if suffix in _R_ENDINGS:  # R compresses its files without saying so in their names
-                file = _expanded(file, stored)
+            if name.endswith(".zip"):
+                archive = zipfile.ZipFile(file)
+                names = [k for k in archive.namelist() if k[-1] != "/" and "__MACOSX" not in k]
+                if len(names) != 1:
+                    raise DataError(f"The archive must hold one file, not [{listing(names)}].")
+                file, name = _copied(archive.open(names[0]), stored), names[0].lower()
+            # R compresses its files without saying so in their names, and users may do so again.
+            for _ in range(2):
+                file.seek(0)
+                opener = _OPENERS.get(file.read(3))
+                file.seek(0)
+                file = _copied(opener(file), stored) if opener else file
         except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
             advice = "It may be cut short: copy it again."
             raise DataError(f"It cannot be unpacked ({error}). {advice}") from error
         file.seek(0)
-        yield file, suffix
-
-
-def _expanded(file: BinaryIO, stored: int) -> BinaryIO:
-    file.seek(0)
-    opener = _OPENERS.get(file.read(3))
-    file.seek(0)
-    return file if opener is None else _copied(opener(file), stored)
-
-
-def _only_member(file: BinaryIO, stored: int) -> tuple[BinaryIO, str]:
-    with zipfile.ZipFile(file) as archive:
-        names = [name for name in archive.namelist() if name[-1] != "/" and "__MACOSX" not in name]
-        if len(names) != 1:
-            raise DataError(f"The archive must hold one file, not [{listing(names)}]. Unpack it.")
-        return _copied(archive.open(names[0]), stored), Path(names[0]).suffix.lower()
+        yield file, Path(re.sub(r"\.(gz|bz2|xz)$", "", name)).suffix
 
 
 def _copied(stream: Any, stored: int) -> BinaryIO:

@@ -11,7 +11,13 @@ from hdlssstat.numerics.arrays import BoolArray
 from hdlssstat.readers.numbers import in_sequence, resembles_number
 from hdlssstat.readers.request import Request
 from hdlssstat.readers.table import Table
-from hdlssstat.readers.vocabulary import may_name_ids, names_ids, names_runs, names_samples
+from hdlssstat.readers.vocabulary import (
+    may_name_ids,
+    names_ids,
+    names_limits,
+    names_runs,
+    names_samples,
+)
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:.*)?|\d\d:\d\d:.*|date -?\d+")
 _FEWEST_ROWS = 5  # below this, measurements are too often distinct and in order by chance
@@ -47,7 +53,7 @@ def _named_ids(table: Table, free: BoolArray) -> list[int]:
         unique, is_index = len(set(texts)) == len(texts), table.has_index and place == 0
         # Ids such as 12.1 look like measurements, so they need a name that leaves no doubt.
         is_sure = is_index or name.lower() == "id" or names_samples(name)
-        is_text = place in table.dtypes or not all(map(resembles_number, texts))
+        is_text = place in table.dtypes or not all(map(resembles_number, filter(None, texts)))
         is_id = named[place] or (unique and is_text and not _DATE.fullmatch(max(texts)))
         if is_id and any(texts) and (is_sure or _are_whole(table.numbers[:, place])):
             counter = is_index and not name and not wordy[place]
@@ -68,14 +74,13 @@ def numbered_ids(table: Table, free: BoolArray, label: int, has_ids: bool) -> li
         # Where the next column has the same values, they are ranks.
         neighbour = table.numbers[:, columns[1 if place == columns[0] else -2]]
         is_serial = np.ptp(values) == len(values) - 1 and set(values) != set(neighbour)
-        is_sorted, is_id = in_sequence(values), may_name_ids(name) and (is_odd or is_first)
-        is_long = is_odd and is_sorted and len(values) >= 2 * _FEWEST_ROWS
-        is_plain = (is_long and is_serial) or (is_first and (is_long or is_serial))
-        is_plain |= is_first and place < label < columns[1]
-        is_doubtful = is_serial or (is_odd and not has_ids) or (is_first and is_sorted)
-        if is_padded or is_id or (is_plain and len(values) >= _FEWEST_ROWS):
+        is_sorted, is_telling = in_sequence(values), len(values) >= _FEWEST_ROWS
+        is_series = is_odd and is_sorted and len(values) >= 2 * _FEWEST_ROWS
+        signs = [is_first, is_series, is_serial, is_first and place < label < columns[1]]
+        is_named = may_name_ids(name) and (is_odd or is_first)
+        if is_padded or is_named or (is_telling and sum(map(bool, signs)) > 1):
             found.append(place)
-        elif is_doubtful and len(values) >= _FEWEST_ROWS:
+        elif is_telling and (is_serial or (is_odd and not has_ids) or (is_first and is_sorted)):
             raise DataError(
                 f"{name!r} holds a different whole number for every sample, like an id. "
                 f'Pass ids="{name}" if it is one, or ids=False if it is a feature.'
@@ -83,16 +88,18 @@ def numbered_ids(table: Table, free: BoolArray, label: int, has_ids: bool) -> li
     return found
 
 
-def refuse_bookkeeping(table: Table, features: BoolArray, has_labels: bool) -> None:
-    """Ask about numbers named like 'Run Number', or among the words that open an export."""
+def refuse_bookkeeping(table: Table, features: BoolArray, kept: BoolArray, labelled: bool) -> None:
+    """Ask about numbers named like 'Run Number' or 'LOD', or among an export's opening words."""
     places, words = np.flatnonzero(features), np.flatnonzero((table.word_counts > 0) & ~features)
-    words = words[words < (np.median(places) if len(places) else 0)]
-    end = words[-1] if len(words) > 1 and not (has_labels or table.typed) else 0
-    doubtful = [table.names[k] for k in places.tolist() if k < end or names_runs(table.names[k])]
+    front = words[words < (np.median(places) if len(places) else 0)]
+    end = front[-1] if len(front) > 1 and not (labelled or table.typed) else 0
+    doubtful = [table.names[k] for k in places[:200] if k < end or names_runs(table.names[k])]
+    alone = table.words[:, words] & (kept & (table.words[:, words].sum(axis=1) == 1))[:, None]
+    doubtful += filter(names_limits, (table.text[words[j]][i] for i, j in np.argwhere(alone)))
     if doubtful:
         raise DataError(
-            f"The numbers under {listing(doubtful, 20)} may be no measurements. "
-            f"{table.corner()} Name all such columns in `exclude`, or pass ids=False to keep them."
+            f"The numbers at {listing(doubtful, 20)} may be no measurements. {table.corner()} "
+            "Name all such columns and rows in `exclude`, or pass ids=False to keep them."
         )
 
 

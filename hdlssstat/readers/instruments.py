@@ -1,27 +1,23 @@
 """Text formats with more than a header above the numbers: GCT, GEO, SomaScan's and Olink's."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, dropwhile, islice, takewhile, zip_longest
+from itertools import chain, islice, takewhile, zip_longest
 
 import numpy as np
 
 from hdlssstat.errors import DataError
-from hdlssstat.inputs.naming import listing
 from hdlssstat.readers.annotations import Annotation
 from hdlssstat.readers.body import Body, Line, fields
 from hdlssstat.readers.numbers import decimal_mark
 from hdlssstat.readers.request import Request, folded, locate
 from hdlssstat.readers.table import ABOUT, COLUMNS, ROWS, Layout, Table
+from hdlssstat.readers.vocabulary import names_limits
 
 _GCT_NULL = -666
 _LINES_SAMPLED = 20
 _OLINK_HEADINGS = ("Panel", "Assay", "Uniprot ID", "OlinkID", "Unit")
-_OLINK_LIMIT = re.compile(
-    r"(?i)((plate|max) ?)?(lod|lql|[lu]loq)\b|missing data|normalization|assay warning|lowest quant"
-)
 
 
 def read_gct(lines: Iterator[Line], request: Request) -> Table:
@@ -30,10 +26,7 @@ def read_gct(lines: Iterator[Line], request: Request) -> Table:
     version, counts, header = [*(text for _, text in islice(lines, 3)), "", "", ""][:3]
     version, sizes = version.strip(), counts.split()
     if len(sizes) != {"#1.2": 2, "#1.3": 4}.get(version) or not all(map(str.isdecimal, sizes)):
-        raise DataError(
-            "It is not a GCT file, which starts with a line '#1.2' or '#1.3' and a line of sizes. "
-            "If it is a plain table, rename it to end in .tsv."
-        )
+        raise DataError("It is not a GCT file, which starts with '#1.2' or '#1.3', and then sizes.")
     genes, samples, described, annotated = map(int, [*sizes, "1", "0"][:4])
     annotations = []
     for _, text in islice(lines, annotated):
@@ -62,10 +55,7 @@ def read_geo(lines: Iterator[Line], request: Request) -> Table:
     body = _until("!series_matrix_table_end", lines)
     head = list(islice(body, 2))
     if len(head) < 2:
-        raise DataError(
-            "This series matrix holds no expression values, as is usual for sequencing. Read the "
-            "series' supplementary table instead."
-        )
+        raise DataError("It holds no expression values. Read the series' supplementary table.")
     table = _table(fields(head[0][1].rstrip(), "\t"), chain(head[1:], body), COLUMNS, 1, request)
     annotations = _geo_fields(details, len(table.names) - 1)
     # Fields that could be classes come first, since messages list only the first few.
@@ -75,47 +65,39 @@ def read_geo(lines: Iterator[Line], request: Request) -> Table:
 
 def read_adat(lines: Iterator[Line], request: Request) -> Table:
     """Rows that describe the reagents stand above the numbers, and the samples' fields beside."""
-    lines, reagents = _unquoted(lines), {}
+    lines, reagents, cells = _unquoted(lines), list[str](), [""]
     list(_until("^TABLE_BEGIN", lines))
-    for _, text in lines:
-        cells = fields(text.rstrip(), "\t")
-        if cells[0]:
-            break
-        if any(cells):
-            title, *rest = dropwhile(lambda cell: not cell, cells)
-            reagents[title] = rest
-    if "SeqId" not in reagents or not cells[0]:
+    while not cells[0] and (line := next(lines, None)):
+        cells = fields(line[1].rstrip(), "\t")
+        reagents = cells[cells.index("SeqId") + 1 :] if "SeqId" in cells else reagents
+    if not (reagents and cells[0]):
         raise DataError("It lacks the row of SeqIds, or the samples. It may be cut short.")
     about = [*takewhile(bool, cells), ""]
-    table = _table([*about, *reagents["SeqId"]], lines, ROWS, len(about), request, "SampleId")
+    table = _table([*about, *reagents], lines, ROWS, len(about), request, "SampleId")
     note = "It is a SomaScan ADAT file, with its controls kept, and its features named by SeqId."
     return replace(table, notes=[note])
 
 
 def read_olink(
-    rows: list[list[str]], lines: Iterator[Line], separator: str, request: Request, mark: str | None
-) -> tuple[Table, str] | None:
-    """The table and its decimal mark, if the first `rows` head Olink's wide export."""
+    rows: list[list[str]], lines: Iterator[Line], separator: str, body_of: Callable[..., Body]
+) -> Table | None:
+    """The table, if the first `rows` are the headings of Olink's wide export."""
     places = {row[0]: k for k, row in enumerate(rows[:20]) if row[0] in _OLINK_HEADINGS}
     if not {"Panel", "Assay", "OlinkID"} <= places.keys():
         return None
     panels, assays, codes = (rows[places[key]][1:] for key in ("Panel", "Assay", "OlinkID"))
-    names, left_out, start = ["SampleID", *assays], {}, max(places.values()) + 1
-    for k, (panel, assay, code) in enumerate(zip_longest(panels, assays, codes, fillvalue=""), 1):
-        if assay and (not code.startswith("OID") or " Ctrl" in assay):
+    names, left_out = ["SampleID", *assays], {}
+    for k, (assay, panel, code) in enumerate(zip_longest(assays, panels, codes, fillvalue=""), 1):
+        if k < len(names) and (not code.startswith("OID") or " Ctrl" in assay):
             left_out[k] = ABOUT[ROWS]
-            names[k] += f" ({panel})" if assays.count(assay) > 1 else ""
-    left_out |= {k: ABOUT[ROWS] for k, name in enumerate(names) if not name}
-    limits, samples = [], []
-    for line in islice(lines, start, None):
-        name = fields(line[1], separator)[0]
-        limits.append(name) if limits or _OLINK_LIMIT.match(name) else samples.append(line)
-    mark = mark or request.decimal or decimal_mark(chain(*rows[start:]), separator)
-    body = Body(names, separator, mark, request)
-    table = body.checked(body.read(samples)).with_gaps(frozenset({"no data"}))
-    notes = ["It is Olink's wide export, and its control samples are kept."]
-    notes += [f"Left out as rows about the assays: {listing(limits, 20)}."] if limits else []
-    return replace(table, layout=Layout(ROWS, 0, left_out, notes=notes)), body.mark
+            names[k] += f" ({panel})" if assay and assays.count(assay) > 1 else ""
+    body, rest = body_of(names), islice(lines, max(places.values()) + 1, None)
+    named = [(name, line) for line in rest if (name := fields(line[1], separator)[0])]
+    ids = [name for name, _ in named]
+    end = next((k for k, name in enumerate(ids) if names_limits(name)), len(ids))
+    table = body.checked(body.read(line for _, line in named[:end])).with_gaps({"no data"})
+    layout = Layout(ROWS, 0, left_out, notes=["It is Olink's wide export, with its controls kept."])
+    return replace(table, layout=layout, left_out=dict.fromkeys(ids[end:], "rows about the assays"))
 
 
 def _geo_fields(rows: list[list[str]], count: int) -> list[Annotation]:

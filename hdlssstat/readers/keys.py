@@ -21,8 +21,8 @@ def best_pair(ids: Sequence[Annotation], keys: Sequence[Annotation]) -> Pair | N
     matching = list(filter(_may_match, product(ids, real_keys(keys))))
     # A run order or a serial number matches numbered samples too, so the name must decide.
     matching = [pair for pair in matching if not _are_digits(pair[0])] or matching
-    best = max(matching, key=_standing, default=None)
-    for own, key in matching if best else ():
+    for own, key in matching:
+        best = max(matching, key=_standing)
         (rank, is_whole), rival = _standing(best), _standing((own, key))
         is_rival = rival[1] > is_whole or (rival[0] == rank and (rival[1] or _are_digits(own)))
         if is_rival and key.texts != best[1].texts:
@@ -30,7 +30,7 @@ def best_pair(ids: Sequence[Annotation], keys: Sequence[Annotation]) -> Pair | N
                 f"The sample ids match both {best[1].source} and {key.source}. "
                 f'Name the right one: ids="{best[1].name}" or ids="{key.name}".'
             )
-    return best
+    return max(matching, key=_standing, default=None)
 
 
 def real_keys(columns: Sequence[Annotation]) -> Sequence[Annotation]:

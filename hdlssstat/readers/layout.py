@@ -78,8 +78,6 @@ def _stub(table: Table, request: Request, stated: int | None) -> int | None:
     elif not (table.word_counts[0] or vocabulary.names_features(corner)):
         is_sample = is_measured or corner in request.sample_ids or corner in table.names[1:]
         stubs = stubs[1:] or ([] if corner and is_sample else stubs)
-    if len(stubs) < 2:
-        return next(iter(stubs), None)
     wanted = {*(request.features or ()), *map(str.casefold, request.annotations)}
 
     def merit(place: int) -> tuple[int, bool]:
@@ -88,7 +86,7 @@ def _stub(table: Table, request: Request, stated: int | None) -> int | None:
         shared = wanted.intersection([*texts, *map(str.casefold, texts)])
         return len(shared), place == stated or not repeats(texts)
 
-    return max(stubs, key=merit)
+    return max(stubs, key=merit) if len(stubs) > 1 else next(iter(stubs), None)
 
 
 def _describing(table: Table, request: Request) -> list[int]:
@@ -106,11 +104,8 @@ def _describing(table: Table, request: Request) -> list[int]:
     is_named = vocabulary.describes_features
     classes = {name for name in table.names if is_named(name) and table.names.count(name) > 1}
     samples = request.sample_ids | (classes if request.label == HEADER else set())
-    return [
-        k
-        for k, name in enumerate(table.names)
-        if name not in samples and (is_named(name) or is_text(k))
-    ]
+    others = {k: name for k, name in enumerate(table.names) if name not in samples}
+    return [place for place, name in others.items() if is_named(name) or is_text(place)]
 
 
 def _unlisted(table: Table, layout: Layout, request: Request) -> dict[int, str]:

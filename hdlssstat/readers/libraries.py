@@ -146,14 +146,9 @@ def read_h5ad(path: Path, request: Request) -> Table:
     name = "X" if is_plain else names[choose_table(names, request, "layer")]
     values, obs = matrices[name], data.obs
     genes = (data.raw if data.raw is not None and name == "raw" else data).var_names
-    annotations = [
-        Annotation.of(str(key), column.values, f"the column {key!r} of obs")
-        for key, column in obs.items()
-    ]
+    about = [Annotation.of(str(k), v.values, f"the column {k!r} of obs") for k, v in obs.items()]
     ids = Annotation.of(obs.index.name or "sample", obs.index, "the index of obs")
     kind = "sparse matrix" if sparse.issparse(values) else "matrix"
     notes = [f"It is an h5ad file, and the data are its {kind} {name!r}."]
     layout = Layout(ROWS, notes=notes + other_tables(names, name))
-    return replace(
-        matrix_table(values, ids, texts_of(genes), layout=layout), annotations=annotations
-    )
+    return matrix_table(values, ids, texts_of(genes), layout=layout, annotations=about)

@@ -29,8 +29,7 @@ def decimal_mark(texts: Iterable[str], separator: str | None) -> str:
     found = filter(None, (_MARKED.fullmatch(text) for text in texts if "." in text or "," in text))
     pairs = (match.groups() for match in found if resembles_number(match[1]))
     marked = list(islice(pairs, _NUMBERS_SAMPLED))
-    certain = [mark for text, mark in marked if not _THOUSANDS.fullmatch(text)]
-    if certain:
+    if certain := [mark for text, mark in marked if not _THOUSANDS.fullmatch(text)]:
         return max(".,", key=certain.count)
     if not marked or any(mark == usual for _, mark in marked):
         return usual
@@ -71,23 +70,17 @@ def number_reader(mark: str, stated: bool) -> Callable[[str], float]:
     grouping = re.compile(rf"[{other}'\s]")
     grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}({grouping.pattern}\d{{3}})+([{mark}]\d*)?")
 
-    def unusual(text: str) -> float:
-        text = text.strip().replace("−", "-")
+    def read(text: str) -> float:
+        # Python would read the sample id 1_2 as twelve.
+        if not text or "_" in text or (text[0].isalpha() and text[0] not in "iI"):
+            return math.nan
+        text = text.replace("−", "-")
         if grouped.fullmatch(text) and (stated or mark in text or other not in text):
             text = grouping.sub("", text)
         try:
             return math.nan if other in text else float(text.replace(",", "."))
         except ValueError:
             return math.nan
-
-    def read(text: str) -> float:
-        # Python would read the sample id 1_2 as twelve.
-        if not text or "_" in text or (text[0].isalpha() and text[0] not in "iI"):
-            return math.nan
-        try:
-            return unusual(text) if other in text else float(text.replace(mark, "."))
-        except ValueError:
-            return unusual(text)
 
     return read
 

@@ -19,7 +19,7 @@ _SAY_WHERE = 'Say where the samples are: samples="rows" or samples="columns".'
 def find_side(table: Table, request: Request, count: int | None) -> str:
     """Where the samples are. `count` is the number of labels, if they come without ids."""
     header = ["", *table.names] if table.row_names else table.names
-    stubs = [table.row_names.texts] if table.row_names else [*map(table.column, table.stubs())]
+    stubs = [[*table.row_names.texts]] if table.row_names else [*map(table.column, table.stubs())]
     if side := (
         _by_names([request.known_features], header, stubs, ROWS, COLUMNS)
         or _by_names(request.sheet_ids, header, stubs, COLUMNS, ROWS)
@@ -38,7 +38,7 @@ def find_side(table: Table, request: Request, count: int | None) -> str:
 
 
 def _by_names(
-    known: Sequence[Collection[str]], header: list[str], stubs: list[Sequence[str]], *sides: str
+    known: Sequence[Collection[str]], header: list[str], stubs: list[list[str]], *sides: str
 ) -> str | None:
     """The first side if the header has more of the known names, and the second if a column has."""
 
@@ -58,7 +58,7 @@ def _by_count(table: Table, count: int | None) -> str | None:
     return None if fits == (count == len(table)) else COLUMNS if fits else ROWS
 
 
-def _by_label(header: list[str], stubs: list[Sequence[str]], request: Request) -> str | None:
+def _by_label(header: list[str], stubs: list[list[str]], request: Request) -> str | None:
     for name in request.annotations:
         columns = matches(name, header)
         # A name that is there many times is a class in the label column, not the name of a row.
@@ -72,7 +72,7 @@ def _by_label(header: list[str], stubs: list[Sequence[str]], request: Request) -
     return None
 
 
-def _by_headings(table: Table, header: list[str], stubs: list[Sequence[str]]) -> str | None:
+def _by_headings(table: Table, header: list[str], stubs: list[list[str]]) -> str | None:
     """By what the file calls its own rows: 'gene' over them, say, or ids from a public registry."""
     corner, first = header[0], stubs[0]
     if corner and not table.word_counts.any() and not any(map(vocabulary.names_peaks, header)):

@@ -82,8 +82,8 @@ class Request:
         return {text for texts in self.sheet_ids for text in texts if text}
 
     @property
-    def na_words(self) -> frozenset[str]:
-        return frozenset(text.casefold() for text in self.na_values if not _NUMBER.fullmatch(text))
+    def na_words(self) -> set[str]:
+        return {text.casefold() for text in self.na_values if text and not _NUMBER.fullmatch(text)}
 
     @property
     def na_numbers(self) -> list[float]:

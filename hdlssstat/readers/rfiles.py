@@ -39,11 +39,8 @@ def read_r(file: BinaryIO, request: Request) -> Table:
         if container := _container(item):
             return _assay(container, assay, note)
         scope = name[: name.rfind("$") + 1]
-        beside = {
-            key.removeprefix(scope): other
-            for key, other in objects.items()
-            if key.startswith(scope) and other is not item
-        }
+        near = (key for key in objects if key.startswith(scope) and objects[key] is not item)
+        beside = {key.removeprefix(scope): objects[key] for key in near}
         return _plain(item, beside, note, request)
 
 
@@ -58,11 +55,8 @@ def _flattened(name: str, item: RObject) -> Iterator[tuple[str, RObject]]:
 def _choose(objects: dict[str, RObject], request: Request) -> tuple[str, str | None]:
     """The object to read, and its assay if `table` names one."""
     frames = [name for name, item in objects.items() if _is_frame(item)]
-    others = [
-        name
-        for name, item in objects.items()
-        if name not in frames and (item.type == r.S4 or _shape(item) or _container(item))
-    ]
+    rest = {name: item for name, item in objects.items() if name not in frames}
+    others = [k for k, v in rest.items() if v.type == r.S4 or _shape(v) or _container(v)]
     if request.table is None:  # a matrix of text beside one of numbers describes it
         others = [name for name in others if objects[name].type != r.STRINGS] or others
     names = [name for name in objects if name in frames or name in others]
@@ -106,11 +100,7 @@ def _assay(container: Container, name: str | None, note: str) -> Table:
     name = name or next(iter(container.assays))
     values, rows, columns = _matrix(container.assays[name])
     ids = _row_names(container.samples) if not columns or container.samples.type == r.S4 else []
-    annotations = [
-        Annotation.of(key, _vector(column), f"the column {key!r} of its sample table")
-        for key, column in _columns(container.samples).items()
-        if column.type in _VECTORS
-    ]
+    annotations = _described(_columns(container.samples), "the column {!r} of its sample table")
     listed = _row_names(container.samples)
     if not ids and listed != columns and sorted(listed) == sorted(set(columns)):
         annotations = [each.take(map(listed.index, columns)) for each in annotations]
@@ -143,9 +133,7 @@ def _plain(item: RObject, beside: dict[str, RObject], note: str, request: Reques
     if _is_frame(item) or columns:
         table = typed_table(names, columns, np.array(rows, object) if rows else None, note)
     else:
-        table = matrix_table(
-            values, Annotation("sample", rows, "its row names"), names, notes=[note]
-        )
+        table = matrix_table(values, Annotation("", rows, "its row names"), names, notes=[note])
     layout = Layout(side, is_stated=table.row_names is not None) if side else None
     return replace(table, annotations=annotations, layout=layout, is_chosen=True)
 
@@ -158,11 +146,10 @@ def _annotations(
     for key, item in beside.items():
         is_frame = _is_frame(item)
         columns = _columns(item) if is_frame else {key: item}
-        columns = {k: v for k, v in columns.items() if v.type in _VECTORS and not _shape(v)}
         columns = {k: v for k, v in columns.items() if k not in axes["columns"]}
         noun = "the column {!r} of " + repr(key) if is_frame else "the vector {!r}"
-        own = [Annotation.of(k, _vector(v), noun.format(k)) for k, v in columns.items()]
-        if any(matches(name, list(columns)) for name in request.annotations):
+        own = _described(columns, noun)
+        if any(matches(each.name, request.annotations) for each in own):
             names = _row_names(item) if is_frame else _texts(item["names"])
             keys = [Annotation("", names, f"the names of {key!r}")] if names else []
             keys += [each for each in own if not matches(each.name, request.annotations)]
@@ -170,6 +157,11 @@ def _annotations(
             found = side or found
         annotations += own
     return annotations, found
+
+
+def _described(columns: dict[str, RObject], source: str) -> list[Annotation]:
+    vectors = {k: v for k, v in columns.items() if v.type in _VECTORS and not _shape(v)}
+    return [Annotation.of(k, _vector(v), source.format(k)) for k, v in vectors.items()]
 
 
 def _frame(item: RObject) -> tuple[list[str], list[Any]]:
@@ -206,10 +198,7 @@ def _matrix(item: RObject) -> tuple[Any, list[str], list[str]]:
         values = (form or sparse.csc_matrix)(parts, shape)
         values.check_format()
     else:
-        raise DataError(
-            f"Its data are of the class {kind}, which is not read. In R, save them as a matrix: "
-            "for example list(x = as.matrix(data), y = labels)."
-        )
+        raise DataError(f"Its data are of the class {kind}. In R, save as.matrix() of them.")
     rows, columns = (item["dimnames"].value or item["Dimnames"].value) or [RObject()] * 2
     return values, _texts(rows), _texts(columns)
 
@@ -217,9 +206,8 @@ def _matrix(item: RObject) -> tuple[Any, list[str], list[str]]:
 def _vector(item: RObject) -> Any:
     """Floats for numbers, a Categorical for a factor or labelled codes, and else objects."""
     labels = item["labels"] if "labels" in item.attributes else item["value.labels"]
-    if labels.type not in _VECTORS or _shape(item):
-        return _values(item)
-    return coded(_values(item), dict(zip(_values(labels), _texts(labels["names"]), strict=False)))
+    codes = _values(labels) if labels.type in _VECTORS and not _shape(item) else ()
+    return coded(_values(item), dict(zip(codes, _texts(labels["names"]), strict=False)))
 
 
 def _values(item: RObject) -> Any:

@@ -63,7 +63,7 @@ def samples_of(source: Table, layout: Layout, request: Request, sheet: Sheet | N
     notes.append(f"Sample ids come from {ids[0].source}." if ids else "Samples are numbered.")
     if not layout.is_stated and request.features is None and request.ids is not False:
         if noun == "column":
-            identifiers.refuse_bookkeeping(table, features & ~logical, has_labels=bool(asked))
+            identifiers.refuse_bookkeeping(table, features & ~logical, kept, bool(asked))
         notes += identifiers.doubts(table, features & ~logical)
     if (logical & features).any():
         truths = listing(compress(names, logical & features))

@@ -1,5 +1,6 @@
 """Labels that are kept in a file of their own: a sample sheet or a CLS file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -50,10 +51,7 @@ def read_cls(lines: list[str], name: str, request: Request) -> Sheet:
     """A categorical CLS file: the sizes, then the classes' names, then a label for each sample."""
     sizes = lines[0].split() if lines else []
     if len(lines) < 3 or len(sizes) < 2 or not (sizes[0].isdecimal() and sizes[1].isdecimal()):
-        raise DataError(
-            "It is not a CLS file of classes, which has three lines such as '4 2 1', '# ALL AML' "
-            "and '0 0 1 1'."
-        )
+        raise DataError("It is not a CLS file, with lines like '4 2 1', '# ALL AML' and '0 0 1 1'.")
     classes, codes = lines[1].strip().removeprefix("#").split(), " ".join(lines[2:]).split()
     used = list(dict.fromkeys(codes))
     if (len(codes), len(classes)) != (int(sizes[0]), int(sizes[1])) or len(used) > len(classes):
@@ -76,8 +74,7 @@ def read_cls(lines: list[str], name: str, request: Request) -> Sheet:
 def join(sheet: Sheet, samples: Samples) -> tuple[list[Annotation], list[str]]:
     """The sheet's columns in the order of the samples, and notes on how they were matched."""
     if not sheet.keys:
-        column = in_order(sheet.columns[0], samples.kept)
-        if column is None:
+        if (column := in_order(sheet.columns[0], samples.kept)) is None:
             raise DataError(
                 f"It has {counted(len(samples.exog), 'sample')}, and {sheet.name} has "
                 f"{counted(len(sheet.columns[0].texts), 'label')}. Give one for each sample."
@@ -87,11 +84,7 @@ def join(sheet: Sheet, samples: Samples) -> tuple[list[Annotation], list[str]]:
         raise DataError(f"It has no sample ids to join {sheet.name} by. Name them with `ids`.")
     nearest = max(real_keys(sheet.keys), key=lambda k: len({*k.texts} & {*samples.ids[0].texts}))
     ids, key = best_pair(samples.ids, sheet.keys) or (samples.ids[0], nearest)
-    rows: dict[str, list[int]] = {}
-    for row, text in enumerate(key.texts):
-        rows.setdefault(text, []).append(row)
-    rows.pop("", None)
-    present = set(ids.texts)
+    rows, present = {text: row for row, text in enumerate(key.texts) if text}, set(ids.texts)
     spare = [text for text in rows if text not in present]
     if absent := [text for text in ids.texts if text not in rows]:
         raise DataError(
@@ -100,8 +93,8 @@ def join(sheet: Sheet, samples: Samples) -> tuple[list[Annotation], list[str]]:
             + (f" Only in the sheet: {listing(spare, 10)}." if spare else "")
             + " Make the ids agree, or leave these samples out with `exclude`."
         )
-    if repeated := [text for text in dict.fromkeys(ids.texts) if len(rows[text]) > 1]:
+    if repeated := [text for text, n in Counter(key.texts).items() if n > 1 and text in present]:
         raise DataError(f"{listing(repeated)} is in {key.source} twice. Keep one row each.")
     notes = [f"Samples are matched by id to {key.source}."]
     notes += [f"In the sheet but not in the data: {listing(spare, 10)}."] if spare else []
-    return [column.take(rows[text][0] for text in ids.texts) for column in sheet.columns], notes
+    return [column.take(rows[text] for text in ids.texts) for column in sheet.columns], notes

@@ -26,9 +26,8 @@ class Signature(NamedTuple):
         stub = max(stubs, key=lambda place: table.annotation(place).is_unique)
         others = {*marks, *self.others.split("|")} - {*self.quantities, table.names[stub]}
         left_out = {k: ABOUT[self.side] for k, name in enumerate(table.names) if name in others}
-        return Layout(
-            self.side, stub, left_out, notes=[f"It is {self.title}. {self.remark}".strip()]
-        )
+        notes = [f"It is {self.title}.", *filter(None, [self.remark])]
+        return Layout(self.side, stub, left_out, notes=notes)
 
 
 def _one_sample(tool: str, marks: str, *measures: str) -> Signature:

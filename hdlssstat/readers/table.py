@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -67,6 +68,8 @@ class Table:
     def column(self, place: int) -> list[str]:
         """A column as it was typed, less the spaces around each cell."""
         text = self.text.get(place, {})
+        with suppress(KeyError):  # most columns that are asked for have the text of every cell
+            return list(map(text.__getitem__, range(len(self))))
         numbers = self.numbers[:, place : place + 1]
         numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
         return [
@@ -97,11 +100,11 @@ class Table:
         rows = (" | ".join(cell[:24] for cell in row) for row in zip(*columns, strict=False))
         return f"It starts [{'] ['.join(rows)}]."
 
-    def with_gaps(self, missing: frozenset[str]) -> Table:
+    def with_gaps(self, missing: Collection[str]) -> Table:
         """With these words as empty cells. Text that only they kept from being numbers is read."""
         text, dtypes = dict(self.text), dict(self.dtypes)
-        for place in np.flatnonzero(self.word_counts).tolist() if missing else ():
-            gaps = [row for row, cell in text[place].items() if cell.casefold() in missing]
+        for place in self.text if missing else ():
+            gaps = [k for k in range(len(self)) if text[place].get(k, "").casefold() in missing]
             text[place], self.words[gaps, place] = {**text[place], **dict.fromkeys(gaps, "")}, False
             if gaps and dtypes.pop(place, None) is not None:
                 self.numbers[:, place] = list(map(number_reader(".", False), text[place].values()))

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, dropwhile, islice
 from typing import BinaryIO
 
@@ -20,6 +21,7 @@ from hdlssstat.readers.table import Table
 
 # In order of preference: commas also turn up in numbers, and spaces in anything.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_MARKS = {".": "point", ",": "comma"}
 _HEAD_LINES, _HEAD_CHARACTERS, _SEPARATOR_LINES = 500, 100_000, 40
 
 
@@ -42,10 +44,7 @@ def read_delimited(lines: Iterator[Line], request: Request) -> Table:
     if head and (stated := re.fullmatch(r'"?sep=(.)"?', head[0][1])):  # a hint for Excel
         request, head = replace(request, separator=request.separator or stated[1]), head[1:]
     separator = request.separator or _separator([text for _, text in head])
-    table, mark = read_rows(_records(chain(head, lines), separator), separator, request)
-    kind, sign = _SEPARATORS.get(separator, repr(separator)), "point" if mark == "." else "comma"
-    note = f"It is text separated by {kind}, with a decimal {sign}."
-    return replace(table, notes=[note, *table.notes])
+    return _read_rows(_records(chain(head, lines), separator), separator, request)
 
 
 def read_cells(rows: Iterable[Iterable[object]], request: Request) -> Table:
@@ -60,38 +59,35 @@ def read_cells(rows: Iterable[Iterable[object]], request: Request) -> Table:
         return _quoted(str(cell)) if cell != "" else ""
 
     lines = enumerate(("\t".join(map(written, row)) for row in cells), 1)
-    records = _records(islice(lines, request.skip, None), "\t")
-    return read_rows(records, "\t", request, mark)[0]
+    return _read_rows(_records(islice(lines, request.skip, None), "\t"), "\t", request, mark)
 
 
-def read_rows(
-    records: Iterator[Line], separator: str, request: Request, mark: str | None = None
-) -> tuple[Table, str]:
-    """The table under any titles and above any totals, and its decimal mark."""
-    head = _head(records)
+def _read_rows(records: Iterator[Line], separator: str, request: Request, mark: str = "") -> Table:
+    """The table under any titles and above any totals. Only a worksheet comes with its `mark`."""
+    head, notes = _head(records), []
     if not head:
         raise DataError("There is nothing in it. Export the data again.")
     rows = [fields(text, separator) for _, text in head]
-    if wide := read_olink(rows, chain(head, records), separator, request, mark):
-        return wide
     start = edges.count_titles(rows, request) if request.skip is None else 0
+    if not mark:
+        mark = request.decimal or decimal_mark(chain(*rows[start + 1 :]), separator)
+        refuse_thousands([] if request.decimal or separator == "," else rows[start + 1 :], mark)
+        kind, sign = _SEPARATORS.get(separator, repr(separator)), _MARKS[mark]
+        notes.append(f"It is text separated by {kind}, with a decimal {sign}.")
+    body_of = partial(Body, separator=separator, mark=mark, request=request)
+    if wide := read_olink(rows, chain(head, records), separator, body_of):
+        return replace(wide, notes=notes)
     line, rows = head[start][0], rows[start:]
-    notes = [f"The header is line {line}; what is above it is left out."] if start else []
+    notes += [f"The header is line {line}; what is above it is left out."] if start else []
     # QIIME and Perseus write comments, and the columns' types, under the header.
     while len(rows) > 2 and rows[1][0].startswith("#") and not any(map(resembles_number, rows[1])):
         del rows[1], head[start + 1]
-    mark = mark or request.decimal
-    if mark is None:
-        mark = decimal_mark(chain(*rows[1:]), separator)
-        refuse_thousands(rows[1:] if separator != "," else [], mark)
     names, remarks = edges.column_names(rows)
-    has_header = bool(remarks) or edges.is_header(names, rows[1:], request)
-    body = Body(names, separator, mark, request)
-    table = body.read(chain(head[start + has_header :], records))
-    table = body.checked(edges.without_footnotes(replace(table, notes=notes + remarks)))
-    if not has_header:
-        table = edges.numbered(table, line)
-    return edges.without_total(edges.without_empty_columns(table, line)), body.mark
+    has_header, body = bool(remarks) or edges.is_header(names, rows[1:], request), body_of(names)
+    table = replace(body.read(chain(head[start + has_header :], records)), notes=notes + remarks)
+    table = body.checked(edges.without_footnotes(table))
+    table = table if has_header else edges.numbered(table, line)
+    return edges.without_total(edges.without_empty_columns(table, line))
 
 
 def _head(lines: Iterator[Line]) -> list[Line]:

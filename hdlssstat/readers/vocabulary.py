@@ -54,6 +54,9 @@ names_samples = re.compile(rf"(?i)#?{_SAMPLE}|{_UNIT}").fullmatch
 names_features = re.compile(rf"(?i){_FEATURE}").fullmatch
 names_peaks = re.compile(rf"(?i){_PEAK}").fullmatch
 names_serials = re.compile(r"(?i)(no|nr|index|row|record|obs\w*|unnamed:|\.\.\.1)(\b|_)|#").match
+names_limits = re.compile(
+    r"(?i)((plate|max) ?)?(lod|lql|[lu]loq)\b|missing data|normalization|assay warning|lowest quant"
+).match
 describes_features = re.compile(rf"(?i)|{_FEATURE}|{_LOCUS}|{_PEAK}|{_DETECTION}").fullmatch
 
 # These only ever lead to a question, so they may be broad.
@@ -81,9 +84,7 @@ def registry(names: Sequence[str]) -> int:
 def names_ids(names: Sequence[str]) -> BoolArray:
     """Which names are those of ids, and never of a feature."""
     # Most features end in a digit, and few ids do: this spares a wide table most of the matching.
-    found = [
-        (not name[-1:].isdigit() or name[:1] in "IiU.") and _ID.fullmatch(name) for name in names
-    ]
+    found = [(not n[-1:].isdigit() or n[:1] in "IiU.") and _ID.fullmatch(n) for n in names]
     return np.array(found, bool)
 
 

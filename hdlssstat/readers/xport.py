@@ -28,10 +28,7 @@ def read_xport(file: BinaryIO, request: Request) -> Table:
     """One data set of the library."""
     content = file.read()
     if not content.startswith(_HEADER + b"LIB"):
-        raise DataError(
-            "It is not a SAS transport file of the XPORT kind. PROC CPORT writes another kind, "
-            "which only SAS reads: export with LIBNAME XPORT or %LOC2XPT."
-        )
+        raise DataError("It is no XPORT file. Write it by LIBNAME XPORT, not by PROC CPORT.")
     members = [_HEADER + part for part in _MEMBER.split(content)[1:]]
     widths = [32 if member.startswith(_HEADER + b"MEMBV8") else 8 for member in members]
     names = [_text(m[2 * _RECORD + 8 :][:w], request) for m, w in zip(members, widths, strict=True)]
