@@ -108,6 +108,11 @@ def test_an_unknown_export_is_a_question_that_a_pattern_answers(tmp_path, tool):
     assert list(data.endog) == Y
 
 
+def test_samples_that_come_twice_are_a_question(tmp_path):
+    with pytest.raises(DataError, match="or twice"):
+        read(write(tmp_path, by_feature("Protein", "{}", "{}")))
+
+
 def test_a_star_says_that_all_columns_are_samples(tmp_path):
     path = write(tmp_path, [["gene", "pool", "S1"], ["IL6", 1, 2]])
     with pytest.raises(DataError, match="'pool', 'S1'"):

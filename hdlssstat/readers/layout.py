@@ -1,10 +1,8 @@
 """Finding a table's `Layout`, from its format, a signature, a label or a sheet; or asking."""
 
-import os
 import re
 from dataclasses import replace
 from functools import partial
-from string import digits
 
 import numpy as np
 
@@ -18,6 +16,8 @@ from hdlssstat.readers.orientation import find_side
 from hdlssstat.readers.request import HEADER, Request, choose_table, matches, named_in
 from hdlssstat.readers.signatures import Signature, signature_of
 from hdlssstat.readers.table import ABOUT, COLUMNS, ROWS, Layout, Table
+
+_MOST_CLASSES = 3  # of a header that goes round its classes
 
 
 def find_layout(table: Table, request: Request, count: int | None) -> Layout:
@@ -72,10 +72,10 @@ def _picked(table: Table, layout: Layout, request: Request) -> Layout:
 def _stub(table: Table, request: Request, stated: int | None) -> int | None:
     """With samples in columns, the column that names the features, if there is one."""
     corner, first, stubs = table.names[0], table.numbers[:, 0], table.stubs()
-    is_measured = (first > np.floor(first)).any() and not in_sequence(first)
     if stated is not None:
         stubs = [stated, *stubs]
     elif not (table.word_counts[0] or vocabulary.names_features(corner)):
+        is_measured = (first > np.floor(first)).any() and not in_sequence(first)
         is_sample = is_measured or corner in request.sample_ids or corner in table.names[1:]
         stubs = stubs[1:] or ([] if corner and is_sample else stubs)
     wanted = {*(request.features or ()), *map(str.casefold, request.annotations)}
@@ -110,17 +110,10 @@ def _describing(table: Table, request: Request) -> list[int]:
 
 def _unlisted(table: Table, layout: Layout, request: Request) -> dict[int, str]:
     """The columns that are named unlike a sheet's samples, provided that all of those are there."""
-    names = {place: table.names[place] for place in table.data_columns(layout)}
-    present = set(names.values())
-    listed = next((list(ids) for ids in request.sheet_ids if present.issuperset(ids)), [])
-    start = os.path.commonprefix(listed).rstrip(digits)  # noqa: RUF071
-    end = os.path.commonprefix([name[::-1] for name in listed])[::-1].lstrip(digits)  # noqa: RUF071
-    series = re.compile(f"{re.escape(start)}.*{re.escape(end) if len(end) > 3 else ''}")
-    others, is_numbered = present.difference(listed), all(name[-1:].isdigit() for name in listed)
-    unlike = {name for name in others if is_numbered and not name[-1:].isdigit()}
-    unlike |= {name for name in others if len(others) > 1 and not series.fullmatch(name)}
-    why = "columns that the sample sheet does not name"
-    return {k: why for k, name in names.items() if name in unlike and len(set(listed)) > 1}
+    listed = next(filter(set(table.names).issuperset, request.sheet_ids), ())
+    kinds, places = set(map(vocabulary.kind_of, listed)), table.data_columns(layout)
+    unlike = (k for k in places if kinds and vocabulary.kind_of(table.names[k]) not in kinds)
+    return dict.fromkeys(unlike, "columns that the sample sheet does not name")
 
 
 def _require_alike(table: Table, layout: Layout, request: Request) -> None:
@@ -134,10 +127,13 @@ def _require_alike(table: Table, layout: Layout, request: Request) -> None:
     # Columns of words that are not known mark an export, which may have any numbers beside them.
     known = (excluded[k] or vocabulary.describes_features(table.names[k]) for k in layout.left_out)
     kind = vocabulary.kind_of if layout.is_stated or all(known) else partial(re.sub, r"\d+", "")
-    if len(kinds := {kind(table.names[k]): table.names[k] for k in places}) > 1:
+    names = [table.names[place] for place in places]
+    kinds, count = {kind(name): name for name in names}, len(set(names))
+    # A second quantity may repeat the samples' names, under a title that tells it apart.
+    if len(kinds) > 1 or (count > _MOST_CLASSES and names[:count] == names[count : 2 * count]):
         raise DataError(
-            "It is not clear which columns are samples, as those with numbers are not named "
-            f"alike: {listing(kinds.values(), 20)}. {table.corner()} Name the samples in a "
+            "It is not clear which columns are samples, as those with numbers are named unalike, "
+            f"or twice: {listing(kinds.values(), 20)}. {table.corner()} Name the samples in a "
             '`sample_sheet` or by a pattern, as in samples="* Area", or name the other columns in '
             '`exclude`. If all are samples, pass samples="*".'
         )

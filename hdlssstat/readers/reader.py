@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -206,22 +207,20 @@ def _assemble(
     origin: Origin, found: Samples, sheet: Sheet | None, features: ModelFeatures | None, asks: bool
 ) -> FileData:
     joined, notes = join(sheet, found) if sheet else ([], [])
-    exog, request, outcomes = found.exog, origin.request, {}
+    exog, request, sources, outcomes = found.exog, origin.request, (joined, found.annotations), {}
     for option, title in (("label", "Labels"), ("groups", "Groups"), ("batch", "Batches")):
         if (asked := getattr(request, option)) is not None:
             ids = found.ids if option == "groups" else []
-            annotation = _find(option, asked, [joined, found.annotations, ids], found)
+            annotation = _find(option, asked, exog, *sources, ids)
             outcomes[option], remarks = as_classes(annotation, exog.index, request)
             notes += [f"{title} come from {annotation.source}.", *remarks]
-    sources = [joined, found.annotations]
-    columns = [_find("covariates", name, sources, found) for name in request.covariates]
+    columns = [_find("covariates", name, exog, *sources) for name in request.covariates]
     covariates = {each.name: as_covariate(each, exog.index, request).array for each in columns}
     if covariates:
         notes.append(f"Read as covariates: {listing(covariates, 10)}.")
     if asks and request.label is not None:
         labelled = outcomes["label"].notna().to_numpy().nonzero()[0]
-        columns = [*found.ids, *joined, *found.annotations]
-        _ask_about_subjects((each.take(labelled) for each in columns), request)
+        _ask_about_subjects((each.take(labelled) for each in chain(found.ids, *sources)), request)
     if features is not None:
         wanted = features.wanted
         if features.may_lack and (is_there := _spelt(wanted).isin(exog.columns)).any():
@@ -273,23 +272,20 @@ def _ask_about_subjects(columns: Iterable[Annotation], request: Request) -> None
             )
 
 
-def _find(
-    option: str, name: str, sources: list[Sequence[Annotation]], found: Samples
-) -> Annotation:
+def _find(option: str, name: str, exog: pd.DataFrame, *sources: Sequence[Annotation]) -> Annotation:
     """The annotation of that name, from the first source that has one."""
     for annotations in sources:
         if (place := locate(name, [each.name for each in annotations])) is not None:
             return annotations[place]
-    known = [each.name for annotations in sources for each in annotations if each.name]
-    columns = list(map(str, found.exog.columns))
-    raise absent(option, name, known, columns[:100] + columns[-100:])
+    known, features = [each.name for each in chain(*sources)], list(map(str, exog))
+    raise absent(option, name, known, features[:100] + features[-100:])
 
 
 def _name_notes(exog: pd.DataFrame) -> Iterator[str]:
     if not exog.columns.is_unique:
         repeated = exog.columns[exog.columns.duplicated()].unique()
         yield f"Several features are named {listing(repeated)}; all are kept, in the file's order."
-    if dates := [name for name in map(str, [*exog]) if "-" in name and _DATE.fullmatch(name)]:
+    if dates := list(filter(_DATE.fullmatch, map(str, exog.columns.tolist()))):
         yield f"A spreadsheet may have turned the names {listing(dates)} into dates."
 
 

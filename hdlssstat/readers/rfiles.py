@@ -66,7 +66,8 @@ def _choose(objects: dict[str, RObject], request: Request) -> tuple[str, str | N
     elif request.table is None and len(others) == 1:
         # Smaller frames beside one matrix describe its rows or its columns.
         item = objects[others[0]]
-        shape, sizes = _shape(item), (_size(objects[name]) for name in frames)
+        shape, about = _shape(item), (_described(_columns(objects[name]), "") for name in frames)
+        sizes = [(len(columns[0].texts), len(columns)) for columns in about if columns]
         if _container(item) or all(n in shape and n * p < np.prod(shape) for n, p in sizes):
             names = others
     choices: dict[str, tuple[str, str | None]] = {name: (name, None) for name in names}
@@ -106,8 +107,8 @@ def _assay(container: Container, name: str | None, note: str) -> Table:
         annotations = [each.take(map(listed.index, columns)) for each in annotations]
     notes = [note, f"The data are its assay {name!r}.", *other_tables(container.assays, name)]
     layout = Layout(COLUMNS, notes=notes)
-    features = Annotation("", container.features or rows or _numbered(values.shape[0]), "its rows")
-    names = ids or columns or _numbered(values.shape[1])
+    features = Annotation("", _namings(container.features or rows, values.shape[0])[0], "its rows")
+    names = _namings(ids or columns, values.shape[1])[0]
     return matrix_table(values, features, names, annotations=annotations, layout=layout)
 
 
@@ -117,15 +118,10 @@ def _plain(item: RObject, beside: dict[str, RObject], note: str, request: Reques
         rows, (names, columns) = _row_names(item), _frame(item)
     else:
         values, rows, names = _matrix(item)
-
-        def namings(own: list[str], count: int, *keys: str) -> list[list[str]]:
-            texts = [own, *(_texts(beside[key]) for key in keys if key in beside)]
-            return [each for each in texts if len(each) == count] or [_numbered(count)]
-
         # A pamr list may name its genes in three ways, and a model knows them by one.
-        genes = namings(rows, values.shape[0], "geneid", "genenames")
+        genes = _namings(rows, values.shape[0], *map(beside.get, ("geneid", "genenames")))
         rows = max(genes, key=lambda texts: len(request.known_features.intersection(texts)))
-        names = namings(names, values.shape[1], "samplelabels")[0]
+        names = _namings(names, values.shape[1], beside.get("samplelabels"))[0]
         columns = [] if sparse.issparse(values) else list(values.T)
     annotations, side = _annotations(beside, {"rows": rows, "columns": names}, request)
     is_pamr = {"geneid", "genenames", "samplelabels"} & beside.keys() and "y" in beside
@@ -171,7 +167,7 @@ def _frame(item: RObject) -> tuple[list[str], list[Any]]:
             raise DataError(f"Its column {name!r} is a list, not a vector. Remove it in R.")
         if _shape(column):  # a matrix can be one column of a data frame, as spectra often are
             values, _, inner = _matrix(column)
-            names += [f"{name}.{each}" for each in inner or _numbered(values.shape[1])]
+            names += [f"{name}.{each}" for each in _namings(inner, values.shape[1])[0]]
             columns += list(values.T)
         else:
             names.append(name)
@@ -260,11 +256,6 @@ def _columns(frame: RObject) -> dict[str, RObject]:
     return dict(_members(frame["listData"] if frame.type == r.S4 else frame))
 
 
-def _size(frame: RObject) -> tuple[int, int]:
-    lengths = [len(each.value) for each in _columns(frame).values() if each.type in _VECTORS]
-    return max(lengths, default=0), len(lengths)
-
-
 def _row_names(frame: RObject) -> list[str]:
     names = _texts(frame["rownames" if frame.type == r.S4 else "row.names"])
     return names if names and names[0] else []  # R writes the row names 1 to n as NA and n
@@ -275,5 +266,7 @@ def _shape(item: RObject) -> tuple[int, ...]:
     return tuple(map(int, sizes)) if len(sizes) == 2 else ()
 
 
-def _numbered(count: int) -> list[str]:
-    return [f"V{place + 1}" for place in range(count)]
+def _namings(own: list[str], count: int, *others: RObject | None) -> list[list[str]]:
+    """The lists of names that have the right length, or else V1, V2 and so on."""
+    lists = [own, *map(_texts, filter(None, others))]
+    return [each for each in lists if len(each) == count] or [[f"V{k + 1}" for k in range(count)]]

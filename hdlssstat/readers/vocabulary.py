@@ -33,7 +33,7 @@ _LOCUS = (
     r"((gene|transcript|effective|eff)[\W_]*)?"
     r"(chr|chrom|chromosome|start|end|strand|length|width|locus[\W_]id)"
 )
-_PEAK = r"(row )?(m/?z|rt|retention[\W_]time)(med|min|max)?"
+_PEAK = r"(row )?(m/?z|mass|rt|retention[\W_]time)(med|min|max)?"
 _DETECTION = r".*detection[\W_]*p[\W_]*val(ue)?([\W_]\d+)?"
 _SAMPLE_ACCESSION = re.compile(r"(?i)(TCGA|TARGET|GTEX)[-.]|(GSM|[SED]RR|sample)[\W_]?\d+$")
 _FEATURE_ACCESSION = re.compile(r"ENS[A-Z]+\d{6}|ILMN_|cg\d{8}|hsa-|.*_at$")

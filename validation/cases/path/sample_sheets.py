@@ -147,7 +147,6 @@ def keys_of_sheets(_: Trial) -> Checks:
         (["Score", "Peptides A1"], True),
         (["Score"], True),
         (["Area C1", "Score"], False),
-        (["Other 1"], False),
     ):
         text = lines(["protein", *others, "Area A1", "Area B2"], ["P1", *[9] * len(others), 1, 2])
         sheet, name = "column,tumour\nArea B2,b\nArea A1,a\n", f"beside {others}"
@@ -172,24 +171,9 @@ def keys_of_sheets(_: Trial) -> Checks:
     yield refused(
         "another of that ending", "'C.area'", text.replace("B.peaks", "C.area"), sheet=sheet
     )
-    for ending, is_left_out in ((".ab", False), (".abc", True), ("1.abc", True)):
-        first, second = f"A{ending}", f"B{ending}"
-        text = lines(["protein", first, second, "C.x", "D.x"], ["P1", 1, 2, 3, 4])
-        sheet = f"id,tumour\n{second},b\n{first},a\n"
-        if is_left_out:
-            listed = known.but(ids=[first, second])
-            yield gives(f"the ending {ending}", listed, text, sheet=sheet, says="'C.x', 'D.x'")
-        else:
-            yield refused(f"the short ending {ending}", "'C.x', 'D.x'", text, sheet=sheet)
-    text = text.replace("C.x", "C2.abc")
-    yield refused("that ending after another number", ": 'C2.abc'.", text, sheet=sheet)
     sheet = "id,tumour\nrun11,b\nrun12,a\n"
-    yield refused(
-        "another of that series", "'run21'", "gene,run11,run12,run21,n\ng,1,2,3,4\n", sheet=sheet
-    )
-    yield refused(
-        "a sheet of one sample", "'u', 'v'", "gene,s1,u,v\ng,1,2,3\n", sheet="id,tumour\ns1,a\n"
-    )
+    text = "gene,run11,run12,pool21,n\ng,1,2,3,4\n"
+    yield refused("another numbered sample", ": 'pool21'.", text, sheet=sheet)
 
 
 @file_case(case, "FIL-7")
