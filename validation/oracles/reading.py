@@ -25,6 +25,7 @@ def second_reading(data: FileData, origin: Origin, oracle: R) -> Answer:
     }
     fields = (f"{key} = c({', '.join(map(_literal, texts))})" for key, texts in asked.items())
     code = Path(__file__).with_suffix(".R").read_text("utf-8")
+    code += "".join(f"gaps <- c(gaps, {_literal(word)})\n" for word in sorted(request.na_words))
     try:
         return oracle.run(f"{code}\nsecond_reading(list({', '.join(fields)}))", {})
     except NoAnswerError:

@@ -67,6 +67,8 @@ def _second_reading(data: Any, oracle: R) -> Answer:
 def _numbers(data: FileData, found: Answer) -> Checks:
     """Only counts are reported, so that the report holds none of the user's values."""
     ours, theirs, is_read = data.exog.to_numpy(float), found["values"], found["is_unread"] == 0
+    codes = data.origin.request.na_numbers if data.origin else []
+    theirs = np.where(np.isin(theirs, codes), np.nan, theirs)
     if not _OTHER_NUMBERS.search(data.description):
         yield Check("samples", found["samples"], len(ours))
     # R's parser may round the last bit differently.
@@ -126,6 +128,9 @@ def second_readings(t: Trial) -> Checks:
         for path, label, options in files:
             data = hs.read(path, label, **options)
             yield Check(path.name, ["passed", "passed"], _verdicts(data, t, oracle))
+        (place / "words.csv").write_text(ROWS.replace("4.5", "<LOD"))
+        data = hs.read(place / "words.csv", "tumour", na_values=["<LOD", -2])
+        yield Check("named gaps", ["passed", "passed"], _verdicts(data, t, oracle))
         data = hs.read(place / "semicolons.csv", "tumour")
         wrong = replace(data, exog=10 * data.exog)
         yield Check("numbers misread tenfold", ["failed", "passed"], _verdicts(wrong, t, oracle))
