@@ -19,7 +19,7 @@ from hdlssstat.readers.table import Table
 from hdlssstat.readers.vocabulary import GAPS, names_ids
 
 Line = tuple[int, str]  # its number in the file, and its text
-_BLOCK_CHARACTERS = 2**20
+_BLOCK_CHARACTERS, _FEW = 2**20, 30
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _load = partial(np.loadtxt, quotechar='"', comments=None, ndmin=2)
 
@@ -141,7 +141,7 @@ class Body:
         wordy = [place for place in others if cells[place] not in gaps]
         if not self.asked.isdisjoint(map(folded, (cells[k] for k in {*wordy, *self.spelt}))):
             others = list(range(width))
-        elif len(wordy) < width - 1:  # or else it is a row of words, not columns of them
+        elif len(wordy) < max(width - 1, _FEW):  # or else it is a row of words, not columns of them
             self.spelt.update(wordy)
         for place in {*others, *self.spelt}:
             self.text.setdefault(place, {})[row] = cells[place]
