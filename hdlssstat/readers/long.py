@@ -114,7 +114,8 @@ def _keys(table: Table) -> Iterator[tuple[int, Any]]:
     names, is_wordy = table.names, 2 * table.word_counts > len(table)
     places = [*np.flatnonzero(is_wordy).tolist(), *range(len(names))[:_MOST_KEYS]]
     named = [k for k in places if mentions_samples(names[k]) or mentions_features(names[k])]
-    for place in dict.fromkeys(named + [k for k in places if is_wordy[k]]):
+    candidates = dict.fromkeys(named + [k for k in places if is_wordy[k]])
+    for place in candidates if len(candidates) > 1 else ():
         texts, is_id = table.column(place), is_wordy[place] and mentions_samples(names[place])
         if (repeats(texts) or is_id) and len(set(texts)) > 1:
             yield place, np.unique(texts, return_index=True, return_inverse=True)[1:]

@@ -43,8 +43,8 @@ def _by_names(
     """The first side if the header has more of the known names, and the second if a column has."""
 
     def fit(names: Sequence[str]) -> tuple[int, bool]:
-        shared = max((len(set(names).intersection(each)) for each in known), default=0)
-        return shared, shared == len(set(names)) > 0
+        shared = max((len(set(names).intersection(each)) for each in known if each), default=0)
+        return shared, 0 < shared == len(set(names))
 
     across, down = fit(header[1:]), max(map(fit, stubs))
     return None if across == down else sides[down > across]
