@@ -7,15 +7,15 @@ import numpy as np
 
 from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import listing
-from hdlssstat.readers.identifiers import in_sequence, may_name_ids, names_features
-from hdlssstat.readers.numbers import resembles_number
+from hdlssstat.readers.numbers import in_sequence, resembles_number
 from hdlssstat.readers.request import HEADER, Request, matches
+from hdlssstat.readers.signatures import STAR_STRANDS
 from hdlssstat.readers.table import Table
-from hdlssstat.readers.tools import STAR_STRANDS, summary_rows
+from hdlssstat.readers.vocabulary import may_name_ids, names_features, summary_rows
 
 _SHARE_NAMED = 0.75  # of the columns, for a row to be a header rather than a title
-_FEWEST_STEPS = 5  # for numbers in order to be names, such as wavelengths, and not chance
 _CELLS_SAMPLED = 200
+_NUMBER = re.compile(r"-?\d*[.,]?\d+([eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -27,7 +27,7 @@ def count_titles(rows: list[list[str]], request: Request) -> int:
 
     def is_words(row: list[str]) -> bool:
         # A row of labels is words too, but repeats itself.
-        names = list(filter(None, row))
+        names = list(filter(None, row[:_CELLS_SAMPLED]))
         return not any(map(resembles_number, names)) and len(set(names)) == len(names)
 
     # The corner of a header is often empty.
@@ -37,10 +37,8 @@ def count_titles(rows: list[list[str]], request: Request) -> int:
     first = int(np.argmax(is_wide & is_plain))
     # A header may itself start with #, as in '#OTU ID'.
     marked = [k for k in range(first) if is_wide[k] and len(rows[k]) == len(rows[first])]
-    is_commented = is_words(rows[first]) and (
-        is_named(rows[first]) or not any(is_named(rows[k]) for k in marked)
-    )
-    if marked and not is_commented:
+    is_marked_header = not is_named(rows[first]) and any(is_named(rows[k]) for k in marked)
+    if marked and (is_marked_header or not is_words(rows[first])):
         return marked[0]
     # Of two rows of words, the lower is the header if it alone names the label.
     upper, lower = [*rows[first : first + 2], []][:2]
@@ -63,10 +61,8 @@ def column_names(rows: list[list[str]]) -> tuple[list[str], list[str]]:
 def is_header(names: list[str], body: list[list[str]], request: Request) -> bool:
     """Whether the first row holds names, which may be numbers: gene ids, masses or classes."""
     corner, *others = names[:_CELLS_SAMPLED]
-    values = _numbers(others)
+    values = np.array([float(cell.replace(",", ".")) for cell in others if _NUMBER.fullmatch(cell)])
     if request.skip is not None or 2 * len(values) < max(1, len(list(filter(None, others)))):
-        return True
-    if request.features and request.features.issubset(names):
         return True
     for name in request.annotations:
         # A class in the first row of data would come again below.
@@ -74,24 +70,9 @@ def is_header(names: list[str], body: list[list[str]], request: Request) -> bool
         if name == HEADER or bool(matches(name, names)) != bool(matches(name, below)):
             return True
     is_named = bool(not corner or may_name_ids(corner) or names_features(corner))
-    is_whole = bool((values % 1 == 0).all())
-    if (is_named and is_whole) or len(request.sample_ids.intersection(others)) > len(values) / 2:
-        return True
-    if not is_named and re.search(r"[A-Za-z_]\d|^[A-Z]{3,}$", corner):  # the name of a gene
-        return False
-    if len(values) >= _FEWEST_STEPS and in_sequence(values):
-        return True
-    # Numeric ids differ from one another, and from the measurements under them.
-    under = _numbers([cell for row in body for cell in row[1:_CELLS_SAMPLED]])
-    if not (is_whole and len(under) and corner[:1].isalpha()) or len(set(values)) < len(values):
-        return False
-    is_apart = values.min() > under.max() or values.max() < under.min()
-    return bool(is_apart or (under % 1 != 0).mean() > _SHARE_NAMED)
-
-
-def _numbers(cells: list[str]) -> np.ndarray:
-    is_number = re.compile(r"-?\d*[.,]?\d+([eE][-+]?\d+)?").fullmatch
-    return np.array([float(cell.replace(",", ".")) for cell in filter(is_number, cells)])
+    is_listed = len(request.sample_ids.intersection(others)) > len(values) / 2
+    is_listed |= bool(request.features and request.features.issubset(names))
+    return is_listed or (is_named and bool((values % 1 == 0).all() or in_sequence(values)))
 
 
 def numbered(table: Table, line: int) -> Table:
@@ -103,10 +84,10 @@ def numbered(table: Table, line: int) -> Table:
         )
     table = table.take([k for k, name in enumerate(table.names) if name or any(table.column(k))])
     names = [str(k) for k in range(1, len(table.names))]
-    note = "It has no header, so the samples are numbered from the left."
-    if table.names[0] == "N_unmapped" and len(names) == len(STAR_STRANDS):
-        names, note = list(STAR_STRANDS), "It is STAR's table of reads per gene."
-    return replace(table, names=["gene", *names], notes=[*table.notes, note], samples="columns")
+    is_star = table.names[0] == "N_unmapped" and len(names) == len(STAR_STRANDS)
+    notes = [] if is_star else ["It has no header, so the samples are numbered from the left."]
+    names = ["gene_id", *(STAR_STRANDS if is_star else names)]
+    return replace(table, names=names, notes=[*table.notes, *notes])
 
 
 def without_footnotes(table: Table) -> Table:
@@ -123,15 +104,13 @@ def without_footnotes(table: Table) -> Table:
 
 def without_empty_columns(table: Table, line: int) -> Table:
     """Less the columns with neither a name nor data. Only the first may have data and no name."""
-    unnamed = [place for place, name in enumerate(table.names) if not name]
-    empty = {place for place in unnamed if not any(table.column(place))}
-    table = table.take([k for k in range(len(table.names)) if k not in empty]) if empty else table
-    for place in [place for place, name in enumerate(table.names) if place and not name]:
+    used = [place for place, name in enumerate(table.names) if name or any(table.column(place))]
+    table = table.take(used) if len(used) < len(table.names) else table
+    for place in (place for place, name in enumerate(table.names) if place and not name):
         if table.words[:, place].all() or not np.isnan(table.numbers[:, place]).all():
             raise DataError(
-                f"The column after {table.names[place - 1]!r} has no name on line {line}. Name "
-                "it. If the header is one cell short, as R writes it, move it one cell to the "
-                "right."
+                f"The column after {table.names[place - 1]!r} has no name on line {line}. Name it, "
+                "or move a header that is one cell short to the right."
             )
     return table
 

@@ -9,15 +9,13 @@ import pandas as pd
 from scipy import sparse
 
 from hdlssstat.errors import DataError
-from hdlssstat.inputs.naming import listing
-from hdlssstat.readers import orientation
 from hdlssstat.readers import rstream as r
-from hdlssstat.readers.annotations import LOGICALS, Annotation, texts_of
-from hdlssstat.readers.beside import in_matrix_order
+from hdlssstat.readers.annotations import LOGICALS, Annotation, coded, texts_of
+from hdlssstat.readers.keys import in_matrix_order
 from hdlssstat.readers.libraries import refusing_damage
-from hdlssstat.readers.request import Request, choose_table, matches
+from hdlssstat.readers.request import Request, choose_table, matches, other_tables
 from hdlssstat.readers.rstream import RObject
-from hdlssstat.readers.table import Matrix, Table, typed_table
+from hdlssstat.readers.table import COLUMNS, Layout, Table, matrix_table, typed_table
 
 _VECTORS = (r.LOGICAL, r.INTEGER, r.REAL, r.STRINGS)
 
@@ -30,7 +28,7 @@ class Container(NamedTuple):
     features: list[str]
 
 
-def read_r(file: BinaryIO, request: Request) -> Table | Matrix:
+def read_r(file: BinaryIO, request: Request) -> Table:
     """The file's data, with what stands beside them as annotations."""
     with refusing_damage("an R data file"):
         objects = dict(_flattened("", r.RStream(file, request.encoding).read()))
@@ -41,11 +39,8 @@ def read_r(file: BinaryIO, request: Request) -> Table | Matrix:
         if container := _container(item):
             return _assay(container, assay, note)
         scope = name[: name.rfind("$") + 1]
-        beside = {
-            key.removeprefix(scope): other
-            for key, other in objects.items()
-            if key.startswith(scope) and other is not item
-        }
+        near = (key for key in objects if key.startswith(scope) and objects[key] is not item)
+        beside = {key.removeprefix(scope): objects[key] for key in near}
         return _plain(item, beside, note, request)
 
 
@@ -60,11 +55,8 @@ def _flattened(name: str, item: RObject) -> Iterator[tuple[str, RObject]]:
 def _choose(objects: dict[str, RObject], request: Request) -> tuple[str, str | None]:
     """The object to read, and its assay if `table` names one."""
     frames = [name for name, item in objects.items() if _is_frame(item)]
-    others = [
-        name
-        for name, item in objects.items()
-        if name not in frames and (item.type == r.S4 or _shape(item) or _container(item))
-    ]
+    rest = {name: item for name, item in objects.items() if name not in frames}
+    others = [k for k, v in rest.items() if v.type == r.S4 or _shape(v) or _container(v)]
     if request.table is None:  # a matrix of text beside one of numbers describes it
         others = [name for name in others if objects[name].type != r.STRINGS] or others
     names = [name for name in objects if name in frames or name in others]
@@ -74,7 +66,8 @@ def _choose(objects: dict[str, RObject], request: Request) -> tuple[str, str | N
     elif request.table is None and len(others) == 1:
         # Smaller frames beside one matrix describe its rows or its columns.
         item = objects[others[0]]
-        shape, sizes = _shape(item), (_size(objects[name]) for name in frames)
+        shape, about = _shape(item), (_described(_columns(objects[name]), "") for name in frames)
+        sizes = [(len(columns[0].texts), len(columns)) for columns in about if columns]
         if _container(item) or all(n in shape and n * p < np.prod(shape) for n, p in sizes):
             names = others
     choices: dict[str, tuple[str, str | None]] = {name: (name, None) for name in names}
@@ -104,63 +97,41 @@ def _container(item: RObject) -> Container | None:
     return None
 
 
-def _assay(container: Container, name: str | None, note: str) -> Matrix:
+def _assay(container: Container, name: str | None, note: str) -> Table:
     name = name or next(iter(container.assays))
     values, rows, columns = _matrix(container.assays[name])
     ids = _row_names(container.samples) if not columns or container.samples.type == r.S4 else []
-    annotations = [
-        Annotation.of(key, _vector(column), f"the column {key!r} of its sample table")
-        for key, column in _columns(container.samples).items()
-        if column.type in _VECTORS
-    ]
+    annotations = _described(_columns(container.samples), "the column {!r} of its sample table")
     listed = _row_names(container.samples)
     if not ids and listed != columns and sorted(listed) == sorted(set(columns)):
         annotations = [each.take(map(listed.index, columns)) for each in annotations]
-    notes = [note, f"The data are its assay {name!r}."]
-    if others := [other for other in container.assays if other != name]:
-        notes.append(f"`table` can also be {listing(others)}.")
-    names = Annotation("sample", ids or columns or _numbered(values.shape[1]), "its column names")
-    features = container.features or rows or _numbered(values.shape[0])
-    return Matrix(values.T, features, names, annotations, notes)
+    notes = [note, f"The data are its assay {name!r}.", *other_tables(container.assays, name)]
+    layout = Layout(COLUMNS, notes=notes)
+    features = Annotation("", _namings(container.features or rows, values.shape[0])[0], "its rows")
+    names = _namings(ids or columns, values.shape[1])[0]
+    return matrix_table(values, features, names, annotations=annotations, layout=layout)
 
 
-def _plain(
-    item: RObject, beside: dict[str, RObject], note: str, request: Request
-) -> Table | Matrix:
+def _plain(item: RObject, beside: dict[str, RObject], note: str, request: Request) -> Table:
     """A data frame or a matrix, whose format does not say which way round it is."""
     if _is_frame(item):
         rows, (names, columns) = _row_names(item), _frame(item)
     else:
         values, rows, names = _matrix(item)
-
-        def namings(own: list[str], count: int, *keys: str) -> list[list[str]]:
-            texts = [own, *(_texts(beside[key]) for key in keys if key in beside)]
-            return [each for each in texts if len(each) == count] or [_numbered(count)]
-
         # A pamr list may name its genes in three ways, and a model knows them by one.
-        genes = namings(rows, values.shape[0], "geneid", "genenames")
+        genes = _namings(rows, values.shape[0], *map(beside.get, ("geneid", "genenames")))
         rows = max(genes, key=lambda texts: len(request.known_features.intersection(texts)))
-        names = namings(names, values.shape[1], "samplelabels")[0]
+        names = _namings(names, values.shape[1], beside.get("samplelabels"))[0]
         columns = [] if sparse.issparse(values) else list(values.T)
     annotations, side = _annotations(beside, {"rows": rows, "columns": names}, request)
+    is_pamr = {"geneid", "genenames", "samplelabels"} & beside.keys() and "y" in beside
+    side = side or (COLUMNS if is_pamr else None)
     if _is_frame(item) or columns:
         table = typed_table(names, columns, np.array(rows, object) if rows else None, note)
-        return replace(table, annotations=annotations, samples=side)
-    side = request.samples or side or _sparse_side(rows, names, annotations, request)
-    matrix = Matrix(values, names, Annotation("sample", rows, "its row names"), [], [note], "rows")
-    return replace(matrix if side == "rows" else matrix.turned(), annotations=annotations)
-
-
-def _sparse_side(
-    rows: list[str], names: list[str], lists: list[Annotation], request: Request
-) -> str:
-    turned = orientation.by_names(["", *names], [rows], request)
-    counts = {len(each.texts) for each in lists if matches(each.name, request.annotations)}
-    if turned is None and (len(rows) in counts) != (len(names) in counts):
-        turned = len(names) in counts
-    if turned is None:
-        turned = orientation.by_corner("", "Nothing shows which way round the matrix is")
-    return "columns" if turned else "rows"
+    else:
+        table = matrix_table(values, Annotation("", rows, "its row names"), names, notes=[note])
+    layout = Layout(side, is_stated=table.row_names is not None) if side else None
+    return replace(table, annotations=annotations, layout=layout, is_chosen=True)
 
 
 def _annotations(
@@ -171,11 +142,10 @@ def _annotations(
     for key, item in beside.items():
         is_frame = _is_frame(item)
         columns = _columns(item) if is_frame else {key: item}
-        columns = {k: v for k, v in columns.items() if v.type in _VECTORS and not _shape(v)}
         columns = {k: v for k, v in columns.items() if k not in axes["columns"]}
         noun = "the column {!r} of " + repr(key) if is_frame else "the vector {!r}"
-        own = [Annotation.of(k, _vector(v), noun.format(k)) for k, v in columns.items()]
-        if any(matches(name, list(columns)) for name in request.annotations):
+        own = _described(columns, noun)
+        if any(matches(each.name, request.annotations) for each in own):
             names = _row_names(item) if is_frame else _texts(item["names"])
             keys = [Annotation("", names, f"the names of {key!r}")] if names else []
             keys += [each for each in own if not matches(each.name, request.annotations)]
@@ -185,6 +155,11 @@ def _annotations(
     return annotations, found
 
 
+def _described(columns: dict[str, RObject], source: str) -> list[Annotation]:
+    vectors = {k: v for k, v in columns.items() if v.type in _VECTORS and not _shape(v)}
+    return [Annotation.of(k, _vector(v), source.format(k)) for k, v in vectors.items()]
+
+
 def _frame(item: RObject) -> tuple[list[str], list[Any]]:
     names, columns = [], []
     for name, column in _members(item["listData"] if item.type == r.S4 else item):
@@ -192,7 +167,7 @@ def _frame(item: RObject) -> tuple[list[str], list[Any]]:
             raise DataError(f"Its column {name!r} is a list, not a vector. Remove it in R.")
         if _shape(column):  # a matrix can be one column of a data frame, as spectra often are
             values, _, inner = _matrix(column)
-            names += [f"{name}.{each}" for each in inner or _numbered(values.shape[1])]
+            names += [f"{name}.{each}" for each in _namings(inner, values.shape[1])[0]]
             columns += list(values.T)
         else:
             names.append(name)
@@ -219,19 +194,23 @@ def _matrix(item: RObject) -> tuple[Any, list[str], list[str]]:
         values = (form or sparse.csc_matrix)(parts, shape)
         values.check_format()
     else:
-        raise DataError(
-            f"Its data are of the class {kind}, which is not read. In R, save them as a matrix: "
-            "for example list(x = as.matrix(data), y = labels)."
-        )
+        raise DataError(f"Its data are of the class {kind}. In R, save as.matrix() of them.")
     rows, columns = (item["dimnames"].value or item["Dimnames"].value) or [RObject()] * 2
     return values, _texts(rows), _texts(columns)
 
 
 def _vector(item: RObject) -> Any:
-    """Floats for numbers, a Categorical for a factor, and objects for all else."""
+    """Floats for numbers, a Categorical for a factor or labelled codes, and else objects."""
+    labels = item["labels"] if "labels" in item.attributes else item["value.labels"]
+    codes = _values(labels) if labels.type in _VECTORS and not _shape(item) else ()
+    return coded(_values(item), dict(zip(codes, _texts(labels["names"]), strict=False)))
+
+
+def _values(item: RObject) -> Any:
     if item.type == r.STRINGS:
         "".join(filter(None, item.value)).encode()  # only text that is used must be decodable
-        return np.array(item.value, object)
+        gaps = item["na_values"].value or ()
+        return np.array([None if text in gaps else text for text in item.value], object)
     values, classes = _floats(item), _texts(item["class"])
     if item.type == r.LOGICAL:
         return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), LOGICALS)
@@ -242,13 +221,12 @@ def _vector(item: RObject) -> Any:
     if "integer64" in classes:
         whole = item.value.astype(np.float64).view(np.int64)
         return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
-    if "Date" in classes or "POSIXct" in classes:
+    if {"Date", "POSIXct", "hms", "ITime"}.intersection(classes):
         return pd.to_datetime(values, unit="D" if "Date" in classes else "s", errors="coerce")
     if "haven_labelled_spss" in classes:
         low, high = item["na_range"].value if "na_range" in item.attributes else (np.inf, -np.inf)
-        values[np.isin(values, item["na_values"].value) | (low <= values) & (values <= high)] = (
-            np.nan
-        )
+        is_declared = np.isin(values, item["na_values"].value) | (low <= values) & (values <= high)
+        values[is_declared] = np.nan
     return values
 
 
@@ -278,11 +256,6 @@ def _columns(frame: RObject) -> dict[str, RObject]:
     return dict(_members(frame["listData"] if frame.type == r.S4 else frame))
 
 
-def _size(frame: RObject) -> tuple[int, int]:
-    lengths = [len(each.value) for each in _columns(frame).values() if each.type in _VECTORS]
-    return max(lengths, default=0), len(lengths)
-
-
 def _row_names(frame: RObject) -> list[str]:
     names = _texts(frame["rownames" if frame.type == r.S4 else "row.names"])
     return names if names and names[0] else []  # R writes the row names 1 to n as NA and n
@@ -293,5 +266,7 @@ def _shape(item: RObject) -> tuple[int, ...]:
     return tuple(map(int, sizes)) if len(sizes) == 2 else ()
 
 
-def _numbered(count: int) -> list[str]:
-    return [f"V{place + 1}" for place in range(count)]
+def _namings(own: list[str], count: int, *others: RObject | None) -> list[list[str]]:
+    """The lists of names that have the right length, or else V1, V2 and so on."""
+    lists = [own, *map(_texts, filter(None, others))]
+    return [each for each in lists if len(each) == count] or [[f"V{k + 1}" for k in range(count)]]

@@ -1,5 +1,6 @@
 """Having R read a user's file, by the code in reading.R."""
 
+import codecs
 from pathlib import Path
 
 from hdlssstat.readers.reader import FileData, Origin
@@ -20,10 +21,11 @@ def second_reading(data: FileData, origin: Origin, oracle: R) -> Answer:
         "label": [request.label or ""],
         "table": [request.table or ""],
         "decimal": [request.decimal or ""],
-        "encoding": [request.encoding],
+        "encoding": [codecs.lookup(request.encoding).name],
     }
     fields = (f"{key} = c({', '.join(map(_literal, texts))})" for key, texts in asked.items())
     code = Path(__file__).with_suffix(".R").read_text("utf-8")
+    code += "".join(f"gaps <- c(gaps, {_literal(word)})\n" for word in sorted(request.na_words))
     try:
         return oracle.run(f"{code}\nsecond_reading(list({', '.join(fields)}))", {})
     except NoAnswerError:
