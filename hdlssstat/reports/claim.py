@@ -27,7 +27,9 @@ def banner(study: Study) -> Banner:
     found, lead = study.leading.found, "Held-out"
     if study.leading.name == INTERNAL:
         basis = "Each of the study's own samples was called by a model that was built without it."
-        basis += " This report has no external validation." * (not study.external)
+        if not study.external:
+            lacking = "separate test set" if study.pooled else "external validation"
+            basis += f" This report has no {lacking}."
         is_shown = study.verdict.is_shown and not any(_doubts(study, f) for _, f in study.external)
     else:
         basis = f"The model, unchanged, was applied to {counted(found.nobs, 'other sample')}."
@@ -130,6 +132,8 @@ def _stated(study: Study, key: str, longest: int = _LONGEST_STATEMENT) -> str:
 
 
 def _validation(study: Study) -> str:
+    if not study.external and study.pooled:
+        return "No separate one. Each batch in turn was left out of the fit, and used to test it."
     if not study.external:
         return f"None. Only the {INTERNAL.lower()} estimate supports the claim."
     lines = [_test_set(study, cohort) for cohort in study.external]

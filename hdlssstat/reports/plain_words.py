@@ -55,11 +55,12 @@ def meaning(study: Study) -> list[str]:
             continue
         if "auc" in item.index and np.isfinite(item.loc["auc", "lower"]):
             gain = Estimate(*item.loc["auc", ["difference", "lower", "upper"]])
-            shown = "may be chance" if gain.lower <= 0 <= gain.upper else "is more than chance"
-            side = "ahead" if gain.estimate >= 0 else "behind"
+            side = "ahead" if gain.estimate > 0 else "behind"
+            if gain.lower <= 0 <= gain.upper:
+                side = "not shown to be ahead or behind"
             lines.append(
-                f"{name}: in {item.attrs['auc']}, this model is {side}. The difference, "
-                f"{_two_places(gain)}, {shown}."
+                f"{name}: this model is {side}. The difference in {item.attrs['auc']} is "
+                f"{_two_places(gain)}."
             )
     return [*lines, "Brackets hold 95% intervals: the values that these data leave plausible."]
 

@@ -40,11 +40,14 @@ def summary(
         estimate = data.error_estimate
         judged = verdict(estimate, design.prior, locked.cutoff is not None)
         performance, remarks = _performance(data, is_classical and not design.has_panel)
-        remarks = [*judged.notes, *remarks]
+        doubts = judged.notes
     except DataError as error:
-        estimate, performance, remarks = None, [], [f"There is no held-out error. {error}"]
-    remarks += [
+        estimate, performance, remarks = None, [], []
+        doubts = [f"There is no held-out error. {error}"]
+    remarks = [
+        *doubts,
         *data.checks.loc[data.checks["fired"], "finding"],
+        *remarks,
         *([] if locked.cutoff is None else [locked.decision]),
         *notes.plan_notes(plan),
         *own_notes,
