@@ -183,9 +183,9 @@ def _column(term: str, frame: pd.DataFrame) -> str:
 def find_levels(frame: pd.DataFrame, columns: pd.Index, where: str) -> dict[str, list[str]]:
     """The categories of each column that holds categories rather than numbers."""
     levels = {}
-    other = frame.columns[[kind.kind == "O" for kind in frame.dtypes]]
+    other = frame.columns[[kind.kind in "OU" for kind in frame.dtypes]]
     for name in other[other.isin(columns)]:
-        cells = frame[name].dropna()
+        cells = _plain(frame[name].dropna())
         declared = isinstance(cells.dtype, pd.CategoricalDtype)
         # Numbers with a stray word among them are a mistake, which is reported later.
         if not declared and pd.to_numeric(cells, errors="coerce").notna().mean() >= 0.5:
@@ -219,6 +219,16 @@ def _indicator_names(column: Any, levels: list[str]) -> list[str]:
     return [f"{column}[T.{level}]" for level in levels[1:]]
 
 
+def _plain(cells: pd.Series) -> pd.Series:
+    """A nullable or Arrow-backed column that has no gaps, in the type of an ordinary one."""
+    if isinstance(cells.dtype, np.dtype | pd.CategoricalDtype):
+        return cells
+    if hasattr(getattr(cells.dtype, "pyarrow_dtype", None), "index_type"):  # Arrow's categories
+        return cells.array.__arrow_array__().to_pandas().set_axis(cells.index)
+    is_number = cells.dtype.kind in "biuf"
+    return cells.astype(getattr(cells.dtype, "numpy_dtype", np.float64) if is_number else object)
+
+
 def _evaluate(spec: Any, frame: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
     """Columns for computed terms, and the specification that makes them again."""
     import formulaic
@@ -228,8 +238,10 @@ def _evaluate(spec: Any, frame: pd.DataFrame) -> tuple[pd.DataFrame, Any]:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("error", DataMismatchWarning)
             inputs = formulaic.ModelSpec.from_spec(spec).required_variables
-            complete = frame.loc[:, frame.columns.isin(inputs)].notna().all(axis=1).to_numpy()
-            rows = frame.reset_index(drop=True)[complete]
+            used = frame.columns[frame.columns.isin(inputs)]
+            rows = frame.reset_index(drop=True)[frame[used].notna().all(axis=1).to_numpy()].copy()
+            for name in used:
+                rows[name] = _plain(rows[name])
             matrix = formulaic.model_matrix(spec, rows, context=_R_NAMES, na_action="ignore")
     except (FormulaicError, DataMismatchWarning, SyntaxError) as error:
         raise DataError(f"The formula cannot be evaluated: {str(error).splitlines()[0]}") from None
