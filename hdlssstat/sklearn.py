@@ -10,10 +10,13 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import make_dataclass
 from hashlib import blake2b
+from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
+from scipy import special
 from sklearn.base import (
     BaseEstimator,
     ClassifierMixin,
@@ -24,11 +27,16 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from hdlssstat.errors import UndefinedError
+from hdlssstat.errors import DataError, UndefinedError
+from hdlssstat.inputs.newdata import About
 from hdlssstat.models.registry import fit, own_options
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.options import DEFAULTS, PER_ROW
+from hdlssstat.postprocess.cutoff import Cutoff
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
+from hdlssstat.procedure.procedure import Fitted
+from hdlssstat.stats.metrics import log_odds
 
 __all__ = [
     "AutoClassifier",
@@ -41,11 +49,21 @@ __all__ = [
     "ShrunkenCentroidsClassifier",
 ]
 
+_ROUTED = dict.fromkeys(About.__annotations__, True)
+
 
 class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass names its method, and so gets that method's options and the shared ones."""
 
     _method: ClassVar[str]
+
+    # With metadata routing on, these arrive unasked: to leave one behind is never right.
+    __metadata_request__fit: ClassVar = dict.fromkeys(PER_ROW, True)
+    __metadata_request__predict = _ROUTED
+    __metadata_request__predict_proba = _ROUTED
+    __metadata_request__predict_log_proba = _ROUTED
+    __metadata_request__decision_function = _ROUTED
+    __metadata_request__score = _ROUTED
 
     def __init_subclass__(cls, method: str | None = None, **keywords: Any) -> None:
         if method is not None:
@@ -73,7 +91,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         y : array_like
             The class of each row.
         groups, batch, covariates : array_like, optional
-            As in `hs.Model`. They are matched to the rows by position.
+            As in `hs.Model`. They are matched to the rows by position. Or each names columns of a
+            DataFrame `X`, which are then no features, and are looked for in new rows.
 
         Returns
         -------
@@ -88,24 +107,33 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> LDAClassifier().fit(khan.exog, khan.endog).results_.nobs
         63
         """
+        given = {"groups": groups, "batch": batch, "covariates": covariates}
+        self._named = {name: value for name, value in given.items() if _names_columns(value, X)}
+        X, carried = _split_off(X, self._named)
+        if absent := self._named.keys() - carried:
+            raise DataError(f"`{min(absent)}` names a column that X lacks. Check its spelling.")
         X, y = validate_data(self, X, y, ensure_min_samples=2, **self._accepted)
         check_classification_targets(y)
         if hasattr(self, "feature_names_in_") and isinstance(X, np.ndarray):
             X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
-        by_row = _by_position({"groups": groups, "batch": batch, "covariates": covariates})
-        self.results_: Any = fit(y, X, self._method, **by_row, **self.get_params(deep=False))
+        options = self.get_params(deep=False) | _by_position(given | carried)
+        if self.n_jobs is None or (isinstance(self.n_jobs, int) and self.n_jobs < -1):
+            options["n_jobs"] = effective_n_jobs(self.n_jobs)
+        self.results_: Any = fit(y, X, self._method, **options)
         self.classes_ = np.asarray(self.results_.classes).astype(y.dtype)
         return self
 
-    def predict(self, X: Any, **about: Any) -> np.ndarray:
+    def predict(
+        self, X: Any, *, batch: Any = None, covariates: Any = None, allow_shift: bool = False
+    ) -> np.ndarray:
         """The class of each row.
 
         Parameters
         ----------
         X : array_like, DataFrame or sparse matrix
             New rows.
-        **about
-            `batch`, `covariates` and `allow_shift`, as in `hs.Results.predict`.
+        batch, covariates, allow_shift : optional
+            As in `hs.Results.predict`.
 
         Returns
         -------
@@ -120,19 +148,21 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> LDAClassifier().fit(khan.exog, khan.endog).predict(khan.test_exog).shape
         (20,)
         """
-        rows = self._checked(X)
-        calls = self.results_.predict(rows, **_by_position(about)).to_numpy()
+        rows, about = self._new_rows(X, batch, covariates, allow_shift)
+        calls = self.results_.predict(rows, **about).to_numpy()
         return calls if pd.isna(calls).any() else calls.astype(self.classes_.dtype)
 
-    def predict_proba(self, X: Any, **about: Any) -> FloatArray:
+    def predict_proba(
+        self, X: Any, *, batch: Any = None, covariates: Any = None, allow_shift: bool = False
+    ) -> FloatArray:
         """Each row's posterior probabilities.
 
         Parameters
         ----------
         X : array_like, DataFrame or sparse matrix
             New rows.
-        **about
-            `batch`, `covariates` and `allow_shift`, as in `hs.Results.predict`.
+        batch, covariates, allow_shift : optional
+            As in `hs.Results.predict`.
 
         Returns
         -------
@@ -147,18 +177,20 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> LDAClassifier().fit(khan.exog, khan.endog).predict_proba(khan.test_exog).shape
         (20, 4)
         """
-        rows = self._checked(X)
-        return self.results_.predict_proba(rows, **_by_position(about)).to_numpy(copy=True)
+        rows, about = self._new_rows(X, batch, covariates, allow_shift)
+        return self.results_.predict_proba(rows, **about).to_numpy(copy=True)
 
-    def predict_log_proba(self, X: Any, **about: Any) -> FloatArray:
+    def predict_log_proba(
+        self, X: Any, *, batch: Any = None, covariates: Any = None, allow_shift: bool = False
+    ) -> FloatArray:
         """The logarithms of the posteriors, which keep their digits where those round to 0 or 1.
 
         Parameters
         ----------
         X : array_like, DataFrame or sparse matrix
             New rows.
-        **about
-            `batch`, `covariates` and `allow_shift`, as in `hs.Results.predict`.
+        batch, covariates, allow_shift : optional
+            As in `hs.Results.predict`.
 
         Returns
         -------
@@ -173,19 +205,24 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> LDAClassifier().fit(khan.exog, khan.endog).predict_log_proba(khan.test_exog).shape
         (20, 4)
         """
-        table = self._checked(X)
-        rows = self.results_._checked(table, _by_position(about))
+        table, about = self._new_rows(X, batch, covariates, allow_shift)
+        rows = self.results_._checked(table, about)
         return rows.spread(self.results_._intake.predict(rows).log_posterior, np.nan)
 
-    def decision_function(self, X: Any, **about: Any) -> FloatArray:
-        """The log odds of the second class if there are two, and otherwise the log posteriors.
+    def decision_function(
+        self, X: Any, *, batch: Any = None, covariates: Any = None, allow_shift: bool = False
+    ) -> FloatArray:
+        """Scores whose sign, or with more than two classes whose largest, gives `predict`.
+
+        They are the log odds of the second class, or the log posteriors, moved by any cut-off or
+        costs.
 
         Parameters
         ----------
         X : array_like, DataFrame or sparse matrix
             New rows.
-        **about
-            `batch`, `covariates` and `allow_shift`, as in `hs.Results.predict`.
+        batch, covariates, allow_shift : optional
+            As in `hs.Results.predict`.
 
         Returns
         -------
@@ -200,10 +237,22 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> LDAClassifier().fit(khan.exog, khan.endog == "BL").decision_function(khan.exog).shape
         (63,)
         """
-        logs = self.predict_log_proba(X, **about)
-        return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
+        table, about = self._new_rows(X, batch, covariates, allow_shift)
+        rows = self.results_._checked(table, about)
+        prediction = self.results_._intake.predict(rows)
+        scores = rows.spread(_decision_scores(prediction, self.results_.fitted), np.nan)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        batch: Any = None,
+        covariates: Any = None,
+        allow_shift: bool = False,
+    ) -> float:
         """The accuracy of the calls. Rows that get no call are left out.
 
         Parameters
@@ -214,6 +263,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             The class of each row.
         sample_weight : array_like, optional
             What each row counts for.
+        batch, covariates, allow_shift : optional
+            As in `hs.Results.predict`.
 
         Returns
         -------
@@ -228,7 +279,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> LDAClassifier().fit(khan.exog, khan.endog).score(khan.exog, khan.endog)
         1.0
         """
-        calls = self.predict(X)
+        calls = self.predict(X, batch=batch, covariates=covariates, allow_shift=allow_shift)
         check_consistent_length(calls, y, sample_weight)
         called = pd.notna(calls)
         weights = None if sample_weight is None else np.asarray(sample_weight)[called]
@@ -240,9 +291,22 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         finite = True if self.missing == "raise" else "allow-nan"
         return {"accept_sparse": "csr", "ensure_all_finite": finite}
 
-    def _checked(self, X: Any) -> Any:
+    def _new_rows(
+        self, X: Any, batch: Any, covariates: Any, allow_shift: bool
+    ) -> tuple[Any, dict[str, Any]]:
+        """The checked features, and the keywords that go with them."""
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, **self._accepted)
+        X, carried = _split_off(X, self._named)
+        about = {"batch": batch, "covariates": covariates}
+        about = {name: carried.get(name) if v is None else v for name, v in about.items()}
+        if about["covariates"] is None and self.results_.design.covariates is not None:
+            raise DataError(
+                "The model needs the `covariates` of these rows. In a search or a pipeline, make "
+                'them columns of X and name them, as in fit(X, y, covariates=["age"]); or call '
+                "sklearn.set_config(enable_metadata_routing=True) and leave `scoring` out."
+            )
+        rows = validate_data(self, X, reset=False, **self._accepted)
+        return rows, _by_position(about) | {"allow_shift": allow_shift}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -279,13 +343,15 @@ class _Weighing(_Classifier):
 
 
 class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Classifier):  # type: ignore[misc]
-    def transform(self, X: Any) -> FloatArray:
-        """Each row's coordinates.
+    __metadata_request__transform = _ROUTED
+
+    def fit_transform(self, X: Any, y: Any = None, **per_row: Any) -> FloatArray:
+        """Fit the classifier, and give the coordinates of the same rows.
 
         Parameters
         ----------
-        X : array_like, DataFrame or sparse matrix
-            New rows.
+        X, y, **per_row
+            As in `fit`.
 
         Returns
         -------
@@ -300,8 +366,38 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Classifie
         >>> LDAClassifier().fit_transform(khan.exog, khan.endog).shape
         (63, 3)
         """
-        rows = self._checked(X)
-        return self.results_.transform(rows).to_numpy(copy=True)
+        allow_shift = per_row.pop("allow_shift", False)
+        self.fit(X, y, **per_row)
+        about = {name: per_row[name] for name in (per_row.keys() - self._named) & set(_ROUTED)}
+        return self.transform(X, allow_shift=allow_shift, **about)
+
+    def transform(
+        self, X: Any, *, batch: Any = None, covariates: Any = None, allow_shift: bool = False
+    ) -> FloatArray:
+        """Each row's coordinates.
+
+        Parameters
+        ----------
+        X : array_like, DataFrame or sparse matrix
+            New rows.
+        batch, covariates, allow_shift : optional
+            As in `hs.Results.predict`.
+
+        Returns
+        -------
+        ndarray
+            A column for each axis.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> from hdlssstat.sklearn import LDAClassifier
+        >>> LDAClassifier().fit_transform(khan.exog, khan.endog).shape
+        (63, 3)
+        """
+        rows, about = self._new_rows(X, batch, covariates, allow_shift)
+        return self.results_.transform(rows, **about).to_numpy(copy=True)
 
     @property
     def _n_features_out(self) -> int:
@@ -331,13 +427,17 @@ class RankProfileClassifier(_Transformer, method="rank"):
     >>> fitted = RankProfileClassifier(priors="equal").fit(khan.exog, khan.endog)
     """
 
-    def transform(self, X: Any) -> FloatArray:
+    def transform(
+        self, X: Any, *, batch: Any = None, covariates: Any = None, allow_shift: bool = False
+    ) -> FloatArray:
         """Each row's profile. A training row leaves itself out, so as not to reveal its class.
 
         Parameters
         ----------
         X : array_like, DataFrame or sparse matrix
             New rows.
+        batch, covariates, allow_shift : optional
+            As in `hs.Results.predict`.
 
         Returns
         -------
@@ -352,8 +452,8 @@ class RankProfileClassifier(_Transformer, method="rank"):
         >>> RankProfileClassifier().fit_transform(khan.exog, khan.endog).shape
         (63, 4)
         """
-        rows = self._checked(X)
-        profiles = self.results_.transform(rows).to_numpy(copy=True)
+        rows, about = self._new_rows(X, batch, covariates, allow_shift)
+        profiles = self.results_.transform(rows, **about).to_numpy(copy=True)
         copies = defaultdict(list)
         for row, key in enumerate(_fingerprints(self.results_.model.sample.x)):
             copies[key].append(row)
@@ -438,6 +538,38 @@ class MFAClassifier(_Transformer, _Linear, method="mfa"):
     >>> from hdlssstat.sklearn import MFAClassifier
     >>> fitted = MFAClassifier(priors="equal").fit(khan.exog, khan.endog)
     """
+
+
+def _names_columns(value: Any, X: Any) -> bool:
+    names = value if isinstance(value, list) else [value]
+    is_text = bool(names) and all(isinstance(name, str) for name in names)
+    return is_text and isinstance(X, pd.DataFrame) and bool(X.columns.isin(names).any())
+
+
+def _split_off(X: Any, named: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The features, and the values of each option that names columns of `X`."""
+    if not named or not isinstance(X, pd.DataFrame):
+        return X, {}
+    columns = {name: value if isinstance(value, list) else [value] for name, value in named.items()}
+    values = {name: X[named[name]] for name in named if set(columns[name]) <= set(X.columns)}
+    return X.loc[:, ~X.columns.isin(list(chain(*columns.values())))], values
+
+
+def _decision_scores(prediction: Prediction, fitted: Fitted[Any]) -> FloatArray:
+    """A score for each class, of which the called class has the largest."""
+    scores, cutoff = prediction.log_posterior.copy(), fitted.cutoff
+    if isinstance(cutoff, Cutoff) and cutoff.positive is not None:
+        limit = cutoff.log_odds if cutoff.lower is None else (cutoff.lower + cutoff.log_odds) / 2
+        margin = log_odds(scores, cutoff.positive) - limit
+        scores[:, cutoff.positive] = np.delete(scores, cutoff.positive, axis=1).max(axis=1) + margin
+    elif fitted.costs is not None:
+        regrets = fitted.costs - fitted.costs.min(axis=1, keepdims=True)
+        scores = -special.logsumexp(scores[:, :, None], axis=1, b=regrets)
+    # scikit-learn would give a tie to the first class.
+    rows = np.flatnonzero(prediction.called != scores.argmax(axis=1))
+    rows = rows[prediction.called[rows] != NO_CALL]
+    scores[rows, prediction.called[rows]] = np.nextafter(scores[rows].max(axis=1), np.inf)
+    return scores
 
 
 def _by_position(options: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import assert_close, problem
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hdlssstat as hs
@@ -49,3 +52,99 @@ def test_training_rows_leave_themselves_out_of_their_profiles():
     y, x = problem()
     profiles = wrappers.RankProfileClassifier().fit_transform(x, y)
     assert np.array_equal(profiles, hs.fit(y, x, "rank").profiles)
+
+
+@pytest.fixture
+def study():
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % 2
+    site = np.repeat(["Kiel", "Leeds"], 30)
+    x = rng.normal(size=(60, 4)) + 0.8 * y[:, None] + 2 * (site == "Kiel")[:, None]
+    about = {"batch": site, "covariates": rng.normal(60 + 5 * y, 8)}
+    return pd.DataFrame(x, columns=list("abcd")), y, about
+
+
+FOLDS = KFold(3, shuffle=True, random_state=0)
+
+
+def _fold_by_fold(x, y, about):
+    """The held-out accuracy and AUC of each fold, with no scikit-learn classifier."""
+    for train, test in FOLDS.split(x):
+        old, new = ({name: v[rows] for name, v in about.items()} for rows in (train, test))
+        res = hs.fit(y[train], x.to_numpy()[train], "lda", shrinkage=0.5, **old)
+        risks = res.predict_proba(x.to_numpy()[test], **new).iloc[:, 1]
+        yield np.mean((risks > 0.5) == y[test]), roc_auc_score(y[test], risks)
+
+
+def test_a_search_routes_batches_and_covariates(study):
+    x, y, about = study
+    search = GridSearchCV(wrappers.LDAClassifier(), {"shrinkage": [0.5]}, cv=FOLDS)
+    with config_context(enable_metadata_routing=True):
+        search.fit(x, y, **about)
+    assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold(*study)), axis=0)[0])
+
+
+def test_named_columns_reach_any_scorer_without_routing(study):
+    x, y, about = study
+    table = x.assign(site=about["batch"], age=about["covariates"])
+    search = GridSearchCV(
+        wrappers.LDAClassifier(), {"shrinkage": [0.5]}, cv=FOLDS, scoring="roc_auc"
+    ).fit(table, y, batch="site", covariates=["age"])
+    assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold(*study)), axis=0)[1])
+    assert search.best_estimator_.n_features_in_ == 4
+    with pytest.raises(hs.errors.DataError, match="names a column that X lacks"):
+        wrappers.LDAClassifier().fit(table, y, batch="site", covariates=["age", "sxe"])
+
+
+def test_a_search_that_loses_the_covariates_says_how_to_keep_them(study):
+    x, y, about = study
+    search = GridSearchCV(wrappers.LDAClassifier(), {"shrinkage": [0.5]}, error_score="raise")
+    with pytest.raises(hs.errors.DataError, match="enable_metadata_routing"):
+        search.fit(x, y, covariates=about["covariates"])
+
+
+def test_a_pipeline_routes_to_transform_and_predict(study):
+    x, y, about = study
+    res = hs.fit(y, x, "lda", **about)
+    with config_context(enable_metadata_routing=True):
+        last = make_pipeline(FunctionTransformer(), wrappers.LDAClassifier()).fit(x, y, **about)
+        assert_close(last.predict_proba(x, **about), res.predict_proba(x, **about))
+        assert np.array_equal(last.predict(x, **about), res.predict(x, **about))
+        first = make_pipeline(wrappers.LDAClassifier(), FunctionTransformer())
+        assert_close(first.fit_transform(x, y, **about), res.transform(x, **about))
+        assert_close(first.transform(x, **about), res.transform(x, **about))
+
+
+@pytest.mark.parametrize(
+    ("options", "shift"),
+    [
+        ({}, 0),
+        ({"positive": 1, "cutoff": 0.2}, np.log(4)),
+        ({"positive": 0, "cutoff": 0.2}, -np.log(4)),
+        ({"costs": {0: 1, 1: 5}}, np.log(5)),
+    ],
+)
+def test_the_decision_function_is_zero_where_the_call_changes(study, options, shift):
+    x, y, _ = study
+    fitted = wrappers.LDAClassifier(**options).fit(x, y)
+    scores = fitted.decision_function(x)
+    assert_close(scores, np.diff(fitted.predict_log_proba(x))[:, 0] + shift, 1e-9)
+    assert np.array_equal(scores > 0, fitted.predict(x))
+
+
+@pytest.mark.parametrize(
+    "options", [{"positive": "virginica", "cutoff": 0.01}, {"costs": [1, 1, 50]}]
+)
+def test_the_largest_decision_score_is_the_call(iris, options):
+    y, x = iris
+    fitted = wrappers.LDAClassifier(**options).fit(x, y)
+    calls = fitted.predict(x)
+    assert np.array_equal(fitted.classes_[fitted.decision_function(x).argmax(axis=1)], calls)
+    assert (fitted.classes_[fitted.predict_proba(x).argmax(axis=1)] != calls).any()
+
+
+@pytest.mark.parametrize("n_jobs", [None, -2])
+def test_n_jobs_is_taken_as_in_scikit_learn(study, n_jobs):
+    x, y, _ = study
+    found = wrappers.LDAClassifier(n_jobs=n_jobs).fit(x, y).predict_proba(x)
+    assert_close(found, hs.fit(y, x, "lda").predict_proba(x), 0)
