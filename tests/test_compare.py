@@ -53,7 +53,7 @@ def test_scikit_learn_classifiers(iris):
 def test_one_method_and_all_methods():
     assert hs.compare(*problem(), "lda").paired_tests.empty
     every = hs.compare(*problem(), folds=3).table.index
-    assert sorted(every) == ["auto", "distance", "lda", "mfa", "nsc", "qda", "rank"]
+    assert sorted(every) == ["auto", "distance", "lda", "logistic", "mfa", "nsc", "qda", "rank"]
 
 
 def test_misplaced_options_are_refused():

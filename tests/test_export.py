@@ -8,6 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from sklearn.linear_model import LogisticRegression
+
 import hdlssstat as hs
 from hdlssstat.errors import OptionError, UndefinedError
 
@@ -111,9 +113,10 @@ def linear(method, **options):
 
 
 WITH_FORMULA = [plain, imputed_with_a_grey_zone, adapted, adapted_without_steps, near_a_million]
-WITH_FORMULA += [of_counts, of_logs]
+WITH_FORMULA += [of_counts, of_logs, linear("logistic")]
 MODELS = [*WITH_FORMULA, in_batches, with_covariates, with_costs]
 MODELS += [linear("lda"), linear("nsc", threshold=1, positive="b", cutoff=0.2), linear("mfa")]
+MODELS += [linear(LogisticRegression())]
 
 
 def answers(res, new, about):
@@ -201,7 +204,8 @@ def test_the_printed_formula_gives_the_softwares_risks(build):
         code = text.replace("is.na", "isna").replace("`", "")
         x[name] = eval(code, r | {"log": np.log, "log1p": np.log1p}, dict(new.items()))
     with np.errstate(divide="ignore"):
-        z = np.tanh(np.log1p(((x - scales["a"]) / scales["b"]).clip(lower=-1)) / scales["c"])
+        z = (x - scales["a"]) / scales["b"]
+        z = np.tanh(np.log1p(z.clip(lower=-1)) / scales["c"]) if "c" in scales else z
     score = (z @ weights[:-1] + weights.iloc[-1]).squeeze()
     risks = answers(res, new, {})[1][:, res.classes.get_loc(weights.columns[0])]
     scored = ~np.isnan(risks)

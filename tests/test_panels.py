@@ -100,3 +100,45 @@ def test_a_close_copy_is_listed_as_a_substitute():
 def test_a_size_that_is_no_count_is_refused(size):
     with pytest.raises(hs.errors.OptionError, match="max_features"):
         hs.fit(*markers(), max_features=size)
+
+
+@every_method
+@pytest.mark.parametrize("size", [2, 4, "auto"])
+def test_a_panel_holds_the_features_that_it_must(method, size):
+    y, x = markers(rows=30, p=40)
+    panel = set(hs.fit(y, x, method, max_features=size, include=["g30", "g7"]).required_features)
+    assert {"g30", "g7"} <= panel
+    assert size == "auto" or len(panel) <= size
+
+
+@pytest.mark.parametrize("method", ["auto", "logistic", "lda"])
+def test_the_others_are_chosen_for_what_they_add(method):
+    y, x = markers(rows=200, count=2, shift=1, p=30)
+    x["g0"] += y
+    x["today"] = x["g0"] + 0.3 * x["g5"]
+    assert list(hs.fit(y, x, method, max_features=1).required_features) == ["g0"]
+    panel = hs.fit(y, x, method, max_features=2, include="today").required_features
+    assert set(panel) == {"today", "g1"}
+
+
+def test_the_folds_hold_an_included_feature_too():
+    y, x = markers(rows=20, p=15)
+    options = {"max_features": 2, "include": ["g9"], "priors": "equal"}
+    refit = hs.fit(y[1:], x[1:], **options).predict_proba(x[:1])
+    assert_close(hs.fit(y, x, **options).loo().posterior[:1], refit)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"include": ["g1"]}, "Give `max_features`"),
+        ({"include": ["G1"], "max_features": 3}, "'G1'.*Did you mean 'g1'"),
+        ({"include": ["g1", "g2"], "max_features": 1}, "2 features.*which is 1"),
+        ({"include": ["flat"], "max_features": 3}, "'flat'.*same in every row"),
+        ({"include": ["g1"], "max_features": 3, "preprocess": [("screen", 5)]}, "screen"),
+    ],
+)
+def test_features_that_cannot_be_held_are_refused(options, message):
+    y, x = markers(p=10)
+    with pytest.raises(hs.errors.HdlssError, match=message):
+        hs.fit(y, x.assign(flat=1.0), **options)

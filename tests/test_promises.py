@@ -12,7 +12,7 @@ from scipy import sparse
 
 import hdlssstat as hs
 
-UNTUNED = {"nsc": {"threshold": 0.4}}
+UNTUNED = {"nsc": {"threshold": 0.4}, "logistic": {"penalty": 0.05}}
 
 
 def awkward(name):

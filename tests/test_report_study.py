@@ -283,7 +283,8 @@ def test_no_table_has_a_raw_column_name(method, written):
     tables = parts(written(hs.fit(*cohort(0), method)), "table")
     titles = {column["title"] for part in tables for column in part["columns"]}
     assert {title for title in titles if "_" in title or title.islower()} <= {
-        *("case", "control", "p-value", "q-value", "95% interval")
+        *("case", "control", "p-value", "q-value", "95% interval"),
+        *("a", "b", "low", "high", "share"),  # the words of a formula
     }
 
 

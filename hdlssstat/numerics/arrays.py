@@ -14,6 +14,7 @@ EPSILON = float(np.finfo(np.float64).eps)
 # One megabyte of doubles: elementwise passes over a block this size stay in cache.
 CACHE_CELLS = 2**17
 _LEAST_HALF = 12
+_TINY = np.finfo(np.float64).tiny
 
 
 def slices(length: int, width: int) -> Iterator[slice]:
@@ -33,8 +34,8 @@ def indicator(y: IntArray, n_classes: int) -> FloatArray:
 
 
 def reciprocal(values: FloatArray) -> FloatArray:
-    """One over each value, with zero for zero."""
-    return 1.0 / np.where(values == 0, np.inf, values)
+    """One over each value, with zero for zero and for what is too near it to have one."""
+    return 1.0 / np.where(np.abs(values) < _TINY, np.inf, values)
 
 
 def percentile(values: FloatArray, percent: float) -> float:

@@ -268,9 +268,10 @@ def _smoothed_quantiles(x: Matrix, levels: FloatArray) -> FloatArray:
         first, last, greatest = (
             np.take_along_axis(ordered, at, 1) for at in (start, stop - 1, counts - 1)
         )
-        # A lone set's spread would give its few values away, and ties stay tied despite rounding.
-        width = np.sqrt(12 * np.maximum(square - mean**2, 0)) * ((sets > 1) & (first < last))
-        found[:, columns] = (centre + mean + width * (place - 0.5)).clip(ordered[:, :1], greatest).T
+        # A lone set's spread would give its few values away.
+        width = np.sqrt(12 * np.maximum(square - mean**2, 0)) * (sets > 1)
+        values = (centre + mean + width * (place - 0.5)).clip(ordered[:, :1], greatest)
+        found[:, columns] = np.where(first == last, first, values).T
     return found
 
 

@@ -16,6 +16,7 @@ from hdlssstat.errors import ModelFileError
 from hdlssstat.methods.foreign_arrays import SAVABLE
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.records import RECORDS
+from hdlssstat.storage import retired  # noqa: F401 (importing it registers its records)
 
 
 class Encoder:
@@ -88,9 +89,10 @@ class Encoder:
 
     def _code(self, estimator: Any, option: str, remedy: str) -> tuple[str, dict[str, Any]]:
         if not self._name_code:
+            kind = "classifier" if option == "method" else "transformer"
             raise ModelFileError(
-                f"A saved model holds no code, and `{option}` has scikit-learn's "
-                f"{type(estimator).__name__}. {remedy}"
+                f"A saved model holds no code, and `{option}` has {type(estimator).__name__}, "
+                f"a scikit-learn {kind}. {remedy}"
             )
         learned = {
             name: part

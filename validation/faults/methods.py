@@ -345,6 +345,18 @@ FAULTS = (
         ),
     ),
     Fault(
+        "The lasso's penalty 2% too large",
+        "LOG-1",
+        "stats.elastic_net:ElasticNet.solved",
+        lambda true, net, start, penalty, *args: true(net, start, 1.02 * penalty, *args),
+    ),
+    Fault(
+        "A forest's thresholds slightly too low",
+        "LOG-4",
+        "methods.foreign_arrays:Forest._votes",
+        lambda true, forest, values: true(forest, values + 0.05),
+    ),
+    Fault(
         "Ties given to the last class", "GEN-2", "procedure.prediction:Prediction.of", _last_of_tied
     ),
     Fault(

@@ -62,30 +62,29 @@ def members(codes: IntArray, x: FloatArray, new: FloatArray, limits: Limits) -> 
         scales["row ranks"] = normal - np.sort(normal, axis=1)[:, [p // 2]]
     is_costly, classical = min(n, p) > limits.side, min(15, 0.1 * max(1, n / (2 * p)) ** 3)
 
-    for scale, table in scales.items():
-        for name, signal, weighting, form in (
-            ("Ridge LDA", "many features", "equal", "linear"),
-            ("R²-weighted LDA", "many features", "R²", "linear"),
-            ("Top-feature LDA", "few features", "top", "linear"),
-            ("R²-weighted kernel LDA", "subtypes", "R²", "kernel"),
-            ("Top-feature kernel LDA", "subtypes", "top", "kernel"),
-        ):
-            if weighting == "R²" or not is_costly:
-                classify = partial(ridge, weighting, form, limits)
-                yield Member(f"{name}, {scale}", signal, table, classify, columns)
-    if not is_costly:
-        tuned = partial(ridge, "equal", "tuned", limits)
-        yield Member("Tuned ridge LDA, standardised", "many features", z, tuned, columns, classical)
+    scales |= {"standardised": z, "as given": rows}
+    for name, scale, weighting, form in (
+        ("Ridge LDA", "clipped", "equal", "linear"),
+        ("Top-feature kernel LDA", "clipped", "top", "kernel"),
+        ("R²-weighted LDA", "log", "R²", "linear"),
+        ("Ridge LDA", "row ranks", "equal", "linear"),
+        ("Top-feature kernel LDA", "row ranks", "top", "kernel"),
+        ("Tuned ridge LDA", "standardised", "equal", "tuned"),
+        ("Ridge LDA", "as given", "equal", "linear"),
+    ):
+        if scale in scales and not (is_costly and weighting == "equal"):
+            signal = "subtypes" if form == "kernel" else "many features"
+            classify = partial(ridge, weighting, form, limits)
+            prior = classical if form == "tuned" else 1
+            yield Member(f"{name}, {scale}", signal, scales[scale], classify, columns, prior)
     yield Member("Shrunken centroids", "few features", every, _centroids(x), slice(None))
 
     class_sizes = np.bincount(codes)[codes]
     ranks = _specialist("Rank profiles, Manhattan", "distances", rows, partial(_profiles, limits))
     yield replace(ranks, singly=(class_sizes > 2) & (n <= limits.landmarks))
-    nearest = _specialist("Nearest neighbours", "subtypes", rows, partial(_neighbours, limits))
-    yield replace(nearest, singly=(class_sizes > 1) & (n <= limits.reference_rows))
     if p >= 10:
         summaries = row_summaries(rows, n)
-        for signal, own in (("level", [1]), ("spread", [2]), ("shape", range(7))):
+        for signal, own in (("spread", [2]), ("shape", range(7))):
             linear = _specialist(f"Row {signal}", signal, summaries[:, own], partial(_normal, 1))
             is_ample = n - 1 - len(set(codes)) >= 2 * len(own)
             yield replace(linear, singly=is_ample and _is_dispensable(codes, linear.table[:n]))
@@ -230,10 +229,3 @@ def _profiles(limits: Limits, y: IntArray, x: FloatArray, new: FloatArray) -> Fl
     # Rounded, so that sums of decimals tie as they do in exact arithmetic.
     distances = cdist(np.vstack([x, new]), x[chosen], "cityblock").round(7)
     return naive.profile_scores(y, *naive.landmark_profiles(y, chosen, distances), len(set(y)) + 2)
-
-
-def _neighbours(limits: Limits, y: IntArray, x: FloatArray, new: FloatArray) -> FloatArray:
-    kept = seeded.in_turn(y, limits.reference_rows)
-    by_class = (cdist(new, x[kept][y[kept] == k], "cityblock") for k in np.unique(y))
-    means = np.column_stack([np.sort(own, axis=1)[:, :3].mean(axis=1) for own in by_class])
-    return -np.log(means + 0.1 * means.mean(axis=1, keepdims=True))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS, Neighbours, reference_rows
+from hdlssstat.methods.auto.kernel import MOST_REFERENCE_ROWS, reference_rows
 from hdlssstat.methods.auto.ridge import Ridge, RidgeFit, fit_ridges
 from hdlssstat.methods.auto.scales import RowShape, Scale, fit_scales
 from hdlssstat.methods.auto.stack import Data
@@ -30,22 +30,22 @@ from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
 FEW, MANY, COVARIANCES = "few features", "many features", "covariances"
-LEVEL, SPREAD, SHAPE, PROFILE, SUBTYPES = "level", "spread", "shape", "distances", "subtypes"
-# Each is fitted on every scale but the standardised.
+SPREAD, SHAPE, PROFILE, SUBTYPES = "spread", "shape", "distances", "subtypes"
+_RIDGE, _KERNEL = Ridge("equal"), Ridge("top", "kernel")
+# The members on each scale.
 _RIDGES = {
-    "Ridge LDA": Ridge("equal"),
-    "R²-weighted LDA": Ridge("R²"),
-    "Top-feature LDA": Ridge("top"),
-    "R²-weighted kernel LDA": Ridge("R²", "kernel"),
-    "Top-feature kernel LDA": Ridge("top", "kernel"),
+    "clipped": {"Ridge LDA": _RIDGE, "Top-feature kernel LDA": _KERNEL},
+    "log": {"R²-weighted LDA": Ridge("R²")},
+    "row ranks": {"Ridge LDA": _RIDGE, "Top-feature kernel LDA": _KERNEL},
+    "standardised": {"Tuned ridge LDA": Ridge("equal", "tuned")},
+    "as given": {"Ridge LDA": _RIDGE},
 }
-_TUNED_RIDGE = {"Tuned ridge LDA": Ridge("equal", "tuned")}
 _TRIMMED_SCALES = ("clipped", "log")
 # The prior weight of a member that suits one special kind of data, and overfits the others.
 _SPECIALIST = 0.1
-_FAVOURITE = 15.0  # as much as all the ridge members together
+_FAVOURITE = 15.0  # more than all the other members together
 # The columns of `RowShape` that each of its members sees.
-_ROW_SUMMARIES = {LEVEL: (1, 2), SPREAD: (2, 3), SHAPE: (0, 7)}
+_ROW_SUMMARIES = {SPREAD: (2, 3), SHAPE: (0, 7)}
 # With fewer features, a row has no distribution of values to speak of.
 _ROW_FEATURES = 10
 _LANDMARKS = 500
@@ -99,24 +99,21 @@ def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator
     else:
         del scales["row ranks"]
     trimmed = []
-    for label, scale in scales.items():
+    for label, scale in [*scales.items(), ("as given", None)]:
         ridges = _ridges_for(sample, label)
         if not ridges:
             continue
-        data = Data(scale.apply(sample.x), sample.y)
+        data = Data(sample.x if scale is None else scale.apply(sample.x), sample.y)
         yield from _ridges(sample, data, folds, ridges, label, scale)
-        if has_row_shapes and label in _TRIMMED_SCALES:
+        if has_row_shapes and scale and label in _TRIMMED_SCALES:
             spread = replace(shape, stop=1)
             rule, scores, parts = fit_trimmed(data, folds, scale, spread, summaries[:, 0])
             name = f"Trimmed centroids, {label}"
             trimmed.append(Candidate(name, MANY, Member(None, rule), scores, parts))
         del data  # before the next scale's are made
     yield _centroids(whole, folds)
-    # The neighbours come first, as the profiles can use their distances.
-    neighbours = _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
     profiles = Profiles("manhattan", landmarks=_LANDMARKS)
     yield _specialist("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
-    yield neighbours
     if has_row_shapes:
         yield from _by_row_summaries(sample, folds, shape, summaries)
     yield from trimmed
@@ -133,10 +130,8 @@ def _classical_prior(sample: Sample) -> float:
 
 
 def _ridges_for(sample: Sample, label: str) -> dict[str, Ridge]:
-    ridges = _TUNED_RIDGE if label == "standardised" else _RIDGES
-    if min(sample.x.shape) <= _COSTLY_SIDE:
-        return ridges
-    return {name: ridge for name, ridge in ridges.items() if ridge.weighting == "R²"}
+    is_cheap = min(sample.x.shape) <= _COSTLY_SIDE
+    return {name: r for name, r in _RIDGES[label].items() if is_cheap or r.weighting != "equal"}
 
 
 def _ridges(
@@ -145,13 +140,12 @@ def _ridges(
     folds: Sequence[Fold],
     ridges: dict[str, Ridge],
     label: str,
-    scale: Scale,
+    scale: Scale | None,
 ) -> Iterator[Candidate]:
     fits = _ridge_fits(sample.with_features(data.x), data, folds, list(ridges.values()))
     for name, ridge in ridges.items():
         rule, scores, parts = fits[ridge]
-        linear_signal = FEW if ridge.weighting == "top" else MANY
-        signal = SUBTYPES if ridge.form == "kernel" else linear_signal
+        signal = SUBTYPES if ridge.form == "kernel" else MANY
         prior = _classical_prior(sample) if ridge.form == "tuned" else 1.0
         yield Candidate(f"{name}, {label}", signal, Member(scale, rule), scores, parts, prior)
 

@@ -24,12 +24,12 @@ def describe_signal(scores: Sequence[MemberScore], moments: ClassMoments) -> str
         gain[score.signal] = max(gain[score.signal], score.evidence)
     if max(gain.values()) < _CONVINCING:
         return NO_SIGNAL
-    location = max(gain[kind] for kind in (kinds.FEW, kinds.MANY, kinds.LEVEL))
+    location = max(gain[kinds.FEW], gain[kinds.MANY])
     found = {_which_means(moments): location}
-    # A shift in the rows' level also moves their spread and shape.
-    if gain[kinds.SHAPE] > max(gain[kinds.SPREAD], gain[kinds.LEVEL]) + _BETTER:
+    # A shift in the rows' level also moves their shape.
+    if gain[kinds.SHAPE] > max(gain[kinds.SPREAD], location) + _BETTER:
         found["the shape of each row's values (tails or skew)"] = gain[kinds.SHAPE]
-    elif gain[kinds.SPREAD] > gain[kinds.LEVEL] + _BETTER:
+    else:
         found["how widely each row's values spread"] = gain[kinds.SPREAD]
     # The local members see those signals too, so they must do much better than their specialists.
     is_curved = gain[kinds.SUBTYPES] > 1.5 * max(*found.values(), gain[kinds.PROFILE], 0) + _BETTER

@@ -4,6 +4,7 @@
 MODULES = (
     "centroids",
     "centroid_lists",
+    "penalised",
     "profiles",
     "awkward_profiles",
     "gaussians",

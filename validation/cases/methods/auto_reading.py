@@ -70,10 +70,9 @@ def reading(_: Trial) -> Checks:
     limits: list[tuple[str, float, dict[str, float], str, str]] = [
         ("few", 6, {}, none, differ(_MEANS)),
         ("many", 6, {"few": 1}, none, differ(_MEANS)),
-        ("spread", 12, {"level": 10}, differ(_MEANS), differ(_SPREAD, _MEANS)),
         ("spread", 12, {"many": 20}, differ(_MEANS), differ(_MEANS, _SPREAD)),
         ("shape", 12, {"spread": 10}, differ(_SPREAD), differ(_SHAPE)),
-        ("shape", 12, {"level": 10}, differ(_MEANS), differ(_SHAPE, _MEANS)),
+        ("shape", 12, {"many": 10}, differ(_MEANS), differ(_SHAPE, _MEANS)),
         ("subtypes", 17, {"few": 10}, differ(_MEANS), curved),
         ("subtypes", 17, {"few": 8, "distances": 10}, differ(_MEANS), curved),
         ("covariances", 22, {"few": 1, "subtypes": 20}, curved, differ("their covariances")),

@@ -1,0 +1,83 @@
+"""Penalised logistic regression. The validation suite compares it with glmnet."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, problem
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import hdlssstat as hs
+from hdlssstat.errors import OptionError
+
+
+@given(
+    seed=st.integers(0, 999),
+    counts=st.sampled_from([(9, 12), (7, 8, 9)]),
+    p=st.sampled_from([1, 4, 80]),
+    ratio=st.sampled_from([0, 0.3, 1]),
+    penalty=st.sampled_from([0.02, 0.2]),
+)
+def test_the_solution_is_optimal(seed, counts, p, ratio, penalty):
+    y, x = problem(counts, p, seed)
+    fitted = hs.fit(y, x, "logistic", penalty=penalty, l1_ratio=ratio)
+    residuals = pd.get_dummies(y).to_numpy() - fitted.predict_proba().to_numpy()
+    weights = np.zeros((p, len(counts)))
+    weights[fitted.rule.features] = fitted.rule.weights
+    if len(counts) == 2:
+        residuals, weights = residuals[:, 1:], np.diff(weights)
+    z = (x - x.mean(axis=0)) / x.std(axis=0)
+    slopes = z.T @ residuals / len(y) - penalty * (1 - ratio) * weights
+    assert_close(residuals.sum(axis=0), 0, 1e-6)
+    assert_close(slopes[weights != 0], penalty * ratio * np.sign(weights[weights != 0]), 1e-6)
+    assert np.abs(slopes).max() <= penalty * ratio + 1e-6
+
+
+@pytest.mark.parametrize("ratio", [0, 1])
+@pytest.mark.parametrize("p", [5, 60])
+def test_sparse_and_dense_agree(ratio, p):
+    y, x = problem(p=p)
+    x *= x > 0
+    dense, thin = (hs.fit(y, v, "logistic", l1_ratio=ratio) for v in (x, sparse.csr_array(x)))
+    assert_close(thin.predict_proba(x), dense.predict_proba(x), 1e-6)
+
+
+@pytest.mark.parametrize("size", [1, 3, 8])
+def test_a_panel_is_the_lassos_own(size):
+    y, x = problem((30, 30), p=100)
+    panel = hs.fit(y, x, "logistic", max_features=size)
+    lasso = hs.fit(y, x, "logistic", penalty=panel.penalty)
+    assert len(panel.required_features) == size
+    assert list(panel.required_features) == list(lasso.required_features)
+
+
+def test_with_no_feature_left_the_priors_decide():
+    y, x = problem((6, 18))
+    fitted = hs.fit(y, x, "logistic", penalty=5)
+    assert_close(fitted.predict_proba(x)["a"], 0.25)
+    assert "No feature survives" in str(fitted.summary())
+    assert fitted.plot("coefficients").axes[0].lines
+
+
+def test_a_covariate_that_separates_the_classes_gives_finite_posteriors():
+    y, x = problem((12, 12))
+    stage = pd.DataFrame({"stage": np.random.default_rng(0).random(24) + 2 * (y == "b")})
+    for penalty in (None, 0.1):
+        fitted = hs.fit(y, x, "logistic", penalty=penalty, covariates=stage)
+        assert list(fitted.predict(x, covariates=stage)) == list(y)
+
+
+def test_a_feature_that_only_repeats_a_covariate_is_not_chosen():
+    random, y = np.random.default_rng(0), np.arange(200) % 2
+    age, x = 1.5 * y + random.normal(size=200), random.normal(size=(200, 30))
+    x[:, 0], x[:, 1] = age + 0.2 * x[:, 0], x[:, 1] + y
+    assert list(hs.fit(y, x, "logistic", max_features=1).required_features) == [0]
+    with_age = hs.fit(y, x, "logistic", max_features=1, covariates=age[:, None])
+    assert list(with_age.required_features) == [1]
+
+
+@pytest.mark.parametrize("options", [{"penalty": 0}, {"penalty": "auto"}, {"l1_ratio": 1.5}])
+def test_a_bad_option_is_named(options):
+    with pytest.raises(OptionError, match=next(iter(options))):
+        hs.fit(*problem(), "logistic", **options)

@@ -1,0 +1,129 @@
+"""Penalised logistic regression, against glmnet; and scikit-learn's classifiers, against theirs."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from scipy import special
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+import hdlssstat as hs
+from hdlssstat.sklearn import LogisticClassifier
+
+from ...agreement import DIRECT, Check, Tolerance
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles import seeded
+from ...problems import normal
+
+case = Catalogue()
+_CONVERGED = Tolerance(
+    "absolute", 1e-4, "Both sides stop iterating when their steps are small, by different rules."
+)
+# glmnet 5 moved the convergence settings into `control`.
+_GLMNET = """two <- nlevels(y) == 2
+tight <- list(thresh = 1e-16, maxit = 1e7)
+if ("control" %in% names(formals(glmnet::glmnet))) tight <- list(control = tight)
+at <- function(lambda, rows = seq_along(y)) suppressWarnings(do.call(glmnet::glmnet, c(tight, list(
+  x[rows, ], y[rows], if (two) "binomial" else "multinomial", alpha = alpha,
+  lambda = lambda, penalty.factor = as.numeric(seq_len(ncol(x)) > free)))))
+risks <- function(fit, rows, s) {
+  p <- predict(fit, rows, s, type = "response")
+  if (two) cbind(1 - p, p) else matrix(p, nrow(rows))
+}
+"""
+_ONE_PENALTY = """fit <- at(lambda * 1.25^(20:0))
+beta <- coef(fit, lambda)
+beta <- if (two) as.matrix(beta) else sapply(beta[-1], as.numeric) - as.numeric(beta[[1]])
+list(posterior = risks(fit, new, lambda), beta = beta)"""
+_TUNED = """losses <- matrix(0, length(y), length(lambda))
+for (k in seq_len(ncol(kept))) {
+  fit <- at(lambda, which(kept[, k] == 1))
+  for (i in which(tested[, k] == 1)) losses[i, ] <- sapply(lambda, function(s)
+    -log(risks(fit, x[i, , drop = FALSE], s)[as.integer(y[i])]))
+}
+list(loss = colMeans(losses), first = suppressWarnings(glmnet::glmnet(x, y, "binomial"))$lambda[1])"""
+_TWO = normal("two wide classes", (14, 22), 60, seed=71, shift=0.4)
+_THREE = normal("three wide classes", (12, 15, 18), 60, seed=72, shift=0.4)
+_TALL = normal("three tall classes", (30, 40, 50), 5, seed=73, shift=0.4)
+_EVEN = normal("even classes", (20, 20), 60, seed=74, shift=0.4)
+
+
+@case("LOG-1", Evidence.R, "glmnet::glmnet", _CONVERGED, _TWO, _THREE, _TALL)
+def given_penalties(t: Trial) -> Checks:
+    """The lasso, an elastic net and the ridge, each at two penalties."""
+    for alpha in (1, 0.4, 0):
+        for penalty in (0.1, 0.02):
+            r = t.r(_GLMNET + _ONE_PENALTY, alpha=alpha, free=0, **{"lambda": penalty})
+            fitted, name = t.fit("logistic", penalty=penalty, l1_ratio=alpha), f"{alpha}, {penalty}"
+            found = fitted.params.reindex(["Intercept", *range(t.x.shape[1])], fill_value=0)
+            beta = np.reshape(r["beta"], found.shape)
+            yield Check(f"{name}: posteriors", r["posterior"], fitted.predict_proba(t.new))
+            yield Check(f"{name}: coefficients", beta, found)
+            used = 1 + fitted.required_features.to_numpy()
+            yield Check(f"{name}: odds ratios", np.exp(beta[used]), fitted.odds_ratios)
+    estimator = LogisticClassifier(penalty=fitted.penalty, l1_ratio=0).fit(t.x, t.y)
+    yield Check("from scikit-learn", r["posterior"], estimator.predict_proba(t.new))
+
+
+@case("LOG-1 LOG-3", Evidence.R, "glmnet::glmnet with penalty.factor", _CONVERGED, _TWO, _THREE)
+def unpenalised_columns(t: Trial) -> Checks:
+    """Covariates, and the features that a panel must hold, are not penalised."""
+    r = t.r(_GLMNET + _ONE_PENALTY, alpha=0.7, free=2, **{"lambda": 0.05})
+    fitted = hs.fit(t.y, t.x[:, 2:], "logistic", penalty=0.05, l1_ratio=0.7, covariates=t.x[:, :2])
+    found = fitted.predict_proba(t.new[:, 2:], covariates=t.new[:, :2])
+    yield Check("with covariates", r["posterior"], found)
+    panel = t.fit("logistic", max_features=6, include=[0, 1], calibrate=False)
+    # The penalty is rounded, so that the question put to R does not depend on the platform.
+    r = t.r(_GLMNET + _ONE_PENALTY, alpha=1, free=2, **{"lambda": round(panel.penalty, 7)})
+    yield Check("a panel", r["posterior"], panel.predict_proba(t.new))
+    used = np.flatnonzero(np.abs(r["beta"]).reshape(t.x.shape[1] + 1, -1)[1:].sum(axis=1) > 1e-9)
+    yield Check("its features", used, panel.required_features)
+    yield Check("at most six", True, len(used) <= 6 and panel.panel_path.index.max() <= 6)
+
+
+_ROUGH = Tolerance("absolute", 0.005, "Fits that only choose a penalty stop at a step of 0.01.")
+
+
+@case("LOG-2", Evidence.R, "glmnet::glmnet in each fold", _ROUGH, _EVEN)
+def tuned(t: Trial) -> Checks:
+    """The path starts where glmnet's does, and the penalty has the least held-out log loss."""
+    fitted, folds = t.fit("logistic"), seeded.levelled(t.codes, 10)
+    path, rows = fitted.path, np.arange(len(t.y))
+    tested, kept = (np.array([np.isin(rows, fold[k]) for fold in folds]).T for k in (0, 1))
+    steps = path["penalty"].to_numpy().round(7)
+    r = t.r(_GLMNET + _TUNED, alpha=1, free=0, tested=tested, kept=kept, **{"lambda": steps})
+    yield Check("penalties", np.log(r["first"] * np.logspace(0, -2, 20)), np.log(path["penalty"]))
+    yield Check("log losses", r["loss"], path["cv_log_loss"])
+    yield Check("the choice", np.log(steps[np.argmin(r["loss"])]), np.log(fitted.penalty))
+
+
+@case("LOG-1", Evidence.WORKED, "the formula, by hand", DIRECT, _THREE)
+def written_out(t: Trial) -> Checks:
+    """The coefficients and the formula of a tuned, calibrated fit give its posteriors."""
+    fitted = t.fit("logistic")
+    formula, params, new = fitted.formula, fitted.params, t.new[:, fitted.required_features]
+    z = (new - formula.scales["a"].to_numpy()) / formula.scales["b"].to_numpy()
+    scores = z @ formula.weights.to_numpy() + formula.intercepts.to_numpy()
+    yield Check("formula", special.softmax(scores, axis=1), fitted.predict_proba(t.new))
+    odds = np.c_[np.zeros(len(new)), np.c_[np.ones(len(new)), new] @ params.to_numpy()]
+    yield Check("coefficients", special.softmax(odds, axis=1), fitted.predict_proba(t.new))
+
+
+@case("LOG-4", Evidence.LIBRARY, "the classifier by itself", DIRECT, _TWO, _THREE)
+def from_scikit_learn(t: Trial) -> Checks:
+    """A scikit-learn classifier gives its own posteriors: fitted, held out, and once saved."""
+    for classifier in (LogisticRegression(), RandomForestClassifier(5, random_state=1)):
+        fitted, name = hs.fit(t.y, t.x, classifier), type(classifier).__name__
+        expected = classifier.fit(t.x, t.y).predict_proba(t.new)
+        yield Check(f"{name}: posteriors", 1 + expected, 1 + fitted.predict_proba(t.new))
+        yield Check(f"{name}: its copy", expected, fitted.estimator.predict_proba(t.new))
+        held = cross_val_predict(classifier, t.x, t.y, cv=LeaveOneOut(), method="predict_proba")
+        yield Check(f"{name}: leave-one-out", 1 + held, 1 + fitted.loo().posterior)
+        with tempfile.TemporaryDirectory() as folder:
+            fitted.save(Path(folder) / "model")
+            loaded = hs.load(Path(folder) / "model")
+        yield Check(f"{name}: loaded", 1 + expected, 1 + loaded.predict_proba(t.new))
+    yield Check("importances", classifier.feature_importances_, loaded.feature_importance)
+    yield Check("parameters", True, loaded.params.loc["n_estimators", "value"] == "5")
