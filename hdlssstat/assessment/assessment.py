@@ -2,38 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from hdlssstat.assessment.accuracy import Accuracy
 from hdlssstat.assessment.outcomes import of_scored_rows
+from hdlssstat.assessment.paired import compare
+from hdlssstat.assessment.subgroups import by
+from hdlssstat.assessment.tables import (
+    batch_block,
+    confusion_block,
+    diagnostic_block,
+    measures_block,
+)
+from hdlssstat.assessment.wording import (
+    LEFT_OUT,
+    interval_text,
+)
+from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.naming import counted, quoted
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.records import record
-from hdlssstat.stats.intervals import Estimate
 from hdlssstat.stats.metrics import log_odds, roc_band
-from hdlssstat.summary import Block, Summary, cell
+from hdlssstat.summary import Summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-_MOST_COLUMNS, _MOST_ROWS = 8, 15
-BRIER_TITLE = "Brier score, 0 to 2"
-METRIC_TITLES = {
-    "error": "Error rate",
-    "auc": "AUC",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "Positive predictive value",
-    "npv": "Negative predictive value",
-    "lr_positive": "Positive likelihood ratio",
-    "lr_negative": "Negative likelihood ratio",
-    "calibration_in_the_large": "Calibration in the large",
-    "calibration_slope": "Calibration slope",
-}
 
 
 @record("assessment")
@@ -81,11 +79,95 @@ class Assessment(Accuracy):
         >>> res.loo().summary().title
         'Classifier assessment'
         """
-        blocks = self._blocks(f"Performance: {self.scheme}")
-        return Summary("Classifier assessment", blocks, tuple(self._notes()))
+        blocks = [measures_block(self, f"Performance: {self.scheme}"), confusion_block(self)]
+        if self.positive is not None:
+            blocks.append(diagnostic_block(self, self.positive))
+        if self.batch is not None:
+            blocks.append(batch_block(self))
+        return Summary("Classifier assessment", tuple(blocks), tuple(self._notes()))
+
+    def compare(
+        self, other: Any, *, cutoff: float | None = None, direction: str | None = None
+    ) -> pd.DataFrame:
+        """This assessment's measures less another's on the same rows, with paired 95% intervals.
+
+        Parameters
+        ----------
+        other : Assessment or array_like
+            Another model's assessment, or each row's value of a marker or score for the `positive`
+            class. Rows are matched by name, and other rows are refused.
+        cutoff : float, optional
+            The value from which the marker calls a row positive. One of 0 and 1 needs none.
+        direction : {"higher", "lower"}, optional
+            Which values of the marker mean positive. By default it is the higher, and a marker that
+            plainly runs the other way is refused.
+
+        Returns
+        -------
+        DataFrame
+            The `difference`, `lower` and `upper` of `auc` and `error`, and with a positive class,
+            of `sensitivity` and `specificity`. Its notes, which print below it and are in
+            `attrs["notes"]`, count the rows without a call and say why a measure is undefined.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34, positive="EWS")
+        >>> external = res.evaluate(khan.test_endog, khan.test_exog)
+        >>> list(external.compare(khan.test_exog["V1389"], cutoff=0.5).index)
+        ['auc', 'error', 'sensitivity', 'specificity']
+        """
+        return compare(self, other, cutoff, direction)
+
+    def by(self, values: Any) -> pd.DataFrame:
+        """`metrics` within each subgroup, and whether the subgroups differ.
+
+        Parameters
+        ----------
+        values : array_like
+            Each row's subgroup, matched by row name where both have names. Rows whose value is
+            missing are shown apart, and are left out of the tests.
+
+        Returns
+        -------
+        DataFrame
+            A row for each subgroup and measure, with the `estimate`, `lower` and `upper`, and the
+            subgroup's `rows` and how many were `uncalled`. `pvalue` tests that the AUC, error,
+            sensitivity or specificity is the same in all. Notes print below it.
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> external = res.evaluate(khan.test_endog, khan.test_exog)
+        >>> external.by(["F", "M"] * 10).loc["F", "estimate"].to_dict()
+        {'error': 0.0, 'auc': 1.0}
+        """
+        return by(self, values)
+
+    @property
+    def left_out(self) -> Assessment:
+        """Each batch predicted by the whole fit redone without it, then adapted to its rows.
+
+        No label of the batch is used. It is there for the held-out rows of a fit with `batch`.
+        """
+        if self.transfer is None:
+            raise UndefinedError(
+                "No batch was left out whole. That needs held-out rows of a fit with `batch`, and "
+                "2 to 30 batches, without each of which the model can be fitted."
+            )
+        scores = self.transfer.log_posterior
+        called = np.where(np.isnan(scores[:, 0]), NO_CALL, self.transfer.called)
+        scheme = LEFT_OUT + "".join(self.scheme.partition(", before adaptation")[1:])
+        prediction = Prediction(scores[None], called[None])
+        return replace(self, scheme=scheme, prediction=prediction, fold=None, transfer=None)
 
     def _notes(self) -> list[str]:
         notes = [*self.remarks, *self._auc_notes, *self._no_call_notes]
+        if self.labels.ordered and np.isnan(self.kappa().estimate):
+            notes.append("Weighted kappa is undefined: it needs called rows of two classes.")
         if self.n_seen:
             notes.append(
                 f"{self.n_seen:,} of the {self.nobs:,} rows were training rows, so this is "
@@ -108,8 +190,8 @@ class Assessment(Accuracy):
         notes, scored = [], self._scored
         if unscored := self.nobs - scored.nobs:
             notes.append(
-                f"{counted(unscored, 'row')} could not be scored, and got no call; `unlike` says "
-                "why. The measures are of the other rows."
+                f"{counted(unscored, 'row')} could not be scored, and got no call. "
+                "The measures are of the other rows."
             )
         if scored.n_uncalled:
             kept, passed = (self._on_target(name) for name in ("sensitivity", "specificity"))
@@ -121,38 +203,6 @@ class Assessment(Accuracy):
                 f"{name}, {interval_text(passed)}."
             )
         return notes
-
-    @property
-    def _errors_text(self) -> str:
-        return f"{self.n_errors:.6g} of {self.nobs - self.n_uncalled:,.9g}"
-
-    def _blocks(self, title: str, beside_auc: Sequence[tuple[str, str]] = ()) -> tuple[Block, ...]:
-        """The tables of the summary."""
-        low, high = self.conf_int()
-        left = [
-            ("Error rate", f"{self.error_rate:.3f} ({self._errors_text})"),
-            ("95% interval", f"{low:.3f} to {high:.3f}"),
-            ("Majority-class error", self.baseline_error),
-            ("Balanced error", self.balanced_error),
-        ]
-        right = [
-            ("AUC" if self.batch is None else "AUC within batches", self.auc),
-            ("95% interval of AUC", span_text(self._auc)),
-            *beside_auc,
-            (BRIER_TITLE, f"{self.brier:.3f}"),
-            ("Log loss", f"{self.log_loss + 0.0:.3f}"),
-            ("Calibration error", f"{self.calibration_error:.3f}"),
-        ]
-        if self.n_uncalled:
-            left.append(("No call", f"{self.n_uncalled:.6g} of {self.nobs:,}"))
-        if self.costs is not None:
-            left.append(("Mean cost", self.mean_cost))
-        blocks = [Block.from_pairs(title, left, right), self._confusion_block()]
-        if self.positive is not None:
-            blocks.append(self._diagnostic_block(self.positive))
-        if self.batch is not None:
-            blocks.append(self._batch_block())
-        return tuple(block.in_role("performance") for block in blocks)
 
     def plot_confusion(self, ax: Axes | None = None) -> Figure:
         """The confusion table, shaded by each true class's share.
@@ -207,7 +257,8 @@ class Assessment(Accuracy):
         odds, units = log_odds(self._log_posterior, positive), np.tile(units, self.repeats)
         band = roc_band(self._all_y == positive, odds, units, self._intervals().inflation)
         title = f"ROC for {names[positive]}: {self.scheme}"
-        return diagnostic.roc(curve, band, shown._metrics, self.batch is not None, title, ax)
+        has_batches, has_grey_zone = self.batch is not None, self.n_uncalled > 0
+        return diagnostic.roc(curve, band, shown._metrics, has_batches, has_grey_zone, title, ax)
 
     def plot_net_benefit(self, ax: Axes | None = None) -> Figure:
         """The decision curve for the `positive` class.
@@ -308,52 +359,3 @@ class Assessment(Accuracy):
             f"<Assessment, {self.scheme}: error {self.error_rate:.3f} on {self.nobs:,} rows "
             f"(95% interval {low:.3f} to {high:.3f}){dropped}>"
         )
-
-    def _diagnostic_block(self, positive: int) -> Block:
-        rows = tuple(
-            (METRIC_TITLES[name], cell(found[0]), span_text(Estimate(*found)))
-            for name, *found in self._metrics.drop("error").itertuples()
-        )
-        title = f"As a test for {self.labels.texts[positive]}"
-        return Block(title, ("", "Estimate", "95% interval"), rows)
-
-    def _batch_block(self) -> Block:
-        titles = {"rows": "Rows", "error": "Error", "auc": "AUC"}
-        titles |= {"left_out_error": "Error, left out", "left_out_auc": "AUC, left out"}
-        table = self.by_batch.filter(titles).rename(columns=titles).rename_axis(None)
-        title = "Within each batch"
-        if self.transfer is not None:
-            title += ", and with the batch left out whole"
-        if len(table) > _MOST_ROWS:
-            title += f" (first {_MOST_ROWS} of {len(table)})"
-        return Block.from_frame(title, table[:_MOST_ROWS])
-
-    def _confusion_block(self) -> Block:
-        names = self.labels.texts
-        rates = np.column_stack([self.sensitivity, self.specificity])
-        if len(names) <= _MOST_COLUMNS:
-            title, header, counts = "Confusion: true class by predicted class", names, self._counts
-            shown = np.arange(len(names))
-        else:
-            shown = np.argsort(rates[:, 0], kind="stable")[:_MOST_ROWS]
-            title = f"The {len(shown)} of {len(names)} classes most often missed"
-            header = ("Rows", "Missed")
-            rows = self._counts.sum(axis=1)
-            counts = np.column_stack([rows, rows - self._counts.diagonal()])
-        if self.n_uncalled:
-            header, counts = (*header, "No call"), np.column_stack([counts, self._uncalled])
-        if self.repeats > 1:
-            title += f", summed over {self.repeats} repeats"
-        lines = ((names[k], *map(cell, counts[k]), *map(cell, rates[k])) for k in shown)
-        return Block(title, ("", *header, "Sensitivity", "Specificity"), tuple(lines))
-
-
-def interval_text(found: Estimate) -> str:
-    """As in "0.912 (0.801 to 0.975)"."""
-    if np.isnan(found.estimate):
-        return cell(found.estimate)
-    return f"{found.estimate:.3f} ({span_text(found)})"
-
-
-def span_text(found: Estimate) -> str:
-    return cell(found.lower) if np.isnan(found.lower) else f"{found.lower:.3f} to {found.upper:.3f}"

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdlssstat.assessment.assessment import Assessment, interval_text
+from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.wording import auc_title, interval_text
 from hdlssstat.inputs.naming import listing, quoted
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.stats.intervals import Estimate
@@ -43,9 +44,9 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
             "than guessing."
         )
     elif ranks and not (beats_guessing or has_cutoff):
-        notes.append(f"{_strength(auc)} {calls} are not shown to beat {rival}.")
+        notes.append(f"{_strength(auc, len(names))} {calls} are not shown to beat {rival}.")
     elif ranks and auc.lower < _FAIR_AUC:
-        notes.append(_strength(auc))
+        notes.append(_strength(auc, len(names)))
     elif beats_guessing and auc.lower <= 0.5:
         notes.append(
             f"The evidence is thin. {calls} beat {rival}, but the AUC of {interval_text(auc)} "
@@ -58,6 +59,12 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
             + " Nor do they rule out a useful classifier."
             * (auc.upper >= _FAIR_AUC)
         )
+    if ranks and estimate._positive is not None and not estimate._test_auc.lower > 0.5:
+        beats_guessing = ranks = False
+        area = f"{auc_title(estimate)} is {interval_text(estimate._test_auc)}"
+        notes.insert(
+            0, f"Some classes are told apart, but perhaps not the positive one: the {area}."
+        )
     never = np.setdiff1d(np.flatnonzero(counts > 1), estimate.prediction.called)
     if len(never) and not has_cutoff:
         notes.append(
@@ -68,7 +75,7 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
     return Verdict(bool(beats_guessing or ranks), notes)
 
 
-def _strength(auc: Estimate) -> str:
+def _strength(auc: Estimate, n_classes: int) -> str:
     """What may be said of scores that beat chance: only what holds over the whole interval."""
     if auc.lower >= _FAIR_AUC:
         words = "separate the classes"
@@ -76,7 +83,8 @@ def _strength(auc: Estimate) -> str:
         words = "are better than chance, but only weakly"
     else:
         words = "are better than chance, but perhaps only weakly"
-    return f"The scores {words}: the AUC is {interval_text(auc)}."
+    area = "AUC" if n_classes == 2 else "AUC over all pairs of classes"
+    return f"The scores {words}: the {area} is {interval_text(auc)}."
 
 
 def overconfidence_notes(estimate: Assessment, prior: FloatArray) -> list[str]:

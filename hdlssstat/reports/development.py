@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.checks import CHECK_TITLES
 from hdlssstat.assessment.notes import plan_notes
 from hdlssstat.reports import claim
-from hdlssstat.reports.cohorts import side_by_side
+from hdlssstat.reports.cohorts import INTERNAL, side_by_side
 from hdlssstat.reports.document import Bullets, Column, Facts, Part, Table, Text
 from hdlssstat.reports.feature_tables import MOST_IN_BODY, selection_parts
 from hdlssstat.reports.model_plots import own_pictures
@@ -14,15 +15,6 @@ from hdlssstat.reports.study import NO_ROWS, Study
 from hdlssstat.reports.summary_tables import block_parts, frame_parts
 from hdlssstat.summary import cell, p_text
 
-_CHECKS = {
-    "replicates": "Replicates",
-    "depth": "Sequencing depth against class",
-    "level": "Row totals against class",
-    "limit": "Detection limit against class",
-    "batch": "Batch against class",
-    "label": "The label among the features",
-    "missingness": "Missing values against class",
-}
 _MISSING = {
     "raise": "A missing value is refused, in training and in new data.",
     "drop": "A row with a missing value is left out of the fit, and in new data gets no call.",
@@ -66,7 +58,7 @@ def checks(study: Study) -> list[Part]:
         ]
         rows = [
             (
-                _CHECKS.get(name, name),
+                CHECK_TITLES.get(name, name),
                 "flagged" if fired else "not flagged",
                 p_text(p),
                 cell(auc),
@@ -76,14 +68,17 @@ def checks(study: Study) -> list[Part]:
         ]
         parts = [Table(columns, rows, "What could make the internal result spurious")]
     placed = {
-        *claim.cautions(study),
+        *(note.removeprefix(f"{INTERNAL}: ") for note in claim.cautions(study)),
         *plan_notes(study.plan),
         *(() if study.formula is None else study.formula.notes),
         study.decision,
         study.diagnostics.verdict,
     }
-    # A summary that is too narrow for the formula points to it instead.
-    notes = [note for note in study.summary.notes if note not in placed and "`formula`" not in note]
+    notes = [
+        note
+        for note in study.summary.notes
+        if not (note.startswith("Preprocessing ") or any(text in note for text in placed))
+    ]
     return [*parts, Text("Notes on the data and the fit:"), Bullets(notes)] if notes else parts
 
 
@@ -106,18 +101,24 @@ def preprocessing(study: Study) -> list[Part]:
 
 
 def model(study: Study) -> list[Part]:
-    """The rule: as a formula where it has one, and otherwise by the method's own tables."""
-    parts: list[Part] = [
-        Text(f"{claim.features_needed(study)}."),
-        *block_parts(study.blocks("settings")[0], study.title),
-        *_priors_and_costs(study),
-    ]
+    """What the model needs and does, in brief."""
+    needs = f"{study.title}. {claim.features_needed(study)}."
+    steps = plan_notes(study.plan)[:1]
+    parts: list[Part] = [Text(" ".join([needs, *study.adaptation[:1], *steps, study.decision]))]
     if study.design.has_panel:
         parts += selection_parts(study, "The panel", MOST_IN_BODY)
+    return parts
+
+
+def rule(study: Study) -> list[Part]:
+    """The rule: as a formula where it has one, and otherwise by the method's own tables."""
+    parts = [*block_parts(study.blocks("settings")[0], study.title), *_priors_and_costs(study)]
     blocks = study.blocks("method") if study.formula is None else study.formula.blocks
     parts += [part for block in blocks for part in block_parts(block)]
     if study.formula is not None:
         return [*parts, Bullets(study.formula.notes)]
+    if not blocks and study.params is not None:  # the summary had no room for them
+        parts += frame_parts("The method's parameters", study.params)
     pointer = (
         f"{study.decision} These tables describe the rule. To apply it takes the fitted model, "
         "whose hash is on the first page."

@@ -27,6 +27,7 @@ summary.hdlss <- function(object, ...) {
   parts <- list(
     tables = stats::setNames(lapply(found$tables, r_data_frame), found$titles),
     error_estimate = if (!is.null(found$error_estimate)) r_assessment(found$error_estimate, object),
+    lead = as.character(found$layout$lead),
     notes = as.character(found$notes),
     text = found$text,
     layout = found$layout
@@ -70,12 +71,18 @@ diagnostics.hdlss <- function(object, ...) {
 
 report <- function(object, ...) UseMethod("report")
 
-report.hdlss <- function(object, file, ..., validation = NULL, about = NULL) {
+report.hdlss <- function(object, file, ..., validation = NULL, about = NULL, evidence = NULL,
+                         plots = NULL) {
   refuse_dots(...)
   results <- python_results(object)
   options <- list()
   if (!is.null(validation)) options$validation <- python_validation(validation)
   if (!is.null(about)) options$about <- as.list(about)
+  if (is.object(evidence) || sum(nzchar(names(evidence))) < length(evidence)) {
+    refuse('`evidence` must be a named list, as in list("By sex" = table).', kind = "option")
+  }
+  if (length(evidence) > 0) options$evidence <- lapply(evidence, python_evidence)
+  options$plots <- plots
   python_object("report", results, python_rule(object), path.expand(file), python_options(options))
   invisible(file)
 }

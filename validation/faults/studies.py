@@ -304,17 +304,23 @@ _FORMULAS = (
     ),
 )
 _INTERVAL_FAULTS = (
-    Fault("Groups ignored in a proportion", "NEW-3", f"{_INTERVALS}_rate", _changed(groups=None)),
-    Fault("Repeats counted as new rows", "MET-8", f"{_INTERVALS}_rate", _repeats_as_rows),
+    Fault("Groups ignored in a proportion", "NEW-3", f"{_INTERVALS}rate", _changed(groups=None)),
+    Fault("Repeats counted as new rows", "MET-8", f"{_INTERVALS}rate", _repeats_as_rows),
     Fault("Groups ignored in the AUC", "NEW-3", f"{_INTERVALS}_variance", _changed(groups=None)),
     Fault("90% limits for a likelihood ratio", "MET-6", f"{_INTERVALS}ratio", _changed(alpha=0.1)),
     Fault(
         "Differences taken as unpaired", "CMP-2", "assessment.comparison:_differences", _unpaired
     ),
     Fault(
+        "Cohorts pooled as if they did not differ",
+        "MET-10",
+        "stats.pooling:random_effects",
+        lambda true, rates, rows, alpha: true(0 * rates + rates.mean(), rows, alpha),
+    ),
+    Fault(
         "Added value taken as from a test set",
         "CVT-2",
-        f"{_INTERVALS}of_influence",
+        f"{_INTERVALS}auc_difference",
         _changed(inflation=1.0),
     ),
 )

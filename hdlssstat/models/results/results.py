@@ -19,7 +19,7 @@ from hdlssstat.assessment.diagnostics import Diagnostics, View, diagnose, score_
 from hdlssstat.assessment.learning import SHARES
 from hdlssstat.assessment.permutation import PermutationTest
 from hdlssstat.assessment.plan import plan_table
-from hdlssstat.errors import DataError, TrainingRowsWarning, UndefinedError
+from hdlssstat.errors import DataError, OptionError, TrainingRowsWarning, UndefinedError
 from hdlssstat.inputs.arguments import choice, number, probability, whole
 from hdlssstat.inputs.newdata import About, NewRows, require_known
 from hdlssstat.models.model import Model
@@ -27,6 +27,7 @@ from hdlssstat.models.results import adapting, plotting, summarising
 from hdlssstat.models.results.explaining import explanation
 from hdlssstat.models.results.locked import Locked
 from hdlssstat.models.results.new_rows import Intake
+from hdlssstat.models.results.pictured import Pictured
 from hdlssstat.models.results.training import Training, TrainingData, needed
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
@@ -693,7 +694,7 @@ class Results(Generic[MethodT, RuleT]):
     # Its account of itself.
 
     def summary(self) -> Summary:
-        """Data, settings, held-out error, the method's own table, diagnostics and notes.
+        """What was fitted and how well it does on held-out rows; then the tables and the notes.
 
         Returns
         -------
@@ -802,6 +803,8 @@ class Results(Generic[MethodT, RuleT]):
         *,
         validation: Assessment | Mapping[str, Assessment] | None = None,
         about: Mapping[str, Any] | None = None,
+        evidence: Mapping[str, Any] | None = None,
+        plots: Sequence[str] = (),
     ) -> None:
         """Write the study's record, for review or filing. Its first page holds the claim.
 
@@ -816,6 +819,11 @@ class Results(Generic[MethodT, RuleT]):
             `intended_use`, `background`, `development_cohort`, `validation_cohort`, `outcome`,
             `measurement`, `sample_size`, `fairness`, `interpretation`, `limitations`, `usability`,
             `ethics`, `funding`, `conflicts`, `protocol`, `availability` and `involvement`.
+        evidence : dict, optional
+            What `compare` or `by` of this model's assessments, or `hs.pool`, gave; by heading.
+            The AUCs of several test sets, or of batches left out, are pooled without being asked.
+        plots : sequence of str
+            More kinds of `plot` for the appendix. "markers" and "heatmap" show samples' values.
 
         Returns
         -------
@@ -835,26 +843,32 @@ class Results(Generic[MethodT, RuleT]):
         # The arguments are checked first, as the summary can take minutes.
         render, statements = reports.report_format(path), reports.read_about(about)
         external = reports.read_validation(validation, self._locked.digest)
+        kinds = tuple(choice("plots", kind, self.plot_kinds()) for kind in np.ravel(plots).tolist())
+        estimate = _unless_undefined(lambda: self.error_estimate)
         study = reports.Study(
             title=self.title,
             about=statements,
             external=external,
+            evidence=reports.read_evidence(evidence, self._locked.digest, estimate),
+            plots=kinds,
             summary=self.summary(),
             plan=self.plan,
             diagnostics=self.diagnostics(),
             formula=_unless_undefined(lambda: self.formula.summary()),
             selection=_unless_undefined(lambda: self.selected_features),
-            estimate=_unless_undefined(lambda: self.error_estimate),
+            estimate=estimate,
             added_value=_unless_undefined(lambda: self.added_value),
             checks=self._training.checks,
             design=self.design,
             procedure=self.procedure,
             is_calibrated=self._locked.calibration is not None,
             decision=self._locked.decision,
+            plain_decision=self._locked.plain_decision,
             adaptation=adapting.describe(self._locked),
             required=self.required_features,
             model_hash=self._locked.digest,
             sample=None if self._data is None else self._data.model.sample,
+            params=_unless_undefined(lambda: self.params) if self.design.has_panel else None,
             tuning=tuple(self._tuning_blocks()),
             plot_kinds=tuple(self.plot_kinds()),
             draw=self.plot,
@@ -1063,6 +1077,112 @@ class Results(Generic[MethodT, RuleT]):
 
         return diagnostic.panel_sizes(self.panel_path, len(self._locked.required), ax)
 
+    def plot_overview(
+        self, ax: Axes | None = None, *, labels: Any = None, new: Any = None, **about: Unpack[About]
+    ) -> Figure:
+        """The samples by class, batch and nuisance, before and after preprocessing.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        labels, new : optional
+            A test set to show instead of the training rows, as in `evaluate`.
+        **about
+            Its `batch` and `covariates`, as in `predict`.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> figure = res.plot_overview(labels=khan.test_endog, new=khan.test_exog)
+        """
+        every = np.arange(self.design.features.count)
+        return plotting.overview(self._pictured(labels, new, about, every), ax)
+
+    def plot_markers(
+        self,
+        ax: Axes | None = None,
+        *,
+        top: int = 12,
+        features: Any = None,
+        labels: Any = None,
+        new: Any = None,
+        **about: Unpack[About],
+    ) -> Figure:
+        """Each chosen feature's values by class.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        top : int
+            How many of the chosen features to show. If the model chooses none, those of largest F
+            stand in.
+        features : sequence of names, optional
+            The features to show instead.
+        labels, new : optional
+            A test set to show instead of the training rows, as in `evaluate`.
+        **about
+            Its `batch` and `covariates`, as in `predict`.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> figure = res.plot_markers(labels=khan.test_endog, new=khan.test_exog)
+        """
+        return plotting.markers(self._pictured(labels, new, about), self._chosen, features, top, ax)
+
+    def plot_heatmap(
+        self,
+        ax: Axes | None = None,
+        *,
+        top: int = 30,
+        features: Any = None,
+        labels: Any = None,
+        new: Any = None,
+        **about: Unpack[About],
+    ) -> Figure:
+        """The chosen features by sample.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; by default a new figure.
+        top : int
+            How many of the chosen features to show. If the model chooses none, those of largest F
+            stand in.
+        features : sequence of names, optional
+            The features to show instead.
+        labels, new : optional
+            A test set to show instead of the training rows, as in `evaluate`.
+        **about
+            Its `batch` and `covariates`, as in `predict`.
+
+        Returns
+        -------
+        Figure
+
+        Examples
+        --------
+        >>> import hdlssstat as hs
+        >>> khan = hs.datasets.khan()
+        >>> res = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
+        >>> figure = res.plot_heatmap(labels=khan.test_endog, new=khan.test_exog)
+        """
+        return plotting.heatmap(self._pictured(labels, new, about), self._chosen, features, top, ax)
+
     def plot_scores(self, ax: Axes | None = None) -> Figure:
         """Held-out scores of the training rows on their first two axes, with 95% ellipses.
 
@@ -1232,6 +1352,19 @@ class Results(Generic[MethodT, RuleT]):
         if self.method.selects or (q_values := self._training.q_value) is None:
             return selected
         return selected[np.argsort(q_values[selected], kind="stable")]
+
+    @property
+    def _chosen(self) -> IntArray:
+        return self._ranking if self._locked.selects else np.empty(0, np.intp)
+
+    def _pictured(
+        self, labels: Any, new: Any, about: About, required: IntArray | None = None
+    ) -> Pictured:
+        if (labels is None) != (new is None) or (new is None and about):
+            raise OptionError("To plot a test set, give both its `labels` and its rows, as `new`.")
+        if new is None:
+            return Pictured.of_training(needed(self._data))
+        return Pictured.of_new(self._locked, self._read(new, about, required), labels)
 
     @cached_property
     def _score_view(self) -> View:

@@ -5,8 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hdlssstat.assessment import notes
-from hdlssstat.assessment.diagnostics import Diagnostics
+from hdlssstat.assessment import lead, notes
+from hdlssstat.assessment.diagnostics import SCORES, Diagnostics
+from hdlssstat.assessment.tables import (
+    confusion_block,
+    measures_block,
+)
 from hdlssstat.assessment.verdict import overconfidence_notes, verdict
 from hdlssstat.errors import DataError, UndefinedError
 from hdlssstat.inputs.naming import counted, label_text
@@ -16,11 +20,9 @@ from hdlssstat.numerics.arrays import IntArray
 from hdlssstat.summary import Block, Summary, cell, p_text
 
 _ESTABLISHED = 0.05
-_MOST_FEATURES = 20
-_LEFT_OUT = (
-    "A batch that is left out is adapted to without its labels, as if it had the others' mix of "
-    "classes. Where its mix differs, its error shows the cost of that; its AUC hardly does."
-)
+_MOST_CLASSES = 6
+# So that a panel's summary fits on a page, the method's own tables give way, and then its list.
+_PAGE, _MOST_FEATURES, _LEAST_FEATURES = 60, 20, 5
 
 
 def summary(
@@ -33,17 +35,20 @@ def summary(
 ) -> Summary:
     """`own` has the method's settings, tables and notes. `ranking` has the selected features."""
     locked, (settings, own_blocks, own_notes), (diagnostics, subject) = data.locked, own, normality
-    performance, remarks = _performance(data)
-    blocks = [
-        notes.data_block(locked.design, settings),
-        *performance,
-        *_panel_blocks(data, ranking),
-        *own_blocks,
-        diagnostics._normality_block(subject),
-    ]
-    remarks += [
-        *([] if locked.cutoff is None else [locked.decision]),
+    design, is_classical = locked.design, locked.procedure.method.is_classical
+    try:
+        estimate = data.error_estimate
+        judged = verdict(estimate, design.prior, locked.cutoff is not None)
+        performance, remarks = _performance(data, is_classical and not design.has_panel)
+        doubts = judged.notes
+    except DataError as error:
+        estimate, performance, remarks = None, [], []
+        doubts = [f"There is no held-out error. {error}"]
+    remarks = [
+        *doubts,
         *data.checks.loc[data.checks["fired"], "finding"],
+        *remarks,
+        *([] if locked.cutoff is None else [locked.decision]),
         *notes.plan_notes(plan),
         *own_notes,
         *_selection_notes(data, ranking),
@@ -51,9 +56,34 @@ def summary(
             None if locked.source is None else locked.source.document["written_by"]
         ),
         diagnostics.verdict,
-        *notes.data_notes(locked.design, data.model.sample, data.sample, locked.features),
+        *notes.data_notes(design, data.model.sample, data.sample, locked.features),
     ]
-    return Summary(title, tuple(blocks), tuple(dict.fromkeys(remarks)))
+    said = tuple(dict.fromkeys(remarks))
+    answer = ["There is no held-out error: see note 1."]
+    if estimate is not None:
+        answer = lead.held_out(estimate, judged, said)
+    first_lines = (
+        lead.fitted_to(design, len(locked.required)),
+        *answer[:-1],
+        f"{answer[-1]} {lead.fired(data.checks, said)}",
+    )
+    # The tests of normality are shown where the rule rests on it.
+    if (is_classical or subject != SCORES) and not design.has_panel:
+        own_blocks = [*own_blocks, diagnostics._normality_block(subject)]
+
+    settings_block = notes.data_block(design, settings)
+
+    def with_tables(most: int, last: list[Block]) -> Summary:
+        blocks = (settings_block, *performance, *_panel_blocks(data, ranking, most), *last)
+        return Summary(title, blocks, said, first_lines)
+
+    def excess(most: int, last: list[Block]) -> int:
+        return max(0, len(with_tables(most, last).as_text().splitlines()) - _PAGE)
+
+    most = min(len(ranking), _MOST_FEATURES)
+    if design.has_panel and not is_classical and excess(most, own_blocks):
+        own_blocks = []
+    return with_tables(max(_LEAST_FEATURES, most - excess(most, own_blocks)), own_blocks)
 
 
 def covariate_effects(locked: Locked[Any]) -> pd.DataFrame:
@@ -71,20 +101,17 @@ def substitute_texts(table: pd.DataFrame | None, features: pd.Index) -> list[str
     return [", ".join(map(label_text, table["substitute"][table.index == f])) for f in features]
 
 
-def _performance(data: TrainingData) -> tuple[list[Block], list[str]]:
+def _performance(data: TrainingData, has_every_class: bool) -> tuple[list[Block], list[str]]:
     locked, design = data.locked, data.locked.design
-    try:
-        estimate, added = data.error_estimate, data.added_value
-    except DataError as error:
-        return [], [f"There is no held-out error. {error}"]
-    title, is_calibrated = f"Held-out performance: {estimate.scheme}", bool(locked.calibration)
-    blocks = list(estimate._blocks(title, notes.fired_checks(data.checks)))
+    estimate, added = data.error_estimate, data.added_value
+    tables = (
+        measures_block(estimate, f"Held-out performance: {estimate.scheme}", is_brief=True),
+        confusion_block(estimate) if has_every_class else confusion_block(estimate, _MOST_CLASSES),
+    )
+    blocks = [table.in_role("performance") for table in tables]
     remarks = [
-        notes.method_note(locked.procedure.method.is_tuned, is_calibrated),
         *estimate._no_call_notes,
-        *([] if estimate.transfer is None else [_LEFT_OUT]),
-        *verdict(estimate, design.prior, locked.cutoff is not None).notes,
-        *([] if is_calibrated else overconfidence_notes(estimate, design.prior)),
+        *([] if locked.calibration else overconfidence_notes(estimate, design.prior)),
     ]
     if added is not None and design.covariates is not None:
         against = design.labels.texts[locked.reference_class]
@@ -93,22 +120,26 @@ def _performance(data: TrainingData) -> tuple[list[Block], list[str]]:
     return blocks, remarks
 
 
-def _panel_blocks(data: TrainingData, ranking: IntArray) -> list[Block]:
+def _panel_blocks(data: TrainingData, ranking: IntArray, most: int) -> list[Block]:
     if not data.locked.design.has_panel or data.stability is None or data.q_value is None:
         return []
-    order, names = ranking[:_MOST_FEATURES], data.locked.features
+    order, names = ranking[:most], data.locked.features
     rows = tuple(
         (str(names[j]), cell(data.stability[j]), p_text(data.q_value[j]), others or "none")
         for j, others in zip(order, substitute_texts(data.substitutes, names[order]), strict=True)
     )
     header = ("", "Stability", "q-value", "Close substitutes")
-    return [Block("The panel", header, rows, (0, 3), role="panel")] if rows else []
+    title = "The panel" + f" (first {most} of {len(ranking)})" * (len(ranking) > most)
+    return [Block(title, header, rows, (0, 3), role="panel")] if rows else []
 
 
 def _selection_notes(data: TrainingData, ranking: IntArray) -> list[str]:
+    """If most of the selected features may be there by chance."""
     if data.q_value is None or np.isnan(data.q_value[ranking]).all():
         return []
     found = np.count_nonzero(data.q_value[ranking] < _ESTABLISHED)
+    if 2 * found > len(ranking):
+        return []
     return [
         f"Of the {counted(len(ranking), 'selected feature')}, {found:,} "
         f"{'has' if found == 1 else 'have'} a q-value below {_ESTABLISHED}"
