@@ -7,7 +7,6 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-
 from sklearn.linear_model import LogisticRegression
 
 import hdlssstat as hs

@@ -139,3 +139,13 @@ def test_a_misspelt_keyword_is_refused():
     y, x, _, new = study()
     with pytest.raises(UnknownOptionError, match="allow_shift"):
         hs.fit(y, x, "rank").predict(new, alow_shift=True)
+
+
+def test_a_gene_that_was_off_in_training_costs_a_wide_rule_no_call():
+    y, x = problem((21, 20), p=600)
+    x = np.exp(x / 4) * np.linspace(100, 1000, 600)
+    x[:, 0] = 20 + np.arange(41) % 9
+    fitted, new = hs.fit(y[:40], x[:40]), x[[40, 40]]
+    new[:, 0] = 900, 90_000
+    assert list(fitted.unlike(new) != "") == [False, True]
+    assert hs.fit(y[:40], x[:40, :5], "lda").unlike(new[:1, :5]).item() != ""

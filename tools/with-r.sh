@@ -3,7 +3,7 @@
 # It uses the R on the path if that has the packages, and otherwise builds .renv from conda-forge.
 set -eu
 prefix="$PWD/.renv"
-needs='for (p in c("pamr", "MASS", "klaR", "pROC", "metafor", "robustbase", "reticulate", "testthat",
+needs='for (p in c("pamr", "MASS", "klaR", "pROC", "glmnet", "metafor", "robustbase", "reticulate", "testthat",
     "generics", "haven", "bit64", "caret", "workflows", "rmarkdown")) loadNamespace(p)'
 
 if [ ! -d "$prefix/conda-meta" ] && Rscript -e "$needs" >/dev/null 2>&1; then

@@ -64,9 +64,14 @@ class Scale:
         farthest = _farthest_left_out(x, moments)[columns]
         # A feature that varies in one row alone has no spread by which to judge another.
         checked = columns[np.isfinite(farthest)]
-        inverse_sd = np.zeros(len(sd))
-        inverse_sd[checked] = 1 / sd[checked]
         reach = wild_limit(farthest.max(where=np.isfinite(farthest), initial=NORMAL_REACH))
+        # A gene that was off in training may be as high as other genes are in a new patient. Such
+        # a value is wild only if it outweighs all the rest of its row.
+        ends = moments.centre[checked] + NORMAL_REACH * np.outer([-1, 1], sd[checked])
+        span = ends.max(initial=-np.inf) - ends.min(initial=np.inf)
+        limits = np.clip(span / sd[checked], reach, max(reach, len(checked)))
+        inverse_sd = np.zeros(len(sd))
+        inverse_sd[checked] = reach / limits / sd[checked]
         return cls(moments.centre, inverse_sd, probes, sd[probes], quantiles, float(reach))
 
     def departures(self, x: Matrix) -> Departures:

@@ -76,7 +76,7 @@ class NaiveScale:
         votes = self.sides(rows, as_table=len(rows) >= 5).sum(axis=0)
         return np.sign(votes) * (np.abs(votes) > max(1, len(rows) / 2))
 
-    def reach(self) -> float:
+    def reach(self, column: int) -> float:
         """In SDs, beyond which a cell is wild. A feature that varies in one row sets no limit."""
         farthest = 5.0
         for row, values in enumerate(self.x):
@@ -84,7 +84,10 @@ class NaiveScale:
             with np.errstate(divide="ignore", invalid="ignore"):
                 z = np.abs(values - others.mean(axis=0)) / others.std(axis=0, ddof=1)
             farthest = z.max(where=np.isfinite(z), initial=farthest)
-        return 4 * farthest
+        judged = self.x[:, [np.unique_counts(own).counts.max() < len(own) - 1 for own in self.x.T]]
+        mean, sd = judged.mean(axis=0), judged.std(axis=0, ddof=1)
+        span = (max(mean + 5 * sd) - min(mean - 5 * sd)) / self.x[:, column].std(ddof=1)
+        return float(max(4 * farthest, min(span, len(mean))))
 
 
 def rare_rows(x: FloatArray) -> BoolArray:

@@ -15,7 +15,7 @@ from hdlssstat.errors import HdlssError, MissingExtraError
 from .connection import Answer as Answer
 from .connection import Connection, RStoppedError
 
-PACKAGES = ("pamr", "MASS", "klaR", "pROC", "metafor", "robustbase")
+PACKAGES = ("pamr", "MASS", "klaR", "pROC", "glmnet", "metafor", "robustbase")
 RECORDED = Path(__file__).parents[1] / "recorded"
 _FROM_CONDA = " ".join(f"r-{name.lower()}" for name in PACKAGES)
 _VERSIONS = f"""packages <- c({", ".join(map(json.dumps, PACKAGES))})

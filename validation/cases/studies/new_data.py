@@ -163,7 +163,7 @@ def wild_cell(t: Trial) -> Checks:
     ):
         x = t.x * (1 if form is np.array else is_kept)
         x[0, 7], x[:, 0], x[:, -1] = x[0, 7] + far, x[:, 0] * 1e-7, np.eye(len(x))[2]
-        new, reach = x[3:10].copy(), NaiveScale(x).reach()
+        new, reach = x[3:10].copy(), NaiveScale(x).reach(7)
         new[:4, 7] = x[:, 7].mean() + reach * x[:, 7].std(ddof=1) * np.array(
             [0.999, 1.001, -1.001, -0.999]
         )
