@@ -26,6 +26,7 @@ nav:
   - Methods:
       - methods/auto.md
       - methods/nsc.md
+      - methods/logistic.md
       - methods/lda-qda.md
       - methods/rank.md
       - methods/distance.md

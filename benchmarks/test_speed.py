@@ -59,6 +59,13 @@ def with_gaps(job):
     return lambda y, x: job(y, np.where(np.random.default_rng(1).random(x.shape) < 0.05, np.nan, x))
 
 
+def of_two(job):
+    return lambda y, x: job(y % 2, x)
+
+
+GLMNET = in_r(
+    'r <- glmnet::cv.glmnet(x, y, family = if (nlevels(y) == 2) "binomial" else "multinomial")'
+)
 PANEL = fit("auto", "summary", max_features=10, missing="impute")
 PAMR = in_r("r <- pamr.cv(pamr.train(data), data)")
 # One threshold, as ours has, so that pamr is not charged for the whole path.
@@ -75,6 +82,8 @@ JOBS = {
     "LDA wide": (WIDE, scikit_learn, fit("lda", calibrate=False)),
     "LDA with LOO, tall": (TALL, in_r("r <- lda(x, y, CV = TRUE)"), fit("lda", "loo")),
     "QDA with LOO, tall": (TALL, in_r("r <- qda(x, y, CV = TRUE)"), fit("qda", "loo")),
+    "lasso, two classes": (STUDY, of_two(GLMNET), of_two(fit("logistic"))),
+    "lasso, four classes": (STUDY, GLMNET, fit("logistic")),
     "auto": (WIDE, PAMR, fit("auto")),
     "auto with summary on Khan": ("khan", PAMR, fit("auto", "summary")),
     **{

@@ -107,7 +107,7 @@ def linear(method, **options):
         res = hs.fit(y, x - 8, method, preprocess=["standardize"], missing="drop", **options)
         return res, spoiled(study(1, classes=("a", "b", "c"))[1] - 8), {}
 
-    build.__name__ = method
+    build.__name__ = str(method).rstrip("()")
     return build
 
 

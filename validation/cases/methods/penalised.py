@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -43,7 +44,8 @@ for (k in seq_len(ncol(kept))) {
   for (i in which(tested[, k] == 1)) losses[i, ] <- sapply(lambda, function(s)
     -log(risks(fit, x[i, , drop = FALSE], s)[as.integer(y[i])]))
 }
-list(loss = colMeans(losses), first = suppressWarnings(glmnet::glmnet(x, y, "binomial"))$lambda[1])"""
+list(loss = colMeans(losses),
+     first = suppressWarnings(glmnet::glmnet(x, y, "binomial"))$lambda[1])"""
 _TWO = normal("two wide classes", (14, 22), 60, seed=71, shift=0.4)
 _THREE = normal("three wide classes", (12, 15, 18), 60, seed=72, shift=0.4)
 _TALL = normal("three tall classes", (30, 40, 50), 5, seed=73, shift=0.4)
@@ -123,7 +125,7 @@ def from_scikit_learn(t: Trial) -> Checks:
         yield Check(f"{name}: leave-one-out", 1 + held, 1 + fitted.loo().posterior)
         with tempfile.TemporaryDirectory() as folder:
             fitted.save(Path(folder) / "model")
-            loaded = hs.load(Path(folder) / "model")
+            loaded: Any = hs.load(Path(folder) / "model")
         yield Check(f"{name}: loaded", 1 + expected, 1 + loaded.predict_proba(t.new))
     yield Check("importances", classifier.feature_importances_, loaded.feature_importance)
     yield Check("parameters", True, loaded.params.loc["n_estimators", "value"] == "5")
