@@ -23,4 +23,7 @@ dependencies:
   - r-caret
   - r-dials
   - r-workflows
+  - r-tune
+  - r-ggplot2
+  - r-remotes
   - r-rmarkdown

@@ -34,6 +34,25 @@ if grep -q '^Status:.*WARNING' hdlssstat.Rcheck/00check.log; then
     exit 1
 fi
 
+# The README's lines that install the R package, from a folder and from a git URL.
+mkdir clone installed
+cp -R "$package" clone/r
+git -C clone init --quiet
+git -C clone add r
+git -C clone -c user.name=check -c user.email=check@example.org commit --quiet --message r
+sed -n '/^if (dir.exists(url))/,/^}$/p' "$package/../README.md" >readme.R
+for url in "$work/clone" "file://$work/clone"; do
+    rm -rf installed/*
+    if ! R_LIBS="$work/installed${R_LIBS:+:$R_LIBS}" Rscript -e "url <- '$url'" \
+        -e 'source("readme.R"); library(hdlssstat, lib.loc = "installed")' \
+        -e 'stopifnot(grepl("clone", hdlssstat:::pip_requirement(hdlssstat:::installed_from())))' \
+        >install.log 2>&1; then
+        cat install.log >&2
+        exit 1
+    fi
+done
+echo "The README installs the package."
+
 awk '/^```/ { inside = ($0 == "```r"); next } inside' \
     "$package/../docs/r.md" "$package/../docs/diagnostic-test.md" >manual.R
 if ! R_LIBS="$work/hdlssstat.Rcheck${R_LIBS:+:$R_LIBS}" \

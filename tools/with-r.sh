@@ -4,7 +4,8 @@
 set -eu
 prefix="$PWD/.renv"
 needs='for (p in c("pamr", "MASS", "klaR", "pROC", "glmnet", "metafor", "robustbase", "reticulate", "testthat",
-    "generics", "haven", "bit64", "caret", "workflows", "rmarkdown")) loadNamespace(p)'
+    "generics", "haven", "bit64", "caret", "workflows", "tune", "ggplot2", "remotes",
+    "rmarkdown")) loadNamespace(p)'
 
 if [ ! -d "$prefix/conda-meta" ] && Rscript -e "$needs" >/dev/null 2>&1; then
     [ -x "$prefix/bin/python" ] || "${PYTHON:-python3}" -m venv "$prefix"

@@ -18,10 +18,14 @@ compare_methods <- function(fit, methods = NULL, folds = 10, repeats = 1) {
 
 # A method's name, or a list of its name and its options, as Python's pair.
 python_method <- function(entry, label, fit) {
+  if (inherits(entry, "python.builtin.object")) {
+    return(if (nzchar(label)) list(label, entry) else entry)
+  }
   entry <- as.list(entry)
   if (length(entry) == 0 || !is_name(entry[[1]])) {
     refuse(
-      'Each of `methods` is a name, or a list such as list("nsc", threshold = 2).',
+      'Each of `methods` is a name, a list such as list("nsc", threshold = 2), or a scikit-learn ',
+      "classifier.",
       kind = "option"
     )
   }

@@ -58,12 +58,6 @@ print.hdlss_noted <- function(x, ...) {
   invisible(x)
 }
 
-plot.hdlss_pooled <- function(x, ...) {
-  refuse_dots(...)
-  draw("plot_pooled", python_evidence(x))
-  invisible(x)
-}
-
 as.data.frame.hdlss_pooled <- function(x, ...) x$table
 
 # The table keeps its request, so that a report can ask for it again.

@@ -1,10 +1,14 @@
-# Bioconductor's SummarizedExperiment and ExpressionSet, which have features in rows.
+# Bioconductor's SummarizedExperiment, ExpressionSet and DGEList, which have features in rows.
 
 is_experiment <- function(data) {
-  isS4(data) && (methods::is(data, "SummarizedExperiment") || methods::is(data, "ExpressionSet"))
+  kinds <- c("DGEList", "SummarizedExperiment", "ExpressionSet")
+  isS4(data) && any(vapply(kinds, function(kind) methods::is(data, kind), NA))
 }
 
 experiment_samples <- function(data) {
+  if (methods::is(data, "DGEList")) {
+    return(data$samples)
+  }
   if (methods::is(data, "ExpressionSet")) {
     return(Biobase::pData(data))
   }
@@ -13,6 +17,9 @@ experiment_samples <- function(data) {
 
 # Unnamed assays go by their numbers.
 assay_names <- function(data) {
+  if (methods::is(data, "DGEList")) {
+    return("counts")
+  }
   if (methods::is(data, "ExpressionSet")) {
     return(Biobase::assayDataElementNames(data))
   }
@@ -36,7 +43,10 @@ assay_name <- function(data, assay) {
 }
 
 experiment_features <- function(data, assay) {
-  values <- if (methods::is(data, "ExpressionSet")) {
+  # A DGEList's norm.factors were learned from all its samples, so they are not used.
+  values <- if (methods::is(data, "DGEList")) {
+    data$counts
+  } else if (methods::is(data, "ExpressionSet")) {
     Biobase::assayDataElement(data, assay)
   } else {
     SummarizedExperiment::assay(data, assay)

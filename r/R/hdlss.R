@@ -10,7 +10,8 @@ front <- function(x, ...) {
     return(structure(list(), class = "formula"))
   }
   if (missing(x)) refuse_arguments()
-  x
+  # A DGEList is also a list, but not pamr's.
+  if (is_experiment(x)) NA else x
 }
 
 refuse_arguments <- function() {
@@ -32,7 +33,7 @@ hdlss.default <- function(x, y, method = "auto", priors = NULL, ..., groups = NU
     assay <- assay_name(x, assay)
     x <- experiment_features(x, assay)
   } else if (!is.null(assay)) {
-    refuse("`assay` is for a SummarizedExperiment or ExpressionSet. Leave it out.", kind = "option")
+    refuse("`assay` is for Bioconductor's experiments. Leave it out.", kind = "option")
   } else if (is.data.frame(x)) {
     x <- only_columns(x, !names(x) %in% unlist(by_row$columns))
   }
@@ -104,6 +105,7 @@ hdlss.formula <- function(formula, data = NULL, method = "auto", priors = NULL, 
 new_hdlss <- function(x, by_row, options, call, outcome) {
   call[[1]] <- quote(hdlss)
   values <- by_row$values
+  options$method <- keepable(options$method)
   fit <- c(
     list(call = call, outcome = outcome, x = x, y = as_labels(values$y, x)),
     per_row_options(values, x),
@@ -121,6 +123,7 @@ new_hdlss <- function(x, by_row, options, call, outcome) {
     model_file = model_file(results),
     fingerprint = fingerprint(fit, results)
   )
+  kept$na.action <- omission(options[["na.action"]], kept$omitted, x)
   structure(c(description(found, classes), kept, fit), class = "hdlss")
 }
 
@@ -135,11 +138,23 @@ description <- function(found, classes) {
   )
 }
 
+na_function <- function(action) {
+  if (is_name(action)) get0(action, asNamespace("stats"), ifnotfound = action) else action
+}
+
+# The rows that `na.action` left out, as lm() records them.
+omission <- function(action, rows, x) {
+  if (is.null(action) || length(rows) == 0) {
+    return(NULL)
+  }
+  kind <- if (identical(na_function(action), stats::na.exclude)) "exclude" else "omit"
+  structure(rows, names = row_labels(x)[rows], class = kind)
+}
+
 # R's `na.action`, as the value of `missing` that does the same.
 without_na_action <- function(options) {
-  action <- options[["na.action"]]
+  action <- na_function(options[["na.action"]])
   options[["na.action"]] <- NULL
-  if (is_name(action)) action <- get0(action, asNamespace("stats"), ifnotfound = action)
   if (is.null(action) || identical(action, stats::na.pass)) {
     return(options)
   }

@@ -2,7 +2,7 @@
 
 knit_print.hdlss_tables <- function(x, ...) {
   layout <- x$layout
-  notes <- sprintf("- %s", markdown_text(as.character(layout$notes)))
+  notes <- sprintf("%d. %s", seq_along(layout$notes), markdown_text(as.character(layout$notes)))
   parts <- c(
     sprintf("**%s**", markdown_text(layout$title)),
     markdown_text(as.character(layout$lead)),
@@ -15,12 +15,10 @@ knit_print.hdlss_tables <- function(x, ...) {
 markdown_table <- function(block) {
   cells <- do.call(cbind, lapply(block$columns, markdown_text))
   header <- if (length(block$header) > 0) markdown_text(block$header) else character(ncol(cells))
-  lines <- knitr::kable(
-    cells, "pipe",
-    col.names = header, align = ifelse(block$right, "r", "l"),
-    caption = if (nzchar(block$title)) markdown_text(block$title)
-  )
-  paste(lines, collapse = "\n")
+  lines <- knitr::kable(cells, "pipe", col.names = header, align = ifelse(block$right, "r", "l"))
+  # Pandoc gives a caption to an uncaptioned table above it, so the title is a paragraph instead.
+  title <- if (nzchar(block$title)) c(sprintf("*%s*", markdown_text(block$title)), "")
+  paste(c(title, lines), collapse = "\n")
 }
 
 # Gene names such as HLA-A*02 hold characters that Markdown would act on.

@@ -2,7 +2,23 @@
 
 fitted.hdlss <- function(object, ...) {
   refuse_dots(...)
-  stats::predict(object, type = "posterior")[fitted_rows(object), , drop = FALSE]
+  posterior <- stats::predict(object, type = "posterior")
+  if (is.null(object[["na.action"]])) posterior[fitted_rows(object), , drop = FALSE] else posterior
+}
+
+# Of values for every training sample, na.omit drops those that it left out, and na.exclude makes
+# them NA.
+by_na_action <- function(values, fit) {
+  omitted <- fit[["na.action"]]
+  if (is.null(omitted)) {
+    return(values)
+  }
+  is_table <- length(dim(values)) == 2
+  if (inherits(omitted, "omit")) {
+    return(if (is_table) values[-omitted, , drop = FALSE] else values[-omitted])
+  }
+  if (is_table) values[omitted, ] <- NA else values[omitted] <- NA
+  values
 }
 
 model.matrix.hdlss <- function(object, ...) {

@@ -14,7 +14,7 @@ predict.hdlss <- function(object, newdata,
   options <- function(...) python_options(c(new$options, allow_shift = allow_shift, list(...)))
   by_row <- function(name, ...) python_value("by_row", results, name, new$frame, options(...))
   ask <- function(name, ...) python_value(name, results, new$frame, options(...))
-  switch(type,
+  found <- switch(type,
     class = r_classes(ask("predict", min_gap = min_gap), object),
     posterior = ,
     prob = r_matrix(by_row("predict_proba"), object$classes),
@@ -25,6 +25,7 @@ predict.hdlss <- function(object, newdata,
     atypical = r_column(by_row("atypical", alpha = alpha)) == 1,
     unlike = r_result(ask("unlike"))
   )
+  if (missing(newdata)) by_na_action(found, object) else found
 }
 
 explain.hdlss <- function(x, newdata, ..., batch = NULL, covariates = NULL, allow_shift = FALSE) {
@@ -38,5 +39,6 @@ explain.hdlss <- function(x, newdata, ..., batch = NULL, covariates = NULL, allo
     against = r_classes(found$against, x),
     baseline = r_vector(found$baseline)
   )
-  structure(r_matrix(found$parts), odds = odds)
+  parts <- list(r_matrix(found$parts), odds = odds)
+  do.call(structure, if (missing(newdata)) lapply(parts, by_na_action, x) else parts)
 }

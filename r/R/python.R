@@ -20,6 +20,9 @@ import_package <- function() {
     do.call(Sys.setenv, as.list(defaults))
     on.exit(Sys.unsetenv(names(defaults)))
   }
+  # A process has one OpenSSL. If another Python's older one came first, conda's R could open no
+  # socket, and so no cluster. This loads R's own.
+  if (!is.null(conda_prefix())) try(libcurlVersion(), silent = TRUE)
   tryCatch(
     {
       package <- reticulate::import("hdlssstat")

@@ -1,7 +1,8 @@
 # Results as data frames, with the column names of broom and tidymodels.
 
 as.data.frame.hdlss_assessment <- function(x, ...) {
-  rows <- list(sample = rownames(x$posterior), fold = x[["fold"]], observed = x$observed)
+  observed <- without_unused(x$observed, colnames(x$posterior))
+  rows <- list(sample = rownames(x$posterior), fold = x[["fold"]], observed = observed)
   list2DF(c(Filter(Negate(is.null), rows), prediction_columns(x$class, x$posterior)))
 }
 
@@ -47,6 +48,10 @@ augment.hdlss <- function(x, newdata, ...) {
   posterior <- suppressWarnings(stats::predict(x, newdata, "posterior", ...), "hdlss_warning")
   table <- if (missing(newdata)) training_frame(x) else sample_table(newdata)
   if (!is.data.frame(table)) table <- data.frame(sample = rownames(posterior))
+  if (missing(newdata) && inherits(x[["na.action"]], "omit")) table <- by_na_action(table, x)
+  if (is.factor(table[[x$outcome]])) {
+    table[[x$outcome]] <- without_unused(table[[x$outcome]], x$classes)
+  }
   columns <- prediction_columns(class, posterior)
   for (name in names(columns)) table[[name]] <- columns[[name]]
   table
@@ -54,5 +59,12 @@ augment.hdlss <- function(x, newdata, ...) {
 
 prediction_columns <- function(class, posterior) {
   columns <- lapply(seq_len(ncol(posterior)), function(k) unname(posterior[, k]))
-  c(list(.pred_class = class), stats::setNames(columns, paste0(".pred_", colnames(posterior))))
+  names(columns) <- paste0(".pred_", colnames(posterior))
+  c(list(.pred_class = without_unused(class, colnames(posterior))), columns)
+}
+
+# yardstick wants a column of probabilities for each level, and counts the levels to tell whether
+# there are two classes.
+without_unused <- function(labels, classes) {
+  factor(labels, intersect(levels(labels), c(classes, as.character(labels))))
 }

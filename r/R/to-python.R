@@ -48,6 +48,10 @@ python_option <- function(value, name) {
   if (is.null(value) || inherits(value, "python.builtin.object")) {
     return(value)
   }
+  if (inherits(value, "hdlss_pickle")) {
+    return(python_object("unpickled", unclass(value)))
+  }
+  if (name == "include") value <- feature_names(value)
   if (is.function(value)) {
     return(reticulate::r_to_py(value, convert = TRUE))
   }
@@ -62,6 +66,21 @@ python_option <- function(value, name) {
   }
   items <- lapply(value, python_option, name)
   if (is.null(names(items))) items else python_dict(items, name)
+}
+
+# saveRDS() keeps no Python object, so a scikit-learn classifier is held as bytes where it can be.
+keepable <- function(method) {
+  bytes <- if (inherits(method, "python.builtin.object")) python_value("pickled", method)
+  if (is.null(bytes)) method else structure(bytes, class = "hdlss_pickle")
+}
+
+# Python would take a number for a name, or count it from zero.
+feature_names <- function(value) {
+  if (is.list(value)) value <- unlist(value)
+  if (length(value) > 0 && !is.character(value) && !is.factor(value)) {
+    refuse("`include` takes the names of features, such as colnames(x)[1:2].", kind = "option")
+  }
+  as.character(value)
 }
 
 python_dict <- function(items, name) {

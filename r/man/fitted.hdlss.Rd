@@ -27,7 +27,8 @@
 \item{evaluate}{whether to fit, or only to give the call.}
 }
 \value{
-\code{fitted} gives the posteriors of the samples that were fitted, which flatter the model.
+\code{fitted} gives the posteriors of the samples that were fitted, which flatter the model. After
+\code{na.exclude} it has a row of \code{NA} for each sample that was left out.
 \code{model.frame} gives their labels, variables, covariates, groups and batches, and
 \code{model.matrix} their features. \code{formula} has the dot written out. \code{terms} is R's own,
 and overflows on many thousands of columns; \code{update} does not.

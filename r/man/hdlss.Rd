@@ -24,7 +24,8 @@ hdlss(x, ...)
 }
 \arguments{
 \item{x}{a numeric matrix, data frame or sparse matrix with samples in rows. Or a
-  \code{SummarizedExperiment} or \code{ExpressionSet}. Or a \pkg{pamr} list:
+  \code{SummarizedExperiment}, \code{ExpressionSet} or \code{DGEList}; of the last, the counts are
+  used, and not \code{norm.factors}. Or a \pkg{pamr} list:
   \code{x} with genes in rows, \code{y}, and optionally \code{geneid}, \code{genenames} and
   \code{samplelabels}.}
 \item{y}{the class of each sample: a factor or a vector. If it has names and \code{x} has row
@@ -34,8 +35,9 @@ hdlss(x, ...)
   would leak into held-out errors.}
 \item{data}{a data frame or list of the formula's variables.}
 \item{method}{\code{"auto"} (a weighted ensemble), \code{"rank"} (rank profiles), \code{"nsc"}
-  (nearest shrunken centroids), \code{"lda"}, \code{"qda"}, \code{"distance"} or \code{"mfa"}
-  (marginal Fisher analysis).}
+  (nearest shrunken centroids), \code{"logistic"} (penalised logistic regression), \code{"lda"},
+  \code{"qda"}, \code{"distance"} or \code{"mfa"} (marginal Fisher analysis). Or a scikit-learn
+  classifier, made through \pkg{reticulate}; write its whole numbers as in \code{5L}.}
 \item{priors}{prior probabilities, named by class or in the order of the levels in use; or
   \code{"equal"} or \code{"proportional"}.}
 \item{\dots}{the options below, by name.}
@@ -64,8 +66,11 @@ in new data under the same names.
   incomplete samples out of the fit, and predicts \code{NA} for a sample that lacks a feature.
   \code{"impute"} fills gaps in inside each fold, and in new data.}
 \item{\code{na.action}}{\code{na.omit} and \code{na.exclude} mean \code{missing = "drop"}, and
-  \code{na.fail} means \code{"raise"}.}
+  \code{na.fail} means \code{"raise"}. As for \code{lm}, \code{fitted(fit)} and \code{predict(fit)}
+  lack the incomplete samples after \code{na.omit}, and are \code{NA} for them after
+  \code{na.exclude}.}
 \item{\code{max_features}}{the most features that the model may need, or \code{"auto"}.}
+\item{\code{include}}{the names of features that the panel must hold. They count towards its size.}
 \item{\code{positive}}{the class that a diagnostic test is for.}
 \item{\code{sensitivity}, \code{specificity}}{one of them sets a cut-off from held-out scores. Both
   set two, with no call between them.}
@@ -87,6 +92,8 @@ in new data under the same names.
 \code{"rank"} \tab \code{metric}, \code{ranks}, \code{pooling}, \code{landmarks} \cr
 \code{"nsc"} \tab \code{threshold}, \code{offset_percent}, \code{sign_contrast},
   \code{threshold_scale}, \code{hetero} \cr
+\code{"logistic"} \tab \code{penalty} and \code{l1_ratio}, which are \pkg{glmnet}'s \code{lambda} and
+  \code{alpha} \cr
 \code{"lda"}, \code{"qda"} \tab \code{shrinkage}, \code{estimator}, \code{prediction},
   \code{stepwise} \cr
 \code{"distance"} \tab \code{covariance}, \code{shrinkage}, \code{weights}, \code{kernel} \cr
@@ -99,7 +106,9 @@ A fit holds its training data, so share it only where the data may go. It also h
 rule, from which classes, posteriors and coefficients come after \code{\link{readRDS}}. The first
 call of anything else, such as \code{summary}, fits the data again; if that no longer gives the same
 posteriors, it is an error, unless another release saved the fit: the saved rule then stands. A fit
-whose metric or kernel is a function is always fitted again.
+whose metric or kernel is a function is always fitted again, as is a scikit-learn classifier whose rule
+has no model file. Such a classifier is kept, unfitted, as a Python pickle, which can run code: open
+only fits that you trust.
 }
 \section{Python}{
 Python is found as \pkg{reticulate} finds it, starting with the environment variable
@@ -113,7 +122,8 @@ Errors have the class \code{hdlss_error}, and one of \code{hdlss_data_error},
 error that is also an \code{hdlss_shift_error}. Python's warnings have the class
 \code{hdlss_warning}; that of a sample unlike the training samples is also an
 \code{hdlss_unlike_row_warning}, and that of features that new data lack an
-\code{hdlss_absent_feature_warning}.
+\code{hdlss_absent_feature_warning}. \code{\link{write_model}} gives an
+\code{hdlss_training_rows_warning} if the file holds values of the training samples.
 }
 \value{
 A list of class \code{hdlss}, which includes
@@ -122,6 +132,7 @@ A list of class \code{hdlss}, which includes
 \item{required}{the features that new data must hold.}
 \item{x, y, groups, batch, covariates}{the training data, with samples in rows.}
 \item{omitted}{the numbers of the rows that were left out for missing values.}
+\item{na.action}{those rows as \code{lm} records them, if \code{na.action} left any out.}
 \item{call}{the call, for \code{\link{update}}.}
 }
 \seealso{
@@ -135,4 +146,8 @@ hdlss(Species ~ ., data = iris, method = "lda")
 khan <- khan_data()
 hdlss(khan$x, khan$y, method = "rank")
 hdlss(list(x = t(khan$x), y = khan$y), method = "nsc", threshold = 4.34)
+
+hdlss(Species ~ ., iris, method = "logistic", penalty = 0.05, l1_ratio = 0.5)
+hdlss(Species ~ ., iris, method = "lda", max_features = 2, include = "Sepal.Width")$required
+hdlss(Species ~ ., iris, method = reticulate::import("sklearn.naive_bayes")$GaussianNB())
 }

@@ -20,6 +20,9 @@ With \code{covariates} \tab \code{"added_value"}, \code{"covariate_effects"} \cr
 \code{"lda"}, \code{"qda"}, \code{"distance"} \tab \code{"means"}, \code{"manova"},
   \code{"univariate"}, \code{"canonical"}, \code{"steps"} \cr
 \code{"nsc"} \tab \code{"threshold"}, \code{"path"}, \code{"fdr"} \cr
+\code{"logistic"} \tab \code{"params"}, \code{"odds_ratios"}, \code{"penalty"}, \code{"path"},
+  \code{"formula"} \cr
+A scikit-learn classifier \tab \code{"params"}, \code{"feature_importance"} \cr
 \code{"auto"} \tab \code{"members"}, \code{"feature_importance"}
 }
 A result that a fit does not have is an \code{hdlss_undefined_error} that says why.

@@ -61,7 +61,7 @@ test_that("rows with NA in a factor or a term are not dropped in silence", {
   expect_refused(lda_fit(Species ~ ., garden), "Row '5', column 'soilclay' is missing")
   expected <- predict(MASS::lda(Species ~ ., garden))$posterior
   expect_close(posterior(lda_fit(Species ~ ., garden, missing = "drop"))[-5, ], expected)
-  for (action in list(na.omit, na.exclude, "na.omit")) {
+  for (action in list(na.omit, "na.omit")) {
     expect_close(fitted(lda_fit(Species ~ ., garden, na.action = action)), expected)
   }
   expect_refused(lda_fit(Species ~ ., garden, na.action = na.fail), "is missing")
@@ -69,6 +69,25 @@ test_that("rows with NA in a factor or a term are not dropped in silence", {
   expect_refused(
     lda_fit(Species ~ ., garden, na.action = na.omit, missing = "impute"), "disagree", "option"
   )
+})
+
+test_that("na.omit and na.exclude shape fitted() and predict() as they do for glm()", {
+  flowers <- droplevels(iris[51:150, ])
+  flowers$Sepal.Width[3] <- NA
+  flowers$Species[60] <- NA
+  expected <- predict(MASS::lda(Species ~ ., flowers))$posterior
+  for (action in list(na.omit, na.exclude, "na.exclude")) {
+    fit <- lda_fit(Species ~ ., flowers, na.action = action)
+    model <- glm(Species ~ Sepal.Width, binomial, flowers, na.action = action)
+    expect_identical(na.action(fit), na.action(model))
+    expect_identical(is.na(fitted(fit)[, 1]), is.na(fitted(model)))
+    expect_close(na.omit(fitted(fit)), expected)
+    for (found in list(predict(fit), explain(fit)[, 1], augment(fit)$.pred_class)) {
+      expect_identical(unname(is.na(found)), unname(is.na(predict(model))))
+    }
+    expect_identical(nrow(model.frame(fit)), nobs(model))
+    expect_length(predict(fit, flowers), 100)
+  }
 })
 
 test_that("odd and repeated gene names are kept", {

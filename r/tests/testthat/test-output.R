@@ -28,18 +28,6 @@ test_that("a sample like no class has a low typicality in each", {
   expect_lt(max(typicality[2, ]), 1e-6)
 })
 
-test_that("plots are drawn on the R device, in the classes' colours", {
-  file <- tempfile(fileext = ".png")
-  png(file, 1280, 880)
-  margins <- par("mar")
-  plot(fit)
-  expect_identical(par("mar"), margins)
-  dev.off()
-  pixels <- png::readPNG(file)
-  expect_contains(rgb(pixels[, , 1], pixels[, , 2], pixels[, , 3]), c("#0072B2", "#E69F00"))
-  expect_contains(plot_kinds(fit), c("scores", "roc"))
-})
-
 test_that("reports are written", {
   file <- report(fit, tempfile(fileext = ".html"))
   expect_match(readLines(file, warn = FALSE), "versicolor", all = FALSE)

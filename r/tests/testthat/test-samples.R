@@ -86,6 +86,19 @@ test_that("an ExpressionSet gives its features and its sample table", {
   expect_identical(evaluate(fit, set)$observed, frame$status)
 })
 
+test_that("a DGEList gives its counts and its sample table", {
+  # edgeR's class is a list with an S4 name, so it is made here without edgeR.
+  dge_list <- methods::setClass("DGEList", contains = "list", where = environment())
+  set.seed(3)
+  counts <- matrix(rpois(240, 30), 6, dimnames = list(paste0("g", 1:6), paste0("s", 1:40)))
+  samples <- data.frame(group = gl(2, 20), lib.size = colSums(counts), norm.factors = 2)
+  dge <- dge_list(list(counts = counts, samples = samples))
+  fit <- lda_fit(dge, "group")
+  expect_close(posterior(fit, dge), predict(MASS::lda(t(counts), samples$group))$posterior)
+  expect_identical(evaluate(fit, dge)$observed, samples$group)
+  expect_refused(lda_fit(group ~ ., dge), "takes no formula")
+})
+
 test_that("a SummarizedExperiment does too, from the assay that is named", {
   skip_if_not_installed("SummarizedExperiment")
   assays <- list(raw = t(2^study$x), logs = t(study$x))

@@ -15,7 +15,7 @@ from hdlssstat_bridge import to_r
 from hdlssstat_bridge.from_r import restored
 
 # Properties that hold the model's own machinery, and methods that need no new data.
-INTERNAL = {"method", "model", "rule"}
+INTERNAL = {"estimator", "method", "model", "rule"}
 RESULT_METHODS = {"fdr", "learning_curve", "permutation_test", "resubstitution"}
 
 
@@ -139,6 +139,11 @@ def evaluate(results, labels, new, options):
 
 
 def params(results):
+    if results.name == "sklearn":
+        raise hs.errors.UndefinedError(
+            'A scikit-learn classifier has no coef(). See hdlss_result(fit, "feature_importance"), '
+            "or as_python(fit)$estimator."
+        )
     return to_r.matrix(results.params)
 
 
@@ -234,19 +239,10 @@ def plot_kinds(results):
     return results.plot_kinds()
 
 
-def plot_results(results, kind, options, pixels):
-    return to_r.picture(lambda: results.plot(kind, **options), pixels)
+def plot(name, *arguments):
+    from hdlssstat_bridge import plot_calls
 
-
-def plot_assessment(stored, kind, pixels):
-    found = restored(stored)
-    kinds = [name.removeprefix("plot_") for name in dir(found) if name.startswith("plot_")]
-    return to_r.picture(getattr(found, f"plot_{choice('kind', kind, kinds)}"), pixels)
-
-
-def plot_comparison(stored, scheme, pixels):
-    assessments = {name: restored(one) for name, one in stored.items()}
-    return to_r.picture(hs.Comparison(assessments, scheme, frozenset()).plot, pixels)
+    return getattr(plot_calls, f"plot_{name}")(*arguments)
 
 
 # Validation.

@@ -24,10 +24,6 @@ def evidence(name, *arguments):
     return {"table": to_r.data_frame(found), "notes": found.attrs["notes"]}
 
 
-def plot_pooled(found, pixels):
-    return to_r.picture(found.plot, pixels)
-
-
 def left_out(stored):
     return to_r.assessment(restored(stored).left_out)
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,20 @@ def restored(stored):
     """The inverse of `to_r.stored`."""
     arrays = [np.load(io.BytesIO(array)) for array in stored["arrays"]]
     return Decoder(arrays).decode(json.loads(stored["record"]))
+
+
+def pickled(classifier):
+    """An unfitted copy as bytes; None if it is no estimator, or holds a function of R's."""
+    from sklearn.base import clone
+
+    try:
+        return bytearray(pickle.dumps(clone(classifier)))
+    except (TypeError, AttributeError, pickle.PicklingError):
+        return None
+
+
+def unpickled(data):
+    return pickle.loads(data)
 
 
 def with_nan(values):

@@ -170,18 +170,3 @@ def conclusion(found):
         "facts": dict(found.facts),
         "text": str(found),
     }
-
-
-def picture(draw, pixels):
-    """A plot that fits within `pixels`, as rows of packed RGBA."""
-    import matplotlib.pyplot as plt
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    with plt.ioff():
-        figure = draw()
-    plt.close(figure)
-    canvas = FigureCanvasAgg(figure)
-    figure.set_dpi(min(np.array(pixels) / figure.get_size_inches()))
-    canvas.draw()
-    rgba = np.array(canvas.buffer_rgba())
-    return {"pixels": rgba.view("<i4").ravel(), "size": list(rgba.shape[:2])}
