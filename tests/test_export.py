@@ -205,11 +205,12 @@ def test_the_printed_formula_gives_the_softwares_risks(build):
     with np.errstate(divide="ignore"):
         z = (x - scales["a"]) / scales["b"]
         z = np.tanh(np.log1p(z.clip(lower=-1)) / scales["c"]) if "c" in scales else z
-    score = (z @ weights[:-1] + weights.iloc[-1]).squeeze()
-    risks = answers(res, new, {})[1][:, res.classes.get_loc(weights.columns[0])]
-    scored = ~np.isnan(risks)
+    odds = np.exp(z @ weights[:-1] + weights.iloc[-1])
+    risks = answers(res, new, {})[1][:, res.classes.get_indexer(weights.columns)]
+    scored = ~np.isnan(risks[:, 0])
     assert scored.sum() > 55
-    np.testing.assert_allclose(1 / (1 + np.exp(-score[scored])), risks[scored], rtol=0, atol=1e-7)
+    by_hand = odds.div(1 + odds.sum(axis=1), axis=0)
+    np.testing.assert_allclose(by_hand[scored], risks[scored], rtol=0, atol=1e-7)
 
 
 def test_a_panel_with_batches_has_no_one_formula():

@@ -12,7 +12,7 @@ from hdlssstat.options import SharedOptions
 
 # The options that decide the rows, the folds or the loss, which a fair comparison must share.
 _FOR_ALL = {"priors", "costs", "missing", "groups", "batch", "seed", "n_jobs"}
-_NEED_SCORES = ("covariates", "batch", "priors", "costs", "sensitivity", "specificity", "cutoff")
+_NEED_SCORES = ("covariates", "sensitivity", "specificity", "cutoff")
 _MAKE_STEPS = ("preprocess", "batch", "max_features")
 
 

@@ -17,7 +17,7 @@ from hdlssstat.numerics.residuals import Residuals
 from hdlssstat.numerics.scores import log_posterior
 
 # Steps end once no probability changes by this much: on the way along a path, and at its end.
-ROUGH, EXACT = 1e-2, 1e-9
+ROUGH, EXACT = 1e-3, 1e-10
 _MOST_STEPS, _MOST_HALVINGS, _MOST_SWEEPS = 500, 20, 20_000
 # It keeps a step finite where rows are fitted perfectly, and does not move the optimum.
 _LEAST_WEIGHT, _DAMPING = 1e-5, 1e-9
@@ -187,7 +187,7 @@ def _least_squares(
             precompute=False,
             coef_init=start.copy(),
             check_input=False,
-            tol=tolerance / 10,
+            tol=tolerance**1.5,
             max_iter=_MOST_SWEEPS,
         )
     return found[1][:, 0]

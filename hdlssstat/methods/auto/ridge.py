@@ -70,15 +70,6 @@ class _Solution(NamedTuple):
     last: Callable[[], tuple[RidgeRule | KernelRule, FloatArray]]
 
 
-class _Spectrum(NamedTuple):
-    """Of each set's total scatter."""
-
-    values: FloatArray
-    vectors: FloatArray
-    parts: FloatArray  # of the class indicators' sum of squares, along each axis
-    total: FloatArray  # that whole sum
-
-
 def fit_ridges(data: Data, folds: Sequence[Fold], ridges: Sequence[Ridge]) -> list[RidgeFit]:
     """Each ridge's rule, and the scores of each fold's rows under a refit without them."""
     x = data.x
@@ -99,15 +90,12 @@ def fit_ridges(data: Data, folds: Sequence[Fold], ridges: Sequence[Ridge]) -> li
 def _linear(stack: Stack, ridge: Ridge) -> _Solution:
     data, weights = stack.data, stack.weights(ridge.weighting)
     is_tuned = ridge.form == "tuned"
-    spectrum = _spectrum(stack, ridge.weighting) if is_tuned else None
-    sizes = np.full(stack.df.shape, RIDGE) if spectrum is None else _tuned(stack, spectrum)
+    sizes = _tuned(stack, ridge.weighting) if is_tuned else np.full(stack.df.shape, RIDGE)
     linear: FloatArray
     directions: FloatArray
     if data.is_wide:
         grams = stack.grams(ridge.weighting)
         combinations, fitted_df = _dual(stack, grams, sizes)
-        if spectrum is not None:
-            combinations = _from_spectrum(stack, spectrum, sizes)
         linear = grams @ combinations
     else:
         roots = np.sqrt(weights)[:, None]
@@ -191,7 +179,12 @@ def _noise(stack: Stack, sizes: FloatArray, fitted_df: FloatArray) -> FloatArray
     return sizes * fitted_df / np.maximum(stack.df - fitted_df, 1e-3) * reciprocal(stack.counts)
 
 
-def _spectrum(stack: Stack, weighting: Weighting) -> _Spectrum:
+def _tuned(stack: Stack, weighting: Weighting) -> FloatArray:
+    """Each set's ridge, by generalised cross-validation of a regression on class indicators.
+
+    That regression and LDA find the same directions at the same ridge. The criterion spares one
+    more degree of freedom than usual, so it never chooses a fit that passes through every row.
+    """
     labels = indicator(stack.y, stack.counts.shape[1])
     labels = (labels - stack.mean[:, None] @ labels) * stack.training[..., None]
     if stack.data.is_wide:
@@ -206,28 +199,10 @@ def _spectrum(stack: Stack, weighting: Weighting) -> _Spectrum:
         total = stack.scatter * roots * roots.mT + (stack.shifts * roots).mT @ sums
         values, vectors = np.linalg.eigh(total)
         parts = row_norms((sums @ vectors).mT) / np.maximum(values, RIDGE_PATH[-1] ** 2)
-    return _Spectrum(np.maximum(values, 0), vectors, parts, row_norms(labels).sum(axis=1))
-
-
-def _tuned(stack: Stack, spectrum: _Spectrum) -> FloatArray:
-    """Each set's ridge, by generalised cross-validation of a regression on class indicators.
-
-    That regression and LDA find the same directions at the same ridge. The criterion spares one
-    more degree of freedom than usual, so it never chooses a fit that passes through every row.
-    """
-    values, parts = spectrum.values[:, None], spectrum.parts
+    values = np.maximum(values, 0)[:, None]
     left = RIDGE_PATH[:, None] / (values + RIDGE_PATH[:, None])  # (sets, ridges, eigenvalues)
-    unreached = np.maximum(spectrum.total - parts.sum(axis=1), 0)
+    unreached = np.maximum(row_norms(labels).sum(axis=1) - parts.sum(axis=1), 0)
     residual = unreached[:, None] + (left**2 * parts[:, None]).sum(axis=2)
     spare = stack.sizes - 2 - (1 - left).sum(axis=2)
     criterion = np.where(spare > 0, residual * reciprocal(spare**2), np.inf)
     return RIDGE_PATH[criterion.argmin(axis=1), None]
-
-
-def _from_spectrum(stack: Stack, spectrum: _Spectrum, sizes: FloatArray) -> FloatArray:
-    """The combinations of `_dual` by Woodbury's identity, which keeps a tiny ridge's digits."""
-    left, vectors = sizes / (spectrum.values + sizes), spectrum.vectors
-    shrunk = vectors @ (left[..., None] * (vectors.mT @ stack.contrasts.mT))
-    links = stack.counts[..., None] * (stack.contrasts @ shrunk + 1 / stack.sizes[..., None])
-    np.einsum("fkk->fk", links)[...] += stack.counts == 0
-    return shrunk @ np.linalg.inv(links)

@@ -85,7 +85,7 @@ def unpenalised_columns(t: Trial) -> Checks:
     yield Check("at most six", True, len(used) <= 6 and panel.panel_path.index.max() <= 6)
 
 
-_ROUGH = Tolerance("absolute", 0.005, "Fits that only choose a penalty stop at a step of 0.01.")
+_ROUGH = Tolerance("absolute", 0.005, "Fits that only choose a penalty stop at a step of 0.001.")
 
 
 @case("LOG-2", Evidence.R, "glmnet::glmnet in each fold", _ROUGH, _EVEN)

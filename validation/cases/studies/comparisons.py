@@ -238,7 +238,9 @@ def entries(t: Trial) -> Checks:
     yield Check("one alone", ["lda", "GaussianNB"], names("lda") + names(GaussianNB()))
     yield Check("by `names`", ["x", "y"], names(["lda", "qda"], names=["x", "y"]))
     yield Check(
-        "by default", ["auto", "distance", "lda", "mfa", "nsc", "qda", "rank"], sorted(names(None))
+        "by default",
+        ["auto", "distance", "lda", "logistic", "mfa", "nsc", "qda", "rank"],
+        sorted(names(None)),
     )
     frame = pd.DataFrame(t.x, columns=["p", "q"]).assign(y=t.y)
     found = hs.compare("y ~ p", data=frame, methods=["lda", ("lda", {"calibrate": True})])
