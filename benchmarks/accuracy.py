@@ -204,7 +204,7 @@ def main():
     found = pd.DataFrame(
         {key: pd.read_json(file, typ="series", convert_dates=False) for key, file in files.items()}
     ).T
-    errors = found["error"].unstack(0, sort=False)
+    errors = found["error"].unstack(0).loc[list(problems), list(found.index.unique(0))]
     if built_in:
         errors.loc["mean of the ten"] = errors.loc[list(hs.simulate.SCENARIOS)].mean()
     show("Test error", errors)

@@ -7,7 +7,7 @@ from scipy import sparse, stats
 from sklearn import datasets
 
 import hdlssstat as hs
-from hdlssstat.methods.auto import ensemble, kernel, members
+from hdlssstat.methods.auto import ensemble, members, neighbours
 
 
 @pytest.mark.parametrize(
@@ -165,12 +165,12 @@ def test_with_ample_rows_it_nears_the_bayes_error():
 
 
 def test_local_members_keep_a_small_class_whole_among_few_reference_rows(monkeypatch):
-    for module in (members, kernel):
+    for module in (members, neighbours):
         monkeypatch.setattr(module, "MOST_REFERENCE_ROWS", 60)
     random, y = np.random.default_rng(0), (np.arange(400) % 8 == 0).astype(int)
     x = subtypes(random, y) + random.normal(size=(400, 300))
     fitted = hs.fit(y[:200], x[:200])
-    kept = kernel.reference_rows(fitted.model.sample)
+    kept = neighbours.reference_rows(fitted.model.sample)
     assert list(np.bincount(y[kept])) == [60 - y[:200].sum(), y[:200].sum()]
     assert fitted.evaluate(y[200:], x[200:]).error_rate < 0.05
     thin = hs.fit(y[:200], sparse.csr_array(x[:200]))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse, special, stats
 
 from hdlssstat.methods.auto.calibration import LogLoss
+from hdlssstat.methods.auto.neighbours import Neighbours
 from hdlssstat.methods.auto.ridge import Ridge, fit_ridges
 from hdlssstat.methods.auto.scales import RowScores, RowShape, Standardised
 from hdlssstat.methods.auto.stack import Data
@@ -122,6 +123,7 @@ SHORTCUTS = {
     "lda": Linear(),
     "lda, mle": Linear(Estimation(estimator="mle")),
     "rank": Profiles("manhattan"),
+    "neighbours": Neighbours(),
 }
 
 

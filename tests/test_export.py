@@ -205,7 +205,7 @@ def test_the_printed_formula_gives_the_softwares_risks(build):
     with np.errstate(divide="ignore"):
         z = (x - scales["a"]) / scales["b"]
         z = np.tanh(np.log1p(z.clip(lower=-1)) / scales["c"]) if "c" in scales else z
-    odds = np.exp(z @ weights[:-1] + weights.iloc[-1])
+    odds = np.exp((z @ weights[:-1] + weights.iloc[-1]).clip(upper=700))
     risks = answers(res, new, {})[1][:, res.classes.get_indexer(weights.columns)]
     scored = ~np.isnan(risks[:, 0])
     assert scored.sum() > 55

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_SUMMARY_MEMBERS = 5
 _SUMMARY_FEATURES = 8
 
 
@@ -172,25 +171,21 @@ class AutoResults(Results[Ensemble, AutoRule]):
         return features.contributions(table, whole("top", top), "Importance", ax)
 
     def _settings(self) -> list[tuple[str, Any]]:
-        settings: list[tuple[str, Any]] = [
-            ("Members tried", len(self.rule.member_scores)),
-            ("Members used", len(self.rule.members)),
-            ("Weighed by", "inner cross-validation"),
+        return [
+            ("Classifiers pooled", f"{len(self.rule.members)} of {len(self.rule.member_scores)}")
         ]
-        return settings
 
-    def _blocks(self) -> list[Block]:
+    def _tuning_blocks(self) -> list[Block]:
         members = self.members.sort_values("weight", ascending=False, kind="stable")
         rows = tuple(
             (str(name), row.signal, f"{row.weight:.3f}", cell(row.error), f"{row.log_loss:.3f}")
-            for name, row in members.head(_SUMMARY_MEMBERS).iterrows()
+            for name, row in members.iterrows()
         )
-        if len(others := members["weight"].iloc[_SUMMARY_MEMBERS:]):
-            rows += ((f"The other {len(others)}", "", f"{others.sum():.3f}", "", ""),)
         header = ("", "Looks at", "Weight", "Error", "Log loss")
-        blocks = [
-            Block("Members, on the inner folds that chose their weights", header, rows, (0, 1))
-        ]
+        return [Block("Members, on the inner folds that chose their weights", header, rows, (0, 1))]
+
+    def _blocks(self) -> list[Block]:
+        blocks = []
         # Stability would double the wait, so it is left to `selected_features`.
         order = self._ranking
         q_values = self._training.q_value

@@ -16,7 +16,6 @@ from hdlssstat.errors import ModelFileError
 from hdlssstat.methods.foreign_arrays import SAVABLE
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.records import RECORDS
-from hdlssstat.storage import retired  # noqa: F401 (importing it registers its records)
 
 
 class Encoder:

@@ -241,7 +241,7 @@ _FORMULAS = (
     Fault(
         "Covariates left in their own units",
         "CVT-1",
-        "postprocess.calibration:_standardisation",
+        "postprocess.calibration:covariate_scale",
         lambda true, rows: (true(rows)[0], np.sign(true(rows)[1])),
     ),
     Fault(

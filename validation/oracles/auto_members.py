@@ -81,7 +81,9 @@ def members(codes: IntArray, x: FloatArray, new: FloatArray, limits: Limits) -> 
 
     class_sizes = np.bincount(codes)[codes]
     ranks = _specialist("Rank profiles, Manhattan", "distances", rows, partial(_profiles, limits))
-    yield replace(ranks, singly=(class_sizes > 2) & (n <= limits.landmarks))
+    yield replace(ranks, prior=0.03, singly=(class_sizes > 2) & (n <= limits.landmarks))
+    nearest = _specialist("Nearest neighbours", "subtypes", rows, partial(_neighbours, limits))
+    yield replace(nearest, singly=(class_sizes > 1) & (n <= limits.reference_rows))
     if p >= 10:
         summaries = row_summaries(rows, n)
         for signal, own in (("spread", [2]), ("shape", range(7))):
@@ -171,7 +173,7 @@ def _cross_validated_ridge(y: IntArray, x: FloatArray) -> float:
     def criterion(size: float) -> float:
         hat = left * (roots**2 / (roots**2 + size)) @ left.T
         spare = len(y) - 2 - np.trace(hat)
-        return float(((labels - hat @ labels) ** 2).sum() / spare**2) if spare > 0 else np.inf
+        return float(((labels - hat @ labels) ** 2).sum() / spare**2) if spare > 0.01 else np.inf
 
     return min((10 ** (quarter / 4) for quarter in range(8, -29, -1)), key=criterion)
 
@@ -229,3 +231,10 @@ def _profiles(limits: Limits, y: IntArray, x: FloatArray, new: FloatArray) -> Fl
     # Rounded, so that sums of decimals tie as they do in exact arithmetic.
     distances = cdist(np.vstack([x, new]), x[chosen], "cityblock").round(7)
     return naive.profile_scores(y, *naive.landmark_profiles(y, chosen, distances), len(set(y)) + 2)
+
+
+def _neighbours(limits: Limits, y: IntArray, x: FloatArray, new: FloatArray) -> FloatArray:
+    kept = seeded.in_turn(y, limits.reference_rows)
+    by_class = (cdist(new, x[kept][y[kept] == k], "cityblock") for k in np.unique(y))
+    means = np.column_stack([np.sort(own, axis=1)[:, :3].mean(axis=1) for own in by_class])
+    return -np.log(means + 0.1 * means.mean(axis=1, keepdims=True))

@@ -9,13 +9,10 @@ import numpy as np
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
 from hdlssstat.numerics.distances import distances_between
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
 # A root has no slope at zero, where it would magnify the rounding between duplicate rows.
 _ROUNDED_TIP = 0.01
-# A kernel compares each row with at most so many.
-MOST_REFERENCE_ROWS = 1000
 
 
 @record("auto.kernel")
@@ -48,12 +45,3 @@ def laplacian(squared_distances: FloatArray) -> FloatArray:
 
 def weighted(x: Matrix, columns: IntArray, factors: FloatArray) -> Matrix:
     return x.select(columns).mapped(lambda values, j: values * factors[j])
-
-
-def reference_rows(sample: Sample) -> IntArray:
-    """A random choice of rows that takes from each class in turn, so small classes stay whole."""
-    shuffled = np.random.default_rng(sample.seed).permutation(len(sample))
-    by_class = np.concatenate([shuffled[sample.y[shuffled] == k] for k in sample.precedence])
-    turns = np.concatenate([np.arange(count) for count in sample.counts[sample.precedence]])
-    most = max(MOST_REFERENCE_ROWS, sample.n_classes)
-    return np.sort(by_class[np.argsort(turns, kind="stable")[:most]])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hdlssstat.methods.auto.kernel import MOST_REFERENCE_ROWS, reference_rows
+from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS, Neighbours, reference_rows
 from hdlssstat.methods.auto.ridge import Ridge, RidgeFit, fit_ridges
 from hdlssstat.methods.auto.scales import RowShape, Scale, fit_scales
 from hdlssstat.methods.auto.stack import Data
@@ -43,6 +43,7 @@ _RIDGES = {
 _TRIMMED_SCALES = ("clipped", "log")
 # The prior weight of a member that suits one special kind of data, and overfits the others.
 _SPECIALIST = 0.1
+_RARELY_NEEDED = 0.03  # the same, where the rows' spreads and shapes mostly do its work
 _FAVOURITE = 15.0  # more than all the other members together
 # The columns of `RowShape` that each of its members sees.
 _ROW_SUMMARIES = {SPREAD: (2, 3), SHAPE: (0, 7)}
@@ -112,8 +113,12 @@ def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator
             trimmed.append(Candidate(name, MANY, Member(None, rule), scores, parts))
         del data  # before the next scale's are made
     yield _centroids(whole, folds)
+    # The neighbours come first, as the profiles can use their distances.
+    neighbours = _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
     profiles = Profiles("manhattan", landmarks=_LANDMARKS)
-    yield _specialist("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
+    ranks = _specialist("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
+    yield replace(ranks, prior=_RARELY_NEEDED)
+    yield neighbours
     if has_row_shapes:
         yield from _by_row_summaries(sample, folds, shape, summaries)
     yield from trimmed

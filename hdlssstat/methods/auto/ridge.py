@@ -29,6 +29,8 @@ RIDGE = 0.15
 RIDGE_PATH = np.logspace(2, -7, 37)
 # Class means within this squared Mahalanobis distance differ by rounding alone.
 _SAME_MEANS = 1e-12
+# With fewer degrees of freedom to spare, as after centring batches, the criterion is 0 / 0.
+_LEAST_SPARE = 0.01
 
 
 class Ridge(NamedTuple):
@@ -204,5 +206,5 @@ def _tuned(stack: Stack, weighting: Weighting) -> FloatArray:
     unreached = np.maximum(row_norms(labels).sum(axis=1) - parts.sum(axis=1), 0)
     residual = unreached[:, None] + (left**2 * parts[:, None]).sum(axis=2)
     spare = stack.sizes - 2 - (1 - left).sum(axis=2)
-    criterion = np.where(spare > 0, residual * reciprocal(spare**2), np.inf)
+    criterion = np.where(spare > _LEAST_SPARE, residual * reciprocal(spare**2), np.inf)
     return RIDGE_PATH[criterion.argmin(axis=1), None]

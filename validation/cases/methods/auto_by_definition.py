@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat.methods.auto import ensemble, kernel, members, stack
+from hdlssstat.methods.auto import ensemble, members, neighbours, stack
 
 from ...agreement import EXACT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -219,6 +219,6 @@ def true_limits(_: Trial) -> Checks:
         stack._R2_RANKS,
         members._COSTLY_SIDE,
         members._LANDMARKS,
-        kernel.MOST_REFERENCE_ROWS,
+        neighbours.MOST_REFERENCE_ROWS,
     )
     yield Check("limits", astuple(Limits()), astuple(actual))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 import hdlssstat as hs
+from hdlssstat.methods.auto.neighbours import Neighbours
 from hdlssstat.methods.gaussians import Estimation
 from hdlssstat.methods.lda import Linear
 from hdlssstat.methods.rank import Profiles
@@ -180,6 +181,7 @@ def folds_at_once(_: Trial) -> Checks:
         "profiles": Profiles("manhattan"),
         "unranked profiles": Profiles(ranks=False),
         "profiles with landmarks": Profiles(landmarks=9),
+        "neighbours": Neighbours(),
     }
     for name, method in methods.items():
         expected, actual = [], []
@@ -189,7 +191,7 @@ def folds_at_once(_: Trial) -> Checks:
                 is_done = ~np.isnan(found).any(axis=1)
                 expected += method.refitted(sample, folds)[is_done].tolist()
                 actual += found[is_done].tolist()
-        has_shortcut = name in ("LDA", "LDA by maximum likelihood", "profiles")
+        has_shortcut = name in ("LDA", "LDA by maximum likelihood", "profiles", "neighbours")
         yield Check(f"{name}: some rows need no refit", has_shortcut, bool(actual))
         if actual:
             yield Check(f"{name}: scores", expected, actual)
