@@ -76,3 +76,14 @@ test_that("a cluster starts after a fit, and its worker predicts", {
   expected <- predict(MASS::lda(Species ~ ., iris))$class
   expect_identical(parallel::clusterCall(cluster, work, fit)[[1]], expected)
 })
+
+test_that("conda's R loads its own OpenSSL before Python can load another", {
+  skip_if(is.null(conda_prefix()))
+  is_loaded <- quote("internet" %in% names(getLoadedDLLs()))
+  found <- in_new_process(bquote({
+    before <- .(is_loaded)
+    hdlssstat:::bridge()
+    c(before, .(is_loaded))
+  }))
+  expect_identical(found, c(FALSE, TRUE))
+})

@@ -71,9 +71,11 @@ test_that("new data need only the panel, the batch and the covariates", {
 test_that("a saved fit still notices absent features, and training rows in a test set", {
   lacking <- new[names(new) != fit$required[1]]
   blank <- replace(new, fit$required[1], NA)
+  # A row with a gap of its own may now lack too much for a call.
+  risks <- function(...) suppressWarnings(posterior(...), classes = "hdlss_unlike_row_warning")
   for (each in list(fit, unserialize(serialize(fit, NULL)))) {
-    expect_warning(found <- posterior(each, lacking), class = "hdlss_absent_feature_warning")
-    expect_identical(found, posterior(fit, blank))
+    expect_warning(found <- risks(each, lacking), class = "hdlss_absent_feature_warning")
+    expect_identical(found, risks(fit, blank))
     expect_equal(evaluate(each, rbind(new, na.omit(old)[1:3, ]))$n_seen, 3)
   }
 })
