@@ -88,3 +88,22 @@ def test_what_is_no_classifier_or_no_option_is_refused():
             hs.fit(*problem(), wrong)
     with pytest.raises(UnknownOptionError, match="on the classifier itself"):
         hs.fit(*problem(), SVC(), C=2)
+
+
+def test_a_call_is_explained_from_the_training_mean():
+    y, x = problem((10, 10), p=4)
+    fitted = hs.fit(y, x + 100, LinearDiscriminantAnalysis())
+    assert_close(fitted.explain(x.mean(axis=0) + 100), 0)
+
+
+def test_priors_do_not_count_twice():
+    with pytest.raises(OptionError, match="class_weight"):
+        hs.fit(*problem(), LogisticRegression(class_weight="balanced"), priors="equal")
+
+
+@pytest.mark.parametrize("share", [0.02, 0.3, 0.77])
+def test_restated_risks_keep_the_calls_of_scores_that_tie_with_the_cut_off(share):
+    y, x = problem((60, 60), p=10, shift=0.4)
+    fitted = hs.fit(y[:60], x[:60], KNeighborsClassifier(7), positive="b", sensitivity=0.8)
+    restated = fitted.adapt(priors={"b": share, "a": 1 - share})
+    assert list(restated.predict(x[60:])) == list(fitted.predict(x[60:]))

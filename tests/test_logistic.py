@@ -81,3 +81,23 @@ def test_a_feature_that_only_repeats_a_covariate_is_not_chosen():
 def test_a_bad_option_is_named(options):
     with pytest.raises(OptionError, match=next(iter(options))):
         hs.fit(*problem(), "logistic", **options)
+
+
+def test_a_copy_of_a_feature_takes_no_place_in_a_panel():
+    y, x = problem((30, 30), p=40)
+    plain, doubled = (hs.fit(y, v, "logistic", max_features=3) for v in (x, np.c_[x, 5 - 2 * x]))
+    assert sorted(doubled.required_features % 40) == list(plain.required_features)
+
+
+def test_the_path_of_a_panel_ends_where_it_is_full():
+    sizes = hs.fit(*problem((30, 30), p=40), "logistic", max_features=8).path["n_features"]
+    assert sizes.iloc[0] == 0 and sizes.iloc[10] < sizes.iloc[-1] <= 8
+
+
+def test_the_coefficients_of_an_adapted_model_are_in_its_sites_units():
+    y, x = problem((30, 30), p=10)
+    age = pd.DataFrame({"age": np.linspace(30, 80, 60)})
+    site = hs.fit(y, x, "logistic", covariates=age).adapt(2 * x + 3, labels=y)
+    table = pd.DataFrame(2 * x + 3).join(age).assign(Intercept=1)[site.params.index]
+    risks = site.predict_proba(2 * x + 3, covariates=age)
+    assert_close(table @ site.params["b"], np.log(risks["b"] / risks["a"]))

@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import problem
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
@@ -284,3 +285,28 @@ def test_the_command_line_adapts_and_exports(tmp_path, capsys):
     assert "hdlss_test" in out.read_text()
     assert command("export", second, out)
     assert "It exists" in capsys.readouterr().err
+
+
+def test_a_cut_off_set_by_hand_is_reported_with_a_test_set(tmp_path):
+    y, x = problem((20, 20))
+    fitted = hs.fit(y[:25], x[:25], "lda", positive="b", cutoff=0.3)
+    fitted.report(tmp_path / "report.html", validation=fitted.evaluate(y[25:], x[25:]))
+    assert "set by hand" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_priors_that_would_lose_a_target_are_refused():
+    y, x = problem((20, 20, 20), p=4)
+    fitted = hs.fit(y, x, "lda", positive="a", sensitivity=0.8)
+    assert list(fitted.adapt(priors=[0.1, 0.45, 0.45]).predict(x)) == list(fitted.predict(x))
+    with pytest.raises(hs.errors.OptionError, match="mix of the other classes"):
+        fitted.adapt(priors=[0.1, 0.8, 0.1])
+    assert fitted.adapt(priors=[0.1, 0.8, 0.1], cutoff=0.2).positive_cutoff == pytest.approx(0.2)
+
+
+def test_a_grey_zone_is_not_counted_as_errors_in_a_comparison_or_a_permutation_test():
+    y, x = problem((20, 20), p=4, shift=0.5)
+    zone = {"positive": "b", "cutoff": (0.05, 0.95)}
+    with pytest.raises(hs.errors.OptionError, match="grey zone"):
+        hs.compare(y, x, ["lda", "qda"], **zone)
+    plain, grey = (hs.fit(y, x, "lda", **o).permutation_test(3, 4) for o in ({}, zone))
+    assert grey.statistic == plain.statistic

@@ -16,7 +16,7 @@ def test_the_default_and_a_panel_fit_on_a_page(khan):
     plain = hs.fit(khan.endog, khan.exog)
     assert len(lines(plain)) <= 45
     assert plain.diagnostics().verdict in plain.summary().notes
-    options = {"positive": "EWS", "sensitivity": 0.9, "specificity": 0.99}
+    options = {"positive": "EWS", "sensitivity": 0.9, "specificity": 0.95}
     assert len(lines(hs.fit(khan.endog, khan.exog, max_features=20, **options))) <= 60
 
 

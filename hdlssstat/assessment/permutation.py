@@ -83,7 +83,11 @@ def permutation_test(
     procedure: Procedure[Any], sample: Sample, priors_given: bool, draws: int, folds: int, name: str
 ) -> PermutationTest:
     """Cross-validate on the real labels and on `draws` permutations of them."""
-    loss, aside = partial(_cross_validated_loss, procedure, folds), _aside(sample, draws)
+    aside = _aside(sample, draws)
+    if procedure.cutoff is not None and procedure.cutoff.has_grey_zone:
+        procedure = replace(procedure, cutoff=None)
+        aside += " Every row was given its likeliest class, without the grey zone."
+    loss = partial(_cross_validated_loss, procedure, folds)
     observed, *null = _losses(loss, sample, priors_given, draws, procedure.threads(sample))
     scheme = f"The whole fit, tuning included, was redone under {name} for each permutation."
     measure = "error" if sample.costs is None else "cost"

@@ -31,8 +31,9 @@ _LEAST_PROBABILITY = 1e-15
 @record("sklearn.linear")
 @dataclass(frozen=True, eq=False)
 class LinearScores:
-    """x @ directions.T + intercepts."""
+    """(x - centre) @ directions.T + intercepts."""
 
+    centre: FloatArray
     directions: FloatArray  # (classes, features)
     intercepts: FloatArray
 
@@ -41,7 +42,7 @@ class LinearScores:
         return np.flatnonzero(self.directions.any(axis=0))
 
     def log_scores(self, x: Matrix) -> FloatArray:
-        return x.project(np.zeros(x.shape[1]), self.directions) + self.intercepts
+        return x.project(self.centre, self.directions) + self.intercepts
 
 
 @record("sklearn.forest")
@@ -114,7 +115,8 @@ def as_arrays(
     directions = class_scores(weights)[:, order].T
     intercepts = class_scores(np.zeros((1, weights.shape[1])) + estimator.intercept_)[0, order]
     importance = directions.var(axis=0) * sample.moments.total_variance
-    return LinearScores(directions, intercepts), importance
+    centre = sample.moments.centre
+    return LinearScores(centre, directions, intercepts + directions @ centre), importance
 
 
 def class_scores(margins: FloatArray) -> FloatArray:

@@ -176,11 +176,20 @@ class _Path:
             return np.empty((len(rows), 0))
         return np.nan_to_num(rows.context.covariates - self.covariate_centre)
 
+    @property
+    def _first(self) -> float:
+        """The least penalty at which a lasso has no feature."""
+        return float(max(self.start.strengths.max(), 1e-8) / self.factor * (1 + 1e-6))
+
     @cached_property
     def penalties(self) -> FloatArray:
-        first = max(self.start.strengths.max(), 1e-8) / self.factor * (1 + 1e-6)
+        """Those of a panel end where it is full."""
+        first = self._first
         last = first * (_LEAST_WIDE if np.less(*self.sample.x.shape) else _LEAST_TALL)
-        return np.geomspace(first / max(self.method.l1_ratio, _LEAST_RATIO), last, _STEPS)
+        steps = np.geomspace(first / max(self.method.l1_ratio, _LEAST_RATIO), last, _STEPS)
+        if self.method.size is None:
+            return steps
+        return np.geomspace(steps[0], self._solutions(steps)[-1][1], _STEPS)
 
     def rules(self, penalties: FloatArray) -> list[LogisticRule]:
         """Where the panel is full, the last rule stands for the remaining penalties."""
@@ -194,7 +203,7 @@ class _Path:
         return self._rule(rough if self._is_too_large(exact) else exact, penalty)
 
     def _solutions(self, penalties: FloatArray) -> list[tuple[Solution, float]]:
-        found = [(self.start, float(self.penalties[0]))]
+        found = [(self.start, self._first / max(self.method.l1_ratio, _LEAST_RATIO))]
         for penalty, solution in zip(
             penalties, self.net.path(self.start, penalties * self.factor), strict=True
         ):

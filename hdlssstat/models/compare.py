@@ -76,6 +76,11 @@ def compare(
         model = build_model(
             method, endog, exog, data, shared | ({"missing": "impute"} if keeps_gaps else {})
         )
+        if model.choices.cutoff is not None and model.choices.cutoff.has_grey_zone:
+            raise OptionError(
+                "In a grey zone each method would call other rows, so their errors could not be "
+                "compared. Give one target or one cut-off, or none."
+            )
         if keeps_gaps:
             model.choices = replace(model.choices, imputes=False)
         try:

@@ -14,6 +14,8 @@ from hdlssstat.models.model import Model
 from hdlssstat.models.results import Results
 from hdlssstat.numerics.arrays import FloatArray
 
+_OWN_PRIORS = ("class_weight", "priors", "class_prior")
+
 
 class ForeignResults(Results[Foreign, ForeignRule]):
     """A scikit-learn classifier, fitted with the steps before it and the adjustments after.
@@ -52,7 +54,7 @@ class ForeignResults(Results[Foreign, ForeignRule]):
     def _linear_form(self) -> tuple[FloatArray, FloatArray]:
         if not isinstance(rule := self.rule.inner, LinearScores):
             return super()._linear_form()
-        return np.zeros(len(self._features)), rule.directions
+        return rule.centre, rule.directions
 
     def _settings(self) -> list[tuple[str, Any]]:
         return [("Classifier", self.method.name)]
@@ -68,6 +70,9 @@ def require_classifier(estimator: Any) -> None:
 def fit_foreign(model: Model, estimator: Any) -> ForeignResults:
     from sklearn.base import clone
 
+    for name, value in estimator.get_params().items():
+        if model.design.priors_given and name.endswith(_OWN_PRIORS) and value is not None:
+            raise OptionError(f"`priors` and the classifier's {name} would both count. Give one.")
     method = Foreign.of(clone(estimator), model.design.naming, model.design.priors_given)
     is_raw = model.choices.calibrate is False
     return ForeignResults._of(model, model._plan(method if is_raw else method.with_scores()))

@@ -13,7 +13,7 @@ from hdlssstat.inputs.arguments import number, positive, whole
 from hdlssstat.inputs.naming import label_text
 from hdlssstat.methods.logistic import LogisticRule, Penalised, log_losses
 from hdlssstat.models.model import Model
-from hdlssstat.models.panel_formula import panel_formula, panel_weights
+from hdlssstat.models.panel_formula import centre_and_unit, panel_formula, panel_weights
 from hdlssstat.models.results import Results
 from hdlssstat.models.results.training import Training
 from hdlssstat.numerics.arrays import FloatArray, IntArray
@@ -122,12 +122,12 @@ class LogisticResults(Results[Penalised, LogisticRule]):
         """What one unit adds to each class's log odds against the reference class.
 
         The rows are the intercept, each feature that is used, and any covariates. They include
-        any calibration, so they give the posteriors.
+        any calibration and site. The features are as any preprocessing and batches leave them.
         """
         weights, intercepts = self._per_sd
-        scale, count = self.rule.scale, len(self.rule.features)
-        weights = weights.div(np.r_[scale.unit, np.ones(len(weights) - count)], axis=0)
-        intercepts = intercepts - scale.centre @ weights.iloc[:count]
+        (centre, unit), count = centre_and_unit(self._locked), len(self.rule.features)
+        weights = weights.div(np.r_[unit, np.ones(len(weights) - count)], axis=0)
+        intercepts = intercepts - centre @ weights.iloc[:count]
         return pd.concat([intercepts.to_frame("Intercept").T, weights])
 
     @property

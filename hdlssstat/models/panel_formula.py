@@ -15,6 +15,7 @@ from hdlssstat.methods.site import SiteLines
 from hdlssstat.models.results.locked import Locked
 from hdlssstat.models.results.new_rows import Intake
 from hdlssstat.models.results.training import needed
+from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Program, Term
 from hdlssstat.postprocess.shifts import Shift
@@ -40,11 +41,10 @@ def panel_formula(intake: Intake) -> Formula:
             "all out, and `adapt` gives a model for one site, which has a formula."
         )
     names, inputs = locked.features[rule.features].rename("feature"), _inputs(locked)
-    a, b, *c = astuple(rule.scale)
+    (a, b), c = centre_and_unit(locked), astuple(rule.scale)[2:]
     limits = _limits(intake)
     if site is not None:
-        slopes, intercepts = site.slopes[rule.features], site.intercepts[rule.features]
-        a, b, limits = (a - intercepts) / slopes, b / slopes, (limits - intercepts) / slopes
+        limits = (limits - site.intercepts[rule.features]) / site.slopes[rule.features]
     scales = pd.DataFrame(dict(zip("abc", (a, b, *c), strict=False)), names)
     if design.missing == "impute" and not inputs:
         blank = Rows(Matrix(np.full((1, design.features.count), np.nan)))
@@ -61,6 +61,15 @@ def panel_formula(intake: Intake) -> Formula:
         no_call=_no_call(intake),
         model_hash=locked.digest,
     )
+
+
+def centre_and_unit(locked: Locked[Any]) -> tuple[FloatArray, FloatArray]:
+    """Those of each feature's scale, in the values of any site that the model was adapted to."""
+    rule, site = locked.fitted.rule, cast(SiteLines | None, locked.fitted.site)
+    if site is None:
+        return rule.scale.centre, rule.scale.unit
+    slopes, intercepts = site.slopes[rule.features], site.intercepts[rule.features]
+    return (rule.scale.centre - intercepts) / slopes, rule.scale.unit / slopes
 
 
 def panel_weights(locked: Locked[Any]) -> tuple[pd.DataFrame, pd.Series]:

@@ -41,6 +41,8 @@ class Cutoff(Adjustment):
         return replace(prediction, called=called)
 
     def moved(self, by: float) -> Cutoff:
+        """A row that tied with it still reaches it, however their sums are rounded."""
+        by -= 2e-10
         return Cutoff(
             self.positive, self.log_odds + by, None if self.lower is None else self.lower + by
         )
@@ -55,6 +57,10 @@ class GivenCutoff(Adjuster):
 
     positive: str
     risks: tuple[float, ...]
+
+    @property
+    def has_grey_zone(self) -> bool:
+        return len(self.risks) > 1
 
     def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Cutoff, HeldOut]:
         return self.among(sample.classes), held_out
@@ -95,6 +101,10 @@ class SetCutoff(Adjuster):
             return Cutoff(positive, upper, lower), held_out
         # Where the two limits cross, any one cut-off between them meets both targets.
         return Cutoff(positive, float(np.mean(list(limits.values())))), held_out
+
+    @property
+    def has_grey_zone(self) -> bool:
+        return len(self.targets) > 1
 
     def require_rows(self, sample: Sample) -> None:
         """A new row falls beyond the most extreme of n others once in n + 1 times."""

@@ -164,6 +164,11 @@ class Adjuster(ABC):
 
     needs_scores: ClassVar[bool] = True
 
+    @property
+    def has_grey_zone(self) -> bool:
+        """Whether it may leave a row without a call."""
+        return False
+
     def require_rows(self, sample: Sample) -> None:
         """Raise if the sample is too small for it."""
         return

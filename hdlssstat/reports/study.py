@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
@@ -105,7 +105,7 @@ class Study:
     @property
     def aim(self) -> SetCutoff | None:
         """The sensitivity or specificity that the cut-off was set for."""
-        return cast(SetCutoff | None, self.procedure.cutoff)
+        return self.procedure.cutoff if isinstance(self.procedure.cutoff, SetCutoff) else None
 
     @property
     def has_cutoff(self) -> bool:

@@ -18,7 +18,7 @@ from hdlssstat.numerics.scores import log_posterior
 
 # Steps end once no probability changes by this much: on the way along a path, and at its end.
 ROUGH, EXACT = 1e-3, 1e-10
-_MOST_STEPS, _MOST_HALVINGS, _MOST_SWEEPS = 500, 20, 20_000
+_MOST_STEPS, _MOST_HALVINGS, _MOST_SWEEPS = 500, 20, 500
 # It keeps a step finite where rows are fitted perfectly, and does not move the optimum.
 _LEAST_WEIGHT, _DAMPING = 1e-5, 1e-9
 # Features that nearly qualify are tried at once, which mostly spares a second pass over them all.
@@ -68,6 +68,8 @@ class ElasticNet:
             weights = np.vstack([start.weights, np.zeros((len(others), self.targets.shape[1]))])
             values = self.z.x.dense_in_order(features) - self.z.centres[0, features]
             values *= self.z.inverse_scale[features]
+            if self.l1_ratio == 1:
+                values[:, _copies(values)] = 0
             start = replace(start, features=features, weights=weights)
             start = self._with_strengths(self._descended(start, values, penalty, tolerance))
             if len(self._strongest(start, features, bar * (1 + tolerance))) == 0:
@@ -191,6 +193,12 @@ def _least_squares(
             max_iter=_MOST_SWEEPS,
         )
     return found[1][:, 0]
+
+
+def _copies(values: FloatArray) -> IntArray:
+    """Standardised columns that repeat an earlier one. A lasso could split a weight among them."""
+    keys = np.abs(np.sin(np.arange(len(values)) ** 2.0) @ values).round(9)
+    return np.delete(np.arange(len(keys)), np.unique(keys, return_index=True)[1])
 
 
 def _without_zeros(solution: Solution) -> Solution:

@@ -26,6 +26,9 @@ from hdlssstat.stats.gaps import missing_shares
 from hdlssstat.stats.overlap import training_hashes
 from hdlssstat.summary import Summary
 
+# Priors are typed with few digits.
+_SAME_MIX = 0.02
+
 
 class Request(NamedTuple):
     """The arguments of `Results.adapt`."""
@@ -51,12 +54,12 @@ def adapted(locked: Locked[Any], training: Training | TrainingData, given: Reque
         new = _with_positive(new, given.positive, given.cutoff)
     if rows is not None:
         new = _for_site(new, training, given)
-    if given.priors is not None:
-        new = _for_population(new, given.priors)
     if given.cutoff is not None:
         aim = given_cutoff(given.cutoff, new.design)
         fitted = replace(new.fitted, cutoff=aim.among(new.design.labels.texts))
         new = Locked(new.design, replace(new.procedure, cutoff=aim), fitted)
+    if given.priors is not None:
+        new = _for_population(new, given.priors)
     return new
 
 
@@ -155,6 +158,11 @@ def _for_population(locked: Locked[Any], priors: Any) -> Locked[Any]:
         0 if locked.restated is None else locked.restated.values
     )
     if cutoff is not None and cutoff.positive is not None and locked.aim is not None:
+        if np.ptp(np.delete(np.log(prior / design.prior), cutoff.positive)) > _SAME_MIX:
+            raise OptionError(
+                "These `priors` change the mix of the other classes, so no cut-off would keep the "
+                "model's calls and its target. Give a `cutoff` too, or fit with these priors."
+            )
         before, after = special.logit([design.prior[cutoff.positive], prior[cutoff.positive]])
         cutoff = cutoff.moved(after - before)
     return Locked(

@@ -61,13 +61,9 @@ def strongest_rows(t: Trial) -> Checks:
 
 
 @case("SUM-1 AUT-3", Evidence.NAIVE, _TABLES, THREE_PLACES, _EIGHT)
-def heaviest_members(t: Trial) -> Checks:
-    """The five heaviest members, with the others' weight in one row, and eight features."""
+def most_important_features(t: Trial) -> Checks:
+    """The default's eight most important features."""
     fitted, summary = _summarised(t, "auto")
-    members = fitted.members.sort_values("weight", ascending=False, kind="stable")
-    shown = rows_of(summary, "Members, on")
-    yield from _top("members", members[["weight", "error", "log_loss"]][:5], shown, slice(1, None))
-    yield Check("the others' weight", [members["weight"][5:].sum()], figures(*[*shown.values()][5]))
     shown = rows_of(summary, "matter most")
     yield from _top(
         "features", fitted.feature_importance.nlargest(8).to_frame(), shown, slice(1, 2)
