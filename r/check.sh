@@ -37,8 +37,9 @@ fi
 # The README's lines that install the R package, from a folder and from a git URL.
 mkdir clone installed
 cp -R "$package" clone/r
+cp "$package/../pyproject.toml" clone
 git -C clone init --quiet
-git -C clone add r
+git -C clone add .
 git -C clone -c user.name=check -c user.email=check@example.org commit --quiet --message r
 sed -n '/^if (dir.exists(url))/,/^}$/p' "$package/../README.md" >readme.R
 for url in "$work/clone" "file://$work/clone"; do
