@@ -25,6 +25,7 @@ from hdlssstat.validation.installation import REPORT_FILES
 from hdlssstat.validation.oracles.r import RecordedR
 from hdlssstat.validation.runner import identified, run_cases
 from hdlssstat.validation.seeding import seeded
+from hdlssstat.validation.specification import requirements
 
 # Simulations are left to the whole run.
 CASES = {
@@ -97,7 +98,8 @@ def test_the_recorded_run_passes_and_is_reported(tmp_path):
     assert "R was not run" in front
     assert pages[1].count("Contents") == 1
     assert "Deviations from R" in front
-    assert rows_not_in("".join(pages), results) == []
+    assert len(pages) <= 40
+    assert all(requirement.id in "".join(pages) for requirement in requirements())
     assert rows_not_in(unescape(re.sub("<[^>]*>", "", html)), results) == []
     assert not re.search(r"<script|<link|https?://", html)
     assert str(Path(hs.__file__).parent) not in html + json.dumps(stored)

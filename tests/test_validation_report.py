@@ -100,7 +100,7 @@ def test_every_deviation_is_explained():
                 assert text.endswith("."), case.title
 
 
-def test_steps_are_in_words(reported):
+def test_steps_are_in_words(reported, tmp_path):
     _, whole, results = reported(MEANS)
     steps = [
         "Take the input “six rows”. A = 0, 1, 2 and B = 4, 5, 6.",
@@ -110,7 +110,14 @@ def test_steps_are_in_words(reported):
         "Compare each quantity. Tolerance: relative 1e-10.",
     ]
     assert results["cases"][0]["steps"] == steps
-    assert " ".join(f"{n}. {step}" for n, step in enumerate(steps, 1)) in whole
+    html = (tmp_path / "validation.html").read_text("utf-8")
+    assert all(step in html and step not in whole for step in steps)
+
+
+def test_a_high_risk_requirement_without_outside_evidence_is_marked_and_counted(reported):
+    front, whole, _ = reported(MEANS, replace(MEANS, requirements=("QDA-1",), evidence=Evidence.R))
+    assert "1 of the 2 high-risk requirements rest on no other software" in front
+    assert whole.count("Ours only: worked example (1)") == 1
 
 
 def test_operator_and_host_are_recorded_but_do_not_bind_verify(reported, monkeypatch, tmp_path):
@@ -143,14 +150,14 @@ def test_your_own_data_never_pass_without_what_was_not_checked(reported):
     assert "Your own data passed in PQ-01; not checked: the reading of your file" in front
 
 
-def test_a_long_value_or_message_still_gets_its_report(reported):
+def test_a_long_value_or_message_still_gets_its_report(reported, tmp_path):
     def wrong(t):
         yield Check("text", "short", "long " * 9000)
         raise ValueError("why " * 9000)
 
     front, whole, results = reported(replace(MEANS, procedure=wrong, tolerance=EXACT))
     assert "Failed" in front
-    assert "long long…" in whole
+    assert "long long…" in (tmp_path / "validation.html").read_text("utf-8")
     assert "why why…" in whole
     assert results["cases"][0]["note"].count("why") == 9000
 

@@ -53,8 +53,12 @@ class Conclusion:
 def file_report(run: Qualification, folder: Path) -> Conclusion:
     """The JSON file holds the content, the hashes of the other two, and a seal over all that."""
     results = run.as_data()
-    document = report.document(run, _digest(results)[:16])
-    files = {name: FORMATS[Path(name).suffix](document) for name in _PAGES}
+    printed = report.document(run, _digest(results)[:16])
+    document = report.with_appendices(printed, run)
+    files = {
+        name: FORMATS[Path(name).suffix](printed if name.endswith(".pdf") else document)
+        for name in _PAGES
+    }
     hashes = {name: sha256(content).hexdigest() for name, content in files.items()}
     content = {"results": results, "document": as_data(document), "files": hashes}
     files[_JSON] = _sealed(content)

@@ -163,6 +163,7 @@ def _borne_out(rule: Rule, sample: Sample, scores: FloatArray) -> float:
 def _real_share(x: Matrix, target: Target) -> float:
     """The share of the rows' difference from a target that their own noise does not explain."""
     moments = class_moments(x, np.zeros(len(x), np.intp), 1)
-    unit = reciprocal(np.maximum(target.variance, moments.total_variance))
+    variance = _PRIOR_ROWS * target.variance + len(x) * moments.total_variance
+    unit = (_PRIOR_ROWS + len(x)) * reciprocal(variance)
     ratio = len(x) * np.sum((moments.centre - target.mean) ** 2 * unit) / ((unit > 0).sum() or 1)
     return float(max(0, 1 - 1 / ratio)) if ratio > 0 else 0.0

@@ -253,5 +253,6 @@ def at_site(x: FloatArray, reference: FloatArray, rows: FloatArray) -> FloatArra
     m, own, usual = len(reference), reference.var(axis=0, ddof=1), x.var(axis=0, ddof=1)
     gain = np.sqrt((m - 1 + 5) / ((m - 1) * own / usual + 5 * np.median(own / usual)))
     moved = x.mean(axis=0) + gain * (rows - reference.mean(axis=0))
-    ratio = m * np.mean((reference.mean(axis=0) - x.mean(axis=0)) ** 2 / np.maximum(own, usual))
+    noise = (m * own + 5 * usual) / (m + 5)
+    ratio = m * np.mean((reference.mean(axis=0) - x.mean(axis=0)) ** 2 / noise)
     return rows + max(0, 1 - 1 / ratio) * (moved - rows)

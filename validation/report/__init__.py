@@ -1,4 +1,6 @@
-"""The validation report: what a signatory reads first, and the records behind it as appendices."""
+"""The validation report: what a signatory reads, and the records behind it as appendices."""
+
+from dataclasses import replace
 
 from hdlssstat.reports.document import (
     Bullets,
@@ -18,7 +20,7 @@ from . import changes, faults, front, records, tables, traceability
 from .front import headline, tallies
 from .wording import RESULT, note, versions
 
-__all__ = ["document", "headline", "tallies"]
+__all__ = ["document", "headline", "tallies", "with_appendices"]
 
 
 def document(run: Qualification, run_id: str) -> Document:
@@ -27,9 +29,14 @@ def document(run: Qualification, run_id: str) -> Document:
         subtitle=f"hdlssstat {run.installation.version}",
         banner=front.banner(run),
         front=front.parts(run, run_id),
-        sections=_body(run) + _appendices(run),
+        sections=_body(run),
         footer=f"{headline(run)} · run {run_id} · {run.started}",
     )
+
+
+def with_appendices(signed: Document, run: Qualification) -> Document:
+    """The record of every case is too long to print."""
+    return replace(signed, sections=[*signed.sections, *_appendices(run)])
 
 
 def _body(run: Qualification) -> list[Section]:
@@ -54,6 +61,7 @@ def _body(run: Qualification) -> list[Section]:
         Section("Intended use and exclusions", purpose),
         Section("Method", [*map(Text, words["method"]), tables.evidence(run)]),
         Section("Open findings", _concerns(run)),
+        Section("Requirements", [_lead("results"), traceability.results(run)]),
         Section("Environment", [_environment(run)]),
         Section("Installation qualification", [_installation(run), _lead("installation")]),
         Section("Operational qualification", operation),

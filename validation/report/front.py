@@ -8,7 +8,7 @@ from ..case import Case, Cause, Evidence
 from ..cases.path.own_data import OWN_DATA
 from ..qualification import Qualification, combined_status
 from ..specification import statements
-from . import faults
+from . import faults, traceability
 from .wording import ids, kinds, passes, versions
 
 _MOST_CONCERNS = 3
@@ -60,6 +60,7 @@ def parts(run: Qualification, run_id: str) -> list[Part]:
         ("Operator and host", f"{run.operator} on {run.host}"),
     ]
     caveats = [
+        ("Our own evidence only", _without_outside_evidence(run)),
         ("Deviations from R", _deviations(run)),
         ("Never covered", "\n".join(statements()["exclusions"])),
         *_not_installed(run),
@@ -139,6 +140,15 @@ def _evidence(run: Qualification) -> Table:
         Column("Passed", 1.3, "number"),
     ]
     return Table(columns, rows, "Cases by kind of evidence")
+
+
+def _without_outside_evidence(run: Qualification) -> str:
+    cases = [run.of_requirement(r) for r in run.requirements if r.risk == "high"]
+    count = sum(bool(own) and not traceability.outside(own) for own in cases)
+    return (
+        f"{count} of the {len(cases)} high-risk requirements rest on no other software, published "
+        "figure or simulated truth. “Requirements” marks them."
+    )
 
 
 def _deviations(run: Qualification) -> str:

@@ -5,14 +5,17 @@ from itertools import groupby
 
 from hdlssstat.reports.document import Bullets, Column, Part, Section, Table, Text
 
+from ..case import Evidence
 from ..qualification import Qualification, combined_status
 from ..runner import Outcome
 from ..specification import statements
 from ..steps import families
 from ..surface import EXEMPT
-from .wording import RESULT, ids, worst_digits
+from .wording import RESULT, ids, kinds, worst_digits
 
 _MOST_CALLERS = 6
+_OUTSIDE = (Evidence.R, Evidence.LIBRARY, Evidence.PUBLISHED, Evidence.SIMULATION)
+_STATUS = Column("Result", 1.35, "status")
 
 
 def parts(run: Qualification) -> list[Part]:
@@ -27,6 +30,29 @@ def parts(run: Qualification) -> list[Part]:
     ]
 
 
+def results(run: Qualification) -> Table:
+    """Each requirement, with the most independent evidence that it has."""
+    rows = []
+    for area, members in groupby(run.requirements, lambda requirement: requirement.area):
+        rows.append([area])
+        for r in members:
+            outcomes = run.of_requirement(r)
+            own = "Ours only: " * bool(outcomes)
+            evidence = kinds(outside(outcomes)) or own + kinds(outcomes)
+            rows.append(
+                [r.id, r.statement, r.risk, evidence, worst_digits(outcomes), run.status(r)]
+            )
+    columns = [Column("Id", 1), Column("Requirement", 5.4), Column("Risk", 1.1)]
+    return Table(
+        [*columns, Column("Evidence", 3), Column("Fewest digits", 1, "number"), _STATUS], rows
+    )
+
+
+def outside(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Those whose expected values this project did not work out."""
+    return [outcome for outcome in outcomes if outcome.case.evidence in _OUTSIDE]
+
+
 def _forward(run: Qualification) -> Table:
     rows = []
     for area, members in groupby(run.requirements, lambda requirement: requirement.area):
@@ -35,7 +61,7 @@ def _forward(run: Qualification) -> Table:
             text = f"{r.statement}\nFormula: {r.formula}\nSource: {r.source}"
             rows.append([r.id, text, r.risk, ids(run.of_requirement(r)), run.status(r)])
     columns = [Column("Id", 1), Column("Requirement", 6.6), Column("Risk", 1), Column("Cases", 2.2)]
-    return Table([*columns, Column("Result", 1.35, "status")], rows)
+    return Table([*columns, _STATUS], rows)
 
 
 def _backward(run: Qualification) -> Table:
