@@ -127,7 +127,7 @@ def measure(method, problem, file):
     if answered.all() or method in OURS:
         figures["error"] = np.mean([error_rate(y, own) for y, own in pairs])
         if method not in WITHOUT_PROBABILITIES:
-            right = posterior[np.arange(len(truth)), truth]
+            right = posterior[np.arange(len(truth)), truth][answered]
             figures["log loss"] = -np.log(np.fmax(right, 1e-15)).mean()
             figures["calibration error"] = calibration_error(truth[answered], posterior[answered])
     pd.Series(figures).to_json(file)

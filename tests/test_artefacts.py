@@ -305,3 +305,7 @@ def test_the_plan_is_in_the_summary_the_report_and_the_saved_model(tmp_path):
     pd.testing.assert_frame_equal(loaded.plan, fitted.plan)
     loaded.report(tmp_path / "report.html")
     assert f"inferred: {inferred}" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_few_measurements_show_no_detection_limit(iris):
+    assert not hs.fit(*iris, "lda").checks.loc["limit", "fired"]

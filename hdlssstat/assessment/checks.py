@@ -34,6 +34,7 @@ CHECK_TITLES = {
     "missingness": "Missing values against class",
 }
 _PAIRS_SHOWN = 3
+_PERCENTILE_FEATURES = 100  # with fewer, the first percentile of a row is one feature's value
 _AMPLE_CLASS = 5  # in fewer rows, a feature may be constant by chance
 # Depth that stays in the data is refused once its AUC is shown to be above this.
 _TOLERATED_AUC = 0.6
@@ -69,6 +70,9 @@ def run_checks(
         "missingness": _missingness(raw, rows.dropped),
         "label": _label(raw, design.features.index),
     }
+    if raw.n_features < _PERCENTILE_FEATURES and not profile.are_reads:
+        finding = "A row has too few features to show a detection limit."
+        checks["limit"] = checks["limit"]._replace(finding=finding, fired=False)
     if is_counted:
         checks["depth"] = _nuisance(raw, totals, "Sequencing depth", removal)
         checks["level"] = Check("A row's total is its depth.")
