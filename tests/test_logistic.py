@@ -101,3 +101,12 @@ def test_the_coefficients_of_an_adapted_model_are_in_its_sites_units():
     table = pd.DataFrame(2 * x + 3).join(age).assign(Intercept=1)[site.params.index]
     risks = site.predict_proba(2 * x + 3, covariates=age)
     assert_close(table @ site.params["b"], np.log(risks["b"] / risks["a"]))
+
+
+def test_the_summary_gives_odds_ratios_for_one_sd_and_one_unit():
+    y, x = problem((30, 30), p=1, seed=1)
+    fitted = hs.fit(y, 10 * x, "logistic", penalty=0.001)
+    risks = fitted.predict_proba(np.array([[0], [1], [10 * x.std()]]))
+    odds = (risks["b"] / risks["a"]).to_numpy()
+    (line,) = (line for line in str(fitted.summary()).splitlines() if line.startswith("0 "))
+    assert list(map(float, line.split()[1:])) == pytest.approx(odds[[2, 1]] / odds[0], rel=1e-3)

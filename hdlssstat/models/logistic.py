@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SUMMARY_FEATURES, _SUMMARY_CLASSES = 10, 7
+_LARGEST_LOG = 700  # whose exponential a double still holds
 
 
 class LogisticOptions(SharedOptions, total=False):
@@ -272,13 +273,18 @@ class LogisticResults(Results[Penalised, LogisticRule]):
         top = self.rule.features.searchsorted(self._ranking[:_SUMMARY_FEATURES])
         if len(top) == 0 or len(self.classes) > _SUMMARY_CLASSES:
             return []
-        ratios = np.exp(self._per_sd[0].iloc[top].clip(upper=700)).rename(columns=label_text)
+        per_sd = self._per_sd[0].iloc[top].rename(columns=label_text)
         base = self.design.labels.texts[self._locked.reference_class]
-        title = f"Odds ratios for one SD, against {base}"
+        title, table = f"Odds ratios for one SD, against {base}", per_sd
+        if len(self.classes) == 2:
+            title = f"Odds ratios of {per_sd.columns[0]} against {base}"
+            logs = np.c_[per_sd, self.params.iloc[1 + top]]
+            table = pd.DataFrame(logs, per_sd.index, ["For one SD", "For one unit"])
         if len(top) < len(self._ranking):
             title += f": the top {len(top)} features"
-        rows = tuple((str(name), *(f"{r:.3g}" for r in row)) for name, *row in ratios.itertuples())
-        return [Block(title, ("", *ratios.columns), rows)]
+        ratios = np.exp(table.clip(upper=_LARGEST_LOG)).itertuples()
+        rows = tuple((str(name), *(f"{ratio:.4g}" for ratio in row)) for name, *row in ratios)
+        return [Block(title, ("", *table.columns), rows)]
 
     def _notes(self) -> list[str]:
         notes = []
