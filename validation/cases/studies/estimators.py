@@ -102,6 +102,8 @@ def study_options(t: Trial) -> Checks:
         expected,
         profiles.transform(np.vstack([t.x[:3], t.new])),
     )
+    at_once = estimators.LDAClassifier().fit_transform(t.x, t.y)
+    yield Check("fitted and transformed at once", t.fit("lda").transform(), at_once)
 
 
 @case("GEN-7", Evidence.CONSTRUCTED, "scikit-learn's conventions", EXACT, UNBALANCED)
