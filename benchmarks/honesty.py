@@ -97,7 +97,7 @@ def study(path):
 
 def scored(path, splits):
     found = []
-    for y, x, truth, new in thirds(*study(path), splits):
+    for y, x, truth, new, _ in thirds(*study(path), splits):
         for method in ("nsc", "logistic", "lda", "qda", "distance", "mfa"):
             for calibrate in ("auto", False):
                 test = hs.fit(y, x, method, calibrate=calibrate).evaluate(truth, new)
@@ -124,7 +124,7 @@ def is_refused(fitted, truth, new):
 def checked(path, splits):
     """For rules on all features and on few: the held-out table, whole and one class at a time."""
     data, found = study(path), []
-    for y, x, truth, new in thirds(*data, splits) if data else []:
+    for y, x, truth, new, _ in thirds(*data, splits) if data else []:
         for threshold in (0, None):
             fitted = hs.fit(y, x, "nsc", threshold=threshold, calibrate=False)
             tables = [truth >= 0, *(truth == k for k in np.unique(truth))]
