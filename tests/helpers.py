@@ -13,6 +13,10 @@ from hdlssstat.models.registry import MODELS
 from hdlssstat.procedure.folds import stratified_folds
 
 every_method = pytest.mark.parametrize("method", list(MODELS))
+# For tests of many refits, in which a tuned lasso takes longer than all the other methods together.
+every_method_lasso_slow = pytest.mark.parametrize(
+    "method", [pytest.param(m, marks=[pytest.mark.slow] * (m == "logistic")) for m in MODELS]
+)
 
 
 def problem(counts=(9, 7, 8), p=30, seed=0, shift=1.0):

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method_lasso_slow, problem
 from sklearn.feature_selection import RFE
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -40,7 +40,7 @@ LABELS = {
 }
 
 
-@every_method
+@every_method_lasso_slow
 @pytest.mark.parametrize("kind", TABLES)
 def test_any_labelled_table_is_matched_by_name(method, kind, tmp_path):
     fitted = hs.fit(Y, TABLES[kind](FRAME), method)

@@ -4,13 +4,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method_lasso_slow, problem
 
 import hdlssstat as hs
 from hdlssstat.errors import UndefinedError
 
 
-@every_method
+@every_method_lasso_slow
 @pytest.mark.parametrize("classes", [["_a", "$x_{1}^\\$"], ["_a", "$x_{1}^\\$", "<b>"]])
 def test_every_plot_draws_on_the_given_axes_whatever_the_names(method, classes):
     codes, x = problem([12] * len(classes), p=4, shift=2)

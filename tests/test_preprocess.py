@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem, refit_posteriors
+from helpers import assert_close, every_method, every_method_lasso_slow, problem, refit_posteriors
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
@@ -35,7 +35,7 @@ def prepared(y, x, *steps):
     return hs.fit(y, x, "nsc", threshold=0, preprocess=list(steps))._sample.x.dense()
 
 
-@every_method
+@every_method_lasso_slow
 @every_chain
 def test_leave_one_out_redoes_every_step(method, steps):
     y, x = intensities((5, 4, 4))
@@ -97,7 +97,7 @@ def test_the_logarithm_of_zero_is_that_of_half_the_least_value():
         prepared(list("aabb"), counts - 1, "log")
 
 
-@every_method
+@every_method_lasso_slow
 @every_chain
 def test_everything_works_after_the_steps(method, steps, tmp_path):
     y, x = intensities()

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem, refit_posteriors
+from helpers import assert_close, every_method, every_method_lasso_slow, problem, refit_posteriors
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -34,7 +34,7 @@ def awkward(name):
     return y, x
 
 
-@every_method
+@every_method_lasso_slow
 @pytest.mark.parametrize(
     "data",
     [
@@ -108,7 +108,7 @@ def test_labels_follow_posteriors_even_far_from_the_data(method):
     assert list(called) == list(posterior.idxmax(axis=1))
 
 
-@every_method
+@every_method_lasso_slow
 @given(
     exponent=st.integers(-12, 12),
     offset=st.sampled_from([0, -3, 1e4]),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method_lasso_slow, problem
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -35,7 +35,7 @@ def assert_survives(fitted, new, path):
     return loaded
 
 
-@every_method
+@every_method_lasso_slow
 @pytest.mark.parametrize("form", ["narrow", "wide", "sparse"])
 def test_a_loaded_model_is_the_same_model(method, form, path):
     y, x = problem(p=3 if form == "narrow" else 40)
