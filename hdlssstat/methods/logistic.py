@@ -7,11 +7,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from hdlssstat.methods.panel import weight_shares
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.residuals import Residuals
 from hdlssstat.numerics.scores import log_posterior
-from hdlssstat.postprocess.calibration import covariate_scale
+from hdlssstat.postprocess.calibration import covariate_deviations, covariate_scale
 from hdlssstat.preprocess.panel import included
 from hdlssstat.procedure.contract import HeldOut, Method
 from hdlssstat.procedure.folds import training_counts
@@ -56,10 +57,7 @@ class LogisticRule:
         return self.features
 
     def importance(self, width: int) -> FloatArray:
-        """Each feature's share in the weights."""
-        importance, sizes = np.zeros(width), self.weights.var(axis=1)
-        importance[self.features] = sizes / max(sizes.sum(), np.finfo(float).tiny)
-        return importance
+        return weight_shares(self.features, self.weights, width)
 
     def log_scores(self, x: Matrix) -> FloatArray:
         directions = self.weights.T / self.scale.unit
@@ -134,7 +132,7 @@ class Penalised(Method[LogisticRule]):
 
     def _path_scores(self, penalties: FloatArray, training: Sample, test: Rows) -> FloatArray:
         path = _Path(self, training)
-        rules, covariates = path.rules(penalties), path.covariates(test)
+        rules, covariates = path.rules(penalties), covariate_deviations(test, path.covariate_centre)
         scores = np.stack([rule.log_scores(test.x) for rule in rules])
         return np.concatenate([scores, scores + [covariates @ rule.slopes for rule in rules]])
 
@@ -155,7 +153,9 @@ class _Path:
         self.method, self.sample, self.held = method, sample, included(sample, method.include)
         self.sd = np.sqrt((moments.within + moments.between) / count) * moments.varying
         self.covariate_centre, self.covariate_factor = covariate_scale(sample.rows)
-        covariates = self.covariates(sample.rows) * self.covariate_factor
+        covariates = (
+            covariate_deviations(sample.rows, self.covariate_centre) * self.covariate_factor
+        )
         held = (sample.x.dense(self.held) - moments.centre[self.held]) / self.sd[self.held]
         inverse_sd = reciprocal(self.sd)
         inverse_sd[self.held] = 0
@@ -170,11 +170,6 @@ class _Path:
         # glmnet shares the penalty of unpenalised columns out among the others.
         rank = np.linalg.matrix_rank(covariates) if covariates.size else 0
         self.factor = (sample.n_features + rank) / max(1, sample.n_features - len(self.held))
-
-    def covariates(self, rows: Rows) -> FloatArray:
-        if rows.context.covariates is None:
-            return np.empty((len(rows), 0))
-        return np.nan_to_num(rows.context.covariates - self.covariate_centre)
 
     @property
     def _first(self) -> float:

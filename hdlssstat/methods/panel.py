@@ -16,6 +16,13 @@ from hdlssstat.records import record
 from hdlssstat.stats.forward import BoundedScale, Path
 
 
+def weight_shares(features: IntArray, weights: FloatArray, width: int) -> FloatArray:
+    """Each of `width` features' share in a linear rule's (features, classes) weights."""
+    shares, sizes = np.zeros(width), weights.var(axis=1)
+    shares[features] = sizes / max(sizes.sum(), np.finfo(float).tiny)
+    return shares
+
+
 @record("panel.rule")
 @dataclass(frozen=True, eq=False)
 class PanelRule:
@@ -37,10 +44,7 @@ class PanelRule:
         return np.sort(self.features)
 
     def importance(self, width: int) -> FloatArray:
-        """Each feature's share in the weights."""
-        importance, sizes = np.zeros(width), self.weights.var(axis=1)
-        importance[self.features] = sizes / max(sizes.sum(), np.finfo(float).tiny)
-        return importance
+        return weight_shares(self.features, self.weights, width)
 
     def scaled(self, x: Matrix) -> FloatArray:
         return self.scale.apply(x.dense_in_order(self.features))

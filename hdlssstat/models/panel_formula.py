@@ -125,12 +125,12 @@ def _limits(intake: Intake) -> np.ndarray:
 
 def _notes(locked: Locked[Linear]) -> tuple[str, ...]:
     design, calibration = locked.design, locked.calibration
-    notes = [
+    posterior = (
         "Each class's posterior is exp(its score) over the sum of exp(score) for all classes."
-        + " Where 1 + (x - a) / b is not above 0, z is -1."
-        * isinstance(locked.fitted.rule, PanelRule),
-        locked.decision,
-    ]
+    )
+    if isinstance(locked.fitted.rule, PanelRule):
+        posterior += " Where 1 + (x - a) / b is not above 0, z is -1."
+    notes = [posterior, locked.decision]
     if design.covariates is not None:
         notes.append("A covariate's z is its value; that of a category is 1 or 0.")
         if design.missing == "impute" and calibration is not None:

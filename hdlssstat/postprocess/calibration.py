@@ -87,7 +87,7 @@ class Calibration(Adjustment):
         return self.multiplier * secant / behind[rows, first]
 
     def deviations(self, rows: Rows) -> FloatArray:
-        return _deviations(rows, self.centre)
+        return covariate_deviations(rows, self.centre)
 
 
 @record("calibrate")
@@ -121,7 +121,7 @@ class Calibrate(Adjuster):
             size = max(np.sqrt((shaped**2).sum() / known.sum()), _ROUNDING * unit)
 
         centre, inverse_sd = covariate_scale(sample.rows)
-        covariates = _deviations(sample.rows, centre)[rows] * inverse_sd
+        covariates = covariate_deviations(sample.rows, centre)[rows] * inverse_sd
         problem = replace(
             problem,
             offset=problem.offset + balancing,
@@ -273,7 +273,7 @@ def covariate_scale(rows: Rows) -> tuple[FloatArray, FloatArray]:
     return np.ma.filled(values.mean(axis=0), 0), reciprocal(sd)
 
 
-def _deviations(rows: Rows, centre: FloatArray) -> FloatArray:
+def covariate_deviations(rows: Rows, centre: FloatArray) -> FloatArray:
     if rows.context.covariates is None:
         return np.zeros((len(rows), len(centre)))
     return np.nan_to_num(rows.context.covariates - centre)
