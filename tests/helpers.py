@@ -109,3 +109,11 @@ def scored(y, scores, positive="case", dtype=None, grey=0, groups=None):
         fitted = fitted.adapt(cutoff=tuple(special.expit([-grey, grey])), positive="case")
     new = pd.DataFrame(pd.Series(scores).rename(0))
     return fitted.evaluate(np.asarray(y), new, positive=positive, groups=groups, allow_shift=True)
+
+
+def assert_agrees(expected, actual, relative=1e-10):
+    """Finite, of one shape, and no farther apart than a share of the largest expected value."""
+    expected, actual = np.asarray(expected, float), np.asarray(actual, float)
+    assert expected.shape == actual.shape
+    assert np.isfinite(expected).all()
+    assert_close(actual, expected, relative * (np.abs(expected).max() or 1))

@@ -188,14 +188,14 @@ def test_a_new_report_keeps_the_earlier_ones(filed, oracle):
 def test_verify_finds_a_changed_installation(filed, monkeypatch):
     results = json.loads((filed / "validation.json").read_bytes())["results"]
     files = results["installation"]["files"] | {"hdlssstat/errors.py": "0", "hdlssstat/new.py": "0"}
-    del files["hdlssstat/validation/recorded/answers.npz"]
+    del files["hdlssstat/validation/recorded/methods.npz"]
     versions = results["environment"]["dependencies"] | {"numpy": "99"}
     monkeypatch.setattr(installation, "file_hashes", lambda: files)
     monkeypatch.setattr(qualification.provenance, "dependency_versions", lambda: versions)
     assert validation.verify(filed).concerns == [
         "hdlssstat/errors.py was changed",
         "hdlssstat/new.py was added",
-        "hdlssstat/validation/recorded/answers.npz was removed",
+        "hdlssstat/validation/recorded/methods.npz was removed",
         f"numpy was {np.__version__}, and is now 99",
     ]
 

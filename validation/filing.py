@@ -1,6 +1,7 @@
 """Writing the three report files under one seal, and checking them later."""
 
 import json
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
@@ -19,6 +20,8 @@ from .qualification import Qualification, current_environment
 
 *_PAGES, _JSON = REPORT_FILES
 _MOST_LINES = 20
+# Names from a filed report go into R code, so nothing else may pass for one.
+_PACKAGE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9.]*")
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,7 +114,9 @@ def _changes_since(results: dict[str, Any]) -> list[str]:
     now = current_environment()
     if results["mode"] == "live":
         try:
-            now["R"] = LiveR().versions
+            oracle = LiveR()
+            oracle.look_for(filter(_PACKAGE_NAME.fullmatch, results["environment"]["R"]))
+            now["R"] = oracle.versions
         except MissingExtraError:
             changes.append("R, or a package of it that the run used, is no longer available")
     for group, versions in now.items():

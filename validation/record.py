@@ -1,23 +1,35 @@
-"""`python -m hdlssstat.validation.record` stores R's output anew, for the recorded mode."""
+"""`python -m hdlssstat.validation.record AREA` stores R's output for that area's cases anew."""
 
+import argparse
 import sys
 
 from hdlssstat.reports.provenance import utc_now
 
-from .cases import built_in_cases
+from .case import Evidence
+from .cases import AREAS, cases_of
 from .oracles.r import LiveR
 from .runner import identified, run_cases
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("area", choices=AREAS)
+    area = parser.parse_args().area
     oracle = LiveR()
-    named = identified(built_in_cases())
-    cases = {key: case for key, case in named.items() if not (case.live_only or case.absent)}
+    # Simulations take most of the time, and ask R nothing.
+    cases = {
+        key: case
+        for key, case in identified(cases_of(area)).items()
+        if not (case.live_only or case.absent)
+        and case.evidence not in (Evidence.SIMULATION, Evidence.RECONSTRUCTION)
+    }
     unsound = [outcome for outcome in run_cases(cases, oracle) if outcome.status != "passed"]
     if unsound:
-        lines = (f"{o.id}: {o.case.title} ({o.status}). {o.note}" for o in unsound)
+        lines = (f"{o.case.title} ({o.status}). {o.note}" for o in unsound)
         sys.exit("\n".join(["Nothing was recorded, as these cases did not pass:", *lines]))
-    oracle.record(utc_now().split()[0])
+    if oracle.replays:
+        sys.exit(f"Nothing was recorded, as R lacks {', '.join(sorted(set(oracle.replays)))}.")
+    oracle.record(area, utc_now().split()[0])
     print(f"Recorded {len(oracle.answers)} answers from R {oracle.versions['R']}.")
 
 

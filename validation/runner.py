@@ -23,7 +23,10 @@ _STAGES = ("OQ", "PQ", "DV")
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A case that was planned. Its `status` is "passed", "failed" or "not run"."""
+    """A case that was planned. Its `status` is "passed", "failed" or "not run".
+
+    `replayed` names the packages that a live R lacked, and whose recorded output the case used.
+    """
 
     id: str
     case: Case
@@ -33,6 +36,7 @@ class Outcome:
     input_hash: str
     functions: list[str]
     seconds: float = 0
+    replayed: tuple[str, ...] = ()
 
     @property
     def digits(self) -> float | None:
@@ -76,7 +80,7 @@ def run_cases(cases: dict[str, Case], oracle: R) -> list[Outcome]:
 
 def _run(key: str, case: Case, oracle: R, called: set[str]) -> Outcome:
     called.clear()
-    start = time.process_time()
+    start, earlier_replays = time.process_time(), len(oracle.replays)
     findings, note, input_hash = [], "", ""
     try:
         data = case.problem.build(oracle)
@@ -96,7 +100,8 @@ def _run(key: str, case: Case, oracle: R, called: set[str]) -> Outcome:
     except Exception as error:  # whatever a broken installation raises belongs in the report
         status, note = "failed", f"It stopped with {type(error).__name__}: {error}"
     seconds = time.process_time() - start
-    return Outcome(key, case, status, findings, note, input_hash, sorted(called), seconds)
+    replayed = tuple(sorted(set(oracle.replays[earlier_replays:])))
+    return Outcome(key, case, status, findings, note, input_hash, sorted(called), seconds, replayed)
 
 
 def _why_no_deviation(checks: Sequence[Check], tolerance: Tolerance) -> str:

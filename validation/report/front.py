@@ -100,6 +100,7 @@ def _figures(run: Qualification) -> list[tuple[str, str]]:
     caught = sum(hunt.status == "caught" for hunt in run.hunts)
     return [
         ("R output", f"{origin}: {versions(run.environment['R'])}"),
+        *_replayed(run),
         ("Cases passed", f"{passes(run.outcomes)}, comparing {values:,} values"),
         ("Against R's packages", agreement),
         ("Your own data", _own_data(run)),
@@ -107,6 +108,13 @@ def _figures(run: Qualification) -> list[tuple[str, str]]:
         ("Functions covered", f"{called} of {len(run.functions)}"),
         ("Seeded faults caught", f"{caught} of {len(run.hunts)}, chosen by the suite's authors"),
     ]
+
+
+def _replayed(run: Qualification) -> list[tuple[str, str]]:
+    outcomes = [outcome for outcome in run.outcomes if outcome.replayed]
+    packages = ", ".join(sorted({name for outcome in outcomes for name in outcome.replayed}))
+    text = f"not installed, so their recorded output was used in {ids(outcomes)}: {packages}"
+    return [("R packages replayed", text)] if outcomes else []
 
 
 def _own_data(run: Qualification) -> str:
