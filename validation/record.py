@@ -5,7 +5,6 @@ import sys
 
 from hdlssstat.reports.provenance import utc_now
 
-from .case import Evidence
 from .cases import AREAS, cases_of
 from .oracles.r import LiveR
 from .runner import identified, run_cases
@@ -16,13 +15,8 @@ def main() -> None:
     parser.add_argument("area", choices=AREAS)
     area = parser.parse_args().area
     oracle = LiveR()
-    # Simulations take most of the time, and ask R nothing.
-    cases = {
-        key: case
-        for key, case in identified(cases_of(area)).items()
-        if not (case.live_only or case.absent)
-        and case.evidence not in (Evidence.SIMULATION, Evidence.RECONSTRUCTION)
-    }
+    named = identified(cases_of(area))
+    cases = {key: case for key, case in named.items() if not (case.live_only or case.absent)}
     unsound = [outcome for outcome in run_cases(cases, oracle) if outcome.status != "passed"]
     if unsound:
         lines = (f"{o.case.title} ({o.status}). {o.note}" for o in unsound)
