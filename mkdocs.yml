@@ -21,17 +21,20 @@ plugins:
             filters: ["!^_", "!^of$", "!^blocks$"]
 nav:
   - index.md
-  - Worked examples: [tutorial.md, messy-study.md, diagnostic-test.md]
-  - Using a model: [models.md, preprocessing.md, study-design.md, panels.md, sites.md, calibration.md, assessment.md, cohorts.md, saved-models.md, reports.md]
-  - Methods:
+  - Tasks: [study.md, diagnostic-test.md, sites.md]
+  - Reference:
+      - models.md
       - methods/auto.md
-      - methods/nsc.md
-      - methods/logistic.md
-      - methods/lda-qda.md
-      - methods/rank.md
-      - methods/distance.md
-      - methods/mfa.md
-  - Your tools: [files.md, command-line.md, r.md, scikit-learn.md, switching.md]
+      - methods/named.md
+      - files.md
+      - preprocessing.md
+      - study-design.md
+      - panels.md
+      - calibration.md
+      - assessment.md
+      - saved-models.md
+      - reports.md
+      - api.md
+  - Your tools: [r.md, command-line.md, scikit-learn.md, switching.md]
   - Evidence: [validation.md, honesty.md, accuracy.md, speed.md]
-  - api.md
   - development.md

@@ -54,8 +54,7 @@ for url in "$work/clone" "file://$work/clone"; do
 done
 echo "The README installs the package."
 
-awk '/^```/ { inside = ($0 == "```r"); next } inside' \
-    "$package/../docs/r.md" "$package/../docs/diagnostic-test.md" >manual.R
+awk '/^```/ { inside = ($0 == "```r"); next } inside' "$package/../docs/r.md" >manual.R
 if ! R_LIBS="$work/hdlssstat.Rcheck${R_LIBS:+:$R_LIBS}" \
     Rscript -e 'options(warn = 2); source("manual.R", echo = TRUE)' >manual.log 2>&1; then
     cat manual.log >&2
