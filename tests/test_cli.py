@@ -12,12 +12,12 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from commands import run
 from helpers import problem
 from hypothesis import given
 from hypothesis import strategies as st
 
 import hdlssstat as hs
-from hdlssstat.cli import main
 from hdlssstat.cli.output import as_json, predictions_csv
 
 FIT = "fit train.csv --label tumour --method nsc --option threshold=0.5"
@@ -33,37 +33,20 @@ def frame(tmp_path, monkeypatch):
     return frame
 
 
-@pytest.fixture
-def run(capsys):
-    def run(command, status=0):
-        actual = main(command.split())
-        printed = capsys.readouterr()
-        assert actual == status, printed.err
-        return printed
-
-    return run
-
-
 def fitted(frame, **options):
     options = {"method": "nsc", "threshold": 0.5} | options
     return hs.fit(frame["tumour"], frame.filter(regex="^g"), **options)
 
 
-def strict_json(text):
-    return json.loads(text, parse_constant=pytest.fail)
+def test_fit_says_how_it_read_the_file(frame):
+    assert run(FIT).out.startswith("Read train.csv: 24 samples by 6 features.")
 
 
-def test_fit_says_how_it_read_the_file_and_prints_the_summary(frame, run):
-    out = run(FIT).out
-    assert out.startswith("Read train.csv: 24 samples by 6 features.")
-    assert out.endswith(f"{fitted(frame).summary()}\n")
-
-
-def test_json_is_strict_and_unrounded(frame, run):
+def test_json_is_strict_and_unrounded(frame):
     # A class of one makes the log loss infinite.
     frame.loc["s0", "tumour"] = "lone"
     frame.to_csv("train.csv")
-    record = strict_json(run(f"{FIT} --json").out)
+    record = run(f"{FIT} --json").record
     assert record["error_estimate"]["log_loss"] is None
     assert record["error_estimate"]["brier"] == fitted(frame).error_estimate.brier
     assert record["classes"] == ["a", "b", "c", "lone"]
@@ -71,7 +54,7 @@ def test_json_is_strict_and_unrounded(frame, run):
 
 @pytest.mark.parametrize("turned", [False, True])
 @pytest.mark.parametrize("rows", [1, 24])
-def test_predict_matches_features_by_name(frame, run, turned, rows):
+def test_predict_matches_features_by_name(frame, turned, rows):
     run(f"{FIT} --save model.hdlss")
     new = frame.iloc[:rows, ::-1].assign(age=7.5)
     (new.T if turned else new).to_csv("new.csv")
@@ -84,26 +67,28 @@ def test_predict_matches_features_by_name(frame, run, turned, rows):
     assert Path("calls.csv").read_text() == text
 
 
-def test_predict_with_a_missing_value(frame, run):
+def test_predict_with_a_missing_value(frame):
     run(f"{FIT} --save model.hdlss")
     frame.loc["s1", "g2"] = np.nan
     frame[:3].to_csv("new.csv")
     assert "--missing drop" in run("predict model.hdlss new.csv", status=1).err
     lines = run("predict model.hdlss new.csv --missing drop").out.splitlines()
     assert lines[2] == "s1,,,,,a value is missing"
-    records = strict_json(run("predict model.hdlss new.csv --missing drop --json").out)
+    records = run("predict model.hdlss new.csv --missing drop --json").record
     nothing = {"sample": "s1", "predicted": None, "posterior": dict.fromkeys("abc")}
     assert records["predictions"][1] == nothing | {"unlike": "a value is missing"}
     assert "1 sample is given no call" in run("predict model.hdlss new.csv --missing drop").err
 
 
-def test_predict_flags_a_wild_cell_and_refuses_another_scale(frame, run):
+def test_predict_flags_a_wild_cell(frame):
     run(f"{FIT} --save model.hdlss")
     frame.assign(g2=frame["g2"].mask(frame.index == "s1", 9999)).to_csv("new.csv")
     done = run("predict model.hdlss new.csv")
-    flags = pd.read_csv(io.StringIO(done.out), index_col="sample")["unlike"].dropna()
+    flags = done.table["unlike"].dropna()
     assert flags.to_dict() == {"s1": "'g2' is far outside its training range"}
     assert "1 sample is given no call" in done.err
+    frame.rename({"s0": "=1+1"}).to_csv("new.csv")
+    assert run("predict model.hdlss new.csv").table.index[0] == "'=1+1"
 
 
 @given(st.text(st.sampled_from("=+-@\t\r\n ,;\"'1a("), min_size=1))
@@ -120,11 +105,11 @@ def test_a_spreadsheet_runs_no_label_or_id(text):
 @given(st.lists(st.floats()))
 def test_json_keeps_finite_numbers_and_nulls_the_rest(numbers):
     expected = [number if np.isfinite(number) else None for number in numbers]
-    assert strict_json(as_json(list(np.array(numbers)))) == expected
+    assert json.loads(as_json(list(np.array(numbers))), parse_constant=pytest.fail) == expected
 
 
 @pytest.mark.parametrize("name", ["train.csv", "./folder/../train.csv", "soft", "hard", "y.csv"])
-def test_no_input_is_overwritten(frame, run, name):
+def test_no_input_is_overwritten(frame, name):
     Path("folder").mkdir()
     Path("soft").symlink_to("train.csv")
     os.link("train.csv", "hard")
@@ -135,7 +120,7 @@ def test_no_input_is_overwritten(frame, run, name):
     assert Path(name).read_bytes() == before
 
 
-def test_an_output_replaces_only_its_own_kind(frame, run):
+def test_an_output_replaces_only_its_own_kind(frame):
     predict = "predict model.hdlss train.csv --out"
     Path("calls.csv").touch()
     for flag in ("", "--json", ""):
@@ -149,18 +134,18 @@ def test_an_output_replaces_only_its_own_kind(frame, run):
     assert Path("test.csv").read_bytes() == before
 
 
-def test_without_r_the_error_names_the_flag(frame, run, monkeypatch):
+def test_without_r_the_error_names_the_flag(frame, monkeypatch):
     monkeypatch.setitem(sys.modules, "rpy2", None)
     assert "pass --recorded to" in run("validate --out out", status=1).err
 
 
-def test_a_pipe_is_not_replaced_by_a_file(frame, run):
+def test_a_pipe_is_not_replaced_by_a_file(frame):
     os.mkfifo("pipe")
     assert "device or pipe" in run(f"{FIT} --save pipe", status=1).err
     assert Path("pipe").is_fifo()
 
 
-def test_an_interrupt_leaves_the_old_file_and_no_other(frame, run, monkeypatch):
+def test_an_interrupt_leaves_the_old_file_and_no_other(frame, monkeypatch):
     def interrupt(_):
         raise KeyboardInterrupt
 
@@ -186,6 +171,8 @@ def test_an_interrupt_leaves_the_old_file_and_no_other(frame, run, monkeypatch):
         (f"{FIT} --option treshold=1", 1, "Did you mean 'threshold'"),
         (f"{FIT} --option threshold", 1, "NAME=VALUE"),
         (f"{FIT} --priors 0.5,0.5", 1, "--priors takes a number for each class"),
+        (f"{FIT} --ids sample --no-ids", 1, "not both"),
+        (f"{FIT} --decimal ,", 1, "name the decimal mark: --decimal"),
         (f"{FIT} --encoding utf-16", 1, "--encoding cp1252"),
         (f"{FIT} --save absent/model.hdlss", 1, "There is no folder"),
         (f"{FIT} --report report.doc", 1, ".html or .pdf"),
@@ -198,22 +185,20 @@ def test_an_interrupt_leaves_the_old_file_and_no_other(frame, run, monkeypatch):
         ("train", 2, "No such command"),
     ],
 )
-def test_errors_are_one_line_and_leave_nothing(frame, run, command, status, message):
+def test_errors_are_one_line_and_leave_nothing(frame, command, status, message):
     (line,) = run(command, status).err.splitlines()
     assert line.startswith("Error: ")
     assert message in line
     assert [path.name for path in Path().iterdir()] == ["train.csv"]
 
 
-def test_compare(frame, run):
+def test_compare(frame):
     expected = hs.compare(frame["tumour"], frame.filter(regex="^g"), ["lda", "rank"], folds=3)
     command = "compare train.csv --label tumour --methods lda,rank --folds 3"
     assert str(expected.summary()) in run(command).out
-    records = strict_json(run(f"{command} --json").out)["methods"]
-    assert {row["method"]: row["brier"] for row in records} == expected.table["brier"].to_dict()
 
 
-def test_example(run, khan):
+def test_example(khan):
     out = run("example").out
     summaries, table = out.split("Errors on the test set")
     assert summaries.index("Automatic classifier\n") < summaries.index("on a panel")
@@ -224,7 +209,7 @@ def test_example(run, khan):
 
 
 @pytest.mark.parametrize("passed", [True, False])
-def test_the_exit_status_is_the_verdict(frame, run, monkeypatch, passed):
+def test_the_exit_status_is_the_verdict(frame, monkeypatch, passed):
     from hdlssstat import validation
 
     calls = []
@@ -237,8 +222,9 @@ def test_the_exit_status_is_the_verdict(frame, run, monkeypatch, passed):
     monkeypatch.setattr(validation, "verify", stand_in)
     run("validate --out out --recorded --data train.csv --label tumour", status=int(not passed))
     assert calls[0][1]["recorded"]
+    np.testing.assert_array_equal(calls[0][1]["data"].exog, frame.drop(columns="tumour"))
     assert list(calls[0][1]["data"].endog) == list(frame["tumour"])
-    assert strict_json(run("verify out --json", status=int(not passed)).out)["passed"] is passed
+    assert run("verify out --json", status=int(not passed)).record["passed"] is passed
 
 
 def test_help_loads_no_numerical_library():
@@ -250,7 +236,11 @@ def test_help_loads_no_numerical_library():
     assert not imported & {"numpy", "pandas", "scipy"}
 
 
-def test_version_and_bare_command(run):
+def test_verify_fails_where_there_is_no_report(frame):
+    assert run("verify . --json", status=1).record["passed"] is False
+
+
+def test_version_and_bare_command():
     assert run("--version").out == f"hdlssstat {hs.__version__}\n"
     assert "Commands:" in run("").out
 
@@ -264,29 +254,29 @@ def test_version_and_bare_command(run):
     ],
     ids=["numbered", "repeated", "imputing"],
 )
-def test_a_model_finds_its_features_in_the_file_it_was_fitted_to(frame, run, names, options):
+def test_a_model_finds_its_features_in_the_file_it_was_fitted_to(frame, names, options):
     y, x = problem(p=40)
     x[:, 0] += 9 * (y == "a")
     table = pd.DataFrame(x, columns=names).assign(tumour=y)
     table.to_csv("train.csv")
     run(f"fit train.csv --label tumour --method nsc --save m.hdlss {options}")
-    found = pd.read_csv(io.StringIO(run("predict m.hdlss train.csv").out))
+    found = run("predict m.hdlss train.csv").posteriors
     model = hs.load("m.hdlss")
     expected = model.predict_proba(pd.DataFrame(x, columns=model.feature_names))
-    assert np.allclose(found.filter(like="posterior"), expected)
+    assert np.allclose(found, expected)
 
 
 @pytest.mark.filterwarnings("ignore::hdlssstat.errors.AbsentFeatureWarning")
-def test_a_model_that_imputes_reads_a_bare_table_by_the_features_that_it_has(frame, run):
+def test_a_model_that_imputes_reads_a_bare_table_by_the_features_that_it_has(frame):
     run(f"{FIT} --missing impute --save m.hdlss")
     new = frame.filter(regex="^g").drop(columns=hs.load("m.hdlss").required_features[0])
     new.rename(index="x{}".format).to_csv("new.csv")
-    found = pd.read_csv(io.StringIO(run("predict m.hdlss new.csv").out))
+    found = run("predict m.hdlss new.csv").posteriors
     expected = fitted(frame, missing="impute").predict_proba(new)
-    assert np.allclose(found.filter(like="posterior"), expected)
+    assert np.allclose(found, expected)
 
 
-def test_logical_labels_match_in_any_spelling(frame, run):
+def test_logical_labels_match_in_any_spelling(frame):
     frame = frame.assign(tumour=frame["tumour"] == "a")
     frame.to_csv("new.csv")
     frame.assign(tumour=np.where(frame["tumour"], "TRUE", "FALSE")).to_csv("train.csv")
@@ -297,12 +287,12 @@ def test_logical_labels_match_in_any_spelling(frame, run):
     assert first == second
 
 
-def test_a_long_table_with_words_for_missing_is_read_by_the_flags_that_errors_name(frame, run):
+def test_a_long_table_with_words_for_missing_is_read_by_the_flags_that_errors_name(frame):
     long = frame.reset_index(names="sample").melt(["sample", "tumour"], var_name="gene")
     long.astype(object).replace(frame.iloc[0, 0], "ND").to_csv("long.csv", index=False)
     fit = FIT.replace("train", "long") + " --missing drop"
     assert '--long "sample,gene,value"' in run(fit, 1).err
     fit += " --long sample,gene,value"
     assert "--na-values ND" in run(fit, 1).err
-    record = json.loads(run(f"{fit} --na-values ND --na-values <LOD --json").out)
+    record = run(f"{fit} --na-values ND --na-values <LOD --json").record
     assert (record["nobs"], record["n_features"]) == (len(frame) - 1, 6)

@@ -1,16 +1,15 @@
 """Comparisons, subgroups, pooled cohorts, kappa and plots from the command line."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from commands import run
 from helpers import assert_close
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 import hdlssstat as hs
-from hdlssstat.cli import main
 from hdlssstat.reports import model_plots
 
 FIT = "fit train.csv --label status --method lda --positive case"
@@ -35,15 +34,10 @@ def files(tmp_path, monkeypatch):
         fitted.save(f"{name}.hdlss")
 
 
-def record(command, capsys):
-    assert main([*command.split(), "--json"]) == 0
-    return json.loads(capsys.readouterr().out)
-
-
 @pytest.mark.parametrize("marker", ["CEA", "g0"])
-def test_a_test_set_is_compared_split_and_pooled(marker, capsys):
+def test_a_test_set_is_compared_split_and_pooled(marker):
     flags = f"--marker {marker} --against rival.hdlss --by site --cohorts site --report r.html"
-    found, test = record(f"{EVALUATE} {flags}", capsys), study(1)
+    found, test = run(f"{EVALUATE} {flags} --json").record, study(1)
     is_case, evidence = test["status"] == "case", found["evidence"]
     rival = hs.load("rival.hdlss").predict_proba(test)["case"]
     for name, scores in ((marker, test[marker]), ("rival.hdlss", rival)):
@@ -56,25 +50,25 @@ def test_a_test_set_is_compared_split_and_pooled(marker, capsys):
     assert all(words in page for words in ("By site", "Against rival.hdlss", "Over 3 test sets"))
 
 
-def test_a_fit_leaves_the_marker_out_of_the_model(capsys):
+def test_a_fit_leaves_the_marker_out_of_the_model():
     flags = "--batch site --marker CEA --by site --pool sensitivity --against rival.hdlss"
-    found = record(f"{FIT} {flags}", capsys)
+    found = run(f"{FIT} {flags} --json").record
     assert found["n_features"] == 3
     assert list(found["evidence"]) == ["Against rival.hdlss", "Against CEA", "By site", "Pooled"]
-    assert main(f"{FIT} {flags}".split()) == 0
-    assert "Pooled sensitivity for case" in capsys.readouterr().out
+    assert "Pooled sensitivity for case" in run(f"{FIT} {flags}").out
 
 
 def test_plots_are_saved_as_vector_files():
-    assert main(f"{FIT} --batch site --plot forest.svg --plot overview=figure.pdf".split()) == 0
-    assert main(f"{EVALUATE} --plot roc.svg --plot markers.svg".split()) == 0
+    run(f"{FIT} --batch site --plot forest.svg --plot overview=figure.pdf")
+    run(f"{EVALUATE} --plot roc.svg --plot markers.svg")
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
     for name, words in (("forest", "A new cohort"), ("roc", "test set"), ("markers", "90 new")):
         assert words in Path(f"{name}.svg").read_text("utf-8")
 
 
-def test_an_order_of_the_classes_gives_kappa(capsys):
-    found = record("fit train.csv --label site --exclude status --method lda --order Q,P,R", capsys)
+def test_an_order_of_the_classes_gives_kappa():
+    flags = "--label site --exclude status --method lda --order Q,P,R --json"
+    found = run(f"fit train.csv {flags}").record
     counts = pd.DataFrame(found["error_estimate"]["confusion"]).T.stack()
     true, called = (counts.index.get_level_values(level) for level in (0, 1))
     options = {"labels": list("QPR"), "weights": "quadratic", "sample_weight": counts}
@@ -93,6 +87,5 @@ def test_an_order_of_the_classes_gives_kappa(capsys):
         (f"{FIT} --by site --order case,sick", "must list each class once"),
     ],
 )
-def test_bad_flags_are_refused(command, words, capsys):
-    assert main(command.split()) == 1
-    assert words in capsys.readouterr().err
+def test_bad_flags_are_refused(command, words):
+    assert words in run(command, 1).err

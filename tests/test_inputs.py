@@ -1,60 +1,261 @@
-"""What the validation suite, which covers users' objects, cannot see from inside."""
+"""The containers that hold features, and how new rows are matched to a model's features."""
 
-import subprocess
-import sys
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem
+from few_rows import (
+    CODES,
+    COUNTS,
+    NAMES,
+    NEW,
+    TURN,
+    X,
+    Y,
+    assert_raises,
+    assert_same,
+    frames,
+    lda,
+    posteriors,
+)
+from helpers import assert_agrees
+from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, OptionError
+from hdlssstat.errors import AbsentFeatureWarning
+from hdlssstat.validation.problems import frozen_random
 
 
-def quick(*data, **options):
-    return hs.fit(*data, method="nsc", threshold=0.1, **options)
+def foreign(frame):
+    """Like a polars table without pyarrow, which cannot convert itself."""
+
+    def refuse(_):
+        raise ImportError
+
+    members = {"columns": list(frame), "shape": frame.shape, "to_pandas": refuse}
+    return type("Table", (), members | {"__getitem__": lambda _, name: list(frame[name])})()
 
 
-def test_repeated_feature_names_are_never_guessed_at():
-    y, x = problem(p=3)
-    frame = pd.DataFrame(x, columns=["g", "h", "g"])
-    fitted = quick(y, frame)
-    assert_close(fitted.predict_proba(frame), quick(y, x).predict_proba(x))
-    assert "Several features are named 'g'" in " ".join(fitted.summary().notes)
-    with pytest.raises(DataError, match="Several columns are named 'g'"):
-        fitted.predict(frame.iloc[:, [1, 0, 2]])
-
-
-def test_a_dot_over_20_000_columns_needs_no_formula_engine(monkeypatch):
-    monkeypatch.delattr("formulaic.model_matrix")
-    y, x = problem(p=20_000)
-    frame = pd.DataFrame(x).add_prefix("g").assign(y=y)
-    assert len(hs.ShrunkenCentroids.from_formula("y ~ .", frame).design.features.names) == 20_000
-
-
-def test_what_reticulate_loses_is_never_misread(monkeypatch, iris):
-    monkeypatch.setitem(sys.modules, "rpytools", sys)
-    labels, x = list(iris[0]), (10 * iris[1]).to_numpy(np.int32, copy=True)
-    with pytest.raises(DataError, match="bare R vector"):
-        hs.fit(["NA", *labels[1:]], x, "lda")
-    with pytest.raises(OptionError, match="named list"):
-        hs.fit(labels, x, "lda", priors=[0.8, 0.1, 0.1])
-    x[1, 1], codes = -(2**31), [-(2**31)] + [1] * 49 + [2] * 100
-    fitted = hs.fit(codes, x, "lda", missing="drop")
-    assert (fitted.nobs, list(fitted.classes)) == (148, [1, 2])
-
-
-def test_under_reticulate_text_is_not_held_by_arrow():
-    code = (
-        "import sys; sys.modules['rpytools'] = sys; import hdlssstat as hs, pandas as pd; hs.fit; "
-        "assert pd.get_option('mode.string_storage') == 'python'"
+def test_every_kind_of_table_gives_the_rule_of_its_numbers():
+    _, x, new = frames()
+    expected = posteriors(CODES, X, NEW)
+    kinds = {
+        "lists": lambda rows: rows.to_numpy().tolist(),
+        "text that holds numbers": lambda rows: rows.to_numpy().astype(str),
+        "objects": lambda rows: rows.astype({"u": object}),
+        "sparse columns": lambda rows: rows.astype(pd.SparseDtype(float, 0)),
+        "columns sparse about 1": lambda rows: rows.astype(pd.SparseDtype(float, 1)),
+        "a masked array": lambda rows: np.ma.masked_invalid(rows.to_numpy()),
+        "a dict": lambda rows: rows.to_dict("list"),
+        "a record array": lambda rows: rows.to_records(index=False),
+        "a table with to_df": lambda rows: SimpleNamespace(shape=rows.shape, to_df=rows.copy),
+        "a table of named columns": foreign,
+        "a matrix for each row": lambda rows: rows.to_numpy().reshape(-1, 2, 2),
+        "a sparse matrix for each row": lambda rows: [
+            sparse.csr_array(row.reshape(2, 2)) for row in rows.to_numpy()
+        ],
+    }
+    for kind in kinds.values():
+        assert_agrees(expected, lda(Y, kind(x)).predict_proba(kind(new)))
+    for dtype in (np.int16, np.float32):
+        whole, later = ((100 * rows).astype(int).astype(dtype) for rows in (X, NEW))
+        found = lda(Y, whole).predict_proba(later)
+        assert_agrees(posteriors(CODES, whole, later), found)
+    large, later = ((3000 * np.abs(rows)).astype(np.int16) for rows in (X, NEW))
+    found = lda(Y, sparse.csr_array(large)).predict_proba(sparse.csr_array(later))
+    assert_agrees(posteriors(CODES, large, later), found)  # sparse integers whose squares overflow
+    cells = sparse.coo_array(X / 2)
+    twice = sparse.csr_array(
+        (np.repeat(cells.data, 2), np.repeat(cells.col, 2), 8 * np.arange(len(X) + 1))
     )
-    subprocess.run([sys.executable, "-c", code], check=True)
+    fitted = lda(Y, twice)
+    assert_agrees(expected, fitted.predict_proba(NEW))  # entries stored twice
+    assert twice.nnz == 2 * X.size  # which are left as they were
+    one = posteriors(CODES, X[:, :1], NEW[:, :1])
+    assert_agrees(one, lda(Y, X[:, 0]).predict_proba(NEW[:, 0]))  # one feature, as a vector
+    fitted = lda(Y, x["u"])
+    assert_agrees(one, fitted.predict_proba(new["u"]))  # one feature, as a Series
+    assert_agrees(one[:1], fitted.predict_proba(new.iloc[0]))  # one feature, in a row of others
+    assert_agrees(one[:1], fitted.predict_proba(NEW[0, 0]))  # one feature, as a number
 
 
-def test_the_label_is_not_a_feature(iris):
-    frame = iris[1].assign(status=(iris[0] == "setosa").astype(int))
-    with pytest.raises(DataError, match="would predict itself"):
-        hs.fit(frame["status"], frame, "lda")
-    assert "'status' never varies" in " ".join(hs.fit(iris[0], frame, "lda").summary().notes)
+def test_a_later_change_to_the_data_changes_nothing(tmp_path):
+    np.save(tmp_path / "x.npy", X)
+    array, mapped = X.copy(), np.load(tmp_path / "x.npy", "c")
+    tables = [
+        array,
+        mapped,
+        pd.DataFrame(array, copy=False),
+        np.load(tmp_path / "x.npy", "r")[:, :],
+    ]
+    fits = [lda(Y, table) for table in (*tables, [sparse.csr_array(row[None]) for row in X])]
+    array[0], mapped[0] = 0, 0
+    for fitted in fits:
+        assert_agrees(posteriors(CODES, X, X), fitted.predict_proba())
+
+
+def test_new_features_are_matched_by_name_or_else_by_position():
+    y, x, new = frames()
+    fitted, expected = lda(y, x), posteriors(CODES, X, NEW)
+    predict = partial(fitted.predict_proba, allow_shift=True)
+    turned = new.iloc[:, TURN]
+    assert_agrees(expected, predict(turned.assign(note="x", a=1.5)))  # among other columns
+    assert_agrees(expected, predict(NEW))
+    assert_agrees(expected, predict(pd.DataFrame(NEW)))  # column numbers for names
+    for row in (
+        NEW[0],
+        sparse.coo_array(NEW[0]),
+        turned.assign(note="x").iloc[0],
+        turned.iloc[0].to_dict(),
+    ):
+        assert_agrees(expected[:1], predict(row))
+    square = lda(y, X.reshape(-1, 2, 2))
+    assert_agrees(expected[:1], square.predict_proba(NEW[0].reshape(2, 2)))  # one row, as a matrix
+    numbered, later = pd.DataFrame(X), pd.DataFrame(NEW)
+    found = lda(Y, numbered).predict_proba(later[TURN], allow_shift=True)
+    assert_agrees(expected, found)  # column numbers in another order
+    found = lda(Y, numbered[TURN]).predict_proba(later, allow_shift=True)
+    assert_agrees(expected, found)  # in another order in training
+    assert_agrees(expected, lda(Y, X).predict_proba(new))  # names only in the new rows
+    assert_agrees(expected, lda(Y, numbered).predict_proba(new))  # and numbers in training
+    found = lda(Y, X[:, :2]).predict_proba(pd.Series(NEW[0, :2]))
+    assert_agrees(posteriors(CODES, X[:, :2], NEW[:1, :2]), found)  # one row of two, as a Series
+    twins, later = (rows.set_axis(list("ghgk"), axis=1) for rows in (x, new))
+    assert_agrees(expected, lda(y, twins).predict_proba(later))  # repeated names, in order
+    assert_agrees(expected, lda(y, twins).predict_proba(later.assign(a=1)))  # beside others
+
+
+def test_a_model_needs_only_the_features_that_it_uses():
+    """Two constant features are added, which screening leaves out."""
+    y, x, new = frames()
+    expected = posteriors(CODES, X, NEW)
+    x, padded = (np.insert(rows, [0, 2], 7, axis=1) for rows in (X, NEW))
+    names = ["c", "u", "v", "d", "w", "z"]
+    options = {"preprocess": ("screen", 4), "calibrate": False}
+    fitted = lda(y, pd.DataFrame(x, columns=names), **options)
+    for rows in (
+        new.iloc[:, TURN],  # by name
+        pd.DataFrame(padded, columns=names).assign(c=np.nan),  # with a gap in another
+        padded,  # all, by position
+        NEW,  # those alone, by position
+        sparse.csr_array(NEW),  # those alone, sparse
+    ):
+        assert_agrees(expected, fitted.predict_proba(rows))
+    assert_agrees(expected[:1], fitted.predict_proba(NEW[0]))  # one row of those alone
+    numbered = pd.DataFrame(NEW, columns=[1, 2, 4, 5]).iloc[:, TURN]
+    assert_agrees(expected, lda(y, x, **options).predict_proba(numbered))  # by their numbers
+    names = ["g", "h", "g", "d", "g", "k"]
+    twins, later = pd.DataFrame(x, columns=names), pd.DataFrame(padded, columns=names)
+    fitted = lda(y, twins, **options)
+    assert_agrees(expected, fitted.predict_proba(later.drop(columns="d")))
+    assert_agrees(expected, fitted.predict_proba(later.iloc[:, [1, 2, 4, 5]]))
+    none = hs.fit(y, twins, "nsc", threshold=99).predict_proba(pd.DataFrame({"other": ["x"]}))
+    assert_agrees([COUNTS / 24], none)  # no feature, so the priors
+    counts, later = (np.where(rows > 1.2, rows, 0) for rows in (X, NEW))
+    padded, spread = (sparse.csr_array(np.pad(rows, ((0, 0), (9, 0)))) for rows in (counts, later))
+    expected, fitted = posteriors(CODES, counts, later), lda(y, padded, **options)
+    assert_agrees(expected, fitted.predict_proba(spread, allow_shift=True))  # mostly zeros
+    assert_agrees(expected, fitted.predict_proba(sparse.csr_array(later), allow_shift=True))
+
+
+def test_weights_are_matched_to_features_by_name():
+    y, x, new = frames()
+    weights = np.array([0, 2, 0.5, 1])
+    means = np.array([X[k == CODES].mean(axis=0) for k in range(3)])
+    fit = partial(hs.fit, y, x, "distance", covariance="identity", calibrate=False)
+    expected = (weights * (NEW[:, None] - means) ** 2).sum(axis=2)
+    named = pd.Series(weights, NAMES).iloc[TURN]
+    for given in (named, dict(named), pd.Series(weights)):
+        assert_agrees(expected, fit(weights=given).distances(new))
+
+
+def test_new_rows_that_cannot_be_matched_are_refused_with_the_remedy():
+    y, x, new = frames()
+    predict = lda(y, x).predict
+    assert_same(predict(new.iloc[:, TURN]).index, new.index)  # names of the new rows
+    for mentions, rows in (
+        (
+            "lack 'v', which the model needs. Features are matched by name. Add",
+            new.drop(columns="v"),
+        ),
+        ("seem to be in rows", new.T),
+        ("4 features, and the new data have 6. Transpose", NEW.T),
+        ("have 3. Give the same features", NEW[:, :3]),
+        ("Several columns are named 'u'", pd.concat([new, new["u"]], axis=1)),
+        ("different lengths", [[1, 2, 3, 4], [1, 2]]),
+        ("must be a table", 1.5),
+        ("Row 'n0', column 'w' is missing", new.assign(w=np.nan)),
+    ):
+        assert_raises(mentions, predict, rows)
+    twins = x.set_axis(list("ghgk"), axis=1)
+    assert_raises("Several columns are named 'g'", lda(y, twins).predict, twins.iloc[:, TURN])
+    assert "Several features are named 'g'" in " ".join(lda(y, twins).summary().notes)
+    screened = lda(Y, np.insert(X, 0, 7, axis=1), preprocess=[("screen", 4)], calibrate=False)
+    assert_raises("of which it needs 4", screened.predict, NEW[:, :3])
+    gappy = np.insert(NEW, 0, 7, axis=1) * [1, 1, np.nan, 1, 1]
+    assert_raises("Row 0, column 2 is", screened.predict, gappy)
+    named = pd.DataFrame(gappy, columns=list("abcde"))
+    assert_raises("column 'c' is", screened.predict, named)
+    assert_raises("Did you mean 'batch'?", predict, new, bach=1)
+    for weights in ([1, 2, 3], [1, -1, 1, 1], [1, np.inf, 1, 1], list("abcd")):
+        fit = partial(hs.fit, y, x, "distance", weights=weights)
+        assert_raises("a finite number of at least 0 for each", fit)
+    imputing = lda(y, x, missing="impute", calibrate=False)
+    with pytest.warns(AbsentFeatureWarning, match="'v'") as caught:
+        assert len(imputing.predict_proba(new[["z", "u", "w"]])) == len(new)
+    assert len(caught) == 1
+    assert_raises("lack 'u'", imputing.predict, new.add_prefix("x"))
+    assert_same(imputing.predict(new).index, new.index)  # complete rows need no warning
+
+
+def test_features_that_are_no_usable_numbers_are_refused_by_row_and_column():
+    y, x, _ = frames()
+
+    def with_cell(value):
+        changed = x.astype({"w": object}) if isinstance(value, str) else x.copy()
+        changed.loc["s3", "w"] = value
+        return changed
+
+    for mentions, table in (
+        ("Row 's3', column 'w' is missing; 1 row has", with_cell(np.nan)),
+        ("Row 's3', column 'w' is missing", with_cell(np.nan).astype("Float64")),
+        ("Row 3, column 2 is missing", np.ma.masked_equal(with_cell(99).to_numpy(), 99)),
+        ("column 'w' is -inf. Replace it", with_cell(-np.inf)),
+        ("column 'w' is 2e+60. Rescale", with_cell(2e60)),
+        (
+            "Row 3, column 22 is -inf",
+            sparse.csr_array(np.pad(with_cell(-np.inf), ((0, 0), (20, 0)))),
+        ),
+        ("below 1e-60", x * 1e-62),
+        ("varies", x * 0),
+        ("'w' is not numeric: row 's3' holds 'high'", with_cell("high")),
+        ("'u' is not numeric", x.assign(u=pd.Categorical(["1", "2"] * 12))),
+        ("'u' holds categories", x.assign(u=pd.Categorical([1, 2, 3] * 8))),
+        ("'u' is not numeric", x.assign(u=pd.Timestamp("2020-01-01"))),
+        ("no rows", X[:0]),
+        ("no feature columns", x[[]]),
+        ("no feature columns", sparse.csr_array((24, 0))),
+        ("use hs.read", "data.csv"),
+    ):
+        assert_raises(mentions, hs.Model, y, table)
+    dropping = partial(hs.Model, y, missing="drop")
+    assert_raises("is inf", dropping, with_cell(np.inf))
+    assert_raises("starting with 'w'", dropping, x.assign(w=np.nan))
+    assert_raises("starting with 2", dropping, X * [1, 1, np.nan, 1])
+    assert_raises("worst features.", hs.Model, [None] * 24, x, missing="drop")
+    for table in (with_cell(1e60), x * 1e-59):
+        assert len(hs.Model(y, table).index) == 24
+    gappy = with_cell(np.nan)
+    gappy.loc["s5"] = np.nan
+    for missing, lost in (("drop", ["s3", "s5"]), ("impute", ["s5"])):
+        assert_same(lda(y, gappy, missing=missing).model.index, x.index.drop(lost))
+
+
+def test_a_row_is_not_atypical_while_it_may_be_of_a_class_too_small_to_tell():
+    x = frozen_random(2).standard_normal((18, 30))
+    fitted = lda(list("AB") * 8 + ["C", "C"], x, shrinkage=0.5, calibrate=False)
+    new = np.vstack([x[0], x[0] + 20])
+    found = fitted.atypical(new, allow_shift=True)
+    assert_same(found, [False, None])  # an ordinary row, and a far one

@@ -1,8 +1,12 @@
-"""R's missing integer and text are missing, in whatever container they arrive."""
+"""R's missing values are missing in any container, and what reticulate loses is noticed."""
+
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+from few_rows import CODES, X, Y, assert_raises, assert_same, lda
 from helpers import assert_close, problem
 from scipy import sparse
 
@@ -96,3 +100,28 @@ def test_in_the_columns_of_a_formula():
     assert fitted.nobs == 22
     assert list(np.flatnonzero(fitted.predict(frame).isna())) == [1, 2]
     assert frame.loc[1, "a"] == NA_INTEGER
+
+
+def test_what_reticulate_loses_is_never_misread(monkeypatch):
+    labels = ["NA" if k == "A" else k for k in Y]
+    assert_same(lda(labels, X, costs=[1, 1, 2]).classes, "B C NA")
+    monkeypatch.setitem(sys.modules, "rpytools", sys)
+    assert_raises("bare R vector", lda, labels, X)
+    assert_same(lda(pd.DataFrame({"y": labels}), X).classes, "B C NA")
+    assert_raises("named list", lda, Y, X, priors=[0.8, 0.1, 0.1])
+    assert_raises("named list", lda, Y, X, costs=[1, 1, 2])
+    assert lda(Y, X, costs=[1, 1, 1]).nobs == 24
+    assert lda(CODES.astype(np.int32), X).classes.dtype == np.int32
+    assert_same(lda(CODES.tolist(), X).classes, [0, 1, 2])
+    codes, whole = with_gap(CODES, NA_INTEGER).tolist(), (100 * X).astype(np.int32)
+    whole[1, 1] = NA_INTEGER
+    fitted = lda(codes, whole, missing="drop")
+    assert (fitted.nobs, list(fitted.classes)) == (22, [0, 1, 2])
+
+
+def test_under_reticulate_text_is_not_held_by_arrow():
+    code = (
+        "import sys; sys.modules['rpytools'] = sys; import hdlssstat as hs, pandas as pd; hs.fit; "
+        "assert pd.get_option('mode.string_storage') == 'python'"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -196,7 +196,7 @@ def adat():
 
 
 def test_somascans_scale_factors_are_no_data_and_its_controls_no_patients(tmp_path):
-    path = write(tmp_path, adat(), "study.adat")
+    path = write(tmp_path, adat())
     assert read(path, "Group").endog.isna().sum() == 2
     data = read(path, "Group", exclude="QC")
     assert_study(data)

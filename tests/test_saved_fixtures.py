@@ -51,6 +51,17 @@ def test_a_released_summary_reads_as_it_did(name):
     assert str(loaded.summary()) == SUMMARIES[name]["summary"]
 
 
+def test_the_tables_of_a_summary_of_format_1_get_their_places_in_a_report():
+    blocks = hs.load(SAVED / "format-1" / "lda-stepwise.hdlss").summary().blocks
+    roles = " ".join(block.role for block in blocks)
+    assert roles == "settings performance performance method method diagnostics"
+
+
+def test_the_members_of_a_default_classifier_of_format_1_have_weights_that_add_up():
+    members = hs.load(SAVED / "format-1" / "auto-narrow.hdlss").members
+    assert_close(members["weight"].sum(), 1, 5e-10)
+
+
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_a_filed_validation_report_is_still_read(release):
     folder = SAVED / f"report-{release}"

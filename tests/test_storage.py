@@ -1,20 +1,28 @@
+"""What a saved model keeps, what its file holds, and what is refused."""
+
+import hashlib
 import io
 import json
 import zipfile
+from enum import Enum, StrEnum
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from few_rows import CODES, X, Y, assert_raises, assert_same, frames, lda
 from helpers import assert_close, every_method_lasso_slow, problem
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.preprocessing import StandardScaler
 
 import hdlssstat as hs
 from hdlssstat.errors import ModelFileError, UndefinedError
 from hdlssstat.storage import model_digest
+
+FORMAT_1 = Path(__file__).parent / "saved" / "format-1" / "lda.hdlss"
 
 
 @pytest.fixture
@@ -29,6 +37,8 @@ def assert_survives(fitted, new, path):
         loaded.predict_proba(new), fitted.predict_proba(new), check_exact=True
     )
     pd.testing.assert_series_equal(loaded.predict(new), fitted.predict(new))
+    pd.testing.assert_index_equal(loaded.feature_names, fitted.feature_names)
+    pd.testing.assert_frame_equal(loaded.error_estimate.metrics, fitted.error_estimate.metrics)
     assert str(loaded.summary()) == str(fitted.summary())
     assert str(loaded.diagnostics()) == str(fitted.diagnostics())
     assert model_digest(loaded) == model_digest(fitted)
@@ -54,14 +64,11 @@ def test_a_loaded_model_is_the_same_model(method, form, path):
 @pytest.mark.parametrize(
     "options",
     [
-        {
-            "method": "nsc",
-            "threshold": np.full(4, 0.3),
-            "hetero": "a",
-            "threshold_scale": [1, 2, 1],
-        },
+        {"method": "nsc", "threshold": [0.3] * 4, "hetero": "a", "threshold_scale": [1, 2, 1]},
         {"method": "rank", "landmarks": 9, "metric": "correlation"},
         {"method": "lda", "stepwise": True, "prediction": "predictive"},
+        {"method": "qda", "shrinkage": 0.4, "pooling": 0.5, "seed": 3},
+        {"method": "mfa", "k1": 2},
         {"method": "distance", "kernel": "rbf"},
         {"method": "distance", "weights": [1, 0, 2, 1], "covariance": "test"},
     ],
@@ -70,6 +77,64 @@ def test_a_loaded_model_is_the_same_model(method, form, path):
 def test_options_survive(options, path):
     y, x = problem(p=4)
     assert_survives(hs.fit(y, x, **options), x + 0.2, path)
+
+
+@pytest.mark.parametrize(
+    ("labels", "features"),
+    [
+        ([True, False], pd.Index([7, 3], "int32", name="gene")),
+        ([1.5, 0.5], pd.Index(["v", "u"], "string")),
+        (pd.array([2, 1], "Int64"), pd.RangeIndex(5, 9, 2, name="channel")),
+        (pd.cut([9, 1], 2, right=False), pd.MultiIndex.from_tuples([("a", 1), ("b", 1)])),
+        (pd.to_datetime(["2020-01-02", "2020-01-01"]), pd.Index([np.inf, 0.5])),
+    ],
+)
+def test_labels_and_names_keep_their_types_and_their_order(labels, features, path):
+    y = pd.Series(labels).iloc[CODES % 2].rename("grade").reset_index(drop=True)
+    x = pd.DataFrame(X[:, :2], columns=features)
+    assert_survives(lda(y, x), x, path)
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(Enum, ["HIGH", "LOW"]), (StrEnum, ["I", "II"])])
+def test_members_of_an_enum_are_saved_as_plain_values(kind, expected, path):
+    members = list(kind("Grade", {"LOW": "I", "HIGH": "II"}))
+    lda(pd.Series([members[k % 2] for k in CODES], dtype=object), X).save(path)
+    assert_same(hs.load(path).classes, expected)
+
+
+def test_the_file_has_the_documented_head_and_hashes(path):
+    (fitted := hs.fit(Y, X, "rank")).save(path)
+    with zipfile.ZipFile(path) as archive:
+        document, count = json.loads(archive.read("model.json")), len(archive.namelist()) - 1
+        arrays = [np.load(archive.open(f"arrays/{k}.npy")) for k in range(count)]
+
+    def sha(keys):
+        text = json.dumps({key: document[key] for key in keys})
+        used = {int(part.partition("}")[0]) for part in text.split('"array", "number": ')[1:]}
+        parts = (f"{a.dtype.str}{a.shape}".encode() + a.tobytes() for a in arrays[: len(used)])
+        return hashlib.sha256(text.encode() + b"".join(parts)).hexdigest()
+
+    head = [document[key] for key in ("format", "format_version", "written_by", "results")]
+    assert head == ["hdlssstat model", 3, hs.__version__, "rank"]
+    assert document["checksum"] == sha(key for key in document if key != "checksum")
+    assert model_digest(fitted) == sha(["design", "procedure", "fitted"])
+
+
+def test_code_is_part_of_the_hash_and_is_never_saved(path):
+    def largest_gap(first, second):
+        return float(np.abs(first - second).max())
+
+    def widest_gap(first, second):
+        return largest_gap(first, second)
+
+    x = frames()[1]
+    for models in (
+        [lda(f"y ~ {term}", x.assign(y=Y)) for term in ("I(u + 1)", "I(1 + u)")],
+        [hs.fit(Y, x, "rank", metric=metric) for metric in (largest_gap, widest_gap)],
+        [lda(Y, rows, preprocess=StandardScaler(), calibrate=False) for rows in (x, 2 * x)],
+    ):
+        assert_raises("holds no code", models[0].save, path)
+        assert len(set(map(model_digest, models))) == 2
 
 
 def test_a_precomputed_matrix_with_a_dropped_row(path):
@@ -114,10 +179,11 @@ def rewritten(path, change):
     return path
 
 
-def saved_array(values):
-    stream = io.BytesIO()
-    np.save(stream, values)
-    return stream.getvalue()
+def array(number, values):
+    """An edit that puts these values, or these bytes, in the place of an array."""
+    np.save(stream := io.BytesIO(), values)
+    content = values if isinstance(values, bytes) else stream.getvalue()
+    return lambda _, members: members.update({f"arrays/{number}.npy": content})
 
 
 @pytest.fixture(scope="module")
@@ -148,19 +214,52 @@ def claiming(shape):
 
 
 @pytest.mark.parametrize(
-    "edit",
+    ("mentions", "edit"),
     [
-        lambda document, _: document["design"]["labels"]["classes"]["items"].reverse(),
-        lambda _, members: members.update({"arrays/1.npy": saved_array(np.array([0.5, 0.5]))}),
-        lambda _, members: members.update({"arrays/9.npy": saved_array(np.ones((3, 2)))}),
-        lambda _, members: members.update({"arrays/9.npy": members["arrays/9.npy"][:-8]}),
-        lambda _, members: members.update({"arrays/9.npy": claiming((10**15,))}),
+        ("changed after it was saved", array(1, [0.2, 0.3, 0.5])),
+        ("changed after", lambda d, _: d["training"]["summary"]["notes"].pop()),
+        ("damaged", lambda d, _: d.pop("checksum")),
+        ("changed after", lambda d, _: d.update(format_version=1)),
+        ("Upgrade", lambda d, _: d.update(format_version=4)),
+        ("its format is 'other'", lambda d, _: d.update(format="other")),
+        ("allow_pickle", array(0, np.array([{}]))),
     ],
 )
-def test_a_model_of_format_1_is_refused_where_its_parts_disagree(edit, path):
-    path.write_bytes((Path(__file__).parent / "saved" / "format-1" / "lda.hdlss").read_bytes())
-    with pytest.raises(ModelFileError, match="damaged"):
+def test_an_edited_model_is_refused_and_one_packed_again_is_not(mentions, edit, small_fit, path):
+    small_fit.save(path)
+    assert hs.load(rewritten(path, lambda *_: None)).nobs == 24
+    assert_raises(mentions, hs.load, rewritten(path, edit))
+
+
+@pytest.mark.parametrize(
+    ("mentions", "edit"),
+    [
+        ("different classes", lambda d, _: d["design"]["labels"]["classes"]["items"].reverse()),
+        ("differ in size", array(0, [8, 8])),
+        ("differ in size", array(1, [0.5, 0.5])),
+        ("", array(9, np.ones((3, 2)))),
+        ("", lambda _, members: members.update({"arrays/9.npy": members["arrays/9.npy"][:-8]})),
+        ("", array(9, claiming((10**15,)))),
+    ],
+)
+def test_a_model_of_format_1_is_refused_where_its_parts_disagree(mentions, edit, path):
+    path.write_bytes(FORMAT_1.read_bytes())
+    with pytest.raises(ModelFileError, match=f"damaged.*{mentions}"):
         hs.load(rewritten(path, edit))
+
+
+def test_a_flipped_bit_a_table_and_an_archive_that_expands_too_far_are_refused(path):
+    flipped, huge = bytearray(FORMAT_1.read_bytes()), bytearray(FORMAT_1.read_bytes())
+    flipped[flipped.index(b"\x93NUMPY") + 130] ^= 1
+    size = huge.index(b"PK\x01\x02") + 24
+    huge[size : size + 4] = (2 * 10**9).to_bytes(4, "little")
+    for mentions, content in (
+        ("fails its checksum", flipped),
+        ("not an hdlssstat model", b"a,b\n1,2\n"),
+        ("expands to more than", huge),
+    ):
+        path.write_bytes(content)
+        assert_raises(mentions, hs.load, path)
 
 
 def test_an_interrupted_save_leaves_the_old_file_alone(path, monkeypatch):

@@ -1,4 +1,4 @@
-# Writes the files in this folder. Run it here, in a UTF-8 locale: Rscript make.R
+# Writes R's serialisations and labelled codes. Run it here, in a UTF-8 locale: Rscript make.R
 # Each .txt file holds what R itself reads back.
 
 # One frame, in every form that saveRDS writes.

@@ -66,6 +66,11 @@ def _adjustments_lost(true: Any, path: Any) -> Any:
     )
 
 
+def _constant_lost(true: Any, locked: Any) -> Any:
+    weights, constants = true(locked)
+    return weights, 0 * constants
+
+
 def _priors_by_position(true: Any, name: str, text: str) -> Any:
     given = true(name, text)
     return list(given.values()) if isinstance(given, dict) else given
@@ -73,7 +78,7 @@ def _priors_by_position(true: Any, name: str, text: str) -> Any:
 
 FAULTS = (
     Fault("The decimal comma dropped", "FIL-1", "readers.body:Body._made_plain", _comma_dropped),
-    Fault("Missing cells read as zeros", "FIL-2", "readers.body:Body.read", _gaps_as_zeros),
+    Fault("Missing cells read as zeros", "FIL-1", "readers.body:Body.read", _gaps_as_zeros),
     Fault(
         "A row of totals read as a sample",
         "FIL-3",
@@ -82,41 +87,47 @@ FAULTS = (
     ),
     Fault(
         "Samples always taken to be in rows",
-        "FIL-4",
+        "FIL-1",
         "readers.orientation:find_side",
         lambda *_: "rows",
     ),
     Fault(
         "Serial numbers read as a feature",
-        "FIL-5",
+        "FIL-3",
         "readers.identifiers:numbered_ids",
         lambda *_, **__: [],
     ),
-    Fault("A sample sheet joined by position", "FIL-7", "readers.sheet:join", _sheet_by_position),
-    Fault("R's integer NA read as a number", "FIL-10", "readers.rfiles:_floats", _integer_na_kept),
+    Fault("A sample sheet joined by position", "FIL-3", "readers.sheet:join", _sheet_by_position),
+    Fault("R's integer NA read as a number", "FIL-2", "readers.rfiles:_floats", _integer_na_kept),
     Fault(
         "Signs lost from a SAS transport file",
-        "FIL-11",
+        "FIL-2",
         "readers.xport:_from_ibm",
         lambda true, cells: abs(true(cells)),
     ),
     Fault(
         "New columns put in the inverse order",
-        "OBJ-2",
+        "OBJ-1",
         "inputs.formula:select_columns",
         _inverse_order,
     ),
     Fault(
-        "Labels put in the inverse order", "OBJ-4", "inputs.design:aligned", _rows_in_inverse_order
+        "Labels put in the inverse order", "OBJ-1", "inputs.design:aligned", _rows_in_inverse_order
     ),
-    Fault("A matrix of costs transposed", "OBJ-5", "inputs.labels:read_costs", _costs_transposed),
+    Fault("A matrix of costs transposed", "OBJ-1", "inputs.labels:read_costs", _costs_transposed),
     Fault("Costs lost on loading", "SAV-1", "storage.models:open_model", _costs_lost),
     Fault("Calibration lost on loading", "SAV-1", "storage.models:open_model", _adjustments_lost),
     Fault(
-        "Costs lost from a model of release 0.1.0",
-        "SAV-4",
+        "Costs lost from a model of an earlier release",
+        "SAV-2",
         "storage.migrations:migrated",
         _costs_not_migrated,
+    ),
+    Fault(
+        "The constant lost from a printed formula",
+        "EXP-1",
+        "models.panel_formula:panel_weights",
+        _constant_lost,
     ),
     Fault(
         "The command line's priors matched by position",

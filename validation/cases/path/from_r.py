@@ -73,7 +73,7 @@ check("each type of NA", mass(MASS::lda(y ~ ., gappy), whole),
     )
 
 
-@_r_case("RPK-2", Evidence.R, "MASS::lda, with CV = TRUE, and table", REFITTED, UNBALANCED)
+@_r_case("RPK-1", Evidence.R, "MASS::lda, with CV = TRUE, and table", REFITTED, UNBALANCED)
 def results(t: Trial) -> Checks:
     """Calls, held-out figures and a test set's confusion come back in the order of the levels."""
     return _pairs(
@@ -99,7 +99,7 @@ check("a test set", table(truth, predict(mass, new)$class), test$confusion)""",
     )
 
 
-@_r_case("RPK-2 RPK-4", Evidence.CONSTRUCTED, "the names that went in", EXACT, UNBALANCED)
+@_r_case("RPK-1", Evidence.CONSTRUCTED, "the names that went in", EXACT, UNBALANCED)
 def names_and_refusals(t: Trial) -> Checks:
     """Results carry R's names and levels, and bad input is an error of the documented class."""
     return _pairs(
@@ -118,7 +118,7 @@ check("a misspelt argument", "hdlss_option_error", kind(predict(fit, new_data = 
     )
 
 
-@_r_case("RPK-3", Evidence.INVARIANT, _PYTHON, DIRECT, SMALL)
+@_r_case("RPK-1", Evidence.INVARIANT, _PYTHON, DIRECT, SMALL)
 def same_as_python(t: Trial) -> Checks:
     """Every method gives Python's answers, as does a study with batches, covariates and gaps."""
     r = _in_r(
@@ -142,7 +142,7 @@ c(found, list(study = posterior(study, d[1:4, ])))""",
     yield Check("a study", study.predict_proba(x[:4], **first), r["study"])
 
 
-@_r_case("RPK-3", Evidence.R, "MASS::lda", DIRECT, UNBALANCED)
+@_r_case("RPK-1", Evidence.R, "MASS::lda", DIRECT, UNBALANCED)
 def saving(t: Trial) -> Checks:
     """A fit survives `saveRDS`, and a model file passes between R and Python."""
     with folder() as place:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,10 @@ from ...case import Case, Catalogue, Checks, Evidence, Trial
 from ...oracles import reading
 from ...oracles.r import Answer, LiveR, NoAnswerError, R
 from ...problems import drawn_by_case
-from .laboratory_files import GCT, GEO
+from .formats import AS_OBJECTS, AS_TEXT
+from .layouts import laboratory_files
 from .own_data import OWN_DATA
-from .reading import COLUMNS, FILES, GENES, ROWS, SHEET, WRITTEN, folder
+from .reading import FEW, FILES, written_by_r
 
 case = Catalogue()
 UNCHECKED = "the reading of"
@@ -27,6 +28,12 @@ _FILE = drawn_by_case(f"{OWN_DATA}, as a file", "The file that your data were re
 # A description that says so has numbers in line with the samples that are no sample's.
 _OTHER_NUMBERS = re.compile("sums up|Left out as (asked|desc|columns|other|rows)|GCT|SomaScan")
 _GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."}
+_UNTIDY = {
+    "totalled.csv": "A title\nid;tumour;g\ns1;a;1,5\ns2;b;2.000,5\ns3;a;3\nTotal;;2005\n",
+    "no-ids.csv": "tumour,g,h\na,1.5,-2\nb,0.25,1e-3\n",
+    "header.csv": "gene,a,b,a.1,b.1\ng,1.5,0.25,3,7.125\nh,-2,2000.5,4.5,1e-3\n",
+    "words.csv": "sample,tumour,g,h\ns1,a,1.5,-2\ns2,b,0.25,<LOD\ns3,a,3,4.5\n",
+}
 
 
 def cases_on_file(data: Any, oracle: R) -> list[Case]:
@@ -54,7 +61,7 @@ def cases_on_file(data: Any, oracle: R) -> list[Case]:
     if found:
         if unread := int(found["is_unread"].sum()):
             add(numbers, "FIL-1", f"{unread:,} of your file's numbers")
-        add(labels, "FIL-6", "" if np.size(found["labels"]) == len(data.exog) else "your labels")
+        add(labels, "FIL-3", "" if np.size(found["labels"]) == len(data.exog) else "your labels")
     return own
 
 
@@ -88,67 +95,46 @@ def _labels(data: FileData, found: Answer) -> Checks:
 
 
 @case(
-    "FIL-1 FIL-6",
+    "FIL-1 FIL-3",
     Evidence.R_FORMULA,
     _ORACLE,
     EXACT,
-    WRITTEN,
+    FEW,
     live_only="R's second reading of files, which serves your own data",
 )
 def second_readings(t: Trial) -> Checks:
     """R reads files as the package does, and a file that was misread does not pass."""
-    oracle = LiveR()
-    semicolons = ROWS.replace(",", ";").replace(".", ",").replace("2000,5", "2.000,5")
-    texts = {
-        "commas.csv": ROWS.replace("4.5", "NA"),
-        "semicolons.csv": "A title\n" + semicolons + "Total;;11,875;2003,001\n",
-        "columns.txt": COLUMNS.replace(",", " "),
-        "short.csv": ROWS.split(",", 1)[1],
-        "no-ids.csv": re.sub(r"(?m)^\w+,", "", ROWS),
-        "header.csv": GENES.replace("s1,s2,s3,s4", "a,b,a.1,b.1"),
-        "genes.csv": GENES,
-        "sheet.csv": SHEET,
-        "genes.gct": GCT,
-        "labels.cls": "4 2 1\n# a b\n0 1 0 1\n",
-        "series.txt": GEO,
-    }
-    with folder() as place:
-        for name, text in texts.items():
+    oracle, sound = LiveR(), ["passed", "passed"]
+
+    def verdicts(data: FileData) -> list[str]:
+        def verdict(own: Case) -> str:
+            agrees = all(check.expected == check.actual for check in own.procedure(t))
+            return "passed" if agrees else "failed"
+
+        return ["left out" if own.absent else verdict(own) for own in cases_on_file(data, oracle)]
+
+    for code in (AS_TEXT, AS_OBJECTS):
+        with written_by_r(t, code) as place:
+            for path in sorted(place.iterdir()):
+                yield Check(path.name, sound, verdicts(hs.read(path, "tumour")))
+    with laboratory_files(t) as place:
+        for name, text in _UNTIDY.items():
             (place / name).write_text(text)
-        files: list[tuple[Path, Any, dict[str, Any]]] = [
-            *((place / name, "tumour", {}) for name in list(texts)[:5]),
-            (place / "header.csv", "header", {}),
-            (place / "genes.csv", "tumour", {"sample_sheet": place / "sheet.csv"}),
-            (place / "genes.gct", place / "labels.cls", {}),
-            (place / "series.txt", "status", {}),
-            (FILES / "frame.rds", "tumour", {}),
-            (FILES / "pamr.rds", "y", {}),
-            (FILES / "matrix.RData", "y", {}),
-        ]
-        for path, label, options in files:
-            data = hs.read(path, label, **options)
-            yield Check(path.name, ["passed", "passed"], _verdicts(data, t, oracle))
-        (place / "words.csv").write_text(ROWS.replace("4.5", "<LOD"))
-        data = hs.read(place / "words.csv", "tumour", na_values=["<LOD", -2])
-        yield Check("named gaps", ["passed", "passed"], _verdicts(data, t, oracle))
-        data = hs.read(place / "semicolons.csv", "tumour")
-        wrong = replace(data, exog=10 * data.exog)
-        yield Check("numbers misread tenfold", ["failed", "passed"], _verdicts(wrong, t, oracle))
-        wrong = replace(data, endog=pd.Series(list("baba")))
-        yield Check("labels swapped", ["passed", "failed"], _verdicts(wrong, t, oracle))
-        data = hs.read(place / "commas.csv", "tumour")
-        wrong = replace(data, exog=data.exog[1:], endog=pd.Series(list("bab")))
-        yield Check("a sample lost", ["failed", "passed"], _verdicts(wrong, t, oracle))
-    yield Check(
-        "a format that R cannot read",
-        ["left out"],
-        _verdicts(hs.read(FILES / "eset.rds"), t, oracle),
-    )
-
-
-def _verdicts(data: FileData, t: Trial, oracle: R) -> list[str]:
-    def verdict(own: Case) -> str:
-        agrees = all(check.expected == check.actual for check in own.procedure(t))
-        return "passed" if agrees else "failed"
-
-    return ["left out" if own.absent else verdict(own) for own in cases_on_file(data, oracle)]
+        read = partial(hs.read, label="tumour")
+        for data in (
+            *(read(place / name) for name in ("totalled.csv", "no-ids.csv", "series.txt")),
+            read(place / "header.csv", label="header"),
+            read(place / "words.csv", na_values=["<LOD", -2]),
+            read(place / "counts.txt", sample_sheet=place / "sheet.csv"),
+            read(place / "genes.gct", label=place / "labels.cls"),
+        ):
+            yield Check(data.description.partition(":")[0], sound, verdicts(data))
+        (place / "plain.csv").write_text(_UNTIDY["words.csv"].replace("<LOD", "NA"))
+        data = read(place / "plain.csv")
+        tenfold = replace(data, exog=10 * data.exog)
+        yield Check("numbers misread tenfold", ["failed", "passed"], verdicts(tenfold))
+        swapped = replace(data, endog=pd.Series(list("bab")))
+        yield Check("labels swapped", ["passed", "failed"], verdicts(swapped))
+        shorter = replace(data, exog=data.exog[1:], endog=pd.Series(list("ba")))
+        yield Check("a sample lost", ["failed", "passed"], verdicts(shorter))
+    yield Check("a format that R cannot read", ["left out"], verdicts(hs.read(FILES / "eset.rds")))

@@ -1,9 +1,7 @@
-"""Writing a file whose content is known, reading it with the package, and comparing the two."""
+"""What these cases share: a small study with names, and files that hold it."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,91 +12,32 @@ import pandas as pd
 import hdlssstat as hs
 from hdlssstat.errors import HdlssError
 
-from ...agreement import EXACT, Check
-from ...case import Catalogue, Evidence, Procedure
-from ...problems import Problem, drawn_by_case
-from ..studies.general import refuses
+from ...agreement import Check
+from ...case import Checks, Trial
+from ...problems import normal
 
 FILES = Path(__file__).parents[2] / "files"
-WRITTEN = drawn_by_case("written files", "Small files that the case writes, from values it knows.")
-STORED = drawn_by_case(
-    "files from R",
-    "Small files that R wrote, by the scripts beside them in the suite's folder files.",
-)
-# The sentences that every description has. Any other is a remark, which a check must expect.
-_ROUTINE = re.compile(
-    r"Read \S+: |It is |Samples are |The data are |(Sample ids|Labels|Groups|Batches) come from "
-)
-Content = str | bytes | Path
-Names = str | Sequence[Any]
+FEW = normal("few", (7, 9, 8), 4, seed=31, new=2)
+NAMES = ["u", "v", "w", "z"]
+_STUDY_IN_R = """dimnames(x) <- list(paste0("s", seq_along(y) - 1), c("u", "v", "w", "z"))
+tumour <- LETTERS[y]; d <- data.frame(tumour, x); turn <- function(n) c(2:n, 1)
+dir.create(place <- tempfile()); at <- function(name) file.path(place, name)
+"""
+_FILES_FROM_R = """
+bytes <- function(name) as.integer(readBin(at(name), "raw", file.size(at(name))))
+files <- sapply(dir(place), bytes, simplify = FALSE); unlink(place, TRUE); files"""
 
 
-@dataclass(frozen=True, eq=False)
-class Known:
-    """What a file holds. A text of names is split at its spaces."""
-
-    features: Names
-    ids: Names
-    values: Any
-    labels: Names | None = None
-    groups: Names | None = None
-    batch: Names | None = None
-
-    def but(self, **changes: Any) -> "Known":
-        return replace(self, **changes)
-
-    def only(self, rows: Any = slice(None), columns: Any = slice(None)) -> "Known":
-        """Some of the samples and features, by position."""
-
-        def pick(names: Any, places: Any) -> Any:
-            return None if names is None else list(np.array(_listed(names), object)[places])
-
-        by_row = (pick(each, rows) for each in (self.labels, self.groups, self.batch))
-        values = np.array(self.values, float)[rows][:, columns]
-        return Known(pick(self.features, columns), pick(self.ids, rows), values, *by_row)
-
-    def spelt_out(self) -> list[str]:
-        """With every bit of each number, and the type of each label."""
-        values = np.array(self.values, np.float64)
-        names = (self.features, self.ids, self.labels, self.groups, self.batch)
-        texts = [repr(each if each is None else _listed(each)) for each in names]
-        return [_size(*values.shape), *texts, *map(repr, values.ravel().tolist())]
+def frames(t: Trial) -> tuple[pd.Series, pd.DataFrame, pd.DataFrame]:
+    """The labels, the training rows and the new rows, all with names."""
+    x = pd.DataFrame(t.x, columns=NAMES).add_prefix("s", axis=0)
+    new = pd.DataFrame(t.new, columns=NAMES).add_prefix("n", axis=0)
+    return pd.Series(t.y, x.index, name="tumour"), x, new
 
 
-# One small study, with samples in rows; with samples in columns; and without its labels.
-ROWS = "sample,tumour,g1,g2\ns1,a,1.5,-2\ns2,b,0.25,2000.5\ns3,a,3,4.5\ns4,b,7.125,1e-3\n"
-COLUMNS = "gene,s1,s2,s3,s4\ntumour,a,b,a,b\ng1,1.5,0.25,3,7.125\ng2,-2,2000.5,4.5,1e-3\n"
-GENES = COLUMNS.replace("tumour,a,b,a,b\n", "")
-STUDY = Known(
-    "g1 g2", "s1 s2 s3 s4", [[1.5, -2], [0.25, 2000.5], [3, 4.5], [7.125, 0.001]], "a b a b"
-)
-UNLABELLED = STUDY.but(labels=None)
-# Its rows are in an order that is not its own inverse.
-SHEET = "age;array;Tumour\n47;s2;b\n61;s3;a\n50;s4;b\n39;s1;a\n"
-# The table that the scripts in FILES write.
-IN_R = Known(
-    "TP53 BRCA1 MYC EGFR",
-    "s1 s2 s3 s4 s5 s6 s7 s8",
-    (np.outer(range(1, 9), range(1, 5)) - 6) / 7,
-    "b a b a b a b a",
-)
-
-
-def file_case(
-    catalogue: Catalogue, requirements: str, problem: Problem = WRITTEN, absent: str = ""
-) -> Callable[[Procedure], Procedure]:
-    """Files are read without rounding, so these cases ask for exact agreement."""
-    oracle = "the values that were written in the file"
-    return catalogue(requirements, Evidence.CONSTRUCTED, oracle, EXACT, problem, absent=absent)
-
-
-def lines(*rows: Sequence[Any], separator: str = ",") -> str:
-    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
-
-
-def tabbed(text: str) -> str:
-    """Bars stand for tabs, which are hard to see in the source."""
-    return text.replace("|", "\t")
+def turned(table: Any, axis: int = 0) -> Any:
+    """The rows or the columns, in an order that is not its own inverse."""
+    return table.take(np.roll(range(table.shape[axis]), -1), axis=axis)
 
 
 @contextmanager
@@ -107,70 +46,37 @@ def folder() -> Iterator[Path]:
         yield Path(name)
 
 
-def read(
-    content: Content,
-    label: Any = "tumour",
-    name: str = "data.csv",
-    sheet: Content | None = None,
-    sheet_name: str = "sheet.csv",
-    **options: Any,
-) -> Any:
-    """`hs.read` of a file, and a sample sheet, that hold this content."""
+@contextmanager
+def written_by_r(t: Trial, code: str) -> Iterator[Path]:
+    """A folder of what R writes `at` each name, given the matrix x, `tumour` and their frame d."""
     with folder() as place:
-        if sheet is not None:
-            options["sample_sheet"] = _written(sheet, place / sheet_name)
-        return hs.read(_written(content, place / name), label, **options)
+        for name, content in t.r(_STUDY_IN_R + code + _FILES_FROM_R).items():
+            (place / name).write_bytes(content.astype(np.uint8).tobytes())
+        yield place
 
 
-def gives(
-    quantity: str, known: Known, *file: Any, says: str | Sequence[str] = (), **options: Any
-) -> Check:
-    """The file gives what is `known`. Its description has what it `says`, and no other remark."""
-    phrases = [says] if isinstance(says, str) else list(says)
-    size, *content = known.spelt_out()
-    expected = [size, f"{size}.", *phrases, "", *content]
-    try:
-        data = read(*file, **options)
-    except HdlssError as error:
-        return Check(quantity, size, f"refused: {error}")
-    sentences = re.split(r"(?<=\.) (?=[A-Z`'\d])", data.description)
-    unexpected = [
-        sentence
-        for sentence in sentences
-        if not _ROUTINE.match(sentence) and not any(p in sentence or sentence in p for p in phrases)
+def holds(path: Path, y: pd.Series, x: pd.DataFrame, label: Any = "tumour", **how: Any) -> Checks:
+    """The file gives these labels and features; and, to a model, the features in its own order."""
+    data, wanted = hs.read(path, label, **how), turned(x, axis=1)
+    yield Check(f"{path.name}: names and numbers", _cells(x), _cells(data.exog))
+    yield Check(f"{path.name}: labels", _cells(y), _cells(data.endog))
+    new = hs.read(path, features=wanted.columns, long=how.get("long"))
+    yield Check(f"{path.name}: as new data", _cells(wanted), _cells(new.exog))
+
+
+def _cells(values: Any) -> list[str]:
+    """Each cell with its row, its column, and every bit of its value."""
+    columns = values.items() if isinstance(values, pd.DataFrame) else [("label", values)]
+    return [
+        f"{row}, {name}: {value!r}"
+        for name, column in columns
+        for row, value in zip(column.index, np.asarray(column).tolist(), strict=True)
     ]
-    said = [phrase if phrase in data.description else data.description for phrase in phrases]
-    groups = None if data.groups is False else data.groups
-    found = Known(data.exog.columns, data.exog.index, data.exog, data.endog, groups, data.batch)
-    found_size, *found_content = found.spelt_out()
-    if found_size != size:
-        return Check(quantity, size, found_size)
-    stated = sentences[0].partition(": ")[2]
-    actual = [size, stated, *said, " ".join(unexpected), *found_content]
-    return Check(quantity, np.array(expected, object), np.array(actual, object))
 
 
-def refused(quantity: str, mentions: str, *file: Any, **options: Any) -> Check:
-    return refuses(quantity, mentions, lambda: read(*file, **options))
-
-
-def same(quantity: str, expected: Any, actual: Any) -> Check:
-    """Two sequences, alike in the type of each value too."""
-    return Check(quantity, repr(_listed(expected)), repr(_listed(actual)))
-
-
-def _written(content: Content, path: Path) -> Path:
-    if isinstance(content, Path):
-        return content
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
-
-
-def _listed(names: Any) -> list[Any]:
-    values = names.split() if isinstance(names, str) else list(names)
-    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
-    return [None if pd.isna(value) is True else value for value in plain]
-
-
-def _size(rows: int, columns: int) -> str:
-    return f"{rows:,} sample{'s' * (rows != 1)} by {columns:,} feature{'s' * (columns != 1)}"
+def refuses(quantity: str, mentions: str, action: Callable[[], Any]) -> Check:
+    try:
+        action()
+    except HdlssError as error:
+        return Check(quantity, mentions, mentions if mentions in str(error) else str(error))
+    return Check(quantity, mentions, "accepted")

@@ -1,0 +1,54 @@
+"""Three classes in 24 rows of 4 features, and what LDA must give for them by its definition."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import class_covariances
+from scipy import special, stats
+
+import hdlssstat as hs
+from hdlssstat.validation.problems import normal
+
+FEW = normal("few", (7, 9, 8), 4, seed=31, new=2).build(None)
+Y, X, NEW_Y, NEW = FEW.y, FEW.x, FEW.new_y, FEW.new
+CLASSES, CODES, COUNTS = np.unique(Y, return_inverse=True, return_counts=True)
+NAMES = ["u", "v", "w", "z"]
+# No two of four places are swapped, so this order differs from its inverse.
+TURN = [1, 2, 3, 0]
+
+
+def lda(endog, exog=None, **options):
+    return hs.fit(endog, exog, "lda", **options)
+
+
+def posteriors(codes, x, new, prior=None):
+    x, counts = np.asarray(x, float), np.bincount(codes)
+    noise = stats.multivariate_normal(cov=class_covariances(codes, x)[1])
+    scores = [noise.logpdf(new - x[codes == k].mean(axis=0)) for k in range(len(counts))]
+    return special.softmax(np.column_stack(scores) + np.log(prior or counts), axis=1)
+
+
+def frames():
+    """The labels, the training rows and the new rows, all with names."""
+    x = pd.DataFrame(X, columns=NAMES).add_prefix("s", axis=0)
+    new = pd.DataFrame(NEW, columns=NAMES).add_prefix("n", axis=0)
+    return pd.Series(Y, x.index, name="tumour"), x, new
+
+
+def listed(names):
+    """Plain values, with None for a gap. A text is split at its spaces."""
+    values = names.split() if isinstance(names, str) else list(names)
+    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
+    return [None if pd.isna(value) is True else value for value in plain]
+
+
+def assert_same(actual, expected):
+    """Two sequences, alike in the type of each value too."""
+    np.testing.assert_equal(repr(listed(actual)), repr(listed(expected)))
+
+
+def assert_raises(mentions, function, *args, **options):
+    with pytest.raises(hs.errors.HdlssError, match=re.escape(mentions)):
+        function(*args, **options)

@@ -1,0 +1,170 @@
+"""Formulas: the columns that they make, in training and from new rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from few_rows import CODES, X, assert_raises, assert_same, frames, lda, posteriors
+from helpers import assert_agrees, assert_close, problem
+
+import hdlssstat as hs
+
+
+def clinic():
+    """The features, with awkward names, a positive number, categories and ids."""
+    y, x, _ = frames()
+    table = x.set_axis(["u", "a.b", "HLA-DRB1", "f(x)"], axis=1)
+    site = ["north", "east", "south", "east"] * 6
+    return table.assign(age=np.arange(24) % 7 + 1.0, site=site, id=x.index, tumour=y)
+
+
+def test_a_formula_gives_the_rule_of_the_columns_that_it_describes():
+    data = clinic()
+    u, ab, hla, fx, age = data.iloc[:, :5].to_numpy().T
+    north, south = (data["site"] == level for level in ("north", "south"))
+    new = data.drop(columns="tumour").iloc[[4, 1, 2], [1, 2, 3, 4, 5, 6, 0]]
+    for formula, columns in (
+        (". - id", [u, ab, hla, fx, age, north, south]),
+        (". - id - `HLA-DRB1` - site - f(x) - 1", [u, ab, age]),
+        ("0 + age + a.b", [age, ab]),
+        (". - (id + site - (age - u))", [ab, hla, fx, age]),
+        ("-u + (u + age) + (a.b)", [age, ab]),
+        ("age + log(age) + I(u - 1)", [age, np.log(age), u - 1]),
+        ("I(age^2) + sqrt(age) + log1p(age)", [age**2, age**0.5, np.log1p(age)]),
+        ("age + age * `HLA-DRB1`", [age, hla, age * hla]),
+        ("age * u - u", [age, age * u]),
+        ("(age + u):(age) - age:u + log(age)", [age, np.log(age)]),
+        ("site + I(u * (site == 'a-b+c') + age)", [north, south, age]),
+    ):
+        x = np.column_stack(columns)
+        found = lda(f"tumour ~ {formula}", data=data).predict_proba(new, allow_shift=True)
+        assert_agrees(posteriors(CODES, x, x[[4, 1, 2]]), found)
+    x = np.column_stack([u, np.log(age), north, south])
+    fitted = lda("tumour ~ u + log(age) + site", data)
+    means = pd.DataFrame(x[:, [0, 2, 3, 1]]).groupby(CODES).mean()
+    assert_agrees(means, fitted.means)  # class means of its columns
+    declared = data.assign(site=pd.Categorical(data["site"], ["south", "east", "north"]))
+    shares = pd.DataFrame({"east": ~(north | south), "north": north}).groupby(CODES).mean()
+    found = lda("tumour ~ u + site", declared).means[["site[T.east]", "site[T.north]"]]
+    assert_agrees(shares, found)  # those of categories in declared order
+    assert_agrees(posteriors(CODES, x, x[:1]), fitted.predict_proba(data.iloc[0]))  # one row
+    gappy = data.assign(
+        age=data["age"].mask(data.index == "s1"), site=data["site"].mask(data.index == "s2")
+    )
+    fitted, keep = lda("tumour ~ u + log(age) + site", gappy, missing="drop"), np.r_[0, 3:24]
+    assert_agrees(posteriors(CODES[keep], x[keep], x[keep]), fitted.predict_proba())
+    twins = pd.concat([data[["u", "tumour", "a.b"]], data["age"].rename("u")], axis=1)
+    x = np.column_stack([u, ab, age])
+    assert_agrees(posteriors(CODES, x, x), lda("tumour ~ .", twins).predict_proba())  # a name twice
+    one = lda("tumour ~ age", data).predict_proba(data.iloc[0])
+    assert_agrees(posteriors(CODES, age[:, None], age[:1, None]), one)  # one feature, in a row
+
+
+def test_a_formula_names_its_features_and_needs_only_the_columns_that_it_uses():
+    data = clinic()
+    fitted = lda("tumour ~ site + log(age) + u + u:age", data)
+    assert_same(fitted.feature_names, ["u", "site[T.north]", "site[T.south]", "log(age)", "u:age"])
+    assert_same(fitted.required_features, "site u age")  # columns needed
+    few = data[["tumour", "u", "age"]]
+    declared = few.assign(dose=pd.Categorical([2.0, 1.0] * 12, [2.0, 1.0]))
+    assert_same(lda("tumour ~ .", declared).feature_names, "u age dose[T.1]")  # declared categories
+    digits = few.assign(dose=["1", "2.5", "4"] * 8, sex=list("fm") * 12)
+    assert_same(lda("tumour ~ .", digits).feature_names, "u age dose sex[T.m]")  # numbers as text
+    twelve = few.assign(ward=list("abcdefghijkl") * 2)
+    assert hs.Model.from_formula("tumour ~ .", twelve).sample.n_features == 13  # twelve categories
+    rare = few.assign(sex=["f", "m", "f", *[None] * 21])
+    model = hs.Model.from_formula("tumour ~ .", rare, missing="impute")
+    assert_same(model.design.features.index, "u age sex[T.m]")  # two categories in three rows
+    given = {"groups": "id", "batch": "site", "covariates": ["age"]}
+    model = hs.Model.from_formula("tumour ~ .", data, **given)
+    assert_same(model.design.features.index, ["u", "a.b", "HLA-DRB1", "f(x)"])
+    marked = data.assign(
+        mark=np.where(CODES == 0, "yes", "no"), big=30 * (CODES == 1) + data["age"] + 9
+    )
+    for terms, needed in (
+        ("mark + log(age) + site", "mark"),
+        ("u + site + log(big)", "big"),
+        ("big + site + log(age)", "big"),
+    ):
+        options = {"threshold": 0, "preprocess": ("screen", 1), "calibrate": False}
+        fitted = hs.fit(f"tumour ~ {terms}", marked, "nsc", **options)
+        columns = list(fitted.required_features)
+        assert_same(columns, needed)
+        assert_same(fitted.predict(marked[columns]), fitted.predict())  # its calls from those alone
+
+
+def test_a_formula_that_is_malformed_leaks_or_would_lose_a_row_is_refused():
+    data = clinic().assign(ward=list("abcdefghijklm") + ["a"] * 11, dose=["1", "high"] * 12)
+    data["sex"] = [None, *["f", "m"] * 11, "f"]
+    for formula, mentions in (
+        ("tumour ~ id", "'id' has 24 different values in 24 rows"),
+        ("tumour ~ ward", '"label ~ . - ward"'),
+        ("tumour ~ dose", "holds 'high'"),
+        ("tumour ~ agee", "Did you mean 'age'?"),
+        ("tumour ~ `a-b`", "names 'a-b'"),
+        ("tumour ~ age + tumour", "also among the features"),
+        ("age ~ u + log(age)", "also among the features"),
+        ("tumour ~ scale(age)", "learns from all rows"),
+        ("tumour ~ nonsense(age)", "cannot be evaluated"),
+        ("tumour ~ u - log(age)", "subtracts log(age)"),
+        ("tumour ~ sqrt(age) - log(age)", "subtracts log(age)"),
+        ("tumour ~ age + sex", "Row 's0'"),
+        ("tumour ~ age + C(sex)", "Row 's0'"),
+        ("tumour ~ log(age - 2)", "Row 's0'"),
+        ("tumour + age", "not a formula"),
+        ("~ age", "not a formula"),
+        ("tumour ~", "not a formula"),
+        ("tumour ~ age ~ u", "not a formula"),
+    ):
+        assert_raises(mentions, hs.Model.from_formula, formula, data)
+    for formula, mentions in (
+        ("age + site", "'west', not seen"),
+        ("age + C(site)", "cannot be evaluated"),
+    ):
+        predict = lda(f"tumour ~ {formula}", data).predict
+        assert_raises(mentions, predict, data.assign(site="west"))
+    assert_raises("'patient', which is not a column", lda, "tumour ~ u", data, groups="patient")
+    assert_raises("needs `data`", lda, "tumour ~ u", X)
+
+
+def test_a_dot_over_20_000_columns_needs_no_formula_engine(monkeypatch):
+    monkeypatch.delattr("formulaic.model_matrix")
+    y, x = problem(p=20_000)
+    frame = pd.DataFrame(x).add_prefix("g").assign(y=y)
+    assert len(hs.ShrunkenCentroids.from_formula("y ~ .", frame).design.features.names) == 20_000
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    y = np.tile(["case", "control"], 30)
+    table = pd.DataFrame({"y": y, "a": rng.normal(5 + (y == "case")), "b": rng.normal(size=60)})
+    table["age"] = rng.integers(30, 80, 60)
+    table["sex"] = rng.choice(["f", "m"], 60)
+    table["smoker"] = rng.random(60) < 0.5
+    table.loc[3, "a"] = table.loc[8, "sex"] = np.nan
+    return table
+
+
+@pytest.mark.parametrize("backend", ["numpy_nullable", "pyarrow"])
+@pytest.mark.parametrize(
+    "formula",
+    ["y ~ .", "y ~ a * sex + b", "y ~ log(a) + I(age^2) + C(sex)", "y ~ a + b:smoker + age:b"],
+)
+def test_nullable_and_arrow_columns_give_the_plain_result(frame, backend, formula):
+    typed = frame.convert_dtypes(dtype_backend=backend)
+    plain = hs.fit(formula, frame, "lda", missing="drop")
+    found = hs.fit(formula, typed, "lda", missing="drop")
+    assert list(found.params.index) == list(plain.params.index)
+    expected = plain.predict_proba(frame[10:])
+    for res, new in ((found, typed), (found, frame), (plain, typed)):
+        assert_close(res.predict_proba(new[10:]), expected)
+
+
+def test_arrow_categories_keep_their_order(frame):
+    import pyarrow as pa
+
+    frame["sex"] = pd.Categorical(frame["sex"], ["m", "f"])
+    typed = pa.Table.from_pandas(frame).to_pandas(types_mapper=pd.ArrowDtype)
+    found = hs.fit("y ~ a * sex", typed, "lda", missing="drop")
+    assert "sex[T.f]" in found.params.index
+    assert_close(found.params, hs.fit("y ~ a * sex", frame, "lda", missing="drop").params)

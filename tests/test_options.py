@@ -1,0 +1,239 @@
+"""Options that every method shares: batches, covariates, steps, and the ranges of numbers."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from few_rows import CODES, NEW, X, Y, assert_raises, assert_same, frames, lda
+from helpers import assert_agrees
+from numpy.testing import assert_array_equal
+from sklearn.preprocessing import StandardScaler
+
+import hdlssstat as hs
+from hdlssstat.sklearn import LDAClassifier
+from hdlssstat.validation.problems import frozen_random
+
+
+def clinical(index):
+    places = np.arange(len(index))
+    stage = np.array(["II", "I", "III"])[places % 3]
+    return pd.DataFrame({"stage": stage, "age": 40.0 + places * 7 % 11}, index)
+
+
+def test_covariates_are_matched_by_the_names_of_their_rows_and_columns():
+    y, x, new = frames()
+    own, later = clinical(x.index), clinical(new.index)
+
+    def coded(table):
+        levels = (table["stage"] == level for level in ("I", "II", "III"))
+        return np.column_stack([table["age"], *levels])
+
+    plain = lda(Y, X, covariates=coded(own))
+    expected = plain.predict_proba(NEW, covariates=coded(later)).to_numpy()
+    fitted = lda(y, x, covariates=own.iloc[np.roll(np.arange(24), 5)])
+    turned = later.iloc[[1, 2, 3, 4, 5, 0], ::-1].assign(other=1)
+    for rows, given in (
+        (NEW, later.to_numpy()),  # by position
+        (new.join(later), None),  # among the new columns
+        (new.join(later), ["age", "stage"]),  # named from the new columns
+    ):
+        assert_agrees(expected, fitted.predict_proba(rows, covariates=given))
+    found = fitted.predict_proba(new.iloc[0], covariates=later.iloc[0])
+    assert_agrees(expected[:1], found)  # for one row
+    plain = lda(Y, X, covariates=own["age"].tolist())
+    expected = plain.predict_proba(NEW, covariates=later["age"].tolist()).to_numpy()
+    fitted = lda(y, x, covariates=own["age"])
+    assert_agrees(expected, fitted.predict_proba(new, covariates=turned["age"]))  # one covariate
+    assert_agrees(expected[:1], fitted.predict_proba(new[:1], covariates=later["age"][:1]))
+    ages, gone = own["age"].mask(y.index == "s3"), ["s3", "s7"]
+    fitted = lda(y, x.drop("s7").reindex(x.index), covariates=ages, missing="drop")
+    plain = lda(y.drop(gone), x.drop(gone), covariates=ages.drop(gone))
+    expected = plain.predict_proba(new, covariates=later["age"]).drop(["n1", "n4"])
+    ages, gappy = later["age"].mask(new.index == "n1"), new.drop("n4").reindex(new.index)
+    found = fitted.predict_proba(gappy, covariates=ages).dropna()
+    assert_agrees(expected, found)  # less the rows with gaps
+
+
+def test_batches_are_matched_by_the_names_of_their_rows_and_by_their_own():
+    y, x, new = frames()
+    runs, later = pd.Series([2.0, 1.0, 1.0] * 8, y.index), pd.Series([1, 2, 2] * 2, new.index)
+    x, new = x.add(runs, axis=0), new.add(later, axis=0)
+    options = {"calibrate": False, "missing": "drop"}
+    plain = lda(Y, x.to_numpy(), batch=list("baa") * 8, **options)
+    expected = plain.predict_proba(new.to_numpy(), batch=list("abb") * 2).to_numpy()
+    predict = lda(y, x, batch=runs.iloc[np.roll(np.arange(24), 5)], **options).predict_proba
+    assert_agrees(expected, predict(new.assign(run=later), batch="run"))
+    assert_agrees(expected[1:3], predict(new[1:3], batch="2"))  # one for all rows
+    found = predict(new[:5].reindex(new.index), batch=later.mask(new.index == "n0"))
+    assert_agrees(expected[1:5], found.dropna())  # less the rows with gaps
+
+
+def test_unusable_batches_and_covariates_are_refused():
+    y, x, new = frames()
+    own, later = clinical(x.index), clinical(new.index)
+    gappy = own.assign(age=own["age"].mask(y.index == "s3"))
+    for mentions, given in (
+        ("has no columns", own[[]]),
+        ("the same name", own.set_axis(["a", "a"], axis=1)),
+        ("not all are columns", ["age", "stage"]),
+        ("must be a table", "age"),
+        ("0 rows of covariates", []),
+        ("Row 's3', column 'age' is missing", gappy),
+        ("like an id", list(x.index)),
+    ):
+        assert_raises(mentions, hs.Model, y, x, covariates=given)
+    model = hs.Model(y, x, covariates=gappy, missing="impute")
+    assert len(model.index) == 24  # a gap, when imputing
+    assert_same(model.design.covariates.names, "age stage[I] stage[II] stage[III]")  # their names
+    assert len(hs.Model(y, x, covariates=list(own["stage"])).index) == 24  # text for each row
+    predict = lda(y, x, covariates=own).predict
+    for mentions, rows, given in (
+        ("uses the covariates 'stage', 'age'", new, None),
+        ("uses the covariates", NEW, None),
+        ("lacks 'stage'", new, later[["age"]]),
+        ("lacks 'stage'", new, np.ones((6, 1))),
+        ("'IV', not seen", new, later.assign(stage="IV")),
+    ):
+        assert_raises(mentions, predict, rows, covariates=given)
+    assert_raises("without `covariates`", lda(y, x).predict, new, covariates=later)
+    assert_raises("holds both 'B' and", hs.Model, y, x, batch=y == "B")
+    predict = lda(y, x, batch=list("qp") * 12, calibrate=False).predict
+    assert_raises("not know the batch 'r'", predict, new, batch="r")
+    assert_raises("It knows 'p', 'q'", predict, new, batch="r")
+    assert_same(predict(new[:1], batch="p").index, new.index[:1])  # one row of a known batch
+
+
+def test_the_plan_has_the_documented_stages_in_order_and_says_which_were_inferred():
+    random, batched, panel = frozen_random(0), {"batch": list("ppqq") * 6}, {"max_features": 3}
+    counted, screen, pca = ["counts", "standardize"], ("screen", 5), ("pca", 2)
+    gaps, aims = {"missing": "impute"}, {"positive": "B", "sensitivity": 0.7, "calibrate": True}
+    reads, aligned = "thin normalise", "align step method offset"
+    counts = random.poisson(random.lognormal(0.5, 1, 60), (24, 60))
+    settings = [
+        ("lda", {}, "method"),
+        ("lda", {"preprocess": None}, "method"),
+        ("lda", {"preprocess": "log"}, "log method"),
+        ("lda", {"preprocess": ("log", "standardize")}, "log step method"),
+        ("lda", {"preprocess": ["pca", "3"]}, "step method"),
+        ("lda", {"preprocess": [("screen", 5), ("pca", 2.0)]}, "step step method"),
+        ("lda", {"preprocess": StandardScaler()}, "step method"),
+        ("lda", {"preprocess": counted} | batched | gaps, f"impute {reads} {aligned}"),
+        ("lda", {"preprocess": ["log", screen]} | batched, f"log {aligned}"),
+        ("lda", {"preprocess": [screen, "standardize"]} | batched, "align step step method offset"),
+        ("lda", {"preprocess": ["log", screen, pca]} | panel, "log step select step method"),
+        ("lda", {"preprocess": counted, "max_features": 2}, f"{reads} step select method"),
+        ("lda", {"max_features": "auto"}, "select method"),
+        ("auto", {}, "thin* normalise* method"),
+        ("auto", {"preprocess": ["counts"]}, "thin normalise method"),
+        ("auto", {"max_features": 3}, "thin* normalise* method"),
+        ("auto", {"max_features": 3, "preprocess": ["log"]}, "log method"),
+        ("auto", {"max_features": 3, "preprocess": [("pca", 2)]}, "select step method"),
+        ("lda", batched | aims, "align method offset calibrate cutoff"),
+        ("nsc", {"threshold": 1, "calibrate": "auto"}, "method"),
+        ("nsc", {"threshold": 1, "calibrate": "auto", "covariates": X}, "method calibrate"),
+    ]
+    for method, options, expected in settings:
+        options.setdefault("calibrate", False)
+        plan = hs.fit(Y, counts, method, **options).plan
+        stages = [stage + "*" * why.startswith("inferred") for stage, why in plan["why"].items()]
+        assert_same(stages, expected)
+    assert_same(hs.fit(Y, X, max_features=1).plan.index, "method calibrate")  # measurements
+
+
+def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
+    refusals = (
+        ({"shrinkage": -0.01}, "from 0 to 1"),
+        ({"shrinkage": 1.01}, "from 0 to 1"),
+        ({"shrinkage": True}, "from 0 to 1"),
+        ({"seed": -1}, "whole number of at least 0"),
+        ({"seed": 0.5}, "whole number"),
+        ({"seed": np.nan}, "whole number"),
+        ({"n_jobs": 0}, "whole number of at least 1"),
+        ({"n_jobs": -2}, "whole number of at least 1"),
+        ({"missing": "Drop"}, "Did you mean 'drop'?"),
+        ({"max_features": 0}, "whole number of at least 1"),
+        ({"max_features": "all"}, "one of 'auto'"),
+        ({"calibrate": "yes"}, "True or False"),
+        ({"calibrate": False, "covariates": X[:, 0]}, "cannot go with calibrate=False"),
+        ({"sensitivity": 0.5}, "`sensitivity` needs `positive`"),
+        ({"positive": "A", "sensitivity": 0}, "between 0 and 1"),
+        ({"positive": "A", "specificity": 1}, "between 0 and 1"),
+        ({"positive": "A", "sensitivity": 0.5, "costs": [1, 2, 3]}, "both decide the calls"),
+        ({"preprocess": ["log", "counts"]}, "must come first"),
+        ({"preprocess": ["counts"], "max_features": 1}, "at least 2 features"),
+        ({"preprocess": "standardise"}, "Did you mean 'standardize'?"),
+        ({"preprocess": ("scren", 5)}, "Did you mean 'screen'?"),
+        ({"preprocess": "screen"}, "which is not a step. The steps"),
+        ({"preprocess": ("log", 2)}, "which is not a step. The steps"),
+        ({"preprocess": ("screen", 0)}, "whole number of at least 1"),
+        ({"preprocess": ("pca", "x")}, "whole number"),
+        ({"preprocess": StandardScaler}, "not a step"),
+        ({"preprocess": [5]}, "not a step"),
+    )
+    for options, mentions in refusals:
+        assert_raises(mentions, lda, Y, X, **options)
+    nsc = partial(hs.fit, Y, X, "nsc")
+    assert_raises("of at least 0", nsc, threshold=-1)
+    assert_raises("True or False", hs.fit, Y, X, "rank", ranks=1)
+    for options in ({"shrinkage": 0}, {"shrinkage": 1}, {"seed": 5.0}, {"calibrate": np.False_}):
+        assert lda(Y, X, **options).nobs == 24
+    assert hs.Model(Y, X, n_jobs=-1).sample.n_jobs == -1  # every core
+    many = pd.DataFrame(np.ones((1, 7)), columns=list("abcdefg"))
+    predict = lda(Y, pd.DataFrame(np.tile(X, 2)[:, :7], columns=many.columns)).predict
+    for kept, mentions in (
+        (2, "'c', 'd', 'e', 'f', 'g', which"),
+        (1, "'e', 'f' and 1 more, which"),
+    ):
+        assert_raises(mentions, predict, many.iloc[:, :kept])
+
+
+def test_copies_of_a_row_join_their_groups_unless_each_row_is_its_own_subject():
+    x = frozen_random(1).standard_normal((24, 200))
+    copies = np.flatnonzero(CODES == 1)[[0, 3, 6]]
+    x[copies] = x[copies[0]]
+    for name, given in (("no groups", np.arange(24)), ("pairs", np.arange(24) // 2)):
+        model = hs.Model(Y, x, groups=None if name == "no groups" else given)
+        joined = pd.factorize(np.where(np.isin(given, given[copies]), -1, given))[0]
+        assert_array_equal(model.sample.groups, joined)
+        assert model.design.n_replicates == 3  # the rows that were joined
+    model = hs.Model(Y, x, groups=False)
+    assert_same([model.sample.groups, model.design.n_replicates], [None, None])  # groups=False
+    labels = pd.Series([None, None, *Y])
+    fitted = lda(labels, np.vstack([-x[:2], x]), missing="drop", shrinkage=0.5, calibrate=False)
+    places = f"rows {copies[0] + 3} and {copies[1] + 3} "
+    assert places in fitted.checks.at["replicates", "finding"]
+
+
+def test_a_scikit_learn_step_sees_the_users_own_labels_and_names():
+    seen = []
+
+    class Witness(StandardScaler):
+        def fit(self, x, y=None):
+            seen.append([*x.columns, *y])
+            return super().fit(x)
+
+    _, x, _ = frames()
+    for labels, expected in ((10 - CODES, 10 - CODES), (CODES + 0.5, (CODES + 0.5).astype(str))):
+        lda(labels, x, preprocess=Witness(), calibrate=False)
+        assert_same(seen.pop(), [*x.columns, *expected])
+
+
+def test_options_and_batches_reach_every_prediction_of_a_scikit_learn_classifier():
+    """The batches are so far apart that the calls depend on them."""
+    runs = np.arange(24) % 2
+    x = X + np.outer(runs, [6, -6, 3, 0])
+    settings = [
+        ({"seed": 3, "calibrate": True}, {}),
+        ({"max_features": 2, "preprocess": ["standardize"], "calibrate": False}, {}),
+        ({"positive": "B", "sensitivity": 0.7}, {}),
+        ({"positive": "C", "specificity": 0.6}, {}),
+        ({"calibrate": False}, {"batch": runs}),
+    ]
+    for options, about in settings:
+        plain, fitted = lda(Y, x, **options, **about), LDAClassifier(**options)
+        fitted.fit(x, Y, **about)
+        expected = plain.predict_proba(x, **about)
+        assert_agrees(expected, fitted.predict_proba(x, **about))
+        assert_agrees(np.log(expected), fitted.predict_log_proba(x, **about))  # their logarithms
+        assert_same(fitted.predict(x, **about), plain.predict(x, **about))  # calls
+        assert fitted.results_.design.seed == options.get("seed", 0)  # the seed
