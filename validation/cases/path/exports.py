@@ -31,7 +31,7 @@ def _named(rows: np.ndarray) -> pd.DataFrame:
 
 
 def _with_gaps(rows: np.ndarray) -> pd.DataFrame:
-    return _named(rows).mask(np.eye(*rows.shape, dtype=bool))
+    return _named(rows).mask(np.eye(len(rows), rows.shape[1]) == 1)
 
 
 def _panel(t: Trial) -> Any:

@@ -62,18 +62,18 @@ def cases_on(endog: Any, exog: Any) -> list[Case]:
     whole = problem = Problem(OWN_DATA, description, lambda _: data)
     own = Catalogue("PQ")
     if len(used) > 1:  # pamr cannot take one feature
-        own("NSC-1 NSC-2", Evidence.R, "pamr.train, pamr.predict", _UNKNOWN, problem)(centroids)
+        own("NSC-1", Evidence.R, "pamr.train, pamr.predict", _UNKNOWN, problem)(centroids)
     if len(used) > _MOST_FEATURES_IN_MASS:
         spread = np.argsort(-data.x.var(axis=0), kind="stable")[:_MOST_FEATURES_IN_MASS]
         description = f"The {len(spread):,} features of your data that vary most, for MASS."
         problem = problem.changed(f"{OWN_DATA}, reduced", description, lambda x: x[:, spread])
-    own("LDA-1 LDA-4", Evidence.R, "MASS::lda", _UNKNOWN, problem)(linear)
+    own("LDA-1", Evidence.R, "MASS::lda", _UNKNOWN, problem)(linear)
     classes = (data.x[data.y == k] for k in range(sample.n_classes))
     if sample.counts.min() > len(used) and all(map(_has_full_rank, classes)):
         own("QDA-1", Evidence.R, "MASS::qda", _UNKNOWN, problem)(quadratic)
     few = "the default classifier on your data, as a class has fewer than 3 rows"
     absent = few if sample.counts.min() < _FOLDS else ""
-    own("AUT-1 EST-2", Evidence.REFIT, _REFITS, _UNKNOWN, whole, absent=absent)(default_classifier)
+    own("AUT-1", Evidence.REFIT, _REFITS, _UNKNOWN, whole, absent=absent)(default_classifier)
     description = (
         f"Of your data, up to {_NAIVE_ROWS} rows, taken from each class in turn, in the "
         f"{min(len(used), _NAIVE_FEATURES)} features that vary most."
@@ -97,7 +97,7 @@ def _has_full_rank(rows: np.ndarray) -> bool:
     return varies and np.linalg.cond(np.atleast_2d(np.corrcoef(rows.T))) < 1e10
 
 
-@case("NSC-1 NSC-2", Evidence.R, "pamr.train, pamr.predict", DIRECT, GENOTYPES)
+@case("NSC-1", Evidence.R, "pamr.train, pamr.predict", DIRECT, GENOTYPES)
 def centroids(t: Trial) -> Checks:
     """Shrunken centroids at six thresholds; posteriors only where pamr does not clip its scores."""
     r = t.r(
@@ -127,7 +127,7 @@ list(decided = along(function(d) abs(reach - d) > 1e-10 * max(reach)),
     yield Check("posteriors", r["posterior"].swapaxes(1, 2)[usable], posteriors[usable])
 
 
-@case("LDA-1 LDA-4", Evidence.R, "MASS::lda", DIRECT, GENOTYPES)
+@case("LDA-1", Evidence.R, "MASS::lda", DIRECT, GENOTYPES)
 def linear(t: Trial) -> Checks:
     """LDA without shrinkage; R is given standardised features, as its tolerance is absolute."""
     r = t.r('predict(MASS::lda(scale(x), y, tol = 1e-6), scale(x))[c("posterior", "x")]')
@@ -146,7 +146,7 @@ def quadratic(t: Trial) -> Checks:
     yield Check("log determinants", r["ldet"], fitted.log_determinants)
 
 
-@case("AUT-1 EST-2", Evidence.REFIT, _REFITS, REFITTED, GENOTYPES)
+@case("AUT-1", Evidence.REFIT, _REFITS, REFITTED, GENOTYPES)
 def default_classifier(t: Trial) -> Checks:
     """The default classifier's held-out posteriors, in three folds that the case deals out."""
     folds = np.argsort(np.argsort(t.codes, kind="stable")) % _FOLDS
