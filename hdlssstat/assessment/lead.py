@@ -42,9 +42,11 @@ def held_out(estimate: Assessment, judged: Verdict, notes: Sequence[str]) -> lis
     if estimate.n_uncalled:
         lines[0] += f" No call was made on {estimate.n_uncalled:,.9g} rows."
     if (pooled := pooled_if_possible(estimate)) is not None:
-        count, found = len(pooled.assessments), f"pooled AUC {interval_text(pooled._effects.mean)}"
+        rates, rows = pooled._rates
+        areas = rates[rows > 0]  # a batch of one class has none
+        count, found = len(areas), f"pooled AUC {interval_text(pooled._effects.mean)}"
         if count == 2:  # too few for a pooled interval to say anything
-            found = "AUC {:.3f} and {:.3f}".format(*pooled._rates[0])
+            found = "AUC {:.3f} and {:.3f}".format(*areas)
         lines.append(f"Each of {count} batches left out whole: {found}.")
     doubt = f"note {notes.index(judged.notes[0]) + 1}" if judged.notes else ""
     if not judged.is_shown:

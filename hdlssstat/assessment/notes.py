@@ -92,7 +92,9 @@ def release_notes(written_by: str | None) -> list[str]:
     ]
 
 
-def data_notes(design: Design, raw: Sample, sample: Sample, names: pd.Index) -> list[str]:
+def data_notes(
+    design: Design, raw: Sample, sample: Sample, names: pd.Index, references: pd.Index
+) -> list[str]:
     """What a reader should know about the data before trusting the numbers."""
     notes = []
     if design.priors_given and np.ptp(design.prior) > 0:
@@ -106,7 +108,10 @@ def data_notes(design: Design, raw: Sample, sample: Sample, names: pd.Index) -> 
     if covariates is not None and (gappy := int(np.isnan(covariates).any(axis=1).sum())):
         lacking = counted(gappy, "row lacks", "rows lack")
         notes.append(f"{lacking} a covariate, and took its mean in the training rows.")
-    constant = names[~sample.moments.varying]
+    if len(references):
+        notes.append(f"The panel also needs {listing(references)}, by which depth is measured.")
+    # A lone reference is constant only because each row was scaled by it.
+    constant = names[~sample.moments.varying & ~names.isin(references)]
     if design.missing == "impute":
         empty = design.features.index[
             np.bincount(raw.x.gaps[1], minlength=raw.n_features) == len(raw)

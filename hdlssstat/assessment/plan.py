@@ -6,6 +6,7 @@ import pandas as pd
 
 from hdlssstat.inputs.design import Design
 from hdlssstat.inputs.naming import counted
+from hdlssstat.postprocess.calibration import AddCovariates
 from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.procedure.procedure import Fitted, Procedure
 
@@ -38,7 +39,9 @@ def plan_table(
         "offset": ("gave each batch's scores an offset, from held-out rows", "batch")
         if design.site is None
         else ("gave the site's scores an offset, from its reference rows", "adapt"),
-        "calibrate": (
+        "calibrate": ("added the covariates' effects, as the rule fitted them", "covariates")
+        if isinstance(procedure.calibrate, AddCovariates)
+        else (
             "calibrated the posteriors on held-out rows"
             + ", together with the covariates" * (design.covariates is not None),
             "calibrate" if design.covariates is None else "covariates",

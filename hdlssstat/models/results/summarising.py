@@ -56,7 +56,9 @@ def summary(
             None if locked.source is None else locked.source.document["written_by"]
         ),
         diagnostics.verdict,
-        *notes.data_notes(design, data.model.sample, data.sample, locked.features),
+        *notes.data_notes(
+            design, data.model.sample, data.sample, locked.features, _references(locked)
+        ),
     ]
     said = tuple(dict.fromkeys(remarks))
     answer = ["There is no held-out error: see note 1."]
@@ -99,6 +101,13 @@ def substitute_texts(table: pd.DataFrame | None, features: pd.Index) -> list[str
     if table is None:
         return [""] * len(features)
     return [", ".join(map(label_text, table["substitute"][table.index == f])) for f in features]
+
+
+def _references(locked: Locked[Any]) -> pd.Index:
+    """The features of a panel that its normalisation reads, whatever the rule uses."""
+    scaling, none = locked.fitted.normalise, np.empty(0, np.intp)
+    columns = scaling.inputs(none) if scaling and locked.design.has_panel else none
+    return locked.design.features.index[columns]
 
 
 def _performance(data: TrainingData, has_every_class: bool) -> tuple[list[Block], list[str]]:

@@ -1,0 +1,38 @@
+"""What a summary or a plan says of the model is so."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hdlssstat as hs
+
+Y = np.arange(60) % 2
+
+
+def measurements():
+    return np.random.default_rng(0).normal(size=(60, 20)) + Y[:, None] * (np.arange(20) < 3)
+
+
+def test_a_batch_of_one_class_is_not_counted_among_those_with_an_auc():
+    batch = np.repeat(["a", "b", "c"], 20)
+    y = np.where(batch == "c", 0, Y)
+    res = hs.fit(y, measurements(), "nsc", threshold=0, batch=batch)
+    a, b, c = res.error_estimate.by_batch["left_out_auc"]
+    assert np.isnan(c)
+    assert f"Each of 2 batches left out whole: AUC {a:.3f} and {b:.3f}." in res.summary().lead
+
+
+def test_the_reference_of_a_panel_of_counts_is_named_and_is_not_called_constant():
+    random = np.random.default_rng(0)
+    means = np.outer(random.lognormal(0, 0.3, 60), random.lognormal(2, 1.3, 100))
+    res = hs.fit(Y, pd.DataFrame(random.poisson(means)).add_prefix("g"), max_features=3)
+    (reference,) = set(res.required_features) - set(res.selected_features.index)
+    about_it = [note for note in res.summary().notes if repr(reference) in note]
+    assert about_it == [f"The panel also needs {reference!r}, by which depth is measured."]
+
+
+@pytest.mark.parametrize("calibrate", ["auto", True])
+def test_the_plan_says_calibrated_only_if_the_posteriors_were(calibrate):
+    age = pd.DataFrame({"age": np.arange(60) % 7})
+    res = hs.fit(Y, measurements(), "logistic", penalty=0.05, covariates=age, calibrate=calibrate)
+    assert ("calibrated" in res.plan.loc["calibrate", "what"]) is (calibrate is True)
