@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from functools import partial
 from importlib import import_module
 
 import pytest
@@ -15,7 +16,8 @@ from mutation.forks import allow_seconds, each_in_a_fork
 from mutation.mutant import Mutant
 from mutation.population import candidates, sample
 from mutation.tally import tally, totals, unreached
-from mutation.trial import Verdict, logged, reaching, read_log
+from mutation.tests import first_failing_test, measure_tests
+from mutation.trial import Bench, Verdict, logged, reaching, read_log
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
@@ -40,7 +42,7 @@ def mutants():
 
 
 def profile(seconds, *lines):
-    return Profile("passed", seconds, {PATH: frozenset(lines)}, {}, {}, [])
+    return Profile(seconds, {PATH: frozenset(lines)}, {}, {}, [])
 
 
 def test_only_what_computes_a_result_is_mutated():
@@ -102,24 +104,50 @@ def test_a_survivor_is_found_again_after_an_edit():
     assert moved.found_in("LEAST = 2\n") is None
 
 
-def test_the_rate_is_given_with_and_without_the_equivalent_mutants():
-    fates = ["wrong value", "exception", "timeout", "survived", "not reached"]
-    verdicts = [Verdict(Mutant(PATH, 1, "a", fate, "number"), fate) for fate in fates]
-    reasons = Equivalence(
-        [
-            {"path": PATH, "before": "a", "after": fate, "reason": "no matter"}
-            for fate in ("survived", "timeout")
-        ]
+def test_each_rate_is_given_with_and_without_the_equivalent_mutants():
+    fates = ["wrong value", "exception", "timeout", "survived", "not reached", "survived"]
+    paths = [f"hdlssstat/{name}/a.py" for name in ["stats", "readers"] * 3]
+    by_cases = [
+        Verdict(Mutant(path, 1, "a", str(n), "number"), fate)
+        for n, (path, fate) in enumerate(zip(paths, fates, strict=True))
+    ]
+    by_tests = [Verdict(by_cases[4].mutant, "failed test"), Verdict(by_cases[5].mutant, "survived")]
+    listed = Equivalence(
+        [{"path": "hdlssstat/", "before": "a", "after": n, "reason": "no matter"} for n in "23"]
     )
-    text = "\n".join(tally(verdicts, reasons))
-    assert "Caught: 3 of 5, 60.0% (95% interval 23.1% to 88.2%)" in text
-    assert "Without the 1 listed as equivalent: 3 of 4, 75.0%" in text
-    figures = totals(verdicts, reasons)
-    assert [figures[k] for k in ("sampled", "caught", "caught_by_crash", "equivalent")] == [
-        5,
-        3,
-        2,
-        1,
+    figures = totals(by_cases, by_tests, listed)
+    assert figures["core"] == {"sampled": 3, "caught": 2, "equivalent": 0}
+    assert figures["validation"] == {"sampled": 6, "caught": 3, "equivalent": 1}
+    assert figures["together"] == {"sampled": 6, "caught": 4, "equivalent": 1}
+    assert figures["caught_by_crash"] == 2
+    text = "\n".join(tally(by_cases, by_tests, listed))
+    assert "overall\n  raw: 3 of 6, 50.0% (95% interval 18.8% to 81.2%)" in text
+    assert "without the 1 equivalent: 4 of 5, 80.0%" in text
+
+
+def test_a_mutant_meets_only_the_passing_tests_that_reach_it(tmp_path, monkeypatch):
+    checks = {
+        "test_range": "spread((2, 7)) == 5",
+        "test_weak": "spread((0, 7)) == 7",
+        "test_broken": "spread((1, 2)) == 9",
+        "test_idle": "spread.__doc__",
+    }
+    source = "".join(f"def {name}():\n    assert {check}\n" for name, check in checks.items())
+    files = {PATH: SOURCE, "tests/test_toy.py": f"from toy.spread import spread\n{source}"}
+    for name, text in (files | {"pytest.ini": ""}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    for name in ("toy", "toy.spread"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    measure = partial(measure_tests, tmp_path, "toy")
+    [(_, sound)] = each_in_a_fork(measure, ["tests/test_toy.py"], 1)
+    bench = Bench(tmp_path, sound, partial(first_failing_test, tmp_path), 10)
+    changes = ["+ min(values)", "max(values, ) - min(values)"]
+    tried = [next(m for after, m in mutants().items() if after.endswith(c)) for c in changes]
+    assert [(verdict.fate, verdict.note) for verdict in bench.verdicts(tried, 1)] == [
+        ("failed test", "tests/test_toy.py::test_range"),
+        ("survived", "2 of 2"),
     ]
 
 

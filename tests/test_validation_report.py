@@ -167,18 +167,20 @@ def test_the_blind_figure_is_stated_only_if_it_was_measured(reported, monkeypatc
     monkeypatch.setattr(specification, "MUTATION", path)
     assert "Random mutants caught not measured" in reported(MEANS)[0]
     origin = {"tool": "a tool", "date": "2001-02-03", "version": "9", "mode": "recorded", "seed": 4}
-    counts = {
-        "population": 5000,
-        "sampled": 40,
-        "caught": 30,
-        "caught_by_crash": 7,
-        "equivalent": 2,
+    counts = {"population": 5000, "caught_by_crash": 7} | {
+        name: dict(zip(("sampled", "caught", "equivalent"), figures, strict=True))
+        for name, *figures in (
+            ("core", 10, 9, 1),
+            ("validation", 40, 30, 2),
+            ("together", 40, 36, 2),
+        )
     }
     path.write_text(json.dumps(origin | counts))
     front, whole, results = reported(MEANS)
-    assert "30 of 40 (75.0%), measured by the authors on 2001-02-03, not in this run" in front
-    assert "Caught 30, of which 7 by an error" in whole
-    assert "Survived 10, of which we judge 2 unable" in whole
+    assert "9 of 10 (90.0%) in the methods, steps and statistics, and 30 of 40 (75.0%)" in front
+    assert "measured by the authors on 2001-02-03, not in this run" in front
+    assert "caught 7 by an error" in whole
+    assert "36 of 40 (90.0%) 2 36 of 38 (94.7%)" in whole
     assert results["mutation"] == origin | counts
 
 

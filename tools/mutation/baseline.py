@@ -1,12 +1,13 @@
-"""What each case runs and costs without a mutant. It is measured again when its files change."""
+"""What each case or test runs and costs without a mutant, kept until its files change."""
 
 import pickle
 import sys
 import time
 import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
@@ -22,7 +23,6 @@ from .forks import each_in_a_fork
 class Profile:
     """`lines` and `hashes` are by path. `answers` are R's, and `imports` other packages."""
 
-    status: str
     seconds: float
     lines: dict[str, frozenset[int]]
     hashes: dict[str, str]
@@ -50,33 +50,39 @@ def outcome_of(case: Any, oracle: Any) -> Any:
     return run_cases({"case": case}, oracle)[0]
 
 
-def profiles(root: Path, store: Path, oracle: Any, workers: int) -> dict[str, Profile]:
-    cases = cases_by_name()
-    kept: dict[str, Profile] = pickle.loads(store.read_bytes()) if store.exists() else {}
-    known = {name: kept[name] for name in cases if name in kept and _holds(kept[name], root)}
-    for name in cases:
-        if name in kept:
-            _warm(kept[name], oracle)
-    stale = [name for name in cases if name not in known]
-    measured = each_in_a_fork(partial(_measure, root, cases, oracle), stale, workers)
+def profiles(
+    root: Path,
+    store: Path,
+    measure: Callable[[str], dict[str, Profile]],
+    units: Sequence[str],
+    workers: int,
+) -> dict[str, Profile]:
+    """A unit is a case, or a file of tests. `measure` gives those of its parts that pass."""
+    kept: dict[str, dict[str, Profile]] = pickle.loads(store.read_bytes()) if store.exists() else {}
+    known = {unit: kept[unit] for unit in units if _holds(kept.get(unit, {}), root)}
+    for unit in units:
+        _warm(kept.get(unit, {}))
+    stale = [unit for unit in units if unit not in known]
+    measured = each_in_a_fork(measure, stale, workers)
     try:
-        for name, profile in tqdm(measured, "Baseline", len(stale), leave=False, disable=None):
-            if isinstance(profile, int):
-                sys.exit(f"The process of {name} died with exit code {profile}.")
-            known[name] = profile
-            _warm(profile, oracle)
+        for unit, parts in tqdm(measured, "Baseline", len(stale), leave=False, disable=None):
+            if isinstance(parts, int) or not parts:
+                print(f"Left out, as it does not pass without a mutant: {unit}", file=sys.stderr)
+            else:
+                known[unit] = parts
+                _warm(parts)
     finally:
-        store.write_bytes(pickle.dumps(known))
-    return known
+        store.write_bytes(pickle.dumps(kept | known))
+    return {name: profile for parts in known.values() for name, profile in parts.items()}
 
 
-def state_of(profiles: dict[str, Profile]) -> str:
-    """A hash of all the code that the cases run."""
+def state_of(profiles: Mapping[str, Profile]) -> str:
+    """A hash of all the code that they run."""
     files = {pair for profile in profiles.values() for pair in profile.hashes.items()}
     return sha256(repr(sorted(files)).encode()).hexdigest()
 
 
-def _measure(root: Path, cases: dict[str, Any], oracle: Any, name: str) -> Profile:
+def measure_case(root: Path, cases: dict[str, Any], oracle: Any, name: str) -> dict[str, Profile]:
     modules, answered = set(sys.modules), set(oracle.answers)
     coverage = Coverage(data_file=None, config_file=False, include=f"{root}/*")
     start = time.process_time()
@@ -93,20 +99,22 @@ def _measure(root: Path, cases: dict[str, Any], oracle: Any, name: str) -> Profi
     }
     answers = {key: answer for key, answer in oracle.answers.items() if key not in answered}
     imports = [module for module in sys.modules if module not in modules]
-    hashes = {path: _hash(root / path) for path in lines}
-    return Profile(status, seconds, lines, hashes, answers, imports)
+    profile = Profile(seconds, lines, hashes_of(root, lines), answers, imports)
+    return {name: profile} if status == "passed" else {}
 
 
-def _holds(profile: Profile, root: Path) -> bool:
-    unchanged = all(_hash(root / path) == known for path, known in profile.hashes.items())
-    return unchanged and profile.status == "passed"
+def hashes_of(root: Path, paths: Iterable[str]) -> dict[str, str]:
+    return {path: _hash(root / path) for path in paths}
 
 
-def _warm(profile: Profile, oracle: Any) -> None:
-    """Do once, here, what every fork would otherwise do again."""
-    oracle.answers.update(profile.answers)
-    for module in profile.imports:
-        with suppress(ImportError), warnings.catch_warnings(action="ignore"):
+def _holds(parts: dict[str, Profile], root: Path) -> bool:
+    return bool(parts) and all(p.hashes == hashes_of(root, p.hashes) for p in parts.values())
+
+
+def _warm(parts: dict[str, Profile]) -> None:
+    """Import once, here, what every fork would otherwise import again."""
+    for module in sorted({module for profile in parts.values() for module in profile.imports}):
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
             import_module(module)
 
 

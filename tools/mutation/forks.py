@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 _MORE_MEMORY = 3 * 2**30
 # For a task that waits for ever: it would never use up its processor time.
 _CLOCK_SECONDS = 900
+_SLOWDOWN, _GRACE_SECONDS = 10, 10
 
 
 def each_in_a_fork(
@@ -56,6 +57,11 @@ def allow_seconds(seconds: float) -> None:
     """End this process with SIGPROF, once it has used that much more processor time."""
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def allow_for(usual_seconds: float) -> None:
+    """The same, for work that takes about that long without a mutant."""
+    allow_seconds(_GRACE_SECONDS + _SLOWDOWN * usual_seconds)
 
 
 def _run(task: Callable[[Item], object], item: Item, pipe: Connection, scratch: str) -> None:

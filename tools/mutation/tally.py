@@ -17,50 +17,75 @@ from .equivalence import Equivalence
 from .mutant import Mutant
 from .trial import CAUGHT, Verdict
 
-# These put None in the place of a value, which nearly any use of it reveals.
-_BLUNT = ("assignment", "lambda")
+# The methods, steps and statistics, which validation must pin without the tests.
+CORE = ("methods", "numerics", "postprocess", "preprocess", "stats")
+RATES = {
+    "core": "Validation alone, in the methods, steps and statistics",
+    "validation": "Validation alone, overall",
+    "together": "Validation and tests together",
+}
 
 
-def rate(verdicts: Sequence[Verdict]) -> str:
-    if not verdicts:
+def rate(caught: int, tried: int) -> str:
+    if not tried:
         return "no mutants"
-    caught = sum(verdict.fate in CAUGHT for verdict in verdicts)
-    low, high = binomtest(caught, len(verdicts)).proportion_ci(method="wilson")
-    share = caught / len(verdicts)
-    return f"{caught} of {len(verdicts)}, {share:.1%} (95% interval {low:.1%} to {high:.1%})"
+    low, high = binomtest(caught, tried).proportion_ci(method="wilson")
+    return f"{caught} of {tried}, {caught / tried:.1%} (95% interval {low:.1%} to {high:.1%})"
 
 
-def tally(verdicts: Sequence[Verdict], equivalence: Equivalence) -> Iterator[str]:
-    survivors = [verdict for verdict in verdicts if verdict.fate not in CAUGHT]
-    equivalent = [verdict for verdict in survivors if equivalence(verdict.mutant)]
-    for verdict in sorted(survivors, key=lambda v: (v.mutant.path, v.mutant.line)):
-        reason = equivalence(verdict.mutant)
-        remark = f"equivalent: {reason}" if reason else f"{verdict.fate} {verdict.note}"
-        yield f"{verdict.mutant}\n  {remark}"
-    others = [verdict for verdict in verdicts if verdict not in equivalent]
-    for title, group_of in (("package", _package), ("operator", _operator)):
-        yield f"\nCaught by {title}, without the equivalent mutants"
-        for group in sorted({group_of(verdict.mutant) for verdict in others}):
-            yield f"  {group:22}{rate([v for v in others if group_of(v.mutant) == group])}"
-    fates = Counter(verdict.fate for verdict in verdicts)
+def counts(
+    by_cases: Sequence[Verdict], by_tests: Sequence[Verdict], equivalence: Equivalence
+) -> dict[str, dict[str, int]]:
+    """For each rate: the mutants sampled, those caught, and the others listed as equivalent."""
+
+    def count(verdicts: Sequence[Verdict]) -> dict[str, int]:
+        missed = [verdict.mutant for verdict in verdicts if verdict.fate not in CAUGHT]
+        return {
+            "sampled": len(verdicts),
+            "caught": len(verdicts) - len(missed),
+            "equivalent": sum(bool(equivalence(mutant)) for mutant in missed),
+        }
+
+    return {
+        "core": count([verdict for verdict in by_cases if _package(verdict.mutant) in CORE]),
+        "validation": count(by_cases),
+        "together": count(_last(by_cases, by_tests)),
+    }
+
+
+def tally(
+    by_cases: Sequence[Verdict], by_tests: Sequence[Verdict], equivalence: Equivalence
+) -> Iterator[str]:
+    later = {verdict.mutant: f"; tests: {verdict.fate} {verdict.note}" for verdict in by_tests}
+    for verdict in sorted(by_cases, key=lambda v: (v.mutant.path, v.mutant.line)):
+        if verdict.fate not in CAUGHT:
+            reason = equivalence(verdict.mutant)
+            fate = f"cases: {verdict.fate} {verdict.note}{later.get(verdict.mutant, '')}"
+            yield f"{verdict.mutant}\n  {f'equivalent: {reason}' if reason else fate}"
+    yield "\nBy package: sampled, caught by validation, caught with the tests, equivalent"
+    for package in sorted({_package(verdict.mutant) for verdict in by_cases}):
+        own = counts([v for v in by_cases if _package(v.mutant) == package], by_tests, equivalence)
+        alone, both = own["validation"], own["together"]
+        figures = alone["sampled"], alone["caught"], both["caught"], both["equivalent"]
+        yield f"  {package:14}" + "".join(f"{figure:5}" for figure in figures)
+    fates = Counter(verdict.fate for verdict in _last(by_cases, by_tests))
     yield "\n" + ", ".join(f"{fate}: {count}" for fate, count in fates.most_common())
-    yield f"Caught: {rate(verdicts)}"
-    yield f"Without the {len(equivalent)} listed as equivalent: {rate(others)}"
-    subtle = [verdict for verdict in others if verdict.mutant.operator not in _BLUNT]
-    yield f"Also without those that put None for a value: {rate(subtle)}"
+    for name, figures_of_rate in counts(by_cases, by_tests, equivalence).items():
+        sampled, caught, equivalent = figures_of_rate.values()
+        yield f"{RATES[name]}\n  raw: {rate(caught, sampled)}"
+        yield f"  without the {equivalent} equivalent: {rate(caught, sampled - equivalent)}"
 
 
-def totals(verdicts: Sequence[Verdict], equivalence: Equivalence) -> dict[str, Any]:
+def totals(
+    by_cases: Sequence[Verdict], by_tests: Sequence[Verdict], equivalence: Equivalence
+) -> dict[str, Any]:
     """What a validation report says of the measurement."""
-    survivors = [verdict.mutant for verdict in verdicts if verdict.fate not in CAUGHT]
     return {
         "tool": f"mutmut {version('mutmut')}",
         "date": date.today().isoformat(),
         "version": __version__,
-        "sampled": len(verdicts),
-        "caught": len(verdicts) - len(survivors),
-        "caught_by_crash": sum(verdict.fate in ("exception", "timeout") for verdict in verdicts),
-        "equivalent": sum(bool(equivalence(mutant)) for mutant in survivors),
+        "caught_by_crash": sum(verdict.fate in ("exception", "timeout") for verdict in by_cases),
+        **counts(by_cases, by_tests, equivalence),
     }
 
 
@@ -98,5 +123,7 @@ def _package(mutant: Mutant) -> str:
     return Path(mutant.path).parts[1]
 
 
-def _operator(mutant: Mutant) -> str:
-    return mutant.operator
+def _last(by_cases: Sequence[Verdict], by_tests: Sequence[Verdict]) -> list[Verdict]:
+    """Each mutant's verdict from the cases, unless a test has caught it since."""
+    caught = {verdict.mutant: verdict for verdict in by_tests if verdict.fate in CAUGHT}
+    return [caught.get(verdict.mutant, verdict) for verdict in by_cases]

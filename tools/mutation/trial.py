@@ -1,32 +1,32 @@
-"""Running the cases against one mutant, until one of them fails."""
+"""Running the cases or the tests against one mutant, until one of them fails."""
 
 import json
 import math
 import signal
-import time
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from .baseline import Profile, cases_by_name, outcome_of
-from .forks import allow_seconds, each_in_a_fork
+from .forks import allow_for, each_in_a_fork
 from .mutant import Mutant
 
-Fate = Literal["wrong value", "exception", "timeout", "survived", "not reached"]
-CAUGHT: tuple[Fate, ...] = ("wrong value", "exception", "timeout")
-_SLOWDOWN, _GRACE_SECONDS = 10, 10
+# The other fates are "survived" and "not reached".
+CAUGHT = ("wrong value", "exception", "timeout", "failed test")
+# Runs a plan until something fails, and gives the mutant's fate and what sealed it.
+FirstFailure = Callable[[Mapping[str, Profile]], tuple[str, str] | None]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`note` names the case that caught the mutant, or says how many were tried."""
+    """`note` names the case or test that caught the mutant, or says how many were tried."""
 
     mutant: Mutant
-    fate: Fate
+    fate: str
     note: str = ""
 
 
@@ -67,11 +67,11 @@ def reaching(mutant: Mutant, source: str, profiles: Mapping[str, Profile]) -> li
 
 @dataclass(frozen=True)
 class Bench:
-    """`seconds` limits the time spent on one mutant's cases, which can only lower the rate."""
+    """`seconds` limits the work that is planned for one mutant, which can only lower the rate."""
 
     root: Path
     profiles: Mapping[str, Profile]
-    oracle: Any
+    first_failure: FirstFailure
     seconds: float
 
     def verdicts(self, mutants: Sequence[Mutant], workers: int) -> Iterator[Verdict]:
@@ -90,35 +90,47 @@ class Bench:
                 yield Verdict(mutant, "exception", f"exit code {result}")
 
     def false_alarm(self, verdicts: Sequence[Verdict]) -> Verdict | int | None:
-        """The control: the cases that caught a mutant must pass when the change is no change."""
+        """The control: whatever caught a mutant must pass when the change is no change."""
         nothing = Mutant("hdlssstat/api.py", 1, "", "", "none")
-        catchers = sorted({verdict.note for verdict in verdicts} & self.profiles.keys())
+        notes = {verdict.note for verdict in verdicts if verdict.fate in CAUGHT}
+        # A file of tests that fails on import stands for its first test.
+        in_file = {name.partition("::")[0]: name for name in reversed(list(self.profiles))}
+        catchers = sorted({in_file.get(note, note) for note in notes} & self.profiles.keys())
+        if not catchers:
+            return None
         attempt = partial(replace(self, seconds=math.inf)._try, {nothing: catchers})
         [(_, result)] = each_in_a_fork(attempt, [nothing], 1)
         return None if isinstance(result, Verdict) and result.fate == "survived" else result
 
     def _try(self, plans: Mapping[Mutant, list[str]], mutant: Mutant) -> Verdict:
-        names = plans[mutant]
+        names, plan, planned = plans[mutant], {}, 0.0
+        for name in names:
+            if planned < self.seconds:
+                plan[name] = self.profiles[name]
+                planned += plan[name].seconds
         warnings.simplefilter("ignore")
-        allow_seconds(_GRACE_SECONDS)
+        allow_for(0)
         mutant.install(self.root)
+        failure = self.first_failure(plan)
+        return Verdict(mutant, *failure or ("survived", f"{len(plan)} of {len(names)}"))
+
+
+def first_failing_case(oracle: Any, plan: Mapping[str, Profile]) -> tuple[str, str] | None:
+    try:
+        cases, oracle = cases_by_name(), _reimported(oracle)
+    except Exception as error:
+        return "exception", f"on import: {error!r}"
+    for name, profile in plan.items():
+        allow_for(profile.seconds)
         try:
-            cases = cases_by_name()
-            oracle = _reimported(self.oracle)
-            start, tried = time.process_time(), 0
-            for name in names:
-                if time.process_time() - start > self.seconds:
-                    break
-                tried += 1
-                allow_seconds(_GRACE_SECONDS + _SLOWDOWN * self.profiles[name].seconds)
-                outcome = outcome_of(cases[name], oracle)
-                # A case that is "not run" catches nothing: R's answer is merely not at hand.
-                if outcome.status == "failed":
-                    is_wrong = not all(finding.passed for finding in outcome.findings)
-                    return Verdict(mutant, "wrong value" if is_wrong else "exception", name)
-        except Exception as error:
-            return Verdict(mutant, "exception", f"on import: {error!r}")
-        return Verdict(mutant, "survived", f"{tried} of {len(names)} cases")
+            outcome = outcome_of(cases[name], oracle)
+        except Exception:  # such as a public function that is no longer there to be watched
+            return "exception", name
+        # A case that is "not run" catches nothing: R's answer is merely not at hand.
+        if outcome.status == "failed":
+            is_wrong = not all(finding.passed for finding in outcome.findings)
+            return "wrong value" if is_wrong else "exception", name
+    return None
 
 
 def _reimported(oracle: Any) -> Any:

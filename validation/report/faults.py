@@ -1,21 +1,27 @@
 """What is known of the suite's power: its own seeded faults, and a random sample of mutants."""
 
-from hdlssstat.reports.document import Column, Facts, Part, Section, Table, Text
+from hdlssstat.reports.document import Column, Part, Section, Table, Text
 
 from ..qualification import Qualification
 from ..specification import mutation_measurement, statements
 from .wording import RESULT, note
 
+_RATES = {
+    "core": "This suite, in the methods, steps and statistics",
+    "validation": "This suite, in all the code that computes results",
+    "together": "This suite and the developers' tests, in all that code",
+}
+
 
 def blind_figure() -> str:
-    """The share of random mutants caught, in a line."""
+    """The share of random mutants that this suite catches, in a line."""
     measured = mutation_measurement()
     if measured is None:
         return "not measured for this build"
+    core, whole = (_share(measured[key]) for key in ("core", "validation"))
     return (
-        f"{measured['caught']} of {measured['sampled']} "
-        f"({measured['caught'] / measured['sampled']:.1%}), measured by the authors on "
-        f"{measured['date']}, not in this run"
+        f"{core} in the methods, steps and statistics, and {whole} overall; measured by the "
+        f"authors on {measured['date']}, not in this run"
     )
 
 
@@ -46,13 +52,24 @@ def _measurement() -> Part:
     measured = mutation_measurement()
     if measured is None:
         return Text("This build carries no such measurement.")
-    lines = {
-        "Measured": "on {date}, with hdlssstat {version} and {mode} R output",
-        "Sample": "{sampled:,} of the {population:,} mutants that {tool} makes, with seed {seed}",
-        "Caught": "{caught:,}, of which {caught_by_crash:,} by an error or a time-out",
-        "Survived": "{survived:,}, of which we judge {equivalent:,} unable to change any result",
-    }
-    survived = measured["sampled"] - measured["caught"]
-    return Facts(
-        [(name, line.format(**measured, survived=survived)) for name, line in lines.items()]
+    origin = (
+        "Drawn with seed {seed} from the {population:,} mutants that {tool} makes of hdlssstat "
+        "{version}, on {date}, with {mode} R output. This suite caught {caught_by_crash:,} by an "
+        "error or a time-out, and its others by a wrong value."
     )
+    rates = ((name, measured[key]) for key, name in _RATES.items())
+    rows = [
+        (name, _share(c), str(c["equivalent"]), _share(c, c["equivalent"])) for name, c in rates
+    ]
+    columns = [
+        Column("Checks, and code", 4),
+        Column("Caught", 2.3, "number"),
+        Column("Equivalent", 1.4, "number"),
+        Column("Caught, without those", 2.6, "number"),
+    ]
+    return Table(columns, rows, "Mutants caught", origin.format(**measured))
+
+
+def _share(counts: dict[str, int], left_out: int = 0) -> str:
+    tried = counts["sampled"] - left_out
+    return f"{counts['caught']} of {tried} ({counts['caught'] / max(tried, 1):.1%})"
