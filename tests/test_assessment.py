@@ -1,48 +1,20 @@
-"""Metrics, intervals, folds and the permutation test."""
+"""An assessment's measures and intervals, at their edges."""
+
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, problem
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
-from sklearn import metrics
+from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError
-from hdlssstat.procedure.folds import permuted_labels, stratified_folds
-
-
-@pytest.mark.parametrize("counts", [(20, 12), (14, 10, 12)])
-def test_metrics_agree_with_scikit_learn_and_scipy(counts):
-    y, x = problem(counts, shift=0.3)
-    loo = hs.fit(y, x, "nsc", threshold=0.2).loo()
-    called, posterior = loo.predicted, loo.posterior.to_numpy()
-    scores = posterior[:, 1] if len(counts) == 2 else posterior
-    assert 0 < loo.error_rate == pytest.approx(1 - metrics.accuracy_score(y, called))
-    assert loo.balanced_error == pytest.approx(1 - metrics.balanced_accuracy_score(y, called))
-    assert loo.auc == pytest.approx(metrics.roc_auc_score(y, scores, multi_class="ovo"))
-    assert loo.log_loss == pytest.approx(metrics.log_loss(y, posterior))
-    assert loo.brier == pytest.approx(metrics.brier_score_loss(y, posterior, scale_by_half=False))
-    assert loo.baseline_error == pytest.approx(1 - counts[0] / len(y))
-    assert_close(loo.confusion, metrics.confusion_matrix(y, called))
-    assert_close(loo.sensitivity, metrics.recall_score(y, called, average=None))
-    assert loo.specificity["a"] == pytest.approx(metrics.recall_score(y != "a", called != "a"))
-    exact = stats.binomtest(loo.n_errors, len(y)).proportion_ci(0.9)
-    assert loo.conf_int(0.1)[0] < exact.low < exact.high < loo.conf_int(0.1)[1]
-    test = hs.fit(y, x, "nsc", threshold=0.2).evaluate(y[::-1], x)
-    assert_close(test.conf_int(0.1), stats.binomtest(test.n_errors, len(y)).proportion_ci(0.9))
-    assert list(loo.misclassified.index) == list(np.flatnonzero(called != y))
-
-
-def test_repeats_do_not_narrow_the_interval():
-    fitted = hs.fit(*problem((20, 20), shift=0.2), "nsc", threshold=0)
-    once, often = fitted.cross_validate(5), fitted.cross_validate(5, repeats=8)
-    assert often.posterior.shape == (320, 2)
-    assert_close(often.posterior.loc[0], once.posterior)
-    assert len(np.unique(often.fold, axis=0)) == 8
-    assert np.ptp(often.conf_int()) > 0.8 * np.ptp(once.conf_int())
+from hdlssstat.validation.designs import THREE_WITH_TIES, TWO_WITH_TIES, alike
+from hdlssstat.validation.oracles.measures import Measures, log_odds
+from hdlssstat.validation.oracles.splits import linear_posteriors, linear_refits, splits_by
+from hdlssstat.validation.oracles.texts import refusal
+from hdlssstat.validation.problems import TWO_CLASSES
 
 
 def test_identical_replicates_are_worth_one_row_each():
@@ -62,69 +34,65 @@ def test_a_test_set_may_lack_a_class_but_not_add_one():
         fitted.evaluate(np.where(y == "c", "z", y), x)
 
 
-@given(
-    counts=st.lists(st.integers(2, 15), min_size=2, max_size=4),
-    folds=st.integers(2, 12),
-    group_size=st.sampled_from([None, 1, 2, 3]),
-)
-def test_folds_partition_the_rows_and_respect_classes_and_groups(counts, folds, group_size):
-    y, x = problem(counts, p=2)
-    groups = group_size and np.arange(len(y)) // group_size
-    sample = hs.Model(y, x, groups=groups).sample
-    parts = [fold.test for fold in stratified_folds(sample, folds)]
-    assert sorted(np.concatenate(parts)) == list(range(len(y)))
-    assert len(parts) == min(folds, len(y) if groups is None else len(set(groups)))
-    if group_size in (None, 1):
-        shares = [np.bincount(sample.y[rows], minlength=len(counts)) for rows in parts]
-        assert np.ptp(shares, axis=0).max() <= 1
-    else:
-        assert sum(len(set(groups[rows])) for rows in parts) == len(set(groups))
+def test_a_large_test_sets_risks_fall_in_ten_groups():
+    t = Study(TWO_WITH_TIES)
+    place = np.arange(200)
+    truth, new = t.codes[place % len(t.y)], t.x[place % len(t.y)] + place[:, None] / 301
+    expected = Measures(truth, linear_posteriors(t.codes, t.x, new, t.prior)[None], False)
+    actual = t.fit("lda").evaluate(t.classes[truth], new, positive="B")
+    assert_near(actual.risk_calibration, expected.risk_groups(1), 1e-8)
 
 
-def test_permutations_keep_patients_whole_and_pairs_paired():
-    x, patients = problem((12, 12))[1], np.arange(24) // 2
-    whole = hs.Model(patients % 2, x, groups=patients).sample
-    paired = hs.Model(np.arange(24) % 2, x, groups=patients).sample
-    for sample, totals in ((whole, {0, 2}), (paired, {1})):
-        shuffled = permuted_labels(sample, 0)
-        assert set(shuffled.reshape(12, 2).sum(axis=1)) == totals
-        assert (shuffled != sample.y).any()
+def test_a_measure_that_lacks_a_class_or_batches_says_so():
+    t = Study(THREE_WITH_TIES)
+    fitted, own = t.fit("lda"), t.new_y == "B"
+    test, one_class = fitted.evaluate(t.new_y, t.new), fitted.evaluate(t.new_y[own], t.new[own])
+    no_case = t.fit("lda", positive="B").evaluate(t.new_y[~own], t.new[~own])
+    pair = hs.fit([0, 0, 0, 1, 1, 1], [[-2], [-1], [0], [0], [1], [2]], "lda")
+    far = pair.evaluate([0, 1, 0, 1], [[-9], [9], [-10], [10]], allow_shift=True)
+    assert_same(far.metrics[-2:].isna(), np.ones((2, 3)))  # calibration, where every risk is 0 or 1
+    assert "both positive rows and others" in refusal(lambda: one_class.roc)
+    assert "both positive rows and others" in refusal(lambda: no_case.roc)
+    assert "No batches" in refusal(lambda: test.by_batch)
 
 
-def test_the_permutation_test_finds_signal_and_holds_its_level():
-    assert hs.fit(*problem(), "nsc", folds=3).permutation_test(19, folds=3).pvalue == 0.05
-    noise = [hs.fit(*problem((8, 8), 5, seed, shift=0), "nsc", threshold=0) for seed in range(40)]
-    assert 0.4 < np.mean([fitted.permutation_test(9, folds=4).pvalue for fitted in noise]) < 0.75
+def test_a_posterior_of_one_is_in_the_top_tenth():
+    # Evaluate the rows that are called with over 0.9, and a far row with the wrong label.
+    t = Study(TWO_CLASSES)
+    fitted = t.fit("lda")
+    sure = t.x[fitted.predict_proba().max(axis=1) > 0.9]
+    x = np.vstack([sure, sure[0] + 60 * (sure[0] - t.x.mean(axis=0))])
+    with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+        posterior = fitted.predict_proba(x, allow_shift=True).to_numpy()
+        codes = np.r_[posterior[:-1].argmax(axis=1), posterior[-1].argmin()]
+        found = fitted.evaluate(t.classes[codes], x, allow_shift=True).calibration_error
+    assert posterior[-1].max() == 1  # the far row's posterior
+    assert_near(found, abs(posterior.max(axis=1).sum() - len(sure)) / len(x), 1e-10)
 
 
-@pytest.mark.parametrize("method", ["nsc", "lda"])
-def test_given_folds_are_the_ones_used(method):
-    y, x = problem()
-    folds, priors = np.resize(["north", "south", "west"], 24), [0.3, 0.3, 0.4]
-    found = hs.fit(y, x, method, priors=priors).cross_validate(folds)
-    for name in set(folds):
-        refit = hs.fit(y[folds != name], x[folds != name], method, priors=priors)
-        assert_close(found.posterior[folds == name], refit.predict_proba(x[folds == name]))
-    assert found.fold.tolist() == [[1, 2, 3] * 8]
+def _band(m, units):
+    """400 weighted ROC curves, whose weights are those that NumPy's seed 0 gives."""
+    odds, is_case = log_odds(m.posterior, 1).round(9), m.y == 1
+    reached = (odds[..., None] >= np.unique(odds)[::-1]).sum(axis=0)
+    weights = np.random.default_rng(0).gamma(1 / m.inflation, size=(400, max(units) + 1))[:, units]
+    false, true = (np.c_[np.zeros(400), weights * side @ reached] for side in (~is_case, is_case))
+    grid = np.linspace(0, 1, 101)
+    curves = [np.interp(grid, f / f[-1], s / s[-1]) for f, s in zip(false, true, strict=True)]
+    return np.vstack([grid, np.quantile(curves, [0.025, 0.975], axis=0)])
 
 
-def test_given_folds_are_matched_by_name_and_may_include_dropped_rows():
-    y, x = problem()
-    frame = pd.DataFrame(x).add_prefix("row", axis=0)
-    frame.iloc[5, 0] = np.nan
-    fitted, folds = hs.fit(y, frame, "lda", missing="drop"), pd.Series(range(24), frame.index) % 4
-    expected = [(folds.drop("row5") + 1).tolist()]
-    for form in (folds[::-1], folds.to_numpy(), folds.drop("row5").tolist()):
-        assert fitted.cross_validate(form).fold.tolist() == expected
-
-
-def test_given_folds_that_would_mislead_are_refused():
-    fitted = hs.fit(*problem(), "lda", groups=np.arange(24) // 2)
-    for folds, repeats, message in (
-        (np.arange(24) % 2, 1, "splits the group of row 0"),
-        (np.zeros(24), 1, "at least two"),
-        (np.arange(20), 1, "20 folds for a table of 24 rows"),
-        (np.arange(24) // 6, 2, "the same in each repeat"),
+def test_the_roc_band_is_a_bayesian_bootstrap_of_groups():
+    t = Study(TWO_WITH_TIES)
+    truth, groups = t.classes.searchsorted(t.new_y), pd.factorize(alike(t.codes, t.x))[0]
+    test = Measures(truth, linear_posteriors(t.codes, t.x, t.new, t.prior)[None], False)
+    held = t.fit("lda", groups=groups).cross_validate(3, 2)
+    posterior = np.array(
+        [linear_refits(t.codes, t.x, splits_by(f, t.y), t.prior) for f in held.fold]
+    )
+    for expected, actual in (
+        (_band(test, np.arange(len(truth))), t.fit("lda").evaluate(t.new_y, t.new)),
+        (_band(Measures(t.codes, posterior, True), groups), held),
     ):
-        with pytest.raises(hs.errors.HdlssError, match=message):
-            fitted.cross_validate(folds, repeats)
+        outline = pd.DataFrame(actual.plot_roc().axes[0].collections[0].get_paths()[0].vertices)
+        edges = outline.groupby(0)[1].agg(["min", "max"]).reset_index()
+        assert_near(edges.T, expected, 1e-8)

@@ -6,10 +6,11 @@ from helpers import assert_close, every_method, problem
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_wine
+from study_helpers import Study, assert_near
 
 import hdlssstat as hs
 from hdlssstat.errors import OptionError
-from hdlssstat.procedure.folds import levelled_folds
+from hdlssstat.validation.problems import SMALL, UNBALANCED
 
 WIDE_RULES = ["lda", "qda", "distance", "mfa"]
 seeds = st.integers(0, 10_000)
@@ -143,42 +144,7 @@ def test_the_verdict_sees_a_strong_classifier_of_a_rare_class(method):
     assert "do not show" not in notes(hs.fit(*shifted([108, 12], 500, 20), method))
 
 
-def test_a_class_that_is_never_called_gets_a_remedy_that_works():
-    y, x = shifted([190, 10], 1, 1)
-    assert "called '1'. If missing that class matters" in notes(hs.fit(y, x, "lda"))
-    for remedy in ({"priors": "equal"}, {"costs": [1, 19]}):
-        assert "No held-out row" not in notes(hs.fit(y, x, "lda", **remedy))
-
-
-def test_the_verdict_measures_against_the_cheapest_guess():
-    fitted = hs.fit(*shifted([45, 15], 5), "lda", costs=[1, 10])
-    assert "always calling '1' (cost 0.750)" in notes(fitted)
-
-
-@pytest.mark.parametrize(
-    ("options", "stakes"), [({"costs": [1, 9]}, [1, 9]), ({"priors": "equal"}, [1 / 54, 1 / 6])]
-)
-def test_tuning_minimises_the_users_cost(options, stakes):
-    moved = 0
-    for seed in range(3):
-        y, x = shifted([54, 6], 60, 5, seed)
-        tuned = hs.fit(y, x, "nsc", folds=len(y), **options)
-        grid = tuned.path["threshold"].to_numpy()
-        missed = [hs.fit(y, x, "nsc", threshold=t, **options).loo().missed[0] for t in grid]
-        risks, errors = np.round(missed @ np.take(stakes, y), 9), np.sum(missed, axis=1)
-        assert tuned.threshold == grid[risks == risks.min()].max()
-        moved += tuned.threshold != grid[errors == errors.min()].max()
-    assert moved
-
-
 # Estimates and intervals.
-
-
-@pytest.mark.slow
-def test_the_interval_covers_chance_on_noise():
-    fits = (hs.fit(*shifted([20, 20], 500, seed=seed), "nsc") for seed in range(50))
-    limits = np.array([fit.error_estimate.conf_int() for fit in fits])
-    assert np.mean((limits[:, 0] <= 0.5) & (limits[:, 1] >= 0.5)) >= 0.9
 
 
 @every_method
@@ -187,18 +153,6 @@ def test_four_rows_a_class_of_noise_are_missed_half_the_time(method):
     fits = (hs.fit(*shifted([4, 4], 200, seed=seed), method) for seed in range(20))
     # Three standard errors. Leave-one-out gives 0.75 or more.
     assert np.mean([fit.error_estimate.error_rate for fit in fits]) == pytest.approx(0.5, abs=0.14)
-
-
-@given(st.lists(st.integers(2, 25), min_size=2, max_size=4), st.integers(2, 10), st.integers(1, 3))
-def test_levelled_folds_all_train_on_the_same_class_sizes(counts, count, copies):
-    y, x = (np.repeat(part, copies, axis=0) for part in problem(counts, p=2))
-    groups = np.arange(len(y)) // copies
-    sample = hs.Model(y, x, groups=groups if copies > 1 else None).sample
-    folds = levelled_folds(sample, count)
-    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(y)))
-    assert len({tuple(np.bincount(np.delete(sample.y, fold.absent))) for fold in folds}) == 1
-    for fold in folds:
-        assert not set(groups[fold.test]) & set(np.delete(groups, fold.absent))
 
 
 # No noise endorsed.
@@ -218,3 +172,49 @@ def test_real_genes_do_look_established():
     top = hs.fit(*shifted([60, 60], 500, 5), "nsc").selected_features[:5]
     assert sorted(top.index) == list(range(5))
     assert top["q_value"].max() < 0.01
+
+
+# What is calibrated, and how priors act on it.
+
+
+@pytest.mark.parametrize("t", [Study(SMALL), Study(UNBALANCED)])
+def test_what_the_package_chooses_is_calibrated_and_what_is_given_is_not(t):
+    few_rows = len(t.y) - len(t.classes) < 2 * t.x.shape[1]
+    settings = [
+        ("nsc", {}, True),
+        ("nsc", {"threshold": 0.5}, False),
+        ("rank", {}, False),
+        ("rank", {"preprocess": ["standardize"]}, False),
+        ("rank", {"max_features": 3}, True),
+        ("lda", {}, few_rows),
+        ("lda", {"shrinkage": 0.3}, False),
+        ("qda", {}, few_rows),
+        ("distance", {}, few_rows),
+        ("distance", {"covariance": "identity"}, True),
+        ("mfa", {}, True),
+    ]
+    for method, options, calibrate in settings:
+        expected = t.fit(method, calibrate=calibrate, **options).predict_proba(t.new)
+        assert_near(t.fit(method, **options).predict_proba(t.new), expected, 1e-10)
+
+
+def test_priors_act_by_bayes_rule_after_a_step_too():
+    t = Study(SMALL)
+    priors = np.array([0.6, 0.1, 0.3])
+    for method in ("auto", "lda"):
+        even, given = (
+            t.fit(method, priors=p, preprocess=["standardize"]) for p in ("equal", list(priors))
+        )
+        odds = even.predict_proba(t.new).to_numpy() * priors
+        assert_near(given.predict_proba(t.new), odds / odds.sum(axis=1)[:, None], absolute=1e-6)
+
+
+def test_with_one_group_a_class_the_posteriors_are_the_priors():
+    t = Study(SMALL)
+    options = {"threshold": 0, "groups": t.codes, "calibrate": True, "priors": [0.2, 0.5, 0.3]}
+    fitted = t.fit("nsc", positive="A", sensitivity=0.5, **options)
+    assert_near(fitted.predict_proba(t.new), [options["priors"]] * len(t.new), 1e-8)
+    assert_near(fitted.positive_cutoff, 0, 1e-8)
+    batch = np.arange(len(t.y)) % 2
+    found = t.fit("nsc", batch=batch, **options).predict_proba(t.new, batch=batch[: len(t.new)])
+    assert_near(found, [options["priors"]] * len(t.new), 1e-8)

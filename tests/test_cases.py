@@ -73,7 +73,7 @@ def test_new_data_need_only_the_features_in_use(khan):
     ):
         needed, expected = fitted.required_features, fitted.predict_proba(khan.test_exog)
         assert len(needed) == count
-        spoilt = khan.test_exog.assign(V7=np.nan, V8="text")
+        spoilt = khan.test_exog.assign(V7=np.nan, V8="text", V9=9999)
         forms = (
             spoilt,
             spoilt[needed[::-1]],

@@ -1,14 +1,12 @@
 """Flaws of a study that are each harmless alone, and must stay so together."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from helpers import assert_close
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import hdlssstat as hs
-from hdlssstat.sklearn import LDAClassifier
 
 Y = np.arange(360) % 2
 TRAINING, TEST = slice(60), slice(60, None)
@@ -223,10 +221,3 @@ def test_a_classifier_that_is_certain_can_be_calibrated():
     methods = [SVC(kernel="linear"), DecisionTreeClassifier()]
     found = hs.compare(Y[:60], shifted(0, 3)[:60], methods, folds=5, preprocess=[("screen", 20)])
     assert found.table["error"].max() < 0.2
-
-
-def test_the_score_leaves_out_rows_that_get_no_call():
-    y, x = np.array(["ctl", "case"])[Y[:40]], pd.DataFrame(shifted(0, 0.5)[:40])
-    classifier, new = LDAClassifier(missing="drop").fit(x[:20], y[:20]), x[20:].copy()
-    new.iloc[0, 0] = np.nan
-    assert classifier.score(new, y[20:]) == np.mean(classifier.predict(x[21:]) == y[21:])

@@ -1,15 +1,28 @@
+"""Several classifiers on the same folds."""
+
+from functools import partial
+
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import assert_close, problem
-from scipy import stats
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
-from hdlssstat.errors import OptionError, UnknownOptionError
 from hdlssstat.sklearn import LDAClassifier
+from hdlssstat.validation.designs import THREE_WITH_TIES, with_gaps
+from hdlssstat.validation.oracles.measures import Measures
+from hdlssstat.validation.oracles.splits import estimator_refits, linear_refits, splits_by
+from hdlssstat.validation.oracles.texts import note, refusal, rows_of
+from hdlssstat.validation.problems import UNBALANCED
 
 
 def test_every_method_runs_on_the_same_folds():
@@ -20,23 +33,6 @@ def test_every_method_runs_on_the_same_folds():
     assert_close(found["LDAClassifier"].posterior, found["lda"].posterior)
     alone = hs.fit(y, x, "nsc", threshold=1, seed=3).cross_validate(4)
     assert_close(found["nsc(threshold=1)"].posterior, alone.posterior, 0)
-
-
-def test_the_paired_test_is_mcnemars():
-    y, x = problem((25, 25), shift=0.5)
-    comparison = hs.compare(y, x, {"good": "lda", "blind": ("nsc", {"threshold": 99})})
-    good, blind = (comparison.assessments[k].predicted == y for k in ("good", "blind"))
-    wins, losses = sum(good & ~blind), sum(blind & ~good)
-    test = comparison.paired_tests.loc[("good", "blind")]
-    assert_close(test[:3], [wins, losses, stats.binomtest(wins, wins + losses).pvalue], 1e-14)
-
-
-def test_with_groups_the_paired_test_counts_groups():
-    y, x = problem((8, 8), shift=2)
-    rows = np.repeat(np.arange(16), 3)
-    methods = ["lda", ("nsc", {"threshold": 999})]
-    tests = hs.compare(y[rows], x[rows], methods, groups=rows, folds=4).paired_tests
-    assert tests["first_better"].iloc[0] == 8
 
 
 def test_scikit_learn_classifiers(iris):
@@ -50,14 +46,128 @@ def test_scikit_learn_classifiers(iris):
     assert_close(first.plot().axes[0].lines[0].get_xdata(), first.table["error"])
 
 
-def test_one_method_and_all_methods():
-    assert hs.compare(*problem(), "lda").paired_tests.empty
-    every = hs.compare(*problem(), folds=3).table.index
-    assert sorted(every) == ["auto", "distance", "lda", "logistic", "mfa", "nsc", "qda", "rank"]
+def test_a_methods_own_option_replaces_the_shared_one():
+    t = normal_study((20, 20, 30), 12, seed=67, shift=0.35)
+    own, common = [("screen", 2)], [("pca", 3)]
+    methods = {"own": ("lda", {"preprocess": own}), "common": "lda"}
+    compared = hs.compare(t.y, t.x, methods, folds=2, preprocess=common)
+    for name, steps in (("own", own), ("common", common)):
+        expected = t.fit("lda", preprocess=steps).cross_validate(2).posterior
+        assert_near(compared.assessments[name].posterior, expected, 1e-10)
 
 
-def test_misplaced_options_are_refused():
-    with pytest.raises(UnknownOptionError, match="as a pair"):
-        hs.compare(*problem(), ["nsc"], threshold=1)
-    with pytest.raises(OptionError, match="holds for all methods"):
-        hs.compare(*problem(), [("nsc", {"seed": 1})])
+def test_an_infinite_log_loss_adds_nothing_to_a_difference():
+    t = Study(UNBALANCED)
+    codes, place = np.r_[3, t.codes[1:]], np.arange(len(t.y))
+    methods = {
+        "all": "lda",
+        "one": ("lda", {"preprocess": [make_column_transformer(("passthrough", [0]))]}),
+    }
+    found = hs.compare(codes, t.x, methods, folds=place)
+    prior = np.bincount(codes) / len(codes)
+    every, one = (
+        Measures(codes, linear_refits(codes, x, splits_by(place, codes), prior)[None], True)
+        for x in (t.x, t.x[:, :1])
+    )
+    limits = found.table[["log_loss", "log_loss_lower", "log_loss_upper"]]
+    assert_close(limits, [(np.inf, np.nan, np.nan)] * 2, 1e-8)
+    gaps = np.r_[0, every.log_losses[1:] - one.log_losses[1:]]
+    expected = every.mean(gaps, max(every.inflation, one.inflation))
+    assert_near(found.differences.loc["all", "one", "log_loss"], expected, 1e-8)
+
+
+def test_a_foreign_classifier_gets_the_names_labels_gaps_and_seed():
+    t = Study(UNBALANCED)
+    fold, gappy = np.arange(len(t.y)) % 3, with_gaps(t.x)
+
+    def held(estimator, y, x, **options):
+        return (
+            hs.compare(y, x, {"it": estimator}, folds=fold, **options).assessments["it"].posterior
+        )
+
+    named = pd.DataFrame(t.x, columns=list("pqrs"))
+    by_name = make_pipeline(make_column_transformer(("passthrough", ["s", "q"])), GaussianNB())
+    assert_near(held(by_name, t.y, named), estimator_refits(by_name, t.y, named, fold), 1e-10)
+    y, weighted = 10 - 3 * t.codes, RidgeClassifier(class_weight={10: 5})
+    assert_near(held(weighted, y, t.x), estimator_refits(weighted, y, t.x, fold), 1e-10)
+    for own, seed in ((None, 3), (5, 5)):
+        expected = estimator_refits(ExtraTreeClassifier(random_state=seed), t.y, t.x, fold)
+        assert_near(held(ExtraTreeClassifier(random_state=own), t.y, t.x, seed=3), expected, 1e-10)
+    imputing = make_pipeline(SimpleImputer(strategy="constant"), GaussianNB())
+    expected = estimator_refits(imputing, t.y, gappy, fold)
+    for missing in ("raise", "impute"):
+        assert_near(held(imputing, t.y, gappy, missing=missing), expected, 1e-10)
+    tree = make_pipeline(DecisionTreeClassifier(max_depth=2, random_state=0))
+    assert_near(held(tree, t.y, gappy), estimator_refits(tree, t.y, gappy, fold), 1e-10)
+    filled = held(make_pipeline(SimpleImputer(strategy="median"), tree), t.y, gappy)
+    assert_near(held(tree[0], t.y, gappy, missing="impute"), filled, 1e-10)  # unless told to impute
+    filled = held(make_pipeline(SimpleImputer(strategy="median"), GaussianNB()), t.y, gappy)
+    found = held(imputing, t.y, gappy, missing="impute", preprocess=[])
+    assert_near(found, filled, 1e-10)  # or given steps
+    kept = np.isfinite(gappy).all(axis=1)
+    expected = estimator_refits(imputing, t.y[kept], gappy[kept], fold[kept])
+    assert_near(held(imputing, t.y, gappy, missing="drop"), expected, 1e-10)  # or told to drop rows
+
+
+def test_methods_are_named_as_given_and_an_unfair_comparison_is_refused():
+    t = Study(THREE_WITH_TIES)
+
+    def names(methods, x=t.x, **options):
+        return list(hs.compare(t.y, x, methods, folds=2, **options).assessments)
+
+    age = np.arange(len(t.y)) % 9.0
+    listed = ["lda", "lda", ("nsc", {"threshold": 1, "folds": 2}), ("mine", "qda")]
+    listed += [
+        ["lda", {"covariates": age}],
+        make_pipeline(SimpleImputer(), GaussianNB()),
+        RidgeClassifier(),
+    ]
+    expected = ["lda", "lda 2", "nsc(threshold=1, folds=2)", "mine", "lda(covariates)"]
+    assert names(listed) == [*expected, "GaussianNB", "RidgeClassifier"]
+    assert_same(names("lda") + names(GaussianNB()), ["lda", "GaussianNB"])
+    assert_same(names(["lda", "qda"], names=["x", "y"]), ["x", "y"])
+    assert_same(
+        sorted(names(None)), ["auto", "distance", "lda", "logistic", "mfa", "nsc", "qda", "rank"]
+    )
+    frame = pd.DataFrame(t.x, columns=["p", "q"]).assign(y=t.y)
+    found = hs.compare("y ~ p", data=frame, methods=["lda", ("lda", {"calibrate": True})])
+    assert found.scheme == "10-fold cross-validation"  # ten folds by default
+    alone = hs.fit(t.y, t.x[:, :1], "lda").cross_validate()
+    assert_same(found.assessments["lda"].predicted, alone.predicted)  # from a formula
+    for given in (["x"], ["x", "x"], ["x", "x", "y"]):
+        assert "`names`" in refusal(partial(names, ["lda", "qda"], names=given))
+    assert hs.compare(t.y, t.x, "lda", folds=2).paired_tests.empty
+    assert "empty" in refusal(lambda: names([]))
+    for shared in ("priors", "costs", "missing", "groups", "batch", "seed", "n_jobs"):
+        assert "`compare` itself" in refusal(partial(names, [("lda", {shared: 1})]))
+    assert "as a pair" in refusal(lambda: names(["nsc"], threshold=1))
+    assert "itself" in refusal(lambda: names([(GaussianNB(), {"alpha": 1})]))
+    assert "not a classifier" in refusal(lambda: names([SimpleImputer()]))
+    assert "not a classifier" in refusal(lambda: names([GaussianNB]))
+    assert "missing" in refusal(lambda: names(GaussianNB(), with_gaps(t.x)))
+    gappy = [("lda", {"covariates": np.where(age, age, np.nan)}), "qda"]
+    assert "other rows" in refusal(lambda: names(gappy, missing="drop"))
+    singular = {"mine": ("qda", {"shrinkage": 0})}
+    assert "In 'mine'" in refusal(lambda: names(singular, t.x[:, [0, 1, 1]]))
+
+
+def test_the_lower_limit_of_a_log_loss_stops_at_zero():
+    t = Study(UNBALANCED)
+    x, place = t.x + 4 * t.codes[:, None], np.arange(len(t.y))
+    x[0] = x[t.codes == (t.codes[0] + 1) % 3].mean(axis=0)
+    m = Measures(t.codes, linear_refits(t.codes, x, splits_by(place, t.y), t.prior)[None], True)
+    found = hs.compare(t.y, x, "lda", folds=place).table.loc["lda"]
+    limits = 0, m.mean(m.log_losses, m.inflation)[2]
+    assert_near(found[["log_loss_lower", "log_loss_upper"]], limits, 1e-8)
+
+
+@pytest.mark.parametrize("costs", [None, [1, 2, 3]])
+def test_the_summary_prints_the_table(costs):
+    methods = {"calls only": RidgeClassifier(), "linear": "lda", "weak": ("nsc", {"threshold": 1})}
+    found = hs.compare(*problem(shift=0.5), methods, folds=3, costs=costs)
+    loss = "mean_cost" if costs else "balanced_error"
+    table = found.table[["error", "lower", "upper", loss, "auc", "log_loss"]]
+    pvalues = [np.nan, *found.paired_tests.loc[table.index[0], "adjusted"].clip(0.001)]
+    shown = rows_of(found.summary(), "Held-out")
+    assert_shows(table.assign(p=pvalues), *np.ravel([shown[name] for name in table.index]))
+    assert_shows(1 - 9 / 24, note(found.summary(), "largest class"))

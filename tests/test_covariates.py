@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 from helpers import assert_close, every_method
 from sklearn.metrics import log_loss, roc_auc_score
+from study_helpers import assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
+from hdlssstat.validation.designs import ages_of, alike
+from hdlssstat.validation.oracles.texts import note, refusal, rows_of
 
 
 def clinic(seed, rows, signal=0.0, p=2000):
@@ -40,16 +43,6 @@ def test_added_value_tells_useful_features_from_noise():
     assert_close(noise.added_value["with_features"], [roc_auc_score(y, risk), log_loss(y, risk)])
 
 
-def test_covariates_are_matched_by_name_and_have_no_units():
-    y, x, clinical = clinic(0, 40, 0.5, 50)
-    months = clinical.assign(age=12 * clinical["age"] + 3)
-    assert_close(
-        hs.fit(y, x, "lda", covariates=months).predict_proba(x, covariates=months.iloc[:, ::-1]),
-        hs.fit(y, x, "lda", covariates=clinical).predict_proba(x, covariates=clinical),
-        1e-7,
-    )
-
-
 def test_covariates_do_not_count_toward_a_panel():
     y, x, clinical = clinic(0, 40, 1, 50)
     fitted = hs.fit(y, x, covariates=clinical, max_features=3)
@@ -73,10 +66,35 @@ def test_new_rows_need_the_covariates(change, message):
         fitted.predict(x, covariates=change(clinical))
 
 
-def test_a_comparison_takes_names_and_pairs_its_measures():
-    y, x, _ = clinic(0, 40, 1, 200)
-    found = hs.compare(y, x, {"centroids": "nsc", "profiles": "rank"}, folds=4)
-    first, second = found.table.index
-    assert {first, second} == {"centroids", "profiles"}
-    areas = [roc_auc_score(y, found.assessments[name].posterior[1]) for name in (first, second)]
-    assert_close(found.differences.loc[(first, second, "auc"), "difference"], areas[0] - areas[1])
+def test_with_no_feature_left_the_covariates_do_as_well_alone():
+    t = normal_study((14, 23, 17), 3, seed=61, shift=0.7, new=20)
+    for groups in (None, alike(t.codes, t.x)):
+        fitted = t.fit("nsc", threshold=99, folds=3, covariates=ages_of(t.codes), groups=groups)
+        table = fitted.added_value
+        assert_near(table["covariates_alone"], table["with_features"], 1e-8)
+
+
+def test_missing_covariates_are_counted_and_far_ones_flagged():
+    t = normal_study((20, 30), 20, seed=26, shift=0.3)
+    table = pd.DataFrame({"site": 5.0, "dose": np.resize([2, 2.25, 2.5], len(t.y))})
+    table.loc[[0, 4, 9], "dose"] = np.nan
+    fitted = t.fit("lda", shrinkage=1, covariates=table, missing="impute")
+    assert "3 rows lack" in note(fitted.summary(), "a covariate")
+    new = pd.DataFrame({"site": [5, 5, 5, 5, 5, 99], "dose": [0.49, 0.5, 4, 4.01, np.nan, 2]})
+    reasons = fitted.unlike(t.new[:6], covariates=new)
+    assert_same(reasons != "", [1, 0, 0, 1, 0, 0])
+    assert "'dose'" in reasons[0]  # the covariate is named
+    plain = t.fit("lda")
+    assert "`covariates`" in refusal(lambda: plain.added_value)
+    assert "`covariates`" in refusal(lambda: plain.covariate_effects)
+    assert "new rows" in refusal(lambda: fitted.predict(covariates=table))
+    assert "new rows" in refusal(lambda: plain.predict(batch="new"))
+
+
+def test_the_summary_prints_the_added_value_and_the_effects():
+    y, x, table = clinic(0, 40, 0.5, 20)
+    fitted = hs.fit(y, x, "nsc", threshold=0.5, covariates=table)
+    shown = rows_of(fitted.summary(), "What the features add")
+    assert_shows(fitted.added_value, *shown["AUC"], *shown["Log loss"])
+    effects = rows_of(fitted.summary(), "log odds against 0")
+    assert_shows(fitted.covariate_effects, *(cells[0] for cells in effects.values()))

@@ -5,10 +5,13 @@ import pytest
 from helpers import assert_close, every_method, problem
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
-from sklearn.metrics import roc_curve
+from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
+from hdlssstat.validation.designs import ages_of, batches_of, families, unequal_costs
+from hdlssstat.validation.oracles.measures import log_odds, type_6_quantile
+from hdlssstat.validation.oracles.splits import linear_posteriors, linear_refits, splits_by
+from hdlssstat.validation.oracles.texts import note
 
 
 def cohort(seed, counts=(20, 20), shift=0.8, p=100):
@@ -19,35 +22,9 @@ def cohort(seed, counts=(20, 20), shift=0.8, p=100):
     return names[codes], x
 
 
-@pytest.fixture(scope="module")
-def external():
-    """A test set's assessment, which of its rows are cases, their risks, and their calls."""
-    fitted = hs.fit(*cohort(0), "lda", positive="disease", sensitivity=0.9)
-    y, x = cohort(1, (70, 30))
-    risk, called = fitted.predict_proba(x)["disease"].to_numpy(), fitted.predict(x) == "disease"
-    return fitted.evaluate(y, x), y == "disease", risk, called.to_numpy()
-
-
-@pytest.mark.parametrize("measure", ["sensitivity", "specificity"])
-def test_a_cut_off_delivers_its_target_on_new_rows(measure):
-    test = cohort(999, (300, 300))
-    fits = (hs.fit(*cohort(s), "lda", positive="disease", **{measure: 0.9}) for s in range(40))
-    found = [fit.evaluate(*test).metrics.loc[measure, "estimate"] for fit in fits]
-    assert 0.88 < np.mean(found) < 0.94
-
-
-def test_calls_follow_the_stored_cut_off():
-    y, x = cohort(0, (15, 15, 15))
-    fitted, new = hs.fit(y, x, positive="rare", specificity=0.95), cohort(1, (30, 30, 30))[1]
-    reached = fitted.predict_proba(new)["rare"] >= fitted.positive_cutoff
-    assert reached.equals((fitted.predict(new) == "rare").rename("rare"))
-    assert 0 < reached.sum() < len(new)
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"positive": "disease", "sensitivity": 0.99}, "needs at least 99 rows of 'disease'"),
         ({"sensitivity": 0.9}, "needs `positive`"),
         ({"positive": "Disease"}, "'Disease'.*'disease'"),
         ({"positive": "disease", "sensitivity": 90}, "sensitivity"),
@@ -57,53 +34,6 @@ def test_calls_follow_the_stored_cut_off():
 def test_a_cut_off_that_cannot_be_set_is_refused(options, message):
     with pytest.raises(hs.errors.HdlssError, match=message):
         hs.fit(*cohort(0), "lda", **options)
-
-
-def test_test_set_measures_are_counts_with_exact_intervals(external):
-    found, case, _, called = external
-    for name, hits in {
-        "sensitivity": called[case],
-        "specificity": ~called[~case],
-        "ppv": case[called],
-        "npv": ~case[~called],
-    }.items():
-        exact = stats.binomtest(int(hits.sum()), len(hits)).proportion_ci()
-        assert_close(found.metrics.loc[name], [hits.mean(), *exact])
-
-
-def test_predictive_values_at_a_prevalence_follow_bayes(external):
-    found, case, _, called = external
-    true, false = called[case].mean(), called[~case].mean()
-    expected = [
-        0.1 * true / (0.1 * true + 0.9 * false),
-        0.9 * (1 - false) / (0.9 * (1 - false) + 0.1 * (1 - true)),
-    ]
-    table = found.at_prevalence(0.1).loc[["ppv", "npv"]]
-    assert_close(table["estimate"], expected)
-    assert (table["lower"] < table["estimate"]).all() and (table["estimate"] < table["upper"]).all()
-
-
-def test_the_roc_points_and_net_benefit_are_the_textbook_ones(external):
-    found, case, risk, _ = external
-    false, true, _ = roc_curve(case, risk, drop_intermediate=False)
-    assert_close(found.roc[["sensitivity", "specificity"]], np.column_stack([true, 1 - false]))
-    treated = risk >= 0.2
-    benefit = np.mean(treated & case) - np.mean(treated & ~case) / 4
-    assert_close(found.net_benefit.loc[0.2], [benefit, 0.3 - 0.7 / 4, 0])
-    bins = found.risk_calibration
-    assert_close(bins["rows"] @ bins[["predicted", "observed"]], [risk.sum(), 30])
-
-
-def test_copies_of_test_rows_in_groups_do_not_narrow_the_intervals():
-    fitted, (y, x) = hs.fit(*cohort(0), "lda", positive="disease"), cohort(1, (40, 40))
-    rows = np.repeat(np.arange(80), 4)
-
-    def widths(found):
-        return (found.metrics["upper"] - found.metrics["lower"])[["error", "auc", "sensitivity"]]
-
-    once = widths(fitted.evaluate(y, x))
-    assert_close(widths(fitted.evaluate(y[rows], x[rows], groups=rows)) / once, 1, 0.05)
-    assert (widths(fitted.evaluate(y[rows], x[rows])) < 0.6 * once).all()
 
 
 def test_evaluation_notices_training_rows_and_changes_nothing(tmp_path):
@@ -170,14 +100,48 @@ def test_the_learning_curve_falls_as_rows_are_added(method):
     assert curve.loc[80, "log_loss"] < curve.loc[12, "log_loss"]
 
 
-@pytest.mark.parametrize("measure", ["sensitivity", "specificity"])
-def test_a_cut_off_between_distant_classes_gives_nothing_away(measure):
-    fitted = hs.fit(*cohort(0, shift=6), "lda", positive="disease", **{measure: 0.8})
-    assert fitted.evaluate(*cohort(1, (100, 100), shift=6)).n_errors == 0
-
-
 def test_asking_for_a_cutoff_leaves_the_default_posteriors_of_many_rows_alone():
     y = np.arange(520) % 2
     x = np.random.default_rng(0).normal(size=(520, 3)) + y[:, None]
     plain, cut = hs.fit(y, x), hs.fit(y, x, positive=1, sensitivity=0.9)
     assert_close(cut.predict_proba(x), plain.predict_proba(x))
+
+
+def test_costs_decide_the_calls_whichever_adjustment_comes_last():
+    t = normal_study((14, 23, 17), 3, seed=61, shift=0.7, new=20)
+    costs, truth = unequal_costs(3), t.classes.searchsorted(t.new_y)
+    own, new = (
+        {"batch": batches_of(codes), "covariates": ages_of(codes)} for codes in (t.codes, truth)
+    )
+    for names, calibrate in ((["batch"], False), (["batch"], True), (["covariates"], True)):
+        given, about = ({name: each[name] for name in names} for each in (own, new))
+        fitted = t.fit("nsc", threshold=0.1, folds=3, costs=costs, calibrate=calibrate, **given)
+        for found in (fitted.evaluate(t.new_y, t.new, **about), fitted.cross_validate(2)):
+            expected = (found.posterior.to_numpy() @ costs).argmin(axis=1)
+            assert_same(found.predicted, t.classes[expected])
+    # C is the likeliest, but calling A, B and C is expected to cost 1.9, 0.7 and 1.8.
+    prior, costs, place = [0.3, 0.3, 0.4], 1 - np.eye(3), np.arange(len(t.y))
+    costs[1] *= 5
+    x = np.outer(place == 5, [1.0, 2])
+    held = hs.fit(t.y, x, "nsc", priors=prior, costs=costs, folds=2).cross_validate(place % 2)
+    assert_same(held.predicted[1::2], ["B"] * 27)  # nothing varies, and missing B costs most
+
+
+def test_a_set_that_would_be_empty_holds_the_call_of_least_cost():
+    t = normal_study((20, 20, 30), 2, seed=63, shift=0.6, new=40)
+    groups, costs = families(t.codes), unequal_costs(3)
+    held = linear_refits(t.codes, t.x, splits_by(groups, t.y), t.prior)
+    posterior = linear_posteriors(t.codes, t.x, t.new, t.prior)
+    limits = [type_6_quantile(log_odds(held[t.codes == k], k), 0.7) for k in range(3)]
+    sets = np.column_stack([log_odds(posterior, k) for k in range(3)]) >= limits
+    is_empty, called = ~sets.any(axis=1), (posterior @ costs).argmin(axis=1)
+    sets[is_empty, called[is_empty]] = True
+    found = t.fit("lda", groups=groups, costs=costs).predict_set(t.new, level=0.3)
+    assert_same(found, sets)
+
+
+def test_the_summary_states_the_cut_off_its_log_odds_and_its_target():
+    fitted = hs.fit(*cohort(0), "lda", positive="disease", specificity=0.85)
+    text, risk = note(fitted.summary(), "cut-off"), fitted.positive_cutoff
+    assert_shows((risk, np.log(risk / (1 - risk)), 0.85), text)
+    assert "'disease'" in text and "specificity" in text

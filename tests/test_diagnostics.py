@@ -1,28 +1,19 @@
+"""Normality, typicality and the geometry of the classes."""
+
 import numpy as np
 import pytest
 from helpers import assert_close, problem
+from scipy import stats
 from scipy.spatial.distance import cdist
+from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
-from hdlssstat.stats.box import box_m
 from hdlssstat.stats.geometry import effective_dimension
-from hdlssstat.stats.normality import multivariate_tests
-from hdlssstat.stats.testing import holm
-
-
-def test_setosa_as_r_mvn_has_it(iris):
-    skewness, kurtosis, henze_zirkler = multivariate_tests(iris[1].to_numpy()[:50])
-    assert_close([skewness.statistic, skewness.pvalue], [25.6643445, 0.1771859], 5e-8)
-    assert_close([kurtosis.statistic, kurtosis.pvalue], [1.2949922, 0.1953229], 5e-8)
-    assert_close([henze_zirkler.statistic, henze_zirkler.pvalue], [0.9488453, 0.04995356], 5e-8)
-
-
-def test_iris_box_m_as_r_heplots_has_it(iris):
-    assert_close(box_m(iris[1].to_numpy(), np.arange(150) // 50)[:2], [140.943, 20], 5e-4)
-
-
-def test_holm_by_hand():
-    assert_close(holm(np.array([0.04, np.nan, 0.01, 0.03])), [0.06, np.nan, 0.03, 0.06])
+from hdlssstat.validation.oracles import precise
+from hdlssstat.validation.oracles.calibration import refits
+from hdlssstat.validation.oracles.likeness import approximate_typicality
+from hdlssstat.validation.oracles.texts import note, refusal, rows_of
+from hdlssstat.validation.problems import UNBALANCED, WIDE, frozen_random
 
 
 def test_a_test_that_does_not_apply_gives_its_reason_and_no_p_value():
@@ -53,3 +44,113 @@ def test_location_and_scale_are_told_apart():
 def test_outliers_are_caught_by_the_verdict():
     data = hs.simulate.scenario("normal-scale-5-outliers")
     assert "is rejected" in hs.fit(data.endog, data.exog, "rank").diagnostics().verdict
+
+
+def test_wide_data_are_tested_and_plotted_on_the_axes_of_held_out_scores():
+    t = Study(WIDE)
+    held = refits(t.codes, t.x, t.new, np.arange(len(t.y)), "nsc", threshold=0.3).held
+    contrasts = held - held.mean(axis=1, keepdims=True)
+    axes = np.linalg.eigh(np.cov(contrasts.T))[1][:, [2, 1]]
+    points = contrasts @ axes
+    fitted = t.fit("nsc", threshold=0.3, folds=len(t.y))
+    diagnostics = fitted.diagnostics()
+    expected = [
+        [*precise.normality(own)[0], *stats.shapiro(own, axis=0).statistic]
+        for own in (points[t.codes == k] for k in range(3))
+    ]
+    table = diagnostics.normality
+    assert_near(table["statistic"], np.ravel(expected), 1e-8)
+    assert table["test"].iloc[-1].endswith("Score 2")
+    box = diagnostics.box_m["held-out scores"]
+    assert_near([box.statistic, box.df, box.pvalue], precise.box_m(t.codes, points), 1e-8)
+    # The plot's axes are centred, and skewed to the right.
+    points = (points - points.mean(axis=0)) * np.sign(stats.skew(points)) / np.sqrt(len(points))
+    drawn = np.vstack([each.get_offsets() for each in fitted.plot_scores().axes[0].collections])
+    assert_near(drawn, points[t.codes.argsort(kind="stable")], 1e-8)
+
+
+def _holm(pvalues):
+    scaled = {p: min(1, p * np.sum(pvalues >= p)) for p in pvalues}
+    return [max(scaled[q] for q in pvalues if q <= p) for p in pvalues]
+
+
+def test_the_verdict_names_the_classes_that_fail_and_prints_their_p_values():
+    t = Study(UNBALANCED)
+    for power in (1, 1.5, 2, 4):
+        x = t.x.copy()
+        x[t.codes == 2, 0] = np.abs(x[t.codes == 2, 0] - x[t.codes == 2, 0].mean()) ** power
+        found = hs.fit(t.y, x, "qda").diagnostics()
+        pvalues = found.normality["pvalue"].to_numpy()
+        holm = np.reshape(_holm(pvalues), (3, 7))
+        assert_shows((21, max(holm.min(), 0.001)), found.verdict)
+        named = [repr(str(label)) in found.verdict for label in t.classes]
+        assert_same(named, holm.min(axis=1) < 0.05)
+        assert ("<" in found.verdict) == (holm.min() < 0.001)
+    expected = [(*own[:3], min(_holm(own[3:]))) for own in pvalues.reshape(3, 7)]
+    shown = rows_of(found.summary(), "Normality").values()
+    assert_shows(np.maximum(expected, 0.001), *np.ravel(list(shown)))
+    statistic, df, pvalue = precise.box_m(t.codes, x)
+    assert_shows((statistic, df, pvalue), note(found.summary(), "Box's M"))
+
+
+def test_henze_zirkler_stops_at_30_dimensions_and_the_summary_at_12_classes():
+    # Give one class 34 rows, and each of 30 or 31 others 2. Scores have an axis less than classes.
+    t = Study(WIDE)
+    for count in (31, 32):
+        y = np.r_[np.zeros(32, int), np.arange(2 * count) // 2]
+        x = frozen_random(0).standard_normal((len(y), t.x.shape[1]))
+        found = hs.fit(y, x, "nsc", threshold=0, folds=3).diagnostics()
+        defined = np.isfinite(found.normality["pvalue"][:3])
+        assert_same(defined, [True, True, count == 31])
+    assert len(rows_of(found.summary(), "first 12 of 32")) == 12
+
+
+def test_the_effective_dimension_needs_four_rows_that_differ():
+    # Over the square's ordered quadruples, the products of squared lengths average 2, and the
+    # squared inner products 2/3. Any two opposite edges of the tetrahedron are at right angles.
+    square = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]])
+    tetrahedron = np.array([[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
+    x = np.vstack([square, tetrahedron + 3, square[:3] - 2, [[5, 0, 0]] * 4, [[0, 6, 0]]])
+    tables = hs.fit(np.repeat(range(5), [4, 4, 3, 4, 1]), x, "rank").diagnostics().tables
+    found = tables["effective_dimension"]["effective_dimension"]
+    assert_close(found, [3, np.inf, np.nan, np.nan, np.nan], 1e-10)
+    assert tables["separation"]["location"].count() == 6  # pairs with a location
+
+
+def test_a_row_has_no_typicality_in_a_class_that_cannot_spare_it():
+    # Without the 0, A has the mean 3 and the variance 2: t² = 3, whose tail on 1 df is a third.
+    pooled = hs.fit(list("AAAB"), [[0], [2], [4], [9]], "lda").typicality().to_numpy()
+    assert_close(pooled[range(4), [0, 0, 0, 1]], [1 / 3, 1, 1 / 3, np.nan], 1e-10)
+    x = [[0], [2], [4], [9], [10]]
+    own = hs.fit(list("AAABB"), x, "qda", shrinkage=0).typicality().to_numpy()
+    assert_close(own[range(5), [0, 0, 0, 1, 1]], [1 / 3, 1, 1 / 3, np.nan, np.nan], 1e-10)
+    # Without the 9, the pooled variance is A's, 4: t² = 1/8, whose tail on 2 df is 1 − 1/√17.
+    pair = hs.fit(list("AAABB"), x, "lda").typicality().to_numpy()
+    assert_near(pair[3, 1], 1 - 17**-0.5, 1e-10)  # LDA, in a class of two
+
+
+@pytest.mark.parametrize("t", [Study(WIDE), normal_study((1, 2, 3, 4, 9), 12, seed=52, new=2)])
+def test_a_row_is_atypical_if_no_class_fits_and_unknown_if_one_is_too_small(t):
+    new = t.new[0] + np.outer(np.linspace(0, 4, 40), np.resize([1, -1], t.x.shape[1]))
+    chances, fitted = approximate_typicality(t.codes, t.x, new), t.fit("nsc", threshold=0)
+    is_far = np.nanmax(chances, axis=1) < 0.01
+    expected = np.where(is_far & np.isnan(chances).any(axis=1), "unknown", is_far.astype(str))
+    found = fitted.atypical(new).astype("string").fillna("unknown")
+    assert_same(found, expected)
+    assert "`alpha`" in refusal(lambda: fitted.atypical(new, alpha=1.5))
+
+
+def test_the_qq_plot_has_each_class_with_two_more_rows_than_features():
+    t = Study(UNBALANCED)
+    place = np.cumsum(t.codes == 0)
+    for count in (5, 6):
+        rows = (t.codes > 0) | (place <= count)
+        drawn = hs.fit(t.y[rows], t.x[rows], "lda").plot_qq().axes[0].collections
+        expected = []
+        for own in (t.x[rows & (t.codes == k)] for k in range(count < 6, 3)):
+            gaps = own - own.mean(axis=0)
+            squared = np.diag(gaps @ np.linalg.inv(np.cov(own.T, ddof=0)) @ gaps.T)
+            shares = (np.arange(len(own)) + 0.5) / len(own)
+            expected.append(np.c_[stats.chi2.ppf(shares, 4), np.sort(squared)])
+        found = np.vstack([points.get_offsets() for points in drawn])
+        assert_near(found, np.vstack(expected), 1e-8)

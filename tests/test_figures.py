@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from helpers import assert_close
 from scipy import stats
-from sklearn.metrics import brier_score_loss
 
 import hdlssstat as hs
 from hdlssstat.cli import main
@@ -98,22 +97,12 @@ def test_the_command_line_evaluates_for_a_positive_class(tmp_path, monkeypatch, 
     assert "summed over the classes" in record["brier_convention"]
 
 
-def test_net_benefit_at_a_prevalence():
+def test_net_benefit_at_the_studys_own_prevalence_and_with_one_class():
     fitted, truth = small(positive="case")
     found = fitted.evaluate(truth, TEST)
-    table = found.net_benefit_at(0.05)
-    assert_close(table.loc[0.05, "treat_all"], 0)
-    assert_close(table.loc[0.5], [0.05 * 3 / 4 - 0.95 / 2, 0.05 - 0.95, 0])
     pd.testing.assert_frame_equal(found.net_benefit_at(4 / 6), found.net_benefit)
     with pytest.raises(UndefinedError, match="both positive rows and others"):
         fitted.evaluate(truth[:4], TEST[:4]).net_benefit_at(0.05)
-
-
-def test_the_brier_score_is_printed_with_its_convention():
-    fitted, truth = small(1, 0)
-    found = fitted.evaluate(truth, TEST)
-    assert_close(found.brier, 2 * brier_score_loss(truth, found.posterior[1]))
-    assert "Brier score, 0 to 2" in str(found.summary())
 
 
 def test_one_case_gives_the_auc_no_interval():

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close
-from sklearn.metrics import cohen_kappa_score
 
 import hdlssstat as hs
 from hdlssstat.errors import UndefinedError
@@ -18,14 +17,6 @@ def graded(noise, n=80, grades=GRADES, rows=slice(None), **options):
     fitted = hs.fit(y, np.c_[codes + np.linspace(-0.3, 0.3, n)], "lda", groups=False)
     x = np.c_[codes + noise * np.random.default_rng(0).normal(size=n)]
     return fitted.evaluate(y[rows], x[rows], allow_shift=True, **options)
-
-
-@pytest.mark.parametrize("weights", ["linear", "quadratic"])
-def test_the_order_is_the_categories_own(weights):
-    found = graded(0.8)
-    expected = cohen_kappa_score(found.observed, found.predicted, labels=GRADES, weights=weights)
-    assert_close(found.kappa(weights).estimate, expected)
-    assert_close(graded(0.8, grades=list("abcd")).kappa(weights), found.kappa(weights))
 
 
 def test_it_is_among_the_metrics_and_in_the_summary():

@@ -1,15 +1,19 @@
 """New rows are checked: another scale is refused, a wild cell flagged, and lost rows counted."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import every_method, problem
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
+from study_helpers import Study, assert_same, assert_shows
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, ShiftError, UnknownOptionError, UnlikeRowWarning
+from hdlssstat.errors import ShiftError, UnknownOptionError, UnlikeRowWarning
+from hdlssstat.validation.oracles.texts import note, refusal
+from hdlssstat.validation.problems import WIDE, frozen_random
 
 CHANGES = {
     "antilogarithms": lambda x: 2**x,
@@ -85,16 +89,6 @@ def test_ordinary_rows_are_never_refused(seed, count, is_skewed):
         assert test.n_uncalled == 0
 
 
-@given(st.integers(0, 30), st.integers(0, 119), st.sampled_from([9999, -999]), st.booleans())
-def test_a_wild_cell_flags_its_row_alone_and_is_named(row, column, value, is_sparse):
-    y, x, _, new = study()
-    new.iloc[row, column] = value
-    table = sparse.csr_array(new.to_numpy()) if is_sparse else new
-    reasons = hs.fit(y, x, "nsc", threshold=0).unlike(table)
-    assert np.flatnonzero(reasons != "").tolist() == [row]
-    assert f"'g{column}'" in reasons.iloc[row]
-
-
 @every_method
 def test_a_row_with_a_wild_cell_gets_no_call_and_is_counted(method):
     y, x, truth, new = study()
@@ -112,29 +106,6 @@ def test_a_row_with_a_wild_cell_gets_no_call_and_is_counted(method):
     assert "1 row is unlike the training rows" in str(forced.summary())
 
 
-def test_rows_left_out_of_a_test_set_are_reported():
-    y, x, truth, new = study()
-    new.iloc[:15, 0] = np.nan
-    test = hs.fit(y, x, "lda", missing="drop").evaluate(truth, new)
-    assert (test.n_dropped, test.nobs) == (15, 16)
-    assert "Left out for missing values: 15 rows" in str(test.summary())
-    assert "15 left out" in repr(test)
-
-
-@pytest.mark.parametrize(
-    "options", [{"method": "nsc", "threshold": 2}, {"method": "lda", "stepwise": 3}]
-)
-def test_only_the_required_features_are_read(options):
-    y, x, _, new = study()
-    fitted = hs.fit(y, x, **options)
-    needed, expected = fitted.required_features, fitted.predict_proba(new)
-    unused = new.columns.difference(needed)
-    assert_close(fitted.predict_proba(new[needed[::-1]]), expected)
-    assert_close(fitted.predict_proba(new.assign(**{unused[0]: np.nan, unused[1]: 9999})), expected)
-    with pytest.raises(DataError, match=needed[0]):
-        fitted.predict(new.drop(columns=needed[0]))
-
-
 def test_a_misspelt_keyword_is_refused():
     y, x, _, new = study()
     with pytest.raises(UnknownOptionError, match="allow_shift"):
@@ -149,3 +120,64 @@ def test_a_gene_that_was_off_in_training_costs_a_wide_rule_no_call():
     new[:, 0] = 900, 90_000
     assert list(fitted.unlike(new) != "") == [False, True]
     assert hs.fit(y[:40], x[:40, :5], "lda").unlike(new[:1, :5]).item() != ""
+
+
+def test_a_shifted_table_is_refused_only_if_it_is_wide():
+    t = Study(WIDE)
+    for rows, features, is_wide in ((20, 19, 0), (20, 20, 1), (110, 99, 0), (110, 100, 1)):
+        x = frozen_random(0).standard_normal((rows, features))
+        fitted = hs.fit(np.arange(rows) % 2, x, "nsc", threshold=0)
+        message = refusal(partial(fitted.evaluate, np.arange(6) % 2, x[:6] + 9))
+        assert_same("another scale" in message, is_wide)
+    # Of 1,000 features, the summaries read every other one in the order of their spreads.
+    for features, expected in ((999, [True, True]), (1000, [True, False])):
+        x = np.outer(np.linspace(-1, 1, 12), np.linspace(2, 1, features))
+        is_moved = np.arange(features)[::-1] % 2 == [[0], [1]]
+        reasons = hs.fit(np.arange(12) // 6, x, "nsc", threshold=0, groups=False).unlike(
+            9 * is_moved
+        )
+        assert_same(reasons != "", expected)
+    fitted = t.fit("lda")
+    assert "another scale" in refusal(lambda: fitted.transform(t.new + 30))
+    nothing = t.fit("nsc", threshold=99).unlike(t.new + 30)
+    assert_same(nothing, [""] * len(t.new))  # a rule that reads no feature
+
+
+def test_absent_features_are_reported_with_their_share_of_the_rule():
+    t = Study(WIDE)
+    x, new = (pd.DataFrame(rows[:, :6]).add_prefix("V") for rows in (t.x, t.new))
+    between = x.groupby(t.codes).transform("mean").var() / x.var()
+    screened = between.nlargest(5)
+    lacking = list(screened.index[3:])
+    for steps, share in (
+        ([], between[lacking].sum() / between.sum()),
+        ([("screen", 5)], screened[lacking].sum() / screened.sum()),
+        ([("pca", 2)], 2 / 6),  # a step that mixes them weighs them alike
+    ):
+        fitted = hs.fit(t.y, x, "rank", missing="impute", preprocess=steps)
+        summary = fitted.evaluate(t.new_y, new.drop(columns=lacking)).summary()
+        assert_shows((2, round(100 * share, 1)), note(summary, "The new data lack"))
+    half = partial(fitted.evaluate, t.new_y, new.iloc[:, :3], allow_shift=True)
+    assert "50% of the rule" in refusal(half)
+
+
+def test_rows_that_lack_a_feature_a_label_or_a_group_are_counted():
+    t = Study(WIDE)
+    new, labels = t.new.copy(), t.new_y.astype(object)
+    new[:4, 0], labels[3:6] = np.nan, None
+    test = hs.fit(t.y, t.x, "lda", missing="drop").evaluate(labels, new)
+    assert_same([test.n_dropped, test.nobs], [6, len(new) - 6])  # rows left out, and rows assessed
+    assert_same(test.posterior.index, np.arange(6, len(new)))
+    assert "Left out for missing values: 6 rows" in str(test.summary())
+    assert "6 left out" in repr(test)
+    fitted, units = t.fit("lda", missing="drop"), np.arange(len(new)) // 2.0
+    units[-1] = np.nan
+    grouped = fitted.evaluate(labels, new, groups=units)
+    assert_same([grouped.n_dropped, grouped.nobs], [7, 8])  # with a group missing too
+    expected = fitted.predict_proba(t.new[6:-1])
+    assert_same(grouped.posterior, expected)
+    assert_same(fitted.evaluate(labels, new, groups=False).conf_int(), test.conf_int())
+    assert_same(fitted.predict_proba(new[:4]).count(axis=1), [0] * 4)
+    assert_same(fitted.typicality(new[:5]).count(axis=1), [0] * 4 + [3])
+    assert_same(fitted.typicality(new[:1]).count(axis=1), [0])
+    assert "Every row" in refusal(lambda: fitted.evaluate(labels[:6], new[:6]))

@@ -82,10 +82,8 @@ def test_a_site_like_the_training_data_loses_nothing(res):
 def test_rows_without_a_label_are_used_only_with_a_mix(res):
     y, x = cohort(1, 10, 10)
     some = pd.Series(y).where(np.arange(20) % 2 == 0)
-    partly, known = (
-        res.adapt(elsewhere(x), labels=some),
-        res.adapt(elsewhere(x)[::2], labels=y[::2]),
-    )
+    partly = res.adapt(elsewhere(x), labels=some)
+    known = res.adapt(elsewhere(x)[::2], labels=y[::2])
     pd.testing.assert_frame_equal(
         partly.predict_proba(elsewhere(x)), known.predict_proba(elsewhere(x))
     )
@@ -117,10 +115,8 @@ def test_an_adapted_panel_needs_only_its_features_and_keeps_its_record(tmp_path)
 
 @given(st.floats(0.001, 0.999))
 def test_priors_restate_risks_by_bayes_rule_and_keep_a_targets_calls(share):
-    res, x = (
-        hs.fit(*cohort(0, width=10, effect=0.5), "lda", positive="case", sensitivity=0.9),
-        cohort(1, width=10, effect=0.5)[1],
-    )
+    res = hs.fit(*cohort(0, width=10, effect=0.5), "lda", positive="case", sensitivity=0.9)
+    x = cohort(1, width=10, effect=0.5)[1]
     clinic = res.adapt(priors={"case": share, "control": 1 - share})
     before, after = (special.logit(each.predict_proba(x)["case"]) for each in (res, clinic))
     np.testing.assert_allclose(after, before + special.logit(share), atol=1e-7)
@@ -210,12 +206,6 @@ def test_a_cutoff_by_hand(res):
     risks = res.predict_proba(x)["case"]
     for model in (res.adapt(cutoff=0.3), hs.fit(*cohort(0), "lda", positive="case", cutoff=0.3)):
         assert (model.predict(x) == "case").tolist() == (risks >= 0.3).tolist()
-
-
-def test_too_few_cases_for_a_confidence_says_how_many():
-    # 0.95 ** 45 is the first power below 0.1.
-    with pytest.raises(DataError, match="needs at least 45 rows of 'case'"):
-        hs.fit(*cohort(0), "lda", positive="case", sensitivity=0.95, confidence=0.9)
 
 
 def test_a_model_file_holds_no_patients_row(tmp_path):

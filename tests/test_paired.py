@@ -23,19 +23,6 @@ def notes(table):
     return " ".join(table.attrs["notes"])
 
 
-def test_bonett_and_price_by_hand():
-    # Of 30 cases, 6 are found by the first alone and 1 by the second alone.
-    first, second = np.r_[[1] * 26, [-1] * 44], np.r_[[-1] * 6, [1] * 21, [-1] * 43]
-    table = scored(Y, first).compare(scored(Y, second))
-    assert list(table.index) == ["auc", "error", "sensitivity", "specificity"]
-    assert list(table) == ["difference", "lower", "upper"]
-    half = 1.959963985 * np.sqrt((9 / 32 - (5 / 32) ** 2) / 32)
-    assert_close(table.loc["sensitivity"], [5 / 30, 5 / 32 - half, 5 / 32 + half])
-    assert_close(table.loc["error", "difference"], -5 / 70)
-    # Agreement on 40 controls does not prove agreement on all.
-    assert_close(table.loc["specificity"], np.array([0, -1, 1]) * 1.959963985 * np.sqrt(2) / 42)
-
-
 @given(st.integers(0, 999))
 def test_swapping_mirrors_and_neither_order_nor_spelling_matters(seed):
     a, b = scored(Y, scores(seed)), scored(Y, scores(seed + 1, 1))

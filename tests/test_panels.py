@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from helpers import assert_close, every_method, problem
 from scipy import special
+from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
+from hdlssstat.validation.oracles.texts import note, refusal, rows_of
 
 
 def markers(seed=0, rows=60, count=3, shift=2.0, p=300):
@@ -24,7 +26,8 @@ def by_hand(formula, table):
         .set_axis(block.header[1:], axis=1)
         for block in formula.summary().blocks[:2]
     )
-    inner = 1 + (table[scales.index] - scales["a"]) / scales["b"]
+    values = table[scales.index].fillna(scales.get("if missing", {}))
+    inner = 1 + (values - scales["a"]) / scales["b"]
     z = np.tanh(np.log(inner.where(inner > 0)) / scales["c"]).fillna(-1)
     z = table.assign(**z, Intercept=1)[weights.index]
     scores = (z @ weights).assign(**{str(formula.reference): 0})
@@ -42,9 +45,8 @@ def test_new_rows_need_only_the_panel(method, preprocess):
     assert_close(fitted.predict_proba(counts[panel]), fitted.predict_proba(counts), 0)
 
 
-def test_the_markers_are_picked_and_auto_finds_their_number():
+def test_auto_finds_the_number_of_markers():
     y, x = markers(rows=120, shift=1.5)
-    assert set(hs.fit(y, x, max_features=3).required_features) == {"g0", "g1", "g2"}
     fitted = hs.fit(y, x, max_features="auto")
     assert 2 <= len(fitted.required_features) <= 5
     assert fitted.panel_path.loc[1, "error"] > fitted.panel_path.loc[3, "error"]
@@ -66,34 +68,21 @@ def test_auto_comes_near_the_best_size_on_a_weak_spread_signal():
     assert chosen > max(given) - 0.02 > min(given)
 
 
-@pytest.mark.slow
-def test_a_panel_of_noise_gets_no_credit():
-    fits = [hs.fit(*markers(seed, 40, shift=0, p=1000), max_features=10) for seed in range(8)]
-    assert abs(np.mean([fit.error_estimate.auc for fit in fits]) - 0.5) < 0.1
-    assert fits[0].selected_features["q_value"].min() > 0.05
-
-
 def test_the_printed_formula_gives_the_posteriors(khan):
     genes, new = (table.rename(columns=str) for table in (khan.exog, khan.test_exog))
     fitted = hs.fit(khan.endog, genes, max_features=10)
     assert_close(by_hand(fitted.formula, new), fitted.predict_proba(new), 1e-4)
 
 
-def test_the_printed_formula_has_the_covariates():
+def test_the_printed_formula_has_the_covariates_and_the_values_for_gaps():
     y, x = markers(shift=1)
+    x.iloc[::9, 0] = np.nan
     age = pd.DataFrame({"age": 50 + 5 * y + np.random.default_rng(1).normal(0, 9, len(y))})
-    fitted = hs.fit(y, np.exp(x), max_features=4, covariates=age, priors=[0.9, 0.1])
+    fitted = hs.fit(
+        y, np.exp(x), max_features=4, covariates=age, priors=[0.9, 0.1], missing="impute"
+    )
     expected = fitted.predict_proba(np.exp(x), covariates=age)
     assert_close(by_hand(fitted.formula, np.exp(x).join(age)), expected, 1e-4)
-
-
-def test_a_close_copy_is_listed_as_a_substitute():
-    y, x = markers()
-    x["twin"] = x["g0"] + 0.1 * np.random.default_rng(1).normal(size=len(y))
-    fitted = hs.fit(y, x, max_features=3)
-    table = fitted.substitutes
-    assert {table.index.item(), table["substitute"].item()} == {"g0", "twin"}
-    assert fitted.selected_features.loc[["g1", "g2"], "stability"].min() > 0.8
 
 
 @pytest.mark.parametrize("size", [0, -1, 2.5, "few"])
@@ -142,3 +131,49 @@ def test_features_that_cannot_be_held_are_refused(options, message):
     y, x = markers(p=10)
     with pytest.raises(hs.errors.HdlssError, match=message):
         hs.fit(y, x.assign(flat=1.0), **options)
+
+
+def test_a_formulas_notes_say_what_else_it_needs():
+    t = normal_study((8, 13, 11), 40, seed=27, shift=0.5, prior=(0.5, 0.2, 0.3))
+    phrases = ("covariate's z", "training mean", "cut-off")
+    age = pd.DataFrame({"age": np.resize([40.0, 60], len(t.y))})
+    settings = {
+        "plain": ({}, [0, 0, 0]),
+        "imputing": ({"missing": "impute", "preprocess": [("screen", 9)]}, [0, 0, 0]),
+        "a covariate": ({"covariates": age}, [1, 0, 0]),
+        "a cut-off": ({"positive": "A", "sensitivity": 0.8}, [0, 0, 1]),
+        "both": ({"covariates": age, "missing": "impute"}, [1, 1, 0]),
+    }
+    for options, expected in settings.values():
+        rule = t.fit("auto", max_features=2, **options).formula
+        assert_same([bool(note(rule, words)) for words in phrases], expected)
+        assert ("if_missing" in rule.scales) == ("missing" in options)
+        assert_same(rule.reference, "B" if "positive" in options else "A")
+    assert "age = 50" in note(rule, "training mean")  # the covariate's mean
+    plain, runs = t.fit("lda"), t.fit("auto", max_features=2, batch=np.arange(len(t.y)) % 2)
+    assert "each batch has its own constants" in refusal(lambda: runs.formula)
+    assert "`max_features`" in refusal(lambda: t.fit("rank", max_features=3).formula)
+    assert "no panel" in refusal(lambda: plain.panel_path)
+    assert "no panel" in refusal(lambda: plain.substitutes)
+
+
+def test_the_sizes_that_are_tried():
+    t = normal_study((6, 11, 9), 400, seed=61, shift=0.4, new=2)
+    expected = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50]
+    fitted = hs.fit(t.y, t.x[:, :60], max_features=5, calibrate=False)
+    assert_same(fitted.panel_path.index, expected)
+
+
+def test_the_summary_lists_each_features_support_and_substitutes():
+    y, x = markers(p=20)
+    noise = np.random.default_rng(1).normal(size=(len(y), 3))
+    fitted = hs.fit(y, np.c_[x, x.iloc[:, [0, 0, 1]] + noise / 4], max_features=3)
+    summary, others = fitted.summary(), fitted.substitutes["substitute"]
+    assert len(others) == 3
+    for feature, row in fitted.selected_features.iterrows():
+        own = others[others.index == feature]
+        assert_shows(own, row["substitutes"])
+        support = (row["stability"], max(row["q_value"], 0.001), *own)
+        assert_shows(support, *rows_of(summary, "The panel")[str(feature)])
+    assert rows_of(summary, "")["Features in the panel"] == ("3",)
+    assert "the user" in rows_of(summary, "")["Size set by"][0]

@@ -41,7 +41,6 @@ def test_the_batches_of_a_fit_are_left_out_in_turn():
         others = hs.fit(y[~own], x[~own], batch=batch[~own], **options)
         tests[name] = others.adapt(x[own], mix="training").evaluate(y[own], x[own])
     assert_close(hs.pool(held).table, hs.pool(tests).table.to_numpy())
-    assert_close(held.left_out.posterior, np.vstack([each.posterior for each in tests.values()]))
 
 
 def test_two_cohorts_predict_no_third_and_one_class_is_not_pooled():

@@ -1,12 +1,17 @@
 """q-values are as robust as the rule, and control the false discovery rate."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from helpers import assert_close
 from scipy import sparse, stats
+from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
 from hdlssstat.assessment.selection import feature_q_values
+from hdlssstat.validation.oracles import differences
+from hdlssstat.validation.oracles.texts import note, refusal
 
 
 def q_values(y, x, groups=False):
@@ -72,3 +77,27 @@ def test_sparse_input_gets_the_dense_q_values(groups, least):
     expected = q_values(y, x, groups)
     assert np.nanmin(expected) < 0.05
     assert_close(q_values(y, sparse.csr_array(x), groups), expected)
+
+
+def test_a_half_that_cannot_be_fitted_selects_nothing_and_mixtures_have_no_support():
+    t = normal_study((8, 12, 10), 14, seed=57, shift=0.45)
+    singular = t.fit("qda", shrinkage=0, calibrate=False, preprocess=[("screen", 5)])
+    assert_same(singular.selected_features["stability"], [0] * 5)  # halves of 4 rows in 5 features
+    halved = t.fit("nsc", threshold=0, groups=t.codes == 0).selected_features
+    assert_same(halved["stability"], [0.5] * 14)  # one half has a single class
+    mixed = t.fit("nsc", threshold=0, preprocess=[("pca", 3)])
+    table = mixed.selected_features[["stability", "q_value"]]
+    assert_same(table.isna(), np.ones((3, 2)))
+    assert note(mixed.summary(), "q-value") == ""  # they get no note
+    for steps in ([], [("pca", 3)]):
+        fitted = t.fit("lda", preprocess=steps)
+        assert "selects no features" in refusal(partial(getattr, fitted, "selected_features"))
+
+
+def test_the_summary_counts_the_q_values_below_five_percent():
+    t = normal_study((8, 12, 10), 14, seed=57, shift=0.45)
+    for codes in (t.codes, np.arange(len(t.y)) % 3):
+        count = np.sum(differences.q_values(codes, t.x) < 0.05)
+        text = note(hs.fit(codes, t.x, "nsc", threshold=0).summary(), "q-value")
+        assert_shows((14, count, 0.05), text)
+        assert ("chance alone" in text) == (count == 0)

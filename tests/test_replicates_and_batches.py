@@ -4,13 +4,11 @@ import pickle
 from unittest import mock
 
 import numpy as np
-import pandas as pd
 import pytest
 from helpers import every_method, problem
 
 import hdlssstat as hs
 from hdlssstat.inputs import subjects
-from hdlssstat.procedure.folds import permuted_labels
 
 
 def replicated(noise, seed=0):
@@ -27,17 +25,6 @@ def two_sites(seed, signal=0.0, size=30, share=0.8, p=300):
     x += np.random.default_rng(99).normal(size=(2, p))[site]
     x[:, :20] += signal * y[:, None]
     return y, x, np.array(["north", "south"])[site]
-
-
-@pytest.mark.parametrize("noise", [0, 0.2])
-def test_replicates_stay_in_one_fold_unasked(noise):
-    y, x, subject = replicated(noise)
-    fitted = hs.fit(y, x, "distance")
-    folds = pd.Series(fitted.error_estimate.fold[0])
-    assert (folds.groupby(subject).nunique() == 1).all()
-    assert fitted.error_estimate.error_rate > 0.25
-    assert "60 rows are replicates" in " ".join(fitted.summary().notes)
-    assert hs.fit(y, x, "distance", groups=False).error_estimate.error_rate < 0.1
 
 
 def test_replicates_are_sought_once_and_only_when_rows_are_held_out():
@@ -73,6 +60,12 @@ def test_coincidences_and_tight_classes_are_left_alone(iris, khan):
         assert not hs.fit(*study, "distance").checks.loc["replicates", "fired"]
 
 
+def test_independent_rows_are_said_to_have_no_replicates():
+    fitted = hs.fit(*problem(p=120, shift=0.15), "nsc", threshold=0)
+    assert fitted.loo().fold.max() == 24
+    assert "No replicates" in fitted.checks.loc["replicates", "finding"]
+
+
 @every_method
 def test_a_batch_that_is_tied_to_class_gets_no_credit(method):
     y, x, site = two_sites(0)
@@ -90,33 +83,6 @@ def test_signal_within_batches_is_kept():
     fitted = hs.fit(y, x, "lda", batch=site)
     y, x, site = two_sites(1, signal=1.5, size=100, share=0.5)
     assert fitted.evaluate(y, x, batch=site).error_rate < 0.06
-
-
-def test_the_auc_compares_rows_of_one_batch_only():
-    y, x, site = two_sites(0, signal=0.6)
-    held_out = hs.fit(y, x, "lda", batch=site).error_estimate
-    risk = held_out.posterior.to_numpy()[:, 1]
-    pairs = (y[:, None] > y) & (site[:, None] == site)
-    assert held_out.auc == pytest.approx(np.mean((risk[:, None] > risk)[pairs]))
-
-
-def test_by_batch_leaves_each_batch_out_whole():
-    y, x, site = two_sites(0, signal=0.6, share=0.5)
-    table = hs.fit(y, x, "lda", batch=site).error_estimate.by_batch
-    south = site == "south"
-    refit = hs.fit(y[~south], x[~south], "lda", batch=site[~south])
-    called = refit.adapt(x[south], mix="training").predict(x[south])
-    assert table.loc["south", "left_out_error"] == pytest.approx(np.mean(called != y[south]))
-    assert list(table["rows"]) == [30, 30]
-
-
-def test_permutations_stay_within_batches():
-    y, x, site = two_sites(0, share=0.9)
-    sample = hs.Model(y, x, batch=site).sample
-    for draw in range(5):
-        shuffled = permuted_labels(sample, draw)
-        assert pd.Series(shuffled).groupby(site).sum().tolist() == [3, 27]
-        assert (shuffled != y).any()
 
 
 @pytest.mark.parametrize("is_trained_with_batches", [True, False])

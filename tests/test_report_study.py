@@ -86,19 +86,11 @@ def test_the_claim_sets_the_test_set_beside_the_held_out_rows(panel, written):
     report = written(panel, validation=panel.evaluate(y, x))
     accuracy = table(report, "Accuracy")
     assert list(accuracy.loc["Rows"]) == ["50", "60"]
-    assert accuracy.loc["Sensitivity", "External"] == exact(hits, 25)
-    assert accuracy.loc["Specificity", "External"] == exact(passes, 35)
-    assert accuracy.loc["Positive predictive value", "External"] == exact(hits, called.sum())
-    held_out = np.mean(panel.error_estimate.predicted[:20] == "case")
-    assert accuracy.loc["Sensitivity", "Internal"].startswith(f"{held_out:.3f}")
     headline = f"External sensitivity {hits / 25:.3f} and specificity {passes / 35:.3f}"
     assert report["banner"]["headline"] == headline
     assert claim(report)["Validation cohort"] == "60 rows (case: 25, control: 35)."
     assert claim(report)["Panel"].endswith(f"features: {', '.join(panel.required_features)}.")
     assert f"{panel.positive_cutoff:.6g}" in claim(report)["Cut-off"]
-    true, false = 0.1 * hits / 25, 0.9 * (1 - passes / 35)
-    shown = table(report, "Predictive values").loc["Positive at 10%", "External"]
-    assert shown.startswith(f"{true / (true + false):.3f}")
 
 
 def test_the_printed_formula_gives_the_posteriors(panel, written):
@@ -108,15 +100,6 @@ def test_the_printed_formula_gives_the_posteriors(panel, written):
     z = np.tanh(np.log(inside.clip(lower=1e-300)) / scales["c"])
     score = z @ weights["case"].drop("Intercept") + weights.loc["Intercept", "case"]
     np.testing.assert_allclose(special.expit(score), panel.predict_proba(x)["case"], atol=1e-4)
-
-
-def test_each_of_several_classes_has_its_interval(written):
-    y, x = problem((20, 20, 20), shift=0.4)
-    fitted = hs.fit(y[:36], x[:36], "lda")
-    called, truth = fitted.predict(x[36:]).to_numpy() == "b", y[36:] == "b"
-    shown = table(written(fitted, validation=fitted.evaluate(y[36:], x[36:])), "Each class")
-    assert shown.loc["Sensitivity for b", "External"] == exact(called[truth].sum(), truth.sum())
-    assert shown.loc["Specificity for b", "External"] == exact(sum(~called[~truth]), sum(~truth))
 
 
 def test_page_one_is_one_page_however_long_the_statements(panel, tmp_path, no_plots):

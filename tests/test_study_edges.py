@@ -4,9 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close
+from study_helpers import assert_near, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, UnlikeRowWarning
+from hdlssstat.validation.designs import ages_of, alike, batches_of
+
+CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
 
 ROWS = np.arange(40)
 Y = pd.Series(np.where(ROWS % 2, "case", "control"), [f"s{i}" for i in ROWS], name="status")
@@ -43,11 +47,6 @@ def test_a_panel_thins_its_training_rows_and_never_a_new_one():
     assert_close(fitted.predict_proba(7 * x), fitted.predict_proba(x))
 
 
-def test_one_feature_cannot_be_freed_of_depth_and_the_check_says_so():
-    fitted = hs.fit(Y, counts(0, 4), max_features=1, preprocess=[])
-    assert "at least 2" in fitted.checks.loc["depth", "finding"]
-
-
 def test_samples_run_again_in_another_batch_are_replicates():
     batch, subject = np.divmod(ROWS, 20)
     x = noise(1).to_numpy()[subject] + noise(2).to_numpy()[batch] + noise(3) / 5
@@ -67,14 +66,6 @@ def test_a_batch_that_leaves_nothing_to_fit_has_no_left_out_figures():
     table = fit(batch=ROWS // 20, groups=ROWS % 20).error_estimate.by_batch
     assert table.filter(like="left_out").isna().all(axis=None)
     assert table["auc"].notna().all()
-
-
-def test_imputed_covariates_are_reported_and_checked():
-    clinical = CLINICAL.assign(age=CLINICAL["age"].mask((ROWS % 2 == 1) & (ROWS < 30)))
-    fitted = hs.fit(Y, X, covariates=clinical, missing="impute", max_features=2)
-    assert "15 rows lack a covariate" in " ".join(fitted.summary().notes)
-    assert fitted.checks.loc["missingness", "fired"]
-    assert f"age = {clinical['age'].mean():.6g}" in " ".join(fitted.formula.notes)
 
 
 @pytest.mark.parametrize(
@@ -105,18 +96,6 @@ def test_covariates_of_new_rows(tmp_path):
             model.predict(X, covariates=CLINICAL.assign(age=365 * CLINICAL["age"]))
 
 
-@pytest.mark.parametrize(("x", "size"), [(X, 3), ((100 * X + 500).round(), 8)])
-def test_a_panel_notices_training_rows(x, size):
-    fitted = hs.fit(Y, x, max_features=size)
-    assert fitted.evaluate(Y, x).n_seen == 40
-    assert fitted.evaluate(Y, x + 1).n_seen == 0
-
-
-def test_a_few_genotypes_are_not_taken_for_training_rows():
-    x = np.random.default_rng(0).integers(3, size=(40, 6))
-    assert hs.fit(Y, x, "lda").evaluate(Y, x).n_seen == 0
-
-
 def test_groups_in_a_test_set():
     fitted, new = fit(), (X + noise(4)) / 2 + noise(5) / 1.5
     with pytest.raises(DataError, match="one group"):
@@ -128,6 +107,28 @@ def test_groups_in_a_test_set():
         assert (grouped["lower"] < plain["lower"] - 1e-3).any()
 
 
-def test_a_cohort_that_reuses_batch_names_is_pointed_out():
-    notes = fit(batch=ROWS // 20).evaluate(Y, X + noise(4), batch="1").summary().notes
-    assert notes[0].startswith("Taken for training batches of the same name: '1'.")
+def _study(y, x):
+    codes = np.unique(y, return_inverse=True)[1]
+    columns = {"groups": alike(codes, x), "batch": batches_of(codes), "covariates": ages_of(codes)}
+    table = pd.DataFrame({"y": y, **columns}).add_prefix("s", axis=0)
+    return {"x": pd.DataFrame(x, table.index), **{name: table[name] for name in table}}
+
+
+def test_each_row_keeps_its_group_batch_and_covariate_when_others_are_dropped():
+    # In training and in a test set, give five rows one gap each: in the features, the label, the
+    # group, the batch and the covariate.
+    t = normal_study((14, 23, 17), 3, seed=61, shift=0.7, new=20)
+    gone, found = ["s1", "s6", "s12", "s19", "s27"], []
+    for has_gaps in (False, True):
+        own, new = (
+            {
+                name: values.drop(row).reindex(values.index) if has_gaps else values.drop(gone)
+                for row, (name, values) in zip(gone, _study(*rows).items(), strict=True)
+            }
+            for rows in ((t.y, t.x), (t.new_y, t.new))
+        )
+        fitted = hs.fit(own.pop("y"), own.pop("x"), missing="drop", **own, **CENTROIDS)
+        test, held = fitted.evaluate(new.pop("y"), new.pop("x"), **new), fitted.cross_validate(2)
+        found.append([held.posterior, held.metrics, test.posterior, test.metrics, test.by_batch])
+    for expected, actual in zip(*found, strict=True):
+        assert_near(actual, expected, 1e-10)

@@ -10,7 +10,6 @@ from scipy import stats
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError
-from hdlssstat.stats.pooling import fisher_test
 
 Y, SEX = np.tile(["case", "control"], 45), np.repeat(["F", "M"], [40, 50])
 # The test is of no use in men.
@@ -27,11 +26,6 @@ def test_each_subgroup_is_a_test_set_of_its_own():
     found = pd.crosstab(SEX[Y == "case"], SCORES[Y == "case"] > 0)
     assert_close(table.loc[("F", "sensitivity"), "pvalue"], stats.fisher_exact(found).pvalue)
     assert table.loc[("M", "auc"), "pvalue"] < 0.001
-
-
-def test_three_subgroups_by_hand():
-    # Of the 15 ways to put two errors among three pairs of rows, 3 put them together.
-    assert_close(fisher_test(np.array([1.0, 0, 0]), np.array([2, 2, 2])), 3 / 15, 0.005)
 
 
 @given(st.permutations(["a", "b", "c"]))

@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import every_method, problem
+from study_helpers import Study, assert_same, normal_study
 
 import hdlssstat as hs
+from hdlssstat.validation.oracles.texts import figures, note, report_page, rows_of
+from hdlssstat.validation.problems import SMALL, typed
 
 
 def lines(fitted):
@@ -80,3 +83,96 @@ def test_another_method_s_panel_fits_on_a_page_too(method):
     assert list(fitted.summary().tables[3].iloc[:, 0]) == list(
         map(str, fitted.selected_features.index)
     )
+
+
+def test_the_verdict_on_a_rare_class_heeds_priors_and_costs():
+    t = Study(typed("", "", [0], A=np.arange(54), B=np.arange(44.5, 55, 2)))
+
+    def says(y, **options):
+        notes = " ".join(hs.fit(y, t.x, "lda", **options).summary().notes)
+        return [words in notes for words in ("The scores ", "do not show", "'B'. If missing")]
+
+    # The AUC is 0.92 and the pooled variance 227. The boundary is at 38 + 9.9 log(odds of A), or
+    # 59.7: B is never called. At even odds it is 38, which misses no B and 28% of A.
+    assert_same(says(t.y), [1, 0, 1])  # by default: separates, nothing shown, never called
+    assert_same(says(t.y, priors="equal")[1:], [0, 0])  # with equal priors: the last two
+    assert_same(says(t.y, costs=[1, 9])[1:], [0, 0])  # with a cost of 9: the last two
+    alternating = np.where(np.arange(len(t.y)) % 2, "A", "B")
+    assert_same(says(alternating)[:2], [0, 1])  # labels that alternate: separates, nothing shown
+    # Always calling B costs 0.9 a row, and always calling A costs 0.1 times 20.
+    notes = " ".join(t.fit("lda", costs=[1, 20]).summary().notes)
+    assert "always calling 'B' (cost 0.900)" in notes  # the rival at a cost of 20
+
+
+def test_the_verdict_rests_on_the_auc_within_batches_and_not_on_a_cut_offs_errors():
+    t = normal_study((20, 50), 2, seed=58, shift=0)
+    phrases = ("within batches, where", "scores separate", "do not show", "No held-out row")
+    batch = np.where(np.arange(len(t.y)) % 6, t.codes, 1 - t.codes)
+    cutoff = {"positive": "A", "sensitivity": 0.95}
+    settings = {
+        "batches and no signal": (0, {"batch": batch, "priors": "equal"}, [1, 0, 1, 0]),
+        "batches and a strong signal": (9, {"batch": batch}, [0, 0, 0, 0]),
+        "a cut-off and a signal": (2, cutoff, [0, 0, 0, 0]),
+        "a cut-off that calls every row": (0, cutoff | {"threshold": 99}, [0, 0, 1, 0]),
+    }
+    for shift, options, expected in settings.values():
+        x = t.x + shift * t.codes[:, None]
+        options.setdefault("threshold", 0)
+        summary = hs.fit(t.y, x, "nsc", folds=3, **options).summary()
+        assert_same([bool(note(summary, words)) for words in phrases], expected)
+    lone = np.where(np.arange(len(t.y)) < 3, ["C", "D", "D", *t.y[3:]], t.y)
+    text = note(hs.fit(lone, t.x, "lda").summary(), "No held-out row")
+    assert_same(["'C'" in text, "'D'" in text], [False, True])
+
+
+def test_each_oddity_of_the_data_has_its_note_and_no_other():
+    t = Study(SMALL)
+    x, place = pd.DataFrame(t.x[:, :4]).add_prefix("g"), np.arange(len(t.y))
+    gappy = x.assign(g1=x["g1"].where(place > 1))
+    relabelled = {name: np.where(place < 2, name, t.y) for name in (" ", "a")}
+    # Each has its labels, features and options; then words of its note, and what that names.
+    settings = {
+        "priors": (t.y, x, {"priors": [0.2, 0.5, 0.3]}, "Priors:", "A = 0.2, B = 0.5, C = 0.3"),
+        "costs": (t.y, x, {"costs": [1, 2, 3]}, "least expected cost", ""),
+        "rows left out": (t.y, gappy, {"missing": "drop"}, "Left out for missing", "2 rows"),
+        "empty": (t.y, x.assign(g2=np.nan), {"missing": "impute"}, "no observed", "'g2'"),
+        "a constant": (t.y, x.assign(g3=1.0), {}, "constant, and cannot", "1 feature is"),
+        "the label": (t.y, x.assign(g0=t.codes), {}, "never varies within", "'g0'"),
+        "a repeated name": (t.y, x.set_axis(list("pqrq"), axis=1), {}, "are named", "'q'"),
+        "a class of one": (np.where(place, t.y, "D"), x, {}, "Only one row", "'D'"),
+        "one group": (t.y, x, {"groups": (place + 1) * (t.y != "B")}, "in one group", "of 'B' are"),
+        "a blank label": (relabelled[" "], x, {}, "blank label", ""),
+        "labels alike": (relabelled["a"], x, {}, "only in case", "'A', 'a'"),
+        "none": (t.y, x, {"priors": "equal"}, "Normality", "scores"),
+    }
+    phrases = [setting[3] for setting in settings.values()][:-1]
+    for name, (y, table, options, words, named) in settings.items():
+        summary = hs.fit(y, table, "nsc", threshold=0, **options).summary()
+        assert_same([bool(note(summary, p)) for p in phrases], [p == words for p in phrases])
+        assert note(summary, words) and named in note(summary, words)
+        shown = rows_of(summary, "")
+        counts = [len(y) - 2 * (table is gappy), 4, len(set(y))]
+        assert_same(figures(*shown["Rows"], *shown["Features"], *shown["Classes"]), counts)
+        priors = {"priors": "given", "none": "equal"}.get(name, "proportional")
+        assert_same(shown["Priors"], [priors])
+    tuned = t.fit("nsc", folds=2, preprocess=["standardize"], seed=7).summary()
+    assert all(words in str(tuned) for words in ("nested 10-fold", "Preprocessing"))
+    assert_same(rows_of(tuned, "")["Seed"], ["7"])
+    unfit = hs.fit(t.y, t.x[:, :5], "qda", shrinkage=0).summary()
+    assert all(words in note(unfit, "no held-out error") for words in ("With rows held out", "'A'"))
+
+
+def test_a_report_says_which_test_set_misses_the_target_and_heeds_the_priors():
+    # Giving half of the rows one label lowers the rate of that class.
+    t = normal_study((14, 16), 2, seed=45, shift=4, new=20)
+    half = np.arange(len(t.new_y)) % 2 == 0
+    for measure, short in (("sensitivity", "B"), ("specificity", "A")):
+        fitted = t.fit("lda", positive="B", **{measure: 0.9})
+        cohorts = {f"more {k}": fitted.evaluate(np.where(half, k, t.new_y), t.new) for k in "AB"}
+        page = report_page(fitted, cohorts)
+        found = [f"more {k}: The {measure} falls short of the 0.9" in page for k in "AB"]
+        assert_same(found, [k == short for k in "AB"])
+    # With no errors in 30 rows, the interval still reaches an error of 1%, though not one of 47%.
+    for priors, is_doubted in (([0.99, 0.01], True), ("proportional", False)):
+        front = report_page(t.fit("lda", priors=priors), {}).partition("<h3>Contents")[0]
+        assert_same("not shown to beat always calling 'A'" in front, is_doubted)

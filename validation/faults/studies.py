@@ -31,21 +31,6 @@ def _aligned_on_all_rows(true: Any, step: Any, sample: Any) -> Any:
     return _fitted_to_all_rows(true, step, sample)[0], true(step, sample)[1]
 
 
-def _means(true: Any, step: Any, sample: Any) -> Any:
-    means = np.ma.masked_invalid(sample.x.dense()).mean(axis=0).filled(0)
-    return replace(true(step, sample), fill=means)
-
-
-def _one_unit(true: Any, amounts: Any) -> Any:
-    units = true(amounts)
-    return units if np.isnan(units).all() else np.full(len(units), np.nanmedian(units))
-
-
-def _class_effect_lost(true: Any, step: Any, sample: Any) -> Any:
-    alignment = true(step, sample)[0]
-    return alignment, alignment.apply(sample.rows)
-
-
 def _type_7(_: Any, values: Any, share: float) -> float:
     return float(np.quantile(values, share))
 
@@ -88,21 +73,21 @@ def _as_if_untuned(_: Any, procedure: Any, sample: Any) -> Any:
     return procedure.method.fit_and_hold_out(sample)[1]
 
 
-_IMPUTE, _COUNTS = "preprocess.impute:", "preprocess.libraries:"
+_IMPUTE, _CUTOFF = "preprocess.impute:", "postprocess.cutoff:SetCutoff."
 _ALIGN, _ACCURACY = "preprocess.batches:AlignBatches.fit_apply", "assessment.accuracy:Accuracy."
 _INTERVALS, _RESULTS = "stats.intervals:Intervals.", "models.results:Results."
 _LEAKS = (
-    Fault("Gaps filled from all the rows", "EST-7", f"{_IMPUTE}Impute.fit", _fitted_to_all_rows),
-    Fault("Batches aligned outside the fold", "EST-7", _ALIGN, _aligned_on_all_rows),
+    Fault("Gaps filled from all the rows", "EST-1", f"{_IMPUTE}Impute.fit", _fitted_to_all_rows),
+    Fault("Batches aligned outside the fold", "EST-1", _ALIGN, _aligned_on_all_rows),
     Fault(
         "The panel picked outside the fold",
-        "EST-7",
+        "EST-1",
         "preprocess.panel:SelectPanel.fit",
         _fitted_to_all_rows,
     ),
     Fault(
         "A batch that is left out whole, scored without adapting to it",
-        "BAT-2",
+        "MET-9",
         "methods.site:with_training_mix",
         lambda _, fitted, *rest: fitted,
     ),
@@ -124,57 +109,32 @@ _LEAKS = (
         "procedure.procedure:Procedure._nested",
         _as_if_untuned,
     ),
-    Fault("Replicates overlooked", "EST-6", "stats.replicates:_tight_sets", lambda *_: []),
+    Fault("Replicates overlooked", "EST-5", "stats.replicates:_tight_sets", lambda *_: []),
     Fault(
         "Replicates in other batches overlooked",
-        "EST-6",
+        "EST-5",
         "stats.replicates:find_replicates",
         lambda true, x, y, _: true(x, y),
     ),
-    Fault("Proportions taken to share one depth", "PRE-5", "preprocess.reads:row_units", _one_unit),
-    Fault("Constants for every gap", "PRE-3", f"{_IMPUTE}_cap", lambda *_: np.inf),
-    Fault("Deeper libraries not thinned", "PRE-4", "preprocess.thinning:_strength", lambda *_: 0.0),
     Fault(
         "Training rows in a test set overlooked",
-        "NEW-3",
+        "NEW-1",
         "stats.overlap:_are_rare",
         lambda _, values: np.zeros(len(values), dtype=bool),
     ),
 )
 _DROPPED = (
-    Fault("A detection limit overlooked", "PRE-3", f"{_IMPUTE}_censoring", lambda *_: 0.0),
-    Fault("Counts not recognised", "PRE-5", "preprocess.profile:_are_reads", lambda *_: False),
-    Fault("An unbalanced batch's class effect lost", "BAT-1", _ALIGN, _class_effect_lost),
-    Fault("Batch offsets dropped", "BAT-1", "postprocess.offsets:Offsets.of", lambda *_: 0.0),
     Fault(
         "The AUC pooled over batches",
-        "BAT-2",
+        "MET-9",
         "stats.intervals:auc_influence",
         lambda true, y, scores, *_: true(y, scores),
     ),
     Fault(
-        "Labels permuted across batches",
-        "BAT-3",
-        "procedure.folds:permuted_labels",
-        lambda true, sample, draw: true(without(sample, "batch"), draw),
-    ),
-    Fault(
-        "Labels permuted across groups",
-        "EST-4",
-        "procedure.folds:permuted_labels",
-        lambda true, sample, draw: true(without(sample, "groups"), draw),
-    ),
-    Fault(
         "Repeats that reuse their folds",
-        "EST-2",
+        "EST-1",
         "procedure.folds:stratified_folds",
         lambda true, sample, count, *_: true(sample, count),
-    ),
-    Fault(
-        "The same permutation in every draw",
-        "EST-4",
-        "procedure.folds:permuted_labels",
-        lambda true, sample, _: true(sample, 0),
     ),
     Fault(
         "Each row of a group counted in the calibration",
@@ -183,7 +143,7 @@ _DROPPED = (
         lambda _, sample: np.ones(len(sample)),
     ),
     Fault(
-        "The AUC of the first repeat alone", "MET-8", "stats.intervals:auc_influence", _first_repeat
+        "The AUC of the first repeat alone", "MET-1", "stats.intervals:auc_influence", _first_repeat
     ),
     Fault(
         "Covariates dropped from new rows",
@@ -193,13 +153,13 @@ _DROPPED = (
     ),
     Fault(
         "Near-copies let into a panel",
-        "PAN-3",
+        "PAN-1",
         "stats.forward:_copy_finder",
         lambda _, z, *__: lambda feature: np.arange(z.shape[1]) == feature,
     ),
     Fault(
         "The formula's intercepts lost",
-        "PAN-2",
+        "PAN-1",
         "models.panel:PanelResults.formula",
         _intercepts_lost,
     ),
@@ -210,10 +170,10 @@ _DROPPED = (
         _changed(positive=None),
     ),
     Fault("One limit for every class's set", "DEC-2", "postprocess.sets:_is_enough", _one_limit),
-    Fault("The second class always positive", "MET-6", f"{_ACCURACY}_positive", lambda *_: 1),
+    Fault("The second class always positive", "MET-1", f"{_ACCURACY}_positive", lambda *_: 1),
     Fault(
         "The prevalence ignored",
-        "MET-6",
+        "MET-7",
         f"{_ACCURACY}at_prevalence",
         lambda _, assessment, prevalence: assessment.metrics,
     ),
@@ -225,19 +185,19 @@ _DROPPED = (
     ),
     Fault(
         "A learning curve that always trains on all rows",
-        "EST-8",
+        "EST-4",
         "procedure.folds:thinned_folds",
         lambda true, sample, folds, share: folds,
     ),
+    Fault("The confidence ignored", "DEC-1", f"{_CUTOFF}_share_beyond", _changed(confidence=None)),
+    Fault(
+        "Calls in the grey zone", "DEC-1", "postprocess.cutoff:Cutoff.apply", _changed(lower=None)
+    ),
+    Fault("A site's mix ignored", "NEW-4", "methods.site:Reference.of_mix", _changed(effects=None)),
+    Fault("A site's noise taken as real", "NEW-4", "methods.site:_real_share", lambda *_: 1.0),
+    Fault("Wild cells called", "NEW-1", "stats.wild:wild_limit", lambda true, z: 10 * true(z)),
 )
 _FORMULAS = (
-    Fault("Means for medians in gaps", "PRE-3", f"{_IMPUTE}Impute.fit", _means),
-    Fault(
-        "Counts per thousand for the median library",
-        "PRE-4",
-        f"{_COUNTS}LibraryScaling.apply",
-        _changed(size=1e3),
-    ),
     Fault(
         "Covariates left in their own units",
         "CVT-1",
@@ -250,17 +210,17 @@ _FORMULAS = (
         "stats.forward:_factor_model",
         lambda true, *args: (0 * true(*args)[0], true(*args)[1]),
     ),
-    Fault("The largest panel for the best", "PAN-3", "preprocess.panel:best_size", lambda *_: 50),
+    Fault("The largest panel for the best", "PAN-1", "preprocess.panel:best_size", lambda *_: 50),
     Fault("Quantiles of type 7 for type 6", "DEC-1", "stats.metrics:lower_quantile", _type_7),
     Fault(
         "Parts measured from zero",
-        "DEC-3",
+        "SEL-1",
         "models.lda:LDAResults._linear_form",
         lambda true, results: (0 * true(results)[0], true(results)[1]),
     ),
     Fault(
         "Tied scores counted as 0 in the AUC",
-        "MET-4",
+        "MET-1",
         "stats.metrics:placements",
         lambda true, score, is_positive, strata: true(
             score - 1e-8 * is_positive, is_positive, strata
@@ -268,7 +228,7 @@ _FORMULAS = (
     ),
     Fault(
         "Typicality without its √(1 + 1/n)",
-        "DIA-3",
+        "DIA-1",
         "stats.typicality:Envelope.typicality",
         _known_mean,
     ),
@@ -286,7 +246,7 @@ _FORMULAS = (
     ),
     Fault(
         "Calibration in the large without its offset",
-        "MET-6",
+        "MET-1",
         f"{_INTERVALS}_logistic",
         lambda true, intervals, cases, design, offset: true(intervals, cases, design, None),
     ),
@@ -298,28 +258,28 @@ _FORMULAS = (
     ),
     Fault(
         "A row added to each cell of a χ² test",
-        "DIA-4",
+        "DIA-1",
         "stats.association:categorical_association",
         lambda true, counts: true(counts + 1),
     ),
 )
 _INTERVAL_FAULTS = (
-    Fault("Groups ignored in a proportion", "NEW-3", f"{_INTERVALS}rate", _changed(groups=None)),
-    Fault("Repeats counted as new rows", "MET-8", f"{_INTERVALS}rate", _repeats_as_rows),
-    Fault("Groups ignored in the AUC", "NEW-3", f"{_INTERVALS}_variance", _changed(groups=None)),
-    Fault("90% limits for a likelihood ratio", "MET-6", f"{_INTERVALS}ratio", _changed(alpha=0.1)),
+    Fault("Groups ignored in a proportion", "MET-1", f"{_INTERVALS}rate", _changed(groups=None)),
+    Fault("Repeats counted as new rows", "MET-1", f"{_INTERVALS}rate", _repeats_as_rows),
+    Fault("Groups ignored in the AUC", "MET-1", f"{_INTERVALS}_variance", _changed(groups=None)),
+    Fault("90% limits for a likelihood ratio", "MET-1", f"{_INTERVALS}ratio", _changed(alpha=0.1)),
     Fault(
-        "Differences taken as unpaired", "CMP-2", "assessment.comparison:_differences", _unpaired
+        "Differences taken as unpaired", "CMP-1", "assessment.comparison:_differences", _unpaired
     ),
     Fault(
         "Cohorts pooled as if they did not differ",
-        "MET-10",
+        "MET-9",
         "stats.pooling:random_effects",
         lambda true, rates, rows, alpha: true(0 * rates + rates.mean(), rows, alpha),
     ),
     Fault(
         "Added value taken as from a test set",
-        "CVT-2",
+        "CVT-1",
         f"{_INTERVALS}auc_difference",
         _changed(inflation=1.0),
     ),

@@ -1,10 +1,11 @@
 """Calibration and batch offsets as the manual defines them, by a general optimiser."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize, special
 
+import hdlssstat as hs
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 
 
@@ -180,3 +181,25 @@ class _LogLoss:
 
         bounds, stop = optimize.Bounds(floors, np.inf), {"ftol": 0, "gtol": 1e-10}
         return optimize.minimize(loss, np.ones(len(sds)), jac=True, bounds=bounds, options=stop).x
+
+
+class Refits(NamedTuple):
+    """Uncalibrated log scores, less the log prior, and the classes' mean sizes in the folds."""
+
+    held: np.ndarray
+    sizes: np.ndarray
+    new: np.ndarray
+
+
+def refits(codes: Any, x: Any, new: Any, units: Any, method: str, **options: Any) -> Refits:
+    def scores(kept: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        fitted = hs.fit(codes[kept], x[kept], method, priors="equal", calibrate=False, **options)
+        found = np.full((len(rows), codes.max() + 1), -np.inf)
+        found[:, fitted.classes] = np.log(fitted.predict_proba(rows, allow_shift=True))
+        return found
+
+    held, owns = np.empty((len(x), codes.max() + 1)), [units == unit for unit in set(units)]
+    for own in owns:
+        held[own] = scores(~own, x[own])
+    sizes = np.mean([np.bincount(codes[~own], minlength=held.shape[1]) for own in owns], axis=0)
+    return Refits(held, sizes, scores(units >= 0, new))

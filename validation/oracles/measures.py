@@ -91,6 +91,22 @@ class Measures:
         chance = 1 - 1 / self.n_classes
         return 1.4 + 0.6 * min(1, self.balanced_error / chance) if self.held_out else 1
 
+    @property
+    def class_rates(self) -> FloatArray:
+        """Each class's sensitivity and specificity."""
+        sides = [(self.called == k, self.y == k) for k in range(self.n_classes)]
+        return np.array(
+            [[self.share(hit, own)[0], self.share(~hit, ~own)[0]] for hit, own in sides]
+        )
+
+    def risk_groups(self, k: int) -> list[tuple[Any, ...]]:
+        """Groups of about 15 rows, but from 2 to 10 of them. Rows that tie stay together."""
+        risks = self.posterior[..., k].mean(axis=0).round(12)
+        count = min(max(len(self.y) // 15, 2), 10)
+        group = (risks[:, None] > np.quantile(risks, np.arange(1, count) / count)).sum(axis=1)
+        owns = (group == each for each in sorted(set(group)))
+        return [(own.sum(), risks[own].mean(), *self.share(self.y == k, own)) for own in owns]
+
     def share(self, hits: Any, among: Any = True) -> Limits:
         rate, rows = self._rate(hits, among)
         return _exact(rate, rows) if rows else _NONE

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
+import hdlssstat as hs
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
 from .naive import gaussian_posteriors
@@ -100,4 +102,31 @@ def linear_refits(
     for split in splits:
         rows = split.training
         posteriors[split.test] = linear_posteriors(codes[rows], x[rows], x[split.test], prior)
+    return posteriors
+
+
+def observed(y: Any, x: Any, method: str = "lda", **options: Any) -> tuple[Any, Observer]:
+    """A fit whose steps report to an observer."""
+    observer = Observer(len(y))
+    options = {"groups": False, "preprocess": [observer], **options}
+    return hs.fit(y, observer.tagged(x), method, **options), observer
+
+
+def summary_splits(fitted: Any, observer: Observer) -> list[Split]:
+    """Those of the summary's estimate, without the smaller ones that each makes within itself."""
+    fold, seen = fitted.error_estimate.fold[0], observer.seen()
+    tests = (np.flatnonzero(fold == number).tolist() for number in range(1, fold.max() + 1))
+    alike = ([split for split in seen if split.test.tolist() == test] for test in tests)
+    return [max(splits, key=lambda split: len(split.training)) for splits in alike]
+
+
+def estimator_refits(estimator: Any, y: Any, x: Any, fold: Any) -> np.ndarray:
+    """A classifier that gives no probabilities is certain of each call."""
+    posteriors = np.empty((len(y), len(set(y))))
+    for own in (fold == number for number in set(fold)):
+        fitted = clone(estimator).fit(x[~own], y[~own])
+        if hasattr(fitted, "predict_proba"):
+            posteriors[own] = fitted.predict_proba(x[own])
+        else:
+            posteriors[own] = fitted.predict(x[own])[:, None] == fitted.classes_
     return posteriors

@@ -11,13 +11,13 @@ from hdlssstat.methods.auto import ensemble, members, neighbours, stack
 
 from ...agreement import EXACT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import families
 from ...oracles import seeded
 from ...oracles.auto_members import Limits
 from ...oracles.auto_pool import Pool, automatic, leading
 from ...oracles.gaussian import class_means
 from ...oracles.limits import lowered
 from ...problems import MOSTLY_ZEROS, Data, Problem, drawn_by_case, normal
-from ..studies.calibration import families
 
 case = Catalogue()
 _DEFINITION = "the definition: each member refitted for each fold, and SciPy's optimisers"

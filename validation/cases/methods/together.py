@@ -15,8 +15,9 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import differences, naive, precise
 from ...oracles.gaussian import class_means, squared_distances
 from ...oracles.limits import lowered, small_blocks
+from ...oracles.texts import figures, note, rows_of
 from ...problems import TWO_CLASSES, UNBALANCED, WIDE, normal
-from ..studies.printed import THREE_PLACES, figures, note, rows_of
+from ..studies.printed import THREE_PLACES
 
 case = Catalogue()
 _FORMULAS = "the formulas"

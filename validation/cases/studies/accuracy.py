@@ -1,14 +1,20 @@
-"""Diagnostic accuracy on a test set, against pROC, binom.test and glm."""
+"""Diagnostic accuracy on a test set, against pROC, rms, survey and others."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn import metrics as library
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, Check, Tolerance
+from ...agreement import DIRECT, PRINTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import THREE_WITH_TIES
+from ...oracles.texts import report_cells, report_page, rows_of
 from ...problems import normal
+from .printed import THREE_PLACES, shows
 
 case = Catalogue()
 _TWO = normal("test set", (14, 18), 3, seed=31, shift=0.6, new=45)
@@ -24,141 +30,144 @@ missed <- max.col(posterior, "first") != truth + 1; z <- qnorm(0.975) * c(0, -1,
 curve <- pROC::roc(case, p, direction = "<")
 share <- function(hit) with(binom.test(sum(hit), length(hit)), c(estimate, conf.int))
 """
-_RATIOS = """ratio <- function(hit) mean(hit[case]) / mean(hit[!case]) * exp(z * sqrt(
-  1 / sum(hit[case]) - 1 / sum(case) + 1 / sum(hit[!case]) - 1 / sum(!case)))
-"""
-_GLM = """exactly <- glm.control(1e-14, 100); odds <- qlogis(p)
-large <- glm(case ~ offset(odds), binomial, control = exactly)
-slope <- glm(case ~ odds, binomial, control = exactly)
-"""
-_CALIBRATION = ("calibration_in_the_large", "calibration_slope")
 
 
-def _both(t: Trial, code: str, **groups: np.ndarray) -> tuple[dict[str, np.ndarray], hs.Assessment]:
-    r = t.r(_TEST + code, truth=t.classes.searchsorted(t.new_y), **groups)
-    return r, t.fit("lda", positive="A").evaluate(t.new_y, t.new, **groups)
+def _neighbours(t: Trial) -> np.ndarray:
+    """Groups of four test rows that are close in a feature and a class, and so err together."""
+    return np.lexsort((t.new[:, 0], t.new_y)).argsort() // 4
 
 
-def _with_delong(test: hs.Assessment, name: str) -> Any:
-    """A measure and its limits, which for the AUC are DeLong's."""
-    found = test.metrics.loc[name]
-    return [found["estimate"], *test.delong_conf_int()] if name == "auc" else found
+def _both(t: Trial, code: str, groups: Any = None) -> tuple[dict[str, Any], hs.Assessment]:
+    r = t.r(_TEST + code, truth=t.classes.searchsorted(t.new_y), groups=_neighbours(t))
+    return r, t.fit("lda", positive="A").evaluate(t.new_y, t.new, groups=groups)
 
 
-@case("MET-4 MET-6", Evidence.R, "pROC::ci.auc and binom.test", DIRECT, _TWO, _THREE, _TIES)
+@case("MET-1 MET-7", Evidence.R, "binom.test, pROC, metafor::escalc", DIRECT, _THREE, _TIES)
 def metrics(t: Trial) -> Checks:
-    """Each measure of a diagnostic test, with its limits."""
+    """Each measure of a diagnostic test with its limits, and the ROC points."""
     r, test = _both(
         t,
-        """list(error = share(missed), auc = c(pROC::ci.auc(curve))[c(2, 1, 3)],
-     sensitivity = share(called[case]), specificity = share(!called[!case]),
-     ppv = share(case[called]), npv = share(!case[!called]))""",
+        """ratio <- function(hit) with(summary(metafor::escalc("RR", ai = sum(hit[case]),
+  n1i = sum(case), ci = sum(hit[!case]), n2i = sum(!case))), exp(c(yi, ci.lb, ci.ub)))
+list(error = share(missed), sensitivity = share(called[case]), specificity = share(!called[!case]),
+     ppv = share(case[called]), npv = share(!case[!called]), lr_positive = ratio(called),
+     lr_negative = ratio(!called), auc = c(pROC::ci.auc(curve))[c(2, 1, 3)],
+     points = cbind(rev(curve$sensitivities), rev(curve$specificities)))""",
+    )
+    for name in list(r)[:-2]:
+        yield Check(name, r[name], test.metrics.loc[name])
+    area = test.metrics.loc["auc", "estimate"]
+    yield Check("the AUC, with DeLong's limits", r["auc"], [area, *test.delong_conf_int()])
+    if len(t.classes) > 2:  # R's own rounding parts rows that tie
+        yield Check("ROC points", r["points"], test.roc[["sensitivity", "specificity"]])
+
+
+@case("MET-1", Evidence.R, "glm, rms::val.prob, sandwich::vcovCL", _ITERATED, _TWO)
+def calibration(t: Trial) -> Checks:
+    """Calibration in the large and its slope, for single rows and in groups; the Brier score."""
+    r, test = _both(
+        t,
+        """exactly <- glm.control(1e-14, 100); odds <- qlogis(p)
+fits <- list(glm(case ~ offset(odds), binomial, control = exactly),
+             glm(case ~ odds, binomial, control = exactly))
+limits <- function(v) t(sapply(fits, function(f) tail(coef(f), 1) + z * sqrt(tail(c(v(f)), 1))))
+list(rows = limits(vcov), groups = limits(function(f) sandwich::vcovCL(f, groups, "HC1")),
+     rms = rms::val.prob(p, case, pl = FALSE)[c("Slope", "Brier", "C (ROC)")])""",
+    )
+    grouped = t.fit("lda", positive="A").evaluate(t.new_y, t.new, groups=_neighbours(t))
+    for name, each in (("rows", test), ("groups", grouped)):
+        yield Check(name, r[name], each.metrics.filter(like="calibration", axis=0))
+    found = [test.metrics.loc["calibration_slope", "estimate"], test.brier / 2, test.auc]
+    yield Check("slope, Brier score for one class, and AUC", r["rms"], found)
+
+
+@case("MET-1", Evidence.R_FORMULA, "survey::svymean's variance, and qbeta", DIRECT, _TWO)
+def in_groups(t: Trial) -> Checks:
+    """Korn and Graubard's intervals for rows in groups, without their factor for few groups."""
+    r, test = _both(
+        t,
+        """clustered <- function(hit, rows) {
+  design <- survey::svydesign(~groups, data = data.frame(h = 1 * hit, groups)[rows, ])
+  m <- survey::svymean(~h, design); rate <- coef(m); n <- rate * (1 - rate) / c(vcov(m))
+  c(rate, qbeta(c(0.025, 0.975), rate * n + 0:1, (1 - rate) * n + 1:0))
+}
+list(error = clustered(missed, TRUE), sensitivity = clustered(called, case),
+     specificity = clustered(!called, !case))""",
+        _neighbours(t),
     )
     for name in r:
-        yield Check(name, r[name], _with_delong(test, name))
-
-
-@case("MET-6", Evidence.R, "glm, confint.default", _ITERATED, _TWO, _THREE)
-def calibration(t: Trial) -> Checks:
-    """Calibration in the large, and the calibration slope."""
-    r, test = _both(
-        t,
-        _GLM
-        + """list(calibration_in_the_large = c(coef(large), confint.default(large)),
-     calibration_slope = c(coef(slope)[2], confint.default(slope)[2, ]))""",
-    )
-    for name in _CALIBRATION:
         yield Check(name, r[name], test.metrics.loc[name])
 
 
-@case("MET-6", Evidence.R_FORMULA, "counts of MASS's calls, and Bayes' rule", DIRECT, _TWO, _THREE)
+@case("MET-1", Evidence.LIBRARY, "scikit-learn's LDA and metrics", DIRECT, THREE_WITH_TIES)
+def by_scikit_learn(t: Trial) -> Checks:
+    """The measures of three ordered classes, where scores tie; and weighted kappa."""
+    # This solver's covariance has the divisor N.
+    rule, order = LinearDiscriminantAnalysis(solver="lsqr").fit(t.x, t.y), ["B", "A", "C"]
+    risks, y, called = rule.predict_proba(t.new).round(13), t.new_y, rule.predict(t.new)
+    fitted = hs.fit(pd.Categorical(t.y, order, ordered=True), t.x, "lda", estimator="mle")
+    test = fitted.evaluate(y, t.new)
+    for name, expected in {
+        "error_rate": 1 - library.accuracy_score(y, called),
+        "balanced_error": 1 - library.balanced_accuracy_score(y, called),
+        "confusion": library.confusion_matrix(y, called, labels=order),
+        "sensitivity": library.recall_score(y, called, labels=order, average=None),
+        "auc": library.roc_auc_score(y, risks, multi_class="ovo"),
+        "log_loss": library.log_loss(y, risks),
+    }.items():
+        yield Check(name, expected, getattr(test, name))
+    for weights in ("linear", "quadratic"):
+        expected = library.cohen_kappa_score(y, called, labels=order, weights=weights)
+        yield Check(f"{weights} kappa", expected, test.kappa(weights).estimate)
+
+
+@case("MET-7", Evidence.PUBLISHED, "the output of dcurves 1.1.7 for Python", PRINTED, _TWO)
+def net_benefit(t: Trial) -> Checks:
+    """Net benefit at the risks 0.1, 0.25, 0.5 and 0.8: in the test set, and at a prevalence of 7%.
+
+    The figures are those of dcurves.dca for the risks of A by scikit-learn's LDA (solver "lsqr").
+    """
+    test = t.fit("lda", estimator="mle", positive="A").evaluate(t.new_y, t.new)
+    tables = {"test set": test.net_benefit, "at 7%": test.net_benefit_at(0.07)}
+    for name, column, printed in (
+        ("test set", "model", "0.44814815 0.28888889 0.11111111 -0.16666667"),
+        ("test set", "treat_all", "0.44444444 0.33333333 0.00000000 -1.50000000"),
+        ("at 7%", "model", "-0.02644444 -0.15066667 -0.36666667 -0.48200000"),
+        ("at 7%", "treat_all", "-0.03333333 -0.24000000 -0.86000000 -3.65000000"),
+    ):
+        found = tables[name].loc[[0.1, 0.25, 0.5, 0.8], column]
+        yield Check(f"{name}: {column}", printed.split(), found)
+
+
+@case("MET-7", Evidence.R, "survey::postStratify and svyratio", DIRECT, _THREE)
 def prevalence(t: Trial) -> Checks:
-    """Likelihood ratios, and predictive values where 7% have the disease."""
+    """Predictive values where 7% have the disease, from rows weighted to that population."""
     r, test = _both(
         t,
-        _RATIOS
-        + """ppv <- 0.07 * ratio(called) / (0.07 * ratio(called) + 0.93)
-npv <- 0.93 / (0.07 * ratio(!called) + 0.93)
-list(ppv = ppv, npv = npv[c(1, 3, 2)], sensitivity = share(called[case]),
-     lr_positive = ratio(called), lr_negative = ratio(!called))""",
+        """design <- survey::postStratify(survey::svydesign(~1, data = data.frame(case, called)),
+  ~case, data.frame(case = c(FALSE, TRUE), Freq = c(93, 7)))
+list(ppv = coef(survey::svyratio(~I(1 * (case & called)), ~I(1 * called), design)),
+     npv = coef(survey::svyratio(~I(1 * (!case & !called)), ~I(1 * !called), design)))""",
     )
     for name in r:
-        yield Check(name, r[name], test.at_prevalence(0.07).loc[name])
+        yield Check(name, r[name], test.at_prevalence(0.07).loc[name, "estimate"])
 
 
-@case("MET-7", Evidence.R_FORMULA, "pROC::roc, cut, binom.test, and sums", DIRECT, _TWO, _THREE)
-def curves(t: Trial) -> Checks:
-    """The ROC points, net benefit and the risk-calibration curve."""
+@case("SUM-1", Evidence.R, "MASS::lda, binom.test, pROC::auc", THREE_PLACES, _TWO)
+def printed(t: Trial) -> Checks:
+    """A test set's summary and the model's report print R's figures under the right names."""
     r, test = _both(
         t,
-        """benefit <- function(treated, risk)
-  mean(treated & case) - mean(treated & !case) * risk / (1 - risk)
-count <- length(p) %/% 15; bin <- cut(p, quantile(p, 0:count / count), include.lowest = TRUE)
-list(points = cbind(rev(curve$sensitivities), rev(curve$specificities)), cuts = rev(sort(p)),
-     benefit = t(sapply(1:99 / 100, function(u) c(u, benefit(p >= u, u), benefit(TRUE, u), 0))),
-     rows = c(table(bin)), predicted = c(tapply(p, bin, mean)),
-     observed = t(sapply(split(case, bin), share)))""",
+        """list(Sensitivity = share(called[case]), Specificity = share(!called[!case]),
+     `Positive predictive value` = share(case[called]),
+     `Negative predictive value` = share(!case[!called]), error = share(missed),
+     auc = curve$auc)""",
     )
-    yield Check("ROC points", r["points"], test.roc[["sensitivity", "specificity"]])
-    yield Check("their thresholds", r["cuts"], test.roc["threshold"][1:])
-    yield Check("net benefit", r["benefit"], test.net_benefit.reset_index())
-    table = test.risk_calibration
-    yield Check("rows at each risk", r["rows"], table["rows"])
-    yield Check("predicted risks", r["predicted"], table["predicted"])
-    yield Check("observed risks and limits", r["observed"], table[["observed", "lower", "upper"]])
-
-
-@case("NEW-3 MET-6", Evidence.R_FORMULA, "rowsum, qbeta, glm with a sandwich", _ITERATED, _TWO)
-def in_groups(t: Trial) -> Checks:
-    """Intervals when test rows come in groups whose members are alike."""
-    # Neighbours in a feature within a class, so that they tend to err together.
-    groups = np.lexsort((t.new[:, 0], t.new_y)).argsort() // 4
-    r, test = _both(
-        t,
-        _GLM
-        + """clustered <- function(hit, g) {
-  rate <- mean(hit); k <- length(unique(g))
-  variance <- sum(rowsum(hit - rate, g)^2) / length(hit)^2 * k / (k - 1)
-  n <- min(length(hit), max(k, rate * (1 - rate) / variance))
-  c(rate, qbeta(c(0.025, 0.975), rate * n + 0:1, (1 - rate) * n + 1:0))
-}
-sandwich <- function(fit) {
-  m <- model.matrix(fit); k <- length(unique(groups)); n <- nrow(m)
-  v <- vcov(fit) %*% crossprod(rowsum(m * (case - fitted(fit)), groups)) %*% vcov(fit)
-  last <- length(v); v <- v * k / (k - 1) * (n - 1) / (n - ncol(m))
-  tail(coef(fit), 1) + z * sqrt(max(v[last], vcov(fit)[last]))
-}
-won <- outer(p[case], p[!case], ">"); part <- numeric(length(p))
-part[case] <- (rowMeans(won) - mean(won)) / sqrt(sum(case) * (sum(case) - 1))
-part[!case] <- (colMeans(won) - mean(won)) / sqrt(sum(!case) * (sum(!case) - 1))
-list(error = clustered(missed, groups), sensitivity = clustered(called[case], groups[case]),
-     specificity = clustered(!called[!case], groups[!case]),
-     auc = mean(won) + z * sqrt(max(sum(rowsum(part, groups)^2), pROC::var(curve))),
-     calibration_in_the_large = sandwich(large), calibration_slope = sandwich(slope))""",
-        groups=groups,
-    )
-    for name in r:
-        yield Check(name, r[name], _with_delong(test, name))
-
-
-@case("CMP-2", Evidence.R_FORMULA, "MASS without each row, pROC::var and cov", DIRECT, _TWO)
-def differences(t: Trial) -> Checks:
-    """The paired differences in AUC and log loss between two methods."""
-    r = t.r(
-        """held <- function(method) t(sapply(seq_along(y), function(i)
-  predict(method(x[-i, ], y[-i], prior = prior), x[i, ])$posterior))
-both <- list(held(MASS::lda), held(MASS::qda))
-worst <- max(sapply(both, function(p) mean(tapply(max.col(p) != as.integer(y), y, mean))))
-z <- qnorm(0.975) * sqrt(1.4 + 0.6 * min(1, 2 * worst)) * c(0, -1, 1)
-curves <- lapply(both, function(p) pROC::roc(y, p[, 2], direction = "<"))
-a <- curves[[1]]; b <- curves[[2]]; own <- cbind(seq_along(y), y)
-gaps <- log(both[[2]][own] / both[[1]][own])
-paired <- pROC::var(a) + pROC::var(b) - 2 * pROC::cov(a, b)
-list(auc = a$auc - b$auc + qnorm(0.975) * c(0, -1, 1) * sqrt(2 * paired),
-     log_loss = mean(gaps) + z * sd(gaps) / sqrt(length(y)))"""
-    )
-    methods = {"linear": "lda", "quadratic": ("qda", {"shrinkage": 0})}
-    table = hs.compare(t.y, t.x, methods, folds=len(t.y)).differences
-    for (first, _, measure), found in table.iterrows():
-        expected = r[measure] if first == "linear" else -r[measure][[0, 2, 1]]
-        yield Check(f"{measure}: difference and limits", expected, found)
+    shown = rows_of(test.summary(), "Performance")
+    yield shows("the error's limits", r["error"][1:], *shown["95% interval"])
+    yield shows("the AUC", r["auc"], *shown["AUC"])
+    shown = rows_of(test.summary(), "As a test for A")
+    cells = report_cells(report_page(t.fit("lda", positive="A"), {"New": test}), "Accuracy, with")
+    for name in list(r)[:-2]:
+        yield shows(f"the summary: {name}", r[name], *shown[name])
+        yield shows(f"the report: {name}", r[name], cells[name, "New"])

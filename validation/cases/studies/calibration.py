@@ -1,7 +1,7 @@
 """Calibration on held-out rows, against its definition and a general optimiser."""
 
 import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -9,12 +9,13 @@ from scipy import special
 import hdlssstat as hs
 from hdlssstat.errors import UnlikeRowWarning
 
-from ...agreement import DIRECT, REFITTED, Check, Tolerance
+from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles.calibration import NaiveCalibration, batch_offsets
+from ...designs import families
+from ...oracles.calibration import NaiveCalibration, batch_offsets, refits
 from ...oracles.measures import cutoff, log_odds
 from ...oracles.witness import Witness
-from ...problems import SMALL, UNBALANCED, WIDE, WIDE_PRIORS, normal
+from ...problems import WIDE, WIDE_PRIORS, normal
 
 case = Catalogue()
 OPTIMISED = Tolerance(
@@ -30,51 +31,12 @@ _FAINT = normal("faint, in batches", (7, 10, 9), 8, seed=49, shift=0.3)
 _REVERSED = normal("noise in batches", (9, 11), 8, seed=53, shift=0)
 
 
-def families(codes: np.ndarray, count: int = 10) -> np.ndarray:
-    """Groups that each have the same mix of classes. As many folds must then be these groups."""
-    return codes.argsort(kind="stable").argsort() % count
-
-
-class Refits(NamedTuple):
-    """Uncalibrated log scores, less the log prior, and the classes' mean sizes in the folds."""
-
-    held: np.ndarray
-    sizes: np.ndarray
-    new: np.ndarray
-
-
-def refits(codes: Any, x: Any, new: Any, units: Any, method: str, **options: Any) -> Refits:
-    def scores(kept: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        fitted = hs.fit(codes[kept], x[kept], method, priors="equal", calibrate=False, **options)
-        found = np.full((len(rows), codes.max() + 1), -np.inf)
-        found[:, fitted.classes] = np.log(fitted.predict_proba(rows, allow_shift=True))
-        return found
-
-    held, owns = np.empty((len(x), codes.max() + 1)), [units == unit for unit in set(units)]
-    for own in owns:
-        held[own] = scores(~own, x[own])
-    sizes = np.mean([np.bincount(codes[~own], minlength=held.shape[1]) for own in owns], axis=0)
-    return Refits(held, sizes, scores(units >= 0, new))
-
-
-@case(
-    "CAL-1",
-    Evidence.REFIT,
-    BY_DEFINITION,
-    OPTIMISED,
-    WIDE,
-    WIDE_PRIORS,
-    _NO_SIGNAL,
-    _SEPARATED,
-    _PAIR,
-)
+@case("CAL-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, WIDE_PRIORS, _NO_SIGNAL, _SEPARATED, _PAIR)
 def posteriors(t: Trial) -> Checks:
     """Calibrated posteriors of a tuned rule, and of a given one on request."""
     count = len(t.y)
-    tuned, given = (
-        t.fit("nsc", folds=count),
-        t.fit("nsc", threshold=0.2, folds=count, calibrate=True),
-    )
+    tuned = t.fit("nsc", folds=count)
+    given = t.fit("nsc", threshold=0.2, folds=count, calibrate=True)
     for name, fitted in (("tuned", tuned), ("on request", given)):
         held, sizes, new = refits(
             t.codes, t.x, t.new, np.arange(count), "nsc", threshold=fitted.threshold
@@ -83,7 +45,7 @@ def posteriors(t: Trial) -> Checks:
         yield Check(name, expected, fitted.predict_proba(t.new))
 
 
-@case("CAL-1 PRE-2 PAN-2", Evidence.REFIT, BY_DEFINITION, OPTIMISED, _TENS)
+@case("CAL-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, _TENS)
 def after_selection(t: Trial) -> Checks:
     """Calibrated posteriors after screening, and of a panel, whose scores are not compressed.
 
@@ -121,7 +83,7 @@ def with_groups(t: Trial) -> Checks:
         yield Check(f"{name}: a cut-off on them", expected, fitted.positive_cutoff)
 
 
-@case("CAL-1 BAT-1 DEC-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, _IN_BATCHES, _FAINT, _REVERSED)
+@case("CAL-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, _IN_BATCHES, _FAINT, _REVERSED)
 def with_batches(t: Trial) -> Checks:
     """Each batch's offset, then calibration against its own mix of classes, then a cut-off."""
     place = np.arange(len(t.y))
@@ -153,89 +115,3 @@ def with_batches(t: Trial) -> Checks:
     yield Check("the cut-off", expected, fitted.positive_cutoff)
     loss = -np.log(held_out[place, t.codes]).mean()
     yield Check("a permutation test's statistic", loss, fitted.permutation_test(1).statistic)
-
-
-@case("DEC-3 CAL-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, WIDE)
-def explanations(t: Trial) -> Checks:
-    """Calibration stretches a row's parts as it does the gap between the two classes' scores."""
-    place, rows = np.arange(len(t.y)), np.vstack([t.new, t.x.mean(axis=0)])
-    held, sizes, new = refits(t.codes, t.x, rows, place, "nsc", threshold=0)
-    naive = NaiveCalibration(t.codes, held, sizes, t.prior)
-    posterior = naive.posteriors(new)
-    against, called = np.argsort(posterior, axis=1)[:, -2:].T
-
-    def gaps(scores: np.ndarray) -> np.ndarray:
-        return np.choose(called, scores.T) - np.choose(against, scores.T)
-
-    means = np.array([t.x[t.codes == k].mean(axis=0) for k in range(3)])
-    sd = np.sqrt(((t.x - means[t.codes]) ** 2).sum(axis=0) / (len(t.y) - 3))
-    parts = (rows - t.x.mean(axis=0)) * (means[called] - means[against]) / (sd + np.median(sd)) ** 2
-    parts *= (gaps(naive.from_features(new)) / gaps(naive.leant(new)))[:, None]
-    found = t.fit("nsc", threshold=0, folds=len(t.y), calibrate=True).explain(rows)
-    yield Check("parts", parts, found)
-    yield Check(
-        "baseline", gaps(np.log(posterior)) - parts.sum(axis=1), found.attrs["odds"]["baseline"]
-    )
-
-
-@case("CAL-2", Evidence.INVARIANT, "the fit with `calibrate` given", DIRECT, SMALL, UNBALANCED)
-def when_it_applies(t: Trial) -> Checks:
-    """What the package chooses is calibrated, and what is given in full is not."""
-    few_rows = len(t.y) - len(t.classes) < 2 * t.x.shape[1]
-    settings: list[tuple[str, dict[str, Any], bool]] = [
-        ("nsc", {}, True),
-        ("nsc", {"threshold": 0.5}, False),
-        ("rank", {}, False),
-        ("rank", {"preprocess": ["standardize"]}, False),
-        ("rank", {"max_features": 3}, True),
-        ("lda", {}, few_rows),
-        ("lda", {"shrinkage": 0.3}, False),
-        ("qda", {}, few_rows),
-        ("distance", {}, few_rows),
-        ("distance", {"covariance": "identity"}, True),
-        ("mfa", {}, True),
-    ]
-    for method, options, calibrate in settings:
-        expected = t.fit(method, calibrate=calibrate, **options).predict_proba(t.new)
-        name = " ".join([method, *options]) + f", as calibrate={calibrate}"
-        yield Check(name, expected, t.fit(method, **options).predict_proba(t.new))
-
-
-@case(
-    "CAL-1 GEN-3",
-    Evidence.INVARIANT,
-    "the fit under equal priors, and Bayes' rule",
-    OPTIMISED,
-    SMALL,
-)
-def priors_and_units(t: Trial) -> Checks:
-    """Priors act on calibrated posteriors by Bayes' rule, and units do not act at all."""
-    priors = np.array([0.6, 0.1, 0.3])
-    for method in ("auto", "lda"):
-        even, given = (
-            t.fit(method, priors=p, preprocess=["standardize"]) for p in ("equal", list(priors))
-        )
-        odds = even.predict_proba(t.new).to_numpy() * priors
-        yield Check(
-            f"{method}, after a step", odds / odds.sum(axis=1)[:, None], given.predict_proba(t.new)
-        )
-    expected = t.fit("distance", covariance="identity").predict_proba(t.new)
-    for unit in (1e-4, 1e6):
-        fitted = hs.fit(t.y, t.x * unit, "distance", covariance="identity")
-        yield Check(
-            f"Euclidean distance, times {unit:g}", expected, fitted.predict_proba(t.new * unit)
-        )
-
-
-@case(
-    "CAL-1 DEC-1", Evidence.WORKED, "the priors, as no held-out row says anything", REFITTED, SMALL
-)
-def nothing_held_out(t: Trial) -> Checks:
-    """If each class is one group, posteriors are the priors, and a sensitivity calls every row."""
-    options = {"threshold": 0, "groups": t.codes, "calibrate": True, "priors": [0.2, 0.5, 0.3]}
-    fitted = t.fit("nsc", positive="A", sensitivity=0.5, **options)
-    yield Check("posteriors", [options["priors"]] * len(t.new), fitted.predict_proba(t.new))
-    yield Check("the cut-off", 0, fitted.positive_cutoff)
-    batch = np.arange(len(t.y)) % 2
-    found = t.fit("nsc", batch=batch, **options).predict_proba(t.new, batch=batch[: len(t.new)])
-    yield Check("in batches", [options["priors"]] * len(t.new), found)

@@ -1,26 +1,33 @@
-"""Paired comparisons, subgroups, pooled cohorts and kappa, against pROC, metafor and the truth."""
+"""Paired comparisons, subgroups and pooled cohorts, against pROC and metafor."""
 
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import special
-from sklearn.metrics import cohen_kappa_score
 
 import hdlssstat as hs
 
 from ...agreement import DIRECT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import drawn_by_case, normal
+from ...oracles.measures import Measures
+from ...problems import normal, typed
 
 case = Catalogue()
 _TWO = normal("a large test set", (20, 24), 3, seed=71, shift=0.7, new=120)
 _APART = normal("five cohorts", (20, 24), 3, seed=73, shift=0.7, new=120)
-_THREE = normal("three grades", (20, 24, 22), 3, seed=72, shift=0.8, new=40)
 _ITERATED = Tolerance("absolute", 1e-5, "Paule and Mandel's equation is solved to 1e-5.")
+_DRAWN = Tolerance("absolute", 0.007, "Three standard errors of a p-value from 50,000 tables.")
+_MARKER = typed("one marker", "A = 0, 2 and B = -2, 0.", [0], A=[0, 2], B=[-2, 0])
 _LIMITS = ["estimate", "lower", "upper"]
 _SCORED = """p <- predict(MASS::lda(x, y), new)$posterior[, 1]; case <- truth == 0
 curve <- function(score, rows = TRUE) pROC::roc(case[rows], score[rows], direction = "<")
+"""
+# An AUC, and the rows of a proportion that would vary as much.
+_AREA = """area <- function(own) {
+  a <- c(own$auc); m <- length(own$cases); n <- length(own$controls)
+  newcombe <- a * (1 - a) * (1 + ((m + n) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))) / (m * n)
+  c(a, a * (1 - a) / max(pROC::var(own), newcombe))
+}
 """
 
 
@@ -28,7 +35,7 @@ def _truth(t: Trial) -> np.ndarray:
     return t.classes.searchsorted(t.new_y)
 
 
-@case("CMP-3", Evidence.R, "pROC::roc.test", DIRECT, _TWO)
+@case("CMP-1", Evidence.R, "pROC::roc.test", DIRECT, _TWO)
 def paired_aucs(t: Trial) -> Checks:
     """The difference in AUC from another model and from a marker, with DeLong's paired limits."""
     r = t.r(
@@ -66,9 +73,7 @@ list(auc = sapply(0:1, function(k) c(pROC::auc(curve(p, older == k)))),
     yield Check("its p-value", r["pvalue"], hits["pvalue"].iloc[0])
 
 
-@case(
-    "MET-10", Evidence.R_FORMULA, "metafor::rma and its predict, with pROC::var", _ITERATED, _APART
-)
+@case("MET-9", Evidence.R_FORMULA, "metafor::rma and predict, pROC::var", _ITERATED, _APART)
 def pooled(t: Trial) -> Checks:
     """The mean, its prediction interval and the heterogeneity, of the AUC and the sensitivity.
 
@@ -79,6 +84,7 @@ def pooled(t: Trial) -> Checks:
     truth = np.where((cohort < 2) & (place % 3 == 0), 1 - truth, truth)
     r = t.r(
         _SCORED
+        + _AREA
         + """pool <- function(rate, n) {
   fit <- metafor::rma(asin(sqrt((rate * n + 1 / 4) / (n + 1 / 2))), 1 / (4 * n), method = "PM",
                       test = "adhoc", control = list(tol = 1e-12))
@@ -86,11 +92,7 @@ def pooled(t: Trial) -> Checks:
   c(sin(pmin(pi / 2, with(found, c(pred, ci.lb, ci.ub, pi.lb, pi.ub))))^2,
     fit$tau2, (fit$QE - 4) / fit$QE, fit$QE, 4, fit$QEp, weights(fit) / 100)
 }
-areas <- sapply(0:4, function(k) {
-  own <- curve(p, cohort == k); a <- c(own$auc); m <- length(own$cases); n <- length(own$controls)
-  newcombe <- a * (1 - a) * (1 + ((m + n) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))) / (m * n)
-  c(a, a * (1 - a) / max(pROC::var(own), newcombe))
-})
+areas <- sapply(0:4, function(k) area(curve(p, cohort == k)))
 list(auc = pool(areas[1, ], areas[2, ]),
      sensitivity = pool(c(tapply(p[case] > 0.5, cohort[case], mean)), c(table(cohort[case]))))""",
         truth=truth,
@@ -105,7 +107,7 @@ list(auc = pool(areas[1, ], areas[2, ]),
         yield Check(measure, expected, [*limits, *found.heterogeneity, *table["weight"][:5]])
 
 
-@case("MET-10 BAT-2", Evidence.REFIT, "a new fit without each batch", DIRECT, _TWO)
+@case("MET-9", Evidence.REFIT, "a new fit without each batch", DIRECT, _TWO)
 def left_out(t: Trial) -> Checks:
     """The batches that are pooled are each predicted by a fit to the others."""
     batch, expected = np.arange(len(t.y)) % 3, np.empty((len(t.y), 2))
@@ -116,54 +118,37 @@ def left_out(t: Trial) -> Checks:
         expected[own] = others.adapt(x[own], mix="training").predict_proba(x[own])
     held = hs.fit(t.y, x, method="lda", batch=batch, **options).error_estimate
     yield Check("posteriors", expected, held.left_out.posterior)
+    within = Measures(t.codes, held.posterior.to_numpy()[None], True, batch=batch)
+    yield Check("the summary's AUC, within batches", within.auc(), held.metrics.loc["auc"])
+    errors = [within.missed[0, batch == number].mean() for number in range(3)]
+    yield Check("each batch's error", errors, held.by_batch["error"])
 
 
-@case("MET-11", Evidence.LIBRARY, "sklearn.metrics.cohen_kappa_score", DIRECT, _THREE)
-def kappa(t: Trial) -> Checks:
-    """Weighted kappa, for classes whose order is not the alphabet's."""
-    order = ["B", "A", "C"]
-    test = hs.fit(pd.Categorical(t.y, order, ordered=True), t.x, "lda").evaluate(t.new_y, t.new)
-    for weights in ("linear", "quadratic"):
-        expected = cohen_kappa_score(t.new_y, test.predicted, labels=order, weights=weights)
-        yield Check(weights, expected, test.kappa(weights).estimate)
+@case("CMP-1", Evidence.WORKED, "Bonett and Price's interval, by hand", DIRECT, _MARKER)
+def paired_rates(t: Trial) -> Checks:
+    """Of 30 cases, 6 are found by the model alone and 1 by a marker alone; 40 controls agree."""
+    y, z = np.repeat(["A", "B"], [30, 40]), special.ndtri(0.975)
+    own, marker = np.repeat([1, -1], [26, 44]), np.repeat([-1, 1, -1], [6, 21, 43])
+    table = t.fit("lda", positive="A").evaluate(y, np.c_[own]).compare(marker, cutoff=0)
+    half = z * np.sqrt((9 / 32 - (5 / 32) ** 2) / 32)
+    yield Check("sensitivity", [5 / 30, 5 / 32 - half, 5 / 32 + half], table.loc["sensitivity"])
+    yield Check("specificity", np.array([0, -1, 1]) * z * np.sqrt(2) / 42, table.loc["specificity"])
+    yield Check("error", -5 / 70, table.loc["error", "difference"])
 
 
-@case(
-    "CMP-3 MET-10",
-    Evidence.SIMULATION,
-    "the true values, from the normal distribution",
-    Tolerance("absolute", 0.07, "At least 93% of the intervals cover."),
-    drawn_by_case("small cohorts", "400 draws of five cohorts, each of 15 cases and 15 controls."),
-    live_only="the simulations of coverage, which are slow",
-)
-def coverage(_: Trial) -> Checks:
-    """The intervals of paired differences and of pooled cohorts cover, in small, accurate tests."""
-    fitted = hs.fit([1, 1, 0, 0], np.c_[[2, 0, 0, -2]], "lda", calibrate=False, groups=False)
-    y, random, covered = np.repeat([1, 0], 15), np.random.default_rng(0), []
-
-    def holds(limits: Any, truth: float) -> bool:
-        return bool(limits["lower"] <= truth <= limits["upper"])
-
-    def area(shift: float) -> float:
-        return float(special.ndtr(shift / np.sqrt(2)))
-
-    for _draw in range(400):
-        shifts = 2.2 + 0.3 * random.normal(size=6)
-        noise = random.normal(size=(6, 30))
-        tests = {
-            k: fitted.evaluate(y, np.c_[noise[k] + shifts[k] * (y - 0.5)], allow_shift=True)
-            for k in range(5)
-        }
-        marker = 0.6 * noise[0] + 0.8 * noise[5] + 1.5 * (y - 0.5)
-        gains, table = tests[0].compare(marker, cutoff=0, direction="higher"), hs.pool(tests).table
-        hits = special.ndtr(shifts[0] / 2) - special.ndtr(0.75)
-        covered.append(
-            [
-                holds(gains.loc["auc"], area(shifts[0]) - area(1.5)),
-                holds(gains.loc["sensitivity"], hits),
-                holds(gains.loc["error"], -hits),
-                holds(table.loc["pooled"], area(2.2)),
-                holds(table.loc["prediction"], area(shifts[5])),
-            ]
-        )
-    yield Check("shares covered", np.ones(5), np.mean(covered, axis=0))
+@case("MET-9", Evidence.R_FORMULA, "fisher.test; prop.test with pROC::var", _DRAWN, _TWO)
+def three_subgroups(t: Trial) -> Checks:
+    """The tests that three subgroups differ in sensitivity, and in AUC."""
+    band = np.arange(len(t.new_y)) // 30 % 3
+    r = t.r(
+        _SCORED
+        + _AREA
+        + """areas <- sapply(0:2, function(k) area(curve(p, band == k)))
+list(sensitivity = fisher.test((p > 0.5)[case], band[case])$p.value,
+     auc = prop.test(areas[1, ] * areas[2, ], areas[2, ])$p.value)""",
+        truth=_truth(t),
+        band=band,
+    )
+    table = t.fit("lda", positive="A").evaluate(t.new_y, t.new).by(band)
+    for name in r:
+        yield Check(name, r[name], table.loc[(0, name), "pvalue"])

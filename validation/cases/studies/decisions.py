@@ -1,55 +1,63 @@
 """Cut-offs, prediction sets and explanations, from R's own held-out scores."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy import special
 
 import hdlssstat as hs
 
 from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import families
 from ...oracles.measures import cutoff, log_odds, type_6_quantile
-from ...oracles.splits import linear_posteriors, linear_refits, splits_by
-from ...problems import UNBALANCED, normal
-from .calibration import families
-from .folds import observed, summary_splits
+from ...oracles.splits import linear_posteriors, linear_refits, observed, splits_by, summary_splits
+from ...oracles.texts import refusal
+from ...problems import UNBALANCED, normal, typed
 from .general import refuses
-from .printed import THREE_PLACES, note, refusal, says, shows
+from .printed import says, shows
 
 case = Catalogue()
 _TWO = normal("for cut-offs", (26, 22), 6, seed=29, shift=0.4, new=150)
 _THREE = normal("for sets", (44, 25, 51), 3, seed=30, shift=0.7, new=100)
 _FIVES = normal("five families", (15, 20), 14, seed=50, shift=0.45, new=20)
 _TENS = normal("ten families of three", (10, 20, 30), 2, seed=51, shift=1, new=40)
-_CUTOFFS = """odds <- function(rows, m) {
+
+
+@case("DEC-1", Evidence.R, "pamr without each row, quantile and qbinom", DIRECT, _TWO)
+def cutoffs(t: Trial) -> Checks:
+    """Cut-offs and calls for a sensitivity, a specificity and both; on average, or with confidence.
+
+    With a confidence, the cut-off is the order statistic that qbinom names. Two targets each take
+    its square root. Between their cut-offs there is no call.
+    """
+    r = t.r(
+        """odds <- function(rows, m) {
   fit <- pamr::pamr.train(list(x = t(x[rows, ]), y = y[rows]), prior = prior, threshold = 0:1 / 4)
   qlogis(pamr::pamr.predict(fit, t(m), 0.25, "posterior")[, 1])
 }
-held <- sapply(seq_along(y), function(i) odds(-i, x)[i]); new <- odds(TRUE, new)
-cuts <- c(quantile(held[y == 1], 1 - 0.85, type = 6), quantile(held[y != 1], 0.8, type = 6))
-list(cuts = plogis(cuts), called = cbind(new >= cuts[1], new > cuts[2]))"""
-_TARGETS = ({"sensitivity": 0.85}, {"specificity": 0.8})
-
-
-def _with_cutoff(t: Trial, **target: float) -> Any:
-    return t.fit("nsc", threshold=0.25, folds=len(t.y), positive="A", **target)
-
-
-@case("DEC-1", Evidence.R, "pamr without each row, and quantile(type = 6)", EXACT, _TWO, _THREE)
-def calls(t: Trial) -> Checks:
-    """The calls under a cut-off for a sensitivity, and for a specificity."""
-    for expected, target in zip(t.r(_CUTOFFS)["called"].T, _TARGETS, strict=True):
-        called = _with_cutoff(t, **target).predict(t.new) == "A"
-        yield Check(f"called A, for a {next(iter(target))}", expected == 1, called)
-
-
-@case("DEC-1", Evidence.R, "pamr without each row, and quantile(type = 6)", DIRECT, _TWO, _THREE)
-def cutoffs(t: Trial) -> Checks:
-    """The posterior from which a row is called positive."""
-    for expected, target in zip(t.r(_CUTOFFS)["cuts"], _TARGETS, strict=True):
-        found = _with_cutoff(t, **target).positive_cutoff
-        yield Check(f"for a {next(iter(target))}", expected, found)
+held <- sapply(seq_along(y), function(i) odds(-i, x)[i])
+cases <- held[y == 1]; rest <- held[y != 1]
+sure <- function(v, target, level) sort(v)[qbinom(1 - level, length(v), 1 - target)]
+both <- function(level) plogis(c(sure(cases, 0.85, level), -sure(-rest, 0.88, level)))
+list(mean = plogis(c(quantile(cases, 1 - 0.85, type = 6), quantile(rest, 0.88, type = 6))),
+     each = both(0.8), together = both(sqrt(0.8)), risks = plogis(odds(TRUE, new)))"""
+    )
+    targets = {"sensitivity": 0.85, "specificity": 0.88}
+    for confidence, each, together in ((None, "mean", "mean"), (0.8, "each", "together")):
+        fit = partial(
+            t.fit, "nsc", threshold=0.25, folds=len(t.y), positive="A", confidence=confidence
+        )
+        for (measure, target), expected in zip(targets.items(), r[each], strict=True):
+            fitted, name = fit(**{measure: target}), f"a {measure}, confidence={confidence}"
+            yield Check(name, expected, fitted.positive_cutoff)
+            yield Check(f"{name}: called A", r["risks"] >= expected, fitted.predict(t.new) == "A")
+        fitted, (low, high), name = fit(**targets), r[together], f"both, confidence={confidence}"
+        yield Check(name, [low, high], [fitted.negative_cutoff, fitted.positive_cutoff])
+        calls, is_grey = fitted.predict(t.new), (low <= r["risks"]) & (r["risks"] < high)
+        yield Check(f"{name}: no call", is_grey, calls.isna())
+        yield Check(f"{name}: called A", r["risks"] >= high, calls == "A")
 
 
 @case("DEC-1", Evidence.R_FORMULA, "pamr, tuned again without each group", DIRECT, _FIVES)
@@ -82,20 +90,6 @@ list(sensitivity = plogis(quantile(held[y == 1], 0.25, type = 6)),
         yield Check(f"for a {measure}", expected, fitted.positive_cutoff)
 
 
-@case("DEC-1 CAL-1", Evidence.REFIT, "a new fit without each group", REFITTED, _FIVES)
-def nested_and_calibrated(t: Trial) -> Checks:
-    """Those fits are calibrated too, each on its own rows."""
-    groups, held = families(t.codes, 5), np.empty((len(t.y), 2))
-    for own in (groups == group for group in range(5)):
-        refit = hs.fit(t.y[~own], t.x[~own], "nsc", groups=groups[~own])
-        held[own] = refit.predict_proba(t.x[own])
-    fitted = t.fit("nsc", groups=groups, positive="B", sensitivity=0.8)
-    expected = cutoff(log_odds(held, 1), t.codes == 1, "sensitivity", 0.8)
-    yield Check("the cut-off", expected, fitted.positive_cutoff)
-    plain = t.fit("nsc", groups=groups).predict_proba(t.new)
-    yield Check("posteriors, as without a cut-off", plain, fitted.predict_proba(t.new))
-
-
 def _with_families(t: Trial, gap: float, measure: str, k: int) -> tuple[Any, float, Any]:
     """With class k moved off by a gap: the fit, its cut-off, and new rows with their posteriors."""
     x, new = (
@@ -112,9 +106,7 @@ def _with_families(t: Trial, gap: float, measure: str, k: int) -> tuple[Any, flo
     )
 
 
-@case(
-    "DEC-1", Evidence.NAIVE, "textbook LDA without each group, and the definition", REFITTED, _TENS
-)
+@case("DEC-1", Evidence.NAIVE, "textbook LDA without each group", REFITTED, _TENS)
 def across_a_gap(t: Trial) -> Checks:
     """A cut-off moves into a wide gap between classes; rows below it get the likeliest other."""
     for measure in ("sensitivity", "specificity"):
@@ -125,25 +117,15 @@ def across_a_gap(t: Trial) -> Checks:
             others = np.where(np.arange(3) == k, -1, posterior).argmax(axis=1)
             calls = np.where(posterior[:, k] >= expected, k, others)
             yield Check(f"{name}: calls", calls, t.classes.searchsorted(fitted.predict(new)))
-
-
-@case(
-    "DEC-1 SUM-1",
-    Evidence.NAIVE,
-    "textbook LDA without each group, and the definition",
-    THREE_PLACES,
-    _TENS,
-)
-def printed_cutoff(t: Trial) -> Checks:
-    """The summary states the cut-off, its log odds and its target."""
-    fitted, expected, _ = _with_families(t, 0, "specificity", 1)
-    text = note(fitted.summary(), "cut-off")
-    yield shows("figures", (expected, np.log(expected / (1 - expected)), 0.85), text)
-    yield says("class and measure", text, "'B'", "specificity")
+    # The classes are now so far apart that the two limits cross, and leave no grey zone.
+    ends = [_with_families(t, 4, measure, 2)[1] for measure in ("sensitivity", "specificity")]
+    options: dict[str, Any] = {"positive": "C", "sensitivity": 0.85, "specificity": 0.85}
+    both = hs.fit(t.y, t.x + 4 * (t.y == "C")[:, None], "lda", groups=families(t.codes), **options)
+    yield Check("both: the middle", special.logit(ends).mean(), special.logit(both.positive_cutoff))
 
 
 @case("DEC-1", Evidence.WORKED, "rows that tie with the cut-off", EXACT, _TENS)
-def ties(t: Trial) -> Checks:
+def tied_scores(t: Trial) -> Checks:
     """With no feature left all scores tie: a sensitivity calls every row, a specificity none."""
     options = {"threshold": 99, "positive": "A", "groups": families(t.codes)}
     yield Check(
@@ -185,6 +167,9 @@ def too_few_rows(t: Trial) -> Checks:
     yield shows("in pairs", (0.9, 9, 6, 0.85), refused(sensitivity=0.9, groups=pairs))
     yield says("rows that are counted", refused(specificity=0.98), "that are not 'A'")
     yield says("cases that are counted", refused(sensitivity=0.95), "rows of 'A'")
+    # 0.95 ** 45 is the first power below 0.1, and 0.825 ** 12 is about 0.1.
+    sure = refused(sensitivity=0.95, confidence=0.9)
+    yield shows("with a confidence of 0.9", (0.95, 0.9, 45, 12, 0.82), sure)
     yield refuses("no cut-off", "no cut-off", lambda: t.fit("lda", positive="A").positive_cutoff)
 
 
@@ -205,19 +190,15 @@ list(sets = sets | (rowSums(sets) == 0 & col(p) == max.col(p, "first")))""",
         yield Check(f"level {level}", r["sets"] == 1, fitted.predict_set(t.new, level=level))
 
 
-@case(
-    "DEC-2", Evidence.NAIVE, "textbook LDA, on the rows that each fit was seen to get", EXACT, _TENS
-)
+@case("DEC-2", Evidence.NAIVE, "textbook LDA, on the rows that each fit got", EXACT, _TENS)
 def sets_of_small_classes(t: Trial) -> Checks:
     """Nine rows set a limit at the level 0.9, and eight do not; a class's only row sets none.
 
     Cut the classes to 9, 8, 30 and 1 rows. Make one new row incomplete.
     """
     order = t.codes.argsort(kind="stable")
-    rows, codes = (
-        np.r_[order[:9], order[10:18], order[30:], order[20]],
-        np.repeat(range(4), [9, 8, 30, 1]),
-    )
+    rows = np.r_[order[:9], order[10:18], order[30:], order[20]]
+    codes = np.repeat(range(4), [9, 8, 30, 1])
     x, prior = t.x[rows], np.bincount(codes) / len(codes)
     fitted, observer = observed(codes, x, missing="drop")
     held = linear_refits(codes, x, summary_splits(fitted, observer), prior)[:-1]
@@ -250,7 +231,7 @@ weights <- pamr::pamr.predict(fit, t(new), 0.25, "centroid") / fit$sd^2
 }
 
 
-@case("DEC-3", Evidence.R_FORMULA, "MASS::lda and solve; pamr's centroids", DIRECT, UNBALANCED)
+@case("SEL-1", Evidence.R_FORMULA, "MASS::lda and solve; pamr's centroids", DIRECT, UNBALANCED)
 def explanations(t: Trial) -> Checks:
     """Each feature's part in the log odds of a call against the next likeliest class."""
     for method, options in (("lda", {}), ("nsc", {"threshold": 0.25})):
@@ -262,20 +243,40 @@ def explanations(t: Trial) -> Checks:
         yield Check(f"{method}: the two classes", [r["called"], r["against"]], named)
 
 
-@case("DEC-3", Evidence.CONSTRUCTED, "the rows that were spoilt, and the rule", EXACT, UNBALANCED)
-def nothing_to_explain(t: Trial) -> Checks:
-    """An incomplete row has no parts, and a rule that is no sum of terms says so."""
-    fitted, new = t.fit("lda", missing="drop"), t.new[:3].copy()
-    new[1, 2] = np.nan
-    parts = fitted.explain(new)
-    yield Check("rows with parts", [[1] * 4, [0] * 4, [1] * 4], parts.notna())
-    for name, values in parts.attrs["odds"].items():
-        yield Check(f"rows with `{name}`", [True, False, True], pd.notna(values))
-    screened = t.fit("lda", missing="drop", preprocess=["standardize", ("screen", 2)])
-    # With three gaps in four features, one is in a feature that the screen keeps.
-    sparser = new[:1] * [1, np.nan, np.nan, np.nan]
-    yield Check("such a row alone, after steps", [[0] * 2], screened.explain(sparser).notna())
-    yield Check("that row alone", [[0] * 4], fitted.explain(new[1:2]).notna())
+@case("DEC-1", Evidence.R_FORMULA, "MASS::lda, pamr.indeterminate", DIRECT, UNBALANCED)
+def costs(t: Trial) -> Checks:
+    """Calls of least expected cost, and indeterminate calls."""
+    costs = np.array([[0, 9, 4], [1, 0, 1], [1, 3, 0]])
+    r = t.r(
+        """p <- predict(MASS::lda(x, y))$posterior
+cheapest <- max.col(-p %*% costs, "first")
+list(cheapest = cheapest - 1, cost = mean(costs[cbind(y, cheapest)]),
+     open = is.na(pamr::pamr.indeterminate(p, 0.4)))""",
+        costs=costs,
+    )
+    fitted = t.fit("lda", costs=costs)
+    yield Check("calls", r["cheapest"], t.classes.searchsorted(fitted.predict()))
+    yield Check("mean cost", r["cost"], fitted.resubstitution().mean_cost)
+    yield Check("indeterminate rows", r["open"], t.fit("lda").predict(min_gap=0.4).isna())
+
+
+_MIRRORED = typed("mirrored", "A = -3, -2, -1 and B = 1, 2, 3.", [0], A=[-3, -2, -1], B=[1, 2, 3])
+
+
+@case("DEC-1", Evidence.WORKED, "by symmetry, 0 is a tie", EXACT, _MIRRORED)
+def tied_classes(t: Trial) -> Checks:
+    """A tie goes to the class that comes first in the training rows, whatever its name."""
+    renamed = np.where(t.y == "A", "Z", t.y)
+    yield Check("renamed", ["Z"], hs.fit(renamed, t.x, "lda").predict(t.new))
+    for method in ("lda", "qda", "distance", "nsc"):
+        yield Check(
+            method,
+            ["A"],
+            t.fit(method, **{"threshold": 0.5} if method == "nsc" else {}).predict(t.new),
+        )
+    # The pooled variance is 1, so the log odds of B are 4x: a cost of 3 ties at −log(3) / 4.
+    steps = np.array([[-1e-8], [0], [1e-13], [1e-8]])
+    yield Check("but no more than rounding", list("AAAB"), t.fit("lda").predict(steps))
     yield Check(
-        "rank profiles are refused", True, bool(refusal(lambda: t.fit("rank").explain(t.new)))
+        "with costs", list("AAAB"), t.fit("lda", costs=[1, 3]).predict(steps - np.log(3) / 4)
     )

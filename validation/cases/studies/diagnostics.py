@@ -3,16 +3,15 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, PRINTED, REFITTED, Check, Tolerance
+from ...agreement import DIRECT, EXACT, PRINTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import precise
-from ...problems import IRIS, UNBALANCED, WIDE, frozen_random
-from .calibration import refits
-from .printed import THREE_PLACES, figures, note, partly_defined, rows_of, says, shows
+from ...oracles.texts import figures
+from ...problems import IRIS, UNBALANCED, frozen_random
+from .printed import says
 
 case = Catalogue()
 _APPROXIMATE = Tolerance(
@@ -23,7 +22,7 @@ _APPROXIMATE = Tolerance(
 )
 
 
-@case("DIA-1 DIA-2", Evidence.PRECISE, "the formulas, in mpmath", DIRECT, UNBALANCED)
+@case("DIA-1", Evidence.PRECISE, "the formulas, in mpmath", DIRECT, UNBALANCED)
 def joint_tests(t: Trial) -> Checks:
     """Mardia's tests, Henze-Zirkler and Box's M."""
     fitted = t.fit("qda")
@@ -41,25 +40,11 @@ def joint_tests(t: Trial) -> Checks:
     yield Check("Box's M: p-value", pvalue, diagnostics.box_m["features"].pvalue)
 
 
-def _holm(pvalues: Any) -> list[float]:
-    scaled = {p: min(1, p * np.sum(pvalues >= p)) for p in pvalues}
-    return [max(scaled[q] for q in pvalues if q <= p) for p in pvalues]
-
-
-@case("DIA-1", Evidence.NAIVE, "Holm's rule, on the table's own p-values", DIRECT, IRIS, UNBALANCED)
-def verdict(t: Trial) -> Checks:
-    """One verdict on normality, adjusted for the number of tests."""
-    diagnostics = t.fit("qda").diagnostics()
-    table = diagnostics.normality
-    holm = _holm(table["pvalue"].to_numpy())
-    yield Check("Holm-adjusted p-values", holm, table["adjusted"])
-    yield Check("least of them", min(holm), diagnostics.pvalue)
-    yield Check("verdict rejects", min(holm) < 0.05, "is rejected" in diagnostics.verdict)
-
-
-@case("DIA-1", Evidence.R, "stats::shapiro.test", _APPROXIMATE, IRIS, UNBALANCED)
+@case("DIA-1", Evidence.R, "shapiro.test; statsmodels for Holm", _APPROXIMATE, IRIS)
 def shapiro_wilk(t: Trial) -> Checks:
-    """Shapiro-Wilk on each feature of each class."""
+    """Shapiro-Wilk on each feature of each class, and one verdict by Holm's rule."""
+    from statsmodels.stats.multitest import multipletests
+
     r = t.r(
         """each <- function(part) c(sapply(split.data.frame(x, y), apply, 2, function(v)
   shapiro.test(v)[[part]]))
@@ -69,9 +54,13 @@ list(statistic = each("statistic"), pvalue = each("p.value"))"""
     rows = table[table["test"].str.startswith("Shapiro")]
     yield Check("W", r["statistic"], rows["statistic"])
     yield Check("p-values", r["pvalue"], rows["pvalue"])
+    found, holm = t.fit("qda").diagnostics(), multipletests(table["pvalue"], method="holm")[1]
+    yield Check("adjusted p-values", holm, table["adjusted"])
+    yield Check("the least", holm.min(), found.pvalue)
+    yield Check("the verdict rejects", holm.min() < 0.05, "is rejected" in found.verdict)
 
 
-@case("DIA-1 DIA-2", Evidence.PUBLISHED, "third-party output of MVN and heplots", PRINTED, IRIS)
+@case("DIA-1", Evidence.PUBLISHED, "third-party output of MVN and heplots", PRINTED, IRIS)
 def published_tests(t: Trial) -> Checks:
     """Setosa's normality, and Box's M."""
     fitted = t.fit("qda")
@@ -88,26 +77,7 @@ def published_tests(t: Trial) -> Checks:
     yield Check("Box's M: df", "20", fitted.box_m.df)
 
 
-@case("DIA-1 DIA-2", Evidence.PRECISE, "the formulas in mpmath, on refitted scores", REFITTED, WIDE)
-def held_out_scores(t: Trial) -> Checks:
-    """With many features, the tests are of the principal axes of held-out log scores."""
-    held = refits(t.codes, t.x, t.new, np.arange(len(t.y)), "nsc", threshold=0.3).held
-    contrasts = held - held.mean(axis=1, keepdims=True)
-    axes = np.linalg.eigh(np.cov(contrasts.T))[1][:, [2, 1]]
-    points = contrasts @ axes
-    diagnostics = t.fit("nsc", threshold=0.3, folds=len(t.y)).diagnostics()
-    expected = [
-        [*precise.normality(own)[0], *stats.shapiro(own, axis=0).statistic]
-        for own in (points[t.codes == k] for k in range(3))
-    ]
-    table = diagnostics.normality
-    yield Check("statistics", np.ravel(expected), table["statistic"])
-    yield Check("axes named", True, table["test"].iloc[-1].endswith("Score 2"))
-    box = diagnostics.box_m["held-out scores"]
-    yield Check("Box's M", precise.box_m(t.codes, points), [box.statistic, box.df, box.pvalue])
-
-
-@case("DIA-1 DIA-2", Evidence.CONSTRUCTED, "the rows that each test needs", EXACT, UNBALANCED)
+@case("DIA-1", Evidence.CONSTRUCTED, "the rows that each test needs", EXACT, UNBALANCED)
 def undefined(t: Trial) -> Checks:
     """A test that does not apply gives its reason and no p-value, and is not counted.
 
@@ -145,60 +115,3 @@ def undefined(t: Trial) -> Checks:
     y = np.repeat([0, 1], [5001, 9])
     large = hs.fit(y, frozen_random(0).standard_normal((len(y), 1)), "lda").diagnostics().normality
     yield Check("over 5,000 rows", ["5,000" in why for why in large["reason"]], [1] * 4 + [0] * 4)
-
-
-@case(
-    "DIA-1 SUM-1",
-    Evidence.NAIVE,
-    "Holm's rule, on the table's own p-values",
-    THREE_PLACES,
-    UNBALANCED,
-)
-def printed(t: Trial) -> Checks:
-    """The verdict names the classes that fail, and the summary prints each class's p-values."""
-    for power in (1, 1.5, 2, 4):
-        x = t.x.copy()
-        x[t.codes == 2, 0] = np.abs(x[t.codes == 2, 0] - x[t.codes == 2, 0].mean()) ** power
-        found = hs.fit(t.y, x, "qda").diagnostics()
-        pvalues = found.normality["pvalue"].to_numpy()
-        holm = np.reshape(_holm(pvalues), (3, 7))
-        yield shows(f"power {power}: tests and p", (21, max(holm.min(), 0.001)), found.verdict)
-        named = [repr(str(label)) in found.verdict for label in t.classes]
-        yield Check(f"power {power}: classes named", holm.min(axis=1) < 0.05, named)
-        yield Check(f"power {power}: below 0.001", holm.min() < 0.001, "<" in found.verdict)
-    expected = [(*own[:3], min(_holm(own[3:]))) for own in pvalues.reshape(3, 7)]
-    shown = rows_of(found.summary(), "Normality").values()
-    yield shows("p-values", np.maximum(expected, 0.001), *np.ravel(list(shown)))
-    statistic, df, pvalue = precise.box_m(t.codes, x)
-    yield shows("Box's M", (statistic, df, pvalue), note(found.summary(), "Box's M"))
-
-
-@case("DIA-1 SUM-1", Evidence.CONSTRUCTED, "the number of classes", EXACT, WIDE)
-def many_classes(t: Trial) -> Checks:
-    """Henze-Zirkler is run in up to 30 dimensions, and the summary shows 12 classes.
-
-    Give one class 34 rows, and each of 30 or 31 others 2. Scores have an axis less than classes.
-    """
-    for count in (31, 32):
-        y = np.r_[np.zeros(32, int), np.arange(2 * count) // 2]
-        x = frozen_random(0).standard_normal((len(y), t.x.shape[1]))
-        found = hs.fit(y, x, "nsc", threshold=0, folds=3).diagnostics()
-        defined = np.isfinite(found.normality["pvalue"][:3])
-        yield Check(f"{count - 1} dimensions", [True, True, count == 31], defined)
-    yield Check("classes shown", 12, len(rows_of(found.summary(), "first 12 of 32")))
-
-
-@case("RNK-5", Evidence.WORKED, "the corners of a square and of a tetrahedron", DIRECT, WIDE)
-def effective_dimension(_: Trial) -> Checks:
-    """The effective dimension needs four rows that differ, and a location needs two.
-
-    Over the square's ordered quadruples, the products of squared lengths average 2, and the squared
-    inner products 2/3. Any two opposite edges of the tetrahedron are at right angles.
-    """
-    square = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]])
-    tetrahedron = np.array([[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
-    x = np.vstack([square, tetrahedron + 3, square[:3] - 2, [[5, 0, 0]] * 4, [[0, 6, 0]]])
-    tables = hs.fit(np.repeat(range(5), [4, 4, 3, 4, 1]), x, "rank").diagnostics().tables
-    found = tables["effective_dimension"]["effective_dimension"]
-    yield from partly_defined("dimensions", [3, np.inf, np.nan, np.nan, np.nan], found)
-    yield Check("pairs with a location", 6, tables["separation"]["location"].count())

@@ -1,8 +1,6 @@
-"""What every method promises: names not positions, no arbitrary units, and clear refusals."""
+"""The same data give the same answer, however they come in."""
 
 from collections.abc import Callable
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -10,11 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 import hdlssstat as hs
+from hdlssstat import sklearn as estimators
 
-from ...agreement import DIRECT, EXACT, REFITTED, Check
+from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import SMALL, UNBALANCED, typed
-from .printed import refusal
+from ...oracles.texts import refusal
+from ...problems import SMALL, UNBALANCED
 
 case = Catalogue()
 _PLAIN = "the fit to the plain arrays"
@@ -37,13 +36,9 @@ def _unchanged(t: Trial, name: str, y: Any, x: Any, new: Any, **shared: Any) -> 
     return Check(name, expected, actual)
 
 
-def _frames(t: Trial) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return pd.DataFrame(t.x).add_prefix("g"), pd.DataFrame(t.new).add_prefix("g")
-
-
-@case("GEN-3", Evidence.INVARIANT, _PLAIN, REFITTED, SMALL, UNBALANCED)
+@case("WAY-1", Evidence.INVARIANT, _PLAIN, REFITTED, SMALL)
 def invariance(t: Trial) -> Checks:
-    """Units, origin, row order, storage and constant features change no method's posteriors."""
+    """Units, origin, order, storage and constant features change no method's posteriors."""
     for factor in (1e-9, 1e9):
         yield _unchanged(t, f"times {factor:g}", t.y, t.x * factor, t.new * factor)
     yield _unchanged(t, "plus 1,000", t.y, t.x + 1000, t.new + 1000)
@@ -52,43 +47,11 @@ def invariance(t: Trial) -> Checks:
     yield _unchanged(t, "sparse", t.y, sparse.csr_array(t.x), sparse.csr_array(t.new))
     x, new = (np.insert(rows, 0, 7, axis=1) for rows in (t.x, t.new))
     yield _unchanged(t, "with a constant feature", t.y, x, new)
-
-
-@case("GEN-1 GEN-4", Evidence.INVARIANT, _PLAIN, DIRECT, SMALL)
-def names(t: Trial) -> Checks:
-    """Features, labels and priors are matched by name, and incomplete rows can be left out."""
-    x, new = _frames(t)
-    yield _unchanged(t, "new columns reversed", t.y, x, new.iloc[:, ::-1])
-    labels, named = pd.Series(t.y).add_prefix("row"), x.add_prefix("row", axis=0)
-    yield _unchanged(t, "labels in another order", labels[::-1], named, new)
-    yield _unchanged(t, "formula", "class ~ . - id", x.assign(id=x.index, **{"class": t.y}), new)
-    gappy = np.vstack([t.x, np.where(np.arange(t.x.shape[1]) == 2, np.nan, 50)])
-    yield _unchanged(t, "incomplete row dropped", [*t.y, "A"], gappy, t.new, missing="drop")
-    priors = {"C": 0.5, "A": 0.2, "B": 0.3}
-    fitted = hs.LDA.from_formula("y ~ .", x.assign(y=t.y), priors=priors).fit()
-    yield Check("priors by name", [0.2, 0.3, 0.5], fitted.priors)
-    place = np.arange(len(t.y))
-    by_row = {
-        "groups": place // 2,
-        "batch": place % 2,
-        "covariates": pd.DataFrame({"age": place % 5}),
-    }
-    frame = x.assign(y=t.y, id=by_row["groups"], site=by_row["batch"], age=place % 5)
-    columns: dict[str, Any] = {"groups": "id", "batch": "site", "covariates": ["age"]}
-    expected = hs.fit(t.y, x, "nsc", **by_row).predict_proba()
-    yield Check(
-        "columns named as options",
-        expected,
-        hs.fit("y ~ .", data=frame, method="nsc", **columns).predict_proba(),
+    named, new = (
+        pd.DataFrame(rows).add_prefix("g").add_prefix("s", axis=0) for rows in (t.x, t.new)
     )
-    expanded = hs.fit("y ~ g1 + g2:g3", x.assign(y=t.y), "lda").predict_proba(new)
-    plain, new_plain = (np.c_[rows[:, 1], rows[:, 2] * rows[:, 3]] for rows in (t.x, t.new))
-    yield Check(
-        "a formula's terms, in new rows",
-        hs.fit(t.y, plain, "lda").predict_proba(new_plain),
-        expanded,
-    )
-    yield Check("rows counted", [len(t.y)] * 2, [fitted.nobs, fitted.loo().nobs])
+    labels = pd.Series(t.y, named.index)[::-1]
+    yield _unchanged(t, "labels and new columns in another order", labels, named, new.iloc[:, ::-1])
 
 
 def refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
@@ -96,58 +59,44 @@ def refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
     return Check(name, expected, expected if mentions in message else message or "accepted")
 
 
-@case("GEN-4", Evidence.CONSTRUCTED, "an error that names the cause", EXACT, SMALL)
-def refusals(t: Trial) -> Checks:
-    """Unusable input is refused, and an undefined test gives no p-value."""
-    x, new = _frames(t)
-    fitted = hs.LDA(t.y, x).fit()
-    misplaced: Any = {"shrinkage": 1}
-    yield refuses("missing cell", "g3", lambda: hs.fit(t.y, x.assign(g3=np.nan), "nsc"))
-    yield refuses("missing feature", "g2", lambda: fitted.predict(new.drop(columns="g2")))
-    yield refuses("text among numbers", "g1", lambda: hs.fit(t.y, x.assign(g1="high"), "rank"))
-    yield refuses("transposed data", "transpose", lambda: hs.fit(t.y, t.x.T, "nsc"))
-    yield refuses("nothing varies", "varies", lambda: hs.fit(t.y, 0 * t.x, "lda"))
-    yield refuses("singular class", "'A'", lambda: t.fit("qda", shrinkage=0))
-    yield refuses("misspelt option", "treshold", lambda: t.fit("nsc", treshold=1))
-    yield refuses("another method's option", "method='nsc'", lambda: t.fit("lda", threshold=1))
-    yield refuses("a method's option for its model", "`fit`", lambda: hs.LDA(t.y, x, **misplaced))
-    yield refuses("labels alone", "labels and features", lambda: hs.fit(t.y))
-    yield refuses("features and `data`", "labels and features", lambda: hs.fit(t.y, x, data=x))
-    yield refuses(
-        "a formula, features and `data`", "labels and features", lambda: hs.fit("y ~ .", x, data=x)
+@case("WAY-1", Evidence.R, "MASS::lda, on the plain table", REFITTED, UNBALANCED)
+def against_mass(t: Trial) -> Checks:
+    """Shuffled, rescaled and sparse tables give R's answer, also through scikit-learn."""
+    expected = t.r("list(p = predict(MASS::lda(x, y), new)$posterior)")["p"]
+    x, new = (pd.DataFrame(1e6 * (rows + 50)).add_prefix("g") for rows in (t.x, t.new))
+    fitted = hs.LDA.from_formula("y ~ .", x.assign(y=t.y)[::-1]).fit()
+    yield Check("by name, in other units", expected, fitted.predict_proba(new.iloc[:, ::-1]))
+    yield Check("rows and priors", [len(t.y), *t.prior], [fitted.nobs, *fitted.priors])
+    classifier = estimators.LDAClassifier().fit(sparse.csr_array(t.x), t.y)
+    yield Check("sparse, in scikit-learn", expected, classifier.predict_proba(t.new))
+
+
+@case("WAY-1", Evidence.INVARIANT, "hs.fit with the same options", DIRECT, SMALL)
+def answers(t: Trial) -> Checks:
+    """The scikit-learn classifiers give the package's own answers."""
+    kinds = {"rank": estimators.RankProfileClassifier, "mfa": estimators.MFAClassifier}
+    for method, kind in kinds.items():
+        classifier, fitted = kind(calibrate=False).fit(t.x, t.y), t.fit(method, calibrate=False)
+        yield Check(f"{method}: calls", list(fitted.predict(t.new)), classifier.predict(t.new))
+        yield Check(f"{method}: coordinates", fitted.transform(t.new), classifier.transform(t.new))
+
+
+@case("WAY-1", Evidence.R_FORMULA, "MASS::lda, solve", DIRECT, UNBALANCED)
+def weights(t: Trial) -> Checks:
+    """A scikit-learn classifier's scores, weights and importances."""
+    r = t.r(
+        """fit <- MASS::lda(x, y); shifts <- t(fit$means) - colMeans(x)
+weights <- solve(crossprod(x - fit$means[y, ]) / (nrow(x) - nlevels(y)), shifts)
+shares <- pmax(0, (weights * shifts) %*% fit$counts)
+list(logs = log(predict(fit, new)$posterior), weights = t(weights),
+     shares = shares / sum(shares))"""
     )
-    yield refuses("a formula alone", "needs `data`", lambda: hs.fit("y ~ ."))
-    yield refuses(
-        "groups that name no column", "'id'", lambda: hs.fit("y ~ .", x.assign(y=t.y), groups="id")
-    )
-    yield refuses("a gap above one", "`min_gap`", lambda: fitted.predict(new, min_gap=1.5))
-    yield refuses("a level above one", "`alpha`", lambda: fitted.resubstitution().conf_int(1.5))
-    yield Check("singular Box's M has no p-value", True, np.isnan(fitted.box_m.pvalue))
-
-
-_MIRRORED = typed("mirrored", "A = -3, -2, -1 and B = 1, 2, 3.", [0], A=[-3, -2, -1], B=[1, 2, 3])
-
-
-@case("GEN-2", Evidence.WORKED, "by symmetry, 0 is a tie", EXACT, _MIRRORED)
-def ties(t: Trial) -> Checks:
-    """A tie goes to the class that comes first in the training rows, whatever its name."""
-    renamed = np.where(t.y == "A", "Z", t.y)
-    yield Check("renamed", ["Z"], hs.fit(renamed, t.x, "lda").predict(t.new))
-    for method in ("lda", "qda", "distance", "nsc"):
-        yield Check(method, ["A"], t.fit(method, **_UNTUNED[method]).predict(t.new))
-    # The pooled variance is 1, so the log odds of B are 4x: a cost of 3 ties at −log(3) / 4.
-    steps = np.array([[-1e-8], [0], [1e-13], [1e-8]])
-    yield Check("but no more than rounding", list("AAAB"), t.fit("lda").predict(steps))
-    yield Check(
-        "with costs", list("AAAB"), t.fit("lda", costs=[1, 3]).predict(steps - np.log(3) / 4)
-    )
-
-
-@case("GEN-6", Evidence.INVARIANT, "the model before it was saved", DIRECT, SMALL)
-def saving(t: Trial) -> Checks:
-    """A saved and loaded model predicts as before."""
-    with TemporaryDirectory() as folder:
-        for method, options in _UNTUNED.items():
-            fitted, path = t.fit(method, **options), Path(folder, f"{method}.hdlss")
-            fitted.save(path)
-            yield Check(method, fitted.predict_proba(t.new), hs.load(path).predict_proba(t.new))
+    fitted = estimators.LDAClassifier().fit(t.x, t.y)
+    odds = r["logs"][:, 1:] - r["logs"][:, :1]
+    yield Check("log posteriors", r["logs"], fitted.predict_log_proba(t.new))
+    yield Check("scores", r["logs"], fitted.decision_function(t.new))
+    found, scores = fitted.coef_, t.new @ fitted.coef_.T + fitted.intercept_
+    yield Check("weights against A", r["weights"][1:] - r["weights"][0], found[1:] - found[0])
+    yield Check("log odds, from weights and intercepts", odds, scores[:, 1:] - scores[:, :1])
+    yield Check("weights, summed over classes", [1] * 4, 1 + found.sum(axis=0))
+    yield Check("importances", r["shares"], fitted.feature_importances_)

@@ -1,22 +1,23 @@
-"""Whether default estimates, intervals and posteriors tell the truth, on simulated data.
+"""Whether estimates and intervals tell the truth, on simulated data.
 
-These are small versions of the studies in benchmarks/honesty.py, and catch only gross faults.
+These are small versions of the studies in benchmarks/, and catch only gross faults.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 import hdlssstat as hs
 
 from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import drawn_by_case
+from ...designs import reads
+from ...problems import drawn_by_case, frozen_random
 
 case = Catalogue("PQ")
-_CALIBRATED = ("nsc", "lda", "qda", "distance", "mfa")
 _TEST_SET = "the error on 400 new rows"
-_SLOW = "the longer simulations of held-out estimates, which are slow"
 
 
 def _assessed(method: str, draws: int, **problem: Any) -> list[tuple[Any, Any]]:
@@ -28,48 +29,11 @@ def _assessed(method: str, draws: int, **problem: Any) -> list[tuple[Any, Any]]:
 
 
 @case(
-    "EST-5 COV-2",
-    Evidence.SIMULATION,
-    _TEST_SET,
-    Tolerance("absolute", 0.1, "A bias of 0.04, and three standard errors over 12 draws."),
-    drawn_by_case("near full rank", "12 draws of two classes; 10 of 20 features are shifted by 1."),
-    live_only=_SLOW,
-)
-def no_cliff(_: Trial) -> Checks:
-    """Where a covariance just has full rank, the error does not jump, and its estimate holds."""
-    for method, rows in (("lda", 11), ("distance", 11), ("qda", 21)):
-        pairs = _assessed(method, 12, n=rows, p=20)
-        estimate, true = np.mean(
-            [(fit.error_estimate.error_rate, test.error_rate) for fit, test in pairs], axis=0
-        )
-        fewer = np.mean([test.error_rate for _, test in _assessed(method, 12, n=rows - 1, p=20)])
-        yield Check(f"{method}: estimated error", true, estimate)
-        yield Check(f"{method}: true error, against that with a row less", fewer, true)
-
-
-@case(
-    "EST-5",
-    Evidence.SIMULATION,
-    "chance, 0.5",
-    Tolerance("absolute", 0.12, "Three standard errors of a mean of 30 errors whose SD is 0.22."),
-    drawn_by_case("tiny classes", "30 draws of two classes of 4 rows in 200 noise features."),
-)
-def tiny_classes(_: Trial) -> Checks:
-    """With four rows a class, the summary's error on noise is that of chance."""
-    for method in ("nsc", "lda"):
-        errors = [
-            fit.error_estimate.error_rate for fit, _ in _assessed(method, 30, n=4, p=200, shift=0)
-        ]
-        yield Check(f"{method}: mean error", 0.5, np.mean(errors))
-
-
-@case(
-    "MET-2",
+    "EST-5 MET-1",
     Evidence.SIMULATION,
     _TEST_SET,
     Tolerance("at most", 0, "A share of 0.05, plus three standard errors over 60 data sets."),
     drawn_by_case("weak signals", "30 draws each of noise and of a weak shift: 30 rows of 200."),
-    live_only=_SLOW,
 )
 def coverage(_: Trial) -> Checks:
     """The summary's 95% interval covers the true error of a tuned rule."""
@@ -78,16 +42,89 @@ def coverage(_: Trial) -> Checks:
     yield Check("share missed", 0.134, np.mean([not a <= true <= b for a, b, true in limits]))
 
 
+_Y = np.arange(40) % 2
+
+
+def _noise(random: Any) -> np.ndarray:
+    return random.standard_normal((len(_Y), 200))
+
+
+def _in_batches(random: Any) -> dict[str, Any]:
+    batch = np.where(np.arange(len(_Y)) < 32, _Y, 1 - _Y)
+    return {"exog": _noise(random) + _noise(random)[batch], "batch": batch}
+
+
+def _with_gaps(random: Any) -> dict[str, Any]:
+    is_gap = random.uniform(size=(len(_Y), 200)) < 0.1 + 0.3 * _Y[:, None]
+    return {"exog": np.where(is_gap, np.nan, _noise(random)), "missing": "impute"}
+
+
+_TRAPS: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "twice the depth": lambda r: {"exog": reads(r, r.randint(800, 1200, len(_Y)) * (1 + _Y))},
+    "near-copies": lambda r: {"exog": _noise(r)[np.arange(len(_Y)) % 20] + _noise(r) / 10},
+    "80% in their own batch": _in_batches,
+    "more gaps": _with_gaps,
+    "a panel of five": lambda r: {"exog": _noise(r), "max_features": 5},
+}
+
+
 @case(
-    "CAL-1",
-    Evidence.BOUND,
-    "the priors' log loss, log 2, and a margin of 0.1",
-    Tolerance("at most", 0, "Learning from 40 rows of noise may cost 0.1; certainty costs over 1."),
-    drawn_by_case("wide noise", "5 draws of two classes of 20 rows in 500 noise features."),
+    "EST-5",
+    Evidence.SIMULATION,
+    "chance, 0.5",
+    Tolerance("absolute", 0.15, "Three standard errors of a mean of 8 AUCs whose SD is 0.14."),
+    drawn_by_case("traps", "8 draws of each trap: two classes of 20 rows in 200 noise features."),
 )
-def unsure_on_noise(_: Trial) -> Checks:
-    """On noise, calibrated posteriors stay near the priors."""
-    sets = [hs.simulate.sparse_shift(shift=0, n=20, p=500, seed=seed) for seed in range(5)]
-    for method in _CALIBRATED:
-        tests = (hs.fit(d.endog, d.exog, method).evaluate(d.test_endog, d.test_exog) for d in sets)
-        yield Check(f"{method}: log loss", np.log(2) + 0.1, np.mean([t.log_loss for t in tests]))
+def traps(_: Trial) -> Checks:
+    """The default classifier finds nothing in depth, replicates, batches, gaps or a panel."""
+    for name, draw in _TRAPS.items():
+        studies = (draw(frozen_random(seed)) for seed in range(8))
+        fits = (hs.fit(_Y, study.pop("exog"), **study) for study in studies)
+        yield Check(f"{name}: mean AUC", 0.5, np.mean([fit.cross_validate(3).auc for fit in fits]))
+
+
+@case(
+    "CMP-1 MET-1 MET-9",
+    Evidence.SIMULATION,
+    "the true values, from the normal distribution",
+    Tolerance("absolute", 0.07, "At least 93% of the intervals cover."),
+    drawn_by_case("small cohorts", "400 draws of five cohorts, each of 15 cases and 15 controls."),
+)
+def coverage_of_cohorts(_: Trial) -> Checks:
+    """Intervals cover in small tests: of grouped rows, paired differences and pooled cohorts."""
+    fitted = hs.fit([1, 1, 0, 0], np.c_[[2, 0, 0, -2]], "lda", calibrate=False, groups=False)
+    y, random, covered = np.repeat([1, 0], 15), np.random.default_rng(0), []
+
+    patients = np.arange(30) // 3
+
+    def holds(limits: Any, truth: float) -> bool:
+        return bool(limits["lower"] <= truth <= limits["upper"])
+
+    def area(shift: float) -> float:
+        return float(special.ndtr(shift / np.sqrt(2)))
+
+    for _draw in range(400):
+        shifts = 2.2 + 0.3 * random.normal(size=6)
+        noise = random.normal(size=(6, 30))
+        tests = {
+            k: fitted.evaluate(y, np.c_[noise[k] + shifts[k] * (y - 0.5)], allow_shift=True)
+            for k in range(5)
+        }
+        marker = 0.6 * noise[0] + 0.8 * noise[5] + 1.5 * (y - 0.5)
+        gains, table = tests[0].compare(marker, cutoff=0, direction="higher"), hs.pool(tests).table
+        hits = special.ndtr(shifts[0] / 2) - special.ndtr(0.75)
+        # Ten patients with three rows each, whose noise has a correlation of 0.64.
+        x = np.c_[0.8 * noise[1, patients] + 0.6 * noise[2] + y - 0.5]
+        clustered = fitted.evaluate(y, x, groups=patients, allow_shift=True).metrics
+        covered.append(
+            [
+                holds(clustered.loc["error"], special.ndtr(-0.5)),
+                holds(clustered.loc["auc"], area(1)),
+                holds(gains.loc["auc"], area(shifts[0]) - area(1.5)),
+                holds(gains.loc["sensitivity"], hits),
+                holds(gains.loc["error"], -hits),
+                holds(table.loc["pooled"], area(2.2)),
+                holds(table.loc["prediction"], area(shifts[5])),
+            ]
+        )
+    yield Check("shares covered", np.ones(7), np.mean(covered, axis=0))

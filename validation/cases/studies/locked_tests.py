@@ -1,21 +1,25 @@
 """A locked test elsewhere: adapted to a site or a population, with a grey zone, or exported."""
 
 import re
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from scipy import special
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from ...agreement import DIRECT, EXACT, Check
+from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import families
 from ...oracles.panel import NaivePanel
-from ...problems import KHAN, normal
-from .general import refuses
+from ...oracles.site import site_posteriors
+from ...oracles.splits import linear_refits, splits_by
+from ...problems import normal
 
 case = Catalogue()
 _STUDY = normal("for a locked test", (24, 28), 4, seed=71, shift=0.4, new=30)
+_SITE = normal("for a new site", (20, 30), 5, seed=74, shift=0.6, new=30)
 _NAIVE_PANEL = "the panel's posteriors, from whole matrices"
 
 
@@ -33,62 +37,49 @@ def restated(t: Trial) -> Checks:
     yield Check("the original's risks", risks, fitted.predict_proba(t.new)["B"])
 
 
-@case("DEC-1", Evidence.INVARIANT, "a fit for each target alone", DIRECT, _STUDY)
-def grey_zone(t: Trial) -> Checks:
-    """A sensitivity sets the lower end of a grey zone, and a specificity the upper."""
-    fit, targets = partial(t.fit, "lda", positive="B"), {"sensitivity": 0.9, "specificity": 0.9}
-    both, expected = fit(**targets), [fit(**{name: 0.9}).positive_cutoff for name in targets]
-    yield Check("its ends", expected, [both.negative_cutoff, both.positive_cutoff])
+@case("NEW-4", Evidence.NAIVE, "the definition, and LDA without each row", REFITTED, _SITE)
+def at_a_site(t: Trial) -> Checks:
+    """A site's risks, from labelled reference rows, from a stated mix, and from both.
+
+    Give the site its own gain and level in each feature, and mostly rows of the first class.
+    """
+    rows = (t.new_y == "A") | (np.arange(len(t.new)) % 3 == 0)
+    known, x = t.new_y[rows], (1.3 * t.new + np.linspace(-1, 2, t.x.shape[1]))[rows]
+    fitted, mix = t.fit("lda", groups=families(t.codes)), np.array([0.9, 0.1])
+    half = np.arange(len(x)) % 2 == 0
+    stated, counts = {"A": 0.9, "B": 0.1}, known[:, None] == t.classes
+    held = linear_refits(t.codes, t.x, splits_by(families(t.codes), t.y), np.ones(2) / 2)
+    for name, is_known in (("labels", half | True), ("a mix", half & False), ("both", half)):
+        shares = np.where(is_known[:, None], counts, mix).mean(axis=0)
+        expected = site_posteriors(t.codes, t.x, np.log(held), x, shares, is_known.mean())
+        site = fitted.adapt(x, labels=np.where(is_known, known.astype(object), np.nan), mix=stated)
+        yield Check(name, expected, site.predict_proba(x))
 
 
-@case("NEW-4", Evidence.CONSTRUCTED, "the calls of the rows before they were shifted", EXACT, KHAN)
-def shifted_site(t: Trial) -> Checks:
-    """A site whose rows are refused regains its calls once the model is adapted to it."""
-    fitted = t.fit("nsc", threshold=4.34)
-    yield refuses("before", "another scale", lambda: fitted.predict(t.new + 8))
-    site = fitted.adapt(t.x + 8, labels=t.y)
-    calls, is_clear = site.predict(t.new + 8), fitted.predict_proba(t.new).max(axis=1) > 0.5
-    yield Check("rows called afterwards", len(t.new), calls.count())
-    yield Check("calls above 50%", list(fitted.predict(t.new)[is_clear]), list(calls[is_clear]))
-    yield refuses("four rows", "at least 5", lambda: fitted.adapt(t.x[:4], labels=t.y[:4]))
-    yield refuses("neither labels nor a mix", "`mix`", lambda: fitted.adapt(t.x))
-
-
-def _exported(t: Trial) -> str:
+def _exported(fitted: Any) -> str:
     with TemporaryDirectory() as folder:
-        t.fit("auto", max_features=2, calibrate=False).export(path := Path(folder, "test.R"))
+        fitted.export(path := Path(folder, "test.R"))
         return path.read_text("ascii")
 
 
-def _panel_risks(t: Trial, rows: np.ndarray) -> np.ndarray:
-    naive = NaivePanel(t.codes, t.x)
-    return special.softmax(naive.log_likelihoods(naive.order(2), rows) + np.log(t.prior), axis=1)
-
-
-@case("NEW-5", Evidence.NAIVE, _NAIVE_PANEL, DIRECT, _STUDY)
+@case("NEW-5", Evidence.LIBRARY, "scikit-learn's LDA", DIRECT, _STUDY)
 def exported_check_rows(t: Trial) -> Checks:
     """An exported file's check rows have the right risks, and none if they are gappy or wild."""
-    vectors = re.findall(r"(?:rows\[\[(\d+)]]|  risks) <- c\((.*)\)", _exported(t))
+    text = _exported(t.fit("lda", estimator="mle"))
     found = {
-        place: np.array(re.sub("[()]", "", text).replace("NA", "nan").split(","), float)
-        for place, text in vectors
+        place: np.array(re.sub("[()]", "", values).replace("NA", "nan").split(","), float)
+        for place, values in re.findall(r"(?:rows\[\[(\d+)]]|  risks) <- c\((.*)\)", text)
     }
-    risks = found.pop("").reshape(2, -1).T
-    rows = np.zeros((len(risks), t.x.shape[1]))
-    rows[:, [int(place) - 1 for place in found]] = np.transpose(list(found.values()))
-    yield Check("risks", _panel_risks(t, rows[:-3]), risks[:-3])
+    risks, rows = found.pop("").reshape(2, -1).T, np.transpose([found[k] for k in sorted(found)])
+    rule = LinearDiscriminantAnalysis(solver="lsqr").fit(t.x, t.y)
+    yield Check("risks", rule.predict_proba(rows[:-3]), risks[:-3])
     yield Check("no risks: a gap, a wild value, a blank row", np.ones((3, 2)), np.isnan(risks[-3:]))
 
 
-@case(
-    "NEW-5",
-    Evidence.NAIVE,
-    _NAIVE_PANEL,
-    DIRECT,
-    _STUDY,
-    live_only="running an exported function in R",
-)
+@case("NEW-5", Evidence.NAIVE, _NAIVE_PANEL, DIRECT, _STUDY, live_only="running an export in R")
 def exported_function(t: Trial) -> Checks:
     """The exported function, run in R, gives the panel's risks."""
-    r = t.r(_exported(t) + "list(risks = as.matrix(hdlss_test(new)[-(1:2)]))")
-    yield Check("risks", _panel_risks(t, t.new), r["risks"])
+    text = _exported(t.fit("auto", max_features=2, calibrate=False))
+    r, naive = t.r(text + "list(p = as.matrix(hdlss_test(new)[-(1:2)]))"), NaivePanel(t.codes, t.x)
+    scores = naive.log_likelihoods(naive.order(2), t.new) + np.log(t.prior)
+    yield Check("risks", special.softmax(scores, axis=1), r["p"])

@@ -4,29 +4,20 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 import hdlssstat as hs
 
-from ...agreement import EXACT, REFITTED, Check, Tolerance
+from ...agreement import DIRECT, REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import THREE_WITH_TIES, TWO_WITH_TIES, alike, unequal_costs
 from ...oracles.measures import Measures, log_odds
 from ...oracles.splits import linear_posteriors, linear_refits, splits_by
-from ...problems import normal
-from .general import refuses
-from .printed import THREE_PLACES, partly_defined, rows_of, says, shows
+from ...oracles.texts import rows_of
+from .printed import THREE_PLACES, partly_defined, shows
 
 case = Catalogue()
-TWO = normal("two, unrounded", (19, 27), 2, seed=41, shift=0.9, new=24).changed(
-    "two classes with ties",
-    "Classes of 19 and 27 rows, and 24 new rows of each, in two whole-number features.",
-    np.round,
-)
-THREE = normal("three, unrounded", (14, 23, 17), 2, seed=42, shift=1.1, new=15).changed(
-    "three classes with ties",
-    "Classes of 14, 23 and 17 rows, and 15 new rows of each, in two whole-number features.",
-    np.round,
-)
 _DEFINITIONS = "the definitions, applied to textbook LDA refitted on the folds that are reported"
 ITERATED = Tolerance(
     "absolute", 1e-6, "Standard errors come from an iteration's last step but one."
@@ -44,16 +35,6 @@ class Assessed(NamedTuple):
         """Of 0/1 labels, 1 is positive unless another is named."""
         is_binary = list(self.actual.confusion.index) == [0, 1]
         return 1 if self.positive is None and is_binary else self.positive
-
-
-def alike(codes: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """Groups of one to four neighbours in a class and a feature, which tend to err together."""
-    sizes = np.resize([3, 1, 4, 2], len(codes))
-    return np.repeat(np.arange(len(codes)), sizes)[np.lexsort((x[:, 0], codes)).argsort()]
-
-
-def unequal_costs(n_classes: int) -> np.ndarray:
-    return np.array([[0, 1.5, 4], [2.5, 0, 1], [1, 3, 0]])[:n_classes, :n_classes]
 
 
 def _test_sets(t: Trial) -> Iterator[Assessed]:
@@ -113,20 +94,12 @@ def _assessed(t: Trial) -> list[Assessed]:
     return [*_test_sets(t), *_cross_validations(t)]
 
 
-def _class_rates(m: Measures) -> np.ndarray:
-    """Each class's sensitivity and specificity."""
-    sides = [(m.called == k, m.y == k) for k in range(m.n_classes)]
-    return np.array([[m.share(hit, own)[0], m.share(~hit, ~own)[0]] for hit, own in sides])
-
-
 def _confusion(m: Measures) -> list[list[int]]:
     classes = range(m.n_classes)
     return [[np.sum((m.y == j) & (m.called == k)) for k in classes] for j in classes]
 
 
-@case(
-    "MET-1 MET-2 MET-3 MET-4 MET-6 MET-8 NEW-3", Evidence.NAIVE, _DEFINITIONS, REFITTED, TWO, THREE
-)
+@case("MET-1", Evidence.NAIVE, _DEFINITIONS, REFITTED, TWO_WITH_TIES, THREE_WITH_TIES)
 def measures(t: Trial) -> Checks:
     """Counts, rates and scores with their limits, on test sets and under cross-validation.
 
@@ -151,7 +124,7 @@ def measures(t: Trial) -> Checks:
         yield from partly_defined(f"{name}: counts and means", list(totals.values()), found)
         yield Check(f"{name}: confusion", _confusion(m), actual.confusion)
         rates = np.column_stack([actual.sensitivity, actual.specificity])
-        yield from partly_defined(f"{name}: by class", _class_rates(m), rates)
+        yield from partly_defined(f"{name}: by class", m.class_rates, rates)
         yield Check(f"{name}: interval", m.share(m.missed)[1:], actual.conf_int())
         rows = {"error": m.share(m.missed), "auc": m.auc()}
         if assessed.target is not None:
@@ -159,28 +132,27 @@ def measures(t: Trial) -> Checks:
         table = actual.metrics.filter(regex="^(?!calibration)", axis=0)
         yield Check(f"{name}: metrics listed", True, list(table.index) == list(rows))
         yield from partly_defined(f"{name}: metrics", list(rows.values()), table)
+        yield from _each_row(name, m, actual)
 
 
-@case("MET-1 MET-8", Evidence.NAIVE, _DEFINITIONS, REFITTED, THREE)
-def rows(t: Trial) -> Checks:
-    """Each row's posteriors, call and loss in each repeat, and the list of rows missed."""
-    for name, m, held, _ in _cross_validations(t):
-        yield Check(f"{name}: posteriors", np.concatenate(m.posterior), held.posterior)
-        yield Check(f"{name}: losses", m.losses, held.losses)
-        if not m.missed.any():
-            continue
-        repeat, row = np.nonzero(m.missed)
-        true, called, table = m.y[row], m.called[repeat, row], held.misclassified
+def _each_row(name: str, m: Measures, actual: Any) -> Checks:
+    yield Check(f"{name}: posteriors", np.concatenate(m.posterior), actual.posterior)
+    yield Check(f"{name}: losses and misses", [m.losses, m.missed], [actual.losses, actual.missed])
+    yield Check(f"{name}: repeats", len(m.posterior), actual.repeats)
+    if m.held_out and m.missed.any():
+        (repeat, row), table = np.nonzero(m.missed), actual.misclassified
         index = np.column_stack([repeat, row]) if len(m.posterior) > 1 else row
         yield Check(f"{name}: rows missed", index, table.index.tolist())
-        named = [held.confusion.index.get_indexer(table[side]) for side in ("true", "predicted")]
-        yield Check(f"{name}: their classes and calls", [true, called], named)
-        expected = [m.posterior[repeat, row, true], m.posterior[repeat, row, called]]
+        sides = m.y[row], m.called[repeat, row]
+        named = [actual.confusion.index.get_indexer(table[side]) for side in ("true", "predicted")]
+        yield Check(f"{name}: their classes and calls", sides, named)
         found = table[["posterior_true", "posterior_predicted"]].T
-        yield Check(f"{name}: the posteriors of those", expected, found)
+        yield Check(
+            f"{name}: their posteriors", [m.posterior[repeat, row, k] for k in sides], found
+        )
 
 
-@case("MET-6 MET-8", Evidence.NAIVE, _DEFINITIONS, ITERATED, TWO)
+@case("MET-1", Evidence.NAIVE, _DEFINITIONS, ITERATED, TWO_WITH_TIES)
 def calibration(t: Trial) -> Checks:
     """Calibration in the large and its slope, with groups, repeats and separated classes."""
     for assessed in _assessed(t):
@@ -200,15 +172,7 @@ def _roc(m: Measures, k: int) -> np.ndarray:
     return np.array([(np.inf, 0, 1), *points])
 
 
-def _risk_groups(m: Measures, k: int) -> list[tuple[Any, ...]]:
-    """Groups of about 15 rows, but from 2 to 10 of them. Rows that tie stay together."""
-    risks, count = m.posterior[..., k].mean(axis=0).round(12), min(max(len(m.y) // 15, 2), 10)
-    group = (risks[:, None] > np.quantile(risks, np.arange(1, count) / count)).sum(axis=1)
-    owns = (group == each for each in sorted(set(group)))
-    return [(own.sum(), risks[own].mean(), *m.share(m.y == k, own)) for own in owns]
-
-
-@case("MET-7 MET-8", Evidence.NAIVE, _DEFINITIONS, REFITTED, TWO, THREE)
+@case("MET-7", Evidence.NAIVE, _DEFINITIONS, REFITTED, THREE_WITH_TIES)
 def curves(t: Trial) -> Checks:
     """ROC points, net benefit and risk groups, with ties, groups, repeats and several classes."""
     for assessed in [*list(_test_sets(t))[:3], *list(_cross_validations(t))[:3]]:
@@ -237,37 +201,15 @@ def curves(t: Trial) -> Checks:
             for u in np.linspace(0.01, 0.99, 99)
         ]
         yield Check(f"{name}: net benefit at 7%", in_clinic, actual.net_benefit_at(0.07))
-        yield Check(f"{name}: risk groups", _risk_groups(m, k), actual.risk_calibration)
+        yield Check(f"{name}: risk groups", m.risk_groups(k), actual.risk_calibration)
+        hit, odds = m.called == k, 0.07 / 0.93
+        ppv = 1 - 1 / (1 + odds * np.array(m.ratio(hit, is_case)))
+        npv = 1 / (1 + odds * np.array(m.ratio(~hit, is_case)))[[0, 2, 1]]
+        found = actual.at_prevalence(0.07).loc[["ppv", "npv", "sensitivity"]]
+        yield Check(f"{name}: predictive values at 7%", [ppv, npv, m.share(hit, is_case)], found)
 
 
-@case("MET-7", Evidence.NAIVE, "equal groups of textbook LDA's risks", REFITTED, TWO)
-def many_risks(t: Trial) -> Checks:
-    """A large test set's risks fall in ten groups."""
-    place = np.arange(200)
-    truth, new = t.codes[place % len(t.y)], t.x[place % len(t.y)] + place[:, None] / 301
-    expected = Measures(truth, linear_posteriors(t.codes, t.x, new, t.prior)[None], False)
-    actual = t.fit("lda").evaluate(t.classes[truth], new, positive="B")
-    yield Check("risk groups", _risk_groups(expected, 1), actual.risk_calibration)
-
-
-@case("MET-6 MET-7", Evidence.CONSTRUCTED, "what the rows or the options lack", EXACT, THREE)
-def undefined(t: Trial) -> Checks:
-    """A measure that needs a positive class, a second class or batches says so."""
-    fitted, own = t.fit("lda"), t.new_y == "B"
-    test, one_class = fitted.evaluate(t.new_y, t.new), fitted.evaluate(t.new_y[own], t.new[own])
-    no_case = t.fit("lda", positive="B").evaluate(t.new_y[~own], t.new[~own])
-    pair = hs.fit([0, 0, 0, 1, 1, 1], [[-2], [-1], [0], [0], [1], [2]], "lda")
-    far = pair.evaluate([0, 1, 0, 1], [[-9], [9], [-10], [10]], allow_shift=True)
-    yield Check("calibration, where every risk is 0 or 1", np.ones((2, 3)), far.metrics[-2:].isna())
-    yield refuses("net benefit", "`positive`", lambda: test.net_benefit)
-    yield refuses("risk groups", "`positive`", lambda: test.risk_calibration)
-    yield refuses("a prevalence", "`positive`", lambda: test.at_prevalence(0.1))
-    yield refuses("ROC of one class", "both positive rows and others", lambda: one_class.roc)
-    yield refuses("ROC with no case", "both positive rows and others", lambda: no_case.roc)
-    yield refuses("batches", "No batches", lambda: test.by_batch)
-
-
-@case("SUM-1", Evidence.NAIVE, _DEFINITIONS, THREE_PLACES, TWO, THREE)
+@case("SUM-1", Evidence.NAIVE, _DEFINITIONS, THREE_PLACES, THREE_WITH_TIES)
 def printed(t: Trial) -> Checks:
     """The figures that an assessment's summary prints."""
     tests = list(_test_sets(t))
@@ -278,9 +220,7 @@ def printed(t: Trial) -> Checks:
             "95% interval": (lower, upper),
             "Majority-class error": 1 - np.bincount(m.y).max() / len(m.y),
             "Balanced error": m.balanced_error,
-            "AUC of all pairs" if positive is not None and len(t.classes) > 2 else "AUC": m.auc()[
-                0
-            ],
+            "AUC" if positive is None else "AUC of all pairs": m.auc()[0],
             "95% interval of AUC": m.auc()[1:],
             "Brier score, 0 to 2": m.brier,
             "Log loss": m.log_losses.mean(),
@@ -291,7 +231,7 @@ def printed(t: Trial) -> Checks:
         texts = (shown[title][0] for title in expected)
         yield shows(f"{name}: performance", np.hstack(list(expected.values())), *texts)
         cells = np.ravel([rows_of(summary, "Confusion")[label] for label in t.classes])
-        yield shows(f"{name}: confusion", np.c_[_confusion(m), _class_rates(m)], *cells)
+        yield shows(f"{name}: confusion", np.c_[_confusion(m), m.class_rates], *cells)
         repeats = [len(m.posterior)] if len(m.posterior) > 1 else []
         yield shows(f"{name}: repeats summed", repeats, summary.blocks[1].title)
         test = rows_of(summary, f"As a test for {t.classes[positive or 0]}")
@@ -303,22 +243,26 @@ def printed(t: Trial) -> Checks:
         yield Check(f"{name}: notes", True, reasons == [True] * int(np.isnan(m.auc()[0])))
 
 
-@case("SUM-1", Evidence.NAIVE, "textbook LDA's calls", THREE_PLACES, TWO)
-def many_classes(t: Trial) -> Checks:
-    """Beyond eight classes, the summary lists the 15 that are most often missed."""
-    for count in (8, 9, 17):
-        y = np.arange(4 * count) % count
-        x = (
-            np.resize(t.x, (len(y), 2))
-            + np.outer(y, [1.3, 0.4])
-            + np.sin(np.arange(len(y)))[:, None]
-        )
-        m = Measures(y, linear_posteriors(y, x, x, np.full(count, 1 / count))[None], False)
-        summary, rates = hs.fit(y, x, "lda").resubstitution().summary(), _class_rates(m)
-        if count == 8:
-            yield says("8 classes: in full", summary.blocks[1].title, "Confusion")
-            continue
-        worst = sorted(range(count), key=lambda k: rates[k, 0])[:15]
-        expected = [(k, 4, 4 * (1 - rates[k, 0]), *rates[k]) for k in worst]
-        yield shows(f"{count} classes", expected, *np.ravel(summary.blocks[1].rows))
-        yield shows(f"{count} classes: title", (15, count) * (count > 15), summary.blocks[1].title)
+@case("MET-1", Evidence.NAIVE, "Fleiss, Cohen and Everitt's variance", DIRECT, THREE_WITH_TIES)
+def kappa(t: Trial) -> Checks:
+    """Weighted kappa's limits: the wider of the table's, and of that with two rows spread on it."""
+    y, grades = pd.Categorical(t.y, ordered=True), np.arange(3)
+    called = linear_posteriors(t.codes, t.x, t.new, t.prior).argmax(axis=1)
+    truth, fitted = t.classes.searchsorted(t.new_y), hs.fit(y, t.x, "lda")
+    for power, weights, rows in ((1, "linear", truth >= 0), (2, "quadratic", truth == called)):
+        agreement, limits = 1 - (np.abs(grades[:, None] - grades) / 2) ** power, []
+        counts = np.eye(3)[truth[rows]].T @ np.eye(3)[called[rows]]
+        for table in (counts, counts + 2 / 9):
+            p = table / table.sum()
+            by_row, by_column = agreement @ p.sum(axis=0), p.sum(axis=1) @ agreement
+            chance = p.sum(axis=1) @ by_row
+            value = ((p * agreement).sum() - chance) / (1 - chance)
+            parts = agreement - (by_row[:, None] + by_column) * (1 - value)
+            variance = ((p * parts**2).sum() - (p * parts).sum() ** 2) / table.sum()
+            if value > 1 - 1e-12:
+                limits += [1.0]
+                continue
+            half = special.ndtri(0.975) * variance**0.5 / (1 - chance) / (1 - value**2)
+            limits += [np.tanh(np.arctanh(value) + side * half) for side in (-1, 1)]
+        found = fitted.evaluate(t.new_y[rows], t.new[rows]).kappa(weights)
+        yield Check(weights, [min(limits), max(limits)], found[1:])

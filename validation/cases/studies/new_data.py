@@ -7,7 +7,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 import hdlssstat as hs
@@ -16,9 +15,9 @@ from hdlssstat.errors import UnlikeRowWarning
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.likeness import NaiveScale, rare_rows
-from ...problems import KHAN, WIDE, Data, Problem, drawn_by_case, frozen_random, normal
-from .general import refuses
-from .printed import THREE_PLACES, figures, note, refusal, says, shows
+from ...oracles.texts import figures, note, refusal
+from ...problems import WIDE, Data, Problem, drawn_by_case, frozen_random, normal
+from .printed import shows
 
 case = Catalogue()
 _LIMITS = "the limits on a row's level, spread and distance, by their definitions"
@@ -60,18 +59,6 @@ list(kept = at("nonzero") - 1, posterior = at("posterior"))"""
     yield Check("with all others missing", r["posterior"], fitted.predict_proba(gappy))
 
 
-@case("NEW-2", Evidence.CONSTRUCTED, "the change that was made to the rows", EXACT, KHAN)
-def another_scale(t: Trial) -> Checks:
-    """A table on another scale is refused unless allowed, and an ordinary one is not."""
-    fitted = t.fit("nsc", threshold=1)
-    yield refuses("antilogarithms", "another scale", lambda: fitted.predict(2**t.new))
-    yield refuses("plus 8", "far higher", lambda: fitted.predict(t.new + 8))
-    yield refuses("less 8", "far lower", lambda: fitted.evaluate(t.new_y, t.new - 8))
-    allowed = fitted.evaluate(t.new_y, t.new + 8, allow_shift=True)
-    yield Check("rows flagged when it is allowed", len(t.new), allowed.n_unlike)
-    yield Check("ordinary rows flagged", 0, fitted.evaluate(t.new_y, t.new).n_uncalled)
-
-
 def _sides_named(reason: str) -> list[int]:
     """The level's and the spread's sides, as a reason words them; and whether it gives any."""
     level = ("far higher" in reason) - ("far lower" in reason)
@@ -90,7 +77,7 @@ def _departures(t: Trial, rows: np.ndarray, amount: float) -> list[np.ndarray]:
     return [rows + 3.6 * amount * sd, rows - 3.6 * amount * sd, *spread, exchanged]
 
 
-@case("NEW-2", Evidence.NAIVE, _LIMITS, EXACT, _LEVELS)
+@case("NEW-1", Evidence.NAIVE, _LIMITS, EXACT, _LEVELS)
 def rows_on_another_scale(t: Trial) -> Checks:
     """A row is flagged from each stated limit on, and the reason names the departure.
 
@@ -103,7 +90,7 @@ def rows_on_another_scale(t: Trial) -> Checks:
         yield Check(name, expected, [_sides_named(reason) for reason in fitted.unlike(rows)])
 
 
-@case("NEW-2", Evidence.NAIVE, _LIMITS, EXACT, _LEVELS, _STRAGGLERS)
+@case("NEW-1", Evidence.NAIVE, _LIMITS, EXACT, _LEVELS, _STRAGGLERS)
 def tables_on_another_scale(t: Trial) -> Checks:
     """A wide table is refused once most of its rows, and at least two, pass a stated limit.
 
@@ -124,29 +111,7 @@ def tables_on_another_scale(t: Trial) -> Checks:
     yield compared("some rows", [t.new[:n] + 9 * (np.arange(n) < k)[:, None] for k, n in shares])
 
 
-@case("NEW-2", Evidence.CONSTRUCTED, "the change that was made to the rows", EXACT, _LEVELS)
-def narrow_tables(t: Trial) -> Checks:
-    """With under 100 features and more rows than features, a shifted table is only flagged."""
-    for rows, features, is_wide in ((20, 19, 0), (20, 20, 1), (110, 99, 0), (110, 100, 1)):
-        x = frozen_random(0).standard_normal((rows, features))
-        fitted = hs.fit(np.arange(rows) % 2, x, "nsc", threshold=0)
-        message = refusal(partial(fitted.evaluate, np.arange(6) % 2, x[:6] + 9))
-        yield Check(f"{rows} rows by {features}: refused", is_wide, "another scale" in message)
-    # Of 1,000 features, the summaries read every other one in the order of their spreads.
-    for features, expected in ((999, [True, True]), (1000, [True, False])):
-        x = np.outer(np.linspace(-1, 1, 12), np.linspace(2, 1, features))
-        is_moved = np.arange(features)[::-1] % 2 == [[0], [1]]
-        reasons = hs.fit(np.arange(12) // 6, x, "nsc", threshold=0, groups=False).unlike(
-            9 * is_moved
-        )
-        yield Check(f"{features} features, half of them moved", expected, reasons != "")
-    fitted = t.fit("lda")
-    yield refuses("coordinates too", "another scale", lambda: fitted.transform(t.new + 9))
-    nothing = t.fit("nsc", threshold=99).unlike(t.new + 9)
-    yield Check("a rule that reads no feature", [""] * len(t.new), nothing)
-
-
-@case("NEW-2", Evidence.NAIVE, "each training cell's z-score among the others", EXACT, WIDE)
+@case("NEW-1", Evidence.NAIVE, "each training cell's z-score among the others", EXACT, WIDE)
 def wild_cell(t: Trial) -> Checks:
     """A cell is wild from its stated limit on, and its row is named, counted and not called.
 
@@ -185,60 +150,7 @@ def wild_cell(t: Trial) -> Checks:
         yield shows("their count, rows and cells", expected, str(caught[0].message))
 
 
-@case(
-    "NEW-1 PRE-3",
-    Evidence.NAIVE,
-    "each feature's share in the rule, by its definition",
-    THREE_PLACES,
-    WIDE,
-)
-def absent_features(t: Trial) -> Checks:
-    """New data that lack features are scored with a warning of how much of the rule is absent."""
-    x, new = (pd.DataFrame(rows[:, :6]).add_prefix("V") for rows in (t.x, t.new))
-    between = x.groupby(t.codes).transform("mean").var() / x.var()
-    screened = between.nlargest(5)
-    lacking = list(screened.index[3:])
-    for name, steps, share in (
-        ("by the share of variance between classes", [], between[lacking].sum() / between.sum()),
-        ("after screening", [("screen", 5)], screened[lacking].sum() / screened.sum()),
-        ("alike, if a step mixes them", [("pca", 2)], 2 / 6),
-    ):
-        fitted = hs.fit(t.y, x, "rank", missing="impute", preprocess=steps)
-        summary = fitted.evaluate(t.new_y, new.drop(columns=lacking)).summary()
-        yield shows(name, (2, round(100 * share, 1)), note(summary, "The new data lack"))
-    half = partial(fitted.evaluate, t.new_y, new.iloc[:, :3], allow_shift=True)
-    yield refuses("half of the features, even if forced", "50% of the rule", half)
-
-
-@case("NEW-1 GEN-4", Evidence.CONSTRUCTED, "the rows that were spoilt", EXACT, WIDE)
-def rows_left_out(t: Trial) -> Checks:
-    """Test rows that lack a feature or a label are counted."""
-    new, labels = t.new.copy(), t.new_y.astype(object)
-    new[:4, 0], labels[3:6] = np.nan, None
-    test = hs.fit(t.y, t.x, "lda", missing="drop").evaluate(labels, new)
-    yield Check("rows left out, and rows assessed", [6, len(new) - 6], [test.n_dropped, test.nobs])
-    yield Check("which", np.arange(6, len(new)), test.posterior.index)
-    yield shows("the summary", 6, note(test.summary(), "Left out"))
-    fitted, units = t.fit("lda", missing="drop"), np.arange(len(new)) // 2.0
-    units[-1] = np.nan
-    grouped = fitted.evaluate(labels, new, groups=units)
-    yield Check("with a group missing too", [7, 8], [grouped.n_dropped, grouped.nobs])
-    expected = fitted.predict_proba(t.new[6:-1])
-    yield Check("their posteriors", expected, grouped.posterior)
-    yield Check(
-        "groups=False", test.conf_int(), fitted.evaluate(labels, new, groups=False).conf_int()
-    )
-    yield Check(
-        "incomplete rows have no posteriors", [0] * 4, fitted.predict_proba(new[:4]).count(axis=1)
-    )
-    yield Check("nor typicalities", [0] * 4 + [3], fitted.typicality(new[:5]).count(axis=1))
-    yield Check("even alone", [0], fitted.typicality(new[:1]).count(axis=1))
-    yield refuses("no row is left", "Every row", lambda: fitted.evaluate(labels[:6], new[:6]))
-
-
-@case(
-    "NEW-3 SUM-2", Evidence.CONSTRUCTED, "the rows that were put among the test rows", EXACT, WIDE
-)
+@case("NEW-1", Evidence.CONSTRUCTED, "the rows that were put among the test rows", EXACT, WIDE)
 def training_rows(t: Trial) -> Checks:
     """Training rows in a test set are counted, and evaluating changes nothing."""
     y, x = np.r_[t.new_y, t.y[:4]], np.vstack([t.new, t.x[:4]])
@@ -261,7 +173,7 @@ def training_rows(t: Trial) -> Checks:
     yield Check("not with zeros for the gaps", 0, fitted.evaluate(t.y, np.nan_to_num(gappy)).n_seen)
 
 
-@case("NEW-3", Evidence.NAIVE, "the chance of a coincidence, by its definition", EXACT, _NOTHING)
+@case("NEW-1", Evidence.NAIVE, "the chance of a coincidence, by its definition", EXACT, _NOTHING)
 def coincidences(_: Trial) -> Checks:
     """A row that could equal a training row by chance is not counted as one.
 
@@ -286,19 +198,3 @@ def coincidences(_: Trial) -> Checks:
     y = np.arange(len(x)) % 2
     test = hs.fit(y, x, "lda").evaluate(y[:4], x[:4], allow_shift=True)
     yield Check("one feature without ties", 4, test.n_seen)
-
-
-@case(
-    "NEW-3 BAT-2 SUM-2", Evidence.CONSTRUCTED, "the batches that the rows were put in", EXACT, WIDE
-)
-def batch_remarks(t: Trial) -> Checks:
-    """A test set's summary names the batches taken for training ones, or says it has none."""
-    names = np.array(["north", "south", "east"])
-    fitted = t.fit("nsc", threshold=0, folds=2, batch=names[np.arange(len(t.y)) % 3])
-    evaluate = partial(fitted.evaluate, t.new_y, t.new)
-    summary = evaluate(batch=names[np.arange(len(t.new)) % 2]).summary()
-    taken = note(summary, "Taken for training")
-    yield Check("batches named", [1, 1, 0], [f"'{name}'" in taken for name in names])
-    yield Check("no note of a missing batch", "", note(summary, "given none"))
-    yield says("without batches", note(evaluate().summary(), "given none"), "`batch`")
-    yield refuses("an unknown batch", "`adapt`", partial(evaluate, batch="west"))

@@ -10,16 +10,11 @@ from scipy import sparse, special
 import hdlssstat as hs
 from hdlssstat.errors import UnlikeRowWarning
 
-from ...agreement import DIRECT, EXACT, Check, Tolerance
+from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import as_numbers, clinical, families, unequal_costs, with_gaps
 from ...oracles.panel import NaivePanel, chosen_size, screened
 from ...problems import frozen_random, normal
-from ..methods.gaps_and_counts import DEPTH_BY_CLASS, with_gaps
-from .calibration import families
-from .covariates import as_numbers, clinical
-from .general import refuses
-from .measures import unequal_costs
-from .printed import THREE_PLACES, figures, note, rows_of, says, shows
 
 case = Catalogue()
 _WIDE = normal("for panels", (8, 13, 11), 40, seed=27, shift=0.5, prior=(0.5, 0.2, 0.3))
@@ -38,12 +33,10 @@ _UNEVEN = normal("even spreads", (21, 12, 17), 9, seed=62, shift=0.5).changed(
         * np.tile(np.geomspace(0.01, 3, 9), 3)
     ),
 )
-_SIX_DIGITS = Tolerance("absolute", 1e-4, "The constants are printed to six digits.")
+_SUBJECTS = normal("for a panel's size", (10, 30), 8, seed=75, shift=0.5)
 
 
-@case(
-    "PAN-1", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _WIDE, _TWINNED
-)
+@case("PAN-1", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _WIDE)
 def selection(t: Trial) -> Checks:
     """The order in which features enter, and the rule on them."""
     naive = NaivePanel(t.codes, t.x)
@@ -55,14 +48,7 @@ def selection(t: Trial) -> Checks:
     yield Check("the panel of another method", sorted(panel), other.required_features)
 
 
-@case(
-    "PAN-1",
-    Evidence.NAIVE,
-    "whole matrices, inverted for each candidate",
-    DIRECT,
-    _UNEVEN,
-    _TWINNED,
-)
+@case("PAN-1", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _UNEVEN)
 def copies(t: Trial) -> Checks:
     """Asked for every feature, a panel leaves out those that repeat one that has entered."""
     naive, fitted = NaivePanel(t.codes, t.x), t.fit("auto", max_features=30, calibrate=False)
@@ -97,20 +83,6 @@ def screening(t: Trial) -> Checks:
         )
 
 
-@case("PAN-1 NEW-1", Evidence.INVARIANT, "the whole table", DIRECT, DEPTH_BY_CLASS)
-def only_the_panel(t: Trial) -> Checks:
-    """With every method, the panel is all that new rows need, normalisation included."""
-    x, new = (pd.DataFrame(rows).add_prefix("V") for rows in (t.x, t.new))
-    for method in ("auto", "nsc", "lda", "qda", "rank", "distance", "mfa"):
-        steps = "auto" if method == "auto" else ["counts"]
-        fitted = hs.fit(t.y, x, method, max_features=4, preprocess=steps, calibrate=False)
-        needed = list(fitted.required_features)
-        yield Check(f"{method}: at most 4 features", True, len(needed) <= 4)
-        spoilt = (3 * new + 1).assign(**new[needed])
-        expected = fitted.predict_proba(new[needed])
-        yield Check(f"{method}: with the others changed", expected, fitted.predict_proba(spoilt))
-
-
 def _by_hand(scales: Any, weights: Any, x: pd.DataFrame, table: pd.DataFrame) -> tuple[Any, Any]:
     """Each z, and the scores that they give without the intercepts."""
     values = x[scales.index].fillna(scales["if_missing"])
@@ -119,16 +91,12 @@ def _by_hand(scales: Any, weights: Any, x: pd.DataFrame, table: pd.DataFrame) ->
     return z, z[weights.index] @ weights
 
 
-def _with_everything(t: Trial) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
-    x, new = (pd.DataFrame(with_gaps(rows)).add_prefix("V") for rows in (t.x, t.new))
-    options = {"missing": "impute", "covariates": clinical(t.y, 1), "priors": list(t.prior)}
-    return hs.fit(t.y, x, max_features=4, **options), new, clinical(t.new_y, 2)
-
-
-@case("PAN-2 DEC-3", Evidence.INVARIANT, "the formula, applied by hand", DIRECT, _WIDE)
+@case("PAN-1", Evidence.INVARIANT, "the formula, applied by hand", DIRECT, _WIDE)
 def formula(t: Trial) -> Checks:
     """The formula gives the posteriors and each call's parts, with gaps and covariates."""
-    fitted, new, table = _with_everything(t)
+    x, new = (pd.DataFrame(with_gaps(rows)).add_prefix("V") for rows in (t.x, t.new))
+    options = {"missing": "impute", "covariates": clinical(t.y, 1), "priors": list(t.prior)}
+    fitted, table = hs.fit(t.y, x, max_features=4, **options), clinical(t.new_y, 2)
     rule = fitted.formula
     z, scores = _by_hand(rule.scales, rule.weights, new, table)
     expected = special.softmax(scores + rule.intercepts, axis=1)
@@ -147,48 +115,7 @@ def formula(t: Trial) -> Checks:
     yield Check("parts of each call", parts, fitted.explain(new, covariates=table)[z.columns])
 
 
-@case("PAN-2 PAN-3 SUM-2", Evidence.CONSTRUCTED, "the options that were given", EXACT, _WIDE)
-def formula_notes(t: Trial) -> Checks:
-    """A formula's notes say what else it needs, and a model without one says so."""
-    phrases = ("covariate's z", "training mean", "cut-off")
-    age = pd.DataFrame({"age": np.resize([40.0, 60], len(t.y))})
-    settings: dict[str, tuple[dict[str, Any], list[int]]] = {
-        "plain": ({}, [0, 0, 0]),
-        "imputing": ({"missing": "impute", "preprocess": [("screen", 9)]}, [0, 0, 0]),
-        "a covariate": ({"covariates": age}, [1, 0, 0]),
-        "a cut-off": ({"positive": "A", "sensitivity": 0.8}, [0, 0, 1]),
-        "both": ({"covariates": age, "missing": "impute"}, [1, 1, 0]),
-    }
-    for name, (options, expected) in settings.items():
-        rule = t.fit("auto", max_features=2, **options).formula
-        yield Check(f"{name}: notes", expected, [bool(note(rule, words)) for words in phrases])
-        yield Check(f"{name}: values for gaps", "missing" in options, "if_missing" in rule.scales)
-        yield Check(f"{name}: reference", "B" if "positive" in options else "A", rule.reference)
-    yield says("the covariate's mean", note(rule, "training mean"), "age = 50")
-    plain, runs = t.fit("lda"), t.fit("auto", max_features=2, batch=np.arange(len(t.y)) % 2)
-    yield refuses("batches", "each batch has its own constants", lambda: runs.formula)
-    yield refuses("another method", "`max_features`", lambda: t.fit("rank", max_features=3).formula)
-    yield refuses("sizes without a panel", "no panel", lambda: plain.panel_path)
-    yield refuses("substitutes without a panel", "no panel", lambda: plain.substitutes)
-
-
-@case("PAN-2", Evidence.INVARIANT, "the printed formula, applied by hand", _SIX_DIGITS, _WIDE)
-def printed_formula(t: Trial) -> Checks:
-    """The constants, as they are printed, give the posteriors."""
-    fitted, new, table = _with_everything(t)
-    lines = [line.split() for line in str(fitted.formula).splitlines()]
-    names = {*fitted.required_features, "age", "stage[a]", "stage[b]", "stage[c]", "Intercept"}
-    rows = [line for line in lines if line and line[0] in names]
-    scales, weights = (
-        pd.DataFrame(part).set_index(0).astype(float) for part in (rows[:4], rows[4:-4])
-    )
-    scales.columns = pd.Index(["a", "b", "c", "if_missing"])
-    scores = _by_hand(scales, weights.drop("Intercept"), new, table)[1] + weights.loc["Intercept"]
-    expected = special.softmax(np.c_[np.zeros(len(new)), scores], axis=1)
-    yield Check("posteriors", expected, fitted.predict_proba(new, covariates=table))
-
-
-@case("PAN-3", Evidence.NAIVE, "the panel picked afresh without each group", DIRECT, _TWINNED)
+@case("PAN-1", Evidence.NAIVE, "the panel picked afresh without each group", DIRECT, _TWINNED)
 def sizes(t: Trial) -> Checks:
     """The error against the panel's size, and the size that "auto" picks.
 
@@ -215,71 +142,43 @@ def sizes(t: Trial) -> Checks:
     yield Check("panel picked", expected, sorted(fitted.required_features))
 
 
-@case("PAN-3", Evidence.CONSTRUCTED, "the manual", EXACT, _MANY)
-def sizes_tried(t: Trial) -> Checks:
-    """The sizes of panel that are tried where there are features enough."""
-    expected = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50]
-    fitted = hs.fit(t.y, t.x[:, :60], max_features=5, calibrate=False)
-    yield Check("sizes", expected, fitted.panel_path.index)
-
-
-def _with_probes(t: Trial) -> tuple[np.ndarray, list[tuple[int, int, float]]]:
-    """The table with ever noisier probes added, and the substitutes of its panel of three."""
+@case("PAN-1", Evidence.NAIVE, "correlations with the naive panel", DIRECT, _TWINNED)
+def substitutes(t: Trial) -> Checks:
+    """Each feature's close substitutes, in a table with ever noisier probes added."""
     first, noise = NaivePanel(t.codes, t.x).order(1)[0], frozen_random(0).standard_normal((40, 4))
     probes = t.x[:, [first]] * [1, -1, 1, 1] + t.x[:, first].std() * noise * [0.3, 0.4, 0.5, 0.6]
     others = t.x[:, :12] + t.x[:, :12].std(axis=0) * frozen_random(1).standard_normal((40, 12))
     x = np.hstack([t.x, probes, others]).round(3)
     panel, r = sorted(NaivePanel(t.codes, x).order(3)), np.array(np.corrcoef(x.T))
-    return x, [
+    expected = [
         (own, other, r[own, other])
         for own in panel
         for other in sorted(set(range(40)) - set(panel), key=lambda j: -abs(r[own, j]))[:3]
         if r[own, other] ** 2 >= 0.5
     ]
-
-
-@case(
-    "PAN-3",
-    Evidence.NAIVE,
-    "correlations, for the panel that whole matrices pick",
-    DIRECT,
-    _TWINNED,
-)
-def substitutes(t: Trial) -> Checks:
-    """Each feature's close substitutes."""
-    x, expected = _with_probes(t)
     for method in ("auto", "lda"):
         found = hs.fit(t.y, x, method, max_features=3).substitutes.reset_index()
         yield Check(method, expected, found[["feature", "substitute", "correlation"]])
 
 
-@case("PAN-3", Evidence.LIBRARY, "numpy.corrcoef", DIRECT, _WIDE)
-def opposite_substitutes(t: Trial) -> Checks:
-    """A feature that falls as another rises is as good a substitute for it."""
-    x = np.hstack([t.x, t.x.std(axis=0) * frozen_random(0).normal(0, 0.3, t.x.shape) - t.x])
-    fitted, r = hs.fit(t.y, x, max_features=1, calibrate=False), np.array(np.corrcoef(x.T))
-    [own] = fitted.required_features
-    other = (own + 40) % 80
-    found = fitted.substitutes.to_numpy()[:1]
-    yield Check("the closest", [[other, r[own, other]]], found)
+@case("PAN-1", Evidence.NAIVE, "the panel picked afresh without each fold", EXACT, _SUBJECTS)
+def size_under_priors(t: Trial) -> Checks:
+    """A panel's size weighs the classes by their priors, and counts each subject once.
 
-
-@case(
-    "PAN-3 SUM-1",
-    Evidence.NAIVE,
-    "correlations, and the list of selected features",
-    THREE_PLACES,
-    _TWINNED,
-)
-def printed_panel(t: Trial) -> Checks:
-    """The summary and the list of selected features give each one's substitutes and support."""
-    x, expected = _with_probes(t)
-    fitted = hs.fit(t.y, x, max_features=3)
-    shown, table = rows_of(fitted.summary(), "The panel"), fitted.selected_features
-    for feature, row in table.iterrows():
-        others = [other for own, other, _ in expected if own == feature]
-        yield shows(f"{feature}: substitutes", others, row["substitutes"])
-        support = (row["stability"], max(row["q_value"], 0.001), *others)
-        yield shows(f"{feature}: in the summary", support, *shown[str(feature)])
-    yield Check("its size", [3], figures(*rows_of(fitted.summary(), "")["Features in the panel"]))
-    yield says("who set it", rows_of(fitted.summary(), "")["Size set by"][0], "the user")
+    Measure each subject three times. The inner folds are then those of the summary.
+    """
+    groups, sizes = np.repeat(np.arange(len(t.y)), 3), [1, 2, 3, 4, 5, 6, 8]
+    codes, x = t.codes[groups], t.x[groups] + frozen_random(0).normal(0, 0.1, (len(groups), 8))
+    fold = np.asarray(hs.fit(codes, x, "lda", groups=groups).error_estimate.fold)[0]
+    scores = np.empty((len(sizes), len(x), 2))
+    for own in (fold == number for number in set(fold)):
+        panel = NaivePanel(codes[~own], x[~own])
+        order = panel.order(8)
+        scores[:, own] = [panel.log_likelihoods(order[:size], x[own]) for size in sizes]
+    for first in (0.1, 0.25, 0.5, 0.7, 0.9):
+        prior = np.array([first, 1 - first])
+        options: dict[str, Any] = {"groups": groups, "priors": list(prior), "calibrate": False}
+        found = len(hs.fit(codes, x, max_features="auto", **options).required_features)
+        yield Check(
+            f"a prior of {first}", chosen_size(sizes, scores, codes, prior, len(t.y)), found
+        )

@@ -1,27 +1,32 @@
 """Held-out estimates, against fitting afresh without the held-out rows."""
 
+import warnings
 from typing import Any
 
 import numpy as np
-from joblib import parallel_config
-from scipy import stats
-from sklearn.compose import make_column_transformer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import hdlssstat as hs
 
-from ...agreement import EXACT, REFITTED, Check
+from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import batches_of, clinical, families, reads, shifted, with_gaps
 from ...oracles import naive
-from ...oracles.splits import linear_posteriors, linear_refits, splits_by
-from ...problems import SMALL, TIED, TWO_CLASSES, UNBALANCED, normal
-from .calibration import families
-from .measures import unequal_costs
-from .printed import refusal, rows_of, says
+from ...oracles.splits import splits_by
+from ...oracles.texts import rows_of
+from ...problems import SMALL, TIED, UNEQUAL_PRIORS, frozen_random, normal
 
 case = Catalogue()
+_STUDY = normal("small study", (8, 10), 12, seed=34, shift=0.5)
+_CENTROIDS = {"method": "nsc", "threshold": 0.3, "folds": 3}
 AFRESH = "a new fit for each fold"
 _TENS = normal("ten small families", (10, 10, 20), 18, seed=63, shift=0.5)
-_RARE = normal("a class of four", (4, 8), 15, seed=75, shift=0.35)
+_NOISE = normal("screened noise", (16, 24), 30, seed=95, shift=0)
 _AMPLE = normal("two weak features", (11, 13), 3, seed=94, shift=0.15)
 Setting = tuple[str, dict[str, Any]]
 
@@ -39,7 +44,7 @@ def left_out(t: Trial, *settings: Setting) -> Checks:
 
 @case("EST-1", Evidence.REFIT, AFRESH, REFITTED, SMALL, TIED)
 def wide_left_out(t: Trial) -> Checks:
-    """Leave-one-out posteriors of every method."""
+    """Leave-one-out posteriors of every method, with tuning, selection and calibration."""
     return left_out(
         t,
         ("rank", {}),
@@ -47,6 +52,8 @@ def wide_left_out(t: Trial) -> Checks:
         ("rank", {"metric": "manhattan"}),
         ("rank", {"landmarks": 12}),
         ("nsc", {"threshold": 0.5}),
+        ("nsc", {"folds": 3}),
+        ("lda", {"stepwise": 3}),
         ("nsc", {"threshold": 0.5, "hetero": "B"}),
         ("lda", {}),
         ("qda", {}),
@@ -55,17 +62,12 @@ def wide_left_out(t: Trial) -> Checks:
     )
 
 
-@case("EST-1", Evidence.REFIT, AFRESH, REFITTED, TWO_CLASSES)
-def closed_forms(t: Trial) -> Checks:
-    """Closed forms of leave-one-out."""
+@case("EST-1", Evidence.REFIT, AFRESH, REFITTED, _AMPLE)
+def tall_left_out(t: Trial) -> Checks:
+    """Closed forms of leave-one-out; and refits, where an option looks at the rows."""
     forms = ({"prediction": "predictive"}, {"prediction": "debiased"}, {"estimator": "mle"})
     gaussian = [(method, options) for method in ("lda", "qda") for options in forms]
-    return left_out(t, *gaussian, ("distance", {}), ("distance", {"covariance": "separate"}))
-
-
-@case("EST-1 EST-3", Evidence.REFIT, AFRESH, REFITTED, _AMPLE)
-def no_closed_form(t: Trial) -> Checks:
-    """On tall data too, an option that looks at the rows is redone without each of them."""
+    yield from left_out(t, *gaussian, ("distance", {}), ("distance", {"covariance": "separate"}))
     plain = {"calibrate": False, "shrinkage": 0}
     chosen = [("lda", plain | {"stepwise": 1}), ("qda", plain | {"stepwise": 1})]
     yield from left_out(t, *chosen, ("distance", {"components": 2, "calibrate": False}))
@@ -75,13 +77,7 @@ def no_closed_form(t: Trial) -> Checks:
     yield Check("in groups", expected, t.fit("lda", groups=pairs).loo().posterior)
 
 
-@case("EST-3", Evidence.REFIT, AFRESH, REFITTED, SMALL)
-def tuned_left_out(t: Trial) -> Checks:
-    """Tuning, selection and calibration are redone without each row."""
-    return left_out(t, ("nsc", {"folds": 3}), ("lda", {"stepwise": 3}))
-
-
-@case("EST-3 EST-5", Evidence.REFIT, AFRESH, REFITTED, _TENS)
+@case("EST-1", Evidence.REFIT, AFRESH, REFITTED, _TENS)
 def summary_estimate(t: Trial) -> Checks:
     """The summary's estimate refits the whole procedure, tuning and calibration included.
 
@@ -96,7 +92,7 @@ def summary_estimate(t: Trial) -> Checks:
     yield Check("the summary's error", error.round(3), float(shown.split()[0]))
 
 
-@case("EST-2", Evidence.REFIT, "a new fit for each fold that is given or reported", REFITTED, SMALL)
+@case("EST-1", Evidence.REFIT, "a new fit for each fold that is given or reported", REFITTED, SMALL)
 def cross_validation(t: Trial) -> Checks:
     """Repeated cross-validation, given folds, and held-out groups."""
     place = np.arange(len(t.y))
@@ -112,6 +108,8 @@ def cross_validation(t: Trial) -> Checks:
         yield Check(
             f"{method}: 3 folds, twice", np.vstack([refits(f) for f in held.fold]), held.posterior
         )
+        different = len({tuple(fold == number) for fold in held.fold for number in (1, 2, 3)})
+        yield Check(f"{method}: different folds", 6, different)
         yield Check(
             f"{method}: folds given", refits(place % 3), fitted.cross_validate(place % 3).posterior
         )
@@ -119,93 +117,82 @@ def cross_validation(t: Trial) -> Checks:
         yield Check(f"{method}: each group left out", refits(place // 3, place // 3), actual)
 
 
-@case(
-    "EST-1 EST-2",
-    Evidence.NAIVE,
-    "textbook LDA on the classes that are left, or their priors",
-    REFITTED,
-    UNBALANCED,
-)
-def lacking_folds(t: Trial) -> Checks:
-    """A fit that lacks a class calls among the others; with nothing to learn, by the priors."""
-    place, prior, costs = np.arange(len(t.y)), np.array([0.5, 0.2, 0.3]), unequal_costs(3)
-    fitted = t.fit("lda", priors=list(prior), costs=costs)
-    fold = np.where(t.codes == 0, 0, place % 3)
-    held, expected = (
-        fitted.cross_validate(fold),
-        linear_refits(t.codes, t.x, splits_by(fold, t.y), prior),
+@case("EST-1", Evidence.LIBRARY, "scikit-learn's cross_val_predict", REFITTED, _NOISE)
+def by_scikit_learn(t: Trial) -> Checks:
+    """Gaps are filled, and features scaled and screened, within each fold and not before."""
+    x, fold = with_gaps(t.x), families(t.codes, 4)
+    rule = LinearDiscriminantAnalysis(solver="lsqr")
+    steps = make_pipeline(
+        SimpleImputer(strategy="median"), StandardScaler(), SelectKBest(k=3), rule
     )
-    yield Check("without A: posteriors", expected, held.posterior)
-    risks = np.where(expected > 0, expected @ costs, np.inf)
-    yield Check("calls of least cost", risks.argmin(axis=1), t.classes.searchsorted(held.predicted))
-    held = fitted.cross_validate(t.codes == 1)
-    yield Check("B alone", [[0, 1, 0]] * 41, held.posterior[t.codes != 1])
-    lone, x = np.r_[3, t.codes[1:]], np.outer(place == 5, [1.0, 2])
-    expected = linear_refits(lone, t.x, splits_by(place, lone), np.bincount(lone) / len(lone))
-    yield Check("a class of one row", expected, hs.fit(lone, t.x, "lda").loo().posterior)
-    yield Check("its calls", expected.argmax(axis=1), hs.fit(lone, t.x, "lda").loo().predicted)
-    for steps in ([], ["standardize"]):
-        held = hs.fit(
-            t.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2
-        ).cross_validate(place % 2)
-        yield Check(f"nothing varies, with {len(steps)} steps", [prior] * 30, held.posterior[1::2])
-        yield Check(
-            "calls of least cost",
-            [(prior @ costs).argmin()] * 30,
-            t.classes.searchsorted(held.predicted[1::2]),
-        )
-    # The one feature that this step keeps varies in one row only.
-    first = make_column_transformer(("passthrough", [0]))
-    held = hs.fit(
-        t.y, np.c_[x, t.x], "rank", priors=list(prior), preprocess=[first]
-    ).cross_validate(place % 2)
-    yield Check("nothing varies after a step", [prior] * 30, held.posterior[1::2])
-    expected = linear_posteriors(t.codes, t.x, t.x, prior)
-    yield Check("resubstitution", expected, fitted.resubstitution().posterior)
+    expected = cross_val_predict(steps, x, t.y, cv=PredefinedSplit(fold), method="predict_proba")
+    options: dict[str, Any] = {"estimator": "mle", "calibrate": False, "missing": "impute"}
+    fitted = hs.fit(t.y, x, "lda", preprocess=["standardize", ("screen", 3)], **options)
+    yield Check("posteriors", expected, fitted.cross_validate(fold).posterior)
 
 
-@case("EST-2 PRE-2", Evidence.REFIT, AFRESH, REFITTED, SMALL)
-def options_by_feature(t: Trial) -> Checks:
-    """A threshold for each feature follows its feature through a screen."""
-    thresholds = np.linspace(0, 1, t.x.shape[1])
-    kept = np.sort(
-        np.argsort(-stats.f_oneway(*(t.x[t.codes == k] for k in range(3))).statistic)[:7]
+@case("EST-1 MET-1", Evidence.R, "MASS::lda and qda with CV = TRUE", DIRECT, UNEQUAL_PRIORS)
+def by_mass(t: Trial) -> Checks:
+    """Leave-one-out posteriors, and the calls and errors that follow from them."""
+    r = t.r(
+        """linear <- MASS::lda(x, y, prior = prior, CV = TRUE)
+list(lda = linear$posterior, qda = MASS::qda(x, y, prior = prior, CV = TRUE)$posterior,
+     sides = rbind(y, linear$class) - 1, auc = pROC::multiclass.roc(y, linear$posterior)$auc,
+     fitted = mean(predict(MASS::lda(x, y, prior = prior))$class != y))"""
     )
-    expected = hs.fit(t.y, t.x[:, kept], "nsc", threshold=thresholds[kept]).predict_proba(
-        t.new[:, kept]
+    held = t.fit("lda").loo()
+    yield Check("LDA", r["lda"], held.posterior)
+    yield Check("QDA", r["qda"], t.fit("qda", shrinkage=0).loo().posterior)
+    sides = t.classes.searchsorted([held.observed, held.predicted])
+    yield Check("true classes and calls", r["sides"], sides)
+    yield Check("Hand and Till's AUC", r["auc"], held.auc)
+    yield Check(
+        "the error with no row held out", r["fitted"], t.fit("lda").resubstitution().error_rate
     )
-    fitted = t.fit("nsc", threshold=thresholds, preprocess=[("screen", 7)], calibrate=False)
-    yield Check("posteriors", expected, fitted.predict_proba(t.new))
-    message = refusal(lambda: t.fit("nsc", threshold=thresholds, preprocess=[("pca", 3)]))
-    yield says("a step that mixes them is refused", message, "mixes")
 
 
-@case("EST-2 EST-4", Evidence.INVARIANT, "the results of one worker", EXACT, SMALL)
-def workers(t: Trial) -> Checks:
-    """Results do not depend on the number of workers."""
+def _with_options(
+    name: str, t: Trial, x: np.ndarray, by_row: dict[str, Any], **options: Any
+) -> Checks:
+    """`by_row` holds the options that have a value for each row."""
 
-    def results(n_jobs: int) -> list[Any]:
-        fitted = t.fit("nsc", folds=3, n_jobs=n_jobs)
-        return [
-            *np.ravel(fitted.cross_validate(4).posterior),
-            *fitted.permutation_test(3).null_distribution,
-        ]
+    def fit(rows: np.ndarray) -> Any:
+        given = {key: values[rows] for key, values in by_row.items()}
+        return hs.fit(t.y[rows], x[rows], priors=list(t.prior), **given, **options)
 
-    expected = results(1)
-    with parallel_config("threading"):
-        yield Check("posteriors and permuted losses", expected, results(2))
+    held, units = fit(np.ones(len(x), bool)).loo(), by_row.get("groups", np.arange(len(x)))
+    posteriors, calls = np.empty((len(x), 2)), np.empty(len(x), bool)
+    for own in (units == unit for unit in np.unique(units)):
+        fitted = fit(~own)
+        about = {key: values[own] for key, values in by_row.items() if key != "groups"}
+        if "batch" in about and not np.isin(about["batch"], by_row["batch"][~own]).any():
+            del about["batch"]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The model was fitted with batches")
+            posteriors[own] = fitted.predict_proba(x[own], allow_shift=True, **about)
+            calls[own] = fitted.predict(x[own], allow_shift=True, **about) == "B"
+    yield Check(f"{name}: posteriors", posteriors, held.posterior)
+    yield Check(f"{name}: calls", calls, held.predicted == "B")
 
 
-@case("EST-3", Evidence.REFIT, "leave-one-out at each threshold, and Bayes' rule", REFITTED, _RARE)
-def tuning_under_priors(t: Trial) -> Checks:
-    """Tuning weighs each class by its prior, with its size taken up to one row toward its share."""
-    count, grid = len(t.y), t.fit("nsc", folds=2).path["threshold"].to_numpy()
-    even = np.array([t.fit("nsc", threshold=at, priors="equal").loo().posterior for at in grid])
-    expected, actual = [], []
-    for first in np.linspace(0.06, 0.78, 25):
-        prior = np.array([first, 1 - first])
-        weights = prior / np.clip(prior * count, t.counts - 1, t.counts + 1)
-        risks = ((even * prior).round(12).argmax(axis=2) != t.codes) @ weights[t.codes]
-        expected.append(grid[risks < risks.min() + 1e-9].max())
-        actual.append(t.fit("nsc", folds=count, priors=list(prior), calibrate=False).threshold)
-    yield Check("thresholds, at 25 priors", expected, actual)
+@case("EST-1", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
+def each_option(t: Trial) -> Checks:
+    """Leave-one-out with imputation, counts, batches, covariates, a cut-off and a panel in turn."""
+    batch, thirds = batches_of(t.codes), np.arange(len(t.y)) % 3
+    counts = reads(frozen_random(0), (900 + 20 * np.arange(len(t.y))) * (1 + t.codes), 60)
+    panel, whole = {"max_features": 3}, {"batch": thirds, "groups": thirds}
+    settings: dict[str, tuple[Any, dict[str, Any], dict[str, Any]]] = {
+        "imputation": (with_gaps(t.x), {}, {"missing": "impute"}),
+        "depth that is tied to class": (counts, {}, {"preprocess": ["counts"]}),
+        "batches": (shifted(t.x, batch), {"batch": batch}, {}),
+        "batches as groups": (shifted(t.x, thirds), whole, panel),
+        "covariates": (t.x, {"covariates": clinical(t.y, 1)}, {}),
+        "a cut-off": (t.x, {}, {"positive": "A", "sensitivity": 0.85}),
+        "a panel": (t.x, {}, panel),
+    }
+    for name, (x, by_row, options) in settings.items():
+        yield from _with_options(name, t, x, by_row, **options, **_CENTROIDS)
+    # Then each group is left out, with nearly all of them together.
+    by_row = {"batch": batch, "covariates": clinical(t.y, 1), "groups": np.arange(len(t.y)) // 2}
+    options = {"missing": "impute", "max_features": "auto", "positive": "B", "specificity": 0.7}
+    yield from _with_options("all", t, with_gaps(shifted(t.x, batch)), by_row, **options)

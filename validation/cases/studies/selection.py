@@ -1,6 +1,5 @@
 """What supports a list of selected features: their stability, and their q-values."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,14 +7,12 @@ from scipy import sparse, stats
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, REFITTED, Check
+from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import differences
 from ...oracles.splits import Observer
 from ...oracles.witness import Witness
 from ...problems import normal
-from .general import refuses
-from .printed import THREE_PLACES, note, shows
 
 case = Catalogue()
 _GENES = normal("for selection", (8, 12, 10), 14, seed=57, shift=0.45)
@@ -46,26 +43,18 @@ def q_values(t: Trial) -> Checks:
     groups = np.arange(len(t.y)) // 3
     expected = differences.q_values(t.codes, t.x, groups)
     yield Check("in groups", expected, _q_values(t.y, t.x, groups=groups))
-
-
-@case("SEL-1", Evidence.NAIVE, _BY_FEATURE, DIRECT, _GENES)
-def q_values_of_skewed_features(t: Trial) -> Checks:
-    """Skewed, tied and rare features, in classes of unequal size, whether dense or sparse."""
+    # Skewed, tied and rare features, in classes of unequal size.
     codes = (t.codes == 0).astype(int)
     z = (t.x - t.x.mean(axis=0)) / t.x.std(axis=0) + codes[:, None]
     places = z.argsort(axis=0).argsort(axis=0)
     x = np.exp(1.5 * z) * (places >= [0, 0, 0, 3, 5, 10, 15, 20, 22, 24, 25, 26, 27, 28])
     for name, given in (("dense", x), ("sparse", sparse.csr_array(x))):
-        yield Check(name, differences.q_values(codes, x), _q_values(codes, given, groups=False))
+        yield Check(
+            f"skewed, {name}", differences.q_values(codes, x), _q_values(codes, given, groups=False)
+        )
 
 
-@case(
-    "SEL-1 BAT-2",
-    Evidence.NAIVE,
-    "least squares with and without the class, on the aligned rows",
-    REFITTED,
-    _GENES,
-)
+@case("SEL-1", Evidence.NAIVE, _BY_FEATURE, REFITTED, _GENES)
 def q_values_in_batches(t: Trial) -> Checks:
     """With batches, the test is of class after batch."""
     pair = t.codes.argsort(kind="stable").argsort() // 2
@@ -103,37 +92,3 @@ def stability(t: Trial) -> Checks:
     chosen = [np.argsort(_f_tests(t.codes[half], t.x[half]))[:5] for half in halves]
     shares = np.bincount(np.ravel(chosen), minlength=t.x.shape[1]) / 20
     yield Check("stability", shares[table.index - len(t.y)], table["stability"])
-
-
-@case("SEL-1", Evidence.CONSTRUCTED, "what each model can select", EXACT, _GENES)
-def undefined(t: Trial) -> Checks:
-    """A half that cannot be fitted selects nothing, and mixtures of features have no support."""
-    singular = t.fit("qda", shrinkage=0, calibrate=False, preprocess=[("screen", 5)])
-    yield Check("halves of 4 rows in 5 features", [0] * 5, singular.selected_features["stability"])
-    halved = t.fit("nsc", threshold=0, groups=t.codes == 0).selected_features
-    yield Check("one half has a single class", [0.5] * 14, halved["stability"])
-    mixed = t.fit("nsc", threshold=0, preprocess=[("pca", 3)])
-    table = mixed.selected_features[["stability", "q_value"]]
-    yield Check("principal components", np.ones((3, 2)), table.isna())
-    yield Check("they get no note", "", note(mixed.summary(), "q-value"))
-    for name, steps in (("no step", []), ("a step that mixes", [("pca", 3)])):
-        fitted = t.fit("lda", preprocess=steps)
-        yield refuses(
-            f"LDA with {name}", "selects no features", partial(getattr, fitted, "selected_features")
-        )
-
-
-@case(
-    "SEL-1 SUM-2",
-    Evidence.NAIVE,
-    _BY_FEATURE,
-    THREE_PLACES,
-    _GENES,
-)
-def printed(t: Trial) -> Checks:
-    """The summary counts the selected features whose q-value is below 0.05."""
-    for name, codes in (("real labels", t.codes), ("labels in turn", np.arange(len(t.y)) % 3)):
-        count = np.sum(differences.q_values(codes, t.x) < 0.05)
-        text = note(hs.fit(codes, t.x, "nsc", threshold=0).summary(), "q-value")
-        yield shows(name, (14, count, 0.05), text)
-        yield Check(f"{name}: put down to chance", count == 0, "chance alone" in text)

@@ -12,15 +12,15 @@ from ...agreement import EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
 from ...oracles.likeness import ranks_within, replicate_sets
-from ...problems import IRIS, drawn_by_case, frozen_random, normal
-from .printed import figures, says
+from ...oracles.texts import figures
+from ...problems import drawn_by_case, frozen_random, normal
 from .resampling import AFRESH
 
 case = Catalogue()
 _SUBJECTS = normal("subjects", (9, 11), 120, seed=24, shift=0.15)
 
 
-@case("EST-6", Evidence.REFIT, AFRESH, REFITTED, _SUBJECTS)
+@case("EST-5", Evidence.REFIT, AFRESH, REFITTED, _SUBJECTS)
 def replicates(t: Trial) -> Checks:
     """A copy and three near-copies are held out with their originals, unless groups=False."""
     subject = np.r_[np.arange(len(t.y)), 2, 5, 5, 11]
@@ -46,32 +46,6 @@ def replicates(t: Trial) -> Checks:
     )
 
 
-@case("EST-6", Evidence.CONSTRUCTED, "the rows that were run twice", EXACT, _SUBJECTS)
-def replicates_in_batches(t: Trial) -> Checks:
-    """Samples that were run again in another batch are held out with their first run."""
-    batch, subject = np.divmod(np.arange(2 * len(t.y)), len(t.y))
-    noise = frozen_random(0).standard_normal((len(batch) + 1, t.x.shape[1]))
-    x = t.x[subject] + 0.2 * noise[1:] + 3 * np.outer(batch, noise[0])
-    fitted: Any = hs.fit(t.y[subject], x, "nsc", threshold=0, folds=2, batch=batch)
-    yield Check("folds of leave-one-out", subject + 1, fitted.loo().fold[0])
-
-
-@case(
-    "EST-6 DIA-4",
-    Evidence.CONSTRUCTED,
-    "rows that are all different subjects",
-    EXACT,
-    _SUBJECTS,
-    IRIS,
-)
-def no_replicates(t: Trial) -> Checks:
-    """Independent rows, and iris's two equal flowers, are left alone; and no check fires."""
-    fitted = t.fit("nsc", threshold=0)
-    yield Check("folds of leave-one-out", len(t.y), fitted.loo().fold.max())
-    yield Check("checks fired", False, fitted.checks.loc["replicates", "fired"])
-    yield says("the finding", fitted.checks.loc["replicates", "finding"], "No replicates")
-
-
 def _found(y: Any, x: Any, **options: Any) -> list[float]:
     """The rows that are replicates and the groups that are left, as the check states them."""
     fitted = hs.fit(y, x, "nsc", threshold=99, folds=2, missing="impute", **options)
@@ -90,7 +64,7 @@ def _joined(sets: list[frozenset[int]], rows: int) -> list[int]:
 _DRAWN = drawn_by_case("replicated noise", "Rows of 60 to 1,300 normal features, some run again.")
 
 
-@case("EST-6", Evidence.NAIVE, "every set of a row and its nearest neighbours", EXACT, _DRAWN)
+@case("EST-5", Evidence.NAIVE, "every set of a row and its nearest neighbours", EXACT, _DRAWN)
 def near_copies(_: Trial) -> Checks:
     """Rows are replicates up to the stated distance, which is less in few dimensions.
 
@@ -125,7 +99,7 @@ def near_copies(_: Trial) -> Checks:
         yield Check(f"{name}: replicates, and groups left", expected, actual)
 
 
-@case("EST-6", Evidence.CONSTRUCTED, "the rows that were run again", EXACT, _DRAWN)
+@case("EST-5", Evidence.CONSTRUCTED, "the rows that were run again", EXACT, _DRAWN)
 def levels(_: Trial) -> Checks:
     """Rows that differ mostly in their gain or level are not replicates; true ones are found.
 
@@ -150,7 +124,7 @@ def levels(_: Trial) -> Checks:
         yield Check(f"{name}: rows that are replicates", [2 * (name == "true")] * 20, counts)
 
 
-@case("EST-6", Evidence.CONSTRUCTED, "the rows that were run again", EXACT, _DRAWN)
+@case("EST-5", Evidence.CONSTRUCTED, "the rows that were run again", EXACT, _DRAWN)
 def limits(_: Trial) -> Checks:
     """The search keeps to its stated limits on width, cluster size and information."""
     random = frozen_random(1)
@@ -186,19 +160,13 @@ def limits(_: Trial) -> Checks:
         for name, form in forms.items():
             yield Check(f"{name} copies with {count} unusual values", rows, _found(y, form)[0])
     yield Check("already in one group", 2, _found(y, x, groups=np.r_[0, np.arange(23)])[0])
-
-
-@case("EST-6", Evidence.CONSTRUCTED, "the features in which rows were made equal", EXACT, _DRAWN)
-def compared_features(_: Trial) -> Checks:
-    """Of very many features, the more variable are compared; of sparse ones, the fullest."""
+    # Of very many features, the more variable are compared; of sparse ones, the fullest.
     random, y = frozen_random(2), np.arange(14) % 2
     is_strong = np.arange(1300) % 2 == 1
     x = random.standard_normal((14, 1300)) * np.where(is_strong, 30, 1)
-    x[2, is_strong], x[5, ~is_strong], x[7, ~is_strong] = (
-        x[0, is_strong],
-        x[3, ~is_strong],
-        x[3, ~is_strong],
-    )
+    x[2, is_strong] = x[0, is_strong]
+    x[5, ~is_strong] = x[3, ~is_strong]
+    x[7, ~is_strong] = x[3, ~is_strong]
     yield Check("rows equal in the more variable half", [2, 13], _found(y, x))
     x *= is_strong | (random.uniform(size=x.shape) < 0.1)
     x[2, ~is_strong] = 0

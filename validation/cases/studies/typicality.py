@@ -5,12 +5,10 @@ import pandas as pd
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, Check
+from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.likeness import approximate_typicality
 from ...problems import UNBALANCED, WIDE, normal
-from ..methods.gaussians import POOLED
-from .general import refuses
 from .printed import partly_defined
 
 case = Catalogue()
@@ -18,23 +16,19 @@ _DEFINITION = "the definition, with each row left out in turn"
 _TINY = normal("tiny classes", (1, 2, 3, 4, 9), 12, seed=52, new=2)
 _NARROW = normal("one feature", (9, 12), 1, seed=54, new=3)
 _FEW = normal("three features", (9, 12), 3, seed=55, new=3)
-_CHANCE = (
-    """chance <- function(m, v, S, df, n = nrow(v), p = ncol(v)) pf(
+_CHANCE = """chance <- function(m, v, S, df, n = nrow(v), p = ncol(v)) pf(
   mahalanobis(m, colMeans(v), S) * n / (n + 1) * (df - p + 1) / (df * p), p, df - p + 1,
   lower.tail = FALSE)
 both <- function(x, y, m) {
-"""
-    + POOLED
-    + """
+  S <- crossprod(x - (rowsum(x, y) / c(table(y)))[y, ]) / (length(y) - nlevels(y))
   classes <- split.data.frame(x, y)
   list(lda = sapply(classes, function(v) chance(m, v, S, length(y) - nlevels(y))),
        qda = sapply(classes, function(v) chance(m, v, cov(v), nrow(v) - 1)))
 }
 """
-)
 
 
-@case("DIA-3", Evidence.R_FORMULA, "stats::mahalanobis and pf", DIRECT, UNBALANCED)
+@case("DIA-1", Evidence.R_FORMULA, "stats::mahalanobis and pf", DIRECT, UNBALANCED)
 def exact(t: Trial) -> Checks:
     """Exact typicality under LDA and QDA, and the rows that are like no class."""
     for method, expected in t.r(_CHANCE + "both(x, y, new)").items():
@@ -42,13 +36,7 @@ def exact(t: Trial) -> Checks:
         yield Check(f"{method}: typicality", expected, fitted.typicality(t.new))
         flagged = fitted.atypical(t.new, alpha=0.4)
         yield Check(f"{method}: atypical at 0.4", expected.max(axis=1) < 0.4, flagged)
-
-
-@case(
-    "DIA-3", Evidence.R_FORMULA, "stats::mahalanobis and pf, without each row", DIRECT, UNBALANCED
-)
-def training_rows(t: Trial) -> Checks:
-    """A training row is judged in its own class as if it had been left out."""
+    # A training row is judged in its own class as if it had been left out.
     r = t.r(
         _CHANCE
         + """found <- both(x, y, x)
@@ -57,29 +45,10 @@ for (i in seq_along(y)) for (method in names(found))
 found"""
     )
     for method, expected in r.items():
-        yield Check(method, expected, t.fit(method).typicality())
+        yield Check(f"{method}: training rows", expected, t.fit(method).typicality())
 
 
-@case("DIA-3", Evidence.WORKED, "Student's t on 1 and 2 degrees of freedom", DIRECT, _NARROW)
-def nothing_to_spare(_: Trial) -> Checks:
-    """A training row has no typicality in a class that cannot spare it.
-
-    Fit LDA to A = 0, 2, 4 with B = 9; and QDA to A = 0, 2, 4 with B = 9, 10.
-    """
-    # Without the 0, A has the mean 3 and the variance 2: t² = 3, whose tail on 1 df is a third.
-    pooled = hs.fit(list("AAAB"), [[0], [2], [4], [9]], "lda").typicality().to_numpy()
-    yield from partly_defined("LDA", [1 / 3, 1, 1 / 3, np.nan], pooled[range(4), [0, 0, 0, 1]])
-    x = [[0], [2], [4], [9], [10]]
-    own = hs.fit(list("AAABB"), x, "qda", shrinkage=0).typicality().to_numpy()
-    yield from partly_defined(
-        "QDA", [1 / 3, 1, 1 / 3, np.nan, np.nan], own[range(5), [0, 0, 0, 1, 1]]
-    )
-    # Without the 9, the pooled variance is A's, 4: t² = 1/8, whose tail on 2 df is 1 − 1/√17.
-    pair = hs.fit(list("AAABB"), x, "lda").typicality().to_numpy()
-    yield Check("LDA, in a class of two", 1 - 17**-0.5, pair[3, 1])
-
-
-@case("DIA-3", Evidence.NAIVE, _DEFINITION, DIRECT, WIDE, _TINY)
+@case("DIA-1", Evidence.NAIVE, _DEFINITION, DIRECT, WIDE)
 def approximate(t: Trial) -> Checks:
     """Approximate typicality in many features, over them all or over those that the rule uses."""
     x, new = (pd.DataFrame(rows).add_prefix("V").assign(flat=3.0) for rows in (t.x, t.new))
@@ -94,7 +63,7 @@ def approximate(t: Trial) -> Checks:
     yield from partly_defined("the required features alone", expected, fitted.typicality(new[used]))
 
 
-@case("DIA-3", Evidence.NAIVE, _DEFINITION, DIRECT, WIDE, _TINY, _NARROW, _FEW)
+@case("DIA-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TINY, _NARROW, _FEW)
 def outliers(t: Trial) -> Checks:
     """A gross outlier is set aside, and a lesser one is not.
 
@@ -109,15 +78,3 @@ def outliers(t: Trial) -> Checks:
         expected.append(approximate_typicality(t.codes, x, t.new))
         actual.append(hs.fit(t.y, x, "nsc", threshold=0).typicality(t.new))
     return partly_defined("typicality at each step", expected, actual)
-
-
-@case("DIA-3", Evidence.NAIVE, _DEFINITION, EXACT, WIDE, _TINY)
-def atypical(t: Trial) -> Checks:
-    """A row is atypical if no typicality reaches 0.01, and unknown if a class has none."""
-    new = t.new[0] + np.outer(np.linspace(0, 4, 40), np.resize([1, -1], t.x.shape[1]))
-    chances, fitted = approximate_typicality(t.codes, t.x, new), t.fit("nsc", threshold=0)
-    is_far = np.nanmax(chances, axis=1) < 0.01
-    expected = np.where(is_far & np.isnan(chances).any(axis=1), "unknown", is_far.astype(str))
-    found = fitted.atypical(new).astype("string").fillna("unknown")
-    yield Check("atypical", expected, found)
-    yield refuses("a level above one", "`alpha`", lambda: fitted.atypical(new, alpha=1.5))

@@ -1,0 +1,121 @@
+"""The measures of a study that has batches."""
+
+from functools import partial
+
+import numpy as np
+from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
+
+import hdlssstat as hs
+from hdlssstat.validation.designs import batches_of, families, shifted, unequal_costs
+from hdlssstat.validation.oracles.measures import Measures
+from hdlssstat.validation.oracles.texts import note, refusal, rows_of
+from hdlssstat.validation.problems import WIDE
+
+CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
+
+
+def test_aucs_stay_within_batches_for_one_class_and_in_a_comparison():
+    t = normal_study((14, 23, 17), 3, seed=61, shift=0.7, new=20)
+    batch, costs = batches_of(t.codes), unequal_costs(3)
+    options = {"batch": batch, "costs": costs, "positive": "C"}
+    methods = {f"at {at}": ("nsc", {"threshold": at, "folds": 3}) for at in (0, 1)}
+    compared = hs.compare(t.y, shifted(t.x, batch), methods, folds=2, **options)
+    areas = []
+    for name in compared.table.index:
+        found = compared.assessments[name]
+        m = Measures(t.codes, found.posterior.to_numpy()[None], True, None, batch, costs)
+        assert_near(found.metrics.loc["auc"], m.auc(2), 1e-8)
+        errors = [m.missed[0, batch == k].mean() for k in range(3)]
+        assert_near(found.by_batch["error"], errors, 1e-8)
+        areas.append(m.area()[0])
+    differences = compared.differences["difference"].xs("auc", level="measure")
+    assert_near(differences, [areas[0] - areas[1]], 1e-8)  # difference in AUC
+
+
+def test_each_batch_is_measured_over_every_repeat():
+    t = normal_study((14, 23, 17), 3, seed=61, shift=0.7, new=20)
+    batch = batches_of(t.codes)
+    found = hs.fit(t.y, shifted(t.x, batch), batch=batch, **CENTROIDS).cross_validate(2, 3)
+    posterior = found.posterior.to_numpy().reshape(3, -1, 3)
+    for k in range(3):
+        m = Measures(t.codes[batch == k], posterior[:, batch == k], True)
+        expected = m.missed.mean(), m.balanced_error, m.area()[0]
+        assert_near(found.by_batch[["error", "balanced_error", "auc"]].iloc[k], expected, 1e-8)
+
+
+def test_training_rows_are_predicted_without_their_labels():
+    t = normal_study((14, 23, 17), 3, seed=61, shift=0.7, new=20)
+    batch = batches_of(t.codes)
+    x = shifted(t.x, batch)
+    fitted = hs.fit(t.y, x, batch=batch, **CENTROIDS)
+    expected = fitted.predict_proba(x, batch=batch)
+    assert_near(fitted.predict_proba(), expected, 1e-10)
+    assert_near(fitted.resubstitution().posterior, expected, 1e-10)
+
+
+def test_each_batch_is_summarised_held_out_and_left_out_whole():
+    t = normal_study((20, 50), 2, seed=58, shift=0)
+    groups = families(t.codes)
+    batch = np.array([0, 0, 0, 0, 1, 1, 1, 2, 2, 2])[groups]
+    # One group has a row in another batch, so it is left out with either.
+    batch[np.flatnonzero(groups == 0)[0]] = 1
+    x = t.x + 1.5 * t.codes[:, None] + batch[:, None]
+    options = {"threshold": 0, "folds": 2, "priors": "equal"}
+
+    def refit(test, name=None):
+        kept = ~np.isin(groups, groups[test])
+        fitted = hs.fit(
+            t.y[kept], x[kept], "nsc", batch=batch[kept], groups=groups[kept], **options
+        )
+        if name is None:
+            return fitted.adapt(x[test], mix="training").predict_proba(x[test]).to_numpy()
+        return fitted.predict_proba(x[test], batch=name).to_numpy()
+
+    held, expected = np.empty((1, len(x), 2)), []
+    for own in (groups == group for group in range(10)):
+        held[0, own] = refit(own, batch[own])
+    for own in (batch == number for number in range(3)):
+        both = (Measures(t.codes[own], p, True) for p in (held[:, own], refit(own)[None]))
+        expected.append(
+            [own.sum(), *np.ravel([(m.missed.mean(), m.balanced_error, m.area()[0]) for m in both])]
+        )
+    fitted = hs.fit(t.y, x, "nsc", batch=batch, groups=groups, **options)
+    assessed = fitted.cross_validate(groups)
+    assert_near(assessed.by_batch, expected, absolute=501e-6)
+    summary, whole = assessed.summary(), Measures(t.codes, held, True, groups, batch)
+    cells = np.ravel(list(rows_of(summary, "left out whole").values()))
+    assert_shows(np.array(expected)[:, [0, 1, 3, 4, 6]], *cells)
+    shown = rows_of(summary, "Performance")
+    assert_shows(whole.auc(), *shown["AUC within batches"], *shown["95% interval of AUC"])
+    shown = rows_of(fitted.summary(), "")
+    assert_shows((10, 3), *shown["Groups"], *shown["Batches"])  # groups and batches
+
+
+def test_two_to_thirty_batches_are_left_out_where_a_model_remains():
+    t = normal_study((20, 50), 2, seed=58, shift=0)
+    rank = t.codes.argsort(kind="stable").argsort()
+
+    def undefined(batch, method="nsc", **options):
+        options = options or {"threshold": 0, "folds": 2}
+        table = t.fit(method, batch=batch, **options).cross_validate(2).by_batch
+        return table["left_out_error"].isna().tolist() if "left_out_error" in table else []
+
+    assert_same([len(undefined(rank % n)) for n in (1, 2, 30, 31)], [0, 2, 30, 0])
+    assert_same(undefined(rank < 40), [False, True])  # where one class would be left
+    assert len(undefined((rank < 18) | (rank > 60), "qda", shrinkage=0)) == 0
+    fitted = t.fit("nsc", threshold=0, folds=2, batch=rank % 2)
+    tables = fitted.loo().by_batch, fitted.resubstitution().by_batch
+    assert_same(["left_out_auc" in each for each in tables], [True, False])
+
+
+def test_a_test_set_names_the_batches_taken_for_training_ones():
+    t = Study(WIDE)
+    names = np.array(["north", "south", "east"])
+    fitted = t.fit("nsc", threshold=0, folds=2, batch=names[np.arange(len(t.y)) % 3])
+    evaluate = partial(fitted.evaluate, t.new_y, t.new)
+    summary = evaluate(batch=names[np.arange(len(t.new)) % 2]).summary()
+    taken = note(summary, "Taken for training")
+    assert_same([f"'{name}'" in taken for name in names], [1, 1, 0])
+    assert note(summary, "given none") == ""  # no note of a missing batch
+    assert "`batch`" in note(evaluate().summary(), "given none")
+    assert "`adapt`" in refusal(partial(evaluate, batch="west"))

@@ -1,0 +1,249 @@
+"""The folds that the package draws, seen from outside."""
+
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import problem
+from hypothesis import given
+from hypothesis import strategies as st
+from study_helpers import Study, assert_same, normal_study
+
+import hdlssstat as hs
+from hdlssstat.procedure.folds import stratified_folds
+from hdlssstat.validation.oracles.limits import lowered
+from hdlssstat.validation.oracles.splits import Split, observed, summary_splits
+from hdlssstat.validation.oracles.texts import refusal
+from hdlssstat.validation.problems import UNBALANCED, frozen_random
+
+
+def _is_even(fold, strata):
+    """Whether each stratum's counts in the folds are within one of each other."""
+    counts = [[np.sum((fold == f) & (strata == s)) for f in set(fold)] for s in set(strata)]
+    return bool(np.ptp(counts, axis=1).max() <= 1)
+
+
+def _partition(fold):
+    return {frozenset(np.flatnonzero(fold == number).tolist()) for number in set(fold)}
+
+
+def test_folds_share_out_each_class_and_each_repeat_draws_others():
+    t = Study(UNBALANCED)
+    (fitted, observer), place = observed(t.y, t.x), np.arange(len(t.y))
+    observer.seen()
+    held = fitted.cross_validate(7, 3)
+    reported = [fold == number for fold in held.fold for number in range(1, 8)]
+    seen = observer.seen()
+    assert_same([np.isin(place, s.test) for s in seen], reported)  # rows tested are those reported
+    assert_same([~np.isin(place, s.training) for s in seen], reported)  # all others are trained on
+    assert_same(np.sum(reported, axis=0), [3] * len(place))  # each row is tested in each repeat
+    assert all(_is_even(f, 0 * place) for f in held.fold)  # folds are of one size
+    other = t.fit("lda", seed=1).cross_validate(7, 2).fold
+    folds = set.union(*map(_partition, [*held.fold, *other]))
+    assert len(folds) == 35  # different folds in 3 repeats, and 2 with another seed
+    assert_same(t.fit("rank").cross_validate(7, 3).fold, held.fold)  # the same seed gives the same
+    assert fitted.cross_validate().scheme == "10-fold cross-validation"
+    assert held.scheme == "7-fold cross-validation, 3 repeats"
+    schemes = [t.fit("lda").cross_validate(3, repeats).scheme for repeats in (1, 2)]
+    assert_same(schemes, ["3-fold cross-validation", "3-fold cross-validation, 2 repeats"])
+    single = fitted.cross_validate(99)
+    assert_same(np.sort(single.fold[0]), place + 1)  # more folds than rows
+    assert single.scheme == "60-fold cross-validation"
+    batch = place % 4
+    fold = t.fit("nsc", threshold=0, folds=2, batch=batch).cross_validate(3).fold[0]
+    assert _is_even(fold, 4 * t.codes + batch)  # each class in each batch is shared out
+
+
+def _dealt(codes, groups, count):
+    """Largest groups first, each to the fold that has least of its classes, then least in all."""
+    sizes = np.bincount(codes)
+    content = {
+        group: np.array(
+            [Fraction(int(sum(codes[groups == group] == k)), int(n)) for k, n in enumerate(sizes)]
+        )
+        for group in set(groups)
+    }
+    loads, fold = [0 * content[groups[0]]] * count, np.empty(len(codes), int)
+    for group in sorted(content, key=lambda group: -sum(content[group])):
+        merits = [(load @ content[group], sum(load)) for load in loads]
+        fold[groups == group] = best = merits.index(min(merits))
+        loads[best] = loads[best] + content[group]
+    return fold
+
+
+def test_groups_stay_whole_and_are_dealt_fairly():
+    t = Study(UNBALANCED)
+    place = np.arange(len(t.y))
+    # No two groups make up the same share of the classes, so the rule leaves nothing to chance.
+    ends = np.cumsum([1, 2, 4, 7, 3, 6, 1, 5, 4, 2, 8, 3, 9])
+    groups = ends.searchsorted(t.codes.argsort(kind="stable").argsort(), "right")
+    fitted = t.fit("lda", groups=groups)
+    for count in (2, 3, 5):
+        found = _partition(fitted.cross_validate(count).fold[0])
+        assert found == _partition(_dealt(t.codes, groups, count))
+    each = fitted.cross_validate(20)
+    assert _partition(each.fold[0]) == _partition(groups)  # more folds than groups
+    assert each.scheme == "14-fold cross-validation by group"
+    assert fitted.loo().scheme == "leave-one-group-out"  # leaving one out
+    pairs = t.codes.argsort(kind="stable").argsort() // 2
+    repeats = t.fit("lda", groups=pairs).cross_validate(3, 3).fold
+    assert len(set.union(*map(_partition, repeats))) == 9  # different folds in 3 repeats
+    assert_same([len({*zip(pairs, f, strict=True)}) for f in repeats], [30] * 3)
+    given = t.fit("nsc").cross_validate(7 - place % 3 * 2)
+    assert_same(given.fold[0], 3 - place % 3)  # given folds, in their order
+    assert given.scheme == "nested 3-fold cross-validation on given folds"
+    assert "`folds`" in refusal(lambda: fitted.cross_validate(1))
+    assert "one group" in refusal(lambda: t.fit("lda", groups=0 * place))
+
+
+def _sizes(splits, strata, units=None):
+    """The rows, or the groups, that each training part has in each stratum."""
+    units = np.arange(len(strata)) if units is None else units
+    return [
+        [len(set(units[s.training][strata[s.training] == k])) for k in sorted(set(strata))]
+        for s in splits
+    ]
+
+
+def _is_held_out(splits, units):
+    """Whether no row is tested twice, and no fit learns from a group that it is tested on."""
+    tested = np.concatenate([split.test for split in splits])
+    apart = all(not set(units[split.test]) & set(units[split.training]) for split in splits)
+    return apart and len(set(tested)) == len(tested)
+
+
+def test_the_summarys_folds_all_train_on_the_same_class_sizes():
+    t = Study(UNBALANCED)
+    place = np.arange(len(t.y))
+    rank = t.codes.argsort(kind="stable").argsort()
+    tiny = np.select([rank < 1, rank < 3, rank < 6], [3, 4, 5], t.codes)
+    two, four = (place % 7 < 3).astype(int), rank % 4
+    # Each has its classes, its options, and the strata that are levelled.
+    for y, options, strata in (
+        (t.codes, {}, t.codes),
+        (tiny, {}, tiny),
+        (t.codes, {"groups": rank // 2 * 3 + t.codes}, t.codes),
+        (t.codes, {"batch": two}, 2 * t.codes + two),
+        (t.codes, {"batch": four}, 4 * t.codes + four),
+        (t.codes, {"batch": rank % 5}, t.codes),  # too many batches to level within
+    ):
+        splits, units = summary_splits(*observed(y, t.x, **options)), options.get("groups", place)
+        assert_same(np.sort(np.concatenate([s.test for s in splits])), place)
+        assert _is_held_out(splits, units)
+        whole, sizes = _sizes([Split(place, y)], strata, units)[0], _sizes(splits, strata, units)
+        tested = np.max(_sizes([Split(s.test, y) for s in splits], strata, units), axis=0)
+        most = tested if options.get("groups") is not None else np.ceil(np.divide(whole, 10))
+        # A class's only row is left out of no fit but its own.
+        expected = [
+            [
+                max(n - m, 1) if n > 1 else k not in strata[s.test]
+                for k, n, m in zip(sorted(set(strata)), whole, most, strict=True)
+            ]
+            for s in splits
+        ]
+        assert_same(sizes, expected)
+        assert len(splits) == 10
+    plain, renamed = (summary_splits(*observed(y, t.x)) for y in (t.codes, (t.codes + 1) % 3))
+    assert_same(*([s.training for s in each] for each in (plain, renamed)))
+
+
+def test_calibration_has_ten_levelled_folds_or_five_and_stops_at_200_rows():
+    # A cut-off or a covariate must have every row held out.
+    age = {"covariates": np.arange(300.0) % 7}
+    settings = [
+        ((2, 3, 16), {}, 10, 10),
+        ((63, 87), {}, 10, 10),
+        ((63, 88), {}, 5, 5),
+        ((100, 150), {}, 5, 4),
+        ((125, 210), {}, 5, 3),
+        ((120, 210), {}, 5, 4),
+        ((80, 270), {}, 5, 4),
+        ((85, 265), {}, 5, 3),
+        ((10, 290), {}, 5, 5),
+        ((55, 95, 200), {}, 5, 3),
+        ((150, 150), age, 5, 5),
+    ]
+    for counts, options, dealt, run in settings:
+        y = np.repeat(np.arange(len(counts)), counts)
+        x = frozen_random(0).standard_normal((len(y), 2))
+        splits = observed(y, x, calibrate=True, **options)[1].seen()[1:]
+        assert len(splits) == run
+        assert _is_held_out(splits, np.arange(len(y)))
+        expected = [
+            [max(n - np.ceil(n / dealt), 2 - np.sum(y[s.test] == k)) for k, n in enumerate(counts)]
+            for s in splits
+        ]
+        assert_same(_sizes(splits, y), expected)
+    splits = observed(y, x, calibrate=True, positive=0, sensitivity=0.8)[1].seen()[1:]
+    assert len({row for s in splits for row in s.test}) == 300  # with a cut-off: rows held out
+
+
+def test_large_data_and_a_tuned_cut_off_have_five_folds():
+    # Lower the number of cells beyond which data are large.
+    t = normal_study((13, 17), 2, seed=43)
+    for limit, folds in ((60, 10), (59, 5)):
+        with lowered(_LARGE_CELLS=limit):
+            assert_same(t.fit("lda").error_estimate.fold.max(), folds)
+    y, x = np.arange(150) % 3, frozen_random(0).standard_normal((150, 2))
+    with lowered(_LARGE_CELLS=1):
+        assert (len(observed(y, x, calibrate=True)[1].seen()) - 1) == 5  # inner folds of 15 rows
+    cutoff = {"positive": 0, "sensitivity": 0.8}
+    # A tuned rule's cut-off comes from five more folds, in each of which it is tuned again.
+    y = np.r_[t.codes[:-2], 2, 2]
+    seen = observed(y, t.x, "nsc", folds=2, calibrate=False, **cutoff)[1].seen()
+    nested = [split for split in seen[1:] if len(split.training) > 0.6 * len(y)]
+    assert _is_held_out(nested, np.arange(len(y)))  # a tuned rule's cut-off: held out
+    left = [n - np.ceil(n / 5) for n in np.bincount(y)[:2]]
+    expected = [[*left, 2 - np.sum(y[s.test] == 2)] for s in nested]
+    assert_same([len(nested), *np.ravel(_sizes(nested, y))], [5, *np.ravel(expected)])
+
+
+def test_a_learning_curve_leaves_out_sizes_too_small_to_fit():
+    t = Study(UNBALANCED)
+    fitted = t.fit("qda", shrinkage=0)
+    # Full training parts have 9, 15 and 23 rows of the classes.
+    assert_same(fitted.learning_curve([0.3, 0.68, 1]).index, [6 + 10 + 16, 47])
+    assert "cannot be fitted" in refusal(lambda: fitted.learning_curve([0.2, 0.3]))
+    assert "`shares`" in refusal(lambda: fitted.learning_curve([1.5]))
+
+
+@given(
+    counts=st.lists(st.integers(2, 15), min_size=2, max_size=4),
+    folds=st.integers(2, 12),
+    group_size=st.sampled_from([None, 1, 2, 3]),
+)
+def test_folds_partition_the_rows_and_respect_classes_and_groups(counts, folds, group_size):
+    y, x = problem(counts, p=2)
+    groups = group_size and np.arange(len(y)) // group_size
+    sample = hs.Model(y, x, groups=groups).sample
+    parts = [fold.test for fold in stratified_folds(sample, folds)]
+    assert sorted(np.concatenate(parts)) == list(range(len(y)))
+    assert len(parts) == min(folds, len(y) if groups is None else len(set(groups)))
+    if group_size in (None, 1):
+        shares = [np.bincount(sample.y[rows], minlength=len(counts)) for rows in parts]
+        assert np.ptp(shares, axis=0).max() <= 1
+    else:
+        assert sum(len(set(groups[rows])) for rows in parts) == len(set(groups))
+
+
+def test_given_folds_are_matched_by_name_and_may_include_dropped_rows():
+    y, x = problem()
+    frame = pd.DataFrame(x).add_prefix("row", axis=0)
+    frame.iloc[5, 0] = np.nan
+    fitted, folds = hs.fit(y, frame, "lda", missing="drop"), pd.Series(range(24), frame.index) % 4
+    expected = [(folds.drop("row5") + 1).tolist()]
+    for form in (folds[::-1], folds.to_numpy(), folds.drop("row5").tolist()):
+        assert fitted.cross_validate(form).fold.tolist() == expected
+
+
+def test_given_folds_that_would_mislead_are_refused():
+    fitted = hs.fit(*problem(), "lda", groups=np.arange(24) // 2)
+    for folds, repeats, message in (
+        (np.arange(24) % 2, 1, "splits the group of row 0"),
+        (np.zeros(24), 1, "at least two"),
+        (np.arange(20), 1, "20 folds for a table of 24 rows"),
+        (np.arange(24) // 6, 2, "the same in each repeat"),
+    ):
+        with pytest.raises(hs.errors.HdlssError, match=message):
+            fitted.cross_validate(folds, repeats)

@@ -1,0 +1,171 @@
+"""Tables have their documented labels, and a summary shows the right part of a long one."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
+
+import hdlssstat as hs
+from hdlssstat.validation.designs import TWO_WITH_TIES, families
+from hdlssstat.validation.oracles.gaussian import class_means
+from hdlssstat.validation.oracles.measures import Measures
+from hdlssstat.validation.oracles.splits import linear_posteriors
+from hdlssstat.validation.oracles.texts import figures, rows_of
+from hdlssstat.validation.problems import SMALL, TWO_CLASSES
+
+
+def _summarised(t, method, **options):
+    """Two groups make the summary's estimate quick."""
+    x = pd.DataFrame(t.x, columns=list("abcdefghijklmnopqrstuvwxyz")[: t.x.shape[1]])
+    fitted = hs.fit(t.y, x, method, groups=families(t.codes, 2), calibrate=False, **options)
+    return fitted, fitted.summary()
+
+
+def _assert_leads(expected, shown, columns):
+    assert list(expected.index) == list(shown)[: len(expected)]
+    cells = [figures(*shown[row][columns]) for row in expected.index]
+    assert_near(cells, expected, absolute=501e-6)
+
+
+def test_the_ten_strongest_features_and_closest_classes_are_shown():
+    t = normal_study([4] * 8, 24, seed=93, new=1)
+    fitted, summary = _summarised(t, "nsc", threshold=0.1)
+    spread = np.sqrt(((t.x - class_means(t.codes, t.x)[t.codes]) ** 2).sum(axis=0) / 24)
+    scores = (fitted.centroids - t.x.mean(axis=0)) / (spread + np.median(spread))
+    top, shown = scores[scores.abs().max().nlargest(10).index], rows_of(summary, "Scores of")
+    marked = top.abs().idxmax()
+    expected = pd.DataFrame([top.at[k, name] for name, k in marked.items()], marked.index)
+    _assert_leads(expected, shown, slice(1, 2))
+    assert list(marked) == [own[0] for own in shown.values()]  # the classes marked
+
+    tests = stats.f_oneway(*(t.x[t.codes == k] for k in range(8)))
+    table = pd.DataFrame({"sd": spread, "r2": 1 - 24 * spread**2 / (32 * t.x.var(axis=0))})
+    table = table.assign(f=tests.statistic).set_axis(scores.columns).nlargest(10, "f")
+    shown = rows_of(_summarised(t, "distance")[1], "one at a time")
+    _assert_leads(table, shown, slice(3))
+    assert len(shown) == 10
+
+    fitted, summary = _summarised(t, "rank")
+    table = fitted.diagnostics().tables["separation"]
+    table = table.loc[(table["location"] + table["scale"]).sort_values().index]
+    shown = rows_of(summary, "closest 10 pairs")
+    _assert_leads(table[:10], shown, slice(None))
+    assert len(shown) == 10
+
+
+def test_the_defaults_eight_most_important_features_are_shown():
+    t = normal_study([4] * 8, 24, seed=93, new=1)
+    fitted, summary = _summarised(t, "auto")
+    shown = rows_of(summary, "matter most")
+    _assert_leads(fitted.feature_importance.nlargest(8).to_frame(), shown, slice(1, 2))
+    assert len(shown) == 8
+
+
+def test_five_axes_eight_components_and_twenty_of_a_panel_are_shown():
+    t = normal_study([4] * 8, 24, seed=93, new=1)
+    summary = _summarised(t, "lda")[1]
+    widths = {len(cells) for cells in rows_of(summary, "Standardised coefficients").values()}
+    assert_same([*widths, len(rows_of(summary, "Canonical analysis"))], [5, 5])
+    assert len(rows_of(_summarised(t, "mfa", k1=1)[1], "Components")) == 8
+    fitted, summary = _summarised(t, "auto", max_features=22)
+    assert_same([*rows_of(summary, "The panel")], fitted.selected_features.index[:20])
+
+
+def test_the_distance_rule_prints_fishers_function():
+    t = Study(TWO_CLASSES)
+    means = class_means(t.codes, t.x)
+    pooled = np.cov((t.x - means[t.codes]).T, ddof=2)
+    coefficients = np.linalg.solve(pooled, means[0] - means[1])
+    shown = rows_of(t.fit("distance").summary(), "nearer to A")
+    expected = [*coefficients, coefficients @ means.mean(axis=0)]
+    assert_near(figures(*np.ravel([*shown.values()])), expected, absolute=501e-6)
+
+
+def test_beyond_eight_classes_the_15_most_missed_are_shown():
+    t = Study(TWO_WITH_TIES)
+    for count in (8, 9, 17):
+        y = np.arange(4 * count) % count
+        x = (
+            np.resize(t.x, (len(y), 2))
+            + np.outer(y, [1.3, 0.4])
+            + np.sin(np.arange(len(y)))[:, None]
+        )
+        m = Measures(y, linear_posteriors(y, x, x, np.full(count, 1 / count))[None], False)
+        summary, rates = hs.fit(y, x, "lda").resubstitution().summary(), m.class_rates
+        if count == 8:
+            assert "Confusion" in summary.blocks[1].title  # 8 classes: in full
+            continue
+        worst = sorted(range(count), key=lambda k: rates[k, 0])[:15]
+        expected = [(k, 4, 4 * (1 - rates[k, 0]), *rates[k]) for k in worst]
+        assert_shows(expected, *np.ravel(summary.blocks[1].rows))
+        assert_shows((15, count) * (count > 15), summary.blocks[1].title)
+
+
+def _layout(table):
+    """As in "metric: estimate lower upper", or "true: predicted = A B" for named columns."""
+    rows = " ".join(str(name) for name in table.index.names if name)
+    if isinstance(table, pd.Series):
+        return f"{rows}: {table.name}"
+    title = f"{table.columns.name} = " if table.columns.name else ""
+    return f"{rows}: {title}{' '.join(map(str, table.columns))}"
+
+
+def test_each_table_has_its_documented_columns_and_the_users_row_names():
+    t = Study(SMALL)
+    x, new = (
+        pd.DataFrame(rows).add_prefix("g").add_prefix(stem, axis=0).rename_axis("id")
+        for rows, stem in ((t.x, "old"), (t.new, "new"))
+    )
+    about = {"batch": np.arange(len(x)) % 2, "covariates": np.arange(len(x)) % 5}
+    study = hs.fit(t.y, x, max_features=2, positive="B", **about)
+    plain = hs.fit(t.y, x, "nsc", threshold=0)
+    compared = hs.compare(t.y, x, ["nsc", "rank"], folds=2)
+    held = study.cross_validate(2)
+    repeated = plain.cross_validate(2, 2)
+    test = plain.evaluate(t.new_y, new)
+    formula = study.adapt(x, labels=t.y).formula
+    limits, each_batch = "lower upper", "error balanced_error auc"
+    tables = [
+        ("true: predicted = A B C", held.confusion),
+        (": sensitivity", held.sensitivity),
+        (": specificity", held.specificity),
+        ("id: true predicted posterior_true posterior_predicted", held.misclassified),
+        ("repeat id: A B C", repeated.posterior),
+        (f"metric: as a test for B = estimate {limits}", held.metrics),
+        (": as a test for B = threshold sensitivity specificity", held.roc),
+        ("class: threshold sensitivity specificity", repeated.roc),
+        ("threshold: as a test for B = model treat_all treat_none", held.net_benefit),
+        (f": as a test for B = rows predicted observed {limits}", held.risk_calibration),
+        (
+            f"batch: rows {each_batch} left_out_{each_batch.replace(' ', ' left_out_')}",
+            held.by_batch,
+        ),
+        ("check: fired pvalue auc finding", study.checks),
+        (": subject class test statistic df pvalue adjusted reason", plain.diagnostics().normality),
+        ("feature: importance stability q_value substitutes", study.selected_features),
+        ("feature: a b c", formula.scales),
+        (": intercept", formula.intercepts),
+        (": importance", study.feature_importance),
+        (": prior", study.priors),
+        ("id: unlike", plain.unlike(new)),
+        ("id: atypical", plain.atypical(new)),
+        ("first second: first_better second_better pvalue adjusted", compared.paired_tests),
+        ("method: error", compared.table["error"]),
+    ]
+    assert_same([_layout(table) for _, table in tables], [text for text, _ in tables])
+    calls = ("predict", "predict_proba", "predict_set", "explain", "typicality", "unlike")
+    found = [getattr(plain, call)(new).index for call in calls] + [test.predicted.index]
+    assert_same(found, [new.index] * 7)  # names of new rows
+    found = [held.observed.index, plain.predict().index, repeated.predicted.loc[1].index]
+    assert_same(found, [x.index] * 3)  # names of training rows
+    assert (test.scheme, plain.resubstitution().scheme) == ("test set", "resubstitution")
+    assert (plain.loo().scheme, held.scheme) == ("leave-one-out", "nested 2-fold cross-validation")
+    assert t.fit("nsc", folds=2, calibrate=False).loo().scheme == "nested leave-one-out"
+    for table in (
+        lambda: held.metrics,
+        lambda: study.panel_path,
+        lambda: plain.learning_curve([1]),
+    ):
+        before, changed = table().fillna(0).to_numpy(copy=True), table()
+        changed.iloc[0, 0] = 99
+        assert_same(table().fillna(0), before)
