@@ -1,16 +1,16 @@
 """Problems to fit, and slow, plain versions of what the package computes."""
 
 import warnings
-from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import special
 
 import hdlssstat as hs
 from hdlssstat.models.registry import MODELS
 from hdlssstat.procedure.folds import stratified_folds
+from hdlssstat.validation.oracles.limits import lowered
 
 every_method = pytest.mark.parametrize("method", list(MODELS))
 # For tests of many refits, in which a tuned lasso takes longer than all the other methods together.
@@ -54,41 +54,6 @@ def half_sample_shares(fitted, y, x, **options):
     return [np.mean([j in half for half in found]) for j in fitted.selected_features.index]
 
 
-def exact_sqeuclidean(a, b):
-    """Squared distances between rows of decimals, in rational arithmetic."""
-    a, b = (np.array([[Fraction(str(v)) for v in row] for row in rows]) for rows in (a, b))
-    return ((a[:, None] - b) ** 2).sum(axis=2)
-
-
-def plain_profile_posteriors(y, within, between, pooling, ranks=True):
-    """The five steps of the profile classifier, from distances within training and to new rows."""
-    classes, n = np.unique(y), len(y)
-
-    def rank(value, j):
-        return 0.5 + sum(within[:, j] < value) + 0.5 * sum(within[:, j] == value)
-
-    def values(distances):
-        rows = [[rank(d, j) if ranks else d for j, d in enumerate(row)] for row in distances]
-        return np.array(rows, dtype=float)
-
-    table, new = values(within), values(between)
-    profiles = np.array(
-        [[table[i, (y == k) & (np.arange(n) != i)].mean() for k in classes] for i in range(n)]
-    )
-    new_profiles = np.column_stack([new[:, y == k].mean(axis=1) for k in classes])
-    scatter = {k: np.cov(profiles[y == k].T) * (sum(y == k) - 1) for k in classes}
-    pooled = sum(scatter.values()) / (n - len(classes))
-    scores = [
-        stats.multivariate_normal(
-            profiles[y == k].mean(axis=0),
-            (scatter[k] + pooling * pooled) / (sum(y == k) - 1 + pooling),
-        ).logpdf(new_profiles)
-        + np.log(np.mean(y == k))
-        for k in classes
-    ]
-    return special.softmax(np.column_stack(scores), axis=1)
-
-
 def assert_close(actual, expected, tolerance=1e-8):
     np.testing.assert_allclose(np.asarray(actual, float), expected, rtol=0, atol=tolerance)
 
@@ -117,3 +82,9 @@ def assert_agrees(expected, actual, relative=1e-10):
     assert expected.shape == actual.shape
     assert np.isfinite(expected).all()
     assert_close(actual, expected, relative * (np.abs(expected).max() or 1))
+
+
+def quick_summary(fitted):
+    """With two folds and one pair of half-samples."""
+    with lowered(SUMMARY_FOLDS=2, SPLITS=1):
+        return fitted.summary()

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from helpers import assert_close, problem
-from scipy import sparse, stats
+from scipy import sparse
 from sklearn import datasets
 
 import hdlssstat as hs
@@ -32,21 +32,6 @@ def test_the_shifted_features_are_the_ones_listed():
     top = hs.fit(data.endog, data.exog).selected_features[:8]
     assert set(top.index) <= set(range(10))
     assert set(zip(top["marks"], top["direction"], strict=True)) == {(1, "high")}
-
-
-def test_posteriors_are_calibrated():
-    gaps = []
-    for seed in range(30):
-        data = hs.simulate.location_scale(shift=2.5, p=200, n=30, n_test=200, seed=seed)
-        test = hs.fit(data.endog, data.exog).evaluate(data.test_endog, data.test_exog)
-        gaps.append(test.posterior.max(axis=1).mean() - (1 - test.error_rate))
-    assert abs(np.mean(gaps)) < 0.05
-
-
-def test_priors_act_by_bayes_rule():
-    y, x = problem((14, 6), shift=0.4)
-    even, tilted = (hs.fit(y, x, priors=p).predict_proba(x + 0.5) for p in ("equal", [0.1, 0.9]))
-    assert_close(np.log(tilted["b"] / tilted["a"] * even["a"] / even["b"]), np.log(9))
 
 
 def test_with_no_signal_the_posterior_is_near_the_prior():
@@ -155,13 +140,6 @@ def test_one_row_more_changes_little():
         rows = place < np.where(y == 0, count, 30)
         errors.append(hs.fit(y[rows], x[rows]).evaluate(y[test], x[test]).error_rate)
     assert np.ptp(errors) < 0.04
-
-
-def test_with_ample_rows_it_nears_the_bayes_error():
-    y = np.arange(5200) % 2
-    x = np.random.default_rng(0).normal(size=(5200, 4)) + y[:, None]
-    error = hs.fit(y[:1200], x[:1200]).evaluate(y[1200:], x[1200:]).error_rate
-    assert error == pytest.approx(stats.norm.cdf(-1), abs=0.02)
 
 
 def test_local_members_keep_a_small_class_whole_among_few_reference_rows(monkeypatch):

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from helpers import assert_close, class_covariances, problem, refit_posteriors
-from scipy import special
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist
+from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
-from hdlssstat.errors import OptionError, UndefinedError
+from hdlssstat.validation.oracles import naive
+from hdlssstat.validation.oracles.gaussian import class_means
+from hdlssstat.validation.problems import UNBALANCED
 
 GOOD = [(15, 25, 82), (20, 20, 88), (18, 30, 75), (25, 15, 90), (22, 22, 85)]
 BAD = [(8, 55, 50), (10, 48, 58), (6, 60, 45), (12, 42, 62), (9, 50, 55)]
@@ -21,109 +23,9 @@ def test_the_credit_example(method):
     assert "Fewer than 5 rows for each of the 3 features" in " ".join(fitted.summary().notes)
 
 
-def leading_inverse(covariance, count):
-    values, vectors = np.linalg.eigh(covariance)
-    return vectors[:, -count:] / values[-count:] @ vectors[:, -count:].T
-
-
-def pinv(covariance):
-    return np.linalg.pinv(covariance, 1e-10)
-
-
-def weighted(covariance):
-    roots = np.sqrt(np.arange(len(covariance)))
-    shrunk = 0.7 * covariance + 0.3 * np.diag(covariance.diagonal())
-    return np.linalg.inv(shrunk) * np.outer(roots, roots)
-
-
-@pytest.mark.parametrize("p", [4, 40])
-@pytest.mark.parametrize(
-    ("options", "precision"),
-    [
-        ({"shrinkage": 0}, lambda own, pooled: pinv(pooled)),
-        ({"shrinkage": 0, "covariance": "separate"}, lambda own, pooled: pinv(own)),
-        ({"covariance": "identity"}, lambda own, pooled: np.eye(len(own))),
-        ({"covariance": "diagonal"}, lambda own, pooled: np.diag(1 / pooled.diagonal())),
-        ({"components": 3}, lambda own, pooled: leading_inverse(pooled, 3)),
-        ({"shrinkage": 0.3, "weights": ...}, lambda own, pooled: weighted(pooled)),
-        ({"kernel": "linear"}, lambda own, pooled: np.eye(len(own))),
-    ],
-)
-def test_distances_follow_their_formulas(p, options, precision):
-    options = {name: np.arange(p) if value is ... else value for name, value in options.items()}
-    y, x = problem(p=p)
-    x *= np.linspace(1, 3, p)
-    new = problem(p=p, seed=1)[1]
-    separate, pooled = class_covariances(y, x)
-    gaps = [new - x[y == k].mean(axis=0) for k in "abc"]
-    expected = np.column_stack(
-        [(d @ precision(s, pooled) * d).sum(axis=1) for d, s in zip(gaps, separate, strict=True)]
-    )
-    fitted = hs.fit(y, x, "distance", **options)
-    assert_close(fitted.distances(new), expected, 1e-9)
-    textbook = hs.fit(y, x, "distance", calibrate=False, **options)
-    assert_close(textbook.predict_proba(new), special.softmax(-expected / 2, axis=1), 1e-9)
-    refits = refit_posteriors(y, x, method="distance", **options)
-    assert_close(fitted.loo().posterior, refits)
-    assert "Error rate" in str(fitted.summary())
-
-
-def test_priors_count_only_when_given():
-    x, y = [0, 1, 2, 4, 6], list("AAABB")
-    assert_close(hs.fit(y, x, "distance").predict_proba([3]), [[0.5, 0.5]])
-    assert_close(hs.fit(y, x, "distance", priors=[0.9, 0.1]).predict_proba([3]), [[0.9, 0.1]])
-
-
-@pytest.mark.parametrize("form", ["identity", "diagonal"])
-def test_the_bias_correction(form):
-    y, x = problem()
-    separate, pooled = class_covariances(y, x)
-    scale = pooled.diagonal() if form == "diagonal" else 1
-    bias = [(s.diagonal() / scale).sum() / n for s, n in zip(separate, (9, 7, 8), strict=True)]
-    plain, corrected = (
-        hs.fit(y, x, "distance", covariance=form, correct_bias=flag) for flag in (False, True)
-    )
-    assert_close(corrected.distances(x), plain.distances(x) - bias)
-
-
-def test_boxs_m_chooses(iris):
-    assert hs.fit(*iris, "distance", covariance="test").covariance == "separate"
-    x = np.random.default_rng(0).normal(size=(20, 2))
-    alike = hs.fit(np.repeat([0, 1], 20), np.vstack([x, x + 1]), "distance", covariance="test")
-    assert alike.covariance == "pooled"
+def test_the_summary_says_when_boxs_m_cannot_choose():
     wide = hs.fit(*problem(), "distance", covariance="test")
     assert "cannot be run" in " ".join(wide.summary().notes)
-
-
-@pytest.mark.parametrize("name", ["rbf", "laplacian", "polynomial", "function"])
-def test_kernel_distances(name):
-    y, x = problem(p=20)
-    new = x[:5] + 0.5
-    kernel = {
-        "rbf": lambda a, b: np.exp(-((a - b) ** 2).sum() / np.median(pdist(x, "sqeuclidean"))),
-        "laplacian": lambda a, b: np.exp(-np.abs(a - b).sum() / np.median(pdist(x, "cityblock"))),
-        "polynomial": lambda a, b: (1 + a @ b / (x**2).sum(axis=1).mean()) ** 3,
-        "function": lambda a, b: (a @ b) ** 2,
-    }[name]
-    expected = [
-        cdist(new, new, kernel).diagonal()
-        - 2 * cdist(new, x[y == k], kernel).mean(axis=1)
-        + cdist(x[y == k], x[y == k], kernel).mean()
-        for k in "abc"
-    ]
-    options = {"method": "distance", "kernel": kernel if name == "function" else name}
-    fitted = hs.fit(y, x, **options)
-    assert_close(fitted.distances(new), np.transpose(expected))
-    assert_close(fitted.loo().posterior, refit_posteriors(y, x, **options))
-
-
-def test_what_does_not_apply_is_refused():
-    with pytest.raises(OptionError, match="no covariance to shrink"):
-        hs.fit(*problem(), "distance", covariance="identity", shrinkage=0.5)
-    with pytest.raises(OptionError, match="`kernel` takes no"):
-        hs.fit(*problem(), "distance", covariance="separate", kernel="rbf")
-    with pytest.raises(UndefinedError, match="two classes"):
-        _ = hs.fit(*problem(), "distance").cutoff
 
 
 @pytest.mark.parametrize("factor", [1e-12, 1e-3, 1e9])
@@ -132,3 +34,97 @@ def test_the_calibrated_euclidean_rule_has_no_units(factor):
     options = {"covariance": "identity", "priors": [0.5, 0.3, 0.2]}
     scaled = hs.fit(y, factor * x, "distance", **options).predict_proba(factor * (x + 0.3))
     assert_close(scaled, hs.fit(y, x, "distance", **options).predict_proba(x + 0.3), 1e-6)
+
+
+def test_a_class_of_one_row_takes_its_bias_from_the_pooled_variances():
+    t = normal_study((1, 2, 6), 5, seed=54)
+    means = class_means(t.codes, t.x)
+    squares = (t.x - means[t.codes]) ** 2
+    variances = squares.sum(axis=0) / (len(t.y) - len(means))
+    traces = [
+        len(variances),
+        *((squares[t.codes == k] / variances).sum() / (t.counts[k] - 1) for k in (1, 2)),
+    ]
+    expected = ((t.new[:, None] - means) ** 2 / variances).sum(axis=2) - traces / t.counts
+    fitted = t.fit("distance", covariance="diagonal", correct_bias=True, calibrate=False)
+    assert_near(fitted.distances(t.new), expected, 1e-10)
+
+
+def test_boxs_m_needs_full_rank_in_each_class():
+    t = normal_study((7, 8), 2, seed=10)
+    order = np.argsort(t.codes, kind="stable")
+    y, x = t.y[order], t.x[order] * np.where(t.codes[order], 100, 1)[:, None]
+    for start, columns, expected in (
+        (4, [0, 1], "separate"),  # three rows in the first class
+        (5, [0, 1], "pooled"),
+        (0, [0, 1, 1], "pooled"),
+    ):
+        fitted = hs.fit(y[start:], x[start:, columns], "distance", covariance="test")
+        assert_same(fitted.covariance, expected)
+        assert_same(np.isnan(fitted.box_m.pvalue), expected == "pooled")
+
+
+def test_the_parts_of_a_euclidean_call_have_no_units():
+    t = Study(UNBALANCED)
+    usual, tiny = (
+        hs.fit(t.y, t.x / unit, "distance", covariance="identity").explain(t.new / unit)
+        for unit in (1, 2**14)
+    )
+    assert_near(tiny, usual, 1e-10)
+
+
+def test_a_kernels_width_leaves_out_copies():
+    t = Study(UNBALANCED)
+    x, y = np.tile(t.x, (2, 1)), np.tile(t.y, 2)
+    apart = cdist(t.x, t.x, "sqeuclidean")
+    gamma = 1 / np.median(apart[np.triu_indices(len(apart), 1)])
+    expected = [
+        1
+        - 2 * np.exp(-gamma * cdist(t.new, g, "sqeuclidean")).mean(axis=1)
+        + np.exp(-gamma * cdist(g, g, "sqeuclidean")).mean()
+        for g in (t.x[t.y == label] for label in t.classes)
+    ]
+    fitted = hs.fit(y, x, "distance", kernel="rbf", groups=False, calibrate=False)
+    assert_near(fitted.distances(t.new), np.transpose(expected), 1e-10)
+
+
+def test_with_the_diagonal_target_components_are_of_the_correlations():
+    t = Study(UNBALANCED)
+    pooled = naive.covariances(t.codes, t.x)[1]
+    sd = np.sqrt(pooled.diagonal())
+    values, vectors = np.linalg.eigh(pooled / np.outer(sd, sd))
+    axes = (vectors / np.sqrt(values))[:, -2:] / sd[:, None]
+    expected = cdist(t.new @ axes, class_means(t.codes, t.x) @ axes, "sqeuclidean")
+    fitted = t.fit("distance", components=2, target="diagonal", calibrate=False)
+    assert_near(fitted.distances(t.new), expected, 1e-10)
+
+
+@pytest.mark.parametrize("p", [4, 40])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"shrinkage": 0},
+        {"shrinkage": 0, "covariance": "separate"},
+        {"covariance": "identity"},
+        {"covariance": "diagonal"},
+        {"components": 3},
+        {"shrinkage": 0.3, "weights": ...},
+        *({"kernel": name} for name in ("linear", "rbf", "laplacian", "polynomial", np.inner)),
+    ],
+    ids=lambda options: ", ".join(options),
+)
+def test_leave_one_out_equals_refitting_under_every_option(p, options):
+    options = {name: np.arange(p) if value is ... else value for name, value in options.items()}
+    y, x = problem(p=p)
+    fitted = hs.fit(y, x, "distance", **options)
+    assert_close(fitted.loo().posterior, refit_posteriors(y, x, method="distance", **options))
+    assert "Error rate" in str(fitted.summary())
+
+
+def test_separate_singular_covariances_get_their_generalised_inverses():
+    (y, x), new = problem(p=40), problem(p=40, seed=1)[1]
+    gaps = [new - x[y == k].mean(axis=0) for k in "abc"]
+    inverses = [np.linalg.pinv(own, 1e-10) for own in class_covariances(y, x)[0]]
+    expected = [(d @ inverse * d).sum(axis=1) for d, inverse in zip(gaps, inverses, strict=True)]
+    fitted = hs.fit(y, x, "distance", shrinkage=0, covariance="separate")
+    assert_close(fitted.distances(new), np.transpose(expected), 1e-9)

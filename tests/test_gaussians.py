@@ -1,36 +1,20 @@
 """LDA and QDA, against hand arithmetic, published values and plain dense algebra."""
 
+import pickle
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
 from helpers import assert_close, class_covariances, every_method, problem, refit_posteriors
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import special, stats
+from scipy import special
+from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, OptionError, SingularCovarianceError
-
-
-def normal_posteriors(y, x, covariances, new):
-    scores = [
-        stats.multivariate_normal(x[y == k].mean(axis=0), covariance).logpdf(new)
-        + np.log(np.mean(y == k))
-        for k, covariance in zip(np.unique(y), covariances, strict=True)
-    ]
-    return special.softmax(np.column_stack(scores), axis=1)
-
-
-@pytest.mark.parametrize(("estimator", "log_odds"), [("moment", 2), ("mle", 4)])
-def test_the_divisor(estimator, log_odds):
-    fitted = hs.fit(list("AABB"), [0, 2, 4, 6], "lda", estimator=estimator)
-    assert_close(fitted.predict_proba([2])["A"], special.expit(log_odds), 1e-14)
-
-
-def test_several_classes():
-    fitted = hs.fit(list("AABBCC"), [-1, 1, 1, 3, 3, 5], "lda")
-    assert_close(fitted.predict_proba([2]), [[0.2119, 0.5761, 0.2119]], 5e-5)
+from hdlssstat.validation.oracles import gaussian, naive
+from hdlssstat.validation.oracles.texts import refusal
+from hdlssstat.validation.problems import TWO_CLASSES, WIDE
 
 
 def test_a_singular_class_is_named():
@@ -46,32 +30,6 @@ def test_a_far_row_and_a_near_tie(method):
     assert far.loo().posterior["B"].iloc[-1] == 1
     near = hs.fit(list("AAABBB"), [-2, -1, 0, 0, 1, 2], method)
     assert list(near.predict([4e-6, 0])) == ["B", "A"]
-
-
-def test_iris_qda_errors_as_in_sas(iris):
-    fitted = hs.fit(*iris, "qda")
-    assert (fitted.resubstitution().n_errors, fitted.loo().n_errors) == (3, 4)
-
-
-@pytest.mark.parametrize("p", [4, 60])
-@pytest.mark.parametrize("target", ["diagonal", "identity"])
-@given(alpha=st.sampled_from([0.01, 0.4, 1]), pooling=st.sampled_from([0, 0.3, 1]))
-def test_shrinkage_and_pooling_follow_their_formulas(p, target, alpha, pooling):
-    y, x = problem(p=p, shift=0.3)
-    x *= np.linspace(0.5, 2, p)
-    new = 0.3 * problem(p=p, seed=1)[1]
-    separate, pooled = class_covariances(y, x)
-
-    def shrunk(s):
-        diagonal = s.diagonal() if target == "diagonal" else np.full(p, s.trace() / p)
-        return (1 - alpha) * s + alpha * np.diag(diagonal)
-
-    lda = hs.fit(y, x, "lda", shrinkage=alpha, target=target)
-    assert_close(lda.predict_proba(new), normal_posteriors(y, x, [shrunk(pooled)] * 3, new), 1e-9)
-    qda = hs.fit(y, x, "qda", shrinkage=alpha, target=target, pooling=pooling)
-    mixed = [shrunk((1 - pooling) * s + pooling * pooled) for s in separate]
-    assert_close(qda.predict_proba(new), normal_posteriors(y, x, mixed, new), 1e-9)
-    assert_close(qda.log_determinants, [np.linalg.slogdet(s)[1] for s in mixed], 1e-9)
 
 
 def test_the_analytic_intensity_is_oas_on_correlations():
@@ -100,40 +58,6 @@ def test_a_collinear_feature_is_no_lack_of_rows(iris):
     assert_close(hs.fit(y, padded, "lda").predict_proba(padded), textbook, 1e-10)
 
 
-def test_reduced_rank_lda_leaves_out_honestly_when_wide(khan):
-    fitted = hs.fit(khan.endog, khan.exog.iloc[:, :500], "lda", shrinkage=0)
-    assert fitted.loo().n_errors == 14  # by refitting MASS::lda
-
-
-@pytest.mark.parametrize("method", ["lda", "qda"])
-def test_the_predictive_rule_is_geissers_t(method):
-    y, x = problem((7, 12, 20), p=3)
-    separate, pooled = class_covariances(y, x)
-    scores = []
-    for k, own in zip("abc", separate, strict=True):
-        n = np.sum(y == k)
-        df, covariance = (36, pooled) if method == "lda" else (n - 1, own)
-        shape = covariance * (n + 1) * df / (n * (df - 2))
-        scores.append(stats.multivariate_t(x[y == k].mean(0), shape, df - 2).logpdf(x) + np.log(n))
-    fitted = hs.fit(y, x, method, prediction="predictive")
-    assert_close(fitted.predict_proba(x), special.softmax(np.column_stack(scores), axis=1), 1e-12)
-
-
-@pytest.mark.parametrize("method", ["lda", "qda"])
-@pytest.mark.slow
-def test_debiased_log_odds_average_the_true_ones(method):
-    random, y, new = np.random.default_rng(0), np.repeat([0, 1], [12, 40]), np.full((1, 3), 0.2)
-    odds = {"plug-in": [], "debiased": []}
-    for _ in range(1200):
-        x = random.normal(size=(52, 3)) + 0.4 * y[:, None]
-        for name, values in odds.items():
-            fitted = hs.fit(y, x, method, prediction=name, priors="equal")
-            values.append(special.logit(fitted.predict_proba(new).iloc[0, 0]))
-    # The new row is midway, so the true log odds are zero.
-    z = {name: np.mean(values) / stats.sem(values) for name, values in odds.items()}
-    assert abs(z["debiased"]) < 3 < abs(z["plug-in"])
-
-
 @pytest.mark.parametrize(
     "options",
     [
@@ -157,25 +81,6 @@ def test_leave_one_out_equals_refitting_under_every_option(options):
     assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
 
 
-def test_reduced_rank_prediction_is_lda_on_the_first_scores(iris):
-    y, x = iris
-    first = hs.fit(y, x, "lda").transform()[["LD1"]]
-    reduced = hs.fit(y, x, "lda", n_components=1)
-    assert_close(reduced.transform(x), first)
-    assert_close(reduced.predict_proba(x), hs.fit(y, first, "lda").predict_proba(first))
-
-
-def test_the_t_estimate_solves_its_likelihood_equations():
-    y, x = problem((30, 30), p=3)
-    fitted = hs.fit(y, x, "qda", estimator="t", nu=4)
-    rows = x[y == "a"]
-    weights = (4 + 3) / (4 + fitted.distances(rows)["a"].to_numpy())
-    centre = weights @ rows / weights.sum()
-    assert_close(fitted.means.loc["a"], centre, 1e-10)
-    scatter = (rows - centre).T * weights @ (rows - centre) / 30
-    assert_close(fitted.log_determinants["a"], np.linalg.slogdet(scatter)[1], 1e-10)
-
-
 @pytest.mark.parametrize("method", ["lda", "qda", "distance"])
 def test_mcd_ignores_gross_outliers_and_the_order_of_rows(method):
     y, x = problem((60, 60), p=2, shift=0)
@@ -189,25 +94,10 @@ def test_mcd_ignores_gross_outliers_and_the_order_of_rows(method):
     assert_close(reversed_fit.predict_proba(x), robust.predict_proba(x))
 
 
-def test_options_that_need_full_rank_say_so():
-    with pytest.raises(SingularCovarianceError, match="24 rows for 30 features"):
-        hs.fit(*problem(), "lda", estimator="t")
-    with pytest.raises(DataError, match="full rank"):
-        hs.fit(*problem(), "qda", prediction="predictive")
-    with pytest.raises(OptionError, match="at most 2"):
-        hs.fit(*problem(), "lda", n_components=3)
-
-
 def test_costs_move_the_call_and_not_the_posterior():
     fitted = hs.fit(list("AABB"), [0, 2, 4, 6], "lda", costs={"A": 1, "B": 10})
     assert_close(fitted.predict_proba([2])["A"], special.expit(2))
     assert list(fitted.predict([2, 1.5])) == ["B", "A"]
-
-
-@pytest.mark.parametrize("method", ["lda", "mfa"])
-def test_khan_test_errors(method, khan):
-    fitted = hs.fit(khan.endog, khan.exog, method)
-    assert fitted.evaluate(khan.test_endog, khan.test_exog).n_errors <= 2
 
 
 @every_method
@@ -218,3 +108,102 @@ def test_fifty_thousand_features_need_little_memory(method):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4e8
+
+
+def test_robust_estimates_depend_on_no_unit_origin_or_order():
+    t = normal_study((15, 17), 2, seed=8)
+    t.x[::8] += 12
+    for method in ("lda", "qda"):
+        for estimator in ("t", "mcd"):
+            expected = t.fit(method, estimator=estimator).predict_proba(t.new)
+            x, new = (
+                np.insert(rows * [1e-7, 1e7] + [1e-4, 0], 1, 3, axis=1) for rows in (t.x, t.new)
+            )
+            fitted = hs.fit(t.y[::-1], x[::-1], method, estimator=estimator)
+            assert_near(fitted.predict_proba(new), expected, 1e-8)
+
+
+def first_rows(t, *sizes):
+    """The labels and features of the first rows of each class."""
+    rows = np.concatenate([np.flatnonzero(t.codes == k)[:size] for k, size in enumerate(sizes)])
+    return t.codes[rows], t.x[rows]
+
+
+def test_each_estimate_needs_just_so_many_rows():
+    t = normal_study((30, 30), 6, seed=45)
+    for method, options, size, cause in (
+        ("qda", {"shrinkage": 0}, 7, "rank"),
+        ("qda", {"prediction": "predictive"}, 7, "degrees of freedom"),
+        ("qda", {"prediction": "debiased"}, 9, "degrees of freedom"),
+        ("qda", {"estimator": "t"}, 8, "needs 8"),
+        ("qda", {"estimator": "mcd", "shrinkage": 0.1}, 15, "needs 15"),
+        ("lda", {"estimator": "t"}, 5, "needs 9"),
+        ("lda", {"estimator": "mcd"}, 8, "needs 16"),
+    ):
+        fit = partial(hs.fit, method=method, calibrate=False, **options)
+        short, enough = (first_rows(t, n, size - (cause == "needs 9")) for n in (size - 1, size))
+        assert cause in refusal(partial(fit, *short))
+        assert_same(fit(*enough).nobs, len(enough[0]))
+    for size, cause in ((7, "predictive"), (9, "debiased")):
+        options = {"prediction": cause}
+        fitted = hs.fit(*first_rows(t, size, size), "qda", **options)
+        assert "degrees of freedom" in refusal(fitted.loo)
+    y, x = first_rows(t, 12, 12)
+    twice, same = np.column_stack([x, x[:, 0]]), np.where(y[:, None] == 0, 1, x)
+    for method, rows, options, cause in (
+        ("lda", twice, {"estimator": "t"}, "singular"),
+        ("lda", twice, {"prediction": "predictive"}, "full rank"),
+        ("distance", same, {"covariance": "separate", "shrinkage": 0}, "is zero"),
+        ("rank", same, {"pooling": 0}, "needs rank 2"),
+    ):
+        assert cause in refusal(partial(hs.fit, y, rows, method, **options))
+
+
+def test_one_feature_beside_a_constant_one():
+    t = Study(TWO_CLASSES)
+    x, new = (np.insert(rows[:, :1], 0, 7, axis=1) for rows in (t.x, t.new))
+    fit = partial(hs.fit, t.y, x, calibrate=False)
+    for method, pooling in (("lda", 1), ("qda", 0), ("mfa", 1)):
+        sigmas = gaussian.shrunken(t.codes, x[:, 1:], pooling)[0]
+        expected = naive.gaussian_posteriors(t.codes, x[:, 1:], sigmas, new[:, 1:], t.prior)
+        assert_near(fit(method).predict_proba(new), expected, 1e-10)
+    scores = naive.centroid_scores(t.codes, x, new, 0.1)[0] + np.log(t.prior)
+    actual = fit("nsc", threshold=0.1).predict_proba(new)
+    assert_near(actual, special.softmax(scores, axis=1), 1e-10)
+    assert_near(fit("nsc", threshold=0, standardize=False).s0, 0, 1e-10)
+    linear = fit("lda")
+    tables = np.column_stack([linear.structure, linear.univariate[["F", "pvalue"]]])
+    assert_near(np.isnan(tables), [[1] * 3, [0] * 3], 1e-10)
+    single = hs.fit(t.y, t.x, "mfa", k2=1, calibrate=False)
+    assert len(single.eigenvalues) == 1
+
+
+def test_a_class_of_one_row_has_no_held_out_posterior_and_no_covariance():
+    t = normal_study((1, 8, 9), 2, seed=58)
+    methods = {"lda": {}, "distance": {}, "nsc": {"threshold": 0.1}}
+    lone, others = t.codes == 0, t.codes > 0
+    for method, options in methods.items():
+        expected = naive.refitted(t.y, t.x, np.flatnonzero(others), method, t.prior, **options)
+        rest = hs.fit(t.y[others], t.x[others], method, priors="proportional", **options)
+        expected[lone] = np.insert(rest.predict_proba(t.x[lone]), 0, 0, axis=1)
+        actual = t.fit(method, priors=list(t.prior), **options).loo().posterior
+        assert_near(actual, expected, 1e-8)
+    assert "rank 0" in refusal(partial(t.fit, "qda", shrinkage=0))
+    borrowed = t.fit("qda", shrinkage=0, pooling=0.1).log_determinants
+    sigmas = gaussian.shrunken(t.codes, t.x, 0.1, 0)[0]
+    assert_near(borrowed, np.linalg.slogdet(sigmas)[1], 1e-8)
+
+
+def test_a_linear_rule_holds_no_training_row():
+    t = Study(WIDE)
+    rule = pickle.dumps(t.fit("lda", calibrate=False).rule)
+    assert t.x[0].tobytes() not in rule
+
+
+def test_options_that_need_full_rank_say_so():
+    with pytest.raises(SingularCovarianceError, match="24 rows for 30 features"):
+        hs.fit(*problem(), "lda", estimator="t")
+    with pytest.raises(DataError, match="full rank"):
+        hs.fit(*problem(), "qda", prediction="predictive")
+    with pytest.raises(OptionError, match="at most 2"):
+        hs.fit(*problem(), "lda", n_components=3)

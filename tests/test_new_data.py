@@ -181,3 +181,21 @@ def test_rows_that_lack_a_feature_a_label_or_a_group_are_counted():
     assert_same(fitted.typicality(new[:5]).count(axis=1), [0] * 4 + [3])
     assert_same(fitted.typicality(new[:1]).count(axis=1), [0])
     assert "Every row" in refusal(lambda: fitted.evaluate(labels[:6], new[:6]))
+
+
+def test_another_scale_is_refused_even_if_the_principal_components_cannot_see_it():
+    x = frozen_random(61).standard_normal((24, 200))
+    x -= x.mean(axis=1, keepdims=True)  # so a constant is at right angles to every component
+    fitted = hs.fit(np.arange(24) % 2, x, "lda", preprocess=[("pca", 3)])
+    assert fitted.predict(x).notna().all()
+    assert "another scale" in refusal(lambda: fitted.predict(x + 8))
+
+
+@pytest.mark.filterwarnings("ignore::hdlssstat.errors.UnlikeRowWarning")
+@pytest.mark.parametrize("was_seen", [False, True])
+def test_a_row_without_its_one_marker_is_called_only_if_a_training_row_lacked_it(was_seen):
+    y = np.arange(24) % 2
+    x = frozen_random(60).standard_normal((24, 10)) + 6 * np.outer(y, np.eye(10)[0])
+    x[2, 0] = np.nan if was_seen else x[2, 0]
+    fitted = hs.fit(y, x, max_features=1, missing="impute")
+    assert fitted.predict(np.full((1, 10), np.nan)).notna().item() == was_seen

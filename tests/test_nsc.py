@@ -1,11 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, half_sample_shares, problem, refit_posteriors
+from helpers import assert_close, problem, refit_posteriors
 from scipy import special
+from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import OptionError
+from hdlssstat.validation.oracles import naive
+from hdlssstat.validation.oracles.limits import lowered
+from hdlssstat.validation.problems import SMALL, UNBALANCED
 
 OPTIONS = [
     {},
@@ -18,46 +22,9 @@ OPTIONS = [
 ]
 
 
-def test_khan_as_published(khan):
-    fitted = hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34)
-    assert len(fitted.selected_features) == 43
-    assert fitted.evaluate(khan.test_endog, khan.test_exog).n_errors == 0
-    assert fitted.s0 == pytest.approx(0.5495135730821735, abs=1e-12)  # from pamr 1.57
-    assert fitted.path["threshold"].iloc[-1] == pytest.approx(7.594518, abs=5e-7)
-
-
-def test_shrinkage_by_hand():
-    x = np.array([[0, 2, 4, 6], [0, 2, 0, 2]]).T
-    fitted = hs.ShrunkenCentroids(list("AABB"), x).fit(threshold=0.5)
-    assert_close(fitted.centroids[0], [1.7071, 4.2929], 5e-5)
-    assert list(fitted.selected_features.index) == [0]
-
-
-def test_large_scores_are_not_clipped():
-    gene = np.array([-101, -100, -99, 47, 48, 49, 51, 52, 53])
-    fitted = hs.fit(np.repeat(list("ABC"), 3), np.column_stack([gene, gene]), "nsc", threshold=0)
-    assert_close(fitted.predict_proba([52, 52]), [[0, *special.softmax([-4, 0])]])
-
-
 def test_ties_go_to_the_first_class_and_near_ties_do_not():
     fitted = hs.fit(list("AAABBB"), [-2, -1, 0, 0, 1, 2], "nsc", threshold=0)
     assert list(fitted.predict([0, 4e-6, -4e-6])) == ["A", "B", "A"]
-
-
-def test_a_threshold_for_each_feature_follows_the_formula():
-    y, x = problem()
-    frame = pd.DataFrame(x).add_prefix("g")
-    thresholds = pd.Series(np.linspace(0, 2, 30), frame.columns)
-    counts, means = pd.Series(y).value_counts().sort_index().to_numpy(), frame.groupby(y).mean()
-    s = np.sqrt(((frame - means.loc[y].to_numpy()) ** 2).sum() / (24 - 3))
-    s += s.median()
-    m = np.sqrt(1 / counts - 1 / 24)[:, None]
-    d = (means - frame.mean()) / s / m
-    centroids = frame.mean() + np.sign(d) * (d.abs() - thresholds).clip(lower=0) * s * m
-    scores = -(((x[:, None] - centroids.to_numpy()) / s.to_numpy()) ** 2).sum(axis=2) / 2
-    fitted = hs.fit(y, frame, "nsc", threshold=thresholds[::-1])
-    assert_close(fitted.centroids, centroids)
-    assert_close(fitted.predict_proba(frame), special.softmax(scores + np.log(counts), axis=1))
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
@@ -79,12 +46,6 @@ def test_the_path_is_what_each_threshold_gives(options):
         assert fixed.resubstitution().error_rate == step.training_error
 
 
-def test_the_chosen_threshold_is_the_largest_with_fewest_errors(khan):
-    fitted = hs.fit(khan.endog, khan.exog, "nsc")
-    path = fitted.path
-    assert fitted.threshold == path["threshold"][path["cv_error"] == path["cv_error"].min()].max()
-
-
 @pytest.mark.slow
 def test_tuning_does_not_flatter_the_error_on_noise():
     fits = [
@@ -96,24 +57,6 @@ def test_tuning_does_not_flatter_the_error_on_noise():
         0.5, abs=0.06
     )
     assert np.mean([fitted.path["cv_error"].min() for fitted in fits]) < 0.42
-
-
-def test_stability_counts_the_half_samples_that_keep_a_feature():
-    y, x = problem((5, 5), p=20)
-    fitted = hs.fit(y, x, "nsc", threshold=0.8)
-    stability = fitted.selected_features["stability"]
-    assert_close(stability, half_sample_shares(fitted, y, x, method="nsc", threshold=0.8))
-    assert stability.min() < 1
-
-
-def test_the_fdr_tracks_the_true_share_of_false_features():
-    data = hs.simulate.sparse_shift(informative=100, shift=1.2, n=20)
-    fitted = hs.fit(data.endog, data.exog, "nsc", threshold=0.9)
-    table = fitted.fdr(50).set_index("threshold")
-    truth = np.mean(fitted.selected_features.index >= 100)
-    assert truth > 0.2
-    assert table.loc[0.9, "fdr"] == pytest.approx(truth, abs=0.08)
-    assert table.attrs["null_share"] == pytest.approx(0.9, abs=0.07)
 
 
 def test_close_calls_are_left_indeterminate():
@@ -140,3 +83,50 @@ def test_close_calls_are_left_indeterminate():
 def test_bad_options_are_named(options):
     with pytest.raises(OptionError, match=next(iter(options))):
         hs.fit(*problem(), "nsc", **options)
+
+
+def test_s0_comes_from_the_features_that_vary_within_classes():
+    t = Study(SMALL)
+    x, new = (np.hstack([rows[:, :3], np.zeros((len(rows), 4))]) for rows in (t.x, t.new))
+    x[:, 3:] = np.outer(t.codes, [0.25, 0.5, -0.25, 1])
+    scores = naive.centroid_scores(t.codes, x, new, 0.2)[0] + np.log(t.prior)
+    actual = hs.fit(t.y, x, "nsc", threshold=0.2).predict_proba(new, allow_shift=True)
+    assert_near(actual, special.softmax(scores, axis=1), 1e-10)
+    flat = hs.fit(t.y, x[:, 3:], "nsc", threshold=0.2, groups=False)
+    assert_near(flat.s0, np.median(x[:, 3:].std(axis=0, ddof=1)), 1e-10)
+
+
+def test_a_class_may_share_a_columns_name_and_copies_keep_their_order():
+    t = Study(SMALL)
+    y, x = np.array(["a", "max_threshold", "z"])[t.codes], np.tile(t.x[:, :2], 20)
+    with lowered(SPLITS=1):
+        table = hs.fit(y, x, "nsc", threshold=0).selected_features
+    assert_same(table.columns[:4], ["a", "max_threshold", "z", "max_threshold"])
+    assert_same(np.diff(table.index[:20]), np.full(19, 2))
+
+
+def test_features_that_clear_their_own_threshold_by_most_come_first():
+    t = normal_study((9, 12, 15), 8, seed=81, shift=0.45)
+    peaks = np.abs(naive.contrasts(t.codes, t.x)[0]).max(axis=0)
+    with lowered(SPLITS=1):
+        table = t.fit("nsc", threshold=peaks - np.arange(1, 9) * peaks.min() / 9).selected_features
+    assert_near(table.index, np.arange(8)[::-1], 1e-10)
+    assert_near(table["max_threshold"], peaks[::-1], 1e-10)
+
+
+def test_options_by_class_follow_the_names_of_unsorted_classes():
+    t = Study(UNBALANCED)
+    order, scales = ["C", "A", "B"], {"A": 0.5, "B": 1, "C": 2}
+    y = pd.Categorical(t.y, order)
+    settings = [{"threshold_scale": scales}, {"hetero": "B"}]
+    for options in settings:
+        usual, other = (
+            hs.fit(labels, t.x, "nsc", threshold=0.5, **options).predict_proba(t.new)
+            for labels in (t.y, y)
+        )
+        assert_near(other, usual[order], 1e-10)
+    usual, other = (
+        hs.fit(labels, t.x, "rank").diagnostics().tables["effective_dimension"]
+        for labels in (t.y, y)
+    )
+    assert_near(other.loc[order], usual.loc[order], 1e-10)

@@ -1,6 +1,7 @@
 """Steps before the method: what they compute, and that every fold redoes them."""
 
 import tracemalloc
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -9,14 +10,18 @@ import pytest
 from helpers import assert_close, every_method, every_method_lasso_slow, problem, refit_posteriors
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse, stats
+from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
-from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, RobustScaler, StandardScaler
+from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, ModelFileError, OptionError
 from hdlssstat.storage import model_digest
+from hdlssstat.validation.oracles.texts import refusal
+from hdlssstat.validation.oracles.witness import Watched
+from hdlssstat.validation.problems import UNBALANCED
 
 CHAINS = {
     "built in": ["log", "standardize", ("screen", 12)],
@@ -29,10 +34,6 @@ every_chain = pytest.mark.parametrize("steps", CHAINS.values(), ids=CHAINS)
 def intensities(counts=(6, 5, 6), p=20, seed=0):
     y, x = problem(counts, p, seed, shift=0.6)
     return y, pd.DataFrame(np.exp(x)).add_prefix("g")
-
-
-def prepared(y, x, *steps):
-    return hs.fit(y, x, "nsc", threshold=0, preprocess=list(steps))._sample.x.dense()
 
 
 @every_method_lasso_slow
@@ -78,23 +79,6 @@ def test_no_step_ever_learns_from_a_row_that_it_is_tested_on(method):
     Spy.overlaps.clear()
     hs.fit(y, x, method, preprocess=[Spy()]).cross_validate(2)
     assert set(Spy.overlaps) == {0}
-
-
-def test_each_step_computes_what_it_says():
-    y, x = intensities()
-    values = x.to_numpy()
-    assert_close(prepared(y, x, "log"), np.log2(values))
-    assert_close(prepared(y, x, "standardize"), stats.zscore(values, ddof=1))
-    f = stats.f_oneway(*(values[y == k] for k in "abc")).statistic
-    assert_close(prepared(y, x, ("screen", 4)), values[:, np.sort(np.argsort(-f)[:4])])
-    assert_close(np.abs(prepared(y, x, ("pca", 3))), np.abs(PCA(3).fit_transform(values)))
-
-
-def test_the_logarithm_of_zero_is_that_of_half_the_least_value():
-    counts = np.array([[0, 1], [2, 4], [8, 0], [1, 1]])
-    assert_close(prepared(list("aabb"), counts, "log"), [[0, 1], [2, 3], [4, 0], [1, 1]])
-    with pytest.raises(DataError, match=r"-1\. If they are logarithms already"):
-        prepared(list("aabb"), counts - 1, "log")
 
 
 @every_method_lasso_slow
@@ -200,7 +184,44 @@ def test_a_wrong_step_is_refused(steps, message):
         hs.fit(*problem(), preprocess=steps)
 
 
-def test_a_transformer_that_gives_nan_is_named():
-    blank = FunctionTransformer(lambda x: x * np.nan)
-    with pytest.raises(DataError, match="FunctionTransformer gave a missing"):
-        hs.fit(*problem(), "lda", preprocess=[blank])
+def test_weights_follow_their_features_through_the_steps():
+    t = Study(UNBALANCED)
+
+    weights = np.array([1, 2, 3, 4])
+    for step in (("screen", 2), SelectKBest(k=2), MaxAbsScaler()):
+        fitted = t.fit("distance", weights=weights, preprocess=[step], calibrate=False)
+        kept = fitted.params.index.to_numpy(int)
+        plain = hs.fit(t.y, t.x[:, kept], "distance", weights=weights[kept], calibrate=False)
+        assert_near(fitted.distances(t.new), plain.distances(t.new[:, kept]), 1e-10)
+
+
+class _Halves:
+    """A transformer with only `fit` and `transform`, which does not name its output."""
+
+    def fit(self, x, y):
+        return self
+
+    def transform(self, x):
+        return np.asarray(x)[:, :3] / 2
+
+
+def test_steps_that_mix_features_name_their_output_and_refuse_weights():
+    t = Study(UNBALANCED)
+
+    x = np.insert(t.x, 1, 7, axis=1)
+    for step, names, needed in (
+        (("pca", 2), ["PC1", "PC2"], [0, 2, 3, 4]),
+        (_Halves(), ["_halves0", "_halves1", "_halves2"], range(5)),
+    ):
+        fitted = hs.fit(t.y, x, "lda", preprocess=[step])
+        assert_same(fitted.params.index, names)
+        assert_same(fitted.required_features, needed)
+        weighted = partial(t.fit, "distance", weights=[1, 2, 3, 4], preprocess=[step])
+        assert "mixes" in refusal(weighted)
+    infinite = FunctionTransformer(lambda rows: rows + np.inf)
+    assert "infinite" in refusal(lambda: t.fit("lda", preprocess=[infinite]))
+    blank = FunctionTransformer(lambda rows: rows * np.nan)
+    assert "FunctionTransformer gave a missing" in refusal(lambda: t.fit("lda", preprocess=[blank]))
+    below = t.x - t.x.min() - 0.001
+    with pytest.raises(DataError, match=r"at least 0.*If they are logarithms already"):
+        Watched(t.codes, below, "log")

@@ -1,56 +1,22 @@
+from functools import partial
+from itertools import combinations
+
 import numpy as np
 import pytest
-from helpers import (
-    assert_close,
-    exact_sqeuclidean,
-    plain_profile_posteriors,
-    problem,
-    refit_posteriors,
-)
+from helpers import assert_close, problem, quick_summary, refit_posteriors
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from scipy.spatial.distance import cdist, chebyshev
+from scipy.spatial.distance import cdist
+from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, SingularCovarianceError, TooLargeError
+from hdlssstat.errors import SingularCovarianceError, TooLargeError
+from hdlssstat.validation.oracles import naive, precise
+from hdlssstat.validation.oracles.texts import figures, note, refusal
+from hdlssstat.validation.problems import SMALL, UNBALANCED
 
-SCIPY_NAMES = {"manhattan": "cityblock"}
 METRICS = ["sqeuclidean", "manhattan", "correlation", "hamming"]
-
-
-@pytest.mark.parametrize("metric", [*METRICS, chebyshev])
-@pytest.mark.parametrize(("ranks", "pooling"), [(True, 5), (True, 0), (False, 5)])
-def test_the_five_steps(metric, ranks, pooling):
-    y, x = problem(shift=0.3)
-    new = problem(seed=1)[1]
-    if metric == "hamming":
-        x, new = np.round(x), np.round(new)
-    name = SCIPY_NAMES.get(metric, metric)
-    within = cdist(x, x, name) * (1 - np.eye(len(y)))
-    expected = plain_profile_posteriors(y, within, cdist(new, x, name), pooling, ranks)
-    fitted = hs.fit(y, x, "rank", metric=metric, ranks=ranks, pooling=pooling)
-    assert_close(fitted.predict_proba(new), expected)
-
-
-@pytest.mark.parametrize("p", [3, 25])
-@pytest.mark.parametrize(("step", "origin"), [(1, 0), (1, 1e9), (0.1, 0), (0.1, 1e5), (1e7, 0)])
-@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-def test_ties_rank_as_exact_arithmetic_would(p, step, origin, container):
-    y, x = problem(p=p, shift=0.4)
-    x = np.round(np.round(x / 1.5) * step + origin, 1)
-    x[5] = x[0]
-    new = np.vstack([x[:4], np.roll(x, 1, axis=1)[:4]])
-    expected = plain_profile_posteriors(y, exact_sqeuclidean(x, x), exact_sqeuclidean(new, x), 5)
-    assert_close(hs.fit(y, container(x), "rank").predict_proba(container(new)), expected)
-
-
-def test_whole_numbers_far_apart_keep_their_order():
-    y, x = problem(p=25, shift=0.4)
-    x = np.round(x)
-    x[::2, 0] += 3e7
-    expected = plain_profile_posteriors(y, exact_sqeuclidean(x, x), exact_sqeuclidean(x, x), 5)
-    assert_close(hs.fit(y, x, "rank").predict_proba(x), expected)
 
 
 @given(
@@ -65,12 +31,6 @@ def test_leave_one_out_equals_refitting(counts, metric, ranks, seed):
     x[1] = x[0]
     options = {"method": "rank", "metric": metric, "ranks": ranks}
     assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
-
-
-def test_leave_one_out_counts_past_a_byte():
-    y, x = problem((300, 20), p=2, shift=0.5)
-    fitted = hs.fit(y, x, "rank")
-    assert_close(fitted.loo().posterior, fitted.cross_validate(320).posterior)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -92,19 +52,10 @@ def test_a_precomputed_matrix_may_be_asymmetric():
 
     within, between = cdist(x, x, excess), cdist(new, x, excess)
     fitted = hs.fit(y, within, "rank", metric="precomputed")
-    assert_close(fitted.predict_proba(between), plain_profile_posteriors(y, within, between, 5))
-    assert_close(fitted.loo().posterior, refit_posteriors(y, x, method="rank", metric=excess))
     by_function = hs.fit(y, x, "rank", metric=excess)
+    assert_close(fitted.predict_proba(between), by_function.predict_proba(new))
     assert_close(fitted.cross_validate(4).posterior, by_function.cross_validate(4).posterior)
     assert "precomputed" in str(fitted.summary())
-
-
-def test_similarities_are_not_taken_for_dissimilarities():
-    y, x = problem()
-    with pytest.raises(DataError, match="similarities"):
-        hs.fit(y, np.corrcoef(x), "rank", metric="precomputed")
-    with pytest.raises(DataError, match="square"):
-        hs.fit(y, x, "rank", metric="precomputed")
 
 
 def test_networks():
@@ -123,23 +74,6 @@ def test_the_papers_rule_needs_more_rows_than_classes():
 def test_a_failure_inside_the_folds_is_explained_in_the_summary():
     summary = hs.fit(*problem((9, 4, 8)), "rank", pooling=0).summary()
     assert "There is no held-out error" in summary.notes[0]
-
-
-def test_a_flat_row_has_no_correlation():
-    y, x = problem()
-    x[7] = 2
-    with pytest.raises(DataError, match="Row 7"):
-        hs.fit(y, x, "rank", metric="correlation")
-
-
-@pytest.mark.parametrize(("name", "published"), [("normal-scale", 0.019), ("t5-location", 0.102)])
-def test_published_simulations(name, published):
-    draws = [hs.simulate.scenario(name, seed=seed) for seed in range(40)]
-    errors = [
-        hs.fit(d.endog, d.exog, "rank").evaluate(d.test_endog, d.test_exog).error_rate
-        for d in draws
-    ]
-    assert np.mean(errors) == pytest.approx(published, abs=0.015)
 
 
 def test_landmarks_ignore_row_order_and_keep_the_signal():
@@ -163,3 +97,107 @@ def test_the_only_row_that_differs_gets_the_priors_when_it_is_left_out(ranks):
     x[3] = np.arange(30)
     held_out = hs.fit(y, x, "rank", ranks=ranks, groups=False).loo()
     assert_close(held_out.posterior.iloc[3], [7 / 12, 5 / 12])
+
+
+def test_what_is_no_dissimilarity_is_refused_beyond_rounding():
+    t = Study(SMALL)
+    table, fit = 1000 * cdist(t.x, t.x), partial(hs.fit, t.y, method="rank", metric="precomputed")
+    for pattern in (np.eye(len(table)), -np.eye(len(table), k=1)):
+        slight, plain = (np.where(pattern, pattern * e * table.max(), table) for e in (5e-8, 2e-7))
+        assert_same(fit(slight).nobs, len(table))
+        assert "negative dissimilarity" in refusal(partial(fit, plain))
+    assert "needs features" in refusal(fit(table).typicality)
+    flat = np.where(np.arange(len(t.x))[:, None] == 4, 1, t.x)
+    assert "Row 4 " in refusal(partial(fit, flat, metric="correlation"))
+
+
+def test_both_kinds_of_profile_are_diagnosed():
+    t = Study(SMALL)
+    kinds = {"rank profiles": True, "distance profiles": False}
+    table = cdist(t.x, t.x, "sqeuclidean")
+    profiles = (naive.profiles(t.codes, table, table, ranks)[0] for ranks in kinds.values())
+    expected = [precise.box_m(t.codes, own)[0] for own in profiles]
+    for ranks in kinds.values():
+        tests = t.fit("rank", ranks=ranks).diagnostics().box_m
+        assert_near([tests[kind].statistic for kind in kinds], expected, 1e-10)
+    tables = hs.fit(t.y, cdist(t.x, t.x), "rank", metric="precomputed").diagnostics().tables
+    assert list(tables) == ["separation"]
+
+
+def test_a_lone_far_row_is_left_out_as_a_refit_would():
+    t = Study(SMALL)
+    pair = np.where(np.arange(len(t.y)) < 2, 2, np.arange(len(t.y)) % 2)
+    for y, others in ((t.y, 0 * t.x), (pair, t.x)):
+        fitted = hs.fit(y, np.vstack([t.x[0] + 9, others[1:]]), "rank", groups=False)
+        refits = fitted.cross_validate(np.arange(len(y)))
+        assert_near(fitted.loo().posterior[:1], refits.posterior[:1], 1e-8)
+
+
+def test_whether_profiles_are_singular_does_not_depend_on_units():
+    t = Study(SMALL)
+    for pooling in (0, None):
+        expected = t.fit("rank", ranks=False, pooling=pooling).predict_proba(t.new)
+        for unit in (1e-6, 1e6):
+            fitted = hs.fit(t.y, unit * t.x, "rank", ranks=False, pooling=pooling)
+            assert_near(fitted.predict_proba(unit * t.new), expected, 1e-8)
+
+
+def test_leave_one_out_counts_past_a_byte_beside_a_far_row():
+    t = normal_study((270, 12), 2, seed=41)
+    rows, x = [0, 140, 281], np.vstack([t.x[:-1], [30, 30]])
+    expected = np.log(naive.refitted(t.y, x, rows, "rank", t.prior)[rows])
+    actual = np.log(hs.fit(t.y, x, "rank").loo().posterior.iloc[rows])
+    assert_near(actual, expected, 1e-8)
+
+
+def test_separation_is_in_the_rules_metric():
+    t = Study(UNBALANCED)
+    fitted, groups = t.fit("rank", metric="manhattan"), [t.x[t.y == label] for label in t.classes]
+    within = [cdist(g, g, "cityblock").sum() / (len(g) * (len(g) - 1)) for g in groups]
+    expected = np.array(
+        [
+            (within[a], within[b], cdist(groups[a], groups[b], "cityblock").mean())
+            for a, b in combinations(range(3), 2)
+        ]
+    )
+    tables = fitted.diagnostics().tables
+    assert_near(tables["separation"].iloc[:, :3], expected, absolute=501e-6)
+    usual = t.fit("rank").diagnostics().tables["effective_dimension"]
+    assert_near(tables["effective_dimension"], usual, absolute=501e-6)
+    location = (expected @ [-0.5, -0.5, 1]).clip(0).sum()
+    share = location / (location + np.abs(expected @ [0.5, -0.5, 0]).sum())
+    stated = figures(note(quick_summary(fitted), "comes from location"))
+    assert_near(stated, [round(100 * share)], absolute=501e-6)
+
+
+def test_reduced_tables_count_only_what_was_kept():
+    t = Study(UNBALANCED)
+    assert_same(list(t.fit("lda", n_components=1).transform(t.new)), ["LD1"])
+    table = t.fit("rank", landmarks=20).diagnostics().tables["effective_dimension"]
+    assert_same(table["rows"], [4, 6, 10])
+
+
+PUBLISHED_ERRORS = {
+    "normal-both": 0.002,
+    "t5-location": 0.102,
+    "t5-scale": 0.119,
+    "t5-both": 0.048,
+    "chi2-scale": 0.083,
+    "normal-vs-t5": 0.0,
+    "four-normal": 0.025,
+    "four-chi2": 0.217,
+    "normal-scale-3-outliers": 0.035,
+    "normal-scale-5-outliers": 0.043,
+    "normal-scale-7-outliers": 0.040,
+    "normal-location-3-outliers": 0.044,
+    "normal-location-7-outliers": 0.071,
+    "normal-both-3-outliers": 0.026,
+    "normal-both-7-outliers": 0.066,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "published"), PUBLISHED_ERRORS.items())
+def test_the_papers_other_scenarios(name, published):
+    errors = hs.simulate.error_rates(name, repeats=100, method="rank")
+    assert errors.mean() == pytest.approx(published, abs=0.015)

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from helpers import assert_close, problem
+from scipy import sparse
+from sklearn.dummy import DummyClassifier
 from sklearn.preprocessing import FunctionTransformer
+from study_helpers import Study, assert_near, normal_study
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import hdlssstat as hs
@@ -15,6 +18,10 @@ from hdlssstat.errors import TooLargeError
 from hdlssstat.numerics import memory
 from hdlssstat.numerics.threads import one_blas_thread
 from hdlssstat.procedure.workers import run_each
+from hdlssstat.validation.oracles import gaussian, naive
+from hdlssstat.validation.oracles.limits import lowered, small_blocks
+from hdlssstat.validation.oracles.witness import Watched
+from hdlssstat.validation.problems import MOSTLY_ZEROS, SMALL, WIDE
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
@@ -84,19 +91,6 @@ def test_tasks_run_side_by_side_only_as_far_as_the_blas_may():
     assert set(homes) == {threading.current_thread()}
 
 
-def test_a_users_function_stays_in_the_users_thread():
-    homes = set()
-
-    def noted(values):
-        homes.add(threading.current_thread())
-        return values
-
-    with threadpool_limits(2):
-        step = FunctionTransformer(noted)
-        hs.fit(*wide_problem(), "nsc", threshold=1, preprocess=[step]).cross_validate(3)
-    assert homes == {threading.current_thread()}
-
-
 def test_an_error_in_a_thread_stops_the_run():
     def failing(number):
         raise hs.errors.DataError(f"task {number}")
@@ -114,3 +108,86 @@ def test_fits_in_the_users_own_threads_leave_the_blas_as_it_was():
         first.__exit__(None, None, None)
         second.__exit__(None, None, None)
         assert threadpool_info() == before
+
+
+def test_more_rows_than_one_block_holds():
+    t = normal_study((20_000, 30_000), 6, seed=40, new=12_000)
+    for method, pooling in (("lda", 1), ("qda", 0)):
+        sigmas = gaussian.shrunken(t.codes, t.x, pooling, 0)[0]
+        expected = naive.gaussian_posteriors(t.codes, t.x, sigmas, t.new, t.prior)
+        assert_near(hs.fit(t.codes, t.x, method).predict_proba(t.new), expected, 1e-10)
+
+
+def test_a_users_own_code_never_runs_in_another_thread():
+    t = Study(WIDE)
+
+    seen = set()
+
+    def noted(value):
+        seen.add(threading.get_ident())
+        return value
+
+    class Noted(DummyClassifier):
+        def fit(self, x, y):
+            return noted(super().fit(x, y))
+
+    with lowered(THREADED_CELLS=1, _blas_threads=lambda: 2):
+        t.fit("rank", metric=lambda a, b: noted(abs(a - b).sum()), landmarks=6).cross_validate(2)
+        t.fit("distance", kernel=lambda a, b: noted(a @ b), calibrate=False).cross_validate(2)
+        t.fit("rank", preprocess=[FunctionTransformer(noted)]).cross_validate(2)
+        hs.compare(t.y, t.x, [Noted(), "rank"], folds=2)
+    assert len(seen) == 1
+
+
+def test_gaps_and_logarithms_of_a_table_in_several_blocks():
+    t = Study(SMALL)
+    x, places = 2.0**t.x, np.linspace(0, 13_999, t.x.shape[1]).astype(int)
+    x[[3, 12, 20], [17, 0, 9]] = np.nan
+    wide = np.ones((len(x), 14_000))
+    wide[:, places] = x
+    small, large = (Watched(t.codes, rows, "log", missing="impute") for rows in (x, wide))
+    assert_near(large.training[:, places], small.training, 1e-8)
+    assert_near(small.prepared(x[[3]]), small.training[[3]], 1e-8)
+
+
+def test_new_rows_may_be_stored_otherwise_than_the_training_rows():
+    t = Study(MOSTLY_ZEROS)
+    new = np.vstack([t.new, t.x[:3], (1 + 1e-6) * t.x[3:6]])
+    settings = [
+        ("rank", {"ranks": False}),
+        ("distance", {"kernel": "rbf"}),
+        *((name, {}) for name in ("lda", "qda", "distance", "mfa")),
+    ]
+    for method, options in settings:
+        dense, thin = (
+            hs.fit(t.y, x, method, groups=False, calibrate=False, **options)
+            for x in (t.x, sparse.csr_array(t.x))
+        )
+        expected = dense.predict_proba(new)
+        assert_near(dense.predict_proba(sparse.csr_array(new)), expected, 1e-8)
+        assert_near(thin.predict_proba(new), expected, 1e-8)
+
+
+def test_the_checks_of_rows_are_the_same_in_blocks():
+    t = Study(WIDE)
+    y, x = np.r_[t.new_y, t.y[-4:]], np.vstack([t.new, t.x[-4:]])
+    low = t.x.copy()
+    low[0, 0] -= 30 * t.x[:, 0].std()
+    wild = np.tile(t.new[0], (12, 1))
+    wild[:, 1] += 2.0 ** np.arange(12) * t.x[:, 1].std()
+
+    def measured():
+        fitted = t.fit("nsc", threshold=0)
+        reasons = hs.fit(t.y, low, "nsc", threshold=0).unlike(wild)
+        return {
+            "normality": hs.fit(t.y, t.x[:, :2], "qda").diagnostics().normality["statistic"],
+            "typicality": fitted.typicality(t.new),
+            "wild cells": [len(reason) for reason in reasons],
+            "rows seen": fitted.evaluate(y, x).n_seen,
+        }
+
+    whole = measured() | {"rows seen": 4}
+    with small_blocks():
+        cut = measured()
+    for name, expected in whole.items():
+        assert_near(cut[name], expected, 1e-10)

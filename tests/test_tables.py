@@ -1,12 +1,21 @@
 """The classical tables, against SAS's and R's figures for iris, and plain algebra."""
 
+from functools import partial
+from operator import attrgetter
+
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import assert_close, class_covariances, problem
+from helpers import assert_close, class_covariances, problem, quick_summary
 from scipy import stats
+from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import UndefinedError
+from hdlssstat.validation.oracles import naive, precise
+from hdlssstat.validation.oracles.gaussian import class_means, squared_distances
+from hdlssstat.validation.oracles.texts import figures, refusal, rows_of
+from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED, normal
 
 
 @pytest.mark.parametrize("method", ["lda", "qda", "distance"])
@@ -27,20 +36,6 @@ def test_with_one_feature_every_test_is_the_analysis_of_variance():
     expected = stats.f_oneway(*(x[y == k, 0] for k in "abc"))
     for table in (fitted.univariate, fitted.manova, fitted.canonical):
         assert_close(table[["F", "pvalue"]], [list(expected)] * len(table), 1e-12)
-
-
-def test_coefficient_tables_agree_with_their_definitions(iris):
-    y, x = iris
-    fitted = hs.fit(y, x, "lda", priors=[0.2, 0.3, 0.5])
-    pooled, means = class_covariances(y, x.to_numpy())[1], x.groupby(y).mean().to_numpy()
-    scalings, spread = fitted.scalings.to_numpy(), np.sqrt(pooled.diagonal())[:, None]
-    assert_close(scalings.T @ pooled @ scalings, np.eye(2), 1e-12)
-    assert_close(fitted.standardized_coefficients, scalings * spread, 1e-12)
-    assert_close(fitted.structure, pooled @ scalings / spread, 1e-12)
-    assert_close(fitted.centroids, fitted.transform().groupby(y).mean(), 1e-12)
-    weights = np.linalg.solve(pooled, means.T)
-    constants = np.log([0.2, 0.3, 0.5]) - (weights * means.T).sum(axis=0) / 2
-    assert_close(fitted.classification_functions, np.vstack([constants, weights]), 1e-10)
 
 
 def test_tests_that_do_not_apply_give_their_reason():
@@ -69,27 +64,6 @@ def wilks(y, x):
     return np.linalg.det(within) / np.linalg.det(np.atleast_2d(np.cov(x.T)) * (len(y) - 1))
 
 
-def test_stepwise_selection_takes_the_best_feature_at_each_step(iris):
-    y, x = iris
-    steps, chosen = hs.fit(y, x, "lda", stepwise=True).steps, []
-    for step in steps.itertuples():
-        lambdas = {j: wilks(y, x[[*chosen, j]].to_numpy()) for j in x if j not in chosen}
-        chosen.append(min(lambdas, key=lambdas.get))
-        assert (step.feature, step.wilks) == (chosen[-1], pytest.approx(lambdas[chosen[-1]]))
-    assert len(steps) == 4
-
-
-def test_stepwise_selection_removes_a_feature_made_redundant():
-    random, y = np.random.default_rng(3), np.arange(300) % 2
-    parts = random.normal(size=(300, 2)) + y[:, None]
-    x = np.column_stack([parts.sum(axis=1) + 0.6 * random.normal(size=300), parts])
-    fitted = hs.fit(y, x, "lda", stepwise=True, stepwise_level=0.1)
-    assert list(fitted.steps["action"]) == ["entered"] * 3 + ["removed"]
-    assert fitted.steps["wilks"].iloc[-1] == pytest.approx(wilks(y, parts))
-    assert_close(fitted.predict_proba(x), hs.fit(y, parts, "lda").predict_proba(parts))
-    assert fitted.manova["reason"].str.contains("selected").all()
-
-
 def test_selecting_from_noise_does_not_flatter_the_error():
     fits = [
         hs.fit(
@@ -101,8 +75,139 @@ def test_selecting_from_noise_does_not_flatter_the_error():
     assert np.mean([fitted.error_estimate.error_rate for fitted in fits]) > 0.4
 
 
-@pytest.mark.parametrize("method", ["lda", "qda"])
-def test_a_training_rows_typicality_is_that_of_a_refit_without_it(method):
-    y, x = problem(p=3)
-    refit = hs.fit(y[1:], x[1:], method).typicality(x[0])
-    assert_close(hs.fit(y, x, method).typicality()[y[0]][0], refit[y[0]][0])
+WEAK = normal("", (9, 12, 15), 8, seed=81, shift=0.45)
+
+
+def test_the_stepwise_level_reaches_lda_and_qda():
+    t = Study(WEAK)
+    for method in ("lda", "qda"):
+        for most, room in ((True, 8), (7, 7)):
+            options = {"stepwise": most, "calibrate": False}
+            found = [len(t.fit(method, stepwise_level=a, **options).features_used) for a in (0, 1)]
+            assert_same(found, [1, room])
+
+
+def by_class(t, x):
+    return [x[t.y == label] for label in t.classes]
+
+
+def late_pair(t, shift=12):
+    """Training and new rows, in which the last two features separate the classes best."""
+    x, new = t.x.copy(), t.new.copy()
+    for rows, y in ((x, t.y), (new, t.new_y)):
+        rows[:, -2:] += shift * (y[:, None] == t.classes[:2])
+    return x, new
+
+
+def test_after_selection_the_tests_are_of_the_features_kept():
+    t = Study(UNBALANCED)
+    x = late_pair(t)[0]
+    fitted = hs.fit(t.y, pd.DataFrame(x, columns=list("wxyz")), "qda", stepwise=2)
+    assert_near(fitted.box_m.statistic, precise.box_m(t.codes, x[:, 2:])[0], absolute=501e-6)
+    shown = rows_of(quick_summary(fitted), "one at a time")
+    found = [figures(shown.get(name, "0000")[2])[0] for name in "yz"]
+    assert_near(found, stats.f_oneway(*by_class(t, x[:, 2:])).statistic, absolute=501e-6)
+    table = fitted.diagnostics().normality.reset_index()
+    for name, values in zip("yz", x[:, 2:].T, strict=True):
+        own = table.loc[table["test"] == f"Shapiro-Wilk: {name}", "statistic"]
+        expected = [stats.shapiro(part).statistic for part in by_class(t, values)]
+        assert_near([len(own), *own], [3, *expected], absolute=501e-6)
+
+
+def test_after_selection_the_tables_are_of_the_features_kept():
+    t = Study(WEAK)
+    x = pd.DataFrame(late_pair(t)[0], columns=list("stuvwxyz"))
+    selected = hs.fit(t.y, x, "lda", stepwise=2)
+    plain = hs.fit(t.y, x[["y", "z"]], "lda")
+    columns = ["F", "df1", "df2"]
+    for name in ("manova", "canonical", "class_distances"):
+        assert_near(
+            getattr(selected, name)[columns], getattr(plain, name)[columns], absolute=501e-6
+        )
+    shown = rows_of(quick_summary(selected), "Standardised coefficients")
+    found = [figures(*shown.get(name, "00")) for name in "yz"]
+    assert_near(found, plain.standardized_coefficients, absolute=501e-6)
+
+
+def chances(codes, x, new, method):
+    counts, size = np.bincount(codes), x.shape[1]
+    sigmas, pooled = naive.covariances(codes, x)
+    df = counts - 1
+    if method == "lda":
+        sigmas, df = [pooled] * len(counts), df.sum()
+    t2 = squared_distances(codes, x, sigmas, new) * counts / (counts + 1)
+    return stats.f.sf(t2 * (df - size + 1) / (df * size), size, df - size + 1)
+
+
+def test_typicality_counts_the_features_kept_whatever_the_divisor():
+    t = Study(UNBALANCED)
+    x, new = late_pair(t)
+    rows = np.arange(len(x))
+    for method in ("lda", "qda"):
+        fitted = hs.fit(t.y, x, method, estimator="mle", stepwise=2, calibrate=False)
+        expected = chances(t.codes, x[:, 2:], new[:, 2:], method)
+        assert_near(fitted.typicality(new), expected, 1e-10)
+        own = [
+            chances(t.codes[rows != i], x[rows != i, 2:], x[[i], 2:], method)[0, k]
+            for i, k in enumerate(t.codes)
+        ]
+        assert_near(fitted.typicality().to_numpy()[rows, t.codes], own, 1e-10)
+
+
+def test_a_rule_that_is_no_normal_model_takes_typicality_from_the_data():
+    t = Study(UNBALANCED)
+    general = t.fit("nsc", threshold=0)
+    expected = np.vstack([general.typicality(), general.typicality(t.new)])
+    for method, options in (
+        ("rank", {}),
+        ("lda", {"shrinkage": 0.5}),
+        ("distance", {"kernel": "rbf"}),
+    ):
+        fitted = t.fit(method, **options)
+        assert_near(np.vstack([fitted.typicality(), fitted.typicality(t.new)]), expected, 1e-10)
+
+
+def test_robust_functions_still_give_the_log_odds():
+    t = Study(TWO_CLASSES)
+    fitted = t.fit("lda", estimator="t", calibrate=False)
+    odds = np.log(fitted.predict_proba(t.new).to_numpy()) @ [1, -1]
+    functions = fitted.classification_functions.to_numpy() @ [1, -1]
+    assert_near(functions[0] + t.new @ functions[1:], odds, 1e-10)
+    above = t.new @ fitted.discriminant_function.to_numpy() - fitted.cutoff
+    assert_near(above, odds - np.log(t.prior) @ [1, -1], 1e-10)
+    both = np.hstack([t.x, fitted.transform()])
+    within = np.asarray(np.corrcoef((both - class_means(t.codes, both)[t.codes]).T))
+    assert_near(fitted.structure, within[:-1, -1:], 1e-10)
+
+
+def test_what_does_not_apply_gives_its_reason_and_no_p_value():
+    t = normal_study((10, 10, 10), 3, seed=48, shift=1.5)
+    few = np.concatenate([np.flatnonzero(t.codes == k)[:2] for k in range(3)])
+    singular, selected = "the pooled covariance is singular", "the features were selected"
+    for rows, x, options, reasons in (
+        (few, t.x, {}, ["", "", "there are too few rows", ""]),
+        (few[1:], t.x, {}, [singular] * 4),
+        (slice(None), t.x[:, [0, 1, 1]], {}, [singular] * 4),
+        (slice(None), t.x, {"stepwise": 2}, [selected] * 4),
+        (slice(None), t.x, {"preprocess": [("screen", 2)]}, [selected] * 4),
+    ):
+        fitted = hs.fit(t.y[rows], x[rows], "lda", calibrate=False, **options)
+        table = pd.concat([fitted.manova, fitted.class_distances])
+        reasons += reasons[:1] * 3
+        assert_same(table["reason"].str.partition(" for differ")[0], reasons)
+        assert_same(table["pvalue"].notna(), [not r for r in reasons])
+        if singular in reasons:
+            assert "singular" in refusal(partial(attrgetter("canonical"), fitted))
+    for method, options, name, cause in (
+        ("lda", {}, "steps", "stepwise"),
+        ("lda", {}, "cutoff", "two classes"),
+        ("distance", {"covariance": "separate"}, "cutoff", "not linear"),
+        ("distance", {"kernel": "rbf"}, "means", "feature space"),
+    ):
+        assert cause in refusal(partial(attrgetter(name), t.fit(method, **options)))
+    for method, options in (
+        ("lda", {"prediction": "debiased"}),
+        ("distance", {"kernel": "rbf"}),
+        ("distance", {"covariance": "separate"}),
+    ):
+        assert "cannot be split" in refusal(t.fit(method, **options).explain)

@@ -76,7 +76,11 @@ class Trial:
         )
         self.prior = self.counts / len(data.y) if data.prior is None else np.array(data.prior)
         self._priors: dict[str, Any] = {} if data.prior is None else {"priors": data.prior}
-        self._oracle = oracle
+        self.oracle = oracle
+
+    def on(self, problem: Problem) -> Trial:
+        """The same on another problem, for a case that draws several."""
+        return Trial(problem.build(self.oracle), self.oracle)
 
     def fit(self, method: str, **options: Any) -> Any:
         return hs.fit(self.y, self.x, method, **self._priors | options)
@@ -84,7 +88,7 @@ class Trial:
     def r(self, code: str, **inputs: Any) -> Answer:
         """The named list that R code returns, given x, the factor y, new, prior and any inputs."""
         data = {"x": self.x, "y": self.codes + 1, "new": self.new, "prior": self.prior}
-        return self._oracle.run(code, data | inputs)
+        return self.oracle.run(code, data | inputs)
 
 
 Checks = Iterable[Check]

@@ -159,10 +159,3 @@ MOSTLY_ZEROS = normal("", (6, 8, 10), 45, seed=30).changed(
     "Normal classes of 6, 8 and 10 rows in 45 features, with zeros for values from -2 to 1.5.",
     lambda x: np.where((x < -2) | (x > 1.5), x, 0),
 )
-CREDIT = typed(
-    "credit",
-    "Income, debt ratio and score of five good and five bad risks; the applicant is (16, 35, 70).",
-    [16, 35, 70],
-    good=[(15, 25, 82), (20, 20, 88), (18, 30, 75), (25, 15, 90), (22, 22, 85)],
-    poor=[(8, 55, 50), (10, 48, 58), (6, 60, 45), (12, 42, 62), (9, 50, 55)],
-)

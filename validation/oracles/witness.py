@@ -1,11 +1,13 @@
 """What the package hands to its method, seen from outside by a step that changes nothing."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+import hdlssstat as hs
 from hdlssstat.numerics.arrays import FloatArray
 
 
@@ -45,3 +47,17 @@ class Witness:
 
 def _dense(x: Any) -> FloatArray:
     return x.toarray() if sparse.issparse(x) else np.array(x)
+
+
+class Watched:
+    """A fit whose last step shows what the steps before it have done."""
+
+    def __init__(self, codes: np.ndarray, x: Any, *before: Any, **options: Any) -> None:
+        self.witness = Witness()
+        options |= {"preprocess": [*before, self.witness], "groups": False, "calibrate": False}
+        self.results = hs.fit(codes, x, "rank", **options)
+        self.training = self.witness.fitted[0]
+
+    def prepared(self, new: Any, **about: Any) -> np.ndarray:
+        with warnings.catch_warnings(action="ignore", category=hs.errors.HdlssWarning):
+            return self.witness.prepared(self.results, new, allow_shift=True, **about)

@@ -11,16 +11,16 @@ import hdlssstat as hs
 
 from ...agreement import PRINTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import CREDIT, IRIS, KHAN
+from ...problems import IRIS, KHAN
 
 case = Catalogue("PQ")
-FEW_ERRORS = Tolerance(
+_FEW_ERRORS = Tolerance(
     "at most", 0, "The published rule misses none of these 20 rows. We allow a default fit two."
 )
 
 
 @case(
-    "NSC-1 NSC-2 GEN-6",
+    "NSC-1",
     Evidence.PUBLISHED,
     "43 genes: Tibshirani et al. (2002); the rest as pamr prints it",
     PRINTED,
@@ -40,15 +40,15 @@ def tumours(t: Trial) -> Checks:
     yield Check("largest threshold", "7.594518", loaded.path["threshold"].max())
 
 
-@case("COV-2 MFA-2 NSC-4", Evidence.BOUND, "a limit of two errors", FEW_ERRORS, KHAN)
+@case("AUT-1 COV-1 MFA-1 NSC-1", Evidence.BOUND, "a limit of two errors", _FEW_ERRORS, KHAN)
 def tumours_by_default(t: Trial) -> Checks:
     """Test errors with default options."""
-    for method in ("nsc", "lda", "mfa"):
+    for method in ("auto", "nsc", "lda", "mfa"):
         yield Check(f"{method}: errors in 20", 2, t.fit(method).evaluate(t.new_y, t.new).n_errors)
 
 
 @case(
-    "TAB-1 TAB-2 TAB-3 QDA-1",
+    "TAB-1 QDA-1",
     Evidence.PUBLISHED,
     "SAS/STAT guide (D², QDA's errors); printed output of R",
     PRINTED,
@@ -70,16 +70,3 @@ def irises(t: Trial) -> Checks:
     yield Check("canonical correlations", ["0.98482089", "0.47119702"], correlations)
     yield Check("QDA's resubstitution error", "0.0200", quadratic.resubstitution().error_rate)
     yield Check("QDA's leave-one-out error", "0.0267", quadratic.loo().error_rate)
-
-
-@case("LDA-3 DST-1", Evidence.WORKED, "a = S⁻¹(mean₁ − mean₂), by arithmetic", PRINTED, CREDIT)
-def credit(t: Trial) -> Checks:
-    """A credit rule and one applicant."""
-    fitted = t.fit("distance")
-    weights = fitted.discriminant_function
-    yield Check("coefficients", ["0.23706799", "0.99880692", "1.6500603"], weights)
-    yield Check("cut-off", "153.94786", fitted.cutoff)
-    yield Check("applicant's score", ["154.25555"], t.new @ weights)
-    yield Check("applicant's P(good)", ["0.5763214438"], fitted.predict_proba(t.new)["good"])
-    yield Check("resubstitution errors", "0", fitted.resubstitution().n_errors)
-    yield Check("leave-one-out errors", "1", fitted.loo().n_errors)

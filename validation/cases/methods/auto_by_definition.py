@@ -9,7 +9,7 @@ from scipy import sparse
 import hdlssstat as hs
 from hdlssstat.methods.auto import ensemble, members, neighbours, stack
 
-from ...agreement import EXACT, Check, Tolerance
+from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import families
 from ...oracles import seeded
@@ -17,7 +17,7 @@ from ...oracles.auto_members import Limits
 from ...oracles.auto_pool import Pool, automatic, leading
 from ...oracles.gaussian import class_means
 from ...oracles.limits import lowered
-from ...problems import MOSTLY_ZEROS, Data, Problem, drawn_by_case, normal
+from ...problems import MOSTLY_ZEROS, Data, Problem, normal
 
 case = Catalogue()
 _DEFINITION = "the definition: each member refitted for each fold, and SciPy's optimisers"
@@ -77,7 +77,7 @@ def _plain(t: Trial, folds: Any = None, **more: Any) -> Pool:
 
 
 @case(
-    "AUT-1 AUT-3",
+    "AUT-1 AUT-2",
     Evidence.NAIVE,
     _DEFINITION,
     _OPTIMISED,
@@ -128,31 +128,41 @@ def sparse_members(t: Trial) -> Checks:
         yield Check(f"{width}: posteriors", expected.posteriors, actual)
 
 
-@case("AUT-1 PRE-2", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _PAIRED)
+@case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _PAIRED)
 def groups_and_steps(t: Trial) -> Checks:
     """The same with groups, and after a step.
 
-    Give four groups with the same mix of classes, which fixes the four inner folds.
+    Give four groups with the same mix of classes, which fixes the four inner folds. Then give four
+    groups of one class each, in a problem where no class mean differs.
     """
 
     def standardised(x: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         centre, sd = x.mean(axis=0), x.std(axis=0, ddof=1)
         return (x - centre) / sd, (new - centre) / sd
 
-    groups = t.codes.argsort(kind="stable").argsort() % 4
+    groups = families(t.codes, 4)
     folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
     yield from _agreement(t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups))
     fitted = t.fit("auto", groups=groups, preprocess=["standardize"])
     expected = _plain(t, folds, groups=groups, steps=standardised)
     yield from _agreement(t, expected, fitted, "standardised: ")
+    t = t.on(_SPREAD_ONLY)
+    groups = 2 * t.codes + families(t.codes, 2)
+    folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
+    yield from _agreement(
+        t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups), "pure: "
+    )
 
 
-@case("AUT-1 AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _MANY_FEATURES)
+@case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _MANY_FEATURES)
 def wide_limits(t: Trial) -> Checks:
     """The same where features are screened and ranked, and where fewer members are tried.
 
     Lower the limits for large data, in the package and in the definition, so that these pass them.
     """
+    actual = (ensemble._MOST_CELLS, ensemble._LEAST_FEATURES, stack._R2_RANKS, members._COSTLY_SIDE)
+    local = (members._LANDMARKS, neighbours.MOST_REFERENCE_ROWS)
+    yield Check("the true limits are the manual's", True, astuple(Limits()) == actual + local)
     with lowered(_MOST_CELLS=230 * len(t.y), _LEAST_FEATURES=220, _R2_RANKS=40, _COSTLY_SIDE=18):
         limits = Limits(230 * len(t.y), 220, ranked_features=40, side=18)
         fitted = t.fit("auto")
@@ -164,7 +174,7 @@ def wide_limits(t: Trial) -> Checks:
         yield from _agreement(t, expected, t.fit("auto"), "costly: ")
 
 
-@case("AUT-1 AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _MANY_ROWS)
+@case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _MANY_ROWS)
 def tall_limits(t: Trial) -> Checks:
     """The same where only some folds run, and the local members keep only some rows.
 
@@ -177,7 +187,7 @@ def tall_limits(t: Trial) -> Checks:
 
 
 @case(
-    "AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, normal("2,010", (3, 4), 2010, seed=55, new=1)
+    "AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, normal("2,010", (3, 4), 2010, seed=55, new=1)
 )
 def many_ranked_features(t: Trial) -> Checks:
     """The same with more features than are weighed by R², and the most that QDA is tried on."""
@@ -186,18 +196,7 @@ def many_ranked_features(t: Trial) -> Checks:
     yield Check("QDA is tried on 800 and 801 features", [True, False], tried)
 
 
-@case("AUT-1 AUT-3", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _SPREAD_ONLY)
-def replicates_without_means(t: Trial) -> Checks:
-    """The same where groups are replicates, and no class mean differs.
-
-    Give each class's rows in two groups, which fixes the four inner folds.
-    """
-    groups = 2 * t.codes + families(t.codes, 2)
-    folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
-    yield from _agreement(t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups))
-
-
-@case("AUT-1 AUT-4", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _PAIRED)
+@case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _PAIRED)
 def at_the_limits(t: Trial) -> Checks:
     """The same with exactly as many rows as the local members may keep, and with one more.
 
@@ -208,17 +207,3 @@ def at_the_limits(t: Trial) -> Checks:
         with lowered(_LANDMARKS=most, MOST_REFERENCE_ROWS=most):
             fitted = t.fit("auto")
         yield from _agreement(t, expected, fitted, f"{most}: ")
-
-
-@case("AUT-4", Evidence.CONSTRUCTED, "the manual's table", EXACT, drawn_by_case("none", "No data."))
-def true_limits(_: Trial) -> Checks:
-    """The limits that other cases lower have the manual's values."""
-    actual = Limits(
-        ensemble._MOST_CELLS,
-        ensemble._LEAST_FEATURES,
-        stack._R2_RANKS,
-        members._COSTLY_SIDE,
-        members._LANDMARKS,
-        neighbours.MOST_REFERENCE_ROWS,
-    )
-    yield Check("limits", astuple(Limits()), astuple(actual))

@@ -20,7 +20,7 @@ case = Catalogue()
 _SHARES = drawn_by_case("importances", "Lists of importances on either side of each limit.")
 
 
-@case("AUT-3", Evidence.WORKED, "the manual's rule, by hand", EXACT, _SHARES)
+@case("AUT-2", Evidence.WORKED, "the manual's rule, by hand", EXACT, _SHARES)
 def listed_features(_: Trial) -> Checks:
     """Which features are listed, given their importances."""
     for importance, expected in (
@@ -56,7 +56,7 @@ _SHAPE = "the shape of each row's values (tails or skew)"
 _GAINS = drawn_by_case("gains", "Each kind of member's gain in nats, on either side of each limit.")
 
 
-@case("AUT-3", Evidence.WORKED, "the limits in the requirement's formula", EXACT, _GAINS)
+@case("AUT-2", Evidence.WORKED, "the limits in the requirement's formula", EXACT, _GAINS)
 def reading(_: Trial) -> Checks:
     """The sentence on what separates the classes."""
 
@@ -89,7 +89,7 @@ _F_VALUES = drawn_by_case(
 )
 
 
-@case("AUT-3", Evidence.NAIVE, "the requirement's formula, and scipy.stats.f", EXACT, _F_VALUES)
+@case("AUT-2", Evidence.NAIVE, "the requirement's formula, and scipy.stats.f", EXACT, _F_VALUES)
 def few_or_many(_: Trial) -> Checks:
     """Whether the means are said to differ in a few features or in many."""
     random, expected, actual = frozen_random(37), [], []

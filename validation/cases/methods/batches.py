@@ -1,6 +1,5 @@
 """Batches: their alignment and offsets, and the figures that credit only what lies within them."""
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -8,15 +7,14 @@ from scipy import special
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, REFITTED, Check
+from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import batches_of, shifted
 from ...oracles.witness import Witness
 from ...problems import normal
-from ..studies.resampling import AFRESH
 
 case = Catalogue()
 _STUDY = normal("for batches", (17, 19), 5, seed=22, shift=0.5, new=15)
-_FEW = normal("for permutations", (8, 8), 6, seed=23)
 # A batch is brought to the mean and the pooled variances of the training rows.
 _ALIGN = """onto <- function(own, centre, pooled, m = 10) {
   n <- nrow(own); ratios <- (n - 1) * apply(own, 2, var) / pooled
@@ -54,19 +52,7 @@ p <- c(plogis(whole$odds(known) + offset[new_batch + 1]))
 """
 
 
-def batches_of(codes: np.ndarray) -> np.ndarray:
-    """Three batches with different mixes of the classes."""
-    place = np.arange(len(codes))
-    return np.where(place % 4 == 3, 2 * (codes > 0), place % 4)
-
-
-def shifted(x: np.ndarray, batch: np.ndarray) -> np.ndarray:
-    """Each batch has its own origin and unit in each feature."""
-    pattern = (batch[:, None] + np.arange(x.shape[1])) % 3
-    return x * (1 + pattern / 4) + 2 * pattern - 3
-
-
-@case("BAT-1 NEW-4", Evidence.R_FORMULA, "var, lm, and pamr without each row", DIRECT, _STUDY)
+@case("PRE-4", Evidence.R_FORMULA, "var, lm, and pamr without each row", DIRECT, _STUDY)
 def alignment(t: Trial) -> Checks:
     """Aligned rows, posteriors with each known batch's offset, and log odds at a new site."""
     batch, new_batch = batches_of(t.codes), np.arange(len(t.new)) % 3
@@ -100,13 +86,7 @@ list(restored = whole$restored, known = known, p_known = p, site = diff(whole$od
     yield Check("differences in log odds at a new site", r["site"], np.diff(special.logit(risks)))
 
 
-@case(
-    "BAT-1 BAT-2 NEW-3",
-    Evidence.R_FORMULA,
-    "pamr, and pROC::auc in each batch",
-    DIRECT,
-    _STUDY,
-)
+@case("PRE-4", Evidence.R_FORMULA, "pamr, and pROC::auc in each batch", DIRECT, _STUDY)
 def cohorts(t: Trial) -> Checks:
     """A test set has figures for each batch, and its AUC compares rows within them."""
     truth = t.classes.searchsorted(t.new_y)
@@ -133,52 +113,3 @@ list(p = p, by_batch = by_batch,
     yield Check("AUC within batches", r["auc"], test.auc)
     for place, name in enumerate(("rows", "error", "balanced_error", "auc")):
         yield Check(f"{name} of each batch", r["by_batch"][:, place], test.by_batch[name])
-
-
-@case("BAT-2", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
-def left_out_whole(t: Trial) -> Checks:
-    """Each batch is predicted as a new site; and the held-out AUC counts pairs within batches."""
-    batch = batches_of(t.codes)
-    x = shifted(t.x, batch)
-    options: dict[str, Any] = {"threshold": 0.3, "priors": list(t.prior)}
-    held = hs.fit(t.y, x, "nsc", batch=batch, **options).error_estimate
-    errors, areas = [], []
-    for own in (batch == k for k in range(3)):
-        others = hs.fit(t.y[~own], x[~own], "nsc", batch=batch[~own], **options)
-        risks = others.adapt(x[own], mix="training").predict_proba(x[own])["B"].to_numpy()
-        errors.append(np.mean((risks > 0.5) != t.codes[own]))
-        areas.append(np.mean(risks[t.codes[own] == 1, None] > risks[t.codes[own] == 0]))
-    yield Check("errors", errors, held.by_batch["left_out_error"])
-    yield Check("AUCs", areas, held.by_batch["left_out_auc"])
-    risks = held.posterior["B"].to_numpy()
-    pairs = (batch[:, None] == batch) & (t.codes[:, None] > t.codes)
-    yield Check("held-out AUC", (risks[:, None] > risks)[pairs].mean(), held.auc)
-
-
-def _possible_errors(t: Trial, labellings: list[np.ndarray], **options: Any) -> Checks:
-    """With a fold for each row or group, a permutation's error depends on its labels alone."""
-    fits = [hs.fit(y, t.x, "nsc", threshold=0, folds=2, **options) for y in labellings]
-    possible = {round(fit.loo().error_rate, 9) for fit in fits}
-    null = fits[0].permutation_test(8, folds=len(t.y)).null_distribution.round(9)
-    yield Check("errors that no allowed labelling gives", 0, sum(e not in possible for e in null))
-    yield Check("the errors differ", True, len(set(null)) > 1)
-
-
-@case("BAT-3 EST-4", Evidence.REFIT, "every labelling that is allowed", EXACT, _FEW)
-def permutations_within_batches(t: Trial) -> Checks:
-    """Only one batch has both classes, so only its labels may move."""
-    mixed = np.r_[np.flatnonzero(t.codes == 1)[:1], np.flatnonzero(t.codes == 0)[:3]]
-    batch, labellings = t.codes.copy(), []
-    batch[mixed] = 2
-    for row in mixed:
-        labellings.append(t.codes.copy())
-        labellings[-1][mixed] = mixed == row
-    return _possible_errors(t, labellings, batch=batch)
-
-
-@case("BAT-3 EST-4", Evidence.REFIT, "every labelling that is allowed", EXACT, _FEW)
-def permutations_of_groups(t: Trial) -> Checks:
-    """Four groups, two of each class, trade labels as wholes."""
-    groups = t.codes.argsort(kind="stable").argsort() // 4
-    labellings = [1 - np.isin(groups, first) for first in combinations(range(4), 2)]
-    return _possible_errors(t, labellings, groups=groups)

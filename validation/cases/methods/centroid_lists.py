@@ -1,4 +1,4 @@
-"""Shrunken centroids' folds, permutations and lists of features, and their awkward inputs."""
+"""Shrunken centroids' folds, permutations and lists of features."""
 
 from typing import Any
 
@@ -7,19 +7,19 @@ from scipy import special
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, REFITTED, Check
+from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import differences, naive, seeded
 from ...oracles.limits import lowered
-from ...problems import SMALL, WIDE, normal
-from ..studies.resampling import AFRESH, named
+from ...problems import WIDE, normal
+from .settings import AFRESH, named
 
 case = Catalogue()
 _FORMULAS = "the formulas, on the folds and permutations that the seed defines"
 _FEW_SHIFTED = normal("mostly noise", (7, 9, 12), 40, seed=49, shift=0.25)
 
 
-@case("NSC-4 NSC-5", Evidence.NAIVE, _FORMULAS, DIRECT, WIDE)
+@case("NSC-2", Evidence.NAIVE, _FORMULAS, DIRECT, WIDE)
 def support(t: Trial) -> Checks:
     """The ten-fold tuning curve, and the selected features' order, stability and q-values."""
 
@@ -43,7 +43,7 @@ def support(t: Trial) -> Checks:
     yield Check("q-values", differences.q_values(t.codes, t.x)[order], table["q_value"])
 
 
-@case("NSC-6", Evidence.NAIVE, _FORMULAS, DIRECT, _FEW_SHIFTED, WIDE)
+@case("NSC-2", Evidence.NAIVE, _FORMULAS, DIRECT, _FEW_SHIFTED)
 def false_discovery_rate(t: Trial) -> Checks:
     """The permutation false discovery rate along the path.
 
@@ -83,19 +83,7 @@ def false_discovery_rate(t: Trial) -> Checks:
             yield Check(f"{name}: {column}", expected, table[column])
 
 
-@case("NSC-1 NSC-2", Evidence.NAIVE, "the formulas", DIRECT, SMALL)
-def no_spread_within(t: Trial) -> Checks:
-    """Where most features are constant within classes, s0 comes from the others."""
-    x, new = (np.hstack([rows[:, :3], np.zeros((len(rows), 4))]) for rows in (t.x, t.new))
-    x[:, 3:] = np.outer(t.codes, [0.25, 0.5, -0.25, 1])
-    scores = naive.centroid_scores(t.codes, x, new, 0.2)[0] + np.log(t.prior)
-    actual = hs.fit(t.y, x, "nsc", threshold=0.2).predict_proba(new, allow_shift=True)
-    yield Check("posteriors", special.softmax(scores, axis=1), actual)
-    flat: Any = hs.fit(t.y, x[:, 3:], "nsc", threshold=0.2, groups=False)
-    yield Check("s0, if all are", np.median(x[:, 3:].std(axis=0, ddof=1)), flat.s0)
-
-
-@case("EST-1 NSC-3", Evidence.REFIT, AFRESH, REFITTED, normal("tiny", (2, 5, 7), 24, seed=50))
+@case("NSC-1", Evidence.REFIT, AFRESH, REFITTED, normal("tiny", (2, 5, 7), 24, seed=50))
 def closed_form(t: Trial) -> Checks:
     """Shrunken centroids' leave-one-out under each option, and where a row holds all the spread."""
     lone = np.arange(len(t.y)) == 3
@@ -115,13 +103,3 @@ def closed_form(t: Trial) -> Checks:
         expected = naive.refitted(t.y, x, range(len(x)), "nsc", t.prior, **options)
         actual = hs.fit(t.y, x, "nsc", groups=False, **options).loo().posterior
         yield Check(f"{number}: {named('nsc', options)}"[:60], expected, actual)
-
-
-@case("NSC-5 GEN-1", Evidence.CONSTRUCTED, "the names that were given", EXACT, SMALL)
-def awkward_names(t: Trial) -> Checks:
-    """A class may share its name with a column of the list, and copies keep their order."""
-    y, x = np.array(["a", "max_threshold", "z"])[t.codes], np.tile(t.x[:, :2], 20)
-    with lowered(SPLITS=1):
-        table = hs.fit(y, x, "nsc", threshold=0).selected_features
-    yield Check("columns", ["a", "max_threshold", "z", "max_threshold"], table.columns[:4])
-    yield Check("order among copies", np.full(19, 2), np.diff(table.index[:20]))

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ...agreement import DIRECT, PRINTED, Check
+from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import KHAN, WIDE, WIDE_PRIORS, normal, typed
+from ...problems import KHAN, WIDE, drawn_by_case, normal
 
 case = Catalogue()
+_THREE = normal("wide, three priors", (6, 10, 15), 40, seed=4, shift=0.4, prior=(0.3, 0.2, 0.5))
 
 _PATH = """data <- list(x = t(x), y = y)
 train <- function(...) pamr::pamr.train(data, prior = prior, remove.zeros = FALSE, ...)
@@ -21,7 +22,6 @@ list(threshold = fit$threshold, scale = fit$threshold.scale,
      posterior = along(function(delta) at(delta, "posterior")))"""
 _ADAPTED = """threshold.scale = pamr::pamr.adaptthresh(do.call(
   pamr::pamr.train, list(data, prior = prior)))"""
-_TOO_LARGE = "whole paths on Khan, for which R's output is too large to store"
 _PAMR = "pamr.train and pamr.predict"
 _ADAPTIVE_PAMR = "pamr.train, pamr.predict and pamr.adaptthresh"
 
@@ -42,18 +42,11 @@ def _along_path(t: Trial, name: str, in_r: str, stride: int = 1, **options: Any)
     yield Check(f"{name}: posteriors", r["posterior"], posteriors)
 
 
-@case("NSC-1 NSC-2", Evidence.R, _PAMR, DIRECT, WIDE, WIDE_PRIORS)
-@case("NSC-1 NSC-2", Evidence.R, _PAMR, DIRECT, KHAN, live_only=_TOO_LARGE)
-def default_path(t: Trial) -> Checks:
-    """Shrunken centroids at all 30 thresholds of the path."""
-    return _along_path(t, "default", "")
-
-
-@case("NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, WIDE, WIDE_PRIORS)
-@case("NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, KHAN, live_only=_TOO_LARGE)
+@case("NSC-1", Evidence.R, _ADAPTIVE_PAMR, DIRECT, _THREE)
 def options_along_path(t: Trial) -> Checks:
-    """Each option of shrunken centroids, at all 30 thresholds."""
+    """Shrunken centroids under each option, at all 30 thresholds."""
     scales = [1 + k / 2 for k in range(len(t.classes))]
+    yield from _along_path(t, "default", "")
     yield from _along_path(t, "offset 20%", "offset.percent = 20", offset_percent=20)
     for sign in ("positive", "negative"):
         yield from _along_path(t, sign, f'sign.contrast = "{sign}"', sign_contrast=sign)
@@ -64,28 +57,29 @@ def options_along_path(t: Trial) -> Checks:
     yield from _along_path(t, "adaptive", _ADAPTED, threshold_scale="adaptive")
 
 
-@case("NSC-1 NSC-2 NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, KHAN)
+@case("NSC-1", Evidence.R, _ADAPTIVE_PAMR, DIRECT, KHAN)
 def sampled_path(t: Trial) -> Checks:
     """Plain and adaptive paths, with the centroids of every 50th gene."""
     yield from _along_path(t, "default", "", 50)
     yield from _along_path(t, "adaptive", _ADAPTED, 50, threshold_scale="adaptive")
 
 
-_OVERLAPPING = [
-    normal(f"overlapping {seed}", counts, 25, seed, shift=0.35)
-    for seed, counts in ((59, (5, 9, 12, 8)), (60, (14, 6, 9)), (61, (8, 8, 8)), (62, (7, 15)))
-]
+_OVERLAPPING = drawn_by_case(
+    "overlapping", "Four problems of 2 to 4 normal classes in 25 features."
+)
 
 
-@case("NSC-3", Evidence.R, _ADAPTIVE_PAMR, DIRECT, *_OVERLAPPING)
+@case("NSC-1", Evidence.R, _ADAPTIVE_PAMR, DIRECT, _OVERLAPPING)
 def adaptive_scales(t: Trial) -> Checks:
     """The class-wise threshold scales that the search finds."""
-    r = t.r(f"data <- list(x = t(x), y = y)\nlist({_ADAPTED})")
-    fitted = t.fit("nsc", threshold=0, threshold_scale="adaptive")
-    yield Check("scales", r["threshold.scale"], fitted.threshold_scale)
+    for seed, counts in enumerate([(5, 9, 12, 8), (14, 6, 9), (8, 8, 8), (7, 15)], 59):
+        own = t.on(normal("", counts, 25, seed, shift=0.35))
+        r = own.r(f"data <- list(x = t(x), y = y)\nlist({_ADAPTED})")
+        fitted = own.fit("nsc", threshold=0, threshold_scale="adaptive")
+        yield Check(f"classes of {counts}", r["threshold.scale"], fitted.threshold_scale)
 
 
-@case("NSC-1 NSC-5", Evidence.R_FORMULA, _PAMR, DIRECT, WIDE)
+@case("NSC-1 NSC-2", Evidence.R_FORMULA, _PAMR, DIRECT, WIDE)
 def threshold_by_feature(t: Trial) -> Checks:
     """A threshold for each feature, and the table of selected features."""
     thresholds = np.where(np.arange(t.x.shape[1]) % 2, 0.25, 0.75)
@@ -107,7 +101,7 @@ list(centroids = centroids, scores = (centroids - fit$centroid.overall) / fit$sd
     yield Check("thresholds at which they drop out", r["peak"][kept], table["max_threshold"])
 
 
-@case("NSC-4 EST-1", Evidence.R_FORMULA, "pamr.train on each fold", DIRECT, WIDE, WIDE_PRIORS)
+@case("NSC-1", Evidence.R_FORMULA, "pamr.train on each fold", DIRECT, _THREE)
 def tuning(t: Trial) -> Checks:
     """The tuning curve and the threshold it picks, one row to a fold."""
     costs = [20] + [1] * (len(t.classes) - 1)
@@ -140,19 +134,3 @@ list(cv_error = errors, training_error = full$errors / length(y), n_features = f
     yield Check("chosen threshold, under costs", r["cheapest"], costly.threshold)
     left_out = t.fit("nsc", threshold=r["best"]).loo().posterior
     yield Check("leave-one-out posteriors at that threshold", r["loo"], left_out)
-
-
-_TWO_GENES = typed(
-    "two genes",
-    "Genes (0, 2, 4, 6) and (0, 2, 0, 2), with labels A, A, B, B.",
-    [0, 0],
-    A=[(0, 0), (2, 2)],
-    B=[(4, 0), (6, 2)],
-)
-
-
-@case("NSC-1", Evidence.WORKED, "3 ∓ (2 − Δ√2) at Δ = 0.5", PRINTED, _TWO_GENES)
-def shrinkage_formula(t: Trial) -> Checks:
-    """Soft thresholding on four rows."""
-    centroids = t.fit("nsc", threshold=0.5).centroids
-    yield Check("first gene's centroids", ["1.7071", "4.2929"], centroids[0])

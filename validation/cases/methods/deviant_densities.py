@@ -1,7 +1,6 @@
 """Where MASS's debiased, predictive and t rules differ from the theory that they are named for."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -50,81 +49,57 @@ _REPEATED = Problem(
 )
 
 
-def _against_theory(t: Trial, method: str, form: str) -> Checks:
+def _against_theory(t: Trial, method: str, form: str, name: str) -> Check:
     r = t.r(f'predict(MASS::{method}(x, y, prior = prior), new, method = "{form}")["posterior"]')
     expected = precise.gaussian_posteriors(t.codes, t.x, t.new, t.prior, method == "lda", form)
     actual = t.fit(method, prediction=form).predict_proba(t.new)
-    yield Check("posterior", expected, actual, r["posterior"])
+    return Check(f"{method}: {name}", expected, actual, r["posterior"])
 
 
-_debiased = partial(case.deviation, Evidence.PRECISE, "COV-6", "the Wishart moments, in mpmath")
-_predictive = partial(case.deviation, Evidence.PRECISE, "COV-5", "Geisser's t, in mpmath")
-
-
-@_debiased(
-    _CONCENTRIC,
-    Deviation(
-        'predict.qda(method = "debiased") sums its digamma term over classes, where the expected '
-        "log determinant sums it over features. At the common mean no distance takes part.",
-        Cause.FAULT_IN_R,
-        "Posteriors of debiased QDA change, and calls can. With the other difference in that "
-        "rule, it changes the call for 2 of the 6 undiagnosed patients of MASS's Cushings data.",
-        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
-        'prediction="plug-in" agrees with it.',
-    ),
+_FOLLOWS_THEORY = (
+    'Accepted: hdlssstat follows the theory. No option reproduces MASS here; prediction="plug-in" '
+    "agrees with it."
 )
-def digamma_term(t: Trial) -> Checks:
-    """The log determinant in MASS's debiased QDA."""
-    return _against_theory(t, "qda", "debiased")
 
 
-@_debiased(
-    _EQUAL,
-    Deviation(
-        'predict.qda(method = "debiased") scales distances by 1 − (p − 1)/(n − 1), where theory '
-        "gives (n − p − 2)/(n − 1). In classes of one size the other terms cancel.",
-        Cause.FAULT_IN_R,
-        "Posteriors of debiased QDA change, and calls can. With the other difference in that "
-        "rule, it changes the call for 2 of the 6 undiagnosed patients of MASS's Cushings data.",
-        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
-        'prediction="plug-in" agrees with it.',
-    ),
-)
-def distance_factor(t: Trial) -> Checks:
-    """The distance in MASS's debiased QDA."""
-    return _against_theory(t, "qda", "debiased")
-
-
-@_debiased(
+@case.deviation(
+    Evidence.PRECISE,
+    "COV-1",
+    "the Wishart moments, in mpmath",
     _UNEQUAL,
     Deviation(
-        'predict.lda(method = "debiased") lowers a class\'s score by d/n_k, for d axes, where '
-        "theory raises it by p/(2 n_k).",
+        'With method = "debiased", predict.lda lowers a class\'s score by d/n_k, for d axes, where '
+        "theory raises it by p/(2 n_k). predict.qda sums its digamma term over classes, not over "
+        "features, and scales distances by 1 − (p − 1)/(n − 1), not by (n − p − 2)/(n − 1).",
         Cause.FAULT_IN_R,
-        "Posteriors of debiased LDA change, most for small classes. No call changes for the 6 "
-        "undiagnosed patients of MASS's Cushings data.",
-        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
-        'prediction="plug-in" agrees with it.',
+        "Posteriors change, most for small classes. Of the 6 undiagnosed patients of MASS's "
+        "Cushings data, QDA's call changes for 2 and LDA's for none.",
+        _FOLLOWS_THEORY,
     ),
 )
-def class_size_term(t: Trial) -> Checks:
-    """The class sizes in MASS's debiased LDA."""
-    return _against_theory(t, "lda", "debiased")
+def debiased(t: Trial) -> Checks:
+    """MASS's debiased rules.
+
+    QDA's two differences are shown apart. At the common mean of concentric classes no distance
+    takes part, and in classes of one size the digamma terms cancel.
+    """
+    yield _against_theory(t, "lda", "debiased", "class sizes")
+    yield _against_theory(t.on(_CONCENTRIC), "qda", "debiased", "digamma term")
+    yield _against_theory(t.on(_EQUAL), "qda", "debiased", "distance")
 
 
 @case(
-    "COV-6",
+    "COV-1",
     Evidence.SIMULATION,
     "the true log odds, 0.5",
     _MONTE_CARLO,
     _REPEATED,
     deviation=Deviation(
         "A debiased rule should give the true log odds on average. This checks the formulas of "
-        "the three deviations above without assuming them.",
+        "the deviation above without assuming them.",
         Cause.FAULT_IN_R,
         "MASS's debiased log odds are off on average, and those of hdlssstat are not.",
-        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
-        'prediction="plug-in" agrees with it.',
+        _FOLLOWS_THEORY,
     ),
 )
 def bias(t: Trial) -> Checks:
@@ -144,42 +119,28 @@ list(mean = mean(qlogis(first)))""",
         yield Check(f"{method}: mean log odds", _FEATURES * 0.5**2 / 2, np.mean(odds), r["mean"])
 
 
-@_predictive(
+@case.deviation(
+    Evidence.PRECISE,
+    "COV-1",
+    "Geisser's t, in mpmath",
     _UNEQUAL,
     Deviation(
-        'predict.lda(method = "predictive") works on the discriminant axes only, and rescales '
-        "the row but not the class means.",
+        'With method = "predictive", predict.lda works on the discriminant axes only, and rescales '
+        "the row but not the class means. predict.qda omits the gamma terms, which differ between "
+        "classes of different sizes, and treats the covariance as the maximum-likelihood one.",
         Cause.FAULT_IN_R,
-        "Posteriors of predictive LDA change. No call changes for the 6 undiagnosed patients of "
-        "MASS's Cushings data.",
-        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
-        'prediction="plug-in" agrees with it.',
+        "Posteriors change. Of the 6 undiagnosed patients of MASS's Cushings data, QDA's call "
+        "changes for 1 and LDA's for none.",
+        _FOLLOWS_THEORY,
     ),
 )
-def predictive_lda(t: Trial) -> Checks:
-    """MASS's predictive LDA."""
-    return _against_theory(t, "lda", "predictive")
-
-
-@_predictive(
-    _UNEQUAL,
-    Deviation(
-        'predict.qda(method = "predictive") omits the gamma terms, which differ between classes '
-        "of different sizes, and treats the covariance as the maximum-likelihood one.",
-        Cause.FAULT_IN_R,
-        "Posteriors of predictive QDA change, and so does the call for 1 of the 6 undiagnosed "
-        "patients of MASS's Cushings data.",
-        "Accepted: hdlssstat follows the theory. No option reproduces MASS here; "
-        'prediction="plug-in" agrees with it.',
-    ),
-)
-def predictive_qda(t: Trial) -> Checks:
-    """MASS's predictive QDA."""
-    return _against_theory(t, "qda", "predictive")
+def predictive(t: Trial) -> Checks:
+    """MASS's predictive rules."""
+    return [_against_theory(t, method, "predictive", "posterior") for method in ("lda", "qda")]
 
 
 @case(
-    "COV-3",
+    "COV-1",
     Evidence.R_FORMULA,
     "the likelihood equations, iterated to convergence in R",
     CONVERGED,
@@ -188,7 +149,7 @@ def predictive_qda(t: Trial) -> Checks:
         'lda and qda with method = "t" stop when the weights change by less than 0.01, short of '
         "the maximum-likelihood estimate.",
         Cause.LIMIT_OF_R,
-        "Posteriors change by less than 0.01 in the cases of this report.",
+        "Posteriors change by less than 0.01 on the irises.",
         "Accepted. No option reproduces R here.",
     ),
 )

@@ -38,7 +38,7 @@ _PADDED = WIDE.changed(
 
 
 @_by_arithmetic(
-    "NSC-2",
+    "NSC-1",
     "mpmath",
     _FAR_CLASS,
     Deviation(
@@ -74,7 +74,7 @@ list(cv = pamr::pamr.cv(train(rows), list(x = t(x), y = y), folds = as.list(rows
 
 
 @_by_refitting(
-    "EST-2 NSC-3",
+    "NSC-1",
     _EACH_FOLD,
     WIDE,
     Deviation(
@@ -99,7 +99,7 @@ list(folds = length(pamr::pamr.cv(pamr::pamr.train(data), data, nfold = 3)$folds
 
 
 @_by_refitting(
-    "EST-1",
+    "NSC-1",
     _EACH_FOLD,
     WIDE,
     Deviation(
@@ -117,7 +117,7 @@ def stale_standard_errors(t: Trial) -> Checks:
 
 
 @_by_refitting(
-    "EST-1 LDA-4",
+    "LDA-1",
     "MASS::lda without each row",
     _KHAN_500,
     Deviation(
@@ -145,7 +145,7 @@ list(errors = sum(cv$class != y, na.rm = TRUE), undefined = sum(is.na(rowSums(cv
 
 
 @_by_arithmetic(
-    "EST-1",
+    "LDA-1 QDA-1",
     "mpmath, without the row",
     _FAR_ROW,
     Deviation(
@@ -166,7 +166,7 @@ def far_row(t: Trial) -> Checks:
 
 
 @_by_arithmetic(
-    "GEN-2",
+    "LDA-1",
     "mpmath",
     _NEAR_TIE,
     Deviation(
@@ -191,7 +191,7 @@ def near_ties(t: Trial) -> Checks:
 
 
 @_by_arithmetic(
-    "GEN-3",
+    "NUM-2",
     "mpmath",
     _TINY_IRIS,
     Deviation(
@@ -213,7 +213,7 @@ def small_units(t: Trial) -> Checks:
 
 
 @_by_refitting(
-    "GEN-1",
+    "LDA-1 NSC-1",
     "R, with everything in order",
     WIDE,
     Deviation(
@@ -245,7 +245,7 @@ list(ordered = at(new), reversed = at(new[, ncol(x):1]),
 
 
 @_by_arithmetic(
-    "NSC-1 GEN-3",
+    "NSC-1",
     "mpmath, without the constant features",
     _PADDED,
     Deviation(

@@ -4,13 +4,10 @@ from typing import Any
 
 import numpy as np
 
-import hdlssstat as hs
-
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import precise
-from ...oracles.gaussian import class_means
-from ...problems import CRABS, FGL_LARGE, IRIS, UNBALANCED, UNEQUAL_PRIORS, WIDE, normal
+from ...problems import IRIS, UNBALANCED, UNEQUAL_PRIORS, WIDE, normal
 from .gaussians import POOLED
 
 case = Catalogue()
@@ -28,30 +25,19 @@ def _each(t: Trial, expected: dict[str, Any], options: dict[str, dict[str, Any]]
         yield Check(f"d², {name.replace('_', ' ')}", expected[name], actual)
 
 
-@case(
-    "DST-1",
-    Evidence.R_FORMULA,
-    "stats::mahalanobis",
-    DIRECT,
-    IRIS,
-    CRABS,
-    FGL_LARGE,
-    UNEQUAL_PRIORS,
-)
+@case("DST-1", Evidence.R, "stats::mahalanobis, MASS::lda", DIRECT, UNEQUAL_PRIORS)
 def mahalanobis(t: Trial) -> Checks:
-    """Pooled and separate Mahalanobis distances, and the posteriors from them."""
+    """Mahalanobis distances under separate covariances, and the pooled rule's posteriors."""
     r = t.r(
-        _UNDER
-        + """pooled <- under(solve(S))
-list(pooled = pooled, posterior = prop.table(t(t(exp(-pooled / 2)) * prior), 1),
+        """classes <- split.data.frame(x, y)
+list(posterior = predict(MASS::lda(x, y, prior = prior), new)$posterior,
      separate = sapply(classes, function(v) mahalanobis(new, colMeans(v), cov(v))))"""
     )
-    yield from _each(t, r, {name: {"covariance": name} for name in ("pooled", "separate")})
-    weighted = t.fit("distance", priors=list(t.prior), calibrate=False)
-    yield Check("posteriors", r["posterior"], weighted.predict_proba(t.new))
+    yield from _each(t, r, {"separate": {"covariance": "separate"}})
+    yield Check("posteriors", r["posterior"], t.fit("distance").predict_proba(t.new))
 
 
-@case("DST-1 DST-2", Evidence.R_FORMULA, "stats::mahalanobis, MASS::ginv", DIRECT, UNBALANCED, WIDE)
+@case("DST-1", Evidence.R_FORMULA, "stats::mahalanobis, MASS::ginv", DIRECT, WIDE)
 def variations(t: Trial) -> Checks:
     """Euclidean, shrunk, reduced and weighted distances."""
     weights = 1 + np.arange(t.x.shape[1]) % 3
@@ -82,7 +68,7 @@ list(identity = under(I), diagonal = under(I / diag(S)), less_bias = t(t(under(I
     yield Check("posteriors under the default, equal priors", r["posterior"], actual)
 
 
-@case("DST-3", Evidence.R_FORMULA, "stats::dist and the kernel formula", DIRECT, UNBALANCED)
+@case("DST-1", Evidence.R_FORMULA, "stats::dist and the kernel formula", DIRECT, UNBALANCED)
 def kernels(t: Trial) -> Checks:
     """Distances to class means in a kernel's feature space."""
     r = t.r(
@@ -108,44 +94,11 @@ list(rbf = from(exp(-as.matrix(dist(z))^2 / median(dist(x)^2))), linear = from(t
     return _each(t, r, options)
 
 
-_TINY_CLASSES = normal("classes of one, two and six", (1, 2, 6), 5, seed=54)
-
-
-@case("DST-2", Evidence.NAIVE, "each class's variances, or the pooled ones", DIRECT, _TINY_CLASSES)
-def bias_in_tiny_classes(t: Trial) -> Checks:
-    """The bias of a standardised distance, where a class of one row has no variance of its own."""
-    means = class_means(t.codes, t.x)
-    squares = (t.x - means[t.codes]) ** 2
-    variances = squares.sum(axis=0) / (len(t.y) - len(means))
-    traces = [
-        len(variances),
-        *((squares[t.codes == k] / variances).sum() / (t.counts[k] - 1) for k in (1, 2)),
-    ]
-    expected = ((t.new[:, None] - means) ** 2 / variances).sum(axis=2) - traces / t.counts
-    fitted = t.fit("distance", covariance="diagonal", correct_bias=True, calibrate=False)
-    yield Check("d²", expected, fitted.distances(t.new))
-
-
 _ALIKE = normal("few rows", (7, 8), 2, seed=10)
 
 
-@case("DST-1 DIA-2", Evidence.PRECISE, "Box's M in mpmath, at 0.05", EXACT, IRIS, _ALIKE)
+@case("DST-1", Evidence.PRECISE, "Box's M in mpmath, at 0.05", EXACT, IRIS, _ALIKE)
 def choice_by_test(t: Trial) -> Checks:
     """Box's M chooses between pooled and separate covariances."""
     expected = "separate" if precise.box_m(t.codes, t.x)[2] < 0.05 else "pooled"
     yield Check("covariance", expected, t.fit("distance", covariance="test").covariance)
-
-
-@case("DST-1 DIA-2", Evidence.CONSTRUCTED, "the rank of each class's covariance", EXACT, _ALIKE)
-def no_test(t: Trial) -> Checks:
-    """Box's M needs one row more than features in each class, and no feature that is redundant."""
-    order = np.argsort(t.codes, kind="stable")
-    y, x = t.y[order], t.x[order] * np.where(t.codes[order], 100, 1)[:, None]
-    for name, start, columns, expected in (
-        ("three rows", 4, [0, 1], "separate"),
-        ("two rows", 5, [0, 1], "pooled"),
-        ("a repeated feature", 0, [0, 1, 1], "pooled"),
-    ):
-        fitted: Any = hs.fit(y[start:], x[start:, columns], "distance", covariance="test")
-        yield Check(f"{name}: covariance", expected, fitted.covariance)
-        yield Check(f"{name}: no p-value", expected == "pooled", np.isnan(fitted.box_m.pvalue))

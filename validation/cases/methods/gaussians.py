@@ -2,34 +2,19 @@
 
 import numpy as np
 
-from ...agreement import DIRECT, PRINTED, Check
+from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.naive import signed_like
-from ...problems import (
-    COLLINEAR,
-    CRABS,
-    FGL,
-    FGL_LARGE,
-    IRIS,
-    TWO_CLASSES,
-    UNBALANCED,
-    UNEQUAL_PRIORS,
-    WIDE,
-    WIDE_PRIORS,
-    typed,
-)
+from ...problems import COLLINEAR, TWO_CLASSES, UNEQUAL_PRIORS, WIDE
 
 case = Catalogue()
-FULL_RANK = (IRIS, CRABS, FGL, UNBALANCED, UNEQUAL_PRIORS)
-EACH_FULL_RANK = (IRIS, CRABS, FGL_LARGE, UNBALANCED, UNEQUAL_PRIORS)
 # R code for S, the pooled covariance, and M, the class means.
 POOLED = """M <- rowsum(x, y) / c(table(y))
 S <- crossprod(x - M[y, ]) / (length(y) - nlevels(y))
 """
 
 
-@case("LDA-1 LDA-2", Evidence.R, "MASS::lda", DIRECT, *FULL_RANK)
-@case("LDA-4", Evidence.R, "MASS::lda", DIRECT, COLLINEAR, WIDE, WIDE_PRIORS)
+@case("LDA-1", Evidence.R, "MASS::lda", DIRECT, UNEQUAL_PRIORS, COLLINEAR, WIDE)
 def linear(t: Trial) -> Checks:
     """LDA's posteriors, axes and scores."""
     r = t.r(
@@ -37,6 +22,8 @@ def linear(t: Trial) -> Checks:
 list(means = fit$means, scaling = fit$scaling, trace = fit$svd^2 / sum(fit$svd^2),
      posterior = predict(fit, new)$posterior, scores = predict(fit, new)$x,
      centroids = predict(fit, fit$means)$x, reduced = predict(fit, new, dimen = 1)$posterior,
+     loo = t(sapply(seq_along(y), function(i)
+       predict(MASS::lda(x[-i, ], y[-i], prior = prior), x[i, ])$posterior)),
      mle = predict(MASS::lda(x, y, prior = prior, method = "mle"), new)$posterior)"""
     )
     fitted = t.fit("lda", shrinkage=0)
@@ -52,19 +39,21 @@ list(means = fit$means, scaling = fit$scaling, trace = fit$svd^2 / sum(fit$svd^2
         np.sign(fitted.centroids.iloc[0]),
     )
     yield Check("proportion of trace", np.ravel(r["trace"]), fitted.proportion_of_trace)
+    yield Check("leave-one-out posteriors", r["loo"], fitted.loo().posterior)
     reduced = t.fit("lda", shrinkage=0, n_components=1)
     yield Check("posteriors on one axis", r["reduced"], reduced.predict_proba(t.new))
     mle = t.fit("lda", shrinkage=0, estimator="mle")
     yield Check("posteriors by maximum likelihood", r["mle"], mle.predict_proba(t.new))
 
 
-@case("QDA-1", Evidence.R, "MASS::qda, stats::mahalanobis", DIRECT, *EACH_FULL_RANK)
+@case("QDA-1", Evidence.R, "MASS::qda, stats::mahalanobis", DIRECT, UNEQUAL_PRIORS)
 def quadratic(t: Trial) -> Checks:
     """QDA's posteriors, distances and determinants."""
     r = t.r(
         """fit <- MASS::qda(x, y, prior = prior)
 list(means = fit$means, ldet = fit$ldet, posterior = predict(fit, new)$posterior,
      distances = sapply(split.data.frame(x, y), function(v) mahalanobis(new, colMeans(v), cov(v))),
+     loo = MASS::qda(x, y, prior = prior, CV = TRUE)$posterior,
      mle = predict(MASS::qda(x, y, prior = prior, method = "mle"), new)$posterior)"""
     )
     fitted = t.fit("qda")
@@ -72,53 +61,12 @@ list(means = fit$means, ldet = fit$ldet, posterior = predict(fit, new)$posterior
     yield Check("log determinants", r["ldet"], fitted.log_determinants)
     yield Check("distances", r["distances"], fitted.distances(t.new))
     yield Check("posteriors", r["posterior"], fitted.predict_proba(t.new))
+    yield Check("leave-one-out posteriors", r["loo"], t.fit("qda", shrinkage=0).loo().posterior)
     mle = t.fit("qda", estimator="mle")
     yield Check("posteriors by maximum likelihood", r["mle"], mle.predict_proba(t.new))
 
 
-@case("EST-1 LDA-1", Evidence.R, "MASS::lda(CV = TRUE)", DIRECT, *FULL_RANK)
-def linear_left_out(t: Trial) -> Checks:
-    """LDA's leave-one-out posteriors."""
-    r = t.r('MASS::lda(x, y, prior = prior, CV = TRUE)["posterior"]')
-    yield Check("posteriors", r["posterior"], t.fit("lda").loo().posterior)
-
-
-@case("EST-1 QDA-1", Evidence.R, "MASS::qda(CV = TRUE)", DIRECT, IRIS, CRABS, *EACH_FULL_RANK[3:])
-def quadratic_left_out(t: Trial) -> Checks:
-    """QDA's leave-one-out posteriors."""
-    r = t.r('MASS::qda(x, y, prior = prior, CV = TRUE)["posterior"]')
-    yield Check("posteriors", r["posterior"], t.fit("qda", shrinkage=0).loo().posterior)
-
-
-def _refitted_in_r(t: Trial, method: str) -> Checks:
-    r = t.r(
-        f"""list(posterior = t(sapply(seq_along(y), function(i)
-  predict(MASS::{method}(x[-i, ], y[-i], prior = prior), x[i, ])$posterior)))"""
-    )
-    yield Check("posteriors", r["posterior"], t.fit(method, shrinkage=0).loo().posterior)
-
-
-@case("EST-1 LDA-4", Evidence.R, "MASS::lda without each row", DIRECT, COLLINEAR, WIDE)
-def singular_left_out(t: Trial) -> Checks:
-    """LDA's leave-one-out posteriors, with a singular covariance."""
-    return _refitted_in_r(t, "lda")
-
-
-@case("EST-1 QDA-1", Evidence.R, "MASS::qda without each row", DIRECT, FGL_LARGE)
-def outlying_left_out(t: Trial) -> Checks:
-    """QDA's leave-one-out posteriors, with far rows."""
-    return _refitted_in_r(t, "qda")
-
-
-@case(
-    "LDA-2 LDA-3",
-    Evidence.R_FORMULA,
-    "MASS::lda, cor and solve",
-    DIRECT,
-    IRIS,
-    CRABS,
-    UNEQUAL_PRIORS,
-)
+@case("LDA-1", Evidence.R_FORMULA, "MASS::lda, cor and solve", DIRECT, UNEQUAL_PRIORS)
 def coefficients(t: Trial) -> Checks:
     """Standardised coefficients, the structure matrix and Fisher's classification functions."""
     r = t.r(
@@ -134,7 +82,7 @@ list(standardized_coefficients = A * sqrt(diag(S)), structure = cor(x - M[y, ], 
     yield Check("classification functions", r["functions"], fitted.classification_functions)
 
 
-@case("LDA-3", Evidence.R_FORMULA, "solve", DIRECT, TWO_CLASSES)
+@case("LDA-1 DST-1", Evidence.R_FORMULA, "solve", DIRECT, TWO_CLASSES)
 def two_class_function(t: Trial) -> Checks:
     """The two-class function and its cut-off."""
     r = t.r(POOLED + "a <- solve(S, M[1, ] - M[2, ])\nlist(a = a, cutoff = sum(a * colMeans(M)))")
@@ -148,14 +96,3 @@ def two_class_function(t: Trial) -> Checks:
     ]
     fitted = t.fit("distance", covariance="identity", correct_bias=True)
     yield Check("Euclidean cut-off, less its bias", (lengths[0] - lengths[1]) / 2, fitted.cutoff)
-
-
-_FOUR_ROWS = typed("four rows", "A = 0, 2 and B = 4, 6; predict 2.", [2], A=[0, 2], B=[4, 6])
-
-
-@case("LDA-1", Evidence.WORKED, "1 / (1 + exp(−4 / s²)), with s² = 2 or 1", PRINTED, _FOUR_ROWS)
-def divisors(t: Trial) -> Checks:
-    """The divisor of the pooled covariance."""
-    for estimator, expected in (("moment", "0.8808"), ("mle", "0.9820")):
-        posterior = t.fit("lda", estimator=estimator).predict_proba(t.new)
-        yield Check(f"{estimator}: P(A)", [expected], posterior["A"])

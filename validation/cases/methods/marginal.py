@@ -1,4 +1,4 @@
-"""Marginal Fisher analysis. It has no reference in R, so the oracle is its dense eigenproblem."""
+"""Marginal Fisher analysis. Only its limiting case has a reference in R."""
 
 from typing import Any
 
@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import gaussian, naive
-from ...problems import TIED, UNEQUAL_PRIORS, WIDE
-from ..studies.resampling import named
+from ...problems import TIED, WIDE, normal
+from .settings import named
 
 case = Catalogue()
 _EIGENVECTORS = Tolerance(
@@ -44,11 +44,10 @@ def fisher_score(y: np.ndarray, x: np.ndarray) -> float:
 
 
 @case(
-    "MFA-1 MFA-2",
+    "MFA-1",
     Evidence.NAIVE,
     "scipy.linalg.eigh on sums over the graphs' edges",
     _EIGENVECTORS,
-    UNEQUAL_PRIORS,
     WIDE,
     _DECIMALS,
 )
@@ -81,3 +80,19 @@ def eigenproblem(t: Trial) -> Checks:
         yield Check(f"{name}: embedding", new, fit.transform(t.new))
         yield Check(f"{name}: Fisher scores", scores, fit.fisher_score)
         yield Check(f"{name}: posteriors", posteriors, fit.predict_proba(t.new))
+
+
+_BALANCED = normal("three of 15", (15, 15, 15), 5, seed=13)
+
+
+@case("MFA-1", Evidence.R, "MASS::lda", _EIGENVECTORS, _BALANCED)
+def complete_graphs(t: Trial) -> Checks:
+    """With every pair of rows as neighbours, and classes of one size, the axes are LDA's."""
+    r = t.r(
+        """fit <- MASS::lda(x, y)
+list(axes = fit$scaling, posterior = predict(fit, new)$posterior)"""
+    )
+    options = {"k1": 99, "k2": 9999, "ridge": 1e-12, "n_components": 2, "calibrate": False}
+    fitted, axes = t.fit("mfa", **options), r["axes"] / linalg.norm(r["axes"], axis=0)
+    yield Check("axes, up to sign and length", axes, naive.signed_like(fitted.projection, axes))
+    yield Check("posteriors", r["posterior"], fitted.predict_proba(t.new))

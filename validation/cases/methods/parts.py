@@ -1,4 +1,4 @@
-"""Each feature's part in a call and in a rule, and how typical a row is, under each method."""
+"""Each feature's part in a call and in a rule, under each method."""
 
 import re
 import warnings
@@ -14,13 +14,13 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
 from ...oracles.gaussian import class_means
 from ...problems import UNBALANCED, UNEQUAL_PRIORS
-from ..studies.resampling import named
+from .settings import named
 
 case = Catalogue()
 
 
 @case(
-    "LDA-2 DST-2 MFA-2 NSC-3",
+    "LDA-1 DST-1 MFA-1 NSC-1",
     Evidence.INVARIANT,
     "the change in log odds when one feature is put at its mean",
     REFITTED,
@@ -48,14 +48,7 @@ def explained(t: Trial) -> Checks:
         yield Check(named(method, options), np.transpose(expected), fitted.explain(t.new))
 
 
-@case(
-    "PRE-3 NSC-1 LDA-1",
-    Evidence.NAIVE,
-    "each feature's part between the means",
-    DIRECT,
-    UNBALANCED,
-    UNEQUAL_PRIORS,
-)
+@case("PRE-2", Evidence.NAIVE, "each feature's part between the means", DIRECT, UNEQUAL_PRIORS)
 def absent_weight(t: Trial) -> Checks:
     """The share of a rule's weight that a warning gives, when its lightest feature is absent."""
     x, new = (pd.DataFrame(rows).add_prefix("g") for rows in (t.x, t.new))
@@ -72,21 +65,3 @@ def absent_weight(t: Trial) -> Checks:
             fitted.predict(new.drop(columns=f"g{least}"))
         share = re.findall(r"[\d.]+%", str(said[0].message))
         yield Check(method, [f"{parts[least] / parts.sum():.1%}"], share)
-
-
-@case("DIA-3", Evidence.INVARIANT, "the typicality under shrunken centroids", DIRECT, UNBALANCED)
-def general_typicality(t: Trial) -> Checks:
-    """A rule that is no plain normal model takes its typicality from the data alone."""
-    general = t.fit("nsc", threshold=0)
-    expected = np.vstack([general.typicality(), general.typicality(t.new)])
-    for method, options in (
-        ("rank", {}),
-        ("lda", {"shrinkage": 0.5}),
-        ("distance", {"kernel": "rbf"}),
-    ):
-        fitted = t.fit(method, **options)
-        yield Check(
-            named(method, options),
-            expected,
-            np.vstack([fitted.typicality(), fitted.typicality(t.new)]),
-        )

@@ -69,7 +69,7 @@ def given_penalties(t: Trial) -> Checks:
     yield Check("from scikit-learn", r["posterior"], estimator.predict_proba(t.new))
 
 
-@case("LOG-1 LOG-3", Evidence.R, "glmnet::glmnet with penalty.factor", _CONVERGED, _TWO, _THREE)
+@case("LOG-1", Evidence.R, "glmnet::glmnet with penalty.factor", _CONVERGED, _TWO, _THREE)
 def unpenalised_columns(t: Trial) -> Checks:
     """Covariates, and the features that a panel must hold, are not penalised."""
     r = t.r(_GLMNET + _ONE_PENALTY, alpha=0.7, free=2, **{"lambda": 0.05})
@@ -88,7 +88,7 @@ def unpenalised_columns(t: Trial) -> Checks:
 _ROUGH = Tolerance("absolute", 0.005, "Fits that only choose a penalty stop at a step of 0.001.")
 
 
-@case("LOG-2", Evidence.R, "glmnet::glmnet in each fold", _ROUGH, _EVEN)
+@case("LOG-1", Evidence.R, "glmnet::glmnet in each fold", _ROUGH, _EVEN)
 def tuned(t: Trial) -> Checks:
     """The path starts where glmnet's does, and the penalty has the least held-out log loss."""
     fitted, folds = t.fit("logistic"), seeded.levelled(t.codes, 10)
@@ -113,7 +113,7 @@ def written_out(t: Trial) -> Checks:
     yield Check("coefficients", special.softmax(odds, axis=1), fitted.predict_proba(t.new))
 
 
-@case("LOG-4", Evidence.LIBRARY, "the classifier by itself", DIRECT, _TWO, _THREE)
+@case("LOG-2", Evidence.LIBRARY, "the classifier by itself", DIRECT, _TWO, _THREE)
 def from_scikit_learn(t: Trial) -> Checks:
     """A scikit-learn classifier gives its own posteriors: fitted, held out, and once saved."""
     for classifier in (LogisticRegression(), RandomForestClassifier(5, random_state=1)):

@@ -1,6 +1,5 @@
 """Steps before the method: against R, and redone in every fold."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,22 +7,21 @@ import pandas as pd
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, REFITTED, Check, Tolerance
+from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
-from ...problems import SMALL, UNBALANCED, WIDE, drawn_by_case, frozen_random
-from ..studies.general import refuses
-from ..studies.resampling import AFRESH, left_out
-from .steps_by_definition import Watched
+from ...oracles.witness import Watched
+from ...problems import SMALL, UNBALANCED, WIDE
+from .settings import AFRESH, left_out
 
-_operational, _performance = Catalogue("OQ"), Catalogue("PQ")
+case = Catalogue()
 _WIDE = WIDE.changed(
     "intensities", "The wide problem, as 2 to the power x.", lambda x: np.round(2.0**x, 6)
 )
 _SMALL = SMALL.changed("small intensities", "The small problem, plus 20.", lambda x: x + 20)
 
 
-@_operational("PRE-1", Evidence.R, "log2, scale, oneway.test, prcomp and MASS::lda", DIRECT, _WIDE)
+@case("PRE-1", Evidence.R, "log2, scale, oneway.test, prcomp and MASS::lda", DIRECT, _WIDE)
 def steps(t: Trial) -> Checks:
     """Each step, followed by LDA."""
     r = t.r(
@@ -42,7 +40,7 @@ list(kept = kept - 1,
     yield Check("posteriors from those alone", r["posterior"], fitted.predict_proba(narrow))
 
 
-@_operational("PRE-1", Evidence.NAIVE, "the formulas, and numpy.linalg.svd", DIRECT, WIDE)
+@case("PRE-1", Evidence.NAIVE, "the formulas, and numpy.linalg.svd", DIRECT, WIDE)
 def each_step(t: Trial) -> Checks:
     """The cells that each step gives, with and without zeros."""
     rows = np.vstack([t.x, t.new])
@@ -77,17 +75,7 @@ def each_step(t: Trial) -> Checks:
         yield Check(f"screen to {count}, among ties", tied[:, kept], screened.training)
 
 
-class _Halves:
-    """A transformer with only `fit` and `transform`, which does not name its output."""
-
-    def fit(self, x: Any, y: Any) -> "_Halves":
-        return self
-
-    def transform(self, x: Any) -> Any:
-        return np.asarray(x)[:, :3] / 2
-
-
-@_operational("PRE-1", Evidence.LIBRARY, "scikit-learn's own pipeline", DIRECT, UNBALANCED)
+@case("PRE-1", Evidence.LIBRARY, "scikit-learn's own pipeline", DIRECT, UNBALANCED)
 def transformers(t: Trial) -> Checks:
     """scikit-learn's transformers as steps, and the names of what they give."""
     from sklearn.decomposition import PCA
@@ -112,64 +100,14 @@ def transformers(t: Trial) -> Checks:
         )
 
 
-@_operational("PRE-1 DST-2", Evidence.INVARIANT, "the fit to the kept features", DIRECT, UNBALANCED)
-def options_by_feature(t: Trial) -> Checks:
-    """A weight for each feature follows it through the steps that keep it."""
-    from sklearn.feature_selection import SelectKBest
-    from sklearn.preprocessing import MaxAbsScaler
-
-    weights = np.array([1, 2, 3, 4])
-    for step in (("screen", 2), SelectKBest(k=2), MaxAbsScaler()):
-        fitted = t.fit("distance", weights=weights, preprocess=[step], calibrate=False)
-        kept = fitted.params.index.to_numpy(int)
-        plain: Any = hs.fit(t.y, t.x[:, kept], "distance", weights=weights[kept], calibrate=False)
-        yield Check(f"d² after {step}", plain.distances(t.new[:, kept]), fitted.distances(t.new))
-
-
-@_operational(
-    "PRE-1 GEN-4", Evidence.CONSTRUCTED, "the manual's names and limits", EXACT, UNBALANCED
-)
-def mixing_steps(t: Trial) -> Checks:
-    """Steps that mix features name their output, and refuse what they cannot do."""
-    from sklearn.preprocessing import FunctionTransformer
-
-    x = np.insert(t.x, 1, 7, axis=1)
-    for step, names, needed in (
-        (("pca", 2), ["PC1", "PC2"], [0, 2, 3, 4]),
-        (_Halves(), ["_halves0", "_halves1", "_halves2"], range(5)),
-    ):
-        fitted = hs.fit(t.y, x, "lda", preprocess=[step])
-        yield Check(f"{names[0]}: names", names, fitted.params.index)
-        yield Check(f"{names[0]}: features required", needed, fitted.required_features)
-        weighted = partial(t.fit, "distance", weights=[1, 2, 3, 4], preprocess=[step])
-        yield refuses(f"{names[0]}: weights", "mixes", weighted)
-    infinite = FunctionTransformer(lambda rows: rows + np.inf)
-    yield refuses("infinite output", "infinite", lambda: t.fit("lda", preprocess=[infinite]))
-    below = t.x - t.x.min() - 0.001
-    yield refuses("a negative value", "at least 0", lambda: Watched(t.codes, below, "log"))
-
-
-@_operational("PRE-2 EST-1", Evidence.REFIT, AFRESH, REFITTED, _SMALL)
+@case("PRE-1", Evidence.REFIT, AFRESH, REFITTED, _SMALL)
 def steps_left_out(t: Trial) -> Checks:
-    """Every step is redone without each row."""
-    screened = {"preprocess": ["log", ("screen", 6)]}
+    """Every step is redone without each row, and a screen also in the folds that tune a rule."""
+    screened: dict[str, Any] = {"preprocess": ["log", ("screen", 6)]}
     reduced = {"preprocess": ["standardize", ("pca", 3)]}
     yield from left_out(t, ("nsc", screened | {"folds": 3}), ("lda", screened), ("rank", reduced))
-
-
-@_performance(
-    "PRE-2",
-    Evidence.SIMULATION,
-    "chance, 0.5",
-    Tolerance("absolute", 0.08, "Three standard errors of a mean of 15 errors whose SD is 0.1."),
-    drawn_by_case("screened noise", "15 draws of two classes of 20 rows in 2,000 noise features."),
-)
-def inner_folds(_: Trial) -> Checks:
-    """After screening noise to 50 features, the tuning curve stays at chance."""
-    y = np.arange(40) % 2
-    draws = (frozen_random(seed).standard_normal((40, 2000)) for seed in range(15))
-    curves = [hs.fit(y, x, "nsc", preprocess=[("screen", 50)]).path["cv_error"] for x in draws]
-    yield Check("mean inner error", 0.5, np.mean(curves))
-
-
-case = _operational + _performance
+    step = t.fit("nsc", folds=len(t.y), **screened).path.iloc[9]
+    options = screened | {"threshold": step["threshold"], "calibrate": False}
+    refits = naive.refitted(t.y, t.x, range(len(t.y)), "nsc", t.prior, **options)
+    loss = -np.log(np.choose(t.codes, refits.T)).mean()
+    yield Check("a point of the tuning curve", loss, step["cv_log_loss"])

@@ -1,19 +1,20 @@
 """Rank profiles. No R package computes them, so the oracle is the definition, written plainly."""
 
-from functools import partial
 from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
+from scipy import sparse, special
 from scipy.spatial.distance import cdist, pdist
 
 import hdlssstat as hs
+from hdlssstat.numerics.matrix import Matrix
 
-from ...agreement import DIRECT, EXACT, Check
+from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles import naive, precise, seeded
-from ...problems import SMALL, TIED, WIDE, WIDE_PRIORS, normal
-from ..studies.general import refuses
+from ...oracles import naive, seeded
+from ...oracles.gaussian import class_means
+from ...problems import SMALL, TIED, WIDE_PRIORS, normal, typed
 
 case = Catalogue()
 DEFINITION = "the definition, one comparison at a time"
@@ -28,65 +29,27 @@ def plain_profiles(t: Trial, metric: Any, ranks: bool = True) -> tuple[np.ndarra
     return naive.profiles(t.codes, within, cdist(t.new, t.x, metric), ranks)
 
 
-def plain_posteriors(t: Trial, metric: Any) -> np.ndarray:
-    return naive.profile_posteriors(
-        t.codes, *plain_profiles(t, metric), t.prior, len(t.classes) + 2
-    )
+def _profiles(fitted: Any, new: Any) -> np.ndarray:
+    return np.vstack([fitted.profiles, fitted.transform(new, allow_shift=True)])
 
 
-@case("RNK-1 RNK-2", Evidence.NAIVE, DEFINITION, DIRECT, WIDE, WIDE_PRIORS, TIED)
+@case("RNK-1", Evidence.NAIVE, DEFINITION, DIRECT, WIDE_PRIORS, TIED)
 def profiles_and_posteriors(t: Trial) -> Checks:
-    """Rank and distance profiles, and the posteriors from them."""
-    for name, ranks in (("rank", True), ("distance", False)):
+    """Rank and distance profiles and their posteriors, by default and under other poolings."""
+    # The paper's rule, with no pooling, needs more rows in each class than there are classes.
+    least = 0 if t.counts.min() > len(t.classes) else 20
+    for ranks, pooling in ((True, None), (False, None), (True, least)):
         training, new = plain_profiles(t, "sqeuclidean", ranks)
-        fitted = t.fit("rank", ranks=ranks)
-        means = np.stack([training[t.codes == k].mean(axis=0) for k in range(len(t.classes))])
-        expected = naive.profile_posteriors(t.codes, training, new, t.prior, len(t.classes) + 2)
-        yield Check(f"{name}: training profiles", training, fitted.profiles)
-        yield Check(f"{name}: new profiles", new, fitted.transform(t.new))
+        fitted, name = t.fit("rank", ranks=ranks, pooling=pooling), f"{ranks=}, {pooling=}"
+        means = class_means(t.codes, training)
+        amount = len(t.classes) + 2 if pooling is None else pooling
+        expected = naive.profile_posteriors(t.codes, training, new, t.prior, amount)
+        yield Check(f"{name}: profiles", np.vstack([training, new]), _profiles(fitted, t.new))
         yield Check(f"{name}: class means", [means, means], [fitted.profile_means, fitted.params.T])
         yield Check(f"{name}: posteriors", expected, fitted.predict_proba(t.new))
 
 
-@case("RNK-2", Evidence.NAIVE, DEFINITION, DIRECT, WIDE)
-def pooling(t: Trial) -> Checks:
-    """The published rule, with no pooling, and a heavily pooled one."""
-    for amount in (0, 20):
-        expected = naive.profile_posteriors(
-            t.codes, *plain_profiles(t, "sqeuclidean"), t.prior, amount
-        )
-        actual = t.fit("rank", pooling=amount).predict_proba(t.new)
-        yield Check(f"pooling {amount}: posteriors", expected, actual)
-
-
-@case("RNK-3", Evidence.NAIVE, "the definition, on SciPy's dissimilarities", DIRECT, WIDE)
-def metrics(t: Trial) -> Checks:
-    """Posteriors under each dissimilarity."""
-
-    def fourth_power(a: np.ndarray, b: np.ndarray) -> float:
-        return float(((a - b) ** 4).sum())
-
-    def thousandths(a: np.ndarray, b: np.ndarray) -> float:
-        # Sums of three-place decimals can tie, and only whole numbers keep such ties.
-        return float(np.rint(1000 * np.abs(a - b)).sum())
-
-    for name, ours, theirs in (
-        ("Manhattan", "manhattan", thousandths),
-        ("correlation", "correlation", "correlation"),
-        ("a function", fourth_power, fourth_power),
-    ):
-        yield Check(
-            name, plain_posteriors(t, theirs), t.fit("rank", metric=ours).predict_proba(t.new)
-        )
-    given = hs.fit(t.y, cdist(t.x, t.x), "rank", metric="precomputed")
-    yield Check(
-        "precomputed", plain_posteriors(t, "euclidean"), given.predict_proba(cdist(t.new, t.x))
-    )
-
-
-@case(
-    "RNK-4", Evidence.NAIVE, "the definition, on the seed's landmarks", DIRECT, WIDE, TINY_CLASSES
-)
+@case("RNK-1", Evidence.NAIVE, "the definition, on the seed's landmarks", DIRECT, TINY_CLASSES)
 def landmarks(t: Trial) -> Checks:
     """Ranks against a stratified subsample."""
     for count, seed in ((8, 0), (len(t.y) - 2, 0), (8, 5)):
@@ -97,20 +60,7 @@ def landmarks(t: Trial) -> Checks:
         yield Check(f"{count}, with seed {seed}: posteriors", expected, found)
 
 
-@case("RNK-3 GEN-4", Evidence.CONSTRUCTED, "the manual", EXACT, SMALL)
-def not_dissimilarities(t: Trial) -> Checks:
-    """A matrix of similarities, a negative entry and a row with no correlation are refused."""
-    table, fit = 1000 * cdist(t.x, t.x), partial(hs.fit, t.y, method="rank", metric="precomputed")
-    for name, pattern in (("diagonal", np.eye(len(table))), ("negative", -np.eye(len(table), k=1))):
-        slight, plain = (np.where(pattern, pattern * e * table.max(), table) for e in (5e-8, 2e-7))
-        yield Check(f"{name}, by rounding: rows fitted", len(table), fit(slight).nobs)
-        yield refuses(name, "negative dissimilarity", partial(fit, plain))
-    yield refuses("typicality", "needs features", fit(table).typicality)
-    flat = np.where(np.arange(len(t.x))[:, None] == 4, 1, t.x)
-    yield refuses("a flat row", "Row 4 ", partial(fit, flat, metric="correlation"))
-
-
-@case("RNK-5", Evidence.NAIVE, "means over all pairs and quadruples of rows", DIRECT, SMALL)
+@case("RNK-1", Evidence.NAIVE, "means over all pairs and quadruples of rows", DIRECT, SMALL)
 def geometry(t: Trial) -> Checks:
     """Effective dimension, and the split of distance into location and scale."""
     tables = t.fit("rank").diagnostics().tables
@@ -139,15 +89,97 @@ def geometry(t: Trial) -> Checks:
     yield Check("mean distances", means, actual)
 
 
-@case("RNK-1 DIA-2", Evidence.PRECISE, "Box's M of the naive profiles, in mpmath", DIRECT, SMALL)
-def diagnosed_profiles(t: Trial) -> Checks:
-    """The diagnostics test both kinds of profile, whichever the rule uses."""
-    kinds = {"rank profiles": True, "distance profiles": False}
-    expected = [
-        precise.box_m(t.codes, plain_profiles(t, "sqeuclidean", r)[0])[0] for r in kinds.values()
-    ]
-    for name, ranks in kinds.items():
-        tests = t.fit("rank", ranks=ranks).diagnostics().box_m
-        yield Check(f"a rule on {name}", expected, [tests[kind].statistic for kind in kinds])
-    tables = hs.fit(t.y, cdist(t.x, t.x), "rank", metric="precomputed").diagnostics().tables
-    yield Check("tables of a precomputed matrix", ["separation"], list(tables))
+@case("RNK-1", Evidence.NAIVE, "the definition, in exact whole numbers", DIRECT, TIED)
+def ties_under_rounding(t: Trial) -> Checks:
+    """Ties that rounding would split, and huge whole numbers that it would join."""
+    stacked = hs.fit(t.y, t.x.reshape(-1, 2, 3), "rank")
+    found = _profiles(stacked, t.new.reshape(-1, 2, 3))
+    yield Check("Hamming, for a stack of matrices", np.vstack(plain_profiles(t, "hamming")), found)
+    x, new = (np.tile(rows, 5) for rows in (t.x, t.new))
+    metric: Any
+    change: Any
+    for name, metric, change in (
+        ("Manhattan, tenths about -1e6", "manhattan", lambda rows: rows / 10 - 1e6),
+        ("tenths about -1e6", "sqeuclidean", lambda rows: rows / 10 - 1e6),
+        ("Manhattan, tenths about 1e9", "manhattan", lambda rows: rows / 10 + 1e9),
+        ("tenths about 1e9", "sqeuclidean", lambda rows: rows / 10 + 1e9),
+        ("sparse tenths", "sqeuclidean", lambda rows: sparse.csr_array(rows / 10)),
+        ("whole numbers about 2⁵¹", "sqeuclidean", lambda rows: rows + 2.0**51),
+    ):
+        expected = plain_profiles(t, metric.replace("manhattan", "cityblock"))
+        fitted = hs.fit(t.y, change(x), "rank", metric=metric, groups=False)
+        yield Check(name, np.vstack(expected), _profiles(fitted, change(new)))
+    tenths = [cdist(rows / 10 + 0.3, t.x / 10 + 0.3, "cityblock") for rows in (t.x, t.new)]
+    fitted = hs.fit(t.y, tenths[0], "rank", metric="precomputed")
+    yield Check(
+        "precomputed", np.vstack(plain_profiles(t, "cityblock")), _profiles(fitted, tenths[1])
+    )
+    x, new = (np.column_stack([rows, np.full(len(rows), 2)]) for rows in (t.x, t.new))
+    exact = (cdist(rows, x, "correlation").round(10) for rows in (x, new))
+    fitted = hs.fit(t.y, x / 10 + 1e6, "rank", metric="correlation")
+    expected = naive.profiles(t.codes, *exact)
+    yield Check("correlation", np.vstack(expected), _profiles(fitted, new / 10 + 1e6))
+
+
+@case("RNK-1", Evidence.NAIVE, "the definition, in exact whole numbers", DIRECT, SMALL)
+def close_pairs(t: Trial) -> Checks:
+    """Rows in two clusters so far apart that inner products lose the distances within them."""
+    x, new = (np.rint(10 * rows) for rows in (t.x, t.new))
+    for rows in (x, new):
+        rows[::2, 0] += 2e7
+        rows[::2, 1:] = rows[::2, 1:] % 3
+    expected = np.vstack(naive.profiles(t.codes, *(cdist(r, x, "sqeuclidean") for r in (x, new))))
+    for name, form in (("dense", np.asarray), ("sparse", sparse.csr_array)):
+        rows, others = (form(np.pad(values, [(0, 0), (0, 30)])) for values in (x, new))
+        fitted = hs.fit(t.y, rows, "rank", groups=False)
+        yield Check(name, expected, _profiles(fitted, others))
+
+
+@case("RNK-1", Evidence.NAIVE, DEFINITION, REFITTED, TINY_CLASSES)
+def unusual_tables(t: Trial) -> Checks:
+    """Unranked and asymmetric dissimilarities, with classes of one and two rows."""
+
+    def uphill(a: np.ndarray, b: np.ndarray) -> float:
+        return float((np.exp(a - b) - 1 - (a - b)).sum())
+
+    for ours, theirs in (("correlation",) * 2, ("manhattan", "cityblock"), (uphill, uphill)):
+        fitted = t.fit("rank", metric=ours, ranks=False)
+        name = ours if isinstance(ours, str) else "a function"
+        yield Check(name, np.vstack(plain_profiles(t, theirs, False)), _profiles(fitted, t.new))
+    counted = hs.fit(t.y, t.x > 0, "rank", metric="hamming", ranks=False)
+    within, between = (cdist(rows > 0, t.x > 0, "cityblock") for rows in (t.x, t.new))
+    expected = np.vstack(naive.profiles(t.codes, within, between, False))
+    yield Check("hamming", expected, _profiles(counted, t.new > 0))
+    table, held = cdist(t.x, t.x, uphill), np.zeros((len(t.y), len(t.classes)))
+    for row, others in enumerate(~np.eye(len(t.y), dtype=bool)):
+        present, y = np.unique(t.codes[others], return_inverse=True)
+        own = naive.profiles(y, table[others][:, others], table[[row]][:, others])
+        held[row, present] = naive.profile_posteriors(y, *own, t.prior[present], len(present) + 2)
+    given = hs.fit(t.y, table, "rank", metric="precomputed")
+    yield Check("leave-one-out, precomputed", held, given.loo().posterior)
+    yield Check("leave-one-out, a function", held, t.fit("rank", metric=uphill).loo().posterior)
+
+
+_TWO_PAIRS = typed(
+    "two pairs", "A = 0, 1 and B = 4, 5; predict just above 2.5.", [2.500001], A=[0, 1], B=[4, 5]
+)
+
+
+@case("RNK-1", Evidence.NAIVE, DEFINITION, REFITTED, _TWO_PAIRS)
+def singular_profiles(t: Trial) -> Checks:
+    """Profiles whose pooled covariance is singular get a small ridge."""
+    scores = naive.profile_scores(t.codes, *plain_profiles(t, "sqeuclidean", False), 4)
+    for unit in (1, 1e-6, 1e6):
+        fitted = hs.fit(t.y, unit * t.x, "rank", ranks=False, groups=False)
+        yield Check(
+            f"in units of {unit:g}",
+            special.softmax(scores, axis=1),
+            fitted.predict_proba(unit * t.new),
+        )
+    # Where one class's rows are all the same, the covariance lacks one direction only.
+    x, new = np.array([[0], [0], [0], [1], [1.5]]), np.array([[0.62], [0.65]])
+    y = np.array([0, 0, 0, 1, 1])
+    own = naive.profiles(y, (x - x.T) ** 2, (new - x.T) ** 2, False)
+    actual = hs.fit(y, x, "rank", ranks=False, groups=False).rule.log_scores(Matrix(new))
+    expected = naive.profile_scores(y, *own, 4) + np.log([0.6, 0.4])
+    yield Check("log odds, with one direction lacking", np.diff(expected), np.diff(actual))

@@ -22,7 +22,7 @@ from ...agreement import REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.limits import small_blocks
 from ...problems import MOSTLY_ZEROS, drawn_by_case, frozen_random, normal
-from ..studies.resampling import Setting, named
+from .settings import Setting, named
 
 case = Catalogue()
 _WHOLE = "the same fit with the data in one dense block, which other cases check"
@@ -55,7 +55,7 @@ def _same_in_blocks(t: Trial, x: Any, settings: list[Setting], **more: Any) -> C
             yield Check(f"{named(*setting)}: {name}", wanted, found)
 
 
-@case("GEN-3 NUM-1", Evidence.INVARIANT, _WHOLE, _SEARCHED, _WIDE, _TALL)
+@case("NUM-1", Evidence.INVARIANT, _WHOLE, _SEARCHED, _WIDE, _TALL)
 def methods_in_blocks(t: Trial) -> Checks:
     """Each calibrated method, with every loop over blocks made to run several times."""
     settings: list[Setting] = [(name, {}) for name in ("lda", "qda", "distance", "mfa", "rank")]
@@ -69,48 +69,24 @@ def methods_in_blocks(t: Trial) -> Checks:
     return _same_in_blocks(t, t.x, settings)
 
 
-@case("AUT-4 NUM-1", Evidence.INVARIANT, _WHOLE, _SEARCHED, _WIDE)
-def automatic_in_blocks(t: Trial) -> Checks:
-    """The same for the automatic classifier, and for a panel."""
-    return _same_in_blocks(t, t.x, [("auto", {}), ("auto", {"max_features": 4})], groups=False)
+@case("NUM-1", Evidence.INVARIANT, _WHOLE, _SEARCHED, _WIDE)
+def studies_in_blocks(t: Trial) -> Checks:
+    """The same for the automatic classifier, a panel, each step, and a sparse matrix.
 
-
-@case("NUM-1 PRE-1 PRE-2", Evidence.INVARIANT, _WHOLE, _SEARCHED, _WIDE)
-def steps_in_small_blocks(t: Trial) -> Checks:
-    """The same after each step, with gaps, batches and a replicate among the training rows."""
+    For the steps, give the training rows gaps, batches and a replicate. For the sparse matrix, take
+    three classes in 45 features that are mostly zeros.
+    """
+    yield from _same_in_blocks(t, t.x, [("auto", {}), ("auto", {"max_features": 4})], groups=False)
     x = np.vstack([t.x[:-1], t.x[t.codes == t.codes[-1]][0] + 0.01])
     x[np.arange(x.size).reshape(x.shape) % 13 == 0] = np.nan
     steps = (["standardize"], [("screen", 20), ("pca", 5)])
     settings: list[Setting] = [("nsc", {"threshold": 0.2, "preprocess": each}) for each in steps]
-    return _same_in_blocks(t, x, settings, missing="impute", batch=np.arange(len(x)) % 2)
-
-
-@case("GEN-3 NUM-1", Evidence.INVARIANT, _WHOLE, _SEARCHED, MOSTLY_ZEROS)
-def sparse_in_blocks(t: Trial) -> Checks:
-    """The same from a sparse matrix."""
-    settings: list[Setting] = [("auto", {}), ("nsc", {"folds": 3}), ("lda", {}), ("rank", {})]
-    return _same_in_blocks(t, sparse.csr_array(t.x), settings, groups=False)
-
-
-@case("GEN-3 NUM-1", Evidence.INVARIANT, _WHOLE, REFITTED, MOSTLY_ZEROS)
-def mixed_storage(t: Trial) -> Checks:
-    """Sparse new rows after a dense fit, and the reverse, among them copies of training rows."""
-    new = np.vstack([t.new, t.x[:3], (1 + 1e-6) * t.x[3:6]])
-    settings: list[Setting] = [
-        ("rank", {"ranks": False}),
-        ("distance", {"kernel": "rbf"}),
-        *((name, {}) for name in ("lda", "qda", "distance", "mfa")),
-    ]
-    for method, options in settings:
-        dense, thin = (
-            hs.fit(t.y, x, method, groups=False, calibrate=False, **options)
-            for x in (t.x, sparse.csr_array(t.x))
-        )
-        expected, name = dense.predict_proba(new), named(method, options)
-        yield Check(
-            f"{name}: sparse new rows", expected, dense.predict_proba(sparse.csr_array(new))
-        )
-        yield Check(f"{name}: dense new rows", expected, thin.predict_proba(new))
+    yield from _same_in_blocks(t, x, settings, missing="impute", batch=np.arange(len(x)) % 2)
+    thin, settings = (
+        t.on(MOSTLY_ZEROS),
+        [("auto", {}), ("nsc", {"folds": 3}), ("lda", {}), ("rank", {})],
+    )
+    yield from _same_in_blocks(thin, sparse.csr_array(thin.x), settings, groups=False)
 
 
 def _reading(t: Trial, setting: Setting, unit: float, origin: Any) -> Iterator[tuple[str, Any]]:
@@ -131,7 +107,7 @@ def _reading(t: Trial, setting: Setting, unit: float, origin: Any) -> Iterator[t
         yield "parts of the log odds", fitted.explain(new).fillna(0)
 
 
-@case("GEN-3", Evidence.INVARIANT, "the same fit in the data's own units", _SEARCHED, _WIDE, _TALL)
+@case("NUM-2", Evidence.INVARIANT, "the same fit in the data's own units", _SEARCHED, _WIDE)
 def units_and_origins(t: Trial) -> Checks:
     """No result of a calibrated fit depends on the unit of measurement, or on its zero.
 
@@ -164,7 +140,7 @@ def _awkward_folds(draw: int) -> tuple[Sample, list[Fold]]:
 
 
 @case(
-    "AUT-1 NUM-1",
+    "AUT-1",
     Evidence.REFIT,
     "each fold fitted afresh",
     REFITTED,

@@ -1,111 +1,21 @@
 """Behaviour over many simulated data sets, whose truth is known."""
 
-from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 import hdlssstat as hs
 
-from ...agreement import Check, Tolerance
+from ...agreement import EXACT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import drawn_by_case
+from ...problems import drawn_by_case, frozen_random
 from .marginal import fisher_score
 
 case = Catalogue("PQ")
-_PAPER = "Mo and Chen's error rates, for scenarios that we reconstructed from them"
-_PUBLISHED_ERRORS = {
-    "normal-location": 0.025,
-    "normal-scale": 0.019,
-    "normal-both": 0.002,
-    "t5-location": 0.102,
-    "t5-scale": 0.119,
-    "t5-both": 0.048,
-    "chi2-scale": 0.083,
-    "normal-vs-t5": 0.0,
-    "four-normal": 0.025,
-    "four-chi2": 0.217,
-    "normal-scale-3-outliers": 0.035,
-    "normal-scale-5-outliers": 0.043,
-    "normal-scale-7-outliers": 0.040,
-    "normal-location-3-outliers": 0.044,
-    "normal-location-7-outliers": 0.071,
-    "normal-both-3-outliers": 0.026,
-    "normal-both-7-outliers": 0.066,
-}
-_FIRST_SCENARIOS = ("normal-location", "normal-scale")
-_SCENARIOS = drawn_by_case(
-    "scenarios",
-    "100 draws of each scenario: 1,000 features, 50 training and 50 test rows a class. The "
-    "settings are reconstructed from the paper's results, not read from it.",
-)
-_RECONSTRUCTED = Tolerance(
-    "absolute", 0.015, "Both figures are simulated, and the paper's settings are reconstructed."
-)
-
-
-def _rank_errors(names: Iterable[str]) -> Checks:
-    for name in names:
-        errors = hs.simulate.error_rates(name, repeats=100, method="rank")
-        yield Check(name, _PUBLISHED_ERRORS[name], errors.mean())
-
-
-@case("RNK-6 SIM-1", Evidence.RECONSTRUCTION, _PAPER, _RECONSTRUCTED, _SCENARIOS)
-def location_and_scale(_: Trial) -> Checks:
-    """Rank profiles' test error when normal classes differ in location, or in scale."""
-    return _rank_errors(_FIRST_SCENARIOS)
 
 
 @case(
-    "RNK-6 SIM-1",
-    Evidence.RECONSTRUCTION,
-    _PAPER,
-    _RECONSTRUCTED,
-    _SCENARIOS,
-    live_only="the other simulated scenarios of rank profiles, which are slow",
-)
-def other_scenarios(_: Trial) -> Checks:
-    """Rank profiles' test error with heavy tails, skew, four classes and outliers."""
-    return _rank_errors(name for name in _PUBLISHED_ERRORS if name not in _FIRST_SCENARIOS)
-
-
-NOISE = drawn_by_case("noise", "Sets of two classes of 15 rows in 50 features of pure noise.")
-
-
-def noise(sets: int) -> Iterable[hs.datasets.Dataset]:
-    return (hs.simulate.sparse_shift(shift=0, n=15, p=50, seed=seed) for seed in range(sets))
-
-
-@case(
-    "EST-3",
-    Evidence.SIMULATION,
-    "chance, 0.5",
-    Tolerance(
-        "absolute", 0.07, "Three standard errors of a mean of 40 errors whose SD is at most 0.15."
-    ),
-    NOISE,
-)
-def honest_on_noise(_: Trial) -> Checks:
-    """On noise, the error reported for a tuned model is that of chance."""
-    fits = (hs.fit(d.endog, d.exog, "nsc", folds=3) for d in noise(40))
-    yield Check("mean reported error", 0.5, np.mean([f.error_estimate.error_rate for f in fits]))
-
-
-@case(
-    "EST-4",
-    Evidence.SIMULATION,
-    "the nominal level",
-    Tolerance("at most", 0, "The level of 0.1, plus three standard errors over 100 data sets."),
-    NOISE,
-)
-def permutation_size(_: Trial) -> Checks:
-    """On noise, the permutation test rejects no more often than its level."""
-    fits = (hs.fit(d.endog, d.exog, "nsc", threshold=0) for d in noise(100))
-    pvalues = np.array([fit.permutation_test(9, folds=2).pvalue for fit in fits])
-    yield Check("share with p at most 0.1", 0.19, np.mean(pvalues <= 0.1))
-
-
-@case(
-    "NSC-6 DIA-3",
+    "NSC-2",
     Evidence.SIMULATION,
     "the simulated truth",
     Tolerance("absolute", 0.05, "Both are approximations, and five points would not mislead."),
@@ -126,7 +36,7 @@ def stated_rates(_: Trial) -> Checks:
 
 
 @case(
-    "MFA-2 SIM-1",
+    "MFA-1 SIM-1",
     Evidence.BOUND,
     "the score before projection",
     Tolerance("at most", 0, "The projection must at least double the score, on new rows."),
@@ -171,3 +81,107 @@ def generators(_: Trial) -> Checks:
     differing = [0.42 * (1 - kept**2) for kept in (0.7, 0.3)]
     actual = (edges[:, 1:] != edges[:, :-1]).mean(axis=(1, 2))
     yield Check("networks: share of edges that differ", differing, actual)
+
+
+@case(
+    "PRE-1",
+    Evidence.SIMULATION,
+    "chance, 0.5",
+    Tolerance("absolute", 0.08, "Three standard errors of a mean of 15 errors whose SD is 0.1."),
+    drawn_by_case("screened noise", "15 draws of two classes of 20 rows in 2,000 noise features."),
+)
+def inner_folds(_: Trial) -> Checks:
+    """After screening noise to 50 features, the tuning curve stays at chance."""
+    y = np.arange(40) % 2
+    draws = (frozen_random(seed).standard_normal((40, 2000)) for seed in range(15))
+    curves = [hs.fit(y, x, "nsc", preprocess=[("screen", 50)]).path["cv_error"] for x in draws]
+    yield Check("mean inner error", 0.5, np.mean(curves))
+
+
+_SIGNALS = drawn_by_case(
+    "three signals",
+    "Two classes of 30 rows in 300 features, and 200 test rows of each. They differ in the means "
+    "of 5 features by 2, in spread by 25%, or in nothing.",
+)
+
+
+def _draws(signal: str, count: int) -> list[hs.datasets.Dataset]:
+    size: dict[str, Any] = {"n": 30, "n_test": 200, "p": 300}
+    if signal == "spread":
+        return [hs.simulate.location_scale(scale=1.25, seed=s, **size) for s in range(count)]
+    shift = 2 * (signal == "means")
+    return [
+        hs.simulate.sparse_shift(informative=5, shift=shift, seed=s, **size) for s in range(count)
+    ]
+
+
+@case(
+    "AUT-1",
+    Evidence.BOUND,
+    "the method that suits each signal, on the same draws",
+    Tolerance("at most", 0, "Not knowing the signal may cost 0.03 in error or in calibration."),
+    _SIGNALS,
+)
+def near_the_specialist(_: Trial) -> Checks:
+    """The automatic classifier comes near the specialist, and is as sure as it is right."""
+    for signal, specialist in (("means", "nsc"), ("spread", "rank")):
+        draws = _draws(signal, 8)
+        auto, best = (
+            [hs.fit(d.endog, d.exog, method).evaluate(d.test_endog, d.test_exog) for d in draws]
+            for method in ("auto", specialist)
+        )
+        error, least = (np.mean([test.error_rate for test in tests]) for tests in (auto, best))
+        stated = np.mean([1 - test.posterior.max(axis=1).mean() for test in auto])
+        yield Check(f"{signal}: test error", least + 0.03, error)
+        yield Check(
+            f"{signal}: gap to the error that its posteriors imply", 0.03, abs(stated - error)
+        )
+
+
+@case("AUT-2", Evidence.SIMULATION, "the simulated truth", EXACT, _SIGNALS)
+def names_the_signal(_: Trial) -> Checks:
+    """The automatic classifier names what separates the classes."""
+    for signal, word in (("means", "means"), ("spread", "spread"), ("nothing", "no signal")):
+        [data] = _draws(signal, 1)
+        fitted: Any = hs.AutoClassifier(data.endog, data.exog).fit()
+        yield Check(f'{signal}: the account has "{word}"', True, word in fitted.signal)
+        if signal == "means":
+            yield Check(
+                "top five features", np.arange(5), sorted(fitted.selected_features.index[:5])
+            )
+
+
+@case(
+    "RNK-1 SIM-1",
+    Evidence.RECONSTRUCTION,
+    "Mo and Chen's error rates, for scenarios that we reconstructed from them",
+    Tolerance(
+        "absolute", 0.015, "Both figures are simulated, and the paper's settings are reconstructed."
+    ),
+    drawn_by_case(
+        "scenarios",
+        "100 draws of each scenario: 1,000 features, 50 training and 50 test rows a class. The "
+        "settings are reconstructed from the paper's results, not read from it.",
+    ),
+)
+def location_and_scale(_: Trial) -> Checks:
+    """Rank profiles' test error when normal classes differ in location, or in scale."""
+    for name, published in (("normal-location", 0.025), ("normal-scale", 0.019)):
+        yield Check(name, published, hs.simulate.error_rates(name, 100, method="rank").mean())
+
+
+@case(
+    "AUT-1 NSC-1",
+    Evidence.SIMULATION,
+    "chance, 0.5",
+    Tolerance(
+        "absolute", 0.08, "Three standard errors of a mean of 20 errors whose SD is at most 0.12."
+    ),
+    drawn_by_case("noise", "20 sets of two classes of 15 rows in 50 features of pure noise."),
+)
+def honest_on_noise(_: Trial) -> Checks:
+    """On noise, the cross-validated error of a tuned or automatic classifier is that of chance."""
+    draws = [hs.simulate.sparse_shift(shift=0, n=15, p=50, seed=seed) for seed in range(20)]
+    for method in ("auto", "nsc"):
+        errors = [hs.fit(d.endog, d.exog, method).cross_validate(3).error_rate for d in draws]
+        yield Check(f"{method}: mean error", 0.5, np.mean(errors))

@@ -1,7 +1,5 @@
 """Every cell that imputation, thinning and alignment give, on many small tables."""
 
-import warnings
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -11,31 +9,17 @@ from scipy import sparse
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, Check
+from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import reads
 from ...oracles import steps
-from ...oracles.witness import Witness
+from ...oracles.texts import refusal
+from ...oracles.witness import Watched
 from ...problems import drawn_by_case, frozen_random
-from ..studies.general import refuses
-from .gaps_and_counts import reads
 
 case = Catalogue()
 _DEFINITION = "the definition, a row or a feature at a time"
 _FORMS: tuple[Any, ...] = (np.asarray, sparse.csr_array)
-
-
-class Watched:
-    """A fit whose last step shows what the steps before it have done."""
-
-    def __init__(self, codes: np.ndarray, x: Any, *before: Any, **options: Any) -> None:
-        self.witness = Witness()
-        options |= {"preprocess": [*before, self.witness], "groups": False, "calibrate": False}
-        self.results = hs.fit(codes, x, "rank", **options)
-        self.training = self.witness.fitted[0]
-
-    def prepared(self, new: Any, **about: Any) -> np.ndarray:
-        with warnings.catch_warnings(action="ignore", category=hs.errors.HdlssWarning):
-            return self.witness.prepared(self.results, new, allow_shift=True, **about)
 
 
 def _classes(draw: int) -> np.ndarray:
@@ -62,7 +46,7 @@ _GAPPY = drawn_by_case(
 )
 
 
-@case("PRE-3", Evidence.NAIVE, _DEFINITION, DIRECT, _GAPPY)
+@case("PRE-2", Evidence.NAIVE, _DEFINITION, DIRECT, _GAPPY)
 def imputation(_: Trial) -> Checks:
     """Medians, least values and draws, in training rows and new ones.
 
@@ -82,7 +66,7 @@ def imputation(_: Trial) -> Checks:
         yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, rows]))
 
 
-@case("PRE-3 PAN-1", Evidence.NAIVE, _DEFINITION, DIRECT, _GAPPY)
+@case("PRE-2", Evidence.NAIVE, _DEFINITION, DIRECT, _GAPPY)
 def draws_need_every_feature(_: Trial) -> Checks:
     """Draws depend on all of a row's gaps, so new data need every feature; a panel has no draws."""
     even, tied = (
@@ -108,7 +92,7 @@ def _libraries(draw: int) -> np.ndarray:
 
 
 @case(
-    "PRE-4",
+    "PRE-3",
     Evidence.NAIVE,
     f"{_DEFINITION}, and scipy.stats.binom",
     DIRECT,
@@ -127,62 +111,6 @@ def thinned_counts(_: Trial) -> Checks:
         yield Check(f"table {draw + 1}", np.vstack(steps.libraries(codes, x, new)), actual)
 
 
-def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
-    """Each with its name, and with what it is by construction."""
-    random, raw = frozen_random(38), "sequencing counts"
-    counts = reads(random, random.randint(2000, 6000, 20), 800)
-    depths, gain = counts.sum(axis=1, keepdims=True), random.lognormal(0, 0.3, (20, 1))
-    per_length = counts / random.lognormal(7, 0.6, 800)
-    tpm = 1e6 * per_length / per_length.sum(axis=1, keepdims=True)
-    scaled, levels = "reads scaled by depth", random.lognormal(4.5, 0.8, 800)
-    yield "counts", counts, raw
-    yield "counts with a fraction", counts + 0.5 * np.eye(20, 800, 3) * (depths == depths[0]), raw
-    yield "estimated counts", counts * np.where(np.arange(800) % 4, 1, 0.93), raw
-    yield "counts in other units", counts * 0.37, raw
-    yield "counts with no ones", random.poisson(gain * levels), raw
-    yield "log counts", np.log2(1 + counts).round(3), f"logarithms of {raw}"
-    yield "percentages", (100 * counts / depths).round(5), scaled
-    yield "log CPM", np.log2(1 + 1e6 * counts / depths), f"logarithms of {scaled}"
-    yield "voom", np.log2(1e6 * (counts + 0.5) / (depths + 1)), f"logarithms of {scaled}"
-    yield "TPM", tpm.round(2), f"{scaled} and length"
-    yield "log TPM", np.log10(1 + tpm), f"logarithms of {scaled} and length"
-    yield "roots of CPM", np.sqrt(counts / depths), "scaled reads whose counts are lost"
-    intensities = np.rint(gain * levels * random.lognormal(0, 0.2, (20, 800)))
-    for name, x in {
-        "49 counts": counts[:, :49],
-        "whole intensities": intensities,
-        "intensities with a floor": intensities.clip(60),
-        "spectra": (intensities + random.normal(-40, 30, (20, 800))).clip(0).round(),
-        "genotypes with a miscode": np.where(
-            np.eye(20, 800) * (depths == depths[0]), 9, counts % 3
-        ),
-        "scores": counts % 6,
-        "rounded normal values": random.normal(8, 1, (20, 800)).round(1),
-    }.items():
-        yield name, x, "measurements"
-
-
-@case(
-    "PRE-5",
-    Evidence.CONSTRUCTED,
-    "how each table was made",
-    EXACT,
-    drawn_by_case("tables like reads", "19 tables of 20 rows: reads in 12 forms, and look-alikes."),
-)
-def recognition(_: Trial) -> Checks:
-    """What each table is taken for, and what reads cannot be used for."""
-    codes = np.arange(20) % 2
-    for name, x, expected in _tables():
-        yield Check(name, expected, hs.AutoClassifier(codes, x).profile.name)
-    even, tied = (reads(frozen_random(39), 300 + depth * codes, 50) for depth in (0, 600))
-    yield refuses("one count, tied to depth", "depth", lambda: hs.fit(codes, tied, max_features=1))
-    fitted = hs.fit(codes, even, max_features=1, calibrate=False)
-    yield Check("one count, with even depths", 1, len(fitted.required_features))
-    lost = np.sqrt(reads(frozen_random(40), 300 + 900 * codes, 200) / (300 + 900 * codes[:, None]))
-    yield refuses("depth that cannot be removed", "cannot be removed", lambda: hs.fit(codes, lost))
-    yield refuses("a negative count", "negative", lambda: Watched(codes, even - 0.5, "counts"))
-
-
 def _in_batches(draw: int, batch: np.ndarray, codes: np.ndarray) -> np.ndarray:
     random = frozen_random(draw)
     x = random.standard_normal((len(batch), 12)) + 0.5 * codes[:, None]
@@ -197,7 +125,7 @@ def _in_batches(draw: int, batch: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 @case(
-    "BAT-1",
+    "PRE-4",
     Evidence.NAIVE,
     _DEFINITION,
     DIRECT,
@@ -217,4 +145,8 @@ def alignment(_: Trial) -> Checks:
         actual = np.vstack([fitted.training, fitted.prepared(form(new), batch=new_batch)])
         expected = np.vstack(steps.aligned(codes, x, batch, new, new_batch))
         yield Check(f"table {draw + 1}", expected, actual)
-    yield refuses("an unknown batch", "`adapt`", partial(fitted.prepared, new, batch=9))
+    yield Check(
+        "an unknown batch is refused",
+        True,
+        "`adapt`" in refusal(partial(fitted.prepared, new, batch=9)),
+    )

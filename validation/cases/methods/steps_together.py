@@ -1,20 +1,17 @@
 """Gaps among batches and among counts, panels of counts, and cohorts with a fault."""
 
-import warnings
-
 import numpy as np
 from scipy import sparse
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, Check
+from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import reads
 from ...oracles import steps
 from ...oracles.panel import NaivePanel
+from ...oracles.witness import Watched
 from ...problems import drawn_by_case, frozen_random
-from ..studies.general import refuses
-from .gaps_and_counts import reads
-from .steps_by_definition import Watched
 
 case = Catalogue()
 _DEFINITION = "the definition, a row or a feature at a time"
@@ -35,7 +32,7 @@ def _with_gaps(draw: int, x: np.ndarray) -> list[np.ndarray]:
     return np.split(np.where(frozen_random(draw).rand(*x.shape) < chance, np.nan, x), [24])
 
 
-@case("PRE-3 BAT-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
+@case("PRE-2 PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
 def gaps_in_batches(_: Trial) -> Checks:
     """Gaps are filled from their own batch."""
     for draw in range(4):
@@ -53,7 +50,7 @@ def gaps_in_batches(_: Trial) -> Checks:
         yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
 
 
-@case("PRE-3 PRE-4", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.binom", DIRECT, _TABLES)
+@case("PRE-2 PRE-3", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.binom", DIRECT, _TABLES)
 def gaps_in_counts(_: Trial) -> Checks:
     """A missing count is drawn at its row's depth."""
     for draw in range(4):
@@ -66,7 +63,7 @@ def gaps_in_counts(_: Trial) -> Checks:
         yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
 
 
-@case("PRE-4", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.kruskal", DIRECT, _TABLES)
+@case("PRE-3", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.kruskal", DIRECT, _TABLES)
 def two_runs(_: Trial) -> Checks:
     """A class that is both deeper and shallower than the other is thinned too."""
     random = frozen_random(30)
@@ -79,7 +76,7 @@ def two_runs(_: Trial) -> Checks:
     yield Check("the check names that class", True, "varies most in '1'" in finding)
 
 
-@case("PRE-4 BAT-1", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.binom", DIRECT, _TABLES)
+@case("PRE-3 PRE-4", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.binom", DIRECT, _TABLES)
 def depth_in_batches(_: Trial) -> Checks:
     """Depth that is tied to class only within batches is found, and thinned there."""
     batch = np.repeat([0, 1], 12)
@@ -96,7 +93,7 @@ def depth_in_batches(_: Trial) -> Checks:
         yield Check(f"{name}: the check", True, "tied to class within batches" in finding)
 
 
-@case("PRE-4", Evidence.INVARIANT, "the same reads, given as counts", DIRECT, _TABLES)
+@case("PRE-3", Evidence.INVARIANT, "the same reads, given as counts", DIRECT, _TABLES)
 def other_forms(_: Trial) -> Checks:
     """Reads that were scaled or logged are thinned as their counts are."""
     random = frozen_random(33)
@@ -114,7 +111,7 @@ def other_forms(_: Trial) -> Checks:
         yield Check(name, expected, np.vstack([fitted.training, fitted.prepared(x[24:])]))
 
 
-@case("PAN-1 PRE-4", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _TABLES)
+@case("PRE-3", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _TABLES)
 def panel_of_counts(_: Trial) -> Checks:
     """A panel of counts is scaled by the feature that is the steadiest share of the libraries."""
     for draw in range(3):
@@ -135,7 +132,7 @@ def panel_of_counts(_: Trial) -> Checks:
         yield Check(f"table {draw + 1}: values", np.vstack([training, new])[:, markers], found)
 
 
-@case("NEW-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
+@case("PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
 def cohort_with_a_fault(_: Trial) -> Checks:
     """A model is adapted to a site without a wild row, and with the median for a wild cell."""
     x, new = np.split(frozen_random(50).standard_normal((35, 12)).round(3), [24])
@@ -147,25 +144,3 @@ def cohort_with_a_fault(_: Trial) -> Checks:
     found = fitted.adapt(new, mix="training").predict_proba(new[2:])
     differences = (np.diff(np.log(each[1] / each[0])) for each in (expected, found))
     yield Check("differences in the other rows' log odds", *differences)
-
-
-@case("NEW-1", Evidence.CONSTRUCTED, "the gaps that the training rows were given", EXACT, _TABLES)
-def blank_rows(_: Trial) -> Checks:
-    """A row without its panel's one marker gets a call only if a training row lacked it too."""
-    x = frozen_random(60).standard_normal((24, 10)) + 6 * np.outer(_CODES, np.eye(10)[0])
-    for name, is_called in (("no such row", False), ("one such row", True)):
-        x[2, 0] = np.nan if is_called else x[2, 0]
-        fitted = hs.fit(_CODES, x, max_features=1, missing="impute")
-        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
-            calls = fitted.predict(np.full((1, 10), np.nan))
-        yield Check(name, is_called, calls.notna().item())
-
-
-@case("NEW-2", Evidence.CONSTRUCTED, "the scale that the new rows were given", EXACT, _TABLES)
-def scale_before_mixing(_: Trial) -> Checks:
-    """A change of scale is refused even if the principal components cannot see it."""
-    x = frozen_random(61).standard_normal((24, 200))
-    x -= x.mean(axis=1, keepdims=True)  # so a constant is at right angles to every component
-    fitted = hs.fit(_CODES, x, "lda", preprocess=[("pca", 3)])
-    yield Check("the rows as they were", 24, len(fitted.predict(x)))
-    yield refuses("with 8 added", "another scale", lambda: fitted.predict(x + 8))

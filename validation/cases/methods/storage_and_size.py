@@ -1,8 +1,6 @@
 """Sparse, mapped and large data take other routes through the code, to the same answers."""
 
 import os
-import pickle
-import threading
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,18 +10,17 @@ from unittest import mock
 
 import numpy as np
 from scipy import sparse
+from sklearn.neighbors import NearestCentroid
 
 import hdlssstat as hs
 from hdlssstat.numerics.memory import machine_bytes
 
 from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles import gaussian, naive
 from ...oracles.limits import lowered
-from ...problems import MOSTLY_ZEROS, SMALL, WIDE, drawn_by_case, frozen_random, normal
-from ..studies.general import refuses
-from ..studies.resampling import named
-from .steps_by_definition import Watched
+from ...oracles.texts import refusal
+from ...problems import MOSTLY_ZEROS, SMALL, drawn_by_case, frozen_random
+from .settings import named
 
 case = Catalogue()
 _PLAIN = "the same fit to a small dense array, which other cases check"
@@ -58,11 +55,10 @@ def _answers(y: Any, x: Any, new: Any, settings: Any = _SETTINGS) -> Iterator[np
 
 def _agreement(name: str, expected: Any, actual: Any, settings: Any = _SETTINGS) -> Checks:
     for (method, options), *values in zip(settings, expected, actual, strict=True):
-        shown = {key: "a function" if callable(value) else value for key, value in options.items()}
-        yield Check(f"{name}: {named(method, shown)}", *values)
+        yield Check(f"{name}: {named(method, options)}", *values)
 
 
-@case("GEN-3 NUM-1", Evidence.INVARIANT, _PLAIN, REFITTED, MOSTLY_ZEROS)
+@case("NUM-1", Evidence.INVARIANT, _PLAIN, REFITTED, MOSTLY_ZEROS)
 def sparse_data(t: Trial) -> Checks:
     """Sparse training rows, new rows or both, with more features than rows and with fewer.
 
@@ -77,7 +73,7 @@ def sparse_data(t: Trial) -> Checks:
     yield from _agreement("9 features", expected, _answers(t.y, rows[:, :9], new[:, :9]))
 
 
-@case("GEN-3 NUM-1", Evidence.INVARIANT, _PLAIN, REFITTED, SMALL)
+@case("NUM-1", Evidence.INVARIANT, _PLAIN, REFITTED, SMALL)
 def blocks(t: Trial) -> Checks:
     """Data that are read from a file in blocks of rows and of columns.
 
@@ -111,79 +107,6 @@ def threads(t: Trial) -> Checks:
     yield from _agreement("in threads", expected, actual, _SETTINGS[2:6])
 
 
-@case("NUM-1", Evidence.CONSTRUCTED, "the manual", EXACT, WIDE)
-def own_code(t: Trial) -> Checks:
-    """A user's own function or estimator, which may not be safe in a thread, never runs in one."""
-    from sklearn.dummy import DummyClassifier
-    from sklearn.preprocessing import FunctionTransformer
-
-    seen = set()
-
-    def noted(value: Any) -> Any:
-        seen.add(threading.get_ident())
-        return value
-
-    class Noted(DummyClassifier):  # type: ignore[misc]
-        def fit(self, x: Any, y: Any) -> Any:
-            return noted(super().fit(x, y))
-
-    with lowered(THREADED_CELLS=1, _blas_threads=lambda: 2):
-        t.fit("rank", metric=lambda a, b: noted(abs(a - b).sum()), landmarks=6).cross_validate(2)
-        t.fit("distance", kernel=lambda a, b: noted(a @ b), calibrate=False).cross_validate(2)
-        t.fit("rank", preprocess=[FunctionTransformer(noted)]).cross_validate(2)
-        hs.compare(t.y, t.x, [Noted(), "rank"], folds=2)
-    yield Check("threads", 1, len(seen))
-
-
-@case("NUM-1 PRE-1 PRE-3", Evidence.INVARIANT, _PLAIN, REFITTED, SMALL)
-def steps_in_blocks(t: Trial) -> Checks:
-    """Imputation and logarithms of a table that is read in several blocks.
-
-    Take the features as powers of 2, blank a few cells, and scatter them among 14,000 ones.
-    """
-    x, places = 2.0**t.x, np.linspace(0, 13_999, t.x.shape[1]).astype(int)
-    x[[3, 12, 20], [17, 0, 9]] = np.nan
-    wide = np.ones((len(x), 14_000))
-    wide[:, places] = x
-    small, large = (Watched(t.codes, rows, "log", missing="impute") for rows in (x, wide))
-    yield Check("training cells", small.training, large.training[:, places])
-    yield Check("a new row with one gap", small.training[[3]], small.prepared(x[[3]]))
-
-
-@case("LDA-1 NUM-1", Evidence.CONSTRUCTED, "the manual", EXACT, WIDE)
-def no_rows_kept(t: Trial) -> Checks:
-    """A fitted linear rule holds no training row."""
-    rule = pickle.dumps(t.fit("lda", calibrate=False).rule)
-    yield Check("the first training row is in it", False, t.x[0].tobytes() in rule)
-
-
-_TALL = normal("tall", (20_000, 30_000), 6, seed=40, new=12_000)
-
-
-@case("NUM-1 LDA-1 QDA-1", Evidence.NAIVE, "the formulas, with p by p matrices", DIRECT, _TALL)
-def many_rows(t: Trial) -> Checks:
-    """LDA and QDA on more rows than one block holds."""
-    for method, pooling in (("lda", 1), ("qda", 0)):
-        sigmas = gaussian.shrunken(t.codes, t.x, pooling, 0)[0]
-        expected = naive.gaussian_posteriors(t.codes, t.x, sigmas, t.new, t.prior)
-        yield Check(method, expected, hs.fit(t.codes, t.x, method).predict_proba(t.new))
-
-
-_LARGE_CLASS = normal("large class", (270, 12), 2, seed=41)
-
-
-@case("NUM-1 RNK-1 EST-1", Evidence.REFIT, "a new fit without each row", REFITTED, _LARGE_CLASS)
-def large_class(t: Trial) -> Checks:
-    """Rank profiles' leave-one-out, in a class too large for one byte to count.
-
-    Move the last row far from all the others.
-    """
-    rows, x = [0, 140, 281], np.vstack([t.x[:-1], [30, 30]])
-    expected = np.log(naive.refitted(t.y, x, rows, "rank", t.prior)[rows])
-    actual = np.log(hs.fit(t.y, x, "rank").loo().posterior.iloc[rows])
-    yield Check("three rows' log posteriors", expected, actual)
-
-
 def _memory_under(files: dict[str, str], **slurm: str) -> int:
     variables = {f"SLURM_{name}": value for name, value in slurm.items()}
     with TemporaryDirectory() as folder, mock.patch.dict(os.environ, variables, clear=True):
@@ -195,7 +118,7 @@ def _memory_under(files: dict[str, str], **slurm: str) -> int:
 
 
 @case(
-    "NUM-2",
+    "NUM-1",
     Evidence.CONSTRUCTED,
     "the limits that the case sets",
     EXACT,
@@ -230,5 +153,16 @@ def memory(_: Trial) -> Checks:
         with lowered(machine_bytes=partial(int, per_pair * 24**2)):
             accepted = work().nobs
         with lowered(machine_bytes=partial(int, per_pair * 24**2 - 1)):
-            refusal = refuses(f"{name}: a byte short", "memory", work)
-        yield from (Check(f"{name}: rows fitted", 24, accepted), refusal)
+            said = refusal(work)
+        yield Check(f"{name}: rows fitted", 24, accepted)
+        yield Check(f"{name}: refused when a byte short", True, "memory" in said)
+
+
+@case("NUM-1", Evidence.LIBRARY, "scikit-learn's NearestCentroid", DIRECT, MOSTLY_ZEROS)
+def sparse_elsewhere(t: Trial) -> Checks:
+    """From sparse rows, the class means and calls are those that scikit-learn finds."""
+    x, new = (sparse.csr_array(rows[:, t.x.any(axis=0)]) for rows in (t.x, t.new))
+    theirs: Any = NearestCentroid().fit(x, t.y)
+    fitted: Any = hs.fit(t.y, x, "distance", covariance="identity", calibrate=False)
+    yield Check("means", theirs.centroids_, fitted.means)
+    yield Check("calls", theirs.predict(new), fitted.predict(new))

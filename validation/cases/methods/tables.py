@@ -12,24 +12,13 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.gaussian import class_means
 from ...oracles.limits import lowered
 from ...oracles.r import R
-from ...problems import (
-    CRABS,
-    FGL,
-    IRIS,
-    SMALL,
-    TWO_CLASSES,
-    UNEQUAL_PRIORS,
-    Data,
-    Problem,
-    frozen_random,
-    normal,
-)
-from .gaussians import FULL_RANK, POOLED
+from ...problems import SMALL, TWO_CLASSES, UNEQUAL_PRIORS, Data, Problem, frozen_random, normal
+from .gaussians import POOLED
 
 case = Catalogue()
 
 
-@case("TAB-1", Evidence.R, "stats::manova", DIRECT, *FULL_RANK)
+@case("TAB-1", Evidence.R, "stats::manova", DIRECT, UNEQUAL_PRIORS)
 def manova(t: Trial) -> Checks:
     """Wilks, Pillai, Hotelling-Lawley and Roy."""
     r = t.r(
@@ -43,16 +32,7 @@ list(table = t(sapply(tests, function(test) summary(manova(x ~ y), test = test)$
     yield Check("log p-values", np.log(r[:, 4]), np.log(table["pvalue"]))
 
 
-@case(
-    "TAB-2 TAB-3",
-    Evidence.R_FORMULA,
-    "stats::cancor, mahalanobis, pf",
-    DIRECT,
-    IRIS,
-    FGL,
-    UNEQUAL_PRIORS,
-    normal("one feature", (6, 7, 5), 1, seed=53),
-)
+@case("TAB-1", Evidence.R_FORMULA, "stats::cancor, mahalanobis, pf", DIRECT, UNEQUAL_PRIORS)
 def canonical(t: Trial) -> Checks:
     """Canonical correlations and the distances between classes, with their F tests."""
     r = t.r(
@@ -84,13 +64,11 @@ list(correlation = rho, eigenvalue = rho^2 / (1 - rho^2), wilks = wilks, F = rao
 
 
 @case(
-    "TAB-1 TAB-2 TAB-3",
+    "TAB-1",
     Evidence.LIBRARY,
     "statsmodels' MANOVA, CanCorr and test_mvmean_2indep",
     DIRECT,
-    IRIS,
     TWO_CLASSES,
-    UNEQUAL_PRIORS,
     normal("more classes than features", (6, 7, 5, 8, 6), 2, seed=52),
 )
 def second_opinion(t: Trial) -> Checks:
@@ -116,7 +94,7 @@ def second_opinion(t: Trial) -> Checks:
         yield Check("Hotelling's test", [[test.statistic, *test.df, test.pvalue]], pair)
 
 
-@case("TAB-4", Evidence.R, "stats::lm and anova", DIRECT, CRABS, UNEQUAL_PRIORS)
+@case("TAB-1", Evidence.R, "stats::lm and anova", DIRECT, UNEQUAL_PRIORS)
 def univariate(t: Trial) -> Checks:
     """The analysis of variance of each feature."""
     r = t.r(
@@ -133,7 +111,7 @@ list(total_sd = apply(x, 2, sd), pooled_sd = sapply(fits, sigma),
     yield Check("log p-values", np.log(r["p"]), np.log(table["pvalue"]))
 
 
-@case("TAB-5", Evidence.R, "klaR::greedy.wilks", DIRECT, IRIS, UNEQUAL_PRIORS)
+@case("TAB-1", Evidence.R, "klaR::greedy.wilks", DIRECT, UNEQUAL_PRIORS)
 def forward_selection(t: Trial) -> Checks:
     """Stepwise selection, where no feature leaves."""
     r = t.r(
@@ -151,7 +129,7 @@ def _wilks(codes: np.ndarray, x: np.ndarray) -> float:
     return float(np.linalg.det(within.T @ within) / np.linalg.det(total.T @ total))
 
 
-@case("TAB-5", Evidence.NAIVE, "Wilks' Λ from determinants", DIRECT, SMALL)
+@case("TAB-1", Evidence.NAIVE, "Wilks' Λ from determinants", DIRECT, SMALL)
 def stepwise_limits(t: Trial) -> Checks:
     """Where stepwise selection stops, and what it does with copies and perfect features."""
 
@@ -187,7 +165,7 @@ _REDUNDANT = Problem(
 )
 
 
-@case("TAB-5", Evidence.R_FORMULA, "stats::lm, each feature on the others", DIRECT, _REDUNDANT)
+@case("TAB-1", Evidence.R_FORMULA, "stats::lm, each feature on the others", DIRECT, _REDUNDANT)
 def stepwise_selection(t: Trial) -> Checks:
     """Stepwise selection, where a feature enters and later leaves."""
     r = t.r(

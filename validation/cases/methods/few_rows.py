@@ -1,6 +1,5 @@
-"""LDA, QDA and their relatives where rows are few, features redundant or classes tiny."""
+"""LDA, QDA and their relatives where rows are few: shrinkage, calibration and leave-one-out."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import gaussian, naive, seeded
 from ...oracles.calibration import NaiveCalibration
 from ...problems import SMALL, normal
-from ..studies.general import refuses
-from ..studies.resampling import AFRESH, named
+from .settings import AFRESH, left_out, named
 
 case = Catalogue()
 _FORMULAS = "the formulas, with p by p matrices"
@@ -33,13 +31,15 @@ def _is_calibrated(y: Any, x: Any, method: str, **options: Any) -> bool:
     return not np.allclose(default.predict_proba(x), bare.predict_proba(x), rtol=0, atol=1e-9)
 
 
-@case("COV-1 COV-2", Evidence.NAIVE, _FORMULAS, DIRECT, _LONE_ROW, _FADING, SMALL)
+@case("COV-1", Evidence.NAIVE, _FORMULAS, DIRECT, _LONE_ROW, _FADING, SMALL)
 def borrowing(t: Trial) -> Checks:
     """Pooled and shrunken covariances, also with a feature that is constant within classes."""
     flat = np.column_stack([t.x, t.codes / 64]), np.column_stack([t.new, t.new[:, 0] / 1000])
     settings: list[tuple[str, dict[str, Any]]] = [
         ("lda", {}),
         ("lda", {"target": "identity"}),
+        ("lda", {"shrinkage": 0.3, "target": "identity"}),
+        ("lda", {"shrinkage": 1}),
         ("qda", {}),
         ("qda", {"pooling": 0.3}),
         ("qda", {"target": "diagonal"}),
@@ -69,12 +69,16 @@ def borrowing(t: Trial) -> Checks:
                 yield Check(f"{label}: log determinants", expected, fitted.log_determinants)
 
 
-@case("COV-2 LDA-4", Evidence.NAIVE, _FORMULAS, DIRECT, _GROWING)
-def redundant_features(t: Trial) -> Checks:
-    """Features that are sums of others do not count toward the need for shrinkage.
+@case("COV-1", Evidence.NAIVE, _FORMULAS, DIRECT, _GROWING)
+def fading_shrinkage(t: Trial) -> Checks:
+    """Automatic shrinkage fades out between one and two degrees of freedom a feature.
 
-    Add two such features to the six, and fit with 6 to 18 degrees of freedom.
+    Fit QDA to ever more rows. For LDA, add two features that are sums of others, and do not count.
     """
+    for size in range(6, 15):
+        y, x = _first(t, size, size)
+        found: Any = hs.fit(y, x, "qda", calibrate=False)
+        yield Check(f"QDA, {size} rows a class", gaussian.shrunken(y, x, 0)[1], found.shrinkage)
     for df in (6, 8, 11, 12, 15, 18):
         y, x = _first(t, df // 2 + 1, df - df // 2 + 1)
         wide = np.column_stack([x, x[:, 0] + x[:, 1], x[:, 2] - x[:, 3]])
@@ -88,7 +92,7 @@ def redundant_features(t: Trial) -> Checks:
         yield Check(f"{df}: calibrated", df < 12, _is_calibrated(y, wide, "lda"))
 
 
-@case("CAL-2 COV-2 EST-5", Evidence.CONSTRUCTED, "the manual's limits", EXACT, _GROWING)
+@case("COV-1", Evidence.CONSTRUCTED, "the manual's limits", EXACT, _GROWING)
 def limits(t: Trial) -> Checks:
     """The numbers of rows at which calibration ends, and the summary's estimate changes."""
     options: dict[str, Any]
@@ -123,9 +127,18 @@ def limits(t: Trial) -> Checks:
         )
 
 
-@case("EST-1", Evidence.REFIT, AFRESH, REFITTED, normal("barely enough", (8, 9), 2, seed=46))
+@case(
+    "LDA-1 QDA-1 DST-1",
+    Evidence.REFIT,
+    AFRESH,
+    REFITTED,
+    normal("barely enough", (8, 9), 2, seed=46),
+)
 def fragile_closed_forms(t: Trial) -> Checks:
-    """Leave-one-out where the closed form must give way to a refit."""
+    """The closed forms of leave-one-out, also where they must give way to a refit.
+
+    For LDA's, take classes of 2, 3 and 12 rows.
+    """
     bare = {"calibrate": False}
     x = np.column_stack([t.x, t.x[:, 0] * t.x[:, 1], t.x[:, 0] ** 2])
     far = np.vstack([1e4 * t.x[0], t.x[1:]])
@@ -143,45 +156,17 @@ def fragile_closed_forms(t: Trial) -> Checks:
         expected = naive.refitted(y, rows, range(len(y)), method, t.prior, **options)
         actual = hs.fit(y, rows, method, priors=list(t.prior), **options).loo().posterior
         yield Check(f"{method}, {name}", expected, actual)
-
-
-@case("GEN-4 COV-3 COV-4 COV-5 COV-6", Evidence.CONSTRUCTED, "the manual's limits", EXACT, _GROWING)
-def least_rows(t: Trial) -> Checks:
-    """Each estimate is refused with one row too few, and given with just enough."""
-    options: dict[str, Any]
-    for method, options, size, cause in (
-        ("qda", {"shrinkage": 0}, 7, "rank"),
-        ("qda", {"prediction": "predictive"}, 7, "degrees of freedom"),
-        ("qda", {"prediction": "debiased"}, 9, "degrees of freedom"),
-        ("qda", {"estimator": "t"}, 8, "needs 8"),
-        ("qda", {"estimator": "mcd", "shrinkage": 0.1}, 15, "needs 15"),
-        ("lda", {"estimator": "t"}, 5, "needs 9"),
-        ("lda", {"estimator": "mcd"}, 8, "needs 16"),
-    ):
-        fit = partial(hs.fit, method=method, calibrate=False, **options)
-        short, enough = (_first(t, n, size - (cause == "needs 9")) for n in (size - 1, size))
-        yield refuses(f"{named(method, options)}: too few", cause, partial(fit, *short))
-        yield Check(f"{named(method, options)}: enough", len(enough[0]), fit(*enough).nobs)
-    for size, cause in ((7, "predictive"), (9, "debiased")):
-        options = {"prediction": cause}
-        fitted = hs.fit(*_first(t, size, size), "qda", **options)
-        yield refuses(f"{cause}: leave-one-out at the limit", "degrees of freedom", fitted.loo)
-    y, x = _first(t, 12, 12)
-    twice, same = np.column_stack([x, x[:, 0]]), np.where(y[:, None] == 0, 1, x)
-    for method, rows, options, cause in (
-        ("lda", twice, {"estimator": "t"}, "singular"),
-        ("lda", twice, {"prediction": "predictive"}, "full rank"),
-        ("distance", same, {"covariance": "separate", "shrinkage": 0}, "is zero"),
-        ("rank", same, {"pooling": 0}, "needs rank 2"),
-    ):
-        yield refuses(named(method, options), cause, partial(hs.fit, y, rows, method, **options))
+    forms = [{"estimator": "mle"}, {"prediction": "predictive"}, {"prediction": "debiased"}]
+    yield from left_out(t, *(("qda", options | bare) for options in forms))
+    with_pair = t.on(normal("", (2, 3, 12), 2, seed=57))
+    yield from left_out(with_pair, ("lda", {}), ("distance", {}), *(("lda", o) for o in forms))
 
 
 _OPTIMISED = Tolerance("absolute", 1e-6, "A search finds the calibration to about 8 digits.")
 
 
 @case(
-    "CAL-1 COV-2 MFA-2",
+    "COV-1 MFA-1",
     Evidence.REFIT,
     "a new fit for each fold, and the definition by scipy.optimize",
     _OPTIMISED,

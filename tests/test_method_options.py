@@ -1,73 +1,74 @@
-"""What results are called, what their summaries state, and which options are refused."""
+"""What each method's results are called, what its summary states, and what it refuses."""
 
 from functools import partial
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from helpers import quick_summary
+from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
+from hdlssstat.validation.oracles import differences
+from hdlssstat.validation.oracles.limits import lowered
+from hdlssstat.validation.oracles.texts import figures, note, refusal, rows_of
+from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED, WIDE, normal
 
-from ...agreement import EXACT, Check
-from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles.limits import lowered
-from ...problems import UNBALANCED, normal
-from ..studies.general import refuses
-from ..studies.resampling import named
+THREE = normal("", (10, 10, 10), 3, seed=48, shift=1.5)
 
-case = Catalogue()
-_MANUAL = "the manual"
-_THREE = normal("three of ten", (10, 10, 10), 3, seed=48, shift=1.5)
-_FEATURES, _CLASSES, _AXES = "x y z", "A B C", "LD1 LD2"
-_F_TEST = "F df1 df2 pvalue reason"
+
+FEATURES, CLASSES, AXES = "x y z", "A B C", "LD1 LD2"
+
+
+F_TEST = "F df1 df2 pvalue reason"
+
+
 # For each table, its rows' and its columns' names.
-_TABLES: dict[str, dict[str, tuple[str, str]]] = {
+TABLES = {
     "lda": {
-        "means": (_CLASSES, _FEATURES),
-        "scalings": (_FEATURES, _AXES),
-        "structure": (_FEATURES, _AXES),
-        "centroids": (_CLASSES, _AXES),
-        "proportion_of_trace": (_AXES, "proportion"),
-        "classification_functions": (f"Constant {_FEATURES}", _CLASSES),
-        "univariate": (_FEATURES, "total_sd pooled_sd r_squared F df1 df2 pvalue"),
-        "manova": ("Wilks Pillai Hotelling-Lawley Roy", f"statistic {_F_TEST}"),
-        "canonical": ("1 2", f"eigenvalue proportion correlation wilks {_F_TEST}"),
-        "class_distances": ("('A', 'B') ('A', 'C') ('B', 'C')", f"D2 {_F_TEST}"),
+        "means": (CLASSES, FEATURES),
+        "scalings": (FEATURES, AXES),
+        "structure": (FEATURES, AXES),
+        "centroids": (CLASSES, AXES),
+        "proportion_of_trace": (AXES, "proportion"),
+        "classification_functions": (f"Constant {FEATURES}", CLASSES),
+        "univariate": (FEATURES, "total_sd pooled_sd r_squared F df1 df2 pvalue"),
+        "manova": ("Wilks Pillai Hotelling-Lawley Roy", f"statistic {F_TEST}"),
+        "canonical": ("1 2", f"eigenvalue proportion correlation wilks {F_TEST}"),
+        "class_distances": ("('A', 'B') ('A', 'C') ('B', 'C')", f"D2 {F_TEST}"),
     },
-    "qda": {"log_determinants": (_CLASSES, "log_determinant"), "shrinkage": (_CLASSES, "0")},
-    "nsc": {"centroids": (_CLASSES, _FEATURES), "threshold_scale": (_CLASSES, "0")},
-    "rank": {"profile_means": (_CLASSES, _CLASSES)},
+    "qda": {"log_determinants": (CLASSES, "log_determinant"), "shrinkage": (CLASSES, "0")},
+    "nsc": {"centroids": (CLASSES, FEATURES), "threshold_scale": (CLASSES, "0")},
+    "rank": {"profile_means": (CLASSES, CLASSES)},
     "mfa": {
-        "projection": (_FEATURES, "MF1 MF2 MF3"),
+        "projection": (FEATURES, "MF1 MF2 MF3"),
         "eigenvalues": ("MF1 MF2 MF3", "eigenvalue"),
         "fisher_score": ("before after", "fisher_score"),
     },
 }
 
 
-def _words(values: Any) -> str:
+def as_words(values):
     return " ".join(map(str, values))
 
 
-@case("GEN-1 OPT-1", Evidence.CONSTRUCTED, _MANUAL, EXACT, _THREE)
-def labels(t: Trial) -> Checks:
-    """Each table's rows and columns carry their names, and changing a table changes no result."""
-    x = pd.DataFrame(t.x, columns=_FEATURES.split())
-    for method, tables in _TABLES.items():
+def test_tables_carry_their_names_and_are_copies():
+    t = Study(THREE)
+    x = pd.DataFrame(t.x, columns=FEATURES.split())
+    for method, tables in TABLES.items():
         fitted = hs.fit(t.y, x, method, calibrate=False)
-        yield Check(f"{method}: name", method, fitted.name)
+        assert_same(fitted.name, method)
         for name, expected in tables.items():
             table = attrgetter(name)(fitted)
             before = pd.DataFrame(table).copy()
-            yield Check(f"{method}: {name}", expected, (_words(before.index), _words(before)))
+            assert_same((as_words(before.index), as_words(before)), expected)
             table.iloc[(0, 0) if table.ndim == 2 else 0] = 99
             after = pd.DataFrame(attrgetter(name)(fitted))
-            yield Check(f"{method}: {name} is a copy", True, after.equals(before))
+            assert after.equals(before)
 
 
 # Options, and the settings that the summary must then state and must not.
-_STATED: list[tuple[str, dict[str, Any], dict[str, str | None]]] = [
+STATED = [
     ("nsc", {"folds": 2}, {"Chosen by": "2-fold CV", "Contrasts": None, "Standardised": None}),
     (
         "nsc",
@@ -126,20 +127,19 @@ _STATED: list[tuple[str, dict[str, Any], dict[str, str | None]]] = [
 ]
 
 
-@case("OPT-1", Evidence.CONSTRUCTED, "the options that were given", EXACT, _THREE)
-def stated(t: Trial) -> Checks:
-    """The summary states each option in use, and no other."""
-    for method, options, expected in _STATED:
+def test_the_summary_states_each_option_in_use_and_no_other():
+    t = Study(THREE)
+    for method, options, expected in STATED:
         with lowered(SUMMARY_FOLDS=2, SPLITS=1):
             table = t.fit(method, calibrate=False, **options).summary().tables[0]
         shown = {name.rstrip(":"): value for name, value in table.to_numpy().reshape(-1, 2)}
         wanted = [value or "absent" for value in expected.values()]
         actual = [shown.get(name, "absent") for name in expected]
-        yield Check(f"{method}: {', '.join(expected)}", wanted, actual)
+        assert_same(actual, wanted)
 
 
 # For each option, values at its limits, which are accepted, and values beyond, which are not.
-_RANGES: list[tuple[str, str, list[Any], list[Any]]] = [
+RANGES = [
     ("nsc", "threshold", [0], [-0.1]),
     ("nsc", "offset_percent", [0, 100], [-0.1, 100.1]),
     ("nsc", "folds", [2], [1]),
@@ -153,7 +153,9 @@ _RANGES: list[tuple[str, str, list[Any], list[Any]]] = [
     ("rank", "metric", ["manhattan"], ["cosine"]),
     ("mfa", "ridge", [0.1], [0]),
 ]
-_CLASHES: list[tuple[str, dict[str, Any], str]] = [
+
+
+CLASHES = [
     ("lda", {"n_components": 1, "prediction": "debiased"}, "plug-in"),
     ("lda", {"shrinkage": 0.1, "prediction": "predictive"}, "cannot be combined"),
     ("lda", {"estimator": "t", "prediction": "predictive"}, "cannot be combined"),
@@ -178,57 +180,63 @@ _CLASHES: list[tuple[str, dict[str, Any], str]] = [
 ]
 
 
-@case("GEN-4 OPT-1", Evidence.CONSTRUCTED, _MANUAL, EXACT, UNBALANCED)
-def refused_options(t: Trial) -> Checks:
-    """Options are accepted up to their limits, and refused beyond them or where they clash."""
-    for method, name, accepted, refused in _RANGES:
+def test_options_are_accepted_up_to_their_limits_and_refused_where_they_clash():
+    t = Study(UNBALANCED)
+    for method, name, accepted, refused in RANGES:
         fit = partial(t.fit, method, calibrate=False)
         rows = [fit(**{name: value}).nobs for value in accepted]
-        yield Check(f"{method}, {name} of {accepted}: rows fitted", [len(t.y)] * len(rows), rows)
+        assert_same(rows, [len(t.y)] * len(rows))
         for value in refused:
-            yield refuses(named(method, {name: value}), name, partial(fit, **{name: value}))
-    for method, options, cause in _CLASHES:
+            assert name in refusal(partial(fit, **{name: value}))
+    for method, options, cause in CLASHES:
         with np.errstate(all="ignore"):
-            refusal = refuses(
-                f"{method}, {', '.join(options)}", cause, partial(t.fit, method, **options)
-            )
-        yield refusal
+            assert cause in refusal(partial(t.fit, method, **options))
 
 
-@case("GEN-4 TAB-1 TAB-2 TAB-3", Evidence.CONSTRUCTED, _MANUAL, EXACT, _THREE)
-def undefined_tables(t: Trial) -> Checks:
-    """A table that does not apply gives its reason, and never a p-value."""
-    options: dict[str, Any]
-    few = np.concatenate([np.flatnonzero(t.codes == k)[:2] for k in range(3)])
-    singular, selected = "the pooled covariance is singular", "the features were selected"
-    for name, rows, x, options, reasons in (
-        ("as many df as features", few, t.x, {}, ["", "", "there are too few rows", ""]),
-        ("fewer df", few[1:], t.x, {}, [singular] * 4),
-        ("a repeated feature", slice(None), t.x[:, [0, 1, 1]], {}, [singular] * 4),
-        ("stepwise", slice(None), t.x, {"stepwise": 2}, [selected] * 4),
-        ("screened", slice(None), t.x, {"preprocess": [("screen", 2)]}, [selected] * 4),
-    ):
-        fitted: Any = hs.fit(t.y[rows], x[rows], "lda", calibrate=False, **options)
-        table = pd.concat([fitted.manova, fitted.class_distances])
-        reasons += reasons[:1] * 3
-        yield Check(f"{name}: reasons", reasons, table["reason"].str.partition(" for differ")[0])
-        yield Check(f"{name}: p-values", [not r for r in reasons], table["pvalue"].notna())
-        if singular in reasons:
-            yield refuses(f"{name}: axes", "singular", partial(attrgetter("canonical"), fitted))
-    for method, options, name, cause in (
-        ("lda", {}, "steps", "stepwise"),
-        ("lda", {}, "cutoff", "two classes"),
-        ("distance", {"covariance": "separate"}, "cutoff", "not linear"),
-        ("distance", {"kernel": "rbf"}, "means", "feature space"),
-    ):
-        yield refuses(
-            f"{method}: {name}", cause, partial(attrgetter(name), t.fit(method, **options))
-        )
-    for method, options in (
-        ("lda", {"prediction": "debiased"}),
-        ("distance", {"kernel": "rbf"}),
-        ("distance", {"covariance": "separate"}),
-    ):
-        yield refuses(
-            f"{named(method, options)}: parts", "cannot be split", t.fit(method, **options).explain
-        )
+WEAK = normal("", (9, 12, 15), 8, seed=81, shift=0.45)
+
+
+def test_each_printed_feature_has_its_own_q_value():
+    t = Study(WEAK)
+    x = t.x.copy()
+    x[:, 4:] += 0.5 * t.codes[:, None] * x[:, 4:].std(axis=0)
+    q = differences.q_values(t.codes, x)
+    settings = [
+        ("nsc", {"threshold": 0.1}, "Scores of"),
+        ("auto", {}, "matter most"),
+    ]
+    for method, options, title in settings:
+        shown = rows_of(quick_summary(hs.fit(t.y, x, method, **options)), title)
+        found = [0 if "<" in row[-1] else float(row[-1]) for row in shown.values()]
+        expected = np.where(q < 0.001, 0, q)[list(map(int, shown))]
+        assert_near([int(len(shown) > 3), *found], [1, *expected], absolute=501e-6)
+
+
+def test_each_printed_feature_has_its_own_stability():
+    t = Study(WIDE)
+    fitted = t.fit("nsc", threshold=1)
+    with lowered(SUMMARY_FOLDS=2):
+        listed, shown = fitted.selected_features, rows_of(fitted.summary(), "Scores of")
+    assert_near(
+        [float(r[-2]) for r in shown.values()], listed["stability"].iloc[:10], absolute=501e-6
+    )
+
+
+def test_a_formula_gives_each_covariate_its_own_mean():
+    t = Study(TWO_CLASSES)
+    place = np.arange(len(t.y))
+    table = pd.DataFrame({"age": 40.0 + place % 5, "dose": 1.0 * (place % 7)})
+    rule = t.fit("auto", max_features=2, covariates=table, missing="impute").formula
+    assert_same(figures(note(rule, "training mean")), [42, 3])
+
+
+def test_a_chosen_panel_is_calibrated_as_one_of_that_size():
+    t = Study(WEAK)
+    x, new = t.x, t.new
+    for rows, y in ((x, t.y), (new, t.new_y)):
+        rows[:, -2:] += 3 * (y[:, None] == t.classes[:2])
+    chosen = hs.fit(t.y, x, max_features="auto")
+    size = len(chosen.required_features)
+    assert size < x.shape[1]
+    given = hs.fit(t.y, x, max_features=size)
+    assert_near(chosen.predict_proba(new), given.predict_proba(new), 1e-10)

@@ -1,51 +1,37 @@
-"""Simulated problems, drawn again from their descriptions and the same stream of random numbers."""
+"""The simulated problems, drawn again from their descriptions and the same random numbers."""
 
 import warnings
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
+from study_helpers import assert_near, assert_same
 
 import hdlssstat as hs
-
-from ...agreement import DIRECT, EXACT, Check
-from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import drawn_by_case
-from ..studies.general import refuses
-
-case = Catalogue()
-_DRAWS = drawn_by_case("draws", "One draw from each generator by default, and one with options.")
-_DESCRIPTIONS = "each generator's description, with NumPy's generator at the same seed"
-Rows = Callable[[int, int], Any]  # from a class and a number of rows
+from hdlssstat.validation.oracles.texts import refusal
 
 
-def _agreement(name: str, data: Any, rows: Rows, classes: int, n: int, n_test: int) -> Checks:
-    for part, size, y, x in (
-        ("training", n, data.endog, data.exog),
-        ("test", n_test, data.test_endog, data.test_exog),
+def assert_drawn(data, rows, classes, n, n_test):
+    for size, y, x in (
+        (n, data.endog, data.exog),
+        (n_test, data.test_endog, data.test_exog),
     ):
-        yield Check(
-            f"{name}: {part} rows", np.concatenate([rows(k, size) for k in range(classes)]), x
-        )
-        yield Check(f"{name}: {part} labels", np.arange(classes * size) // size, y)
+        assert_near(x, np.concatenate([rows(k, size) for k in range(classes)]), 1e-10)
+        assert_near(y, np.arange(classes * size) // size, 1e-10)
 
 
-def _located(
-    kinds: str, shift: float = 0, scale: float = 1, outliers: int = 0, p: int = 6, seed: int = 0
-) -> Rows:
+def located(kinds, shift=0, scale=1, outliers=0, p=6, seed=0):
     random = np.random.default_rng(seed)
     direction = random.standard_normal(p)
     mean = shift * direction / np.sqrt(direction @ direction)
     root = np.linalg.cholesky(0.1 ** np.abs(np.subtract.outer(range(p), range(p))))
-    draws: dict[str, Any] = {
+    draws = {
         "n": random.standard_normal,
         "t": partial(random.standard_t, 5),
         "c": lambda size: random.chisquare(5, size) - 5,
     }
     spoilt = iter([outliers])
 
-    def rows(k: int, count: int) -> np.ndarray:
+    def rows(k, count):
         x = draws[kinds[k]]((count, p)) @ root.T
         far = slice(next(spoilt, 0))
         x[far] = (5 * scale - 4) * x[far] + 5 * mean
@@ -55,7 +41,7 @@ def _located(
 
 
 # Each class's distribution (normal, t or χ²), the shift, the scale and the outliers.
-_SCENARIOS: dict[str, tuple[Any, ...]] = {
+SCENARIOS = {
     "normal-location": ("nn", 6),
     "normal-scale": ("nn", 0, 1.1),
     "normal-both": ("nn", 6, 1.1),
@@ -72,25 +58,21 @@ _SCENARIOS: dict[str, tuple[Any, ...]] = {
 }
 
 
-@case("SIM-1", Evidence.NAIVE, _DESCRIPTIONS, DIRECT, _DRAWS)
-def scenarios(_: Trial) -> Checks:
-    """Classes that differ in location and scale, in each named scenario."""
-    yield from _agreement(
-        "default", hs.simulate.location_scale(), _located("nn", p=1000), 2, 50, 50
-    )
-    for name, settings in _SCENARIOS.items():
+def test_each_named_scenario():
+    assert_drawn(hs.simulate.location_scale(), located("nn", p=1000), 2, 50, 50)
+    for name, settings in SCENARIOS.items():
         data = hs.simulate.scenario(name, n=7, n_test=2, p=6, seed=3)
-        rows = _located(*settings, seed=3)  # type: ignore[misc]
+        rows = located(*settings, seed=3)
         expected = [rows(k, size) for size in (7, 2) for k in range(len(settings[0]))]
-        yield Check(name, np.vstack(expected), np.vstack([data.exog, data.test_exog]))
+        assert_near(np.vstack([data.exog, data.test_exog]), np.vstack(expected), 1e-10)
 
 
-def _shifted(random: Any, informative: int = 10, shift: float = 1, p: int = 1000) -> Rows:
+def shifted_rows(random, informative=10, shift=1, p=1000):
     mean = np.r_[np.full(informative, shift), np.zeros(p - informative)]
     return lambda k, count: k * mean + random.standard_normal((count, p))
 
 
-def _shaped(random: Any, p: int = 1000) -> Rows:
+def shaped(random, p=1000):
     return lambda k, count: (
         random.standard_t(5, (count, p)) / np.sqrt(5 / 3)
         if k
@@ -98,13 +80,11 @@ def _shaped(random: Any, p: int = 1000) -> Rows:
     )
 
 
-def _networks(
-    random: Any, nodes: int = 40, modularity: float = 0.02, rewiring: float = 0.03
-) -> Rows:
+def networks(random, nodes=40, modularity=0.02, rewiring=0.03):
     pairs = [(i, j) for i in range(nodes) for j in range(i + 1, nodes)]
     template = random.random(len(pairs)) < 0.3
 
-    def rows(k: int, count: int) -> np.ndarray:
+    def rows(k, count):
         stack, (redrawing, drawing) = (
             np.zeros((count, nodes, nodes)),
             random.random((2, count, len(pairs))),
@@ -118,8 +98,8 @@ def _networks(
     return rows
 
 
-def _spirals(random: Any, noise: float = 0.15, padding: float = 3, p: int = 10) -> Rows:
-    def rows(k: int, count: int) -> np.ndarray:
+def spirals(random, noise=0.15, padding=3, p=10):
+    def rows(k, count):
         turn = random.random(count)
         point = (k + 1) * (1 + turn) / 2 * np.exp(4j * np.pi * turn)
         curve = np.column_stack([point.real, point.imag, 2 * k + 2 * turn])
@@ -129,28 +109,24 @@ def _spirals(random: Any, noise: float = 0.15, padding: float = 3, p: int = 10) 
     return rows
 
 
-@case("SIM-1", Evidence.NAIVE, _DESCRIPTIONS, DIRECT, _DRAWS)
-def other_generators(_: Trial) -> Checks:
-    """Sparse shifts, shapes, networks and spirals."""
-    generators: list[tuple[str, Any, int, int, dict[str, Any]]] = [
-        ("sparse_shift", _shifted, 2, 50, {"informative": 2, "shift": 3, "p": 4}),
-        ("shape", _shaped, 2, 50, {"p": 1}),
-        ("networks", _networks, 2, 50, {"nodes": 6, "modularity": 0.3, "rewiring": 0.7}),
-        ("spirals", _spirals, 3, 100, {"noise": 2, "padding": 0.5, "p": 4}),
+def test_sparse_shifts_shapes_networks_and_spirals():
+    generators = [
+        ("sparse_shift", shifted_rows, 2, 50, {"informative": 2, "shift": 3, "p": 4}),
+        ("shape", shaped, 2, 50, {"p": 1}),
+        ("networks", networks, 2, 50, {"nodes": 6, "modularity": 0.3, "rewiring": 0.7}),
+        ("spirals", spirals, 3, 100, {"noise": 2, "padding": 0.5, "p": 4}),
     ]
     for name, plain, classes, n, options in generators:
         draw = getattr(hs.simulate, name)
-        yield from _agreement(name, draw(), plain(np.random.default_rng(0)), classes, n, n)
+        assert_drawn(draw(), plain(np.random.default_rng(0)), classes, n, n)
         data, rows = (
             draw(n=3, n_test=2, seed=4, **options),
             plain(np.random.default_rng(4), **options),
         )
-        yield from _agreement(f"{name}, with options", data, rows, classes, 3, 2)
+        assert_drawn(data, rows, classes, 3, 2)
 
 
-@case("SIM-1", Evidence.REFIT, "a fit to each draw", EXACT, _DRAWS)
-def error_rates(_: Trial) -> Checks:
-    """Test errors over repeated draws, and the limits of the generators' options."""
+def test_error_rates_and_the_limits_of_the_options():
     draw = partial(hs.simulate.sparse_shift, informative=1, n=3, n_test=9, p=2)
     with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
         expected = [
@@ -161,8 +137,8 @@ def error_rates(_: Trial) -> Checks:
             for d in (draw(seed=seed) for seed in range(4))
         ]
     errors = hs.simulate.error_rates(draw, method="rank")
-    yield Check("the first four", expected, errors[:4])
-    yield Check("draws by default", 100, len(errors))
+    assert_same(errors[:4], expected)
+    assert len(errors) == 100
     for name, option, accepted, refused in (
         ("location_scale", "outliers", 2, 3),
         ("location_scale", "classes", 4, 3),
@@ -175,5 +151,11 @@ def error_rates(_: Trial) -> Checks:
         ("spirals", "classes", 2, 1),
     ):
         small = partial(getattr(hs.simulate, name), n=2, n_test=0)
-        yield Check(f"{name}, {option}={accepted}", 0, len(small(**{option: accepted}).test_endog))
-        yield refuses(f"{name}, {option}={refused}", option, partial(small, **{option: refused}))
+        assert len(small(**{option: accepted}).test_endog) == 0
+        assert option in refusal(partial(small, **{option: refused}))
+
+
+def test_an_option_replaces_the_scenarios_own():
+    expected = hs.simulate.location_scale(shift=2, scale=1.1, n=3, p=4)
+    found = hs.simulate.scenario("normal-both", shift=2, n=3, p=4)
+    assert np.array_equal(expected.exog, found.exog)

@@ -1,0 +1,99 @@
+"""What the default classifier infers from the values, and the plan that it shows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import hdlssstat as hs
+
+from ...agreement import EXACT, Check
+from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import reads
+from ...oracles.texts import refusal
+from ...oracles.witness import Watched
+from ...problems import drawn_by_case, frozen_random
+
+case = Catalogue()
+
+
+def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
+    """Each with its name, and with what it is by construction."""
+    random, raw = frozen_random(38), "sequencing counts"
+    counts = reads(random, random.randint(2000, 6000, 20), 800)
+    depths, gain = counts.sum(axis=1, keepdims=True), random.lognormal(0, 0.3, (20, 1))
+    per_length = counts / random.lognormal(7, 0.6, 800)
+    tpm = 1e6 * per_length / per_length.sum(axis=1, keepdims=True)
+    scaled, levels = "reads scaled by depth", random.lognormal(4.5, 0.8, 800)
+    yield "counts", counts, raw
+    yield "counts with a fraction", counts + 0.5 * np.eye(20, 800, 3) * (depths == depths[0]), raw
+    yield "estimated counts", counts * np.where(np.arange(800) % 4, 1, 0.93), raw
+    yield "counts in other units", counts * 0.37, raw
+    yield "counts with no ones", random.poisson(gain * levels), raw
+    yield "log counts", np.log2(1 + counts).round(3), f"logarithms of {raw}"
+    yield "percentages", (100 * counts / depths).round(5), scaled
+    yield "log CPM", np.log2(1 + 1e6 * counts / depths), f"logarithms of {scaled}"
+    yield "voom", np.log2(1e6 * (counts + 0.5) / (depths + 1)), f"logarithms of {scaled}"
+    yield "TPM", tpm.round(2), f"{scaled} and length"
+    yield "log TPM", np.log10(1 + tpm), f"logarithms of {scaled} and length"
+    yield "roots of CPM", np.sqrt(counts / depths), "scaled reads whose counts are lost"
+    intensities = np.rint(gain * levels * random.lognormal(0, 0.2, (20, 800)))
+    for name, x in {
+        "49 counts": counts[:, :49],
+        "whole intensities": intensities,
+        "intensities with a floor": intensities.clip(60),
+        "spectra": (intensities + random.normal(-40, 30, (20, 800))).clip(0).round(),
+        "genotypes with a miscode": np.where(
+            np.eye(20, 800) * (depths == depths[0]), 9, counts % 3
+        ),
+        "scores": counts % 6,
+        "rounded normal values": random.normal(8, 1, (20, 800)).round(1),
+    }.items():
+        yield name, x, "measurements"
+
+
+@case(
+    "PRE-5",
+    Evidence.CONSTRUCTED,
+    "how each table was made",
+    EXACT,
+    drawn_by_case("tables like reads", "19 tables of 20 rows: reads in 12 forms, and look-alikes."),
+)
+def recognition(_: Trial) -> Checks:
+    """What each table is taken for, and what reads cannot be used for."""
+    codes = np.arange(20) % 2
+    for name, x, expected in _tables():
+        yield Check(name, expected, hs.AutoClassifier(codes, x).profile.name)
+    even, tied = (reads(frozen_random(39), 300 + depth * codes, 50) for depth in (0, 600))
+    said = refusal(lambda: hs.fit(codes, tied, max_features=1))
+    yield Check("one count that is tied to depth is refused", True, "at least 2 features" in said)
+    fitted = hs.fit(codes, even, max_features=1, calibrate=False)
+    yield Check("one count, with even depths", 1, len(fitted.required_features))
+    lost = np.sqrt(reads(frozen_random(40), 300 + 900 * codes, 200) / (300 + 900 * codes[:, None]))
+    said = refusal(lambda: hs.fit(codes, lost))
+    yield Check("depth that cannot be removed is refused", True, "cannot be removed" in said)
+    said = refusal(lambda: Watched(codes, even - 0.5, "counts"))
+    yield Check("a negative count is refused", True, "cannot be negative" in said)
+
+
+@case(
+    "PRE-5",
+    Evidence.INVARIANT,
+    "the fit with the plan's stages given as options",
+    EXACT,
+    drawn_by_case("three tables", "Counts of unequal depths, their logarithms, and genotypes."),
+)
+def shown_is_run(_: Trial) -> Checks:
+    """The plan names what was inferred, and the fit is the one that it describes."""
+    codes = np.arange(20) % 2
+    counts = reads(frozen_random(41), 500 + 40 * np.arange(20) + 900 * codes)
+    for name, x, steps, inferred in (
+        ("counts", counts, ["counts"], ["thin", "normalise"]),
+        ("logarithms", np.log1p(counts), ["counts"], ["thin", "normalise"]),
+        ("genotypes", counts % 3, [], []),
+    ):
+        default, given = hs.fit(codes, x), hs.fit(codes, x, preprocess=steps)
+        reasons = default.plan["why"].str.partition(":")[0]
+        yield Check(f"{name}: stages", [*inferred, "method", "calibrate"], default.plan.index)
+        yield Check(f"{name}: reasons", ["inferred"] * len(inferred) + ["given"] * 2, reasons)
+        yield Check(f"{name}: posteriors", given.predict_proba(x), default.predict_proba(x))
+        yield Check(f"{name}: all is given", True, given.plan["why"].str.startswith("given").all())
