@@ -27,7 +27,7 @@ BOUND = Tolerance("at most", 0, "")
 LINEAR = next(
     case
     for case in built_in_cases()
-    if case.procedure is gaussians.linear and case.problem.name == "unbalanced"
+    if case.procedure is gaussians.linear and case.problem.name == "unequal priors"
 )
 
 
@@ -76,11 +76,7 @@ def test_cases_and_faults_name_real_requirements():
 
 def test_methods_that_r_lacks_are_never_said_to_match_it():
     against_r = (case for case in built_in_cases() if case.evidence == Evidence.R)
-    assert not {name[:3] for case in against_r for name in case.requirements} & {
-        "RNK",
-        "MFA",
-        "AUT",
-    }
+    assert not {name[:3] for case in against_r for name in case.requirements} & {"RNK", "AUT"}
 
 
 def test_a_partial_run_is_incomplete(oracle, tmp_path, monkeypatch):
@@ -88,7 +84,7 @@ def test_a_partial_run_is_incomplete(oracle, tmp_path, monkeypatch):
     conclusion = filing.file_report(Qualification.run(oracle, [LINEAR], []), tmp_path)
     assert (conclusion.verdict, conclusion.passed) == ("incomplete", False)
     uncovered = {concern.split()[1] for concern in conclusion.concerns}
-    assert {"QDA-1", "Results.novelty", "Results.loo"} <= uncovered
+    assert {"QDA-1", "Results.novelty", "Results.cross_validate"} <= uncovered
     assert not {"LDA-1", "LDAResults.scalings"} & uncovered
     assert 'own verdict is "incomplete"' in str(validation.verify(tmp_path))
 

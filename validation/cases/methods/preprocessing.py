@@ -107,7 +107,7 @@ def steps_left_out(t: Trial) -> Checks:
     reduced = {"preprocess": ["standardize", ("pca", 3)]}
     yield from left_out(t, ("nsc", screened | {"folds": 3}), ("lda", screened), ("rank", reduced))
     step = t.fit("nsc", folds=len(t.y), **screened).path.iloc[9]
-    options = screened | {"threshold": step["threshold"], "calibrate": False}
+    options: dict[str, Any] = screened | {"threshold": step["threshold"], "calibrate": False}
     refits = naive.refitted(t.y, t.x, range(len(t.y)), "nsc", t.prior, **options)
     loss = -np.log(np.choose(t.codes, refits.T)).mean()
     yield Check("a point of the tuning curve", loss, step["cv_log_loss"])
