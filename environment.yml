@@ -14,6 +14,9 @@ dependencies:
   - r-proc
   - r-metafor
   - r-robustbase
+  - r-rms
+  - r-sandwich
+  - r-survey
   - r-glmnet
   - r-reticulate>=1.45
   - r-testthat

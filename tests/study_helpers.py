@@ -2,24 +2,16 @@
 
 import numpy as np
 
-import hdlssstat as hs
+from hdlssstat.validation.case import Trial
 from hdlssstat.validation.oracles.texts import figures
 from hdlssstat.validation.problems import normal
 
 
-class Study:
-    """A problem's training rows and new rows, with its classes numbered."""
+class Study(Trial):
+    """A problem's training rows and new rows, as a validation case has them, without R."""
 
     def __init__(self, problem):
-        data = problem.build(None)
-        self.y, self.x, self.new, self.new_y = data.y, data.x, data.new, data.new_y
-        self.classes, self.codes = np.unique(data.y, return_inverse=True)
-        self.counts = np.bincount(self.codes)
-        self.prior = np.array(data.prior or self.counts / len(data.y))
-        self._given = {"priors": data.prior} if data.prior else {}
-
-    def fit(self, method, **options):
-        return hs.fit(self.y, self.x, method, **self._given | options)
+        super().__init__(problem.build(None), None)
 
 
 def normal_study(*shape, **options):

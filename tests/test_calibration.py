@@ -92,12 +92,15 @@ def test_distance_rules_are_as_sure_as_they_are_right(options):
     assert 1 - test.posterior.max(axis=1).mean() == pytest.approx(test.error_rate, abs=0.07)
 
 
-@given(seeds, st.sampled_from(WIDE_RULES), st.floats(0.05, 0.6))
-def test_priors_act_on_calibrated_posteriors_by_bayes_rule(seed, method, first):
+@pytest.mark.parametrize("steps", [[], ["standardize"]])
+@given(seeds, st.sampled_from(["auto", *WIDE_RULES]), st.floats(0.05, 0.6))
+def test_priors_act_on_calibrated_posteriors_by_bayes_rule(steps, seed, method, first):
     y, x = problem(seed=seed)
     priors = np.array([first, 0.3, 0.7 - first])
-    odds = hs.fit(y, x, method, priors="equal").predict_proba().to_numpy() * priors
-    found = hs.fit(y, x, method, priors=list(priors)).predict_proba()
+    odds = (
+        hs.fit(y, x, method, priors="equal", preprocess=steps).predict_proba().to_numpy() * priors
+    )
+    found = hs.fit(y, x, method, priors=list(priors), preprocess=steps).predict_proba()
     assert_close(found, odds / odds.sum(axis=1, keepdims=True), 1e-6)
 
 
@@ -196,17 +199,6 @@ def test_what_the_package_chooses_is_calibrated_and_what_is_given_is_not(t):
     for method, options, calibrate in settings:
         expected = t.fit(method, calibrate=calibrate, **options).predict_proba(t.new)
         assert_near(t.fit(method, **options).predict_proba(t.new), expected, 1e-10)
-
-
-def test_priors_act_by_bayes_rule_after_a_step_too():
-    t = Study(SMALL)
-    priors = np.array([0.6, 0.1, 0.3])
-    for method in ("auto", "lda"):
-        even, given = (
-            t.fit(method, priors=p, preprocess=["standardize"]) for p in ("equal", list(priors))
-        )
-        odds = even.predict_proba(t.new).to_numpy() * priors
-        assert_near(given.predict_proba(t.new), odds / odds.sum(axis=1)[:, None], absolute=1e-6)
 
 
 def test_with_one_group_a_class_the_posteriors_are_the_priors():

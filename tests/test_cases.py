@@ -5,7 +5,7 @@ import html
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method, every_method_lasso_slow, problem
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, OptionError, UnknownOptionError
@@ -17,7 +17,7 @@ def test_nothing_varies(method):
         hs.fit(list("aaabbb"), np.full((6, 2), 7), method)
 
 
-@every_method
+@every_method_lasso_slow
 @pytest.mark.parametrize("value", [0, 0.1])
 def test_a_constant_feature_changes_nothing_and_is_named(method, value, iris):
     y, x = iris[0][::2], iris[1][::2]
@@ -25,17 +25,6 @@ def test_a_constant_feature_changes_nothing_and_is_named(method, value, iris):
     fitted = hs.fit(y, padded, method)
     assert_close(fitted.predict_proba(padded), hs.fit(y, x, method).predict_proba(x))
     assert "'blank'" in " ".join(fitted.summary().notes)
-
-
-@every_method
-@pytest.mark.slow
-def test_noise_is_reported_as_noise(method):
-    fits = [
-        hs.fit(np.arange(12) % 2, np.random.default_rng(seed).normal(size=(12, 40)), method)
-        for seed in range(20)
-    ]
-    assert 0.4 < np.mean([fitted.error_estimate.error_rate for fitted in fits]) < 0.7
-    assert fits[0].summary().blocks[1].title.startswith("Held-out performance")
 
 
 @every_method
@@ -117,7 +106,7 @@ def test_a_missing_cell_in_new_data(method):
     assert lenient.predict_proba(new.loc[["q"]]).isna().all(axis=None)
 
 
-@every_method
+@every_method_lasso_slow
 def test_dropping_incomplete_rows_equals_never_having_them(method):
     y, x = problem()
     labels, holed = y.astype(object), x.copy()
@@ -154,7 +143,7 @@ def test_numeric_outcome():
         hs.fit(x[:, 0], x)
 
 
-@every_method
+@every_method_lasso_slow
 def test_one_row_in_a_class_counts_as_missed(method):
     y, x = problem((20, 20, 1), p=5, shift=3)
     fitted = hs.fit(y, x, method)

@@ -43,13 +43,6 @@ def test_added_value_tells_useful_features_from_noise():
     assert_close(noise.added_value["with_features"], [roc_auc_score(y, risk), log_loss(y, risk)])
 
 
-def test_covariates_do_not_count_toward_a_panel():
-    y, x, clinical = clinic(0, 40, 1, 50)
-    fitted = hs.fit(y, x, covariates=clinical, max_features=3)
-    assert len(fitted.required_features) == 3
-    assert {"age", "sex[male]"} <= set(fitted.formula.weights.index)
-
-
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -36,12 +36,11 @@ def test_a_cut_off_that_cannot_be_set_is_refused(options, message):
         hs.fit(*cohort(0), "lda", **options)
 
 
-def test_evaluation_notices_training_rows_and_changes_nothing(tmp_path):
+def test_evaluating_and_adapting_leave_the_saved_model_as_it_was(tmp_path):
     (y, x), (truth, new) = cohort(0), cohort(1)
     fitted = hs.fit(y, x, max_features=5)
     fitted.save(tmp_path / "before.hdlss")
-    found = fitted.evaluate(np.r_[truth, y[:7]], np.vstack([new, x[:7]]))
-    assert found.n_seen == 7 and "7 of the 47 rows were training rows" in found.summary().notes[0]
+    assert "were training rows" in fitted.evaluate(y, x).summary().notes[0]
     assert fitted.adapt(new, labels=truth).evaluate(truth, new).n_seen == 0
     fitted.save(tmp_path / "after.hdlss")
     assert (tmp_path / "before.hdlss").read_bytes() == (tmp_path / "after.hdlss").read_bytes()

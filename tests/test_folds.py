@@ -12,6 +12,7 @@ from study_helpers import Study, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.procedure.folds import stratified_folds
+from hdlssstat.validation.cases.studies.folds import is_held_out, part_sizes
 from hdlssstat.validation.oracles.limits import lowered
 from hdlssstat.validation.oracles.splits import Split, observed, summary_splits
 from hdlssstat.validation.oracles.texts import refusal
@@ -97,22 +98,6 @@ def test_groups_stay_whole_and_are_dealt_fairly():
     assert "one group" in refusal(lambda: t.fit("lda", groups=0 * place))
 
 
-def _sizes(splits, strata, units=None):
-    """The rows, or the groups, that each training part has in each stratum."""
-    units = np.arange(len(strata)) if units is None else units
-    return [
-        [len(set(units[s.training][strata[s.training] == k])) for k in sorted(set(strata))]
-        for s in splits
-    ]
-
-
-def _is_held_out(splits, units):
-    """Whether no row is tested twice, and no fit learns from a group that it is tested on."""
-    tested = np.concatenate([split.test for split in splits])
-    apart = all(not set(units[split.test]) & set(units[split.training]) for split in splits)
-    return apart and len(set(tested)) == len(tested)
-
-
 def test_the_summarys_folds_all_train_on_the_same_class_sizes():
     t = Study(UNBALANCED)
     place = np.arange(len(t.y))
@@ -130,9 +115,12 @@ def test_the_summarys_folds_all_train_on_the_same_class_sizes():
     ):
         splits, units = summary_splits(*observed(y, t.x, **options)), options.get("groups", place)
         assert_same(np.sort(np.concatenate([s.test for s in splits])), place)
-        assert _is_held_out(splits, units)
-        whole, sizes = _sizes([Split(place, y)], strata, units)[0], _sizes(splits, strata, units)
-        tested = np.max(_sizes([Split(s.test, y) for s in splits], strata, units), axis=0)
+        assert is_held_out(splits, units)
+        whole, sizes = (
+            part_sizes([Split(place, y)], strata, units)[0],
+            part_sizes(splits, strata, units),
+        )
+        tested = np.max(part_sizes([Split(s.test, y) for s in splits], strata, units), axis=0)
         most = tested if options.get("groups") is not None else np.ceil(np.divide(whole, 10))
         # A class's only row is left out of no fit but its own.
         expected = [
@@ -169,12 +157,12 @@ def test_calibration_has_ten_levelled_folds_or_five_and_stops_at_200_rows():
         x = frozen_random(0).standard_normal((len(y), 2))
         splits = observed(y, x, calibrate=True, **options)[1].seen()[1:]
         assert len(splits) == run
-        assert _is_held_out(splits, np.arange(len(y)))
+        assert is_held_out(splits, np.arange(len(y)))
         expected = [
             [max(n - np.ceil(n / dealt), 2 - np.sum(y[s.test] == k)) for k, n in enumerate(counts)]
             for s in splits
         ]
-        assert_same(_sizes(splits, y), expected)
+        assert_same(part_sizes(splits, y), expected)
     splits = observed(y, x, calibrate=True, positive=0, sensitivity=0.8)[1].seen()[1:]
     assert len({row for s in splits for row in s.test}) == 300  # with a cut-off: rows held out
 
@@ -193,10 +181,10 @@ def test_large_data_and_a_tuned_cut_off_have_five_folds():
     y = np.r_[t.codes[:-2], 2, 2]
     seen = observed(y, t.x, "nsc", folds=2, calibrate=False, **cutoff)[1].seen()
     nested = [split for split in seen[1:] if len(split.training) > 0.6 * len(y)]
-    assert _is_held_out(nested, np.arange(len(y)))  # a tuned rule's cut-off: held out
+    assert is_held_out(nested, np.arange(len(y)))  # a tuned rule's cut-off: held out
     left = [n - np.ceil(n / 5) for n in np.bincount(y)[:2]]
     expected = [[*left, 2 - np.sum(y[s.test] == 2)] for s in nested]
-    assert_same([len(nested), *np.ravel(_sizes(nested, y))], [5, *np.ravel(expected)])
+    assert_same([len(nested), *np.ravel(part_sizes(nested, y))], [5, *np.ravel(expected)])
 
 
 def test_a_learning_curve_leaves_out_sizes_too_small_to_fit():

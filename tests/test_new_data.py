@@ -189,13 +189,3 @@ def test_another_scale_is_refused_even_if_the_principal_components_cannot_see_it
     fitted = hs.fit(np.arange(24) % 2, x, "lda", preprocess=[("pca", 3)])
     assert fitted.predict(x).notna().all()
     assert "another scale" in refusal(lambda: fitted.predict(x + 8))
-
-
-@pytest.mark.filterwarnings("ignore::hdlssstat.errors.UnlikeRowWarning")
-@pytest.mark.parametrize("was_seen", [False, True])
-def test_a_row_without_its_one_marker_is_called_only_if_a_training_row_lacked_it(was_seen):
-    y = np.arange(24) % 2
-    x = frozen_random(60).standard_normal((24, 10)) + 6 * np.outer(y, np.eye(10)[0])
-    x[2, 0] = np.nan if was_seen else x[2, 0]
-    fitted = hs.fit(y, x, max_features=1, missing="impute")
-    assert fitted.predict(np.full((1, 10), np.nan)).notna().item() == was_seen

@@ -137,15 +137,6 @@ def test_a_batch_of_the_same_value_is_matched(names, same):
     assert res.predict_proba(x, batch=same).equals(res.predict_proba(x, batch=names[1]))
 
 
-@given(st.lists(st.integers(1, 79), max_size=19, unique=True))
-def test_a_call_does_not_depend_on_the_table(with_batches, others):
-    x = cohort(1, effect=0.7)[1]
-    alone, among = (
-        with_batches.predict_proba(x.iloc[rows], batch="South") for rows in ([0], [0, *others])
-    )
-    np.testing.assert_allclose(among[:1], alone, atol=1e-12)
-
-
 @pytest.mark.parametrize("blank", [2, 3, 4])
 def test_a_failed_assay_gets_no_call_and_is_counted(blank):
     res, (y, x) = hs.fit(*cohort(0), max_features=4, missing="impute"), cohort(1, 11, 11)

@@ -81,6 +81,7 @@ def test_the_printed_formula_has_the_covariates_and_the_values_for_gaps():
     fitted = hs.fit(
         y, np.exp(x), max_features=4, covariates=age, priors=[0.9, 0.1], missing="impute"
     )
+    assert len(fitted.required_features) == 4  # a covariate takes no place in the panel
     expected = fitted.predict_proba(np.exp(x), covariates=age)
     assert_close(by_hand(fitted.formula, np.exp(x).join(age)), expected, 1e-4)
 

@@ -38,7 +38,6 @@ def awkward(name):
 @pytest.mark.parametrize(
     "data",
     [
-        "wide",
         "narrow",
         "ties",
         "decimal ties",

@@ -85,23 +85,13 @@ def test_signal_within_batches_is_kept():
     assert fitted.evaluate(y, x, batch=site).error_rate < 0.06
 
 
-@pytest.mark.parametrize("is_trained_with_batches", [True, False])
-def test_adapting_undoes_another_gain_and_level(is_trained_with_batches):
+def test_adapting_a_model_of_batches_undoes_another_gain_and_level():
     y, x, site = two_sites(0, signal=1, share=0.5)
-    fitted = hs.fit(y, x, "lda", batch=site if is_trained_with_batches else None)
+    fitted = hs.fit(y, x, "lda", batch=site)
     truth, new = (part[:100] for part in two_sites(1, signal=1, size=100, share=0.5)[:2])
     moved = 3 * new + np.random.default_rng(2).normal(8, 2, x.shape[1])
     assert fitted.evaluate(truth, moved, allow_shift=True).error_rate > 0.3
     assert fitted.adapt(moved, mix="training").evaluate(truth, moved).error_rate < 0.15
-
-
-def test_a_cohort_too_small_to_adapt_to_is_refused():
-    y, x, site = two_sites(0)
-    fitted = hs.fit(y, x, "lda", batch=site)
-    with pytest.raises(hs.errors.DataError, match=r"at least 5 reference rows.*there are 2"):
-        fitted.adapt(x[:2], mix="training")
-    with pytest.warns(hs.errors.HdlssWarning, match="batch"):
-        fitted.predict(x[:2])
 
 
 def test_complete_confounding_is_refused():

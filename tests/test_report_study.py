@@ -14,6 +14,7 @@ from scipy import special, stats
 import hdlssstat as hs
 from hdlssstat.cli import main
 from hdlssstat.errors import OptionError
+from hdlssstat.models.registry import MODELS
 from hdlssstat.reports import model_plots
 from hdlssstat.reports.about import HEADINGS
 
@@ -286,7 +287,10 @@ def test_selected_features_are_not_passed_off_as_all_that_is_needed(written):
     assert "not enough to apply the model. New data must hold all 40" in listed["note"]
 
 
-@every_method
+# A report refits the model for its estimate, its stability and each batch left out.
+@pytest.mark.parametrize(
+    "method", [pytest.param(m, marks=[pytest.mark.slow] * (m != "auto")) for m in MODELS]
+)
 def test_every_option_with_every_method(method, tmp_path, written):
     (y, x), (new_y, new) = cohort(0), cohort(1)
     x.iloc[::7, 2] = np.nan

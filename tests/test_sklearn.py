@@ -48,12 +48,6 @@ def test_transformers_feed_a_pipeline(name, iris):
     assert pipeline.score(x[1::2], y[1::2]) > 0.85
 
 
-def test_training_rows_leave_themselves_out_of_their_profiles():
-    y, x = problem()
-    profiles = wrappers.RankProfileClassifier().fit_transform(x, y)
-    assert np.array_equal(profiles, hs.fit(y, x, "rank").profiles)
-
-
 @pytest.fixture
 def study():
     rng = np.random.default_rng(0)

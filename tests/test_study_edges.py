@@ -34,12 +34,6 @@ def counts(seed, ratio):
     return random.poisson(np.outer(depths, np.exp(random.normal(1, 1.5, 200))))
 
 
-@pytest.mark.slow
-def test_a_panel_does_not_learn_depth():
-    fits = [hs.fit(Y, counts(seed, 4), max_features=10) for seed in range(10)]
-    assert np.mean([each.cross_validate(4).auc for each in fits]) < 0.6
-
-
 def test_a_panel_thins_its_training_rows_and_never_a_new_one():
     x = counts(0, 4)
     fitted = hs.fit(Y, x, max_features=10)

@@ -16,7 +16,7 @@ _SEEN = "textbook LDA, on the rows and labels that each fit was seen to get"
 _WEAK = normal("weak signal", (10, 14), 2, seed=44, shift=0.35)
 
 
-def _sizes(splits: list[Split], strata: Any, units: Any = None) -> list[list[int]]:
+def part_sizes(splits: list[Split], strata: Any, units: Any = None) -> list[list[int]]:
     """The rows, or the groups, that each training part has in each stratum."""
     units = np.arange(len(strata)) if units is None else units
     return [
@@ -25,7 +25,7 @@ def _sizes(splits: list[Split], strata: Any, units: Any = None) -> list[list[int
     ]
 
 
-def _is_held_out(splits: list[Split], units: Any) -> bool:
+def is_held_out(splits: list[Split], units: Any) -> bool:
     """Whether no row is tested twice, and no fit learns from a group that it is tested on."""
     tested = np.concatenate([split.test for split in splits])
     apart = all(not set(units[split.test]) & set(units[split.training]) for split in splits)
@@ -37,7 +37,9 @@ def summary_estimate(t: Trial) -> Checks:
     """The summary's posteriors are those of refits to its levelled training parts."""
     fitted, observer = observed(t.y, t.x)
     splits = summary_splits(fitted, observer)
-    yield Check("class sizes", [t.counts - np.ceil(t.counts / 10)] * 10, _sizes(splits, t.codes))
+    yield Check(
+        "class sizes", [t.counts - np.ceil(t.counts / 10)] * 10, part_sizes(splits, t.codes)
+    )
     expected = linear_refits(t.codes, t.x, splits, t.prior)
     yield Check("posteriors", expected, fitted.error_estimate.posterior)
 
@@ -56,12 +58,14 @@ def learning_curve(t: Trial) -> Checks:
         wanted = [0.01, 0.6, 1] if shares else [0.2, 0.35, 0.5, 0.75, 1]
         yield Check(f"{name}: fits", 5 * len(wanted), len(seen))
         parts = [seen[start : start + 5] for start in range(0, len(seen), 5)]
-        full = np.array(_sizes(parts[-1], t.codes, units))
+        full = np.array(part_sizes(parts[-1], t.codes, units))
         if groups is None:
             yield Check("rows: sizes in full", [t.counts - np.ceil(t.counts / 5)] * 5, full)
         expected = [np.maximum(2, np.round(share * full)) for share in wanted]
-        yield Check(f"{name}: sizes", expected, [_sizes(part, t.codes, units) for part in parts])
-        yield Check(f"{name}: held out", True, all(_is_held_out(part, units) for part in parts))
+        yield Check(
+            f"{name}: sizes", expected, [part_sizes(part, t.codes, units) for part in parts]
+        )
+        yield Check(f"{name}: held out", True, all(is_held_out(part, units) for part in parts))
         successive = zip(seen, seen[5:], strict=False)
         is_within = [
             {*a.training} <= {*b.training} and {*a.test} == {*b.test} for a, b in successive

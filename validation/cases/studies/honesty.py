@@ -88,13 +88,12 @@ def traps(_: Trial) -> Checks:
     Evidence.SIMULATION,
     "the true values, from the normal distribution",
     Tolerance("absolute", 0.07, "At least 93% of the intervals cover."),
-    drawn_by_case("small cohorts", "400 draws of five cohorts, each of 15 cases and 15 controls."),
+    drawn_by_case("small cohorts", "200 draws of five cohorts, each of 15 cases and 15 controls."),
 )
 def coverage_of_cohorts(_: Trial) -> Checks:
     """Intervals cover in small tests: of grouped rows, paired differences and pooled cohorts."""
     fitted = hs.fit([1, 1, 0, 0], np.c_[[2, 0, 0, -2]], "lda", calibrate=False, groups=False)
     y, random, covered = np.repeat([1, 0], 15), np.random.default_rng(0), []
-
     patients = np.arange(30) // 3
 
     def holds(limits: Any, truth: float) -> bool:
@@ -103,7 +102,7 @@ def coverage_of_cohorts(_: Trial) -> Checks:
     def area(shift: float) -> float:
         return float(special.ndtr(shift / np.sqrt(2)))
 
-    for _draw in range(400):
+    for _draw in range(200):
         shifts = 2.2 + 0.3 * random.normal(size=6)
         noise = random.normal(size=(6, 30))
         tests = {

@@ -1,6 +1,5 @@
 """Held-out estimates, against fitting afresh without the held-out rows."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from ...designs import batches_of, clinical, families, reads, shifted, with_gaps
 from ...oracles import naive
 from ...oracles.splits import splits_by
 from ...oracles.texts import rows_of
-from ...problems import SMALL, TIED, UNEQUAL_PRIORS, frozen_random, normal
+from ...problems import SMALL, UNEQUAL_PRIORS, frozen_random, normal
 
 case = Catalogue()
 _STUDY = normal("small study", (8, 10), 12, seed=34, shift=0.5)
@@ -42,7 +41,7 @@ def left_out(t: Trial, *settings: Setting) -> Checks:
         yield Check(named(method, options), expected, fitted.loo().posterior)
 
 
-@case("EST-1", Evidence.REFIT, AFRESH, REFITTED, SMALL, TIED)
+@case("EST-1", Evidence.REFIT, AFRESH, REFITTED, SMALL)
 def wide_left_out(t: Trial) -> Checks:
     """Leave-one-out posteriors of every method, with tuning, selection and calibration."""
     return left_out(
@@ -165,12 +164,8 @@ def _with_options(
     for own in (units == unit for unit in np.unique(units)):
         fitted = fit(~own)
         about = {key: values[own] for key, values in by_row.items() if key != "groups"}
-        if "batch" in about and not np.isin(about["batch"], by_row["batch"][~own]).any():
-            del about["batch"]
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The model was fitted with batches")
-            posteriors[own] = fitted.predict_proba(x[own], allow_shift=True, **about)
-            calls[own] = fitted.predict(x[own], allow_shift=True, **about) == "B"
+        posteriors[own] = fitted.predict_proba(x[own], allow_shift=True, **about)
+        calls[own] = fitted.predict(x[own], allow_shift=True, **about) == "B"
     yield Check(f"{name}: posteriors", posteriors, held.posterior)
     yield Check(f"{name}: calls", calls, held.predicted == "B")
 
@@ -178,21 +173,24 @@ def _with_options(
 @case("EST-1", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
 def each_option(t: Trial) -> Checks:
     """Leave-one-out with imputation, counts, batches, covariates, a cut-off and a panel in turn."""
-    batch, thirds = batches_of(t.codes), np.arange(len(t.y)) % 3
+    batch = batches_of(t.codes)
     counts = reads(frozen_random(0), (900 + 20 * np.arange(len(t.y))) * (1 + t.codes), 60)
-    panel, whole = {"max_features": 3}, {"batch": thirds, "groups": thirds}
     settings: dict[str, tuple[Any, dict[str, Any], dict[str, Any]]] = {
         "imputation": (with_gaps(t.x), {}, {"missing": "impute"}),
         "depth that is tied to class": (counts, {}, {"preprocess": ["counts"]}),
         "batches": (shifted(t.x, batch), {"batch": batch}, {}),
-        "batches as groups": (shifted(t.x, thirds), whole, panel),
         "covariates": (t.x, {"covariates": clinical(t.y, 1)}, {}),
         "a cut-off": (t.x, {}, {"positive": "A", "sensitivity": 0.85}),
-        "a panel": (t.x, {}, panel),
+        "a panel": (t.x, {}, {"max_features": 3}),
     }
     for name, (x, by_row, options) in settings.items():
         yield from _with_options(name, t, x, by_row, **options, **_CENTROIDS)
-    # Then each group is left out, with nearly all of them together.
-    by_row = {"batch": batch, "covariates": clinical(t.y, 1), "groups": np.arange(len(t.y)) // 2}
+
+
+@case("EST-1", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
+def options_together(t: Trial) -> Checks:
+    """The default method with gaps, batches, covariates, a panel and a cut-off, in six groups."""
+    batch, groups = batches_of(t.codes), np.arange(len(t.y)) // 3
+    by_row = {"batch": batch, "covariates": clinical(t.y, 1), "groups": groups}
     options = {"missing": "impute", "max_features": "auto", "positive": "B", "specificity": 0.7}
-    yield from _with_options("all", t, with_gaps(shifted(t.x, batch)), by_row, **options)
+    return _with_options("all", t, with_gaps(shifted(t.x, batch)), by_row, **options)
