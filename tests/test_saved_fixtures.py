@@ -4,6 +4,7 @@ The "bare" models are the kind that an R fit holds: the rule, without the summar
 """
 
 import json
+import shutil
 from dataclasses import fields
 from pathlib import Path
 from zipfile import ZipFile
@@ -63,11 +64,15 @@ def test_the_members_of_a_default_classifier_of_format_1_have_weights_that_add_u
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
-def test_a_filed_validation_report_is_still_read(release):
+def test_a_filed_validation_report_is_still_read_and_an_edit_is_found(release, tmp_path):
     folder = SAVED / f"report-{release}"
     conclusion = validation.verify(folder)
     assert json.loads((folder / "validation.json").read_bytes())["seal"] in str(conclusion)
     assert not [concern for concern in conclusion.concerns if concern.startswith("validation.")]
+    for name in ("validation.html", "validation.pdf", "validation.json"):
+        edited = shutil.copytree(folder, tmp_path / name)
+        (edited / name).write_bytes((folder / name).read_bytes().replace(b"0", b"1", 1))
+        assert f"{name} was changed" in validation.verify(edited).concerns
 
 
 @every_model

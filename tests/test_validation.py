@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 import hdlssstat as hs
 from hdlssstat import validation
 from hdlssstat.errors import MissingExtraError, OptionError
-from hdlssstat.validation.case import Evidence
+from hdlssstat.validation.case import SIMULATED
 from hdlssstat.validation.cases import built_in_cases
 from hdlssstat.validation.faults import FAULTS
 from hdlssstat.validation.installation import REPORT_FILES
@@ -31,8 +31,7 @@ from hdlssstat.validation.specification import requirements
 CASES = {
     key: case
     for key, case in identified(built_in_cases()).items()
-    if not (case.live_only or case.absent)
-    and case.evidence not in (Evidence.SIMULATION, Evidence.RECONSTRUCTION)
+    if not (case.live_only or case.absent) and case.evidence not in SIMULATED
 }
 
 

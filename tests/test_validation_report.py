@@ -12,7 +12,7 @@ from pypdf import PdfReader
 from hdlssstat import validation
 from hdlssstat.reports.document import Bullets, Column, Section, Table, Text
 from hdlssstat.validation import filing, specification
-from hdlssstat.validation.agreement import DIRECT, EXACT, Check
+from hdlssstat.validation.agreement import DIRECT, EXACT, Check, Tolerance
 from hdlssstat.validation.case import Case, Cause, Deviation, Evidence
 from hdlssstat.validation.cases import built_in_cases
 from hdlssstat.validation.cases.path.own_data import OWN_DATA
@@ -114,10 +114,26 @@ def test_steps_are_in_words(reported, tmp_path):
     assert all(step in html and step not in whole for step in steps)
 
 
-def test_a_high_risk_requirement_without_outside_evidence_is_marked_and_counted(reported):
+def test_a_high_risk_requirement_without_outside_evidence_is_marked_and_named(reported):
     front, whole, _ = reported(MEANS, replace(MEANS, requirements=("QDA-1",), evidence=Evidence.R))
-    assert "1 of the 2 high-risk requirements rest on no other software" in front
+    assert (
+        "What the 2 high-risk requirements rest on Others' software or figures 1 "
+        "Only a simulated truth none Only our own evidence 1: LDA-1"
+    ) in front
     assert whole.count("Ours only: worked example (1)") == 1
+
+
+def test_the_worst_discrepancy_is_the_nearest_to_its_tolerance_and_simulations_stand_apart(
+    reported,
+):
+    def off_by(error, limit, **more):
+        tolerance, checks = Tolerance("absolute", limit, ""), [Check("", 5, 5 + error)]
+        return replace(MEANS, procedure=lambda t: checks, tolerance=tolerance, **more)
+
+    simulated = off_by(0.04, 0.05, evidence=Evidence.SIMULATION)
+    front, whole, _ = reported(off_by(0.002, 0.1), off_by(0.0003, 0.001), simulated)
+    assert "simulation (1) our own (2) 0.0003 of 0.001 simulated: 0.04 of 0.05 passed" in whole
+    assert "Only a simulated truth 1: LDA-1" in front
 
 
 def test_operator_and_host_are_recorded_but_do_not_bind_verify(reported, monkeypatch, tmp_path):
@@ -157,6 +173,7 @@ def test_a_long_value_or_message_still_gets_its_report(reported, tmp_path):
 
     front, whole, results = reported(replace(MEANS, procedure=wrong, tolerance=EXACT))
     assert "Failed" in front
+    assert "outside the tolerance failed" in whole
     assert "long long…" in (tmp_path / "validation.html").read_text("utf-8")
     assert "why why…" in whole
     assert results["cases"][0]["note"].count("why") == 9000

@@ -52,7 +52,10 @@ class Check:
 
 @dataclass(frozen=True)
 class Finding:
-    """A judged check. Of an array it shows the value that agrees least, or where R strays most."""
+    """A judged check. Of an array it shows the value that agrees least, or where R strays most.
+
+    `discrepancy` is the largest error, on the scale of a relative or an absolute tolerance.
+    """
 
     quantity: str
     count: int
@@ -61,6 +64,7 @@ class Finding:
     digits: float | None
     passed: bool
     in_r: str | None = None
+    discrepancy: float | None = None
 
 
 def judge(check: Check, tolerance: Tolerance) -> Finding:
@@ -69,7 +73,7 @@ def judge(check: Check, tolerance: Tolerance) -> Finding:
     if expected.shape != actual.shape or expected.size == 0:
         shapes = (f"shape {values.shape}" for values in (expected, actual))
         return Finding(check.quantity, expected.size, next(shapes), next(shapes), None, False)
-    expected, actual = expected.ravel(), actual.ravel()
+    expected, actual, discrepancy = expected.ravel(), actual.ravel(), None
     if expected.dtype.kind == "U" and tolerance.kind != "printed":
         tolerance = EXACT  # words have no rounding
     if tolerance.kind == "exact":
@@ -81,7 +85,13 @@ def judge(check: Check, tolerance: Tolerance) -> Finding:
         errors = _gaps(actual, wanted)
         size = float(np.abs(wanted).max()) or 1.0
         digits = None if tolerance.kind == "at most" else log_relative_error(errors.max(), size)
-        passed = bool(np.isfinite(errors).all()) and _within(expected, actual, size, tolerance)
+        if not np.isfinite(errors).all():
+            passed = False
+        elif tolerance.kind in ("relative", "absolute"):
+            discrepancy = float(errors.max()) / (size if tolerance.kind == "relative" else 1)
+            passed = discrepancy <= tolerance.limit
+        else:
+            passed = _within(expected, actual, tolerance)
     shown, in_r = int(errors.argmax()), None
     if tolerance.kind != "exact" and not errors.any():
         shown = int(np.abs(actual).argmax())
@@ -94,7 +104,7 @@ def judge(check: Check, tolerance: Tolerance) -> Finding:
             in_r = _text(theirs[shown])
     sign = "≤ " if tolerance.kind == "at most" else ""
     texts = sign + _text(expected[shown]), _text(actual[shown])
-    return Finding(check.quantity, expected.size, *texts, digits, passed, in_r)
+    return Finding(check.quantity, expected.size, *texts, digits, passed, in_r, discrepancy)
 
 
 def log_relative_error(error: float, size: float) -> float:
@@ -111,15 +121,12 @@ def _gaps(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(gaps), np.inf, gaps)
 
 
-def _within(expected: np.ndarray, actual: np.ndarray, size: float, tolerance: Tolerance) -> bool:
+def _within(expected: np.ndarray, actual: np.ndarray, tolerance: Tolerance) -> bool:
     excess = actual - expected.astype(np.float64)
     if tolerance.kind == "at most":
         return bool((excess <= 0).all())
-    if tolerance.kind == "printed":
-        places = [int(Decimal(str(text)).as_tuple().exponent) for text in expected]
-        return bool((np.abs(excess) <= 10.0 ** np.array(places) / 2).all())
-    limit = tolerance.limit * (size if tolerance.kind == "relative" else 1)
-    return bool(np.abs(excess).max() <= limit)
+    places = [int(Decimal(str(text)).as_tuple().exponent) for text in expected]
+    return bool((np.abs(excess) <= 10.0 ** np.array(places) / 2).all())
 
 
 def _text(value: Any) -> str:

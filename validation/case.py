@@ -38,6 +38,13 @@ class Evidence(StrEnum):
     BOUND = "bound that we chose"
 
 
+# What this project did not work out for itself.
+FROM_OTHERS = (Evidence.R, Evidence.LIBRARY, Evidence.PUBLISHED)
+OUTSIDE = (*FROM_OTHERS, Evidence.SIMULATION)
+# These agree only to within sampling error.
+SIMULATED = (Evidence.SIMULATION, Evidence.RECONSTRUCTION)
+
+
 class Cause(StrEnum):
     """Whose fault or choice a deviation is."""
 

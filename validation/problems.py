@@ -113,7 +113,7 @@ def _from_mass(name: str, description: str, code: str) -> Problem:
         table = oracle.run(f"{code}\nlist(x = as.matrix(x), y = as.character(y))", {})
         return Data(table["y"], table["x"], table["y"], table["x"])
 
-    return Problem(name, description, build, "crabs and fgl, which are read from MASS, not stored")
+    return Problem(name, description, build, "MASS's data sets crabs and fgl")
 
 
 KHAN = Problem(
@@ -131,12 +131,6 @@ FGL = _from_mass(
     "fgl",
     "MASS::fgl: 214 glass fragments of 6 types, with 9 measurements.",
     "x <- MASS::fgl[1:9]; y <- MASS::fgl$type",
-)
-FGL_LARGE = _from_mass(
-    "fgl, three types",
-    "The three largest types of MASS::fgl, whose covariances have full rank.",
-    'glass <- subset(MASS::fgl, type %in% c("WinF", "WinNF", "Head"))\n'
-    "x <- glass[1:9]; y <- glass$type",
 )
 UNBALANCED = normal("unbalanced", (12, 19, 29), 4, seed=1)
 UNEQUAL_PRIORS = normal("unequal priors", (15, 11, 20, 13), 5, seed=2, prior=(0.1, 0.5, 0.15, 0.25))

@@ -21,10 +21,10 @@ def main() -> None:
     if unsound:
         lines = (f"{o.case.title} ({o.status}). {o.note}" for o in unsound)
         sys.exit("\n".join(["Nothing was recorded, as these cases did not pass:", *lines]))
-    if oracle.replays:
-        sys.exit(f"Nothing was recorded, as R lacks {', '.join(sorted(set(oracle.replays)))}.")
     oracle.record(area, utc_now().split()[0])
     print(f"Recorded {len(oracle.answers)} answers from R {oracle.versions['R']}.")
+    if oracle.replays:
+        print(f"Kept those of {', '.join(sorted(set(oracle.replays)))}, which this R lacks.")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from hdlssstat.errors import HdlssWarning, TrainingRowsWarning
 
 from .agreement import Check, Finding, Tolerance, judge
-from .case import Case, Evidence, Trial
+from .case import SIMULATED, Case, Trial
 from .oracles.r import NoAnswerError, R, fingerprint
 from .seeding import Fault, MissingTargetError, seeded
 from .specification import requirements
@@ -149,7 +149,7 @@ def _can_hunt(outcome: Outcome, fault: Fault) -> bool:
     return (
         outcome.status == "passed"
         and fault.requirement in case.requirements
-        and case.evidence not in (Evidence.SIMULATION, Evidence.RECONSTRUCTION)
+        and case.evidence not in SIMULATED
         # So that both modes hunt with the same cases.
         and not case.live_only
     )

@@ -86,6 +86,7 @@ class LiveR:
             raise _lacking(what, "run `pip install rpy2`") from error
         self.answers: dict[str, Answer] = {}
         self.replays: list[str] = []
+        self._replayed: dict[str, Answer] = {}
         self.versions = {"R": str(self._r.run("list(v = as.character(getRversion()))", {})["v"])}
         if absent := self.look_for(REQUIRED):
             command = f"install.packages(c({', '.join(map(json.dumps, absent))}))"
@@ -114,7 +115,7 @@ class LiveR:
         absent = self.look_for(_packages_in(code))
         if absent and key in self._record.answers:
             self.replays += [f"{name} {self._record.versions[name]}" for name in absent]
-            return self._record.answers[key]
+            return self._replayed.setdefault(key, self._record.answers[key])
         try:
             self.answers[key] = self._r.run(code, inputs)
         except RStoppedError as error:
@@ -122,16 +123,17 @@ class LiveR:
         return self.answers[key]
 
     def record(self, area: str, when: str, folder: Path = RECORDED) -> None:
-        """Store every answer so far, for `RecordedR`."""
+        """Store every answer so far, for `RecordedR`. Replayed ones are kept as they were."""
         arrays = {
             f"{key}.{name}": value
-            for key, answer in self.answers.items()
+            for key, answer in (self.answers | self._replayed).items()
             for name, value in answer.items()
         }
         with atomic_write(folder / f"{area}.npz") as file:
             np.savez_compressed(file, **arrays)
         with atomic_write(folder / f"{area}.json") as file:
-            origin = {"recorded_on": when, "versions": self.versions}
+            kept = dict(entry.split(" ", 1) for entry in self.replays)
+            origin = {"recorded_on": when, "versions": self.versions | kept}
             file.write(json.dumps(origin, indent=1).encode() + b"\n")
 
 

@@ -14,11 +14,12 @@ from hdlssstat.reports.document import (
     Text,
 )
 
+from ..case import OUTSIDE
 from ..qualification import Qualification
 from ..specification import statements
 from . import changes, faults, front, records, tables, traceability
 from .front import headline, tallies
-from .wording import RESULT, note, versions
+from .wording import RESULT, note, of_kinds, versions
 
 __all__ = ["document", "headline", "tallies", "with_appendices"]
 
@@ -41,13 +42,10 @@ def with_appendices(signed: Document, run: Qualification) -> Document:
 
 def _body(run: Qualification) -> list[Section]:
     words = statements()
-    purpose: list[Part] = [
-        *map(Text, words["intended_use"]),
-        Text("It does not cover:"),
-        Bullets(words["exclusions"]),
-        *tables.left_out(run),
-    ]
-    operation: list[Part] = [_lead("operation"), tables.areas(run), tables.conditioning(run)]
+    method = [*map(Text, words["method"]), tables.evidence(run), *tables.left_out(run)]
+    outside = tables.cases(of_kinds(run.of_stage("OQ"), OUTSIDE), "The cases with outside evidence")
+    operation: list[Part] = [_lead("operation"), tables.areas(run), outside]
+    performance: list[Part] = [_lead("performance"), tables.cases(run.of_stage("PQ"))]
     blanks = Facts(
         [
             ("Verdict", headline(run)),
@@ -58,17 +56,17 @@ def _body(run: Qualification) -> list[Section]:
     )
     roles = Signatures(["Run by", "Reviewed by", "Accepted for quality assurance by"])
     return [
-        Section("Intended use and exclusions", purpose),
-        Section("Method", [*map(Text, words["method"]), tables.evidence(run)]),
+        Section("Intended use", list(map(Text, words["intended_use"]))),
         Section("Open findings", _concerns(run)),
+        Section("Limits", [Bullets(words["limits"])]),
         Section("Requirements", [_lead("results"), traceability.results(run)]),
+        Section("Method", method),
         Section("Environment", [_environment(run)]),
         Section("Installation qualification", [_installation(run), _lead("installation")]),
         Section("Operational qualification", operation),
-        Section("Performance qualification", [_lead("performance"), tables.performance(run)]),
+        Section("Performance qualification", performance),
         Section("Deviations from R", [_lead("deviations"), *records.deviations(run)]),
         Section("Power to find faults", faults.power(run)),
-        Section("Limits", [Bullets(words["limits"])]),
         Section("When to revalidate", [Text("Validate again when:"), Bullets(words["revalidate"])]),
         Section("References", [Bullets(words["references"])]),
         Section("Signatures", [Text(words["signing"]), blanks, roles], new_page=True),

@@ -4,16 +4,16 @@ from collections import Counter
 
 from hdlssstat.reports.document import TONES, Banner, Column, Facts, Part, Table
 
-from ..case import Case, Cause, Evidence
+from ..case import FROM_OTHERS, OUTSIDE, Case, Cause, Evidence
 from ..cases.path.own_data import OWN_DATA
 from ..qualification import Qualification, combined_status
 from ..specification import statements
-from . import faults, traceability
-from .wording import ids, kinds, passes, versions
+from . import faults
+from .wording import ids, kinds, of_kinds, passes, versions
 
 _MOST_CONCERNS = 3
 _SOURCES = {
-    "Others' software or figures": (Evidence.R, Evidence.LIBRARY, Evidence.PUBLISHED),
+    "Others' software or figures": FROM_OTHERS,
     "Our own second calculation": (
         Evidence.R_FORMULA,
         Evidence.PRECISE,
@@ -60,7 +60,6 @@ def parts(run: Qualification, run_id: str) -> list[Part]:
         ("Operator and host", f"{run.operator} on {run.host}"),
     ]
     caveats = [
-        ("Our own evidence only", _without_outside_evidence(run)),
         ("Deviations from R", _deviations(run)),
         ("Never covered", "\n".join(statements()["exclusions"])),
         *_not_installed(run),
@@ -68,6 +67,7 @@ def parts(run: Qualification, run_id: str) -> list[Part]:
     ]
     return [
         Facts([*identity, *_figures(run), ("Random mutants caught", faults.blind_figure())]),
+        _high_risks(run),
         _evidence(run),
         Facts(caveats, "Deviations and exclusions"),
     ]
@@ -139,8 +139,7 @@ def _r_package(run: Qualification) -> list[tuple[str, str]]:
 def _evidence(run: Qualification) -> Table:
     rows = []
     for source, members in _SOURCES.items():
-        outcomes = [outcome for outcome in run.outcomes if outcome.case.evidence in members]
-        if outcomes:
+        if outcomes := of_kinds(run.outcomes, members):
             rows.append((source, kinds(outcomes), passes(outcomes)))
     columns = [
         Column("Expected values from", 2.6),
@@ -150,13 +149,29 @@ def _evidence(run: Qualification) -> Table:
     return Table(columns, rows, "Cases by kind of evidence")
 
 
-def _without_outside_evidence(run: Qualification) -> str:
-    cases = [run.of_requirement(r) for r in run.requirements if r.risk == "high"]
-    count = sum(bool(own) and not traceability.outside(own) for own in cases)
-    return (
-        f"{count} of the {len(cases)} high-risk requirements rest on no other software, published "
-        "figure or simulated truth. “Requirements” marks them."
-    )
+def _high_risks(run: Qualification) -> Facts:
+    """Each high-risk requirement is counted under the most independent evidence that it has."""
+    groups: list[list[str]] = [[], [], [], []]
+    others, simulated, ours, unchecked = groups
+    for requirement in (r for r in run.requirements if r.risk == "high"):
+        outcomes = run.of_requirement(requirement)
+        if of_kinds(outcomes, FROM_OTHERS):
+            others.append(requirement.id)
+        elif of_kinds(outcomes, OUTSIDE):
+            simulated.append(requirement.id)
+        else:
+            (ours if outcomes else unchecked).append(requirement.id)
+    pairs = [
+        ("Others' software or figures", str(len(others))),
+        ("Only a simulated truth", _named(simulated)),
+        ("Only our own evidence", _named(ours)),
+        *([("No case in this run", _named(unchecked))] if unchecked else []),
+    ]
+    return Facts(pairs, f"What the {sum(map(len, groups))} high-risk requirements rest on")
+
+
+def _named(requirements: list[str]) -> str:
+    return f"{len(requirements)}: {', '.join(requirements)}" if requirements else "none"
 
 
 def _deviations(run: Qualification) -> str:
@@ -181,5 +196,5 @@ def _not_recorded(run: Qualification) -> list[tuple[str, str]]:
     reasons = Counter(case.live_only for case in run.left_out.values() if not case.absent)
     text = statements()["recorded"]
     if reasons:
-        text += f" This mode leaves out {reasons.total()} cases: those of {'; '.join(reasons)}."
+        text += f" It leaves out {reasons.total()} cases: {'; '.join(reasons)}."
     return [("R was not run", text)]

@@ -1,14 +1,16 @@
 """The tables that sum up a run's cases, or list what they used."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from hdlssstat.reports.document import Column, Part, Table
 
 from ..case import Evidence
 from ..qualification import Qualification, combined_status
+from ..runner import Outcome
 from ..specification import statements
 from ..steps import families
-from .wording import RESULT, digits, ids, kinds, passes, ranges
+from .wording import RESULT, ids, kinds, passes, ranges, worst_discrepancy
 
 _CASES = Column("Cases", 1, "number")
 
@@ -25,7 +27,7 @@ def left_out(run: Qualification) -> list[Part]:
     for key, case in run.left_out.items():
         by_reason[case.absent or case.live_only].append(key)
     rows = [(reason, ranges(keys)) for reason, keys in by_reason.items()]
-    columns = [Column("They are the cases of"), Column("Cases")]
+    columns = [Column("Not covered", 3), Column("Cases")]
     return [Table(columns, rows, "Cases that this run leaves out")] if rows else []
 
 
@@ -44,29 +46,22 @@ def areas(run: Qualification) -> Table:
     return Table(columns, rows, "Results by area")
 
 
-def conditioning(run: Qualification) -> Table:
+def cases(outcomes: Sequence[Outcome], caption: str = "") -> Table:
+    """A line for each procedure, with what it is compared with."""
     rows = [
-        (o.id, o.case.problem.name, str(o.case.tolerance), digits(o.digits), o.status)
-        for o in run.outcomes
-        if "GEN-5" in o.case.requirements
+        (
+            ids(family),
+            "\n".join(family[0].case.requirements),
+            family[0].case.title,
+            family[0].case.oracle,
+            worst_discrepancy(family),
+            combined_status(family),
+        )
+        for family in families(outcomes)
     ]
-    columns = [
-        Column("Case", 1.2),
-        Column("Problem", 5),
-        Column("Tolerance", 2.5),
-        Column("Fewest digits", 1.8, "number"),
-        RESULT,
-    ]
-    return Table(columns, rows, "Badly conditioned problems")
-
-
-def performance(run: Qualification) -> Table:
-    rows = [
-        (ids(family), family[0].case.title, family[0].case.evidence.value, combined_status(family))
-        for family in families(run.of_stage("PQ"))
-    ]
+    columns = [Column("Cases", 1.3), Column("For", 1), Column("What is checked", 4.6)]
     return Table(
-        [Column("Cases", 1.5), Column("Title", 6.5), Column("Evidence", 2.4), RESULT], rows
+        [*columns, Column("Against", 3.2), Column("Worst discrepancy", 2), RESULT], rows, caption
     )
 
 

@@ -5,16 +5,15 @@ from itertools import groupby
 
 from hdlssstat.reports.document import Bullets, Column, Part, Section, Table, Text
 
-from ..case import Evidence
+from ..case import OUTSIDE, SIMULATED
 from ..qualification import Qualification, combined_status
 from ..runner import Outcome
 from ..specification import statements
 from ..steps import families
 from ..surface import EXEMPT
-from .wording import RESULT, ids, kinds, worst_digits
+from .wording import RESULT, ids, kinds, of_kinds, worst_digits, worst_discrepancy
 
 _MOST_CALLERS = 6
-_OUTSIDE = (Evidence.R, Evidence.LIBRARY, Evidence.PUBLISHED, Evidence.SIMULATION)
 _STATUS = Column("Result", 1.35, "status")
 
 
@@ -36,21 +35,30 @@ def results(run: Qualification) -> Table:
     for area, members in groupby(run.requirements, lambda requirement: requirement.area):
         rows.append([area])
         for r in members:
-            outcomes = run.of_requirement(r)
-            own = "Ours only: " * bool(outcomes)
-            evidence = kinds(outside(outcomes)) or own + kinds(outcomes)
-            rows.append(
-                [r.id, r.statement, r.risk, evidence, worst_digits(outcomes), run.status(r)]
-            )
-    columns = [Column("Id", 1), Column("Requirement", 5.4), Column("Risk", 1.1)]
+            cases = run.of_requirement(r)
+            rows.append([r.id, r.statement, r.risk, _evidence(cases), _worst(cases), run.status(r)])
+    columns = [Column("Id", 1), Column("Requirement", 5), Column("Risk", 1.1)]
     return Table(
-        [*columns, Column("Evidence", 3), Column("Fewest digits", 1, "number"), _STATUS], rows
+        [*columns, Column("Evidence", 2.3), Column("Worst discrepancy", 2.6), _STATUS], rows
     )
 
 
-def outside(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """Those whose expected values this project did not work out."""
-    return [outcome for outcome in outcomes if outcome.case.evidence in _OUTSIDE]
+def _evidence(outcomes: Sequence[Outcome]) -> str:
+    outside = of_kinds(outcomes, OUTSIDE)
+    if not outside:
+        return f"Ours only: {kinds(outcomes)}" if outcomes else "–"
+    own = len(outcomes) - len(outside)
+    return kinds(outside).replace(", ", "\n") + (f"\nour own ({own})" if own else "")
+
+
+def _worst(outcomes: Sequence[Outcome]) -> str:
+    """Sampling error would hide every error of arithmetic, so each has its own line."""
+    simulated = of_kinds(outcomes, SIMULATED)
+    computed = [outcome for outcome in outcomes if outcome not in simulated]
+    lines = [worst_discrepancy(computed)] if computed or not simulated else []
+    if simulated:
+        lines.append(f"simulated: {worst_discrepancy(simulated)}")
+    return "\n".join(lines)
 
 
 def _forward(run: Qualification) -> Table:

@@ -56,5 +56,21 @@ def worst_digits(outcomes: Sequence[Outcome]) -> str:
     return digits(fewest_digits(outcomes))
 
 
+def worst_discrepancy(outcomes: Sequence[Outcome]) -> str:
+    """The error that takes the largest share of its tolerance, and that tolerance."""
+    found = [(f, outcome.case.tolerance) for outcome in outcomes for f in outcome.findings]
+    if any(not f.passed and f.discrepancy is None for f, _ in found):
+        return "outside the tolerance"
+    if errors := [(f.discrepancy, t.limit) for f, t in found if f.discrepancy is not None]:
+        error, limit = max(errors, key=lambda pair: pair[0] / pair[1])
+        return f"{error:.2g} of {limit:g}"
+    wording = {"printed": "none in the printed digits", "at most": "within the bound"}
+    return next((wording[t.kind] for _, t in found if t.kind in wording), "none" if found else "–")
+
+
+def of_kinds(outcomes: Iterable[Outcome], evidence: Sequence[Evidence]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if outcome.case.evidence in evidence]
+
+
 def versions(of: Mapping[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in of.items())

@@ -5,7 +5,7 @@ import numpy as np
 from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.naive import signed_like
-from ...problems import COLLINEAR, TWO_CLASSES, UNEQUAL_PRIORS, WIDE
+from ...problems import COLLINEAR, CRABS, FGL, TWO_CLASSES, UNEQUAL_PRIORS, WIDE
 
 case = Catalogue()
 # R code for S, the pooled covariance, and M, the class means.
@@ -14,7 +14,7 @@ S <- crossprod(x - M[y, ]) / (length(y) - nlevels(y))
 """
 
 
-@case("LDA-1", Evidence.R, "MASS::lda", DIRECT, UNEQUAL_PRIORS, COLLINEAR, WIDE)
+@case("LDA-1", Evidence.R, "MASS::lda", DIRECT, UNEQUAL_PRIORS, COLLINEAR, WIDE, FGL)
 def linear(t: Trial) -> Checks:
     """LDA's posteriors, axes and scores."""
     r = t.r(
@@ -46,7 +46,7 @@ list(means = fit$means, scaling = fit$scaling, trace = fit$svd^2 / sum(fit$svd^2
     yield Check("posteriors by maximum likelihood", r["mle"], mle.predict_proba(t.new))
 
 
-@case("QDA-1", Evidence.R, "MASS::qda, stats::mahalanobis", DIRECT, UNEQUAL_PRIORS)
+@case("QDA-1", Evidence.R, "MASS::qda, stats::mahalanobis", DIRECT, UNEQUAL_PRIORS, CRABS)
 def quadratic(t: Trial) -> Checks:
     """QDA's posteriors, distances and determinants."""
     r = t.r(
