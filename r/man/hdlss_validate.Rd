@@ -17,8 +17,8 @@ hdlss_verify(dir)
   It is made if need be, and one that cannot be written is refused before the run. An earlier report
   moves to a subfolder.}
 \item{recorded}{whether to check the Python package against stored R output. Otherwise this R gives
-  the expected values, and needs the packages \pkg{pamr}, \pkg{MASS}, \pkg{klaR}, \pkg{pROC},
-  \pkg{glmnet}, \pkg{metafor} and \pkg{robustbase}.
+  the expected values, and needs the packages \pkg{pamr}, \pkg{MASS}, \pkg{klaR} and \pkg{pROC}.
+  Stored output stands in for any other package that is not installed, and the report says which.
   This package's own cases always run in this R, and need \pkg{MASS}.}
 \item{data}{the path of a file of your own, on which the methods are checked too. R reads it a second
   time where it can, and the report says so where it cannot. It needs \code{recorded = FALSE}.}
