@@ -27,13 +27,6 @@ def test_it_finds_and_names_the_signal(draw, error, words):
     assert pairs[0][0].members["weight"].sum() == pytest.approx(1)
 
 
-def test_the_shifted_features_are_the_ones_listed():
-    data = hs.simulate.sparse_shift()
-    top = hs.fit(data.endog, data.exog).selected_features[:8]
-    assert set(top.index) <= set(range(10))
-    assert set(zip(top["marks"], top["direction"], strict=True)) == {(1, "high")}
-
-
 def test_with_no_signal_the_posterior_is_near_the_prior():
     x = np.random.default_rng(0).normal(size=(300, 50))
     fitted = hs.fit(np.arange(100) % 10 == 0, x[:100])

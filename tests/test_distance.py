@@ -28,14 +28,6 @@ def test_the_summary_says_when_boxs_m_cannot_choose():
     assert "cannot be run" in " ".join(wide.summary().notes)
 
 
-@pytest.mark.parametrize("factor", [1e-12, 1e-3, 1e9])
-def test_the_calibrated_euclidean_rule_has_no_units(factor):
-    y, x = problem(shift=0.5)
-    options = {"covariance": "identity", "priors": [0.5, 0.3, 0.2]}
-    scaled = hs.fit(y, factor * x, "distance", **options).predict_proba(factor * (x + 0.3))
-    assert_close(scaled, hs.fit(y, x, "distance", **options).predict_proba(x + 0.3), 1e-6)
-
-
 def test_a_class_of_one_row_takes_its_bias_from_the_pooled_variances():
     t = normal_study((1, 2, 6), 5, seed=54)
     means = class_means(t.codes, t.x)

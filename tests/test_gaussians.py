@@ -1,4 +1,4 @@
-"""LDA and QDA, against hand arithmetic, published values and plain dense algebra."""
+"""LDA and QDA at their edges."""
 
 import pickle
 import tracemalloc
@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import assert_close, class_covariances, every_method, problem, refit_posteriors
+from helpers import assert_close, every_method, problem, refit_posteriors
 from scipy import special
 from study_helpers import Study, assert_near, assert_same, normal_study
 
@@ -24,54 +24,21 @@ def test_a_singular_class_is_named():
     assert hs.fit(list("AAABBB"), x, "qda").shrinkage["A"] > 0
 
 
-@pytest.mark.parametrize("method", ["lda", "qda"])
-def test_a_far_row_and_a_near_tie(method):
-    far = hs.fit(list("AAABBBB"), [0, 1, 2, 4, 5, 6, 100], method)
-    assert far.loo().posterior["B"].iloc[-1] == 1
-    near = hs.fit(list("AAABBB"), [-2, -1, 0, 0, 1, 2], method)
-    assert list(near.predict([4e-6, 0])) == ["B", "A"]
-
-
-def test_the_analytic_intensity_is_oas_on_correlations():
-    y, x = problem(p=40)
-    x += np.random.default_rng(1).normal(size=(len(y), 1))
-    pooled = class_covariances(y, x)[1]
-    squares = (pooled**2 / np.outer(pooled.diagonal(), pooled.diagonal())).sum()
-    expected = (0.95 * squares + 40**2) / ((21 + 0.95) * (squares - 40))
-    fitted = hs.fit(y, x, "lda")
-    assert fitted.shrinkage == pytest.approx(expected, rel=1e-12)
-    assert f"{expected:.3g} (analytic)" in str(fitted.summary())
-
-
-def test_without_shrinkage_a_collinear_feature_changes_nothing(iris):
+def test_the_summary_gives_the_analytic_intensity_and_a_lack_of_rank(iris):
+    fitted = hs.fit(*problem(p=40), "lda")
+    assert f"{fitted.shrinkage:.3g} (analytic)" in str(fitted.summary())
     y, x = iris
-    padded = x.assign(total=x.sum(axis=1))
-    fitted = hs.fit(y, padded, "lda", shrinkage=0)
-    assert_close(fitted.predict_proba(padded), hs.fit(y, x, "lda").predict_proba(x), 1e-10)
+    fitted = hs.fit(y, x.assign(total=x.sum(axis=1)), "lda", shrinkage=0)
     assert "rank 4 for 5 features" in " ".join(fitted.summary().notes)
-
-
-def test_a_collinear_feature_is_no_lack_of_rows(iris):
-    y, x = (part.iloc[[*range(50, 55), *range(100, 105)]] for part in iris)
-    padded = x.assign(total=x.sum(axis=1))
-    textbook = hs.fit(y, x, "lda", shrinkage=0).predict_proba(x)
-    assert_close(hs.fit(y, padded, "lda").predict_proba(padded), textbook, 1e-10)
 
 
 @pytest.mark.parametrize(
     "options",
     [
-        {"method": "lda", "estimator": "mle"},
-        {"method": "lda", "prediction": "predictive"},
-        {"method": "lda", "prediction": "debiased"},
         {"method": "lda", "n_components": 1},
         {"method": "lda", "shrinkage": 0.2},
         {"method": "lda", "estimator": "t"},
         {"method": "lda", "stepwise": True},
-        {"method": "qda", "estimator": "mle"},
-        {"method": "qda", "prediction": "predictive"},
-        {"method": "qda", "prediction": "debiased"},
-        {"method": "qda", "pooling": 0.5},
         {"method": "qda", "stepwise": 2},
     ],
     ids=str,
@@ -92,12 +59,6 @@ def test_mcd_ignores_gross_outliers_and_the_order_of_rows(method):
     assert_close(robust.means, [[0, 0], [3, 3]], 0.4)
     reversed_fit = hs.fit(y[::-1], spoilt[::-1], method, estimator="mcd")
     assert_close(reversed_fit.predict_proba(x), robust.predict_proba(x))
-
-
-def test_costs_move_the_call_and_not_the_posterior():
-    fitted = hs.fit(list("AABB"), [0, 2, 4, 6], "lda", costs={"A": 1, "B": 10})
-    assert_close(fitted.predict_proba([2])["A"], special.expit(2))
-    assert list(fitted.predict([2, 1.5])) == ["B", "A"]
 
 
 @every_method

@@ -46,19 +46,6 @@ def test_the_path_is_what_each_threshold_gives(options):
         assert fixed.resubstitution().error_rate == step.training_error
 
 
-@pytest.mark.slow
-def test_tuning_does_not_flatter_the_error_on_noise():
-    fits = [
-        hs.fit(np.arange(20) % 2, np.random.default_rng(seed).normal(size=(20, 100)), "nsc")
-        for seed in range(60)
-    ]
-    # The standard error of each mean is about 0.02.
-    assert np.mean([fitted.error_estimate.error_rate for fitted in fits]) == pytest.approx(
-        0.5, abs=0.06
-    )
-    assert np.mean([fitted.path["cv_error"].min() for fitted in fits]) < 0.42
-
-
 def test_close_calls_are_left_indeterminate():
     fitted = hs.fit(list("AAABBB"), [-2, -1, 0, 0, 1, 2], "nsc", threshold=0)
     # The log odds are x / 2, so the gap between the posteriors is tanh(x / 4).

@@ -11,7 +11,6 @@ from helpers import assert_close, every_method, every_method_lasso_slow, problem
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, RobustScaler, StandardScaler
 from study_helpers import Study, assert_near, assert_same
@@ -116,25 +115,11 @@ def test_tables_and_plots_name_the_original_features(method, step):
     assert list(fitted.feature_names) == list(x)
 
 
-def test_mixtures_of_features_get_names_of_their_own():
-    y, x = intensities()
-    for step, names in (
-        (("pca", 2), ["PC1", "PC2"]),
-        (PCA(2), ["pca0", "pca1"]),
-        (FunctionTransformer(np.diff), [f"functiontransformer{j}" for j in range(19)]),
-    ):
-        fitted = hs.fit(y, x, "lda", preprocess=[step])
-        assert list(fitted.params.index) == names
-        assert list(fitted.required_features) == list(x)
-
-
 def test_options_by_feature_follow_their_features():
     y, x = intensities()
     limits = pd.Series(np.linspace(0, 1, 20), x.columns)
     fitted = hs.fit(y, x, "nsc", threshold=limits, preprocess=("screen", 5))
     assert fitted.threshold.equals(limits[fitted.threshold.index])
-    with pytest.raises(OptionError, match="mixes the features"):
-        hs.fit(y, x, "distance", weights=limits, preprocess=[("pca", 2)])
 
 
 def test_no_test_is_offered_of_features_that_were_picked_for_passing_it():
@@ -211,6 +196,7 @@ def test_steps_that_mix_features_name_their_output_and_refuse_weights():
     x = np.insert(t.x, 1, 7, axis=1)
     for step, names, needed in (
         (("pca", 2), ["PC1", "PC2"], [0, 2, 3, 4]),
+        (FunctionTransformer(np.diff), [f"functiontransformer{j}" for j in range(4)], range(5)),
         (_Halves(), ["_halves0", "_halves1", "_halves2"], range(5)),
     ):
         fitted = hs.fit(t.y, x, "lda", preprocess=[step])

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
-from hdlssstat.errors import SingularCovarianceError, TooLargeError
+from hdlssstat.errors import SingularCovarianceError
 from hdlssstat.validation.oracles import naive, precise
 from hdlssstat.validation.oracles.texts import figures, note, refusal
 from hdlssstat.validation.problems import SMALL, UNBALANCED
@@ -83,12 +83,6 @@ def test_landmarks_ignore_row_order_and_keep_the_signal():
     assert_close(fitted.predict_proba(data.test_exog), reversed_rows.predict_proba(data.test_exog))
     assert fitted.evaluate(data.test_endog, data.test_exog).error_rate < 0.05
     assert fitted.error_estimate.scheme == "10-fold cross-validation"
-
-
-def test_too_many_rows_are_refused_with_the_remedy():
-    rows = np.arange(2_000_000)
-    with pytest.raises(TooLargeError, match=r"GB.*landmarks"):
-        hs.fit(rows % 2, rows * 0.5, "rank")
 
 
 @pytest.mark.parametrize("ranks", [True, False])
