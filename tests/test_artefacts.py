@@ -143,13 +143,6 @@ def test_depth_is_no_finding_in_logarithms_of_filtered_reads(form):
     assert abs(np.mean(areas) - 0.5) < 0.1
 
 
-def test_rounded_logarithms_of_large_counts_are_taken_for_counts():
-    counts = overdispersed(1, 3.0 ** Y[TRAINING], 3, 2.2, p=3000)
-    x = np.log2(1 + counts[:, counts.mean(axis=0) > 20]).round(2)
-    fitted = hs.fit(Y[TRAINING], x)
-    assert fitted.plan.loc["normalise", "why"].endswith("logarithms of sequencing counts")
-
-
 def test_sparse_signed_scores_are_not_taken_for_log_ratios():
     random = np.random.default_rng(0)
     for p in range(60, 360, 30):
@@ -161,19 +154,6 @@ def test_square_roots_of_sparse_reads_are_not_taken_for_counts():
     x = np.sqrt(per_million(overdispersed(0, 3.0 ** Y[TRAINING], -2.5, 1.6, p=3000)))
     with pytest.raises(DataError, match="depth alone"):
         hs.fit(Y[TRAINING], x)
-
-
-@pytest.mark.parametrize("kind", ["levels", "ratios", "floored"])
-def test_rounded_log_intensities_are_left_alone(kind):
-    random = np.random.default_rng(0)
-    noise = random.normal(size=(40, 2000)) + 0.3 * random.normal(size=(40, 1))
-    levels = random.normal(7, 2, 2000)
-    x = {
-        "levels": levels.clip(1) + 0.3 * noise,
-        "ratios": 8 + random.lognormal(-1.4, 0.4, 2000) * noise,
-        "floored": np.log2(np.rint(2 ** (levels + 0.5 * noise)).clip(10)),
-    }[kind]
-    assert not hs.AutoClassifier(Y[TRAINING], x.round(2)).profile.are_reads
 
 
 @pytest.mark.parametrize("name", ["log counts", "log CPM", "voom"])

@@ -28,20 +28,6 @@ def test_the_summary_says_when_boxs_m_cannot_choose():
     assert "cannot be run" in " ".join(wide.summary().notes)
 
 
-def test_a_class_of_one_row_takes_its_bias_from_the_pooled_variances():
-    t = normal_study((1, 2, 6), 5, seed=54)
-    means = class_means(t.codes, t.x)
-    squares = (t.x - means[t.codes]) ** 2
-    variances = squares.sum(axis=0) / (len(t.y) - len(means))
-    traces = [
-        len(variances),
-        *((squares[t.codes == k] / variances).sum() / (t.counts[k] - 1) for k in (1, 2)),
-    ]
-    expected = ((t.new[:, None] - means) ** 2 / variances).sum(axis=2) - traces / t.counts
-    fitted = t.fit("distance", covariance="diagonal", correct_bias=True, calibrate=False)
-    assert_near(fitted.distances(t.new), expected, 1e-10)
-
-
 def test_boxs_m_needs_full_rank_in_each_class():
     t = normal_study((7, 8), 2, seed=10)
     order = np.argsort(t.codes, kind="stable")

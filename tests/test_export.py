@@ -1,7 +1,6 @@
 """Exported tests and printed formulas give the software's answers, or are refused."""
 
 import subprocess
-import warnings
 
 import numpy as np
 import openpyxl
@@ -11,70 +10,10 @@ from sklearn.linear_model import LogisticRegression
 
 import hdlssstat as hs
 from hdlssstat.errors import OptionError, UndefinedError
+from hdlssstat.validation.cases.path import exportable as e
+from hdlssstat.validation.cases.path.exportable import linear, study
 
 ODD_NAMES = ["=1+1", 'a"b\\', "IL-1β", "x`y", "@cmd\nquit()", "7"]
-
-
-def study(seed=0, count=90, width=12, classes=("case", "control")):
-    random = np.random.default_rng(seed)
-    y = np.resize(classes, count)
-    x = random.normal(size=(count, width)) + 8
-    for k, label in enumerate(classes[:-1]):
-        x[y == label, 3 * k : 3 * k + 4] += 1.1
-    return y, pd.DataFrame(x, columns=[f"p{j}" for j in range(width)])
-
-
-def spoiled(x):
-    """With gaps of every extent, a wild cell, and rows in other units."""
-    x, random = x.copy(), np.random.default_rng(1)
-    x.iloc[:20] = x.iloc[:20].mask(random.random((20, x.shape[1])) < np.linspace(0, 1, 20)[:, None])
-    x.iloc[20:26, :3] *= 1e4
-    x.iloc[26:28] *= 100
-    x.iloc[28] /= 100
-    return x
-
-
-def plain():
-    return hs.fit(*study(), max_features=4, missing="drop"), spoiled(study(1)[1]), {}
-
-
-def imputed_with_a_grey_zone():
-    aims = {"positive": "case", "sensitivity": 0.95, "specificity": 0.95}
-    return hs.fit(*study(), max_features=4, missing="impute", **aims), spoiled(study(1)[1]), {}
-
-
-def in_batches():
-    (y, x), batch = study(), np.repeat(["North", "South", "2"], 30)
-    factors = np.repeat([1, 3, 0.5], 30)[:, None]
-    x = (np.exp(x) * factors).mask(np.random.default_rng(2).random(x.shape) < 0.05)
-    res = hs.fit(y, x, max_features=4, batch=batch, missing="impute")
-    return res, spoiled(np.exp(study(1)[1]) * factors), {"batch": batch}
-
-
-def adapted():
-    (y, x), res = study(3), in_batches()[0]
-    site = res.adapt(np.exp(x) * 9, labels=y, priors={"case": 0.05, "control": 0.95})
-    return site.adapt(cutoff=(0.02, 0.2), positive="case"), spoiled(np.exp(study(1)[1]) * 9), {}
-
-
-def adapted_without_steps():
-    (y, x), res = study(3), imputed_with_a_grey_zone()[0]
-    site = res.adapt(2 * x + 3, labels=y, priors={"case": 0.05, "control": 0.95})
-    return site, spoiled(2 * study(1)[1] + 3), {}
-
-
-def with_covariates():
-    (y, x), random = study(), np.random.default_rng(4)
-    clinic = pd.DataFrame({"sex": random.choice(["F", "M"], 90), "age": random.normal(60, 9, 90)})
-    clinic["age"] += 8 * (y == "case")
-    res = hs.fit(y, x, max_features=3, covariates=clinic, missing="impute")
-    clinic.loc[40, "age"], clinic.loc[41, "sex"], clinic.loc[42, "age"] = np.nan, None, 9999
-    return res, spoiled(study(1)[1]), {"covariates": clinic}
-
-
-def near_a_million():
-    y, x = study()
-    return hs.fit(y, x + 1e6, max_features=4), study(1)[1] + 1e6, {}
 
 
 def with_costs():
@@ -85,43 +24,16 @@ def with_costs():
     return res, study(1, classes=classes, width=6)[1].set_axis(ODD_NAMES, axis=1), {}
 
 
-def of_counts():
-    def counts(seed):
-        (y, x), random = study(seed, width=60), np.random.default_rng(seed)
-        depths = random.uniform(0.5, 2, len(y)) * np.where(y == "case", 3, 1)
-        means = np.exp(x - 8 + np.linspace(5, -2, 60)) * depths[:, None]
-        return y, pd.DataFrame(random.poisson(means), columns=x.columns)
-
-    return hs.fit(*counts(0), max_features=5, preprocess=["counts"]), counts(1)[1], {}
-
-
-def of_logs():
-    y, x = study()
-    res = hs.fit(y, np.exp(x), max_features=4, preprocess=["log"], missing="impute")
-    return res, spoiled(np.exp(study(1)[1])), {}
-
-
-def linear(method, **options):
-    def build():
-        y, x = study(classes=("a", "b", "c"))
-        res = hs.fit(y, x - 8, method, preprocess=["standardize"], missing="drop", **options)
-        return res, spoiled(study(1, classes=("a", "b", "c"))[1] - 8), {}
-
-    build.__name__ = str(method).rstrip("()")
-    return build
-
-
-WITH_FORMULA = [plain, imputed_with_a_grey_zone, adapted, adapted_without_steps, near_a_million]
-WITH_FORMULA += [of_counts, of_logs, linear("logistic")]
-MODELS = [*WITH_FORMULA, in_batches, with_covariates, with_costs]
+WITH_FORMULA = [e.plain, e.imputed_with_a_grey_zone, e.adapted, e.adapted_without_steps]
+WITH_FORMULA += [e.near_a_million, e.of_counts, e.of_logs, linear("logistic")]
+MODELS = [*WITH_FORMULA, e.in_batches, e.with_covariates, with_costs]
 MODELS += [linear("lda"), linear("nsc", threshold=1, positive="b", cutoff=0.2), linear("mfa")]
 MODELS += [linear(LogisticRegression())]
 
 
 def answers(res, new, about):
-    with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
-        calls = res.predict(new, **about).astype(object).fillna("").tolist()
-        return calls, res.predict_proba(new, **about).to_numpy()
+    calls, risks = e.answers(res, new, **about)
+    return calls, risks.replace(-1, np.nan).to_numpy()
 
 
 def inputs(res, new, about):
@@ -214,7 +126,7 @@ def test_the_printed_formula_gives_the_softwares_risks(build):
 
 
 def test_a_panel_with_batches_has_no_one_formula():
-    res = in_batches()[0]
+    res = e.in_batches()[0]
     with pytest.raises(UndefinedError, match=r"each batch has its own constants.*`export`"):
         _ = res.formula
     assert "Step 1" not in str(res.summary())

@@ -157,6 +157,8 @@ def test_a_kind_of_equivalent_mutant_covers_only_what_it_matches():
     assert listed(Mutant(PATH, 1, before, "f(3 * CELLS, 2)", "number")) == "a block's size"
     assert not listed(Mutant(PATH, 1, before, "f(2 * CELLS, 3)", "number"))
     assert not listed(Mutant("other.py", 1, before, "f(3 * CELLS, 2)", "number"))
+    listed.entries[0]["where"] = r"^g\("
+    assert not listed(Mutant(PATH, 1, before, "f(3 * CELLS, 2)", "number"))
 
 
 def test_verdicts_are_kept_only_while_the_code_and_cases_stay(tmp_path):
@@ -168,4 +170,4 @@ def test_verdicts_are_kept_only_while_the_code_and_cases_stay(tmp_path):
 
 def test_every_equivalent_mutant_has_a_reason():
     for entry in Equivalence.listed().entries:
-        assert set(entry) - {"before", "after", "within"} == {"path", "reason"}
+        assert set(entry) - {"before", "after", "within", "where"} == {"path", "reason"}

@@ -14,7 +14,8 @@ class Equivalence:
     """Each entry has the `path` or its start, a `reason`, and either of two descriptions.
 
     `before` and `after` are one mutant's lines, as they are printed. `within` is a regular
-    expression, and stands for every mutant that changes only what it matches.
+    expression, and stands for every mutant that changes only what it matches; `where` is another,
+    which the lines must then contain.
     """
 
     entries: list[dict[str, str]]
@@ -31,6 +32,7 @@ class Equivalence:
         for entry in self.entries:
             if "within" in entry:
                 matches = len({re.sub(entry["within"], "", side).strip() for side in sides}) == 1
+                matches &= bool(re.search(entry.get("where", ""), sides[0]))
             else:
                 matches = sides == [entry["before"], entry["after"]]
             if matches and path.startswith(entry["path"]):

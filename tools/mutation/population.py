@@ -16,7 +16,10 @@ PACKAGES = (
     *("api.py", "assessment", "inputs", "methods", "models", "numerics", "postprocess"),
     *("preprocess", "procedure", "readers", "simulate.py", "sklearn.py", "stats", "storage"),
 )
-_LAYOUT_FILES = ("results/plotting.py", "assessment/notes.py")
+_LAYOUT_FILES = (
+    *("results/plotting.py", "results/pictured.py", "stats/components.py"),
+    "assessment/notes.py",
+)
 # Functions that draw or put into words, known by their name or by what they return.
 _LAYOUT_NAME = re.compile(r"_?plot.*|.*_(notes?|texts?)|_?describe|__repr__|__str__|_repr_html_")
 _LAYOUT_TYPE = re.compile(r"\b(Block|Figure|Summary)\b")

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 import hdlssstat as hs
 
@@ -41,6 +41,13 @@ def support(t: Trial) -> Checks:
         "stability", np.mean([peaks(h) > 0.8 for h in halves], 0)[order], table["stability"]
     )
     yield Check("q-values", differences.q_values(t.codes, t.x)[order], table["q_value"])
+    # A few extreme values can fill a small class, which widens the null distribution.
+    few, skewed = 1 * (np.arange(len(t.y)) < 4), np.exp(t.x) * (t.x > -1)
+    for name, form in (("dense", np.asarray), ("sparse", sparse.csr_array)):
+        with lowered(SPLITS=1):
+            table = hs.fit(few, form(skewed), "nsc", threshold=0, groups=False).selected_features
+        expected = differences.q_values(few, skewed)[table.index]
+        yield Check(f"skewed q-values in a class of 4, {name}", expected, table["q_value"])
 
 
 @case("NSC-2", Evidence.NAIVE, _FORMULAS, DIRECT, _FEW_SHIFTED)

@@ -66,6 +66,15 @@ list(identity = under(I), diagonal = under(I / diag(S)), less_bias = t(t(under(I
     yield from _each(t, r, options)
     actual = t.fit("distance", covariance="diagonal", calibrate=False).predict_proba(t.new)
     yield Check("posteriors under the default, equal priors", r["posterior"], actual)
+    # A class of one row takes its bias from the pooled variances.
+    t = t.on(normal("", (1, 2, 6), 5, seed=54))
+    r = t.r(
+        POOLED
+        + """traces <- c(ncol(x), rowsum((x - M[y, ])^2 %*% (1 / diag(S)), y)[-1] / c(1, 5))
+d2 <- apply(M, 1, function(m) mahalanobis(new, m, diag(diag(S))))
+list(tiny_classes = t(t(d2) - traces / c(table(y))))"""
+    )
+    yield from _each(t, r, {"tiny_classes": {"covariance": "diagonal", "correct_bias": True}})
 
 
 @case("DST-1", Evidence.R_FORMULA, "stats::dist and the kernel formula", DIRECT, UNBALANCED)

@@ -16,6 +16,7 @@ from hdlssstat.sklearn import LogisticClassifier
 from ...agreement import DIRECT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import seeded
+from ...oracles.limits import lowered
 from ...problems import normal
 
 case = Catalogue()
@@ -110,6 +111,10 @@ def written_out(t: Trial) -> Checks:
     scores = z @ formula.weights.to_numpy() + formula.intercepts.to_numpy()
     yield Check("formula", special.softmax(scores, axis=1), fitted.predict_proba(t.new))
     odds = np.c_[np.zeros(len(new)), np.c_[np.ones(len(new)), new] @ params.to_numpy()]
+    sizes = formula.weights.reindex(columns=t.classes, fill_value=0).var(axis=1)
+    with lowered(SPLITS=1):
+        listed = fitted.selected_features.index
+    yield Check("features, heaviest first", sizes.sort_values(ascending=False).index, listed)
     yield Check("coefficients", special.softmax(odds, axis=1), fitted.predict_proba(t.new))
 
 

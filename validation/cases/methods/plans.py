@@ -1,8 +1,10 @@
 """What the default classifier infers from the values, and the plan that it shows."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 import hdlssstat as hs
 
@@ -14,6 +16,19 @@ from ...oracles.witness import Watched
 from ...problems import drawn_by_case, frozen_random
 
 case = Catalogue()
+
+
+def _deep_reads(random: Any) -> Iterator[tuple[str, np.ndarray, str]]:
+    """Filtered to abundant features, so that only their variance shows them to be counts."""
+    raw, scaled = "sequencing counts", "logarithms of reads scaled by depth"
+    means = np.outer(random.lognormal(0, 0.3, 20), random.lognormal(3, 2.2, 2000))
+    for least, shape in ((20, 10), (20, 100), (60, 100), (15, 4)):
+        counts = random.poisson(means * random.gamma(shape, 1 / shape, means.shape))
+        counts = counts[:, counts.mean(axis=0) > least]
+        name, depths = f"counts above {least}, dispersed by 1/{shape}", counts.sum(axis=1)[:, None]
+        yield name, counts, raw
+        yield f"{name}, logged", np.log2(1 + counts).round(2), f"logarithms of {raw}"
+        yield f"{name}, as voom", np.log2(1e6 * (counts + 0.5) / (depths + 1)), scaled
 
 
 def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
@@ -36,7 +51,9 @@ def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
     yield "TPM", tpm.round(2), f"{scaled} and length"
     yield "log TPM", np.log10(1 + tpm), f"logarithms of {scaled} and length"
     yield "roots of CPM", np.sqrt(counts / depths), "scaled reads whose counts are lost"
+    yield from _deep_reads(random)
     intensities = np.rint(gain * levels * random.lognormal(0, 0.2, (20, 800)))
+    noise = random.standard_normal((20, 800))
     for name, x in {
         "49 counts": counts[:, :49],
         "whole intensities": intensities,
@@ -47,6 +64,13 @@ def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
         ),
         "scores": counts % 6,
         "rounded normal values": random.normal(8, 1, (20, 800)).round(1),
+        "sparse signed scores": noise[:, :150] * (random.rand(20, 150) < 0.2),
+        "log intensities": (np.log2(levels) + 0.3 * noise + np.log(gain)).round(2),
+        "log ratios": (8 + random.lognormal(-1.4, 0.4, 800) * noise).round(2),
+        "floored logarithms": np.log2(intensities.clip(60)).round(2),
+        "one variance": np.rint(levels + 50 + 9 * noise),
+        "tenfold variance": np.rint(9 * levels + np.sqrt(90 * levels) * noise),
+        "half the variance": random.binomial(np.rint(2 * gain * levels).astype(int), 0.5),
     }.items():
         yield name, x, "measurements"
 
@@ -56,13 +80,18 @@ def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
     Evidence.CONSTRUCTED,
     "how each table was made",
     EXACT,
-    drawn_by_case("tables like reads", "19 tables of 20 rows: reads in 12 forms, and look-alikes."),
+    drawn_by_case("tables like reads", "Tables of 20 rows: reads in many forms, and look-alikes."),
 )
 def recognition(_: Trial) -> Checks:
-    """What each table is taken for, and what reads cannot be used for."""
+    """What each table is taken for, and what reads cannot be used for.
+
+    Give every third table as a sparse matrix, and put gaps in the next.
+    """
     codes = np.arange(20) % 2
-    for name, x, expected in _tables():
-        yield Check(name, expected, hs.AutoClassifier(codes, x).profile.name)
+    for number, (name, x, expected) in enumerate(_tables()):
+        gappy = np.where(frozen_random(1).rand(*x.shape) < 0.03, np.nan, x)
+        own = (x, sparse.csr_array(x), gappy)[number % 3]
+        yield Check(name, expected, hs.AutoClassifier(codes, own, missing="impute").profile.name)
     even, tied = (reads(frozen_random(39), 300 + depth * codes, 50) for depth in (0, 600))
     said = refusal(lambda: hs.fit(codes, tied, max_features=1))
     yield Check("one count that is tied to depth is refused", True, "at least 2 features" in said)

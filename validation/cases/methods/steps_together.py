@@ -1,5 +1,7 @@
 """Gaps among batches and among counts, panels of counts, and cohorts with a fault."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -95,20 +97,31 @@ def depth_in_batches(_: Trial) -> Checks:
 
 @case("PRE-3", Evidence.INVARIANT, "the same reads, given as counts", DIRECT, _TABLES)
 def other_forms(_: Trial) -> Checks:
-    """Reads that were scaled or logged are thinned as their counts are."""
+    """Reads that were scaled or logged are thinned as their counts are.
+
+    Give the first three forms again, as sparse matrices with gaps.
+    """
     random = frozen_random(33)
     counts = reads(random, np.resize([1500, 4000], 35) + random.randint(0, 200, 35), 600)
     shares, lengths = counts / counts.sum(axis=1, keepdims=True), random.lognormal(7, 0.6, 600)
-    plain = Watched(_CODES, counts[:24], "counts")
-    expected = np.vstack([plain.training, plain.prepared(counts[24:])])
+    gaps = np.where(random.rand(*counts.shape) < 0.02, np.nan, 0)
+
+    def prepared(x: Any, **options: Any) -> np.ndarray:
+        fitted = Watched(_CODES, x[:24], "counts", **options)
+        return np.vstack([fitted.training, fitted.prepared(x[24:])])
+
+    expected, filled = prepared(counts), prepared(counts + gaps, missing="impute")
     for name, x in {
         "proportions": shares,
         "log CPM": np.log2(1 + 1e6 * shares),
         "TPM": 1e6 * shares / lengths / (shares / lengths).sum(axis=1, keepdims=True),
         "centred log ratios": np.log1p(counts) - np.log1p(counts).mean(axis=1, keepdims=True),
     }.items():
-        fitted = Watched(_CODES, x[:24], "counts")
-        yield Check(name, expected, np.vstack([fitted.training, fitted.prepared(x[24:])]))
+        yield Check(name, expected, prepared(x))
+        # A filled zero of a log ratio is inexact, which seeds other draws.
+        if name != "centred log ratios":
+            found = prepared(_form(1, x + gaps), missing="impute")
+            yield Check(f"{name}, with gaps", filled, found)
 
 
 @case("PRE-3", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _TABLES)

@@ -2,18 +2,19 @@
 
 import shutil
 import subprocess
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import hdlssstat as hs
-from hdlssstat.errors import UnlikeRowWarning
 
 from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import normal
+from ...oracles.exported import followed
+from ...problems import drawn_by_case, normal
+from . import exportable
+from .exportable import answers
 from .reading import folder
 
 case = Catalogue()
@@ -38,13 +39,6 @@ def _panel(t: Trial) -> Any:
     """Three markers, with gaps imputed, and no call between two cut-offs."""
     aims: dict[str, Any] = {"positive": "A", "sensitivity": 0.85, "specificity": 0.85}
     return hs.fit(t.y, _with_gaps(t.x), max_features=3, missing="impute", **aims)
-
-
-def _answers(model: Any, rows: pd.DataFrame) -> tuple[list[str], pd.DataFrame]:
-    """No call is an empty text, and no risk is −1."""
-    with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
-        calls = model.predict(rows).astype(object).fillna("")
-        return list(calls), model.predict_proba(rows).fillna(-1)
 
 
 @case(
@@ -76,7 +70,7 @@ list(calls = ifelse(is.na(found$call), "", found$call),
      risks = replace(risks, is.na(risks), -1))""",
                 rows=rows,
             )
-        calls, risks = _answers(model, _named(rows))
+        calls, risks = answers(model, _named(rows))
         yield Check(f"{name}: calls", r["calls"], calls)
         yield Check(f"{name}: risks", r["risks"], risks)
 
@@ -99,7 +93,7 @@ def workbook(t: Trial) -> Checks:
         command = [*office, "--convert-to", _AS_CSV, "test.xlsx"]
         subprocess.run(command, cwd=place, check=True, capture_output=True, timeout=120)
         sheet = pd.read_csv(place / "test-Check.csv")
-    calls, risks = _answers(panel, sheet[panel.required_features])
+    calls, risks = answers(panel, sheet[panel.required_features])
     yield Check("calls", list(sheet["Call"].fillna("")), calls)
     yield Check("the kinds of call", ["", "A", "B"], sorted(set(calls)))
     yield Check("risks", sheet[["Risk of A", "Risk of B"]].fillna(-1), risks)
@@ -116,4 +110,34 @@ def printed_formula(t: Trial) -> Checks:
     z = (new[scales.index].fillna(scales["if missing"]) - scales["a"]) / scales["b"]
     z = np.tanh(np.log1p(z.clip(lower=-1)) / scales["c"]) if "c" in scales else z
     odds = np.exp(z @ weights[:-1] + weights.iloc[-1])
-    yield Check("risks", odds / (1 + odds), _answers(panel, new)[1][weights.columns])
+    yield Check("risks", odds / (1 + odds), answers(panel, new)[1][weights.columns])
+
+
+_STAGES = drawn_by_case(
+    "every stage",
+    "Eleven models of 90 rows. Their new rows have gaps and wild cells, and come again at scales "
+    "from 1/30 to 30.",
+)
+
+
+@case("EXP-1", Evidence.NAIVE, "the exported R code, followed line by line", _EXPORTED, _STAGES)
+def every_stage(_: Trial) -> Checks:
+    """The R function of models with gaps, counts, logarithms, batches, covariates and cut-offs."""
+    builds = [
+        *(exportable.plain, exportable.imputed_with_a_grey_zone, exportable.in_batches),
+        *(exportable.adapted, exportable.adapted_without_steps, exportable.with_covariates),
+        *(exportable.of_counts, exportable.of_logs, exportable.linear("logistic", penalty=0.02)),
+        exportable.linear("lda", costs=[1, 4, 2]),
+        exportable.linear("nsc", threshold=1, positive="b", cutoff=0.2),
+    ]
+    for build in builds:
+        model, rows, about = build()
+        with folder() as place:
+            model.export(place / "test.R")
+            code = (place / "test.R").read_text("ascii")
+        scaled = rows.mul(np.geomspace(1 / 30, 30, len(rows)), axis=0)
+        for name, new in ((build.__name__, rows), (f"{build.__name__}, scaled", scaled)):
+            calls, risks = followed(code, pd.concat([new, about.get("covariates")], axis=1), about)
+            found = answers(model, new, **about)
+            yield Check(f"{name}: calls", calls, found[0])
+            yield Check(f"{name}: risks", risks, found[1])
