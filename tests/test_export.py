@@ -25,7 +25,7 @@ def with_costs():
 
 
 WITH_FORMULA = [e.plain, e.imputed_with_a_grey_zone, e.adapted, e.adapted_without_steps]
-WITH_FORMULA += [e.near_a_million, e.of_counts, e.of_logs, linear("logistic")]
+WITH_FORMULA += [e.near_a_million, e.of_counts, e.of_logs, linear("logistic", penalty=0.05)]
 MODELS = [*WITH_FORMULA, e.in_batches, e.with_covariates, with_costs]
 MODELS += [linear("lda"), linear("nsc", threshold=1, positive="b", cutoff=0.2), linear("mfa")]
 MODELS += [linear(LogisticRegression())]

@@ -43,7 +43,7 @@ def test_sparse_and_dense_agree(ratio, p):
     assert_close(thin.predict_proba(x), dense.predict_proba(x), 1e-6)
 
 
-@pytest.mark.parametrize("size", [1, 3, 8])
+@pytest.mark.parametrize("size", [1, 8])
 def test_a_panel_is_the_lassos_own(size):
     y, x = problem((30, 30), p=100)
     panel = hs.fit(y, x, "logistic", max_features=size)

@@ -42,12 +42,12 @@ def support(t: Trial) -> Checks:
     )
     yield Check("q-values", differences.q_values(t.codes, t.x)[order], table["q_value"])
     # A few extreme values can fill a small class, which widens the null distribution.
-    few, skewed = 1 * (np.arange(len(t.y)) < 4), np.exp(t.x) * (t.x > -1)
+    few, tailed = 1 * (np.arange(len(t.y)) < 4), 3 + t.x**3
     for name, form in (("dense", np.asarray), ("sparse", sparse.csr_array)):
         with lowered(SPLITS=1):
-            table = hs.fit(few, form(skewed), "nsc", threshold=0, groups=False).selected_features
-        expected = differences.q_values(few, skewed)[table.index]
-        yield Check(f"skewed q-values in a class of 4, {name}", expected, table["q_value"])
+            table = hs.fit(few, form(tailed), "nsc", threshold=0, groups=False).selected_features
+        expected = differences.q_values(few, tailed)[table.index]
+        yield Check(f"heavy tails in a class of 4, {name}", expected, table["q_value"])
 
 
 @case("NSC-2", Evidence.NAIVE, _FORMULAS, DIRECT, _FEW_SHIFTED)

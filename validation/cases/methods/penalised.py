@@ -39,14 +39,14 @@ _ONE_PENALTY = """fit <- at(lambda * 1.25^(20:0))
 beta <- coef(fit, lambda)
 beta <- if (two) as.matrix(beta) else sapply(beta[-1], as.numeric) - as.numeric(beta[[1]])
 list(posterior = risks(fit, new, lambda), beta = beta)"""
-_TUNED = """losses <- matrix(0, length(y), length(lambda))
+_TUNED = """lambda <- glmnet::glmnet(x, y, "binomial")$lambda[1] * 10^seq(0, -2, length.out = 20)
+losses <- matrix(0, length(y), length(lambda))
 for (k in seq_len(ncol(kept))) {
   fit <- at(lambda, which(kept[, k] == 1))
   for (i in which(tested[, k] == 1)) losses[i, ] <- sapply(lambda, function(s)
     -log(risks(fit, x[i, , drop = FALSE], s)[as.integer(y[i])]))
 }
-list(loss = colMeans(losses),
-     first = suppressWarnings(glmnet::glmnet(x, y, "binomial"))$lambda[1])"""
+list(loss = colMeans(losses), lambda = lambda)"""
 _TWO = normal("two wide classes", (14, 22), 60, seed=71, shift=0.4)
 _THREE = normal("three wide classes", (12, 15, 18), 60, seed=72, shift=0.4)
 _TALL = normal("three tall classes", (30, 40, 50), 5, seed=73, shift=0.4)
@@ -78,6 +78,9 @@ def unpenalised_columns(t: Trial) -> Checks:
     found = fitted.predict_proba(t.new[:, 2:], covariates=t.new[:, :2])
     yield Check("with covariates", r["posterior"], found)
     panel = t.fit("logistic", max_features=6, include=[0, 1], calibrate=False)
+    plain = t.fit("logistic", max_features=3)
+    lasso = t.fit("logistic", penalty=plain.penalty)
+    yield Check("a panel is the lasso's own", lasso.required_features, plain.required_features)
     # The penalty is rounded, so that the question put to R does not depend on the platform.
     r = t.r(_GLMNET + _ONE_PENALTY, alpha=1, free=2, **{"lambda": round(panel.penalty, 7)})
     yield Check("a panel", r["posterior"], panel.predict_proba(t.new))
@@ -95,11 +98,10 @@ def tuned(t: Trial) -> Checks:
     fitted, folds = t.fit("logistic"), seeded.levelled(t.codes, 10)
     path, rows = fitted.path, np.arange(len(t.y))
     tested, kept = (np.array([np.isin(rows, fold[k]) for fold in folds]).T for k in (0, 1))
-    steps = path["penalty"].to_numpy().round(7)
-    r = t.r(_GLMNET + _TUNED, alpha=1, free=0, tested=tested, kept=kept, **{"lambda": steps})
-    yield Check("penalties", np.log(r["first"] * np.logspace(0, -2, 20)), np.log(path["penalty"]))
+    r = t.r(_GLMNET + _TUNED, alpha=1, free=0, tested=tested, kept=kept)
+    yield Check("penalties", np.log(r["lambda"]), np.log(path["penalty"]))
     yield Check("log losses", r["loss"], path["cv_log_loss"])
-    yield Check("the choice", np.log(steps[np.argmin(r["loss"])]), np.log(fitted.penalty))
+    yield Check("the choice", np.log(r["lambda"][np.argmin(r["loss"])]), np.log(fitted.penalty))
 
 
 @case("LOG-1", Evidence.WORKED, "the formula, by hand", DIRECT, _THREE)

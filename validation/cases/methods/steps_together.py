@@ -6,6 +6,8 @@ import numpy as np
 from scipy import sparse
 
 import hdlssstat as hs
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.rows import Rows
 
 from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -122,6 +124,11 @@ def other_forms(_: Trial) -> Checks:
         if name != "centred log ratios":
             found = prepared(_form(1, x + gaps), missing="impute")
             yield Check(f"{name}, with gaps", filled, found)
+    # Unasked, the default thins scaled reads and leaves them on their scale.
+    default = hs.fit(_CODES, 1e6 * shares[:24], groups=False).fitted
+    thinned = np.expm1(expected[24:])
+    found = default.prepare(Rows(Matrix(1e6 * shares[24:]))).x.dense()
+    yield Check("CPM, by default", 1e6 * thinned / thinned.sum(axis=1, keepdims=True), found)
 
 
 @case("PRE-3", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _TABLES)
