@@ -12,7 +12,7 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.moments import class_moments
 from hdlssstat.numerics.residuals import Residuals
 from hdlssstat.preprocess.panel import SIZES, size_scores
-from hdlssstat.procedure.contract import Method
+from hdlssstat.procedure.contract import Method, Rule
 from hdlssstat.procedure.folds import stratified_folds
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.procedure import Procedure
@@ -34,18 +34,15 @@ def raw_columns(sample: Sample) -> IntArray | None:
     return raw_columns_by_step(sample.transforms, sample.unprepared.n_features)[-1]
 
 
-def stability(procedure: Procedure[Any], sample: Sample) -> FloatArray:
+def stability(procedure: Procedure[Any], rule: Rule, sample: Sample) -> FloatArray:
     """For each raw feature, the share of half-samples in which the procedure selects it.
 
     Halves share fewer rows than folds do, so a feature that chance favoured is found again less
     often (Meinshausen and Bühlmann, 2010). A half that cannot be fitted selects nothing.
     """
     halves = [fold.test for split in range(SPLITS) for fold in stratified_folds(sample, 2, split)]
-    task, threads = (
-        partial(_selected_without, procedure.method, sample),
-        procedure.threads(sample.unprepared),
-    )
-    chosen = run_each(task, halves, sample.n_jobs, "Halving", threads)
+    task = partial(_selected_without, procedure.method, rule, sample)
+    chosen = run_each(task, halves, sample.n_jobs, "Halving", procedure.threads(sample.unprepared))
     return np.bincount(np.concatenate(chosen), minlength=sample.unprepared.n_features) / len(halves)
 
 
@@ -126,13 +123,13 @@ def _correlations(sample: Sample, columns: IntArray) -> FloatArray:
     return Residuals(sample.x, 0 * sample.y, moments.centre[None], ones, unit).combine(own.T)
 
 
-def _selected_without(method: Method[Any], sample: Sample, rows: IntArray) -> IntArray:
+def _selected_without(method: Method[Any], rule: Rule, sample: Sample, rows: IntArray) -> IntArray:
     nothing = np.empty(0, np.intp)
     try:
         half = sample.without(rows)
         columns = raw_columns(half)
         if columns is None or not half.is_learnable:
             return nothing
-        return columns[method.selected(method.fit(half))]
+        return columns[method.reselected(rule, half)]
     except DataError:
         return nothing

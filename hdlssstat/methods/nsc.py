@@ -21,7 +21,7 @@ from hdlssstat.numerics.arrays import (
 from hdlssstat.numerics.matrix import LEAST_COLUMNS, Matrix, centred_product
 from hdlssstat.numerics.moments import ClassMoments, class_moments
 from hdlssstat.procedure.contract import HeldOut, Method
-from hdlssstat.procedure.folds import Fold, stratified_folds, training_counts
+from hdlssstat.procedure.folds import FEW_FOLDS, Fold, stratified_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
@@ -82,12 +82,12 @@ class Contrasts:
 
     def scores(self, x: Matrix, threshold: float | FloatArray) -> FloatArray:
         """Log scores at one threshold, less the part that all classes share."""
-        offsets = self.offsets(threshold)
-        directions = offsets * reciprocal(self.scale)
-        if self.reference is None:
-            linear = x.project(self.centre, directions)
-        else:
-            linear = np.sum([self._product(x, s, directions[:, s]) for s in x.column_slices()], 0)
+        columns = np.flatnonzero(self.peak > threshold)
+        kept = self._columns(columns)
+        offsets = kept.offsets(np.broadcast_to(threshold, self.peak.shape)[columns])
+        directions, linear = offsets * reciprocal(kept.scale), np.zeros((len(x), len(self.d)))
+        for part in x.column_slices(len(columns)):
+            linear += self._product(x, columns[part], directions[:, part])
         return linear - row_norms(offsets) / 2 + self.log_prior
 
     def path_scores(self, x: Matrix, thresholds: FloatArray) -> FloatArray:
@@ -99,7 +99,7 @@ class Contrasts:
         terms = (self._columns(s)._path_terms(Matrix(x.dense(s)), thresholds) for s in parts)
         return sum(terms) + self.log_prior
 
-    def _columns(self, part: slice) -> Contrasts:
+    def _columns(self, part: slice | IntArray) -> Contrasts:
         reference = None if self.reference is None else self.reference[part]
         d, centre, scale = self.d[:, part], self.centre[part], self.scale[part]
         return replace(
@@ -181,6 +181,9 @@ class Centroids(Method[CentroidRule]):
     def selected(self, rule: CentroidRule) -> IntArray:
         margin = (rule.contrasts.peak - rule.threshold)[rule.columns]
         return rule.columns[np.argsort(-margin, kind="stable")]
+
+    def reselected(self, rule: CentroidRule, half: Sample) -> IntArray:
+        return replace(self, folds=min(self.folds, FEW_FOLDS)).fit(half).columns
 
     def importance(self, rule: CentroidRule, sample: Sample) -> FloatArray:
         return sample.counts @ (rule.contrasts.offsets(rule.threshold) * rule.contrasts.offsets(0))

@@ -62,11 +62,13 @@ def ranks_of_new(
 ) -> FloatArray:
     """One half, plus the values below, plus half the values tied, in each row of `ascending`."""
     width = tie_width(distances, x, metric)
-    doubled = [
-        row.searchsorted(low, "left") + row.searchsorted(high, "right")
-        for row, low, high in zip(ascending, distances - width, distances + width, strict=True)
-    ]
-    return (1 + np.array(doubled)) / 2
+    lows, highs = distances - width, distances + width
+    below = np.array([row.searchsorted(low) for row, low in zip(ascending, lows, strict=True)])
+    reached = below.copy()
+    following = np.take_along_axis(ascending, np.minimum(below, ascending.shape[1] - 1), axis=1)
+    for j in np.flatnonzero(((lows <= following) & (following <= highs)).any(axis=1)):
+        reached[j] = ascending[j].searchsorted(highs[j], "right")
+    return (1 + below + reached) / 2
 
 
 def ranks_among(ranks: FloatArray, kept: BoolArray) -> FloatArray:

@@ -32,6 +32,10 @@ class CountImputation(Imputation):
     keys: hashing.Words
     reads: Reads = field(default_factory=lambda: Reads(Form()))
 
+    @property
+    def is_shared_by_inner_folds(self) -> bool:
+        return self.of_shares.is_shared_by_inner_folds
+
     def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
         counts, (row, column) = _counts(self.reads, rows.x), rows.x.gaps
         depths, totals = _depths(counts, self.shares), np.rint(_totals(counts))

@@ -74,7 +74,8 @@ class Imputation(Transform):
 
     @property
     def is_shared_by_inner_folds(self) -> bool:
-        return self.n_gaps == 0
+        """A held-out row sways its feature's fill, which favours a class that has more gaps."""
+        return self.draws is None
 
     def apply(self, rows: Rows) -> Rows:
         x, (row, column) = rows.x, rows.x.gaps

@@ -15,7 +15,7 @@ import numpy as np
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Program, Term
-from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
+from hdlssstat.procedure.folds import FEW_FOLDS, Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
@@ -101,6 +101,10 @@ class Method(ABC, Generic[RuleT]):
         """The features that a rule rests on; strongest first, if the method `selects`."""
         return rule.columns
 
+    def reselected(self, rule: RuleT, half: Sample) -> IntArray:
+        """The features that it selects from half of the rows that gave the rule."""
+        return self.selected(self.fit(half))
+
     def importance(self, rule: RuleT, sample: Sample) -> FloatArray:
         """Each feature's part in separating the classes, on any scale."""
         return sample.moments.between_share
@@ -114,8 +118,9 @@ class Method(ABC, Generic[RuleT]):
         return SUMMARY_FOLDS
 
     def inner_folds(self, sample: Sample) -> list[Fold]:
-        """The folds on which the method is tuned, and adjusters are fitted."""
-        return inner_folds(sample)
+        """The folds on which the method is tuned, and adjusters are fitted, which need fewer."""
+        chooses = self.is_tuned or self.selects or sample.is_selected
+        return inner_folds(sample) if chooses else inner_folds(sample, FEW_FOLDS)
 
     def fit_and_hold_out(self, sample: Sample) -> tuple[RuleT, HeldOut]:
         """The rule, and held-out scores for the adjusters. A tuned method has them already."""

@@ -11,6 +11,7 @@ from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.procedure.sample import Sample
 
+FEW_FOLDS = 5
 # Batches are levelled too if a fit then does without at most this many times its test rows.
 _MOST_LEVELLED = 2
 # Beyond this many rows, a fifth of them can be spared as well as a tenth, at half the cost.
@@ -57,13 +58,13 @@ def batch_folds(sample: Sample) -> list[Fold]:
     ]
 
 
-def inner_folds(sample: Sample, enough: int | None = None) -> list[Fold]:
+def inner_folds(sample: Sample, count: int = 10, enough: int | None = None) -> list[Fold]:
     """The folds that supply held-out scores from within a fit.
 
     Large samples stop once they have held out `enough` rows, and a fair part of that in each class.
     """
     # A class of one row has no spread, and a rule fitted to it is no guide to the final one.
-    folds = levelled_folds(sample, 10 if len(sample) <= _TEN_FOLD_ROWS else 5, least=2)
+    folds = levelled_folds(sample, count if len(sample) <= _TEN_FOLD_ROWS else FEW_FOLDS, least=2)
     if sample.rows.context.covariates is not None:  # their effects are learned from these rows
         return folds
     enough = enough or (

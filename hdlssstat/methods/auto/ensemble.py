@@ -15,7 +15,7 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.procedure.contract import THREADED_CELLS, HeldOut, Method
-from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
+from hdlssstat.procedure.folds import FEW_FOLDS, Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
@@ -95,17 +95,20 @@ class Ensemble(Method[AutoRule]):
         return 3 * rows * max(rows, features) >= THREADED_CELLS
 
     def selected(self, rule: AutoRule) -> IntArray:
-        """The fewest features that hold half the importance, and the others that lead with them."""
-        importance = rule.importance
-        if importance.sum() < _LEAST_LISTED_WEIGHT:
-            return np.empty(0, np.intp)
-        order = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
-        leaders = min(_MOST_LEADERS, np.count_nonzero(importance >= importance.max() / 10))
-        half = 1 + np.cumsum(importance[order]).searchsorted(importance.sum() / 2)
-        return order[: max(leaders, half)]
+        return _leading(rule.importance)
+
+    def reselected(self, rule: AutoRule, half: Sample) -> IntArray:
+        """The members keep their weights, as the penalty does in stability selection."""
+        held = {score.name: score.weight for score in rule.member_scores}
+        found = _candidates(half, [], specialists=False)
+        weights = np.array([held.get(candidate.name, 0) for candidate in found])
+        return _leading(_importance(found, weights, _screened(half), half.n_features))
 
     def inner_folds(self, sample: Sample) -> list[Fold]:
-        return inner_folds(sample, _ENOUGH_ROWS)
+        """A fold that must redo a step on all the features costs as much as a whole fit."""
+        if sample.steps and not sample.is_selected:
+            return inner_folds(sample, FEW_FOLDS, _ENOUGH_ROWS)
+        return inner_folds(sample, enough=_ENOUGH_ROWS)
 
     def importance(self, rule: AutoRule, sample: Sample) -> FloatArray:
         return rule.importance
@@ -176,11 +179,10 @@ def _held_out_candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
     return [replace(one, held_out=own) for one, own in zip(found, scores, strict=True)]
 
 
-def _candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
+def _candidates(sample: Sample, folds: list[Fold], specialists: bool = True) -> list[Candidate]:
     kept = sample.x.select(_screened(sample))
-    return list(
-        candidates(sample if kept is sample.x else sample.with_features(kept), sample, folds)
-    )
+    screened = sample if kept is sample.x else sample.with_features(kept)
+    return list(candidates(screened, sample, folds, specialists))
 
 
 def _member_scores(names: list[str], training: Sample, test: Rows) -> FloatArray:
@@ -240,3 +242,13 @@ def _importance(
             where = slice(None) if candidate.member.sees_all_features else columns
             importance[where] += weight * parts * reciprocal(parts.sum(keepdims=True))
     return importance
+
+
+def _leading(importance: FloatArray) -> IntArray:
+    """The fewest features that hold half the importance, and the others that lead with them."""
+    if importance.sum() < _LEAST_LISTED_WEIGHT:
+        return np.empty(0, np.intp)
+    order = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
+    leaders = min(_MOST_LEADERS, np.count_nonzero(importance >= importance.max() / 10))
+    half = 1 + np.cumsum(importance[order]).searchsorted(importance.sum() / 2)
+    return order[: max(leaders, half)]

@@ -90,12 +90,18 @@ class Candidate:
     prior: float = 1.0  # its weight before any row is seen, relative to the others
 
 
-def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator[Candidate]:
-    """`sample` has the features that were kept for the costly members, and `whole` has all."""
+def candidates(
+    sample: Sample, whole: Sample, folds: Sequence[Fold], specialists: bool = True
+) -> Iterator[Candidate]:
+    """`sample` has the features that were kept for the costly members, and `whole` has all.
+
+    Without the `specialists`, they are the members that weigh features.
+    """
     scales = fit_scales(sample.x, sample.moments.centre, sample.moments.total_variance)
     has_row_shapes = sample.n_features >= _ROW_FEATURES
     if has_row_shapes:
         shape = RowShape(sample.moments.centre, sample.moments.total_variance)
+        shape = shape if specialists else replace(shape, stop=1)
         summaries = shape.apply(sample.x, is_training=True).values
     else:
         del scales["row ranks"]
@@ -113,6 +119,9 @@ def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator
             trimmed.append(Candidate(name, MANY, Member(None, rule), scores, parts))
         del data  # before the next scale's are made
     yield _centroids(whole, folds)
+    yield from trimmed
+    if not specialists:
+        return
     # The neighbours come first, as the profiles can use their distances.
     neighbours = _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
     profiles = Profiles("manhattan", landmarks=_LANDMARKS)
@@ -121,7 +130,6 @@ def candidates(sample: Sample, whole: Sample, folds: Sequence[Fold]) -> Iterator
     yield neighbours
     if has_row_shapes:
         yield from _by_row_summaries(sample, folds, shape, summaries)
-    yield from trimmed
     if sample.n_features <= _COSTLY_SIDE:
         method = Quadratic(Estimation(target="pooled"))
         quadratic = _specialist("QDA", COVARIANCES, method, sample, folds)

@@ -101,7 +101,7 @@ def _linear(stack: Stack, ridge: Ridge) -> _Solution:
         linear = grams @ combinations
     else:
         roots = np.sqrt(weights)[:, None]
-        scatter, shifts = stack.scatter * roots * roots.mT, stack.shifts * roots
+        scatter, shifts = stack.scatter * roots * roots.mT, stack.moments.shifts * roots
         solved, fitted_df = _ridge_solve(scatter, sizes, shifts.mT)
         directions = solved.mT * roots
         linear = times(directions, data.values.T).mT
@@ -115,9 +115,13 @@ def _linear(stack: Stack, ridge: Ridge) -> _Solution:
         unit = reciprocal(np.where(separation > _SAME_MEANS * sizes, separation, 0))
 
     def last() -> tuple[RidgeRule, FloatArray]:
-        own = combinations[-1].T @ data.values * weights[-1] if data.is_wide else directions[-1]
-        rule = RidgeRule(data.origin + stack.centre[-1], own * unit[-1], intercepts[-1] * unit[-1])
-        return rule, stack.counts[-1] @ (own * stack.shifts[-1])
+        if data.is_wide:
+            centre, shifts, own = stack.last_means(combinations[-1].T)
+            own *= weights[-1]
+        else:
+            (centre, shifts), own = stack.last_means(), directions[-1]
+        rule = RidgeRule(centre, own * unit[-1], intercepts[-1] * unit[-1])
+        return rule, stack.counts[-1] @ (own * shifts)
 
     return _Solution(linear * unit[..., None], intercepts * unit, last)
 
@@ -125,7 +129,7 @@ def _linear(stack: Stack, ridge: Ridge) -> _Solution:
 def _kernel(stack: Stack, ridge: Ridge) -> _Solution:
     weights, grams = stack.weights(ridge.weighting), stack.grams(ridge.weighting)
     # The mean squared distance between training rows.
-    bandwidths = 2 * (weights * stack.total).sum(axis=1) * reciprocal(stack.sizes[:, 0])
+    bandwidths = 2 * np.vecdot(weights, stack.moments.total) * reciprocal(stack.sizes[:, 0])
     norms = np.einsum("fii->fi", grams)
     squares = norms[:, :, None] - 2 * grams
     squares += norms[:, None]
@@ -141,11 +145,11 @@ def _kernel(stack: Stack, ridge: Ridge) -> _Solution:
     intercepts -= (stack.mean[:, None] @ linear)[:, 0]
 
     def last() -> tuple[KernelRule, FloatArray]:
-        columns = np.flatnonzero(weights[-1] * stack.total[-1])
+        columns = np.flatnonzero(weights[-1] * stack.moments.total[-1])
         factors = np.sqrt(weights[-1, columns] / bandwidths[-1])
         reference = weighted(stack.data.x, columns, factors)
         rule = KernelRule(columns, factors, reference, combinations[-1], intercepts[-1])
-        return rule, weights[-1] * stack.between[-1]
+        return rule, weights[-1] * stack.moments.between[-1]
 
     return _Solution(linear, intercepts, last)
 
@@ -153,9 +157,12 @@ def _kernel(stack: Stack, ridge: Ridge) -> _Solution:
 def _dual(stack: Stack, grams: FloatArray, sizes: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Each class's direction as a combination of the rows, and the degrees of freedom fitted."""
     shifts = stack.residuals(grams @ stack.contrasts.mT)
-    solved, fitted_df = _ridge_solve(stack.residual_products(grams), sizes, shifts)
+    products, rows = stack.residual_products(grams), stack.training.any(axis=0)
+    if not rows.all():  # a large sample's sets come one at a time
+        products = products.compress(rows, axis=1).compress(rows, axis=2)
+    shifts[:, rows], fitted_df = _ridge_solve(products, sizes, shifts[:, rows])
     # The product holds only residuals already, but for rounding that a small ridge would magnify.
-    explained = stack.residuals(solved)
+    explained = stack.residuals(shifts)
     return stack.contrasts.mT - explained / sizes[..., None], fitted_df
 
 
@@ -197,8 +204,9 @@ def _tuned(stack: Stack, weighting: Weighting) -> FloatArray:
         parts = row_norms(vectors.mT @ labels)
     else:
         roots = np.sqrt(stack.weights(weighting))[:, None]
-        sums = stack.counts[..., None] * stack.shifts * roots
-        total = stack.scatter * roots * roots.mT + (stack.shifts * roots).mT @ sums
+        shifts = stack.moments.shifts * roots
+        sums = stack.counts[..., None] * shifts
+        total = stack.scatter * roots * roots.mT + shifts.mT @ sums
         values, vectors = np.linalg.eigh(total)
         parts = row_norms((sums @ vectors).mT) / np.maximum(values, RIDGE_PATH[-1] ** 2)
     values = np.maximum(values, 0)[:, None]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
+from operator import mul
 from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse, special
 
-from hdlssstat.numerics.arrays import FloatArray, reciprocal
+from hdlssstat.numerics.arrays import FloatArray, asinh, reciprocal, tanh
 from hdlssstat.numerics.matrix import ALL, CellFunction, Matrix
 from hdlssstat.numerics.ranks import tied_places
 from hdlssstat.records import record
@@ -17,7 +18,7 @@ from hdlssstat.records import record
 # In standard deviations: where tanh starts to flatten values, for the means and for the moments.
 _CLIP, _SHAPE_CLIP = 1.5, 3.0
 _SHAPE_POWERS = 6
-_CELLS = 2**15
+_CELLS = 2**16
 
 
 class Scale(Protocol):
@@ -45,7 +46,7 @@ class Clipped(Standardised):
 
     def apply(self, x: Matrix) -> Matrix:
         factor = self.inverse_sd / _CLIP
-        return _mapped(x, lambda values, j: np.tanh((values - self.centre[j]) * factor[j]))
+        return _mapped(x, lambda values, j: tanh((values - self.centre[j]) * factor[j]))
 
 
 @record("auto.logarithmic")
@@ -57,7 +58,7 @@ class Logarithmic:
     unit: float
 
     def apply(self, x: Matrix) -> Matrix:
-        return _mapped(x, lambda values, _: np.arcsinh((values - self.lowest) / self.unit))
+        return _mapped(x, lambda values, _: asinh((values - self.lowest) / self.unit))
 
 
 @record("auto.row_scores")
@@ -70,7 +71,7 @@ class RowScores:
 
     def apply(self, x: Matrix) -> Matrix:
         scores = x.shared("row scores", self._of_root)  # rows are scored alone, so folds share
-        return scores if x.root is x else Matrix(scores.values[x.rows_in_root])
+        return scores if x.root is x else scores.take(x.rows_in_root)
 
     def _of_root(self, x: Matrix) -> Matrix:
         width = x.shape[1]
@@ -112,33 +113,43 @@ class RowShape:
         """Training rows are standardised without themselves, or they would look too tame."""
         count = len(x)
 
-        def standardised(values: FloatArray, j: Any) -> FloatArray:
-            gaps, variance = values - self.centre[j], self.variance[j]
-            if is_training and count > 2:
-                gaps *= count / (count - 1)
-                others = variance * ((count - 1) / (count - 2))
-                others = np.maximum(others - gaps**2 * ((count - 1) / count / (count - 2)), 0)
-                return gaps / np.sqrt(others + 0.01 * variance)
-            return gaps / np.sqrt(1.01 * variance)
+        # Without itself, a row's gap grows by a factor, and the variance falls by its square.
+        is_left_out = is_training and count > 2
+        factor = count / (count - 1) if is_left_out else 1.0
+        inverse_sd = factor / _SHAPE_CLIP / np.sqrt(self.variance)
 
-        def terms(z: FloatArray) -> Any:
-            yield z * z
-            power = bent = np.tanh(z / _SHAPE_CLIP)
-            for _ in range(self.stop - 1):
-                yield power
-                power = power * bent
+        def standardised(values: FloatArray, j: Any) -> FloatArray:
+            """In units of `_SHAPE_CLIP`."""
+            z = values - self.centre[j]
+            z *= inverse_sd[j]
+            if not is_left_out:
+                return z / np.sqrt(1.01)
+            variance = z * z
+            variance *= -(_SHAPE_CLIP**2) / factor / (count - 2)
+            variance += (count - 1) / (count - 2) + 0.01
+            z /= np.sqrt(variance.clip(0.01, out=variance), out=variance)
+            return z
+
+        def factors(z: FloatArray) -> list[tuple[FloatArray, FloatArray]]:
+            """Pairs whose products are the terms of the summaries."""
+            if self.stop == 1:
+                return [(z, z)]
+            bent = tanh(z)
+            square = bent * bent
+            powers = [np.ones(z.shape[-1]), bent, square, square * bent]
+            return [(z, z), *((powers[k // 2], powers[k - k // 2]) for k in range(1, self.stop))]
 
         if x.is_sparse:
             rows, zeros = x.by_row, np.zeros(x.shape[1])
             owner = x.owners
-            stored = terms(standardised(rows.data, rows.indices))
-            pairs = zip(stored, terms(standardised(zeros, ALL)), strict=True)
+            stored = starmap(mul, factors(standardised(rows.data, rows.indices)))
+            pairs = zip(stored, starmap(mul, factors(standardised(zeros, ALL))), strict=True)
             sums = [np.bincount(owner, t - t0[rows.indices], count) + t0.sum() for t, t0 in pairs]
         else:
             blocks = (standardised(block, ALL) for _, block in x.row_blocks(_CELLS))
-            sums = list(np.hstack([[term.sum(axis=1) for term in terms(z)] for z in blocks]))
+            sums = list(np.hstack([list(starmap(np.vecdot, factors(z))) for z in blocks]))
         means = np.column_stack(sums) / x.shape[1]
-        means[:, 0] = np.log(np.maximum(means[:, 0], 0) + 1e-3)
+        means[:, 0] = np.log(np.maximum(means[:, 0], 0) * _SHAPE_CLIP**2 + 1e-3)
         return Matrix(means[:, self.start :])
 
 

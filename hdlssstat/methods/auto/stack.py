@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -34,6 +34,7 @@ _CONSTANT = 1e-9
 _NO_EFFECT = 1e-14
 # Beyond this share of the columns, picking them out costs more than using all.
 _MOSTLY = 0.8
+_PRODUCTS = "row products"
 
 
 class Data:
@@ -42,22 +43,21 @@ class Data:
     def __init__(self, x: Matrix, y: IntArray) -> None:
         self.x, self.y, self.is_wide = x, y, x.shape[1] > len(x)
         self.class_rows = [np.flatnonzero(y == k) for k in range(y.max() + 1)]
-        self.origin: FloatArray
-        if x.is_sparse:
-            self.origin, self.values = np.zeros(x.shape[1]), x.by_row
-        else:
-            self.origin = x.central_row()
-            self.values = x.dense() - self.origin
-        self._row_products: FloatArray | None = None
+        self.origin, self.values = _about_origin(x)
 
     @property
     def row_products(self) -> FloatArray:
-        if self._row_products is None:
-            self._row_products = _outer(self.values)
-        return self._row_products
+        """The folds that were cut from one sample share them."""
+        x = self.x
+        if x.root is x:
+            return x.shared(_PRODUCTS, lambda _: _outer(self.values))
+        whole = x.shared(_PRODUCTS, lambda root: _outer(_about_origin(root)[1]))
+        return whole[np.ix_(x.rows_in_root, x.rows_in_root)]
 
-    @property
+    @cached_property
     def row_norms(self) -> FloatArray:
+        if self.x.knows(_PRODUCTS):
+            return self.row_products.diagonal()
         return self.values.power(2).sum(axis=1) if self.x.is_sparse else row_norms(self.values)
 
     @cached_property
@@ -77,8 +77,9 @@ class Data:
 
     def products(self, combinations: FloatArray) -> FloatArray:
         """Of (sets, count, rows) combinations of the rows, with every row: the same shape."""
-        if self._row_products is not None:
-            return combinations @ self._row_products
+        # Forming all the products costs as much as a quarter as many combinations as rows.
+        if self.x.knows(_PRODUCTS) or (self.is_wide and len(self.x) ** 2 < 4 * combinations.size):
+            return combinations @ self.row_products
         return times(times(combinations, self.values), self.values.T)
 
 
@@ -99,52 +100,89 @@ class TrainingSets:
         """Of each class's shift, from every row's product with it."""
         return np.einsum("fkn,fnk->fk", self.contrasts, linear)
 
+    def totals(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Every row's product with each class's shift; the sums of squares in all, and within."""
+        products = self.data.products(np.concatenate([self.mean[:, None], self.contrasts], axis=1))
+        norms, linear = self.data.row_norms, products[:, 1:].mT
+        total = (self.training * (norms - products[:, 0])).sum(axis=1, keepdims=True)
+        total *= total > _CONSTANT * (self.training @ norms)[:, None]
+        between = (self.counts * self.squared_lengths(linear)).sum(axis=1, keepdims=True)
+        return linear, total, np.maximum(total - between, 0)
+
+    def last_means(self, *combinations: FloatArray) -> tuple[FloatArray, ...]:
+        """The last set's mean, its class means less that, and in one pass any more like them."""
+        means = np.vstack([self.mean[-1], self.contrasts[-1], *combinations]) @ self.data.values
+        return self.data.origin + means[0], *np.split(means[1:], 1 + len(combinations))
+
     def record(self, held_out: FloatArray, linear: FloatArray, intercepts: FloatArray) -> None:
         """Write into `held_out` the scores of the rows that each set tests."""
         fold, row = np.nonzero(self.tested)
         held_out[row] = linear[fold, row] + np.where(self.counts > 0, intercepts, -np.inf)[fold]
 
 
+class Moments(NamedTuple):
+    """Of each feature in each set, about the data's origin."""
+
+    centre: FloatArray  # (sets, features)
+    shifts: FloatArray  # (sets, classes, features)
+    total: FloatArray  # (sets, features), as are the other sums of squares
+    between: FloatArray
+    within: FloatArray
+
+
 class Stack(TrainingSets):
-    """The same, with each feature's means and sums of squares in each set."""
+    """The same, with weights for the features in each set."""
 
     def __init__(self, data: Data, training: FloatArray, tested: BoolArray) -> None:
         super().__init__(data, training, tested)
-        self.shifts = np.empty((*self.counts.shape, data.x.shape[1]))
-        squares = np.zeros((len(training), data.x.shape[1]))
-        for k, rows in enumerate(data.class_rows):
-            values = data.values[rows]
-            self.shifts[:, k] = self.averages[:, k, rows] @ values
-            values *= values
-            squares += training[:, rows] @ values
-        self.centre = ((self.counts * reciprocal(self.sizes))[:, None] @ self.shifts)[:, 0]
-        self.shifts -= self.centre[:, None]
-        self.shifts[self.counts == 0] = 0
-        self.total = squares - self.sizes * self.centre**2
-        self.total *= self.total > _CONSTANT * squares
-        self.squared_shifts = self.shifts**2
-        self.between = np.minimum((self.counts[:, None] @ self.squared_shifts)[:, 0], self.total)
-        self.within = self.total - self.between
         self._weights: dict[Weighting, FloatArray] = {}
         self._grams: dict[Weighting, FloatArray] = {}
 
+    @cached_property
+    def moments(self) -> Moments:
+        """Equal weights on wide data do without them."""
+        data, shape = self.data, self.counts.shape
+        shifts = np.empty((*shape, data.x.shape[1]))
+        squares = np.zeros((shape[0], data.x.shape[1]))
+        for k, rows in enumerate(data.class_rows):
+            values = data.values[rows]
+            shifts[:, k] = self.averages[:, k, rows] @ values
+            values *= values
+            squares += self.training[:, rows] @ values
+        centre = ((self.counts * reciprocal(self.sizes))[:, None] @ shifts)[:, 0]
+        shifts -= centre[:, None]
+        shifts[self.counts == 0] = 0
+        total = squares - self.sizes * centre**2
+        total *= total > _CONSTANT * squares
+        between = np.minimum(np.einsum("fk,fkj,fkj->fj", self.counts, shifts, shifts), total)
+        return Moments(centre, shifts, total, between, total - between)
+
     def weights(self, weighting: Weighting) -> FloatArray:
-        """Feature weights, under which the variances within classes add up to one."""
+        """Feature weights, under which the variances within classes add up to one.
+
+        Equal ones are a single column.
+        """
         if weighting not in self._weights:
-            weights = self._unscaled_weights(weighting)
-            weights[~weights.any(axis=1)] = 1  # no mean differs, so no feature is preferred
-            spread = (weights * np.maximum(self.within, 1e-6 * self.total)).sum(axis=1)
-            self._weights[weighting] = weights * reciprocal(spread[:, None] / self.df)
+            weights: FloatArray
+            if weighting == "equal":
+                weights, (_, total, within) = np.ones(self.df.shape), self.totals()
+            else:
+                weights = self._top_weights() if weighting == "top" else self._explained_shares()
+                weights[~weights.any(axis=1)] = 1  # no mean differs, so no feature is preferred
+                total, within = self.moments.total, self.moments.within
+            spread = np.vecdot(weights, np.maximum(within, 1e-6 * total))
+            weights *= reciprocal(spread[:, None] / self.df)
+            self._weights[weighting] = weights
         return self._weights[weighting]
 
     def grams(self, weighting: Weighting) -> FloatArray:
         """The inner products of all the rows, under each set's weights."""
         if weighting not in self._grams:
-            weights = self.weights(weighting)
             if weighting == "equal":
-                self._grams[weighting] = self.data.row_products * weights[:, :1, None]
+                grams = self.data.row_products * self.weights(weighting)[..., None]
             else:
-                self._grams[weighting] = self.data.grams(weights)
+                grams = self.data.grams(self.weights(weighting))
+            self._grams[weighting] = grams
         return self._grams[weighting]
 
     def residuals(self, by_row: FloatArray) -> FloatArray:
@@ -170,36 +208,33 @@ class Stack(TrainingSets):
     def scatter(self) -> FloatArray:
         """The sums of squares and products within classes. Only for tall data."""
         gone = [_outer(self.data.values[np.flatnonzero(row == 0)].T) for row in self.training]
-        means = (self.shifts + self.centre[:, None]) * np.sqrt(self.counts)[..., None]
+        means = (self.moments.shifts + self.moments.centre[:, None]) * np.sqrt(self.counts)[
+            ..., None
+        ]
         return self.data.column_products - np.stack(gone) - means.mT @ means
 
-    def _unscaled_weights(self, weighting: Weighting) -> FloatArray:
-        if weighting == "equal":
-            return np.ones(self.total.shape)
-        if weighting == "top":
-            return self._top_weights()
-        shares = self.between * reciprocal(self.total)
+    def _explained_shares(self) -> FloatArray:
+        shares = self.moments.between * reciprocal(self.moments.total)
         if shares.shape[1] > _R2_RANKS:
             shares -= np.partition(shares, -_R2_RANKS - 1)[:, [-_R2_RANKS - 1]]
         shares *= shares > _NO_EFFECT
         return shares
 
     def _top_weights(self) -> FloatArray:
+        _, shifts, total, _, within = self.moments
         # The offsets keep a variance that is small by chance from winning a place.
-        variance = self.within + 0.01 * self.total
+        variance = within + 0.01 * total
         variance += 0.25 * variance.mean(axis=1, keepdims=True)
-        precision = reciprocal(variance * (self.total > 0))[:, None]
-        # Rounding makes strengths that are equal in exact arithmetic tie, and share a rank.
-        strengths = np.empty(self.shifts.shape, np.float32)
-        np.multiply(self.squared_shifts, precision, out=strengths)
-        place = -min(_TOP_RANKS, self.total.shape[1])
-        leaders = np.sort(np.partition(strengths, place)[..., place:])
-        weights = np.zeros(self.total.shape)
-        for fold, k in np.ndindex(self.counts.shape):
-            strength, ordered = strengths[fold, k], leaders[fold, k]
-            top = np.flatnonzero(strength >= max(ordered[0], _NO_EFFECT))
-            ranks = len(ordered) - ordered.searchsorted(strength[top], "right")
-            weights[fold, top] = np.maximum(weights[fold, top], 1 / (_TOP_OFFSET + ranks))
+        precision = reciprocal(variance * (total > 0))
+        weights, place = np.zeros(total.shape), -min(_TOP_RANKS, total.shape[1])
+        for own, of_classes, unit in zip(weights, shifts, precision, strict=True):
+            # Rounding makes strengths that are equal in exact arithmetic tie, and share a rank.
+            strengths = (of_classes * of_classes * unit).astype(np.float32)
+            leaders = np.sort(np.partition(strengths, place)[:, place:])
+            for strength, ordered in zip(strengths, leaders, strict=True):
+                (top,) = (strength >= max(ordered[0], _NO_EFFECT)).nonzero()
+                ranks = len(ordered) - ordered.searchsorted(strength[top], "right")
+                own[top] = np.maximum(own[top], 1 / (_TOP_OFFSET + ranks))
         return weights
 
 
@@ -215,13 +250,21 @@ def training_sets(
     for number, fold in enumerate(folds):
         tested[number, fold.test] = True
     cells = max(len(data.class_rows) * data.x.shape[1], side**2)
-    for part in slices(len(training), 4 * CACHE_CELLS // cells):
+    for part in slices(len(training), 8 * CACHE_CELLS // cells):
         yield training[part], tested[part]
 
 
 def times(stack: FloatArray, values: Any) -> FloatArray:
     """stack @ values, as one product that a sparse matrix can take part in."""
     return (stack.reshape(-1, stack.shape[2]) @ values).reshape(*stack.shape[:2], -1)
+
+
+def _about_origin(x: Matrix) -> tuple[FloatArray, Any]:
+    """A row near the data, and the rows less it, which keeps their products' digits."""
+    if x.is_sparse:
+        return np.zeros(x.shape[1]), x.by_row
+    origin = x.shared("central row", Matrix.central_row)
+    return origin, x.dense() - origin
 
 
 def _outer(values: Any) -> FloatArray:

@@ -10,7 +10,7 @@ from scipy import special
 
 from hdlssstat.methods.auto.ridge import RidgeRule
 from hdlssstat.methods.auto.scales import RowShape, Scale
-from hdlssstat.methods.auto.stack import Data, Stack, TrainingSets, training_sets
+from hdlssstat.methods.auto.stack import Data, TrainingSets, training_sets
 from hdlssstat.numerics.arrays import FloatArray, IntArray, row_norms
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.folds import Fold
@@ -56,21 +56,16 @@ def fit_trimmed(
     sd = max(float(np.median(np.abs(spreads - median)) / special.ndtri(0.75)), _LEAST_SD)
     weights = _weights((spreads - median) / sd)
     held_out = np.full((len(weights), len(data.class_rows)), np.nan)
-    norms = data.row_norms
     for training, tested in training_sets(data, folds, 1, weights):
         sets = TrainingSets(data, training, tested)
-        products = data.products(np.concatenate([sets.mean[:, None], sets.contrasts], axis=1))
-        about_centre, linear = norms - products[:, 0], products[:, 1:].mT
-        lengths = sets.squared_lengths(linear)
-        within = (training * about_centre).sum(axis=1) - (sets.counts * lengths).sum(axis=1)
+        linear, _, within = sets.totals()
         # As in the ridge members, the noise in a class mean's length is taken out.
-        noise = np.maximum(within, 0)[:, None] / sets.df * row_norms(sets.averages)
-        intercepts = (noise - lengths) / 2
+        noise = within / sets.df * row_norms(sets.averages)
+        intercepts = (noise - sets.squared_lengths(linear)) / 2
         sets.record(held_out, linear - sets.mean[:, None] @ linear, intercepts)
-    whole = Stack(data, training[-1:], tested[-1:])
-    centroids = RidgeRule(data.origin + whole.centre[0], whole.shifts[0], intercepts[-1])
-    rule = TrimmedRule(spread, median, sd, scale, centroids)
-    return rule, weights[:, None] * held_out, whole.between[0]
+    centre, shifts = sets.last_means()
+    rule = TrimmedRule(spread, median, sd, scale, RidgeRule(centre, shifts, intercepts[-1]))
+    return rule, weights[:, None] * held_out, sets.counts[-1] @ shifts**2
 
 
 def _weights(z: FloatArray) -> FloatArray:

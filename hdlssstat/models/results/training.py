@@ -247,7 +247,8 @@ class TrainingData:
     def stability(self) -> FloatArray | None:
         if (columns := self._selected_from) is None:
             return None
-        return selection.stability(self.locked.procedure, self.prepared)[columns]
+        locked = self.locked
+        return selection.stability(locked.procedure, locked.fitted.rule, self.prepared)[columns]
 
     @cached_property
     def q_value(self) -> FloatArray | None:
