@@ -115,7 +115,8 @@ def at_site(
         fitted = replace(fitted, impute=cast(Imputation, fitted.impute).within(rows.x))
         x = screen.without_faults(fitted.prepare(rows).x)[1]
     strength = _real_share(x.select(columns), target)
-    own_slopes, own_intercepts = target.reached_from(x.select(columns), _PRIOR_ROWS)
+    cohort = class_moments(x.select(columns), np.zeros(len(x), np.intp), 1)
+    own_slopes, own_intercepts = target.reached_from(cohort, prior_rows=_PRIOR_ROWS)
     slopes, intercepts = np.ones(len(is_used)), np.zeros(len(is_used))
     slopes[columns] += strength * (own_slopes - 1)
     intercepts[columns] = strength * own_intercepts

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, slices
 
 Words = NDArray[np.uint64]
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
@@ -19,11 +19,13 @@ _EXACT_MEAN = 20.0
 
 
 def scrambled(words: Any) -> Words:
-    words = np.asarray(words).astype(np.uint64)
-    for _ in range(3):
-        # The operator would warn of the overflow, which is meant, when given a single number.
-        words = np.multiply(words ^ (words >> np.uint64(32)), _GOLDEN)
-    return words
+    mixed = np.array(words, np.uint64, order="C")
+    for part in slices(mixed.size, CACHE_CELLS // 4):
+        block = mixed.reshape(-1)[part]
+        for _ in range(3):
+            block ^= block >> np.uint64(32)
+            block *= _GOLDEN
+    return mixed
 
 
 def uniforms(words: Words) -> FloatArray:
@@ -33,7 +35,8 @@ def uniforms(words: Words) -> FloatArray:
 
 def column_keys(rows: IntArray, columns: IntArray, values: Any, width: int) -> Words:
     """A key for each column, from the whole-numbered values that it has in these cells."""
-    return _sums(columns, scrambled(scrambled(rows + 1) + scrambled(values)), width)
+    of_rows = scrambled(np.arange(rows.max(initial=0) + 1) + 1)
+    return _sums(columns, scrambled(of_rows[rows] + scrambled(values)), width)
 
 
 def cell_uniforms(rows: IntArray, keys: Words, values: Any) -> FloatArray:
@@ -45,20 +48,30 @@ def cell_uniforms(rows: IntArray, keys: Words, values: Any) -> FloatArray:
 def binomial_quantiles(uniform: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
     """Binomial draws from uniform ones, many times quicker than SciPy's exact quantiles."""
     rarer = np.minimum(chance, 1 - chance)
-    mean, z = trials * rarer, special.ndtri(uniform)
-    skew = (1 - 2 * rarer) * (z * z - 1) / 6
-    draws = np.where(mean > _EXACT_MEAN, np.rint(mean + z * np.sqrt(mean * (1 - rarer)) + skew), 0)
-    # The others sum their probabilities, one count at a time.
-    pending = np.flatnonzero(mean <= _EXACT_MEAN)
-    mass = np.exp(trials[pending] * np.log1p(-rarer[pending]))
-    left, count = uniform[pending] - mass, 0
-    while (goes_on := (left > 0) & (mass > 0)).any():
-        pending, count = pending[goes_on], count + 1
-        odds = rarer[pending] / (1 - rarer[pending])
-        mass = mass[goes_on] * (trials[pending] - count + 1) / count * odds
-        left, draws[pending] = left[goes_on] - mass, count
-    draws = np.clip(draws, 0, trials)
+    is_large, draws = trials * rarer > _EXACT_MEAN, np.empty(len(uniform))
+    for draw, chosen in ((_nearly_normal, is_large), (_summed, ~is_large)):
+        cells = np.flatnonzero(chosen)
+        for part in slices(len(cells), CACHE_CELLS // 4):
+            own = cells[part]
+            draws[own] = draw(uniform[own], trials[own], rarer[own])
+    draws = np.minimum(np.maximum(draws, 0), trials)
     return np.where(chance > 0.5, trials - draws, draws)
+
+
+def _nearly_normal(uniform: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
+    mean, z = trials * chance, special.ndtri(uniform)
+    return np.rint(mean + z * np.sqrt(mean * (1 - chance)) + (1 - 2 * chance) * (z * z - 1) / 6)
+
+
+def _summed(uniform: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
+    """The probabilities are summed, one count at a time."""
+    mass, odds = np.exp(trials * np.log1p(-chance)), chance / (1 - chance)
+    left, count, draws, pending = uniform - mass, 0, np.zeros(len(mass)), np.arange(len(mass))
+    while len(kept := np.flatnonzero((left > 0) & (mass > 0))):
+        pending, count = pending[kept], count + 1
+        mass = mass[kept] * (trials[pending] - count + 1) / count * odds[pending]
+        left, draws[pending] = left[kept] - mass, count
+    return draws
 
 
 def _sums(index: IntArray, words: Words, size: int) -> Words:

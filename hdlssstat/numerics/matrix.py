@@ -182,6 +182,21 @@ class Matrix:
         found = [np.flatnonzero(np.isnan(b)) + rows.start * width for rows, b in self.row_blocks()]
         return np.divmod(np.concatenate(found), width)
 
+    def filled_cells(self) -> Any:
+        """A copy in CSR form, without zeros and gaps."""
+        if self.is_sparse:
+            cells = sparse.csr_array(self.by_row, copy=True)
+            cells.data[np.isnan(cells.data)] = 0
+            cells.eliminate_zeros()
+            return cells
+        # SciPy's own conversion goes by way of coordinates, and takes four times as long.
+        values = self.dense()
+        places = np.flatnonzero((values > 0) | (values < 0))
+        starts = places.searchsorted(np.arange(len(self) + 1) * self.shape[1])
+        data = values.take(places)
+        places -= np.repeat(np.arange(len(self)) * self.shape[1], np.diff(starts))
+        return sparse.csr_array((data, places, starts), self.shape)
+
     @cached_property
     def has_many_zeros(self) -> bool:
         """Whether the values would be held sparse, however they are held."""

@@ -49,11 +49,10 @@ def tied_places(steps: NDArray[np.bool_]) -> FloatArray:
     places, has_tie = np.arange(1.0, count + 1), ~steps.all(axis=1)
     if not has_tie.any():
         return places[None]
-    steps, edge = steps[has_tie], np.ones((has_tie.sum(), 1), dtype=bool)
-    first = np.maximum.accumulate(np.where(np.hstack([edge, steps]), places, 0), axis=1)
-    ends = np.where(np.hstack([steps, edge]), places, count)
-    ranks = np.tile(places, (has_tie.size, 1))
-    ranks[has_tie] = (first + np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]) / 2
+    starts = np.flatnonzero(np.hstack([np.ones((has_tie.sum(), 1), dtype=bool), steps[has_tie]]))
+    lengths = np.diff(starts, append=has_tie.sum() * count)
+    ranks = np.tile(places, (len(steps), 1))
+    ranks[has_tie] = np.repeat(starts % count + (lengths + 1) / 2, lengths).reshape(-1, count)
     return ranks
 
 

@@ -12,9 +12,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
+from hdlssstat.numerics.arrays import (
+    CACHE_CELLS,
+    BoolArray,
+    FloatArray,
+    IntArray,
+    indicator,
+    reciprocal,
+)
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.numerics.moments import class_moments
+from hdlssstat.numerics.moments import ClassMoments, class_moments
 from hdlssstat.numerics.symbolic import Columns, Program, call
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
@@ -49,21 +56,21 @@ class Target:
         return cls(mean, variance, is_centred, np.maximum(mean, 0) * len(x) * reciprocal(filled))
 
     def reached_from(
-        self, x: Matrix, prior_rows: int = _PRIOR_ROWS
+        self, batches: ClassMoments, line: int = 0, prior_rows: int = _PRIOR_ROWS
     ) -> tuple[FloatArray, FloatArray]:
-        """The slopes and intercepts that take one batch's rows there."""
-        moments, count = class_moments(x, np.zeros(len(x), np.intp), 1), len(x)
-        ratios = moments.within * reciprocal(self.variance)
+        """The slopes and intercepts that take one of the batches there."""
+        count, mean = batches.counts[line], batches.means[line]
+        ratios = batches.squares[line] * reciprocal(self.variance)
         centred = ratios[self.is_centred & (ratios > 0)]
         usual = np.median(centred) / (count - 1) if len(centred) else 1.0
         gains = np.sqrt((count - 1 + prior_rows) / (ratios + prior_rows * usual))
         # One typical value is added to both totals, or a feature that a batch lacks would be lost.
-        own = count * np.maximum(moments.centre, 0) + self.typical
+        own = count * np.maximum(mean, 0) + self.typical
         factors = np.where(
             self.typical > 0, (count * self.mean + self.typical) * reciprocal(own), 1
         )
         slopes = np.where(self.is_centred, gains, factors)
-        return slopes, np.where(self.is_centred, self.mean - gains * moments.centre, 0)
+        return slopes, np.where(self.is_centred, self.mean - gains * mean, 0)
 
     def without_faults(self, x: Matrix) -> tuple[IntArray, Matrix]:
         """A cohort's rows that are not wild, and their values without the wild cells.
@@ -139,15 +146,19 @@ class AlignBatches(Step):
         numbers, place, sizes = np.unique(sample.batch, return_inverse=True, return_counts=True)
         by_batch = class_moments(x, place, len(numbers))
         target = Target.of(x, by_batch.centre, by_batch.pooled_variance)
-        slopes, intercepts = np.empty((2, *by_batch.means.shape))
-        for line in range(len(numbers)):
-            members = x.detach(np.flatnonzero(place == line))
-            slopes[line], intercepts[line] = target.reached_from(members)
+        slopes, intercepts = np.stack(
+            [target.reached_from(by_batch, line) for line in range(len(numbers))], axis=1
+        )
 
         classes = indicator(sample.y, sample.n_classes)
         mixes = indicator(place, len(numbers)).T @ classes / sizes[:, None]
         solver = np.linalg.pinv(classes - mixes[place], rcond=1e-9)
-        effects = solver @ on_lines(x, place, slopes, intercepts).stored()
+        members = (np.flatnonzero(place == line) for line in range(len(numbers)))
+        # The solver's rows add up to nothing in each batch, so the intercepts drop out.
+        effects = sum(
+            solver[:, rows] @ x.detach(rows).stored() * own
+            for rows, own in zip(members, slopes, strict=True)
+        )
         excess = mixes - classes.mean(axis=0)
         restored = intercepts + np.where(target.is_centred, excess @ effects, 0)
         # A batch's only row is centred like any other, or its batch would be learned as its class.
@@ -166,9 +177,11 @@ def _asinh_unit(x: Matrix) -> float | None:
     values = x.by_row.data if x.is_sparse else x.dense().ravel()
     if values.min() < 0:
         return None
-    positive = values[values > 0]
+    count = np.count_nonzero(is_positive := values > 0)
+    if 2 * np.count_nonzero(is_positive & (values <= values.sum() / count / _SKEWED)) <= count:
+        return None
     # A larger unit would flatten the rare features, which are often the markers.
-    return float(positive.min()) if positive.mean() >= _SKEWED * np.median(positive) else None
+    return float(values[is_positive].min())
 
 
 def _compressed(x: Matrix, unit: float | None) -> Matrix:
@@ -178,7 +191,10 @@ def _compressed(x: Matrix, unit: float | None) -> Matrix:
 def on_lines(x: Matrix, place: IntArray, slopes: FloatArray, intercepts: FloatArray) -> Matrix:
     """Row i times slopes[place[i]], plus intercepts[place[i]]."""
     if not x.is_sparse:
-        return Matrix(x.dense() * slopes[place] + intercepts[place])
+        moved = np.empty(x.shape)
+        for rows, block in x.row_blocks(CACHE_CELLS // 4):
+            np.add(block * slopes[place[rows]], intercepts[place[rows]], out=moved[rows])
+        return Matrix(moved)
     scaled = x.by_row.copy()
     scaled.data *= slopes[place[Matrix(scaled).owners], scaled.indices]
     return Matrix(scaled + sparse.csr_array(intercepts)[place])

@@ -7,8 +7,10 @@ classifier the depth that the next step removes.
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from hdlssstat.errors import UndefinedError
 from hdlssstat.numerics import hashing
@@ -37,24 +39,21 @@ class CountImputation(Imputation):
         return self.of_shares.is_shared_by_inner_folds
 
     def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
-        counts, (row, column) = _counts(self.reads, rows.x), rows.x.gaps
-        depths, totals = _depths(counts, self.shares), np.rint(_totals(counts))
-        relative = rows.with_features(_divided(counts, depths))
-        chance = self.of_shares.gap_values(relative, measured).clip(0, 1)
-        uniform = hashing.cell_uniforms(row, self.keys[column], totals[row])
+        (row, column), amounts = rows.x.gaps, self.reads.form.amounts(rows.x)
+        units = self.reads.units(amounts, row, column)
+        totals = self.reads.counts_of(amounts).sum(axis=1)
+        depths = _depths(rows.x, totals, self.shares)
+        chance = self.of_shares.gap_values(rows, measured).clip(0, 1)
+        uniform = hashing.cell_uniforms(row, self.keys[column], np.rint(totals)[row])
         drawn = hashing.binomial_quantiles(uniform, np.rint(depths)[row], chance)
-        units = self.reads.units(self.reads.form.amounts(rows.x), row, column)
         return self.reads.form.values(drawn * units, rows.x, row)
 
     def within(self, x: Matrix) -> Imputation:
-        return replace(self, of_shares=self.of_shares.within(_divided(*self._with_depths(x))))
+        relative = _relative(x, self.reads.counts(x), self.shares)
+        return replace(self, of_shares=self.of_shares.within(relative))
 
     def written(self, columns: Columns, program: Program) -> Columns:
         raise UndefinedError("its missing counts are drawn at each row's depth")
-
-    def _with_depths(self, x: Matrix) -> tuple[Matrix, FloatArray]:
-        counts = _counts(self.reads, x)
-        return counts, _depths(counts, self.shares)
 
     def inputs(self, columns: IntArray) -> IntArray:
         return np.flatnonzero(self.observed)
@@ -75,36 +74,29 @@ class ImputeCounts(Step):
 
     def fit(self, sample: Sample) -> Imputation:
         reads = Reads.of(self.form, sample.x)
-        x, cells = _counts(reads, sample.x), reads.counts(sample.x)
+        x, cells = sample.x, reads.counts(sample.x)
         (row, column), totals = x.gaps, cells.sum(axis=1)
         exposures = totals.sum() - np.bincount(column, totals[row], sample.n_features)
         shares = cells.sum(axis=0) * reciprocal(exposures)
         shares /= shares.sum()
-        own = ImputeWithDraws().fit(sample.with_features(_divided(x, _depths(x, shares))))
+        own = ImputeWithDraws().fit(sample.with_features(_relative(x, cells, shares)))
         common = own.fill, own.median, own.observed, own.n_gaps, own.censoring, None
         return CountImputation(*common, own, shares, count_keys(cells), reads)
 
 
-def _counts(reads: Reads, x: Matrix) -> Matrix:
-    """With the gaps still in them."""
-    linear, amounts = reads.form.linear(x), reads.form.amounts(x)
-    if not linear.is_sparse:
-        return Matrix(linear.dense() / reads.units(amounts, *np.indices(x.shape, sparse=True)))
-    cells = linear.by_row.copy()
-    cells.data /= reads.units(amounts, linear.owners, cells.indices)
-    return Matrix(cells)
-
-
-def _totals(x: Matrix) -> FloatArray:
-    return Form().amounts(x).sum(axis=1)
-
-
-def _depths(x: Matrix, shares: FloatArray) -> FloatArray:
+def _depths(x: Matrix, totals: FloatArray, shares: FloatArray) -> FloatArray:
     """Each row's total, as it would be without its gaps."""
     row, column = x.gaps
-    return _totals(x) * reciprocal(np.maximum(1 - np.bincount(row, shares[column], len(x)), 0))
+    return totals * reciprocal(np.maximum(1 - np.bincount(row, shares[column], len(x)), 0))
 
 
-def _divided(x: Matrix, depths: FloatArray) -> Matrix:
-    scaled = x.stored() * (1 / np.maximum(depths, 1))[:, None]
-    return Matrix(scaled.tocsr() if x.is_sparse else scaled)
+def _relative(x: Matrix, counts: Any, shares: FloatArray) -> Matrix:
+    """The counts of `x` as shares of their rows' depths, with its gaps."""
+    factors = 1 / np.maximum(_depths(x, counts.sum(axis=1), shares), 1)[:, None]
+    if x.is_sparse:
+        gaps = sparse.csr_array((np.full(len(x.gaps[0]), np.nan), x.gaps), x.shape)
+        return Matrix((counts * factors + gaps).tocsr())
+    values = counts.toarray()
+    values *= factors
+    values[x.gaps] = np.nan
+    return Matrix(values)

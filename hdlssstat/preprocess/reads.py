@@ -83,10 +83,7 @@ class Form:
 
     def amounts(self, x: Matrix) -> Any:
         """A copy of those, in CSR form, without zeros and gaps."""
-        cells = sparse.csr_array(self.linear(x).stored(), copy=True)
-        cells.data[np.isnan(cells.data)] = 0
-        cells.eliminate_zeros()
-        return cells
+        return self.linear(x).filled_cells()
 
     def possible_amounts(self, x: Matrix) -> Any:
         """The same, less those that no count could give, so that one bad cell stops nothing."""
@@ -144,7 +141,7 @@ class Reads:
         for row in np.flatnonzero(np.isnan(by_row)):  # it has at least one read in each cell
             own = amounts[[row]]
             by_row[row] = min(own.data / by_feature[own.indices], default=1)
-        return by_row[rows] * by_feature[columns]
+        return by_row[rows] if self.feature_units is None else by_row[rows] * by_feature[columns]
 
 
 def count_keys(counts: Any) -> hashing.Words:
