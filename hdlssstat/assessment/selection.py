@@ -1,5 +1,6 @@
 """How far a list of selected features can be trusted."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -126,7 +127,7 @@ def _correlations(sample: Sample, columns: IntArray) -> FloatArray:
 def _selected_without(method: Method[Any], rule: Rule, sample: Sample, rows: IntArray) -> IntArray:
     nothing = np.empty(0, np.intp)
     try:
-        half = sample.without(rows)
+        half = replace(sample.without(rows), is_aside=True)
         columns = raw_columns(half)
         if columns is None or not half.is_learnable:
             return nothing

@@ -182,14 +182,13 @@ class Centroids(Method[CentroidRule]):
         margin = (rule.contrasts.peak - rule.threshold)[rule.columns]
         return rule.columns[np.argsort(-margin, kind="stable")]
 
-    def reselected(self, rule: CentroidRule, half: Sample) -> IntArray:
-        return replace(self, folds=min(self.folds, FEW_FOLDS)).fit(half).columns
-
     def importance(self, rule: CentroidRule, sample: Sample) -> FloatArray:
         return sample.counts @ (rule.contrasts.offsets(rule.threshold) * rule.contrasts.offsets(0))
 
     def inner_folds(self, sample: Sample) -> list[Fold]:
-        return stratified_folds(sample, self.folds)
+        return stratified_folds(
+            sample, min(self.folds, FEW_FOLDS) if sample.is_aside else self.folds
+        )
 
     def fit(self, sample: Sample) -> CentroidRule:
         threshold = self.threshold

@@ -63,8 +63,10 @@ def inner_folds(sample: Sample, count: int = 10, enough: int | None = None) -> l
 
     Large samples stop once they have held out `enough` rows, and a fair part of that in each class.
     """
+    if sample.is_aside or len(sample) > _TEN_FOLD_ROWS:
+        count = FEW_FOLDS
     # A class of one row has no spread, and a rule fitted to it is no guide to the final one.
-    folds = levelled_folds(sample, count if len(sample) <= _TEN_FOLD_ROWS else FEW_FOLDS, least=2)
+    folds = levelled_folds(sample, count, least=2)
     if sample.rows.context.covariates is not None:  # their effects are learned from these rows
         return folds
     enough = enough or (

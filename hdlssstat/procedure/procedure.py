@@ -12,7 +12,7 @@ import numpy as np
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut, Method, RuleT
-from hdlssstat.procedure.folds import Fold, levelled_folds, single_folds, training_counts
+from hdlssstat.procedure.folds import FEW_FOLDS, Fold, levelled_folds, single_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_prediction, held_out_scores, prior_prediction
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
@@ -20,8 +20,6 @@ from hdlssstat.procedure.sample import Sample, Step, Transform, raw_columns_by_s
 from hdlssstat.procedure.stages import Preparation
 from hdlssstat.procedure.workers import most_threads
 from hdlssstat.records import record
-
-_NESTED_FOLDS = 5
 
 
 @record("fitted")
@@ -150,12 +148,13 @@ class Procedure(Preparation[Step], Generic[RuleT]):
 
     def _nested(self, sample: Sample) -> HeldOut:
         """Scores from fits that were also tuned without the rows, and so are not flattered."""
-        folds = levelled_folds(sample, _NESTED_FOLDS, least=2)
+        folds = levelled_folds(sample, FEW_FOLDS, least=2)
         scores = held_out_scores(self._fit_and_score, sample, folds)
         return HeldOut(scores, training_counts(sample, folds))
 
     def _fit_and_score(self, training: Sample, test: Rows) -> FloatArray:
-        return self.fit_and_hold_out(training)[0].predict_prepared(test).log_posterior
+        fitted = self.fit_and_hold_out(replace(training, is_aside=True))[0]
+        return fitted.predict_prepared(test).log_posterior
 
     def _fit_and_predict(self, adapt: Adapt | None, training: Sample, test: Rows) -> Prediction:
         prepared = training.prepared(self.preparation)

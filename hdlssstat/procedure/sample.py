@@ -113,6 +113,8 @@ class Sample:
     costs: FloatArray | None = None  # true classes by called classes
     seed: int = 0
     n_jobs: int | None = 1
+    # Whether its fit only informs another, as for stability or a cut-off, and so takes fewer folds.
+    is_aside: bool = False
     # For the training part of a fold: the sample it was cut from, and the rows that left.
     cut_from: tuple[Sample, IntArray] | None = None
     # For a prepared sample: the sample before the steps that its folds redo, those steps, and what
