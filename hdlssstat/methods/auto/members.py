@@ -119,8 +119,8 @@ def candidates(
             trimmed.append(Candidate(name, MANY, Member(None, rule), scores, parts))
         del data  # before the next scale's are made
     yield _centroids(whole, folds)
-    yield from trimmed
     if not specialists:
+        yield from trimmed
         return
     # The neighbours come first, as the profiles can use their distances.
     neighbours = _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
@@ -130,6 +130,7 @@ def candidates(
     yield neighbours
     if has_row_shapes:
         yield from _by_row_summaries(sample, folds, shape, summaries)
+    yield from trimmed
     if sample.n_features <= _COSTLY_SIDE:
         method = Quadratic(Estimation(target="pooled"))
         quadratic = _specialist("QDA", COVARIANCES, method, sample, folds)

@@ -178,6 +178,7 @@ class Stack(TrainingSets):
     def grams(self, weighting: Weighting) -> FloatArray:
         """The inner products of all the rows, under each set's weights."""
         if weighting not in self._grams:
+            grams: FloatArray
             if weighting == "equal":
                 grams = self.data.row_products * self.weights(weighting)[..., None]
             else:
@@ -208,9 +209,8 @@ class Stack(TrainingSets):
     def scatter(self) -> FloatArray:
         """The sums of squares and products within classes. Only for tall data."""
         gone = [_outer(self.data.values[np.flatnonzero(row == 0)].T) for row in self.training]
-        means = (self.moments.shifts + self.moments.centre[:, None]) * np.sqrt(self.counts)[
-            ..., None
-        ]
+        centre, shifts, *_ = self.moments
+        means = (shifts + centre[:, None]) * np.sqrt(self.counts)[..., None]
         return self.data.column_products - np.stack(gone) - means.mT @ means
 
     def _explained_shares(self) -> FloatArray:
