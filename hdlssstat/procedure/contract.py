@@ -15,7 +15,7 @@ import numpy as np
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Program, Term
-from hdlssstat.procedure.folds import FEW_FOLDS, Fold, inner_folds, training_counts
+from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
@@ -118,9 +118,9 @@ class Method(ABC, Generic[RuleT]):
         return SUMMARY_FOLDS
 
     def inner_folds(self, sample: Sample) -> list[Fold]:
-        """The folds on which the method is tuned, and adjusters are fitted, which need fewer."""
+        """The folds on which the method is tuned, and adjusters are fitted."""
         chooses = self.is_tuned or self.selects or sample.is_selected
-        return inner_folds(sample) if chooses else inner_folds(sample, FEW_FOLDS)
+        return inner_folds(sample, is_thrifty=not chooses)
 
     def fit_and_hold_out(self, sample: Sample) -> tuple[RuleT, HeldOut]:
         """The rule, and held-out scores for the adjusters. A tuned method has them already."""

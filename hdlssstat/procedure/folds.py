@@ -16,6 +16,8 @@ FEW_FOLDS = 5
 _MOST_LEVELLED = 2
 # Beyond this many rows, a fifth of them can be spared as well as a tenth, at half the cost.
 _TEN_FOLD_ROWS = 150
+# Beyond this many cells, ten whole refits take seconds, and gain about 1% in log loss over five.
+_TEN_FOLD_CELLS = 10**6
 # This many held-out rows settle a few weights, so large samples run only some inner folds.
 _ENOUGH_ROWS = 200
 # Where each fit takes seconds, as many as a typical study has must do.
@@ -58,13 +60,14 @@ def batch_folds(sample: Sample) -> list[Fold]:
     ]
 
 
-def inner_folds(sample: Sample, count: int = 10, enough: int | None = None) -> list[Fold]:
+def inner_folds(sample: Sample, enough: int | None = None, is_thrifty: bool = False) -> list[Fold]:
     """The folds that supply held-out scores from within a fit.
 
+    `is_thrifty` says that each is a whole refit, which picks no features and no penalty.
     Large samples stop once they have held out `enough` rows, and a fair part of that in each class.
     """
-    if sample.is_aside or len(sample) > _TEN_FOLD_ROWS:
-        count = FEW_FOLDS
+    is_costly = len(sample) > _TEN_FOLD_ROWS or (is_thrifty and sample.x.size > _TEN_FOLD_CELLS)
+    count = FEW_FOLDS if is_costly or sample.is_aside else 10
     # A class of one row has no spread, and a rule fitted to it is no guide to the final one.
     folds = levelled_folds(sample, count, least=2)
     if sample.rows.context.covariates is not None:  # their effects are learned from these rows

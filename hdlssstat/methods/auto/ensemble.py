@@ -15,7 +15,7 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.procedure.contract import THREADED_CELLS, HeldOut, Method
-from hdlssstat.procedure.folds import FEW_FOLDS, Fold, inner_folds, training_counts
+from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
@@ -106,9 +106,7 @@ class Ensemble(Method[AutoRule]):
 
     def inner_folds(self, sample: Sample) -> list[Fold]:
         """A fold that must redo a step on all the features costs as much as a whole fit."""
-        if sample.steps and not sample.is_selected:
-            return inner_folds(sample, FEW_FOLDS, _ENOUGH_ROWS)
-        return inner_folds(sample, enough=_ENOUGH_ROWS)
+        return inner_folds(sample, _ENOUGH_ROWS, bool(sample.steps) and not sample.is_selected)
 
     def importance(self, rule: AutoRule, sample: Sample) -> FloatArray:
         return rule.importance
