@@ -1,11 +1,13 @@
 """What each way in adds to the same work in Python, and what saving and reporting add to that."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from test_speed import PAMR, STUDY, data
@@ -14,7 +16,13 @@ import hdlssstat as hs
 from hdlssstat.sklearn import AutoClassifier
 
 ROUNDS = 3
+ROOT, LAST_RELEASE = Path(__file__).parents[1], "c587606"
 SHAPES = pytest.mark.parametrize("shape", ["khan", STUDY], ids=["Khan", "wide"])
+IN_PYTHON = """
+import sys, timeit, numpy, hdlssstat
+y, x = numpy.load(sys.argv[1]).values()
+print(min(timeit.repeat(lambda: hdlssstat.fit(y, x).summary(), number=1, repeat=3)))
+"""
 IN_R = """
 library(hdlssstat)
 table <- read.csv(commandArgs(TRUE), row.names = 1)
@@ -52,7 +60,7 @@ def in_python(shape):
 @pytest.fixture(scope="module")
 def r_library(tmp_path_factory):
     library = tmp_path_factory.mktemp("library")
-    run("R", "CMD", "INSTALL", "-l", library, Path(__file__).parents[1] / "r")
+    run("R", "CMD", "INSTALL", "-l", library, ROOT / "r")
     return library
 
 
@@ -62,6 +70,30 @@ def test_scikit_learn(shape, seconds):
     seconds[f"scikit-learn over Python, {x.shape[1]:,}"] = {
         "peer": best(lambda: hs.fit(y, x).predict_proba(x)),
         "ours": best(lambda: AutoClassifier().fit(x, y).predict_proba(x)),
+    }
+
+
+@SHAPES
+def test_saving(shape, seconds, tmp_path):
+    fits = [hs.fit(*data(shape)) for _ in range(ROUNDS)]
+    for fitted in fits:
+        fitted.summary()
+    seconds[f"save over fit and summary, {data(shape)[1].shape[1]:,}"] = {
+        "peer": in_python(shape),
+        "ours": best(lambda: fits.pop().save(tmp_path / f"{len(fits)}.hdlss")),
+    }
+
+
+@pytest.mark.parametrize("shape", [(1000, 20)], ids=["tall"])
+def test_against_the_last_release(shape, seconds, tmp_path):
+    """It is taken from this repository's history."""
+    run("git", "archive", "-o", tmp_path / "old.zip", LAST_RELEASE, "hdlssstat", cwd=ROOT)
+    shutil.unpack_archive(tmp_path / "old.zip", tmp_path)
+    np.savez(tmp_path / "data.npz", *data(shape))
+    script = sys.executable, "-c", IN_PYTHON, tmp_path / "data.npz"
+    seconds[f"summary over the last release's, {shape[0]:,} rows"] = {
+        side: float(run(*script, cwd=folder))
+        for side, folder in {"peer": tmp_path, "ours": ROOT}.items()
     }
 
 

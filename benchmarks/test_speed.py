@@ -5,13 +5,18 @@ nothing is asserted about time.
 """
 
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 import pytest
 from peers import r_function
 from rpy2 import robjects
 from rpy2.robjects import numpy2ri
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 import hdlssstat as hs
 
@@ -22,7 +27,8 @@ def data(shape):
         khan = hs.datasets.khan()
         return np.unique(khan.endog, return_inverse=True)[1], khan.exog.to_numpy().copy()
     y, x = np.arange(shape[0]) % 4, np.random.default_rng(0).normal(size=shape)
-    x[:, :40] += np.tile(np.eye(4), 10)[y]
+    marked = min(40, shape[1] // 5)
+    x[:, :marked] += np.eye(4)[y][:, np.arange(marked) % 4]
     return y, x
 
 
@@ -63,6 +69,38 @@ def of_two(job):
     return lambda y, x: job(y % 2, x)
 
 
+def as_counts(job):
+    """Features differ in their level, and rows in their depth."""
+
+    def prepare(y, x):
+        random = np.random.default_rng(2)
+        levels = random.normal(2, 1.5, x.shape[1]) + random.normal(0, 0.4, (len(x), 1))
+        return job(y, random.poisson(np.exp(levels + x / 2)))
+
+    return prepare
+
+
+def on_one_thread(job):
+    return lambda y, x: threadpool_limits.wrap(1)(job(y, x))
+
+
+def one_patient(y, x):
+    """A loaded panel of ten features, on a data frame of one row."""
+    table = pd.DataFrame(x).add_prefix("g")
+    with TemporaryDirectory() as folder:
+        hs.fit(y, table, max_features=10).save(path := Path(folder, "panel.hdlss"))
+        panel = hs.load(path)
+    row = table.iloc[[0]][list(panel.required_features)]
+    return lambda: panel.predict_proba(row)
+
+
+def one_patient_by_scikit_learn(y, x):
+    table = pd.DataFrame(x[:, :10]).add_prefix("g")
+    model, row = LogisticRegression().fit(table, y), table.iloc[[0]]
+    return lambda: model.predict_proba(row)
+
+
+SUMMARY, BATCH = fit("auto", "summary"), np.arange(100) // 25
 GLMNET = in_r(
     'r <- glmnet::cv.glmnet(x, y, family = if (nlevels(y) == 2) "binomial" else "multinomial")'
 )
@@ -90,9 +128,25 @@ JOBS = {
         f"{method} with summary": (STUDY, PAMR, fit(method, "summary"))
         for method in ("auto", "nsc", "rank", "lda", "qda", "distance", "mfa")
     },
+    "auto with summary, one thread": (STUDY, PAMR, on_one_thread(SUMMARY)),
     "panel with summary": (STUDY, PAMR, PANEL),
     "panel, 5% of cells missing": (STUDY, PAMR, with_gaps(PANEL)),
     "auto, permutation test": (STUDY, PAMR, fit("auto", "permutation_test")),
+    "one patient": ("khan", one_patient_by_scikit_learn, one_patient),
+    # These have the plain summary as their peer.
+    "summary with gaps": (STUDY, SUMMARY, with_gaps(fit("auto", "summary", missing="impute"))),
+    "summary of counts": (STUDY, SUMMARY, as_counts(SUMMARY)),
+    "summary with batches": (STUDY, SUMMARY, fit("auto", "summary", batch=BATCH)),
+    "summary with all three": (
+        STUDY,
+        SUMMARY,
+        as_counts(with_gaps(fit("auto", "summary", missing="impute", batch=BATCH))),
+    ),
+    "summary with a cut-off": (
+        STUDY,
+        of_two(SUMMARY),
+        of_two(fit("auto", "summary", positive=1, sensitivity=0.9)),
+    ),
 }
 
 
