@@ -8,14 +8,18 @@ gzipped. `refusals` also takes any NAME.npz with arrays `y` and `x`, unless it h
 """
 
 import argparse
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from accuracy import thirds
 from joblib import Parallel, delayed
+from sklearn.metrics import roc_auc_score
 
 import hdlssstat as hs
+from hdlssstat.preprocess.impute import Imputation
 from hdlssstat.stats.metrics import exact_interval
 
 METHODS = ["auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"]
@@ -83,6 +87,33 @@ def tiny(draws=100):
     print(found.groupby("method")["estimate"].agg(["mean", "sem"]).round(3))
 
 
+def gappy_noise(kind, seed):
+    random, y = np.random.default_rng(seed), np.arange(40) % 2
+    x, batch = random.normal(size=(40, 3000)), None
+    rate = random.uniform(0, 0.5, (40, 1)) if kind == "uneven rows" else 0.25
+    if kind == "batches":
+        batch = np.arange(40) // 10
+        x += random.normal(size=(4, 3000))[batch]
+    x[x < -0.7 if kind == "low values" else random.random(x.shape) < rate] = np.nan
+    return y, x, batch
+
+
+def inner_auc(y, x, batch):
+    scores = hs.fit(y, x, "lda", missing="impute", batch=batch)._training.inner_scores
+    return roc_auc_score(y, scores[:, 1] - scores[:, 0])
+
+
+def sharing():
+    """The inner folds' AUC on noise, when they share the filling of gaps and when they redo it."""
+    found = []
+    for kind, seed in product(("even", "uneven rows", "low values", "batches"), range(50)):
+        shared = inner_auc(*(data := gappy_noise(kind, seed)))
+        with patch.object(Imputation, "is_shared_by_inner_folds", False):
+            found.append((kind, shared, inner_auc(*data)))
+    table = pd.DataFrame(found, columns=["gaps", "shared", "redone"])
+    print(table.eval("difference = shared - redone").groupby("gaps").agg(["mean", "sem"]).round(3))
+
+
 def study(path):
     """Labels and features, with medians for missing values; None for several cohorts."""
     if path.suffix != ".npz":
@@ -145,7 +176,7 @@ def refusals(folder, splits):
     print(totals.query("refused + flagged > 0"), totals.sum(), sep="\n")
 
 
-SIMULATIONS = {part.__name__: part for part in (tiny, cliff, coverage, loo_coverage)}
+SIMULATIONS = {part.__name__: part for part in (tiny, cliff, coverage, loo_coverage, sharing)}
 STUDIES = {part.__name__: part for part in (log_loss, refusals)}
 
 

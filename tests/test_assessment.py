@@ -96,3 +96,13 @@ def test_the_roc_band_is_a_bayesian_bootstrap_of_groups():
         outline = pd.DataFrame(actual.plot_roc().axes[0].collections[0].get_paths()[0].vertices)
         edges = outline.groupby(0)[1].agg(["min", "max"]).reset_index()
         assert_near(edges.T, expected, 1e-8)
+
+
+def test_the_intervals_of_a_rule_without_features_reach_its_known_rates():
+    y, x = np.repeat([0, 1], 30), np.random.default_rng(3).normal(size=(60, 50))
+    fitted = hs.fit(y, x, "nsc", threshold=1)
+    assert set(fitted.predict(x)) == {0}
+    found = fitted.error_estimate.metrics
+    assert found.loc["sensitivity", "estimate"] > 0.2  # some folds keep a feature
+    assert found.loc["sensitivity", "lower"] == 0
+    assert found.loc["specificity", "upper"] == 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -51,9 +52,7 @@ class Accuracy(Outcomes):
         >>> round(res.evaluate(khan.test_endog, khan.test_exog).conf_int()[1], 3)
         0.168
         """
-        _, low, high = self._intervals(number("alpha", alpha, 0, 1)).proportion(
-            self.missed, self._is_called
-        )
+        _, low, high = self._proportion("error", alpha=number("alpha", alpha, 0, 1))
         return low, high
 
     @property
@@ -256,7 +255,7 @@ class Accuracy(Outcomes):
     @cached_property
     def _metrics(self) -> pd.DataFrame:
         intervals, positive, scored = self._intervals(), self._positive, self._scored
-        rows = {"error": intervals.proportion(*self._hits("error")), "auc": self._test_auc}
+        rows = {"error": self._proportion("error"), "auc": self._test_auc}
         if self.labels.ordered:
             rows["weighted_kappa"] = self.kappa()
         if positive is not None:
@@ -265,8 +264,8 @@ class Accuracy(Outcomes):
                 self._hits("specificity"),
             )
             rows |= {
-                "sensitivity": intervals.proportion(called, case),
-                "specificity": intervals.proportion(cleared, control),
+                "sensitivity": self._proportion("sensitivity"),
+                "specificity": self._proportion("specificity"),
                 "ppv": intervals.proportion(called & case, called),
                 "npv": intervals.proportion(cleared & control, cleared),
                 "lr_positive": intervals.ratio(called, case, control),
@@ -285,11 +284,24 @@ class Accuracy(Outcomes):
     def _estimate(self, measure: str) -> Estimate:
         return Estimate(*self._metrics.loc[measure])
 
-    def _hits(self, measure: str) -> tuple[BoolArray, BoolArray]:
+    def _proportion(self, measure: str, of: int | None = None, alpha: float = 0.05) -> Estimate:
+        """The error, or the sensitivity or specificity `of` a class, by default the positive one.
+
+        The rate of a rule that makes only one call is known, so the interval reaches it.
+        """
+        intervals = self._intervals(alpha)
+        rate, low, high = intervals.proportion(*self._hits(measure, of))
+        if self.only_call is None:
+            return Estimate(rate, low, high)
+        calls = replace(self.prediction, called=np.full_like(self.missed, self.only_call, np.intp))
+        known = intervals.rate(*replace(self, prediction=calls)._hits(measure, of))[0]
+        return Estimate(rate, min(low, known), max(high, known))
+
+    def _hits(self, measure: str, of: int | None = None) -> tuple[BoolArray, BoolArray]:
         """The rows that a proportion counts, and those that it is of. Both are repeats by rows."""
         if measure == "error":
             return self.missed, self._is_called
-        positive = self._require_positive()
+        positive = self._require_positive() if of is None else of
         called, case = self.prediction.called == positive, self.y == positive
         if measure == "sensitivity":
             return called, self._is_called & case

@@ -65,6 +65,7 @@ class Outcomes:
     transfer: Prediction | None = None  # of each batch, when it was left out whole
     remarks: tuple[str, ...] = ()
     model_hash: str | None = None  # of the model that was applied, if the rows are a test set
+    only_call: int | None = None  # of a final rule without features, unlike its folds' rules
 
     @property
     def nobs(self) -> int:

@@ -22,6 +22,7 @@ class Logarithms(Transform):
 
     floor: float
     unit: float
+    is_shared_by_inner_folds = True
 
     def apply(self, rows: Rows) -> Rows:
         _require_no_negative(rows.x)

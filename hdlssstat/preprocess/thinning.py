@@ -39,7 +39,7 @@ class Thinning(Transform):
     cap: float = np.inf
 
     # Inner folds must see the training rows as thinned class by class, or they find depth.
-    is_shared_by_inner_folds = True
+    must_be_shared = True
 
     @property
     def changes_values(self) -> bool:

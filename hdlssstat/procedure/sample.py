@@ -28,9 +28,11 @@ _LARGE_CELLS = 5e7
 class Transform(ABC):
     """What a step learned: a frozen record. By default each column comes from the same column."""
 
+    must_be_shared: ClassVar[bool] = False  # by inner folds, along with the steps before it
+
     @property
     def is_shared_by_inner_folds(self) -> bool:
-        """Whether inner folds are cut from its output, instead of fitting it again."""
+        """Whether inner folds are cut from its output, unless they must redo an earlier step."""
         return False
 
     @property
@@ -215,7 +217,8 @@ class Sample:
             if not sample.is_learnable:
                 break
             transform, rows = step.fit_apply(sample)
-            is_shared = transform.is_shared_by_inner_folds and not sample.is_selected
+            is_shared = transform.is_shared_by_inner_folds and not sample.steps
+            is_shared |= transform.must_be_shared and not sample.is_selected
             sample = replace(
                 sample,
                 rows=rows,

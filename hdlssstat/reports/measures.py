@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.outcomes import BRIER_CONVENTION
 from hdlssstat.assessment.wording import BRIER_TITLE, METRIC_TITLES, auc_subject, interval_text
@@ -115,10 +113,7 @@ def _metric_rows(study: Study, *names: str) -> list[tuple[str, ...]]:
 
 def _class_rows(study: Study, measure: str) -> list[tuple[str, ...]]:
     def text(found: Assessment, k: int) -> str:
-        called, member = found.prediction.called == k, found.y == k
-        if measure == "Specificity":
-            called, member = np.logical_not(called), np.logical_not(member)
-        return interval_text(found._intervals().proportion(called, member & found._is_called))
+        return interval_text(found._proportion(measure.lower(), k))
 
     return [
         (f"{measure} for {name}", *(text(each, k) for _, each in study.cohorts))

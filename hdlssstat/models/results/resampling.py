@@ -36,7 +36,7 @@ from hdlssstat.procedure.folds import (
     single_fold_numbers,
     stratified_folds,
 )
-from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.procedure.procedure import Procedure
 
 _MOST_BATCHES = 30  # to leave out in turn
@@ -133,7 +133,16 @@ class Resampling:
             batches=design.batches,
             batch=sample.batch,
             transfer=transfer,
+            only_call=self._only_call,
         )
+
+    @property
+    def _only_call(self) -> int | None:
+        fitted = self.locked.fitted
+        if len(fitted.rule.columns):
+            return None
+        calls = np.unique(fitted.predict(self.model.sample.rows).called)
+        return int(calls[0]) if len(calls) == 1 and calls[0] != NO_CALL else None
 
     @property
     def _summary_folds(self) -> list[Fold]:
