@@ -1,12 +1,24 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Writing a file so that it is either whole or untouched, and so that it destroys no other."""
 
 import errno
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from hdlssstat.errors import OptionError
+
+
+def protect(path: str | os.PathLike[str], kind: str, is_kind: Callable[[Path], bool]) -> None:
+    """An output replaces only its own kind, so that a slip of the keys destroys no data."""
+    target = Path(path).expanduser()
+    if target.is_file() and target.stat().st_size and not is_kind(target):
+        raise OptionError(
+            f"Cannot write {path}. It exists, and does not hold {kind}: choose another name, "
+            "or remove it first."
+        )
 
 
 @contextmanager

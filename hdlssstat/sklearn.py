@@ -23,9 +23,13 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
-from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 from hdlssstat.errors import DataError, UndefinedError
 from hdlssstat.inputs.newdata import About
@@ -253,7 +257,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         covariates: Any = None,
         allow_shift: bool = False,
     ) -> float:
-        """The accuracy of the calls. Rows that get no call are left out.
+        """The accuracy. A row with no call counts as missed, so that no search gains by abstaining.
 
         Parameters
         ----------
@@ -269,7 +273,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         float
-            The share of the calls that are right.
+            The share of the rows that are called rightly.
 
         Examples
         --------
@@ -281,10 +285,9 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         calls = self.predict(X, batch=batch, covariates=covariates, allow_shift=allow_shift)
         check_consistent_length(calls, y, sample_weight)
-        called = pd.notna(calls)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[called]
-        truth, made = np.asarray(y)[called], calls[called].astype(self.classes_.dtype)
-        return float(accuracy_score(truth, made, sample_weight=weights))
+        truth = self.results_.classes.get_indexer(column_or_1d(y))
+        is_right = pd.notna(calls) & (self.results_.classes.get_indexer(calls) == truth)
+        return float(np.average(is_right, weights=sample_weight))
 
     @property
     def _accepted(self) -> dict[str, Any]:
@@ -299,11 +302,13 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X, carried = _split_off(X, self._named)
         about = {"batch": batch, "covariates": covariates}
         about = {name: carried.get(name) if v is None else v for name, v in about.items()}
-        if about["covariates"] is None and self.results_.design.covariates is not None:
+        design = self.results_.design
+        needs = {"batch": None if allow_shift else design.batches, "covariates": design.covariates}
+        for name in (name for name in needs if needs[name] is not None and about[name] is None):
             raise DataError(
-                "The model needs the `covariates` of these rows. In a search or a pipeline, make "
-                'them columns of X and name them, as in fit(X, y, covariates=["age"]); or call '
-                "sklearn.set_config(enable_metadata_routing=True) and leave `scoring` out."
+                f"The model needs the `{name}` of these rows. In a search or a pipeline, use "
+                'columns of X and name them, as in fit(X, y, batch="site", covariates=["age"]); or '
+                "call sklearn.set_config(enable_metadata_routing=True) and leave `scoring` out."
             )
         rows = validate_data(self, X, reset=False, **self._accepted)
         return rows, _by_position(about) | {"allow_shift": allow_shift}

@@ -188,6 +188,21 @@ def test_depth_that_cannot_be_removed_is_refused_with_the_remedy():
     assert fired(hs.fit(Y[TRAINING], blurred(reads(0, ratio=1)))) == []
 
 
+@pytest.mark.parametrize("depth", [30, 300])
+def test_rounded_cpm_are_refused_if_their_zeros_show_depth(depth):
+    def rounded(ratio):
+        return per_million(overdispersed(0, depth * ratio ** Y[TRAINING], -1, 2.5)).round()
+
+    with pytest.raises(DataError, match=r"depth alone.*Give the counts"):
+        hs.fit(Y[TRAINING], rounded(3.0))
+    assert fired(hs.fit(Y[TRAINING], rounded(1.0))) == []
+
+
+def test_the_verdict_points_to_depth_that_a_named_method_was_left_with():
+    lead = hs.fit(Y[TRAINING], reads(0)[TRAINING], "nsc", threshold=1).summary().lead
+    assert lead[-1].startswith("It beats chance, but see note 1. Check fired: sequencing depth")
+
+
 @given(
     name=st.sampled_from([*FORMS, "intensities", "genotypes"]),
     row=st.integers(0, 39),

@@ -117,5 +117,5 @@ def test_a_test_set_names_the_batches_taken_for_training_ones():
     taken = note(summary, "Taken for training")
     assert_same([f"'{name}'" in taken for name in names], [1, 1, 0])
     assert note(summary, "given none") == ""  # no note of a missing batch
-    assert "`batch`" in note(evaluate().summary(), "given none")
+    assert "`batch`" in note(evaluate(allow_shift=True).summary(), "given none")
     assert "`adapt`" in refusal(partial(evaluate, batch="west"))

@@ -36,6 +36,15 @@ def test_a_cut_off_that_cannot_be_set_is_refused(options, message):
         hs.fit(*cohort(0), "lda", **options)
 
 
+@pytest.mark.parametrize("kind", [int, bool])
+def test_a_cut_off_for_labels_of_0_and_1_is_for_1(kind):
+    y, x = np.repeat([1, 0], 20).astype(kind), cohort(0, p=12)[1]
+    for aim in ({"sensitivity": 0.9}, {"cutoff": 0.2}):
+        plain, named = (hs.fit(y, x, "lda", positive=k, **aim) for k in (None, y[0]))
+        assert plain.evaluate(y, x).model_hash == named.evaluate(y, x).model_hash
+    assert hs.fit(y, x, "lda").adapt(cutoff=0.2).predict(x).equals(named.predict(x))
+
+
 def test_evaluating_and_adapting_leave_the_saved_model_as_it_was(tmp_path):
     (y, x), (truth, new) = cohort(0), cohort(1)
     fitted = hs.fit(y, x, max_features=5)

@@ -123,10 +123,11 @@ def test_priors_restate_risks_by_bayes_rule_and_keep_a_targets_calls(share):
     assert clinic.predict(x).equals(res.predict(x))
 
 
-@pytest.mark.parametrize("name", ["south", "South "])
-def test_a_batch_spelt_otherwise_is_refused_with_the_known_names(with_batches, name):
-    with pytest.raises(DataError, match=r"It knows 'North', 'South'.*`adapt`"):
-        with_batches.predict(cohort(1)[1], batch=name)
+@pytest.mark.parametrize("name", ["south", "South ", None, False])
+def test_a_batch_that_is_misspelt_or_not_given_is_refused_with_the_known_names(with_batches, name):
+    for model in (with_batches, with_batches.adapt(priors=RARE)):
+        with pytest.raises(DataError, match=r"knows 'North', 'South'.*`adapt`"):
+            model.predict(cohort(1)[1], batch=name)
 
 
 @pytest.mark.parametrize(
@@ -214,6 +215,14 @@ def test_a_model_file_holds_no_patients_row(tmp_path):
     # A feature's median or extreme is some patient's value, but nothing says whose.
     summaries = [rows.agg(["min", "median", "max"]) for rows in (x, *(x[batch == b] for b in "ab"))]
     assert not np.isin(np.setdiff1d(x, summaries), stored).any()
+
+
+@pytest.mark.parametrize(("writer", "name"), [("save", "a.csv"), ("export", "a.xlsx")])
+def test_a_file_that_may_hold_patients_is_not_replaced(res, tmp_path, writer, name):
+    (path := tmp_path / name).write_text("patients")
+    with pytest.raises(OptionError, match="It exists"):
+        getattr(res, writer)(path)
+    assert path.read_text() == "patients"
 
 
 def test_saving_a_rule_that_needs_rows_says_so(tmp_path):

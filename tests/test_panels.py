@@ -109,6 +109,8 @@ def test_the_others_are_chosen_for_what_they_add(method):
     assert list(hs.fit(y, x, method, max_features=1).required_features) == ["g0"]
     panel = hs.fit(y, x, method, max_features=2, include="today").required_features
     assert set(panel) == {"today", "g1"}
+    path = hs.fit(y, x, method, max_features=3, include=["g8", "g9"]).panel_path["error"]
+    assert path.index[0] == 2 and path[2] > 0.35 > path[3]  # two features of noise, then a marker
 
 
 def test_the_folds_hold_an_included_feature_too():

@@ -12,11 +12,11 @@ CLINIC = "id,tumour\nB1,high\nA1,low\nA2,mid\n"
 READS = Known("TP53 MYC", "A1 A2 B1", [[5, 0], [6, 10], [7, 2]], "low mid high")
 TWO = "TP53|5|6|7\nMYC|0|10|2\n"
 UNASSIGNED = "Left out as counts of unassigned reads: "
-DECOYS = ["Decoys (REV__), contaminants", "features: 'Majority", "as other quantities"]
+DECOYS = ["Zeros are kept", "features: 'Majority", "as other quantities"]
 MAXQUANT = (
     "Protein IDs|Majority protein IDs|Score|Intensity|iBAQ peptides|iBAQ A1|LFQ intensity A1|"
     "LFQ intensity A2|LFQ intensity B1|Reverse|id\n"
-    "TP53|TP53|1.5|99|3|44|5|6|7||0\nMYC|MYC|2.5|98|4|43|0|10|2|+|1\n"
+    "TP53|TP53|1.5|99|3|44|5|6|7||0\nMYC|MYC|2.5|98|4|43|0|10|2||1\n"
 )
 # Each tool's table, and what the description must say of it.
 TABLES = {

@@ -216,10 +216,21 @@ def test_a_row_of_types_under_the_header_is_no_sample(tmp_path, types):
     assert_study(read(path, "class"))
 
 
+def test_decoys_and_contaminants_are_left_out_unless_they_are_asked_for(tmp_path):
+    flags = [["Reverse", "Potential contaminant", "Only identified by site"]]
+    flags += np.where(np.eye(6, 3), "+", "").tolist()
+    path = write(tmp_path, [a + b for a, b in zip(KNOWN["MaxQuant"], flags, strict=True)])
+    np.testing.assert_array_equal(read(path).exog, X[:, 3:])
+    assert "Left out as decoys: 'IL6'." in read(path).description
+    assert_study(read(path, features=FEATURES))
+    rows = [[str(cell).replace("TNF", "contam_TNF") for cell in row] for row in KNOWN["FragPipe"]]
+    assert read(write(tmp_path, rows)).left_out["contam_TNF"] == "contaminants"
+
+
 def test_a_line_may_lack_empty_fields_that_are_no_measurement(tmp_path):
     rows = [list(row) for row in KNOWN["MaxQuant"]]
     rows[0] += ["Reverse", "Potential contaminant"]
-    rows[2] += ["+"]
+    rows[2] += [""]
     assert_study(read(write(tmp_path, rows)))
     rows[3].pop()
     with pytest.raises(DataError, match=r'Line 4, .* na_values=""'):

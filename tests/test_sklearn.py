@@ -90,11 +90,12 @@ def test_named_columns_reach_any_scorer_without_routing(study):
         wrappers.LDAClassifier().fit(table, y, batch="site", covariates=["age", "sxe"])
 
 
-def test_a_search_that_loses_the_covariates_says_how_to_keep_them(study):
+@pytest.mark.parametrize("name", ["batch", "covariates"])
+def test_a_search_that_loses_batches_or_covariates_says_how_to_keep_them(study, name):
     x, y, about = study
     search = GridSearchCV(wrappers.LDAClassifier(), {"shrinkage": [0.5]}, error_score="raise")
     with pytest.raises(hs.errors.DataError, match="enable_metadata_routing"):
-        search.fit(x, y, covariates=about["covariates"])
+        search.fit(x, y, **{name: about[name]})
 
 
 def test_a_pipeline_routes_to_transform_and_predict(study):

@@ -60,12 +60,12 @@ def test_types_names_and_tags_are_scikit_learns():
     assert_same(
         [f(x).flags.writeable for f in (fitted.predict_proba, fitted.transform)], [True] * 2
     )
-    truth, gappy = np.where(np.arange(len(x)) % 4, fitted.predict(x), "other"), x.copy()
+    truth, gappy = np.where(np.arange(len(x)) % 4, t.y, "other"), x.copy()
     gappy.iloc[1, 0], weights = np.nan, np.arange(len(x))
     dropping = estimators.LDAClassifier(missing="drop").fit(x, t.y)
-    is_right = np.delete(dropping.predict(x) == truth, 1)
-    expected = np.average(is_right, weights=np.delete(weights, 1))
-    assert_same(dropping.score(gappy, truth, weights), expected)
+    is_right = (dropping.predict(x) == truth) & (weights != 1)  # a row with no call is missed
+    assert_same(dropping.score(gappy, truth, weights), np.average(is_right, weights=weights))
+    assert dropping.score(gappy[1:2], ["other"]) == 0
     options = estimators.QDAClassifier().get_params()
     assert_same(
         [name in options for name in ("pooling", "costs", "groups", "threshold")], [1, 1, 0, 0]

@@ -194,6 +194,7 @@ def small_fit():
 @settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(place=st.integers(0, 9999), cut=st.booleans())
 def test_damage_is_refused_or_harmless(small_fit, path, place, cut):
+    path.unlink(missing_ok=True)
     small_fit.save(path)
     content = bytearray(path.read_bytes())
     position = place * len(content) // 10000
@@ -262,15 +263,16 @@ def test_a_flipped_bit_a_table_and_an_archive_that_expands_too_far_are_refused(p
         assert_raises(mentions, hs.load, path)
 
 
-def test_an_interrupted_save_leaves_the_old_file_alone(path, monkeypatch):
+def test_an_interrupted_save_leaves_the_old_file_alone(small_fit, path, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    path.write_bytes(b"old")
+    small_fit.save(path)
+    old = path.read_bytes()
     monkeypatch.setattr(np, "save", interrupt)
     with pytest.raises(KeyboardInterrupt):
         hs.fit(*problem(), "lda").save(path)
-    assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [old]
 
 
 def test_only_a_regular_file_is_replaced(tmp_path):

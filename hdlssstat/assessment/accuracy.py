@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from hdlssstat.assessment.outcomes import Outcomes, of_scored_rows, positive_class
+from hdlssstat.assessment.outcomes import Outcomes, of_scored_rows
 from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.arguments import choice, number, probability
 from hdlssstat.inputs.naming import listing
@@ -336,7 +336,7 @@ class Accuracy(Outcomes):
 
     @property
     def _positive(self) -> int | None:
-        return positive_class(self.labels, self.positive)
+        return self.labels.positive(self.positive)
 
     def _require_positive(self) -> int:
         if self._positive is None:

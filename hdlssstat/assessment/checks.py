@@ -28,7 +28,7 @@ CHECK_TITLES = {
     "replicates": "Replicates",
     "depth": "Sequencing depth against class",
     "level": "Row totals against class",
-    "limit": "Detection limit against class",
+    "limit": "Lowest values against class",
     "batch": "Batch against class",
     "label": "The label among the features",
     "missingness": "Missing values against class",
@@ -38,6 +38,9 @@ _PERCENTILE_FEATURES = 100  # with fewer, the first percentile of a row is one f
 _AMPLE_CLASS = 5  # in fewer rows, a feature may be constant by chance
 # Depth that stays in the data is refused once its AUC is shown to be above this.
 _TOLERATED_AUC = 0.6
+# They show a detection limit where there is one, but markers among them move them too.
+_LOWEST = "The level of a row's lowest values"
+_UNCORRECTED = "The classifier may have learned that alone."
 _MAY_BE_REAL = "That may be real, or may come from how the samples were handled."
 
 
@@ -55,19 +58,17 @@ def run_checks(
     totals, limits = _totals_and_limits(raw, profile)
     removal = "It was removed in every fold."
     is_scaled = procedure.normalise is not None and not profile.is_depth_limited
-    if procedure.thin is None and not is_scaled:
-        removal = (
-            f"The classifier may have learned that alone. {_remedy(profile, design.has_panel)}"
-        )
+    if profile.is_rounded or (procedure.thin is None and not is_scaled):
+        removal = f"{_UNCORRECTED} {_remedy(profile, design.has_panel)}"
     hint = ' If the values are sequencing counts, pass preprocess=["counts"].'
     is_counted = profile.form is not None or is_scaled
     checks = {
         "replicates": _replicates(design, rows.replicates),
         "depth": Check("The values do not look like sequencing reads."),
         "level": _nuisance(raw, totals, "A row's total", _MAY_BE_REAL + hint * profile.is_whole),
-        "limit": _nuisance(raw, limits, "The detection limit", _MAY_BE_REAL),
+        "limit": _nuisance(raw, limits, _LOWEST, _MAY_BE_REAL),
         "batch": _batch(raw),
-        "missingness": _missingness(raw, rows.dropped),
+        "missingness": _missingness(raw, rows.dropped, design.has_panel),
         "label": _label(raw, design.features.index),
     }
     if raw.n_features < _PERCENTILE_FEATURES and not profile.are_reads:
@@ -77,14 +78,19 @@ def run_checks(
         checks["depth"] = _nuisance(raw, totals, "Sequencing depth", removal)
         checks["level"] = Check("A row's total is its depth.")
         if checks["depth"].fired and checks["limit"].fired:
-            finding = "The detection limit is tied to class, as it follows depth."
+            finding = f"{_LOWEST} is tied to class, as it follows depth."
             checks["limit"] = checks["limit"]._replace(finding=finding)
     elif profile.is_depth_limited:
-        subject = "Sequencing depth, as the detection limit shows it,"
-        checks["depth"] = _nuisance(raw, limits, subject, removal)
-        checks["limit"] = Check("A row's detection limit shows its depth.")
+        sign = "the share of zeros" if profile.is_rounded else "the detection limit"
+        checks["depth"] = _nuisance(raw, limits, f"Sequencing depth, as {sign} shows it,", removal)
+        checks["limit"] = Check("A row's lowest values show its depth.")
     table = pd.DataFrame(list(checks.values()), pd.Index(list(checks), name="check"))
     return table[["fired", "pvalue", "auc", "finding"]]
+
+
+def uncorrected(checks: pd.DataFrame) -> list[str]:
+    """The findings of nuisances that were left in the data, and may be all that was learned."""
+    return [finding for finding in checks["finding"] if _UNCORRECTED in finding]
 
 
 def refuse_depth(raw: Sample, profile: Profile) -> None:
@@ -123,7 +129,9 @@ def _totals_and_limits(raw: Sample, profile: Profile) -> tuple[FloatArray, Float
     # Totals that were made equal still differ by rounding.
     scale = np.abs(x.central_row()).sum(where=~np.isnan(x.central_row()))
     is_level = np.ptp(totals) <= 1e-6 * scale
-    return (0 * totals if is_level else totals), detection_limits(x)[0]
+    limits, zeros = detection_limits(x)
+    # Rounding makes every row's limit one, and then only its zeros show its depth.
+    return (0 * totals if is_level else totals), (zeros if profile.is_rounded else limits)
 
 
 def _tests(raw: Sample, values: FloatArray) -> list[Association]:
@@ -200,12 +208,14 @@ def _batch(raw: Sample) -> Check:
     return Check(finding, True, *found[1:])
 
 
-def _missingness(raw: Sample, dropped: IntArray) -> Check:
+def _missingness(raw: Sample, dropped: IntArray, has_panel: bool) -> Check:
     """Of gaps in the features, gaps in the covariates and rows left out: the most tied to class."""
     shares = {"cells": _gap_shares(raw)}
     if (covariates := raw.rows.context.covariates) is not None:
         shares["covariates"] = np.isnan(covariates).mean(axis=1)
     remedy = "Find out why: the pattern of gaps may itself tell the classes apart."
+    if has_panel:  # which fills a gap with one value, and so lets it show
+        remedy = f"{_UNCORRECTED} {remedy}"
     found = [
         _nuisance(raw, values, f"The share of missing {name}", remedy, ".1%")
         for name, values in shares.items()

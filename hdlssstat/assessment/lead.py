@@ -18,7 +18,9 @@ def fitted_to(design: Design, n_required: int) -> str:
     labels, count = design.labels, design.features.count
     task = f"{len(labels.classes)} classes apart"
     if len(labels.classes) == 2:
-        first, second = labels.texts[::-1] if design.positive == 1 else labels.texts
+        first, second = (
+            labels.texts[::-1] if labels.positive(design.positive) == 1 else labels.texts
+        )
         task = f"{first} from {second}"
     used = counted(count, "feature")
     if n_required < count:

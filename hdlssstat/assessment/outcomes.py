@@ -22,14 +22,6 @@ BRIER_CONVENTION = (
 )
 
 
-def positive_class(labels: Labels, named: int | None) -> int | None:
-    """The class that a test is for: the one named, or 1 of 0/1 or logical labels."""
-    texts = [text.lower() for text in labels.texts]
-    if named is None and sorted(texts) in (["0", "1"], ["false", "true"]):
-        return texts.index(max(texts))
-    return named
-
-
 def of_scored_rows(measure: Measure) -> Measure:
     """A measure of the posteriors leaves out the rows that have none."""
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.errors import DataError
-from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.moments import class_moments
 from hdlssstat.numerics.residuals import Residuals
 from hdlssstat.preprocess.panel import SIZES, size_scores
@@ -88,10 +88,11 @@ def _evenly_replicated(y: IntArray, groups: IntArray) -> IntArray:
     return np.flatnonzero(pd.Series(cell).groupby(cell).cumcount() < most)
 
 
-def panel_sizes(candidates: Sample, chosen: int) -> pd.DataFrame:
+def panel_sizes(candidates: Sample, chosen: int, include: BoolArray | None) -> pd.DataFrame:
     """The held-out error of a linear rule on panels of each size."""
     sizes = np.union1d(SIZES[candidates.moments.varying.sum() >= SIZES], max(1, chosen))
-    scores = size_scores(candidates, sizes)
+    sizes = sizes[sizes >= (0 if include is None else include.sum())]
+    scores = size_scores(candidates, sizes, include)
     rows = ~np.isnan(scores[0, :, 0])
     called = Prediction.of(scores[:, rows], candidates.costs, candidates.precedence)
     errors = called.losses(candidates.y[rows]).mean(axis=1)

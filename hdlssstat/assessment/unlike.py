@@ -5,7 +5,13 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from hdlssstat.errors import AbsentFeatureWarning, HdlssWarning, ShiftError, UnlikeRowWarning
+from hdlssstat.errors import (
+    AbsentFeatureWarning,
+    DataError,
+    HdlssWarning,
+    ShiftError,
+    UnlikeRowWarning,
+)
 from hdlssstat.inputs.naming import counted, listing, quoted
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.stats.shift import SUMMARIES, Departures
@@ -89,6 +95,14 @@ def absence_warning(features: pd.Index, share: float) -> HdlssWarning:
         f"The new data lack {counted(len(features), 'feature')} "
         f"({listing(features, _MOST_NAMED)}), with {share:.1%} of the rule's weight. Training "
         "medians stand in for them."
+    )
+
+
+def batch_error(known: pd.Index) -> DataError:
+    return DataError(
+        "The model corrects each row for its batch, and these rows were given none. Pass `batch`: "
+        f"the model knows {listing(known, 10)}. For a new site or run, first make a model for it "
+        "with `adapt`. To score the rows uncorrected, pass allow_shift=True."
     )
 
 

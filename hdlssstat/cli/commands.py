@@ -23,7 +23,7 @@ from hdlssstat.cli.options import (
     read_flag,
     with_option_sets,
 )
-from hdlssstat.cli.paths import check_outputs, protect
+from hdlssstat.cli.paths import check_outputs
 from hdlssstat.cli.reporting import Reporting
 from hdlssstat.errors import OptionError
 from hdlssstat.options import SHARED_OPTIONS
@@ -105,8 +105,10 @@ def fit(
 
     from hdlssstat.cli import columns, output
     from hdlssstat.models.registry import split_options
+    from hdlssstat.storage.archive import protect_other_files
 
-    protect(save, "a saved model", output.holds_model)
+    if save is not None:
+        protect_other_files(save)
     shared, own = split_options(method, method_options(options or []))
     rival = None if evidence.against is None else hs.load(evidence.against).error_estimate
     table, aside = columns.read_training(data, layout, labels, evidence.columns)
@@ -167,10 +169,11 @@ def predict(
     labels = Labels(sample_sheet=sample_sheet, batch=batch)
     check_outputs([out], [model, data, *labels.files])
 
-    from hdlssstat.atomic import atomic_write
+    from hdlssstat.atomic import atomic_write, protect
     from hdlssstat.cli import applying, output
 
-    protect(out, "predictions", output.holds_predictions)
+    if out is not None:
+        protect(out, "predictions", output.holds_predictions)
     results = applying.open_model(model, missing)
     table, about, _ = applying.read_for(results, data, layout, labels)
     calls = applying.calls(results, table.exog, min_gap, about | {"allow_shift": allow_shift})
@@ -293,7 +296,6 @@ def adapt(
     from hdlssstat.cli import applying, output
     from hdlssstat.models.results.adapting import describe
 
-    protect(save, "a saved model", output.holds_model)
     results, given = hs.load(model), {"mix": mix, "priors": priors, "cutoff": cutoff}
     options = {key: read_flag(key, text) for key, text in given.items() if text is not None}
     if data is not None:
@@ -321,11 +323,6 @@ def export(
       hdlssstat export leeds.hdlss leeds.xlsx
     """
     check_outputs([out], [model])
-    # A workbook that was exported before may since have been filled with patients.
-    if out.expanduser().exists():
-        raise OptionError(
-            f"Cannot write {out}. It exists: choose another name, or remove it first."
-        )
     hs.load(model).export(out)
     tell(f"Wrote {out}.")
 

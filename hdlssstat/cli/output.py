@@ -19,9 +19,8 @@ from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.outcomes import BRIER_CONVENTION
 from hdlssstat.assessment.pooling import Pooled
 from hdlssstat.cli.messages import with_flags
-from hdlssstat.errors import DataError, ModelFileError
+from hdlssstat.errors import DataError
 from hdlssstat.inputs.naming import label_text
-from hdlssstat.models.registry import load
 from hdlssstat.models.results import Results
 from hdlssstat.summary import WIDTH
 from hdlssstat.summary.tables import numbered_lines
@@ -154,15 +153,6 @@ def holds_predictions(path: Path) -> bool:
     """Whether a file starts as those of predict do, in CSV or JSON."""
     with path.open("rb") as file:
         return file.read(100).startswith((b"sample,predicted,", b'{\n  "read": '))
-
-
-def holds_model(path: Path) -> bool:
-    """Whether a file opens as a saved model."""
-    try:
-        load(path)
-    except ModelFileError:
-        return False
-    return True
 
 
 def _inert(value: Any) -> str:

@@ -1,7 +1,7 @@
 """Checks on where results are to go, made before any long work."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from hdlssstat.errors import OptionError
@@ -24,16 +24,6 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         if not folder.is_dir():
             raise OptionError(f"Cannot write {output}. There is no folder {folder}: make it first.")
         taken.append((output, "is another of this command's outputs"))
-
-
-def protect(output: Path | None, kind: str, is_kind: Callable[[Path], bool]) -> None:
-    """An output replaces only its own kind, so that a slip of the keys destroys no data."""
-    path = None if output is None else output.expanduser()
-    if path is not None and path.exists() and path.stat().st_size and not is_kind(path):
-        raise OptionError(
-            f"Cannot write {output}. It exists, and does not hold {kind}: choose another name, "
-            "or remove it first."
-        )
 
 
 def _same_file(first: Path, second: Path) -> bool:

@@ -141,6 +141,9 @@ def build_design(
     subjects = Subjects(groups, x, batch, y, is_searched=options["groups"] is not False)
     rows = Rows(x, Context(batch, covariates, subjects.groups))
     counts, priors, positive = np.bincount(y), options["priors"], options["positive"]
+    positive = None if positive is None else labels.require("positive", positive)
+    if any(options[name] is not None for name in ("sensitivity", "specificity", "cutoff")):
+        positive = labels.positive(positive)
     design = Design(
         labels=labels,
         features=features,
@@ -155,7 +158,7 @@ def build_design(
         n_replicates=subjects.n_replicates,
         batches=batches,
         covariates=given.coding,
-        positive=None if positive is None else labels.require("positive", positive),
+        positive=positive,
         has_panel=options["max_features"] is not None,
     )
     sample = Sample(rows, y, labels.texts, design.prior, design.costs, seed, n_jobs)

@@ -69,6 +69,13 @@ class Labels:
             )
         return position
 
+    def positive(self, named: int | None) -> int | None:
+        """The class that a test is for: the one named, or 1 of 0/1 or logical labels."""
+        texts = [text.lower() for text in self.texts]
+        if named is None and sorted(texts) in (["0", "1"], ["false", "true"]):
+            return texts.index(max(texts))
+        return named
+
     def in_order(self, option: str, values: Any) -> list[Any]:
         """One value for each class: by name if `values` has names, else in class order."""
         if isinstance(values, pd.Series) and isinstance(values.index, pd.RangeIndex):

@@ -155,7 +155,8 @@ class LogisticResults(Results[Penalised, LogisticRule]):
         """The held-out error of panels of each size, picked afresh in each fold."""
         if self.method.size is None:
             return super().panel_path
-        errors = self._path.groupby("n_features")["cv_error"].first().rename_axis("size")
+        # A feature enters with no weight, so a size is judged at its least penalty.
+        errors = self._path.groupby("n_features")["cv_error"].last().rename_axis("size")
         spread = np.sqrt(errors * (1 - errors) / self.nobs)
         return pd.DataFrame({"error": errors, "standard_error": spread}).drop(0, errors="ignore")
 

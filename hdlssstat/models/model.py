@@ -53,7 +53,7 @@ class Model:
         Features that the panel must hold, such as the marker in use today. They count towards its
         size, and the others are chosen for what they add to them.
     positive : class label, optional
-        The class that you want to detect. Sensitivity and predictive values refer to it.
+        The class to detect, which sensitivity and a cut-off refer to. Of 0/1 labels it is 1.
     sensitivity, specificity : float, optional
         Either sets a cut-off on the positive class's posterior, from held-out scores. Both set two,
         with no call between them.

@@ -37,6 +37,7 @@ class Profile:
     # Whether rows with a higher detection limit have more zeros, as scaled reads do.
     is_depth_limited: bool = False
     is_whole: bool = False  # whether most values other than zeros are whole numbers
+    is_rounded: bool = False  # reads per million, whose decimals showed their depth
 
     @property
     def are_reads(self) -> bool:
@@ -56,6 +57,8 @@ def profile(x: Matrix) -> Profile:
     is_whole = bool(2 * np.count_nonzero(cells == np.rint(cells)) > len(cells))
     if x.shape[1] < _LEAST_FEATURES:
         return Profile(is_whole=is_whole)
+    if is_whole and _add_up_to_a_rounded_million(x):
+        return Profile(None, is_depth_limited=True, is_whole=True, is_rounded=True)
     with np.errstate(all="ignore"):  # the antilogarithms of values that are no logarithms
         for form, counts in _candidates(probe, is_whole):
             # A floor would pass for single reads, or for the pseudocount of unscaled counts.
@@ -80,6 +83,12 @@ def detection_limits(x: Matrix) -> tuple[FloatArray, FloatArray]:
         places = np.minimum(lowest + (seen - lowest) // 100, seen - 1)
         limits[rows], zeros[rows] = ordered[np.arange(len(block)), places], lowest / seen
     return np.nan_to_num(limits), zeros
+
+
+def _add_up_to_a_rounded_million(x: Matrix) -> bool:
+    """Whether most rows miss a million, by no more than rounding each cell could."""
+    totals = np.concatenate([np.nansum(block, axis=1) for _, block in x.row_blocks()])
+    return bool(0.5 < np.median(np.abs(totals - 1e6)) <= x.shape[1] / 2)
 
 
 def _probe(x: Matrix) -> Matrix:

@@ -56,6 +56,7 @@ def samples_of(source: Table, layout: Layout, request: Request, sheet: Sheet | N
     textual = free & ~logical & _text_columns(table, kept)
     if request.features is None:
         features = free & ~textual & ~vocabulary.summary_rows(names)
+        features[list(layout.flagged)] = False
     else:
         features = allowed & wanted
     _require_numbers(table, kept, features & ~logical, rows)
@@ -72,6 +73,7 @@ def samples_of(source: Table, layout: Layout, request: Request, sheet: Sheet | N
     left_out = dict(table.left_out) | {each.name or "row names": "ids" for each in ids[1:]}
     for reason, which in (("text", textual), (why, free & ~textual)):
         left_out |= dict.fromkeys(compress(names, which & ~features), reason)
+    left_out |= {names[k]: why for k, why in layout.flagged.items() if free[k] and not features[k]}
 
     positions = np.flatnonzero(kept)
     ids = [each.take(positions) for each in ids]

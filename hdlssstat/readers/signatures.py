@@ -1,5 +1,6 @@
 """The exports that are known by their columns, and what their makers say those columns are."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ class Signature(NamedTuple):
     quantities: Mapping[str, str] = {}
     is_one_sample: bool = False  # and so has no default quantity
     long: tuple[str, str, str] | None = None
+    # For each kind of row that is no feature: the columns that may flag it, and their pattern.
+    flags: Mapping[str, tuple[str, str]] = {}
     remark: str = ""
 
     def layout(self, table: Table) -> Layout:
@@ -27,7 +30,15 @@ class Signature(NamedTuple):
         others = {*marks, *self.others.split("|")} - {*self.quantities, table.names[stub]}
         left_out = {k: ABOUT[self.side] for k, name in enumerate(table.names) if name in others}
         notes = [f"It is {self.title}.", *filter(None, [self.remark])]
-        return Layout(self.side, stub, left_out, notes=notes)
+        flagged = {
+            row: kind
+            for kind, (columns, pattern) in self.flags.items()
+            for place, name in enumerate(table.names)
+            if name in columns.split("|")
+            for row, text in enumerate(table.column(place))
+            if re.fullmatch(pattern, text)
+        }
+        return Layout(self.side, stub, left_out, flagged, notes=notes)
 
 
 def _one_sample(tool: str, marks: str, *measures: str) -> Signature:
@@ -56,13 +67,19 @@ _SIGNATURES = (
         "FragPipe's table of proteins",
         "Protein|Protein ID|Protein Probability",
         quantities={q: _FRAGPIPE + q for q in ("MaxLFQ Intensity", "Intensity", "Spectral Count")},
-        remark="Contaminants and zeros are kept as FragPipe wrote them.",
+        flags={"contaminants": ("Protein", "contam_.*")},
+        remark="Zeros are kept as FragPipe wrote them.",
     ),
     Signature(
         "MaxQuant's table of protein groups",
         "Protein IDs|Majority protein IDs",
         quantities={quantity: f"{quantity} (?!peptides$)(.+)" for quantity in _MAXQUANT},
-        remark="Decoys (REV__), contaminants (CON__) and zeros are kept as MaxQuant wrote them.",
+        flags={
+            "only identified by site": ("Only identified by site", r"\+"),
+            "contaminants": ("Potential contaminant|Contaminant", r"\+"),
+            "decoys": ("Reverse|Decoy", r"\+"),
+        },
+        remark="Zeros are kept as MaxQuant wrote them.",
     ),
     Signature(
         "MZmine's table of peaks",

@@ -32,6 +32,7 @@ class Layout:
     side: str
     stub: int | None = None  # the column that names the rows
     left_out: Mapping[int, str] = field(default_factory=dict)  # each with its reason
+    flagged: Mapping[int, str] = field(default_factory=dict)  # rows that are no feature, and why
     renamed: Mapping[int, str] = field(default_factory=dict)  # samples, as their sheet has them
     is_stated: bool = True  # the format says what is data, so none of it is taken for ids
     notes: Sequence[str] = ()

@@ -65,7 +65,7 @@ def _folds(study: Study) -> list[Part]:
     listed = {}
     if estimate is not None and estimate.fold is not None and "-fold" in scheme:
         listed["Held-out folds"] = estimate.fold[0]
-    if sample is not None and (method.is_tuned or study.is_calibrated or study.has_cutoff):
+    if sample is not None and (method.is_tuned or study.is_calibrated or study.aim is not None):
         listed["Inner folds of the final fit"] = fold_numbers(
             method.inner_folds(sample), len(sample)
         )

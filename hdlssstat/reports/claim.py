@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from hdlssstat.assessment.assessment import Assessment
+from hdlssstat.assessment.checks import uncorrected
 from hdlssstat.assessment.verdict import overconfidence_notes, verdict
 from hdlssstat.assessment.wording import span_text
 from hdlssstat.inputs.naming import counted
@@ -31,6 +32,7 @@ def banner(study: Study) -> Banner:
             lacking = "separate test set" if study.pooled else "external validation"
             basis += f" This report has no {lacking}."
         is_shown = study.verdict.is_shown and not any(_doubts(study, f) for _, f in study.external)
+        is_shown &= study.checks is None or not uncorrected(study.checks)
     else:
         basis = f"The model, unchanged, was applied to {counted(found.nobs, 'other sample')}."
         lead, is_shown = "External", not _doubts(study, found)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.diagnostics import Diagnostics
-from hdlssstat.assessment.outcomes import positive_class
 from hdlssstat.assessment.pooling import Pooled, pooled_if_possible
 from hdlssstat.assessment.verdict import Verdict, verdict
 from hdlssstat.errors import OptionError
@@ -33,6 +32,7 @@ class Study:
     design: Design
     procedure: Procedure[Any]
     plan: pd.DataFrame
+    aim: SetCutoff | None  # the targets that the cut-off was set for
     is_calibrated: bool
     decision: str  # how a call follows from the posteriors
     plain_decision: str
@@ -100,16 +100,11 @@ class Study:
     @property
     def positive(self) -> int | None:
         """The class that is tested for."""
-        return positive_class(self.design.labels, self.named_positive)
-
-    @property
-    def aim(self) -> SetCutoff | None:
-        """The sensitivity or specificity that the cut-off was set for."""
-        return self.procedure.cutoff if isinstance(self.procedure.cutoff, SetCutoff) else None
+        return self.design.labels.positive(self.named_positive)
 
     @property
     def has_cutoff(self) -> bool:
-        return self.aim is not None
+        return self.procedure.cutoff is not None
 
     @cached_property
     def verdict(self) -> Verdict:

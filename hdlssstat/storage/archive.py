@@ -9,14 +9,14 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hdlssstat.atomic import atomic_write
+from hdlssstat.atomic import atomic_write, protect
 from hdlssstat.errors import DataError, HdlssError, ModelFileError
 from hdlssstat.numerics.memory import require_modest_expansion
 from hdlssstat.version import __version__
@@ -94,6 +94,17 @@ class ModelFile:
                 if document["checksum"] != digest(content, arrays):
                     raise ValueError("it was changed after it was saved")
             return cls(document, arrays)
+
+
+def protect_other_files(path: str | os.PathLike[str]) -> None:
+    """A model replaces only a model."""
+
+    def is_model(file: Path) -> bool:
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+            return _DOCUMENT in archive.namelist()
+        return False
+
+    protect(path, "a saved model", is_model)
 
 
 def digest(content: Any, arrays: Sequence[np.ndarray]) -> str:

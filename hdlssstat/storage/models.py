@@ -13,7 +13,14 @@ from hdlssstat.errors import HdlssError
 from hdlssstat.inputs.design import Design
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.procedure import Fitted, Procedure
-from hdlssstat.storage.archive import FORMAT_VERSION, HASHED, ModelFile, damage_refused, digest
+from hdlssstat.storage.archive import (
+    FORMAT_VERSION,
+    HASHED,
+    ModelFile,
+    damage_refused,
+    digest,
+    protect_other_files,
+)
 from hdlssstat.storage.codec import Decoder, Encoder
 from hdlssstat.storage.migrations import migrated
 
@@ -43,6 +50,7 @@ def save(
 
     A loaded one is written as it was read.
     """
+    protect_other_files(path)
     file = model.source
     if file is None:
         encoder = Encoder()

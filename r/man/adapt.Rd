@@ -26,7 +26,7 @@ export(fit, file)
 \item{cutoff}{the risk from which a sample is called \code{positive}, or the two ends of a grey
   zone, in which no call is made.}
 \item{positive}{the class that \code{cutoff} is for, if the model has none.}
-\item{file}{a path that ends in \file{.xlsx} or \file{.R}.}
+\item{file}{a path that ends in \file{.xlsx} or \file{.R}, and does not exist yet.}
 }
 \value{
 \code{adapt} gives a fit that holds no training data, and whose summary says what it was adapted on.

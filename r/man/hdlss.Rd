@@ -71,7 +71,7 @@ in new data under the same names.
   \code{na.exclude}.}
 \item{\code{max_features}}{the most features that the model may need, or \code{"auto"}.}
 \item{\code{include}}{the names of features that the panel must hold. They count towards its size.}
-\item{\code{positive}}{the class that a diagnostic test is for.}
+\item{\code{positive}}{the class that a diagnostic test is for; of 0/1 or logical labels, 1.}
 \item{\code{sensitivity}, \code{specificity}}{one of them sets a cut-off from held-out scores. Both
   set two, with no call between them.}
 \item{\code{confidence}}{the share of studies in which those targets are to be met.}

@@ -27,15 +27,15 @@
 \item{type}{what to give; see below.}
 \item{\dots}{must be empty.}
 \item{batch}{each sample's batch, the name of a column, or one name for all. By default the column
-  that held it in training, if the new data have it; \code{FALSE} for none. It must be a training
-  batch: for any other, \code{\link{adapt}} the model.}
+  that held it in training, if the new data have it; \code{FALSE} for none. A fit with batches needs
+  one of those: for any other, \code{\link{adapt}} the model.}
 \item{covariates}{those of the model, unless \code{newdata} holds them.}
 \item{min_gap}{the class is \code{NA} if the two largest posteriors differ by less than this.}
 \item{level}{the share of samples whose set should hold their true class.}
 \item{alpha}{a sample is atypical if none of its typicalities reaches this.}
 \item{allow_shift}{whether to classify samples that are plainly unlike the training samples. They
   otherwise get \code{NA}, with an \code{hdlss_unlike_row_warning}, and a whole table on another
-  scale is an \code{hdlss_shift_error}.}
+  scale is an \code{hdlss_shift_error}. It also scores samples without their \code{batch}, uncorrected.}
 }
 \value{
 A value, or a row of a matrix, for each sample:

@@ -18,6 +18,11 @@ def write(intake: Intake, scores: Scores, title: str, path: str | os.PathLike[st
     render = _FORMATS.get(Path(path).suffix.lower())
     if render is None:
         raise OptionError(f"Name the file .xlsx for a workbook or .R for R code, not {path}.")
+    # A workbook that was exported before may since have been filled with patients.
+    if Path(path).expanduser().exists():
+        raise OptionError(
+            f"Cannot write {path}. It exists: choose another name, or remove it first."
+        )
     test = whole_test(intake, scores, title)
     content = render(test, check_rows(intake))
     with atomic_write(path) as file:

@@ -50,7 +50,7 @@ def adapted(locked: Locked[Any], training: Training | TrainingData, given: Reque
         raise OptionError("Give a site's rows, or `priors`, or a `cutoff`.")
     earlier = locked.design.adaptation or Adaptation(locked.digest)
     new = Locked(replace(locked.design, adaptation=earlier), locked.procedure, locked.fitted)
-    if given.positive is not None:
+    if given.positive is not None or given.cutoff is not None:
         new = _with_positive(new, given.positive, given.cutoff)
     if rows is not None:
         new = _for_site(new, training, given)
@@ -64,8 +64,9 @@ def adapted(locked: Locked[Any], training: Training | TrainingData, given: Reque
 
 
 def _with_positive(locked: Locked[Any], label: Any, cutoff: Any) -> Locked[Any]:
-    positive = locked.design.labels.require("positive", label)
-    if locked.cutoff is not None and cutoff is None and positive != locked.design.positive:
+    labels, own = locked.design.labels, locked.design.positive
+    positive = labels.positive(own) if label is None else labels.require("positive", label)
+    if locked.cutoff is not None and cutoff is None and positive != own:
         raise OptionError("The model's cut-off is for another `positive` class. Give a `cutoff`.")
     return replace(locked, design=replace(locked.design, positive=positive))
 

@@ -44,6 +44,8 @@ class Intake:
         """New rows as the method sees them."""
         locked = self.locked
         required = locked.required if required is None else required
+        if self._lacks_batch(about.get("batch")) and not _is_forced(about):
+            raise unlike.batch_error(needed(locked.design.batches))
         found = NewRows.read(locked.design, new, required, about)
         if not found.usable.any():
             return found
@@ -64,13 +66,13 @@ class Intake:
         if lacking is not None and (weights := self.training.weights) is not None:
             share = float(weights[lacking].sum())
             doubts.append(unlike.absence_warning(design.features.index[lacking], share))
-        if design.batches is not None and design.site is None and new.rows.context.batch is None:
+        if self._lacks_batch(new.rows.context.batch):
             doubts.append(unlike.batch_warning())
         return doubts
 
     def refusals(self, new: NewRows, about: About) -> tuple[np.ndarray, np.ndarray]:
         """Why each row cannot be scored; and why it would not be, but for `allow_shift`."""
-        is_forced = flag("allow_shift", about.get("allow_shift", False))
+        is_forced = _is_forced(about)
         gaps = unusual = none = np.full(len(new.usable), "", dtype=object)
         if new.raw is not None:
             gaps = new.spread(self._gaps(new.raw), "")
@@ -151,6 +153,12 @@ class Intake:
             model_hash=self.locked.digest,
         )
 
+    def _lacks_batch(self, batch: Any) -> bool:
+        design = self.locked.design
+        return (
+            design.batches is not None and design.site is None and (batch is None or batch is False)
+        )
+
     def _gaps(self, raw: Rows) -> np.ndarray:
         if (limits := self.training.gap_limits) is None:
             return unlike.too_many_gaps(np.zeros(len(raw)))
@@ -183,3 +191,7 @@ class Intake:
         if known is None or len(self.locked.required) == 0:
             return 0
         return int(np.count_nonzero(np.isin(hashes, known)))
+
+
+def _is_forced(about: Mapping[str, Any]) -> bool:
+    return flag("allow_shift", about.get("allow_shift", False))

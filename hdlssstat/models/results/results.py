@@ -222,10 +222,11 @@ class Results(Generic[MethodT, RuleT]):
         min_gap : float
             No call is made where the two largest posteriors differ by less than this.
         **about
-            `batch` is each row's batch, or one name for all. It must be a training batch: for any
-            other, `adapt` the model. `covariates` are needed if the model has them, unless `new`
-            holds them. `allow_shift=True` calls rows that are plainly unlike the training rows,
-            which otherwise get no call, and a table on another scale, which is otherwise refused.
+            `batch` is each row's batch, or one name for all, and is needed if the model has
+            batches. It must be one of those: for any other, `adapt` the model. `covariates` are
+            needed if the model has them, unless `new` holds them. `allow_shift=True` calls rows
+            that are plainly unlike the training rows, which otherwise get no call; and a table on
+            another scale or without its `batch`, which is otherwise refused.
 
         Returns
         -------
@@ -739,7 +740,7 @@ class Results(Generic[MethodT, RuleT]):
         Parameters
         ----------
         path : path
-            The file to write, whole or not at all.
+            The file to write, whole or not at all. It may replace only a saved model.
 
         Returns
         -------
@@ -778,7 +779,7 @@ class Results(Generic[MethodT, RuleT]):
         Parameters
         ----------
         path : path
-            The file to write. Its extension picks the format: .xlsx or .R.
+            The file to write, which must not exist. Its extension picks the format: .xlsx or .R.
 
         Returns
         -------
@@ -861,6 +862,7 @@ class Results(Generic[MethodT, RuleT]):
             checks=self._training.checks,
             design=self.design,
             procedure=self.procedure,
+            aim=self._locked.aim,
             is_calibrated=self._locked.calibration is not None,
             decision=self._locked.decision,
             plain_decision=self._locked.plain_decision,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hdlssstat.assessment import lead, notes
+from hdlssstat.assessment.checks import uncorrected
 from hdlssstat.assessment.diagnostics import SCORES, Diagnostics
 from hdlssstat.assessment.tables import (
     confusion_block,
@@ -39,6 +40,7 @@ def summary(
     try:
         estimate = data.error_estimate
         judged = verdict(estimate, design.prior, locked.cutoff is not None)
+        judged.notes.extend(uncorrected(data.checks))
         performance, remarks = _performance(data, is_classical and not design.has_panel)
         doubts = judged.notes
     except DataError as error:

@@ -234,7 +234,8 @@ class TrainingData:
     def panel_path(self) -> pd.DataFrame | None:
         if self._candidates is None:
             return None
-        return selection.panel_sizes(self._candidates, len(self.locked.required))
+        size, include = len(self.locked.required), self.model.choices.include
+        return selection.panel_sizes(self._candidates, size, include)
 
     @cached_property
     def substitutes(self) -> pd.DataFrame | None:

@@ -64,7 +64,11 @@ test_that("new data need only the panel, the batch and the covariates", {
   given <- posterior(fit, study$x[study$new, ], batch = new$site, covariates = new[20:1, 4:5])
   expect_identical(given, posterior(fit, new))
   expect_close(posterior(fit, new[1, -2], batch = new$site[1]), given[1, , drop = FALSE], 1e-12)
-  expect_warning(predict(fit, new, batch = FALSE), "batch", class = "hdlss_warning")
+  expect_error(predict(fit, new, batch = FALSE), "adapt", class = "hdlss_error")
+  expect_warning(
+    predict(fit, new, batch = FALSE, allow_shift = TRUE), "batch",
+    class = "hdlss_warning"
+  )
   expect_refused(predict(fit, new[names(new) != "age"]), "Pass them for the new rows too")
 })
 
