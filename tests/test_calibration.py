@@ -9,7 +9,6 @@ from sklearn.datasets import load_wine
 from study_helpers import Study, assert_near
 
 import hdlssstat as hs
-from hdlssstat.errors import OptionError
 from hdlssstat.validation.problems import SMALL, UNBALANCED
 
 WIDE_RULES = ["lda", "qda", "distance", "mfa"]
@@ -123,12 +122,6 @@ def test_without_calibration_a_tuned_rule_is_the_given_rule():
     textbook = hs.fit(y, x, "nsc", threshold=tuned.threshold).predict_proba()
     assert_close(tuned.predict_proba(), textbook)
     assert (hs.fit(y, x, "nsc").predict_proba() - textbook).abs().max(axis=None) > 0.01
-
-
-@pytest.mark.parametrize("value", ["yes", 1, None])
-def test_calibrate_takes_nothing_else(value):
-    with pytest.raises(OptionError, match="True or False"):
-        hs.fit(*problem(), "lda", calibrate=value)
 
 
 # A rare class.

@@ -125,24 +125,6 @@ def test_whole_numbers_from_r():
         fitted.cross_validate(folds=5.5)
 
 
-def test_transposed_data(khan):
-    for table in (khan.exog.T, khan.exog.to_numpy().T):
-        with pytest.raises(DataError, match="transpose"):
-            hs.fit(khan.endog, table)
-
-
-def test_swapped_arguments():
-    y, x = problem()
-    with pytest.raises(DataError, match=r"hs\.fit\(y, X\)"):
-        hs.fit(x, y)
-
-
-def test_numeric_outcome():
-    x = np.random.default_rng(0).normal(size=(50, 4))
-    with pytest.raises(DataError, match="Labels must be classes"):
-        hs.fit(x[:, 0], x)
-
-
 @every_method_lasso_slow
 def test_one_row_in_a_class_counts_as_missed(method):
     y, x = problem((20, 20, 1), p=5, shift=3)

@@ -78,6 +78,7 @@ def test_batches_and_covariates_reach_every_column_that_predict_writes():
     write("train", x + apart, tumour=y, run=about["batch"], **clinic)
     write("new", wild, run=about["batch"], **clinic)
     run(f"{FIT} --batch run --covariates weight,age --save model.hdlss")
+    assert "Pass --batch: the model knows '0', '1'" in run(PREDICT, status=1).err
     as_csv, as_json = run(f"{PREDICT} --batch run"), run(f"{PREDICT} --batch run --json").record
     assert_agrees(expected.fillna(0), as_csv.posteriors.fillna(0))
     for table in (as_csv.table, pd.DataFrame(as_json["predictions"]).set_index("sample")):

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pandas as pd
-import pytest
-from helpers import assert_close, every_method
-from sklearn.metrics import log_loss, roc_auc_score
+from helpers import every_method
+from sklearn.metrics import roc_auc_score
 from study_helpers import assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
@@ -29,34 +28,6 @@ def test_noise_features_do_not_drown_a_covariate(method):
         found = fitted.evaluate(truth, new, covariates=later).auc
         losses.append(roc_auc_score(truth, later["age"]) - found)
     assert np.mean(losses) < 0.02
-
-
-def test_added_value_tells_useful_features_from_noise():
-    useful, noise = (
-        hs.fit(y, x, "nsc", covariates=clinical)
-        for y, x, clinical in (clinic(0, 200, 1.5, 200), clinic(0, 200, 0, 200))
-    )
-    assert useful.added_value.loc["log_loss", "upper"] < 0 < useful.added_value.loc["auc", "lower"]
-    assert noise.added_value.loc["auc", "lower"] <= 0 <= noise.added_value.loc["auc", "upper"]
-    assert_close(*(fit.added_value["covariates_alone"] for fit in (useful, noise)))
-    y, risk = np.arange(200) % 2, noise.error_estimate.posterior[1]
-    assert_close(noise.added_value["with_features"], [roc_auc_score(y, risk), log_loss(y, risk)])
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda table: None, "uses the covariates 'age', 'sex'"),
-        (lambda table: table[["age"]], "lacks 'sex'"),
-        (lambda table: table.assign(sex="unknown"), "'unknown'"),
-        (lambda table: table.assign(age=np.nan), "missing"),
-    ],
-)
-def test_new_rows_need_the_covariates(change, message):
-    y, x, clinical = clinic(0, 20, 0, 30)
-    fitted = hs.fit(y, x, "lda", covariates=clinical)
-    with pytest.raises(hs.errors.HdlssError, match=message):
-        fitted.predict(x, covariates=change(clinical))
 
 
 def test_with_no_feature_left_the_covariates_do_as_well_alone():

@@ -22,20 +22,6 @@ def cohort(seed, counts=(20, 20), shift=0.8, p=100):
     return names[codes], x
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"sensitivity": 0.9}, "needs `positive`"),
-        ({"positive": "Disease"}, "'Disease'.*'disease'"),
-        ({"positive": "disease", "sensitivity": 90}, "sensitivity"),
-        ({"positive": "disease", "sensitivity": 0.9, "cutoff": 0.3}, "cutoff"),
-    ],
-)
-def test_a_cut_off_that_cannot_be_set_is_refused(options, message):
-    with pytest.raises(hs.errors.HdlssError, match=message):
-        hs.fit(*cohort(0), "lda", **options)
-
-
 @pytest.mark.parametrize("kind", [int, bool])
 def test_a_cut_off_for_labels_of_0_and_1_is_for_1(kind):
     y, x = np.repeat([1, 0], 20).astype(kind), cohort(0, p=12)[1]

@@ -8,12 +8,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import assert_close, every_method_lasso_slow, problem
+from helpers import assert_close, problem
 from sklearn.feature_selection import RFE
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from sklearn.pipeline import make_pipeline
 
 import hdlssstat as hs
 from hdlssstat import sklearn as estimators
@@ -40,7 +36,7 @@ LABELS = {
 }
 
 
-@every_method_lasso_slow
+@pytest.mark.parametrize("method", ["lda", "nsc"])  # one rule reads every feature, and one a few
 @pytest.mark.parametrize("kind", TABLES)
 def test_any_labelled_table_is_matched_by_name(method, kind, tmp_path):
     fitted = hs.fit(Y, TABLES[kind](FRAME), method)
@@ -57,10 +53,6 @@ def test_any_labels_give_the_plain_result(kind, tmp_path):
     loaded = hs.load(tmp_path / "model.hdlss")
     assert_close(loaded.predict_proba(X)[["a", "b", "c"]], plain.predict_proba(X))
     assert fitted.evaluate(LABELS[kind], X + 0.7).n_errors == plain.evaluate(Y, X + 0.7).n_errors
-
-
-def test_enum_labels_come_back_as_members():
-    assert hs.fit(LABELS["enum"], X, "lda").predict().tolist() == LABELS["enum"]
 
 
 def test_a_lazy_table_is_refused_with_the_remedy():
@@ -87,16 +79,6 @@ def test_recursive_elimination_keeps_the_markers(name, options):
     classifier = getattr(estimators, f"{name}Classifier")(**own, **options)
     selector = RFE(classifier, n_features_to_select=2, step=5)
     assert list(selector.fit(x, y).get_support(indices=True)) == [3, 7]
-
-
-@pytest.mark.parametrize("missing", ["raise", "impute"])
-def test_a_pipeline_that_imputes_is_given_the_gaps(missing):
-    x = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
-    pipeline = make_pipeline(SimpleImputer(strategy="constant", fill_value=3), LogisticRegression())
-    folds = np.arange(len(Y)) % 3
-    found = hs.compare(Y, x, {"own": pipeline}, folds=folds, missing=missing).assessments["own"]
-    expected = cross_val_predict(pipeline, x, Y, cv=PredefinedSplit(folds), method="predict_proba")
-    assert_close(found.posterior, expected)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

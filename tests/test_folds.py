@@ -3,8 +3,6 @@
 from fractions import Fraction
 
 import numpy as np
-import pandas as pd
-import pytest
 from helpers import problem
 from hypothesis import given
 from hypothesis import strategies as st
@@ -213,25 +211,3 @@ def test_folds_partition_the_rows_and_respect_classes_and_groups(counts, folds, 
         assert np.ptp(shares, axis=0).max() <= 1
     else:
         assert sum(len(set(groups[rows])) for rows in parts) == len(set(groups))
-
-
-def test_given_folds_are_matched_by_name_and_may_include_dropped_rows():
-    y, x = problem()
-    frame = pd.DataFrame(x).add_prefix("row", axis=0)
-    frame.iloc[5, 0] = np.nan
-    fitted, folds = hs.fit(y, frame, "lda", missing="drop"), pd.Series(range(24), frame.index) % 4
-    expected = [(folds.drop("row5") + 1).tolist()]
-    for form in (folds[::-1], folds.to_numpy(), folds.drop("row5").tolist()):
-        assert fitted.cross_validate(form).fold.tolist() == expected
-
-
-def test_given_folds_that_would_mislead_are_refused():
-    fitted = hs.fit(*problem(), "lda", groups=np.arange(24) // 2)
-    for folds, repeats, message in (
-        (np.arange(24) % 2, 1, "splits the group of row 0"),
-        (np.zeros(24), 1, "at least two"),
-        (np.arange(20), 1, "20 folds for a table of 24 rows"),
-        (np.arange(24) // 6, 2, "the same in each repeat"),
-    ):
-        with pytest.raises(hs.errors.HdlssError, match=message):
-            fitted.cross_validate(folds, repeats)

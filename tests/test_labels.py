@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-import pytest
 from few_rows import (
     CLASSES,
     CODES,
@@ -25,7 +24,6 @@ from helpers import assert_agrees
 from numpy.testing import assert_array_equal
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError
 
 Grade = Enum("Grade", {"LOW": 3, "HIGH": 2, "MID": 1})
 Stage = IntEnum("Stage", {"C": 1, "B": 2, "A": 3})
@@ -83,6 +81,7 @@ def test_labels_that_are_no_classes_or_are_also_features_are_refused():
         ("one class, 'A'", (["A"] * 24, x)),
         ("24 rows have 24 distinct", (x.index, x)),
         ("13 distinct", (np.arange(24) % 13, x)),
+        ("Labels must be classes", (X[:, 0], x)),
         ("11 distinct", (np.arange(12) % 11, x[:12])),
         ("mix numbers with text", ([1, "1", 2] * 8, x)),
         ("24 by 4 table. The order is labels", (x, y)),
@@ -149,10 +148,12 @@ def test_groups_and_folds_are_matched_by_name_and_a_doubtful_match_is_refused():
     for mentions, given in (
         ("splits the group of row 's2'", np.arange(24) // 3),
         ("at least two", [1] * 24),
+        ("20 folds for a table of 24 rows", np.arange(20)),
         ("give every row a fold", folds.mask(folds == 0)),
     ):
         assert_raises(mentions, fitted.cross_validate, folds=given)
     assert_array_equal(np.ravel(fitted.cross_validate(folds=folds // 2).fold), folds // 2 + 1)
+    assert_raises("the same in each repeat", fitted.cross_validate, folds, 2)
     gappy = pairs.mask(y.index == "s3")
     for option in ("groups", "batch"):
         mentions = f"Row 's3' has no {option.removesuffix('s')}"
@@ -166,7 +167,7 @@ def test_groups_and_folds_are_matched_by_name_and_a_doubtful_match_is_refused():
     lost = [*y.index[y == "B"][:2], y.index[y == "C"][0]]
     model = hs.Model(declared, x.drop(lost).reindex(x.index), missing="drop")
     assert_array_equal(model.row_names.dropped, [2, 1, 0])  # of classes in declared order
-    for given in (folds, rolled(folds.drop("s3"))):
+    for given in (folds, folds.to_numpy(), rolled(folds.drop("s3")), list(folds.drop("s3"))):
         found = fitted.cross_validate(folds=given).fold
         assert_array_equal(np.ravel(found), folds.drop("s3") + 1)
     assert_raises("are in one group", fitted.evaluate, y[:2], x[:2], groups=[1, 1])
@@ -220,10 +221,3 @@ def test_priors_and_costs_that_do_not_fit_the_classes_are_refused():
         assert_raises(mentions, lda, Y, X, **{option: given})
     for priors in ("proportional", "equal", [0.2, 0.3, 0.5]):
         assert hs.Model(Y, X, priors=priors).design.priors_given == (priors != "proportional")
-
-
-def test_the_label_is_not_a_feature(iris):
-    frame = iris[1].assign(status=(iris[0] == "setosa").astype(int))
-    with pytest.raises(DataError, match="would predict itself"):
-        hs.fit(frame["status"], frame, "lda")
-    assert "'status' never varies" in " ".join(hs.fit(iris[0], frame, "lda").summary().notes)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from study_helpers import Study, assert_same, assert_shows
 
 import hdlssstat as hs
-from hdlssstat.errors import ShiftError, UnknownOptionError, UnlikeRowWarning
+from hdlssstat.errors import ShiftError, UnlikeRowWarning
 from hdlssstat.validation.oracles.texts import note, refusal
 from hdlssstat.validation.problems import WIDE, frozen_random
 
@@ -104,12 +104,6 @@ def test_a_row_with_a_wild_cell_gets_no_call_and_is_counted(method):
     forced = fitted.evaluate(truth, new, allow_shift=True)
     assert (forced.n_uncalled, forced.n_unlike) == (0, 1)
     assert "1 row is unlike the training rows" in str(forced.summary())
-
-
-def test_a_misspelt_keyword_is_refused():
-    y, x, _, new = study()
-    with pytest.raises(UnknownOptionError, match="allow_shift"):
-        hs.fit(y, x, "rank").predict(new, alow_shift=True)
 
 
 def test_a_gene_that_was_off_in_training_costs_a_wide_rule_no_call():

@@ -8,13 +8,13 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from commands import run
 from helpers import problem
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
 
 import hdlssstat as hs
-from hdlssstat.cli import main
 from hdlssstat.errors import (
     DataError,
     OptionError,
@@ -230,51 +230,37 @@ def test_saving_a_rule_that_needs_rows_says_so(tmp_path):
         hs.fit(*cohort(0), "rank").save(tmp_path / "model.hdlss")
 
 
-def command(*words):
-    try:
-        return main([str(word) for word in words])
-    except SystemExit as stop:
-        return stop.code
-
-
 def as_file(path, y, x):
     x.assign(group=y).to_csv(path, index=False)
     return path
 
 
-def test_a_full_disk_loses_no_summary_and_names_the_file(tmp_path, monkeypatch, capsys):
+def test_a_full_disk_loses_no_summary_and_names_the_file(tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     data = as_file(tmp_path / "train.csv", *cohort(0))
     monkeypatch.setattr(os, "fsync", full)
-    assert command(
-        "fit", data, "--label", "group", "--method", "lda", "--save", tmp_path / "m.hdlss"
-    )
-    printed = capsys.readouterr()
+    printed = run(f"fit {data} --label group --method lda --save {tmp_path}/m.hdlss", status=1)
     assert "Held-out performance" in printed.out
     assert "m.hdlss: No space left on device" in printed.err
 
 
-def test_the_command_line_adapts_and_exports(tmp_path, capsys):
+def test_the_command_line_adapts_and_exports(tmp_path):
     res, (y, x) = hs.fit(*cohort(0), max_features=4), cohort(1, 0, 30)
     first, second, out = (tmp_path / name for name in ("a.hdlss", "b.hdlss", "b.R"))
     res.save(first)
     data = as_file(tmp_path / "site.csv", y, elsewhere(x))
-    for known, same in (
-        (["--label", "group"], {"labels": y}),
-        (["--mix", "control=1"], {"mix": {"control": 1}}),
-    ):
-        words = ["--priors", "case=0.05,control=0.95", "--cutoff", "0.01,0.2", "--positive", "case"]
-        assert not command("adapt", first, data, *known, *words, "--save", second)
+    words = "--priors case=0.05,control=0.95 --cutoff 0.01,0.2 --positive case"
+    for known, same in (("label group", {"labels": y}), ("mix control=1", {"mix": {"control": 1}})):
+        run(f"adapt {first} {data} --{known} {words} --save {second}")
         site = res.adapt(elsewhere(x), priors=RARE, cutoff=(0.01, 0.2), positive="case", **same)
         np.testing.assert_allclose(
             hs.load(second).predict_proba(elsewhere(x)), site.predict_proba(elsewhere(x))
         )
-    assert not command("export", second, out)
+    run(f"export {second} {out}")
     assert "hdlss_test" in out.read_text()
-    assert command("export", second, out)
-    assert "It exists" in capsys.readouterr().err
+    assert "It exists" in run(f"export {second} {out}", status=1).err
 
 
 def test_a_cut_off_set_by_hand_is_reported_with_a_test_set(tmp_path):

@@ -79,6 +79,7 @@ def test_unusable_batches_and_covariates_are_refused():
         ("must be a table", "age"),
         ("0 rows of covariates", []),
         ("Row 's3', column 'age' is missing", gappy),
+        ("'age' is inf", own.assign(age=np.inf)),
         ("like an id", list(x.index)),
     ):
         assert_raises(mentions, hs.Model, y, x, covariates=given)
@@ -92,6 +93,7 @@ def test_unusable_batches_and_covariates_are_refused():
         ("uses the covariates", NEW, None),
         ("lacks 'stage'", new, later[["age"]]),
         ("lacks 'stage'", new, np.ones((6, 1))),
+        ("is missing", new, later.assign(age=np.nan)),
         ("'IV', not seen", new, later.assign(stage="IV")),
     ):
         assert_raises(mentions, predict, rows, covariates=given)
@@ -154,6 +156,8 @@ def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
         ({"max_features": 0}, "whole number of at least 1"),
         ({"max_features": "all"}, "one of 'auto'"),
         ({"calibrate": "yes"}, "True or False"),
+        ({"calibrate": 1}, "True or False"),
+        ({"positive": "A", "sensitivity": 0.5, "cutoff": 0.3}, "both set the cut-off"),
         ({"calibrate": False, "covariates": X[:, 0]}, "cannot go with calibrate=False"),
         ({"sensitivity": 0.5}, "`sensitivity` needs `positive`"),
         ({"positive": "A", "sensitivity": 0}, "between 0 and 1"),

@@ -86,12 +86,6 @@ def test_the_printed_formula_has_the_covariates_and_the_values_for_gaps():
     assert_close(by_hand(fitted.formula, np.exp(x).join(age)), expected, 1e-4)
 
 
-@pytest.mark.parametrize("size", [0, -1, 2.5, "few"])
-def test_a_size_that_is_no_count_is_refused(size):
-    with pytest.raises(hs.errors.OptionError, match="max_features"):
-        hs.fit(*markers(), max_features=size)
-
-
 @every_method
 @pytest.mark.parametrize("size", [2, 4, "auto"])
 def test_a_panel_holds_the_features_that_it_must(method, size):

@@ -7,6 +7,7 @@ from joblib import parallel_config
 from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
+from hdlssstat.validation.cases.studies.folds import permuted
 from hdlssstat.validation.oracles.calibration import NaiveCalibration, refits
 from hdlssstat.validation.oracles.splits import labellings, observed
 from hdlssstat.validation.oracles.texts import rows_of
@@ -19,15 +20,6 @@ def test_workers_change_no_permuted_loss():
     with parallel_config("threading"):
         one, two = (t.fit("nsc", folds=3, n_jobs=n).permutation_test(3) for n in (1, 2))
     assert_same(two.null_distribution, one.null_distribution)
-
-
-def _drawn(y, x, draws, folds=2, **options):
-    """A test, and the labels other than the real ones that its fits were seen to get."""
-    fitted, observer = observed(y, x, **options)
-    observer.seen()
-    test = fitted.permutation_test(draws, folds=folds)
-    seen = labellings(observer.seen(), len(y))
-    return test, np.array([labels for labels in seen if (labels != y).any()])
 
 
 def _in_batches(fitted, observer, draws):
@@ -45,12 +37,12 @@ def _counts(labels, key):
 def test_labels_move_freely_or_by_whole_groups_and_never_out_of_their_batch():
     t = normal_study((10, 14), 2, seed=45, shift=4)
     y, x, place = np.sort(t.codes), t.x[t.codes.argsort(kind="stable")], np.arange(len(t.y))
-    _, free = _drawn(y, x, 15)
+    _, free = permuted(y, x, 15)
     assert len(np.unique(free, axis=0)) == 15  # rows: different labellings
     assert_same(free.sum(axis=1), [y.sum()] * 15)  # rows: class sizes
     assert_same(np.ptp(free, axis=0), [1] * len(y))  # rows: each has had both labels
-    assert_same(_drawn(y, x, 3)[1], free[:3])  # rows: the same seed
-    assert not (free[:3] == _drawn(y, x, 3, seed=1)[1]).all(1).any()  # rows: another seed
+    assert_same(permuted(y, x, 3)[1], free[:3])  # rows: the same seed
+    assert not (free[:3] == permuted(y, x, 3, seed=1)[1]).all(1).any()  # rows: another seed
 
     centroids = {"method": "nsc", "threshold": 0, "folds": 2}
     batch = np.where(place < 10, place < 7, place < 14).astype(int)

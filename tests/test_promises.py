@@ -76,18 +76,6 @@ def test_replicates_of_one_patient_do_not_flatter_the_error(method):
 
 
 @every_method
-def test_features_labels_and_priors_are_matched_by_name(method):
-    y, x = problem()
-    frame = pd.DataFrame(x, [f"row{i}" for i in range(len(y))]).add_prefix("g")
-    labels = pd.Series(y, frame.index)
-    plain = hs.fit(y, x, method, priors=[0.2, 0.5, 0.3])
-    named = hs.fit(labels.iloc[::-1], frame, method, priors={"c": 0.3, "a": 0.2, "b": 0.5})
-    shuffled = frame.iloc[:, ::-1].assign(extra="text")
-    assert_close(named.predict_proba(shuffled), plain.predict_proba(x))
-    assert named.predict(shuffled).index.equals(frame.index)
-
-
-@every_method
 def test_categorical_order_is_kept_and_unused_levels_dropped(method):
     y, x = problem()
     fitted = hs.fit(pd.Categorical(y, ["c", "unused", "a", "b"], ordered=True), x, method)

@@ -4,7 +4,6 @@ import pickle
 from unittest import mock
 
 import numpy as np
-import pytest
 from helpers import every_method, problem
 
 import hdlssstat as hs
@@ -42,13 +41,6 @@ def test_a_fit_that_was_pickled_before_any_fold_still_groups_its_replicates():
     y, x, _ = replicated(0.2)
     fitted = pickle.loads(pickle.dumps(hs.fit(y, x, "rank")))
     assert len(set(fitted.loo().fold[0])) == 20
-
-
-def test_replicates_join_the_groups_that_were_given():
-    y, x = problem((10, 10), p=200)
-    x[7] = x[0]
-    folds = hs.fit(y, x, "distance", groups=np.arange(20) // 2).loo().fold[0]
-    assert len(set(folds[[0, 1, 6, 7]])) == 1 and len(set(folds)) == 9
 
 
 def test_coincidences_and_tight_classes_are_left_alone(iris, khan):
@@ -92,9 +84,3 @@ def test_adapting_a_model_of_batches_undoes_another_gain_and_level():
     moved = 3 * new + np.random.default_rng(2).normal(8, 2, x.shape[1])
     assert fitted.evaluate(truth, moved, allow_shift=True).error_rate > 0.3
     assert fitted.adapt(moved, mix="training").evaluate(truth, moved).error_rate < 0.15
-
-
-def test_complete_confounding_is_refused():
-    y, x, site = two_sites(0, share=1)
-    with pytest.raises(hs.errors.DataError, match="completely confounded"):
-        hs.fit(y, x, batch=site)

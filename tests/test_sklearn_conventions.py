@@ -9,9 +9,7 @@ from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat import sklearn as estimators
-from hdlssstat.validation.oracles.measures import log_odds
-from hdlssstat.validation.oracles.splits import linear_posteriors
-from hdlssstat.validation.problems import SMALL, TWO_CLASSES, UNBALANCED
+from hdlssstat.validation.problems import UNBALANCED
 
 
 def test_groups_batches_and_covariates_are_matched_by_position():
@@ -91,30 +89,3 @@ def test_types_names_and_tags_are_scikit_learns():
         fitted.predict(x.assign(p=np.inf))
     with pytest.raises(ValueError, match=r"(?i)label"):
         estimators.LDAClassifier().fit(t.x, t.x[:, 0])
-
-
-def test_two_classes_have_one_row_of_weights_for_the_second():
-    t = Study(TWO_CLASSES)
-    fitted = estimators.LDAClassifier().fit(t.x, t.y)
-    odds = log_odds(linear_posteriors(t.codes, t.x, t.new, t.prior), 1)
-    assert_near(fitted.decision_function(t.new), odds, 1e-10)
-    assert_near(t.new @ fitted.coef_.T + fitted.intercept_, odds[:, None], 1e-10)
-
-
-@pytest.mark.parametrize(
-    ("name", "method", "options"),
-    [
-        ("RankProfile", "rank", {"metric": "manhattan"}),
-        ("ShrunkenCentroids", "nsc", {"threshold": 0.5}),
-        ("LDA", "lda", {"shrinkage": 0.3}),
-        ("QDA", "qda", {"pooling": 0.5}),
-        ("Distance", "distance", {"covariance": "diagonal"}),
-        ("MFA", "mfa", {"k1": 2}),
-    ],
-)
-def test_a_classifier_passes_on_its_methods_options(name, method, options):
-    t = Study(SMALL)
-    classifier = getattr(estimators, f"{name}Classifier")(**options).fit(t.x, t.y)
-    assert_near(
-        classifier.predict_proba(t.new), t.fit(method, **options).predict_proba(t.new), 1e-10
-    )

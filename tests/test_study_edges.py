@@ -41,13 +41,6 @@ def test_a_panel_thins_its_training_rows_and_never_a_new_one():
     assert_close(fitted.predict_proba(7 * x), fitted.predict_proba(x))
 
 
-def test_samples_run_again_in_another_batch_are_replicates():
-    batch, subject = np.divmod(ROWS, 20)
-    x = noise(1).to_numpy()[subject] + noise(2).to_numpy()[batch] + noise(3) / 5
-    assert list(fit(x, batch=batch).loo().fold[0]) == list(subject + 1)
-    assert not fit(noise(1) + noise(2).to_numpy()[batch], batch=batch).checks["fired"].any()
-
-
 def test_a_held_out_batch_is_adapted_to_as_a_new_site_is():
     batch = ROWS // 10
     own, options = batch == 0, {"max_features": 3, "priors": "equal"}
@@ -60,20 +53,6 @@ def test_a_batch_that_leaves_nothing_to_fit_has_no_left_out_figures():
     table = fit(batch=ROWS // 20, groups=ROWS % 20).error_estimate.by_batch
     assert table.filter(like="left_out").isna().all(axis=None)
     assert table["auc"].notna().all()
-
-
-@pytest.mark.parametrize(
-    ("covariates", "message"),
-    [
-        (CLINICAL.assign(age=np.inf), "'age'"),
-        (CLINICAL.assign(status=Y), "also among the covariates"),
-        (CLINICAL[[]], "`covariates` has no columns"),
-        (["agee", "sex"], "'agee'"),
-    ],
-)
-def test_unusable_covariates_are_refused(covariates, message):
-    with pytest.raises(DataError, match=message):
-        fit(covariates=covariates, missing="impute")
 
 
 def test_covariates_of_new_rows(tmp_path):

@@ -239,9 +239,8 @@ def evaluate(
     if cohorts is not None:
         parts = applying.evaluate_cohorts(results, table, about, options, aside[cohorts])
     further = evidence.results(found, rival, aside, parts)
-    evidence.save_plots(
-        results, further, (found, {"labels": table.endog, "new": table.exog, **about})
-    )
+    shown = {"labels": table.endog, "new": table.exog, "allow_shift": allow_shift, **about}
+    evidence.save_plots(results, further, (found, shown))
     if reporting.report is not None:
         # The report describes the model as it was saved, whatever --missing did for this run.
         saved = results if missing is None else hs.load(model)

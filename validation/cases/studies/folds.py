@@ -82,7 +82,7 @@ def learning_curve(t: Trial) -> Checks:
         yield Check(f"{name}: the curve", rows, curve.reset_index()[columns])
 
 
-def _drawn(y: Any, x: Any, draws: int, folds: int = 2, **options: Any) -> tuple[Any, Any]:
+def permuted(y: Any, x: Any, draws: int, folds: int = 2, **options: Any) -> tuple[Any, Any]:
     """A test, and the labels other than the real ones that its fits were seen to get."""
     fitted, observer = observed(y, x, **options)
     observer.seen()
@@ -103,7 +103,7 @@ def permutations(t: Trial) -> Checks:
         "groups and priors": {"groups": groups, "priors": [0.6, 0.4]},
     }
     for name, options in settings.items():
-        test, drawn = _drawn(t.codes, t.x, 5, len(t.y), **options)
+        test, drawn = permuted(t.codes, t.x, 5, len(t.y), **options)
         losses = []
         for y in (t.codes, *drawn):
             prior = np.array(options.get("priors", np.bincount(y) / len(y)))
