@@ -150,7 +150,7 @@ def test_a_feature_that_alone_separates_the_classes_is_used(method):
     assert hs.fit(y, x, method).loo().error_rate == 0
 
 
-@every_method
+@every_method_lasso_slow
 def test_text_stays_text(method):
     classes = ["<b>a</b>", "=1+1", "x_{1}^\\", "胶质瘤"]
     _, x = problem((6, 6, 6, 6), p=2)

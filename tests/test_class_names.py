@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method_lasso_slow, problem
 
 import hdlssstat as hs
 
@@ -63,7 +63,7 @@ def assert_alike(kind, spellings, method, **tuning):
         assert list(found.required_features) == list(expected.required_features)
 
 
-@every_method
+@every_method_lasso_slow
 @pytest.mark.parametrize(
     "kind", ["plain", "ties", "reads", "design", pytest.param("assay", marks=pytest.mark.slow)]
 )

@@ -9,9 +9,11 @@ from helpers import assert_close, every_method_lasso_slow, problem
 import hdlssstat as hs
 from hdlssstat.errors import UndefinedError
 
+NAMES = ["_a", "$x_{1}^\\$", "<b>"]
+
 
 @every_method_lasso_slow
-@pytest.mark.parametrize("classes", [["_a", "$x_{1}^\\$"], ["_a", "$x_{1}^\\$", "<b>"]])
+@pytest.mark.parametrize("classes", [NAMES[:2], pytest.param(NAMES, marks=pytest.mark.slow)])
 def test_every_plot_draws_on_the_given_axes_whatever_the_names(method, classes):
     codes, x = problem([12] * len(classes), p=4, shift=2)
     frame = pd.DataFrame(x, columns=["$\\bad{$", "_g", "HLA-DRB1", "1007_s_at"])

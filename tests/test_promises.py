@@ -54,7 +54,7 @@ def test_leave_one_out_equals_refitting(method, data):
         assert_close(loo.posterior, refit_posteriors(y, x, method=method, **options))
 
 
-@every_method
+@every_method_lasso_slow
 def test_leave_one_out_takes_groups_whole(method):
     y, x = problem((8, 8), p=20, shift=0.4)
     groups = np.random.default_rng(1).permutation(16) // 2
@@ -63,7 +63,7 @@ def test_leave_one_out_takes_groups_whole(method):
     assert_close(loo.posterior, refit_posteriors(y, x, groups, method=method))
 
 
-@every_method
+@every_method_lasso_slow
 def test_replicates_of_one_patient_do_not_flatter_the_error(method):
     errors = []
     for seed in range(4):
@@ -123,7 +123,7 @@ def test_row_order_changes_no_untuned_fit(method, seed, rounded, p):
     )
 
 
-@every_method
+@every_method_lasso_slow
 def test_sparse_input_gives_the_dense_answer(method):
     y, x = problem(p=60, shift=0.7)
     x *= np.random.default_rng(0).random(x.shape) < 0.3
@@ -145,7 +145,7 @@ def test_wide_sparse_input_is_never_made_dense(method):
     assert peak < 0.4 * 8 * 300 * 100_000
 
 
-@every_method
+@every_method_lasso_slow
 def test_results_are_snapshots(method):
     y, x = problem()
     frame, labels, new = pd.DataFrame(x.copy()), y.copy(), x.copy()
@@ -168,7 +168,7 @@ def test_a_read_only_memory_map_is_not_copied(method, tmp_path):
     assert_close(fitted.predict_proba(x), hs.fit(y, mapped.astype(float), method).predict_proba(x))
 
 
-@every_method
+@every_method_lasso_slow
 def test_workers_change_nothing(method):
     y, x = problem()
     serial, parallel = (hs.fit(y, x, method, n_jobs=n).cross_validate(4) for n in (1, 2))

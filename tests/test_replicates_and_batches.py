@@ -4,7 +4,7 @@ import pickle
 from unittest import mock
 
 import numpy as np
-from helpers import every_method, problem
+from helpers import every_method_lasso_slow, problem
 
 import hdlssstat as hs
 from hdlssstat.inputs import subjects
@@ -58,7 +58,7 @@ def test_independent_rows_are_said_to_have_no_replicates():
     assert "No replicates" in fitted.checks.loc["replicates", "finding"]
 
 
-@every_method
+@every_method_lasso_slow
 def test_a_batch_that_is_tied_to_class_gets_no_credit(method):
     y, x, site = two_sites(0)
     fitted = hs.fit(y, x, method, batch=site)

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method, half_sample_shares, problem
+from helpers import every_method_lasso_slow, half_sample_shares, problem
 from pypdf import PdfReader
 from scipy import sparse
 
@@ -52,7 +52,7 @@ def text_of(tmp_path, monkeypatch):
     return write
 
 
-@every_method
+@every_method_lasso_slow
 def test_every_method_and_its_saved_copy(method, tmp_path):
     fitted = hs.fit(*problem(), method)
     fitted.save(tmp_path / "model.hdlss")

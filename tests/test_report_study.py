@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method, problem
+from helpers import every_method_lasso_slow, problem
 from pypdf import PdfReader
 from scipy import special, stats
 
@@ -308,7 +308,7 @@ def test_every_option_with_every_method(method, tmp_path, written):
         assert "specificity: 0.8" in json.dumps(report)
 
 
-@every_method
+@every_method_lasso_slow
 def test_no_table_has_a_raw_column_name(method, written):
     tables = parts(written(hs.fit(*cohort(0), method)), "table")
     titles = {column["title"] for part in tables for column in part["columns"]}

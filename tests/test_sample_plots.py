@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method_lasso_slow, problem
 from scipy import sparse, stats
 from sklearn.decomposition import PCA
 
@@ -64,7 +64,7 @@ def test_the_heat_map_is_the_panel_by_sample():
     assert_close(ax.collections[0].get_array(), expected.T)
 
 
-@every_method
+@every_method_lasso_slow
 def test_a_picture_says_when_its_labels_chose_the_features(method, tmp_path):
     (y, x), (new_y, new) = named(), named(seed=1)
     plain, panel = hs.fit(y, sparse.csr_array(x), method), hs.fit(y, x, method, max_features=2)

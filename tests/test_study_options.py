@@ -13,12 +13,13 @@ import hdlssstat as hs
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdlssstat.errors.UnlikeRowWarning")
 OPTIONS = ["gaps", "uneven gaps", "counts", "batch", "covariates", "panel", "cut-off", "all"]
+SLOW = pytest.mark.slow
 every_option = pytest.mark.parametrize("option", OPTIONS)
-# Nested folds redo all the steps hundreds of times, so only the default does that in the quick run.
+# The steps are the same in every method, so the quick run has the default and one named method.
 every_option_and_method = pytest.mark.parametrize(
     ("option", "method"),
     [
-        pytest.param(o, m, marks=pytest.mark.slow if o == "all" and m != "auto" else ())
+        pytest.param(o, m, marks=() if m == "auto" or (m == "lda" and o != "all") else SLOW)
         for o in OPTIONS
         for m in every_method.args[1]
     ],
