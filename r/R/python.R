@@ -41,7 +41,7 @@ import_package <- function() {
 }
 
 require_matching <- function(python, r = utils::packageVersion("hdlssstat")) {
-  # R numbers the work towards 0.3.0 as 0.2.0.9000, and Python as 0.3.0.dev0.
+  # R numbers the work towards 1.1.0 as 1.0.0.9000, and Python as 1.1.0.dev0.
   parts <- unlist(package_version(r))
   series <- paste0(parts[1], ".", parts[2] + (length(parts) > 3))
   if (!startsWith(python, paste0(series, "."))) {
