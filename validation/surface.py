@@ -22,6 +22,7 @@ EXEMPT = {
         "Summary.*",
         "Results.report",
     ),
+    "It only refuses, for the methods that have no formula": ("Results.formula",),
     "They hold or name what the user gave": (
         "Results.method",
         "Results.rule",

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.limits import lowered
 from ...problems import KHAN, WIDE, drawn_by_case, normal
 
 case = Catalogue()
@@ -34,7 +35,8 @@ def _along_path(t: Trial, name: str, in_r: str, stride: int = 1, **options: Any)
         options["threshold_scale"] = list(first.threshold_scale)
     thresholds = first.path["threshold"]
     fits = [t.fit("nsc", threshold=delta, folds=2, **options) for delta in thresholds]
-    selected = [fit.feature_names.isin(fit.selected_features.index) for fit in fits]
+    with lowered(SPLITS=1):  # the features' stability has a case of its own
+        selected = [fit.feature_names.isin(fit.selected_features.index) for fit in fits]
     yield Check(f"{name}: thresholds", r["threshold"], thresholds)
     yield Check(f"{name}: centroids", r["centroids"], np.dstack([f.params[::stride] for f in fits]))
     yield Check(f"{name}: selected features", r["selected"], np.column_stack(selected))

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from hdlssstat.sklearn import LDAClassifier
+
 from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.naive import signed_like
@@ -32,6 +34,9 @@ list(means = fit$means, scaling = fit$scaling, trace = fit$svd^2 / sum(fit$svd^2
     scalings = [signed_like(axes, r["scaling"]) for axes in (fitted.scalings, fitted.params)]
     yield Check("scalings, up to sign", [r["scaling"]] * 2, scalings)
     yield Check("scores", r["scores"], signed_like(fitted.transform(t.new), r["scores"]))
+    own = (t.x - t.prior @ r["means"]) @ r["scaling"]
+    found = LDAClassifier(shrinkage=0, priors=list(t.prior)).fit_transform(t.x, t.y)
+    yield Check("training scores, through scikit-learn", own, signed_like(found, own))
     yield Check("centroids", r["centroids"], signed_like(fitted.centroids, r["centroids"]))
     yield Check(
         "the first class's side of each axis",

@@ -68,6 +68,8 @@ def given_penalties(t: Trial) -> Checks:
             yield Check(f"{name}: odds ratios", np.exp(beta[used]), fitted.odds_ratios)
     estimator = LogisticClassifier(penalty=fitted.penalty, l1_ratio=0).fit(t.x, t.y)
     yield Check("from scikit-learn", r["posterior"], estimator.predict_proba(t.new))
+    is_right = t.classes[r["posterior"].argmax(axis=1)] == t.new_y
+    yield Check("its accuracy there", is_right.mean(), estimator.score(t.new, t.new_y))
 
 
 @case("LOG-1", Evidence.R, "glmnet::glmnet with penalty.factor", _CONVERGED, _TWO, _THREE)
