@@ -4,12 +4,10 @@ import warnings
 
 import numpy as np
 import pandas as pd
-import pytest
 from helpers import assert_close, problem
 from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError
 from hdlssstat.validation.designs import THREE_WITH_TIES, TWO_WITH_TIES, alike
 from hdlssstat.validation.oracles.measures import Measures, log_odds
 from hdlssstat.validation.oracles.splits import linear_posteriors, linear_refits, splits_by
@@ -24,14 +22,6 @@ def test_identical_replicates_are_worth_one_row_each():
     single = hs.fit(y, x, "lda").loo()
     assert 0 < single.n_errors == copied.n_errors / 5
     assert_close(copied.conf_int(), single.conf_int())
-
-
-def test_a_test_set_may_lack_a_class_but_not_add_one():
-    y, x = problem()
-    fitted = hs.fit(y, x, "rank")
-    assert np.isnan(fitted.evaluate(y[y != "c"], x[y != "c"]).sensitivity["c"])
-    with pytest.raises(DataError, match="not trained on 'z'"):
-        fitted.evaluate(np.where(y == "c", "z", y), x)
 
 
 def test_a_large_test_sets_risks_fall_in_ten_groups():

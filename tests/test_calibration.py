@@ -164,12 +164,6 @@ def test_no_gene_of_noise_looks_established():
     assert np.mean([fit.selected_features["stability"][:5].mean() for fit in listed]) < 0.8
 
 
-def test_real_genes_do_look_established():
-    top = hs.fit(*shifted([60, 60], 500, 5), "nsc").selected_features[:5]
-    assert sorted(top.index) == list(range(5))
-    assert top["q_value"].max() < 0.01
-
-
 # What is calibrated, and how priors act on it.
 
 

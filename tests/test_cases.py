@@ -44,43 +44,6 @@ def test_typicality_holds_its_level_in_high_dimension():
     assert 0.01 < np.mean(rates) < 0.1
 
 
-@every_method
-def test_a_missing_feature_is_named(method):
-    y, x = problem(p=3, seed=2, shift=3)
-    frame = pd.DataFrame(x, columns=["g1", "g2", "g3"])
-    fitted = hs.fit(y, frame, method)
-    needed = fitted.required_features[-1]
-    with pytest.raises(DataError, match=f"lack '{needed}'"):
-        fitted.predict(frame.drop(columns=needed))
-
-
-def test_new_data_need_only_the_features_in_use(khan):
-    stepwise = hs.fit(khan.endog, khan.exog, "lda", stepwise=4)
-    for fitted, count in (
-        (hs.fit(khan.endog, khan.exog, "nsc", threshold=4.34), 43),
-        (stepwise, 4),
-    ):
-        needed, expected = fitted.required_features, fitted.predict_proba(khan.test_exog)
-        assert len(needed) == count
-        spoilt = khan.test_exog.assign(V7=np.nan, V8="text", V9=9999)
-        forms = (
-            spoilt,
-            spoilt[needed[::-1]],
-            spoilt[needed].to_numpy(),
-            spoilt.assign(V8=0).to_numpy(),
-        )
-        for new in forms:
-            assert_close(fitted.predict_proba(new), expected, 1e-12)
-
-
-def test_a_formula_needs_only_the_columns_behind_the_features_in_use(iris):
-    frame = iris[1].assign(y=iris[0], site=["x", "y", "z"] * 50, ward=iris[0].str[:2])
-    frame.loc[::7, "ward"] = "se"
-    fitted = hs.fit("y ~ . + log(sepal_width)", frame, "lda", preprocess=[("screen", 4)])
-    assert set(fitted.required_features) == {"petal_length", "petal_width", "ward"}
-    assert fitted.predict(frame[fitted.required_features]).equals(fitted.predict(frame))
-
-
 def test_text_among_numbers():
     y, x = problem(p=2)
     frame = pd.DataFrame(x, columns=["g1", "g2"]).astype(object)

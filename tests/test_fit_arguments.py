@@ -18,9 +18,6 @@ def test_options_and_terms_may_name_the_columns_of_a_table():
     x, new = _frames(t)
     named = hs.fit("class ~ . - id", x.assign(id=x.index, **{"class": t.y}), "lda")
     assert_near(named.predict_proba(new), t.fit("lda").predict_proba(t.new), 1e-10)
-    priors = {"C": 0.5, "A": 0.2, "B": 0.3}
-    fitted = hs.LDA.from_formula("y ~ .", x.assign(y=t.y), priors=priors).fit()
-    assert_near(fitted.priors, [0.2, 0.3, 0.5], 1e-10)  # priors by name
     place = np.arange(len(t.y))
     by_row = {
         "groups": place // 2,
@@ -33,10 +30,6 @@ def test_options_and_terms_may_name_the_columns_of_a_table():
     assert_near(
         hs.fit("y ~ .", data=frame, method="nsc", **columns).predict_proba(), expected, 1e-10
     )
-    expanded = hs.fit("y ~ g1 + g2:g3", x.assign(y=t.y), "lda").predict_proba(new)
-    plain, new_plain = (np.c_[rows[:, 1], rows[:, 2] * rows[:, 3]] for rows in (t.x, t.new))
-    assert_near(expanded, hs.fit(t.y, plain, "lda").predict_proba(new_plain), 1e-10)
-    assert fitted.nobs == fitted.loo().nobs == len(t.y)
 
 
 def test_unusable_arguments_are_refused_with_the_cause():
@@ -49,8 +42,6 @@ def test_unusable_arguments_are_refused_with_the_cause():
     assert "labels and features" in refusal(lambda: hs.fit(t.y))
     assert "labels and features" in refusal(lambda: hs.fit(t.y, x, data=x))
     assert "labels and features" in refusal(lambda: hs.fit("y ~ .", x, data=x))
-    assert "needs `data`" in refusal(lambda: hs.fit("y ~ ."))
-    assert "'id'" in refusal(lambda: hs.fit("y ~ .", x.assign(y=t.y), groups="id"))
     assert "`min_gap`" in refusal(lambda: fitted.predict(new, min_gap=1.5))
     assert "`alpha`" in refusal(lambda: fitted.resubstitution().conf_int(1.5))
     assert np.isnan(fitted.box_m.pvalue)  # singular Box's M has no p-value

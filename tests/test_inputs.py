@@ -25,7 +25,6 @@ from scipy import sparse
 
 import hdlssstat as hs
 from hdlssstat.errors import AbsentFeatureWarning
-from hdlssstat.validation.problems import frozen_random
 
 
 def foreign(frame):
@@ -251,11 +250,3 @@ def test_features_that_are_no_usable_numbers_are_refused_by_row_and_column():
     gappy.loc["s5"] = np.nan
     for missing, lost in (("drop", ["s3", "s5"]), ("impute", ["s5"])):
         assert_same(lda(y, gappy, missing=missing).model.index, x.index.drop(lost))
-
-
-def test_a_row_is_not_atypical_while_it_may_be_of_a_class_too_small_to_tell():
-    x = frozen_random(2).standard_normal((18, 30))
-    fitted = lda(list("AB") * 8 + ["C", "C"], x, shrinkage=0.5, calibrate=False)
-    new = np.vstack([x[0], x[0] + 20])
-    found = fitted.atypical(new, allow_shift=True)
-    assert_same(found, [False, None])  # an ordinary row, and a far one

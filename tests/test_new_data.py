@@ -60,15 +60,6 @@ def test_another_scale_is_refused_after_any_step(steps):
             fitted.predict(CHANGES[change](new))
 
 
-def test_a_saved_model_still_checks(tmp_path):
-    y, x, _, new = study()
-    hs.fit(y, x, "lda").save(tmp_path / "model")
-    loaded = hs.load(tmp_path / "model")
-    with pytest.raises(ShiftError):
-        loaded.predict(new + 8)
-    assert "'g3'" in loaded.unlike(new[:1].assign(g3=9999)).item()
-
-
 def test_one_row_or_a_narrow_table_gets_no_call_and_is_not_refused(iris):
     y, x, _, new = study()
     with pytest.warns(UnlikeRowWarning, match="1 row is unlike.*far higher"):

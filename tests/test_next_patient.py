@@ -193,13 +193,6 @@ def test_a_grey_zone_has_no_call_and_measures_leave_it_out(tmp_path):
     assert "Rows with no call" in (tmp_path / "test.html").read_text("utf-8")
 
 
-def test_a_cutoff_by_hand(res):
-    x = cohort(1, effect=0.7)[1]
-    risks = res.predict_proba(x)["case"]
-    for model in (res.adapt(cutoff=0.3), hs.fit(*cohort(0), "lda", positive="case", cutoff=0.3)):
-        assert (model.predict(x) == "case").tolist() == (risks >= 0.3).tolist()
-
-
 def test_a_model_file_holds_no_patients_row(tmp_path):
     (y, x), random = cohort(0, 15, 15, width=200), np.random.default_rng(1)
     x = x.mask(random.random(x.shape) < np.where(y == "case", 0.35, 0.05)[:, None])

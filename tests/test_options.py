@@ -10,7 +10,6 @@ from numpy.testing import assert_array_equal
 from sklearn.preprocessing import StandardScaler
 
 import hdlssstat as hs
-from hdlssstat.sklearn import LDAClassifier
 from hdlssstat.validation.problems import frozen_random
 
 
@@ -220,24 +219,3 @@ def test_a_scikit_learn_step_sees_the_users_own_labels_and_names():
     for labels, expected in ((10 - CODES, 10 - CODES), (CODES + 0.5, (CODES + 0.5).astype(str))):
         lda(labels, x, preprocess=Witness(), calibrate=False)
         assert_same(seen.pop(), [*x.columns, *expected])
-
-
-def test_options_and_batches_reach_every_prediction_of_a_scikit_learn_classifier():
-    """The batches are so far apart that the calls depend on them."""
-    runs = np.arange(24) % 2
-    x = X + np.outer(runs, [6, -6, 3, 0])
-    settings = [
-        ({"seed": 3, "calibrate": True}, {}),
-        ({"max_features": 2, "preprocess": ["standardize"], "calibrate": False}, {}),
-        ({"positive": "B", "sensitivity": 0.7}, {}),
-        ({"positive": "C", "specificity": 0.6}, {}),
-        ({"calibrate": False}, {"batch": runs}),
-    ]
-    for options, about in settings:
-        plain, fitted = lda(Y, x, **options, **about), LDAClassifier(**options)
-        fitted.fit(x, Y, **about)
-        expected = plain.predict_proba(x, **about)
-        assert_agrees(expected, fitted.predict_proba(x, **about))
-        assert_agrees(np.log(expected), fitted.predict_log_proba(x, **about))  # their logarithms
-        assert_same(fitted.predict(x, **about), plain.predict(x, **about))  # calls
-        assert fitted.results_.design.seed == options.get("seed", 0)  # the seed

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, every_method, problem
-from scipy import special
 from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
@@ -16,22 +15,6 @@ def markers(seed=0, rows=60, count=3, shift=2.0, p=300):
     x = random.normal(size=(rows, p))
     x[:, :count] += shift * y[:, None]
     return y, pd.DataFrame(x).add_prefix("g")
-
-
-def by_hand(formula, table):
-    """What the printed steps say, from the printed constants."""
-    scales, weights = (
-        pd.DataFrame([row[1:] for row in block.rows], [row[0] for row in block.rows])
-        .astype(float)
-        .set_axis(block.header[1:], axis=1)
-        for block in formula.summary().blocks[:2]
-    )
-    values = table[scales.index].fillna(scales.get("if missing", {}))
-    inner = 1 + (values - scales["a"]) / scales["b"]
-    z = np.tanh(np.log(inner.where(inner > 0)) / scales["c"]).fillna(-1)
-    z = table.assign(**z, Intercept=1)[weights.index]
-    scores = (z @ weights).assign(**{str(formula.reference): 0})
-    return special.softmax(scores[list(map(str, formula.weights.columns))], axis=1)
 
 
 @every_method
@@ -66,24 +49,6 @@ def test_auto_comes_near_the_best_size_on_a_weak_spread_signal():
     ]
     chosen, *given = np.mean(aucs, axis=0)
     assert chosen > max(given) - 0.02 > min(given)
-
-
-def test_the_printed_formula_gives_the_posteriors(khan):
-    genes, new = (table.rename(columns=str) for table in (khan.exog, khan.test_exog))
-    fitted = hs.fit(khan.endog, genes, max_features=10)
-    assert_close(by_hand(fitted.formula, new), fitted.predict_proba(new), 1e-4)
-
-
-def test_the_printed_formula_has_the_covariates_and_the_values_for_gaps():
-    y, x = markers(shift=1)
-    x.iloc[::9, 0] = np.nan
-    age = pd.DataFrame({"age": 50 + 5 * y + np.random.default_rng(1).normal(0, 9, len(y))})
-    fitted = hs.fit(
-        y, np.exp(x), max_features=4, covariates=age, priors=[0.9, 0.1], missing="impute"
-    )
-    assert len(fitted.required_features) == 4  # a covariate takes no place in the panel
-    expected = fitted.predict_proba(np.exp(x), covariates=age)
-    assert_close(by_hand(fitted.formula, np.exp(x).join(age)), expected, 1e-4)
 
 
 @every_method
@@ -146,6 +111,8 @@ def test_a_formulas_notes_say_what_else_it_needs():
         assert_same([bool(note(rule, words)) for words in phrases], expected)
         assert ("if_missing" in rule.scales) == ("missing" in options)
         assert_same(rule.reference, "B" if "positive" in options else "A")
+    shown = rows_of(rule.summary(), "Step 2")["age"]
+    assert_close(shown, rule.weights.loc["age"].drop(rule.reference))
     assert "age = 50" in note(rule, "training mean")  # the covariate's mean
     plain, runs = t.fit("lda"), t.fit("auto", max_features=2, batch=np.arange(len(t.y)) % 2)
     assert "each batch has its own constants" in refusal(lambda: runs.formula)

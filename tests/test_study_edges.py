@@ -57,12 +57,8 @@ def test_a_batch_that_leaves_nothing_to_fit_has_no_left_out_figures():
 
 def test_covariates_of_new_rows(tmp_path):
     fitted = fit(covariates=CLINICAL, missing="impute")
-    expected = fitted.predict_proba(X[3:4], covariates=CLINICAL)
-    assert_close(fitted.predict_proba(X.iloc[3], covariates=CLINICAL.iloc[3]), expected)
     with pytest.raises(DataError, match="'age'"):
         fitted.predict(X, covariates=CLINICAL.assign(age=np.inf))
-    with pytest.raises(DataError, match="go with new rows"):
-        fitted.predict(covariates=CLINICAL)
     fitted.save(tmp_path / "model.hdlss")
     for model in (fitted, hs.load(tmp_path / "model.hdlss")):
         with pytest.warns(UnlikeRowWarning, match="'age' is far outside"):

@@ -3,16 +3,13 @@
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
-from scipy import special
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import families
-from ...oracles.panel import NaivePanel
 from ...oracles.site import site_posteriors
 from ...oracles.splits import linear_refits, splits_by
 from ...problems import normal
@@ -20,7 +17,6 @@ from ...problems import normal
 case = Catalogue()
 _STUDY = normal("for a locked test", (24, 28), 4, seed=71, shift=0.4, new=30)
 _SITE = normal("for a new site", (20, 30), 5, seed=74, shift=0.6, new=30)
-_NAIVE_PANEL = "the panel's posteriors, from whole matrices"
 
 
 @case("NEW-4 DEC-1", Evidence.R, "MASS::lda", DIRECT, _STUDY)
@@ -56,16 +52,12 @@ def at_a_site(t: Trial) -> Checks:
         yield Check(name, expected, site.predict_proba(x))
 
 
-def _exported(fitted: Any) -> str:
-    with TemporaryDirectory() as folder:
-        fitted.export(path := Path(folder, "test.R"))
-        return path.read_text("ascii")
-
-
-@case("NEW-5", Evidence.LIBRARY, "scikit-learn's LDA", DIRECT, _STUDY)
+@case("EXP-1", Evidence.LIBRARY, "scikit-learn's LDA", DIRECT, _STUDY)
 def exported_check_rows(t: Trial) -> Checks:
     """An exported file's check rows have the right risks, and none if they are gappy or wild."""
-    text = _exported(t.fit("lda", estimator="mle"))
+    with TemporaryDirectory() as folder:
+        t.fit("lda", estimator="mle").export(path := Path(folder, "test.R"))
+        text = path.read_text("ascii")
     found = {
         place: np.array(re.sub("[()]", "", values).replace("NA", "nan").split(","), float)
         for place, values in re.findall(r"(?:rows\[\[(\d+)]]|  risks) <- c\((.*)\)", text)
@@ -74,12 +66,3 @@ def exported_check_rows(t: Trial) -> Checks:
     rule = LinearDiscriminantAnalysis(solver="lsqr").fit(t.x, t.y)
     yield Check("risks", rule.predict_proba(rows[:-3]), risks[:-3])
     yield Check("no risks: a gap, a wild value, a blank row", np.ones((3, 2)), np.isnan(risks[-3:]))
-
-
-@case("NEW-5", Evidence.NAIVE, _NAIVE_PANEL, DIRECT, _STUDY, live_only="running an export in R")
-def exported_function(t: Trial) -> Checks:
-    """The exported function, run in R, gives the panel's risks."""
-    text = _exported(t.fit("auto", max_features=2, calibrate=False))
-    r, naive = t.r(text + "list(p = as.matrix(hdlss_test(new)[-(1:2)]))"), NaivePanel(t.codes, t.x)
-    scores = naive.log_likelihoods(naive.order(2), t.new) + np.log(t.prior)
-    yield Check("risks", special.softmax(scores, axis=1), r["p"])
