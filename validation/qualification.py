@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 from hdlssstat.reports import provenance
 
 from .agreement import DIRECT
-from .case import Case, Evidence
+from .case import SIMULATED, Case, Evidence
 from .installation import Installation, inspect_installation
 from .oracles.r import R
-from .runner import Hunt, Outcome, hunt, identified, run_cases
+from .runner import Hunt, Outcome, hunt, identified, run_cases, start_simulations
 from .seeding import Fault
 from .specification import Requirement, mutation_measurement, requirements
 from .steps import steps
@@ -60,10 +60,14 @@ class Qualification:
         left_out = {
             key: c for key, c in named.items() if (oracle.recorded_on and c.live_only) or c.absent
         }
+        planned = {key: case for key, case in named.items() if key not in left_out}
+        apart = {k: c for k, c in planned.items() if c.stage == "PQ" and c.evidence in SIMULATED}
+        simulations = start_simulations(apart)
         # On problems this small, more threads only wait for each other.
         with threadpool_limits(1):
-            outcomes = run_cases({k: c for k, c in named.items() if k not in left_out}, oracle)
+            outcomes = run_cases({k: c for k, c in planned.items() if k not in apart}, oracle)
             hunts = [hunt(fault, outcomes, oracle) for fault in faults]
+        by_id = {outcome.id: outcome for outcome in [*outcomes, *simulations]}
         return cls(
             started=started,
             finished=provenance.utc_now(),
@@ -75,7 +79,7 @@ class Qualification:
             recorded_on=oracle.recorded_on,
             requirements=requirements(),
             functions=list(statistical_functions()),
-            outcomes=outcomes,
+            outcomes=[by_id[key] for key in planned],
             left_out=left_out,
             hunts=hunts,
         )

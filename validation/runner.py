@@ -3,17 +3,19 @@
 import time
 import warnings
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from hdlssstat.errors import HdlssWarning, TrainingRowsWarning
 
 from .agreement import Check, Finding, Tolerance, judge
 from .case import SIMULATED, Case, Trial
-from .oracles.r import NoAnswerError, R, fingerprint
+from .oracles.r import NoAnswerError, NoR, R, fingerprint
 from .seeding import Fault, MissingTargetError, seeded
 from .specification import requirements
 from .surface import watching
@@ -70,12 +72,24 @@ def identified(cases: Sequence[Case]) -> dict[str, Case]:
     return named
 
 
-def run_cases(cases: dict[str, Case], oracle: R) -> list[Outcome]:
+def run_cases(cases: dict[str, Case], oracle: R, is_shown: bool = True) -> list[Outcome]:
     # The suite's own saved models hold no patient's values.
     quiet = warnings.catch_warnings(action="ignore", category=TrainingRowsWarning)
     with watching() as called, quiet:
-        planned = tqdm(cases.items(), "Cases", leave=False, disable=None)
+        planned = tqdm(cases.items(), "Cases", leave=False, disable=None if is_shown else True)
         return [_run(key, case, oracle, called) for key, case in planned]
+
+
+def start_simulations(cases: dict[str, Case]) -> Iterator[Outcome]:
+    """They take a third of a run and need no R, so a second process runs them meanwhile."""
+    parallel = Parallel(2, backend="loky", return_as="generator")
+    batches = parallel([delayed(_simulate)(cases)] if cases else [])
+    return (replace(o, case=cases[o.id]) for batch in batches for o in batch)
+
+
+def _simulate(cases: dict[str, Case]) -> list[Outcome]:
+    with threadpool_limits(1):
+        return run_cases(cases, NoR(), is_shown=False)
 
 
 def _run(key: str, case: Case, oracle: R, called: set[str]) -> Outcome:

@@ -164,6 +164,18 @@ class RecordedR:
         return self.answers[key]
 
 
+class NoR:
+    """For cases that know their own truth."""
+
+    def __init__(self) -> None:
+        self.versions: dict[str, str] = {}
+        self.recorded_on = ""
+        self.replays: list[str] = []
+
+    def run(self, code: str, inputs: Mapping[str, Any]) -> Answer:
+        raise NoAnswerError("A simulation of the performance qualification cannot ask R.")
+
+
 def _packages_in(code: str) -> list[str]:
     return sorted({"".join(match) for match in _NAMED_PACKAGE.findall(code)} - _NOT_ORACLES)
 

@@ -39,7 +39,7 @@ def results(run: Qualification) -> Table:
             rows.append([r.id, r.statement, r.risk, _evidence(cases), _worst(cases), run.status(r)])
     columns = [Column("Id", 1), Column("Requirement", 5), Column("Risk", 1.1)]
     return Table(
-        [*columns, Column("Evidence", 2.3), Column("Worst discrepancy", 2.6), _STATUS], rows
+        [*columns, Column("Evidence", 2.3), Column("Worst discrepancy", 2.9), _STATUS], rows
     )
 
 

@@ -27,7 +27,7 @@ _FEW_ERRORS = Tolerance(
     KHAN,
 )
 def tumours(t: Trial) -> Checks:
-    """From a file to a saved model and its test errors, at Δ = 4.34."""
+    """The Khan data, from a file to a saved model and its test errors, at Δ = 4.34."""
     with TemporaryDirectory() as folder:
         table, model = Path(folder, "khan.csv"), Path(folder, "khan.hdlss")
         pd.DataFrame(t.x).add_prefix("V").assign(tumour=t.y).to_csv(table, index=False)
@@ -42,7 +42,7 @@ def tumours(t: Trial) -> Checks:
 
 @case("AUT-1 COV-1 MFA-1 NSC-1", Evidence.BOUND, "a limit of two errors", _FEW_ERRORS, KHAN)
 def tumours_by_default(t: Trial) -> Checks:
-    """Test errors with default options."""
+    """Errors on the Khan test set, with default options."""
     for method in ("auto", "nsc", "lda", "mfa"):
         yield Check(f"{method}: errors in 20", 2, t.fit(method).evaluate(t.new_y, t.new).n_errors)
 

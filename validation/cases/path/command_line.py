@@ -66,7 +66,7 @@ def _study(t: Trial, **more: Any) -> Iterator[None]:
 
 @case("CLI-1", Evidence.R, "MASS::lda and pamr", DIRECT, _AMPLE)
 def against_r(t: Trial) -> Checks:
-    """`fit`, `predict`, `evaluate` and `compare` give R's posteriors, calls and errors.
+    """The commands fit, predict, evaluate and compare give R's posteriors, calls and errors.
 
     Write the training rows with decimal commas, and the new rows in columns with their features in
     another order. Save the model, and read the commands' CSV and JSON.

@@ -85,7 +85,7 @@ list(calls = ifelse(is.na(found$call), "", found$call),
     absent="" if shutil.which("soffice") else _NO_OFFICE,
 )
 def workbook(t: Trial) -> Checks:
-    """The workbook of that panel, on its made-up patients: some of each call, and some of none."""
+    """The workbook of a panel, on its made-up patients: some of each call, and some of none."""
     panel = _panel(t)
     with folder() as place:
         panel.export(place / "test.xlsx")
@@ -101,7 +101,7 @@ def workbook(t: Trial) -> Checks:
 
 @case("EXP-1", Evidence.NAIVE, "the printed steps, followed by hand", _PRINTED, _PATIENTS)
 def printed_formula(t: Trial) -> Checks:
-    """The printed formula of that panel, from the digits on the page."""
+    """The printed formula of a panel, from the digits on the page."""
     panel, new = _panel(t), _with_gaps(t.new)
     scales, weights = (
         pd.DataFrame(block.rows, columns=block.header).set_index("").astype(float)
