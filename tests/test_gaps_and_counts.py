@@ -86,3 +86,15 @@ def test_the_deeper_class_is_left_with_as_many_zeros_as_the_other():
 def test_the_summary_says_that_depth_was_removed():
     notes = " ".join(hs.fit(*counts(0, 20, 2)).summary().notes)
     assert "removed sequencing depth" in notes and "Sequencing depth is tied to class" in notes
+
+
+def test_a_panel_does_not_learn_which_class_has_more_gaps():
+    random, areas = np.random.default_rng(0), []
+    y = np.arange(460) % 2
+    for _ in range(6):
+        x = random.poisson(random.lognormal(size=(460, 300))).astype(float)
+        x[random.random(x.shape) < np.where(y, 0.5, 0.1)[:, None]] = np.nan
+        panel = hs.fit(y[:60], x[:60], missing="impute", max_features=10)
+        areas.append(panel.evaluate(y[60:], x[60:], allow_shift=True).auc)
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.08)
+    assert "one class has more gaps" in panel.plan.loc["impute", "why"]

@@ -68,7 +68,7 @@ def run_checks(
         "level": _nuisance(raw, totals, "A row's total", _MAY_BE_REAL + hint * profile.is_whole),
         "limit": _nuisance(raw, limits, _LOWEST, _MAY_BE_REAL),
         "batch": _batch(raw),
-        "missingness": _missingness(raw, rows.dropped, design.has_panel),
+        "missingness": _missingness(raw, rows.dropped),
         "label": _label(raw, design.features.index),
     }
     if raw.n_features < _PERCENTILE_FEATURES and not profile.are_reads:
@@ -208,14 +208,12 @@ def _batch(raw: Sample) -> Check:
     return Check(finding, True, *found[1:])
 
 
-def _missingness(raw: Sample, dropped: IntArray, has_panel: bool) -> Check:
+def _missingness(raw: Sample, dropped: IntArray) -> Check:
     """Of gaps in the features, gaps in the covariates and rows left out: the most tied to class."""
     shares = {"cells": _gap_shares(raw)}
     if (covariates := raw.rows.context.covariates) is not None:
         shares["covariates"] = np.isnan(covariates).mean(axis=1)
     remedy = "Find out why: the pattern of gaps may itself tell the classes apart."
-    if has_panel:  # which fills a gap with one value, and so lets it show
-        remedy = f"{_UNCORRECTED} {remedy}"
     found = [
         _nuisance(raw, values, f"The share of missing {name}", remedy, ".1%")
         for name, values in shares.items()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -70,6 +70,7 @@ class Imputation(Transform):
     n_gaps: int
     censoring: float  # how far `fill` lies from the median toward the least value, from 0 to 1
     draws: Draws | None
+    drew_in_training: bool = field(default=False, kw_only=True)  # though new rows get constants
     changes_values = False
 
     @property
@@ -147,11 +148,16 @@ class Imputation(Transform):
         if 0 < self.censoring < 1:
             value += f", lowered {self.censoring:.0%} of the way to its least value"
         drawn = "" if self.draws is None else ", or with draws"
+        drawn += ", or in training rows with draws" * self.drew_in_training
         return f"filled {self.n_gaps:,} missing cells with their feature's {value}{drawn}"
 
     def inference(self) -> str:
         found = ["the missing values look too low to detect"] * (self.censoring > 0)
-        return ", and ".join(found + ["one class has more gaps"] * (self.draws is not None))
+        is_uneven = self.draws is not None or self.drew_in_training
+        return ", and ".join(found + ["one class has more gaps"] * is_uneven)
+
+    def without_draws(self) -> Imputation:
+        return replace(self, draws=None, drew_in_training=self.draws is not None)
 
 
 @record("impute.by_batch")
@@ -164,6 +170,10 @@ class BatchImputation(Imputation):
 
     def describe(self) -> str:
         return super().describe() + ", batch by batch"
+
+    def without_draws(self) -> Imputation:
+        own = tuple(each.without_draws() for each in self.own)
+        return Imputation.without_draws(replace(self, own=own))
 
     def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
         """A value from all batches would stand out from its row's batch once that is aligned."""
@@ -180,10 +190,10 @@ class BatchImputation(Imputation):
         )
 
 
-@record("impute")
+@record("impute_with_draws")
 @dataclass(frozen=True)
-class Impute(Step):
-    """Every gap takes a constant, which depends on no other feature."""
+class ImputeWithDraws(Step):
+    """Constants are limited until their number says little about class, and other gaps drawn."""
 
     def fit(self, sample: Sample) -> Imputation:
         x, (row, column) = sample.x, sample.x.gaps
@@ -192,7 +202,7 @@ class Impute(Step):
         if not observed.all():
             row, column = row[observed[column]], column[observed[column]]
         shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
-        cap = self._constant_share(shares, sample) if len(row) else np.inf
+        cap = _cap(shares, sample) if len(row) else np.inf
         gappy = observed & (gaps > 0)
         draws = None
         if np.isfinite(cap):
@@ -210,18 +220,21 @@ class Impute(Step):
         own = tuple(pooled.within(x.detach(np.flatnonzero(batch == k))) for k in numbers)
         return BatchImputation(*parts, numbers, own)
 
-    def _constant_share(self, shares: FloatArray, sample: Sample) -> float:
-        """The share of a row that may be filled with constants, given each row's share of gaps."""
-        return np.inf
 
-
-@record("impute_with_draws")
+@record("impute")
 @dataclass(frozen=True)
-class ImputeWithDraws(Impute):
-    """Constants are limited until their number says little about class, and other gaps drawn."""
+class Impute(Step):
+    """A new row's gap takes a constant, which depends on no other feature.
 
-    def _constant_share(self, shares: FloatArray, sample: Sample) -> float:
-        return _cap(shares, sample)
+    Training rows still get draws, so that the rule does not learn which class has more gaps.
+    """
+
+    def fit(self, sample: Sample) -> Imputation:
+        return self.fit_apply(sample)[0]
+
+    def fit_apply(self, sample: Sample) -> tuple[Imputation, Rows]:
+        drawing = ImputeWithDraws().fit(sample)
+        return drawing.without_draws(), drawing.apply(sample.rows)
 
 
 def _between(start: FloatArray, end: FloatArray, share: float) -> FloatArray:

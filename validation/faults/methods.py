@@ -185,7 +185,7 @@ FAULTS = (
         "models.model:Model.__init__",
         lambda true, model, y, x, **options: true(model, y, x.astype(np.float32), **options),
     ),
-    Fault("Means for medians in gaps", "PRE-2", "preprocess.impute:Impute.fit", _means),
+    Fault("Means for medians in gaps", "PRE-2", "preprocess.impute:ImputeWithDraws.fit", _means),
     Fault("A detection limit overlooked", "PRE-2", "preprocess.impute:_censoring", lambda *_: 0.0),
     Fault("Constants for every gap", "PRE-2", "preprocess.impute:_cap", lambda *_: np.inf),
     Fault("Deeper libraries not thinned", "PRE-3", "preprocess.thinning:_strength", lambda *_: 0.0),

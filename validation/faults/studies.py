@@ -77,7 +77,12 @@ _IMPUTE, _CUTOFF = "preprocess.impute:", "postprocess.cutoff:SetCutoff."
 _ALIGN, _ACCURACY = "preprocess.batches:AlignBatches.fit_apply", "assessment.accuracy:Accuracy."
 _INTERVALS, _RESULTS = "stats.intervals:Intervals.", "models.results:Results."
 _LEAKS = (
-    Fault("Gaps filled from all the rows", "EST-1", f"{_IMPUTE}Impute.fit", _fitted_to_all_rows),
+    Fault(
+        "Gaps filled from all the rows",
+        "EST-1",
+        f"{_IMPUTE}ImputeWithDraws.fit",
+        _fitted_to_all_rows,
+    ),
     Fault("Batches aligned outside the fold", "EST-1", _ALIGN, _aligned_on_all_rows),
     Fault(
         "The panel picked outside the fold",
