@@ -189,6 +189,10 @@ def test_a_grey_zone_has_no_call_and_measures_leave_it_out(tmp_path):
     assert found.n_uncalled == is_grey.sum()
     hits = (calls == "case")[(y == "case") & ~is_grey].mean()
     assert found.metrics.loc["sensitivity", "estimate"] == pytest.approx(hits)
+    assert found.baseline_error == pytest.approx(0.5 - abs(np.mean(y[~is_grey] == "case") - 0.5))
+    values = [(y[calls == name] == name).mean() for name in ("case", "control")]
+    restated = found.at_prevalence((y == "case").mean()).loc[["ppv", "npv"], "estimate"]
+    assert restated.tolist() == pytest.approx(values)
     res.report(tmp_path / "test.html", validation=found)
     assert "Rows with no call" in (tmp_path / "test.html").read_text("utf-8")
 

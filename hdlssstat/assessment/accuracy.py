@@ -263,13 +263,15 @@ class Accuracy(Outcomes):
                 self._hits("sensitivity"),
                 self._hits("specificity"),
             )
+            # Bayes' rule needs each result's chance among all who are tested, called or not.
+            is_case = np.broadcast_to(self.y == positive, called.shape)
             rows |= {
                 "sensitivity": self._proportion("sensitivity"),
                 "specificity": self._proportion("specificity"),
                 "ppv": intervals.proportion(called & case, called),
                 "npv": intervals.proportion(cleared & control, cleared),
-                "lr_positive": intervals.ratio(called, case, control),
-                "lr_negative": intervals.ratio(cleared, case, control),
+                "lr_positive": intervals.ratio(called, is_case, ~is_case),
+                "lr_negative": intervals.ratio(cleared, is_case, ~is_case),
             }
             odds = log_odds(scored.prediction.log_posterior, positive)
             large, slope = scored._intervals().calibration(scored.y == positive, odds)

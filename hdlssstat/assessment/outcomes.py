@@ -86,8 +86,10 @@ class Outcomes:
 
     @property
     def baseline_error(self) -> float:
-        """The error of calling every row the largest class."""
-        return float(1 - np.bincount(self.y).max() / self.nobs)
+        """The error of calling them all their largest class, on the rows of `error_rate`."""
+        return self._mean_of_calls(
+            np.broadcast_to(self.y != self._counts.sum(axis=1).argmax(), self.missed.shape)
+        )
 
     @property
     def balanced_error(self) -> float:
