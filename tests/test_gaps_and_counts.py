@@ -98,3 +98,17 @@ def test_a_panel_does_not_learn_which_class_has_more_gaps():
         areas.append(panel.evaluate(y[60:], x[60:], allow_shift=True).auc)
     assert np.mean(areas) == pytest.approx(0.5, abs=0.08)
     assert "one class has more gaps" in panel.plan.loc["impute", "why"]
+
+
+def test_a_panel_keeps_its_sensitivity_and_q_values_though_cases_have_more_gaps():
+    random, hits = np.random.default_rng(0), []
+    y = np.arange(480) % 2
+    for _ in range(8):
+        x = random.normal(size=(480, 150)) + np.outer(y, np.repeat([1.2, -1.2, 0], [20, 30, 100]))
+        x[(x < -1) | (random.random(x.shape) < 0.2 * y[:, None])] = np.nan
+        panel = hs.fit(y[:80], x[:80], missing="impute", max_features=5, sensitivity=0.9)
+        hits.append(panel.evaluate(y[80:], x[80:], allow_shift=True).sensitivity[1])
+    assert np.mean(hits) == pytest.approx(0.9, abs=0.06)
+    options = {"missing": "impute", "batch": np.arange(80) // 40, "include": list(range(50, 90))}
+    idle = hs.fit(y[:80], x[:80], max_features=40, **options).selected_features["q_value"]
+    assert (idle < 0.05).sum() <= 1

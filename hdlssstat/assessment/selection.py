@@ -12,6 +12,7 @@ from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.moments import class_moments
 from hdlssstat.numerics.residuals import Residuals
+from hdlssstat.preprocess.impute import Imputation
 from hdlssstat.preprocess.panel import SIZES, size_scores
 from hdlssstat.procedure.contract import Method, Rule
 from hdlssstat.procedure.folds import stratified_folds
@@ -63,7 +64,10 @@ def feature_q_values(sample: Sample) -> FloatArray:
     # The test must see the batches as centred, without the class effect that training gives back.
     if raw.batch is not None:
         within = before.transforms[len(raw.transforms) :]
-        before = before.with_features(transformed(raw.rows, within).x)
+        # Gaps keep their draws, or a class that has more of them would differ in every feature.
+        n_fills = sum(isinstance(transform, Imputation) for transform in within)
+        filled = raw.prepared(sample.steps[:n_fills]).rows
+        before = before.with_features(transformed(filled, within[n_fills:]).x)
     x, y, units = before.x, raw.y, np.arange(len(raw))
     batch, varying = 0 * y if raw.batch is None else raw.batch, before.moments.varying
     if raw.groups is not None:

@@ -75,8 +75,11 @@ class Imputation(Transform):
 
     @property
     def is_shared_by_inner_folds(self) -> bool:
-        """A held-out row sways its feature's fill, which favours a class that has more gaps."""
-        return self.draws is None
+        """A held-out row sways its feature's fill, which favours a class that has more gaps.
+
+        A panel's held-out rows must also get constants, as new rows will, or its cut-off is wrong.
+        """
+        return self.draws is None and not self.drew_in_training
 
     def apply(self, rows: Rows) -> Rows:
         x, (row, column) = rows.x, rows.x.gaps
@@ -115,7 +118,8 @@ class Imputation(Transform):
             moved = (draws.quantiles + median - self.median).clip(*draws.quantiles[[0, -1]])
             draws = replace(draws, quantiles=np.where(seen >= 2 * _SET, quantiles, moved))
         fill = np.where(seen > 1, own, self.fill)
-        return Imputation(fill, median, self.observed, self.n_gaps, self.censoring, draws)
+        parts = fill, median, self.observed, self.n_gaps, self.censoring, draws
+        return Imputation(*parts, drew_in_training=self.drew_in_training)
 
     def written(self, columns: Columns, program: Program) -> Columns:
         if self.draws is not None:
