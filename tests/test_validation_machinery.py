@@ -105,6 +105,12 @@ def test_an_empty_crashing_or_wrong_case_fails(procedure, oracle, tmp_path):
     assert "<strong>Failed" in (tmp_path / "validation.html").read_text("utf-8")
 
 
+def test_a_simulation_that_fails_in_the_second_process_fails_the_run(oracle):
+    wrong = replace(LINEAR, procedure=lambda t: [Check("sum", 4, 5)], evidence=Evidence.SIMULATION)
+    run = Qualification.run(oracle, [replace(wrong, stage="PQ"), LINEAR], [])
+    assert [(o.id, o.status) for o in run.outcomes] == [("OQ-001", "passed"), ("PQ-01", "failed")]
+
+
 @pytest.mark.parametrize(
     ("target", "wrong", "status"),
     [

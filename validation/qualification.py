@@ -18,7 +18,7 @@ from .agreement import DIRECT
 from .case import SIMULATED, Case, Evidence
 from .installation import Installation, inspect_installation
 from .oracles.r import R
-from .runner import Hunt, Outcome, hunt, identified, run_cases, start_simulations
+from .runner import Hunt, Outcome, hunt, identified, run_cases, simulating
 from .seeding import Fault
 from .specification import Requirement, mutation_measurement, requirements
 from .steps import steps
@@ -62,12 +62,11 @@ class Qualification:
         }
         planned = {key: case for key, case in named.items() if key not in left_out}
         apart = {k: c for k, c in planned.items() if c.stage == "PQ" and c.evidence in SIMULATED}
-        simulations = start_simulations(apart)
         # On problems this small, more threads only wait for each other.
-        with threadpool_limits(1):
+        with simulating(apart) as simulated, threadpool_limits(1):
             outcomes = run_cases({k: c for k, c in planned.items() if k not in apart}, oracle)
             hunts = [hunt(fault, outcomes, oracle) for fault in faults]
-        by_id = {outcome.id: outcome for outcome in [*outcomes, *simulations]}
+            by_id = {outcome.id: outcome for outcome in [*outcomes, *simulated()]}
         return cls(
             started=started,
             finished=provenance.utc_now(),

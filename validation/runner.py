@@ -3,11 +3,12 @@
 import time
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -80,11 +81,12 @@ def run_cases(cases: dict[str, Case], oracle: R, is_shown: bool = True) -> list[
         return [_run(key, case, oracle, called) for key, case in planned]
 
 
-def start_simulations(cases: dict[str, Case]) -> Iterator[Outcome]:
-    """They take a third of a run and need no R, so a second process runs them meanwhile."""
-    parallel = Parallel(2, backend="loky", return_as="generator")
-    batches = parallel([delayed(_simulate)(cases)] if cases else [])
-    return (replace(o, case=cases[o.id]) for batch in batches for o in batch)
+@contextmanager
+def simulating(cases: dict[str, Case]) -> Iterator[Callable[[], list[Outcome]]]:
+    """Start cases that need no R in a second process. The function waits for their outcomes."""
+    with ProcessPoolExecutor(1) as second:
+        started = [second.submit(_simulate, cases)] if cases else []
+        yield lambda: [replace(o, case=cases[o.id]) for each in started for o in each.result()]
 
 
 def _simulate(cases: dict[str, Case]) -> list[Outcome]:
