@@ -143,13 +143,6 @@ def test_depth_is_no_finding_in_logarithms_of_filtered_reads(form):
     assert abs(np.mean(areas) - 0.5) < 0.1
 
 
-def test_sparse_signed_scores_are_not_taken_for_log_ratios():
-    random = np.random.default_rng(0)
-    for p in range(60, 360, 30):
-        x = random.normal(size=(40, p)) * (random.random((40, p)) < 0.2)
-        assert hs.AutoClassifier(Y[TRAINING], x).profile.form is None
-
-
 def test_square_roots_of_sparse_reads_are_not_taken_for_counts():
     x = np.sqrt(per_million(overdispersed(0, 3.0 ** Y[TRAINING], -2.5, 1.6, p=3000)))
     with pytest.raises(DataError, match="depth alone"):

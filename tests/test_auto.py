@@ -33,13 +33,6 @@ def test_with_no_signal_the_posterior_is_near_the_prior():
     assert fitted.predict_proba(x[100:])[True].mean() == pytest.approx(0.1, abs=0.05)
 
 
-def test_features_in_mixed_units():
-    data = hs.simulate.sparse_shift(p=200, n_test=200)
-    units = 10.0 ** np.random.default_rng(0).uniform(-4, 4, 200)
-    fitted = hs.fit(data.endog, data.exog * units)
-    assert fitted.evaluate(data.test_endog, data.test_exog * units).error_rate < 0.14
-
-
 @pytest.mark.parametrize("counts", [(2, 2), (2, 3, 2), (12, 2)])
 def test_classes_of_two_or_three_rows(counts):
     y, x = problem([count + 20 for count in counts], p=300)

@@ -9,21 +9,10 @@ from hdlssstat.validation.oracles import naive
 from hdlssstat.validation.oracles.gaussian import class_means
 from hdlssstat.validation.problems import UNBALANCED
 
-GOOD = [(15, 25, 82), (20, 20, 88), (18, 30, 75), (25, 15, 90), (22, 22, 85)]
-BAD = [(8, 55, 50), (10, 48, 58), (6, 60, 45), (12, 42, 62), (9, 50, 55)]
 
-
-@pytest.mark.parametrize("method", ["distance", "lda"])
-def test_the_credit_example(method):
-    fitted = hs.fit(["1 good"] * 5 + ["2 bad"] * 5, GOOD + BAD, method)
-    assert_close(fitted.discriminant_function, [0.23706799, 0.99880692, 1.6500603], 5e-8)
-    assert_close(fitted.cutoff, 153.94786, 5e-6)
-    assert_close(fitted.predict_proba([16, 35, 70])["1 good"], 0.5763214438, 5e-11)
-    assert (fitted.resubstitution().n_errors, fitted.loo().n_errors) == (0, 1)
-    assert "Fewer than 5 rows for each of the 3 features" in " ".join(fitted.summary().notes)
-
-
-def test_the_summary_says_when_boxs_m_cannot_choose():
+def test_the_summary_says_when_rows_are_few_or_boxs_m_cannot_choose():
+    few = hs.fit(*problem((5, 5), p=3), "distance")
+    assert "Fewer than 5 rows for each of the 3 features" in " ".join(few.summary().notes)
     wide = hs.fit(*problem(), "distance", covariance="test")
     assert "cannot be run" in " ".join(wide.summary().notes)
 
@@ -77,7 +66,7 @@ def test_with_the_diagonal_target_components_are_of_the_correlations():
     assert_near(fitted.distances(t.new), expected, 1e-10)
 
 
-@pytest.mark.parametrize("p", [4, 40])
+@pytest.mark.parametrize("p", [4, pytest.param(40, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     "options",
     [

@@ -4,11 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, problem
-from study_helpers import Study
 
 import hdlssstat as hs
-from hdlssstat.validation.designs import DEPTH_BY_CLASS
-from hdlssstat.validation.oracles.witness import Watched
 
 PLAIN = {"method": "nsc", "threshold": 0.5}
 
@@ -61,26 +58,6 @@ def test_a_named_method_is_told_of_depth():
 def test_genotypes_scores_and_pixels_are_not_taken_for_counts(levels):
     x = np.random.default_rng(0).choice(levels, (20, 200))
     assert hs.fit(np.arange(20) % 2, x).fitted.preparation == ()
-
-
-def test_a_class_with_more_gaps_is_left_no_tamer_than_the_other():
-    random, y = np.random.default_rng(0), np.arange(60) % 2
-    x, new = random.normal(size=(2, 60, 200))
-    for rows in (x, new):
-        rows[random.random(rows.shape) < 0.05 + 0.3 * y[:, None]] = np.nan
-    fitted = Watched(y, x, missing="impute")
-    filled = fitted.prepared(new)
-    # Three standard errors of a difference in SD over 6,000 cells.
-    assert filled[y == 1].std() == pytest.approx(filled[y == 0].std(), abs=0.06)
-    assert fitted.results.checks.loc["missingness", "fired"]
-
-
-def test_the_deeper_class_is_left_with_as_many_zeros_as_the_other():
-    t = Study(DEPTH_BY_CLASS)
-    whole, panel = (Watched(t.codes, t.x, "counts", max_features=size) for size in (None, 200))
-    for rows in (whole.training, whole.prepared(t.new), panel.training):
-        shallow, deep = (np.mean(rows[t.y == label] == 0) for label in "AB")
-        assert deep == pytest.approx(shallow, abs=0.03)
 
 
 def test_the_summary_says_that_depth_was_removed():

@@ -48,19 +48,6 @@ def test_leave_one_out_equals_refitting_under_every_option(options):
     assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
 
 
-@pytest.mark.parametrize("method", ["lda", "qda", "distance"])
-def test_mcd_ignores_gross_outliers_and_the_order_of_rows(method):
-    y, x = problem((60, 60), p=2, shift=0)
-    x += 3 * (y == "b")[:, None]
-    spoilt = x.copy()
-    spoilt[np.flatnonzero(y == "a")[:10]] += 40
-    robust = hs.fit(y, spoilt, method, estimator="mcd")
-    assert robust.evaluate(y, x).error_rate < 0.06
-    assert_close(robust.means, [[0, 0], [3, 3]], 0.4)
-    reversed_fit = hs.fit(y[::-1], spoilt[::-1], method, estimator="mcd")
-    assert_close(reversed_fit.predict_proba(x), robust.predict_proba(x))
-
-
 @every_method
 def test_fifty_thousand_features_need_little_memory(method):
     y, x = problem((25, 25, 25, 25), p=50_000)

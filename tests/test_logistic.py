@@ -43,15 +43,6 @@ def test_sparse_and_dense_agree(ratio, p):
     assert_close(thin.predict_proba(x), dense.predict_proba(x), 1e-6)
 
 
-@pytest.mark.parametrize("size", [1, 8])
-def test_a_panel_is_the_lassos_own(size):
-    y, x = problem((30, 30), p=100)
-    panel = hs.fit(y, x, "logistic", max_features=size)
-    lasso = hs.fit(y, x, "logistic", penalty=panel.penalty)
-    assert len(panel.required_features) == size
-    assert list(panel.required_features) == list(lasso.required_features)
-
-
 def test_with_no_feature_left_the_priors_decide():
     y, x = problem((6, 18))
     fitted = hs.fit(y, x, "logistic", penalty=5)

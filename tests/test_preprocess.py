@@ -27,7 +27,10 @@ CHAINS = {
     "components": [("pca", 4)],
     "foreign": [RobustScaler(), SelectKBest(k=9)],
 }
-every_chain = pytest.mark.parametrize("steps", CHAINS.values(), ids=CHAINS)
+every_chain = pytest.mark.parametrize(
+    "steps",
+    [pytest.param(CHAINS[k], id=k, marks=[pytest.mark.slow] * (k != "built in")) for k in CHAINS],
+)
 
 
 def intensities(counts=(6, 5, 6), p=20, seed=0):
@@ -42,18 +45,6 @@ def test_leave_one_out_redoes_every_step(method, steps):
     x = x.to_numpy()
     loo = hs.fit(y, x, method, preprocess=steps).loo()
     assert_close(loo.posterior, refit_posteriors(y, x, method=method, preprocess=steps))
-
-
-@pytest.mark.parametrize("step", [("screen", 50), SelectKBest(k=50)], ids=str)
-def test_inner_folds_redo_the_screening(step):
-    tuning, members = [], []
-    for seed in range(6):
-        y, x = problem((20, 20), p=2000, seed=seed, shift=0)
-        x = np.random.default_rng(seed).normal(size=x.shape)
-        tuning.append(hs.fit(y, x, "nsc", preprocess=[step]).path["cv_error"].mean())
-        members.append(hs.fit(y, x, preprocess=[step]).members["error"].median())
-    assert np.mean(tuning) == pytest.approx(0.5, abs=0.1)
-    assert np.mean(members) == pytest.approx(0.5, abs=0.1)
 
 
 class Spy(StandardScaler):

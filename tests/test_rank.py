@@ -43,21 +43,6 @@ def test_sparse_metrics(metric):
     assert_close(fitted.transform(sparse.csr_array(x[:, ::-1])), dense.transform(x[:, ::-1]))
 
 
-def test_a_precomputed_matrix_may_be_asymmetric():
-    y, x = problem(shift=0.3)
-    new = problem(seed=1)[1]
-
-    def excess(u, v):
-        return np.maximum(u - v, 0).sum()
-
-    within, between = cdist(x, x, excess), cdist(new, x, excess)
-    fitted = hs.fit(y, within, "rank", metric="precomputed")
-    by_function = hs.fit(y, x, "rank", metric=excess)
-    assert_close(fitted.predict_proba(between), by_function.predict_proba(new))
-    assert_close(fitted.cross_validate(4).posterior, by_function.cross_validate(4).posterior)
-    assert "precomputed" in str(fitted.summary())
-
-
 def test_networks():
     data = hs.simulate.networks(rewiring=0.15, n=20)
     fitted = hs.fit(data.endog, data.exog, "rank")

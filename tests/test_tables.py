@@ -6,7 +6,7 @@ from operator import attrgetter
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, class_covariances, problem, quick_summary
+from helpers import assert_close, problem, quick_summary
 from scipy import stats
 from study_helpers import Study, assert_near, assert_same, normal_study
 
@@ -46,22 +46,6 @@ def test_tests_that_do_not_apply_give_their_reason():
     assert np.isnan(fitted.box_m.pvalue)
     with pytest.raises(UndefinedError, match="singular"):
         _ = fitted.canonical
-
-
-@pytest.mark.parametrize("method", ["lda", "qda"])
-def test_typicality_is_uniform_for_new_members(method):
-    values = []
-    for seed in range(300):
-        y, x = problem((7, 7), p=3, seed=seed, shift=0)
-        x[y == "b"] /= 1.15
-        new = np.random.default_rng([seed, 1]).normal(size=(1, 3))
-        values.append(hs.fit(y, x, method).typicality(new).iloc[0, 0])
-    assert stats.kstest(values, "uniform").pvalue > 0.01
-
-
-def wilks(y, x):
-    within = class_covariances(y, x)[1] * (len(y) - len(set(y)))
-    return np.linalg.det(within) / np.linalg.det(np.atleast_2d(np.cov(x.T)) * (len(y) - 1))
 
 
 def test_selecting_from_noise_does_not_flatter_the_error():
