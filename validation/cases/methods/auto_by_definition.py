@@ -179,11 +179,18 @@ def tall_limits(t: Trial) -> Checks:
     """The same where only some folds run, and the local members keep only some rows.
 
     Lower the limits to 30 landmarks and 41 reference rows, in the package and in the definition.
+    Then take 20 rows, with limits of exactly 20 and of 19.
     """
     with lowered(_LANDMARKS=30, MOST_REFERENCE_ROWS=41):
         # Four of the five folds hold out 400 rows.
         folds, limits = seeded.levelled(t.codes, 5)[:4], Limits(landmarks=30, reference_rows=41)
         yield from _agreement(t, _plain(t, folds, limits=limits), t.fit("auto"))
+    t = t.on(_PAIRED)
+    for most in (len(t.y), len(t.y) - 1):
+        expected = _plain(t, limits=Limits(landmarks=most, reference_rows=most))
+        with lowered(_LANDMARKS=most, MOST_REFERENCE_ROWS=most):
+            fitted = t.fit("auto")
+        yield from _agreement(t, expected, fitted, f"{most}: ")
 
 
 @case(
@@ -194,16 +201,3 @@ def many_ranked_features(t: Trial) -> Checks:
     yield from _agreement(t, _plain(t), t.fit("auto"))
     tried = ["QDA" in hs.fit(t.y, t.x[:, :p]).params.index for p in (800, 801)]
     yield Check("QDA is tried on 800 and 801 features", [True, False], tried)
-
-
-@case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _PAIRED)
-def at_the_limits(t: Trial) -> Checks:
-    """The same with exactly as many rows as the local members may keep, and with one more.
-
-    Lower those limits, in the package and in the definition.
-    """
-    for most in (len(t.y), len(t.y) - 1):
-        expected = _plain(t, limits=Limits(landmarks=most, reference_rows=most))
-        with lowered(_LANDMARKS=most, MOST_REFERENCE_ROWS=most):
-            fitted = t.fit("auto")
-        yield from _agreement(t, expected, fitted, f"{most}: ")

@@ -17,25 +17,6 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...problems import drawn_by_case, frozen_random
 
 case = Catalogue()
-_SHARES = drawn_by_case("importances", "Lists of importances on either side of each limit.")
-
-
-@case("AUT-2", Evidence.WORKED, "the manual's rule, by hand", EXACT, _SHARES)
-def listed_features(_: Trial) -> Checks:
-    """Which features are listed, given their importances."""
-    for importance, expected in (
-        ([0.05, 0.049], []),
-        ([0.05, 0, 0.051], [2, 0]),
-        ([0.049, 0.5, 0.051], [1, 2]),
-        ([0.5] + [0.06] * 5 + [0.07] * 6, [0, 6, 7, 8, 9, 10, 11, 1, 2, 3]),
-        ([0.02, 0.03] * 20 + [0.01], range(1, 34, 2)),
-    ):
-        rule: Any = SimpleNamespace(importance=np.array(importance))
-        yield Check(
-            f"{importance[:3]} of {len(importance)}",
-            str(list(expected)),
-            str(Ensemble().selected(rule).tolist()),
-        )
 
 
 def _moments(f: Any, classes: int = 2, rows: int = 20) -> ClassMoments:
@@ -53,12 +34,14 @@ def _reading(moments: ClassMoments, **gains: float) -> str:
 
 _MEANS, _SPREAD = "their means", "how widely each row's values spread"
 _SHAPE = "the shape of each row's values (tails or skew)"
-_GAINS = drawn_by_case("gains", "Each kind of member's gain in nats, on either side of each limit.")
+_GAINS = drawn_by_case(
+    "gains", "Each kind of member's gain in nats, and importances, about each limit."
+)
 
 
 @case("AUT-2", Evidence.WORKED, "the limits in the requirement's formula", EXACT, _GAINS)
 def reading(_: Trial) -> Checks:
-    """The sentence on what separates the classes."""
+    """The sentence on what separates the classes, and the features that are listed."""
 
     def differ(*ways: str) -> str:
         return f"The classes differ in {', and in '.join(ways)}."
@@ -82,6 +65,16 @@ def reading(_: Trial) -> Checks:
     for kind, limit, others, *expected in limits:
         actual = [_reading(_moments([1]), **others, **{kind: limit + e}) for e in (-0.1, 0.1)]
         yield Check(f"{kind} about {limit}, with {others or 'no other'}", expected, actual)
+    for importance, listed in (
+        ([0.05, 0.049], []),
+        ([0.05, 0, 0.051], [2, 0]),
+        ([0.049, 0.5, 0.051], [1, 2]),
+        ([0.5] + [0.06] * 5 + [0.07] * 6, [0, 6, 7, 8, 9, 10, 11, 1, 2, 3]),
+        ([0.02, 0.03] * 20 + [0.01], range(1, 34, 2)),
+    ):
+        rule: Any = SimpleNamespace(importance=np.array(importance))
+        found = Ensemble().selected(rule).tolist()
+        yield Check(f"{importance[:3]} of {len(importance)}", str(list(listed)), str(found))
 
 
 _F_VALUES = drawn_by_case(

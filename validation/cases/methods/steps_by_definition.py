@@ -64,11 +64,7 @@ def imputation(_: Trial) -> Checks:
         filled = steps.imputer(codes, x)
         expected = np.vstack([filled(x), filled(new, absent=[2] if draw % 3 else [])])
         yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, rows]))
-
-
-@case("PRE-2", Evidence.NAIVE, _DEFINITION, DIRECT, _GAPPY)
-def draws_need_every_feature(_: Trial) -> Checks:
-    """Draws depend on all of a row's gaps, so new data need every feature; a panel has no draws."""
+    # Draws depend on all of a row's gaps, so new data need every feature; a panel has no draws.
     even, tied = (
         hs.fit(_classes(draw), _gappy(draw)[0], "nsc", threshold=1, missing="impute")
         for draw in (0, 4)

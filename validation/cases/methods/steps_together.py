@@ -67,9 +67,9 @@ def gaps_in_counts(_: Trial) -> Checks:
         yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
 
 
-@case("PRE-3", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.kruskal", DIRECT, _TABLES)
-def two_runs(_: Trial) -> Checks:
-    """A class that is both deeper and shallower than the other is thinned too."""
+@case("PRE-3 PRE-4", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats", DIRECT, _TABLES)
+def hidden_depth(_: Trial) -> Checks:
+    """Depth that is tied to class only in its spread, or only within batches, is thinned too."""
     random = frozen_random(30)
     depths = np.resize([600, 300, 600, 1200], 35) + random.randint(0, 50, 35)
     x, new = np.split(reads(random, depths, 60), [24])
@@ -78,11 +78,6 @@ def two_runs(_: Trial) -> Checks:
     yield Check("thinned counts", np.vstack(steps.libraries(_CODES, x, new)), found)
     finding = fitted.results.checks.loc["depth", "finding"]
     yield Check("the check names that class", True, "varies most in '1'" in finding)
-
-
-@case("PRE-3 PRE-4", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.binom", DIRECT, _TABLES)
-def depth_in_batches(_: Trial) -> Checks:
-    """Depth that is tied to class only within batches is found, and thinned there."""
     batch = np.repeat([0, 1], 12)
     for name, codes, depths in (
         ("hidden by the mix", np.repeat([0, 1, 0, 1], [3, 9, 9, 3]), [300, 600, 900, 1800]),
