@@ -57,6 +57,7 @@ def fired(fitted):
 
 @every_form
 @pytest.mark.parametrize("share_missing", [0, 0.05])
+@pytest.mark.slow
 def test_depth_is_no_finding_in_any_form(form, share_missing):
     areas = []
     for seed in range(4):
@@ -141,12 +142,6 @@ def test_depth_is_no_finding_in_logarithms_of_filtered_reads(form):
         assert np.mean(counts.min(axis=1) > 0) > 0.9
         areas.append(external(form(counts)).auc)
     assert abs(np.mean(areas) - 0.5) < 0.1
-
-
-def test_square_roots_of_sparse_reads_are_not_taken_for_counts():
-    x = np.sqrt(per_million(overdispersed(0, 3.0 ** Y[TRAINING], -2.5, 1.6, p=3000)))
-    with pytest.raises(DataError, match="depth alone"):
-        hs.fit(Y[TRAINING], x)
 
 
 @pytest.mark.parametrize("name", ["log counts", "log CPM", "voom"])

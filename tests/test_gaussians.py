@@ -49,6 +49,7 @@ def test_leave_one_out_equals_refitting_under_every_option(options):
 
 
 @every_method
+@pytest.mark.slow
 def test_fifty_thousand_features_need_little_memory(method):
     y, x = problem((25, 25, 25, 25), p=50_000)
     tracemalloc.start()

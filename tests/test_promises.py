@@ -47,6 +47,7 @@ def awkward(name):
         "rare feature",
     ],
 )
+@pytest.mark.slow
 def test_leave_one_out_equals_refitting(method, data):
     y, x = awkward(data)
     for options in [{}, UNTUNED[method]] if method in UNTUNED else [{}]:

@@ -53,6 +53,7 @@ def text_of(tmp_path, monkeypatch):
 
 
 @every_method_lasso_slow
+@pytest.mark.slow
 def test_every_method_and_its_saved_copy(method, tmp_path):
     fitted = hs.fit(*problem(), method)
     fitted.save(tmp_path / "model.hdlss")

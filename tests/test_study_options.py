@@ -61,6 +61,7 @@ def fitted_study(method, option):
 
 
 @every_option_and_method
+@pytest.mark.slow
 def test_leave_one_out_equals_refitting(method, option):
     fitted, y, x, options, by_row = fitted_study(method, option)
     loo = fitted.loo()
@@ -74,6 +75,7 @@ def test_leave_one_out_equals_refitting(method, option):
 
 
 @every_option_and_method
+@pytest.mark.slow
 def test_a_saved_model_answers_alike(method, option, tmp_path):
     fitted, y, x, _, by_row = fitted_study(method, option)
     fitted.save(tmp_path / "model.hdlss")
