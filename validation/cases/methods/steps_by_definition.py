@@ -64,7 +64,7 @@ def imputation(_: Trial) -> Checks:
         filled = steps.imputer(codes, x)
         expected = np.vstack([filled(x), filled(new, absent=[2] if draw % 3 else [])])
         yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, rows]))
-    # Draws depend on all of a row's gaps, so new data need every feature; a panel has no draws.
+    # Draws depend on all of a row's gaps, so need every feature. A panel draws only in training.
     even, tied = (
         hs.fit(_classes(draw), _gappy(draw)[0], "nsc", threshold=1, missing="impute")
         for draw in (0, 4)
@@ -74,7 +74,7 @@ def imputation(_: Trial) -> Checks:
     yield Check("features required, with draws", np.arange(1, 30), tied.required_features)
     codes, x = _classes(4), _gappy(4)[0]
     panel = hs.fit(codes, x, "lda", missing="impute", max_features=2, calibrate=False)
-    means = steps.imputer(codes, x, may_draw=False)(x)[codes == 2].mean(axis=0)
+    means = steps.imputer(codes, x)(x)[codes == 2].mean(axis=0)
     yield Check("a panel's means", means[panel.means.columns], panel.means.loc[2])
 
 
