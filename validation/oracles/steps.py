@@ -11,9 +11,7 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray
 from . import seeded
 
 
-def imputer(
-    codes: IntArray, x: FloatArray, may_draw: bool = True, batch: Any = None
-) -> Callable[..., FloatArray]:
+def imputer(codes: IntArray, x: FloatArray, batch: Any = None) -> Callable[..., FloatArray]:
     """A function that fills the gaps of some rows, given the features that those lack whole."""
     seen = [np.sort(column[~np.isnan(column)]) for column in x.T]
     observed = np.array([len(values) > 0 for values in seen])
@@ -25,9 +23,9 @@ def imputer(
     if lowering:
         constants[gappy] += lowering * (np.nanmin(x[:, gappy], axis=0) - medians[gappy])
     shares, cap = gaps.sum(axis=1) / observed.sum(), np.inf
-    if may_draw and gaps.any():
+    if gaps.any():
         cap = _cap(codes, shares, 0 * codes)
-    if may_draw and gaps.any() and batch is not None:
+    if gaps.any() and batch is not None:
         large = [batch == b for b in set(batch) if np.sum(batch == b) >= 20]
         own = (_cap(codes[rows], shares[rows], batch[rows]) for rows in large)
         cap = min(cap, _cap(codes, shares, batch), *own)
