@@ -97,7 +97,8 @@ def of_logs() -> Model:
 def linear(method: Any, **options: Any) -> Callable[[], Model]:
     def build() -> Model:
         y, x = study(classes=("a", "b", "c"))
-        res = hs.fit(y, x - 8, method, preprocess=["standardize"], missing="drop", **options)
+        steps: Any = ["standardize", ("screen", 9)]
+        res = hs.fit(y, x - 8, method, preprocess=steps, missing="drop", **options)
         return res, spoiled(study(1, classes=("a", "b", "c"))[1] - 8), {}
 
     build.__name__ = str(method).rstrip("()")
