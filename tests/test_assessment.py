@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from helpers import assert_close, problem
+from scipy.stats import binomtest
 from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
@@ -96,3 +97,9 @@ def test_the_intervals_of_a_rule_without_features_reach_its_known_rates():
     assert found.loc["sensitivity", "estimate"] > 0.2  # some folds keep a feature
     assert found.loc["sensitivity", "lower"] == 0
     assert found.loc["specificity", "upper"] == 1
+
+
+def test_the_errors_interval_has_the_level_that_was_asked_for():
+    y, x = problem((20, 20), p=4, shift=0.5)
+    found = hs.fit(y[::2], x[::2], "lda").evaluate(y[1::2], x[1::2])
+    assert_close(found.conf_int(0.2), binomtest(int(found.n_errors), 20).proportion_ci(0.8))

@@ -1,7 +1,10 @@
 """How `fit` reads its arguments, and which it refuses."""
 
+import re
+
 import numpy as np
 import pandas as pd
+from helpers import problem
 from study_helpers import Study, assert_near
 
 import hdlssstat as hs
@@ -45,3 +48,7 @@ def test_unusable_arguments_are_refused_with_the_cause():
     assert "`min_gap`" in refusal(lambda: fitted.predict(new, min_gap=1.5))
     assert "`alpha`" in refusal(lambda: fitted.resubstitution().conf_int(1.5))
     assert np.isnan(fitted.box_m.pvalue)  # singular Box's M has no p-value
+
+
+def test_the_summary_states_the_seed_that_was_given():
+    assert re.search(r"Seed: +4321", str(hs.fit(*problem(), "lda", seed=4321).summary()))

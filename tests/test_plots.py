@@ -20,7 +20,7 @@ def test_every_plot_draws_on_the_given_axes_whatever_the_names(method, classes):
     y = pd.Series(codes).map(dict(zip("abc", classes, strict=False)))
     plain = hs.fit(y, frame, method)
     panel = hs.fit(y, frame, method, max_features=2, positive=classes[1])
-    for kind in plain.plot_kinds():
+    for kind in (None, *plain.plot_kinds()):
         fitted = panel if kind in ("panel", "net_benefit") else plain
         figure, ax = plt.subplots(dpi=30)
         assert fitted.plot(kind, ax) is figure
