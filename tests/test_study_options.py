@@ -65,8 +65,8 @@ def fitted_study(method, option):
 def test_leave_one_out_equals_refitting(method, option):
     fitted, y, x, options, by_row = fitted_study(method, option)
     loo = fitted.loo()
-    # A new row with more gaps than any training row might get no call.
-    for row in np.argsort(np.isnan(x).sum(axis=1), kind="stable")[[0, 3, 5]]:
+    # A new row with many gaps might get no call, so these are the three with the fewest.
+    for row in np.argsort(np.isnan(x).sum(axis=1), kind="stable")[[0, 1, 2]]:
         keep = np.arange(len(y)) != row
         refit = hs.fit(y[keep], x[keep], method, priors="equal", **options, **take(by_row, keep))
         about = {"allow_shift": True, **take(by_row, ~keep)}
