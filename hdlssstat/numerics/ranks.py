@@ -20,11 +20,9 @@ def midranks(distances: FloatArray, x: Matrix, metric: Metric) -> tuple[FloatArr
     ranks, ascending = np.empty(distances.shape), np.empty(distances.shape)
 
     def fill(rows: slice) -> None:
-        order = np.argsort(distances[rows], axis=1)
-        ascending[rows] = values = np.take_along_axis(distances[rows], order, axis=1)
-        width = tie_width(values[:, 1:], x.take(rows), metric)
-        steps = np.diff(values, axis=1) > width
-        np.put_along_axis(ranks[rows], order, tied_places(steps), axis=1)
+        values, order = sorted_rows(distances[rows])
+        steps = np.diff(values, axis=1) > tie_width(values[:, 1:], x.take(rows), metric)
+        ranks[rows], ascending[rows] = unsorted(tied_places(steps), order), values
 
     fill_in_threads(fill, slices(len(distances), CACHE_CELLS // count))
     return ranks, ascending
@@ -34,10 +32,25 @@ def column_ranks(values: FloatArray) -> FloatArray:
     """The midranks, from 1, within each column. Missing values come last."""
     by_column = values.T.copy()
     by_column[np.isnan(by_column)] = np.inf
-    order = np.argsort(by_column) + len(values) * np.arange(len(by_column))[:, None]
-    ascending = by_column.take(order)
-    by_column.ravel()[order] = tied_places(ascending[:, 1:] > ascending[:, :-1])
-    return by_column.T
+    ascending, order = sorted_rows(by_column)
+    return unsorted(tied_places(ascending[:, 1:] > ascending[:, :-1]), order).T
+
+
+def sorted_rows(values: FloatArray) -> tuple[FloatArray, IntArray]:
+    """Each row in ascending order, and where each of its cells was in the flattened array.
+
+    Flat places are read and written several times as fast as places along an axis.
+    """
+    order = np.argsort(values)
+    order += values.shape[1] * np.arange(len(values))[:, None]
+    return values.take(order), order
+
+
+def unsorted(values: FloatArray, order: IntArray) -> FloatArray:
+    """A value for each of the sorted cells, in the place that the cell came from."""
+    placed = np.empty(order.shape)
+    placed.ravel()[order] = values
+    return placed
 
 
 def tied_places(steps: NDArray[np.bool_]) -> FloatArray:
@@ -60,6 +73,7 @@ def ranks_of_new(
     distances: FloatArray, ascending: FloatArray, x: Matrix, metric: Metric
 ) -> FloatArray:
     """One half, plus the values below, plus half the values tied, in each row of `ascending`."""
+    distances, order = sorted_rows(distances)  # a search is quickest for values in order
     width = tie_width(distances, x, metric)
     lows, highs = distances - width, distances + width
     below = np.array([row.searchsorted(low) for row, low in zip(ascending, lows, strict=True)])
@@ -67,7 +81,7 @@ def ranks_of_new(
     following = np.take_along_axis(ascending, np.minimum(below, ascending.shape[1] - 1), axis=1)
     for j in np.flatnonzero(((lows <= following) & (following <= highs)).any(axis=1)):
         reached[j] = ascending[j].searchsorted(highs[j], "right")
-    return (1 + below + reached) / 2
+    return unsorted((1 + below + reached) / 2, order)
 
 
 def ranks_among(ranks: FloatArray, kept: BoolArray) -> FloatArray:

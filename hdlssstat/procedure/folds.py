@@ -94,15 +94,16 @@ def levelled_folds(sample: Sample, count: int, least: int = 1) -> list[Fold]:
     n_strata = int(strata.max()) + 1
     cells, cell_of = np.unique(_units(sample) * n_strata + strata, return_inverse=True)
     stratum = cells % n_strata
-    tested = [np.unique(cell_of[fold.test]) for fold in folds]
+    tested = np.zeros((len(folds), len(cells)), dtype=bool)
+    tested[fold_numbers(folds, len(sample)) - 1, cell_of] = True
     held = np.array([np.bincount(stratum[own], minlength=n_strata) for own in tested])
     shortfalls = np.minimum(held.max(axis=0), np.bincount(stratum) - least) - held
     random, levelled = np.random.default_rng([sample.seed, 0, 2]), []
-    for fold, own, shortfall in zip(folds, tested, shortfalls, strict=True):
-        others = random.permutation(np.delete(np.arange(len(cells)), own))
-        unused = [others[stratum[others] == k][: max(0, n)] for k, n in enumerate(shortfall)]
-        absent = np.flatnonzero(np.isin(cell_of, np.concatenate([own, *unused])))
-        levelled.append(Fold(fold.test, absent))
+    for fold, is_absent, shortfall in zip(folds, tested, shortfalls, strict=True):
+        others = random.permutation(np.flatnonzero(~is_absent))
+        for k in np.flatnonzero(shortfall > 0):
+            is_absent[others[stratum[others] == k][: shortfall[k]]] = True
+        levelled.append(Fold(fold.test, np.flatnonzero(is_absent[cell_of])))
     return levelled
 
 

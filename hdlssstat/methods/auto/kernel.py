@@ -35,12 +35,15 @@ class KernelRule:
         return np.concatenate([laplacian(s) @ self.combinations for s in squares]) + self.intercepts
 
 
-def laplacian(squared_distances: FloatArray) -> FloatArray:
-    """exp(−2 d). Its long tails serve both near and far structure, so its width needs no tuning."""
-    values = squared_distances + _ROUNDED_TIP
-    np.sqrt(values, out=values)
-    values *= -2
-    return np.exp(values, out=values)
+def laplacian(squares: FloatArray) -> FloatArray:
+    """exp(−2 d), written over the squared distances.
+
+    Its long tails serve both near and far structure, so its width needs no tuning.
+    """
+    squares += _ROUNDED_TIP
+    np.sqrt(squares, out=squares)
+    squares *= -2
+    return np.exp(squares, out=squares)
 
 
 def weighted(x: Matrix, columns: IntArray, factors: FloatArray) -> Matrix:

@@ -90,13 +90,15 @@ def fit_ridges(data: Data, folds: Sequence[Fold], ridges: Sequence[Ridge]) -> li
 
 
 def _linear(stack: Stack, ridge: Ridge) -> _Solution:
-    data, weights = stack.data, stack.weights(ridge.weighting)
+    data = stack.data
+    # These come first, as equal weights are found at no cost once the rows' products are known.
+    grams = stack.grams(ridge.weighting) if data.is_wide else None
+    weights = stack.weights(ridge.weighting)
     is_tuned = ridge.form == "tuned"
     sizes = _tuned(stack, ridge.weighting) if is_tuned else np.full(stack.df.shape, RIDGE)
     linear: FloatArray
     directions: FloatArray
-    if data.is_wide:
-        grams = stack.grams(ridge.weighting)
+    if grams is not None:
         combinations, fitted_df = _dual(stack, grams, sizes)
         linear = grams @ combinations
     else:
@@ -130,10 +132,10 @@ def _kernel(stack: Stack, ridge: Ridge) -> _Solution:
     weights, grams = stack.weights(ridge.weighting), stack.grams(ridge.weighting)
     # The mean squared distance between training rows.
     bandwidths = 2 * np.vecdot(weights, stack.moments.total) * reciprocal(stack.sizes[:, 0])
-    norms = np.einsum("fii->fi", grams)
-    squares = norms[:, :, None] - 2 * grams
+    squares = grams * (-2 * reciprocal(bandwidths))[:, None, None]
+    norms = np.einsum("fii->fi", squares) / -2
+    squares += norms[:, :, None]
     squares += norms[:, None]
-    squares *= reciprocal(bandwidths)[:, None, None]
     kernels = laplacian(squares)
     # With the scatter's trace as its unit, the ridge means what it does without a kernel.
     to_own_mean = (stack.averages @ kernels)[:, stack.y, np.arange(len(stack.y))]

@@ -12,7 +12,7 @@ from scipy import sparse, special
 
 from hdlssstat.numerics.arrays import FloatArray, asinh, reciprocal, tanh
 from hdlssstat.numerics.matrix import ALL, CellFunction, Matrix
-from hdlssstat.numerics.ranks import tied_places
+from hdlssstat.numerics.ranks import sorted_rows, tied_places, unsorted
 from hdlssstat.records import record
 
 # In standard deviations: where tanh starts to flatten values, for the means and for the moments.
@@ -80,11 +80,10 @@ class RowScores:
             return Matrix(self._of_mostly_zeros(x.by_row, by_doubled_rank))
         blocks = []
         for _, block in x.row_blocks():
-            order = np.argsort(block, axis=1)
-            steps = np.diff(np.take_along_axis(block, order, axis=1), axis=1) > 0
-            ordered = by_doubled_rank[(2 * tied_places(steps)).astype(np.intp) - 2]
-            scores = np.empty(block.shape)
-            np.put_along_axis(scores, order, ordered - ordered[:, width // 2, None], axis=1)
+            ascending, order = sorted_rows(block)
+            ranks = tied_places(ascending[:, 1:] > ascending[:, :-1])
+            ordered = by_doubled_rank[(2 * ranks).astype(np.intp) - 2]
+            scores = unsorted(ordered - ordered[:, width // 2, None], order)
             blocks.append(sparse.csr_array(scores) if x.is_sparse else scores)
         return Matrix(sparse.vstack(blocks, "csr") if x.is_sparse else np.concatenate(blocks))
 
