@@ -1,10 +1,11 @@
 """How like the training rows a row is, by the definitions: typicality, scale and replicates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
@@ -88,6 +89,44 @@ class NaiveScale:
         mean, sd = judged.mean(axis=0), judged.std(axis=0, ddof=1)
         span = (max(mean + 5 * sd) - min(mean - 5 * sd)) / self.x[:, column].std(ddof=1)
         return float(max(4 * farthest, min(span, len(mean))))
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveUnits:
+    """For the logarithms of positive values: the range of the class means, and the weights."""
+
+    low: Any
+    high: Any
+    weights: Any
+    between_rows: float = 0
+
+    @classmethod
+    def of(cls, codes: IntArray, x: FloatArray) -> "NaiveUnits":
+        logs = _logs(x).dropna(axis=1, thresh=5)
+        means = logs.groupby(codes).mean()
+        units = cls(means.min(), means.max(), logs.std().clip(0.1) ** -2)
+        ratios, variances = units._ratios(x)
+        return replace(units, between_rows=max(0, ratios.var() - variances.mean()))
+
+    def at_site(self, x: FloatArray) -> "NaiveUnits":
+        gaps = _logs(x)[self.low.index] - (self.low + self.high) / 2
+        shift = (gaps.sum() + np.nanmedian(gaps)) / (gaps.count() + 1)
+        return replace(self, low=self.low + shift, high=self.high + shift)
+
+    def differs(self, rows: Any) -> bool:
+        ratios, variances = self._ratios(np.array(rows))
+        error = np.sqrt((variances.mean() + self.between_rows) / len(rows))
+        return bool(abs(np.median(ratios)) > np.log(4) + 3.75 * error)
+
+    def _ratios(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
+        values, low, high = x[:, self.low.index], self.low.to_numpy(), self.high.to_numpy()
+        logs, weights = np.ma.log(values), (values > 0) * self.weights.to_numpy()
+        beyond = (np.maximum(logs - high, 0) + np.minimum(logs - low, 0)).filled(0)
+        return np.average(beyond, 1, weights), 1 / weights.sum(axis=1)
+
+
+def _logs(x: FloatArray) -> pd.DataFrame:
+    return pd.DataFrame(np.ma.log(x).filled(np.nan))
 
 
 def rare_rows(x: FloatArray) -> BoolArray:

@@ -201,6 +201,14 @@ class Measures:
         half = error * (_Z if self.groups is None else stats.t.ppf(0.975, len(set(units)) - 1))
         return difference, max(-1, difference - half), min(1, difference + half)
 
+    def worth(self, parts: FloatArray, inflation: float) -> tuple[float, float]:
+        """The independent rows behind an estimate with these parts, and Student's quantile."""
+        rows = np.count_nonzero(~np.isnan(parts))
+        degrees = len(set(self._units[~np.isnan(parts)])) - 1
+        parts = np.nan_to_num(parts - np.nanmean(parts))
+        design_effect = self.variance(parts) / (parts @ parts)
+        return rows / design_effect / inflation, stats.t.ppf(0.975, degrees)
+
     def mean(self, values: FloatArray, inflation: float) -> Limits:
         if np.isinf(values).any():
             return values.mean(), np.nan, np.nan

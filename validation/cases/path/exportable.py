@@ -78,20 +78,27 @@ def near_a_million() -> Model:
     return hs.fit(y, x + 1e6, max_features=4), study(1)[1] + 1e6, {}
 
 
-def of_counts() -> Model:
-    def counts(seed: int) -> tuple[Any, Any]:
-        (y, x), random = study(seed, width=60), frozen_random(seed)
-        depths = random.uniform(0.5, 2, len(y)) * np.where(y == "case", 3, 1)
-        means = np.exp(x - 8 + np.linspace(5, -2, 60)) * depths[:, None]
-        return y, pd.DataFrame(random.poisson(means), columns=x.columns)
+def _counts(seed: int) -> tuple[Any, Any]:
+    (y, x), random = study(seed, width=60), frozen_random(seed)
+    depths = random.uniform(0.5, 2, len(y)) * np.where(y == "case", 3, 1)
+    means = np.exp(x - 8 + np.linspace(5, -2, 60)) * depths[:, None]
+    return y, pd.DataFrame(random.poisson(means), columns=x.columns)
 
-    return hs.fit(*counts(0), max_features=5, preprocess=["counts"]), counts(1)[1], {}
+
+def of_counts() -> Model:
+    return hs.fit(*_counts(0), max_features=5, preprocess=["counts"]), _counts(1)[1], {}
+
+
+def of_logged_counts() -> Model:
+    y, x, new = _counts(0)[0], *(np.log2(1 + 0.4 * _counts(seed)[1]) for seed in (0, 1))
+    return hs.fit(y, x, max_features=5, preprocess=["counts"]), new, {}
 
 
 def of_logs() -> Model:
-    y, x = study()
-    res = hs.fit(y, np.exp(x), max_features=4, preprocess=["log"], missing="impute")
-    return res, spoiled(np.exp(study(1)[1])), {}
+    """Small amounts, with a loading for each row, and zeros."""
+    y, loading = study()[0], np.sin(np.arange(90))[:, None]
+    x, new = (np.exp(z - 9 + loading) * (z > 7) for z in (study()[1], study(1)[1]))
+    return hs.fit(y, x, max_features=4, preprocess=["log"], missing="impute"), spoiled(new), {}
 
 
 def linear(method: Any, **options: Any) -> Callable[[], Model]:

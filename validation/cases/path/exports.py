@@ -115,8 +115,8 @@ def printed_formula(t: Trial) -> Checks:
 
 _STAGES = drawn_by_case(
     "every stage",
-    "Eleven models of 90 rows. Their new rows have gaps and wild cells, and come again at scales "
-    "from 1/30 to 30.",
+    "Twelve models of 90 rows. Their new rows have gaps and wild cells. They come again scaled, "
+    "moved and spread by rising amounts, and with one value ever farther out.",
 )
 
 
@@ -126,7 +126,8 @@ def every_stage(_: Trial) -> Checks:
     builds = [
         *(exportable.plain, exportable.imputed_with_a_grey_zone, exportable.in_batches),
         *(exportable.adapted, exportable.adapted_without_steps, exportable.with_covariates),
-        *(exportable.of_counts, exportable.of_logs, exportable.linear("logistic", penalty=0.02)),
+        *(exportable.of_counts, exportable.of_logged_counts, exportable.of_logs),
+        exportable.linear("logistic", penalty=0.02),
         exportable.linear("lda", costs=[1, 4, 2]),
         exportable.linear("nsc", threshold=1, positive="b", cutoff=0.2),
     ]
@@ -135,8 +136,13 @@ def every_stage(_: Trial) -> Checks:
         with folder() as place:
             model.export(place / "test.R")
             code = (place / "test.R").read_text("ascii")
-        scaled = rows.mul(np.geomspace(1 / 30, 30, len(rows)), axis=0)
-        for name, new in ((build.__name__, rows), (f"{build.__name__}, scaled", scaled)):
+        ramp, means = np.linspace(-1, 1, len(rows))[:, None], rows.mean(axis=1).to_numpy()[:, None]
+        is_far, spread = rows.columns == model.required_features[0], (rows - means) * 20**ramp
+        changes = [rows * 30**ramp, rows + 9 * ramp, means + spread, rows + 50 * ramp * is_far]
+        if "counts" in build.__name__:  # which are neither negative nor huge
+            changes = [rows * 2**ramp]
+        for number, new in enumerate([rows, *changes]):
+            name = f"{build.__name__} {number + 1}"
             calls, risks = followed(code, pd.concat([new, about.get("covariates")], axis=1), about)
             found = answers(model, new, **about)
             yield Check(f"{name}: calls", calls, found[0])

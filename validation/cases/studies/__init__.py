@@ -17,6 +17,7 @@ MODULES = (
     "decisions",
     "tuning",
     "new_data",
+    "no_call",
     "locked_tests",
     "diagnostics",
     "typicality",

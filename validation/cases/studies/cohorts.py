@@ -1,15 +1,20 @@
 """Paired comparisons, subgroups and pooled cohorts, against pROC and metafor."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special
+import pandas as pd
+from scipy import special, stats
+from statsmodels.stats.inter_rater import cohens_kappa
 
 import hdlssstat as hs
 
 from ...agreement import DIRECT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import THREE_WITH_TIES, alike
 from ...oracles.measures import Measures
+from ...oracles.texts import figures
 from ...problems import normal, typed
 
 case = Catalogue()
@@ -17,6 +22,7 @@ _TWO = normal("a large test set", (20, 24), 3, seed=71, shift=0.7, new=120)
 _APART = normal("five cohorts", (20, 24), 3, seed=73, shift=0.7, new=120)
 _ITERATED = Tolerance("absolute", 1e-5, "Paule and Mandel's equation is solved to 1e-5.")
 _DRAWN = Tolerance("absolute", 0.007, "Three standard errors of a p-value from 50,000 tables.")
+_STEPPED = Tolerance("absolute", 1e-5, "A row's part in kappa is found by a small step.")
 _MARKER = typed("one marker", "A = 0, 2 and B = -2, 0.", [0], A=[0, 2], B=[-2, 0])
 _LIMITS = ["estimate", "lower", "upper"]
 _SCORED = """p <- predict(MASS::lda(x, y), new)$posterior[, 1]; case <- truth == 0
@@ -152,3 +158,33 @@ list(sensitivity = fisher.test((p > 0.5)[case], band[case])$p.value,
     table = t.fit("lda", positive="A").evaluate(t.new_y, t.new).by(band)
     for name in r:
         yield Check(name, r[name], table.loc[(0, name), "pvalue"])
+
+
+@case("CMP-1 MET-1", Evidence.NAIVE, "each row's part in the estimate", _STEPPED, THREE_WITH_TIES)
+def paired_in_groups(t: Trial) -> Checks:
+    """Held-out paired differences and kappa rest on the independent rows that groups are worth."""
+    y, groups = pd.Categorical(t.y, ordered=True), alike(t.codes, t.x)
+    held = [hs.fit(y, x, "lda", groups=groups, positive="B").loo() for x in (t.x, t.x[:, :1])]
+    own, other = (Measures(t.codes, a.posterior.to_numpy()[None], True, groups) for a in held)
+    table, inflation = held[0].compare(held[1]), max(own.inflation, other.inflation)
+    gains = np.where(t.codes == 1, 1 * other.missed[0] - own.missed[0], np.nan)
+    rows, quantile = own.worth(gains, inflation)
+    gain, loss = ((np.mean(gains[t.codes == 1] == g) * rows + 1) / (rows + 2) for g in (1, -1))
+    half = quantile * np.sqrt((gain + loss - (gain - loss) ** 2) / (rows + 2))
+    yield Check("sensitivity", gain - loss + half * np.array([-1, 1]), table.loc["sensitivity"][1:])
+    difference, lower, _ = table.loc["auc"]
+    degrees = len(set(groups)) - 1
+    error = (difference - lower) / stats.t.ppf(0.975, degrees)
+    pvalue = 2 * stats.t.sf(abs(difference) / error, degrees)
+    yield Check("the AUCs' p-value", round(pvalue, 3), figures(table.attrs["notes"][0])[-1])
+
+    cells = np.eye(3)[t.codes, :, None] * np.eye(3)[own.called[0], None]
+    kappa = partial(cohens_kappa, wt="quadratic")
+    parts = np.array([kappa(cells.sum(axis=0) + 1e-5 * cell).kappa for cell in cells])
+    rows, quantile = own.worth(parts, own.inflation)
+    ends = [
+        np.tanh(np.arctanh(k.kappa) + side * quantile * k.std_kappa / (1 - k.kappa**2))
+        for k in (kappa(rows * cells.mean(axis=0) + added) for added in (0, 2 / 9))
+        for side in (-1, 1)
+    ]
+    yield Check("kappa", [min(ends), max(ends)], held[0].kappa()[1:])

@@ -48,10 +48,15 @@ def q_values(t: Trial) -> Checks:
     z = (t.x - t.x.mean(axis=0)) / t.x.std(axis=0) + codes[:, None]
     places = z.argsort(axis=0).argsort(axis=0)
     x = np.exp(1.5 * z) * (places >= [0, 0, 0, 3, 5, 10, 15, 20, 22, 24, 25, 26, 27, 28])
-    for name, given in (("dense", x), ("sparse", sparse.csr_array(x))):
-        yield Check(
-            f"skewed, {name}", differences.q_values(codes, x), _q_values(codes, given, groups=False)
-        )
+    rare = np.digitize(np.arange(len(x)), [2, 5])
+    for name, (y, values) in {
+        "skewed": (codes, x),
+        "below zero": (codes, x - (x > 0) * 0.5),
+        "rare classes": (rare, x + 9 * np.eye(3, 14)[rare] + (np.arange(14) < 5)),
+    }.items():
+        for form in (np.array, sparse.csr_array):
+            found = _q_values(y, form(values), groups=False)
+            yield Check(f"{name}, as {form.__name__}", differences.q_values(y, values), found)
 
 
 @case("SEL-1", Evidence.NAIVE, _BY_FEATURE, REFITTED, _GENES)
