@@ -5,7 +5,7 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, wraps
 from typing import Any
 from unittest import mock
@@ -27,6 +27,20 @@ class Fault:
     requirement: str
     target: str
     wrong: Callable[..., Any]
+
+
+# Each "requirement: description", with its target and what stands in for that.
+Listing = dict[str, tuple[str, Callable[..., Any]]]
+
+
+def listed(listing: Listing) -> list[Fault]:
+    titles = {title: title.split(": ", 1) for title in listing}
+    return [Fault(text, name, *listing[title]) for title, (name, text) in titles.items()]
+
+
+def changed(**fields: Any) -> Callable[..., Any]:
+    """Run a member as if its object had these fields."""
+    return lambda true, owner, *args, **options: true(replace(owner, **fields), *args, **options)
 
 
 @contextmanager

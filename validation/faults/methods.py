@@ -1,17 +1,11 @@
 """Mistakes in the classifiers, and in the steps before them."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..seeding import Fault
-
-
-def _with_options(**changes: Any) -> Callable[..., Any]:
-    """Run a method as if it had been given other options."""
-    return lambda true, method, *args, **options: true(replace(method, **changes), *args, **options)
+from ..seeding import Listing, changed
 
 
 def _plus_in_standard_error(true: Any, method: Any, sample: Any, *args: Any) -> Any:
@@ -53,161 +47,105 @@ def _class_effect_lost(true: Any, step: Any, sample: Any) -> Any:
 
 
 _CONTRASTS = "methods.nsc:Centroids.contrasts"
-FAULTS = (
-    Fault("A plus for the minus in mₖ", "NSC-1", _CONTRASTS, _plus_in_standard_error),
-    Fault(
-        "N for N − K in the pooled variance",
-        "NSC-1",
+FAULTS: Listing = {
+    "NSC-1: A plus for the minus in mₖ": (_CONTRASTS, _plus_in_standard_error),
+    "NSC-1: N for N − K in the pooled variance": (
         "numerics.moments:ClassMoments.pooled_variance",
         lambda true, moments: true(moments) * (1 - len(moments.counts) / moments.counts.sum()),
     ),
-    Fault(
-        "The prior dropped from shrunken centroids",
-        "NSC-1",
+    "NSC-1: The prior dropped from shrunken centroids": (
         "methods.nsc:CentroidRule.log_scores",
         lambda true, rule, x: true(rule, x) - rule.contrasts.log_prior,
     ),
-    Fault(
-        "Costs ignored in tuning",
-        "NSC-1",
-        "methods.nsc:Centroids.fit_and_hold_out",
-        _tuned_for_errors,
-    ),
-    Fault(
-        "The self-rank kept in a profile", "RNK-1", "methods.rank:Profiles.profile", _self_rank_kept
-    ),
-    Fault("Pooling ignored", "RNK-1", "methods.rank:Profiles.fit", _with_options(pooling=0)),
-    Fault(
-        "Ties split by rounding",
-        "RNK-1",
+    "NSC-1: Costs ignored in tuning": ("methods.nsc:Centroids.fit_and_hold_out", _tuned_for_errors),
+    "RNK-1: The self-rank kept in a profile": ("methods.rank:Profiles.profile", _self_rank_kept),
+    "RNK-1: Pooling ignored": ("methods.rank:Profiles.fit", changed(pooling=0)),
+    "RNK-1: Ties split by rounding": (
         "numerics.distances:tie_width",
         lambda true, *args: 0 * true(*args),
     ),
-    Fault(
-        "The prior dropped from LDA",
-        "LDA-1",
+    "LDA-1: The prior dropped from LDA": (
         "methods.lda:LinearRule.log_scores",
         lambda true, rule, x: true(rule, x) - rule.log_prior,
     ),
-    Fault(
-        "n for n − 1 in a class's covariance",
-        "QDA-1",
+    "QDA-1: n for n − 1 in a class's covariance": (
         "methods.gaussians:Estimation.fit",
-        _with_options(estimator="mle"),
+        changed(estimator="mle"),
     ),
-    Fault(
-        "The log determinant dropped from QDA",
-        "QDA-1",
+    "QDA-1: The log determinant dropped from QDA": (
         "methods.qda:QuadraticRule.log_scores",
         lambda true, rule, x: true(rule, x) + rule.gaussians.log_determinants / 2,
     ),
-    Fault(
-        "One degree of freedom too many in the shrinkage intensity",
-        "COV-1",
+    "COV-1: One degree of freedom too many in the shrinkage intensity": (
         "numerics.covariance:Covariance.analytic_intensity",
         lambda true, covariance, df: true(covariance, df + 1),
     ),
-    Fault(
-        "The t estimator's ν ignored",
-        "COV-1",
-        "methods.gaussians:Estimation.fit",
-        _with_options(nu=5),
-    ),
-    Fault(
-        "Plug-in prediction for debiased",
-        "COV-1",
+    "COV-1: The t estimator's ν ignored": ("methods.gaussians:Estimation.fit", changed(nu=5)),
+    "COV-1: Plug-in prediction for debiased": (
         "methods.densities:log_densities",
         lambda true, fit, x, form: true(fit, x, "plug-in" if form == "debiased" else form),
     ),
-    Fault(
-        "One residual degree of freedom too many in MANOVA",
-        "TAB-1",
+    "TAB-1: One residual degree of freedom too many in MANOVA": (
         "stats.canonical:manova",
         lambda true, values, size, between, within: true(values, size, between, within + 1),
     ),
-    Fault(
-        "The bias correction skipped",
-        "DST-1",
+    "DST-1: The bias correction skipped": (
         "methods.distance:Nearest.fit",
-        _with_options(correct_bias=False),
+        changed(correct_bias=False),
     ),
-    Fault(
-        "A row counted as its own neighbour",
-        "MFA-1",
+    "MFA-1: A row counted as its own neighbour": (
         "methods.mfa:Marginal.fit",
         lambda true, method, sample: true(replace(method, k1=method.k1 - 1), sample),
     ),
-    Fault(
-        "The prior dropped from the automatic classifier",
-        "AUT-1",
+    "AUT-1: The prior dropped from the automatic classifier": (
         "procedure.procedure:Procedure.fit_and_hold_out",
         lambda true, stages, sample: true(stages, replace(sample, prior=sample.prior**0)),
     ),
-    Fault(
-        "The sign of the class-size term flipped in the automatic classifier's members",
-        "AUT-1",
+    "AUT-1: The sign of the class-size term flipped in the automatic classifier's members": (
         "methods.auto.ridge:_noise",
         lambda true, *args: -true(*args),
     ),
-    Fault(
-        "The weights of the automatic classifier left at their starting values",
-        "AUT-1",
+    "AUT-1: The weights of the automatic classifier left at their starting values": (
         "methods.auto.calibration:LogLoss.stacked",
         lambda _, loss, scores, start, stiffness: start,
     ),
-    Fault(
-        "Zeros left out of a sparse feature's sum of squares",
-        "NUM-1",
+    "NUM-1: Zeros left out of a sparse feature's sum of squares": (
         "numerics.moments:_sparse_moments",
         lambda true, x: (true(x)[0], true(x)[1] - (x.toarray() == 0).sum(0) * true(x)[0] ** 2),
     ),
-    Fault(
-        "Features screened outside the fold",
-        "PRE-1",
+    "PRE-1: Features screened outside the fold": (
         "procedure.sample:Sample.without",
         _prepared_once,
     ),
-    Fault(
-        "The lasso's penalty 2% too large",
-        "LOG-1",
+    "LOG-1: The lasso's penalty 2% too large": (
         "stats.elastic_net:ElasticNet.solved",
         lambda true, net, start, penalty, *args: true(net, start, 1.02 * penalty, *args),
     ),
-    Fault(
-        "A forest's thresholds slightly too low",
-        "LOG-2",
+    "LOG-2: A forest's thresholds slightly too low": (
         "methods.foreign_arrays:Forest._votes",
         lambda true, forest, values: true(forest, values + 0.05),
     ),
-    Fault(
-        "Data held in single precision",
-        "NUM-2",
+    "NUM-2: Data held in single precision": (
         "models.model:Model.__init__",
         lambda true, model, y, x, **options: true(model, y, x.astype(np.float32), **options),
     ),
-    Fault("Means for medians in gaps", "PRE-2", "preprocess.impute:ImputeWithDraws.fit", _means),
-    Fault("A detection limit overlooked", "PRE-2", "preprocess.impute:_censoring", lambda *_: 0.0),
-    Fault("Constants for every gap", "PRE-2", "preprocess.impute:_cap", lambda *_: np.inf),
-    Fault("Deeper libraries not thinned", "PRE-3", "preprocess.thinning:_strength", lambda *_: 0.0),
-    Fault(
-        "Counts per thousand for the median library",
-        "PRE-3",
+    "PRE-2: Means for medians in gaps": ("preprocess.impute:ImputeWithDraws.fit", _means),
+    "PRE-2: A detection limit overlooked": ("preprocess.impute:_censoring", lambda *_: 0.0),
+    "PRE-2: Constants for every gap": ("preprocess.impute:_cap", lambda *_: np.inf),
+    "PRE-3: Deeper libraries not thinned": ("preprocess.thinning:_strength", lambda *_: 0.0),
+    "PRE-3: Counts per thousand for the median library": (
         "preprocess.libraries:LibraryScaling.apply",
-        _with_options(size=1e3),
+        changed(size=1e3),
     ),
-    Fault(
-        "An unbalanced batch's class effect lost",
-        "PRE-4",
+    "PRE-4: An unbalanced batch's class effect lost": (
         "preprocess.batches:AlignBatches.fit_apply",
         _class_effect_lost,
     ),
-    Fault("Batch offsets dropped", "PRE-4", "postprocess.offsets:Offsets.of", lambda *_: 0.0),
-    Fault(
-        "The AUC pooled over batches",
-        "PRE-4",
+    "PRE-4: Batch offsets dropped": ("postprocess.offsets:Offsets.of", lambda *_: 0.0),
+    "PRE-4: The AUC pooled over batches": (
         "stats.intervals:auc_influence",
         lambda true, y, scores, *_: true(y, scores),
     ),
-    Fault("Proportions taken to share one depth", "PRE-5", "preprocess.reads:row_units", _one_unit),
-    Fault("Counts not recognised", "PRE-5", "preprocess.profile:_are_reads", lambda *_: False),
-)
+    "PRE-5: Proportions taken to share one depth": ("preprocess.reads:row_units", _one_unit),
+    "PRE-5: Counts not recognised": ("preprocess.profile:_are_reads", lambda *_: False),
+}

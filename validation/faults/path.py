@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..seeding import Fault
+from ..seeding import Listing
 
 
 def _comma_dropped(true: Any, body: Any, line: str) -> str:
@@ -76,63 +76,45 @@ def _priors_by_position(true: Any, name: str, text: str) -> Any:
     return list(given.values()) if isinstance(given, dict) else given
 
 
-FAULTS = (
-    Fault("The decimal comma dropped", "FIL-1", "readers.body:Body._made_plain", _comma_dropped),
-    Fault("Missing cells read as zeros", "FIL-1", "readers.body:Body.read", _gaps_as_zeros),
-    Fault(
-        "A row of totals read as a sample",
-        "FIL-3",
+FAULTS: Listing = {
+    "FIL-1: The decimal comma dropped": ("readers.body:Body._made_plain", _comma_dropped),
+    "FIL-1: Missing cells read as zeros": ("readers.body:Body.read", _gaps_as_zeros),
+    "FIL-3: A row of totals read as a sample": (
         "readers.edges:without_total",
         lambda _, table: table,
     ),
-    Fault(
-        "Samples always taken to be in rows",
-        "FIL-1",
+    "FIL-1: Samples always taken to be in rows": (
         "readers.orientation:find_side",
         lambda *_: "rows",
     ),
-    Fault(
-        "Serial numbers read as a feature",
-        "FIL-3",
+    "FIL-3: Serial numbers read as a feature": (
         "readers.identifiers:numbered_ids",
         lambda *_, **__: [],
     ),
-    Fault("A sample sheet joined by position", "FIL-3", "readers.sheet:join", _sheet_by_position),
-    Fault("R's integer NA read as a number", "FIL-2", "readers.rfiles:_floats", _integer_na_kept),
-    Fault(
-        "Signs lost from a SAS transport file",
-        "FIL-2",
+    "FIL-3: A sample sheet joined by position": ("readers.sheet:join", _sheet_by_position),
+    "FIL-2: R's integer NA read as a number": ("readers.rfiles:_floats", _integer_na_kept),
+    "FIL-2: Signs lost from a SAS transport file": (
         "readers.xport:_from_ibm",
         lambda true, cells: abs(true(cells)),
     ),
-    Fault(
-        "New columns put in the inverse order",
-        "OBJ-1",
+    "OBJ-1: New columns put in the inverse order": (
         "inputs.formula:select_columns",
         _inverse_order,
     ),
-    Fault(
-        "Labels put in the inverse order", "OBJ-1", "inputs.design:aligned", _rows_in_inverse_order
-    ),
-    Fault("A matrix of costs transposed", "OBJ-1", "inputs.labels:read_costs", _costs_transposed),
-    Fault("Costs lost on loading", "SAV-1", "storage.models:open_model", _costs_lost),
-    Fault("Calibration lost on loading", "SAV-1", "storage.models:open_model", _adjustments_lost),
-    Fault(
-        "Costs lost from a model of an earlier release",
-        "SAV-2",
+    "OBJ-1: Labels put in the inverse order": ("inputs.design:aligned", _rows_in_inverse_order),
+    "OBJ-1: A matrix of costs transposed": ("inputs.labels:read_costs", _costs_transposed),
+    "SAV-1: Costs lost on loading": ("storage.models:open_model", _costs_lost),
+    "SAV-1: Calibration lost on loading": ("storage.models:open_model", _adjustments_lost),
+    "SAV-2: Costs lost from a model of an earlier release": (
         "storage.migrations:migrated",
         _costs_not_migrated,
     ),
-    Fault(
-        "The constant lost from a printed formula",
-        "EXP-1",
+    "EXP-1: The constant lost from a printed formula": (
         "models.panel_formula:panel_weights",
         _constant_lost,
     ),
-    Fault(
-        "The command line's priors matched by position",
-        "CLI-1",
+    "CLI-1: The command line's priors matched by position": (
         "cli.options:_by_class",
         _priors_by_position,
     ),
-)
+}
