@@ -9,12 +9,12 @@ from helpers import class_covariances
 from scipy import special, stats
 
 import hdlssstat as hs
-from hdlssstat.validation.problems import normal
+from hdlssstat.validation.case import Trial
+from hdlssstat.validation.cases.path import reading
 
-FEW = normal("few", (7, 9, 8), 4, seed=31, new=2).build(None)
+FEW = Trial(reading.FEW.build(None), None)
 Y, X, NEW_Y, NEW = FEW.y, FEW.x, FEW.new_y, FEW.new
-CLASSES, CODES, COUNTS = np.unique(Y, return_inverse=True, return_counts=True)
-NAMES = ["u", "v", "w", "z"]
+CLASSES, CODES, COUNTS, NAMES = FEW.classes, FEW.codes, FEW.counts, reading.NAMES
 # No two of four places are swapped, so this order differs from its inverse.
 TURN = [1, 2, 3, 0]
 
@@ -31,10 +31,7 @@ def posteriors(codes, x, new, prior=None):
 
 
 def frames():
-    """The labels, the training rows and the new rows, all with names."""
-    x = pd.DataFrame(X, columns=NAMES).add_prefix("s", axis=0)
-    new = pd.DataFrame(NEW, columns=NAMES).add_prefix("n", axis=0)
-    return pd.Series(Y, x.index, name="tumour"), x, new
+    return reading.frames(FEW)
 
 
 def listed(names):

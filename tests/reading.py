@@ -10,9 +10,9 @@ import pytest
 from few_rows import listed
 
 import hdlssstat as hs
+from hdlssstat.validation.cases.path.reading import FILES
 
 R_FILES = Path(__file__).parent / "r_files"
-FILES = Path(__file__).parents[1] / "validation" / "files"
 # The sentences that every description has. Any other is a remark, which a test must expect.
 ROUTINE = re.compile(
     r"Read \S+: |It is |Samples are |The data are |(Sample ids|Labels|Groups|Batches) come from "

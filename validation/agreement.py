@@ -25,9 +25,8 @@ class Tolerance:
     def __str__(self) -> str:
         if self.kind in ("relative", "absolute"):
             return f"{self.kind} {self.limit:g}"
-        return {"printed": "half the last printed digit", "at most": "upper bound"}.get(
-            self.kind, self.kind
-        )
+        wording = {"printed": "half the last printed digit", "at most": "upper bound"}
+        return wording.get(self.kind, self.kind)
 
 
 DIRECT = Tolerance(

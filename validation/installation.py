@@ -102,15 +102,11 @@ def inspect_installation() -> Installation:
         for needed in provenance.declared_dependencies()
         if not needed.specifier.contains(installed[needed.name], prereleases=True)
     ]
+    stale = f"{version} is running, and {registered} is installed"
+    mismatch = [] if registered == version else [stale]
     inspections = [
         _against_record(files),
-        _inspection(
-            "The running version is the installed one",
-            []
-            if registered == version
-            else [f"{version} is running, and {registered} is installed"],
-            version,
-        ),
+        _inspection("The running version is the installed one", mismatch, version),
         _inspection("Dependencies have allowed versions", unmet, f"all {len(installed)} do"),
     ]
     found = r_package.find() if r_package.is_qualified() else None

@@ -94,13 +94,13 @@ def normal(
     return Problem(name, description + (f"; priors {prior}." if prior else "."), build)
 
 
-def _khan() -> Data:
+def _khan(_: R) -> Data:
     khan = hs.datasets.khan()
     labels = (np.array(y, dtype=str) for y in (khan.endog, khan.test_endog))
     return Data(next(labels), khan.exog.to_numpy(), next(labels), khan.test_exog.to_numpy())
 
 
-def _iris() -> Data:
+def _iris(_: R) -> Data:
     from sklearn.datasets import load_iris
 
     iris = load_iris()
@@ -119,9 +119,9 @@ def _from_mass(name: str, description: str, code: str) -> Problem:
 KHAN = Problem(
     "Khan",
     "Small round blue cell tumours (Khan et al., 2001): 63 training and 20 test rows, 2,308 genes.",
-    lambda _: _khan(),
+    _khan,
 )
-IRIS = Problem("iris", "Fisher's irises, from scikit-learn: 150 rows of 4.", lambda _: _iris())
+IRIS = Problem("iris", "Fisher's irises, from scikit-learn: 150 rows of 4.", _iris)
 CRABS = _from_mass(
     "crabs",
     "MASS::crabs: 200 rows of 5 measurements, classed by species and sex.",

@@ -175,7 +175,8 @@ def combined_status(outcomes: Sequence[Outcome]) -> str:
 
 
 def fewest_digits(outcomes: Sequence[Outcome]) -> float | None:
-    return min((o.digits for o in outcomes if o.digits is not None), default=None)
+    findings = (finding for outcome in outcomes for finding in outcome.findings)
+    return min((f.digits for f in findings if f.digits is not None), default=None)
 
 
 def _case_data(outcome: Outcome) -> dict[str, Any]:

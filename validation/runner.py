@@ -41,11 +41,6 @@ class Outcome:
     seconds: float = 0
     replayed: tuple[str, ...] = ()
 
-    @property
-    def digits(self) -> float | None:
-        """The fewest digits of agreement."""
-        return min((f.digits for f in self.findings if f.digits is not None), default=None)
-
 
 @dataclass(frozen=True, eq=False)
 class Hunt:

@@ -46,14 +46,8 @@ def _body(run: Qualification) -> list[Section]:
     outside = tables.cases(of_kinds(run.of_stage("OQ"), OUTSIDE), "The cases with outside evidence")
     operation: list[Part] = [_lead("operation"), tables.areas(run), outside]
     performance: list[Part] = [_lead("performance"), tables.cases(run.of_stage("PQ"))]
-    blanks = Facts(
-        [
-            ("Verdict", headline(run)),
-            ("Build (SHA-256)", run.installation.build),
-            ("System or asset", "\n\n"),
-            ("Seal", "\n\n\n"),
-        ]
-    )
+    identity = [("Verdict", headline(run)), ("Build (SHA-256)", run.installation.build)]
+    blanks = Facts([*identity, ("System or asset", "\n\n"), ("Seal", "\n\n\n")])
     roles = Signatures(["Run by", "Reviewed by", "Accepted for quality assurance by"])
     return [
         Section("Intended use", list(map(Text, words["intended_use"]))),

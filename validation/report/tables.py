@@ -60,9 +60,8 @@ def cases(outcomes: Sequence[Outcome], caption: str = "") -> Table:
         for family in families(outcomes)
     ]
     columns = [Column("Cases", 1.3), Column("For", 1), Column("What is checked", 4.6)]
-    return Table(
-        [*columns, Column("Against", 3.2), Column("Worst discrepancy", 2), RESULT], rows, caption
-    )
+    columns += [Column("Against", 3.2), Column("Worst discrepancy", 2), RESULT]
+    return Table(columns, rows, caption)
 
 
 def tolerances(run: Qualification) -> Table:

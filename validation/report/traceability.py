@@ -6,12 +6,12 @@ from itertools import groupby
 from hdlssstat.reports.document import Bullets, Column, Part, Section, Table, Text
 
 from ..case import OUTSIDE, SIMULATED
-from ..qualification import Qualification, combined_status
+from ..qualification import Qualification, combined_status, fewest_digits
 from ..runner import Outcome
 from ..specification import statements
 from ..steps import families
 from ..surface import EXEMPT
-from .wording import RESULT, ids, kinds, of_kinds, worst_digits, worst_discrepancy
+from .wording import RESULT, digits, ids, kinds, of_kinds, worst_discrepancy
 
 _MOST_CALLERS = 6
 _STATUS = Column("Result", 1.35, "status")
@@ -38,9 +38,8 @@ def results(run: Qualification) -> Table:
             cases = run.of_requirement(r)
             rows.append([r.id, r.statement, r.risk, _evidence(cases), _worst(cases), run.status(r)])
     columns = [Column("Id", 1), Column("Requirement", 5), Column("Risk", 1.1)]
-    return Table(
-        [*columns, Column("Evidence", 2.3), Column("Worst discrepancy", 2.9), _STATUS], rows
-    )
+    columns += [Column("Evidence", 2.3), Column("Worst discrepancy", 2.9), _STATUS]
+    return Table(columns, rows)
 
 
 def _evidence(outcomes: Sequence[Outcome]) -> str:
@@ -78,7 +77,7 @@ def _backward(run: Qualification) -> Table:
             ids(family),
             family[0].case.title,
             ", ".join(family[0].case.requirements),
-            worst_digits(family),
+            digits(fewest_digits(family)),
             combined_status(family),
         )
         for family in families(run.outcomes)

@@ -8,7 +8,6 @@ from itertools import groupby
 from hdlssstat.reports.document import Column, shortened
 
 from ..case import Evidence
-from ..qualification import fewest_digits
 from ..runner import Outcome
 
 RESULT = Column("Result", 1.15, "status")
@@ -50,10 +49,6 @@ def note(text: str) -> str:
 
 def digits(count: float | None) -> str:
     return "–" if count is None else f"{count:.1f}"
-
-
-def worst_digits(outcomes: Sequence[Outcome]) -> str:
-    return digits(fewest_digits(outcomes))
 
 
 def worst_discrepancy(outcomes: Sequence[Outcome]) -> str:

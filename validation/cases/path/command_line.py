@@ -1,6 +1,5 @@
 """The command line, from a file to its calls, against MASS and pamr."""
 
-import csv
 import io
 import json
 from collections.abc import Iterator
@@ -26,30 +25,36 @@ _FIT = "fit train.csv --label tumour --method lda"
 _PREDICT = "predict model.hdlss new.tsv"
 
 
-class _Printed(NamedTuple):
+class Printed(NamedTuple):
     out: str
+    err: str
 
     @property
     def record(self) -> Any:
-        return json.loads(self.out)
-
-    def column(self, name: str) -> list[str]:
-        return [row[name] for row in csv.DictReader(io.StringIO(self.out))]
+        return json.loads(self.out, parse_constant=_refuse)
 
     @property
-    def posteriors(self) -> np.ndarray:
-        return np.array([self.column(f"posterior_{label}") for label in "ABC"], float).T
+    def table(self) -> pd.DataFrame:
+        return pd.read_csv(io.StringIO(self.out), index_col="sample", float_precision="round_trip")
+
+    @property
+    def posteriors(self) -> pd.DataFrame:
+        return self.table.filter(like="posterior").sort_index(axis=1)
 
 
-def _run(command: str) -> _Printed:
-    """What the `hdlssstat` program prints, given these arguments."""
+def _refuse(constant: str) -> None:
+    raise ValueError(f"Strict JSON has no {constant}.")
+
+
+def run(command: str, status: int = 0) -> Printed:
+    """What the `hdlssstat` program prints, given these arguments, if it ends with this status."""
     out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO()
     with redirect_stdout(out), redirect_stderr(err):
-        status = main(command.split())
-    if status:
-        raise RuntimeError(err.getvalue())
+        found = main(command.split())
+    if found != status:
+        raise RuntimeError(f"Exit status {found}. {err.getvalue()}")
     out.seek(0)
-    return _Printed(out.read())
+    return Printed(out.read(), err.getvalue())
 
 
 @contextmanager
@@ -82,43 +87,32 @@ list(posterior = test$posterior, called = test$class, held_out = table(y, left$c
     )
     priors = "--priors B=0.3,C=0.5,A=0.2"
     with _study(t):
-        fit = _run(f"{_FIT} {priors} --save model.hdlss --json").record
-        as_csv, as_json = _run(_PREDICT), _run(f"{_PREDICT} --json").record["predictions"]
-        tested = _run("evaluate model.hdlss new.tsv --label tumour --json").record
-        compared = _run(
-            f"compare train.csv --label tumour {priors} --methods lda,qda --folds 66 --json"
-        )
+        fit = run(f"{_FIT} {priors} --save model.hdlss --json").record
+        as_csv, as_json = run(_PREDICT), run(f"{_PREDICT} --json").record["predictions"]
+        tested = run("evaluate model.hdlss new.tsv --label tumour --json").record
+        methods = "--methods lda,qda --folds 66"
+        compared = run(f"compare train.csv --label tumour {priors} {methods} --json").record
         options = "--method nsc --option threshold=0.5 --option offset-percent=25"
-        _run(f"fit train.csv --label tumour {options} --save model.hdlss")
-        shrunken = _run(_PREDICT)
+        run(f"fit train.csv --label tumour {options} --save model.hdlss")
+        shrunken = run(_PREDICT)
     yield Check("posteriors, as CSV", r["posterior"], as_csv.posteriors)
-    yield Check(
-        "as JSON", r["posterior"], [[row["posterior"][k] for k in "ABC"] for row in as_json]
-    )
+    by_name = [[row["posterior"][k] for k in "ABC"] for row in as_json]
+    yield Check("as JSON", r["posterior"], by_name)
     for name, calls in (
-        ("CSV", as_csv.column("predicted")),
+        ("CSV", list(as_csv.table["predicted"])),
         ("JSON", [p["predicted"] for p in as_json]),
     ):
         yield Check(f"calls, as {name}", r["called"], np.searchsorted(t.classes, calls) + 1)
-    yield Check(
-        "rows, features and priors",
-        [66, 4, 0.3],
-        [fit["nobs"], fit["n_features"], fit["priors"]["B"]],
-    )
+    facts = [fit["nobs"], fit["n_features"], fit["priors"]["B"]]
+    yield Check("rows, features and priors", [66, 4, 0.3], facts)
     for name, expected, found in (
         ("held-out", r["held_out"], fit["error_estimate"]),
         ("test", r["tested"], tested),
     ):
-        yield Check(
-            f"{name} confusion",
-            expected,
-            [[found["confusion"][i][j] for j in "ABC"] for i in "ABC"],
-        )
+        confusion = [[found["confusion"][i][j] for j in "ABC"] for i in "ABC"]
+        yield Check(f"{name} confusion", expected, confusion)
         yield Check(f"{name} error", 1 - np.trace(expected) / expected.sum(), found["error_rate"])
-    loss, rows = (
-        -np.log(r["own"]).mean(),
-        {row["method"]: row for row in compared.record["methods"]},
-    )
+    loss, rows = -np.log(r["own"]).mean(), {row["method"]: row for row in compared["methods"]}
     yield Check("held-out log loss", loss, fit["error_estimate"]["log_loss"])
     yield Check("in a comparison", loss, rows["lda"]["log_loss"])
     yield Check("shrunken centroids", r["shrunken"], shrunken.posteriors)
@@ -161,20 +155,17 @@ def options(t: Trial) -> Checks:
         fitted, about = hs.fit(y, x, "lda", **given), {}
         unused = " ".join(flag for flag in gone if flag.split()[1] not in flags.split())
         with _study(t, **extra):
-            printed = _run(f"{_FIT} {flags} {unused} --save model.hdlss").out
+            printed = run(f"{_FIT} {flags} {unused} --save model.hdlss").out
             command = f"{_PREDICT} --min-gap 0.9"
             if "batch" in given:
                 about = {"batch": [1, 0] * 3, "covariates": pd.DataFrame({"age": np.arange(6.0)})}
                 sheet = about["covariates"].assign(run=about["batch"], id=new.index)
                 turned(sheet).to_csv("sheet.csv", index=False)
                 command += " --sample-sheet sheet.csv --batch run"
-            done = _run(command)
+            done = run(command)
         summary = str(fitted.summary()).splitlines()
         yield Check(f"{flags}: the summary", summary, printed.splitlines()[-len(summary) :])
         yield Check("its posteriors", fitted.predict_proba(new, **about), done.posteriors)
         calls = fitted.predict(new, min_gap=0.9, **about).fillna("")
-        yield Check(
-            "its samples and calls",
-            [new.index, calls],
-            [done.column("sample"), done.column("predicted")],
-        )
+        found = done.table["predicted"].astype(object).fillna("")
+        yield Check("its samples and calls", [new.index, calls], [found.index, found])

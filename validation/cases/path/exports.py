@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,14 @@ from .exportable import answers
 from .reading import folder
 
 case = Catalogue()
+_live_case = partial(case, live_only="exported tests, which another program must run")
 _PATIENTS = normal("patients", (30, 30), 8, seed=34, shift=0.5, new=15)
 _EXPORTED = Tolerance("absolute", 1e-9, "The exported file asks this much of its own check rows.")
 _PRINTED = Tolerance("absolute", 1e-7, "The printed constants are rounded.")
-_RUN_ELSEWHERE = "exported tests, which another program must run"
-_NO_OFFICE = "exported workbooks, as LibreOffice is not on the PATH"
+_OFFICE = "LibreOffice, calculating the exported formulas"
+_LACKING = (
+    "" if shutil.which("soffice") else "exported workbooks, as LibreOffice is not on the PATH"
+)
 # Commas, UTF-8, every digit, and the second sheet.
 _AS_CSV = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false,false,false,2"
 
@@ -41,14 +45,7 @@ def _panel(t: Trial) -> Any:
     return hs.fit(t.y, _with_gaps(t.x), max_features=3, missing="impute", **aims)
 
 
-@case(
-    "EXP-1",
-    Evidence.R,
-    "base R, running the exported function",
-    _EXPORTED,
-    _PATIENTS,
-    live_only=_RUN_ELSEWHERE,
-)
+@_live_case("EXP-1", Evidence.R, "base R, running the exported function", _EXPORTED, _PATIENTS)
 def r_function(t: Trial) -> Checks:
     """The R function of a panel, of one adapted to a site, and of a lasso.
 
@@ -75,15 +72,7 @@ list(calls = ifelse(is.na(found$call), "", found$call),
         yield Check(f"{name}: risks", r["risks"], risks)
 
 
-@case(
-    "EXP-1",
-    Evidence.LIBRARY,
-    "LibreOffice, calculating the exported formulas",
-    _EXPORTED,
-    _PATIENTS,
-    live_only=_RUN_ELSEWHERE,
-    absent="" if shutil.which("soffice") else _NO_OFFICE,
-)
+@_live_case("EXP-1", Evidence.LIBRARY, _OFFICE, _EXPORTED, _PATIENTS, absent=_LACKING)
 def workbook(t: Trial) -> Checks:
     """The workbook of a panel, on its made-up patients: some of each call, and some of none."""
     panel = _panel(t)

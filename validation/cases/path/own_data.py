@@ -114,12 +114,11 @@ list(decided = along(function(d) abs(reach - d) > 1e-10 * max(reach)),
      unclipped = along(function(d) abs(top(unit(at(d, "centroid")))) < 450))"""
     )
     fits = [t.fit("nsc", threshold=delta, folds=2) for delta in r["deltas"]]
-    scores = [
-        fit.selected_features[t.classes].reindex(fit.feature_names, fill_value=0) for fit in fits
-    ]
-    yield Check("standardised shrunken centroids", r["shrunk"], np.dstack(scores))
+    tables = (fit.selected_features[t.classes] for fit in fits)
+    scores = np.dstack([table.reindex(fits[0].feature_names, fill_value=0) for table in tables])
+    yield Check("standardised shrunken centroids", r["shrunk"], scores)
     # Counts can put a feature exactly on a threshold, where only rounding keeps or drops it.
-    ours, decided = np.dstack(scores).swapaxes(1, 2), r["decided"] == 1
+    ours, decided = scores.swapaxes(1, 2), r["decided"] == 1
     theirs = r["shrunk"].swapaxes(1, 2)
     yield Check("features selected", theirs[decided].any(axis=1), ours[decided].any(axis=1))
     posteriors = np.stack([fit.predict_proba() for fit in fits], axis=1)

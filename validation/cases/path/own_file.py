@@ -24,6 +24,7 @@ from .reading import FEW, FILES, written_by_r
 case = Catalogue()
 UNCHECKED = "the reading of"
 _ORACLE = "R's scan, readRDS and load, at the names of the features and the samples"
+_NEEDS_R = "R's second reading of files, which serves your own data"
 _FILE = drawn_by_case(f"{OWN_DATA}, as a file", "The file that your data were read from.")
 # A description that says so has numbers in line with the samples that are no sample's.
 _OTHER_NUMBERS = re.compile("sums up|Left out as (asked|desc|columns|other|rows)|GCT|SomaScan")
@@ -94,14 +95,7 @@ def _labels(data: FileData, found: Answer) -> Checks:
     yield Check("labels that agree", len(data.exog), sum(plain(a) == plain(b) for a, b in pairs))
 
 
-@case(
-    "FIL-1 FIL-3",
-    Evidence.R_FORMULA,
-    _ORACLE,
-    EXACT,
-    FEW,
-    live_only="R's second reading of files, which serves your own data",
-)
+@case("FIL-1 FIL-3", Evidence.R_FORMULA, _ORACLE, EXACT, FEW, live_only=_NEEDS_R)
 def second_readings(t: Trial) -> Checks:
     """R reads files as the package does, and a file that was misread does not pass."""
     oracle, sound = LiveR(), ["passed", "passed"]

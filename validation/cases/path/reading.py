@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 import hdlssstat as hs
-from hdlssstat.errors import HdlssError
 
 from ...agreement import Check
 from ...case import Checks, Trial
+from ...oracles.texts import refusal
 from ...problems import normal
 
 FILES = Path(__file__).parents[2] / "files"
@@ -75,8 +75,5 @@ def _cells(values: Any) -> list[str]:
 
 
 def refuses(quantity: str, mentions: str, action: Callable[[], Any]) -> Check:
-    try:
-        action()
-    except HdlssError as error:
-        return Check(quantity, mentions, mentions if mentions in str(error) else str(error))
-    return Check(quantity, mentions, "accepted")
+    message = refusal(action)
+    return Check(quantity, mentions, mentions if mentions in message else message or "accepted")

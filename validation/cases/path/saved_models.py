@@ -23,7 +23,7 @@ _RELEASES = ("0.1.0", "0.2.0")
 _THEN = "the answers that each release gave, stored beside its models by the script make.py"
 
 
-def _reloaded(fitted: Any) -> Any:
+def reloaded(fitted: Any) -> Any:
     with folder() as place:
         fitted.save(place / "model.hdlss")
         return hs.load(place / "model.hdlss")
@@ -47,7 +47,7 @@ c(found, called = lapply(found, function(p) apply(p %*% costs, 1, which.min)))""
     )
     for method, own in (("lda", {}), ("qda", {"shrinkage": 0}), ("nsc", {"threshold": 0.5})):
         models = {name: hs.load(FILES / name / f"{method}.hdlss") for name in _RELEASES}
-        models["now"] = _reloaded(t.fit(method, priors=prior, costs=COSTS, **own))
+        models["now"] = reloaded(t.fit(method, priors=prior, costs=COSTS, **own))
         calls = r[f"called.{method}"].astype(int) - 1
         for name, model in models.items():
             yield Check(f"{method}, {name}: posteriors", r[method], model.predict_proba(rows))
@@ -72,7 +72,7 @@ def every_stage(t: Trial) -> Checks:
     """Posteriors, calls, flags, held-out figures, summary and hash survive, with every stage."""
 
     def survives(name: str, fitted: Any, rows: Any, **about: Any) -> Check:
-        return Check(name, *(_answers(m, rows, **about) for m in (fitted, _reloaded(fitted))))
+        return Check(name, *(_answers(m, rows, **about) for m in (fitted, reloaded(fitted))))
 
     fit: Any = partial(hs.fit, t.y, method="lda", shrinkage=0.5, calibrate=False)
     aims = {"positive": "A", "sensitivity": 0.8, "specificity": 0.8, "calibrate": True}
