@@ -10,6 +10,7 @@ from scipy import special
 import hdlssstat as hs
 from hdlssstat.models.registry import MODELS
 from hdlssstat.procedure.folds import stratified_folds
+from hdlssstat.validation.cases.path.saved_models import reloaded as reloaded
 from hdlssstat.validation.oracles.limits import lowered
 
 every_method = pytest.mark.parametrize("method", list(MODELS))

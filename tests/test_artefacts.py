@@ -187,8 +187,11 @@ def test_rounded_cpm_are_refused_if_their_zeros_show_depth(depth):
 
 
 def test_the_verdict_points_to_depth_that_a_named_method_was_left_with():
-    lead = hs.fit(Y[TRAINING], reads(0)[TRAINING], "nsc", threshold=1).summary().lead
+    fitted = hs.fit(Y[TRAINING], reads(0)[TRAINING], "nsc", threshold=1)
+    lead = fitted.summary().lead
     assert lead[-1].startswith("It beats chance, but see note 1. Check fired: sequencing depth")
+    assert fired(fitted) == ["depth"]
+    assert 'preprocess=["counts"]' in fitted.checks.loc["depth", "finding"]
 
 
 @given(
@@ -280,9 +283,9 @@ def test_the_plan_is_in_the_summary_the_report_and_the_saved_model(tmp_path):
     assert list(fitted.plan.index) == ["thin", "normalise", "method", "calibrate", "cutoff"]
     assert list(fitted.plan) == ["what", "why", "change"]
     inferred = "the values are sequencing counts"
-    assert f"Inferred from the data: {inferred}. If that is wrong" in " ".join(
-        fitted.summary().notes
-    )
+    notes = " ".join(fitted.summary().notes)
+    assert f"Inferred from the data: {inferred}. If that is wrong" in notes
+    assert "removed sequencing depth" in notes and "Sequencing depth is tied to class" in notes
     fitted.save(tmp_path / "model.hdlss")
     loaded = hs.load(tmp_path / "model.hdlss")
     pd.testing.assert_frame_equal(loaded.plan, fitted.plan)

@@ -126,6 +126,7 @@ def test_one_row_more_changes_little():
         rows = place < np.where(y == 0, count, 30)
         errors.append(hs.fit(y[rows], x[rows]).evaluate(y[test], x[test]).error_rate)
     assert np.ptp(errors) < 0.04
+    assert max(errors) < 0.1
 
 
 def test_local_members_keep_a_small_class_whole_among_few_reference_rows(monkeypatch):

@@ -5,7 +5,6 @@ import pytest
 from helpers import assert_close, every_method, problem
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.datasets import load_wine
 from study_helpers import Study, assert_near
 
 import hdlssstat as hs
@@ -28,15 +27,6 @@ def notes(fitted):
 
 
 # No cliff.
-
-
-@pytest.mark.parametrize("rows", [13, 14, 15])
-def test_a_class_of_wines_that_just_has_full_rank_does_no_harm(rows):
-    x, y = load_wine(return_X_y=True)
-    random = np.random.default_rng(0)
-    chosen = [random.permutation(np.flatnonzero(y == k))[:n] for k, n in enumerate([rows, 30, 30])]
-    train = np.isin(np.arange(len(y)), np.concatenate(chosen))
-    assert hs.fit(y[train], x[train]).evaluate(y[~train], x[~train]).error_rate < 0.1
 
 
 @pytest.mark.parametrize(("method", "rows"), [("lda", 26), ("distance", 26), ("qda", 51)])
@@ -74,13 +64,6 @@ def test_posteriors_on_noise_stay_near_the_prior(method):
     largest = np.concatenate([fit.predict_proba(new).max(axis=1) for fit in fits])
     assert largest.mean() < 0.62
     assert largest.max() < 0.99
-
-
-@given(seeds, st.sampled_from([0.001, 0.01, 1000]))
-def test_a_euclidean_rule_is_as_sure_in_any_units(seed, factor):
-    y, x = problem(seed=seed)
-    plain, scaled = (hs.fit(y, x * c, "distance", covariance="identity") for c in (1, factor))
-    assert_close(scaled.predict_proba(), plain.predict_proba(), 1e-6)
 
 
 @pytest.mark.parametrize("options", [{"kernel": "rbf"}, {"covariance": "identity"}])

@@ -11,12 +11,6 @@ import hdlssstat as hs
 from hdlssstat.errors import DataError, OptionError, UnknownOptionError
 
 
-@every_method
-def test_nothing_varies(method):
-    with pytest.raises(DataError, match="No feature varies"):
-        hs.fit(list("aaabbb"), np.full((6, 2), 7), method)
-
-
 @every_method_lasso_slow
 @pytest.mark.parametrize("value", [0, 0.1])
 def test_a_constant_feature_changes_nothing_and_is_named(method, value, iris):
@@ -33,25 +27,6 @@ def test_a_row_like_no_class_is_flagged(method):
     x = 0.1 * random.normal(size=(40, 2)) + np.repeat([[0], [5]], 20, axis=0)
     fitted = hs.fit(np.repeat(["a", "b"], 20), x, method)
     assert list(fitted.atypical([[0, 5], [0, 0], [5, 5]])) == [True, False, False]
-
-
-def test_typicality_holds_its_level_in_high_dimension():
-    rates = []
-    for seed in range(10):
-        data = hs.simulate.location_scale(shift=6, n=20, p=500, seed=seed)
-        typicality = hs.fit(data.endog, data.exog, "nsc").typicality(data.test_exog).to_numpy()
-        rates.append(np.mean(typicality[np.arange(100), data.test_endog] < 0.05))
-    assert 0.01 < np.mean(rates) < 0.1
-
-
-def test_text_among_numbers():
-    y, x = problem(p=2)
-    frame = pd.DataFrame(x, columns=["g1", "g2"]).astype(object)
-    frame.loc[[4, 9], "g2"] = ["low", "high"]
-    with pytest.raises(DataError, match=r"'g2'.*row 4 holds 'low'"):
-        hs.fit(y, frame)
-    with pytest.raises(DataError, match=r"'g2'.*row 4 holds 'low'"):
-        hs.fit("y ~ .", data=frame.assign(y=y))
 
 
 @every_method

@@ -21,6 +21,7 @@ import hdlssstat as hs
 from hdlssstat.cli.output import as_json, predictions_csv
 
 FIT = "fit train.csv --label tumour --method nsc --option threshold=0.5"
+REPORT = f"{FIT} --save m.hdlss --report r.pdf"
 
 
 @pytest.fixture
@@ -177,6 +178,11 @@ def test_an_interrupt_leaves_the_old_file_and_no_other(frame, monkeypatch):
         (f"{FIT} --save absent/model.hdlss", 1, "There is no folder"),
         (f"{FIT} --report report.doc", 1, ".html or .pdf"),
         (f"{FIT} --save out.html --report out.html", 1, "another of this command's outputs"),
+        (f"{FIT} --save m.hdlss --about title=x", 1, "Add --report"),
+        (f"{REPORT} --about titel=x", 1, "no key 'titel'"),
+        (f"{REPORT} --about title", 1, "KEY=TEXT"),
+        (f"{REPORT} --about broken.toml", 1, "Cannot read broken.toml"),
+        (f"{REPORT} --about absent.toml", 1, "absent.toml"),
         (f"{FIT} --seed x", 2, "--seed"),
         ("predict train.csv train.csv", 1, "model"),
         ("validate --out out --label tumour", 1, "add --data"),
@@ -186,10 +192,11 @@ def test_an_interrupt_leaves_the_old_file_and_no_other(frame, monkeypatch):
     ],
 )
 def test_errors_are_one_line_and_leave_nothing(frame, command, status, message):
+    Path("broken.toml").write_text("title: no")
     (line,) = run(command, status).err.splitlines()
     assert line.startswith("Error: ")
     assert message in line
-    assert [path.name for path in Path().iterdir()] == ["train.csv"]
+    assert {path.name for path in Path().iterdir()} == {"train.csv", "broken.toml"}
 
 
 def test_compare(frame):

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -144,13 +143,3 @@ def test_classes_that_are_not_in_sorted_order_keep_their_own_posteriors_and_prio
 def test_a_class_keeps_its_spelling_though_another_is_the_same_number():
     write("train", x, tumour=np.array(["1.1", "1.10", "other"])[CODES])
     assert "AUC for 1.10 against" in run(f"{FIT} --positive 1.10 --calibrate False").out
-
-
-def test_statements_and_the_test_set_reach_a_report():
-    with mock.patch.object(hs.Results, "report") as report:
-        run(f"{FIT} --save model.hdlss --report fit.html --about title=First")
-        flags = "--report test.pdf --about intended-use=Triage --cohort Leeds"
-        run(f"evaluate model.hdlss new.csv --label tumour {flags}")
-    first, second = (call.kwargs for call in report.call_args_list)
-    assert (first["about"]["title"], second["about"]["intended_use"]) == ("First", "Triage")
-    assert {name: test.nobs for name, test in second["validation"].items()} == {"Leeds": 6}

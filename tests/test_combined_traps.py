@@ -163,16 +163,6 @@ def test_labels_that_cannot_move_have_no_permutation_test():
         fitted.permutation_test(19)
 
 
-def test_another_scale_is_refused_after_principal_components(tmp_path):
-    x = reads(np.random.default_rng(0), np.full(len(Y), 10**5), p=500)
-    fitted = hs.fit(Y[TRAINING], x[TRAINING], "lda", preprocess=["log", ("pca", 5)])
-    fitted.save(tmp_path / "model.hdlss")
-    for model in (fitted, hs.load(tmp_path / "model.hdlss")):
-        assert len(model.predict(x[TEST])) == 300
-        with pytest.raises(hs.errors.ShiftError):
-            model.predict(np.log2(x[TEST] + 1))
-
-
 def test_a_row_without_its_one_marker_is_called_if_such_rows_were_in_training():
     x = np.random.default_rng(0).normal(size=(60, 50)) + 4 * np.outer(Y[TRAINING], np.eye(50)[0])
     blank = np.full((1, 50), np.nan)

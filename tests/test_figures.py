@@ -1,15 +1,13 @@
 """Each figure means what a clinician takes it to mean."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
+from commands import run
 from helpers import assert_close
 from scipy import stats
 
 import hdlssstat as hs
-from hdlssstat.cli import main
 from hdlssstat.errors import OptionError, UndefinedError
 from hdlssstat.stats.intervals import Intervals
 
@@ -83,16 +81,12 @@ def test_a_report_takes_the_positive_class_from_its_test_set(tmp_path):
         fitted.report(path, validation=tests)
 
 
-def test_the_command_line_evaluates_for_a_positive_class(tmp_path, monkeypatch, capsys):
+def test_the_command_line_evaluates_for_a_positive_class(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     labels = ["case"] * 3 + ["control"] * 3
     hs.fit(labels, pd.DataFrame({"g": TRAINING[:, 0]}), "lda", calibrate=False).save("m.hdlss")
     pd.DataFrame({"g": TEST[:, 0], "y": small()[1]}).to_csv("test.csv", index=False)
-    assert (
-        main(["evaluate", "m.hdlss", "test.csv", "--label", "y", "--positive", "case", "--json"])
-        == 0
-    )
-    record = json.loads(capsys.readouterr().out)
+    record = run("evaluate m.hdlss test.csv --label y --positive case --json").record
     assert (record["positive"], record["metrics"]["sensitivity"]["estimate"]) == ("case", 0.75)
     assert "summed over the classes" in record["brier_convention"]
 

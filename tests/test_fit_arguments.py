@@ -1,10 +1,7 @@
 """How `fit` reads its arguments, and which it refuses."""
 
-import re
-
 import numpy as np
 import pandas as pd
-from helpers import problem
 from study_helpers import Study, assert_near
 
 import hdlssstat as hs
@@ -40,15 +37,9 @@ def test_unusable_arguments_are_refused_with_the_cause():
     x, new = _frames(t)
     fitted = hs.LDA(t.y, x).fit()
     assert "g3" in refusal(lambda: hs.fit(t.y, x.assign(g3=np.nan), "nsc"))
-    assert "'A'" in refusal(lambda: t.fit("qda", shrinkage=0))
     assert "`fit`" in refusal(lambda: hs.LDA(t.y, x, shrinkage=1))
     assert "labels and features" in refusal(lambda: hs.fit(t.y))
     assert "labels and features" in refusal(lambda: hs.fit(t.y, x, data=x))
     assert "labels and features" in refusal(lambda: hs.fit("y ~ .", x, data=x))
     assert "`min_gap`" in refusal(lambda: fitted.predict(new, min_gap=1.5))
     assert "`alpha`" in refusal(lambda: fitted.resubstitution().conf_int(1.5))
-    assert np.isnan(fitted.box_m.pvalue)  # singular Box's M has no p-value
-
-
-def test_the_summary_states_the_seed_that_was_given():
-    assert re.search(r"Seed: +4321", str(hs.fit(*problem(), "lda", seed=4321).summary()))

@@ -98,7 +98,7 @@ def test_a_formula_that_is_malformed_leaks_or_would_lose_a_row_is_refused():
     for formula, mentions in (
         ("tumour ~ id", "'id' has 24 different values in 24 rows"),
         ("tumour ~ ward", '"label ~ . - ward"'),
-        ("tumour ~ dose", "holds 'high'"),
+        ("tumour ~ dose", "'dose' is not numeric: row 's1' holds 'high'"),
         ("tumour ~ agee", "Did you mean 'age'?"),
         ("tumour ~ `a-b`", "names 'a-b'"),
         ("tumour ~ age + tumour", "also among the features"),

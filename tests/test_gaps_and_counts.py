@@ -16,19 +16,6 @@ def gappy(seed=0):
     return y, pd.DataFrame(x).add_prefix("g")
 
 
-def counts(seed, rows, ratio=1.0, signal=0.0, p=500):
-    """The second class is `ratio` times as deep, and 40 features move by `signal`."""
-    level = np.random.default_rng(0).lognormal(0, 1, p)
-    y, columns = np.arange(rows) % 2, np.arange(p)
-    rates = np.outer(ratio**y, level) * np.exp(np.outer(y, signal * (columns < 40)))
-    return y, np.random.default_rng(seed).poisson(rates)
-
-
-def test_the_error_for_missing_values_points_to_imputation():
-    with pytest.raises(hs.errors.DataError, match='missing="impute"'):
-        hs.fit(*gappy())
-
-
 def test_rows_with_a_few_gaps_are_called_and_the_summary_counts_the_cells():
     (y, x), new = gappy(), gappy(1)[1]
     fitted = hs.fit(y, x, missing="impute", **PLAIN)
@@ -48,21 +35,10 @@ def test_a_feature_with_no_value_is_left_out_and_named():
     )
 
 
-def test_a_named_method_is_told_of_depth():
-    checks = hs.fit(*counts(0, 20, 2), "lda").checks
-    assert list(checks.index[checks["fired"]]) == ["depth"]
-    assert 'preprocess=["counts"]' in checks.loc["depth", "finding"]
-
-
 @pytest.mark.parametrize("levels", [[0, 1], [0, 1, 2], [1, 2, 3, 4, 5], range(256)])
 def test_genotypes_scores_and_pixels_are_not_taken_for_counts(levels):
     x = np.random.default_rng(0).choice(levels, (20, 200))
     assert hs.fit(np.arange(20) % 2, x).fitted.preparation == ()
-
-
-def test_the_summary_says_that_depth_was_removed():
-    notes = " ".join(hs.fit(*counts(0, 20, 2)).summary().notes)
-    assert "removed sequencing depth" in notes and "Sequencing depth is tied to class" in notes
 
 
 def test_a_panel_does_not_learn_which_class_has_more_gaps():

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.compose import make_column_transformer
@@ -143,17 +144,16 @@ def test_a_fold_that_lacks_a_class_calls_among_the_others():
 
 def test_a_threshold_for_each_feature_follows_it_through_a_screen():
     t = Study(SMALL)
-    thresholds = np.linspace(0, 1, t.x.shape[1])
-    kept = np.sort(
-        np.argsort(-stats.f_oneway(*(t.x[t.codes == k] for k in range(3))).statistic)[:7]
-    )
-    expected = hs.fit(t.y, t.x[:, kept], "nsc", threshold=thresholds[kept]).predict_proba(
-        t.new[:, kept]
-    )
-    fitted = t.fit("nsc", threshold=thresholds, preprocess=[("screen", 7)], calibrate=False)
-    assert_near(fitted.predict_proba(t.new), expected, 1e-8)
-    message = refusal(lambda: t.fit("nsc", threshold=thresholds, preprocess=[("pca", 3)]))
-    assert "mixes" in message  # a step that mixes them is refused
+    limits = pd.Series(np.linspace(0, 1, t.x.shape[1]))
+    strengths = stats.f_oneway(*(t.x[t.codes == k] for k in range(3))).statistic
+    kept = np.sort(np.argsort(-strengths)[:7])
+    plain = hs.fit(t.y, t.x[:, kept], "nsc", threshold=limits[kept].to_numpy())
+    options = {"preprocess": [("screen", 7)], "calibrate": False}
+    fitted = t.fit("nsc", threshold=limits.to_numpy(), **options)
+    assert_near(fitted.predict_proba(t.new), plain.predict_proba(t.new[:, kept]), 1e-8)
+    x, named = pd.DataFrame(t.x).add_prefix("g"), limits.add_prefix("g")
+    assert hs.fit(t.y, x, "nsc", threshold=named, **options).threshold.equals(named.iloc[kept])
+    assert "mixes" in refusal(lambda: t.fit("nsc", threshold=limits, preprocess=[("pca", 3)]))
 
 
 def test_a_fold_that_lacks_a_class_keeps_the_others_threshold_scales():

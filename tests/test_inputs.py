@@ -1,5 +1,6 @@
 """The containers that hold features, and how new rows are matched to a model's features."""
 
+import re
 from functools import partial
 from types import SimpleNamespace
 
@@ -219,6 +220,7 @@ def test_features_that_are_no_usable_numbers_are_refused_by_row_and_column():
 
     for mentions, table in (
         ("Row 's3', column 'w' is missing; 1 row has", with_cell(np.nan)),
+        ('missing="impute"', with_cell(np.nan)),
         ("Row 's3', column 'w' is missing", with_cell(np.nan).astype("Float64")),
         ("Row 3, column 2 is missing", np.ma.masked_equal(with_cell(99).to_numpy(), 99)),
         ("column 'w' is -inf. Replace it", with_cell(-np.inf)),
@@ -228,7 +230,8 @@ def test_features_that_are_no_usable_numbers_are_refused_by_row_and_column():
             sparse.csr_array(np.pad(with_cell(-np.inf), ((0, 0), (20, 0)))),
         ),
         ("below 1e-60", x * 1e-62),
-        ("varies", x * 0),
+        ("No feature varies", x * 0),
+        ("No feature varies", x * 0 + 7),
         ("'w' is not numeric: row 's3' holds 'high'", with_cell("high")),
         ("'u' is not numeric", x.assign(u=pd.Categorical(["1", "2"] * 12))),
         ("'u' holds categories", x.assign(u=pd.Categorical([1, 2, 3] * 8))),
@@ -238,7 +241,8 @@ def test_features_that_are_no_usable_numbers_are_refused_by_row_and_column():
         ("no feature columns", sparse.csr_array((24, 0))),
         ("use hs.read", "data.csv"),
     ):
-        assert_raises(mentions, hs.Model, y, table)
+        with pytest.raises(hs.errors.DataError, match=re.escape(mentions)):
+            hs.Model(y, table)
     dropping = partial(hs.Model, y, missing="drop")
     assert_raises("is inf", dropping, with_cell(np.inf))
     assert_raises("starting with 'w'", dropping, x.assign(w=np.nan))

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat.errors import OptionError
 
 
 @given(
@@ -66,12 +65,6 @@ def test_a_feature_that_only_repeats_a_covariate_is_not_chosen():
     assert list(hs.fit(y, x, "logistic", max_features=1).required_features) == [0]
     with_age = hs.fit(y, x, "logistic", max_features=1, covariates=age[:, None])
     assert list(with_age.required_features) == [1]
-
-
-@pytest.mark.parametrize("options", [{"penalty": 0}, {"penalty": "auto"}, {"l1_ratio": 1.5}])
-def test_a_bad_option_is_named(options):
-    with pytest.raises(OptionError, match=next(iter(options))):
-        hs.fit(*problem(), "logistic", **options)
 
 
 def test_a_copy_of_a_feature_takes_no_place_in_a_panel():

@@ -5,6 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import quick_summary
 from study_helpers import Study, assert_near, assert_same
 
@@ -140,9 +141,13 @@ def test_the_summary_states_each_option_in_use_and_no_other():
 
 # For each option, values at its limits, which are accepted, and values beyond, which are not.
 RANGES = [
-    ("nsc", "threshold", [0], [-0.1]),
+    ("nsc", "threshold", [0], [-0.1, [1, 2], "cv"]),
     ("nsc", "offset_percent", [0, 100], [-0.1, 100.1]),
     ("nsc", "folds", [2], [1]),
+    ("nsc", "sign_contrast", [], ["up"]),
+    ("nsc", "hetero", [], ["Z"]),
+    ("logistic", "penalty", [], [0, "auto"]),
+    ("logistic", "l1_ratio", [], [1.5]),
     ("nsc", "threshold_scale", [[0.1, 1, 1]], [[0, 1, 1], "adapted"]),
     ("lda", "shrinkage", [0, 1], [-0.1, 1.1, "analytic"]),
     ("lda", "nu", [2.1], [2]),
@@ -184,10 +189,10 @@ def test_options_are_accepted_up_to_their_limits_and_refused_where_they_clash():
     t = Study(UNBALANCED)
     for method, name, accepted, refused in RANGES:
         fit = partial(t.fit, method, calibrate=False)
-        rows = [fit(**{name: value}).nobs for value in accepted]
-        assert_same(rows, [len(t.y)] * len(rows))
+        assert all(fit(**{name: value}).nobs == len(t.y) for value in accepted)
         for value in refused:
-            assert name in refusal(partial(fit, **{name: value}))
+            with pytest.raises(hs.errors.OptionError, match=name):
+                fit(**{name: value})
     for method, options, cause in CLASHES:
         with np.errstate(all="ignore"):
             assert cause in refusal(partial(t.fit, method, **options))

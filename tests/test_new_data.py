@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method, problem
+from helpers import every_method, problem, reloaded
 from hypothesis import given
 from hypothesis import strategies as st
 from study_helpers import Study, assert_same, assert_shows
@@ -50,14 +50,17 @@ def test_a_shift_that_is_allowed_is_predicted_as_it_is_and_still_flagged():
     assert called.tolist() == pd.DataFrame(squares).idxmin(axis=1).tolist()
 
 
-@pytest.mark.parametrize("steps", [["log"], ["standardize"], [("screen", 30)], [("pca", 5)]])
-def test_another_scale_is_refused_after_any_step(steps):
+@pytest.mark.parametrize(
+    "steps", [["log"], ["standardize"], [("screen", 30)], [("pca", 5)], ["log", ("pca", 5)]]
+)
+def test_another_scale_is_refused_after_any_step_and_once_saved(steps):
     y, x, truth, new = study()
     fitted = hs.fit(y, x, "lda", preprocess=steps)
-    assert fitted.evaluate(truth, new).n_uncalled == 0
-    for change in ("antilogarithms", "plus 8"):
-        with pytest.raises(ShiftError):
-            fitted.predict(CHANGES[change](new))
+    for model in (fitted, reloaded(fitted)):
+        assert model.evaluate(truth, new).n_uncalled == 0
+        for moved in (2**new, new + 8, np.log2(new)):
+            with pytest.raises(ShiftError):
+                model.predict(moved)
 
 
 def test_one_row_or_a_narrow_table_gets_no_call_and_is_not_refused(iris):

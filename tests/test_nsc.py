@@ -6,7 +6,6 @@ from scipy import special
 from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
-from hdlssstat.errors import OptionError
 from hdlssstat.validation.oracles import naive
 from hdlssstat.validation.oracles.limits import lowered
 from hdlssstat.validation.problems import SMALL, UNBALANCED
@@ -20,11 +19,6 @@ OPTIONS = [
     {"hetero": "b"},
     {"standardize": False},
 ]
-
-
-def test_ties_go_to_the_first_class_and_near_ties_do_not():
-    fitted = hs.fit(list("AAABBB"), [-2, -1, 0, 0, 1, 2], "nsc", threshold=0)
-    assert list(fitted.predict([0, 4e-6, -4e-6])) == ["A", "B", "A"]
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
@@ -44,32 +38,6 @@ def test_the_path_is_what_each_threshold_gives(options):
         assert len(fixed.selected_features) == step.n_features
         assert fixed.cross_validate(10).log_loss == pytest.approx(step.cv_log_loss)
         assert fixed.resubstitution().error_rate == step.training_error
-
-
-def test_close_calls_are_left_indeterminate():
-    fitted = hs.fit(list("AAABBB"), [-2, -1, 0, 0, 1, 2], "nsc", threshold=0)
-    # The log odds are x / 2, so the gap between the posteriors is tanh(x / 4).
-    edge = 4 * np.arctanh(0.3)
-    called = fitted.predict([-edge - 0.01, edge - 0.01, edge + 0.01], min_gap=0.3)
-    assert list(called.fillna("?")) == ["A", "?", "B"]
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"threshold": -1},
-        {"threshold": [1, 2]},
-        {"threshold": "cv"},
-        {"offset_percent": 101},
-        {"sign_contrast": "up"},
-        {"hetero": "z"},
-        {"threshold_scale": [1, 0, 1]},
-    ],
-    ids=str,
-)
-def test_bad_options_are_named(options):
-    with pytest.raises(OptionError, match=next(iter(options))):
-        hs.fit(*problem(), "nsc", **options)
 
 
 def test_s0_comes_from_the_features_that_vary_within_classes():

@@ -1,9 +1,11 @@
 """Options that every method shares: batches, covariates, steps, and the ranges of numbers."""
 
+import re
 from functools import partial
 
 import numpy as np
 import pandas as pd
+import pytest
 from few_rows import CODES, NEW, X, Y, assert_raises, assert_same, frames, lda
 from helpers import assert_agrees
 from numpy.testing import assert_array_equal
@@ -167,6 +169,7 @@ def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
         ({"preprocess": "standardise"}, "Did you mean 'standardize'?"),
         ({"preprocess": ("scren", 5)}, "Did you mean 'screen'?"),
         ({"preprocess": "screen"}, "which is not a step. The steps"),
+        ({"preprocess": ["screen"]}, '("screen", n)'),
         ({"preprocess": ("log", 2)}, "which is not a step. The steps"),
         ({"preprocess": ("screen", 0)}, "whole number of at least 1"),
         ({"preprocess": ("pca", "x")}, "whole number"),
@@ -174,7 +177,8 @@ def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
         ({"preprocess": [5]}, "not a step"),
     )
     for options, mentions in refusals:
-        assert_raises(mentions, lda, Y, X, **options)
+        with pytest.raises(hs.errors.OptionError, match=re.escape(mentions)):
+            lda(Y, X, **options)
     nsc = partial(hs.fit, Y, X, "nsc")
     assert_raises("of at least 0", nsc, threshold=-1)
     assert_raises("True or False", hs.fit, Y, X, "rank", ranks=1)

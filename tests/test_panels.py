@@ -114,8 +114,7 @@ def test_a_formulas_notes_say_what_else_it_needs():
     shown = rows_of(rule.summary(), "Step 2")["age"]
     assert_close(shown, rule.weights.loc["age"].drop(rule.reference))
     assert "age = 50" in note(rule, "training mean")  # the covariate's mean
-    plain, runs = t.fit("lda"), t.fit("auto", max_features=2, batch=np.arange(len(t.y)) % 2)
-    assert "each batch has its own constants" in refusal(lambda: runs.formula)
+    plain = t.fit("lda")
     assert "`max_features`" in refusal(lambda: t.fit("rank", max_features=3).formula)
     assert "no panel" in refusal(lambda: plain.panel_path)
     assert "no panel" in refusal(lambda: plain.substitutes)

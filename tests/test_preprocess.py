@@ -16,7 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, RobustScale
 from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, ModelFileError, OptionError
+from hdlssstat.errors import DataError, ModelFileError
 from hdlssstat.storage import model_digest
 from hdlssstat.validation.oracles.texts import refusal
 from hdlssstat.validation.oracles.witness import Watched
@@ -106,18 +106,6 @@ def test_tables_and_plots_name_the_original_features(method, step):
     assert list(fitted.feature_names) == list(x)
 
 
-def test_options_by_feature_follow_their_features():
-    y, x = intensities()
-    limits = pd.Series(np.linspace(0, 1, 20), x.columns)
-    fitted = hs.fit(y, x, "nsc", threshold=limits, preprocess=("screen", 5))
-    assert fitted.threshold.equals(limits[fitted.threshold.index])
-
-
-def test_no_test_is_offered_of_features_that_were_picked_for_passing_it():
-    manova = hs.fit(*intensities(), "lda", preprocess=[("screen", 3)]).manova
-    assert manova["pvalue"].isna().all()
-
-
 @pytest.mark.parametrize("steps", [["log", "standardize"], [("screen", 9)], [("pca", 3)]], ids=str)
 def test_sparse_data_stay_sparse_and_give_the_dense_answer(steps):
     y, x = intensities(p=60)
@@ -143,21 +131,6 @@ def test_neither_units_nor_the_order_of_columns_matter(seed, factor, steps):
     moved = x.sample(frac=1, axis=1, random_state=seed) * factor
     plain, other = (hs.fit(y, data, "lda", preprocess=steps) for data in (x, moved))
     assert_close(other.predict_proba(moved), plain.predict_proba(x), 1e-6)
-
-
-@pytest.mark.parametrize(
-    ("steps", "message"),
-    [
-        (["standardise"], "Did you mean 'standardize'"),
-        (["screen"], r'\("screen", n\)'),
-        ([("screen", 0)], "at least 1"),
-        ([("log", 2)], "not a step"),
-        ([StandardScaler], "not a step"),
-    ],
-)
-def test_a_wrong_step_is_refused(steps, message):
-    with pytest.raises(OptionError, match=message):
-        hs.fit(*problem(), preprocess=steps)
 
 
 def test_weights_follow_their_features_through_the_steps():

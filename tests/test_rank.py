@@ -51,12 +51,9 @@ def test_networks():
     assert_close(fitted.predict_proba(data.test_exog[0]), fitted.predict_proba(data.test_exog)[:1])
 
 
-def test_the_papers_rule_needs_more_rows_than_classes():
+def test_the_papers_rule_needs_more_rows_than_classes_in_the_fit_and_in_its_folds():
     with pytest.raises(SingularCovarianceError, match=r"Class 'b' has 3 rows.*pooling"):
         hs.fit(*problem((9, 3, 8)), "rank", pooling=0)
-
-
-def test_a_failure_inside_the_folds_is_explained_in_the_summary():
     summary = hs.fit(*problem((9, 4, 8)), "rank", pooling=0).summary()
     assert "There is no held-out error" in summary.notes[0]
 

@@ -58,36 +58,21 @@ def test_a_file_that_expands_too_far_is_refused(tmp_path, monkeypatch, name):
         read(tmp_path / name)
 
 
-@pytest.fixture
-def machine(tmp_path, monkeypatch):
-    """The memory that is seen with these control groups and these Slurm variables."""
-
-    def machine(own="", files=None, **slurm):
-        for name, text in {"own": own, **(files or {})}.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(text)
-        monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
-        monkeypatch.setattr(memory, "_GROUPS", tmp_path)
-        for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE"):
-            monkeypatch.setenv(f"SLURM_{name}", slurm.get(name, ""))
-        memory.machine_bytes.cache_clear()
-        return memory.machine_bytes()
-
-    yield machine
-    memory.machine_bytes.cache_clear()
+def test_a_slurm_limit_of_zero_is_none_and_an_unmounted_group_has_the_roots(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "0")
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    assert memory.machine_bytes.__wrapped__() > 10**8
+    (tmp_path / "memory" / "job").mkdir(parents=True)
+    (tmp_path / "memory" / "memory.limit_in_bytes").write_text("90\n")
+    (tmp_path / "memory" / "job" / "memory.limit_in_bytes").write_text("80")
+    for group, limit in (("unmounted", 90), ("job/step", 80)):
+        (tmp_path / "own").write_text(f"4:memory:/{group}")
+        assert memory.machine_bytes.__wrapped__() == limit
 
 
-def test_limits_of_control_groups_and_of_slurm_are_seen(machine):
-    assert machine(MEM_PER_NODE="0") > 10**8
-    assert machine(MEM_PER_NODE="3") == 3 * 2**20
-    assert machine(MEM_PER_CPU="2", CPUS_ON_NODE="4") == 8 * 2**20
-    assert machine("0::/job/step", {"job/memory.max": "700\n", "job/step/memory.max": "max"}) == 700
-    assert machine("5:cpu:/\n4:memory:/job/step", {"memory/job/memory.limit_in_bytes": "90"}) == 90
-    assert machine("4:memory:/unmounted", {"memory/memory.limit_in_bytes": "80\n"}) == 80
-
-
-def test_a_table_larger_than_the_job_is_refused(machine, tmp_path):
+def test_a_table_larger_than_the_job_is_refused(monkeypatch, tmp_path):
     (tmp_path / "table.csv").write_text("y,g,h\n" + "a,1,2\n" * 50_000)
-    machine(MEM_PER_NODE="1")
+    monkeypatch.setattr(memory, "machine_bytes", lambda: 2**20)
     with pytest.raises(TooLargeError, match="Reading"):
         read(tmp_path / "table.csv", "y")

@@ -334,40 +334,20 @@ def test_a_model_saved_in_the_first_format(name, written):
     assert shown.startswith(f"{loaded.error_estimate.error_rate:.3f}")
 
 
-@pytest.fixture
-def files(tmp_path, monkeypatch, no_plots):
+def test_the_command_line_writes_statements_and_validation(tmp_path, monkeypatch, no_plots):
     monkeypatch.chdir(tmp_path)
     for name, (y, x) in {"train": cohort(0), "test": cohort(1, 11, 12)}.items():
         x.assign(status=y).to_csv(f"{name}.csv", index=False)
     Path("about.toml").write_text('title = "From a file"\nauthors = ["One", "Два"]', "utf-8-sig")
-    Path("broken.toml").write_text("title: no", "utf-8")
-
-
-def test_the_command_line_writes_statements_and_validation(files):
     fit = "fit train.csv --label status --method lda --save m.hdlss --report fit.html"
     assert main([*fit.split(), "--about", "about.toml", "--about", "intended-use=If a=b"]) == 0
     page = Path("fit.html").read_text("utf-8")
     for text in ("<h1>From a file</h1>", "One, Два", "If a=b"):
         assert text in page
+
     evaluate = "evaluate m.hdlss test.csv --label status --report e.html --missing drop"
     assert main([*evaluate.split(), "--cohort", "Oslo", "--about", "title=Checked"]) == 0
     page = Path("e.html").read_text("utf-8")
     assert "<h1>Checked</h1>" in page
     assert "Oslo: 23 rows (case: 11, control: 12)." in page
     assert "A missing value is refused" in page
-
-
-@pytest.mark.parametrize(
-    ("flags", "message"),
-    [
-        ("--about title=x", "Add --report"),
-        ("--report r.pdf --about titel=x", "no key 'titel'"),
-        ("--report r.pdf --about title", "KEY=TEXT"),
-        ("--report r.pdf --about broken.toml", "Cannot read broken.toml"),
-        ("--report r.pdf --about absent.toml", "absent.toml"),
-    ],
-)
-def test_the_command_line_checks_statements_before_it_fits(files, capsys, flags, message):
-    assert main(f"fit train.csv --label status --save m.hdlss {flags}".split()) == 1
-    assert message in capsys.readouterr().err
-    assert not Path("m.hdlss").exists()

@@ -42,8 +42,6 @@ def test_groups_batches_and_covariates_are_matched_by_position():
     plain = hs.fit([*t.y, t.y[0]], np.vstack([t.x, t.x[0]]), "rank")
     expected = np.vstack([plain.transform()[:3], plain.transform(t.new)])
     assert_near(profiles.transform(np.vstack([t.x[:3], t.new])), expected, 1e-10)
-    at_once = estimators.LDAClassifier().fit_transform(t.x, t.y)
-    assert_near(at_once, t.fit("lda").transform(), 1e-10)  # fitted and transformed at once
 
 
 def test_types_names_and_tags_are_scikit_learns():

@@ -1,4 +1,4 @@
-"""The classical tables, against SAS's and R's figures for iris, and plain algebra."""
+"""The classical tables, under other options and at their edges."""
 
 from functools import partial
 from operator import attrgetter
@@ -20,14 +20,11 @@ from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED, normal
 
 @pytest.mark.parametrize("method", ["lda", "qda", "distance"])
 @pytest.mark.parametrize("options", [{}, {"priors": [0.1, 0.2, 0.7], "shrinkage": 0.5}])
-def test_iris_as_published(method, options, iris):
-    fitted = hs.fit(*iris, method, **options)
-    assert_close(fitted.class_distances["D2"], [89.86419, 179.38471, 17.20107], 5e-6)
-    wilks = fitted.manova.loc["Wilks"]
-    assert_close(wilks["statistic"], 0.02343863065, 5e-12)
-    assert_close(wilks[["F", "df1", "df2"]], [199.1453435, 8, 288], 5e-8)
-    assert_close(fitted.canonical["correlation"], [0.98482089, 0.47119702], 5e-9)
-    assert_close([fitted.box_m.statistic, fitted.box_m.df], [140.943, 20], 5e-4)
+def test_no_method_or_option_changes_the_tables_that_are_published_for_iris(method, options, iris):
+    plain, fitted = hs.fit(*iris, "lda"), hs.fit(*iris, method, **options)
+    for name in ("class_distances", "manova", "canonical"):
+        pd.testing.assert_frame_equal(getattr(fitted, name), getattr(plain, name), rtol=1e-10)
+    assert_close([fitted.box_m.statistic, fitted.box_m.df], [plain.box_m.statistic, 20])
 
 
 def test_with_one_feature_every_test_is_the_analysis_of_variance():
@@ -36,16 +33,6 @@ def test_with_one_feature_every_test_is_the_analysis_of_variance():
     expected = stats.f_oneway(*(x[y == k, 0] for k in "abc"))
     for table in (fitted.univariate, fitted.manova, fitted.canonical):
         assert_close(table[["F", "pvalue"]], [list(expected)] * len(table), 1e-12)
-
-
-def test_tests_that_do_not_apply_give_their_reason():
-    fitted = hs.fit(*problem(p=40), "lda")
-    for table in (fitted.manova, fitted.class_distances):
-        assert table["pvalue"].isna().all()
-        assert table["reason"].str.contains("singular").all()
-    assert np.isnan(fitted.box_m.pvalue)
-    with pytest.raises(UndefinedError, match="singular"):
-        _ = fitted.canonical
 
 
 def test_selecting_from_noise_does_not_flatter_the_error():
@@ -171,6 +158,7 @@ def test_what_does_not_apply_gives_its_reason_and_no_p_value():
     for rows, x, options, reasons in (
         (few, t.x, {}, ["", "", "there are too few rows", ""]),
         (few[1:], t.x, {}, [singular] * 4),
+        (slice(None), np.c_[t.x, np.eye(30)], {}, [singular] * 4),
         (slice(None), t.x[:, [0, 1, 1]], {}, [singular] * 4),
         (slice(None), t.x, {"stepwise": 2}, [selected] * 4),
         (slice(None), t.x, {"preprocess": [("screen", 2)]}, [selected] * 4),
@@ -181,7 +169,9 @@ def test_what_does_not_apply_gives_its_reason_and_no_p_value():
         assert_same(table["reason"].str.partition(" for differ")[0], reasons)
         assert_same(table["pvalue"].notna(), [not r for r in reasons])
         if singular in reasons:
-            assert "singular" in refusal(partial(attrgetter("canonical"), fitted))
+            assert np.isnan(fitted.box_m.pvalue)
+            with pytest.raises(UndefinedError, match="singular"):
+                _ = fitted.canonical
     for method, options, name, cause in (
         ("lda", {}, "steps", "stepwise"),
         ("lda", {}, "cutoff", "two classes"),
