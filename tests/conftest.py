@@ -5,8 +5,11 @@ import matplotlib.pyplot as plt
 import pytest
 from hypothesis import settings
 from sklearn.datasets import load_iris
+from threadpoolctl import threadpool_limits
 
 import hdlssstat as hs
+from hdlssstat.reports import model_plots
+from hdlssstat.validation.oracles.r import RecordedR
 
 matplotlib.use("Agg")
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
@@ -21,6 +24,18 @@ def pytest_collection_finish():
 @pytest.fixture(scope="session")
 def khan():
     return hs.datasets.khan()
+
+
+@pytest.fixture(scope="module")
+def oracle():
+    with threadpool_limits(1):  # as in a whole validation
+        yield RecordedR()
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    """A report's plots take most of its time."""
+    monkeypatch.setattr(model_plots, "_row", lambda *_: [])
 
 
 @pytest.fixture

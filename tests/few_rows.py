@@ -1,10 +1,7 @@
 """Three classes in 24 rows of 4 features, and what LDA must give for them by its definition."""
 
-import re
-
 import numpy as np
 import pandas as pd
-import pytest
 from helpers import class_covariances
 from scipy import special, stats
 
@@ -44,8 +41,3 @@ def listed(names):
 def assert_same(actual, expected):
     """Two sequences, alike in the type of each value too."""
     np.testing.assert_equal(repr(listed(actual)), repr(listed(expected)))
-
-
-def assert_raises(mentions, function, *args, **options):
-    with pytest.raises(hs.errors.HdlssError, match=re.escape(mentions)):
-        function(*args, **options)

@@ -1,5 +1,7 @@
 """Problems to fit, and slow, plain versions of what the package computes."""
 
+import re
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -9,7 +11,6 @@ from scipy import special
 
 import hdlssstat as hs
 from hdlssstat.models.registry import MODELS
-from hdlssstat.procedure.folds import stratified_folds
 from hdlssstat.validation.cases.path.saved_models import reloaded as reloaded
 from hdlssstat.validation.oracles.limits import lowered
 
@@ -27,6 +28,13 @@ def problem(counts=(9, 7, 8), p=30, seed=0, shift=1.0):
     means = shift * random.normal(size=(len(counts), p)) * (random.random(p) < 0.5)
     x = random.normal(size=(len(codes), p)) * (1 + 0.15 * codes[:, None]) + means[codes]
     return np.array(list("abcdefghij"))[codes], x
+
+
+def marked(y, p, count, shift=1.0, seed=0):
+    """The labels, and standard normal features whose first few rise by `shift` with the label."""
+    x = np.random.default_rng(seed).normal(size=(len(y), p))
+    x[:, :count] += shift * y[:, None]
+    return y, x
 
 
 def refit_posteriors(y, x, groups=None, **options):
@@ -47,12 +55,26 @@ def refit_posteriors(y, x, groups=None, **options):
     return posteriors.to_numpy()
 
 
-def half_sample_shares(fitted, y, x, **options):
-    """How often each selected feature is required by `hs.fit` on the package's half-samples."""
-    splits = (stratified_folds(fitted.model.sample, 2, split) for split in range(10))
-    halves = [fold.test for split in splits for fold in split]
-    found = [hs.fit(y[rows], x[rows], **options).required_features for rows in halves]
-    return [np.mean([j in half for half in found]) for j in fitted.selected_features.index]
+def assert_loo_is_refitting(y, x, **options):
+    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+
+
+def assert_raises(mentions, function, *args, **options):
+    with pytest.raises(hs.errors.HdlssError, match=re.escape(mentions)):
+        function(*args, **options)
+
+
+def notes_of(result):
+    return " ".join(result.summary().notes)
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def assert_close(actual, expected, tolerance=1e-8):

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pytest
 from few_rows import listed
+from helpers import assert_raises
 
 import hdlssstat as hs
 from hdlssstat.validation.cases.path.reading import FILES
@@ -106,5 +106,4 @@ def assert_reads(known, *file, says=(), **options):
 
 
 def assert_refused(mentions, *file, **options):
-    with pytest.raises(hs.errors.HdlssError, match=re.escape(mentions)):
-        read(*file, **options)
+    assert_raises(mentions, read, *file, **options)

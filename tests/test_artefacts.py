@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, refit_posteriors
+from helpers import assert_close, assert_loo_is_refitting, every_method, notes_of, reloaded
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -95,9 +95,8 @@ def test_scaled_reads_of_even_depths_are_left_as_they_are(name):
 
 @pytest.mark.parametrize("name", ["proportions", "TPM"])
 def test_held_out_rows_of_scaled_reads_equal_refits(name):
-    y, x = Y[:16], FORMS[name](reads(1)[:16])
-    options = {"method": "nsc", "threshold": 0.5, "preprocess": ["counts"]}
-    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+    x = FORMS[name](reads(1)[:16])
+    assert_loo_is_refitting(Y[:16], x, method="nsc", threshold=0.5, preprocess=["counts"])
 
 
 @pytest.mark.parametrize("name", ["proportions", "log CPM", "TPM"])
@@ -107,9 +106,8 @@ def test_thinning_depends_on_no_other_row_no_order_and_no_storage(name):
     expected = fitted.predict_proba(x[TEST])
     assert_close(fitted.predict_proba(x[41]), expected[1:2])
     for other in (x[:, order], sparse.csr_array(x)):
-        assert_close(
-            hs.fit(Y[TRAINING], other[TRAINING]).predict_proba(other[TEST]), expected, 1e-6
-        )
+        found = hs.fit(Y[TRAINING], other[TRAINING]).predict_proba(other[TEST])
+        assert_close(found, expected, 1e-6)
 
 
 def overdispersed(seed, depths, mean, spread, p=600):
@@ -123,11 +121,7 @@ def log_ratios(counts):
     return np.log1p(counts) - np.log1p(counts).mean(axis=1, keepdims=True)
 
 
-@pytest.mark.parametrize(
-    "form",
-    [lambda counts: np.log2(1 + counts), FORMS["voom"], log_ratios],
-    ids=["log", "voom", "CLR"],
-)
+@pytest.mark.parametrize("form", [lambda counts: np.log2(1 + counts), FORMS["voom"], log_ratios])
 def test_depth_is_no_finding_in_logarithms_with_two_decimals(form):
     areas = [external(form(overdispersed(seed, 3.0**Y, 2, 2)).round(2)).auc for seed in range(3)]
     assert abs(np.mean(areas) - 0.5) < 0.1
@@ -283,11 +277,10 @@ def test_the_plan_is_in_the_summary_the_report_and_the_saved_model(tmp_path):
     assert list(fitted.plan.index) == ["thin", "normalise", "method", "calibrate", "cutoff"]
     assert list(fitted.plan) == ["what", "why", "change"]
     inferred = "the values are sequencing counts"
-    notes = " ".join(fitted.summary().notes)
+    notes = notes_of(fitted)
     assert f"Inferred from the data: {inferred}. If that is wrong" in notes
     assert "removed sequencing depth" in notes and "Sequencing depth is tied to class" in notes
-    fitted.save(tmp_path / "model.hdlss")
-    loaded = hs.load(tmp_path / "model.hdlss")
+    loaded = reloaded(fitted)
     pd.testing.assert_frame_equal(loaded.plan, fitted.plan)
     loaded.report(tmp_path / "report.html")
     assert f"inferred: {inferred}" in (tmp_path / "report.html").read_text("utf-8")

@@ -77,12 +77,10 @@ def test_the_roc_band_is_a_bayesian_bootstrap_of_groups():
     truth, groups = t.classes.searchsorted(t.new_y), pd.factorize(alike(t.codes, t.x))[0]
     test = Measures(truth, linear_posteriors(t.codes, t.x, t.new, t.prior)[None], False)
     held = t.fit("lda", groups=groups).cross_validate(3, 2)
-    posterior = np.array(
-        [linear_refits(t.codes, t.x, splits_by(f, t.y), t.prior) for f in held.fold]
-    )
+    posterior = [linear_refits(t.codes, t.x, splits_by(f, t.y), t.prior) for f in held.fold]
     for expected, actual in (
         (_band(test, np.arange(len(truth))), t.fit("lda").evaluate(t.new_y, t.new)),
-        (_band(Measures(t.codes, posterior, True), groups), held),
+        (_band(Measures(t.codes, np.array(posterior), True), groups), held),
     ):
         outline = pd.DataFrame(actual.plot_roc().axes[0].collections[0].get_paths()[0].vertices)
         edges = outline.groupby(0)[1].agg(["min", "max"]).reset_index()

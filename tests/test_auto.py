@@ -2,7 +2,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import assert_close, problem
+from helpers import assert_close, notes_of, problem
 from scipy import sparse
 from sklearn import datasets
 
@@ -50,7 +50,7 @@ def test_very_large_data_are_screened_and_say_so(monkeypatch):
     monkeypatch.setattr(ensemble, "_MOST_CELLS", 100)
     y, x = problem((8, 8), p=2500)
     fitted = hs.fit(y, x)
-    assert "2,000 features of largest variance" in " ".join(fitted.summary().notes)
+    assert "2,000 features of largest variance" in notes_of(fitted)
     assert_close(fitted.predict_proba(x)[3:4], fitted.predict_proba(x[3]))
 
 
@@ -102,11 +102,8 @@ def test_a_narrow_band_under_smooth_spectra():
 
 
 def test_gross_outliers_in_training_cost_little():
-    clean, spoilt = (
-        hs.simulate.error_rates(name, 10).mean()
-        for name in ("normal-location", "normal-location-7-outliers")
-    )
-    assert spoilt <= clean + 0.025
+    clean = hs.simulate.error_rates("normal-location", 10).mean()
+    assert hs.simulate.error_rates("normal-location-7-outliers", 10).mean() <= clean + 0.025
 
 
 def test_a_few_features_that_interact():

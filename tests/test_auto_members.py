@@ -47,7 +47,6 @@ def test_training_rows_look_no_tamer_than_new_ones():
     x, new = np.split(np.random.default_rng(0).normal(size=(40, 20_000)), 2)
     shape = RowShape(x.mean(axis=0), x.var(axis=0, ddof=1))
     spread = shape.apply(Matrix(new)).values[:, 0].mean()
-    assert shape.apply(Matrix(x), is_training=True).values[:, 0].mean() == pytest.approx(
-        spread, abs=0.02
-    )
+    own = shape.apply(Matrix(x), is_training=True).values[:, 0].mean()
+    assert own == pytest.approx(spread, abs=0.02)
     assert shape.apply(Matrix(x)).values[:, 0].mean() < spread - 0.15

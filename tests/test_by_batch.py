@@ -14,12 +14,16 @@ from hdlssstat.validation.problems import WIDE
 CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
 
 
-def test_aucs_stay_within_batches_for_one_class_and_in_a_comparison():
+def in_batches():
     t = normal_study((14, 23, 17), 3, seed=61, shift=0.7, new=20)
-    batch, costs = batches_of(t.codes), unequal_costs(3)
+    return t, batches_of(t.codes), shifted(t.x, batches_of(t.codes))
+
+
+def test_aucs_stay_within_batches_for_one_class_and_in_a_comparison():
+    (t, batch, x), costs = in_batches(), unequal_costs(3)
     options = {"batch": batch, "costs": costs, "positive": "C"}
     methods = {f"at {at}": ("nsc", {"threshold": at, "folds": 3}) for at in (0, 1)}
-    compared = hs.compare(t.y, shifted(t.x, batch), methods, folds=2, **options)
+    compared = hs.compare(t.y, x, methods, folds=2, **options)
     areas = []
     for name in compared.table.index:
         found = compared.assessments[name]
@@ -33,9 +37,8 @@ def test_aucs_stay_within_batches_for_one_class_and_in_a_comparison():
 
 
 def test_each_batch_is_measured_over_every_repeat():
-    t = normal_study((14, 23, 17), 3, seed=61, shift=0.7, new=20)
-    batch = batches_of(t.codes)
-    found = hs.fit(t.y, shifted(t.x, batch), batch=batch, **CENTROIDS).cross_validate(2, 3)
+    t, batch, x = in_batches()
+    found = hs.fit(t.y, x, batch=batch, **CENTROIDS).cross_validate(2, 3)
     posterior = found.posterior.to_numpy().reshape(3, -1, 3)
     for k in range(3):
         m = Measures(t.codes[batch == k], posterior[:, batch == k], True)
@@ -44,13 +47,10 @@ def test_each_batch_is_measured_over_every_repeat():
 
 
 def test_training_rows_are_predicted_without_their_labels():
-    t = normal_study((14, 23, 17), 3, seed=61, shift=0.7, new=20)
-    batch = batches_of(t.codes)
-    x = shifted(t.x, batch)
+    t, batch, x = in_batches()
     fitted = hs.fit(t.y, x, batch=batch, **CENTROIDS)
-    expected = fitted.predict_proba(x, batch=batch)
-    assert_near(fitted.predict_proba(), expected, 1e-10)
-    assert_near(fitted.resubstitution().posterior, expected, 1e-10)
+    for found in (fitted.predict_proba(), fitted.resubstitution().posterior):
+        assert_near(found, fitted.predict_proba(x, batch=batch), 1e-10)
 
 
 def test_each_batch_is_summarised_held_out_and_left_out_whole():
@@ -64,9 +64,8 @@ def test_each_batch_is_summarised_held_out_and_left_out_whole():
 
     def refit(test, name=None):
         kept = ~np.isin(groups, groups[test])
-        fitted = hs.fit(
-            t.y[kept], x[kept], "nsc", batch=batch[kept], groups=groups[kept], **options
-        )
+        about = {"batch": batch[kept], "groups": groups[kept]}
+        fitted = hs.fit(t.y[kept], x[kept], "nsc", **about, **options)
         if name is None:
             return fitted.adapt(x[test], mix="training").predict_proba(x[test]).to_numpy()
         return fitted.predict_proba(x[test], batch=name).to_numpy()
@@ -76,9 +75,8 @@ def test_each_batch_is_summarised_held_out_and_left_out_whole():
         held[0, own] = refit(own, batch[own])
     for own in (batch == number for number in range(3)):
         both = (Measures(t.codes[own], p, True) for p in (held[:, own], refit(own)[None]))
-        expected.append(
-            [own.sum(), *np.ravel([(m.missed.mean(), m.balanced_error, m.area()[0]) for m in both])]
-        )
+        rates = [(m.missed.mean(), m.balanced_error, m.area()[0]) for m in both]
+        expected.append([own.sum(), *np.ravel(rates)])
     fitted = hs.fit(t.y, x, "nsc", batch=batch, groups=groups, **options)
     assessed = fitted.cross_validate(groups)
     assert_near(assessed.by_batch, expected, absolute=501e-6)

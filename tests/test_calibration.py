@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method, marked, notes_of, problem
 from hypothesis import given
 from hypothesis import strategies as st
 from study_helpers import Study, assert_near
@@ -11,19 +11,11 @@ import hdlssstat as hs
 from hdlssstat.validation.problems import SMALL, UNBALANCED
 
 WIDE_RULES = ["lda", "qda", "distance", "mfa"]
-seeds = st.integers(0, 10_000)
 
 
 def shifted(counts, p, informative=0, seed=0):
     """Classes 0 and 1 of standard normal features, the first few of which differ by 1."""
-    y = np.repeat([0, 1], counts)
-    x = np.random.default_rng(seed).normal(size=(len(y), p))
-    x[:, :informative] += y[:, None]
-    return y, x
-
-
-def notes(fitted):
-    return " ".join(fitted.summary().notes)
+    return marked(np.repeat([0, 1], counts), p, informative, seed=seed)
 
 
 # No cliff.
@@ -75,13 +67,12 @@ def test_distance_rules_are_as_sure_as_they_are_right(options):
 
 
 @pytest.mark.parametrize("steps", [[], ["standardize"]])
-@given(seeds, st.sampled_from(["auto", *WIDE_RULES]), st.floats(0.05, 0.6))
+@given(st.integers(0, 10_000), st.sampled_from(["auto", *WIDE_RULES]), st.floats(0.05, 0.6))
 def test_priors_act_on_calibrated_posteriors_by_bayes_rule(steps, seed, method, first):
     y, x = problem(seed=seed)
     priors = np.array([first, 0.3, 0.7 - first])
-    odds = (
-        hs.fit(y, x, method, priors="equal", preprocess=steps).predict_proba().to_numpy() * priors
-    )
+    even = hs.fit(y, x, method, priors="equal", preprocess=steps)
+    odds = even.predict_proba().to_numpy() * priors
     found = hs.fit(y, x, method, priors=list(priors), preprocess=steps).predict_proba()
     assert_close(found, odds / odds.sum(axis=1, keepdims=True), 1e-6)
 
@@ -89,14 +80,14 @@ def test_priors_act_on_calibrated_posteriors_by_bayes_rule(steps, seed, method, 
 def test_a_given_rule_is_told_when_it_is_too_sure_and_can_be_calibrated():
     (y, x), test = shifted([30, 30], 2000), shifted([100, 100], 2000, seed=1)
     textbook, calibrated = (hs.fit(y, x, "nsc", threshold=0, calibrate=c) for c in ("auto", True))
-    assert "too sure" in notes(textbook)
-    assert "too sure" not in notes(calibrated)
+    assert "too sure" in notes_of(textbook)
+    assert "too sure" not in notes_of(calibrated)
     assert calibrated.evaluate(*test).log_loss < 0.8 < 1 < textbook.evaluate(*test).log_loss
 
 
 @pytest.mark.parametrize("options", [{}, {"priors": [0.9, 0.1]}, {"costs": [1, 9]}])
 def test_a_rule_whose_model_holds_is_not_called_too_sure(options):
-    assert "too sure" not in notes(hs.fit(*shifted([200, 200], 3, 2), "lda", **options))
+    assert "too sure" not in notes_of(hs.fit(*shifted([200, 200], 3, 2), "lda", **options))
 
 
 def test_without_calibration_a_tuned_rule_is_the_given_rule():
@@ -120,7 +111,7 @@ def test_a_rare_class_is_called_under_equal_priors(method):
 
 @pytest.mark.parametrize("method", ["auto", "nsc", "lda"])
 def test_the_verdict_sees_a_strong_classifier_of_a_rare_class(method):
-    assert "do not show" not in notes(hs.fit(*shifted([108, 12], 500, 20), method))
+    assert "do not show" not in notes_of(hs.fit(*shifted([108, 12], 500, 20), method))
 
 
 # Estimates and intervals.
@@ -143,7 +134,7 @@ def test_no_gene_of_noise_looks_established():
     assert listed
     for fit in listed:
         assert fit.selected_features["q_value"].min() > 0.05
-        assert "chance alone could give this list" in notes(fit)
+        assert "chance alone could give this list" in notes_of(fit)
     assert np.mean([fit.selected_features["stability"][:5].mean() for fit in listed]) < 0.8
 
 

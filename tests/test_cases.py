@@ -5,7 +5,7 @@ import html
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, every_method_lasso_slow, problem
+from helpers import assert_close, every_method, every_method_lasso_slow, notes_of, problem
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, OptionError, UnknownOptionError
@@ -18,7 +18,7 @@ def test_a_constant_feature_changes_nothing_and_is_named(method, value, iris):
     padded = x.assign(blank=value)
     fitted = hs.fit(y, padded, method)
     assert_close(fitted.predict_proba(padded), hs.fit(y, x, method).predict_proba(x))
-    assert "'blank'" in " ".join(fitted.summary().notes)
+    assert "'blank'" in notes_of(fitted)
 
 
 @every_method
@@ -53,7 +53,7 @@ def test_dropping_incomplete_rows_equals_never_having_them(method):
     clean = hs.fit(np.delete(y, [2, 5]), np.delete(x, [2, 5], axis=0), method)
     assert_close(fitted.error_estimate.posterior, clean.error_estimate.posterior)
     assert 5 not in fitted.error_estimate.posterior.index
-    assert "missing values: 2 rows" in " ".join(fitted.summary().notes)
+    assert "missing values: 2 rows" in notes_of(fitted)
 
 
 def test_whole_numbers_from_r():
@@ -68,7 +68,7 @@ def test_one_row_in_a_class_counts_as_missed(method):
     y, x = problem((20, 20, 1), p=5, shift=3)
     fitted = hs.fit(y, x, method)
     assert fitted.loo().sensitivity["c"] == 0
-    assert "Only one row is in 'c'" in " ".join(fitted.summary().notes)
+    assert "Only one row is in 'c'" in notes_of(fitted)
 
 
 @every_method

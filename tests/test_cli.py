@@ -18,6 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hdlssstat as hs
+from hdlssstat import validation
 from hdlssstat.cli.output import as_json, predictions_csv
 
 FIT = "fit train.csv --label tumour --method nsc --option threshold=0.5"
@@ -217,8 +218,6 @@ def test_example(khan):
 
 @pytest.mark.parametrize("passed", [True, False])
 def test_the_exit_status_is_the_verdict(frame, monkeypatch, passed):
-    from hdlssstat import validation
-
     calls = []
 
     def stand_in(folder, **options):
@@ -288,10 +287,8 @@ def test_logical_labels_match_in_any_spelling(frame):
     frame.to_csv("new.csv")
     frame.assign(tumour=np.where(frame["tumour"], "TRUE", "FALSE")).to_csv("train.csv")
     run(f"{FIT} --save m.hdlss")
-    first, second = (
-        run(f"evaluate m.hdlss {name}.csv --label tumour").out for name in ("train", "new")
-    )
-    assert first == second
+    evaluate = "evaluate m.hdlss {} --label tumour".format
+    assert run(evaluate("train.csv")).out == run(evaluate("new.csv")).out
 
 
 def test_a_long_table_with_words_for_missing_is_read_by_the_flags_that_errors_name(frame):

@@ -10,7 +10,6 @@ from helpers import assert_close
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 import hdlssstat as hs
-from hdlssstat.reports import model_plots
 
 FIT = "fit train.csv --label status --method lda --positive case"
 EVALUATE = "evaluate m.hdlss test.csv --label status"
@@ -24,9 +23,8 @@ def study(seed):
 
 
 @pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
+def files(tmp_path, monkeypatch, no_plots):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(model_plots, "_row", lambda *_: [])
     for seed, name in enumerate(("train", "test")):
         study(seed).to_csv(f"{name}.csv", index=False)
     for name, columns in (("m", ["g0", "g1", "g2"]), ("rival", ["g0", "CEA"])):

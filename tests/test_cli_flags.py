@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from commands import run
 from few_rows import CODES, COUNTS, NAMES, NEW, NEW_Y, X, assert_same, frames, lda, posteriors
-from helpers import assert_agrees
+from helpers import assert_agrees, notes_of
 from reading import stored
 
 import hdlssstat as hs
@@ -18,6 +18,7 @@ FIT = "fit train.csv --label tumour --method lda"
 PREDICT = "predict model.hdlss new.csv"
 y, x, new = frames()
 PLACES = pd.Series(np.arange(24), y.index)
+CLINIC = pd.DataFrame({"weight": PLACES * 3.0 % 5, "age": PLACES % 7 * 1.5})
 
 
 def write(name, table, **more):
@@ -50,13 +51,12 @@ def test_evaluate_passes_on_its_groups_batches_and_covariates():
 
 
 def test_compare_passes_on_its_folds_costs_groups_batches_and_covariates():
-    clinic = pd.DataFrame({"weight": PLACES * 3.0 % 5, "age": PLACES % 7 * 1.5})
     runs, families = PLACES % 2, PLACES // 2
     folds = {"groups": families, "costs": [1, 4, 1], "seed": 3, "repeats": 2}
     for methods, flags, options, columns in (
         ("lda,distance", "--groups n --costs A=1,B=4,C=1 --seed 3 --repeats 2", folds, families),
         ("qda,lda,distance", "--batch n", {"batch": runs}, runs),
-        ("lda", "--batch n --covariates weight,age", {"batch": runs, "covariates": clinic}, runs),
+        ("lda", "--batch n --covariates weight,age", {"batch": runs, "covariates": CLINIC}, runs),
     ):
         write("train", x, tumour=y, n=columns, **options.get("covariates", {}))
         expected = hs.compare(y, x, methods.split(","), folds=3, **options).table
@@ -66,16 +66,13 @@ def test_compare_passes_on_its_folds_costs_groups_batches_and_covariates():
 
 
 def test_batches_and_covariates_reach_every_column_that_predict_writes():
-    clinic = pd.DataFrame({"weight": PLACES * 3.0 % 5, "age": PLACES % 7 * 1.5})
-    about, apart = (
-        {"batch": PLACES % 2, "covariates": clinic},
-        np.outer(PLACES % 2, [60, -60, 30, 0]),
-    )
+    about = {"batch": PLACES % 2, "covariates": CLINIC}
+    apart = np.outer(PLACES % 2, [60, -60, 30, 0])
     fitted, wild = lda(y, x + apart, **about), (x + apart).mask(x == x.at["s3", "v"], 9999)
     with pytest.warns(hs.errors.UnlikeRowWarning):
         calls, expected = fitted.predict(wild, **about), fitted.predict_proba(wild, **about)
-    write("train", x + apart, tumour=y, run=about["batch"], **clinic)
-    write("new", wild, run=about["batch"], **clinic)
+    write("train", x + apart, tumour=y, run=about["batch"], **CLINIC)
+    write("new", wild, run=about["batch"], **CLINIC)
     run(f"{FIT} --batch run --covariates weight,age --save model.hdlss")
     assert "Pass --batch: the model knows '0', '1'" in run(PREDICT, status=1).err
     as_csv, as_json = run(f"{PREDICT} --batch run"), run(f"{PREDICT} --batch run --json").record
@@ -112,7 +109,7 @@ def test_flags_that_replace_a_default_reach_the_saved_model():
     flags = "--max-features 2 --positive C --specificity 0.6 --option priors=equal --groups none"
     run(f"{FIT} {flags} --save model.hdlss")
     panel = hs.load("model.hdlss")
-    notes = " ".join(panel.summary().notes)
+    notes = notes_of(panel)
     assert "is called 'C' if" in notes and "for a specificity of 0.6" in notes
     assert len(panel.required_features) == 2 and list(panel.priors) == [1 / 3] * 3
     assert panel.design.n_replicates is None

@@ -126,8 +126,7 @@ def shifted(seed, shift, p=200):
 def test_one_fault_does_not_change_the_calls_of_its_cohort(options, fault):
     x = shifted(0, 2.5)
     fitted, cohort = hs.fit(Y[TRAINING], x[TRAINING], **options), x[TEST][:40].copy()
-    cohort[0, :10] = 2 ** cohort[0, :10] if fault == "row" else 9999
-    cohort[0, 10:] = 2 ** cohort[0, 10:] if fault == "row" else cohort[0, 10:]
+    cohort[0] = 2 ** cohort[0] if fault == "row" else np.r_[[9999] * 10, cohort[0, 10:]]
     with pytest.warns(hs.errors.UnlikeRowWarning, match="1 row is"):
         calls = fitted.adapt(cohort, mix="training").predict(cohort)
     assert np.mean(calls[1:] != Y[1:40]) < 0.1
@@ -191,20 +190,16 @@ def test_a_sensitivity_is_met_with_many_covariates():
     for seed in range(20):
         x, covariates = shifted(seed, 0.7), idle(seed) + np.outer(Y, np.eye(10)[0]) * 1.5
         options = {"positive": 1, "sensitivity": 0.9, "covariates": covariates[:40]}
-        calls = hs.fit(Y[:40], x[:40], "lda", **options).predict(
-            x[TEST], covariates=covariates[TEST]
-        )
+        fitted = hs.fit(Y[:40], x[:40], "lda", **options)
+        calls = fitted.predict(x[TEST], covariates=covariates[TEST])
         found.append(calls[Y[TEST] == 1].mean())
     assert np.mean(found) > 0.86
 
 
 def test_a_permutation_test_does_not_credit_the_features_with_a_covariate():
     y, x = Y[:40], shifted(0, 0)[:40]
-    with_age, without = (
-        hs.fit(y, x, "lda", **options).permutation_test(19)
-        for options in ({"covariates": idle(0, 1)[:40] + 3 * y[:, None]}, {})
-    )
-    assert with_age.pvalue == without.pvalue > 0.05
+    with_age = hs.fit(y, x, "lda", covariates=idle(0, 1)[:40] + 3 * y[:, None]).permutation_test(19)
+    assert with_age.pvalue == hs.fit(y, x, "lda").permutation_test(19).pvalue > 0.05
 
 
 def test_a_classifier_that_is_certain_can_be_calibrated():

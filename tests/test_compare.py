@@ -59,10 +59,8 @@ def test_a_methods_own_option_replaces_the_shared_one():
 def test_an_infinite_log_loss_adds_nothing_to_a_difference():
     t = Study(UNBALANCED)
     codes, place = np.r_[3, t.codes[1:]], np.arange(len(t.y))
-    methods = {
-        "all": "lda",
-        "one": ("lda", {"preprocess": [make_column_transformer(("passthrough", [0]))]}),
-    }
+    first = make_column_transformer(("passthrough", [0]))
+    methods = {"all": "lda", "one": ("lda", {"preprocess": [first]})}
     found = hs.compare(codes, t.x, methods, folds=place)
     prior = np.bincount(codes) / len(codes)
     every, one = (
@@ -81,9 +79,8 @@ def test_a_foreign_classifier_gets_the_names_labels_gaps_and_seed():
     fold, gappy = np.arange(len(t.y)) % 3, with_gaps(t.x)
 
     def held(estimator, y, x, **options):
-        return (
-            hs.compare(y, x, {"it": estimator}, folds=fold, **options).assessments["it"].posterior
-        )
+        compared = hs.compare(y, x, {"it": estimator}, folds=fold, **options)
+        return compared.assessments["it"].posterior
 
     named = pd.DataFrame(t.x, columns=list("pqrs"))
     by_name = make_pipeline(make_column_transformer(("passthrough", ["s", "q"])), GaussianNB())
@@ -117,18 +114,13 @@ def test_methods_are_named_as_given_and_an_unfair_comparison_is_refused():
 
     age = np.arange(len(t.y)) % 9.0
     listed = ["lda", "lda", ("nsc", {"threshold": 1, "folds": 2}), ("mine", "qda")]
-    listed += [
-        ["lda", {"covariates": age}],
-        make_pipeline(SimpleImputer(), GaussianNB()),
-        RidgeClassifier(),
-    ]
+    piped = make_pipeline(SimpleImputer(), GaussianNB())
+    listed += [["lda", {"covariates": age}], piped, RidgeClassifier()]
     expected = ["lda", "lda 2", "nsc(threshold=1, folds=2)", "mine", "lda(covariates)"]
     assert names(listed) == [*expected, "GaussianNB", "RidgeClassifier"]
     assert_same(names("lda") + names(GaussianNB()), ["lda", "GaussianNB"])
     assert_same(names(["lda", "qda"], names=["x", "y"]), ["x", "y"])
-    assert_same(
-        sorted(names(None)), ["auto", "distance", "lda", "logistic", "mfa", "nsc", "qda", "rank"]
-    )
+    assert " ".join(sorted(names(None))) == "auto distance lda logistic mfa nsc qda rank"
     frame = pd.DataFrame(t.x, columns=["p", "q"]).assign(y=t.y)
     found = hs.compare("y ~ p", data=frame, methods=["lda", ("lda", {"calibrate": True})])
     assert found.scheme == "10-fold cross-validation"  # ten folds by default

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import assert_close, problem
+from helpers import assert_close, notes_of, problem
 from scipy import stats
 from scipy.spatial.distance import cdist
+from statsmodels.stats.multitest import multipletests
 from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
@@ -58,9 +59,8 @@ def test_wide_data_are_tested_and_plotted_on_the_axes_of_held_out_scores():
     assert_near(drawn, points[t.codes.argsort(kind="stable")], 1e-8)
 
 
-def _holm(pvalues):
-    scaled = {p: min(1, p * np.sum(pvalues >= p)) for p in pvalues}
-    return [max(scaled[q] for q in pvalues if q <= p) for p in pvalues]
+def holm(pvalues):
+    return multipletests(pvalues, method="holm")[1]
 
 
 def test_the_verdict_names_the_classes_that_fail_and_prints_their_p_values():
@@ -70,12 +70,12 @@ def test_the_verdict_names_the_classes_that_fail_and_prints_their_p_values():
         x[t.codes == 2, 0] = np.abs(x[t.codes == 2, 0] - x[t.codes == 2, 0].mean()) ** power
         found = hs.fit(t.y, x, "qda").diagnostics()
         pvalues = found.normality["pvalue"].to_numpy()
-        holm = np.reshape(_holm(pvalues), (3, 7))
-        assert_shows((21, max(holm.min(), 0.001)), found.verdict)
+        adjusted = np.reshape(holm(pvalues), (3, 7))
+        assert_shows((21, max(adjusted.min(), 0.001)), found.verdict)
         named = [repr(str(label)) in found.verdict for label in t.classes]
-        assert_same(named, holm.min(axis=1) < 0.05)
-        assert ("<" in found.verdict) == (holm.min() < 0.001)
-    expected = [(*own[:3], min(_holm(own[3:]))) for own in pvalues.reshape(3, 7)]
+        assert_same(named, adjusted.min(axis=1) < 0.05)
+        assert ("<" in found.verdict) == (adjusted.min() < 0.001)
+    expected = [(*own[:3], min(holm(own[3:]))) for own in pvalues.reshape(3, 7)]
     shown = rows_of(found.summary(), "Normality").values()
     assert_shows(np.maximum(expected, 0.001), *np.ravel(list(shown)))
     statistic, df, pvalue = precise.box_m(t.codes, x)
@@ -83,12 +83,9 @@ def test_the_verdict_names_the_classes_that_fail_and_prints_their_p_values():
 
 
 def test_the_summary_says_why_a_test_does_not_apply():
-    assert "need 5 rows" in " ".join(
-        hs.fit(*problem((9, 4, 8)), "rank").diagnostics().summary().notes
-    )
-    assert (
-        "singular" in hs.fit(*problem((2, 2)), "rank").diagnostics().box_m["rank profiles"].reason
-    )
+    few, pairs = (hs.fit(*problem(counts), "rank").diagnostics() for counts in ((9, 4, 8), (2, 2)))
+    assert "need 5 rows" in notes_of(few)
+    assert "singular" in pairs.box_m["rank profiles"].reason
 
 
 def test_henze_zirkler_stops_at_30_dimensions_and_the_summary_at_12_classes():

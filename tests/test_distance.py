@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from helpers import assert_close, class_covariances, problem, refit_posteriors
-from scipy.spatial.distance import cdist
+from helpers import assert_close, assert_loo_is_refitting, class_covariances, notes_of, problem
+from scipy.spatial.distance import cdist, pdist
+from sklearn.metrics.pairwise import rbf_kernel
 from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
@@ -12,9 +13,9 @@ from hdlssstat.validation.problems import UNBALANCED
 
 def test_the_summary_says_when_rows_are_few_or_boxs_m_cannot_choose():
     few = hs.fit(*problem((5, 5), p=3), "distance")
-    assert "Fewer than 5 rows for each of the 3 features" in " ".join(few.summary().notes)
+    assert "Fewer than 5 rows for each of the 3 features" in notes_of(few)
     wide = hs.fit(*problem(), "distance", covariance="test")
-    assert "cannot be run" in " ".join(wide.summary().notes)
+    assert "cannot be run" in notes_of(wide)
 
 
 def test_boxs_m_needs_full_rank_in_each_class():
@@ -43,16 +44,12 @@ def test_the_parts_of_a_euclidean_call_have_no_units():
 def test_a_kernels_width_leaves_out_copies():
     t = Study(UNBALANCED)
     x, y = np.tile(t.x, (2, 1)), np.tile(t.y, 2)
-    apart = cdist(t.x, t.x, "sqeuclidean")
-    gamma = 1 / np.median(apart[np.triu_indices(len(apart), 1)])
-    expected = [
-        1
-        - 2 * np.exp(-gamma * cdist(t.new, g, "sqeuclidean")).mean(axis=1)
-        + np.exp(-gamma * cdist(g, g, "sqeuclidean")).mean()
-        for g in (t.x[t.y == label] for label in t.classes)
-    ]
+    gamma = 1 / np.median(pdist(t.x, "sqeuclidean"))
+    members = [t.x[t.y == label] for label in t.classes]
+    own = [rbf_kernel(g, gamma=gamma).mean() for g in members]
+    shared = np.column_stack([rbf_kernel(t.new, g, gamma).mean(axis=1) for g in members])
     fitted = hs.fit(y, x, "distance", kernel="rbf", groups=False, calibrate=False)
-    assert_near(fitted.distances(t.new), np.transpose(expected), 1e-10)
+    assert_near(fitted.distances(t.new), 1 - 2 * shared + own, 1e-10)
 
 
 def test_with_the_diagonal_target_components_are_of_the_correlations():
@@ -83,9 +80,8 @@ def test_with_the_diagonal_target_components_are_of_the_correlations():
 def test_leave_one_out_equals_refitting_under_every_option(p, options):
     options = {name: np.arange(p) if value is ... else value for name, value in options.items()}
     y, x = problem(p=p)
-    fitted = hs.fit(y, x, "distance", **options)
-    assert_close(fitted.loo().posterior, refit_posteriors(y, x, method="distance", **options))
-    assert "Error rate" in str(fitted.summary())
+    assert_loo_is_refitting(y, x, method="distance", **options)
+    assert "Error rate" in str(hs.fit(y, x, "distance", **options).summary())
 
 
 def test_separate_singular_covariances_get_their_generalised_inverses():

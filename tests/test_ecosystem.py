@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import assert_close, problem
+from helpers import assert_close, problem, reloaded
 from sklearn.feature_selection import RFE
 
 import hdlssstat as hs
@@ -38,20 +38,17 @@ LABELS = {
 
 @pytest.mark.parametrize("method", ["lda", "nsc"])  # one rule reads every feature, and one a few
 @pytest.mark.parametrize("kind", TABLES)
-def test_any_labelled_table_is_matched_by_name(method, kind, tmp_path):
+def test_any_labelled_table_is_matched_by_name(method, kind):
     fitted = hs.fit(Y, TABLES[kind](FRAME), method)
-    fitted.save(tmp_path / "model.hdlss")
     expected = hs.fit(Y, FRAME, method).predict_proba(FRAME)
-    for model in (fitted, hs.load(tmp_path / "model.hdlss")):
+    for model in (fitted, reloaded(fitted)):
         assert_close(model.predict_proba(TABLES[kind](FRAME.iloc[:, ::-1])), expected)
 
 
 @pytest.mark.parametrize("kind", LABELS)
-def test_any_labels_give_the_plain_result(kind, tmp_path):
+def test_any_labels_give_the_plain_result(kind):
     fitted, plain = hs.fit(LABELS[kind], X, "lda"), hs.fit(Y, X, "lda")
-    fitted.save(tmp_path / "model.hdlss")
-    loaded = hs.load(tmp_path / "model.hdlss")
-    assert_close(loaded.predict_proba(X)[["a", "b", "c"]], plain.predict_proba(X))
+    assert_close(reloaded(fitted).predict_proba(X)[["a", "b", "c"]], plain.predict_proba(X))
     assert fitted.evaluate(LABELS[kind], X + 0.7).n_errors == plain.evaluate(Y, X + 0.7).n_errors
 
 

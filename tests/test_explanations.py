@@ -30,9 +30,8 @@ def test_calibration_stretches_the_parts_as_it_does_the_gap_between_scores():
     parts *= (gaps(naive.from_features(new)) / gaps(naive.leant(new)))[:, None]
     found = t.fit("nsc", threshold=0, folds=len(t.y), calibrate=True).explain(rows)
     assert_near(found, parts, absolute=1e-6)
-    assert_near(
-        found.attrs["odds"]["baseline"], gaps(np.log(posterior)) - parts.sum(axis=1), absolute=1e-6
-    )
+    baseline = gaps(np.log(posterior)) - parts.sum(axis=1)
+    assert_near(found.attrs["odds"]["baseline"], baseline, absolute=1e-6)
 
 
 def test_calibration_stretches_the_parts_in_batches_too():
@@ -43,9 +42,8 @@ def test_calibration_stretches_the_parts_in_batches_too():
     for calibrate in (False, True):
         fitted = hs.fit(t.y, x, batch=batch, calibrate=calibrate, **CENTROIDS)
         odds.append(log_odds(fitted.predict_proba(new, batch=new_batch).to_numpy(), 1))
-        parts.append(
-            fitted.explain(new, batch=new_batch).to_numpy().sum(axis=1) * np.sign(odds[-1])
-        )
+        explained = fitted.explain(new, batch=new_batch).to_numpy()
+        parts.append(explained.sum(axis=1) * np.sign(odds[-1]))
     stretch = parts[1] / parts[0]
     line = np.polyfit(stretch, odds[1] - stretch * odds[0], 1)
     assert_near(odds[1], stretch * odds[0] + np.polyval(line, stretch), 1e-8)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import run
-from helpers import assert_close
+from helpers import assert_close, notes_of
 from scipy import stats
 
 import hdlssstat as hs
@@ -104,7 +104,7 @@ def test_one_case_gives_the_auc_no_interval():
     found = fitted.evaluate(truth[3:], TEST[3:])
     assert_close(found.metrics.loc["auc"], [0.5, np.nan, np.nan])
     assert np.isnan(found.delong_conf_int()).all()
-    assert "only one in 'case'" in " ".join(found.summary().notes)
+    assert "only one in 'case'" in notes_of(found)
 
 
 def test_delong_by_hand():
@@ -164,6 +164,6 @@ def test_covariates_below_chance_earn_the_features_nothing():
 )
 def test_the_verdict_fits_the_size_of_the_effect(counts, shift, words):
     # The best possible AUCs are 0.5, 0.59, 0.64, 0.74 and 0.83.
-    notes = " ".join(hs.fit(*study(counts, shift, 0, p=5), "lda").summary().notes)
+    notes = notes_of(hs.fit(*study(counts, shift, 0, p=5), "lda"))
     assert words in notes
     assert ("separate the classes" in notes) == ("separate" in words)

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 from helpers import problem
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,8 +45,7 @@ def test_folds_share_out_each_class_and_each_repeat_draws_others():
     assert_same(t.fit("rank").cross_validate(7, 3).fold, held.fold)  # the same seed gives the same
     assert fitted.cross_validate().scheme == "10-fold cross-validation"
     assert held.scheme == "7-fold cross-validation, 3 repeats"
-    schemes = [t.fit("lda").cross_validate(3, repeats).scheme for repeats in (1, 2)]
-    assert_same(schemes, ["3-fold cross-validation", "3-fold cross-validation, 2 repeats"])
+    assert t.fit("lda").cross_validate(3, 2).scheme == "3-fold cross-validation, 2 repeats"
     single = fitted.cross_validate(99)
     assert_same(np.sort(single.fold[0]), place + 1)  # more folds than rows
     assert single.scheme == "60-fold cross-validation"
@@ -56,13 +56,8 @@ def test_folds_share_out_each_class_and_each_repeat_draws_others():
 
 def _dealt(codes, groups, count):
     """Largest groups first, each to the fold that has least of its classes, then least in all."""
-    sizes = np.bincount(codes)
-    content = {
-        group: np.array(
-            [Fraction(int(sum(codes[groups == group] == k)), int(n)) for k, n in enumerate(sizes)]
-        )
-        for group in set(groups)
-    }
+    counts = pd.crosstab(groups, codes).astype(object).map(Fraction)
+    content = {group: own.to_numpy() for group, own in (counts / counts.sum()).iterrows()}
     loads, fold = [0 * content[groups[0]]] * count, np.empty(len(codes), int)
     for group in sorted(content, key=lambda group: -sum(content[group])):
         merits = [(load @ content[group], sum(load)) for load in loads]
@@ -114,10 +109,7 @@ def test_the_summarys_folds_all_train_on_the_same_class_sizes():
         splits, units = summary_splits(*observed(y, t.x, **options)), options.get("groups", place)
         assert_same(np.sort(np.concatenate([s.test for s in splits])), place)
         assert is_held_out(splits, units)
-        whole, sizes = (
-            part_sizes([Split(place, y)], strata, units)[0],
-            part_sizes(splits, strata, units),
-        )
+        whole = part_sizes([Split(place, y)], strata, units)[0]
         tested = np.max(part_sizes([Split(s.test, y) for s in splits], strata, units), axis=0)
         most = tested if options.get("groups") is not None else np.ceil(np.divide(whole, 10))
         # A class's only row is left out of no fit but its own.
@@ -128,7 +120,7 @@ def test_the_summarys_folds_all_train_on_the_same_class_sizes():
             ]
             for s in splits
         ]
-        assert_same(sizes, expected)
+        assert_same(part_sizes(splits, strata, units), expected)
         assert len(splits) == 10
     plain, renamed = (summary_splits(*observed(y, t.x)) for y in (t.codes, (t.codes + 1) % 3))
     assert_same(*([s.training for s in each] for each in (plain, renamed)))

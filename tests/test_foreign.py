@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem
+from helpers import assert_close, problem, reloaded
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
@@ -29,12 +29,11 @@ SAVABLE = [
 
 @pytest.mark.parametrize("classifier", SAVABLE, ids=lambda c: type(c).__name__)
 @pytest.mark.parametrize("counts", [(9, 11), (8, 7, 9)])
-def test_it_is_saved_with_its_own_scores(classifier, counts, tmp_path):
+def test_it_is_saved_with_its_own_scores(classifier, counts):
     y, x = problem(counts, p=8)
     new = x + np.random.default_rng(0).normal(size=x.shape)
     fitted = hs.fit(pd.Categorical(y, sorted(set(y), reverse=True)), x, classifier)
-    fitted.save(tmp_path / "model")
-    loaded, own = hs.load(tmp_path / "model"), fitted.estimator
+    loaded, own = reloaded(fitted), fitted.estimator
     assert_close(loaded.predict_proba(new), fitted.predict_proba(new), 0)
     assert str(loaded.summary()) == str(fitted.summary())
     if hasattr(own, "predict_proba"):
@@ -68,7 +67,7 @@ def test_priors_act_by_bayes_rule():
     assert_close(odds[1] / odds[0], 3)
 
 
-def test_a_whole_study_with_a_forest(tmp_path):
+def test_a_whole_study_with_a_forest():
     y, x = problem((20, 20), p=40)
     x[::9, 3] = np.nan
     options = {"missing": "impute", "max_features": 4, "positive": "b", "sensitivity": 0.9}
@@ -77,8 +76,7 @@ def test_a_whole_study_with_a_forest(tmp_path):
     assert len(fitted.required_features) <= 4
     assert fitted.error_estimate.auc > 0.8
     assert not hasattr(forest, "estimators_")
-    fitted.save(tmp_path / "model")
-    site = hs.load(tmp_path / "model").adapt(2 * x + 5, labels=y)
+    site = reloaded(fitted).adapt(2 * x + 5, labels=y)
     assert site.evaluate(y, 2 * x + 5).error_rate < 0.2
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
-from few_rows import CODES, X, assert_raises, assert_same, frames, lda, posteriors
-from helpers import assert_agrees, assert_close, problem
+from few_rows import CODES, X, assert_same, frames, lda, posteriors
+from helpers import assert_agrees, assert_close, assert_raises, problem
 
 import hdlssstat as hs
 
@@ -47,9 +48,8 @@ def test_a_formula_gives_the_rule_of_the_columns_that_it_describes():
     found = lda("tumour ~ u + site", declared).means[["site[T.east]", "site[T.north]"]]
     assert_agrees(shares, found)  # those of categories in declared order
     assert_agrees(posteriors(CODES, x, x[:1]), fitted.predict_proba(data.iloc[0]))  # one row
-    gappy = data.assign(
-        age=data["age"].mask(data.index == "s1"), site=data["site"].mask(data.index == "s2")
-    )
+    gappy = data.copy()
+    gappy.loc["s1", "age"] = gappy.loc["s2", "site"] = np.nan
     fitted, keep = lda("tumour ~ u + log(age) + site", gappy, missing="drop"), np.r_[0, 3:24]
     assert_agrees(posteriors(CODES[keep], x[keep], x[keep]), fitted.predict_proba())
     twins = pd.concat([data[["u", "tumour", "a.b"]], data["age"].rename("u")], axis=1)
@@ -77,19 +77,20 @@ def test_a_formula_names_its_features_and_needs_only_the_columns_that_it_uses():
     given = {"groups": "id", "batch": "site", "covariates": ["age"]}
     model = hs.Model.from_formula("tumour ~ .", data, **given)
     assert_same(model.design.features.index, ["u", "a.b", "HLA-DRB1", "f(x)"])
-    marked = data.assign(
-        mark=np.where(CODES == 0, "yes", "no"), big=30 * (CODES == 1) + data["age"] + 9
-    )
+    big = 30 * (CODES == 1) + data["age"] + 9
+    separated = data.assign(mark=np.where(CODES == 0, "yes", "no"), big=big)
     for terms, needed in (
         ("mark + log(age) + site", "mark"),
         ("u + site + log(big)", "big"),
         ("big + site + log(age)", "big"),
     ):
         options = {"threshold": 0, "preprocess": ("screen", 1), "calibrate": False}
-        fitted = hs.fit(f"tumour ~ {terms}", marked, "nsc", **options)
+        fitted = hs.fit(f"tumour ~ {terms}", separated, "nsc", **options)
         columns = list(fitted.required_features)
         assert_same(columns, needed)
-        assert_same(fitted.predict(marked[columns]), fitted.predict())  # its calls from those alone
+        assert_same(
+            fitted.predict(separated[columns]), fitted.predict()
+        )  # its calls from those alone
 
 
 def test_a_formula_that_is_malformed_leaks_or_would_lose_a_row_is_refused():
@@ -161,8 +162,6 @@ def test_nullable_and_arrow_columns_give_the_plain_result(frame, backend, formul
 
 
 def test_arrow_categories_keep_their_order(frame):
-    import pyarrow as pa
-
     frame["sex"] = pd.Categorical(frame["sex"], ["m", "f"])
     typed = pa.Table.from_pandas(frame).to_pandas(types_mapper=pd.ArrowDtype)
     found = hs.fit("y ~ a * sex", typed, "lda", missing="drop")

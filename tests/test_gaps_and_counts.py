@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem
+from helpers import assert_close, notes_of, problem
 
 import hdlssstat as hs
-
-PLAIN = {"method": "nsc", "threshold": 0.5}
 
 
 def gappy(seed=0):
@@ -18,21 +16,19 @@ def gappy(seed=0):
 
 def test_rows_with_a_few_gaps_are_called_and_the_summary_counts_the_cells():
     (y, x), new = gappy(), gappy(1)[1]
-    fitted = hs.fit(y, x, missing="impute", **PLAIN)
+    fitted = hs.fit(y, x, "nsc", threshold=0.5, missing="impute")
     assert (fitted.unlike(new) == "").mean() > 0.9
     assert_close(fitted.predict_proba(new.iloc[3]), fitted.predict_proba(new.iloc[[3]]))
-    assert f"filled {x.isna().sum().sum()} missing cells" in " ".join(fitted.summary().notes)
+    assert f"filled {x.isna().sum().sum()} missing cells" in notes_of(fitted)
 
 
 def test_a_feature_with_no_value_is_left_out_and_named():
     y, x = gappy()
     fitted = hs.fit(y, x.assign(empty=np.nan), "lda", missing="impute")
     assert "empty" not in fitted.required_features
-    assert "'empty'" in " ".join(fitted.summary().notes)
-    assert_close(
-        fitted.predict_proba(x.assign(empty=1e6)),
-        hs.fit(y, x, "lda", missing="impute").predict_proba(x),
-    )
+    assert "'empty'" in notes_of(fitted)
+    expected = hs.fit(y, x, "lda", missing="impute").predict_proba(x)
+    assert_close(fitted.predict_proba(x.assign(empty=1e6)), expected)
 
 
 @pytest.mark.parametrize("levels", [[0, 1], [0, 1, 2], [1, 2, 3, 4, 5], range(256)])

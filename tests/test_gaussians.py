@@ -1,12 +1,11 @@
 """LDA and QDA at their edges."""
 
 import pickle
-import tracemalloc
 from functools import partial
 
 import numpy as np
 import pytest
-from helpers import assert_close, every_method, problem, refit_posteriors
+from helpers import assert_loo_is_refitting, every_method, notes_of, peak_bytes, problem
 from scipy import special
 from study_helpers import Study, assert_near, assert_same, normal_study
 
@@ -29,7 +28,7 @@ def test_the_summary_gives_the_analytic_intensity_and_a_lack_of_rank(iris):
     assert f"{fitted.shrinkage:.3g} (analytic)" in str(fitted.summary())
     y, x = iris
     fitted = hs.fit(y, x.assign(total=x.sum(axis=1)), "lda", shrinkage=0)
-    assert "rank 4 for 5 features" in " ".join(fitted.summary().notes)
+    assert "rank 4 for 5 features" in notes_of(fitted)
 
 
 @pytest.mark.parametrize(
@@ -44,32 +43,25 @@ def test_the_summary_gives_the_analytic_intensity_and_a_lack_of_rank(iris):
     ids=str,
 )
 def test_leave_one_out_equals_refitting_under_every_option(options):
-    y, x = problem((9, 11, 13), p=4, shift=0.6)
-    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+    assert_loo_is_refitting(*problem((9, 11, 13), p=4, shift=0.6), **options)
 
 
 @every_method
 @pytest.mark.slow
 def test_fifty_thousand_features_need_little_memory(method):
     y, x = problem((25, 25, 25, 25), p=50_000)
-    tracemalloc.start()
-    hs.fit(y, x, method).predict(x)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 4e8
+    assert peak_bytes(lambda: hs.fit(y, x, method).predict(x)) < 4e8
 
 
-def test_robust_estimates_depend_on_no_unit_origin_or_order():
+@pytest.mark.parametrize("method", ["lda", "qda"])
+@pytest.mark.parametrize("estimator", ["t", "mcd"])
+def test_robust_estimates_depend_on_no_unit_origin_or_order(method, estimator):
     t = normal_study((15, 17), 2, seed=8)
     t.x[::8] += 12
-    for method in ("lda", "qda"):
-        for estimator in ("t", "mcd"):
-            expected = t.fit(method, estimator=estimator).predict_proba(t.new)
-            x, new = (
-                np.insert(rows * [1e-7, 1e7] + [1e-4, 0], 1, 3, axis=1) for rows in (t.x, t.new)
-            )
-            fitted = hs.fit(t.y[::-1], x[::-1], method, estimator=estimator)
-            assert_near(fitted.predict_proba(new), expected, 1e-8)
+    expected = t.fit(method, estimator=estimator).predict_proba(t.new)
+    x, new = (np.insert(rows * [1e-7, 1e7] + [1e-4, 0], 1, 3, axis=1) for rows in (t.x, t.new))
+    fitted = hs.fit(t.y[::-1], x[::-1], method, estimator=estimator)
+    assert_near(fitted.predict_proba(new), expected, 1e-8)
 
 
 def first_rows(t, *sizes):
@@ -94,8 +86,7 @@ def test_each_estimate_needs_just_so_many_rows():
         assert cause in refusal(partial(fit, *short))
         assert_same(fit(*enough).nobs, len(enough[0]))
     for size, cause in ((7, "predictive"), (9, "debiased")):
-        options = {"prediction": cause}
-        fitted = hs.fit(*first_rows(t, size, size), "qda", **options)
+        fitted = hs.fit(*first_rows(t, size, size), "qda", prediction=cause)
         assert "degrees of freedom" in refusal(fitted.loo)
     y, x = first_rows(t, 12, 12)
     twice, same = np.column_stack([x, x[:, 0]]), np.where(y[:, None] == 0, 1, x)
@@ -123,8 +114,7 @@ def test_one_feature_beside_a_constant_one():
     linear = fit("lda")
     tables = np.column_stack([linear.structure, linear.univariate[["F", "pvalue"]]])
     assert_near(np.isnan(tables), [[1] * 3, [0] * 3], 1e-10)
-    single = hs.fit(t.y, t.x, "mfa", k2=1, calibrate=False)
-    assert len(single.eigenvalues) == 1
+    assert len(t.fit("mfa", k2=1, calibrate=False).eigenvalues) == 1
 
 
 def test_a_class_of_one_row_has_no_held_out_posterior_and_no_covariance():

@@ -75,9 +75,8 @@ def test_a_refit_of_a_long_table_has_the_inner_folds_of_a_new_fit():
     test, ages = np.arange(len(t.y)) % 16 == 0, ages_of(t.codes)
     for options in ({}, {"positive": "A", "sensitivity": 0.8}, {"covariates": ages}):
         shared = {"calibrate": True, "priors": list(t.prior), "seed": 5}
-        own, about = ({"covariates": ages[rows]} for rows in (~test, test))
-        if "covariates" not in options:
-            own, about = {}, {}
+        by_row = {"covariates": ages} if "covariates" in options else {}
+        own, about = ({k: v[rows] for k, v in by_row.items()} for rows in (~test, test))
         refit = hs.fit(t.y[~test], t.x[~test], "lda", **shared | options | own)
         held = t.fit("lda", **shared | options).cross_validate(test)
         assert_near(held.posterior[test], refit.predict_proba(t.x[test], **about), 1e-8)
@@ -127,16 +126,14 @@ def test_a_fold_that_lacks_a_class_calls_among_the_others():
     assert_near(hs.fit(lone, t.x, "lda").loo().posterior, expected, 1e-8)  # a class of one row
     assert_near(hs.fit(lone, t.x, "lda").loo().predicted, expected.argmax(axis=1), 1e-8)
     for steps in ([], ["standardize"]):
-        held = hs.fit(
-            t.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2
-        ).cross_validate(place % 2)
+        flat = hs.fit(t.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2)
+        held = flat.cross_validate(place % 2)
         assert_near(held.posterior[1::2], [prior] * 30, 1e-8)
         assert set(held.predicted[1::2]) == {t.classes[(prior @ costs).argmin()]}
     # The one feature that this step keeps varies in one row only.
     first = make_column_transformer(("passthrough", [0]))
-    held = hs.fit(
-        t.y, np.c_[x, t.x], "rank", priors=list(prior), preprocess=[first]
-    ).cross_validate(place % 2)
+    flat = hs.fit(t.y, np.c_[x, t.x], "rank", priors=list(prior), preprocess=[first])
+    held = flat.cross_validate(place % 2)
     assert_near(held.posterior[1::2], [prior] * 30, 1e-8)  # nothing varies after a step
     expected = linear_posteriors(t.codes, t.x, t.x, prior)
     assert_near(fitted.resubstitution().posterior, expected, 1e-8)

@@ -7,21 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from few_rows import (
-    CODES,
-    COUNTS,
-    NAMES,
-    NEW,
-    TURN,
-    X,
-    Y,
-    assert_raises,
-    assert_same,
-    frames,
-    lda,
-    posteriors,
-)
-from helpers import assert_agrees
+from few_rows import CODES, COUNTS, NAMES, NEW, TURN, X, Y, assert_same, frames, lda, posteriors
+from helpers import assert_agrees, assert_raises
 from scipy import sparse
 
 import hdlssstat as hs
@@ -66,12 +53,9 @@ def test_every_kind_of_table_gives_the_rule_of_its_numbers():
     large, later = ((3000 * np.abs(rows)).astype(np.int16) for rows in (X, NEW))
     found = lda(Y, sparse.csr_array(large)).predict_proba(sparse.csr_array(later))
     assert_agrees(posteriors(CODES, large, later), found)  # sparse integers whose squares overflow
-    cells = sparse.coo_array(X / 2)
-    twice = sparse.csr_array(
-        (np.repeat(cells.data, 2), np.repeat(cells.col, 2), 8 * np.arange(len(X) + 1))
-    )
-    fitted = lda(Y, twice)
-    assert_agrees(expected, fitted.predict_proba(NEW))  # entries stored twice
+    cells, starts = sparse.coo_array(X / 2), 8 * np.arange(len(X) + 1)
+    twice = sparse.csr_array((np.repeat(cells.data, 2), np.repeat(cells.col, 2), starts))
+    assert_agrees(expected, lda(Y, twice).predict_proba(NEW))  # entries stored twice
     assert twice.nnz == 2 * X.size  # which are left as they were
     one = posteriors(CODES, X[:, :1], NEW[:, :1])
     assert_agrees(one, lda(Y, X[:, 0]).predict_proba(NEW[:, 0]))  # one feature, as a vector
@@ -84,13 +68,9 @@ def test_every_kind_of_table_gives_the_rule_of_its_numbers():
 def test_a_later_change_to_the_data_changes_nothing(tmp_path):
     np.save(tmp_path / "x.npy", X)
     array, mapped = X.copy(), np.load(tmp_path / "x.npy", "c")
-    tables = [
-        array,
-        mapped,
-        pd.DataFrame(array, copy=False),
-        np.load(tmp_path / "x.npy", "r")[:, :],
-    ]
-    fits = [lda(Y, table) for table in (*tables, [sparse.csr_array(row[None]) for row in X])]
+    tables = [array, mapped, pd.DataFrame(array, copy=False)]
+    tables += [np.load(tmp_path / "x.npy", "r")[:, :], [sparse.csr_array(row[None]) for row in X]]
+    fits = [lda(Y, table) for table in tables]
     array[0], mapped[0] = 0, 0
     for fitted in fits:
         assert_agrees(posteriors(CODES, X, X), fitted.predict_proba())
@@ -104,12 +84,8 @@ def test_new_features_are_matched_by_name_or_else_by_position():
     assert_agrees(expected, predict(turned.assign(note="x", a=1.5)))  # among other columns
     assert_agrees(expected, predict(NEW))
     assert_agrees(expected, predict(pd.DataFrame(NEW)))  # column numbers for names
-    for row in (
-        NEW[0],
-        sparse.coo_array(NEW[0]),
-        turned.assign(note="x").iloc[0],
-        turned.iloc[0].to_dict(),
-    ):
+    named = turned.assign(note="x").iloc[0], turned.iloc[0].to_dict()
+    for row in (NEW[0], sparse.coo_array(NEW[0]), *named):
         assert_agrees(expected[:1], predict(row))
     square = lda(y, X.reshape(-1, 2, 2))
     assert_agrees(expected[:1], square.predict_proba(NEW[0].reshape(2, 2)))  # one row, as a matrix
@@ -176,10 +152,7 @@ def test_new_rows_that_cannot_be_matched_are_refused_with_the_remedy():
     predict = lda(y, x).predict
     assert_same(predict(new.iloc[:, TURN]).index, new.index)  # names of the new rows
     for mentions, rows in (
-        (
-            "lack 'v', which the model needs. Features are matched by name. Add",
-            new.drop(columns="v"),
-        ),
+        ("lack 'v', which the model needs. Features are matched by name. Add", new[[*"uwz"]]),
         ("seem to be in rows", new.T),
         ("4 features, and the new data have 6. Transpose", NEW.T),
         ("have 3. Give the same features", NEW[:, :3]),
@@ -218,17 +191,15 @@ def test_features_that_are_no_usable_numbers_are_refused_by_row_and_column():
         changed.loc["s3", "w"] = value
         return changed
 
+    endless = with_cell(-np.inf)
     for mentions, table in (
         ("Row 's3', column 'w' is missing; 1 row has", with_cell(np.nan)),
         ('missing="impute"', with_cell(np.nan)),
         ("Row 's3', column 'w' is missing", with_cell(np.nan).astype("Float64")),
         ("Row 3, column 2 is missing", np.ma.masked_equal(with_cell(99).to_numpy(), 99)),
-        ("column 'w' is -inf. Replace it", with_cell(-np.inf)),
+        ("column 'w' is -inf. Replace it", endless),
         ("column 'w' is 2e+60. Rescale", with_cell(2e60)),
-        (
-            "Row 3, column 22 is -inf",
-            sparse.csr_array(np.pad(with_cell(-np.inf), ((0, 0), (20, 0)))),
-        ),
+        ("Row 3, column 22 is -inf", sparse.csr_array(np.c_[np.zeros((24, 20)), endless])),
         ("below 1e-60", x * 1e-62),
         ("No feature varies", x * 0),
         ("No feature varies", x * 0 + 7),

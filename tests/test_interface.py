@@ -18,23 +18,19 @@ from hdlssstat.summary import Block
 
 
 def public_callables():
-    found = {}
     for module in (hs, hs.simulate, hs.datasets, hdlssstat.sklearn, hdlssstat.validation):
         for item in (getattr(module, name) for name in module.__all__):
             if inspect.isfunction(item):
-                found[item.__qualname__] = item
+                yield item.__qualname__, item
             elif inspect.isclass(item) and module in (hs, hdlssstat.sklearn):
-                found[f"{module.__name__}.{item.__name__}"] = item
+                yield f"{module.__name__}.{item.__name__}", item
                 for name, member in inspect.getmembers(item, inspect.isroutine):
-                    if (
-                        str(getattr(member, "__module__", "")).startswith("hdlssstat")
-                        and name[0] != "_"
-                    ):
-                        found[member.__qualname__] = member
-    return found
+                    is_ours = str(getattr(member, "__module__", "")).startswith("hdlssstat")
+                    if is_ours and name[0] != "_":
+                        yield member.__qualname__, member
 
 
-CALLABLES = public_callables()
+CALLABLES = dict(public_callables())
 
 
 def described(item):

@@ -6,21 +6,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-from few_rows import (
-    CLASSES,
-    CODES,
-    COUNTS,
-    NEW,
-    NEW_Y,
-    X,
-    Y,
-    assert_raises,
-    assert_same,
-    frames,
-    lda,
-    posteriors,
-)
-from helpers import assert_agrees
+from few_rows import CLASSES, CODES, COUNTS, NEW, NEW_Y, X, Y, assert_same, frames, lda, posteriors
+from helpers import assert_agrees, assert_raises
 from numpy.testing import assert_array_equal
 
 import hdlssstat as hs

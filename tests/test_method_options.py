@@ -1,13 +1,12 @@
 """What each method's results are called, what its summary states, and what it refuses."""
 
 from functools import partial
-from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import quick_summary
-from study_helpers import Study, assert_near, assert_same
+from study_helpers import Study, assert_near, assert_same, assert_shows
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles import differences
@@ -49,10 +48,6 @@ TABLES = {
 }
 
 
-def as_words(values):
-    return " ".join(map(str, values))
-
-
 def test_tables_carry_their_names_and_are_copies():
     t = Study(THREE)
     x = pd.DataFrame(t.x, columns=FEATURES.split())
@@ -60,12 +55,11 @@ def test_tables_carry_their_names_and_are_copies():
         fitted = hs.fit(t.y, x, method, calibrate=False)
         assert_same(fitted.name, method)
         for name, expected in tables.items():
-            table = attrgetter(name)(fitted)
+            table = getattr(fitted, name)
             before = pd.DataFrame(table).copy()
-            assert_same((as_words(before.index), as_words(before)), expected)
+            assert tuple(" ".join(map(str, axis)) for axis in before.axes) == expected
             table.iloc[(0, 0) if table.ndim == 2 else 0] = 99
-            after = pd.DataFrame(attrgetter(name)(fitted))
-            assert after.equals(before)
+            assert pd.DataFrame(getattr(fitted, name)).equals(before)
 
 
 # Options, and the settings that the summary must then state and must not.
@@ -131,12 +125,8 @@ STATED = [
 def test_the_summary_states_each_option_in_use_and_no_other():
     t = Study(THREE)
     for method, options, expected in STATED:
-        with lowered(SUMMARY_FOLDS=2, SPLITS=1):
-            table = t.fit(method, calibrate=False, **options).summary().tables[0]
-        shown = {name.rstrip(":"): value for name, value in table.to_numpy().reshape(-1, 2)}
-        wanted = [value or "absent" for value in expected.values()]
-        actual = [shown.get(name, "absent") for name in expected]
-        assert_same(actual, wanted)
+        shown = rows_of(quick_summary(t.fit(method, calibrate=False, **options)), "")
+        assert {name: shown.get(name, [None])[0] for name in expected} == expected
 
 
 # For each option, values at its limits, which are accepted, and values beyond, which are not.
@@ -206,10 +196,7 @@ def test_each_printed_feature_has_its_own_q_value():
     x = t.x.copy()
     x[:, 4:] += 0.5 * t.codes[:, None] * x[:, 4:].std(axis=0)
     q = differences.q_values(t.codes, x)
-    settings = [
-        ("nsc", {"threshold": 0.1}, "Scores of"),
-        ("auto", {}, "matter most"),
-    ]
+    settings = [("nsc", {"threshold": 0.1}, "Scores of"), ("auto", {}, "matter most")]
     for method, options, title in settings:
         shown = rows_of(quick_summary(hs.fit(t.y, x, method, **options)), title)
         found = [0 if "<" in row[-1] else float(row[-1]) for row in shown.values()]
@@ -222,9 +209,7 @@ def test_each_printed_feature_has_its_own_stability():
     fitted = t.fit("nsc", threshold=1)
     with lowered(SUMMARY_FOLDS=2):
         listed, shown = fitted.selected_features, rows_of(fitted.summary(), "Scores of")
-    assert_near(
-        [float(r[-2]) for r in shown.values()], listed["stability"].iloc[:10], absolute=501e-6
-    )
+    assert_shows(listed["stability"].iloc[:10], *(row[-2] for row in shown.values()))
 
 
 def test_a_formula_gives_each_covariate_its_own_mean():

@@ -1,5 +1,5 @@
 import numpy as np
-from helpers import problem, quick_summary
+from helpers import notes_of, problem, quick_summary
 from study_helpers import assert_near, normal_study
 
 import hdlssstat as hs
@@ -10,7 +10,7 @@ from hdlssstat.validation.oracles.texts import figures, rows_of
 def test_asking_for_more_components_than_exist_is_noted():
     fitted = hs.fit(*problem(p=3), "mfa", n_components=5)
     assert fitted.transform().shape[1] == 3
-    assert "Only 3 components" in " ".join(fitted.summary().notes)
+    assert "Only 3 components" in notes_of(fitted)
 
 
 def test_each_component_is_shown_with_its_own_share_and_feature():

@@ -15,12 +15,6 @@ from hdlssstat.errors import ShiftError, UnlikeRowWarning
 from hdlssstat.validation.oracles.texts import note, refusal
 from hdlssstat.validation.problems import WIDE, frozen_random
 
-CHANGES = {
-    "antilogarithms": lambda x: 2**x,
-    "plus 8": lambda x: x + 8,
-    "thousandths": lambda x: x / 1e3,
-}
-
 
 def study(seed=0):
     """Labels and log intensities of 40 training rows, and then of 31 new rows."""
@@ -34,11 +28,10 @@ def test_another_scale_is_refused_with_its_cause_and_remedy(method):
     y, x, truth, new = study()
     fitted = hs.fit(y, x, method)
     assert fitted.evaluate(truth, new).n_uncalled == 0
-    for name, change in CHANGES.items():
-        cause = "far lower" if name == "thousandths" else "far higher"
-        for call in (fitted.predict, fitted.predict_proba, lambda x: fitted.evaluate(truth, x)):
+    for moved, cause in ((2**new, "far higher"), (new + 8, "far higher"), (new / 1e3, "far lower")):
+        for call in (fitted.predict, fitted.predict_proba, partial(fitted.evaluate, truth)):
             with pytest.raises(ShiftError, match=f"{cause}.*logarithm.*allow_shift=True"):
-                call(change(new))
+                call(moved)
 
 
 def test_a_shift_that_is_allowed_is_predicted_as_it_is_and_still_flagged():
@@ -121,10 +114,8 @@ def test_a_shifted_table_is_refused_only_if_it_is_wide():
     for features, expected in ((999, [True, True]), (1000, [True, False])):
         x = np.outer(np.linspace(-1, 1, 12), np.linspace(2, 1, features))
         is_moved = np.arange(features)[::-1] % 2 == [[0], [1]]
-        reasons = hs.fit(np.arange(12) // 6, x, "nsc", threshold=0, groups=False).unlike(
-            9 * is_moved
-        )
-        assert_same(reasons != "", expected)
+        fitted = hs.fit(np.arange(12) // 6, x, "nsc", threshold=0, groups=False)
+        assert_same(fitted.unlike(9 * is_moved) != "", expected)
     fitted = t.fit("lda")
     assert "another scale" in refusal(lambda: fitted.transform(t.new + 30))
     nothing = t.fit("nsc", threshold=99).unlike(t.new + 30)

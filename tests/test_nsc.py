@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem, refit_posteriors
+from helpers import assert_loo_is_refitting, problem
 from scipy import special
 from study_helpers import Study, assert_near, assert_same, normal_study
 
@@ -25,8 +25,7 @@ OPTIONS = [
 @pytest.mark.parametrize("threshold", [0.5, None])
 def test_folds_fit_the_model_that_was_asked_for(options, threshold):
     y, x = problem((6, 5, 4), p=15, shift=0.8)
-    options = {"method": "nsc", "threshold": threshold, "folds": 3, **options}
-    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+    assert_loo_is_refitting(y, x, method="nsc", threshold=threshold, folds=3, **options)
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
@@ -73,15 +72,8 @@ def test_options_by_class_follow_the_names_of_unsorted_classes():
     t = Study(UNBALANCED)
     order, scales = ["C", "A", "B"], {"A": 0.5, "B": 1, "C": 2}
     y = pd.Categorical(t.y, order)
-    settings = [{"threshold_scale": scales}, {"hetero": "B"}]
-    for options in settings:
-        usual, other = (
-            hs.fit(labels, t.x, "nsc", threshold=0.5, **options).predict_proba(t.new)
-            for labels in (t.y, y)
-        )
-        assert_near(other, usual[order], 1e-10)
-    usual, other = (
-        hs.fit(labels, t.x, "rank").diagnostics().tables["effective_dimension"]
-        for labels in (t.y, y)
-    )
-    assert_near(other.loc[order], usual.loc[order], 1e-10)
+    for options in ({"threshold_scale": scales}, {"hetero": "B"}):
+        usual, other = (hs.fit(labels, t.x, "nsc", threshold=0.5, **options) for labels in (t.y, y))
+        assert_near(other.predict_proba(t.new), usual.predict_proba(t.new)[order], 1e-10)
+    usual, other = (hs.fit(labels, t.x, "rank").diagnostics().tables for labels in (t.y, y))
+    assert_near(*(each["effective_dimension"].loc[order] for each in (other, usual)), 1e-10)

@@ -1,13 +1,12 @@
 """Options that every method shares: batches, covariates, steps, and the ranges of numbers."""
 
 import re
-from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from few_rows import CODES, NEW, X, Y, assert_raises, assert_same, frames, lda
-from helpers import assert_agrees
+from few_rows import CODES, NEW, X, Y, assert_same, frames, lda
+from helpers import assert_agrees, assert_raises
 from numpy.testing import assert_array_equal
 from sklearn.preprocessing import StandardScaler
 
@@ -179,19 +178,15 @@ def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
     for options, mentions in refusals:
         with pytest.raises(hs.errors.OptionError, match=re.escape(mentions)):
             lda(Y, X, **options)
-    nsc = partial(hs.fit, Y, X, "nsc")
-    assert_raises("of at least 0", nsc, threshold=-1)
+    assert_raises("of at least 0", hs.fit, Y, X, "nsc", threshold=-1)
     assert_raises("True or False", hs.fit, Y, X, "rank", ranks=1)
     for options in ({"shrinkage": 0}, {"shrinkage": 1}, {"seed": 5.0}, {"calibrate": np.False_}):
         assert lda(Y, X, **options).nobs == 24
     assert hs.Model(Y, X, n_jobs=-1).sample.n_jobs == -1  # every core
     many = pd.DataFrame(np.ones((1, 7)), columns=list("abcdefg"))
     predict = lda(Y, pd.DataFrame(np.tile(X, 2)[:, :7], columns=many.columns)).predict
-    for kept, mentions in (
-        (2, "'c', 'd', 'e', 'f', 'g', which"),
-        (1, "'e', 'f' and 1 more, which"),
-    ):
-        assert_raises(mentions, predict, many.iloc[:, :kept])
+    assert_raises("'c', 'd', 'e', 'f', 'g', which", predict, many[["a", "b"]])
+    assert_raises("'e', 'f' and 1 more, which", predict, many[["a"]])
 
 
 def test_copies_of_a_row_join_their_groups_unless_each_row_is_its_own_subject():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method, marked, problem
 from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
@@ -11,9 +11,7 @@ from hdlssstat.validation.oracles.texts import note, refusal, rows_of
 
 
 def markers(seed=0, rows=60, count=3, shift=2.0, p=300):
-    random, y = np.random.default_rng(seed), np.arange(rows) % 2
-    x = random.normal(size=(rows, p))
-    x[:, :count] += shift * y[:, None]
+    y, x = marked(np.arange(rows) % 2, p, count, shift, seed)
     return y, pd.DataFrame(x).add_prefix("g")
 
 
@@ -38,9 +36,7 @@ def test_auto_finds_the_number_of_markers():
 @pytest.mark.slow
 def test_auto_comes_near_the_best_size_on_a_weak_spread_signal():
     def draw(rows, seed):
-        y, x = np.arange(rows) % 2, np.random.default_rng(seed).normal(size=(rows, 300))
-        x[:, :60] += 0.35 * y[:, None]
-        return y, x
+        return marked(np.arange(rows) % 2, 300, 60, 0.35, seed)
 
     new, sizes = draw(1000, 99), ["auto", 5, 20, 50]
     aucs = [

@@ -65,11 +65,8 @@ def test_labels_move_freely_or_by_whole_groups_and_never_out_of_their_batch():
         cells = (2 * groups + runs)[~is_pure]
         expected = [_counts(y[~is_pure], cells)] * len(drawn)
         assert_same(_counts(drawn[:, ~is_pure], cells), expected)
-        can_move = [
-            own or len(set(y[2 * groups + runs == cell])) > 1
-            for own, cell in zip(is_pure, 2 * groups + runs, strict=True)
-        ]
-        assert_same(np.ptp(drawn, axis=0) == 1, can_move)
+        is_mixed = [len(set(y[2 * groups + runs == cell])) > 1 for cell in 2 * groups + runs]
+        assert_same(np.ptp(drawn, axis=0) == 1, is_pure | is_mixed)  # the rows that can move
 
 
 def test_a_calibrated_models_statistic_is_the_log_loss_of_its_inner_folds():
@@ -84,21 +81,15 @@ def test_a_calibrated_models_statistic_is_the_log_loss_of_its_inner_folds():
         posterior = NaiveCalibration(y, held, sizes, prior).posteriors(held, sizes=sizes)
         losses.append(-np.log(np.where(y == 2, prior[2], posterior[place, y])).mean())
     assert_near([test.statistic, *test.null_distribution], losses, absolute=1e-6)
-    tests = (
-        test,
-        fitted.permutation_test(1, folds=2),
-        t.fit("lda", costs=[1, 2]).permutation_test(1),
-    )
-    assert [each.measure for each in tests] == ["log loss", "error", "cost"]
-    assert "10-fold" in tests[2].scheme  # an uncalibrated model's folds
+    in_folds = fitted.permutation_test(1, folds=2)
+    costly = t.fit("lda", costs=[1, 2]).permutation_test(1)
+    assert [each.measure for each in (test, in_folds, costly)] == ["log loss", "error", "cost"]
+    assert "10-fold" in costly.scheme  # an uncalibrated model's folds
 
 
-@pytest.mark.parametrize(
-    "t",
-    [normal_study((10, 14), 2, seed=44, shift=0.35), normal_study((10, 14), 2, seed=45, shift=4)],
-)
-def test_the_p_value_counts_the_real_labels_and_every_tie(t):
-    test = t.fit("lda").permutation_test(folds=2)
+@pytest.mark.parametrize(("seed", "shift"), [(44, 0.35), (45, 4)])
+def test_the_p_value_counts_the_real_labels_and_every_tie(seed, shift):
+    test = normal_study((10, 14), 2, seed=seed, shift=shift).fit("lda").permutation_test(folds=2)
     null = test.null_distribution
     pvalue = (1 + np.sum(null.round(9) <= round(test.statistic, 9))) / (1 + len(null))
     assert len(null) == 99  # permutations by default

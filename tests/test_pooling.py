@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, scored
+from helpers import assert_close, notes_of, scored
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -49,7 +49,7 @@ def test_two_cohorts_predict_no_third_and_one_class_is_not_pooled():
     assert found.table.loc[["Controls", "pooled"], "rows"].tolist() == [25, 100]
     assert found.table.loc["prediction"].isna().all()
     assert found.table.loc["A", "uncalled"] == cohort(0, grey=0.5).n_uncalled > 0
-    notes = " ".join(found.summary().notes)
+    notes = notes_of(found)
     assert "it needs three" in notes
     assert "Not pooled, for lack of an interval: 'Controls'" in notes
     assert found.plot().axes[0].get_xlabel() == "AUC for case against control (95% interval)"

@@ -1,13 +1,21 @@
 """Steps before the method: what they compute, and that every fold redoes them."""
 
-import tracemalloc
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, every_method_lasso_slow, problem, refit_posteriors
+from helpers import (
+    assert_close,
+    assert_loo_is_refitting,
+    every_method,
+    every_method_lasso_slow,
+    notes_of,
+    peak_bytes,
+    problem,
+    reloaded,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -42,9 +50,7 @@ def intensities(counts=(6, 5, 6), p=20, seed=0):
 @every_chain
 def test_leave_one_out_redoes_every_step(method, steps):
     y, x = intensities((5, 4, 4))
-    x = x.to_numpy()
-    loo = hs.fit(y, x, method, preprocess=steps).loo()
-    assert_close(loo.posterior, refit_posteriors(y, x, method=method, preprocess=steps))
+    assert_loo_is_refitting(y, x.to_numpy(), method=method, preprocess=steps)
 
 
 class Spy(StandardScaler):
@@ -76,7 +82,7 @@ def test_no_step_ever_learns_from_a_row_that_it_is_tested_on(method):
 def test_everything_works_after_the_steps(method, steps, tmp_path):
     y, x = intensities()
     fitted = hs.fit(y, x, method, preprocess=steps)
-    assert "Preprocessing" in " ".join(fitted.summary().notes)
+    assert "Preprocessing" in notes_of(fitted)
     needed = x[fitted.required_features]
     assert_close(fitted.predict_proba(needed), fitted.predict_proba(x), 0)
     assert_close(fitted.predict_proba(x), fitted.predict_proba())
@@ -86,8 +92,7 @@ def test_everything_works_after_the_steps(method, steps, tmp_path):
             fitted.save(tmp_path / "model.hdlss")
         assert model_digest(fitted) != model_digest(hs.fit(y, x * 2, method, preprocess=steps))
         return
-    fitted.save(tmp_path / "model.hdlss")
-    loaded = hs.load(tmp_path / "model.hdlss")
+    loaded = reloaded(fitted)
     assert_close(loaded.predict_proba(needed), fitted.predict_proba(x), 0)
     pd.testing.assert_frame_equal(loaded.params, fitted.params)
     if steps is CHAINS["built in"]:
@@ -113,11 +118,8 @@ def test_sparse_data_stay_sparse_and_give_the_dense_answer(steps):
     dense, thin = (hs.fit(y, form, "lda", preprocess=steps) for form in (x, sparse.csr_array(x)))
     assert_close(thin.loo().posterior, dense.loo().posterior)
     large = sparse.random_array((200, 100_000), density=2e-4, rng=0, format="csr")
-    tracemalloc.start()
-    hs.fit(np.arange(200) % 2, large, "nsc", threshold=0, preprocess=steps).predict(large)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 0.4 * 8 * 200 * 100_000
+    fit = partial(hs.fit, np.arange(200) % 2, large, "nsc", threshold=0, preprocess=steps)
+    assert peak_bytes(lambda: fit().predict(large)) < 0.4 * 8 * 200 * 100_000
 
 
 @given(

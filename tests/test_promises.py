@@ -1,11 +1,17 @@
 """The promises that every method keeps."""
 
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, every_method_lasso_slow, problem, refit_posteriors
+from helpers import (
+    assert_close,
+    assert_loo_is_refitting,
+    every_method,
+    every_method_lasso_slow,
+    peak_bytes,
+    problem,
+    refit_posteriors,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -37,22 +43,13 @@ def awkward(name):
 @every_method_lasso_slow
 @pytest.mark.parametrize(
     "data",
-    [
-        "narrow",
-        "ties",
-        "decimal ties",
-        "duplicates",
-        "tiny classes",
-        "one far row",
-        "rare feature",
-    ],
+    ["narrow", "ties", "decimal ties", "duplicates", "tiny classes", "one far row", "rare feature"],
 )
 @pytest.mark.slow
 def test_leave_one_out_equals_refitting(method, data):
     y, x = awkward(data)
     for options in [{}, UNTUNED[method]] if method in UNTUNED else [{}]:
-        loo = hs.fit(y, x, method, **options).loo()
-        assert_close(loo.posterior, refit_posteriors(y, x, method=method, **options))
+        assert_loo_is_refitting(y, x, method=method, **options)
 
 
 @every_method_lasso_slow
@@ -119,9 +116,8 @@ def test_row_order_changes_no_untuned_fit(method, seed, rounded, p):
     order = np.random.default_rng(seed).permutation(len(y))
     options = UNTUNED.get(method, {}) | {"calibrate": False}
     shuffled = hs.fit(y[order], x[order], method, **options)
-    assert_close(
-        shuffled.predict_proba(x + 0.5), hs.fit(y, x, method, **options).predict_proba(x + 0.5)
-    )
+    expected = hs.fit(y, x, method, **options).predict_proba(x + 0.5)
+    assert_close(shuffled.predict_proba(x + 0.5), expected)
 
 
 @every_method_lasso_slow
@@ -139,10 +135,7 @@ def test_sparse_input_gives_the_dense_answer(method):
 @every_method
 def test_wide_sparse_input_is_never_made_dense(method):
     x = sparse.random_array((300, 100_000), density=2e-4, rng=0, format="csr")
-    tracemalloc.start()
-    hs.fit(np.arange(300) % 2, x, method).predict(x[:50])
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: hs.fit(np.arange(300) % 2, x, method).predict(x[:50]))
     assert peak < 0.4 * 8 * 300 * 100_000
 
 

@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from few_rows import CODES, X, Y, assert_raises, assert_same, lda
-from helpers import assert_close, problem
+from few_rows import CODES, X, Y, assert_same, lda
+from helpers import assert_close, assert_raises, problem
 from scipy import sparse
 
 import hdlssstat as hs

@@ -3,11 +3,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from helpers import assert_close, problem, quick_summary, refit_posteriors
+from helpers import assert_close, assert_loo_is_refitting, problem, quick_summary
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
@@ -29,8 +29,7 @@ def test_leave_one_out_equals_refitting(counts, metric, ranks, seed):
     y, x = problem([*counts, 4], p=20, seed=seed, shift=0.3)
     x = np.round(x)
     x[1] = x[0]
-    options = {"method": "rank", "metric": metric, "ranks": ranks}
-    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+    assert_loo_is_refitting(y, x, method="rank", metric=metric, ranks=ranks)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -129,13 +128,9 @@ def test_leave_one_out_counts_past_a_byte_beside_a_far_row():
 def test_separation_is_in_the_rules_metric():
     t = Study(UNBALANCED)
     fitted, groups = t.fit("rank", metric="manhattan"), [t.x[t.y == label] for label in t.classes]
-    within = [cdist(g, g, "cityblock").sum() / (len(g) * (len(g) - 1)) for g in groups]
-    expected = np.array(
-        [
-            (within[a], within[b], cdist(groups[a], groups[b], "cityblock").mean())
-            for a, b in combinations(range(3), 2)
-        ]
-    )
+    within = [pdist(g, "cityblock").mean() for g in groups]
+    between = [cdist(a, b, "cityblock").mean() for a, b in combinations(groups, 2)]
+    expected = np.c_[list(combinations(within, 2)), between]
     tables = fitted.diagnostics().tables
     assert_near(tables["separation"].iloc[:, :3], expected, absolute=501e-6)
     usual = t.fit("rank").diagnostics().tables["effective_dimension"]

@@ -5,8 +5,10 @@ import sys
 from math import nan
 from unittest import mock
 
+import anndata
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 from few_rows import assert_same
 from reading import IN_R, Known, assert_reads, assert_refused, read, stored
@@ -43,9 +45,8 @@ def test_a_workbook_gives_its_sheet_of_data_and_may_be_its_own_sample_sheet():
     assert_reads(IN_R, book, says=says, **xlsx)  # among other sheets
     assert_reads(IN_R, book, skip=2, **xlsx)  # with lines to skip
     assert_reads(IN_R, workbook(data=list(zip(*rows, strict=True))), **xlsx)  # samples in columns
-    book = workbook(
-        genes=rows_of(TABLE.T.rename_axis("gene")), clinic=rows_of(FRAME[["tumour"]][::-1])
-    )
+    genes, clinic = rows_of(TABLE.T.rename_axis("gene")), rows_of(FRAME[["tumour"]][::-1])
+    book = workbook(genes=genes, clinic=clinic)
     assert_reads(IN_R, book, sheet=book, sheet_name="data.xlsx", **xlsx)  # its own sample sheet
     book = workbook(train=rows, test=rows[:3], notes=[["a"], ["b"]])
     assert_refused("'train', 'test'. Name one", book, **xlsx)
@@ -91,8 +92,6 @@ def test_a_parquet_file_or_folder_keeps_its_types_and_its_index_holds_the_ids(tm
 
 
 def test_an_h5ad_file_gives_x_a_layer_or_the_raw_counts(tmp_path):
-    import anndata
-
     obs = FRAME[["tumour"]].astype(object)
     obs.index, var = obs.index.astype(object), pd.DataFrame(index=TABLE.columns.astype(object))
     path = tmp_path / "data.h5ad"
@@ -164,12 +163,9 @@ def test_text_under_another_ending_is_said_to_be_text(tmp_path, ending, encoding
     ],
 )
 def test_a_date_in_any_format_is_no_feature(tmp_path, kind, form):
-    import pyreadstat
-
     path, frame = tmp_path / f"data.{kind}", FRAME.assign(visit=21915.5, dose=0.5)
     plain = {"xport": "BEST12.", "sav": "F8.2", "dta": "%9.0g"}[kind]
-    getattr(pyreadstat, f"write_{kind}")(
-        frame, path, variable_format={"visit": form, "dose": plain}
-    )
+    write = getattr(pyreadstat, f"write_{kind}")
+    write(frame, path, variable_format={"visit": form, "dose": plain})
     data = read(path, "tumour")
     assert list(data.exog) == [*TABLE, "dose"] and data.left_out == {"visit": "text"}

@@ -78,9 +78,8 @@ def test_groups_batches_and_covariates_come_from_their_columns_and_are_no_featur
         (("1", "2", "3a", "2"), {}, "1 2 3a 2"),  # stages
         (("TRUE", "false", "NA", "True"), {}, [1.0, 0.0, nan, 1.0]),  # logicals
     ):
-        file = with_column("age", *cells, separator=";").replace(
-            ".", "," if "," in cells[0] else "."
-        )
+        mark = "," if "," in cells[0] else "."
+        file = with_column("age", *cells, separator=";").replace(".", mark)
         assert_same(read(file, covariates=["age"], **options).covariates["age"], expected)
     mentions = "sample 's2' has 'old' among numbers"
     assert_refused(mentions, with_column("age", 1, "old", 3, "young"), covariates="age")

@@ -7,20 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
-from reading import (
-    COLUMNS,
-    GENES,
-    ROWS,
-    SHEET,
-    STUDY,
-    UNLABELLED,
-    Known,
-    assert_reads,
-    assert_refused,
-    lines,
-    read,
-)
+from reading import COLUMNS, GENES, ROWS, SHEET, STUDY, Known, assert_reads, assert_refused, lines
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError
@@ -69,8 +56,7 @@ def test_the_names_show_which_way_round_a_table_is_or_the_reader_asks():
     assert_refused(ASKS, grid("Genus", "u v", "a b a b")[0], None)
     bare = Known("u v", [1, 2, 3], [[1.5, 2.5], [0.5, 4], [5, 6]])
     for corner in ("u", "protein"):
-        text = f"{corner},v\n1.5,2.5\n0.5,4\n5,6\n"
-        assert_reads(bare.but(features=[corner, "v"]), text, None)
+        assert_reads(bare.but(features=[corner, "v"]), f"{corner},v\n1.5,2.5\n0.5,4\n5,6\n", None)
 
 
 def test_the_label_shows_which_way_round_a_table_is():
@@ -82,7 +68,8 @@ def test_the_label_shows_which_way_round_a_table_is():
         text = GENES.replace("gene,s1,s2,s3,s4", header)
         assert_reads(STUDY.but(ids=[1, 2, 3, 4]), text, label, says="from the header.")
     text = GENES.replace("s1,s2,s3,s4", "a,a.1,b,a.2")
-    assert_array_equal(read(text, "header").endog, list("aaba"))  # three of a class, numbered by R
+    known = STUDY.but(ids=[1, 2, 3, 4], labels="a a b a")
+    assert_reads(known, text, "header")  # three of a class, numbered by R
     text = GENES.replace("s1,s2,s3,s4", "a.1,a.2,b.1,b.2")
     known = STUDY.but(ids=[1, 2, 3, 4], labels="a.1 a.2 b.1 b.2")
     assert_reads(known, text, "header")  # numbers that R did not add
@@ -152,10 +139,10 @@ def test_columns_that_name_or_describe_the_features_are_no_samples():
 
     for name in ("Entrez_Gene_Id", "entrezgene_id", "Length", "Start"):
         text = with_column(name, "7157", "4609")
-        assert_reads(UNLABELLED, text, None, says=f"{DESCRIBED}: {name!r}.")
+        assert_reads(STUDY.but(labels=None), text, None, says=f"{DESCRIBED}: {name!r}.")
     text = with_column("note", "kinase", "", COLUMNS)
     assert_reads(STUDY, text, says=f"{DESCRIBED}: 'note'.")  # a column of words
-    text, by_symbol = with_column("note", "p53", "myc"), UNLABELLED.but(features="p53 myc")
+    text, by_symbol = with_column("note", "p53", "myc"), STUDY.but(labels=None, features="p53 myc")
     assert_reads(by_symbol, text, None, features=["p53", "myc"], says="'gene'")
     text = ",entrez,s1,s2,s3,s4\n1,7157,1.5,0.25,3,7.125\n2,4609,-2,2000.5,4.5,1e-3\n"
     known = STUDY.but(features="7157 4609")

@@ -3,12 +3,12 @@
 import bz2
 import gzip
 import lzma
-import tracemalloc
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import peak_bytes
 
 from hdlssstat.errors import DataError, TooLargeError
 from hdlssstat.numerics import memory
@@ -20,12 +20,8 @@ def test_text_is_read_in_three_times_the_array(tmp_path, turned):
     frame = pd.DataFrame(np.random.default_rng(0).poisson(50, (200, 4000))).add_prefix("g")
     frame = frame.rename(index="s{}".format).assign(y=["a", "b"] * 100)
     (frame.T if turned else frame).to_csv(tmp_path / "table.csv")
-    tracemalloc.start()
-    try:
-        assert read(tmp_path / "table.csv", "y").exog.shape == (200, 4000)
-        assert tracemalloc.get_traced_memory()[1] < 3 * 8 * 200 * 4000
-    finally:
-        tracemalloc.stop()
+    assert peak_bytes(lambda: read(tmp_path / "table.csv", "y")) < 3 * 8 * 200 * 4000
+    assert read(tmp_path / "table.csv", "y").exog.shape == (200, 4000)
 
 
 def zipped(path, content):

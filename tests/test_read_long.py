@@ -54,10 +54,8 @@ def test_replicate_wells_do_not_hide_a_long_table(tmp_path):
 
 def test_visits_of_patients_are_no_long_table(tmp_path):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 5))).add_prefix("g")
-    table = table.assign(
-        patient=list("pqrs") * 3, visit=np.repeat(list("xyz"), 4), y=["a", "b"] * 6
-    )
-    assert read(saved(tmp_path, table), "y", groups="patient").exog.shape == (12, 5)
+    about = {"patient": list("pqrs") * 3, "visit": np.repeat(list("xyz"), 4), "y": ["a", "b"] * 6}
+    assert read(saved(tmp_path, table.assign(**about)), "y", groups="patient").exog.shape == (12, 5)
 
 
 def test_two_factors_of_a_study_are_no_long_table(tmp_path):

@@ -88,10 +88,7 @@ def test_thousands_signs_exponents_and_infinities_are_read_as_they_are_meant():
 def test_each_mark_of_a_missing_number_gives_a_gap_in_its_own_cell_alone():
     known = STUDY.but(values=[[1.5, -2], [nan, nan], [3, nan], [7.125, 0.001]])
     for word in ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "."):
-        for text in (
-            ROWS,  # rows
-            COLUMNS,  # columns
-        ):
+        for text in (ROWS, COLUMNS):
             for number in ("0.25", "2000.5", "4.5"):
                 text = text.replace(number, word)
             assert_reads(known, text)
@@ -143,10 +140,7 @@ def test_a_cell_that_is_no_number_is_refused_by_its_line_feature_and_sample():
         *((cell, "If it means missing") for cell in ("about 4", "4_5", "<0.5", "4-")),
         ("4,5", "If it is one, name the decimal mark"),
     ):
-        for text in (
-            ROWS,  # rows
-            COLUMNS,  # columns
-        ):
+        for text in (ROWS, COLUMNS):
             mentions = f"data.csv: Line 4 holds {cell!r} {where} {remedy}"
             assert_refused(mentions, text.replace("4.5", f'"{cell}"'))
     wide = "tumour,u,v,w\na,1.5,2,3\nb,4,5,x\na,y,8,9\n"

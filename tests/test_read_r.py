@@ -162,9 +162,8 @@ def test_sas_transport_files_give_every_bit_with_zeros_gaps_and_long_names():
     says = ["data set 'a_long_data_set_name'", "as text: 'seen'", "no value"]
     assert_reads(known, stored("version8.xpt"), "A_LONG_LABEL_NAME", says=says)  # version 8
     assert_same(read(stored("version8.xpt"), "seen").endog, ["date 21915"] * 3)  # a date
-    known = Known(
-        "a_name_of_exactly_32_characters_", ["s" * 272, "t"], [[0.5], [2]], "aaaaaaaa bbbbbbbb"
-    )
+    name = "a_name_of_exactly_32_characters_"
+    known = Known(name, ["s" * 272, "t"], [[0.5], [2]], "aaaaaaaa bbbbbbbb")
     assert_reads(known, stored("long.xpt"), says="as text: 'seen'")  # long names, labels and text
     assert_same(read(stored("long.xpt"), "seen").endog, ["date 2", None])  # a missing date
     one, xpt = stored("version5.xpt").read_bytes(), {"name": "data.xpt"}

@@ -8,27 +8,20 @@ def test_a_sample_sheet_is_joined_by_id_and_must_have_every_sample():
     bare = ROWS.replace(",a,", ",").replace(",b,", ",").replace("tumour,", "")
     says = "matched by id to the column 'array' of sheet.csv."
     known = STUDY.but(groups=[39, 47, 61, 50])
-    for text in (
-        GENES.replace("gene", ""),  # columns
-        bare,  # rows
-    ):
+    for text in (GENES.replace("gene", ""), bare):
         assert_reads(known, text, sheet=SHEET, groups="age", says=says)
     spare = "In the sheet but not in the data: 's9'."
     assert_reads(STUDY, GENES, sheet=SHEET + "7;s9;a\n8;;a\n9;;b\n", says=spare)
     assert_reads(STUDY, ROWS.replace(",a,", ",0,").replace(",b,", ",1,"), sheet=SHEET)
-    assert_reads(
-        STUDY.but(labels=None, batch=[39, 47, 61, 50]), GENES, None, sheet=SHEET, batch="age"
-    )
-    assert_reads(
-        STUDY.but(batch="x y y x"), ROWS, sheet="id,run\ns2,y\ns3,y\ns4,x\ns1,x\n", batch="run"
-    )
+    known = STUDY.but(labels=None, batch=[39, 47, 61, 50])
+    assert_reads(known, GENES, None, sheet=SHEET, batch="age")
+    runs = "id,run\ns2,y\ns3,y\ns4,x\ns1,x\n"
+    assert_reads(STUDY.but(batch="x y y x"), ROWS, sheet=runs, batch="run")
     ages = read(GENES, sheet=SHEET.replace("47", "47,5"), covariates="age").covariates["age"]
     assert_same(ages, [39.0, 47.5, 61.0, 50.0])  # covariates with a decimal comma
     sheet = "id,tumour,run,weight,age\ns2,b,y,72,2\ns3,a,z,73,3\ns4,b,y,74,4\ns1,a,x,71,1\n"
-    both = (
-        ROWS.replace("g1,g2", "g1,g2,age,run").replace("\ns", ",9,q\ns").replace("run,9,q", "run")
-    )
-    data = read(both[:-1] + ",9,q\n", sheet=sheet, batch="run", covariates=["weight", "age"])
+    both = ROWS.replace("\n", ",9,q\n").replace("g2,9,q", "g2,age,run")
+    data = read(both, sheet=sheet, batch="run", covariates=["weight", "age"])
     assert_same(data.batch, "x y z y")  # batches in both files are the sheet's
     for name, values in (("age", [1.0, 2.0, 3.0, 4.0]), ("weight", [71.0, 72.0, 73.0, 74.0])):
         assert_same(data.covariates[name], values)

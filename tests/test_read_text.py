@@ -24,10 +24,7 @@ UNTIDY = {
     "quotes and spaces": (lambda text: text.replace(",a,", ', "a" ,'), ""),
     "spaces before quotes": (lambda text: text.replace(",a,", ', "a",'), ""),
     "trailing separators": (lambda text: text.replace("\n", ",\n"), ""),
-    "trailing separators, bar the header": (
-        lambda text: re.sub(r"(?<![gs]\d)\n", ",,\n", text),
-        "",
-    ),
+    "trailing separators in the body": (lambda text: re.sub(r"(?<![gs]\d)\n", ",,\n", text), ""),
     "trailing separators in the header": (lambda text: text.replace("\n", ",,\n", 1), ""),
     "letter case": (lambda text: text.replace("tumour", "Tumour "), ""),
     "aligned by spaces": (lambda text: " " + text.replace(",", "   ").replace("\n", " \n  "), ""),
@@ -58,10 +55,7 @@ def zipped(members):
 
 def test_an_untidy_file_gives_the_tidy_ones_result_either_way_round():
     for change, says in UNTIDY.values():
-        for text in (
-            ROWS,  # rows
-            COLUMNS,  # columns
-        ):
+        for text in (ROWS, COLUMNS):
             assert_reads(STUDY, change(text), says=[says] if says else [])
     broken = STUDY.but(labels=['x\n"y', "b"] * 2)
     assert_reads(broken, ROWS.replace(",a,", ',"x\n""y",'))  # a label over two lines
@@ -72,9 +66,7 @@ def test_an_untidy_file_gives_the_tidy_ones_result_either_way_round():
     spaced = Known(["g 1 a", "g 2"], ["s 1", "s 2"], [[1, 2.5], [3, 4]], ["a b c", "d e f"])
     text = "sample id,tumour,g 1 a,g 2\ns 1,a b c,1,2.5\ns 2,d e f,3,4\n"
     assert_reads(spaced, text)  # spaces in every line
-    text = "sample tumour g1 g2\n" + ROWS.split("\n", 1)[1].replace(",", " ").replace(
-        " a ", ' "a c" '
-    )
+    text = ROWS.replace(",", " ").replace(" a ", ' "a c" ')
     assert_reads(STUDY.but(labels=["a c", "b"] * 2), text)  # quoted labels between spaces
     hashes = re.sub(r"(?m)^s", "#s", ROWS)
     assert_reads(STUDY.but(ids="#s1 #s2 #s3 #s4"), hashes, skip=0)  # every line starts with #

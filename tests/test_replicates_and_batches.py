@@ -4,7 +4,7 @@ import pickle
 from unittest import mock
 
 import numpy as np
-from helpers import every_method_lasso_slow, problem
+from helpers import every_method_lasso_slow, notes_of, problem
 
 import hdlssstat as hs
 from hdlssstat.inputs import subjects
@@ -64,7 +64,7 @@ def test_a_batch_that_is_tied_to_class_gets_no_credit(method):
     fitted = hs.fit(y, x, method, batch=site)
     assert fitted.error_estimate.metrics.loc["auc", "lower"] < 0.5
     assert fitted.checks.loc["batch", "fired"]
-    assert "do not show" in " ".join(fitted.summary().notes)
+    assert "do not show" in notes_of(fitted)
     # With the mix reversed, a rule that had learned the batch would be wrong 80% of the time.
     y, x, site = two_sites(1, size=200, share=0.2)
     assert abs(fitted.evaluate(y, x, batch=site).error_rate - 0.5) < 0.15

@@ -5,13 +5,13 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method_lasso_slow, half_sample_shares, problem
+from helpers import every_method_lasso_slow, problem, reloaded
 from pypdf import PdfReader
 from scipy import sparse
 
 import hdlssstat as hs
 from hdlssstat.errors import OptionError
-from hdlssstat.reports import model_plots
+from hdlssstat.procedure.folds import stratified_folds
 from hdlssstat.reports.document import Banner, Column, Document, Section, Table
 from hdlssstat.reports.formats import FORMATS
 from hdlssstat.storage import model_digest
@@ -36,14 +36,9 @@ class Page(HTMLParser):
         self.texts.append(data)
 
 
-def pdf_text(path):
-    return "\n".join(page.extract_text() for page in PdfReader(path).pages)
-
-
 @pytest.fixture
-def text_of(tmp_path, monkeypatch):
-    """A model's report as one string, without the plots that take most of the time."""
-    monkeypatch.setattr(model_plots, "_row", lambda *_: [])
+def text_of(tmp_path, no_plots):
+    """A model's report as one string."""
 
     def write(results, **options):
         results.report(tmp_path / "model.html", **options)
@@ -56,8 +51,7 @@ def text_of(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_every_method_and_its_saved_copy(method, tmp_path):
     fitted = hs.fit(*problem(), method)
-    fitted.save(tmp_path / "model.hdlss")
-    for results, name in ((fitted, "fitted.html"), (hs.load(tmp_path / "model.hdlss"), "l.html")):
+    for results, name in ((fitted, "fitted.html"), (reloaded(fitted), "l.html")):
         results.report(tmp_path / name)
         page = Page(tmp_path / name)
         text = "|".join(page.texts)
@@ -94,10 +88,12 @@ def test_a_model_with_no_held_out_error(text_of):
 def test_stability_of_stepwise_selection(text_of):
     y, x = problem((5, 5), p=6, shift=0)
     fitted = hs.fit(y, x, "lda", stepwise=2)
-    shares = half_sample_shares(fitted, y, x, method="lda", stepwise=2)
-    assert shares[0] < 1
     first = fitted.selected_features.index[0]
-    assert f"Feature|Stability|q-value|{first}|{shares[0]:.3f}" in text_of(fitted)
+    splits = (stratified_folds(fitted.model.sample, 2, split) for split in range(10))
+    halves = (hs.fit(y[f.test], x[f.test], "lda", stepwise=2) for split in splits for f in split)
+    share = np.mean([first in half.required_features for half in halves])
+    assert share < 1
+    assert f"Feature|Stability|q-value|{first}|{share:.3f}" in text_of(fitted)
 
 
 def test_text_stays_text(tmp_path):
@@ -106,13 +102,13 @@ def test_text_stays_text(tmp_path):
     fitted = hs.fit(labels, pd.DataFrame(x, columns=FEATURES), "nsc", threshold=0)
     for name in ("model.html", "model.pdf"):
         fitted.report(tmp_path / name)
-    page, printed = Page(tmp_path / "model.html"), pdf_text(tmp_path / "model.pdf")
+    page = Page(tmp_path / "model.html")
+    printed = [sheet.extract_text() for sheet in PdfReader(tmp_path / "model.pdf").pages]
     assert "b" not in page.tags
-    for sheet in PdfReader(tmp_path / "model.pdf").pages:
-        assert f"model {model_digest(fitted)[:16]}" in sheet.extract_text()
+    assert all(f"model {model_digest(fitted)[:16]}" in text for text in printed)
     for name in CLASSES + FEATURES:
         assert name in page.texts
-        assert name in printed
+        assert name in "\n".join(printed)
 
 
 @pytest.mark.parametrize("method", ["nsc", "lda", "rank", "auto"])
@@ -152,17 +148,17 @@ def test_an_unknown_extension_writes_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def rendered(sections, folder):
+    document = Document("Title", "Subtitle", Banner("Headline", "Text"), [], sections, "Footer")
+    for suffix, render in FORMATS.items():
+        (folder / f"report{suffix}").write_bytes(render(document))
+
+
 def test_steps_and_bands_are_shown_and_no_heading_ends_a_page(tmp_path):
     columns, steps = [Column("Name"), Column("Value", kind="number")], ["Fit <it>.", "Compare."]
-    sections = [
-        Section(
-            f"Heading{n}", [Table(columns, [["Band"], *[["a", "1"]] * n], f"T{n}", "", 1, steps)]
-        )
-        for n in range(1, 25)
-    ]
-    document = Document("Title", "Subtitle", Banner("Headline", "Text"), [], sections, "Footer")
-    for suffix in (".pdf", ".html"):
-        (tmp_path / f"report{suffix}").write_bytes(FORMATS[suffix](document))
+    bands = {n: [["Band"], *[["a", "1"]] * n] for n in range(1, 25)}
+    tables = {n: Table(columns, rows, f"T{n}", steps=steps) for n, rows in bands.items()}
+    rendered([Section(f"Heading{n}", [table]) for n, table in tables.items()], tmp_path)
     pages = [" ".join(p.extract_text().split()) for p in PdfReader(tmp_path / "report.pdf").pages]
     shown = "|".join(filter(str.strip, Page(tmp_path / "report.html").texts))
     for n in range(1, 25):
@@ -174,10 +170,7 @@ def test_steps_and_bands_are_shown_and_no_heading_ends_a_page(tmp_path):
 def test_formats_agree_and_pages_are_counted(tmp_path):
     rows = [[f"row{i}", "ह" if i == 7 else "passed"] for i in range(150)]
     table = Table([Column("Name"), Column("Result", kind="status")], rows)
-    sections = [Section("Long", [table], new_page=True), Section("Last", [])]
-    document = Document("Title", "Subtitle", Banner("Headline", "Text"), [], sections, "Footer")
-    for suffix, render in FORMATS.items():
-        (tmp_path / f"report{suffix}").write_bytes(render(document))
+    rendered([Section("Long", [table], new_page=True), Section("Last", [])], tmp_path)
     pages = [page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages]
     names = [row[0] for row in rows]
     assert re.findall(r"row\d+", "".join(pages)) == names

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method_lasso_slow, problem
+from helpers import every_method_lasso_slow, marked, problem, reloaded
 from pypdf import PdfReader
 from scipy import special, stats
 
@@ -15,7 +15,6 @@ import hdlssstat as hs
 from hdlssstat.cli import main
 from hdlssstat.errors import OptionError
 from hdlssstat.models.registry import MODELS
-from hdlssstat.reports import model_plots
 from hdlssstat.reports.about import HEADINGS
 
 ROOT = Path(__file__).parents[1]
@@ -24,19 +23,13 @@ ROOT = Path(__file__).parents[1]
 def cohort(seed, cases=20, controls=30):
     """Cases are higher in the first six of forty genes."""
     y = np.repeat(["case", "control"], [cases, controls])
-    x = np.random.default_rng(seed).normal(size=(len(y), 40))
-    x[:cases, :6] += 1
+    x = marked(y == "case", 40, 6, seed=seed)[1]
     return y, pd.DataFrame(x).add_prefix("g")
 
 
 @pytest.fixture(scope="module")
 def panel():
     return hs.fit(*cohort(0), max_features=4, positive="case", sensitivity=0.9)
-
-
-@pytest.fixture
-def no_plots(monkeypatch):
-    monkeypatch.setattr(model_plots, "_row", lambda *_: [])
 
 
 @pytest.fixture
@@ -230,8 +223,7 @@ def test_only_this_models_test_sets_are_accepted(panel, tmp_path, written):
         with pytest.raises(OptionError, match=message):
             panel.report(tmp_path / "r.pdf", validation=validation)
     assert not list(tmp_path.iterdir())
-    panel.save(tmp_path / "m.hdlss")
-    loaded = written(hs.load(tmp_path / "m.hdlss"), validation=external)
+    loaded = written(reloaded(panel), validation=external)
     fitted = written(panel, validation=external)
     for caption in ("Accuracy", "The panel", "Step 2", "What could make"):
         assert table(loaded, caption).equals(table(fitted, caption))
@@ -263,11 +255,8 @@ def test_the_tripod_table_points_to_real_sections_and_to_what_is_missing(panel, 
     assert bare["12g"][0] == "Does not apply"
     numbers = {int(number) for item in bare for number in re.findall(r"\d+", item)}
     assert numbers == set(range(1, 28))
-    partly = topics(written(panel, about={"funding": "None."}))
-    assert partly["18a, b"] == (
-        "Appendix: the author's account",
-        "Not given: conflicts of interest",
-    )
+    place, author = topics(written(panel, about={"funding": "None."}))["18a, b"]
+    assert (place, author) == ("Appendix: the author's account", "Not given: conflicts of interest")
 
     about = dict.fromkeys(HEADINGS, "Text.")
     report = written(panel, validation=panel.evaluate(*cohort(1)), about=about)
@@ -291,14 +280,13 @@ def test_selected_features_are_not_passed_off_as_all_that_is_needed(written):
 @pytest.mark.parametrize(
     "method", [pytest.param(m, marks=[pytest.mark.slow] * (m != "auto")) for m in MODELS]
 )
-def test_every_option_with_every_method(method, tmp_path, written):
+def test_every_option_with_every_method(method, written):
     (y, x), (new_y, new) = cohort(0), cohort(1)
     x.iloc[::7, 2] = np.nan
     beside = {"batch": ["p", "q"] * 25, "covariates": pd.DataFrame({"age": np.arange(50) % 7})}
     options = {"missing": "impute", "max_features": 3, "positive": "case", "specificity": 0.8}
     fitted = hs.fit(y, x, method, groups=np.arange(50) // 2, **options, **beside)
-    fitted.save(tmp_path / "m.hdlss")
-    for results in (fitted, hs.load(tmp_path / "m.hdlss")):
+    for results in (fitted, reloaded(fitted)):
         report = written(results, validation=results.evaluate(new_y, new, **beside))
         assert set(table(report, "The panel").index) >= set(fitted.required_features)
         assert claim(report)["Panel"].endswith("1 covariate: age.")

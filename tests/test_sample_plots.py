@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method_lasso_slow, problem
+from helpers import assert_close, every_method_lasso_slow, problem, reloaded
 from scipy import sparse, stats
 from sklearn.decomposition import PCA
 
@@ -65,13 +65,12 @@ def test_the_heat_map_is_the_panel_by_sample():
 
 
 @every_method_lasso_slow
-def test_a_picture_says_when_its_labels_chose_the_features(method, tmp_path):
+def test_a_picture_says_when_its_labels_chose_the_features(method):
     (y, x), (new_y, new) = named(), named(seed=1)
     plain, panel = hs.fit(y, sparse.csr_array(x), method), hs.fit(y, x, method, max_features=2)
     assert FLATTERED in titles(plain.plot("markers", top=1))
     assert FLATTERED not in titles(plain.plot("overview"))
-    panel.save(tmp_path / "model.hdlss")
-    loaded = hs.load(tmp_path / "model.hdlss")
+    loaded = reloaded(panel)
     assert FLATTERED in titles(panel.plot("heatmap"))
     test_set = loaded.plot("heatmap", labels=new_y, new=new[panel.required_features])
     assert titles(test_set) == "26 new rows: the 2 features chosen."
@@ -103,16 +102,11 @@ def test_twelve_long_names_neither_overlap_nor_leave_the_figure(kind):
     names = [f"s__Fusobacterium_nucleatum_subspecies_animalis_{j}" for j in range(4)]
     figure = hs.fit(y, pd.DataFrame(x, columns=names), "nsc", threshold=0).plot(kind)
     figure.draw_without_rendering()
-    texts = [
-        text
-        for ax in figure.axes
-        for text in (
-            *(ax.title, *ax.get_xticklabels(), *ax.get_yticklabels()),
-            *(ax.get_legend().get_texts() if ax.get_legend() else ()),
-        )
-        if len(text.get_text()) > 12
-    ]
-    boxes = [text.get_window_extent().padded(-1) for text in texts]
+    legends = [ax.get_legend() for ax in figure.axes if ax.get_legend()]
+    texts = [text for legend in legends for text in legend.get_texts()]
+    for ax in figure.axes:
+        texts += [ax.title, *ax.get_xticklabels(), *ax.get_yticklabels()]
+    boxes = [text.get_window_extent().padded(-1) for text in texts if len(text.get_text()) > 12]
     assert len(boxes) > 12
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())

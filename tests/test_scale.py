@@ -1,12 +1,13 @@
 """Workers, and work that is too large."""
 
 import threading
+from functools import partial
 
 import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from helpers import assert_close, problem
+from helpers import assert_close, marked, problem
 from scipy import sparse
 from sklearn.dummy import DummyClassifier
 from sklearn.preprocessing import FunctionTransformer
@@ -66,16 +67,9 @@ def test_simulations_are_the_same_for_any_workers():
     assert_close(found, np.mean(fits, axis=1), 0)
 
 
-def wide_problem():
-    y = np.arange(30) % 2
-    x = np.random.default_rng(0).normal(size=(30, 12_000))
-    x[:, :30] += y[:, None]
-    return y, x
-
-
 @pytest.mark.parametrize("method", ["auto", "lda", "mfa"])
 def test_threads_give_the_serial_answer(method):
-    fitted, posteriors = hs.fit(*wide_problem(), method), []
+    fitted, posteriors = hs.fit(*marked(np.arange(30) % 2, 12_000, 30), method), []
     for threads in (1, 2):
         with threadpool_limits(threads):
             posteriors.append(fitted.cross_validate(3).posterior)
@@ -153,16 +147,11 @@ def test_gaps_and_logarithms_of_a_table_in_several_blocks():
 def test_new_rows_may_be_stored_otherwise_than_the_training_rows():
     t = Study(MOSTLY_ZEROS)
     new = np.vstack([t.new, t.x[:3], (1 + 1e-6) * t.x[3:6]])
-    settings = [
-        ("rank", {"ranks": False}),
-        ("distance", {"kernel": "rbf"}),
-        *((name, {}) for name in ("lda", "qda", "distance", "mfa")),
-    ]
+    settings = [("rank", {"ranks": False}), ("distance", {"kernel": "rbf"})]
+    settings += [(name, {}) for name in ("lda", "qda", "distance", "mfa")]
     for method, options in settings:
-        dense, thin = (
-            hs.fit(t.y, x, method, groups=False, calibrate=False, **options)
-            for x in (t.x, sparse.csr_array(t.x))
-        )
+        fit = partial(hs.fit, t.y, method=method, groups=False, calibrate=False, **options)
+        dense, thin = fit(t.x), fit(sparse.csr_array(t.x))
         expected = dense.predict_proba(new)
         assert_near(dense.predict_proba(sparse.csr_array(new)), expected, 1e-8)
         assert_near(thin.predict_proba(new), expected, 1e-8)

@@ -4,17 +4,14 @@ import warnings
 from functools import partial
 
 import numpy as np
-from study_helpers import assert_near, assert_same
+from study_helpers import assert_near
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles.texts import refusal
 
 
 def assert_drawn(data, rows, classes, n, n_test):
-    for size, y, x in (
-        (n, data.endog, data.exog),
-        (n_test, data.test_endog, data.test_exog),
-    ):
+    for size, y, x in ((n, data.endog, data.exog), (n_test, data.test_endog, data.test_exog)):
         assert_near(x, np.concatenate([rows(k, size) for k in range(classes)]), 1e-10)
         assert_near(y, np.arange(classes * size) // size, 1e-10)
 
@@ -62,9 +59,7 @@ def test_each_named_scenario():
     assert_drawn(hs.simulate.location_scale(), located("nn", p=1000), 2, 50, 50)
     for name, settings in SCENARIOS.items():
         data = hs.simulate.scenario(name, n=7, n_test=2, p=6, seed=3)
-        rows = located(*settings, seed=3)
-        expected = [rows(k, size) for size in (7, 2) for k in range(len(settings[0]))]
-        assert_near(np.vstack([data.exog, data.test_exog]), np.vstack(expected), 1e-10)
+        assert_drawn(data, located(*settings, seed=3), len(settings[0]), 7, 2)
 
 
 def shifted_rows(random, informative=10, shift=1, p=1000):
@@ -73,11 +68,8 @@ def shifted_rows(random, informative=10, shift=1, p=1000):
 
 
 def shaped(random, p=1000):
-    return lambda k, count: (
-        random.standard_t(5, (count, p)) / np.sqrt(5 / 3)
-        if k
-        else random.standard_normal((count, p))
-    )
+    draws = random.standard_normal, lambda size: random.standard_t(5, size) / np.sqrt(5 / 3)
+    return lambda k, count: draws[k]((count, p))
 
 
 def networks(random, nodes=40, modularity=0.02, rewiring=0.03):
@@ -85,10 +77,8 @@ def networks(random, nodes=40, modularity=0.02, rewiring=0.03):
     template = random.random(len(pairs)) < 0.3
 
     def rows(k, count):
-        stack, (redrawing, drawing) = (
-            np.zeros((count, nodes, nodes)),
-            random.random((2, count, len(pairs))),
-        )
+        stack = np.zeros((count, nodes, nodes))
+        redrawing, drawing = random.random((2, count, len(pairs)))
         for place, (i, j) in enumerate(pairs):
             density = 0.3 + k * (modularity if 2 * i // nodes == 2 * j // nodes else -modularity)
             is_redrawn = redrawing[:, place] < 0.3 + k * rewiring
@@ -119,25 +109,18 @@ def test_sparse_shifts_shapes_networks_and_spirals():
     for name, plain, classes, n, options in generators:
         draw = getattr(hs.simulate, name)
         assert_drawn(draw(), plain(np.random.default_rng(0)), classes, n, n)
-        data, rows = (
-            draw(n=3, n_test=2, seed=4, **options),
-            plain(np.random.default_rng(4), **options),
-        )
-        assert_drawn(data, rows, classes, 3, 2)
+        data = draw(n=3, n_test=2, seed=4, **options)
+        assert_drawn(data, plain(np.random.default_rng(4), **options), classes, 3, 2)
 
 
 def test_error_rates_and_the_limits_of_the_options():
     draw = partial(hs.simulate.sparse_shift, informative=1, n=3, n_test=9, p=2)
-    with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
-        expected = [
-            np.mean(
-                hs.fit(d.endog, d.exog, "rank").predict(d.test_exog, allow_shift=True)
-                != d.test_endog
-            )
-            for d in (draw(seed=seed) for seed in range(4))
-        ]
     errors = hs.simulate.error_rates(draw, method="rank")
-    assert_same(errors[:4], expected)
+    for seed in range(4):
+        data = draw(seed=seed)
+        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+            calls = hs.fit(data.endog, data.exog, "rank").predict(data.test_exog, allow_shift=True)
+        assert errors[seed] == np.mean(calls != data.test_endog)
     assert len(errors) == 100
     for name, option, accepted, refused in (
         ("location_scale", "outliers", 2, 3),

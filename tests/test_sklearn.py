@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,6 +61,7 @@ def study():
 
 
 FOLDS = KFold(3, shuffle=True, random_state=0)
+_search = partial(GridSearchCV, wrappers.LDAClassifier(), {"shrinkage": [0.5]})
 
 
 def _fold_by_fold(x, y, about):
@@ -72,7 +75,7 @@ def _fold_by_fold(x, y, about):
 
 def test_a_search_routes_batches_and_covariates(study):
     x, y, about = study
-    search = GridSearchCV(wrappers.LDAClassifier(), {"shrinkage": [0.5]}, cv=FOLDS)
+    search = _search(cv=FOLDS)
     with config_context(enable_metadata_routing=True):
         search.fit(x, y, **about)
     assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold(*study)), axis=0)[0])
@@ -81,9 +84,7 @@ def test_a_search_routes_batches_and_covariates(study):
 def test_named_columns_reach_any_scorer_without_routing(study):
     x, y, about = study
     table = x.assign(site=about["batch"], age=about["covariates"])
-    search = GridSearchCV(
-        wrappers.LDAClassifier(), {"shrinkage": [0.5]}, cv=FOLDS, scoring="roc_auc"
-    ).fit(table, y, batch="site", covariates=["age"])
+    search = _search(cv=FOLDS, scoring="roc_auc").fit(table, y, batch="site", covariates=["age"])
     assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold(*study)), axis=0)[1])
     assert search.best_estimator_.n_features_in_ == 4
     with pytest.raises(hs.errors.DataError, match="names a column that X lacks"):
@@ -93,7 +94,7 @@ def test_named_columns_reach_any_scorer_without_routing(study):
 @pytest.mark.parametrize("name", ["batch", "covariates"])
 def test_a_search_that_loses_batches_or_covariates_says_how_to_keep_them(study, name):
     x, y, about = study
-    search = GridSearchCV(wrappers.LDAClassifier(), {"shrinkage": [0.5]}, error_score="raise")
+    search = _search(error_score="raise")
     with pytest.raises(hs.errors.DataError, match="enable_metadata_routing"):
         search.fit(x, y, **{name: about[name]})
 

@@ -53,27 +53,18 @@ def test_types_names_and_tags_are_scikit_learns():
     assert_same([str(a.dtype) for a in (texts.classes_, texts.predict(t.x))], [str(t.y.dtype)] * 2)
     assert_same(fitted.results_.feature_names, list("pqrs"))
     assert_same(fitted.get_feature_names_out(), ["ldaclassifier0", "ldaclassifier1"])
-    assert_same(
-        [f(x).flags.writeable for f in (fitted.predict_proba, fitted.transform)], [True] * 2
-    )
+    assert fitted.predict_proba(x).flags.writeable and fitted.transform(x).flags.writeable
     truth, gappy = np.where(np.arange(len(x)) % 4, t.y, "other"), x.copy()
     gappy.iloc[1, 0], weights = np.nan, np.arange(len(x))
     dropping = estimators.LDAClassifier(missing="drop").fit(x, t.y)
     is_right = (dropping.predict(x) == truth) & (weights != 1)  # a row with no call is missed
     assert_same(dropping.score(gappy, truth, weights), np.average(is_right, weights=weights))
     assert dropping.score(gappy[1:2], ["other"]) == 0
-    options = estimators.QDAClassifier().get_params()
-    assert_same(
-        [name in options for name in ("pooling", "costs", "groups", "threshold")], [1, 1, 0, 0]
-    )
-    kinds = (
-        estimators.RankProfileClassifier(),
-        estimators.RankProfileClassifier(metric="precomputed", missing="drop"),
-    )
-    tags = [get_tags(each).input_tags for each in kinds]
-    assert_same(
-        [[each.sparse, each.allow_nan, each.pairwise] for each in tags], [[1, 0, 0], [1, 1, 1]]
-    )
+    options = estimators.QDAClassifier().get_params().keys()
+    assert options & {"pooling", "costs", "groups", "threshold"} == {"pooling", "costs"}
+    for options, is_set in (({}, False), ({"metric": "precomputed", "missing": "drop"}, True)):
+        tags = get_tags(estimators.RankProfileClassifier(**options)).input_tags
+        assert (tags.sparse, tags.allow_nan, tags.pairwise) == (True, is_set, is_set)
     rules = [
         estimators.ShrunkenCentroidsClassifier(threshold=0),
         estimators.ShrunkenCentroidsClassifier(threshold=0, hetero="B"),

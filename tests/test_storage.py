@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from few_rows import CODES, X, Y, assert_raises, assert_same, frames, lda
-from helpers import assert_close, every_method_lasso_slow, problem
+from few_rows import CODES, X, Y, assert_same, frames, lda
+from helpers import assert_close, assert_raises, every_method_lasso_slow, problem
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal, assert_index_equal, assert_series_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.preprocessing import StandardScaler
@@ -33,12 +34,10 @@ def path(tmp_path):
 def assert_survives(fitted, new, path):
     fitted.save(path)
     loaded = hs.load(path)
-    pd.testing.assert_frame_equal(
-        loaded.predict_proba(new), fitted.predict_proba(new), check_exact=True
-    )
-    pd.testing.assert_series_equal(loaded.predict(new), fitted.predict(new))
-    pd.testing.assert_index_equal(loaded.feature_names, fitted.feature_names)
-    pd.testing.assert_frame_equal(loaded.error_estimate.metrics, fitted.error_estimate.metrics)
+    assert_frame_equal(loaded.predict_proba(new), fitted.predict_proba(new), check_exact=True)
+    assert_series_equal(loaded.predict(new), fitted.predict(new))
+    assert_index_equal(loaded.feature_names, fitted.feature_names)
+    assert_frame_equal(loaded.error_estimate.metrics, fitted.error_estimate.metrics)
     assert str(loaded.summary()) == str(fitted.summary())
     assert str(loaded.diagnostics()) == str(fitted.diagnostics())
     assert model_digest(loaded) == model_digest(fitted)

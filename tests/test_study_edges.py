@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close
+from helpers import assert_close, reloaded
 from study_helpers import assert_near, normal_study
 
 import hdlssstat as hs
@@ -28,14 +28,10 @@ def fit(x=X, **options):
     return hs.fit(Y, x, "nsc", threshold=0.5, **options)
 
 
-def counts(seed, ratio):
-    random = np.random.default_rng(seed)
-    depths = random.uniform(0.8, 1.2, 40) * ratio ** (ROWS % 2)
-    return random.poisson(np.outer(depths, np.exp(random.normal(1, 1.5, 200))))
-
-
 def test_a_panel_thins_its_training_rows_and_never_a_new_one():
-    x = counts(0, 4)
+    random = np.random.default_rng(0)
+    depths = random.uniform(0.8, 1.2, 40) * 4 ** (ROWS % 2)
+    x = random.poisson(np.outer(depths, np.exp(random.normal(1, 1.5, 200))))
     fitted = hs.fit(Y, x, max_features=10)
     assert "thinned the training rows" in fitted.plan.loc["thin", "what"]
     assert_close(fitted.predict_proba(7 * x), fitted.predict_proba(x))
@@ -55,12 +51,11 @@ def test_a_batch_that_leaves_nothing_to_fit_has_no_left_out_figures():
     assert table["auc"].notna().all()
 
 
-def test_covariates_of_new_rows(tmp_path):
+def test_covariates_of_new_rows():
     fitted = fit(covariates=CLINICAL, missing="impute")
     with pytest.raises(DataError, match="'age'"):
         fitted.predict(X, covariates=CLINICAL.assign(age=np.inf))
-    fitted.save(tmp_path / "model.hdlss")
-    for model in (fitted, hs.load(tmp_path / "model.hdlss")):
+    for model in (fitted, reloaded(fitted)):
         with pytest.warns(UnlikeRowWarning, match="'age' is far outside"):
             model.predict(X, covariates=CLINICAL.assign(age=365 * CLINICAL["age"]))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method, problem
+from helpers import every_method, notes_of, problem, reloaded
 from study_helpers import Study, assert_same, normal_study
 
 import hdlssstat as hs
@@ -36,13 +36,11 @@ def test_the_first_lines_give_the_answer(method):
     assert all(summary.lead[1] in text for text in (summary.as_html(), summary.as_latex()))
 
 
-def test_a_doubt_points_to_its_note(tmp_path):
+def test_a_doubt_points_to_its_note():
     y, x = problem((15, 15), p=200, shift=0)
-    x[1] = x[0]
-    y[1] = y[0]
+    x[1], y[1] = x[0], y[0]
     fitted = hs.fit(y, x, "nsc")
-    fitted.save(tmp_path / "model.hdlss")
-    adapted = hs.load(tmp_path / "model.hdlss").adapt(priors="equal")
+    adapted = reloaded(fitted).adapt(priors="equal")
     for summary in (fitted.summary(), adapted.summary()):
         assert summary.lead[-1].startswith("It is not shown to beat chance: see note 1.")
         assert "do not show" in summary.notes[0]
@@ -80,16 +78,15 @@ def test_the_classical_tables_stay(method, iris):
 def test_another_method_s_panel_fits_on_a_page_too(method):
     fitted = hs.fit(*problem([10] * 6), method, max_features=12, positive="a")
     assert len(lines(fitted)) <= 60
-    assert list(fitted.summary().tables[3].iloc[:, 0]) == list(
-        map(str, fitted.selected_features.index)
-    )
+    shown = fitted.summary().tables[3].iloc[:, 0]
+    assert list(shown) == list(map(str, fitted.selected_features.index))
 
 
 def test_the_verdict_on_a_rare_class_heeds_priors_and_costs():
     t = Study(typed("", "", [0], A=np.arange(54), B=np.arange(44.5, 55, 2)))
 
     def says(y, **options):
-        notes = " ".join(hs.fit(y, t.x, "lda", **options).summary().notes)
+        notes = notes_of(hs.fit(y, t.x, "lda", **options))
         return [words in notes for words in ("The scores ", "do not show", "'B'. If missing")]
 
     # The AUC is 0.92 and the pooled variance 227. The boundary is at 38 + 9.9 log(odds of A), or
@@ -100,7 +97,7 @@ def test_the_verdict_on_a_rare_class_heeds_priors_and_costs():
     alternating = np.where(np.arange(len(t.y)) % 2, "A", "B")
     assert_same(says(alternating)[:2], [0, 1])  # labels that alternate: separates, nothing shown
     # Always calling B costs 0.9 a row, and always calling A costs 0.1 times 20.
-    notes = " ".join(t.fit("lda", costs=[1, 20]).summary().notes)
+    notes = notes_of(t.fit("lda", costs=[1, 20]))
     assert "always calling 'B' (cost 0.900)" in notes  # the rival at a cost of 20
 
 

@@ -3,20 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import marked
 
 import hdlssstat as hs
 
-Y = np.arange(60) % 2
-
-
-def measurements():
-    return np.random.default_rng(0).normal(size=(60, 20)) + Y[:, None] * (np.arange(20) < 3)
+Y, X = marked(np.arange(60) % 2, 20, 3)
 
 
 def test_a_batch_of_one_class_is_not_counted_among_those_with_an_auc():
     batch = np.repeat(["a", "b", "c"], 20)
     y = np.where(batch == "c", 0, Y)
-    res = hs.fit(y, measurements(), "nsc", threshold=0, batch=batch)
+    res = hs.fit(y, X, "nsc", threshold=0, batch=batch)
     a, b, c = res.error_estimate.by_batch["left_out_auc"]
     assert np.isnan(c)
     assert f"Each of 2 batches left out whole: AUC {a:.3f} and {b:.3f}." in res.summary().lead
@@ -34,5 +31,5 @@ def test_the_reference_of_a_panel_of_counts_is_named_and_is_not_called_constant(
 @pytest.mark.parametrize("calibrate", ["auto", True])
 def test_the_plan_says_calibrated_only_if_the_posteriors_were(calibrate):
     age = pd.DataFrame({"age": np.arange(60) % 7})
-    res = hs.fit(Y, measurements(), "logistic", penalty=0.05, covariates=age, calibrate=calibrate)
+    res = hs.fit(Y, X, "logistic", penalty=0.05, covariates=age, calibrate=calibrate)
     assert ("calibrated" in res.plan.loc["calibrate", "what"]) is (calibrate is True)

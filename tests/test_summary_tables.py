@@ -13,6 +13,8 @@ from hdlssstat.validation.oracles.splits import linear_posteriors
 from hdlssstat.validation.oracles.texts import figures, rows_of
 from hdlssstat.validation.problems import SMALL, TWO_CLASSES
 
+EIGHT = normal_study([4] * 8, 24, seed=93, new=1)
+
 
 def _summarised(t, method, **options):
     """Two groups make the summary's estimate quick."""
@@ -28,7 +30,7 @@ def _assert_leads(expected, shown, columns):
 
 
 def test_the_ten_strongest_features_and_closest_classes_are_shown():
-    t = normal_study([4] * 8, 24, seed=93, new=1)
+    t = EIGHT
     fitted, summary = _summarised(t, "nsc", threshold=0.1)
     spread = np.sqrt(((t.x - class_means(t.codes, t.x)[t.codes]) ** 2).sum(axis=0) / 24)
     scores = (fitted.centroids - t.x.mean(axis=0)) / (spread + np.median(spread))
@@ -54,15 +56,14 @@ def test_the_ten_strongest_features_and_closest_classes_are_shown():
 
 
 def test_the_defaults_eight_most_important_features_are_shown():
-    t = normal_study([4] * 8, 24, seed=93, new=1)
-    fitted, summary = _summarised(t, "auto")
+    fitted, summary = _summarised(EIGHT, "auto")
     shown = rows_of(summary, "matter most")
     _assert_leads(fitted.feature_importance.nlargest(8).to_frame(), shown, slice(1, 2))
     assert len(shown) == 8
 
 
 def test_five_axes_eight_components_and_twenty_of_a_panel_are_shown():
-    t = normal_study([4] * 8, 24, seed=93, new=1)
+    t = EIGHT
     summary = _summarised(t, "lda")[1]
     widths = {len(cells) for cells in rows_of(summary, "Standardised coefficients").values()}
     assert_same([*widths, len(rows_of(summary, "Canonical analysis"))], [5, 5])
@@ -85,11 +86,8 @@ def test_beyond_eight_classes_the_15_most_missed_are_shown():
     t = Study(TWO_WITH_TIES)
     for count in (8, 9, 17):
         y = np.arange(4 * count) % count
-        x = (
-            np.resize(t.x, (len(y), 2))
-            + np.outer(y, [1.3, 0.4])
-            + np.sin(np.arange(len(y)))[:, None]
-        )
+        wobble = np.sin(np.arange(len(y)))[:, None]
+        x = np.resize(t.x, (len(y), 2)) + np.outer(y, [1.3, 0.4]) + wobble
         m = Measures(y, linear_posteriors(y, x, x, np.full(count, 1 / count))[None], False)
         summary, rates = hs.fit(y, x, "lda").resubstitution().summary(), m.class_rates
         if count == 8:
@@ -124,7 +122,7 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names():
     repeated = plain.cross_validate(2, 2)
     test = plain.evaluate(t.new_y, new)
     formula = study.adapt(x, labels=t.y).formula
-    limits, each_batch = "lower upper", "error balanced_error auc"
+    limits, left_out = "lower upper", "left_out_error left_out_balanced_error left_out_auc"
     tables = [
         ("true: predicted = A B C", held.confusion),
         (": sensitivity", held.sensitivity),
@@ -136,10 +134,7 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names():
         ("class: threshold sensitivity specificity", repeated.roc),
         ("threshold: as a test for B = model treat_all treat_none", held.net_benefit),
         (f": as a test for B = rows predicted observed {limits}", held.risk_calibration),
-        (
-            f"batch: rows {each_batch} left_out_{each_batch.replace(' ', ' left_out_')}",
-            held.by_batch,
-        ),
+        (f"batch: rows error balanced_error auc {left_out}", held.by_batch),
         ("check: fired pvalue auc finding", study.checks),
         (": subject class test statistic df pvalue adjusted reason", plain.diagnostics().normality),
         ("feature: importance stability q_value substitutes", study.selected_features),
@@ -161,11 +156,8 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names():
     assert (test.scheme, plain.resubstitution().scheme) == ("test set", "resubstitution")
     assert (plain.loo().scheme, held.scheme) == ("leave-one-out", "nested 2-fold cross-validation")
     assert t.fit("nsc", folds=2, calibrate=False).loo().scheme == "nested leave-one-out"
-    for table in (
-        lambda: held.metrics,
-        lambda: study.panel_path,
-        lambda: plain.learning_curve([1]),
-    ):
+    copies = lambda: held.metrics, lambda: study.panel_path, lambda: plain.learning_curve([1])
+    for table in copies:
         before, changed = table().fillna(0).to_numpy(copy=True), table()
         changed.iloc[0, 0] = 99
         assert_same(table().fillna(0), before)

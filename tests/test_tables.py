@@ -6,7 +6,7 @@ from operator import attrgetter
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem, quick_summary
+from helpers import assert_close, marked, problem, quick_summary
 from scipy import stats
 from study_helpers import Study, assert_near, assert_same, normal_study
 
@@ -36,12 +36,8 @@ def test_with_one_feature_every_test_is_the_analysis_of_variance():
 
 
 def test_selecting_from_noise_does_not_flatter_the_error():
-    fits = [
-        hs.fit(
-            np.arange(24) % 2, np.random.default_rng(s).normal(size=(24, 500)), "lda", stepwise=4
-        )
-        for s in range(10)
-    ]
+    draws = (marked(np.arange(24) % 2, 500, 0, seed=seed) for seed in range(10))
+    fits = [hs.fit(y, x, "lda", stepwise=4) for y, x in draws]
     assert np.mean([fitted.resubstitution().error_rate for fitted in fits]) < 0.05
     assert np.mean([fitted.error_estimate.error_rate for fitted in fits]) > 0.4
 
@@ -58,10 +54,6 @@ def test_the_stepwise_level_reaches_lda_and_qda():
             assert_same(found, [1, room])
 
 
-def by_class(t, x):
-    return [x[t.y == label] for label in t.classes]
-
-
 def late_pair(t, shift=12):
     """Training and new rows, in which the last two features separate the classes best."""
     x, new = t.x.copy(), t.new.copy()
@@ -75,14 +67,15 @@ def test_after_selection_the_tests_are_of_the_features_kept():
     x = late_pair(t)[0]
     fitted = hs.fit(t.y, pd.DataFrame(x, columns=list("wxyz")), "qda", stepwise=2)
     assert_near(fitted.box_m.statistic, precise.box_m(t.codes, x[:, 2:])[0], absolute=501e-6)
+    kept = [x[t.y == label, 2:] for label in t.classes]
     shown = rows_of(quick_summary(fitted), "one at a time")
     found = [figures(shown.get(name, "0000")[2])[0] for name in "yz"]
-    assert_near(found, stats.f_oneway(*by_class(t, x[:, 2:])).statistic, absolute=501e-6)
+    assert_near(found, stats.f_oneway(*kept).statistic, absolute=501e-6)
     table = fitted.diagnostics().normality.reset_index()
-    for name, values in zip("yz", x[:, 2:].T, strict=True):
+    for j, name in enumerate("yz"):
         own = table.loc[table["test"] == f"Shapiro-Wilk: {name}", "statistic"]
-        expected = [stats.shapiro(part).statistic for part in by_class(t, values)]
-        assert_near([len(own), *own], [3, *expected], absolute=501e-6)
+        expected = [stats.shapiro(rows[:, j]).statistic for rows in kept]
+        assert_near(own, expected, absolute=501e-6)
 
 
 def test_after_selection_the_tables_are_of_the_features_kept():
@@ -90,11 +83,9 @@ def test_after_selection_the_tables_are_of_the_features_kept():
     x = pd.DataFrame(late_pair(t)[0], columns=list("stuvwxyz"))
     selected = hs.fit(t.y, x, "lda", stepwise=2)
     plain = hs.fit(t.y, x[["y", "z"]], "lda")
-    columns = ["F", "df1", "df2"]
     for name in ("manova", "canonical", "class_distances"):
-        assert_near(
-            getattr(selected, name)[columns], getattr(plain, name)[columns], absolute=501e-6
-        )
+        found, expected = (getattr(each, name)[["F", "df1", "df2"]] for each in (selected, plain))
+        assert_near(found, expected, absolute=501e-6)
     shown = rows_of(quick_summary(selected), "Standardised coefficients")
     found = [figures(*shown.get(name, "00")) for name in "yz"]
     assert_near(found, plain.standardized_coefficients, absolute=501e-6)
@@ -129,12 +120,7 @@ def test_a_rule_that_is_no_normal_model_takes_typicality_from_the_data():
     t = Study(UNBALANCED)
     general = t.fit("nsc", threshold=0)
     expected = np.vstack([general.typicality(), general.typicality(t.new)])
-    for method, options in (
-        ("rank", {}),
-        ("lda", {"shrinkage": 0.5}),
-        ("distance", {"kernel": "rbf"}),
-    ):
-        fitted = t.fit(method, **options)
+    for fitted in (t.fit("rank"), t.fit("lda", shrinkage=0.5), t.fit("distance", kernel="rbf")):
         assert_near(np.vstack([fitted.typicality(), fitted.typicality(t.new)]), expected, 1e-10)
 
 

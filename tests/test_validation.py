@@ -13,7 +13,6 @@ from pathlib import Path
 
 import pytest
 from pypdf import PdfReader
-from threadpoolctl import threadpool_limits
 
 import hdlssstat as hs
 from hdlssstat import validation
@@ -22,7 +21,6 @@ from hdlssstat.validation.case import SIMULATED
 from hdlssstat.validation.cases import built_in_cases
 from hdlssstat.validation.faults import FAULTS
 from hdlssstat.validation.installation import REPORT_FILES
-from hdlssstat.validation.oracles.r import RecordedR
 from hdlssstat.validation.runner import identified, run_cases
 from hdlssstat.validation.seeding import seeded
 from hdlssstat.validation.specification import requirements
@@ -38,12 +36,6 @@ CASES = {
 def case_name(key):
     procedure = CASES[key].procedure
     return f"{key}-{procedure.__module__.rpartition('.')[2]}.{procedure.__name__}"
-
-
-@pytest.fixture(scope="module")
-def oracle():
-    with threadpool_limits(1):  # as in the whole run
-        yield RecordedR()
 
 
 @pytest.mark.parametrize("key", CASES, ids=case_name)

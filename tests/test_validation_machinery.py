@@ -17,23 +17,13 @@ from hdlssstat.validation.cases.methods import gaussians
 from hdlssstat.validation.cases.path import own_data
 from hdlssstat.validation.faults import FAULTS
 from hdlssstat.validation.installation import Inspection
-from hdlssstat.validation.oracles.r import RecordedR
 from hdlssstat.validation.qualification import Qualification
 from hdlssstat.validation.runner import hunt
 from hdlssstat.validation.seeding import Fault
 from hdlssstat.validation.specification import requirements
 
 BOUND = Tolerance("at most", 0, "")
-LINEAR = next(
-    case
-    for case in built_in_cases()
-    if case.procedure is gaussians.linear and case.problem.name == "unequal priors"
-)
-
-
-@pytest.fixture(scope="module")
-def oracle():
-    return RecordedR()
+LINEAR = next(case for case in gaussians.case if case.procedure is gaussians.linear)
 
 
 @pytest.fixture

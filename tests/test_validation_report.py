@@ -16,7 +16,6 @@ from hdlssstat.validation.agreement import DIRECT, EXACT, Check, Tolerance
 from hdlssstat.validation.case import Case, Cause, Deviation, Evidence
 from hdlssstat.validation.cases import built_in_cases
 from hdlssstat.validation.cases.path.own_data import OWN_DATA
-from hdlssstat.validation.oracles.r import RecordedR
 from hdlssstat.validation.problems import typed
 from hdlssstat.validation.qualification import Qualification
 from hdlssstat.validation.report import changes
@@ -37,11 +36,6 @@ PROBLEM = typed("six rows", "A = 0, 1, 2 and B = 4, 5, 6.", [3], A=[0, 1, 2], B=
 MEANS = Case(means, ("LDA-1",), Evidence.WORKED, "arithmetic", DIRECT, PROBLEM)
 
 
-@pytest.fixture(scope="module")
-def oracle():
-    return RecordedR()
-
-
 @pytest.fixture
 def reported(oracle, tmp_path):
     """The first page, the whole text and the data of a report on some cases."""
@@ -49,10 +43,8 @@ def reported(oracle, tmp_path):
     def report(*cases):
         run = Qualification.run(oracle, cases, [])
         named = {name for case in cases for name in case.requirements}
-        run = replace(
-            run, requirements=[r for r in run.requirements if r.id in named], functions=[]
-        )
-        filing.file_report(run, tmp_path)
+        covered = [r for r in run.requirements if r.id in named]
+        filing.file_report(replace(run, requirements=covered, functions=[]), tmp_path)
         pages = PdfReader(tmp_path / "validation.pdf").pages
         texts = [" ".join(page.extract_text().split()) for page in pages]
         results = json.loads((tmp_path / "validation.json").read_bytes())["results"]
@@ -63,9 +55,7 @@ def reported(oracle, tmp_path):
 
 def test_page_one_counts_every_kind_of_evidence_apart(reported):
     counts = {kind: n for n, kind in enumerate(Evidence, 1)}
-    front, _, _ = reported(
-        *(replace(MEANS, evidence=k) for k, n in counts.items() for _ in range(n))
-    )
+    front = reported(*(replace(MEANS, evidence=k) for k, n in counts.items() for _ in range(n)))[0]
     for kind, count in counts.items():
         assert front.count(f"{kind} ({count})") == 1
     others = "R's packages (1), another library (2), published value (3) 6 of 6"
@@ -82,22 +72,16 @@ def test_a_deviation_is_mentioned_in_front_and_explained_inside(reported):
     assert "R departs" not in front
     assert "Impact One call changes. Disposition It stays." in whole
     assert "R Arbiter hdlssstat Digits Result means 6 5 5 15.0 passed" in whole
-    assert [case["deviation"] and case["deviation"]["impact"] for case in results["cases"]] == [
-        None,
-        "One call changes.",
-    ]
+    plain, deviant = (case["deviation"] for case in results["cases"])
+    assert (plain, deviant["impact"]) == (None, "One call changes.")
 
 
 def test_every_deviation_is_explained():
     for case in built_in_cases():
         assert (case.stage == "DV") == (case.deviation is not None), case.title
         if case.deviation:
-            for text in (
-                case.deviation.difference,
-                case.deviation.impact,
-                case.deviation.disposition,
-            ):
-                assert text.endswith("."), case.title
+            texts = case.deviation.difference, case.deviation.impact, case.deviation.disposition
+            assert all(text.endswith(".") for text in texts), case.title
 
 
 def test_steps_are_in_words(reported, tmp_path):
@@ -123,9 +107,7 @@ def test_a_high_risk_requirement_without_outside_evidence_is_marked_and_named(re
     assert whole.count("Ours only: worked example (1)") == 1
 
 
-def test_the_worst_discrepancy_is_the_nearest_to_its_tolerance_and_simulations_stand_apart(
-    reported,
-):
+def test_the_worst_discrepancy_is_the_nearest_to_its_limit_and_simulations_stand_apart(reported):
     def off_by(error, limit, **more):
         tolerance, checks = Tolerance("absolute", limit, ""), [Check("", 5, 5 + error)]
         return replace(MEANS, procedure=lambda t: checks, tolerance=tolerance, **more)
@@ -184,14 +166,10 @@ def test_the_blind_figure_is_stated_only_if_it_was_measured(reported, monkeypatc
     monkeypatch.setattr(specification, "MUTATION", path)
     assert "Random mutants caught not measured" in reported(MEANS)[0]
     origin = {"tool": "a tool", "date": "2001-02-03", "version": "9", "mode": "recorded", "seed": 4}
-    counts = {"population": 5000, "caught_by_crash": 7} | {
-        name: dict(zip(("sampled", "caught", "equivalent"), figures, strict=True))
-        for name, *figures in (
-            ("core", 10, 9, 1),
-            ("validation", 40, 30, 2),
-            ("together", 40, 36, 2),
-        )
-    }
+    rates = {"core": (10, 9, 1), "validation": (40, 30, 2), "together": (40, 36, 2)}
+    counts = {"population": 5000, "caught_by_crash": 7}
+    for name, figures in rates.items():
+        counts[name] = dict(zip(("sampled", "caught", "equivalent"), figures, strict=True))
     path.write_text(json.dumps(origin | counts))
     front, whole, results = reported(MEANS)
     assert "9 of 10 (90.0%) in the methods, steps and statistics, and 30 of 40 (75.0%)" in front
