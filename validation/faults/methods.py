@@ -27,10 +27,6 @@ def _prepared_once(true: Any, sample: Any, rows: Any) -> Any:
     return replace(part, transforms=sample.transforms)
 
 
-def _tuned_for_errors(true: Any, method: Any, sample: Any) -> Any:
-    return true(method, replace(sample, costs=None))
-
-
 def _means(true: Any, step: Any, sample: Any) -> Any:
     means = np.ma.masked_invalid(sample.x.dense()).mean(axis=0).filled(0)
     return replace(true(step, sample), fill=means)
@@ -57,7 +53,10 @@ FAULTS: Listing = {
         "methods.nsc:CentroidRule.log_scores",
         lambda true, rule, x: true(rule, x) - rule.contrasts.log_prior,
     ),
-    "NSC-1: Costs ignored in tuning": ("methods.nsc:Centroids.fit_and_hold_out", _tuned_for_errors),
+    "NSC-1: Costs ignored in tuning": (
+        "methods.nsc:Centroids.fit_and_hold_out",
+        lambda true, method, sample: true(method, replace(sample, costs=None)),
+    ),
     "RNK-1: The self-rank kept in a profile": ("methods.rank:Profiles.profile", _self_rank_kept),
     "RNK-1: Pooling ignored": ("methods.rank:Profiles.fit", changed(pooling=0)),
     "RNK-1: Ties split by rounding": (

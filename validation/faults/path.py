@@ -1,5 +1,6 @@
 """Mistakes on the way from a file or an object to a result, and in saving a model."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -25,10 +26,6 @@ def _sheet_by_position(true: Any, sheet: Any, samples: Any) -> Any:
     return [column.take(rows) for column in sheet.columns] if sheet.keys else joined, notes
 
 
-def _integer_na_kept(_: Any, item: Any) -> np.ndarray:
-    return np.where(np.isnan(item.value), np.nan, item.value).astype(np.float64)
-
-
 def _inverse_order(true: Any, frame: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     chosen = true(frame, names)
     if not names.is_unique:
@@ -44,26 +41,18 @@ def _rows_in_inverse_order(true: Any, values: Any, table: Any, what: str) -> pd.
     return values.iloc[matched.index.get_indexer(values.index)[: len(matched)]]
 
 
-def _costs_transposed(true: Any, costs: Any, labels: Any) -> Any:
-    return None if costs is None else true(costs, labels).T
+def _lost(*names: str) -> Callable[..., Any]:
+    def opened(true: Any, path: Any) -> Any:
+        contents = true(path)
+        return contents._replace(fitted=replace(contents.fitted, **dict.fromkeys(names)))
 
-
-def _costs_lost(true: Any, path: Any) -> Any:
-    contents = true(path)
-    return contents._replace(fitted=replace(contents.fitted, costs=None))
+    return opened
 
 
 def _costs_not_migrated(true: Any, file: Any) -> Any:
     current = true(file)
     current.document["fitted"]["costs"] = None
     return current
-
-
-def _adjustments_lost(true: Any, path: Any) -> Any:
-    contents = true(path)
-    return contents._replace(
-        fitted=replace(contents.fitted, offset=None, calibrate=None, cutoff=None)
-    )
 
 
 def _constant_lost(true: Any, locked: Any) -> Any:
@@ -92,7 +81,10 @@ FAULTS: Listing = {
         lambda *_, **__: [],
     ),
     "FIL-3: A sample sheet joined by position": ("readers.sheet:join", _sheet_by_position),
-    "FIL-2: R's integer NA read as a number": ("readers.rfiles:_floats", _integer_na_kept),
+    "FIL-2: R's integer NA read as a number": (
+        "readers.rfiles:_floats",
+        lambda _, item: np.where(np.isnan(item.value), np.nan, item.value).astype(np.float64),
+    ),
     "FIL-2: Signs lost from a SAS transport file": (
         "readers.xport:_from_ibm",
         lambda true, cells: abs(true(cells)),
@@ -102,9 +94,15 @@ FAULTS: Listing = {
         _inverse_order,
     ),
     "OBJ-1: Labels put in the inverse order": ("inputs.design:aligned", _rows_in_inverse_order),
-    "OBJ-1: A matrix of costs transposed": ("inputs.labels:read_costs", _costs_transposed),
-    "SAV-1: Costs lost on loading": ("storage.models:open_model", _costs_lost),
-    "SAV-1: Calibration lost on loading": ("storage.models:open_model", _adjustments_lost),
+    "OBJ-1: A matrix of costs transposed": (
+        "inputs.labels:read_costs",
+        lambda true, costs, labels: None if costs is None else true(costs, labels).T,
+    ),
+    "SAV-1: Costs lost on loading": ("storage.models:open_model", _lost("costs")),
+    "SAV-1: Calibration lost on loading": (
+        "storage.models:open_model",
+        _lost("offset", "calibrate", "cutoff"),
+    ),
     "SAV-2: Costs lost from a model of an earlier release": (
         "storage.migrations:migrated",
         _costs_not_migrated,

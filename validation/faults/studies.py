@@ -16,22 +16,6 @@ def _fitted_to_all_rows(true: Any, step: Any, sample: Any) -> Any:
     return true(step, sample.cut_from[0] if sample.cut_from else sample)
 
 
-def _aligned_on_all_rows(true: Any, step: Any, sample: Any) -> Any:
-    return _fitted_to_all_rows(true, step, sample)[0], true(step, sample)[1]
-
-
-def _type_7(_: Any, values: Any, share: float) -> float:
-    return float(np.quantile(values, share))
-
-
-def _training_scores(_: Any, method: Any, sample: Any, folds: Any) -> Any:
-    return method.fit(sample).log_scores(sample.x)
-
-
-def _one_limit(true: Any, count: int, level: float) -> bool:
-    return bool(true(count, level) and count > 100)
-
-
 def _unpaired(true: Any, first: Any, second: Any) -> Any:
     """The second method's rows in another order within each class."""
     order = np.arange(first.nobs)
@@ -50,16 +34,8 @@ def _repeats_as_rows(true: Any, intervals: Any, *args: Any) -> tuple[float, floa
     return rate, rows * len(args[0])
 
 
-def _first_repeat(true: Any, y: Any, log_posterior: Any, *strata: Any) -> Any:
-    return true(y, log_posterior[:1], *strata)
-
-
 def _known_mean(true: Any, envelope: Any, x: Any) -> Any:
     return true(replace(envelope, spread=envelope.spread / np.sqrt(1 + 1 / envelope.counts)), x)
-
-
-def _as_if_untuned(_: Any, procedure: Any, sample: Any) -> Any:
-    return procedure.method.fit_and_hold_out(sample)[1]
 
 
 _IMPUTE, _CUTOFF = "preprocess.impute:", "postprocess.cutoff:SetCutoff."
@@ -67,7 +43,10 @@ _ALIGN, _ACCURACY = "preprocess.batches:AlignBatches.fit_apply", "assessment.acc
 _INTERVALS, _RESULTS = "stats.intervals:Intervals.", "models.results:Results."
 _LEAKS: Listing = {
     "EST-1: Gaps filled from all the rows": (f"{_IMPUTE}ImputeWithDraws.fit", _fitted_to_all_rows),
-    "EST-1: Batches aligned outside the fold": (_ALIGN, _aligned_on_all_rows),
+    "EST-1: Batches aligned outside the fold": (
+        _ALIGN,
+        lambda true, *args: (_fitted_to_all_rows(true, *args)[0], true(*args)[1]),
+    ),
     "EST-1: The panel picked outside the fold": (
         "preprocess.panel:SelectPanel.fit",
         _fitted_to_all_rows,
@@ -78,7 +57,7 @@ _LEAKS: Listing = {
     ),
     "DEC-1: The cut-off set from training scores": (
         "methods.nsc:Centroids.refitted",
-        _training_scores,
+        lambda _, method, sample, folds: method.fit(sample).log_scores(sample.x),
     ),
     "DEC-2: Prediction sets from training scores": (
         f"{_RESULTS}error_estimate",
@@ -86,7 +65,7 @@ _LEAKS: Listing = {
     ),
     "DEC-1: A tuned rule's cut-off set from the scores that tuned it": (
         "procedure.procedure:Procedure._nested",
-        _as_if_untuned,
+        lambda _, procedure, sample: procedure.method.fit_and_hold_out(sample)[1],
     ),
     "EST-5: Replicates overlooked": ("stats.replicates:_tight_sets", lambda *_: []),
     "EST-5: Replicates in other batches overlooked": (
@@ -111,7 +90,10 @@ _DROPPED: Listing = {
         "procedure.sample:Sample.independence",
         lambda _, sample: np.ones(len(sample)),
     ),
-    "MET-1: The AUC of the first repeat alone": ("stats.intervals:auc_influence", _first_repeat),
+    "MET-1: The AUC of the first repeat alone": (
+        "stats.intervals:auc_influence",
+        lambda true, y, log_posterior, *strata: true(y, log_posterior[:1], *strata),
+    ),
     "CVT-1: Covariates dropped from new rows": (
         "postprocess.calibration:Calibration.deviations",
         lambda true, *args: 0 * true(*args),
@@ -125,7 +107,10 @@ _DROPPED: Listing = {
         "postprocess.cutoff:Cutoff.apply",
         changed(positive=None),
     ),
-    "DEC-2: One limit for every class's set": ("postprocess.sets:_is_enough", _one_limit),
+    "DEC-2: One limit for every class's set": (
+        "postprocess.sets:_is_enough",
+        lambda true, count, level: bool(true(count, level) and count > 100),
+    ),
     "MET-1: The second class always positive": (f"{_ACCURACY}_positive", lambda *_: 1),
     "MET-7: The prevalence ignored": (
         f"{_ACCURACY}at_prevalence",
@@ -155,7 +140,10 @@ _FORMULAS: Listing = {
         lambda true, *args: (0 * true(*args)[0], true(*args)[1]),
     ),
     "PAN-1: The largest panel for the best": ("preprocess.panel:best_size", lambda *_: 50),
-    "DEC-1: Quantiles of type 7 for type 6": ("stats.metrics:lower_quantile", _type_7),
+    "DEC-1: Quantiles of type 7 for type 6": (
+        "stats.metrics:lower_quantile",
+        lambda _, values, share: float(np.quantile(values, share)),
+    ),
     "SEL-1: Parts measured from zero": (
         "models.lda:LDAResults._linear_form",
         lambda true, results: (0 * true(results)[0], true(results)[1]),

@@ -90,9 +90,8 @@ def _figures(run: Qualification) -> list[tuple[str, str]]:
     against_r = sum(outcome.case.evidence == Evidence.R for outcome in run.outcomes)
     agreement = f"{against_r} of the cases"
     if run.direct_digits is not None:
-        agreement += (
-            f"; the direct, well-conditioned ones agree to {run.direct_digits} digits or more"
-        )
+        digits = f"{run.direct_digits} digits or more"
+        agreement += f"; the direct, well-conditioned ones agree to {digits}"
     statuses = Counter(run.status(requirement) for requirement in run.requirements)
     covered = len(run.requirements) - statuses["uncovered"] - statuses["excluded"]
     excluded = f"; {statuses['excluded']} excluded" if statuses["excluded"] else ""
@@ -137,10 +136,8 @@ def _r_package(run: Qualification) -> list[tuple[str, str]]:
 
 
 def _evidence(run: Qualification) -> Table:
-    rows = []
-    for source, members in _SOURCES.items():
-        if outcomes := of_kinds(run.outcomes, members):
-            rows.append((source, kinds(outcomes), passes(outcomes)))
+    found = {source: of_kinds(run.outcomes, members) for source, members in _SOURCES.items()}
+    rows = [(source, kinds(own), passes(own)) for source, own in found.items() if own]
     columns = [
         Column("Expected values from", 2.6),
         Column("Kinds of evidence, and their cases", 6.1),

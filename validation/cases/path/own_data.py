@@ -32,7 +32,7 @@ _UNKNOWN = Tolerance(
 )
 
 
-def _genotypes() -> Data:
+def _genotypes(_: Any) -> Data:
     y, x = np.repeat(["A", "B"], 10), frozen_random(0).randint(0, 3, (20, 100)).astype(np.float64)
     return Data(y, x, y, x)
 
@@ -42,7 +42,7 @@ case = Catalogue()
 GENOTYPES = Problem(
     "genotypes",
     "Two classes of 10 rows of 100 random counts from 0 to 2, some with equal means (seed 0).",
-    lambda _: _genotypes(),
+    _genotypes,
 )
 
 

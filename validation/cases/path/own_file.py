@@ -22,7 +22,6 @@ from .own_data import OWN_DATA
 from .reading import FEW, FILES, written_by_r
 
 case = Catalogue()
-UNCHECKED = "the reading of"
 _ORACLE = "R's scan, readRDS and load, at the names of the features and the samples"
 _NEEDS_R = "R's second reading of files, which serves your own data"
 _FILE = drawn_by_case(f"{OWN_DATA}, as a file", "The file that your data were read from.")
@@ -55,7 +54,7 @@ def cases_on_file(data: Any, oracle: R) -> list[Case]:
     own = Catalogue("PQ")
 
     def add(procedure: Any, requirement: str, lacking: str) -> None:
-        absent = lacking and f"{UNCHECKED} {lacking}, {why}"
+        absent = lacking and f"the reading of {lacking}, {why}"
         own(requirement, Evidence.R_FORMULA, _ORACLE, EXACT, _FILE, absent=absent)(procedure)
 
     add(numbers, "FIL-1", "" if found else "your file")
