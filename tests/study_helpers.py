@@ -6,16 +6,29 @@ from hdlssstat.validation.case import Trial
 from hdlssstat.validation.oracles.texts import figures
 from hdlssstat.validation.problems import normal
 
+WEAK = normal("", (9, 12, 15), 8, seed=81, shift=0.45)
+
 
 class Study(Trial):
     """A problem's training rows and new rows, as a validation case has them, without R."""
 
     def __init__(self, problem):
         super().__init__(problem.build(None), None)
+        # Each row's number; and its number once the rows are sorted by class.
+        self.place = np.arange(len(self.y))
+        self.rank = self.codes.argsort(kind="stable").argsort()
 
 
 def normal_study(*shape, **options):
     return Study(normal("", *shape, **options))
+
+
+def late_pair(t, shift=12):
+    """Training and new rows, in which the last two features separate the classes best."""
+    x, new = t.x.copy(), t.new.copy()
+    for rows, y in ((x, t.y), (new, t.new_y)):
+        rows[:, -2:] += shift * (y[:, None] == t.classes[:2])
+    return x, new
 
 
 def assert_same(actual, expected):

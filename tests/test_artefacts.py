@@ -47,8 +47,9 @@ FORMS = {
 every_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 
 
-def external(x, **options):
-    return hs.fit(Y[TRAINING], x[TRAINING], **options).evaluate(Y[TEST], x[TEST])
+def assert_no_finding(tables, **options):
+    tests = (hs.fit(Y[TRAINING], x[TRAINING], **options).evaluate(Y[TEST], x[TEST]) for x in tables)
+    assert abs(np.mean([test.auc for test in tests]) - 0.5) < 0.1
 
 
 def fired(fitted):
@@ -59,12 +60,10 @@ def fired(fitted):
 @pytest.mark.parametrize("share_missing", [0, 0.05])
 @pytest.mark.slow
 def test_depth_is_no_finding_in_any_form(form, share_missing):
-    areas = []
-    for seed in range(4):
-        x = form(reads(seed))
+    tables = [form(reads(seed)) for seed in range(4)]
+    for seed, x in enumerate(tables):
         x[np.random.default_rng(seed).random(x.shape) < share_missing] = np.nan
-        areas.append(external(x, missing="impute").auc)
-    assert abs(np.mean(areas) - 0.5) < 0.1
+    assert_no_finding(tables, missing="impute")
 
 
 @every_form
@@ -78,8 +77,7 @@ def test_a_signal_survives_the_removal_of_depth(form):
 
 @pytest.mark.parametrize("name", ["a fraction", "proportions", "log CPM", "TPM"])
 def test_depth_is_no_finding_for_a_panel(name):
-    areas = [external(FORMS[name](reads(seed)), max_features=10).auc for seed in range(8)]
-    assert abs(np.mean(areas) - 0.5) < 0.1
+    assert_no_finding((FORMS[name](reads(seed)) for seed in range(8)), max_features=10)
 
 
 @pytest.mark.parametrize("name", ["proportions", "log CPM", "TPM"])
@@ -123,19 +121,15 @@ def log_ratios(counts):
 
 @pytest.mark.parametrize("form", [lambda counts: np.log2(1 + counts), FORMS["voom"], log_ratios])
 def test_depth_is_no_finding_in_logarithms_with_two_decimals(form):
-    areas = [external(form(overdispersed(seed, 3.0**Y, 2, 2)).round(2)).auc for seed in range(3)]
-    assert abs(np.mean(areas) - 0.5) < 0.1
+    assert_no_finding(form(overdispersed(seed, 3.0**Y, 2, 2)).round(2) for seed in range(3))
 
 
 @pytest.mark.parametrize("form", [FORMS["voom"], log_ratios], ids=["voom", "CLR"])
 def test_depth_is_no_finding_in_logarithms_of_filtered_reads(form):
-    areas = []
-    for seed in range(3):
-        counts = overdispersed(seed, 3.0**Y, 3, 2.2, p=1200)
-        counts = counts[:, counts.mean(axis=0) > 20]
-        assert np.mean(counts.min(axis=1) > 0) > 0.9
-        areas.append(external(form(counts)).auc)
-    assert abs(np.mean(areas) - 0.5) < 0.1
+    tables = (overdispersed(seed, 3.0**Y, 3, 2.2, p=1200) for seed in range(3))
+    filtered = [counts[:, counts.mean(axis=0) > 20] for counts in tables]
+    assert all(np.mean(counts.min(axis=1) > 0) > 0.9 for counts in filtered)
+    assert_no_finding(map(form, filtered))
 
 
 @pytest.mark.parametrize("name", ["log counts", "log CPM", "voom"])

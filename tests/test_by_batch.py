@@ -91,17 +91,16 @@ def test_each_batch_is_summarised_held_out_and_left_out_whole():
 
 def test_two_to_thirty_batches_are_left_out_where_a_model_remains():
     t = normal_study((20, 50), 2, seed=58, shift=0)
-    rank = t.codes.argsort(kind="stable").argsort()
 
     def undefined(batch, method="nsc", **options):
         options = options or {"threshold": 0, "folds": 2}
         table = t.fit(method, batch=batch, **options).cross_validate(2).by_batch
         return table["left_out_error"].isna().tolist() if "left_out_error" in table else []
 
-    assert_same([len(undefined(rank % n)) for n in (1, 2, 30, 31)], [0, 2, 30, 0])
-    assert_same(undefined(rank < 40), [False, True])  # where one class would be left
-    assert len(undefined((rank < 18) | (rank > 60), "qda", shrinkage=0)) == 0
-    fitted = t.fit("nsc", threshold=0, folds=2, batch=rank % 2)
+    assert_same([len(undefined(t.rank % n)) for n in (1, 2, 30, 31)], [0, 2, 30, 0])
+    assert_same(undefined(t.rank < 40), [False, True])  # where one class would be left
+    assert len(undefined((t.rank < 18) | (t.rank > 60), "qda", shrinkage=0)) == 0
+    fitted = t.fit("nsc", threshold=0, folds=2, batch=t.rank % 2)
     tables = fitted.loo().by_batch, fitted.resubstitution().by_batch
     assert_same(["left_out_auc" in each for each in tables], [True, False])
 
@@ -109,7 +108,7 @@ def test_two_to_thirty_batches_are_left_out_where_a_model_remains():
 def test_a_test_set_names_the_batches_taken_for_training_ones():
     t = Study(WIDE)
     names = np.array(["north", "south", "east"])
-    fitted = t.fit("nsc", threshold=0, folds=2, batch=names[np.arange(len(t.y)) % 3])
+    fitted = t.fit("nsc", threshold=0, folds=2, batch=names[t.place % 3])
     evaluate = partial(fitted.evaluate, t.new_y, t.new)
     summary = evaluate(batch=names[np.arange(len(t.new)) % 2]).summary()
     taken = note(summary, "Taken for training")

@@ -168,6 +168,6 @@ def test_with_one_group_a_class_the_posteriors_are_the_priors():
     fitted = t.fit("nsc", positive="A", sensitivity=0.5, **options)
     assert_near(fitted.predict_proba(t.new), [options["priors"]] * len(t.new), 1e-8)
     assert_near(fitted.positive_cutoff, 0, 1e-8)
-    batch = np.arange(len(t.y)) % 2
+    batch = t.place % 2
     found = t.fit("nsc", batch=batch, **options).predict_proba(t.new, batch=batch[: len(t.new)])
     assert_near(found, [options["priors"]] * len(t.new), 1e-8)

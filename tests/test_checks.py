@@ -18,13 +18,13 @@ def _check(y, x, name, **options):
 def test_each_check_fires_below_one_percent_and_not_above():
     # Spoil ever more rows of the last class, and one row in eight of the others.
     t = Study(UNBALANCED)
-    place, rank = np.arange(len(t.y)), np.cumsum(t.codes == 2) * (t.codes == 2)
-    one_gap = np.where((place[:, None] == 3) & (t.x > 0), np.nan, t.x)
+    rank = np.cumsum(t.codes == 2) * (t.codes == 2)
+    one_gap = np.where((t.place[:, None] == 3) & (t.x > 0), np.nan, t.x)
     for count in range(8, 17):
-        is_spoilt = np.where(rank > 0, rank <= count, place % 8 == 0)
+        is_spoilt = np.where(rank > 0, rank <= count, t.place % 8 == 0)
         by_rank = stats.kruskal(*(1.0 * is_spoilt[t.codes == k] for k in range(3))).pvalue
         by_count = stats.chi2_contingency(pd.crosstab(is_spoilt, t.y)).pvalue
-        x, age = t.x.copy(), np.where(is_spoilt, np.nan, place)
+        x, age = t.x.copy(), np.where(is_spoilt, np.nan, t.place)
         x[is_spoilt, 0] = np.nan
         for pvalue, check in (
             (by_rank, _check(t.y, x, "missingness", missing="impute")),
@@ -33,9 +33,9 @@ def test_each_check_fires_below_one_percent_and_not_above():
             (by_count, _check(t.y, t.x, "batch", batch=is_spoilt)),
         ):
             assert_near(check[["pvalue", "fired"]], [pvalue, pvalue < 0.01], 1e-10)
-    one = _check(t.y, t.x, "batch", batch=0 * place)
+    one = _check(t.y, t.x, "batch", batch=0 * t.place)
     assert_near([one["pvalue"], one["fired"]], [1, False], 1e-10)  # a single batch
-    even = np.where(place[:, None] % 4 == np.arange(4), np.nan, t.x)
+    even = np.where(t.place[:, None] % 4 == np.arange(4), np.nan, t.x)
     check = _check(t.y, even, "missingness", missing="impute")
     assert_near([check["pvalue"], check["fired"]], [1, False], 1e-10)  # a gap in every row
     assert_same(t.fit("lda").checks["pvalue"].drop(["level", "limit"]).isna(), [True] * 5)
@@ -43,7 +43,7 @@ def test_each_check_fires_below_one_percent_and_not_above():
 
 def test_a_check_that_fires_states_its_figures_and_classes():
     t = Study(DEPTH_BY_CLASS)
-    x, place = t.x[:, :100], np.arange(len(t.y))
+    x = t.x[:, :100]
     depths = [round(x[t.codes == k].sum(axis=1).mean()) for k in (1, 0)]
     text = note(hs.fit(t.y, x, "nsc", threshold=0).summary(), "depth")
     assert_shows(depths, text)
@@ -53,13 +53,13 @@ def test_a_check_that_fires_states_its_figures_and_classes():
         removed = _check(t.y, rows, "depth", preprocess=["counts"])["finding"]
         assert all(words in removed for words in ("tied to class", "was removed"))
     # Rows alternate between A and B, so 3 of A's 30 rows and 18 of B's have 1 of 5 cells missing.
-    x = np.log1p(t.x[:, :5]) + np.sin(place)[:, None]
-    x[np.where(t.codes == 1, place < 36, place < 6), 0] = np.nan
+    x = np.log1p(t.x[:, :5]) + np.sin(t.place)[:, None]
+    x[np.where(t.codes == 1, t.place < 36, t.place < 6), 0] = np.nan
     assert_shows((12, 2), _check(t.y, x, "missingness", missing="impute")["finding"])
     dropped = _check(t.y, x, "missingness", missing="drop")["finding"]
     assert_shows((60, 10), dropped)  # rows left out
     assert all(words in dropped for words in ("rows of 'B' were", "of 'A'."))
     # The batches hold 24 of A with 3 of B, 6 with 18, and the last 9 of B.
-    batch = np.where(t.codes == 0, place >= 48, np.searchsorted([6, 42], place))
+    batch = np.where(t.codes == 0, t.place >= 48, np.searchsorted([6, 42], t.place))
     assert_shows((85, 1), _check(t.y, x[:, 1:], "batch", batch=batch)["finding"])
     assert_shows(85, _check(t.y, x[:, 1:], "batch", batch=batch > 0)["finding"])  # without the last

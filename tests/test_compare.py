@@ -58,13 +58,13 @@ def test_a_methods_own_option_replaces_the_shared_one():
 
 def test_an_infinite_log_loss_adds_nothing_to_a_difference():
     t = Study(UNBALANCED)
-    codes, place = np.r_[3, t.codes[1:]], np.arange(len(t.y))
+    codes = np.r_[3, t.codes[1:]]
     first = make_column_transformer(("passthrough", [0]))
     methods = {"all": "lda", "one": ("lda", {"preprocess": [first]})}
-    found = hs.compare(codes, t.x, methods, folds=place)
+    found = hs.compare(codes, t.x, methods, folds=t.place)
     prior = np.bincount(codes) / len(codes)
     every, one = (
-        Measures(codes, linear_refits(codes, x, splits_by(place, codes), prior)[None], True)
+        Measures(codes, linear_refits(codes, x, splits_by(t.place, codes), prior)[None], True)
         for x in (t.x, t.x[:, :1])
     )
     limits = found.table[["log_loss", "log_loss_lower", "log_loss_upper"]]
@@ -76,7 +76,7 @@ def test_an_infinite_log_loss_adds_nothing_to_a_difference():
 
 def test_a_foreign_classifier_gets_the_names_labels_gaps_and_seed():
     t = Study(UNBALANCED)
-    fold, gappy = np.arange(len(t.y)) % 3, with_gaps(t.x)
+    fold, gappy = t.place % 3, with_gaps(t.x)
 
     def held(estimator, y, x, **options):
         compared = hs.compare(y, x, {"it": estimator}, folds=fold, **options)
@@ -112,7 +112,7 @@ def test_methods_are_named_as_given_and_an_unfair_comparison_is_refused():
     def names(methods, x=t.x, **options):
         return list(hs.compare(t.y, x, methods, folds=2, **options).assessments)
 
-    age = np.arange(len(t.y)) % 9.0
+    age = t.place % 9.0
     listed = ["lda", "lda", ("nsc", {"threshold": 1, "folds": 2}), ("mine", "qda")]
     piped = make_pipeline(SimpleImputer(), GaussianNB())
     listed += [["lda", {"covariates": age}], piped, RidgeClassifier()]
@@ -145,10 +145,10 @@ def test_methods_are_named_as_given_and_an_unfair_comparison_is_refused():
 
 def test_the_lower_limit_of_a_log_loss_stops_at_zero():
     t = Study(UNBALANCED)
-    x, place = t.x + 4 * t.codes[:, None], np.arange(len(t.y))
+    x = t.x + 4 * t.codes[:, None]
     x[0] = x[t.codes == (t.codes[0] + 1) % 3].mean(axis=0)
-    m = Measures(t.codes, linear_refits(t.codes, x, splits_by(place, t.y), t.prior)[None], True)
-    found = hs.compare(t.y, x, "lda", folds=place).table.loc["lda"]
+    m = Measures(t.codes, linear_refits(t.codes, x, splits_by(t.place, t.y), t.prior)[None], True)
+    found = hs.compare(t.y, x, "lda", folds=t.place).table.loc["lda"]
     limits = 0, m.mean(m.log_losses, m.inflation)[2]
     assert_near(found[["log_loss_lower", "log_loss_upper"]], limits, 1e-8)
 

@@ -38,7 +38,7 @@ def test_outliers_are_caught_by_the_verdict():
 
 def test_wide_data_are_tested_and_plotted_on_the_axes_of_held_out_scores():
     t = Study(WIDE)
-    held = refits(t.codes, t.x, t.new, np.arange(len(t.y)), "nsc", threshold=0.3).held
+    held = refits(t.codes, t.x, t.new, t.place, "nsc", threshold=0.3).held
     contrasts = held - held.mean(axis=1, keepdims=True)
     axes = np.linalg.eigh(np.cov(contrasts.T))[1][:, [2, 1]]
     points = contrasts @ axes

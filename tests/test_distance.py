@@ -34,11 +34,8 @@ def test_boxs_m_needs_full_rank_in_each_class():
 
 def test_the_parts_of_a_euclidean_call_have_no_units():
     t = Study(UNBALANCED)
-    usual, tiny = (
-        hs.fit(t.y, t.x / unit, "distance", covariance="identity").explain(t.new / unit)
-        for unit in (1, 2**14)
-    )
-    assert_near(tiny, usual, 1e-10)
+    usual, tiny = (hs.fit(t.y, x, "distance", covariance="identity") for x in (t.x, t.x / 2**14))
+    assert_near(tiny.explain(t.new / 2**14), usual.explain(t.new), 1e-10)
 
 
 def test_a_kernels_width_leaves_out_copies():

@@ -15,8 +15,8 @@ CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
 
 def test_calibration_stretches_the_parts_as_it_does_the_gap_between_scores():
     t = Study(WIDE)
-    place, rows = np.arange(len(t.y)), np.vstack([t.new, t.x.mean(axis=0)])
-    held, sizes, new = refits(t.codes, t.x, rows, place, "nsc", threshold=0)
+    rows = np.vstack([t.new, t.x.mean(axis=0)])
+    held, sizes, new = refits(t.codes, t.x, rows, t.place, "nsc", threshold=0)
     naive = NaiveCalibration(t.codes, held, sizes, t.prior)
     posterior = naive.posteriors(new)
     against, called = np.argsort(posterior, axis=1)[:, -2:].T

@@ -18,10 +18,9 @@ def test_options_and_terms_may_name_the_columns_of_a_table():
     x, new = _frames(t)
     named = hs.fit("class ~ . - id", x.assign(id=x.index, **{"class": t.y}), "lda")
     assert_near(named.predict_proba(new), t.fit("lda").predict_proba(t.new), 1e-10)
-    place = np.arange(len(t.y))
-    age = pd.DataFrame({"age": place % 5})
-    by_row = {"groups": place // 2, "batch": place % 2, "covariates": age}
-    frame = x.assign(y=t.y, id=by_row["groups"], site=by_row["batch"], age=place % 5)
+    age = pd.DataFrame({"age": t.place % 5})
+    by_row = {"groups": t.place // 2, "batch": t.place % 2, "covariates": age}
+    frame = x.assign(y=t.y, id=by_row["groups"], site=by_row["batch"], age=t.place % 5)
     columns = {"groups": "id", "batch": "site", "covariates": ["age"]}
     expected = hs.fit(t.y, x, "nsc", **by_row).predict_proba()
     found = hs.fit("y ~ .", data=frame, method="nsc", **columns).predict_proba()

@@ -30,7 +30,7 @@ def _partition(fold):
 
 def test_folds_share_out_each_class_and_each_repeat_draws_others():
     t = Study(UNBALANCED)
-    (fitted, observer), place = observed(t.y, t.x), np.arange(len(t.y))
+    (fitted, observer), place = observed(t.y, t.x), t.place
     observer.seen()
     held = fitted.cross_validate(7, 3)
     reported = [fold == number for fold in held.fold for number in range(1, 8)]
@@ -68,10 +68,9 @@ def _dealt(codes, groups, count):
 
 def test_groups_stay_whole_and_are_dealt_fairly():
     t = Study(UNBALANCED)
-    place = np.arange(len(t.y))
     # No two groups make up the same share of the classes, so the rule leaves nothing to chance.
     ends = np.cumsum([1, 2, 4, 7, 3, 6, 1, 5, 4, 2, 8, 3, 9])
-    groups = ends.searchsorted(t.codes.argsort(kind="stable").argsort(), "right")
+    groups = ends.searchsorted(t.rank, "right")
     fitted = t.fit("lda", groups=groups)
     for count in (2, 3, 5):
         found = _partition(fitted.cross_validate(count).fold[0])
@@ -80,36 +79,34 @@ def test_groups_stay_whole_and_are_dealt_fairly():
     assert _partition(each.fold[0]) == _partition(groups)  # more folds than groups
     assert each.scheme == "14-fold cross-validation by group"
     assert fitted.loo().scheme == "leave-one-group-out"  # leaving one out
-    pairs = t.codes.argsort(kind="stable").argsort() // 2
+    pairs = t.rank // 2
     repeats = t.fit("lda", groups=pairs).cross_validate(3, 3).fold
     assert len(set.union(*map(_partition, repeats))) == 9  # different folds in 3 repeats
     assert_same([len({*zip(pairs, f, strict=True)}) for f in repeats], [30] * 3)
-    given = t.fit("nsc").cross_validate(7 - place % 3 * 2)
-    assert_same(given.fold[0], 3 - place % 3)  # given folds, in their order
+    given = t.fit("nsc").cross_validate(7 - t.place % 3 * 2)
+    assert_same(given.fold[0], 3 - t.place % 3)  # given folds, in their order
     assert given.scheme == "nested 3-fold cross-validation on given folds"
     assert "`folds`" in refusal(lambda: fitted.cross_validate(1))
-    assert "one group" in refusal(lambda: t.fit("lda", groups=0 * place))
+    assert "one group" in refusal(lambda: t.fit("lda", groups=0 * t.place))
 
 
 def test_the_summarys_folds_all_train_on_the_same_class_sizes():
     t = Study(UNBALANCED)
-    place = np.arange(len(t.y))
-    rank = t.codes.argsort(kind="stable").argsort()
-    tiny = np.select([rank < 1, rank < 3, rank < 6], [3, 4, 5], t.codes)
-    two, four = (place % 7 < 3).astype(int), rank % 4
+    tiny = np.select([t.rank < 1, t.rank < 3, t.rank < 6], [3, 4, 5], t.codes)
+    two, four = (t.place % 7 < 3).astype(int), t.rank % 4
     # Each has its classes, its options, and the strata that are levelled.
     for y, options, strata in (
         (t.codes, {}, t.codes),
         (tiny, {}, tiny),
-        (t.codes, {"groups": rank // 2 * 3 + t.codes}, t.codes),
+        (t.codes, {"groups": t.rank // 2 * 3 + t.codes}, t.codes),
         (t.codes, {"batch": two}, 2 * t.codes + two),
         (t.codes, {"batch": four}, 4 * t.codes + four),
-        (t.codes, {"batch": rank % 5}, t.codes),  # too many batches to level within
+        (t.codes, {"batch": t.rank % 5}, t.codes),  # too many batches to level within
     ):
-        splits, units = summary_splits(*observed(y, t.x, **options)), options.get("groups", place)
-        assert_same(np.sort(np.concatenate([s.test for s in splits])), place)
+        splits, units = summary_splits(*observed(y, t.x, **options)), options.get("groups", t.place)
+        assert_same(np.sort(np.concatenate([s.test for s in splits])), t.place)
         assert is_held_out(splits, units)
-        whole = part_sizes([Split(place, y)], strata, units)[0]
+        whole = part_sizes([Split(t.place, y)], strata, units)[0]
         tested = np.max(part_sizes([Split(s.test, y) for s in splits], strata, units), axis=0)
         most = tested if options.get("groups") is not None else np.ceil(np.divide(whole, 10))
         # A class's only row is left out of no fit but its own.

@@ -80,23 +80,20 @@ def test_a_whole_study_with_a_forest():
     assert site.evaluate(y, 2 * x + 5).error_rate < 0.2
 
 
-def test_what_is_no_classifier_or_no_option_is_refused():
+def test_what_is_no_classifier_no_option_or_a_second_prior_is_refused():
     for wrong in (LinearRegression(), SVC):
         with pytest.raises(OptionError, match="not a classifier"):
             hs.fit(*problem(), wrong)
     with pytest.raises(UnknownOptionError, match="on the classifier itself"):
         hs.fit(*problem(), SVC(), C=2)
+    with pytest.raises(OptionError, match="class_weight"):
+        hs.fit(*problem(), LogisticRegression(class_weight="balanced"), priors="equal")
 
 
 def test_a_call_is_explained_from_the_training_mean():
     y, x = problem((10, 10), p=4)
     fitted = hs.fit(y, x + 100, LinearDiscriminantAnalysis())
     assert_close(fitted.explain(x.mean(axis=0) + 100), 0)
-
-
-def test_priors_do_not_count_twice():
-    with pytest.raises(OptionError, match="class_weight"):
-        hs.fit(*problem(), LogisticRegression(class_weight="balanced"), priors="equal")
 
 
 @pytest.mark.parametrize("share", [0.02, 0.3, 0.77])

@@ -88,9 +88,7 @@ def test_a_formula_names_its_features_and_needs_only_the_columns_that_it_uses():
         fitted = hs.fit(f"tumour ~ {terms}", separated, "nsc", **options)
         columns = list(fitted.required_features)
         assert_same(columns, needed)
-        assert_same(
-            fitted.predict(separated[columns]), fitted.predict()
-        )  # its calls from those alone
+        assert_same(fitted.predict(separated[columns]), fitted.predict())
 
 
 def test_a_formula_that_is_malformed_leaks_or_would_lose_a_row_is_refused():

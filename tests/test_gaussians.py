@@ -16,13 +16,6 @@ from hdlssstat.validation.oracles.texts import refusal
 from hdlssstat.validation.problems import TWO_CLASSES, WIDE
 
 
-def test_a_singular_class_is_named():
-    x = [(0, 0), (1, 1), (2, 2), (5, 1), (6, 3), (8, 2)]
-    with pytest.raises(SingularCovarianceError, match=r"'A'.*rank 1"):
-        hs.fit(list("AAABBB"), x, "qda", shrinkage=0)
-    assert hs.fit(list("AAABBB"), x, "qda").shrinkage["A"] > 0
-
-
 def test_the_summary_gives_the_analytic_intensity_and_a_lack_of_rank(iris):
     fitted = hs.fit(*problem(p=40), "lda")
     assert f"{fitted.shrinkage:.3g} (analytic)" in str(fitted.summary())
@@ -139,7 +132,11 @@ def test_a_linear_rule_holds_no_training_row():
     assert t.x[0].tobytes() not in rule
 
 
-def test_options_that_need_full_rank_say_so():
+def test_a_singular_class_is_named_and_options_that_need_full_rank_say_so():
+    x = [(0, 0), (1, 1), (2, 2), (5, 1), (6, 3), (8, 2)]
+    assert hs.fit(list("AAABBB"), x, "qda").shrinkage["A"] > 0
+    with pytest.raises(SingularCovarianceError, match=r"'A'.*rank 1"):
+        hs.fit(list("AAABBB"), x, "qda", shrinkage=0)
     with pytest.raises(SingularCovarianceError, match="24 rows for 30 features"):
         hs.fit(*problem(), "lda", estimator="t")
     with pytest.raises(DataError, match="full rank"):

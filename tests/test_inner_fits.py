@@ -32,8 +32,7 @@ from hdlssstat.validation.problems import SMALL, UNBALANCED, frozen_random
 def test_a_cut_off_comes_from_fits_tuned_and_calibrated_without_the_rows(options, names):
     # Five groups with the same mix of classes and batches fix the folds.
     t = normal_study((20, 20), 6, seed=62, shift=0.5, new=20)
-    rank = t.codes.argsort(kind="stable").argsort()
-    groups, batch = rank % 5, np.isin(rank // 5, (0, 4, 5, 6)).astype(int)
+    groups, batch = t.rank % 5, np.isin(t.rank // 5, (0, 4, 5, 6)).astype(int)
     x, held = shifted(t.x, batch), np.empty((len(t.y), 2))
     by_row = {name: {"batch": batch, "covariates": ages_of(t.codes)}[name] for name in names}
     for own in (groups == group for group in range(5)):
@@ -72,7 +71,7 @@ def test_a_panel_of_counts_is_picked_again_in_each_inner_fold():
 
 def test_a_refit_of_a_long_table_has_the_inner_folds_of_a_new_fit():
     t = normal_study((130, 190), 3, seed=73, shift=0.4)
-    test, ages = np.arange(len(t.y)) % 16 == 0, ages_of(t.codes)
+    test, ages = t.place % 16 == 0, ages_of(t.codes)
     for options in ({}, {"positive": "A", "sensitivity": 0.8}, {"covariates": ages}):
         shared = {"calibrate": True, "priors": list(t.prior), "seed": 5}
         by_row = {"covariates": ages} if "covariates" in options else {}
@@ -111,9 +110,9 @@ def test_each_permutation_for_the_fdr_screens_afresh_and_keeps_groups_whole():
 
 def test_a_fold_that_lacks_a_class_calls_among_the_others():
     t = Study(UNBALANCED)
-    place, prior, costs = np.arange(len(t.y)), np.array([0.5, 0.2, 0.3]), unequal_costs(3)
+    prior, costs = np.array([0.5, 0.2, 0.3]), unequal_costs(3)
     fitted = t.fit("lda", priors=list(prior), costs=costs)
-    fold = np.where(t.codes == 0, 0, place % 3)
+    fold = np.where(t.codes == 0, 0, t.place % 3)
     held = fitted.cross_validate(fold)
     expected = linear_refits(t.codes, t.x, splits_by(fold, t.y), prior)
     assert_near(held.posterior, expected, 1e-8)  # without A: posteriors
@@ -121,19 +120,19 @@ def test_a_fold_that_lacks_a_class_calls_among_the_others():
     assert_same(held.predicted, t.classes[risks.argmin(axis=1)])
     held = fitted.cross_validate(t.codes == 1)
     assert_near(held.posterior[t.codes != 1], [[0, 1, 0]] * 41, 1e-8)
-    lone, x = np.r_[3, t.codes[1:]], np.outer(place == 5, [1.0, 2])
-    expected = linear_refits(lone, t.x, splits_by(place, lone), np.bincount(lone) / len(lone))
+    lone, x = np.r_[3, t.codes[1:]], np.outer(t.place == 5, [1.0, 2])
+    expected = linear_refits(lone, t.x, splits_by(t.place, lone), np.bincount(lone) / len(lone))
     assert_near(hs.fit(lone, t.x, "lda").loo().posterior, expected, 1e-8)  # a class of one row
     assert_near(hs.fit(lone, t.x, "lda").loo().predicted, expected.argmax(axis=1), 1e-8)
     for steps in ([], ["standardize"]):
         flat = hs.fit(t.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2)
-        held = flat.cross_validate(place % 2)
+        held = flat.cross_validate(t.place % 2)
         assert_near(held.posterior[1::2], [prior] * 30, 1e-8)
         assert set(held.predicted[1::2]) == {t.classes[(prior @ costs).argmin()]}
     # The one feature that this step keeps varies in one row only.
     first = make_column_transformer(("passthrough", [0]))
     flat = hs.fit(t.y, np.c_[x, t.x], "rank", priors=list(prior), preprocess=[first])
-    held = flat.cross_validate(place % 2)
+    held = flat.cross_validate(t.place % 2)
     assert_near(held.posterior[1::2], [prior] * 30, 1e-8)  # nothing varies after a step
     expected = linear_posteriors(t.codes, t.x, t.x, prior)
     assert_near(fitted.resubstitution().posterior, expected, 1e-8)

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import quick_summary
-from study_helpers import Study, assert_near, assert_same, assert_shows
+from study_helpers import WEAK, Study, assert_near, assert_same, assert_shows, late_pair
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles import differences
 from hdlssstat.validation.oracles.limits import lowered
-from hdlssstat.validation.oracles.texts import figures, note, refusal, rows_of
-from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED, WIDE, normal
+from hdlssstat.validation.oracles.texts import refusal, rows_of
+from hdlssstat.validation.problems import UNBALANCED, WIDE, normal
 
 THREE = normal("", (10, 10, 10), 3, seed=48, shift=1.5)
 
@@ -188,9 +188,6 @@ def test_options_are_accepted_up_to_their_limits_and_refused_where_they_clash():
             assert cause in refusal(partial(t.fit, method, **options))
 
 
-WEAK = normal("", (9, 12, 15), 8, seed=81, shift=0.45)
-
-
 def test_each_printed_feature_has_its_own_q_value():
     t = Study(WEAK)
     x = t.x.copy()
@@ -212,19 +209,9 @@ def test_each_printed_feature_has_its_own_stability():
     assert_shows(listed["stability"].iloc[:10], *(row[-2] for row in shown.values()))
 
 
-def test_a_formula_gives_each_covariate_its_own_mean():
-    t = Study(TWO_CLASSES)
-    place = np.arange(len(t.y))
-    table = pd.DataFrame({"age": 40.0 + place % 5, "dose": 1.0 * (place % 7)})
-    rule = t.fit("auto", max_features=2, covariates=table, missing="impute").formula
-    assert_same(figures(note(rule, "training mean")), [42, 3])
-
-
 def test_a_chosen_panel_is_calibrated_as_one_of_that_size():
     t = Study(WEAK)
-    x, new = t.x, t.new
-    for rows, y in ((x, t.y), (new, t.new_y)):
-        rows[:, -2:] += 3 * (y[:, None] == t.classes[:2])
+    x, new = late_pair(t, 3)
     chosen = hs.fit(t.y, x, max_features="auto")
     size = len(chosen.required_features)
     assert size < x.shape[1]

@@ -1,6 +1,6 @@
 import numpy as np
 from helpers import notes_of, problem, quick_summary
-from study_helpers import assert_near, normal_study
+from study_helpers import WEAK, Study, assert_near
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles.gaussian import class_means
@@ -14,7 +14,7 @@ def test_asking_for_more_components_than_exist_is_noted():
 
 
 def test_each_component_is_shown_with_its_own_share_and_feature():
-    t = normal_study((9, 12, 15), 8, seed=81, shift=0.45)
+    t = Study(WEAK)
     fitted = t.fit("mfa", calibrate=False)
     weights = fitted.projection.to_numpy()
     scores, shown = t.x @ weights, rows_of(quick_summary(fitted), "Components").values()

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from helpers import assert_loo_is_refitting, problem
 from scipy import special
-from study_helpers import Study, assert_near, assert_same, normal_study
+from study_helpers import WEAK, Study, assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles import naive
@@ -60,7 +60,7 @@ def test_a_class_may_share_a_columns_name_and_copies_keep_their_order():
 
 
 def test_features_that_clear_their_own_threshold_by_most_come_first():
-    t = normal_study((9, 12, 15), 8, seed=81, shift=0.45)
+    t = Study(WEAK)
     peaks = np.abs(naive.contrasts(t.codes, t.x)[0]).max(axis=0)
     with lowered(SPLITS=1):
         table = t.fit("nsc", threshold=peaks - np.arange(1, 9) * peaks.min() / 9).selected_features

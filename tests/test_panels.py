@@ -7,7 +7,7 @@ from helpers import assert_close, every_method, marked, problem
 from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
-from hdlssstat.validation.oracles.texts import note, refusal, rows_of
+from hdlssstat.validation.oracles.texts import figures, note, refusal, rows_of
 
 
 def markers(seed=0, rows=60, count=3, shift=2.0, p=300):
@@ -109,7 +109,10 @@ def test_a_formulas_notes_say_what_else_it_needs():
         assert_same(rule.reference, "B" if "positive" in options else "A")
     shown = rows_of(rule.summary(), "Step 2")["age"]
     assert_close(shown, rule.weights.loc["age"].drop(rule.reference))
-    assert "age = 50" in note(rule, "training mean")  # the covariate's mean
+    two = age.assign(dose=t.place % 4.0)
+    rule = t.fit("auto", max_features=2, covariates=two, missing="impute").formula
+    assert "age = 50" in note(rule, "training mean")
+    assert figures(note(rule, "training mean")) == [50, 1.5]  # each covariate has its own
     plain = t.fit("lda")
     assert "`max_features`" in refusal(lambda: t.fit("rank", max_features=3).formula)
     assert "no panel" in refusal(lambda: plain.panel_path)

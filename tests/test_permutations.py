@@ -36,7 +36,7 @@ def _counts(labels, key):
 
 def test_labels_move_freely_or_by_whole_groups_and_never_out_of_their_batch():
     t = normal_study((10, 14), 2, seed=45, shift=4)
-    y, x, place = np.sort(t.codes), t.x[t.codes.argsort(kind="stable")], np.arange(len(t.y))
+    y, x = np.sort(t.codes), t.x[t.codes.argsort(kind="stable")]
     _, free = permuted(y, x, 15)
     assert len(np.unique(free, axis=0)) == 15  # rows: different labellings
     assert_same(free.sum(axis=1), [y.sum()] * 15)  # rows: class sizes
@@ -45,7 +45,7 @@ def test_labels_move_freely_or_by_whole_groups_and_never_out_of_their_batch():
     assert not (free[:3] == permuted(y, x, 3, seed=1)[1]).all(1).any()  # rows: another seed
 
     centroids = {"method": "nsc", "threshold": 0, "folds": 2}
-    batch = np.where(place < 10, place < 7, place < 14).astype(int)
+    batch = np.where(t.place < 10, t.place < 7, t.place < 14).astype(int)
     fitted, observer = observed(y, x, batch=batch, **centroids)
     within = _in_batches(fitted, observer, 12)
     assert_same(_counts(within, batch), [_counts(y, batch)] * len(within))
@@ -53,10 +53,10 @@ def test_labels_move_freely_or_by_whole_groups_and_never_out_of_their_batch():
 
     # Groups 0 to 7 are of one class and of unequal sizes; groups 8 and 9 have both classes.
     groups = np.array([0, 1, 1, 2, 2, 2, 3, 8, 8, 9, 4, 4, 5, 5, 5, 6, 7, 7, 7, 8, 8, 9, 9, 9])
-    for batch in (None, np.where(groups < 8, groups, place) % 2):
+    for batch in (None, np.where(groups < 8, groups, t.place) % 2):
         fitted, observer = observed(y, x, groups=groups, batch=batch, **centroids)
         drawn = _in_batches(fitted, observer, 19)
-        runs = 0 * place if batch is None else batch
+        runs = 0 * t.place if batch is None else batch
         first = np.unique(groups, return_index=True)[1]
         is_pure, wholes = groups < 8, drawn[:, first[:8]]
         assert_same(drawn[:, is_pure], wholes[:, groups[is_pure]])
@@ -72,14 +72,14 @@ def test_labels_move_freely_or_by_whole_groups_and_never_out_of_their_batch():
 def test_a_calibrated_models_statistic_is_the_log_loss_of_its_inner_folds():
     # Give one row a class of its own. No fold can score it, so it has its prior.
     t = normal_study((10, 14), 2, seed=44, shift=0.35)
-    codes, place = np.r_[2, t.codes[1:]], np.arange(len(t.y))
+    codes = np.r_[2, t.codes[1:]]
     fitted, observer = observed(codes, t.x, "nsc", threshold=0.1, folds=len(t.y), calibrate=True)
     observer.seen()
     test, losses, prior = fitted.permutation_test(2), [], np.bincount(codes) / len(codes)
     for y in labellings(observer.seen(), len(codes)):
-        held, sizes, _ = refits(y, t.x, t.new, place, "nsc", threshold=0.1)
+        held, sizes, _ = refits(y, t.x, t.new, t.place, "nsc", threshold=0.1)
         posterior = NaiveCalibration(y, held, sizes, prior).posteriors(held, sizes=sizes)
-        losses.append(-np.log(np.where(y == 2, prior[2], posterior[place, y])).mean())
+        losses.append(-np.log(np.where(y == 2, prior[2], posterior[t.place, y])).mean())
     assert_near([test.statistic, *test.null_distribution], losses, absolute=1e-6)
     in_folds = fitted.permutation_test(1, folds=2)
     costly = t.fit("lda", costs=[1, 2]).permutation_test(1)

@@ -101,7 +101,7 @@ def test_both_kinds_of_profile_are_diagnosed():
 
 def test_a_lone_far_row_is_left_out_as_a_refit_would():
     t = Study(SMALL)
-    pair = np.where(np.arange(len(t.y)) < 2, 2, np.arange(len(t.y)) % 2)
+    pair = np.where(t.place < 2, 2, t.place % 2)
     for y, others in ((t.y, 0 * t.x), (pair, t.x)):
         fitted = hs.fit(y, np.vstack([t.x[0] + 9, others[1:]]), "rank", groups=False)
         refits = fitted.cross_validate(np.arange(len(y)))

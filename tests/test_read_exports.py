@@ -2,22 +2,25 @@
 
 import numpy as np
 import pytest
+import reading
 
 from hdlssstat.errors import DataError
-from hdlssstat.readers import read
 
 IDS, FEATURES = [f"S{i}" for i in range(1, 9)], ["IL6", "TNF", "CCL2", "CXCL8", "VEGFA", "HGF"]
 X = np.random.default_rng(0).uniform(1, 900, (8, 6)).round(2)
 Y = ["case", "control"] * 4
+LABELLED = [[IDS[i], Y[i], *X[i]] for i in range(8)]
 
 
-def write(folder, rows, name="export.txt"):
-    (folder / name).write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
-    return folder / name
+def text(rows):
+    return reading.lines(*rows, separator="\t")
 
 
-def sheet(folder):
-    return write(folder, [["id", "class"], *zip(IDS[::-1], Y[::-1], strict=True)], "sheet.txt")
+def read(rows, label=None, name="export.txt", **options):
+    return reading.read(text(rows), label, name, sheet_name="sheet.txt", **options)
+
+
+SHEET = text([["id", "class"], *zip(IDS[::-1], Y[::-1], strict=True)])
 
 
 def by_feature(about, *quantities):
@@ -81,70 +84,66 @@ UNKNOWN = {
 
 
 @pytest.mark.parametrize("tool", KNOWN)
-def test_a_known_export_gives_one_quantity_and_names_all_else(tmp_path, tool):
-    path = write(tmp_path, KNOWN[tool])
-    alone, joined = read(path), read(path, "class", sample_sheet=sheet(tmp_path))
-    for data in (alone, joined, read(path, features=FEATURES)):
+def test_a_known_export_gives_one_quantity_and_names_all_else(tool):
+    rows = KNOWN[tool]
+    alone, joined = read(rows), read(rows, "class", sheet=SHEET)
+    for data in (alone, joined, read(rows, features=FEATURES)):
         assert_study(data)
     assert joined.endog.to_dict() == dict(zip(IDS, Y, strict=True))
-    assert len(alone.left_out) == len(KNOWN[tool][0]) - len(IDS) - 1
+    assert len(alone.left_out) == len(rows[0]) - len(IDS) - 1
     assert all(repr(name) in alone.description for name in alone.left_out)
 
 
-def test_table_names_another_quantity(tmp_path):
-    data = read(write(tmp_path, KNOWN["FragPipe"]), table="Intensity")
+def test_table_names_another_quantity():
+    data = read(KNOWN["FragPipe"], table="Intensity")
     np.testing.assert_array_equal(data.exog, X + 1)
 
 
 @pytest.mark.parametrize("tool", UNKNOWN)
-def test_an_unknown_export_is_a_question_that_a_pattern_answers(tmp_path, tool):
+def test_an_unknown_export_is_a_question_that_a_pattern_answers(tool):
     rows, pattern = UNKNOWN[tool]
-    path = write(tmp_path, rows)
     for options in ({}, {"samples": "columns"}, {"features": FEATURES}):
         with pytest.raises(DataError, match=rf"It starts \[{rows[0][0]} .*samples="):
-            read(path, **options)
-    assert_study(read(path, samples=pattern, features=FEATURES))
-    data = read(path, "class", sample_sheet=sheet(tmp_path), samples=pattern, features=FEATURES)
+            read(rows, **options)
+    assert_study(read(rows, samples=pattern, features=FEATURES))
+    data = read(rows, "class", sheet=SHEET, samples=pattern, features=FEATURES)
     assert list(data.endog) == Y
 
 
-def test_samples_that_come_twice_are_a_question(tmp_path):
+def test_samples_that_come_twice_are_a_question():
     with pytest.raises(DataError, match="or twice"):
-        read(write(tmp_path, by_feature("Protein", "{}", "{}")))
+        read(by_feature("Protein", "{}", "{}"))
 
 
-def test_a_star_says_that_all_columns_are_samples(tmp_path):
-    path = write(tmp_path, [["gene", "pool", "S1"], ["IL6", 1, 2]])
+def test_a_star_says_that_all_columns_are_samples():
+    rows = [["gene", "pool", "S1"], ["IL6", 1, 2]]
     with pytest.raises(DataError, match="'pool', 'S1'"):
-        read(path)
-    assert list(read(path, samples="*").exog.index) == ["pool", "S1"]
-    assert list(read(path, exclude="pool").exog.index) == ["S1"]
+        read(rows)
+    assert list(read(rows, samples="*").exog.index) == ["pool", "S1"]
+    assert list(read(rows, exclude="pool").exog.index) == ["S1"]
 
 
 @pytest.mark.parametrize("label", [None, "class"])
-def test_numbers_about_the_run_are_a_question(tmp_path, label):
+def test_numbers_about_the_run_are_a_question(label):
     about = ["Sample Identification", "class", "Well Position", "Sample Volume"]
-    rows = [[IDS[i], Y[i], i % 3, 10, *X[i]] for i in range(8)]
-    path = write(tmp_path, [[*about, *FEATURES], *rows])
+    rows = [[*about, *FEATURES], *([IDS[i], Y[i], i % 3, 10, *X[i]] for i in range(8))]
     with pytest.raises(DataError, match=r"'Well Position', 'Sample Volume' .* `exclude`"):
-        read(path, label, samples="rows")
-    assert_study(read(path, label, samples="rows", exclude=about[2:]))
-    assert read(path, label, samples="rows", ids=False).exog.shape == (8, 8)
+        read(rows, label, samples="rows")
+    assert_study(read(rows, label, samples="rows", exclude=about[2:]))
+    assert read(rows, label, samples="rows", ids=False).exog.shape == (8, 8)
 
 
-def test_numbers_among_the_words_that_open_an_export_are_a_question(tmp_path):
+def test_numbers_among_the_words_that_open_an_export_are_a_question():
     rows = [[IDS[i], 0.03, "plasma", *X[i]] for i in range(8)]
-    path = write(tmp_path, [["Tube", "Cutoff", "Material", *FEATURES], *rows])
     with pytest.raises(DataError, match="'Cutoff'"):
-        read(path, "class", sample_sheet=sheet(tmp_path))
+        read([["Tube", "Cutoff", "Material", *FEATURES], *rows], "class", sheet=SHEET)
 
 
-def test_a_row_of_limits_in_an_unknown_export_is_a_question(tmp_path):
-    rows = [[IDS[i], Y[i], *X[i]] for i in range(8)]
-    path = write(tmp_path, [["sample", "class", *FEATURES], ["LOD (calc.)", "", *X[0]], *rows])
+def test_a_row_of_limits_in_an_unknown_export_is_a_question():
+    rows = [["sample", "class", *FEATURES], ["LOD (calc.)", "", *X[0]], *LABELLED]
     with pytest.raises(DataError, match=r"'LOD \(calc.\)' may be no measurements"):
-        read(path, "class")
-    assert_study(read(path, "class", exclude="LOD (calc.)"))
+        read(rows, "class")
+    assert_study(read(rows, "class", exclude="LOD (calc.)"))
 
 
 def olink(*more_headings):
@@ -167,18 +166,18 @@ def olink(*more_headings):
 
 
 @pytest.mark.parametrize("headings", [[], [["Unit", *["pg/mL"] * 6]]])
-def test_olinks_limits_controls_and_plates_are_no_data(tmp_path, headings):
-    data = read(write(tmp_path, olink(*headings)), batch="Plate ID (A)")
+def test_olinks_limits_controls_and_plates_are_no_data(headings):
+    data = read(olink(*headings), batch="Plate ID (A)")
     assert_study(data)
     assert list(data.exog.index) == IDS and list(data.batch) == [0] * 4 + [1] * 4
     assert list(data.left_out)[:3] == ["Plate LOD", "Missing Data freq.", "Normalization"]
     assert list(data.left_out)[3:] == ["Inc Ctrl 1", "Plate ID (B)", "QC Deviation from median"]
 
 
-def test_olinks_own_word_for_missing_is_known(tmp_path):
+def test_olinks_own_word_for_missing_is_known():
     rows = olink()
     rows[7][2] = "No Data"
-    assert np.argwhere(read(write(tmp_path, rows)).exog.isna()).tolist() == [[0, 1]]
+    assert np.argwhere(read(rows).exog.isna()).tolist() == [[0, 1]]
 
 
 def adat():
@@ -195,44 +194,43 @@ def adat():
     ]
 
 
-def test_somascans_scale_factors_are_no_data_and_its_controls_no_patients(tmp_path):
-    path = write(tmp_path, adat())
-    assert read(path, "Group").endog.isna().sum() == 2
-    data = read(path, "Group", exclude="QC")
+def test_somascans_scale_factors_are_no_data_and_its_controls_no_patients():
+    rows = adat()
+    assert read(rows, "Group").endog.isna().sum() == 2
+    data = read(rows, "Group", exclude="QC")
     assert_study(data)
     assert list(data.endog) == Y and list(data.left_out) == ["SlideId", "NormScale_20"]
 
 
 @pytest.mark.parametrize("lines", [2, 4, 6, 7])
-def test_an_adat_that_is_cut_short_is_refused(tmp_path, lines):
+def test_an_adat_that_is_cut_short_is_refused(lines):
     with pytest.raises(DataError, match="cut short"):
-        read(write(tmp_path, adat()[:lines], "study.adat"))
+        read(adat()[:lines], name="study.adat")
 
 
 @pytest.mark.parametrize("types", [["#q2:types", "categorical"], ["#!{Type}T", "C"]])
-def test_a_row_of_types_under_the_header_is_no_sample(tmp_path, types):
-    rows = [[i, y, *x] for i, y, x in zip(IDS, Y, X, strict=True)]
-    path = write(tmp_path, [["#SampleID", "class", *FEATURES], types + ["numeric"] * 6, *rows])
-    assert_study(read(path, "class"))
+def test_a_row_of_types_under_the_header_is_no_sample(types):
+    rows = [["#SampleID", "class", *FEATURES], types + ["numeric"] * 6, *LABELLED]
+    assert_study(read(rows, "class"))
 
 
-def test_decoys_and_contaminants_are_left_out_unless_they_are_asked_for(tmp_path):
+def test_decoys_and_contaminants_are_left_out_unless_they_are_asked_for():
     flags = [["Reverse", "Potential contaminant", "Only identified by site"]]
     flags += np.where(np.eye(6, 3), "+", "").tolist()
-    path = write(tmp_path, [a + b for a, b in zip(KNOWN["MaxQuant"], flags, strict=True)])
-    np.testing.assert_array_equal(read(path).exog, X[:, 3:])
-    assert "Left out as decoys: 'IL6'." in read(path).description
-    assert_study(read(path, features=FEATURES))
+    rows = [a + b for a, b in zip(KNOWN["MaxQuant"], flags, strict=True)]
+    np.testing.assert_array_equal(read(rows).exog, X[:, 3:])
+    assert "Left out as decoys: 'IL6'." in read(rows).description
+    assert_study(read(rows, features=FEATURES))
     rows = [[str(cell).replace("TNF", "contam_TNF") for cell in row] for row in KNOWN["FragPipe"]]
-    assert read(write(tmp_path, rows)).left_out["contam_TNF"] == "contaminants"
+    assert read(rows).left_out["contam_TNF"] == "contaminants"
 
 
-def test_a_line_may_lack_empty_fields_that_are_no_measurement(tmp_path):
+def test_a_line_may_lack_empty_fields_that_are_no_measurement():
     rows = [list(row) for row in KNOWN["MaxQuant"]]
     rows[0] += ["Reverse", "Potential contaminant"]
     rows[2] += [""]
-    assert_study(read(write(tmp_path, rows)))
+    assert_study(read(rows))
     rows[3].pop()
     with pytest.raises(DataError, match=r'Line 4, .* na_values=""'):
-        read(write(tmp_path, rows))
-    assert np.argwhere(read(write(tmp_path, rows), na_values="").exog.isna()).tolist() == [[7, 2]]
+        read(rows)
+    assert np.argwhere(read(rows, na_values="").exog.isna()).tolist() == [[7, 2]]

@@ -2,15 +2,10 @@
 
 from math import nan
 
-import numpy as np
-import pandas as pd
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from reading import COLUMNS, GENES, ROWS, SHEET, STUDY, Known, assert_reads, assert_refused, lines
 
-import hdlssstat as hs
-from hdlssstat.errors import DataError
 from hdlssstat.validation.problems import frozen_random
 
 ASKS = 'samples="rows" or samples="columns"'
@@ -169,15 +164,12 @@ def test_columns_that_name_or_describe_the_features_are_no_samples():
     assert_reads(in_columns, text, None, samples="columns")  # wavelengths name the features
 
 
-@given(st.integers(2, 7), st.integers(2, 7), st.booleans(), st.sampled_from(["", "id", "Name"]))
-def test_the_shape_of_a_table_never_says_which_way_round_it_is(
-    tmp_path_factory, rows, columns, turned, corner
-):
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, columns)))
-    frame = frame.add_prefix("u", axis=0).add_prefix("v", axis=1)
-    path = tmp_path_factory.getbasetemp() / "bare.csv"
-    (frame.T if turned else frame).to_csv(path, index_label=corner)
-    with pytest.raises(DataError, match=rf'It starts \[{corner} \| [uv]0 .* samples="rows"'):
-        hs.read(path)
-    for options in ({"samples": "columns" if turned else "rows"}, {"features": frame.columns}):
-        np.testing.assert_array_equal(hs.read(path, **options).exog, frame)
+@given(st.integers(2, 7), st.integers(2, 7), st.sampled_from(["", "id", "Name"]))
+def test_the_shape_of_a_table_never_says_which_way_round_it_is(rows, columns, corner):
+    across, down = (" ".join(f"{k}{j}" for j in range(n)) for k, n in (("v", columns), ("u", rows)))
+    text, in_rows, in_columns = grid(corner, across, down)
+    for mentions in (f"It starts [{corner} | v0 ", ASKS):
+        assert_refused(mentions, text, None)
+    for side, known in (("rows", in_rows), ("columns", in_columns)):
+        assert_reads(known, text, None, samples=side)
+        assert_reads(known, text, None, features=known.features)

@@ -10,7 +10,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from helpers import assert_close
+from helpers import assert_close, reloaded
 
 import hdlssstat as hs
 from hdlssstat import validation
@@ -76,10 +76,8 @@ def test_a_filed_validation_report_is_still_read_and_an_edit_is_found(release, t
 
 
 @every_model
-def test_a_released_model_keeps_its_hash_and_its_features_when_saved_again(path, tmp_path):
-    then = pinned(path)
-    hs.load(path).save(tmp_path / "again.hdlss")
-    again = hs.load(tmp_path / "again.hdlss")
+def test_a_released_model_keeps_its_hash_and_its_features_when_saved_again(path):
+    then, again = pinned(path), reloaded(hs.load(path))
     assert model_digest(again) == then["hash"]
     if then["selected"] is not None:
         assert list(map(str, again.selected_features.index)) == then["selected"]

@@ -50,65 +50,59 @@ def test_transformers_feed_a_pipeline(name, iris):
     assert pipeline.score(x[1::2], y[1::2]) > 0.85
 
 
-@pytest.fixture
 def study():
-    rng = np.random.default_rng(0)
-    y = np.arange(60) % 2
-    site = np.repeat(["Kiel", "Leeds"], 30)
+    rng, y, site = np.random.default_rng(0), np.arange(60) % 2, np.repeat(["Kiel", "Leeds"], 30)
     x = rng.normal(size=(60, 4)) + 0.8 * y[:, None] + 2 * (site == "Kiel")[:, None]
     about = {"batch": site, "covariates": rng.normal(60 + 5 * y, 8)}
     return pd.DataFrame(x, columns=list("abcd")), y, about
 
 
+X, Y, ABOUT = study()
 FOLDS = KFold(3, shuffle=True, random_state=0)
 _search = partial(GridSearchCV, wrappers.LDAClassifier(), {"shrinkage": [0.5]})
 
 
-def _fold_by_fold(x, y, about):
+def _fold_by_fold():
     """The held-out accuracy and AUC of each fold, with no scikit-learn classifier."""
-    for train, test in FOLDS.split(x):
-        old, new = ({name: v[rows] for name, v in about.items()} for rows in (train, test))
-        res = hs.fit(y[train], x.to_numpy()[train], "lda", shrinkage=0.5, **old)
-        risks = res.predict_proba(x.to_numpy()[test], **new).iloc[:, 1]
-        yield np.mean((risks > 0.5) == y[test]), roc_auc_score(y[test], risks)
+    for train, test in FOLDS.split(X):
+        old, new = ({name: v[rows] for name, v in ABOUT.items()} for rows in (train, test))
+        res = hs.fit(Y[train], X.to_numpy()[train], "lda", shrinkage=0.5, **old)
+        risks = res.predict_proba(X.to_numpy()[test], **new).iloc[:, 1]
+        yield np.mean((risks > 0.5) == Y[test]), roc_auc_score(Y[test], risks)
 
 
-def test_a_search_routes_batches_and_covariates(study):
-    x, y, about = study
+def test_a_search_routes_batches_and_covariates():
     search = _search(cv=FOLDS)
     with config_context(enable_metadata_routing=True):
-        search.fit(x, y, **about)
-    assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold(*study)), axis=0)[0])
+        search.fit(X, Y, **ABOUT)
+    assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold()), axis=0)[0])
 
 
-def test_named_columns_reach_any_scorer_without_routing(study):
-    x, y, about = study
-    table = x.assign(site=about["batch"], age=about["covariates"])
-    search = _search(cv=FOLDS, scoring="roc_auc").fit(table, y, batch="site", covariates=["age"])
-    assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold(*study)), axis=0)[1])
+def test_named_columns_reach_any_scorer_without_routing():
+    table = X.assign(site=ABOUT["batch"], age=ABOUT["covariates"])
+    search = _search(cv=FOLDS, scoring="roc_auc").fit(table, Y, batch="site", covariates=["age"])
+    assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold()), axis=0)[1])
     assert search.best_estimator_.n_features_in_ == 4
     with pytest.raises(hs.errors.DataError, match="names a column that X lacks"):
-        wrappers.LDAClassifier().fit(table, y, batch="site", covariates=["age", "sxe"])
+        wrappers.LDAClassifier().fit(table, Y, batch="site", covariates=["age", "sxe"])
 
 
 @pytest.mark.parametrize("name", ["batch", "covariates"])
-def test_a_search_that_loses_batches_or_covariates_says_how_to_keep_them(study, name):
-    x, y, about = study
+def test_a_search_that_loses_batches_or_covariates_says_how_to_keep_them(name):
     search = _search(error_score="raise")
     with pytest.raises(hs.errors.DataError, match="enable_metadata_routing"):
-        search.fit(x, y, **{name: about[name]})
+        search.fit(X, Y, **{name: ABOUT[name]})
 
 
-def test_a_pipeline_routes_to_transform_and_predict(study):
-    x, y, about = study
-    res = hs.fit(y, x, "lda", **about)
+def test_a_pipeline_routes_to_transform_and_predict():
+    res = hs.fit(Y, X, "lda", **ABOUT)
     with config_context(enable_metadata_routing=True):
-        last = make_pipeline(FunctionTransformer(), wrappers.LDAClassifier()).fit(x, y, **about)
-        assert_close(last.predict_proba(x, **about), res.predict_proba(x, **about))
-        assert np.array_equal(last.predict(x, **about), res.predict(x, **about))
+        last = make_pipeline(FunctionTransformer(), wrappers.LDAClassifier()).fit(X, Y, **ABOUT)
+        assert_close(last.predict_proba(X, **ABOUT), res.predict_proba(X, **ABOUT))
+        assert np.array_equal(last.predict(X, **ABOUT), res.predict(X, **ABOUT))
         first = make_pipeline(wrappers.LDAClassifier(), FunctionTransformer())
-        assert_close(first.fit_transform(x, y, **about), res.transform(x, **about))
-        assert_close(first.transform(x, **about), res.transform(x, **about))
+        assert_close(first.fit_transform(X, Y, **ABOUT), res.transform(X, **ABOUT))
+        assert_close(first.transform(X, **ABOUT), res.transform(X, **ABOUT))
 
 
 @pytest.mark.parametrize(
@@ -120,12 +114,11 @@ def test_a_pipeline_routes_to_transform_and_predict(study):
         ({"costs": {0: 1, 1: 5}}, np.log(5)),
     ],
 )
-def test_the_decision_function_is_zero_where_the_call_changes(study, options, shift):
-    x, y, _ = study
-    fitted = wrappers.LDAClassifier(**options).fit(x, y)
-    scores = fitted.decision_function(x)
-    assert_close(scores, np.diff(fitted.predict_log_proba(x))[:, 0] + shift, 1e-9)
-    assert np.array_equal(scores > 0, fitted.predict(x))
+def test_the_decision_function_is_zero_where_the_call_changes(options, shift):
+    fitted = wrappers.LDAClassifier(**options).fit(X, Y)
+    scores = fitted.decision_function(X)
+    assert_close(scores, np.diff(fitted.predict_log_proba(X))[:, 0] + shift, 1e-9)
+    assert np.array_equal(scores > 0, fitted.predict(X))
 
 
 @pytest.mark.parametrize(
@@ -140,7 +133,6 @@ def test_the_largest_decision_score_is_the_call(iris, options):
 
 
 @pytest.mark.parametrize("n_jobs", [None, -2])
-def test_n_jobs_is_taken_as_in_scikit_learn(study, n_jobs):
-    x, y, _ = study
-    found = wrappers.LDAClassifier(n_jobs=n_jobs).fit(x, y).predict_proba(x)
-    assert_close(found, hs.fit(y, x, "lda").predict_proba(x), 0)
+def test_n_jobs_is_taken_as_in_scikit_learn(n_jobs):
+    found = wrappers.LDAClassifier(n_jobs=n_jobs).fit(X, Y).predict_proba(X)
+    assert_close(found, hs.fit(Y, X, "lda").predict_proba(X), 0)

@@ -22,7 +22,7 @@ def test_groups_batches_and_covariates_are_matched_by_position():
     def renumbered(options):
         return {name: value.set_axis(value.index[::-1] + 100) for name, value in options.items()}
 
-    training = about(len(t.y)) | {"groups": pd.Series(np.arange(len(t.y)) // 3)}
+    training = about(len(t.y)) | {"groups": pd.Series(t.place // 3)}
     new = about(len(t.new))
     expected = t.fit("nsc", folds=3, **training).predict_proba(t.new, **new)
     fitted = estimators.ShrunkenCentroidsClassifier(folds=3).fit(t.x, t.y, **renumbered(training))

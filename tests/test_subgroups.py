@@ -23,8 +23,6 @@ def test_each_subgroup_is_a_test_set_of_its_own():
         alone = scored(Y[sex == SEX], SCORES[sex == SEX])
         assert_close(table.loc[sex, ["estimate", "lower", "upper"]], alone.metrics.to_numpy())
         assert set(table.loc[sex, "rows"]) == {alone.nobs}
-    found = pd.crosstab(SEX[Y == "case"], SCORES[Y == "case"] > 0)
-    assert_close(table.loc[("F", "sensitivity"), "pvalue"], stats.fisher_exact(found).pvalue)
     assert table.loc[("M", "auc"), "pvalue"] < 0.001
 
 

@@ -94,7 +94,7 @@ def test_the_verdict_on_a_rare_class_heeds_priors_and_costs():
     assert_same(says(t.y), [1, 0, 1])  # by default: separates, nothing shown, never called
     assert_same(says(t.y, priors="equal")[1:], [0, 0])  # with equal priors: the last two
     assert_same(says(t.y, costs=[1, 9])[1:], [0, 0])  # with a cost of 9: the last two
-    alternating = np.where(np.arange(len(t.y)) % 2, "A", "B")
+    alternating = np.where(t.place % 2, "A", "B")
     assert_same(says(alternating)[:2], [0, 1])  # labels that alternate: separates, nothing shown
     # Always calling B costs 0.9 a row, and always calling A costs 0.1 times 20.
     notes = notes_of(t.fit("lda", costs=[1, 20]))
@@ -104,7 +104,7 @@ def test_the_verdict_on_a_rare_class_heeds_priors_and_costs():
 def test_the_verdict_rests_on_the_auc_within_batches_and_not_on_a_cut_offs_errors():
     t = normal_study((20, 50), 2, seed=58, shift=0)
     phrases = ("within batches, where", "scores separate", "do not show", "No held-out row")
-    batch = np.where(np.arange(len(t.y)) % 6, t.codes, 1 - t.codes)
+    batch = np.where(t.place % 6, t.codes, 1 - t.codes)
     cutoff = {"positive": "A", "sensitivity": 0.95}
     settings = {
         "batches and no signal": (0, {"batch": batch, "priors": "equal"}, [1, 0, 1, 0]),
@@ -117,14 +117,14 @@ def test_the_verdict_rests_on_the_auc_within_batches_and_not_on_a_cut_offs_error
         options.setdefault("threshold", 0)
         summary = hs.fit(t.y, x, "nsc", folds=3, **options).summary()
         assert_same([bool(note(summary, words)) for words in phrases], expected)
-    lone = np.where(np.arange(len(t.y)) < 3, ["C", "D", "D", *t.y[3:]], t.y)
+    lone = np.where(t.place < 3, ["C", "D", "D", *t.y[3:]], t.y)
     text = note(hs.fit(lone, t.x, "lda").summary(), "No held-out row")
     assert_same(["'C'" in text, "'D'" in text], [False, True])
 
 
 def test_each_oddity_of_the_data_has_its_note_and_no_other():
     t = Study(SMALL)
-    x, place = pd.DataFrame(t.x[:, :4]).add_prefix("g"), np.arange(len(t.y))
+    x, place = pd.DataFrame(t.x[:, :4]).add_prefix("g"), t.place
     gappy = x.assign(g1=x["g1"].where(place > 1))
     relabelled = {name: np.where(place < 2, name, t.y) for name in (" ", "a")}
     # Each has its labels, features and options; then words of its note, and what that names.

@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 from helpers import assert_close, marked, problem, quick_summary
 from scipy import stats
-from study_helpers import Study, assert_near, assert_same, normal_study
+from study_helpers import WEAK, Study, assert_near, assert_same, late_pair, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import UndefinedError
 from hdlssstat.validation.oracles import naive, precise
 from hdlssstat.validation.oracles.gaussian import class_means, squared_distances
 from hdlssstat.validation.oracles.texts import figures, refusal, rows_of
-from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED, normal
+from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED
 
 
 @pytest.mark.parametrize("method", ["lda", "qda", "distance"])
@@ -42,9 +42,6 @@ def test_selecting_from_noise_does_not_flatter_the_error():
     assert np.mean([fitted.error_estimate.error_rate for fitted in fits]) > 0.4
 
 
-WEAK = normal("", (9, 12, 15), 8, seed=81, shift=0.45)
-
-
 def test_the_stepwise_level_reaches_lda_and_qda():
     t = Study(WEAK)
     for method in ("lda", "qda"):
@@ -52,14 +49,6 @@ def test_the_stepwise_level_reaches_lda_and_qda():
             options = {"stepwise": most, "calibrate": False}
             found = [len(t.fit(method, stepwise_level=a, **options).features_used) for a in (0, 1)]
             assert_same(found, [1, room])
-
-
-def late_pair(t, shift=12):
-    """Training and new rows, in which the last two features separate the classes best."""
-    x, new = t.x.copy(), t.new.copy()
-    for rows, y in ((x, t.y), (new, t.new_y)):
-        rows[:, -2:] += shift * (y[:, None] == t.classes[:2])
-    return x, new
 
 
 def test_after_selection_the_tests_are_of_the_features_kept():

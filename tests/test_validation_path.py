@@ -42,9 +42,7 @@ def test_the_r_package_is_part_of_the_installation_only_when_it_is_qualified(tmp
 
     (tmp_path / "NAMESPACE").write_text("export(other)")
     versions["reticulate"] = "1.47"
-    assert installation.changes_since(from_r) == [
-        "R/hdlssstat/NAMESPACE was changed",
-        "reticulate was 1.46, and is now 1.47",
-    ]
+    changes = ["R/hdlssstat/NAMESPACE was changed", "reticulate was 1.46, and is now 1.47"]
+    assert installation.changes_since(from_r) == changes
     monkeypatch.setattr(r_package, "find", lambda: None)
     assert "run hdlss_verify() in R" in installation.changes_since(from_r)[0]
