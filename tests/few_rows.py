@@ -1,20 +1,17 @@
 """Three classes in 24 rows of 4 features, and what LDA must give for them by its definition."""
 
-import re
-
 import numpy as np
 import pandas as pd
-import pytest
 from helpers import class_covariances
 from scipy import special, stats
 
 import hdlssstat as hs
-from hdlssstat.validation.problems import normal
+from hdlssstat.validation.case import Trial
+from hdlssstat.validation.cases.path import reading
 
-FEW = normal("few", (7, 9, 8), 4, seed=31, new=2).build(None)
+FEW = Trial(reading.FEW.build(None), None)
 Y, X, NEW_Y, NEW = FEW.y, FEW.x, FEW.new_y, FEW.new
-CLASSES, CODES, COUNTS = np.unique(Y, return_inverse=True, return_counts=True)
-NAMES = ["u", "v", "w", "z"]
+CLASSES, CODES, COUNTS, NAMES = FEW.classes, FEW.codes, FEW.counts, reading.NAMES
 # No two of four places are swapped, so this order differs from its inverse.
 TURN = [1, 2, 3, 0]
 
@@ -31,10 +28,7 @@ def posteriors(codes, x, new, prior=None):
 
 
 def frames():
-    """The labels, the training rows and the new rows, all with names."""
-    x = pd.DataFrame(X, columns=NAMES).add_prefix("s", axis=0)
-    new = pd.DataFrame(NEW, columns=NAMES).add_prefix("n", axis=0)
-    return pd.Series(Y, x.index, name="tumour"), x, new
+    return reading.frames(FEW)
 
 
 def listed(names):
@@ -47,8 +41,3 @@ def listed(names):
 def assert_same(actual, expected):
     """Two sequences, alike in the type of each value too."""
     np.testing.assert_equal(repr(listed(actual)), repr(listed(expected)))
-
-
-def assert_raises(mentions, function, *args, **options):
-    with pytest.raises(hs.errors.HdlssError, match=re.escape(mentions)):
-        function(*args, **options)

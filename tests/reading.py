@@ -6,13 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pytest
 from few_rows import listed
+from helpers import assert_raises
 
 import hdlssstat as hs
+from hdlssstat.validation.cases.path.reading import FILES
 
 R_FILES = Path(__file__).parent / "r_files"
-FILES = Path(__file__).parents[1] / "validation" / "files"
 # The sentences that every description has. Any other is a remark, which a test must expect.
 ROUTINE = re.compile(
     r"Read \S+: |It is |Samples are |The data are |(Sample ids|Labels|Groups|Batches) come from "
@@ -106,5 +106,4 @@ def assert_reads(known, *file, says=(), **options):
 
 
 def assert_refused(mentions, *file, **options):
-    with pytest.raises(hs.errors.HdlssError, match=re.escape(mentions)):
-        read(*file, **options)
+    assert_raises(mentions, read, *file, **options)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, refit_posteriors
+from helpers import assert_close, assert_loo_is_refitting, every_method, notes_of, reloaded
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -47,8 +47,9 @@ FORMS = {
 every_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 
 
-def external(x, **options):
-    return hs.fit(Y[TRAINING], x[TRAINING], **options).evaluate(Y[TEST], x[TEST])
+def assert_no_finding(tables, **options):
+    tests = (hs.fit(Y[TRAINING], x[TRAINING], **options).evaluate(Y[TEST], x[TEST]) for x in tables)
+    assert abs(np.mean([test.auc for test in tests]) - 0.5) < 0.1
 
 
 def fired(fitted):
@@ -59,12 +60,10 @@ def fired(fitted):
 @pytest.mark.parametrize("share_missing", [0, 0.05])
 @pytest.mark.slow
 def test_depth_is_no_finding_in_any_form(form, share_missing):
-    areas = []
-    for seed in range(4):
-        x = form(reads(seed))
+    tables = [form(reads(seed)) for seed in range(4)]
+    for seed, x in enumerate(tables):
         x[np.random.default_rng(seed).random(x.shape) < share_missing] = np.nan
-        areas.append(external(x, missing="impute").auc)
-    assert abs(np.mean(areas) - 0.5) < 0.1
+    assert_no_finding(tables, missing="impute")
 
 
 @every_form
@@ -78,8 +77,7 @@ def test_a_signal_survives_the_removal_of_depth(form):
 
 @pytest.mark.parametrize("name", ["a fraction", "proportions", "log CPM", "TPM"])
 def test_depth_is_no_finding_for_a_panel(name):
-    areas = [external(FORMS[name](reads(seed)), max_features=10).auc for seed in range(8)]
-    assert abs(np.mean(areas) - 0.5) < 0.1
+    assert_no_finding((FORMS[name](reads(seed)) for seed in range(8)), max_features=10)
 
 
 @pytest.mark.parametrize("name", ["proportions", "log CPM", "TPM"])
@@ -95,9 +93,8 @@ def test_scaled_reads_of_even_depths_are_left_as_they_are(name):
 
 @pytest.mark.parametrize("name", ["proportions", "TPM"])
 def test_held_out_rows_of_scaled_reads_equal_refits(name):
-    y, x = Y[:16], FORMS[name](reads(1)[:16])
-    options = {"method": "nsc", "threshold": 0.5, "preprocess": ["counts"]}
-    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+    x = FORMS[name](reads(1)[:16])
+    assert_loo_is_refitting(Y[:16], x, method="nsc", threshold=0.5, preprocess=["counts"])
 
 
 @pytest.mark.parametrize("name", ["proportions", "log CPM", "TPM"])
@@ -107,9 +104,8 @@ def test_thinning_depends_on_no_other_row_no_order_and_no_storage(name):
     expected = fitted.predict_proba(x[TEST])
     assert_close(fitted.predict_proba(x[41]), expected[1:2])
     for other in (x[:, order], sparse.csr_array(x)):
-        assert_close(
-            hs.fit(Y[TRAINING], other[TRAINING]).predict_proba(other[TEST]), expected, 1e-6
-        )
+        found = hs.fit(Y[TRAINING], other[TRAINING]).predict_proba(other[TEST])
+        assert_close(found, expected, 1e-6)
 
 
 def overdispersed(seed, depths, mean, spread, p=600):
@@ -123,25 +119,17 @@ def log_ratios(counts):
     return np.log1p(counts) - np.log1p(counts).mean(axis=1, keepdims=True)
 
 
-@pytest.mark.parametrize(
-    "form",
-    [lambda counts: np.log2(1 + counts), FORMS["voom"], log_ratios],
-    ids=["log", "voom", "CLR"],
-)
+@pytest.mark.parametrize("form", [lambda counts: np.log2(1 + counts), FORMS["voom"], log_ratios])
 def test_depth_is_no_finding_in_logarithms_with_two_decimals(form):
-    areas = [external(form(overdispersed(seed, 3.0**Y, 2, 2)).round(2)).auc for seed in range(3)]
-    assert abs(np.mean(areas) - 0.5) < 0.1
+    assert_no_finding(form(overdispersed(seed, 3.0**Y, 2, 2)).round(2) for seed in range(3))
 
 
 @pytest.mark.parametrize("form", [FORMS["voom"], log_ratios], ids=["voom", "CLR"])
 def test_depth_is_no_finding_in_logarithms_of_filtered_reads(form):
-    areas = []
-    for seed in range(3):
-        counts = overdispersed(seed, 3.0**Y, 3, 2.2, p=1200)
-        counts = counts[:, counts.mean(axis=0) > 20]
-        assert np.mean(counts.min(axis=1) > 0) > 0.9
-        areas.append(external(form(counts)).auc)
-    assert abs(np.mean(areas) - 0.5) < 0.1
+    tables = (overdispersed(seed, 3.0**Y, 3, 2.2, p=1200) for seed in range(3))
+    filtered = [counts[:, counts.mean(axis=0) > 20] for counts in tables]
+    assert all(np.mean(counts.min(axis=1) > 0) > 0.9 for counts in filtered)
+    assert_no_finding(map(form, filtered))
 
 
 @pytest.mark.parametrize("name", ["log counts", "log CPM", "voom"])
@@ -187,8 +175,11 @@ def test_rounded_cpm_are_refused_if_their_zeros_show_depth(depth):
 
 
 def test_the_verdict_points_to_depth_that_a_named_method_was_left_with():
-    lead = hs.fit(Y[TRAINING], reads(0)[TRAINING], "nsc", threshold=1).summary().lead
+    fitted = hs.fit(Y[TRAINING], reads(0)[TRAINING], "nsc", threshold=1)
+    lead = fitted.summary().lead
     assert lead[-1].startswith("It beats chance, but see note 1. Check fired: sequencing depth")
+    assert fired(fitted) == ["depth"]
+    assert 'preprocess=["counts"]' in fitted.checks.loc["depth", "finding"]
 
 
 @given(
@@ -280,11 +271,10 @@ def test_the_plan_is_in_the_summary_the_report_and_the_saved_model(tmp_path):
     assert list(fitted.plan.index) == ["thin", "normalise", "method", "calibrate", "cutoff"]
     assert list(fitted.plan) == ["what", "why", "change"]
     inferred = "the values are sequencing counts"
-    assert f"Inferred from the data: {inferred}. If that is wrong" in " ".join(
-        fitted.summary().notes
-    )
-    fitted.save(tmp_path / "model.hdlss")
-    loaded = hs.load(tmp_path / "model.hdlss")
+    notes = notes_of(fitted)
+    assert f"Inferred from the data: {inferred}. If that is wrong" in notes
+    assert "removed sequencing depth" in notes and "Sequencing depth is tied to class" in notes
+    loaded = reloaded(fitted)
     pd.testing.assert_frame_equal(loaded.plan, fitted.plan)
     loaded.report(tmp_path / "report.html")
     assert f"inferred: {inferred}" in (tmp_path / "report.html").read_text("utf-8")

@@ -5,16 +5,10 @@ import html
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, every_method_lasso_slow, problem
+from helpers import assert_close, every_method, every_method_lasso_slow, notes_of, problem
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, OptionError, UnknownOptionError
-
-
-@every_method
-def test_nothing_varies(method):
-    with pytest.raises(DataError, match="No feature varies"):
-        hs.fit(list("aaabbb"), np.full((6, 2), 7), method)
 
 
 @every_method_lasso_slow
@@ -24,7 +18,7 @@ def test_a_constant_feature_changes_nothing_and_is_named(method, value, iris):
     padded = x.assign(blank=value)
     fitted = hs.fit(y, padded, method)
     assert_close(fitted.predict_proba(padded), hs.fit(y, x, method).predict_proba(x))
-    assert "'blank'" in " ".join(fitted.summary().notes)
+    assert "'blank'" in notes_of(fitted)
 
 
 @every_method
@@ -33,25 +27,6 @@ def test_a_row_like_no_class_is_flagged(method):
     x = 0.1 * random.normal(size=(40, 2)) + np.repeat([[0], [5]], 20, axis=0)
     fitted = hs.fit(np.repeat(["a", "b"], 20), x, method)
     assert list(fitted.atypical([[0, 5], [0, 0], [5, 5]])) == [True, False, False]
-
-
-def test_typicality_holds_its_level_in_high_dimension():
-    rates = []
-    for seed in range(10):
-        data = hs.simulate.location_scale(shift=6, n=20, p=500, seed=seed)
-        typicality = hs.fit(data.endog, data.exog, "nsc").typicality(data.test_exog).to_numpy()
-        rates.append(np.mean(typicality[np.arange(100), data.test_endog] < 0.05))
-    assert 0.01 < np.mean(rates) < 0.1
-
-
-def test_text_among_numbers():
-    y, x = problem(p=2)
-    frame = pd.DataFrame(x, columns=["g1", "g2"]).astype(object)
-    frame.loc[[4, 9], "g2"] = ["low", "high"]
-    with pytest.raises(DataError, match=r"'g2'.*row 4 holds 'low'"):
-        hs.fit(y, frame)
-    with pytest.raises(DataError, match=r"'g2'.*row 4 holds 'low'"):
-        hs.fit("y ~ .", data=frame.assign(y=y))
 
 
 @every_method
@@ -78,7 +53,7 @@ def test_dropping_incomplete_rows_equals_never_having_them(method):
     clean = hs.fit(np.delete(y, [2, 5]), np.delete(x, [2, 5], axis=0), method)
     assert_close(fitted.error_estimate.posterior, clean.error_estimate.posterior)
     assert 5 not in fitted.error_estimate.posterior.index
-    assert "missing values: 2 rows" in " ".join(fitted.summary().notes)
+    assert "missing values: 2 rows" in notes_of(fitted)
 
 
 def test_whole_numbers_from_r():
@@ -93,7 +68,7 @@ def test_one_row_in_a_class_counts_as_missed(method):
     y, x = problem((20, 20, 1), p=5, shift=3)
     fitted = hs.fit(y, x, method)
     assert fitted.loo().sensitivity["c"] == 0
-    assert "Only one row is in 'c'" in " ".join(fitted.summary().notes)
+    assert "Only one row is in 'c'" in notes_of(fitted)
 
 
 @every_method

@@ -18,9 +18,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hdlssstat as hs
+from hdlssstat import validation
 from hdlssstat.cli.output import as_json, predictions_csv
 
 FIT = "fit train.csv --label tumour --method nsc --option threshold=0.5"
+REPORT = f"{FIT} --save m.hdlss --report r.pdf"
 
 
 @pytest.fixture
@@ -177,6 +179,11 @@ def test_an_interrupt_leaves_the_old_file_and_no_other(frame, monkeypatch):
         (f"{FIT} --save absent/model.hdlss", 1, "There is no folder"),
         (f"{FIT} --report report.doc", 1, ".html or .pdf"),
         (f"{FIT} --save out.html --report out.html", 1, "another of this command's outputs"),
+        (f"{FIT} --save m.hdlss --about title=x", 1, "Add --report"),
+        (f"{REPORT} --about titel=x", 1, "no key 'titel'"),
+        (f"{REPORT} --about title", 1, "KEY=TEXT"),
+        (f"{REPORT} --about broken.toml", 1, "Cannot read broken.toml"),
+        (f"{REPORT} --about absent.toml", 1, "absent.toml"),
         (f"{FIT} --seed x", 2, "--seed"),
         ("predict train.csv train.csv", 1, "model"),
         ("validate --out out --label tumour", 1, "add --data"),
@@ -186,10 +193,11 @@ def test_an_interrupt_leaves_the_old_file_and_no_other(frame, monkeypatch):
     ],
 )
 def test_errors_are_one_line_and_leave_nothing(frame, command, status, message):
+    Path("broken.toml").write_text("title: no")
     (line,) = run(command, status).err.splitlines()
     assert line.startswith("Error: ")
     assert message in line
-    assert [path.name for path in Path().iterdir()] == ["train.csv"]
+    assert {path.name for path in Path().iterdir()} == {"train.csv", "broken.toml"}
 
 
 def test_compare(frame):
@@ -210,8 +218,6 @@ def test_example(khan):
 
 @pytest.mark.parametrize("passed", [True, False])
 def test_the_exit_status_is_the_verdict(frame, monkeypatch, passed):
-    from hdlssstat import validation
-
     calls = []
 
     def stand_in(folder, **options):
@@ -281,10 +287,8 @@ def test_logical_labels_match_in_any_spelling(frame):
     frame.to_csv("new.csv")
     frame.assign(tumour=np.where(frame["tumour"], "TRUE", "FALSE")).to_csv("train.csv")
     run(f"{FIT} --save m.hdlss")
-    first, second = (
-        run(f"evaluate m.hdlss {name}.csv --label tumour").out for name in ("train", "new")
-    )
-    assert first == second
+    evaluate = "evaluate m.hdlss {} --label tumour".format
+    assert run(evaluate("train.csv")).out == run(evaluate("new.csv")).out
 
 
 def test_a_long_table_with_words_for_missing_is_read_by_the_flags_that_errors_name(frame):

@@ -1,10 +1,7 @@
 """How `fit` reads its arguments, and which it refuses."""
 
-import re
-
 import numpy as np
 import pandas as pd
-from helpers import problem
 from study_helpers import Study, assert_near
 
 import hdlssstat as hs
@@ -21,18 +18,13 @@ def test_options_and_terms_may_name_the_columns_of_a_table():
     x, new = _frames(t)
     named = hs.fit("class ~ . - id", x.assign(id=x.index, **{"class": t.y}), "lda")
     assert_near(named.predict_proba(new), t.fit("lda").predict_proba(t.new), 1e-10)
-    place = np.arange(len(t.y))
-    by_row = {
-        "groups": place // 2,
-        "batch": place % 2,
-        "covariates": pd.DataFrame({"age": place % 5}),
-    }
-    frame = x.assign(y=t.y, id=by_row["groups"], site=by_row["batch"], age=place % 5)
+    age = pd.DataFrame({"age": t.place % 5})
+    by_row = {"groups": t.place // 2, "batch": t.place % 2, "covariates": age}
+    frame = x.assign(y=t.y, id=by_row["groups"], site=by_row["batch"], age=t.place % 5)
     columns = {"groups": "id", "batch": "site", "covariates": ["age"]}
     expected = hs.fit(t.y, x, "nsc", **by_row).predict_proba()
-    assert_near(
-        hs.fit("y ~ .", data=frame, method="nsc", **columns).predict_proba(), expected, 1e-10
-    )
+    found = hs.fit("y ~ .", data=frame, method="nsc", **columns).predict_proba()
+    assert_near(found, expected, 1e-10)
 
 
 def test_unusable_arguments_are_refused_with_the_cause():
@@ -40,15 +32,9 @@ def test_unusable_arguments_are_refused_with_the_cause():
     x, new = _frames(t)
     fitted = hs.LDA(t.y, x).fit()
     assert "g3" in refusal(lambda: hs.fit(t.y, x.assign(g3=np.nan), "nsc"))
-    assert "'A'" in refusal(lambda: t.fit("qda", shrinkage=0))
     assert "`fit`" in refusal(lambda: hs.LDA(t.y, x, shrinkage=1))
     assert "labels and features" in refusal(lambda: hs.fit(t.y))
     assert "labels and features" in refusal(lambda: hs.fit(t.y, x, data=x))
     assert "labels and features" in refusal(lambda: hs.fit("y ~ .", x, data=x))
     assert "`min_gap`" in refusal(lambda: fitted.predict(new, min_gap=1.5))
     assert "`alpha`" in refusal(lambda: fitted.resubstitution().conf_int(1.5))
-    assert np.isnan(fitted.box_m.pvalue)  # singular Box's M has no p-value
-
-
-def test_the_summary_states_the_seed_that_was_given():
-    assert re.search(r"Seed: +4321", str(hs.fit(*problem(), "lda", seed=4321).summary()))

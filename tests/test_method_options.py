@@ -1,18 +1,18 @@
 """What each method's results are called, what its summary states, and what it refuses."""
 
 from functools import partial
-from operator import attrgetter
 
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import quick_summary
-from study_helpers import Study, assert_near, assert_same
+from study_helpers import WEAK, Study, assert_near, assert_same, assert_shows, late_pair
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles import differences
 from hdlssstat.validation.oracles.limits import lowered
-from hdlssstat.validation.oracles.texts import figures, note, refusal, rows_of
-from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED, WIDE, normal
+from hdlssstat.validation.oracles.texts import refusal, rows_of
+from hdlssstat.validation.problems import UNBALANCED, WIDE, normal
 
 THREE = normal("", (10, 10, 10), 3, seed=48, shift=1.5)
 
@@ -48,10 +48,6 @@ TABLES = {
 }
 
 
-def as_words(values):
-    return " ".join(map(str, values))
-
-
 def test_tables_carry_their_names_and_are_copies():
     t = Study(THREE)
     x = pd.DataFrame(t.x, columns=FEATURES.split())
@@ -59,12 +55,11 @@ def test_tables_carry_their_names_and_are_copies():
         fitted = hs.fit(t.y, x, method, calibrate=False)
         assert_same(fitted.name, method)
         for name, expected in tables.items():
-            table = attrgetter(name)(fitted)
+            table = getattr(fitted, name)
             before = pd.DataFrame(table).copy()
-            assert_same((as_words(before.index), as_words(before)), expected)
+            assert tuple(" ".join(map(str, axis)) for axis in before.axes) == expected
             table.iloc[(0, 0) if table.ndim == 2 else 0] = 99
-            after = pd.DataFrame(attrgetter(name)(fitted))
-            assert after.equals(before)
+            assert pd.DataFrame(getattr(fitted, name)).equals(before)
 
 
 # Options, and the settings that the summary must then state and must not.
@@ -130,19 +125,19 @@ STATED = [
 def test_the_summary_states_each_option_in_use_and_no_other():
     t = Study(THREE)
     for method, options, expected in STATED:
-        with lowered(SUMMARY_FOLDS=2, SPLITS=1):
-            table = t.fit(method, calibrate=False, **options).summary().tables[0]
-        shown = {name.rstrip(":"): value for name, value in table.to_numpy().reshape(-1, 2)}
-        wanted = [value or "absent" for value in expected.values()]
-        actual = [shown.get(name, "absent") for name in expected]
-        assert_same(actual, wanted)
+        shown = rows_of(quick_summary(t.fit(method, calibrate=False, **options)), "")
+        assert {name: shown.get(name, [None])[0] for name in expected} == expected
 
 
 # For each option, values at its limits, which are accepted, and values beyond, which are not.
 RANGES = [
-    ("nsc", "threshold", [0], [-0.1]),
+    ("nsc", "threshold", [0], [-0.1, [1, 2], "cv"]),
     ("nsc", "offset_percent", [0, 100], [-0.1, 100.1]),
     ("nsc", "folds", [2], [1]),
+    ("nsc", "sign_contrast", [], ["up"]),
+    ("nsc", "hetero", [], ["Z"]),
+    ("logistic", "penalty", [], [0, "auto"]),
+    ("logistic", "l1_ratio", [], [1.5]),
     ("nsc", "threshold_scale", [[0.1, 1, 1]], [[0, 1, 1], "adapted"]),
     ("lda", "shrinkage", [0, 1], [-0.1, 1.1, "analytic"]),
     ("lda", "nu", [2.1], [2]),
@@ -184,16 +179,13 @@ def test_options_are_accepted_up_to_their_limits_and_refused_where_they_clash():
     t = Study(UNBALANCED)
     for method, name, accepted, refused in RANGES:
         fit = partial(t.fit, method, calibrate=False)
-        rows = [fit(**{name: value}).nobs for value in accepted]
-        assert_same(rows, [len(t.y)] * len(rows))
+        assert all(fit(**{name: value}).nobs == len(t.y) for value in accepted)
         for value in refused:
-            assert name in refusal(partial(fit, **{name: value}))
+            with pytest.raises(hs.errors.OptionError, match=name):
+                fit(**{name: value})
     for method, options, cause in CLASHES:
         with np.errstate(all="ignore"):
             assert cause in refusal(partial(t.fit, method, **options))
-
-
-WEAK = normal("", (9, 12, 15), 8, seed=81, shift=0.45)
 
 
 def test_each_printed_feature_has_its_own_q_value():
@@ -201,10 +193,7 @@ def test_each_printed_feature_has_its_own_q_value():
     x = t.x.copy()
     x[:, 4:] += 0.5 * t.codes[:, None] * x[:, 4:].std(axis=0)
     q = differences.q_values(t.codes, x)
-    settings = [
-        ("nsc", {"threshold": 0.1}, "Scores of"),
-        ("auto", {}, "matter most"),
-    ]
+    settings = [("nsc", {"threshold": 0.1}, "Scores of"), ("auto", {}, "matter most")]
     for method, options, title in settings:
         shown = rows_of(quick_summary(hs.fit(t.y, x, method, **options)), title)
         found = [0 if "<" in row[-1] else float(row[-1]) for row in shown.values()]
@@ -217,24 +206,12 @@ def test_each_printed_feature_has_its_own_stability():
     fitted = t.fit("nsc", threshold=1)
     with lowered(SUMMARY_FOLDS=2):
         listed, shown = fitted.selected_features, rows_of(fitted.summary(), "Scores of")
-    assert_near(
-        [float(r[-2]) for r in shown.values()], listed["stability"].iloc[:10], absolute=501e-6
-    )
-
-
-def test_a_formula_gives_each_covariate_its_own_mean():
-    t = Study(TWO_CLASSES)
-    place = np.arange(len(t.y))
-    table = pd.DataFrame({"age": 40.0 + place % 5, "dose": 1.0 * (place % 7)})
-    rule = t.fit("auto", max_features=2, covariates=table, missing="impute").formula
-    assert_same(figures(note(rule, "training mean")), [42, 3])
+    assert_shows(listed["stability"].iloc[:10], *(row[-2] for row in shown.values()))
 
 
 def test_a_chosen_panel_is_calibrated_as_one_of_that_size():
     t = Study(WEAK)
-    x, new = t.x, t.new
-    for rows, y in ((x, t.y), (new, t.new_y)):
-        rows[:, -2:] += 3 * (y[:, None] == t.classes[:2])
+    x, new = late_pair(t, 3)
     chosen = hs.fit(t.y, x, max_features="auto")
     size = len(chosen.required_features)
     assert size < x.shape[1]

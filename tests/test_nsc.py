@@ -1,12 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem, refit_posteriors
+from helpers import assert_loo_is_refitting, problem
 from scipy import special
-from study_helpers import Study, assert_near, assert_same, normal_study
+from study_helpers import WEAK, Study, assert_near, assert_same
 
 import hdlssstat as hs
-from hdlssstat.errors import OptionError
 from hdlssstat.validation.oracles import naive
 from hdlssstat.validation.oracles.limits import lowered
 from hdlssstat.validation.problems import SMALL, UNBALANCED
@@ -22,17 +21,11 @@ OPTIONS = [
 ]
 
 
-def test_ties_go_to_the_first_class_and_near_ties_do_not():
-    fitted = hs.fit(list("AAABBB"), [-2, -1, 0, 0, 1, 2], "nsc", threshold=0)
-    assert list(fitted.predict([0, 4e-6, -4e-6])) == ["A", "B", "A"]
-
-
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 @pytest.mark.parametrize("threshold", [0.5, None])
 def test_folds_fit_the_model_that_was_asked_for(options, threshold):
     y, x = problem((6, 5, 4), p=15, shift=0.8)
-    options = {"method": "nsc", "threshold": threshold, "folds": 3, **options}
-    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+    assert_loo_is_refitting(y, x, method="nsc", threshold=threshold, folds=3, **options)
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
@@ -44,32 +37,6 @@ def test_the_path_is_what_each_threshold_gives(options):
         assert len(fixed.selected_features) == step.n_features
         assert fixed.cross_validate(10).log_loss == pytest.approx(step.cv_log_loss)
         assert fixed.resubstitution().error_rate == step.training_error
-
-
-def test_close_calls_are_left_indeterminate():
-    fitted = hs.fit(list("AAABBB"), [-2, -1, 0, 0, 1, 2], "nsc", threshold=0)
-    # The log odds are x / 2, so the gap between the posteriors is tanh(x / 4).
-    edge = 4 * np.arctanh(0.3)
-    called = fitted.predict([-edge - 0.01, edge - 0.01, edge + 0.01], min_gap=0.3)
-    assert list(called.fillna("?")) == ["A", "?", "B"]
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"threshold": -1},
-        {"threshold": [1, 2]},
-        {"threshold": "cv"},
-        {"offset_percent": 101},
-        {"sign_contrast": "up"},
-        {"hetero": "z"},
-        {"threshold_scale": [1, 0, 1]},
-    ],
-    ids=str,
-)
-def test_bad_options_are_named(options):
-    with pytest.raises(OptionError, match=next(iter(options))):
-        hs.fit(*problem(), "nsc", **options)
 
 
 def test_s0_comes_from_the_features_that_vary_within_classes():
@@ -93,7 +60,7 @@ def test_a_class_may_share_a_columns_name_and_copies_keep_their_order():
 
 
 def test_features_that_clear_their_own_threshold_by_most_come_first():
-    t = normal_study((9, 12, 15), 8, seed=81, shift=0.45)
+    t = Study(WEAK)
     peaks = np.abs(naive.contrasts(t.codes, t.x)[0]).max(axis=0)
     with lowered(SPLITS=1):
         table = t.fit("nsc", threshold=peaks - np.arange(1, 9) * peaks.min() / 9).selected_features
@@ -105,15 +72,8 @@ def test_options_by_class_follow_the_names_of_unsorted_classes():
     t = Study(UNBALANCED)
     order, scales = ["C", "A", "B"], {"A": 0.5, "B": 1, "C": 2}
     y = pd.Categorical(t.y, order)
-    settings = [{"threshold_scale": scales}, {"hetero": "B"}]
-    for options in settings:
-        usual, other = (
-            hs.fit(labels, t.x, "nsc", threshold=0.5, **options).predict_proba(t.new)
-            for labels in (t.y, y)
-        )
-        assert_near(other, usual[order], 1e-10)
-    usual, other = (
-        hs.fit(labels, t.x, "rank").diagnostics().tables["effective_dimension"]
-        for labels in (t.y, y)
-    )
-    assert_near(other.loc[order], usual.loc[order], 1e-10)
+    for options in ({"threshold_scale": scales}, {"hetero": "B"}):
+        usual, other = (hs.fit(labels, t.x, "nsc", threshold=0.5, **options) for labels in (t.y, y))
+        assert_near(other.predict_proba(t.new), usual.predict_proba(t.new)[order], 1e-10)
+    usual, other = (hs.fit(labels, t.x, "rank").diagnostics().tables for labels in (t.y, y))
+    assert_near(*(each["effective_dimension"].loc[order] for each in (other, usual)), 1e-10)

@@ -3,17 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method, marked, problem
 from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
-from hdlssstat.validation.oracles.texts import note, refusal, rows_of
+from hdlssstat.validation.oracles.texts import figures, note, refusal, rows_of
 
 
 def markers(seed=0, rows=60, count=3, shift=2.0, p=300):
-    random, y = np.random.default_rng(seed), np.arange(rows) % 2
-    x = random.normal(size=(rows, p))
-    x[:, :count] += shift * y[:, None]
+    y, x = marked(np.arange(rows) % 2, p, count, shift, seed)
     return y, pd.DataFrame(x).add_prefix("g")
 
 
@@ -38,9 +36,7 @@ def test_auto_finds_the_number_of_markers():
 @pytest.mark.slow
 def test_auto_comes_near_the_best_size_on_a_weak_spread_signal():
     def draw(rows, seed):
-        y, x = np.arange(rows) % 2, np.random.default_rng(seed).normal(size=(rows, 300))
-        x[:, :60] += 0.35 * y[:, None]
-        return y, x
+        return marked(np.arange(rows) % 2, 300, 60, 0.35, seed)
 
     new, sizes = draw(1000, 99), ["auto", 5, 20, 50]
     aucs = [
@@ -113,9 +109,11 @@ def test_a_formulas_notes_say_what_else_it_needs():
         assert_same(rule.reference, "B" if "positive" in options else "A")
     shown = rows_of(rule.summary(), "Step 2")["age"]
     assert_close(shown, rule.weights.loc["age"].drop(rule.reference))
-    assert "age = 50" in note(rule, "training mean")  # the covariate's mean
-    plain, runs = t.fit("lda"), t.fit("auto", max_features=2, batch=np.arange(len(t.y)) % 2)
-    assert "each batch has its own constants" in refusal(lambda: runs.formula)
+    two = age.assign(dose=t.place % 4.0)
+    rule = t.fit("auto", max_features=2, covariates=two, missing="impute").formula
+    assert "age = 50" in note(rule, "training mean")
+    assert figures(note(rule, "training mean")) == [50, 1.5]  # each covariate has its own
+    plain = t.fit("lda")
     assert "`max_features`" in refusal(lambda: t.fit("rank", max_features=3).formula)
     assert "no panel" in refusal(lambda: plain.panel_path)
     assert "no panel" in refusal(lambda: plain.substitutes)

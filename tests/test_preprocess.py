@@ -1,13 +1,21 @@
 """Steps before the method: what they compute, and that every fold redoes them."""
 
-import tracemalloc
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, every_method_lasso_slow, problem, refit_posteriors
+from helpers import (
+    assert_close,
+    assert_loo_is_refitting,
+    every_method,
+    every_method_lasso_slow,
+    notes_of,
+    peak_bytes,
+    problem,
+    reloaded,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -16,7 +24,7 @@ from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, RobustScale
 from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, ModelFileError, OptionError
+from hdlssstat.errors import DataError, ModelFileError
 from hdlssstat.storage import model_digest
 from hdlssstat.validation.oracles.texts import refusal
 from hdlssstat.validation.oracles.witness import Watched
@@ -42,9 +50,7 @@ def intensities(counts=(6, 5, 6), p=20, seed=0):
 @every_chain
 def test_leave_one_out_redoes_every_step(method, steps):
     y, x = intensities((5, 4, 4))
-    x = x.to_numpy()
-    loo = hs.fit(y, x, method, preprocess=steps).loo()
-    assert_close(loo.posterior, refit_posteriors(y, x, method=method, preprocess=steps))
+    assert_loo_is_refitting(y, x.to_numpy(), method=method, preprocess=steps)
 
 
 class Spy(StandardScaler):
@@ -76,7 +82,7 @@ def test_no_step_ever_learns_from_a_row_that_it_is_tested_on(method):
 def test_everything_works_after_the_steps(method, steps, tmp_path):
     y, x = intensities()
     fitted = hs.fit(y, x, method, preprocess=steps)
-    assert "Preprocessing" in " ".join(fitted.summary().notes)
+    assert "Preprocessing" in notes_of(fitted)
     needed = x[fitted.required_features]
     assert_close(fitted.predict_proba(needed), fitted.predict_proba(x), 0)
     assert_close(fitted.predict_proba(x), fitted.predict_proba())
@@ -86,8 +92,7 @@ def test_everything_works_after_the_steps(method, steps, tmp_path):
             fitted.save(tmp_path / "model.hdlss")
         assert model_digest(fitted) != model_digest(hs.fit(y, x * 2, method, preprocess=steps))
         return
-    fitted.save(tmp_path / "model.hdlss")
-    loaded = hs.load(tmp_path / "model.hdlss")
+    loaded = reloaded(fitted)
     assert_close(loaded.predict_proba(needed), fitted.predict_proba(x), 0)
     pd.testing.assert_frame_equal(loaded.params, fitted.params)
     if steps is CHAINS["built in"]:
@@ -106,18 +111,6 @@ def test_tables_and_plots_name_the_original_features(method, step):
     assert list(fitted.feature_names) == list(x)
 
 
-def test_options_by_feature_follow_their_features():
-    y, x = intensities()
-    limits = pd.Series(np.linspace(0, 1, 20), x.columns)
-    fitted = hs.fit(y, x, "nsc", threshold=limits, preprocess=("screen", 5))
-    assert fitted.threshold.equals(limits[fitted.threshold.index])
-
-
-def test_no_test_is_offered_of_features_that_were_picked_for_passing_it():
-    manova = hs.fit(*intensities(), "lda", preprocess=[("screen", 3)]).manova
-    assert manova["pvalue"].isna().all()
-
-
 @pytest.mark.parametrize("steps", [["log", "standardize"], [("screen", 9)], [("pca", 3)]], ids=str)
 def test_sparse_data_stay_sparse_and_give_the_dense_answer(steps):
     y, x = intensities(p=60)
@@ -125,11 +118,8 @@ def test_sparse_data_stay_sparse_and_give_the_dense_answer(steps):
     dense, thin = (hs.fit(y, form, "lda", preprocess=steps) for form in (x, sparse.csr_array(x)))
     assert_close(thin.loo().posterior, dense.loo().posterior)
     large = sparse.random_array((200, 100_000), density=2e-4, rng=0, format="csr")
-    tracemalloc.start()
-    hs.fit(np.arange(200) % 2, large, "nsc", threshold=0, preprocess=steps).predict(large)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 0.4 * 8 * 200 * 100_000
+    fit = partial(hs.fit, np.arange(200) % 2, large, "nsc", threshold=0, preprocess=steps)
+    assert peak_bytes(lambda: fit().predict(large)) < 0.4 * 8 * 200 * 100_000
 
 
 @given(
@@ -143,21 +133,6 @@ def test_neither_units_nor_the_order_of_columns_matter(seed, factor, steps):
     moved = x.sample(frac=1, axis=1, random_state=seed) * factor
     plain, other = (hs.fit(y, data, "lda", preprocess=steps) for data in (x, moved))
     assert_close(other.predict_proba(moved), plain.predict_proba(x), 1e-6)
-
-
-@pytest.mark.parametrize(
-    ("steps", "message"),
-    [
-        (["standardise"], "Did you mean 'standardize'"),
-        (["screen"], r'\("screen", n\)'),
-        ([("screen", 0)], "at least 1"),
-        ([("log", 2)], "not a step"),
-        ([StandardScaler], "not a step"),
-    ],
-)
-def test_a_wrong_step_is_refused(steps, message):
-    with pytest.raises(OptionError, match=message):
-        hs.fit(*problem(), preprocess=steps)
 
 
 def test_weights_follow_their_features_through_the_steps():

@@ -1,4 +1,4 @@
-"""The classical tables, against SAS's and R's figures for iris, and plain algebra."""
+"""The classical tables, under other options and at their edges."""
 
 from functools import partial
 from operator import attrgetter
@@ -6,28 +6,25 @@ from operator import attrgetter
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem, quick_summary
+from helpers import assert_close, marked, problem, quick_summary
 from scipy import stats
-from study_helpers import Study, assert_near, assert_same, normal_study
+from study_helpers import WEAK, Study, assert_near, assert_same, late_pair, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import UndefinedError
 from hdlssstat.validation.oracles import naive, precise
 from hdlssstat.validation.oracles.gaussian import class_means, squared_distances
 from hdlssstat.validation.oracles.texts import figures, refusal, rows_of
-from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED, normal
+from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED
 
 
 @pytest.mark.parametrize("method", ["lda", "qda", "distance"])
 @pytest.mark.parametrize("options", [{}, {"priors": [0.1, 0.2, 0.7], "shrinkage": 0.5}])
-def test_iris_as_published(method, options, iris):
-    fitted = hs.fit(*iris, method, **options)
-    assert_close(fitted.class_distances["D2"], [89.86419, 179.38471, 17.20107], 5e-6)
-    wilks = fitted.manova.loc["Wilks"]
-    assert_close(wilks["statistic"], 0.02343863065, 5e-12)
-    assert_close(wilks[["F", "df1", "df2"]], [199.1453435, 8, 288], 5e-8)
-    assert_close(fitted.canonical["correlation"], [0.98482089, 0.47119702], 5e-9)
-    assert_close([fitted.box_m.statistic, fitted.box_m.df], [140.943, 20], 5e-4)
+def test_no_method_or_option_changes_the_tables_that_are_published_for_iris(method, options, iris):
+    plain, fitted = hs.fit(*iris, "lda"), hs.fit(*iris, method, **options)
+    for name in ("class_distances", "manova", "canonical"):
+        pd.testing.assert_frame_equal(getattr(fitted, name), getattr(plain, name), rtol=1e-10)
+    assert_close([fitted.box_m.statistic, fitted.box_m.df], [plain.box_m.statistic, 20])
 
 
 def test_with_one_feature_every_test_is_the_analysis_of_variance():
@@ -38,28 +35,11 @@ def test_with_one_feature_every_test_is_the_analysis_of_variance():
         assert_close(table[["F", "pvalue"]], [list(expected)] * len(table), 1e-12)
 
 
-def test_tests_that_do_not_apply_give_their_reason():
-    fitted = hs.fit(*problem(p=40), "lda")
-    for table in (fitted.manova, fitted.class_distances):
-        assert table["pvalue"].isna().all()
-        assert table["reason"].str.contains("singular").all()
-    assert np.isnan(fitted.box_m.pvalue)
-    with pytest.raises(UndefinedError, match="singular"):
-        _ = fitted.canonical
-
-
 def test_selecting_from_noise_does_not_flatter_the_error():
-    fits = [
-        hs.fit(
-            np.arange(24) % 2, np.random.default_rng(s).normal(size=(24, 500)), "lda", stepwise=4
-        )
-        for s in range(10)
-    ]
+    draws = (marked(np.arange(24) % 2, 500, 0, seed=seed) for seed in range(10))
+    fits = [hs.fit(y, x, "lda", stepwise=4) for y, x in draws]
     assert np.mean([fitted.resubstitution().error_rate for fitted in fits]) < 0.05
     assert np.mean([fitted.error_estimate.error_rate for fitted in fits]) > 0.4
-
-
-WEAK = normal("", (9, 12, 15), 8, seed=81, shift=0.45)
 
 
 def test_the_stepwise_level_reaches_lda_and_qda():
@@ -71,31 +51,20 @@ def test_the_stepwise_level_reaches_lda_and_qda():
             assert_same(found, [1, room])
 
 
-def by_class(t, x):
-    return [x[t.y == label] for label in t.classes]
-
-
-def late_pair(t, shift=12):
-    """Training and new rows, in which the last two features separate the classes best."""
-    x, new = t.x.copy(), t.new.copy()
-    for rows, y in ((x, t.y), (new, t.new_y)):
-        rows[:, -2:] += shift * (y[:, None] == t.classes[:2])
-    return x, new
-
-
 def test_after_selection_the_tests_are_of_the_features_kept():
     t = Study(UNBALANCED)
     x = late_pair(t)[0]
     fitted = hs.fit(t.y, pd.DataFrame(x, columns=list("wxyz")), "qda", stepwise=2)
     assert_near(fitted.box_m.statistic, precise.box_m(t.codes, x[:, 2:])[0], absolute=501e-6)
+    kept = [x[t.y == label, 2:] for label in t.classes]
     shown = rows_of(quick_summary(fitted), "one at a time")
     found = [figures(shown.get(name, "0000")[2])[0] for name in "yz"]
-    assert_near(found, stats.f_oneway(*by_class(t, x[:, 2:])).statistic, absolute=501e-6)
+    assert_near(found, stats.f_oneway(*kept).statistic, absolute=501e-6)
     table = fitted.diagnostics().normality.reset_index()
-    for name, values in zip("yz", x[:, 2:].T, strict=True):
+    for j, name in enumerate("yz"):
         own = table.loc[table["test"] == f"Shapiro-Wilk: {name}", "statistic"]
-        expected = [stats.shapiro(part).statistic for part in by_class(t, values)]
-        assert_near([len(own), *own], [3, *expected], absolute=501e-6)
+        expected = [stats.shapiro(rows[:, j]).statistic for rows in kept]
+        assert_near(own, expected, absolute=501e-6)
 
 
 def test_after_selection_the_tables_are_of_the_features_kept():
@@ -103,11 +72,9 @@ def test_after_selection_the_tables_are_of_the_features_kept():
     x = pd.DataFrame(late_pair(t)[0], columns=list("stuvwxyz"))
     selected = hs.fit(t.y, x, "lda", stepwise=2)
     plain = hs.fit(t.y, x[["y", "z"]], "lda")
-    columns = ["F", "df1", "df2"]
     for name in ("manova", "canonical", "class_distances"):
-        assert_near(
-            getattr(selected, name)[columns], getattr(plain, name)[columns], absolute=501e-6
-        )
+        found, expected = (getattr(each, name)[["F", "df1", "df2"]] for each in (selected, plain))
+        assert_near(found, expected, absolute=501e-6)
     shown = rows_of(quick_summary(selected), "Standardised coefficients")
     found = [figures(*shown.get(name, "00")) for name in "yz"]
     assert_near(found, plain.standardized_coefficients, absolute=501e-6)
@@ -142,12 +109,7 @@ def test_a_rule_that_is_no_normal_model_takes_typicality_from_the_data():
     t = Study(UNBALANCED)
     general = t.fit("nsc", threshold=0)
     expected = np.vstack([general.typicality(), general.typicality(t.new)])
-    for method, options in (
-        ("rank", {}),
-        ("lda", {"shrinkage": 0.5}),
-        ("distance", {"kernel": "rbf"}),
-    ):
-        fitted = t.fit(method, **options)
+    for fitted in (t.fit("rank"), t.fit("lda", shrinkage=0.5), t.fit("distance", kernel="rbf")):
         assert_near(np.vstack([fitted.typicality(), fitted.typicality(t.new)]), expected, 1e-10)
 
 
@@ -171,6 +133,7 @@ def test_what_does_not_apply_gives_its_reason_and_no_p_value():
     for rows, x, options, reasons in (
         (few, t.x, {}, ["", "", "there are too few rows", ""]),
         (few[1:], t.x, {}, [singular] * 4),
+        (slice(None), np.c_[t.x, np.eye(30)], {}, [singular] * 4),
         (slice(None), t.x[:, [0, 1, 1]], {}, [singular] * 4),
         (slice(None), t.x, {"stepwise": 2}, [selected] * 4),
         (slice(None), t.x, {"preprocess": [("screen", 2)]}, [selected] * 4),
@@ -181,7 +144,9 @@ def test_what_does_not_apply_gives_its_reason_and_no_p_value():
         assert_same(table["reason"].str.partition(" for differ")[0], reasons)
         assert_same(table["pvalue"].notna(), [not r for r in reasons])
         if singular in reasons:
-            assert "singular" in refusal(partial(attrgetter("canonical"), fitted))
+            assert np.isnan(fitted.box_m.pvalue)
+            with pytest.raises(UndefinedError, match="singular"):
+                _ = fitted.canonical
     for method, options, name, cause in (
         ("lda", {}, "steps", "stepwise"),
         ("lda", {}, "cutoff", "two classes"),

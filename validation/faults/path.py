@@ -1,12 +1,13 @@
 """Mistakes on the way from a file or an object to a result, and in saving a model."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..seeding import Fault
+from ..seeding import Listing
 
 
 def _comma_dropped(true: Any, body: Any, line: str) -> str:
@@ -25,10 +26,6 @@ def _sheet_by_position(true: Any, sheet: Any, samples: Any) -> Any:
     return [column.take(rows) for column in sheet.columns] if sheet.keys else joined, notes
 
 
-def _integer_na_kept(_: Any, item: Any) -> np.ndarray:
-    return np.where(np.isnan(item.value), np.nan, item.value).astype(np.float64)
-
-
 def _inverse_order(true: Any, frame: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     chosen = true(frame, names)
     if not names.is_unique:
@@ -44,26 +41,18 @@ def _rows_in_inverse_order(true: Any, values: Any, table: Any, what: str) -> pd.
     return values.iloc[matched.index.get_indexer(values.index)[: len(matched)]]
 
 
-def _costs_transposed(true: Any, costs: Any, labels: Any) -> Any:
-    return None if costs is None else true(costs, labels).T
+def _lost(*names: str) -> Callable[..., Any]:
+    def opened(true: Any, path: Any) -> Any:
+        contents = true(path)
+        return contents._replace(fitted=replace(contents.fitted, **dict.fromkeys(names)))
 
-
-def _costs_lost(true: Any, path: Any) -> Any:
-    contents = true(path)
-    return contents._replace(fitted=replace(contents.fitted, costs=None))
+    return opened
 
 
 def _costs_not_migrated(true: Any, file: Any) -> Any:
     current = true(file)
     current.document["fitted"]["costs"] = None
     return current
-
-
-def _adjustments_lost(true: Any, path: Any) -> Any:
-    contents = true(path)
-    return contents._replace(
-        fitted=replace(contents.fitted, offset=None, calibrate=None, cutoff=None)
-    )
 
 
 def _constant_lost(true: Any, locked: Any) -> Any:
@@ -76,63 +65,54 @@ def _priors_by_position(true: Any, name: str, text: str) -> Any:
     return list(given.values()) if isinstance(given, dict) else given
 
 
-FAULTS = (
-    Fault("The decimal comma dropped", "FIL-1", "readers.body:Body._made_plain", _comma_dropped),
-    Fault("Missing cells read as zeros", "FIL-1", "readers.body:Body.read", _gaps_as_zeros),
-    Fault(
-        "A row of totals read as a sample",
-        "FIL-3",
+FAULTS: Listing = {
+    "FIL-1: The decimal comma dropped": ("readers.body:Body._made_plain", _comma_dropped),
+    "FIL-1: Missing cells read as zeros": ("readers.body:Body.read", _gaps_as_zeros),
+    "FIL-3: A row of totals read as a sample": (
         "readers.edges:without_total",
         lambda _, table: table,
     ),
-    Fault(
-        "Samples always taken to be in rows",
-        "FIL-1",
+    "FIL-1: Samples always taken to be in rows": (
         "readers.orientation:find_side",
         lambda *_: "rows",
     ),
-    Fault(
-        "Serial numbers read as a feature",
-        "FIL-3",
+    "FIL-3: Serial numbers read as a feature": (
         "readers.identifiers:numbered_ids",
         lambda *_, **__: [],
     ),
-    Fault("A sample sheet joined by position", "FIL-3", "readers.sheet:join", _sheet_by_position),
-    Fault("R's integer NA read as a number", "FIL-2", "readers.rfiles:_floats", _integer_na_kept),
-    Fault(
-        "Signs lost from a SAS transport file",
-        "FIL-2",
+    "FIL-3: A sample sheet joined by position": ("readers.sheet:join", _sheet_by_position),
+    "FIL-2: R's integer NA read as a number": (
+        "readers.rfiles:_floats",
+        lambda _, item: np.where(np.isnan(item.value), np.nan, item.value).astype(np.float64),
+    ),
+    "FIL-2: Signs lost from a SAS transport file": (
         "readers.xport:_from_ibm",
         lambda true, cells: abs(true(cells)),
     ),
-    Fault(
-        "New columns put in the inverse order",
-        "OBJ-1",
+    "OBJ-1: New columns put in the inverse order": (
         "inputs.formula:select_columns",
         _inverse_order,
     ),
-    Fault(
-        "Labels put in the inverse order", "OBJ-1", "inputs.design:aligned", _rows_in_inverse_order
+    "OBJ-1: Labels put in the inverse order": ("inputs.design:aligned", _rows_in_inverse_order),
+    "OBJ-1: A matrix of costs transposed": (
+        "inputs.labels:read_costs",
+        lambda true, costs, labels: None if costs is None else true(costs, labels).T,
     ),
-    Fault("A matrix of costs transposed", "OBJ-1", "inputs.labels:read_costs", _costs_transposed),
-    Fault("Costs lost on loading", "SAV-1", "storage.models:open_model", _costs_lost),
-    Fault("Calibration lost on loading", "SAV-1", "storage.models:open_model", _adjustments_lost),
-    Fault(
-        "Costs lost from a model of an earlier release",
-        "SAV-2",
+    "SAV-1: Costs lost on loading": ("storage.models:open_model", _lost("costs")),
+    "SAV-1: Calibration lost on loading": (
+        "storage.models:open_model",
+        _lost("offset", "calibrate", "cutoff"),
+    ),
+    "SAV-2: Costs lost from a model of an earlier release": (
         "storage.migrations:migrated",
         _costs_not_migrated,
     ),
-    Fault(
-        "The constant lost from a printed formula",
-        "EXP-1",
+    "EXP-1: The constant lost from a printed formula": (
         "models.panel_formula:panel_weights",
         _constant_lost,
     ),
-    Fault(
-        "The command line's priors matched by position",
-        "CLI-1",
+    "CLI-1: The command line's priors matched by position": (
         "cli.options:_by_class",
         _priors_by_position,
     ),
-)
+}
