@@ -12,6 +12,8 @@ from hdlssstat.models.results.new_rows import Intake
 from hdlssstat.models.results.training import needed
 from hdlssstat.numerics.arrays import FloatArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.libraries import LibraryScaling
+from hdlssstat.preprocess.reads import MOST_READS
 from hdlssstat.procedure.prediction import NO_CALL
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import raw_columns_by_step
@@ -34,6 +36,7 @@ def check_rows(intake: Intake) -> CheckRows:
     design = locked.design
     values = _ordinary_values(intake, random)
     values[-3, 0], values[-2, 0], values[-1] = np.nan, 1e9 * (1 + abs(values[-2, 0])), np.nan
+    values = np.array([[float(f"{v:.9g}") for v in row] for row in _as_given(intake, values)])
     about: dict[str, Any] = {}
     if design.covariates is not None:
         about["covariates"] = _covariates(intake, random)
@@ -58,7 +61,7 @@ def check_rows(intake: Intake) -> CheckRows:
 
 
 def _ordinary_values(intake: Intake, random: np.random.Generator) -> FloatArray:
-    """Raw values that the steps bring near the training means. Each step keeps their order."""
+    """Amounts that the steps bring near the training means. Each step keeps their order."""
     locked, scale = intake.locked, needed(intake.training.scale)
     fitted, width = locked.fitted, locked.design.features.count
     columns = fitted.rule.columns
@@ -69,12 +72,19 @@ def _ordinary_values(intake: Intake, random: np.random.Generator) -> FloatArray:
     for _ in range(45):
         middle = (low + high) / 2
         raw[:, origins] = _TINY * np.sinh(middle)
-        is_above = (
-            fitted.prepare(Rows(Matrix(raw))).x.dense(columns) > scale.centre[columns] + noise
-        )
+        prepared = fitted.prepare(Rows(Matrix(_as_given(intake, raw))))
+        is_above = prepared.x.dense(columns) > scale.centre[columns] + noise
         low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
-    rounded = [[float(f"{value:.9g}") for value in row] for row in raw[:, locked.required]]
-    return np.where(np.abs(rounded) < _TINY, 0, rounded)
+    return np.where(np.abs(raw) < _TINY, 0, raw)[:, locked.required]
+
+
+def _as_given(intake: Intake, amounts: FloatArray) -> FloatArray:
+    """A model of logged counts takes logarithms, and none that is too large for a count."""
+    scaling = intake.locked.fitted.normalise
+    if not isinstance(scaling, LibraryScaling):
+        return amounts
+    possible = np.minimum(amounts, MOST_READS / 2)
+    return scaling.reads.form.values(possible, Matrix(possible), np.arange(len(possible)))
 
 
 def _covariates(intake: Intake, random: np.random.Generator) -> pd.DataFrame:
