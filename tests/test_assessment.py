@@ -3,15 +3,14 @@
 import warnings
 
 import numpy as np
-import pandas as pd
 from helpers import assert_close, problem
 from scipy.stats import binomtest
 from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
-from hdlssstat.validation.designs import THREE_WITH_TIES, TWO_WITH_TIES, alike
-from hdlssstat.validation.oracles.measures import Measures, log_odds
-from hdlssstat.validation.oracles.splits import linear_posteriors, linear_refits, splits_by
+from hdlssstat.validation.designs import THREE_WITH_TIES, TWO_WITH_TIES
+from hdlssstat.validation.oracles.measures import Measures
+from hdlssstat.validation.oracles.splits import linear_posteriors
 from hdlssstat.validation.oracles.texts import refusal
 from hdlssstat.validation.problems import TWO_CLASSES
 
@@ -59,32 +58,6 @@ def test_a_posterior_of_one_is_in_the_top_tenth():
         found = fitted.evaluate(t.classes[codes], x, allow_shift=True).calibration_error
     assert posterior[-1].max() == 1  # the far row's posterior
     assert_near(found, abs(posterior.max(axis=1).sum() - len(sure)) / len(x), 1e-10)
-
-
-def _band(m, units):
-    """400 weighted ROC curves, whose weights are those that NumPy's seed 0 gives."""
-    odds, is_case = log_odds(m.posterior, 1).round(9), m.y == 1
-    reached = (odds[..., None] >= np.unique(odds)[::-1]).sum(axis=0)
-    weights = np.random.default_rng(0).gamma(1 / m.inflation, size=(400, max(units) + 1))[:, units]
-    false, true = (np.c_[np.zeros(400), weights * side @ reached] for side in (~is_case, is_case))
-    grid = np.linspace(0, 1, 101)
-    curves = [np.interp(grid, f / f[-1], s / s[-1]) for f, s in zip(false, true, strict=True)]
-    return np.vstack([grid, np.quantile(curves, [0.025, 0.975], axis=0)])
-
-
-def test_the_roc_band_is_a_bayesian_bootstrap_of_groups():
-    t = Study(TWO_WITH_TIES)
-    truth, groups = t.classes.searchsorted(t.new_y), pd.factorize(alike(t.codes, t.x))[0]
-    test = Measures(truth, linear_posteriors(t.codes, t.x, t.new, t.prior)[None], False)
-    held = t.fit("lda", groups=groups).cross_validate(3, 2)
-    posterior = [linear_refits(t.codes, t.x, splits_by(f, t.y), t.prior) for f in held.fold]
-    for expected, actual in (
-        (_band(test, np.arange(len(truth))), t.fit("lda").evaluate(t.new_y, t.new)),
-        (_band(Measures(t.codes, np.array(posterior), True), groups), held),
-    ):
-        outline = pd.DataFrame(actual.plot_roc().axes[0].collections[0].get_paths()[0].vertices)
-        edges = outline.groupby(0)[1].agg(["min", "max"]).reset_index()
-        assert_near(edges.T, expected, 1e-8)
 
 
 def test_the_intervals_of_a_rule_without_features_reach_its_known_rates():

@@ -6,32 +6,10 @@ from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.designs import batches_of, shifted
-from hdlssstat.validation.oracles.calibration import NaiveCalibration, refits
 from hdlssstat.validation.oracles.measures import log_odds
-from hdlssstat.validation.problems import UNBALANCED, WIDE
+from hdlssstat.validation.problems import UNBALANCED
 
 CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
-
-
-def test_calibration_stretches_the_parts_as_it_does_the_gap_between_scores():
-    t = Study(WIDE)
-    rows = np.vstack([t.new, t.x.mean(axis=0)])
-    held, sizes, new = refits(t.codes, t.x, rows, t.place, "nsc", threshold=0)
-    naive = NaiveCalibration(t.codes, held, sizes, t.prior)
-    posterior = naive.posteriors(new)
-    against, called = np.argsort(posterior, axis=1)[:, -2:].T
-
-    def gaps(scores):
-        return np.choose(called, scores.T) - np.choose(against, scores.T)
-
-    means = np.array([t.x[t.codes == k].mean(axis=0) for k in range(3)])
-    sd = np.sqrt(((t.x - means[t.codes]) ** 2).sum(axis=0) / (len(t.y) - 3))
-    parts = (rows - t.x.mean(axis=0)) * (means[called] - means[against]) / (sd + np.median(sd)) ** 2
-    parts *= (gaps(naive.from_features(new)) / gaps(naive.leant(new)))[:, None]
-    found = t.fit("nsc", threshold=0, folds=len(t.y), calibrate=True).explain(rows)
-    assert_near(found, parts, absolute=1e-6)
-    baseline = gaps(np.log(posterior)) - parts.sum(axis=1)
-    assert_near(found.attrs["odds"]["baseline"], baseline, absolute=1e-6)
 
 
 def test_calibration_stretches_the_parts_in_batches_too():

@@ -25,7 +25,13 @@ def with_costs():
 
 
 WITH_FORMULA = [e.plain, e.imputed_with_a_grey_zone, e.adapted, e.adapted_without_steps]
-WITH_FORMULA += [e.near_a_million, e.of_counts, e.of_logs, linear("logistic", penalty=0.05)]
+WITH_FORMULA += [
+    e.near_a_million,
+    e.of_counts,
+    e.of_logged_counts,
+    e.of_logs,
+    linear("logistic", penalty=0.05),
+]
 MODELS = [*WITH_FORMULA, e.in_batches, e.with_covariates, with_costs]
 MODELS += [linear("lda"), linear("nsc", threshold=1, positive="b", cutoff=0.2), linear("mfa")]
 MODELS += [linear(LogisticRegression())]
@@ -113,7 +119,9 @@ def test_the_printed_formula_gives_the_softwares_risks(build):
     r = {"ifelse": np.where, "isna": np.isnan, "pmax": np.maximum, "asinh": np.arcsinh}
     for name, text in tables["Step 0"]["x"].items() if "Step 0" in tables else []:
         code = text.replace("is.na", "isna").replace("`", "")
-        x[name] = eval(code, r | {"log": np.log, "log1p": np.log1p}, dict(new.items()))
+        x[name] = eval(
+            code, r | {"exp": np.exp, "log": np.log, "log1p": np.log1p}, dict(new.items())
+        )
     with np.errstate(divide="ignore"):
         z = (x - scales["a"]) / scales["b"]
         z = np.tanh(np.log1p(z.clip(lower=-1)) / scales["c"]) if "c" in scales else z

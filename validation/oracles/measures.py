@@ -207,7 +207,7 @@ class Measures:
         degrees = len(set(self._units[~np.isnan(parts)])) - 1
         parts = np.nan_to_num(parts - np.nanmean(parts))
         design_effect = self.variance(parts) / (parts @ parts)
-        return rows / design_effect / inflation, stats.t.ppf(0.975, degrees)
+        return float(rows / design_effect / inflation), stats.t.ppf(0.975, degrees)
 
     def mean(self, values: FloatArray, inflation: float) -> Limits:
         if np.isinf(values).any():

@@ -130,6 +130,9 @@ def from_scikit_learn(t: Trial) -> Checks:
         expected = classifier.fit(t.x, t.y).predict_proba(t.new)
         yield Check(f"{name}: posteriors", 1 + expected, 1 + fitted.predict_proba(t.new))
         yield Check(f"{name}: its copy", expected, fitted.estimator.predict_proba(t.new))
+        odds = expected / t.counts
+        restated = hs.fit(t.y, t.x, classifier, priors="equal").predict_proba(t.new)
+        yield Check(f"{name}: under equal priors", 1 + odds / odds.sum(1)[:, None], 1 + restated)
         held = cross_val_predict(classifier, t.x, t.y, cv=LeaveOneOut(), method="predict_proba")
         yield Check(f"{name}: leave-one-out", 1 + held, 1 + fitted.loo().posterior)
         with tempfile.TemporaryDirectory() as folder:

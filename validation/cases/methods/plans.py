@@ -51,6 +51,7 @@ def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
     yield "TPM", tpm.round(2), f"{scaled} and length"
     yield "log TPM", np.log10(1 + tpm), f"logarithms of {scaled} and length"
     yield "roots of CPM", np.sqrt(counts / depths), "scaled reads whose counts are lost"
+    yield "whole CPM", np.rint(1e6 * counts / depths), "scaled reads whose counts are lost"
     yield from _deep_reads(random)
     intensities = np.rint(gain * levels * random.lognormal(0, 0.2, (20, 800)))
     noise = random.standard_normal((20, 800))

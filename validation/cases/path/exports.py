@@ -130,6 +130,8 @@ def every_stage(_: Trial) -> Checks:
         changes = [rows * 30**ramp, rows + 9 * ramp, means + spread, rows + 50 * ramp * is_far]
         if "counts" in build.__name__:  # which are neither negative nor huge
             changes = [rows * 2**ramp]
+        elif build is exportable.of_logs:
+            changes = [each.clip(0) for each in changes]
         for number, new in enumerate([rows, *changes]):
             name = f"{build.__name__} {number + 1}"
             calls, risks = followed(code, pd.concat([new, about.get("covariates")], axis=1), about)

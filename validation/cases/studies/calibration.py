@@ -13,6 +13,7 @@ from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import families
 from ...oracles.calibration import NaiveCalibration, batch_offsets, refits
+from ...oracles.gaussian import class_means
 from ...oracles.measures import cutoff, log_odds
 from ...oracles.witness import Witness
 from ...problems import WIDE, WIDE_PRIORS, normal
@@ -115,3 +116,24 @@ def with_batches(t: Trial) -> Checks:
     yield Check("the cut-off", expected, fitted.positive_cutoff)
     loss = -np.log(held_out[place, t.codes]).mean()
     yield Check("a permutation test's statistic", loss, fitted.permutation_test(1).statistic)
+
+
+@case("SEL-1", Evidence.NAIVE, "the calibration's definition", OPTIMISED, WIDE)
+def stretched_parts(t: Trial) -> Checks:
+    """Calibration stretches each feature's part in a call as it does the gap between the scores."""
+    rows = np.vstack([t.new, t.x.mean(axis=0)])
+    held, sizes, new = refits(t.codes, t.x, rows, np.arange(len(t.y)), "nsc", threshold=0)
+    naive = NaiveCalibration(t.codes, held, sizes, t.prior)
+    against, called = np.argsort(naive.posteriors(new), axis=1)[:, -2:].T
+
+    def gaps(scores: np.ndarray) -> np.ndarray:
+        return np.choose(called, scores.T) - np.choose(against, scores.T)
+
+    means = class_means(t.codes, t.x)
+    sd = np.sqrt(((t.x - means[t.codes]) ** 2).sum(axis=0) / (len(t.y) - 3))
+    parts = (rows - t.x.mean(axis=0)) * (means[called] - means[against]) / (sd + np.median(sd)) ** 2
+    parts *= (gaps(naive.from_features(new)) / gaps(naive.leant(new)))[:, None]
+    found = t.fit("nsc", threshold=0, folds=len(t.y), calibrate=True).explain(rows)
+    yield Check("parts", parts, found)
+    baseline = gaps(np.log(naive.posteriors(new))) - parts.sum(axis=1)
+    yield Check("baseline", baseline, found.attrs["odds"]["baseline"])

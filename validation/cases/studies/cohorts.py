@@ -188,3 +188,26 @@ def paired_in_groups(t: Trial) -> Checks:
         for side in (-1, 1)
     ]
     yield Check("kappa", [min(ends), max(ends)], held[0].kappa()[1:])
+
+
+@case("MET-9", Evidence.WORKED, "the arcsine's mean and Student's limits, by hand", DIRECT, _MARKER)
+def alike_cohorts(t: Trial) -> Checks:
+    """Cohorts that find 7 of 10, 15 of 20 and 24 of 30 cases differ by no more than chance.
+
+    The prediction then takes τ² to be half the variance within a cohort. Two cohorts give none.
+    """
+    fitted, hits, cases = t.fit("lda", positive="A"), np.array([7, 15, 24]), np.array([10, 20, 30])
+    tests = {
+        n: fitted.evaluate(np.repeat(["A", "B"], [n, 2]), np.c_[2.0 * (np.arange(n + 2) < k) - 1])
+        for k, n in zip(hits, cases, strict=True)
+    }
+    angles = np.arcsin(np.sqrt((hits + 1 / 4) / (cases + 1 / 2)))
+    mean, found = angles @ cases / 60, hs.pool(tests, "sensitivity")
+    for row, degrees, variance in (("pooled", 2, 1 / 240), ("prediction", 1, 1 / 240 + 1 / 160)):
+        ends = np.clip(stats.t.interval(0.95, degrees, mean, variance**0.5), 0, np.pi / 2)
+        yield Check(row, np.sin(ends) ** 2, found.table.loc[row, _LIMITS[1:]].astype(float))
+    yield Check(
+        "τ², I² and Q", [0, 0, 4 * cases @ (angles - mean) ** 2], [*found.heterogeneity][:3]
+    )
+    two = hs.pool({n: tests[n] for n in (10, 20)}, "sensitivity").table
+    yield Check("no prediction from two", True, two.reindex(["prediction"])["lower"].isna().all())

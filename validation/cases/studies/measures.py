@@ -266,3 +266,25 @@ def kappa(t: Trial) -> Checks:
             limits += [np.tanh(np.arctanh(value) + side * half) for side in (-1, 1)]
         found = fitted.evaluate(t.new_y[rows], t.new[rows]).kappa(weights)
         yield Check(weights, [min(limits), max(limits)], found[1:])
+
+
+@case("MET-7", Evidence.NAIVE, "400 weighted curves, from NumPy's seed 0", REFITTED, TWO_WITH_TIES)
+def roc_band(t: Trial) -> Checks:
+    """The band around a ROC curve is a Bayesian bootstrap of rows, or of groups."""
+    from matplotlib.figure import Figure
+
+    fitted, groups = t.fit("lda", groups=False), pd.factorize(alike(t.codes, t.x))[0]
+    test, held = fitted.evaluate(t.new_y, t.new), t.fit("lda", groups=groups).loo()
+    grid = np.linspace(0, 1, 101)
+    for found, y, units in ((test, t.new_y, np.arange(len(t.new))), (held, t.y, groups)):
+        m = Measures(t.classes.searchsorted(y), found.posterior.to_numpy()[None], found is held)
+        odds = log_odds(m.posterior[0], 1).round(9)
+        reached = odds[:, None] >= np.r_[np.inf, np.unique(odds)[::-1]]
+        weights = np.random.default_rng(0).gamma(1 / m.inflation, size=(400, max(units) + 1))
+        false, true = (weights[:, units] * (m.y == k) @ reached for k in (0, 1))
+        curves = [np.interp(grid, f / f[-1], s / s[-1]) for f, s in zip(false, true, strict=True)]
+        outline = (
+            found.plot_roc(ax=Figure().subplots()).axes[0].collections[0].get_paths()[0].vertices
+        )
+        edges = pd.DataFrame(outline).groupby(0)[1].agg(["min", "max"])
+        yield Check(found.scheme, np.quantile(curves, [0.025, 0.975], axis=0).T, edges)
