@@ -79,6 +79,15 @@ def test_a_site_like_the_training_data_loses_nothing(res):
     assert np.mean([error(site, y, x) for site in sites]) < error(res, y, x) + 0.005
 
 
+@pytest.mark.parametrize("units", [100, [1, 1000] + [1] * 58], ids=["all", "one"])
+@pytest.mark.parametrize("options", [{"max_features": 8}, {"method": "logistic"}])
+def test_a_site_with_larger_units_is_adapted_to(options, units):
+    res, (known, rows), (y, x) = hs.fit(*cohort(0), **options), cohort(2, 10, 10), cohort(1)
+    assert "p1" in res.required_features
+    site = res.adapt(rows * units, labels=known)
+    assert error(site, y, x * units) < error(res, y, x) + 0.04
+
+
 def test_rows_without_a_label_are_used_only_with_a_mix(res):
     y, x = cohort(1, 10, 10)
     some = pd.Series(y).where(np.arange(20) % 2 == 0)

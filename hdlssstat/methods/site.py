@@ -27,6 +27,8 @@ LEAST_ROWS = 5
 _MOVED_ROWS = 30
 # A site may be another platform, so its own spread in a feature counts for more than a batch's.
 _PRIOR_ROWS = 5
+# A site's SD counts as noise up to this many times the target's. Beyond, it is its larger units.
+_WIDEST = 2
 
 
 @record("site.transform")
@@ -165,6 +167,6 @@ def _real_share(x: Matrix, target: Target) -> float:
     """The share of the rows' difference from a target that their own noise does not explain."""
     moments = class_moments(x, np.zeros(len(x), np.intp), 1)
     variance = _PRIOR_ROWS * target.variance + len(x) * moments.total_variance
-    unit = (_PRIOR_ROWS + len(x)) * reciprocal(variance)
+    unit = reciprocal(np.minimum(variance / (_PRIOR_ROWS + len(x)), _WIDEST**2 * target.variance))
     ratio = len(x) * np.sum((moments.centre - target.mean) ** 2 * unit) / ((unit > 0).sum() or 1)
     return float(max(0, 1 - 1 / ratio)) if ratio > 0 else 0.0

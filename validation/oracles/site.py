@@ -38,6 +38,7 @@ def site_posteriors(
 
     own = rows.var(axis=0, ddof=1)
     blended = (_PRIOR_ROWS * variance + count * own) / (_PRIOR_ROWS + count)
+    blended = np.minimum(blended, 4 * variance)
     strength = max(0, 1 - 1 / (count * np.mean((rows.mean(axis=0) - mean) ** 2 / blended)))
     ratios = own / variance
     ratios = ((count - 1) * ratios + _PRIOR_ROWS * np.median(ratios)) / (count - 1 + _PRIOR_ROWS)

@@ -251,6 +251,6 @@ def at_site(x: FloatArray, reference: FloatArray, rows: FloatArray) -> FloatArra
     m, own, usual = len(reference), reference.var(axis=0, ddof=1), x.var(axis=0, ddof=1)
     gain = np.sqrt((m - 1 + 5) / ((m - 1) * own / usual + 5 * np.median(own / usual)))
     moved = x.mean(axis=0) + gain * (rows - reference.mean(axis=0))
-    noise = (m * own + 5 * usual) / (m + 5)
+    noise = np.minimum((m * own + 5 * usual) / (m + 5), 4 * usual)
     ratio = m * np.mean((reference.mean(axis=0) - x.mean(axis=0)) ** 2 / noise)
     return rows + max(0, 1 - 1 / ratio) * (moved - rows)

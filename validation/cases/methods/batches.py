@@ -64,7 +64,7 @@ def alignment(t: Trial) -> Checks:
 site <- new + 2; own <- site[, whole$used]; usual <- whole$restored[, whole$used]
 centre <- colMeans(usual); variance <- apply(usual, 2, var)
 noise <- (5 * variance + nrow(own) * apply(own, 2, var)) / (5 + nrow(own))
-ratio <- nrow(own) * mean((colMeans(own) - centre)^2 / noise)
+ratio <- nrow(own) * mean((colMeans(own) - centre)^2 / pmin(noise, 4 * variance))
 site[, whole$used] <- own + (1 - 1 / ratio) * (onto(own, centre, variance, 5)(own) - own)
 list(restored = whole$restored, known = known, p_known = p, site = diff(whole$odds(site)))""",
         x=x,
