@@ -88,6 +88,14 @@ def test_a_site_with_larger_units_is_adapted_to(options, units):
     assert error(site, y, x * units) < error(res, y, x) + 0.04
 
 
+def test_adapting_again_forgets_the_earlier_sites_values_for_gaps(tmp_path):
+    (y, x), new = cohort(0), cohort(1)[1].assign(p0=np.nan)
+    res = hs.fit(y, x, max_features=8, missing="impute")
+    res.adapt(x - 4, labels=y).save(tmp_path / "low.hdlss")
+    again = hs.load(tmp_path / "low.hdlss").adapt(x, labels=y)
+    np.testing.assert_allclose(again.predict_proba(new), res.predict_proba(new))
+
+
 def test_rows_without_a_label_are_used_only_with_a_mix(res):
     y, x = cohort(1, 10, 10)
     some = pd.Series(y).where(np.arange(20) % 2 == 0)

@@ -39,6 +39,7 @@ class SiteLines(Transform):
     slopes: FloatArray
     intercepts: FloatArray
     strength: float  # the share of the reference rows' difference that was taken for real
+    replaced: Transform | None = None  # the training rows' imputation, which the site's may replace
 
     def apply(self, rows: Rows) -> Rows:
         one = np.zeros(len(rows), np.intp)
@@ -104,7 +105,9 @@ def at_site(
 
     `labelled` is the share of those rows whose class is known.
     """
-    columns, fitted = fitted.rule.columns, replace(fitted, site=None, offset=None)
+    impute = getattr(fitted.site, "replaced", None) or fitted.impute
+    fitted = replace(fitted, impute=impute, site=None, offset=None)
+    columns = fitted.rule.columns
     whole = reference.of_mix(mix - usual)
     target = Target(*(part[columns] for part in astuple(whole)))
     # A wild value in a feature that the rule does not use is no fault.
@@ -122,7 +125,7 @@ def at_site(
     slopes, intercepts = np.ones(len(is_used)), np.zeros(len(is_used))
     slopes[columns] += strength * (own_slopes - 1)
     intercepts[columns] = strength * own_intercepts
-    lines = SiteLines(slopes, intercepts, strength)
+    lines = SiteLines(slopes, intercepts, strength, impute)
     fitted = replace(fitted, site=lines)
     if reference.scores is None:
         return fitted
