@@ -16,6 +16,7 @@ from scipy import special
 
 import hdlssstat as hs
 from hdlssstat.errors import (
+    AbsentFeatureWarning,
     DataError,
     OptionError,
     ShiftError,
@@ -94,6 +95,22 @@ def test_adapting_again_forgets_the_earlier_sites_values_for_gaps(tmp_path):
     res.adapt(x - 4, labels=y).save(tmp_path / "low.hdlss")
     again = hs.load(tmp_path / "low.hdlss").adapt(x, labels=y)
     np.testing.assert_allclose(again.predict_proba(new), res.predict_proba(new))
+
+
+@pytest.mark.parametrize("options", [{"max_features": 8}, {"method": "logistic"}, {}])
+def test_a_feature_that_the_reference_rows_lack_is_not_read_unadapted(options):
+    res, (y, x) = hs.fit(*cohort(0), missing="impute", **options), cohort(1, 100, 100)
+    controls = cohort(2, 0, 30)[1] + 6
+    for rows in (controls.drop(columns="p1"), controls.assign(p1=np.nan)):
+        with pytest.warns(AbsentFeatureWarning, match="reference rows lack 1 feature .'p1'"):
+            site = res.adapt(rows, labels="control")
+        assert error(site, y, x + 6) < error(res, y, x) + 0.04
+
+
+def test_reference_rows_that_run_the_other_way_are_refused(res):
+    y, x = cohort(1, 10, 10)
+    with pytest.raises(DataError, match=r"wrong way round.*Ct values"):
+        res.adapt(30 - x, labels=y)
 
 
 def test_rows_without_a_label_are_used_only_with_a_mix(res):

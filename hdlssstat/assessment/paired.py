@@ -17,8 +17,8 @@ from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.stats.association import centred_ranks
 from hdlssstat.stats.intervals import UNDEFINED, Estimate, Intervals
 
-# A marker is taken to run the other way only on evidence this strong.
-_REVERSED = 0.001
+# A score is taken to run the other way only on evidence this strong.
+REVERSED = 0.001
 
 
 def compare(own: Accuracy, other: Any, cutoff: Any, direction: Any) -> pd.DataFrame:
@@ -141,7 +141,7 @@ def _numbers(own: Accuracy, values: Any) -> FloatArray:
 
 def _refuse_reversed(marker: Accuracy) -> None:
     """A marker that is read the wrong way round would make any model look good."""
-    area = marker._intervals(_REVERSED).auc(*marker._contrast, marker.batch)
+    area = marker._intervals(REVERSED).auc(*marker._contrast, marker.batch)
     if area.upper < 0.5:
         name = quoted(marker.labels.texts[marker._require_positive()])
         raise OptionError(

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import FloatArray, indicator, reciprocal
+from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import class_moments
 from hdlssstat.numerics.symbolic import Columns, Program
@@ -18,7 +18,7 @@ from hdlssstat.procedure.contract import HeldOut, Rule, RuleT
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.procedure import Fitted
 from hdlssstat.procedure.rows import Rows
-from hdlssstat.procedure.sample import Sample, Transform
+from hdlssstat.procedure.sample import Sample, Transform, raw_columns_by_step
 from hdlssstat.records import record
 
 # With fewer, a site's mean is mostly noise, and says too much about each patient.
@@ -107,7 +107,8 @@ def at_site(
     """
     impute = getattr(fitted.site, "replaced", None) or fitted.impute
     fitted = replace(fitted, impute=impute, site=None, offset=None)
-    columns = fitted.rule.columns
+    unseen = unseen_columns(fitted, rows)
+    columns = np.setdiff1d(fitted.rule.columns, unseen)
     whole = reference.of_mix(mix - usual)
     target = Target(*(part[columns] for part in astuple(whole)))
     # A wild value in a feature that the rule does not use is no fault.
@@ -125,15 +126,30 @@ def at_site(
     slopes, intercepts = np.ones(len(is_used)), np.zeros(len(is_used))
     slopes[columns] += strength * (own_slopes - 1)
     intercepts[columns] = strength * own_intercepts
-    lines = SiteLines(slopes, intercepts, strength, impute)
+    # What the site adds to a feature that it has not shown is unknown, so that one fades out.
+    slopes[unseen] -= strength
+    faded = np.zeros(len(is_used))
+    faded[unseen] = strength * whole.is_centred[unseen]
+    lines = SiteLines(slopes, intercepts + faded * reference.target.mean, strength, impute)
     fitted = replace(fitted, site=lines)
     if reference.scores is None:
         return fitted
     # Equal means do not give equal scores under a rule that is not linear. A stated mix is less
     # sure than labels, so its scores and its features then count equally.
-    scores = _centred(fitted.rule.log_scores(lines.apply(Rows(x)).x))
+    at_target = replace(lines, intercepts=intercepts + faded * whole.mean)
+    scores = _centred(fitted.rule.log_scores(at_target.apply(Rows(x)).x))
     offsets = strength * (1 + labelled) / 2 * (mix @ reference.scores - scores.mean(axis=0))
     return replace(fitted, offset=Shift(offsets))
+
+
+def unseen_columns(fitted: Fitted[Any], rows: Rows) -> IntArray:
+    """The rule's columns in which a site's rows have too few values to impute the others from."""
+    columns, width = fitted.rule.columns, rows.x.shape[1]
+    origins = raw_columns_by_step(fitted.preparation, width)[-1]
+    if origins is None:
+        return columns[:0]
+    seen = len(rows) - np.bincount(rows.x.gaps[1], minlength=width)
+    return columns[seen[origins[columns]] < 2]
 
 
 def with_training_mix(

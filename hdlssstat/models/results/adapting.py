@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,20 +10,25 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from hdlssstat.errors import DataError, OptionError, UndefinedError
+from hdlssstat.assessment.paired import REVERSED
+from hdlssstat.errors import AbsentFeatureWarning, DataError, OptionError, UndefinedError
 from hdlssstat.inputs.design import Adaptation, Site
 from hdlssstat.inputs.labels import read_priors
 from hdlssstat.inputs.matching import aligned
-from hdlssstat.inputs.naming import counted, label_text
+from hdlssstat.inputs.naming import counted, label_text, listing
 from hdlssstat.inputs.newdata import NewRows
 from hdlssstat.inputs.planner import given_cutoff
-from hdlssstat.methods.site import LEAST_ROWS, at_site
+from hdlssstat.methods.site import LEAST_ROWS, at_site, unseen_columns
 from hdlssstat.models.results.locked import Locked
 from hdlssstat.models.results.training import Training, TrainingData, needed
-from hdlssstat.numerics.arrays import FloatArray
+from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.postprocess.shifts import Shift
+from hdlssstat.procedure.prediction import Prediction
+from hdlssstat.procedure.procedure import Fitted
+from hdlssstat.procedure.rows import Rows
 from hdlssstat.stats.gaps import missing_shares
+from hdlssstat.stats.intervals import Intervals
 from hdlssstat.stats.overlap import training_hashes
 from hdlssstat.summary import Summary
 
@@ -112,8 +118,30 @@ def _for_site(
         units=training.units and training.units.at_site(used.x),
     )
     fitted = at_site(locked.fitted, reference, used, mix, usual, float(np.mean(y >= 0)))
+    _refuse_reversed(fitted, used.take(np.flatnonzero(y >= 0)), y[y >= 0])
+    if len(unseen := locked.features[unseen_columns(fitted, used)]):
+        warnings.warn(
+            f"The reference rows lack {counted(len(unseen), 'feature')} ({listing(unseen)}), which "
+            "the adapted model ignores as far as the site differs. Adapt on rows that have values.",
+            AbsentFeatureWarning,
+            stacklevel=4,  # the line that called `adapt`
+        )
     adaptation = replace(needed(design.adaptation), site=site)
     return Locked(replace(design, adaptation=adaptation), locked.procedure, fitted)
+
+
+def _refuse_reversed(fitted: Fitted[Any], rows: Rows, y: IntArray) -> None:
+    """Adapting keeps the order of each feature's values, so it cannot turn a scale round."""
+    if len(np.unique(y)) < 2:
+        return
+    scores = Prediction.of(fitted.rule.log_scores(fitted.prepare(rows).x)).log_posterior
+    area = Intervals(None, 1, REVERSED).auc(y, scores[None], None)
+    if area.upper < 0.5:
+        raise DataError(
+            f"The model ranks the reference rows the wrong way round: their AUC is "
+            f"{area.estimate:.3f}. Check their labels. If the site's values fall as the amounts "
+            "rise, as Ct values do, change their sign first."
+        )
 
 
 def _known_classes(locked: Locked[Any], found: NewRows, labels: Any, mix: Any) -> np.ndarray:
