@@ -63,6 +63,17 @@ def test_every_table_is_for_the_positive_class_and_names_it(case, control, named
         assert table.columns.name == f"as a test for {str(case).removesuffix('.0')}"
 
 
+def test_the_error_and_calibration_at_a_prevalence_are_those_of_that_population():
+    fitted, truth = small()
+    found = fitted.evaluate(truth, TEST, positive="case")
+    table = found.at_prevalence(0.1)
+    assert_close(table.loc["error", "estimate"], 0.1 * (1 / 4) + 0.9 * (1 / 2))
+    # The odds of a case fall from 2 to 1/9.
+    name = "calibration_in_the_large"
+    assert_close(table.loc[name], found.metrics.loc[name] - np.log(18))
+    assert_close(found.at_prevalence(4 / 6).loc["error"], found.metrics.loc["error"])
+
+
 def test_one_is_positive_wherever_it_stands_among_the_categories():
     y = pd.Categorical([1, 1, 1, 0, 0, 0], categories=[1, 0])
     found = hs.fit(y, TRAINING, "lda", calibrate=False).evaluate([1, 1, 1, 1, 0, 0], TEST)

@@ -225,8 +225,9 @@ def test_a_grey_zone_has_no_call_and_measures_leave_it_out(tmp_path):
     assert found.metrics.loc["sensitivity", "estimate"] == pytest.approx(hits)
     assert found.baseline_error == pytest.approx(0.5 - abs(np.mean(y[~is_grey] == "case") - 0.5))
     values = [(y[calls == name] == name).mean() for name in ("case", "control")]
-    restated = found.at_prevalence((y == "case").mean()).loc[["ppv", "npv"], "estimate"]
-    assert restated.tolist() == pytest.approx(values)
+    restated = found.at_prevalence((y == "case").mean())
+    assert restated.loc[["ppv", "npv"], "estimate"].tolist() == pytest.approx(values)
+    assert restated.loc["error"].tolist() == pytest.approx(found.metrics.loc["error"].tolist())
     res.report(tmp_path / "test.html", validation=found)
     assert "Rows with no call" in (tmp_path / "test.html").read_text("utf-8")
 

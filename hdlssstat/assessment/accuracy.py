@@ -13,9 +13,9 @@ from hdlssstat.assessment.outcomes import Outcomes, of_scored_rows
 from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.arguments import choice, number, probability
 from hdlssstat.inputs.naming import listing
-from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.procedure.prediction import NO_CALL, Prediction
-from hdlssstat.stats.intervals import Estimate, Intervals, auc_influence, cv_inflation
+from hdlssstat.stats.intervals import UNDEFINED, Estimate, Intervals, auc_influence, cv_inflation
 from hdlssstat.stats.kappa import weighted_kappa
 from hdlssstat.stats.metrics import log_odds, roc_points
 
@@ -136,7 +136,7 @@ class Accuracy(Outcomes):
         return weighted_kappa(self.y, self.prediction.called, count, power, self._intervals())
 
     def at_prevalence(self, prevalence: float) -> pd.DataFrame:
-        """The metrics, with the predictive values that hold where the disease is this common.
+        """The metrics that hold where the disease is this common.
 
         Parameters
         ----------
@@ -146,7 +146,9 @@ class Accuracy(Outcomes):
         Returns
         -------
         DataFrame
-            As `metrics`. `ppv` and `npv` follow from the likelihood ratios by Bayes' rule.
+            As `metrics`. `ppv` and `npv` follow from the likelihood ratios by Bayes' rule, and the
+            `error` weights the rows. `calibration_in_the_large` is moved by the change in the log
+            odds of the disease. There is no `weighted_kappa`.
 
         Examples
         --------
@@ -156,13 +158,24 @@ class Accuracy(Outcomes):
         >>> round(float(res.error_estimate.at_prevalence(0.1).loc["npv", "upper"]))
         1
         """
-        self._require_positive()
-        odds, table = special.logit(probability("prevalence", prevalence)), self.metrics
+        positive, share = self._require_positive(), probability("prevalence", prevalence)
+        odds, table = special.logit(share), self.metrics.drop("weighted_kappa", errors="ignore")
+        table.loc["error"] = self._error_among(self.y == positive, share)
+        own = special.logit(np.mean(self._scored.y == positive))
+        table.loc["calibration_in_the_large"] += odds - own
         with np.errstate(divide="ignore"):
             table.loc["ppv"] = special.expit(odds + np.log(table.loc["lr_positive"]))
             negative = special.expit(-odds - np.log(table.loc["lr_negative"]))
         table.loc["npv"] = negative[["estimate", "upper", "lower"]].to_numpy()
         return table
+
+    def _error_among(self, is_case: BoolArray, prevalence: float) -> Estimate:
+        """The share of wrong calls, with the rows weighted to a prevalence."""
+        called = self._is_called.mean(axis=0)
+        if is_case.all() or not is_case.any() or not called.any():
+            return UNDEFINED
+        missed, weights = self.missed * reciprocal(called), _weights(is_case, prevalence) * called
+        return self._intervals().weighted_mean(missed, weights, 1)
 
     @property
     @of_scored_rows
@@ -223,8 +236,7 @@ class Accuracy(Outcomes):
         share = probability("prevalence", prevalence)
         if is_case.all() or not is_case.any():
             raise UndefinedError("Net benefit at a prevalence needs both positive rows and others.")
-        weights = np.where(is_case, share / is_case.sum(), (1 - share) / (~is_case).sum())
-        return self._net_benefit(weights)
+        return self._net_benefit(_weights(is_case, share))
 
     def _net_benefit(self, weights: FloatArray) -> pd.DataFrame:
         is_case, thresholds = self._all_y == self._require_positive(), np.arange(1, 100) / 100
@@ -429,3 +441,8 @@ class Accuracy(Outcomes):
                 np.nan_to_num(self.balanced_error, nan=1), len(self.labels.classes)
             )
         return Intervals(self.groups, inflation, alpha)
+
+
+def _weights(is_case: BoolArray, prevalence: float) -> FloatArray:
+    """Each row's share of a population in which the cases are this common."""
+    return np.where(is_case, prevalence / is_case.sum(), (1 - prevalence) / (~is_case).sum())

@@ -44,7 +44,8 @@ net_benefit_at(assessment, prevalence)
 \item{prevalence}{the share of positives among those who would be tested.}
 }
 \value{
-\code{at_prevalence} gives \code{metrics}, with the predictive values that hold at that prevalence.
+\code{at_prevalence} gives \code{metrics}, with the predictive values, error and calibration in the large
+that hold at that prevalence.
 \code{net_benefit_at} gives \code{net_benefit}, with the samples weighted to that prevalence.
 Both need a positive class, which a table prints above itself and keeps in its \code{heading}
 attribute. The others give an assessment: a list that prints as tables, and includes
