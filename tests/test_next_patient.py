@@ -302,6 +302,27 @@ def test_a_cut_off_set_by_hand_is_reported_with_a_test_set(tmp_path):
     assert "set by hand" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_an_adapted_models_report_does_not_claim_the_originals_figures(res, tmp_path):
+    res.adapt(cohort(1)[1] + 3, mix="training", priors=RARE, cutoff=0.01).report(
+        path := tmp_path / "report.html"
+    )
+    text = path.read_text("utf-8")
+    assert "Before adaptation, held-out sensitivity" in text
+    assert "It was redone inside every fold" not in text
+
+
+def test_restated_priors_do_not_judge_the_calls_that_were_held_out(res, tmp_path):
+    res.adapt(priors={"case": 0.001, "control": 0.999}).report(path := tmp_path / "report.html")
+    assert "under the priors" not in path.read_text("utf-8")
+
+
+def test_the_positive_class_of_a_new_cut_off_reaches_the_held_out_figures(res):
+    for model in (res, hs.fit(*cohort(0), "lda")):
+        found = model.adapt(cutoff=0.3, positive="control").error_estimate
+        assert found.metrics.loc["sensitivity", "estimate"] == found.sensitivity["control"]
+        assert found.metrics.columns.name == "as a test for control"
+
+
 def test_priors_that_would_lose_a_target_are_refused():
     y, x = problem((20, 20, 20), p=4)
     fitted = hs.fit(y, x, "lda", positive="a", sensitivity=0.8)

@@ -33,6 +33,9 @@ def banner(study: Study) -> Banner:
             basis += f" This report has no {lacking}."
         is_shown = study.verdict.is_shown and not any(_doubts(study, f) for _, f in study.external)
         is_shown &= study.checks is None or not uncorrected(study.checks)
+        if study.adaptation:
+            lead, is_shown = "Before adaptation, held-out", False
+            basis = f"The model has since been adapted, and its calls may differ. {basis}"
     else:
         basis = f"The model, unchanged, was applied to {counted(found.nobs, 'other sample')}."
         lead, is_shown = "External", not _doubts(study, found)
@@ -65,17 +68,22 @@ def first_page(study: Study) -> list[Part]:
 
 def cautions(study: Study) -> list[str]:
     """What a reader of the first page alone must not miss."""
-    internal = list(study.verdict.notes)
-    if study.estimate is not None and study.leading is study.cohorts[0]:
-        internal += study.estimate._no_call_notes
-    if study.estimate is not None and not study.is_calibrated:
-        internal += overconfidence_notes(study.estimate, study.design.prior)
-    whose = f"{INTERNAL}: " * bool(study.external)
-    notes = [*study.adaptation[1:], *(whose + note for note in internal)]
+    whose = "Before adaptation: " if study.adaptation else f"{INTERNAL}: " * bool(study.external)
+    notes = [*study.adaptation[1:], *(whose + note for note in internal_cautions(study))]
     if study.checks is not None:
         notes += list(study.checks.loc[study.checks["fired"], "finding"])
     for name, found in study.external:
         notes += [f"{name}: {note}" for note in (*found._notes(), *_doubts(study, found))]
+    return notes
+
+
+def internal_cautions(study: Study) -> list[str]:
+    """Those of the held-out rows."""
+    notes = list(study.verdict.notes)
+    if study.estimate is not None and study.leading is study.cohorts[0]:
+        notes += study.estimate._no_call_notes
+    if study.estimate is not None and not study.is_calibrated:
+        notes += overconfidence_notes(study.estimate, study.fitted_prior)
     return notes
 
 

@@ -7,7 +7,7 @@ from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.checks import CHECK_TITLES
 from hdlssstat.assessment.notes import plan_notes
 from hdlssstat.reports import claim
-from hdlssstat.reports.cohorts import INTERNAL, side_by_side
+from hdlssstat.reports.cohorts import side_by_side
 from hdlssstat.reports.document import Bullets, Column, Facts, Part, Table, Text
 from hdlssstat.reports.feature_tables import MOST_IN_BODY, selection_parts
 from hdlssstat.reports.model_plots import own_pictures
@@ -68,8 +68,9 @@ def checks(study: Study) -> list[Part]:
         ]
         parts = [Table(columns, rows, "What could make the internal result spurious")]
     placed = {
-        *(note.removeprefix(f"{INTERNAL}: ") for note in claim.cautions(study)),
-        *plan_notes(study.plan),
+        *claim.cautions(study),
+        *claim.internal_cautions(study),
+        *plan_notes(study.fitted_plan),
         *(() if study.formula is None else study.formula.notes),
         study.decision,
         study.diagnostics.verdict,
@@ -79,7 +80,8 @@ def checks(study: Study) -> list[Part]:
         for note in study.summary.notes
         if not (note.startswith("Preprocessing ") or any(text in note for text in placed))
     ]
-    return [*parts, Text("Notes on the data and the fit:"), Bullets(notes)] if notes else parts
+    heading = f"Notes on the data and the fit{_before(study)}:"
+    return [*parts, Text(heading), Bullets(notes)] if notes else parts
 
 
 def preprocessing(study: Study) -> list[Part]:
@@ -97,14 +99,15 @@ def preprocessing(study: Study) -> list[Part]:
         Column("To change it", 18),
     ]
     note = "Each stage was learned from the training rows alone, and again inside every fold."
+    note += " What `adapt` added or changed was not." * bool(study.adaptation)
     return [Facts(facts), Table(columns, list(study.plan.itertuples(name=None)), "The plan", note)]
 
 
 def model(study: Study) -> list[Part]:
     """What the model needs and does, in brief."""
     needs = f"{study.title}. {claim.features_needed(study)}."
-    steps = plan_notes(study.plan)[:1]
-    parts: list[Part] = [Text(" ".join([needs, *study.adaptation[:1], *steps, study.decision]))]
+    steps = plan_notes(study.fitted_plan)[:1]
+    parts: list[Part] = [Text(" ".join([needs, *steps, *study.adaptation, study.decision]))]
     if study.design.has_panel:
         parts += selection_parts(study, "The panel", MOST_IN_BODY)
     return parts
@@ -112,7 +115,8 @@ def model(study: Study) -> list[Part]:
 
 def rule(study: Study) -> list[Part]:
     """The rule: as a formula where it has one, and otherwise by the method's own tables."""
-    parts = [*block_parts(study.blocks("settings")[0], study.title), *_priors_and_costs(study)]
+    settings = block_parts(study.blocks("settings")[0], study.title + _before(study))
+    parts = [*settings, *_priors_and_costs(study)]
     blocks = study.blocks("method") if study.formula is None else study.formula.blocks
     parts += [part for block in blocks for part in block_parts(block)]
     if study.formula is not None:
@@ -124,6 +128,10 @@ def rule(study: Study) -> list[Part]:
         "whose hash is on the first page."
     )
     return [*parts, Text(pointer), *own_pictures(study, "centroids", "contributions", "profiles")]
+
+
+def _before(study: Study) -> str:
+    return ", before adaptation" * bool(study.adaptation)
 
 
 def _flow(dropped: int, counts: np.ndarray, groups: int | None, batches: int | None) -> list[str]:

@@ -13,6 +13,7 @@ from hdlssstat.assessment.pooling import Pooled, pooled_if_possible
 from hdlssstat.assessment.verdict import Verdict, verdict
 from hdlssstat.errors import OptionError
 from hdlssstat.inputs.design import Design
+from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.postprocess.cutoff import SetCutoff
 from hdlssstat.procedure.procedure import Procedure
 from hdlssstat.procedure.sample import Sample
@@ -32,6 +33,7 @@ class Study:
     design: Design
     procedure: Procedure[Any]
     plan: pd.DataFrame
+    fitted_prior: FloatArray  # that of the held-out calls, whatever the risks were restated for
     aim: SetCutoff | None  # the targets that the cut-off was set for
     is_calibrated: bool
     decision: str  # how a call follows from the posteriors
@@ -106,12 +108,17 @@ class Study:
     def has_cutoff(self) -> bool:
         return self.procedure.cutoff is not None
 
+    @property
+    def fitted_plan(self) -> pd.DataFrame:
+        """The plan without a site's step, which no fold had."""
+        return self.plan.drop("site", errors="ignore")
+
     @cached_property
     def verdict(self) -> Verdict:
         """Whether the held-out rows show that the model is of use."""
         if self.estimate is None:
             return Verdict(False, [self.summary.notes[0]])  # it says why there is no estimate
-        return verdict(self.estimate, self.design.prior, self.has_cutoff)
+        return verdict(self.estimate, self.fitted_prior, self.has_cutoff)
 
     def blocks(self, role: str) -> list[Block]:
         """The summary's tables that have a role."""

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, cast
 
+import numpy as np
 import pandas as pd
 from scipy import special
 
 from hdlssstat.inputs.design import Design
-from hdlssstat.numerics.arrays import IntArray
+from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.postprocess.calibration import Calibration
 from hdlssstat.postprocess.cutoff import Cutoff, SetCutoff
 from hdlssstat.postprocess.shifts import Shift
@@ -69,6 +70,13 @@ class Locked(Generic[RuleT]):
     @property
     def restated(self) -> Shift | None:
         return cast(Shift | None, self.fitted.restate)
+
+    @property
+    def fitted_prior(self) -> FloatArray:
+        """The priors before any restatement."""
+        if self.restated is None:
+            return self.design.prior
+        return self.design.prior / np.exp(self.restated.values)
 
     @property
     def reference_class(self) -> int:

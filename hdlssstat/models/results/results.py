@@ -511,7 +511,8 @@ class Results(Generic[MethodT, RuleT]):
         found = needed(self._training.error_estimate)
         if self.design.adaptation is None:
             return found
-        return replace(found, scheme=f"{found.scheme}, before adaptation")
+        scheme = f"{found.scheme}, before adaptation"
+        return replace(found, scheme=scheme, positive=self.design.positive)
 
     @property
     def checks(self) -> pd.DataFrame:
@@ -854,6 +855,7 @@ class Results(Generic[MethodT, RuleT]):
             plots=kinds,
             summary=self.summary(),
             plan=self.plan,
+            fitted_prior=self._locked.fitted_prior,
             diagnostics=self.diagnostics(),
             formula=_unless_undefined(lambda: self.formula.summary()),
             selection=_unless_undefined(lambda: self.selected_features),
