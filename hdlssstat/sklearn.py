@@ -285,8 +285,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         calls = self.predict(X, batch=batch, covariates=covariates, allow_shift=allow_shift)
         check_consistent_length(calls, y, sample_weight)
-        truth = self.results_.classes.get_indexer(column_or_1d(y))
-        is_right = pd.notna(calls) & (self.results_.classes.get_indexer(calls) == truth)
+        is_right = calls.astype(object) == column_or_1d(y).astype(object)
         return float(np.average(is_right, weights=sample_weight))
 
     @property

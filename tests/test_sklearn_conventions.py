@@ -78,3 +78,10 @@ def test_types_names_and_tags_are_scikit_learns():
         fitted.predict(x.assign(p=np.inf))
     with pytest.raises(ValueError, match=r"(?i)label"):
         estimators.LDAClassifier().fit(t.x, t.x[:, 0])
+
+
+@pytest.mark.parametrize(("fitted", "scored"), [(bool, int), (int, bool), (int, float)])
+def test_the_score_takes_true_for_one(fitted, scored):
+    x, y = np.c_[[1, 2, 3, 7, 8, 9]], np.repeat([0, 1], 3)
+    model = estimators.LDAClassifier().fit(x, y.astype(fitted))
+    assert model.score(x, np.array([0, 0, 1, 1, 1, 1]).astype(scored)) == 5 / 6
