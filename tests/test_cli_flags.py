@@ -140,3 +140,10 @@ def test_classes_that_are_not_in_sorted_order_keep_their_own_posteriors_and_prio
 def test_a_class_keeps_its_spelling_though_another_is_the_same_number():
     write("train", x, tumour=np.array(["1.1", "1.10", "other"])[CODES])
     assert "AUC for 1.10 against" in run(f"{FIT} --positive 1.10 --calibrate False").out
+
+
+def test_a_sample_that_the_minimum_gap_leaves_uncalled_has_that_reason():
+    run(f"{FIT} --save model.hdlss")
+    printed = run(f"{PREDICT} --min-gap 1")
+    assert all(line.endswith("within --min-gap") for line in printed.out.splitlines()[1:])
+    assert "given no call" in printed.err

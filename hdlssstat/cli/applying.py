@@ -112,6 +112,7 @@ def calls(
         predicted = results.predict(new, min_gap=min_gap, **about)
     with warnings.catch_warnings(action="ignore"):
         posterior, unlike = results.predict_proba(new, **about), results.unlike(new, **about)
+    unlike = unlike.mask(predicted.isna() & (unlike == ""), "two posteriors are within --min-gap")
     has_reason = unlike != ""
     for flagged, text in (
         (has_reason & predicted.isna(), "given no call; the last column says why"),

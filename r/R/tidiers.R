@@ -36,7 +36,8 @@ glance.hdlss <- function(x, ...) {
 
 glance.hdlss_assessment <- function(x, ...) {
   data.frame(
-    x[c("scheme", "nobs", "error_rate")],
+    x[c("scheme", "nobs")],
+    n_uncalled = x$n_uncalled %||% 0, error_rate = x$error_rate,
     conf.low = x$conf_int[1], conf.high = x$conf_int[2],
     x[c("balanced_error", "auc", "brier", "log_loss")]
   )

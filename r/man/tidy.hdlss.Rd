@@ -32,6 +32,7 @@
 \value{
 \code{tidy} has a row for each cell of a fit's \code{coef}, each metric of an assessment, or each
 method of a comparison. \code{glance} has one row; a fit's has its held-out performance.
+Its error leaves out the \code{n_uncalled} samples that got no call.
 An assessment's metrics come with their \code{positive} class. \code{brier} is summed over the
 classes, so for two it is twice \pkg{yardstick}'s.
 

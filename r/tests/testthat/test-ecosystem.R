@@ -5,6 +5,12 @@ fit <- lda_fit(formula, data, positive = "virginica")
 mass <- MASS::lda(formula, data, CV = TRUE)
 held_out <- loo(fit)
 
+test_that("glance counts the samples that got no call", {
+  grey <- hdlss(formula, data, method = "lda", positive = "virginica", cutoff = c(0.01, 0.99))
+  risk <- mass$posterior[, "virginica"]
+  expect_equal(glance(loo(grey))$n_uncalled, sum(risk >= 0.01 & risk < 0.99))
+})
+
 test_that("tidy, glance, augment and as.data.frame give the numbers of MASS", {
   trained <- MASS::lda(formula, data)
   expect_identical(tidy(fit)$term, rownames(coef(trained)))
