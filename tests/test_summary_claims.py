@@ -33,3 +33,24 @@ def test_the_plan_says_calibrated_only_if_the_posteriors_were(calibrate):
     age = pd.DataFrame({"age": np.arange(60) % 7})
     res = hs.fit(Y, X, "logistic", penalty=0.05, covariates=age, calibrate=calibrate)
     assert ("calibrated" in res.plan.loc["calibrate", "what"]) is (calibrate is True)
+
+
+@pytest.mark.parametrize(
+    ("of_age", "of_features", "words"), [(3, 0, "are not shown to add"), (0, 2, "add to")]
+)
+def test_the_first_lines_say_whether_the_features_add_to_the_covariates(
+    of_age, of_features, words, tmp_path
+):
+    noise = np.random.default_rng(0).normal(size=(60, 6))
+    age = pd.DataFrame({"age": noise[:, 0] + of_age * Y})
+    res = hs.fit(Y, noise[:, 1:] + of_features * Y[:, None], "lda", covariates=age)
+    assert f"The features {words}" in " ".join(res.summary().lead)
+    res.report(tmp_path / "report.html")
+    assert f"The features {words}" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_an_error_that_counts_the_grey_zone_says_so():
+    noise = np.random.default_rng(0).normal(size=(60, 3))
+    summary = hs.fit(Y, noise, "lda", cutoff=(0.001, 0.999)).summary()
+    assert "to 1.000) if each row without a call is a miss" in summary.notes[0]
+    assert "nan" not in str(summary).split()

@@ -12,6 +12,8 @@ from hdlssstat.assessment.verdict import Verdict
 from hdlssstat.assessment.wording import auc_title, interval_text
 from hdlssstat.inputs.design import Design
 from hdlssstat.inputs.naming import counted
+from hdlssstat.stats.intervals import Estimate
+from hdlssstat.summary import cell
 
 
 def fitted_to(design: Design, n_required: int) -> str:
@@ -54,6 +56,18 @@ def held_out(estimate: Assessment, judged: Verdict, notes: Sequence[str]) -> lis
     if not judged.is_shown:
         return [*lines, f"It is not shown to beat chance: see {doubt}."]
     return [*lines, f"It beats chance, but see {doubt}." if doubt else "It beats chance."]
+
+
+def added_value(added: pd.DataFrame) -> str:
+    """What the features add, as the covariates alone may be why a model does well."""
+    alone, _, *difference = added.loc["auc"]
+    gain = Estimate(*difference)
+    verb = "add" if gain.lower > 0 else "are not shown to add"
+    verb += " to chance" if alone < 0.5 else " to that"
+    return (
+        f"The covariates alone have an AUC of {cell(alone)}. The features {verb}: the gain is "
+        f"{interval_text(gain)}."
+    )
 
 
 def fired(checks: pd.DataFrame, notes: Sequence[str]) -> str:

@@ -18,7 +18,7 @@ def measures_block(found: Accuracy, title: str, is_brief: bool = False) -> Block
     left = [
         (
             "Error rate",
-            f"{found.error_rate:.3f} ({found.n_errors:.6g} of {called:,.9g})",
+            f"{cell(found.error_rate)} ({found.n_errors:.6g} of {called:,.9g})",
         ),
         ("95% interval", span_text(found._estimate("error"))),
         ("Majority-class error", found.baseline_error),

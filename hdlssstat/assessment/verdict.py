@@ -35,7 +35,8 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
 
     auc, notes = estimate._auc, list(estimate._auc_notes)
     beats_guessing, ranks = risk.upper < guesses.min(), auc.lower > 0.5
-    calls = f"The calls, with {measure} {interval_text(risk)},"
+    size = interval_text(risk) + " if each row without a call is a miss" * bool(estimate.n_uncalled)
+    calls = f"The calls, with {measure} {size},"
     if estimate.batch is not None and not ranks:
         beats_guessing = False
         notes.append(
@@ -55,7 +56,7 @@ def verdict(estimate: Assessment, prior: FloatArray, has_cutoff: bool = False) -
     elif not (beats_guessing or ranks):
         notes.append(
             f"These data do not show that the classifier is better than {rival}: its {measure} is "
-            f"{interval_text(risk)}, and its AUC is {interval_text(auc)}."
+            f"{size}, and its AUC is {interval_text(auc)}."
             + " Nor do they rule out a useful classifier."
             * (auc.upper >= _FAIR_AUC)
         )

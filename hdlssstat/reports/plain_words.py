@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hdlssstat.assessment import lead
 from hdlssstat.assessment.assessment import Assessment
 from hdlssstat.assessment.pooling import Pooled
 from hdlssstat.assessment.wording import auc_subject
@@ -44,6 +45,8 @@ def meaning(study: Study) -> list[str]:
             "model puts a pair of samples of different classes in the right order: 0.5 is a coin "
             "toss, and 1 is perfect."
         )
+    if study.added_value is not None:
+        lines.append(f"In the study's own samples: {lead.added_value(study.added_value)}")
     for name, pooled in study.pooled.items():
         effects = pooled._effects
         text = f"{name}, the {pooled._subject} is {_two_places(effects.mean)}."

@@ -66,6 +66,8 @@ def summary(
     answer = ["There is no held-out error: see note 1."]
     if estimate is not None:
         answer = lead.held_out(estimate, judged, said)
+        if (added := data.added_value) is not None:
+            answer.insert(1, lead.added_value(added))
     first_lines = (
         lead.fitted_to(design, len(locked.required)),
         *answer[:-1],
