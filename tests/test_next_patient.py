@@ -186,6 +186,24 @@ def test_a_failed_assay_gets_no_call_and_is_counted(blank):
     assert "No call" in str(found.summary())
 
 
+@pytest.mark.parametrize("options", [{}, {"max_features": 6}, {"method": "nsc"}])
+@pytest.mark.parametrize("is_counted", [False, True])
+def test_a_row_of_zeros_gets_no_call(options, is_counted, tmp_path):
+    y, x = cohort(0)
+    x = np.exp(x + 2)
+    x[:] = np.random.default_rng(0).poisson(x) if is_counted else x
+    with warnings.catch_warnings(action="ignore", category=TrainingRowsWarning):
+        hs.fit(y, x, **options).save(tmp_path / "model.hdlss")
+    res = hs.load(tmp_path / "model.hdlss")
+    assert res.unlike(x[:2].mul([0, 1], axis=0)).tolist() == ["every value is zero", ""]
+
+
+def test_a_row_of_zeros_is_called_where_zeros_are_usual():
+    y, x = cohort(0)
+    mutations = (x > 1.5) * 1.0
+    assert hs.fit(y, mutations, max_features=4).predict(0 * mutations[:1]).item() == "control"
+
+
 def test_percentages_for_fractions_are_refused_or_get_no_call():
     def fractions(seed):
         y, x = cohort(seed)

@@ -13,7 +13,7 @@ from hdlssstat.methods.logistic import LogisticRule
 from hdlssstat.methods.panel import PanelRule
 from hdlssstat.methods.site import SiteLines
 from hdlssstat.models.results.locked import Locked
-from hdlssstat.models.results.new_rows import Intake
+from hdlssstat.models.results.new_rows import ALL_ZERO, Intake
 from hdlssstat.models.results.training import needed
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
@@ -155,7 +155,8 @@ def _no_call(intake: Intake) -> str:
             f"the missing features' shares add up to more than {limits.weight:.10g}, or they are "
             f"more than {limits.features:.10g} of the features"
         )
+    zeros = f"if {ALL_ZERO}, " * intake.training.refuses_zeros
     return (
-        f"Make no call if an x is beyond its limits, or if {gaps}. `predict` and `export` also "
-        "check each row's units, level and spread, and its covariates' ranges."
+        f"Make no call if an x is beyond its limits, {zeros}or if {gaps}. `predict` and `export` "
+        "also check each row's units, level and spread, and its covariates' ranges."
     )

@@ -98,5 +98,11 @@ class Units:
         ) * variances, variances
 
 
+def count_signs(x: Matrix) -> IntArray:
+    """How many negative values each row has, and how many positive ones: (2, rows)."""
+    blocks = [x.by_row] if x.is_sparse else (block for _, block in x.row_blocks())
+    return np.hstack([[(each < 0).sum(axis=1), (each > 0).sum(axis=1)] for each in blocks])
+
+
 def _is_plain(ratios: FloatArray, variances: FloatArray | float) -> np.ndarray:
     return np.abs(ratios) > _LEAST_RATIO + _ERRORS * np.sqrt(variances)

@@ -13,7 +13,7 @@ from hdlssstat.errors import UndefinedError
 from hdlssstat.inputs.naming import label_text
 from hdlssstat.models.results.adapting import describe
 from hdlssstat.models.results.locked import Locked
-from hdlssstat.models.results.new_rows import GREY_ZONE, MISSING, Intake
+from hdlssstat.models.results.new_rows import ALL_ZERO, GREY_ZONE, MISSING, Intake
 from hdlssstat.models.results.training import needed
 from hdlssstat.numerics.symbolic import Columns, Program, Term, call, count, first, total
 from hdlssstat.procedure.prediction import TIE
@@ -106,6 +106,8 @@ def _features(intake: Intake, program: Program) -> Columns:
     elif limits is not None:
         is_refused = limits.written(program.is_missing, needed(intake.training.weights))
         program.refuse(is_refused, "too much of the rule would rest on imputed values")
+    if intake.training.refuses_zeros:
+        program.refuse(count(call("abs", x) > 0 for x in raw.values()) < 1, ALL_ZERO)
     if intake.units is not None:
         program.refuse(intake.units.written(raw, program), "the values are in other units")
     return raw

@@ -27,10 +27,11 @@ from hdlssstat.procedure.prediction import NO_CALL, Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.stats.gaps import missing_shares
 from hdlssstat.stats.overlap import row_hashes
-from hdlssstat.stats.units import Units
+from hdlssstat.stats.units import Units, count_signs
 
 _WIDE = 100  # features
 GREY_ZONE, MISSING = "its risk is in the grey zone", "a value is missing"
+ALL_ZERO = "every value is zero"
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +169,9 @@ class Intake:
     def _unusual(self, raw: Rows, rows: Rows, is_forced: bool) -> np.ndarray:
         """How each row is unlike the training rows. A whole table on another scale is refused."""
         design, training, found = self.locked.design, self.training, []
+        if training.refuses_zeros:
+            is_empty = ~count_signs(raw.x.select(self.locked.required)).any(axis=0)
+            found.append(np.where(is_empty, ALL_ZERO, "").astype(object))
         if training.scale is not None:
             departures = training.scale.departures(rows.x)
             found.append(unlike.reasons(departures, self.locked.features))

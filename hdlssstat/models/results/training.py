@@ -28,7 +28,7 @@ from hdlssstat.stats.gaps import GapLimits
 from hdlssstat.stats.overlap import training_hashes
 from hdlssstat.stats.shift import Scale
 from hdlssstat.stats.typicality import Envelope, fit_envelope
-from hdlssstat.stats.units import Units
+from hdlssstat.stats.units import Units, count_signs
 from hdlssstat.summary import Summary
 
 Part = TypeVar("Part")
@@ -54,6 +54,7 @@ class Training:
     unmixed_scale: Scale | None = None
     covariate_ranges: FloatArray | None = None
     units: Units | None = None
+    refuses_zeros: bool = False
     gap_limits: GapLimits | None = None
     weights: FloatArray | None = None
     row_hashes: Words | None = None
@@ -99,6 +100,7 @@ class TrainingData:
             unmixed_scale=self.unmixed_scale,
             covariate_ranges=self.covariate_ranges,
             units=self.units,
+            refuses_zeros=self.refuses_zeros,
             gap_limits=self.gap_limits,
             weights=self.weights,
             row_hashes=self.row_hashes,
@@ -173,6 +175,13 @@ class TrainingData:
         """Rows that are normalised may come in any."""
         raw, locked = self.model.sample, self.locked
         return None if locked.fitted.normalise else Units.of(raw.x, raw.y, locked.required)
+
+    @cached_property
+    def refuses_zeros(self) -> bool:
+        """Whether a row of zeros is a failed assay: these are amounts, and no row came close."""
+        x = self.model.sample.x.select(self.locked.required)
+        (negative, positive), gaps = count_signs(x), np.bincount(x.gaps[0], minlength=len(x))
+        return bool(not negative.any() and (positive + gaps).min() > 2)
 
     @cached_property
     def gap_limits(self) -> GapLimits | None:
