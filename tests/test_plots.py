@@ -60,6 +60,15 @@ def test_the_posterior_plot_has_one_point_for_each_row(counts):
         assert_close(np.sort(points.get_offsets()[:, 1]), np.sort(heights[found.predicted == name]))
 
 
+def test_the_confusion_plot_shows_the_rows_that_got_no_call():
+    y, x = problem((30, 30), shift=0.4)
+    fitted = hs.fit(y[:40], x[:40], "lda", positive="a", cutoff=(0.2, 0.8))
+    ax = fitted.evaluate(y[40:], x[40:]).plot_confusion().axes[0]
+    counts = np.reshape([int(text.get_text()) for text in ax.texts], (2, 3))
+    assert ax.get_xticklabels()[-1].get_text() == "No call"
+    assert counts[:, -1].sum() == fitted.predict(x[40:]).isna().sum() > 0
+
+
 def test_the_roc_plot_marks_the_calls_that_were_made():
     y, x = problem((30, 30), shift=0.4)
     fitted = hs.fit(y[:40], x[:40], "lda", positive="a", sensitivity=0.8)

@@ -225,7 +225,8 @@ class Assessment(Accuracy):
         """
         from hdlssstat.plots import performance
 
-        return performance.confusion(self._counts, self.labels.texts, self.scheme, ax)
+        counts = np.c_[self._counts, self._uncalled] if self.n_uncalled else self._counts
+        return performance.confusion(counts, self.labels.texts, self.scheme, ax)
 
     @of_scored_rows
     def plot_roc(self, ax: Axes | None = None) -> Figure:

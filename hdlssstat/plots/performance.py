@@ -29,6 +29,7 @@ _MOST_NUMBERED_CLASSES, _MOST_CURVES_IN_CORNER = 20, 6
 
 
 def confusion(counts: IntArray, names: Sequence[str], scheme: str, ax: Axes | None) -> Figure:
+    """Any further column of `counts` holds the rows that got no call."""
     side = 4 + 0.2 * min(line_count(names), 2 * _MOST_NUMBERED_CLASSES)
     ax = axes(ax, (side + 0.6, side))
     shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
@@ -38,7 +39,7 @@ def confusion(counts: IntArray, names: Sequence[str], scheme: str, ax: Axes | No
         for (row, column), count in np.ndenumerate(counts):
             ink = "white" if shares[row, column] > 0.6 else "black"
             ax.text(column, row, str(count), ha="center", va="center", color=ink)
-        label_classes(ax.xaxis, names)
+        label_classes(ax.xaxis, [*names, "No call"][: counts.shape[1]])
         label_ticks(ax.yaxis, map(wrapped, names), fontsize="small")
     return finish(ax, f"Confusion: {scheme}", "Predicted class", "True class")
 
