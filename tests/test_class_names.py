@@ -125,3 +125,9 @@ def test_a_tie_goes_to_the_class_of_the_first_row_even_once_saved(first, tmp_pat
 def test_a_left_out_tie_goes_to_the_first_class_among_the_rows_that_stay():
     y, x = list("baabab"), np.random.default_rng(0).normal(size=(6, 4))
     assert list(hs.fit(y, x, "nsc", threshold=50).loo().predicted) == list("abbbbb")
+
+
+def test_nothing_depends_on_how_the_batches_are_named():
+    (y, x), place = problem((12, 12), p=24, shift=0.5), np.arange(24) % 3
+    fits = [hs.fit(y, x, "nsc", batch=np.array(list(names))[place]) for names in ("ABC", "ZBA")]
+    assert_close(*(fitted.error_estimate.posterior for fitted in fits))

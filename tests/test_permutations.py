@@ -47,7 +47,7 @@ def test_labels_move_freely_or_by_whole_groups_and_never_out_of_their_batch():
     centroids = {"method": "nsc", "threshold": 0, "folds": 2}
     batch = np.where(t.place < 10, t.place < 7, t.place < 14).astype(int)
     fitted, observer = observed(y, x, batch=batch, **centroids)
-    within = _in_batches(fitted, observer, 12)
+    within = _in_batches(fitted, observer, 40)
     assert_same(_counts(within, batch), [_counts(y, batch)] * len(within))
     assert_same(np.ptp(within, axis=0), [1] * len(y))  # batches: each row has had both labels
 

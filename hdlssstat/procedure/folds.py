@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from hdlssstat.errors import DataError
 from hdlssstat.numerics.arrays import FloatArray, IntArray
@@ -109,7 +110,7 @@ def levelled_folds(sample: Sample, count: int, least: int = 1) -> list[Fold]:
 
 def _strata(sample: Sample, count: int) -> IntArray:
     """Each class in each batch, since a batch's mix moves its scores too; or else each class."""
-    classes = _turns(sample)
+    classes = _by_appearance(sample.y)
     _, strata, sizes = np.unique(
         _batches(sample) * sample.n_classes + classes, return_inverse=True, return_counts=True
     )
@@ -161,7 +162,9 @@ def stratified_folds(sample: Sample, count: int, repeat: int = 0) -> list[Fold]:
     random = np.random.default_rng([sample.seed, repeat])
     if sample.groups is None:
         shuffled = random.permutation(len(sample))
-        dealt = shuffled[np.lexsort((_batches(sample)[shuffled], _turns(sample)[shuffled]))]
+        dealt = shuffled[
+            np.lexsort((_batches(sample)[shuffled], _by_appearance(sample.y)[shuffled]))
+        ]
         return [Fold.of(np.sort(dealt[start::count])) for start in range(min(count, len(sample)))]
     units = _units(sample)
     content = (_class_counts(sample, units) / sample.counts).take(sample.precedence, axis=1)
@@ -217,20 +220,16 @@ def _shuffled_within(values: IntArray, strata: IntArray, random: np.random.Gener
 
 
 def _batches(sample: Sample) -> IntArray:
-    return np.zeros(len(sample), np.intp) if sample.batch is None else sample.batch
-
-
-def _turns(sample: Sample) -> IntArray:
-    """Classes numbered in order of first appearance, so that their names do not matter."""
-    return np.argsort(sample.precedence)[sample.y]
+    return _by_appearance(np.zeros(len(sample), np.intp) if sample.batch is None else sample.batch)
 
 
 def _units(sample: Sample) -> IntArray:
-    """Groups numbered in order of first appearance, so that their names do not matter."""
-    if sample.groups is None:
-        return np.arange(len(sample))
-    _, first, code = np.unique(sample.groups, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[code]
+    return np.arange(len(sample)) if sample.groups is None else _by_appearance(sample.groups)
+
+
+def _by_appearance(codes: IntArray) -> IntArray:
+    """Classes, batches or groups, numbered as they first appear, so that names do not matter."""
+    return pd.factorize(codes)[0]
 
 
 def _class_counts(sample: Sample, units: IntArray) -> IntArray:
