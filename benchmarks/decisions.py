@@ -10,7 +10,9 @@ import pandas as pd
 
 import hdlssstat as hs
 
-METHODS = {"lda": {"method": "lda"}, "nsc": {"method": "nsc"}, "panel": {"max_features": 5}}
+METHODS = {name: {"method": name} for name in ("auto", "nsc", "lda")} | {
+    "panel": {"max_features": 5}
+}
 AIMS = {
     "confidence 0.9": {"sensitivity": 0.9, "confidence": 0.9},
     "grey zone": {"sensitivity": 0.9, "specificity": 0.9},

@@ -54,6 +54,14 @@ class HeldOut:
         """The rows that were held out of a fit that still had their class."""
         return np.isfinite(self.scores[np.arange(len(sample)), sample.y])
 
+    @property
+    def scale(self) -> tuple[FloatArray, float]:
+        """Each class's mean score and the spread about it, with every row centred on zero."""
+        scores = self.scores[np.isfinite(self.scores).all(axis=1)]
+        scores = scores - scores.mean(axis=1, keepdims=True)
+        mean = scores.sum(axis=0) / max(1, len(scores))
+        return mean, float(np.linalg.norm(scores - mean) / np.sqrt(max(1, len(scores))))
+
 
 class Method(ABC, Generic[RuleT]):
     """A classifier's options, as a frozen record, and the way to fit it."""
@@ -172,6 +180,11 @@ class Adjuster(ABC):
     @property
     def has_grey_zone(self) -> bool:
         """Whether it may leave a row without a call."""
+        return False
+
+    @property
+    def is_guarantee(self) -> bool:
+        """Whether it must hold for the one rule that was fitted, and not just on average."""
         return False
 
     def require_rows(self, sample: Sample) -> None:

@@ -21,6 +21,8 @@ from hdlssstat.procedure.stages import Preparation
 from hdlssstat.procedure.workers import most_threads
 from hdlssstat.records import record
 
+_LEAST_SPREAD = 1e-6  # of a rule that gives every row the same scores
+
 
 @record("fitted")
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -103,7 +105,8 @@ class Procedure(Preparation[Step], Generic[RuleT]):
                 and adjuster.needs_scores
                 and not self._can_set_cutoff(held_out, sample)
             ):
-                held_out = replace(self, cutoff=None)._nested(sample)
+                like = held_out if adjuster.is_guarantee and self.method.is_tuned else None
+                held_out = replace(self, cutoff=None)._nested(sample, like)
             learned[name], held_out = adjuster.fit(held_out, sample)
             scores.append(held_out)
         return Fitted(rule=rule, **learned), scores
@@ -146,15 +149,25 @@ class Procedure(Preparation[Step], Generic[RuleT]):
         is_flattered = self.method.is_tuned or sample.rows.context.covariates is not None
         return not (is_flattered or np.isnan(held_out.scores).any())
 
-    def _nested(self, sample: Sample) -> HeldOut:
-        """Scores from fits that were also tuned without the rows, and so are not flattered."""
+    def _nested(self, sample: Sample, like: HeldOut | None) -> HeldOut:
+        """Scores from fits that were also tuned without the rows, and so are not flattered.
+
+        Tuning makes some fits far surer than others, so they can be put on the scale of `like`.
+        """
         folds = levelled_folds(sample, FEW_FOLDS, least=2)
-        scores = held_out_scores(self._fit_and_score, sample, folds)
+        scores = held_out_scores(partial(self._fit_and_score, like is not None), sample, folds)
+        if like is not None:
+            mean, spread = like.scale
+            scores = mean + scores * max(spread, _LEAST_SPREAD)
         return HeldOut(scores, training_counts(sample, folds))
 
-    def _fit_and_score(self, training: Sample, test: Rows) -> FloatArray:
-        fitted = self.fit_and_hold_out(replace(training, is_aside=True))[0]
-        return fitted.predict_prepared(test).log_posterior
+    def _fit_and_score(self, is_standardised: bool, training: Sample, test: Rows) -> FloatArray:
+        fitted, inner = self.fit_and_hold_out(replace(training, is_aside=True))
+        scores = fitted.predict_prepared(test).log_posterior
+        if not is_standardised:
+            return scores
+        mean, spread = inner[-1].scale
+        return (scores - mean) / max(spread, _LEAST_SPREAD)
 
     def _fit_and_predict(self, adapt: Adapt | None, training: Sample, test: Rows) -> Prediction:
         prepared = training.prepared(self.preparation)

@@ -90,6 +90,28 @@ list(sensitivity = plogis(quantile(held[y == 1], 0.25, type = 6)),
         yield Check(f"for a {measure}", expected, fitted.positive_cutoff)
 
 
+@case("DEC-1", Evidence.REFIT, "a new fit without each group, and each pair", REFITTED, _FIVES)
+def guaranteed(t: Trial) -> Checks:
+    """For a confidence, each fold's log odds are first put on the final rule's scale."""
+    groups, is_case = families(t.codes, 5), t.codes == 0
+
+    def tuned(rows: np.ndarray) -> tuple[Any, np.ndarray]:
+        fit = partial(hs.fit, t.y[rows], t.x[rows], "nsc", groups=groups[rows], calibrate=False)
+        fitted: Any = fit(priors=list(t.prior))
+        held = fit(priors=list(t.prior), threshold=fitted.threshold).loo().posterior
+        return fitted, log_odds(held.to_numpy(), 0)
+
+    final, odds = tuned(groups >= 0)[1], np.empty(len(t.y))
+    for own in (groups == group for group in range(5)):
+        fitted, inner = tuned(~own)
+        found = log_odds(fitted.predict_proba(t.x[own]).to_numpy(), 0)
+        odds[own] = final.mean() + (found - inner.mean()) * final.std() / inner.std()
+    # Of five groups, the second least meets 0.4 in 91% of studies, and the third in 68%.
+    aim: dict[str, Any] = {"positive": "A", "sensitivity": 0.4, "confidence": 0.8}
+    actual = t.fit("nsc", groups=groups, calibrate=False, **aim).positive_cutoff
+    yield Check("cut-off", cutoff(odds, is_case, "sensitivity", 1 - 2 / 6), actual)
+
+
 def _with_families(t: Trial, gap: float, measure: str, k: int) -> tuple[Any, float, Any]:
     """With class k moved off by a gap: the fit, its cut-off, and new rows with their posteriors."""
     x, new = (
