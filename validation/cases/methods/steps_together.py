@@ -119,6 +119,14 @@ def other_forms(_: Trial) -> Checks:
         if name != "centred log ratios":
             found = prepared(_form(1, x + gaps), missing="impute")
             yield Check(f"{name}, with gaps", filled, found)
+    yield Check("log counts in other units", expected, prepared(np.log10(1 + 0.37 * counts)))
+    # Filtering leaves rows without a zero, and with few of their least count.
+    deep = random.poisson(np.outer(np.resize([1, 2], 35), random.uniform(9, 30, 600))) + 1.0
+    voom = np.log2(1e6 * (deep + 0.5) / (deep.sum(axis=1, keepdims=True) + 1))
+    yield Check("voom, after filtering", prepared(deep), prepared(voom))
+    thin = np.pad(counts + gaps, [(0, 0), (0, 900)])
+    found = prepared(sparse.csr_array(thin), missing="impute")
+    yield Check("mostly zeros, with gaps", prepared(thin, missing="impute"), found)
     # Unasked, the default thins scaled reads and leaves them on their scale.
     default = hs.fit(_CODES, 1e6 * shares[:24], groups=False).fitted
     thinned = np.expm1(expected[24:])
