@@ -10,9 +10,7 @@ import pandas as pd
 
 import hdlssstat as hs
 
-METHODS = {name: {"method": name} for name in ("auto", "nsc", "lda")} | {
-    "panel": {"max_features": 5}
-}
+METHODS = {"panel": {"max_features": 5}, "nsc": {"method": "nsc"}, "lda": {"method": "lda"}}
 AIMS = {
     "confidence 0.9": {"sensitivity": 0.9, "confidence": 0.9},
     "grey zone": {"sensitivity": 0.9, "specificity": 0.9},
