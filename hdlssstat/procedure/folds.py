@@ -162,9 +162,10 @@ def stratified_folds(sample: Sample, count: int, repeat: int = 0) -> list[Fold]:
     random = np.random.default_rng([sample.seed, repeat])
     if sample.groups is None:
         shuffled = random.permutation(len(sample))
-        dealt = shuffled[
-            np.lexsort((_batches(sample)[shuffled], _by_appearance(sample.y)[shuffled]))
-        ]
+        classes, batches = _by_appearance(sample.y)[shuffled], _batches(sample)[shuffled]
+        # If the classes took the batches in one order, a small batch's rows would share folds.
+        turns = random.random((sample.n_classes, batches.max() + 1))[classes, batches]
+        dealt = shuffled[np.lexsort((turns, classes))]
         return [Fold.of(np.sort(dealt[start::count])) for start in range(min(count, len(sample)))]
     units = _units(sample)
     content = (_class_counts(sample, units) / sample.counts).take(sample.precedence, axis=1)
