@@ -65,7 +65,7 @@ _LEAKS: Listing = {
     ),
     "DEC-1: A tuned rule's cut-off set from the scores that tuned it": (
         "procedure.procedure:Procedure._nested",
-        lambda _, procedure, sample: procedure.method.fit_and_hold_out(sample)[1],
+        lambda _, procedure, sample, like: procedure.method.fit_and_hold_out(sample)[1],
     ),
     "EST-5: Replicates overlooked": ("stats.replicates:_tight_sets", lambda *_: []),
     "EST-5: Replicates in other batches overlooked": (
