@@ -60,7 +60,7 @@ def test_independent_rows_are_said_to_have_no_replicates():
 
 @every_method_lasso_slow
 def test_a_batch_that_is_tied_to_class_gets_no_credit(method):
-    y, x, site = two_sites(0)
+    y, x, site = two_sites(2)
     fitted = hs.fit(y, x, method, batch=site)
     assert fitted.error_estimate.metrics.loc["auc", "lower"] < 0.5
     assert fitted.checks.loc["batch", "fired"]
