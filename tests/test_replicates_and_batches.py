@@ -65,9 +65,11 @@ def test_a_batch_that_is_tied_to_class_gets_no_credit(method):
     assert fitted.error_estimate.metrics.loc["auc", "lower"] < 0.5
     assert fitted.checks.loc["batch", "fired"]
     assert "do not show" in notes_of(fitted)
-    # With the mix reversed, a rule that had learned the batch would be wrong 80% of the time.
+    # With the mix reversed, a rule that had learned the batch would give the true class 0.32.
+    # Calls cannot show it, as a rule without features makes one call for a whole batch.
     y, x, site = two_sites(1, size=200, share=0.2)
-    assert abs(fitted.evaluate(y, x, batch=site).error_rate - 0.5) < 0.15
+    risks = fitted.predict_proba(x, batch=site).to_numpy()[np.arange(len(y)), y]
+    assert abs(risks.mean() - 0.5) < 0.09  # half way there
 
 
 def test_signal_within_batches_is_kept():
