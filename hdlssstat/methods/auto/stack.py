@@ -72,11 +72,8 @@ class Data:
             columns = self.values[:, used].T.tocsr()
             return np.stack([_outer((columns[own > 0] * own[own > 0, None]).T) for own in roots])
         # The sets use much the same columns, which are picked fastest from a small copy.
-        values, grams = self.values.take(used, axis=1), np.empty((len(roots), *[len(self.x)] * 2))
-        for gram, own in zip(grams, roots, strict=True):
-            block = _scaled_columns(values, own)
-            np.matmul(block, block.T, out=gram)
-        return grams
+        values = self.values.take(used, axis=1)
+        return np.stack([_outer(_scaled_columns(values, own)) for own in roots])
 
     def products(self, combinations: FloatArray) -> FloatArray:
         """Of (sets, count, rows) combinations of the rows, with every row: the same shape."""
@@ -266,10 +263,9 @@ def _about_origin(x: Matrix) -> tuple[FloatArray, Any]:
     """A row near the data, and the rows less it, which keeps their products' digits."""
     if x.is_sparse:
         return np.zeros(x.shape[1]), x.by_row
-    origin = x.shared("central row", Matrix.central_row)
-    values = x.dense()
-    # Rows that were picked out are a copy already, and a second one would cost as much again.
-    return origin, np.subtract(values, origin, out=None if x.rows is None else values)
+    origin, values = x.shared("central row", Matrix.central_row), x.copy()
+    values -= origin
+    return origin, values
 
 
 def _outer(values: Any) -> FloatArray:
