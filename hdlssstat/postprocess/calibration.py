@@ -5,7 +5,7 @@ With s the log scores less the log prior, and n_k the size of class k in trainin
 1. A class-size term c / n_k is added. The noise in a class's mean adds to every distance from it,
    so in many dimensions a rule leans against small classes.
 2. Each class's gap g behind the leader becomes log(1 + g / knee). The order stays, but a few far
-   rows can no longer force caution on all the others.
+   rows can no longer force caution on all the others. Where there are none, the knee is wide.
 3. A multiplier (temperature scaling) and an intercept for each class minimise the log loss.
    Covariates enter this regression beside the scores, which is pre-validation (Tibshirani and
    Efron, 2002): however many, the features count only for what they show on held-out rows.
@@ -16,7 +16,9 @@ The log prior is added last, so priors act by Bayes' rule.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import product
 from operator import mul
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,9 +42,19 @@ _LEAST_MULTIPLIER = 0.8
 _COVARIATE_SDS = 1.5 / 2.0 ** np.arange(5)
 # A pool may be surer than its members, which were scored with smoothed labels and on fewer rows.
 _POOL_MULTIPLIER, _POOL_MULTIPLIER_SD = 1.4, 0.2
-_KNEE = 0.1  # in units of the scores' spread
+# In units of the scores' spread, each with its log prior. The second leaves them nearly linear.
+_KNEES = {0.1: 0.0, 3.0: -1.0}
 # Scores that spread less than this share of their size differ by rounding alone.
 _ROUNDING = 1e-9
+
+
+class _Shape(NamedTuple):
+    """Held-out scores, compressed at a knee and divided by their size."""
+
+    knee: float | None
+    scores: FloatArray
+    size: float
+    log_prior: float = 0.0
 
 
 @record("calibration")
@@ -105,40 +117,34 @@ class Calibrate(Adjuster):
         scores = held_out.scores - sample.log_prior
         known = np.isfinite(scores[rows])
         spread = _spread(scores[rows], known, sample.y[rows])
-        problem, knee, size_term = _problem(sample, rows, known), None, 0.0
+        problem, size_term = _problem(sample, rows, known), 0.0
         balancing: FloatArray = np.zeros(sample.n_classes)
-        shaped: FloatArray = np.zeros(known.shape)
-        size = np.inf
         if spread > 0:
             size_term, balancing = _fit_size_term(
                 problem, scores[rows] / spread, held_out.counts, sample
             )
             size_term *= spread
             scores = scores + size_term / np.maximum(held_out.counts, 1)
-            knee = None if held_out.is_bounded else _KNEE * spread
-            shaped = centred(_compressed(scores[rows], knee), known)
-            unit = spread if knee is None else 1.0  # compressed scores have none
-            size = max(np.sqrt((shaped**2).sum() / known.sum()), _ROUNDING * unit)
 
         centre, inverse_sd = covariate_scale(sample.rows)
         covariates = covariate_deviations(sample.rows, centre)[rows] * inverse_sd
         problem = replace(
             problem,
             offset=problem.offset + balancing,
-            terms=shaped[None] / size,
             term_sds=np.array([_MULTIPLIER_SD]),
             floors=np.array([_floor(problem)]),
             design=np.c_[np.ones(len(covariates)), covariates],
         )
-        problem = _with_covariate_prior(problem)
+        shapes = _shapes(scores[rows], known, spread, held_out.is_bounded)
+        shape, problem = _likeliest(problem, shapes)
         if held_out.is_calibrated and spread > 0:
-            multiplier, coefficients = _fit_pool(problem, sample.y[rows], size)
+            multiplier, coefficients = _fit_pool(problem, sample.y[rows], shape.size)
         else:
             (multiplier,), coefficients = problem.fit()
         calibration = Calibration(
             shift=size_term / sample.counts - sample.log_prior,
-            knee=knee,
-            multiplier=float(multiplier / size),
+            knee=shape.knee,
+            multiplier=float(multiplier / shape.size),
             intercepts=coefficients[0] + balancing + sample.log_prior,
             centre=centre,
             slopes=coefficients[1:] * inverse_sd[:, None],
@@ -233,14 +239,33 @@ def _fit_size_term(
     return float(size_term / multiplier / unit), balancing
 
 
-def _with_covariate_prior(problem: Logistic) -> Logistic:
-    """The prior that makes the labels likeliest, so that idle covariates give no certainty."""
+def _shapes(scores: FloatArray, known: BoolArray, spread: float, is_bounded: bool) -> list[_Shape]:
+    if spread == 0:
+        return [_Shape(None, np.zeros(known.shape), np.inf)]
+    knees = {None: 0.0} if is_bounded else {k * spread: prior for k, prior in _KNEES.items()}
+    shapes = []
+    for knee, log_prior in knees.items():
+        shaped = centred(_compressed(scores, knee), known)
+        unit = spread if knee is None else 1.0  # compressed scores have none
+        size = max(np.sqrt((shaped**2).sum() / known.sum()), _ROUNDING * unit)
+        shapes.append(_Shape(knee, shaped / size, size, log_prior))
+    return shapes
+
+
+def _likeliest(problem: Logistic, shapes: list[_Shape]) -> tuple[_Shape, Logistic]:
+    """The shape, and the covariates' prior, that make the labels likeliest.
+
+    Idle covariates then give no certainty.
+    """
     count = problem.design.shape[1] - 1
+    priors = [np.r_[_INTERCEPT_SD, np.full(count, sd)] for sd in _COVARIATE_SDS]
     options = [
-        replace(problem, design_sds=np.r_[_INTERCEPT_SD, np.full(count, sd)])
-        for sd in _COVARIATE_SDS
+        (shape, replace(problem, terms=shape.scores[None], design_sds=sds))
+        for shape, sds in product(shapes, priors if count else priors[:1])
     ]
-    return max(options, key=Logistic.log_evidence) if count else options[0]
+    if len(options) == 1:
+        return options[0]
+    return max(options, key=lambda option: option[0].log_prior + option[1].log_evidence())
 
 
 def _floor(problem: Logistic) -> float:

@@ -36,11 +36,11 @@ class Logistic:
 
     def fit(self) -> tuple[FloatArray, FloatArray]:
         """The multipliers b, and B."""
-        return self._split(self._optimum())
+        return self._split(self._optimum)
 
     def log_evidence(self) -> float:
         """The log probability of the targets under the priors, by Laplace's approximation."""
-        loss, derivatives = self._objective(self._optimum())
+        loss, derivatives = self._objective(self._optimum)
         log_volume = np.log(self._precision).sum() - np.linalg.slogdet(derivatives()[1])[1]
         return float(log_volume / 2 - loss)
 
@@ -48,6 +48,7 @@ class Logistic:
     def _precision(self) -> FloatArray:
         return np.r_[self.term_sds, np.repeat(self.design_sds, self.targets.shape[1])] ** -2.0
 
+    @cached_property
     def _optimum(self) -> FloatArray:
         unbounded = np.full(len(self._precision) - len(self.floors), -np.inf)
         return minimise(self._objective, np.r_[self.floors, unbounded])

@@ -40,7 +40,7 @@ class NaiveCalibration:
         middle = np.mean([centred[codes == j].mean(axis=0) for j in set(codes)], axis=0)
         squares = (centred - middle) ** 2 * known
         spread = np.sqrt(np.mean([squares[codes == j].mean() for j in set(codes)]))
-        self.knee = None if is_bounded else 0.1 * spread
+        self.knee: float | None = None
         self.size_term, self.slope = 0.0, 0.0
         self.presumed: FloatArray = np.zeros(k)
         terms = self._by_class(self.covariates[rows])
@@ -50,7 +50,7 @@ class NaiveCalibration:
             [-np.inf] * len(terms),
         )
         if spread < 1e-9:
-            self.knee, self.rest = None, loss.likeliest(offset, terms, priors, free)
+            self.rest = loss.likeliest(offset, terms, priors, free)[1]
             return
 
         unit, sizes = np.sqrt(np.mean(1 / self.counts)), np.maximum(sizes, 1)
@@ -59,11 +59,15 @@ class NaiveCalibration:
         self.presumed = -min(1, strength**2) * _centred(np.log(self.counts))
         multiplier, size_term = loss.minimum(offset + self.presumed, lean, [5, 30], [floor, 0])
         self.size_term = size_term * spread / multiplier / unit
-        shaped = _centred(self._compressed(held, sizes))
-        scale = np.sqrt(np.mean(shaped[known] ** 2))
-        terms, priors = [shaped / scale, *terms], [[5, *sds] for sds in priors]
-        found = loss.likeliest(offset + self.presumed, terms, priors, [floor, *free])
-        self.slope, self.rest = found[0] / scale, found[1:]
+        priors, fits = [[5, *sds] for sds in priors], []
+        for self.knee, cost in [(None, 0)] if is_bounded else [(0.1 * spread, 0), (3 * spread, 1)]:
+            shaped = _centred(self._compressed(held, sizes))
+            scale = np.sqrt(np.mean(shaped[known] ** 2))
+            evidence, found = loss.likeliest(
+                offset + self.presumed, [shaped / scale, *terms], priors, [floor, *free]
+            )
+            fits.append((evidence - cost, self.knee, found[0] / scale, found[1:]))
+        _, self.knee, self.slope, self.rest = max(fits, key=lambda fit: fit[0])
 
     def posteriors(self, scores: FloatArray, covariates: Any = None, sizes: Any = None) -> Any:
         """Of rows that were scored by a fit with these class sizes; by default the whole fit."""
@@ -148,8 +152,8 @@ class _LogLoss:
         terms: list[FloatArray],
         priors: list[list[float]],
         floors: list[float],
-    ) -> FloatArray:
-        """The coefficients under whichever prior has the most evidence, by Laplace's method."""
+    ) -> tuple[float, FloatArray]:
+        """The most evidence that any prior has, by Laplace's method, and its coefficients."""
         stack, found = np.array(terms), []
         for sds in priors:
             b = self.minimum(offset, terms, sds, floors)
@@ -164,7 +168,7 @@ class _LogLoss:
             volume = np.linalg.slogdet(np.eye(len(b)) + information * np.outer(sds, sds))[1]
             fit = np.sum(self.weights * self.targets * logs)
             found.append((fit - (np.sum((b / sds) ** 2) + volume) / 2, b))
-        return max(found, key=lambda pair: pair[0])[1]
+        return max(found, key=lambda pair: pair[0])
 
     def minimum(
         self, offset: FloatArray, terms: list[FloatArray], sds: list[float], floors: list[float]

@@ -30,15 +30,12 @@ _MARKERS = np.outer(_Y, np.arange(300) < 30)
     drawn_by_case("shifted", "1,200 training and 4,000 test rows; 4 normal features differ by 1."),
 )
 def shifted_classes(_: Trial) -> Checks:
-    """With ample rows, the error nears the least possible, and the risks near the true ones.
-
-    MFA is left uncalibrated: the limits of this report say what calibration does to its risks.
-    """
+    """With ample rows, the error nears the least possible, and the risks near the true ones."""
     y = np.arange(5200) % 2
     x = frozen_random(70).standard_normal((5200, 4)) + y[:, None]
     true_risks = special.expit(x[1200:].sum(axis=1) - 2)
     for method in ("auto", "logistic", "mfa", "distance"):
-        fitted = hs.fit(y[:1200], x[:1200], method, calibrate=False if method == "mfa" else "auto")
+        fitted = hs.fit(y[:1200], x[:1200], method)
         test = fitted.evaluate(y[1200:], x[1200:])
         yield Check(f"{method}: error", stats.norm.cdf(-1), test.error_rate)
         yield Check(
