@@ -47,7 +47,7 @@ SETTINGS = {
     "12 + 12, weak": Setting((12, 12), 0.7),
     "100 + 100, weak": Setting((100, 100), 0.45),
     "100 + 100, near 1": Setting((100, 100), 1.4),
-    "72 + 8, no signal": Setting((72, 8), 0),
+    "72 + 8, no signal": Setting((72, 8), 0, draws=2000),
     "72 + 8, strong": Setting((72, 8), 1),
     "72 + 8, near 1": Setting((72, 8), 1.6),
     "15 + 15 groups of 3, no signal": Setting((15, 15), 0, replicates=3),

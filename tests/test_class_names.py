@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, every_method_lasso_slow, problem
+from hypothesis import given
+from hypothesis import strategies as st
 
 import hdlssstat as hs
 
@@ -131,3 +133,14 @@ def test_nothing_depends_on_how_the_batches_are_named():
     (y, x), place = problem((12, 12), p=24, shift=0.5), np.arange(24) % 3
     fits = [hs.fit(y, x, "nsc", batch=np.array(list(names))[place]) for names in ("ABC", "ZBA")]
     assert_close(*(fitted.error_estimate.posterior for fitted in fits))
+
+
+@pytest.mark.parametrize(("method", "size", "rows"), [("mfa", 3, 30), ("nsc", 1, 6)])
+@given(seed=st.integers(0, 999))
+def test_ties_among_genotypes_heed_neither_names_nor_the_columns_order(method, size, rows, seed):
+    y, x = problem((rows, rows), p=20, seed=seed, shift=0.1)
+    table = pd.DataFrame(np.digitize(x, [-0.5, 1]), dtype=float).add_prefix("snp")
+    first = hs.fit(y, table, method, max_features=size)
+    second = hs.fit(np.where(y == "a", "z", y), table.iloc[:, ::-1], method, max_features=size)
+    assert set(first.required_features) == set(second.required_features)
+    assert_close(first.predict_proba()["b"], second.predict_proba()["b"], 1e-6)

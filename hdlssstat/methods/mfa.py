@@ -102,13 +102,15 @@ class Marginal(Method[MarginalRule]):
         lower = distances - tie_width(distances, sample.x, "sqeuclidean")
         same, k2 = sample.y[:, None] == sample.y, self.margin_pairs
         intrinsic = _nearest(distances, lower, same & ~np.eye(len(same), dtype=bool), self.k1)
+        # No projection parts rows that coincide, and in discrete data they could take every place.
+        apart = ~same & (lower > 0)
         if self.penalty == "sample":
-            penalty = _nearest(distances, lower, ~same, k2)
+            penalty = _nearest(distances, lower, apart, k2)
         else:
             penalty = np.zeros_like(same)
             for k in range(sample.n_classes):
                 rows = sample.y == k
-                pairs, floors, across = (v[rows].reshape(1, -1) for v in (distances, lower, ~same))
+                pairs, floors, across = (v[rows].reshape(1, -1) for v in (distances, lower, apart))
                 penalty[rows] = _nearest(pairs, floors, across, k2).reshape(-1, len(same))
         return intrinsic | intrinsic.T, penalty | penalty.T
 

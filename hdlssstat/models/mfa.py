@@ -85,6 +85,7 @@ class MFA(Model):
         k2 : int, optional
             The closest pairs across each class's margin (20 by default), or with
             penalty="sample" each row's nearest rows of other classes (5 by default).
+            Rows that coincide are no such pair.
         penalty : {"class", "sample"}
             The penalty graph.
         ridge : float, optional

@@ -57,18 +57,8 @@ class Screen(Step):
 
 
 def strongest(sample: Sample, count: int) -> IntArray:
-    """The columns, in order, of the varying features with the largest F.
-
-    Features tied for the last place are told apart by their moments, not by their positions.
-    """
-    moments = sample.moments
-    varying = np.flatnonzero(moments.varying)
+    """The columns, in order, of the varying features with the largest F."""
+    varying = np.flatnonzero(sample.moments.varying)
     if count >= len(varying):
         return varying
-    # Single precision lets shares that are equal in exact arithmetic tie.
-    share = moments.between_share[varying].astype(np.float32)
-    in_reach = share >= np.partition(share, -count)[-count]
-    columns = varying[in_reach]
-    means = moments.means[np.ix_(sample.precedence, columns)]
-    keys = np.vstack([means, moments.total_variance[columns], share[in_reach]])
-    return np.sort(columns[np.lexsort(-keys.astype(np.float32))[:count]])
+    return sample.x.strongest(varying, sample.moments.between_share[varying], count)

@@ -104,7 +104,8 @@ def forward_path(x: Matrix, y: IntArray, varying: IntArray, length: int, held: I
     """Those `held`, and then others up to `length` in all, never a copy of one that has entered."""
     members, origin = indicator(y, int(y.max()) + 1), float(x.stored().min())
     candidates = np.union1d(_screen(x, members, varying, origin, max(_CANDIDATES, length)), held)
-    values = x.dense(candidates)
+    candidates = x.in_value_order(candidates)  # since ties go to the first
+    values = x.dense_in_order(candidates)
     scale = BoundedScale.of(values, origin)
     z = scale.apply(values)
     means = (members / members.sum(axis=0)).T @ z
@@ -113,7 +114,7 @@ def forward_path(x: Matrix, y: IntArray, varying: IntArray, length: int, held: I
     factors, diagonal = _factor_model((z - means[y]) * trust, max(len(y) - len(means), 1))
     factors, diagonal = factors / trust, diagonal / trust**2
     copies_of, shares = _copy_finder(z, means, y), members.mean(axis=0)
-    first = candidates.searchsorted(held)
+    first = np.flatnonzero(np.isin(candidates, held))
     path = _forward(copies_of, means, factors, diagonal, shares, max(length, len(held)), first)
     covariance = factors[:, path].T @ factors[:, path] + np.diag(diagonal[path])
     return Path(candidates[path], scale.take(path), means[:, path], covariance, len(held))
@@ -134,9 +135,7 @@ def _screen(
     merit = excess**2 * reciprocal(np.maximum(squares - len(members) * mean**2, 0))
     share = max(size // len(merit), 1)
     bar = np.partition(merit, -share, axis=1)[:, [-share]]
-    # Single precision lets merits that are equal in exact arithmetic tie.
-    best = (merit / np.maximum(bar, _ROUNDING)).max(axis=0).astype(np.float32)
-    return varying[_largest(best, size)]
+    return x.strongest(varying, (merit / np.maximum(bar, _ROUNDING)).max(axis=0), size)
 
 
 def _root_sums(x: Matrix, members: FloatArray, origin: float) -> tuple[FloatArray, FloatArray]:
