@@ -199,20 +199,24 @@ def _spread(scores: FloatArray, known: BoolArray, y: IntArray) -> float:
     return spread if spread > _ROUNDING * max(np.abs(scores).max(), _ROUNDING) else 0.0
 
 
-def _problem(sample: Sample, rows: BoolArray, known: BoolArray) -> Logistic:
-    """The held-out labels, with nothing yet to predict them but the classes' proportions.
+def log_mixes(sample: Sample) -> FloatArray:
+    """The log class sizes in each row's batch, with one more row of the whole sample's mix.
 
-    With batches those are each batch's own, so that only differences within batches earn weight.
+    With these as offsets, only differences within batches earn weight.
     """
-    none, weights, sizes = np.empty(0), sample.independence[rows], sample.counts.astype(np.float64)
-    if sample.batch is not None:
-        mixes = class_mixes(sample.y, sample.batch, sample.n_classes)
-        sizes = (mixes + sizes / len(sample))[sample.batch[rows]]
+    batch = np.zeros(len(sample), np.intp) if sample.batch is None else sample.batch
+    mixes = class_mixes(sample.y, batch, sample.n_classes)
+    return np.log(mixes + sample.counts / len(sample))[batch]
+
+
+def _problem(sample: Sample, rows: BoolArray, known: BoolArray) -> Logistic:
+    """The held-out labels, with nothing yet to predict them but the classes' proportions."""
+    none, weights = np.empty(0), sample.independence[rows]
     return Logistic(
         targets=smoothed_labels(sample.y[rows], known, weights),
         weights=weights,
         known=known,
-        offset=np.log(sizes),
+        offset=log_mixes(sample)[rows],
         terms=np.empty((0, *known.shape)),
         term_sds=none,
         floors=none,

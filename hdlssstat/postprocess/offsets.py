@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator
 from hdlssstat.numerics.symbolic import Program, Term
 from hdlssstat.postprocess.calibration import centred
 from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut
@@ -49,24 +49,24 @@ class OffsetBatches(Adjuster):
     """
 
     def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Offsets, HeldOut]:
-        assert sample.batch is not None
-        rows = held_out.usable(sample)
-        numbers, place = np.unique(sample.batch[rows], return_inverse=True)
-        scores = centred(held_out.scores[rows], np.isfinite(held_out.scores[rows]))
-        members, classes = (
-            indicator(place, len(numbers)),
-            indicator(sample.y[rows], sample.n_classes),
-        )
-        averaging = (members / members.sum(axis=0)).T
-        means, mixes = averaging @ scores, averaging @ classes
-        within, contrasts = scores - means[place], classes - mixes[place]
-        effects = np.linalg.pinv(contrasts, rcond=1e-9) @ within
-        is_real = 0.0
-        if np.trace(effects) > 0:
-            explained = ((contrasts @ effects) ** 2).sum() / (within**2).sum()
-            is_real = probability_real(explained, len(scores), sample.n_classes - 1)
-        offsets = is_real * mixes @ effects - means
-        # They average zero, so that a new batch is scored like an average one.
-        offsets -= offsets[place].sum(axis=0) / max(1, len(place))
-        adjustment = Offsets(numbers, offsets)
+        adjustment = batch_offsets(held_out.scores, held_out.usable(sample), sample)
         return adjustment, replace(held_out, scores=held_out.scores + adjustment.of(sample.rows))
+
+
+def batch_offsets(held_out: FloatArray, rows: BoolArray, sample: Sample) -> Offsets:
+    """What takes the batches' part out of the held-out scores of some rows."""
+    assert sample.batch is not None
+    numbers, place = np.unique(sample.batch[rows], return_inverse=True)
+    scores = centred(held_out[rows], np.isfinite(held_out[rows]))
+    members, classes = indicator(place, len(numbers)), indicator(sample.y[rows], sample.n_classes)
+    averaging = (members / members.sum(axis=0)).T
+    means, mixes = averaging @ scores, averaging @ classes
+    within, contrasts = scores - means[place], classes - mixes[place]
+    effects = np.linalg.pinv(contrasts, rcond=1e-9) @ within
+    is_real = 0.0
+    if np.trace(effects) > 0:
+        explained = ((contrasts @ effects) ** 2).sum() / (within**2).sum()
+        is_real = probability_real(explained, len(scores), sample.n_classes - 1)
+    offsets = is_real * mixes @ effects - means
+    # They average zero, so that a new batch is scored like an average one.
+    return Offsets(numbers, offsets - offsets[place].sum(axis=0) / max(1, len(place)))

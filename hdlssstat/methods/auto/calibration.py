@@ -25,11 +25,10 @@ class LogLoss:
     """
 
     def __init__(
-        self, y: IntArray, known: np.ndarray, log_prior: FloatArray, weights: FloatArray
+        self, y: IntArray, known: np.ndarray, offset: FloatArray, weights: FloatArray
     ) -> None:
-        self.known, self.weights = known, weights
+        self.known, self.offset, self.weights = known, offset, weights
         self.targets = smoothed_labels(y, known, weights)
-        self.null_loss = float(self.loss(log_prior))
 
     def standardised(self, scores: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Each member's scores, centred in each row and of unit size; and one over that size."""
@@ -91,4 +90,4 @@ class LogLoss:
         return -(logs * self.targets).sum(axis=-1) @ self.weights
 
     def _log_posterior(self, scores: FloatArray) -> FloatArray:
-        return log_posterior(np.where(self.known, scores, RULED_OUT))
+        return log_posterior(np.where(self.known, scores + self.offset, RULED_OUT))

@@ -14,6 +14,8 @@ from hdlssstat.methods.auto.members import Candidate, Member, candidates
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
+from hdlssstat.postprocess.calibration import centred, log_mixes
+from hdlssstat.postprocess.offsets import batch_offsets
 from hdlssstat.procedure.contract import THREADED_CELLS, HeldOut, Method
 from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
@@ -129,8 +131,12 @@ class Ensemble(Method[AutoRule]):
         known = np.isfinite(scores.sum(axis=0))
         rows = known[np.arange(len(sample)), sample.y]
         y, proportions = sample.y[rows], np.log(sample.counts / len(sample))
-        loss = LogLoss(y, known[rows], proportions, sample.independence[rows])
-        unit_scores, factors = loss.standardised(scores[:, rows])
+        mixes = log_mixes(sample)[rows] - proportions
+        loss = LogLoss(y, known[rows], mixes, sample.independence[rows])
+        within = scores
+        if sample.batch is not None:
+            within = scores + [batch_offsets(own, rows, sample).of(sample.rows) for own in scores]
+        unit_scores, factors = loss.standardised(within[:, rows])
         multipliers = np.maximum(loss.multipliers(unit_scores), _LEAST_MULTIPLIER)
         calibrated = multipliers[:, None, None] * unit_scores
         losses = loss.loss(calibrated)
@@ -142,12 +148,12 @@ class Ensemble(Method[AutoRule]):
 
         count, used = max(1, len(y)), np.flatnonzero(shares)
         errors = (
-            Prediction.of(scores[:, rows], precedence=sample.precedence).losses(y).sum(axis=1)
+            Prediction.of(within[:, rows], precedence=sample.precedence).losses(y).sum(axis=1)
             / count
             if len(y)
             else losses * np.nan
         )
-        evidence = loss.null_loss - loss.loss(calibrated + proportions)
+        evidence = loss.loss(proportions) - loss.loss(calibrated + proportions)
         figures = np.column_stack(
             [weights, errors, losses / max(1, loss.weights.sum()), evidence]
         ).tolist()
@@ -162,7 +168,11 @@ class Ensemble(Method[AutoRule]):
             importance=_importance(found, weights, columns, sample.n_features),
         )
         pooled = np.full(known.shape, np.nan)
-        pooled[rows] = np.where(known[rows], np.tensordot(shares, calibrated, 1), -np.inf)
+        pooled[rows] = np.where(
+            known[rows],
+            np.tensordot(shares * multipliers * factors, centred(scores[:, rows], known[rows]), 1),
+            -np.inf,
+        )
         counts = training_counts(sample, folds)
         return rule, HeldOut(pooled + sample.log_prior, counts, is_bounded=True, is_calibrated=True)
 
