@@ -154,7 +154,7 @@ def test_calibration_has_ten_levelled_folds_or_five_and_stops_at_200_rows():
     assert len({row for s in splits for row in s.test}) == 300  # with a cut-off: rows held out
 
 
-def test_large_data_and_a_tuned_cut_off_have_five_folds():
+def test_large_data_have_five_folds():
     # Lower the number of cells beyond which data are large.
     t = normal_study((13, 17), 2, seed=43)
     for limit, folds in ((60, 10), (59, 5)):
@@ -163,15 +163,6 @@ def test_large_data_and_a_tuned_cut_off_have_five_folds():
     y, x = np.arange(150) % 3, frozen_random(0).standard_normal((150, 2))
     with lowered(_LARGE_CELLS=1):
         assert (len(observed(y, x, calibrate=True)[1].seen()) - 1) == 5  # inner folds of 15 rows
-    cutoff = {"positive": 0, "sensitivity": 0.8}
-    # A tuned rule's cut-off comes from five more folds, in each of which it is tuned again.
-    y = np.r_[t.codes[:-2], 2, 2]
-    seen = observed(y, t.x, "nsc", folds=2, calibrate=False, **cutoff)[1].seen()
-    nested = [split for split in seen[1:] if len(split.training) > 0.6 * len(y)]
-    assert is_held_out(nested, np.arange(len(y)))  # a tuned rule's cut-off: held out
-    left = [n - np.ceil(n / 5) for n in np.bincount(y)[:2]]
-    expected = [[*left, 2 - np.sum(y[s.test] == 2)] for s in nested]
-    assert_same([len(nested), *np.ravel(part_sizes(nested, y))], [5, *np.ravel(expected)])
 
 
 def test_a_learning_curve_leaves_out_sizes_too_small_to_fit():

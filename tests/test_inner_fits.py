@@ -1,19 +1,15 @@
 """Fits within a fit, which must keep every option of the study and redo every step."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
-import pytest
 from scipy import stats
 from sklearn.compose import make_column_transformer
 from study_helpers import Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
-from hdlssstat.validation.designs import ages_of, families, reads, shifted, unequal_costs
+from hdlssstat.validation.designs import ages_of, families, reads, unequal_costs
 from hdlssstat.validation.oracles import naive
 from hdlssstat.validation.oracles.calibration import NaiveCalibration, refits
-from hdlssstat.validation.oracles.measures import cutoff, log_odds
 from hdlssstat.validation.oracles.splits import (
     Observer,
     linear_posteriors,
@@ -23,28 +19,6 @@ from hdlssstat.validation.oracles.splits import (
 )
 from hdlssstat.validation.oracles.texts import refusal
 from hdlssstat.validation.problems import SMALL, UNBALANCED, frozen_random
-
-
-@pytest.mark.parametrize(
-    ("options", "names"),
-    [({}, []), ({"threshold": 0.1}, ["covariates"]), ({}, ["batch", "covariates"])],
-)
-def test_a_cut_off_comes_from_fits_tuned_and_calibrated_without_the_rows(options, names):
-    # Five groups with the same mix of classes and batches fix the folds.
-    t = normal_study((20, 20), 6, seed=62, shift=0.5, new=20)
-    groups, batch = t.rank % 5, np.isin(t.rank // 5, (0, 4, 5, 6)).astype(int)
-    x, held = shifted(t.x, batch), np.empty((len(t.y), 2))
-    by_row = {name: {"batch": batch, "covariates": ages_of(t.codes)}[name] for name in names}
-    for own in (groups == group for group in range(5)):
-        given, about = ({k: v[rows] for k, v in by_row.items()} for rows in (~own, own))
-        refit = hs.fit(t.y[~own], x[~own], "nsc", groups=groups[~own], **given, **options)
-        held[own] = refit.predict_proba(x[own], **about)
-    fit = partial(hs.fit, t.y, x, "nsc", groups=groups, positive="B", **by_row, **options)
-    for measure in ("sensitivity", "specificity"):
-        fitted = fit(**{measure: 0.8})
-        expected = cutoff(log_odds(held, 1), t.y == "B", measure, 0.8)
-        assert_near(fitted.positive_cutoff, expected, 1e-8)
-    assert_near(fitted.predict_proba(), fit().predict_proba(), 1e-8)
 
 
 def test_the_class_size_term_counts_only_the_rows_that_inner_fits_had():

@@ -4,10 +4,12 @@ import pickle
 from unittest import mock
 
 import numpy as np
+import pytest
 from helpers import every_method_lasso_slow, notes_of, problem
 
 import hdlssstat as hs
 from hdlssstat.inputs import subjects
+from hdlssstat.validation.oracles.limits import lowered
 
 
 def replicated(noise, seed=0):
@@ -70,6 +72,36 @@ def test_a_batch_that_is_tied_to_class_gets_no_credit(method):
     y, x, site = two_sites(1, size=200, share=0.2)
     risks = fitted.predict_proba(x, batch=site).to_numpy()[np.arange(len(y)), y]
     assert abs(risks.mean() - 0.5) < 0.09  # half way there
+
+
+def test_no_member_is_chosen_for_knowing_the_batch():
+    """Each site has factors of its own, which outlast alignment and make its rows neighbours."""
+    y, x, site = two_sites(0, size=60, share=0.85)
+    random = np.random.default_rng(0)
+    factors = random.normal(size=(2, 3, x.shape[1]))[(site == site[0]) * 1]
+    x += np.einsum("if,ifj->ij", random.normal(size=(len(y), 3)), factors)
+    assert "no signal" in hs.fit(y, x, batch=site, groups=False).signal
+
+
+def test_a_feature_that_differs_only_between_batches_is_not_used():
+    y, x, site = two_sites(0, signal=1, p=60)
+    x[:, -20:] = np.random.default_rng(0).normal(9, 3, (2, 20))[(site == site[0]) * 1]
+    fitted = hs.fit(y, x, batch=site)
+    assert max(fitted.required_features) < 40
+
+
+@pytest.mark.parametrize("n_batches", [2, 12])
+def test_on_noise_folds_that_share_an_alignment_err_as_those_that_redo_it(n_batches):
+    gaps = []
+    for seed in range(4):
+        random, batch = np.random.default_rng(seed), np.arange(48) % n_batches
+        y = random.random(48) < np.where(batch % 2, 0.7, 0.3)
+        x = random.normal(size=(48, 7000)) + random.normal(size=(n_batches, 7000))[batch]
+        shared = hs.fit(y, x, batch=batch, groups=False).members["error"].filter(like="LDA")
+        with lowered(THREADED_CELLS=np.inf):
+            redone = hs.fit(y, x, batch=batch, groups=False).members["error"]
+        gaps.append(shared - redone[shared.index])
+    assert 0 < np.abs(np.mean(gaps, axis=0)).max() < 0.05
 
 
 def test_signal_within_batches_is_kept():

@@ -114,10 +114,17 @@ class Penalised(Method[LogisticRule]):
             return rule, replace(held_out, is_bounded=True, slopes=rule.slopes)
         path = _Path(self, sample)
         features, whole = self.cv_scores(sample, path.penalties)
-        best = int(np.argmin(log_losses(whole, sample).round(10)))
-        counts = training_counts(sample, self.inner_folds(sample))
-        # Calibration then leaves the log odds linear.
-        return path.rule(path.penalties[best]), HeldOut(features[best], counts, is_bounded=True)
+
+        def best(rows: BoolArray | bool) -> int:
+            return int(np.argmin(log_losses(whole, sample, rows).round(10)))
+
+        chosen, counts = best(True), training_counts(sample, self.inner_folds(sample))
+        return path.rule(path.penalties[chosen]), HeldOut(
+            features[chosen],
+            counts,
+            is_bounded=True,  # so that calibration leaves the log odds linear
+            retuned=lambda rows: features[best(rows)],
+        )
 
     def path(self, sample: Sample) -> tuple[FloatArray, list[LogisticRule]]:
         """The penalties among which it is tuned, and a rough rule for each."""
@@ -137,9 +144,9 @@ class Penalised(Method[LogisticRule]):
         return np.concatenate([scores, scores + [covariates @ rule.slopes for rule in rules]])
 
 
-def log_losses(scores: FloatArray, sample: Sample) -> FloatArray:
+def log_losses(scores: FloatArray, sample: Sample, among: BoolArray | bool = True) -> FloatArray:
     """The mean of each (rows, classes) in a stack, over rows whose fold knew their class."""
-    rows = np.flatnonzero(np.isfinite(scores[0, np.arange(len(sample)), sample.y]))
+    rows = np.flatnonzero(np.isfinite(scores[0, np.arange(len(sample)), sample.y]) & among)
     weights = (sample.weights * sample.independence)[rows]
     losses = -log_posterior(scores[:, rows])[:, np.arange(len(rows)), sample.y[rows]]
     return losses @ weights / max(weights.sum(), np.finfo(float).tiny)

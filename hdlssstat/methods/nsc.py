@@ -11,6 +11,7 @@ import numpy as np
 from hdlssstat.methods.nsc_loo import Settings, left_out_scores
 from hdlssstat.numerics.arrays import (
     CACHE_CELLS,
+    BoolArray,
     FloatArray,
     IntArray,
     percentile,
@@ -205,11 +206,16 @@ class Centroids(Method[CentroidRule]):
         thresholds = contrasts.thresholds()
         scores = self.cv_scores(sample, thresholds)
         called = Prediction.of(scores, sample.costs, sample.precedence)
-        risks = called.losses(sample.y, sample.costs) @ sample.weights
-        # Of the thresholds that tie for the least risk, the largest keeps the fewest features.
-        best = np.flatnonzero(np.isclose(risks, risks.min(), rtol=1e-9, atol=0))[-1]
-        held_out = HeldOut(scores[best], training_counts(sample, self.inner_folds(sample)))
-        return CentroidRule(contrasts, float(thresholds[best])), held_out
+        losses = called.losses(sample.y, sample.costs)
+
+        def best(rows: BoolArray | bool) -> int:
+            """Of the thresholds that tie for the least risk, the largest keeps fewest features."""
+            risks = losses @ (sample.weights * rows)
+            return int(np.flatnonzero(np.isclose(risks, risks.min(), rtol=1e-9, atol=0))[-1])
+
+        chosen, counts = best(True), training_counts(sample, self.inner_folds(sample))
+        held_out = HeldOut(scores[chosen], counts, retuned=lambda rows: scores[best(rows)])
+        return CentroidRule(contrasts, float(thresholds[chosen])), held_out
 
     def needs_calibration(self, sample: Sample) -> bool:
         return self.is_tuned

@@ -89,5 +89,15 @@ class Panel(Method[PanelRule]):
         scores = size_scores(sample, sizes, self.include)
         size = self.size or best_size(scores, sample)
         counts = training_counts(sample, self.inner_folds(sample))
-        held_out = HeldOut(scores[sizes.searchsorted(size)], counts, is_bounded=True)
+
+        def retuned(rows: BoolArray) -> FloatArray:
+            among = np.where(rows[:, None], scores, np.nan)
+            return scores[sizes.searchsorted(best_size(among, sample))]
+
+        held_out = HeldOut(
+            scores[sizes.searchsorted(size)],
+            counts,
+            is_bounded=True,
+            retuned=None if self.size else retuned,
+        )
         return Panel(size, self.include).fit(sample), held_out

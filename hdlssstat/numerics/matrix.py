@@ -135,14 +135,6 @@ class Matrix:
         fingerprints = np.random.default_rng(0).random(len(self)) @ self.stored(columns)
         return columns[np.argsort(fingerprints, kind="stable")]
 
-    def strongest(self, columns: IntArray, merits: FloatArray, count: int) -> IntArray:
-        """Of ascending columns, the `count` with most merit, in order. Their values settle ties."""
-        # Single precision lets merits that are equal in exact arithmetic tie.
-        rounded = merits.astype(np.float32)
-        bar = np.partition(rounded, -count)[-count]
-        above, tied = columns[rounded > bar], self.in_value_order(columns[rounded == bar])
-        return np.union1d(above, tied[: count - len(above)])
-
     def column_slices(self, count: int | None = None, cells: int | None = None) -> Iterator[slice]:
         """Slices over `count` columns (by default all), each about `cells` values."""
         count = self.shape[1] if count is None else count

@@ -106,10 +106,6 @@ class SetCutoff(Adjuster):
     def has_grey_zone(self) -> bool:
         return len(self.targets) > 1
 
-    @property
-    def is_guarantee(self) -> bool:
-        return self.confidence is not None
-
     def require_rows(self, sample: Sample) -> None:
         """A new row falls beyond the most extreme of n others once in n + 1 times."""
         for measure, target in self.targets.items():

@@ -34,6 +34,7 @@ _PRIOR_ROWS = 10
 _SPARSE = 0.1
 # Intensities whose mean is this many times their median are compressed first.
 _SKEWED = 1.5
+_ROUNDING = 1e-13
 
 
 @record("batches.target")
@@ -132,6 +133,8 @@ class Alignment(Transform):
 class AlignBatches(Step):
     """It has no options."""
 
+    centres_batches = True
+
     def fit(self, sample: Sample) -> Alignment:
         return self.fit_apply(sample)[0]
 
@@ -149,17 +152,17 @@ class AlignBatches(Step):
         slopes, intercepts = np.stack(
             [target.reached_from(by_batch, line) for line in range(len(numbers))], axis=1
         )
+        # Centring would leave rounding noise in a feature that differs only between batches.
+        is_flat = target.is_centred & (target.variance <= (_ROUNDING * target.mean) ** 2)
+        slopes[:, is_flat], intercepts[:, is_flat] = 0, target.mean[is_flat]
 
-        classes = indicator(sample.y, sample.n_classes)
-        mixes = indicator(place, len(numbers)).T @ classes / sizes[:, None]
-        solver = np.linalg.pinv(classes - mixes[place], rcond=1e-9)
+        excess, solver = mix_effects(sample.y, place)
         members = (np.flatnonzero(place == line) for line in range(len(numbers)))
         # The solver's rows add up to nothing in each batch, so the intercepts drop out.
         effects = sum(
             solver[:, rows] @ x.detach(rows).stored() * own
             for rows, own in zip(members, slopes, strict=True)
         )
-        excess = mixes - classes.mean(axis=0)
         restored = intercepts + np.where(target.is_centred, excess @ effects, 0)
         # A batch's only row is centred like any other, or its batch would be learned as its class.
         # But one row cannot tell its batch from itself, so it sets no line for new rows.
@@ -167,6 +170,13 @@ class AlignBatches(Step):
         lines = np.where(is_alone, 1, slopes), np.where(is_alone, 0, intercepts)
         alignment = Alignment(unit, numbers, *lines)
         return alignment, sample.rows.with_features(on_lines(x, place, slopes, restored))
+
+
+def mix_effects(y: IntArray, place: IntArray) -> tuple[FloatArray, FloatArray]:
+    """Each batch's excess of each class, and what takes rows to the class effects in batches."""
+    classes, batches = indicator(y, y.max() + 1), indicator(place, place.max() + 1)
+    mixes = (batches / batches.sum(axis=0)).T @ classes
+    return mixes - classes.mean(axis=0), np.linalg.pinv(classes - mixes[place], rcond=1e-9)
 
 
 def _asinh_unit(x: Matrix) -> float | None:

@@ -57,8 +57,18 @@ class Screen(Step):
 
 
 def strongest(sample: Sample, count: int) -> IntArray:
-    """The columns, in order, of the varying features with the largest F."""
-    varying = np.flatnonzero(sample.moments.varying)
+    """The columns, in order, of the varying features with the largest F.
+
+    Features tied for the last place are told apart by their moments and values, not by position.
+    """
+    moments = sample.moments
+    varying = np.flatnonzero(moments.varying)
     if count >= len(varying):
         return varying
-    return sample.x.strongest(varying, sample.moments.between_share[varying], count)
+    # Single precision lets shares that are equal in exact arithmetic tie.
+    share = moments.between_share[varying].astype(np.float32)
+    in_reach = share >= np.partition(share, -count)[-count]
+    columns = sample.x.in_value_order(varying[in_reach])
+    means = moments.means[np.ix_(sample.precedence, columns)]
+    keys = np.vstack([means, moments.total_variance[columns], moments.between_share[columns]])
+    return np.sort(columns[np.lexsort(-keys.astype(np.float32))[:count]])

@@ -6,7 +6,7 @@ Steps, the third kind of stage, are defined beside the sample that they prepare.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, Protocol, TypeVar
 
@@ -49,18 +49,13 @@ class HeldOut:
     is_bounded: bool = False  # whether even a far row's scores stay within the usual range
     is_calibrated: bool = False  # whether they are nearly log posteriors already, as a pool's are
     slopes: FloatArray | None = None  # (covariates, classes), of a rule that `fits_covariates`
+    # Of a tuned method: the scores under the tuning that some of the rows would choose.
+    retuned: Callable[[BoolArray], FloatArray] | None = None
+    is_heeded: BoolArray | bool = True  # the rows that an adjuster may learn from
 
     def usable(self, sample: Sample) -> BoolArray:
-        """The rows that were held out of a fit that still had their class."""
-        return np.isfinite(self.scores[np.arange(len(sample)), sample.y])
-
-    @property
-    def scale(self) -> tuple[FloatArray, float]:
-        """Each class's mean score and the spread about it, with every row centred on zero."""
-        scores = self.scores[np.isfinite(self.scores).all(axis=1)]
-        scores = scores - scores.mean(axis=1, keepdims=True)
-        mean = scores.sum(axis=0) / max(1, len(scores))
-        return mean, float(np.linalg.norm(scores - mean) / np.sqrt(max(1, len(scores))))
+        """Of those, the rows that were held out of a fit that still had their class."""
+        return np.isfinite(self.scores[np.arange(len(sample)), sample.y]) & self.is_heeded
 
 
 class Method(ABC, Generic[RuleT]):
@@ -180,11 +175,6 @@ class Adjuster(ABC):
     @property
     def has_grey_zone(self) -> bool:
         """Whether it may leave a row without a call."""
-        return False
-
-    @property
-    def is_guarantee(self) -> bool:
-        """Whether it must hold for the one rule that was fitted, and not just on average."""
         return False
 
     def require_rows(self, sample: Sample) -> None:

@@ -71,7 +71,8 @@ def inner_folds(sample: Sample, enough: int | None = None, is_thrifty: bool = Fa
     count = FEW_FOLDS if is_costly or sample.is_aside else 10
     # A class of one row has no spread, and a rule fitted to it is no guide to the final one.
     folds = levelled_folds(sample, count, least=2)
-    if sample.rows.context.covariates is not None:  # their effects are learned from these rows
+    # The covariates' effects are learned from these rows alone.
+    if sample.holds_out_all or sample.rows.context.covariates is not None:
         return folds
     enough = enough or (
         _ENOUGH_COSTLY_ROWS if sample.is_large and not sample.x.is_sparse else _ENOUGH_ROWS

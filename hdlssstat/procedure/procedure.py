@@ -12,16 +12,15 @@ import numpy as np
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut, Method, RuleT
-from hdlssstat.procedure.folds import FEW_FOLDS, Fold, levelled_folds, single_folds, training_counts
-from hdlssstat.procedure.heldout import held_out_prediction, held_out_scores, prior_prediction
+from hdlssstat.procedure.flattery import unflattered
+from hdlssstat.procedure.folds import Fold, single_folds
+from hdlssstat.procedure.heldout import held_out_prediction, prior_prediction
 from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform, raw_columns_by_step, transformed
 from hdlssstat.procedure.stages import Preparation
 from hdlssstat.procedure.workers import most_threads
 from hdlssstat.records import record
-
-_LEAST_SPREAD = 1e-6  # of a rule that gives every row the same scores
 
 
 @record("fitted")
@@ -100,13 +99,8 @@ class Procedure(Preparation[Step], Generic[RuleT]):
         rule, held_out = self.method.fit_and_hold_out(sample)
         scores = [held_out]
         for name, adjuster in adjusters.items():
-            if (
-                name == "cutoff"
-                and adjuster.needs_scores
-                and not self._can_set_cutoff(held_out, sample)
-            ):
-                like = held_out if adjuster.is_guarantee and self.method.is_tuned else None
-                held_out = replace(self, cutoff=None)._nested(sample, like)
+            if name == "cutoff" and adjuster.needs_scores:
+                held_out = self._for_cutoff(scores, list(adjusters.values())[:-1], sample)
             learned[name], held_out = adjuster.fit(held_out, sample)
             scores.append(held_out)
         return Fitted(rule=rule, **learned), scores
@@ -144,30 +138,13 @@ class Procedure(Preparation[Step], Generic[RuleT]):
             closed.called[pending] = refits.called[pending]
         return closed
 
-    def _can_set_cutoff(self, held_out: HeldOut, sample: Sample) -> bool:
-        """Whether these scores cover every row, and chose no tuning and no covariate's weight."""
-        is_flattered = self.method.is_tuned or sample.rows.context.covariates is not None
-        return not (is_flattered or np.isnan(held_out.scores).any())
-
-    def _nested(self, sample: Sample, like: HeldOut | None) -> HeldOut:
-        """Scores from fits that were also tuned without the rows, and so are not flattered.
-
-        Tuning makes some fits far surer than others, so they can be put on the scale of `like`.
-        """
-        folds = levelled_folds(sample, FEW_FOLDS, least=2)
-        scores = held_out_scores(partial(self._fit_and_score, like is not None), sample, folds)
-        if like is not None:
-            mean, spread = like.scale
-            scores = mean + scores * max(spread, _LEAST_SPREAD)
-        return HeldOut(scores, training_counts(sample, folds))
-
-    def _fit_and_score(self, is_standardised: bool, training: Sample, test: Rows) -> FloatArray:
-        fitted, inner = self.fit_and_hold_out(replace(training, is_aside=True))
-        scores = fitted.predict_prepared(test).log_posterior
-        if not is_standardised:
-            return scores
-        mean, spread = inner[-1].scale
-        return (scores - mean) / max(spread, _LEAST_SPREAD)
+    def _for_cutoff(self, scores: list[HeldOut], before: list[Adjuster], sample: Sample) -> HeldOut:
+        """Unflattered scores of every row. A large sample's fit runs only some of its folds."""
+        every = replace(sample, holds_out_all=True)
+        folds = self.method.inner_folds(every)
+        if len(folds) > len(self.method.inner_folds(sample)):
+            scores = replace(self, cutoff=None).fit_and_hold_out(every)[1]
+        return unflattered(scores, before, sample, folds)
 
     def _fit_and_predict(self, adapt: Adapt | None, training: Sample, test: Rows) -> Prediction:
         prepared = training.prepared(self.preparation)

@@ -76,6 +76,7 @@ class Step(ABC):
     selects: ClassVar[bool] = False
     mixes: ClassVar[bool] = False  # whether an output column may need several input columns
     calls_user_code: ClassVar[bool] = False
+    centres_batches: ClassVar[bool] = False  # whether only its batch means can leak into a fold
 
     @abstractmethod
     def fit(self, sample: Sample) -> Transform:
@@ -115,8 +116,9 @@ class Sample:
     costs: FloatArray | None = None  # true classes by called classes
     seed: int = 0
     n_jobs: int | None = 1
-    # Whether its fit only informs another, as for stability or a cut-off, and so takes fewer folds.
+    # Whether its fit only informs another, as for stability, and so takes fewer folds.
     is_aside: bool = False
+    holds_out_all: bool = False  # whether a cut-off needs every row's held-out scores
     # For the training part of a fold: the sample it was cut from, and the rows that left.
     cut_from: tuple[Sample, IntArray] | None = None
     # For a prepared sample: the sample before the steps that its folds redo, those steps, and what

@@ -135,7 +135,10 @@ def _screen(
     merit = excess**2 * reciprocal(np.maximum(squares - len(members) * mean**2, 0))
     share = max(size // len(merit), 1)
     bar = np.partition(merit, -share, axis=1)[:, [-share]]
-    return x.strongest(varying, (merit / np.maximum(bar, _ROUNDING)).max(axis=0), size)
+    # Single precision lets merits that are equal in exact arithmetic tie.
+    best = (merit / np.maximum(bar, _ROUNDING)).max(axis=0).astype(np.float32)
+    reached = x.in_value_order(varying[best >= np.partition(best, -size)[-size]])
+    return reached[_largest(best[varying.searchsorted(reached)], size)]
 
 
 def _root_sums(x: Matrix, members: FloatArray, origin: float) -> tuple[FloatArray, FloatArray]:

@@ -64,8 +64,8 @@ _LEAKS: Listing = {
         lambda _, results: results.resubstitution(),
     ),
     "DEC-1: A tuned rule's cut-off set from the scores that tuned it": (
-        "procedure.procedure:Procedure._nested",
-        lambda _, procedure, sample, like: procedure.method.fit_and_hold_out(sample)[1],
+        "procedure.flattery:unflattered",
+        lambda _, scores, *__: scores[-1],
     ),
     "EST-5: Replicates overlooked": ("stats.replicates:_tight_sets", lambda *_: []),
     "EST-5: Replicates in other batches overlooked": (

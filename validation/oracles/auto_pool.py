@@ -4,6 +4,7 @@ Nothing here calls the package or reads one of its constants.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,12 @@ from scipy import optimize, special
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
 from .auto_members import Limits, Member, members
-from .calibration import NaiveCalibration
+from .calibration import NaiveCalibration, batch_offsets, log_mixes
 from .seeded import Fold
 
-# From training rows and others, both as the steps before the classifier leave them.
-Steps = Callable[[FloatArray, FloatArray], tuple[FloatArray, FloatArray]]
+# The rows with these numbers, as steps fitted to the first leave them. New rows are numbered last.
+Steps = Callable[[IntArray, IntArray], tuple[FloatArray, FloatArray]]
+_NOT_WITH_RECENTRING = ("Trimmed", "Nearest", "Rank")
 
 
 class Pool(NamedTuple):
@@ -36,25 +38,49 @@ def automatic(
     groups: IntArray | None = None,
     steps: Steps | None = None,
     limits: Limits = Limits(),  # noqa: B008 (it is frozen)
+    batch: IntArray | None = None,
+    recentres: bool = False,
 ) -> Pool:
+    """`batch` has the training rows' batches and then the new rows'."""
     n, counts = len(x), np.bincount(codes)
-    tried = list(members(codes, *(steps(x, new) if steps else (x, new)), limits))
+    whole = steps(*np.split(np.arange(n + len(new)), [n])) if steps else (x, new)
+    unwanted = _NOT_WITH_RECENTRING if recentres else ()
+    tried = [m for m in members(codes, *whole, limits) if not m.name.startswith(unwanted)]
+    shared = {}
+    if recentres and batch is not None:
+        means = pd.DataFrame(whole[0]).groupby(batch[:n]).transform("mean").to_numpy()
+        level = members(codes, whole[0] - means + means.mean(axis=0), whole[1], limits)
+        shared = {m.name: m for m in level if "LDA" in m.name}
+        tried = [
+            _recentred(shared[m.name], codes, batch, np.arange(n)) if m.name in shared else m
+            for m in tried
+        ]
     held = np.full((len(tried), n, len(counts)), np.nan)
     for test, kept in folds:
         if steps is None:
             held[:, test] = [_scores(member, codes, kept, test) for member in tried]
             continue
         own, places = codes[kept], np.arange(len(kept) + len(test))
-        again = members(own, *steps(x[kept], x[test]), limits)
-        held[:, test] = [_scores(member, own, *np.split(places, [len(kept)])) for member in again]
+        again = {m.name: m for m in members(own, *steps(kept, test), limits)}
+        for member, scores in zip(tried, held, strict=True):
+            if member.name in shared:
+                moved = _recentred(shared[member.name], codes, batch, kept)
+                scores[test] = _scores(moved, codes, kept, test)
+            else:
+                scores[test] = _scores(again[member.name], own, *np.split(places, [len(kept)]))
     for member, scores in zip(tried, held, strict=True) if groups is None and not steps else ():
         for i in np.flatnonzero(member.singly):
             scores[i] = _scores(member, codes, np.delete(np.arange(n), i), np.array([i]))
 
     known = np.isfinite(held).all(axis=0)
     rows = known[np.arange(n), codes]
-    loss = _Loss(codes[rows], known[rows], _worth(codes, groups)[rows])
-    centred = loss.centred(held[:, rows])
+    own_batch, new_batch = (None, None) if batch is None else np.split(batch, [n])
+    mixes = log_mixes(codes, own_batch)[rows] - np.log(counts)
+    loss = _Loss(codes[rows], known[rows], _worth(codes, groups)[rows], mixes)
+    within = held
+    if own_batch is not None:
+        within = held + [batch_offsets(codes, scores, own_batch)[own_batch] for scores in held]
+    centred = loss.centred(within[:, rows])
     sizes = np.sqrt((centred**2).sum(axis=(1, 2)) / known[rows].sum())
     inverse_sizes = np.array([1 / size if size > 1e-9 else 0 for size in sizes])
     multipliers = np.array([loss.multiplier(s) for s in centred * inverse_sizes[:, None, None]])
@@ -74,7 +100,7 @@ def automatic(
         if parts is not None and parts.max() > 0:
             importance[member.columns] += weight * parts.clip(0) / parts.clip(0).sum()
     order = np.array(list(dict.fromkeys(codes)))  # in which the classes win ties
-    called = order[held[:, rows][..., order].argmax(axis=2)]
+    called = order[within[:, rows][..., order].argmax(axis=2)]
     table = {
         "signal": [member.signal for member in tried],
         "weight": weights,
@@ -85,9 +111,15 @@ def automatic(
         ],
     }
     pooled = np.full(known.shape, np.nan)
-    pooled[rows] = np.where(known[rows], np.tensordot(shares, calibrated, 1), -np.inf)
+    sums = np.tensordot(coefficients, loss.centred(held[:, rows]), 1)
+    pooled[rows] = np.where(known[rows], sums, -np.inf)
+    if own_batch is not None:
+        offsets = batch_offsets(codes, pooled, own_batch)
+        pooled, scores = pooled + offsets[own_batch], scores + offsets[new_batch]
     in_folds = np.mean([np.bincount(codes[kept], minlength=len(counts)) for _, kept in folds], 0)
-    lean = NaiveCalibration(codes, pooled, in_folds, prior, groups=groups, is_bounded=True)
+    lean = NaiveCalibration(
+        codes, pooled, in_folds, prior, groups=groups, batch=own_batch, is_bounded=True
+    )
     leant = loss.centred(lean.leant(pooled[rows], in_folds))
     multiplier, *intercepts = loss.last(leant, np.log(counts) + lean.presumed)
     final = multiplier * lean.leant(scores) + intercepts + lean.presumed
@@ -117,6 +149,19 @@ def _scores(member: Member, codes: IntArray, kept: IntArray, test: IntArray) -> 
     return scores
 
 
+def _recentred(member: Member, codes: IntArray, batch: Any, kept: IntArray) -> Member:
+    """Training rows get their batch's class effect. A fold first centres each batch on them."""
+    classes, table = np.eye(codes.max() + 1)[codes[kept]], member.table
+    design = np.hstack([classes, np.eye(batch.max() + 1)[batch[kept]]])
+    effects, moved = np.linalg.lstsq(design, table[kept])[0][: classes.shape[1]], table.copy()
+    for b in set(batch[kept]):
+        own = batch[kept] == b
+        if len(kept) < len(codes):
+            moved[batch == b] -= table[kept[own]].mean(axis=0) - table[kept].mean(axis=0)
+        moved[kept[own]] += (classes[own].mean(axis=0) - classes.mean(axis=0)) @ effects
+    return replace(member, table=moved)
+
+
 def _worth(codes: IntArray, groups: IntArray | None) -> FloatArray:
     """A group of one class counts as one row."""
     alongside = np.eye(len(codes), dtype=bool) if groups is None else groups[:, None] == groups
@@ -126,7 +171,8 @@ def _worth(codes: IntArray, groups: IntArray | None) -> FloatArray:
 class _Loss:
     """Log loss among the classes that each row's fold knew."""
 
-    def __init__(self, y: IntArray, known: np.ndarray, worth: FloatArray) -> None:
+    def __init__(self, y: IntArray, known: np.ndarray, worth: FloatArray, offset: Any) -> None:
+        self.offset = offset
         self.known, self.worth, self.labels = known, worth, np.eye(known.shape[1])[y]
         even = known / known.sum(axis=1, keepdims=True)
         self.targets = self.labels + (even - self.labels) / (worth.sum() + 2)
@@ -168,7 +214,7 @@ class _Loss:
         return _root(slopes, means)
 
     def _logs(self, scores: FloatArray) -> FloatArray:
-        scores = np.where(self.known, scores, -1e6)
+        scores = np.where(self.known, scores + self.offset, -1e6)
         return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
 
     def _slopes(self, terms: FloatArray, scores: FloatArray, targets: FloatArray) -> FloatArray:

@@ -31,7 +31,7 @@ class NaiveCalibration:
         self.prior, self.counts, k = prior, np.bincount(codes), len(prior)
         self.covariates = held[:, :0] if covariates is None else covariates
         rows = np.isfinite(held[np.arange(len(codes)), codes])
-        weights, offset = _weights(codes, groups)[rows], _log_mixes(codes, batch)[rows]
+        weights, offset = _weights(codes, groups)[rows], log_mixes(codes, batch)[rows]
         codes, held = codes[rows], held[rows]
         known, floor = np.isfinite(held), 0.8 / np.sqrt(weights.sum() + 2)
         loss = _LogLoss(codes, known, weights)
@@ -123,7 +123,7 @@ def _weights(codes: IntArray, groups: IntArray | None) -> FloatArray:
     return np.array([1 / len(own) if len(set(own)) == 1 else 1 for own in members])
 
 
-def _log_mixes(codes: IntArray, batch: IntArray | None) -> FloatArray:
+def log_mixes(codes: IntArray, batch: IntArray | None) -> FloatArray:
     """The class counts in each row's batch, with one more row that has the whole sample's mix."""
     counts = np.bincount(codes)
     if batch is None:

@@ -226,7 +226,9 @@ def aligned(
         telling = ratios[is_centred & (ratios > 1e-20)]
         usual = np.median(telling) / (m - 1) if len(telling) else 1
         for j, column in enumerate(x.T):
-            if is_centred[j]:
+            if is_centred[j] and variances[j] < 1e-20:
+                moved[:, j] = column.mean()
+            elif is_centred[j]:
                 gain = np.sqrt((m - 1 + 10) / (ratios[j] + 10 * usual))
                 moved[:, j] = column.mean() + gain * (rows[:, j] - own[:, j].mean())
             elif column.mean() > 0:

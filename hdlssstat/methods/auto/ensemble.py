@@ -7,19 +7,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy import special
 
-from hdlssstat.methods.auto.calibration import LogLoss
-from hdlssstat.methods.auto.members import Candidate, Member, candidates
+from hdlssstat.methods.auto.members import Candidate, Kinds, Member, candidates
+from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS
+from hdlssstat.methods.auto.weighing import Contest
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
-from hdlssstat.postprocess.calibration import centred, log_mixes
-from hdlssstat.postprocess.offsets import batch_offsets
 from hdlssstat.procedure.contract import THREADED_CELLS, HeldOut, Method
 from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
-from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
@@ -28,11 +25,6 @@ from hdlssstat.records import record
 _ENOUGH_ROWS = 400
 # Most members work on copies of the data, so dense data are cut to about this many cells.
 _MOST_CELLS, _LEAST_FEATURES = 10**7, 2000
-# Losses are totals over rows, in nats. A member this much worse gets 1/e of the weight.
-_TEMPERATURE = 2.0
-# This share of the starting weights ignores the losses: a member that is poor alone may add much.
-_EVEN_SHARE = 0.25
-_LEAST_WEIGHT, _LEAST_MULTIPLIER = 1e-3, 1e-2
 # Features are listed only if the members that weigh features have this share of the weight.
 _LEAST_LISTED_WEIGHT, _MOST_LEADERS = 0.1, 10
 
@@ -102,7 +94,7 @@ class Ensemble(Method[AutoRule]):
     def reselected(self, rule: AutoRule, half: Sample) -> IntArray:
         """The members keep their weights, as the penalty does in stability selection."""
         held = {score.name: score.weight for score in rule.member_scores}
-        found = _candidates(half, [], specialists=False)
+        found = _candidates(half, [], Kinds.RIDGES | Kinds.TRIMMED | Kinds.CENTROIDS)
         weights = np.array([held.get(candidate.name, 0) for candidate in found])
         return _leading(_importance(found, weights, _screened(half), half.n_features))
 
@@ -127,75 +119,66 @@ class Ensemble(Method[AutoRule]):
         folds = self.inner_folds(sample)
         found = _held_out_candidates(even, folds)
 
-        scores = np.stack([candidate.held_out for candidate in found])
-        known = np.isfinite(scores.sum(axis=0))
-        rows = known[np.arange(len(sample)), sample.y]
-        y, proportions = sample.y[rows], np.log(sample.counts / len(sample))
-        mixes = log_mixes(sample)[rows] - proportions
-        loss = LogLoss(y, known[rows], mixes, sample.independence[rows])
-        within = scores
-        if sample.batch is not None:
-            within = scores + [batch_offsets(own, rows, sample).of(sample.rows) for own in scores]
-        unit_scores, factors = loss.standardised(within[:, rows])
-        multipliers = np.maximum(loss.multipliers(unit_scores), _LEAST_MULTIPLIER)
-        calibrated = multipliers[:, None, None] * unit_scores
-        losses = loss.loss(calibrated)
-        shares = _shares(loss, calibrated, losses, found)
-        sizes = shares * multipliers
-        weights = sizes / sizes.sum()
-        shares[weights < _LEAST_WEIGHT] = weights[weights < _LEAST_WEIGHT] = 0
-        weights /= weights.sum()
-
-        count, used = max(1, len(y)), np.flatnonzero(shares)
-        errors = (
-            Prediction.of(within[:, rows], precedence=sample.precedence).losses(y).sum(axis=1)
-            / count
-            if len(y)
-            else losses * np.nan
-        )
-        evidence = loss.loss(proportions) - loss.loss(calibrated + proportions)
-        figures = np.column_stack(
-            [weights, errors, losses / max(1, loss.weights.sum()), evidence]
-        ).tolist()
+        raw = Contest(np.stack([c.held_out for c in found]), np.array([c.prior for c in found]))
+        contest, rows = raw.within_batches(sample), raw.usable(sample)
+        coefficients, weights, *others = contest.weigh(sample, rows)
+        used, figures = np.flatnonzero(weights), np.column_stack([weights, *others]).tolist()
         rule = AutoRule(
             screened=columns,
             members=tuple(found[m].member for m in used),
-            coefficients=(sizes * factors)[used],
+            coefficients=coefficients[used],
             intercepts=sample.log_prior,
             member_scores=tuple(
                 MemberScore(c.name, c.signal, *row) for c, row in zip(found, figures, strict=True)
             ),
             importance=_importance(found, weights, columns, sample.n_features),
         )
-        pooled = np.full(known.shape, np.nan)
-        pooled[rows] = np.where(
-            known[rows],
-            np.tensordot(shares * multipliers * factors, centred(scores[:, rows], known[rows]), 1),
-            -np.inf,
+        return rule, HeldOut(
+            raw.pooled(sample, coefficients),
+            training_counts(sample, folds),
+            is_bounded=True,
+            is_calibrated=True,
+            retuned=lambda kept: raw.pooled(
+                sample, contest.weigh(sample, rows & kept).coefficients
+            ),
         )
-        counts = training_counts(sample, folds)
-        return rule, HeldOut(pooled + sample.log_prior, counts, is_bounded=True, is_calibrated=True)
 
 
 def _held_out_candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
     """Members share work between folds, unless each fold must redo the steps before them."""
     if not sample.steps:
-        return _candidates(sample, folds)
-    found = _candidates(sample, [])
-    names = [candidate.name for candidate in found]
-    scores = held_out_scores(partial(_member_scores, names), sample, folds, len(names))
+        return _candidates(sample, folds, ~Kinds(0))
+    if not _gains_by_recentring(sample):
+        return _refitted(sample, folds, ~Kinds(0))
+    # Refitting the trimmed centroids and the distances too would double the time.
+    others = _refitted(sample, folds, Kinds.CENTROIDS | Kinds.MOMENTS)
+    return _candidates(sample, folds, Kinds.RIDGES) + others
+
+
+def _gains_by_recentring(sample: Sample) -> bool:
+    """Whether refits would be costly, and centring the batches again would do instead."""
+    if sample.x.size < THREADED_CELLS or not all(step.centres_batches for step in sample.steps):
+        return False
+    is_wide = len(sample) < min(len(_screened(sample)), MOST_REFERENCE_ROWS)
+    return is_wide and not sample.x.has_many_zeros
+
+
+def _refitted(sample: Sample, folds: list[Fold], kinds: Kinds) -> list[Candidate]:
+    found = _candidates(sample, [], kinds)
+    score = partial(_member_scores, kinds, [candidate.name for candidate in found])
+    scores = held_out_scores(score, sample, folds, len(found))
     return [replace(one, held_out=own) for one, own in zip(found, scores, strict=True)]
 
 
-def _candidates(sample: Sample, folds: list[Fold], specialists: bool = True) -> list[Candidate]:
+def _candidates(sample: Sample, folds: list[Fold], kinds: Kinds) -> list[Candidate]:
     kept = sample.x.select(_screened(sample))
     screened = sample if kept is sample.x else sample.with_features(kept)
-    return list(candidates(screened, sample, folds, specialists))
+    return list(candidates(screened, sample, folds, kinds))
 
 
-def _member_scores(names: list[str], training: Sample, test: Rows) -> FloatArray:
+def _member_scores(kinds: Kinds, names: list[str], training: Sample, test: Rows) -> FloatArray:
     """The named members' scores. One that the fold is too small for has no opinion."""
-    members = {candidate.name: candidate.member for candidate in _candidates(training, [])}
+    members = {candidate.name: candidate.member for candidate in _candidates(training, [], kinds)}
     present = [place for place, name in enumerate(names) if name in members]
     scores = np.zeros((len(names), len(test), training.n_classes))
     scores[present] = _scores(
@@ -224,20 +207,6 @@ def _screened(sample: Sample) -> IntArray:
     if sample.x.is_sparse or len(columns) <= most:
         return columns
     return np.sort(columns[np.argsort(-moments.total_variance[columns], kind="stable")[:most]])
-
-
-def _shares(
-    loss: LogLoss, calibrated: FloatArray, losses: FloatArray, found: list[Candidate]
-) -> FloatArray:
-    """How much of each member's calibrated score to add in.
-
-    Few rows can say little more than which members are good, so the shares start from that. With
-    more, stacking finds the members that add to each other, as location and spread do.
-    """
-    prior = np.array([candidate.prior for candidate in found])
-    by_merit = special.softmax(np.log(prior) - losses / _TEMPERATURE)
-    start = (1 - _EVEN_SHARE) * by_merit + _EVEN_SHARE * prior / prior.sum()
-    return loss.stacked(calibrated, start, _TEMPERATURE)
 
 
 def _importance(

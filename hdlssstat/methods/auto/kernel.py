@@ -27,7 +27,7 @@ class KernelRule:
     intercepts: FloatArray  # (classes,)
 
     def log_scores(self, x: Matrix) -> FloatArray:
-        rows = weighted(x, self.columns, self.factors)
+        rows = weighted(x.select(self.columns), self.factors)
         blocks = (
             rows.take(part) for part in slices(len(x), 16 * CACHE_CELLS // len(self.reference))
         )
@@ -46,5 +46,5 @@ def laplacian(squares: FloatArray) -> FloatArray:
     return np.exp(squares, out=squares)
 
 
-def weighted(x: Matrix, columns: IntArray, factors: FloatArray) -> Matrix:
-    return x.select(columns).mapped(lambda values, j: values * factors[j])
+def weighted(x: Matrix, factors: FloatArray) -> Matrix:
+    return x.mapped(lambda values, j: values * factors[j])

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Flag, auto
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS, Neighbours, reference_rows
+from hdlssstat.methods.auto.recentred import BatchedData, without_labels
 from hdlssstat.methods.auto.ridge import Ridge, RidgeFit, fit_ridges
 from hdlssstat.methods.auto.scales import RowShape, Scale, fit_scales
 from hdlssstat.methods.auto.stack import Data
@@ -90,51 +92,60 @@ class Candidate:
     prior: float = 1.0  # its weight before any row is seen, relative to the others
 
 
+class Kinds(Flag):
+    """The members, by what their fits have in common."""
+
+    RIDGES, TRIMMED, CENTROIDS, DISTANCES, MOMENTS = (auto() for _ in range(5))
+
+
 def candidates(
-    sample: Sample, whole: Sample, folds: Sequence[Fold], specialists: bool = True
+    sample: Sample, whole: Sample, folds: Sequence[Fold], kinds: Kinds
 ) -> Iterator[Candidate]:
     """`sample` has the features that were kept for the costly members, and `whole` has all.
 
-    Without the `specialists`, they are the members that weigh features.
+    Folds redo no step here, but for centring any batches again for the ridges.
     """
-    scales = fit_scales(sample.x, sample.moments.centre, sample.moments.total_variance)
     has_row_shapes = sample.n_features >= _ROW_FEATURES
-    if has_row_shapes:
+    if has_row_shapes and kinds & (Kinds.TRIMMED | Kinds.MOMENTS):
         shape = RowShape(sample.moments.centre, sample.moments.total_variance)
-        shape = shape if specialists else replace(shape, stop=1)
+        shape = shape if Kinds.MOMENTS in kinds else replace(shape, stop=1)
         summaries = shape.apply(sample.x, is_training=True).values
-    else:
-        del scales["row ranks"]
-    trimmed = []
-    for label, scale in [*scales.items(), ("as given", None)]:
-        ridges = _ridges_for(sample, label)
-        if not ridges:
-            continue
-        data = Data(sample.x if scale is None else scale.apply(sample.x), sample.y)
-        yield from _ridges(sample, data, folds, ridges, label, scale)
-        if has_row_shapes and scale and label in _TRIMMED_SCALES:
+    trimmed, batch = [], whole.batch if whole.steps and folds else None
+    sample = sample if batch is None else without_labels(sample, batch)
+    for label, scale in _scales(sample) if Kinds.RIDGES in kinds else []:
+        x = sample.x if scale is None else scale.apply(sample.x)
+        data = Data(x, sample.y) if batch is None else BatchedData(x, sample.y, batch)
+        yield from _ridges(sample, data, folds, _ridges_for(sample, label), label, scale)
+        if Kinds.TRIMMED in kinds and has_row_shapes and scale and label in _TRIMMED_SCALES:
             spread = replace(shape, stop=1)
             rule, scores, parts = fit_trimmed(data, folds, scale, spread, summaries[:, 0])
             name = f"Trimmed centroids, {label}"
             trimmed.append(Candidate(name, MANY, Member(None, rule), scores, parts))
-        del data  # before the next scale's are made
-    yield _centroids(whole, folds)
-    if not specialists:
-        yield from trimmed
-        return
-    # The neighbours come first, as the profiles can use their distances.
-    neighbours = _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
-    profiles = Profiles("manhattan", landmarks=_LANDMARKS)
-    ranks = _specialist("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
-    yield replace(ranks, prior=_RARELY_NEEDED)
-    yield neighbours
-    if has_row_shapes:
+        del x, data  # before the next scale's are made
+    if Kinds.CENTROIDS in kinds:
+        yield _centroids(whole, folds)
+    if Kinds.DISTANCES in kinds:
+        # The neighbours come first, as the profiles can use their distances.
+        neighbours = _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
+        profiles = Profiles("manhattan", landmarks=_LANDMARKS)
+        ranks = _specialist("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
+        yield replace(ranks, prior=_RARELY_NEEDED)
+        yield neighbours
+    if Kinds.MOMENTS in kinds and has_row_shapes:
         yield from _by_row_summaries(sample, folds, shape, summaries)
     yield from trimmed
-    if sample.n_features <= _COSTLY_SIDE:
+    if Kinds.MOMENTS in kinds and sample.n_features <= _COSTLY_SIDE:
         method = Quadratic(Estimation(target="pooled"))
         quadratic = _specialist("QDA", COVARIANCES, method, sample, folds)
         yield replace(quadratic, prior=_classical_prior(sample))
+
+
+def _scales(sample: Sample) -> list[tuple[str, Scale | None]]:
+    """Those that have a member on these data."""
+    scales = fit_scales(sample.x, sample.moments.centre, sample.moments.total_variance)
+    if sample.n_features < _ROW_FEATURES:
+        del scales["row ranks"]
+    return [each for each in (*scales.items(), ("as given", None)) if _ridges_for(sample, each[0])]
 
 
 def _classical_prior(sample: Sample) -> float:

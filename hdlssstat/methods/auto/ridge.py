@@ -78,7 +78,7 @@ def fit_ridges(data: Data, folds: Sequence[Fold], ridges: Sequence[Ridge]) -> li
     side = len(x) if any(ridge.form == "kernel" for ridge in ridges) else min(x.shape)
     held_out = np.full((len(ridges), len(x), len(data.class_rows)), np.nan)
     for training, tested in training_sets(data, folds, side):
-        stack = Stack(data, training, tested)
+        stack = data.stack(training, tested)
         solutions = [(_kernel if r.form == "kernel" else _linear)(stack, r) for r in ridges]
         for scores, solution in zip(held_out, solutions, strict=True):
             stack.record(scores, solution.linear, solution.intercepts)
@@ -149,7 +149,7 @@ def _kernel(stack: Stack, ridge: Ridge) -> _Solution:
     def last() -> tuple[KernelRule, FloatArray]:
         columns = np.flatnonzero(weights[-1] * stack.moments.total[-1])
         factors = np.sqrt(weights[-1, columns] / bandwidths[-1])
-        reference = weighted(stack.data.x, columns, factors)
+        reference = weighted(stack.last_rows(columns), factors)
         rule = KernelRule(columns, factors, reference, combinations[-1], intercepts[-1])
         return rule, weights[-1] * stack.moments.between[-1]
 

@@ -82,6 +82,9 @@ class Data:
             return combinations @ self.row_products
         return times(times(combinations, self.values), self.values.T)
 
+    def stack(self, training: FloatArray, tested: BoolArray) -> Stack:
+        return Stack(self, training, tested)
+
 
 class TrainingSets:
     """Some training sets, each a weight for every row. Arrays have a first axis for them."""
@@ -102,17 +105,29 @@ class TrainingSets:
 
     def totals(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Every row's product with each class's shift; the sums of squares in all, and within."""
-        products = self.data.products(np.concatenate([self.mean[:, None], self.contrasts], axis=1))
-        norms, linear = self.data.row_norms, products[:, 1:].mT
+        products, norms = self._products(np.hstack([self.mean[:, None], self.contrasts]))
+        linear = products[:, 1:].mT
         total = (self.training * (norms - products[:, 0])).sum(axis=1, keepdims=True)
-        total *= total > _CONSTANT * (self.training @ norms)[:, None]
+        total *= total > _CONSTANT * np.vecdot(self.training, norms)[:, None]
         between = (self.counts * self.squared_lengths(linear)).sum(axis=1, keepdims=True)
         return linear, total, np.maximum(total - between, 0)
 
+    def _products(self, combinations: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Of combinations of the rows with every row, and of every row with itself."""
+        return self.data.products(combinations), self.data.row_norms
+
     def last_means(self, *combinations: FloatArray) -> tuple[FloatArray, ...]:
         """The last set's mean, its class means less that, and in one pass any more like them."""
-        means = np.vstack([self.mean[-1], self.contrasts[-1], *combinations]) @ self.data.values
+        means = self._of_last(np.vstack([self.mean[-1], self.contrasts[-1], *combinations]))
         return self.data.origin + means[0], *np.split(means[1:], 1 + len(combinations))
+
+    def _of_last(self, combinations: FloatArray) -> FloatArray:
+        # In the order that a saved model has, so that its sums round alike.
+        return np.ascontiguousarray(combinations @ self.data.values)
+
+    def last_rows(self, columns: IntArray) -> Matrix:
+        """Some columns, as the last set sees them."""
+        return self.data.x.select(columns)
 
     def record(self, held_out: FloatArray, linear: FloatArray, intercepts: FloatArray) -> None:
         """Write into `held_out` the scores of the rows that each set tests."""
@@ -136,19 +151,12 @@ class Stack(TrainingSets):
     def __init__(self, data: Data, training: FloatArray, tested: BoolArray) -> None:
         super().__init__(data, training, tested)
         self._weights: dict[Weighting, FloatArray] = {}
-        self._grams: dict[Weighting, FloatArray] = {}
+        self._known_grams: dict[Weighting, FloatArray] = {}
 
     @cached_property
     def moments(self) -> Moments:
         """Equal weights on wide data do without them."""
-        data, shape = self.data, self.counts.shape
-        shifts = np.empty((*shape, data.x.shape[1]))
-        squares = np.zeros((shape[0], data.x.shape[1]))
-        for k, rows in enumerate(data.class_rows):
-            values = data.values[rows]
-            shifts[:, k] = self.averages[:, k, rows] @ values
-            values *= values
-            squares += self.training[:, rows] @ values
+        shifts, squares = self._sums()
         centre = ((self.counts * reciprocal(self.sizes))[:, None] @ shifts)[:, 0]
         shifts -= centre[:, None]
         shifts[self.counts == 0] = 0
@@ -156,6 +164,18 @@ class Stack(TrainingSets):
         total *= total > _CONSTANT * squares
         between = np.minimum(np.einsum("fk,fkj,fkj->fj", self.counts, shifts, shifts), total)
         return Moments(centre, shifts, total, between, total - between)
+
+    def _sums(self) -> tuple[FloatArray, FloatArray]:
+        """The class means, and the sums of squares about the origin."""
+        data, shape = self.data, self.counts.shape
+        means = np.empty((*shape, data.x.shape[1]))
+        squares = np.zeros((shape[0], data.x.shape[1]))
+        for k, rows in enumerate(data.class_rows):
+            values = data.values[rows]
+            means[:, k] = self.averages[:, k, rows] @ values
+            values *= values
+            squares += self.training[:, rows] @ values
+        return means, squares
 
     def weights(self, weighting: Weighting) -> FloatArray:
         """Feature weights, under which the variances within classes add up to one.
@@ -177,14 +197,14 @@ class Stack(TrainingSets):
 
     def grams(self, weighting: Weighting) -> FloatArray:
         """The inner products of all the rows, under each set's weights."""
-        if weighting not in self._grams:
-            grams: FloatArray
-            if weighting == "equal":
-                grams = self.data.row_products * self.weights(weighting)[..., None]
-            else:
-                grams = self.data.grams(self.weights(weighting))
-            self._grams[weighting] = grams
-        return self._grams[weighting]
+        if weighting not in self._known_grams:
+            self._known_grams[weighting] = self._grams(weighting)
+        return self._known_grams[weighting]
+
+    def _grams(self, weighting: Weighting) -> FloatArray:
+        if weighting == "equal":
+            return self.data.row_products * self.weights(weighting)[..., None]
+        return self.data.grams(self.weights(weighting))
 
     def residuals(self, by_row: FloatArray) -> FloatArray:
         """Rows less their class's mean row, and zero for those held out."""

@@ -17,6 +17,7 @@ from ...oracles.auto_members import Limits
 from ...oracles.auto_pool import Pool, automatic, leading
 from ...oracles.gaussian import class_means
 from ...oracles.limits import lowered
+from ...oracles.steps import aligned
 from ...problems import MOSTLY_ZEROS, Data, Problem, normal
 
 case = Catalogue()
@@ -55,12 +56,13 @@ _FAR_UNITS = normal("", (9, 11), 14, seed=95, shift=0.5).changed(
 _LEANING = [normal(f"small class {seed}", (4, 16), 60, seed, shift=0.3) for seed in (66, 67)]
 _TINY_CLASSES = normal("classes of one and two", (1, 2, 7, 8), 10, seed=33)
 _PAIRED = normal("paired", (8, 12), 12, seed=34, shift=0.5)
+_BATCHED = normal("in batches", (17, 12), 36, seed=37, shift=0.5)
 _MANY_FEATURES = normal("many features", (7, 11), 260, seed=35, shift=0.25)
 _SPREAD_ONLY = normal("no shift", (8, 10), 14, seed=56, shift=0)
 _MANY_ROWS = normal("many rows", (210, 300), 2, seed=36)
 
 
-def _agreement(t: Trial, expected: Pool, fitted: Any, name: str = "") -> Checks:
+def _agreement(t: Trial, expected: Pool, fitted: Any, name: str = "", **about: Any) -> Checks:
     table, wanted = fitted.members, expected.members
     named = list(zip(table.index, table["signal"], strict=True))
     yield Check(f"{name}members and their signals", True, named == list(wanted["signal"].items()))
@@ -69,7 +71,7 @@ def _agreement(t: Trial, expected: Pool, fitted: Any, name: str = "") -> Checks:
     evidence = [score.evidence for score in fitted.rule.member_scores]
     yield Check(f"{name}members: evidence", wanted["evidence"], evidence)
     yield Check(f"{name}importance", expected.importance, fitted.feature_importance)
-    yield Check(f"{name}posteriors", expected.posteriors, fitted.predict_proba(t.new))
+    yield Check(f"{name}posteriors", expected.posteriors, fitted.predict_proba(t.new, **about))
 
 
 def _plain(t: Trial, folds: Any = None, **more: Any) -> Pool:
@@ -136,7 +138,8 @@ def groups_and_steps(t: Trial) -> Checks:
     groups of one class each, in a problem where no class mean differs.
     """
 
-    def standardised(x: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def standardised(kept: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        x, new = t.x[kept], np.vstack([t.x, t.new])[others]
         centre, sd = x.mean(axis=0), x.std(axis=0, ddof=1)
         return (x - centre) / sd, (new - centre) / sd
 
@@ -152,6 +155,32 @@ def groups_and_steps(t: Trial) -> Checks:
     yield from _agreement(
         t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups), "pure: "
     )
+
+
+@case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _BATCHED)
+def within_batches(t: Trial) -> Checks:
+    """The same with batches of unlike mixes, refitted in each fold, and only centred again.
+
+    Four groups fix the folds. Each has three parts of the first class in one batch, and one part in
+    another. One row has a batch of its own. Then lower the limit for large data to these.
+    """
+    groups = families(t.codes, 4)
+    turns = np.array([np.sum((t.codes == k)[:i]) // 4 for i, k in enumerate(t.codes)])
+    batch = np.r_[np.where(t.codes, turns > 0, turns + turns // 3 > 2), np.arange(len(t.new)) % 2]
+    batch[np.flatnonzero(t.codes == 0)[-1]] = 2
+    folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
+
+    def steps(kept: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.vstack([t.x, t.new])[others]
+        return aligned(t.codes[kept], t.x[kept], batch[kept], rows, batch[others])
+
+    for cells in (t.x.size + 1, t.x.size):
+        expected = _plain(
+            t, folds, groups=groups, steps=steps, batch=batch, recentres=cells == t.x.size
+        )
+        with lowered(THREADED_CELLS=cells):
+            fitted = t.fit("auto", groups=groups, batch=batch[: len(t.y)])
+        yield from _agreement(t, expected, fitted, f"{cells}: ", batch=batch[len(t.y) :])
 
 
 @case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _MANY_FEATURES)

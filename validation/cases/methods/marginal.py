@@ -27,6 +27,7 @@ def _scatters(t: Trial, penalty: str, k1: int, k2: int) -> list[np.ndarray]:
 
     def closest(owner: np.ndarray, same_class: bool, count: int) -> np.ndarray:
         allowed, edges = ((t.y[:, None] == t.y) == same_class) & (rows[:, None] != rows), set()
+        allowed &= same_class | (distances > 0)
         for key in set(owner):
             own = allowed & (owner == key)[:, None]
             reach = np.sort(distances[own])[:count].max()

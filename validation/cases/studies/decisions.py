@@ -8,9 +8,10 @@ from scipy import special
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, EXACT, REFITTED, Check
+from ...agreement import DIRECT, EXACT, REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...designs import families
+from ...designs import ages_of, families
+from ...oracles.calibration import NaiveCalibration, refits
 from ...oracles.measures import cutoff, log_odds, type_6_quantile
 from ...oracles.splits import linear_posteriors, linear_refits, observed, splits_by, summary_splits
 from ...oracles.texts import refusal
@@ -19,6 +20,7 @@ from .general import refuses
 from .printed import says, shows
 
 case = Catalogue()
+_SEARCHED = Tolerance("absolute", 1e-6, "The calibration is found by a search, to about 8 digits.")
 _TWO = normal("for cut-offs", (26, 22), 6, seed=29, shift=0.4, new=150)
 _THREE = normal("for sets", (44, 25, 51), 3, seed=30, shift=0.7, new=100)
 _FIVES = normal("five families", (15, 20), 14, seed=50, shift=0.45, new=20)
@@ -61,55 +63,58 @@ list(mean = plogis(c(quantile(cases, 1 - 0.85, type = 6), quantile(rest, 0.88, t
 
 
 @case("DEC-1", Evidence.R_FORMULA, "pamr, tuned again without each group", DIRECT, _FIVES)
-def nested(t: Trial) -> Checks:
-    """A tuned rule's cut-off comes from fits that were also tuned without the rows.
+def unflattered(t: Trial) -> Checks:
+    """A tuned rule's cut-off comes from the ranks of rows under tuning that did not count them.
 
-    Give five groups with the same mix of classes, which fixes the folds at both levels.
+    Give five groups with the same mix of classes, which fixes the folds.
     """
     groups = families(t.codes, 5)
     r = t.r(
-        """train <- function(rows, ...)
-  pamr::pamr.train(list(x = t(x[rows, ]), y = y[rows]), prior = prior, ...)
-risks <- function(fit, rows, at) pamr::pamr.predict(fit, t(x[rows, ]), at, "posterior")[, 1]
-held <- numeric(length(y))
-for (out in 0:4) {
-  fit <- train(groups != out)
-  errors <- rowSums(sapply(setdiff(0:4, out), function(g) {
-    inner <- train(groups != out & groups != g); own <- groups == g
-    sapply(fit$threshold, function(at) sum((risks(inner, own, at) > 0.5) != (y[own] == 1)))
-  }))
-  best <- fit$threshold[max(which(errors == min(errors)))]
-  held[groups == out] <- qlogis(risks(fit, groups == out, best))
+        """train <- function(rows)
+  pamr::pamr.train(list(x = t(x[rows, ]), y = y[rows]), prior = prior)
+path <- train(TRUE)$threshold
+odds <- matrix(0, length(y), length(path))
+for (g in 0:4) odds[groups == g, ] <- sapply(path, function(at) qlogis(
+  pamr::pamr.predict(train(groups != g), t(x[groups == g, ]), at, "posterior")[, 1]))
+tuned <- function(rows) {
+  errors <- colSums(((odds > 0) != (y == 1))[rows, ])
+  odds[, max(which(errors == min(errors)))]
 }
-list(sensitivity = plogis(quantile(held[y == 1], 0.25, type = 6)),
+own <- tuned(TRUE); moves <- 0 * own
+for (g in 0:4) {
+  at <- approx(sort(own), xout = rank(round(tuned(groups != g), 8)))$y
+  moves[groups == g] <- (at - own)[groups == g]
+}
+held <- own + moves + ave(moves, y)
+list(moved = sum(moves != 0), sensitivity = plogis(quantile(held[y == 1], 0.25, type = 6)),
      specificity = plogis(quantile(held[y != 1], 0.75, type = 6)))""",
         groups=groups,
     )
-    for measure, expected in r.items():
+    yield Check("some rows move", True, r["moved"] > 0)
+    for measure in ("sensitivity", "specificity"):
         fitted = t.fit("nsc", groups=groups, calibrate=False, positive="A", **{measure: 0.75})
-        yield Check(f"for a {measure}", expected, fitted.positive_cutoff)
+        yield Check(f"for a {measure}", r[measure], fitted.positive_cutoff)
 
 
-@case("DEC-1", Evidence.REFIT, "a new fit without each group, and each pair", REFITTED, _FIVES)
-def guaranteed(t: Trial) -> Checks:
-    """For a confidence, each fold's log odds are first put on the final rule's scale."""
-    groups, is_case = families(t.codes, 5), t.codes == 0
+@case("DEC-1", Evidence.NAIVE, "the calibration again without each group", _SEARCHED, _FIVES)
+def beside_covariates(t: Trial) -> Checks:
+    """The same for a given rule with covariates, whose weights are what the rows chose."""
+    groups, ages = families(t.codes, 5), ages_of(t.codes)[:, None]
+    held, sizes, _ = refits(t.codes, t.x, t.new, groups, "nsc", threshold=0.1)
 
-    def tuned(rows: np.ndarray) -> tuple[Any, np.ndarray]:
-        fit = partial(hs.fit, t.y[rows], t.x[rows], "nsc", groups=groups[rows], calibrate=False)
-        fitted: Any = fit(priors=list(t.prior))
-        held = fit(priors=list(t.prior), threshold=fitted.threshold).loo().posterior
-        return fitted, log_odds(held.to_numpy(), 0)
+    def odds(rows: np.ndarray) -> np.ndarray:
+        heeded = np.where(rows[:, None], held, np.nan)
+        calibration = NaiveCalibration(t.codes, heeded, sizes, t.prior, covariates=ages)
+        return log_odds(calibration.posteriors(held, ages, sizes), 0)
 
-    final, odds = tuned(groups >= 0)[1], np.empty(len(t.y))
-    for own in (groups == group for group in range(5)):
-        fitted, inner = tuned(~own)
-        found = log_odds(fitted.predict_proba(t.x[own]).to_numpy(), 0)
-        odds[own] = final.mean() + (found - inner.mean()) * final.std() / inner.std()
-    # Of five groups, the second least meets 0.4 in 91% of studies, and the third in 68%.
-    aim: dict[str, Any] = {"positive": "A", "sensitivity": 0.4, "confidence": 0.8}
-    actual = t.fit("nsc", groups=groups, calibrate=False, **aim).positive_cutoff
-    yield Check("cut-off", cutoff(odds, is_case, "sensitivity", 1 - 2 / 6), actual)
+    own, moves = odds(groups >= 0), np.zeros(len(t.y))
+    for out in (groups == group for group in range(5)):
+        moves[out] = (np.sort(own)[odds(~out).argsort().argsort()] - own)[out]
+    moved = own + moves + (np.bincount(t.codes, moves) / t.counts)[t.codes]
+    for measure in ("sensitivity", "specificity"):
+        aim: dict[str, Any] = {"positive": "A", measure: 0.75}
+        fitted = t.fit("nsc", threshold=0.1, groups=groups, covariates=ages, **aim)
+        yield Check(measure, cutoff(moved, t.codes == 0, measure, 0.75), fitted.positive_cutoff)
 
 
 def _with_families(t: Trial, gap: float, measure: str, k: int) -> tuple[Any, float, Any]:

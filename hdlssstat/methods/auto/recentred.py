@@ -1,0 +1,95 @@
+"""Inner folds that share a batch alignment, and take their own batch means out of it again.
+
+A batch's aligned rows add up to a constant, so its training rows alone would betray those held out.
+Centring each fold again removes that, and it is linear in the rows. So it can be done to their
+inner products, after the scales, which the folds then share.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from hdlssstat.methods.auto.stack import Data, Stack, Weighting, times
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.numerics.moments import class_moments
+from hdlssstat.preprocess.batches import mix_effects
+from hdlssstat.procedure.sample import Sample
+
+
+def without_labels(sample: Sample, batch: IntArray) -> Sample:
+    """Aligned rows less the class effects that they got back, which a shared scale must not see."""
+    place = np.unique(batch, return_inverse=True)[1]
+    gaps = class_moments(sample.x, place, place.max() + 1).shifts
+    return sample.with_features(Matrix(sample.x.dense() - gaps[place]))
+
+
+class _Recentring:
+    """In each training set, the rows X become X - members @ shifts @ X.
+
+    A batch has one shift for its training rows, which get back their mix's class effect, and
+    another for its other rows. A set of all the rows is not centred again, as new rows will not be.
+    """
+
+    def __init__(self, y: IntArray, batch: IntArray, training: FloatArray) -> None:
+        place = np.unique(batch, return_inverse=True)[1]
+        batches = indicator(place, place.max() + 1)
+        own = training[:, None] * batches.T
+        self.sizes = own.sum(axis=2)
+        self.members = np.dstack([own.mT, batches - own.mT])
+        self.means = own * reciprocal(self.sizes)[..., None]
+        overall = training / training.sum(axis=1, keepdims=True)
+        centring = (self.means - overall[:, None]) * (self.sizes > 0)[..., None]
+        centring[training.all(axis=1)] = 0
+        self.shifts = np.hstack([centring, centring])
+        for shifts, sizes, rows in zip(self.shifts, self.sizes, training > 0, strict=True):
+            excess, solver = mix_effects(y[rows], np.unique(place[rows], return_inverse=True)[1])
+            shifts[np.ix_(np.flatnonzero(sizes), rows)] -= excess @ solver
+
+    def of(self, by_row: FloatArray) -> FloatArray:
+        return by_row - self.members @ (self.shifts @ by_row)
+
+
+class BatchedData(Data):
+    """Wide, dense rows that were aligned together."""
+
+    def __init__(self, x: Matrix, y: IntArray, batch: IntArray) -> None:
+        super().__init__(x, y)
+        self.batch = batch
+
+    def stack(self, training: FloatArray, tested: BoolArray) -> Stack:
+        return _RecentredStack(self, training, tested)
+
+
+class _RecentredStack(Stack):
+    def __init__(self, data: BatchedData, training: FloatArray, tested: BoolArray) -> None:
+        super().__init__(data, training, tested)
+        self.recentring = _Recentring(data.y, data.batch, training)
+
+    @cached_property
+    def _row_products(self) -> FloatArray:
+        return self.recentring.of(self.recentring.of(self.data.row_products).mT)
+
+    def _products(self, combinations: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return combinations @ self._row_products, np.einsum("fii->fi", self._row_products)
+
+    def _of_last(self, combinations: FloatArray) -> FloatArray:
+        moved = self.recentring
+        return super()._of_last(combinations - combinations @ moved.members[-1] @ moved.shifts[-1])
+
+    def last_rows(self, columns: IntArray) -> Matrix:
+        return Matrix(self.recentring.of(self.data.x.dense(columns))[-1])
+
+    def _grams(self, weighting: Weighting) -> FloatArray:
+        return self.recentring.of(self.recentring.of(super()._grams(weighting)).mT)
+
+    def _sums(self) -> tuple[FloatArray, FloatArray]:
+        moved, values = self.recentring, self.data.values
+        means = self.averages - self.averages @ moved.members @ moved.shifts
+        # A batch's sum of squares changes by that of its mean.
+        shifts = moved.shifts[:, : moved.sizes.shape[1]]
+        changes = times(shifts * moved.sizes[..., None], values)
+        changes *= times(shifts - 2 * moved.means, values)
+        return times(means, values), self.training @ (values * values) + changes.sum(axis=1)
