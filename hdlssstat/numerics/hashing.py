@@ -16,11 +16,12 @@ Words = NDArray[np.uint64]
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 # A binomial with a larger mean is as good as normal, once its skew is allowed for.
 _EXACT_MEAN = 20.0
+_BLOCK = CACHE_CELLS // 4
 
 
 def scrambled(words: Any) -> Words:
     mixed = np.array(words, np.uint64, order="C")
-    for part in slices(mixed.size, CACHE_CELLS // 4):
+    for part in slices(mixed.size, _BLOCK):
         block = mixed.reshape(-1)[part]
         for _ in range(3):
             block ^= block >> np.uint64(32)
@@ -47,15 +48,20 @@ def cell_uniforms(rows: IntArray, keys: Words, values: Any) -> FloatArray:
 
 def binomial_quantiles(uniform: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
     """Binomial draws from uniform ones, many times quicker than SciPy's exact quantiles."""
+    draws = np.empty(len(uniform))
+    for part in slices(len(draws), _BLOCK):
+        draws[part] = _binomial_block(uniform[part], trials[part], chance[part])
+    return draws
+
+
+def _binomial_block(uniform: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
     rarer = np.minimum(chance, 1 - chance)
     is_large, draws = trials * rarer > _EXACT_MEAN, np.empty(len(uniform))
     for draw, chosen in ((_nearly_normal, is_large), (_summed, ~is_large)):
-        cells = np.flatnonzero(chosen)
-        for part in slices(len(cells), CACHE_CELLS // 4):
-            own = cells[part]
-            draws[own] = draw(uniform[own], trials[own], rarer[own])
+        own = np.flatnonzero(chosen)
+        draws[own] = draw(uniform[own], trials[own], rarer[own])
     draws = np.minimum(np.maximum(draws, 0), trials)
-    return np.where(chance > 0.5, trials - draws, draws)
+    return draws + (chance > 0.5) * (trials - 2 * draws)
 
 
 def _nearly_normal(uniform: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
@@ -68,9 +74,14 @@ def _summed(uniform: FloatArray, trials: FloatArray, chance: FloatArray) -> Floa
     mass, odds = np.exp(trials * np.log1p(-chance)), chance / (1 - chance)
     left, count, draws, pending = uniform - mass, 0, np.zeros(len(mass)), np.arange(len(mass))
     while len(kept := np.flatnonzero((left > 0) & (mass > 0))):
-        pending, count = pending[kept], count + 1
-        mass = mass[kept] * (trials[pending] - count + 1) / count * odds[pending]
-        left, draws[pending] = left[kept] - mass, count
+        pending, left, mass, trials, odds = (v[kept] for v in (pending, left, mass, trials, odds))
+        # Picking out the unfinished cells costs more than a step, so it is done ever more seldom.
+        steps = np.zeros(len(kept), np.uint8)
+        for count in range(count + 1, count + 3 + min(count // 2, 8)):  # noqa: B020
+            steps += (left > 0) & (mass > 0)
+            mass = mass * (trials - (count - 1)) / count * odds
+            left -= mass
+        draws[pending] += steps
     return draws
 
 
