@@ -117,8 +117,13 @@ def _candidates(x: Matrix, is_whole: bool) -> Iterator[tuple[Form, FloatArray]]:
             yield form, _whole(counts, x)
 
 
+def _linear(form: Form, x: Matrix) -> Matrix:
+    """Every way to recover the counts starts from it. The rows must be a root."""
+    return x.shared(form, form.linear)
+
+
 def _by_row(form: Form, x: Matrix) -> tuple[Form, FloatArray]:
-    units = row_units(amounts := form.possible_amounts(x))
+    units = row_units(amounts := Form().possible_amounts(_linear(form, x)))
     found = units[~np.isnan(units)]
     common = float(np.quantile(found, 0.5, method="lower")) if len(found) else 1.0
     is_common = np.abs(found / common - 1) < _SAME_UNIT
@@ -129,11 +134,11 @@ def _by_row(form: Form, x: Matrix) -> tuple[Form, FloatArray]:
 
 
 def _unscaled(form: Form, x: Matrix) -> tuple[Form, FloatArray]:
-    return form, form.possible_amounts(x).toarray()
+    return form, Form().possible_amounts(_linear(form, x)).toarray()
 
 
 def _by_feature(form: Form, x: Matrix) -> tuple[Form, FloatArray]:
-    units, by_row, _ = feature_units(amounts := form.possible_amounts(x))
+    units, by_row, _ = feature_units(amounts := Form().possible_amounts(_linear(form, x)))
     form = replace(form, unit=None, has_feature_units=True)
     is_recovered = np.sum(~np.isnan(units)) >= _NEARLY_ALL_FEATURES * len(set(amounts.indices))
     return form, amounts.toarray() / np.outer(by_row, units if is_recovered else units * np.nan)
@@ -158,7 +163,7 @@ def _without_commonest(cells: FloatArray) -> FloatArray:
 
 def _is_possible(form: Form, x: Matrix) -> bool:
     """Whether nearly all the amounts are ones that counts could give."""
-    amounts = form.amounts(x).data
+    amounts = Form().amounts(_linear(form, x)).data
     return bool(np.sum((amounts > 0) & (amounts < MOST_READS)) > 0.99 * len(amounts))
 
 

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from hdlssstat.methods.auto.members import Candidate, Kinds, Member, candidates
+from hdlssstat.methods.auto.members import (
+    BY_MOMENTS,
+    EVERY,
+    RIDGES,
+    WEIGH_FEATURES,
+    Candidate,
+    Member,
+    candidates,
+)
 from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS
 from hdlssstat.methods.auto.weighing import Contest
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
@@ -27,6 +35,7 @@ _ENOUGH_ROWS = 400
 _MOST_CELLS, _LEAST_FEATURES = 10**7, 2000
 # Features are listed only if the members that weigh features have this share of the weight.
 _LEAST_LISTED_WEIGHT, _MOST_LEADERS = 0.1, 10
+_SPARED = 0.05
 
 
 @record("auto.member_score")
@@ -92,10 +101,15 @@ class Ensemble(Method[AutoRule]):
         return _leading(rule.importance)
 
     def reselected(self, rule: AutoRule, half: Sample) -> IntArray:
-        """The members keep their weights, as the penalty does in stability selection."""
-        held = {score.name: score.weight for score in rule.member_scores}
-        found = _candidates(half, [], Kinds.RIDGES | Kinds.TRIMMED | Kinds.CENTROIDS)
-        weights = np.array([held.get(candidate.name, 0) for candidate in found])
+        """The members keep their weights, as the penalty does in stability selection.
+
+        The lightest are left out, as long as they come to less than 5% of the weight.
+        """
+        held = {s.name: s.weight for s in rule.member_scores if s.name in WEIGH_FEATURES}
+        ascending = np.sort(list(held.values()))
+        least = ascending[np.argmax(ascending.cumsum() >= _SPARED * ascending.sum())]
+        found = _candidates(half, [], {name for name, weight in held.items() if weight >= least})
+        weights = np.array([held[candidate.name] for candidate in found])
         return _leading(_importance(found, weights, _screened(half), half.n_features))
 
     def inner_folds(self, sample: Sample) -> list[Fold]:
@@ -147,12 +161,12 @@ class Ensemble(Method[AutoRule]):
 def _held_out_candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
     """Members share work between folds, unless each fold must redo the steps before them."""
     if not sample.steps:
-        return _candidates(sample, folds, ~Kinds(0))
+        return _candidates(sample, folds, EVERY)
     if not _gains_by_recentring(sample):
-        return _refitted(sample, folds, ~Kinds(0))
+        return _refitted(sample, folds, EVERY)
     # Refitting the trimmed centroids and the distances too would double the time.
-    others = _refitted(sample, folds, Kinds.CENTROIDS | Kinds.MOMENTS)
-    return _candidates(sample, folds, Kinds.RIDGES) + others
+    others = _refitted(sample, folds, BY_MOMENTS)
+    return _candidates(sample, folds, RIDGES) + others
 
 
 def _gains_by_recentring(sample: Sample) -> bool:
@@ -163,22 +177,22 @@ def _gains_by_recentring(sample: Sample) -> bool:
     return is_wide and not sample.x.has_many_zeros
 
 
-def _refitted(sample: Sample, folds: list[Fold], kinds: Kinds) -> list[Candidate]:
-    found = _candidates(sample, [], kinds)
-    score = partial(_member_scores, kinds, [candidate.name for candidate in found])
+def _refitted(sample: Sample, folds: list[Fold], wanted: Set[str]) -> list[Candidate]:
+    found = _candidates(sample, [], wanted)
+    score = partial(_member_scores, wanted, [candidate.name for candidate in found])
     scores = held_out_scores(score, sample, folds, len(found))
     return [replace(one, held_out=own) for one, own in zip(found, scores, strict=True)]
 
 
-def _candidates(sample: Sample, folds: list[Fold], kinds: Kinds) -> list[Candidate]:
+def _candidates(sample: Sample, folds: list[Fold], wanted: Set[str]) -> list[Candidate]:
     kept = sample.x.select(_screened(sample))
     screened = sample if kept is sample.x else sample.with_features(kept)
-    return list(candidates(screened, sample, folds, kinds))
+    return list(candidates(screened, sample, folds, wanted))
 
 
-def _member_scores(kinds: Kinds, names: list[str], training: Sample, test: Rows) -> FloatArray:
+def _member_scores(wanted: Set[str], names: list[str], training: Sample, test: Rows) -> FloatArray:
     """The named members' scores. One that the fold is too small for has no opinion."""
-    members = {candidate.name: candidate.member for candidate in _candidates(training, [], kinds)}
+    members = {candidate.name: candidate.member for candidate in _candidates(training, [], wanted)}
     present = [place for place, name in enumerate(names) if name in members]
     scores = np.zeros((len(names), len(test), training.n_classes))
     scores[present] = _scores(

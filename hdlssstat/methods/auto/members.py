@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from enum import Flag, auto
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from hdlssstat.methods.auto.centroids import against_noise, scores_in_folds
 from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS, Neighbours, reference_rows
 from hdlssstat.methods.auto.recentred import BatchedData, without_labels
 from hdlssstat.methods.auto.ridge import Ridge, RidgeFit, fit_ridges
@@ -18,13 +18,12 @@ from hdlssstat.methods.auto.stack import Data
 from hdlssstat.methods.auto.trimmed import fit_trimmed
 from hdlssstat.methods.gaussians import AMPLE_DF, Estimation
 from hdlssstat.methods.lda import Linear
-from hdlssstat.methods.nsc import Centroids
 from hdlssstat.methods.qda import Quadratic
 from hdlssstat.methods.rank import Profiles
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.scores import log_posterior
-from hdlssstat.procedure.contract import Method, Rule
+from hdlssstat.procedure.contract import THREADED_CELLS, Method, Rule
 from hdlssstat.procedure.folds import Fold
 from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.rows import Rows
@@ -42,17 +41,23 @@ _RIDGES = {
     "standardised": {"Tuned ridge LDA": Ridge("equal", "tuned")},
     "as given": {"Ridge LDA": _RIDGE},
 }
-_TRIMMED_SCALES = ("clipped", "log")
 # The prior weight of a member that suits one special kind of data, and overfits the others.
 _SPECIALIST = 0.1
 _RARELY_NEEDED = 0.03  # the same, where the rows' spreads and shapes mostly do its work
 _FAVOURITE = 15.0  # more than all the other members together
 # The columns of `RowShape` that each of its members sees.
 _ROW_SUMMARIES = {SPREAD: (2, 3), SHAPE: (0, 7)}
+_CENTROIDS, _NEIGHBOURS = "Shrunken centroids", "Nearest neighbours"
+_PROFILES, _QDA = "Rank profiles, Manhattan", "QDA"
+_TRIMMED = {f"Trimmed centroids, {label}" for label in ("clipped", "log")}
+_BY_ROW = {f"Row {signal}" for signal in _ROW_SUMMARIES}
+RIDGES = {f"{name}, {label}" for label, ridges in _RIDGES.items() for name in ridges}
+BY_MOMENTS = {_CENTROIDS, *_BY_ROW, _QDA}  # which are quick to refit
+WEIGH_FEATURES = {*RIDGES, *_TRIMMED, _CENTROIDS}
+EVERY = {*WEIGH_FEATURES, *BY_MOMENTS, _NEIGHBOURS, _PROFILES}
 # With fewer features, a row has no distribution of values to speak of.
 _ROW_FEATURES = 10
 _LANDMARKS = 500
-_MIXED_UNITS = 30
 # A linear member inverts a matrix of the data's shorter side, so beyond this fewer are tried.
 _COSTLY_SIDE = 800
 # Log posteriors of a normal model are trusted to about here, and grow slowly beyond.
@@ -92,60 +97,59 @@ class Candidate:
     prior: float = 1.0  # its weight before any row is seen, relative to the others
 
 
-class Kinds(Flag):
-    """The members, by what their fits have in common."""
-
-    RIDGES, TRIMMED, CENTROIDS, DISTANCES, MOMENTS = (auto() for _ in range(5))
-
-
 def candidates(
-    sample: Sample, whole: Sample, folds: Sequence[Fold], kinds: Kinds
+    sample: Sample, whole: Sample, folds: Sequence[Fold], names: Set[str]
 ) -> Iterator[Candidate]:
-    """`sample` has the features that were kept for the costly members, and `whole` has all.
+    """Those of the named members that suit the data.
 
-    Folds redo no step here, but for centring any batches again for the ridges.
+    `sample` has the features that were kept for the costly members, and `whole` has all. Folds redo
+    no step here, but for centring any batches again for the ridges.
     """
-    has_row_shapes = sample.n_features >= _ROW_FEATURES
-    if has_row_shapes and kinds & (Kinds.TRIMMED | Kinds.MOMENTS):
+    if sample.n_features < _ROW_FEATURES:
+        names = names - _TRIMMED - _BY_ROW
+    if names & (_TRIMMED | _BY_ROW):
         shape = RowShape(sample.moments.centre, sample.moments.total_variance)
-        shape = shape if Kinds.MOMENTS in kinds else replace(shape, stop=1)
+        shape = shape if names & _BY_ROW else replace(shape, stop=1)
         summaries = shape.apply(sample.x, is_training=True).values
     trimmed, batch = [], whole.batch if whole.steps and folds else None
     sample = sample if batch is None else without_labels(sample, batch)
-    for label, scale in _scales(sample) if Kinds.RIDGES in kinds else []:
+    for label, scale in _scales(sample) if names & (RIDGES | _TRIMMED) else []:
+        ridges = {k: r for k, r in _ridges_for(sample, label).items() if f"{k}, {label}" in names}
+        name = f"Trimmed centroids, {label}"
+        if not (ridges or name in names):
+            continue
         x = sample.x if scale is None else scale.apply(sample.x)
         data = Data(x, sample.y) if batch is None else BatchedData(x, sample.y, batch)
-        yield from _ridges(sample, data, folds, _ridges_for(sample, label), label, scale)
-        if Kinds.TRIMMED in kinds and has_row_shapes and scale and label in _TRIMMED_SCALES:
+        yield from _ridges(sample, data, folds, ridges, label, scale) if ridges else ()
+        if scale and name in names:
             spread = replace(shape, stop=1)
             rule, scores, parts = fit_trimmed(data, folds, scale, spread, summaries[:, 0])
-            name = f"Trimmed centroids, {label}"
             trimmed.append(Candidate(name, MANY, Member(None, rule), scores, parts))
         del x, data  # before the next scale's are made
-    if Kinds.CENTROIDS in kinds:
+    if _CENTROIDS in names:
         yield _centroids(whole, folds)
-    if Kinds.DISTANCES in kinds:
+    if _NEIGHBOURS in names:
         # The neighbours come first, as the profiles can use their distances.
-        neighbours = _specialist("Nearest neighbours", SUBTYPES, Neighbours(), sample, folds)
+        neighbours = _specialist(_NEIGHBOURS, SUBTYPES, Neighbours(), sample, folds)
         profiles = Profiles("manhattan", landmarks=_LANDMARKS)
-        ranks = _specialist("Rank profiles, Manhattan", PROFILE, profiles, sample, folds)
-        yield replace(ranks, prior=_RARELY_NEEDED)
+        yield replace(
+            _specialist(_PROFILES, PROFILE, profiles, sample, folds), prior=_RARELY_NEEDED
+        )
         yield neighbours
-    if Kinds.MOMENTS in kinds and has_row_shapes:
+    if names & _BY_ROW:
         yield from _by_row_summaries(sample, folds, shape, summaries)
     yield from trimmed
-    if Kinds.MOMENTS in kinds and sample.n_features <= _COSTLY_SIDE:
+    if _QDA in names and sample.n_features <= _COSTLY_SIDE:
         method = Quadratic(Estimation(target="pooled"))
-        quadratic = _specialist("QDA", COVARIANCES, method, sample, folds)
+        quadratic = _specialist(_QDA, COVARIANCES, method, sample, folds)
         yield replace(quadratic, prior=_classical_prior(sample))
 
 
 def _scales(sample: Sample) -> list[tuple[str, Scale | None]]:
-    """Those that have a member on these data."""
     scales = fit_scales(sample.x, sample.moments.centre, sample.moments.total_variance)
     if sample.n_features < _ROW_FEATURES:
         del scales["row ranks"]
-    return [each for each in (*scales.items(), ("as given", None)) if _ridges_for(sample, each[0])]
+    return [*scales.items(), ("as given", None)]
 
 
 def _classical_prior(sample: Sample) -> float:
@@ -209,17 +213,13 @@ def _by_row_summaries(
 
 
 def _centroids(sample: Sample, folds: Sequence[Fold]) -> Candidate:
-    spreads = np.sqrt(sample.moments.total_variance[sample.moments.varying])
-    low, high = np.quantile(spreads, [0.1, 0.9])
-    # An offset common to all features suits only features in one unit. It halves d.
-    offset_percent, d_per_t = (50.0, 0.5) if high < _MIXED_UNITS * low else (0.0, 1.0)
-    noise = np.sqrt(2 * np.log(len(spreads)))  # about the largest t that chance gives
-    method = Centroids(float(0.75 * noise * d_per_t), offset_percent)
+    method, scores = against_noise(sample), None
     rule = method.fit(sample)
-    contrasts = rule.contrasts
-    parts = sample.counts @ (contrasts.offsets(rule.threshold) * contrasts.offsets(0))
+    if folds and sample.x.size < THREADED_CELLS:  # where refits would spend their time in Python
+        scores = scores_in_folds(method, sample, folds)
+    held_out = _completed(scores, method, sample, folds)
     member = Member(None, rule, sees_all_features=True)
-    return Candidate("Shrunken centroids", FEW, member, method.refitted(sample, folds), parts)
+    return Candidate(_CENTROIDS, FEW, member, held_out, method.importance(rule, sample))
 
 
 def _specialist(
@@ -236,12 +236,18 @@ def _specialist(
         scores = method.loo_shortcut(sample, rule)
     elif folds:
         scores = method.fold_shortcut(sample, rule, folds)
-    if scores is None:
-        scores = method.refitted(sample, folds)
-    else:
-        # Rows that have no closed form take the scores of their fold's refit.
-        pending = np.isnan(scores.sum(axis=1))
-        needed = [fold for fold in folds if pending[fold.test].any()]
-        scores[pending] = method.refitted(sample, needed)[pending]
+    scores = _completed(scores, method, sample, folds)
     member = Member(scale, rule, is_gaussian=True)
     return Candidate(name, signal, member, member.compressed(scores), prior=_SPECIALIST)
+
+
+def _completed(
+    scores: FloatArray | None, method: Method[Any], sample: Sample, folds: Sequence[Fold]
+) -> FloatArray:
+    """Rows that have no closed form take the scores of their fold's refit."""
+    if scores is None:
+        return method.refitted(sample, folds)
+    pending = np.isnan(scores.sum(axis=1))
+    needed = [fold for fold in folds if pending[fold.test].any()]
+    scores[pending] = method.refitted(sample, needed)[pending]
+    return scores
