@@ -113,6 +113,45 @@ def test_reference_rows_that_run_the_other_way_are_refused(res):
         res.adapt(30 - x, labels=y)
 
 
+@pytest.mark.filterwarnings("ignore::hdlssstat.errors.UnlikeRowWarning")
+@pytest.mark.parametrize("factor", [1, 3])
+def test_controls_alone_cost_nothing_on_skewed_amounts(factor):
+    losses = []
+    for seed in range(0, 18, 3):
+        (y, x), (truth, new) = cohort(seed, effect=1), cohort(seed + 1, 300, 300, effect=1)
+        fitted, controls = hs.fit(y, np.exp(x), max_features=5), cohort(seed + 2, 0, 40)[1]
+        site = fitted.adapt(factor * np.exp(controls), labels="control")
+        losses.append(error(site, truth, factor * np.exp(new)) - error(fitted, truth, np.exp(new)))
+    assert np.mean(losses) < 0.01
+
+
+def test_amounts_that_a_site_gives_as_logarithms_are_not_just_multiplied():
+    (y, x), (truth, new) = cohort(0), cohort(1, 200, 200)
+    site = hs.fit(y, np.exp(x), max_features=5).adapt(cohort(2)[1] + 9, mix="training")
+    assert error(site, truth, new + 9) < 0.15
+
+
+def test_an_assay_that_failed_in_every_reference_row_is_not_adapted_on():
+    (y, x), (truth, new) = cohort(0), cohort(1, 200, 200)
+    fitted = hs.fit(y, x + 9, max_features=4)
+    reference = (cohort(2, 0, 20)[1] + 9).assign(**{fitted.required_features[0]: 0.0})
+    with pytest.warns(AbsentFeatureWarning, match="all have one value"):
+        site = fitted.adapt(reference, labels="control")
+    assert error(site, truth, new + 9) < error(fitted, truth, new + 9) + 0.03
+
+
+def test_adapting_leaves_an_indicator_as_it_is():
+    def with_sex(x, men):
+        return x.iloc[:, :3].assign(male=(np.arange(len(x)) % 10 < men) * 1.0)
+
+    y, x = cohort(0)
+    fitted = hs.fit(y, with_sex(x, 5).assign(male=np.resize([1.0, 0, 0], 80)), "lda")
+    site = fitted.adapt(with_sex(elsewhere(cohort(1)[1]), 9), mix="training")
+    pair = pd.DataFrame({"p0": 2.0, "p1": 2.0, "p2": 2.0, "male": [0.0, 1.0]})
+    gaps = [np.diff(special.logit(each.predict_proba(pair)["case"])) for each in (fitted, site)]
+    assert gaps[1] == pytest.approx(gaps[0])
+
+
 def test_rows_without_a_label_are_used_only_with_a_mix(res):
     y, x = cohort(1, 10, 10)
     some = pd.Series(y).where(np.arange(20) % 2 == 0)

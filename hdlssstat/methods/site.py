@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, reciprocal
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import class_moments
 from hdlssstat.numerics.symbolic import Columns, Program
@@ -29,6 +29,8 @@ _MOVED_ROWS = 30
 _PRIOR_ROWS = 5
 # A site's SD counts as noise up to this many times the target's. Beyond, it is its larger units.
 _WIDEST = 2
+# Amounts whose SD is this share of their mean are skewed, and a few rows say little of that SD.
+_SKEWED = 0.5
 
 
 @record("site.transform")
@@ -40,6 +42,7 @@ class SiteLines(Transform):
     intercepts: FloatArray
     strength: float  # the share of the reference rows' difference that was taken for real
     replaced: Transform | None = None  # the training rows' imputation, which the site's may replace
+    unseen: IntArray | None = None  # the features that the reference rows did not show
 
     def apply(self, rows: Rows) -> Rows:
         one = np.zeros(len(rows), np.intp)
@@ -57,6 +60,28 @@ class SiteLines(Transform):
         return {j: x * self.slopes[j] + self.intercepts[j] for j, x in columns.items()}
 
 
+@record("site.kinds")
+@dataclass(frozen=True, eq=False)
+class Kinds:
+    """What each feature is, which decides how a site may differ in it."""
+
+    is_indicator: BoolArray  # all zeros and ones, which no instrument shifts
+    is_amount: BoolArray  # skewed and never negative, so that a site multiplies it
+    is_continuous: BoolArray  # no row has the value of the one before
+
+    @classmethod
+    def of(cls, x: Matrix, target: Target) -> Kinds:
+        square = target.variance * (1 - 1 / len(x)) + target.mean**2
+        is_indicator = np.isclose(target.typical, 1) & np.isclose(square, target.mean)
+        is_amount, is_continuous = np.zeros((2, x.shape[1]), bool)
+        filled = np.flatnonzero(target.is_centred)
+        for part in x.column_slices(len(filled)):
+            values = x.dense(filled[part])
+            is_amount[filled[part]] = _are_amounts(values, _SKEWED)
+            is_continuous[filled[part]] = (values[1:] != values[:-1]).all(axis=0)
+        return cls(is_indicator, is_amount, is_continuous & ~is_indicator)
+
+
 @record("site.reference")
 @dataclass(frozen=True, eq=False)
 class Reference:
@@ -66,23 +91,25 @@ class Reference:
     # (classes, features): each class's mean less the overall one, as far as new rows bear it out.
     effects: FloatArray | None = None
     scores: FloatArray | None = None  # (classes, classes): each class's mean held-out scores
+    kinds: Kinds | None = None
 
     @classmethod
     def of(cls, sample: Sample, fitted: Fitted[Any], held_out: FloatArray | None) -> Reference:
         """Without the method's held-out scores, it serves only sites of the training mix."""
         moments = sample.moments
         target = Target.of(sample.x, moments.centre, moments.total_variance)
+        kinds = Kinds.of(sample.x, target)
         if held_out is None:
-            return cls(target)
+            return cls(target, kinds=kinds)
         rows = np.flatnonzero(np.isfinite(held_out).all(axis=1))
         if len(np.unique(sample.y[rows])) < sample.n_classes:
-            return cls(target, moments.shifts)
+            return cls(target, moments.shifts, kinds=kinds)
         found = Prediction.of(held_out[rows])
         if fitted.offset is not None:
             found = fitted.offset.apply(found, sample.rows.take(rows), None)
         members = indicator(sample.y[rows], sample.n_classes)
         scores = (members / members.sum(axis=0)).T @ _centred(found.log_posterior)
-        return cls(target, _borne_out(fitted.rule, sample, scores) * moments.shifts, scores)
+        return cls(target, _borne_out(fitted.rule, sample, scores) * moments.shifts, scores, kinds)
 
     def of_mix(self, excess: FloatArray) -> Target:
         """The mean and spread that training rows would have, with each class's share so changed."""
@@ -107,14 +134,15 @@ def at_site(
     """
     impute = getattr(fitted.site, "replaced", None) or fitted.impute
     fitted = replace(fitted, impute=impute, site=None, offset=None)
-    unseen = unseen_columns(fitted, rows)
-    columns = np.setdiff1d(fitted.rule.columns, unseen)
-    whole = reference.of_mix(mix - usual)
+    whole, prepared = reference.of_mix(mix - usual), fitted.prepare(rows).x
+    kinds = reference.kinds or Kinds(*np.zeros((3, len(whole.mean)), bool))
+    unseen = _unseen_columns(fitted, rows, prepared, kinds)
+    columns = np.setdiff1d(fitted.rule.columns, [*unseen, *np.flatnonzero(kinds.is_indicator)])
     target = Target(*(part[columns] for part in astuple(whole)))
     # A wild value in a feature that the rule does not use is no fault.
     is_used = np.isin(np.arange(len(whole.mean)), columns)
     screen = replace(whole, variance=whole.variance * is_used)
-    kept, x = screen.without_faults(fitted.prepare(rows).x)
+    kept, x = screen.without_faults(prepared)
     if fitted.impute is not None and _real_share(x.select(columns), target) > 0:
         # A training value would stand out from the site's own once those are moved.
         rows = rows.take(kept)
@@ -122,6 +150,10 @@ def at_site(
         x = screen.without_faults(fitted.prepare(rows).x)[1]
     strength = _real_share(x.select(columns), target)
     cohort = class_moments(x.select(columns), np.zeros(len(x), np.intp), 1)
+    # A site whose values are negative, or hardly skewed, has another scale, such as logarithms.
+    is_multiplied = kinds.is_amount[columns]
+    is_multiplied[is_multiplied] = _are_amounts(x.dense(columns[is_multiplied]), _SKEWED / 2)
+    target = replace(target, is_centred=target.is_centred & ~is_multiplied)
     own_slopes, own_intercepts = target.reached_from(cohort, prior_rows=_PRIOR_ROWS)
     slopes, intercepts = np.ones(len(is_used)), np.zeros(len(is_used))
     slopes[columns] += strength * (own_slopes - 1)
@@ -130,7 +162,7 @@ def at_site(
     slopes[unseen] -= strength
     faded = np.zeros(len(is_used))
     faded[unseen] = strength * whole.is_centred[unseen]
-    lines = SiteLines(slopes, intercepts + faded * reference.target.mean, strength, impute)
+    lines = SiteLines(slopes, intercepts + faded * reference.target.mean, strength, impute, unseen)
     fitted = replace(fitted, site=lines)
     if reference.scores is None:
         return fitted
@@ -142,14 +174,14 @@ def at_site(
     return replace(fitted, offset=Shift(offsets))
 
 
-def unseen_columns(fitted: Fitted[Any], rows: Rows) -> IntArray:
-    """The rule's columns in which a site's rows have too few values to impute the others from."""
+def _unseen_columns(fitted: Fitted[Any], rows: Rows, prepared: Matrix, kinds: Kinds) -> IntArray:
+    """The rule's columns in which a site's rows have under two values, or an assay's failure."""
     columns, width = fitted.rule.columns, rows.x.shape[1]
-    origins = raw_columns_by_step(fitted.preparation, width)[-1]
-    if origins is None:
-        return columns[:0]
-    seen = len(rows) - np.bincount(rows.x.gaps[1], minlength=width)
-    return columns[seen[origins[columns]] < 2]
+    varying = class_moments(prepared, np.zeros(len(rows), np.intp), 1).varying
+    is_unseen = kinds.is_continuous & ~varying
+    if (origins := raw_columns_by_step(fitted.preparation, width)[-1]) is not None:
+        is_unseen |= (len(rows) - np.bincount(rows.x.gaps[1], minlength=width))[origins] < 2
+    return columns[is_unseen[columns]]
 
 
 def with_training_mix(
@@ -160,6 +192,13 @@ def with_training_mix(
         return fitted
     usual, scores = sample.counts / len(sample), held_out[0].scores if held_out else None
     return at_site(fitted, Reference.of(sample, fitted, scores), rows, usual, usual)
+
+
+def _are_amounts(values: FloatArray, least_share: float) -> BoolArray:
+    """The columns that are never negative, and whose SD is at least that share of their mean."""
+    found = values.min(axis=0) >= 0
+    found[found] = values[:, found].std(axis=0) >= least_share * values[:, found].mean(axis=0)
+    return found
 
 
 def _centred(scores: FloatArray) -> FloatArray:

@@ -74,7 +74,8 @@ def _summed(uniform: FloatArray, trials: FloatArray, chance: FloatArray) -> Floa
     mass, odds = np.exp(trials * np.log1p(-chance)), chance / (1 - chance)
     left, count, draws, pending = uniform - mass, 0, np.zeros(len(mass)), np.arange(len(mass))
     while len(kept := np.flatnonzero((left > 0) & (mass > 0))):
-        pending, left, mass, trials, odds = (v[kept] for v in (pending, left, mass, trials, odds))
+        pending, left, mass = pending[kept], left[kept], mass[kept]
+        trials, odds = trials[kept], odds[kept]
         # Picking out the unfinished cells costs more than a step, so it is done ever more seldom.
         steps = np.zeros(len(kept), np.uint8)
         for count in range(count + 1, count + 3 + min(count // 2, 8)):  # noqa: B020

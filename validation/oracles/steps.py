@@ -248,11 +248,14 @@ def aligned(
     return training + excess @ effects * is_centred, tested
 
 
-def at_site(x: FloatArray, reference: FloatArray, rows: FloatArray) -> FloatArray:
+def at_site(x: FloatArray, reference: FloatArray, rows: FloatArray, multiplied: Any = ()) -> Any:
     """A site's rows, brought toward the training rows as far as its `reference` rows differ."""
     m, own, usual = len(reference), reference.var(axis=0, ddof=1), x.var(axis=0, ddof=1)
-    gain = np.sqrt((m - 1 + 5) / ((m - 1) * own / usual + 5 * np.median(own / usual)))
+    ratio = np.median(np.delete(own / usual, list(multiplied)))
+    gain = np.sqrt((m - 1 + 5) / ((m - 1) * own / usual + 5 * ratio))
     moved = x.mean(axis=0) + gain * (rows - reference.mean(axis=0))
+    for j in multiplied:  # with one typical value added to both totals
+        moved[:, j] = rows[:, j] * (m + 1) / (reference[:, j].sum() / x[:, j].mean() + 1)
     noise = np.minimum((m * own + 5 * usual) / (m + 5), 4 * usual)
     ratio = m * np.mean((reference.mean(axis=0) - x.mean(axis=0)) ** 2 / noise)
     return rows + max(0, 1 - 1 / ratio) * (moved - rows)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from hdlssstat.inputs.matching import aligned
 from hdlssstat.inputs.naming import counted, label_text, listing
 from hdlssstat.inputs.newdata import NewRows
 from hdlssstat.inputs.planner import given_cutoff
-from hdlssstat.methods.site import LEAST_ROWS, at_site, unseen_columns
+from hdlssstat.methods.site import LEAST_ROWS, SiteLines, at_site
 from hdlssstat.models.results.locked import Locked
 from hdlssstat.models.results.training import Training, TrainingData, needed
 from hdlssstat.numerics.arrays import FloatArray, IntArray
@@ -119,10 +119,11 @@ def _for_site(
     )
     fitted = at_site(locked.fitted, reference, used, mix, usual, float(np.mean(y >= 0)))
     _refuse_reversed(fitted, used.take(np.flatnonzero(y >= 0)), y[y >= 0])
-    if len(unseen := locked.features[unseen_columns(fitted, used)]):
+    if len(unseen := locked.features[needed(cast(SiteLines, fitted.site).unseen)]):
         warnings.warn(
-            f"The reference rows lack {counted(len(unseen), 'feature')} ({listing(unseen)}), which "
-            "the adapted model ignores as far as the site differs. Adapt on rows that have values.",
+            f"The reference rows lack {counted(len(unseen), 'feature')} ({listing(unseen)}), or "
+            "all have one value there. The adapted model ignores such a feature as far as the site "
+            "differs. Adapt on rows in which it was measured.",
             AbsentFeatureWarning,
             stacklevel=4,  # the line that called `adapt`
         )

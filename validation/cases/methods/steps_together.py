@@ -167,3 +167,28 @@ def cohort_with_a_fault(_: Trial) -> Checks:
     found = fitted.adapt(new, mix="training").predict_proba(new[2:])
     differences = (np.diff(np.log(each[1] / each[0])) for each in (expected, found))
     yield Check("differences in the other rows' log odds", *differences)
+
+
+@case("PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
+def kinds_at_a_site(_: Trial) -> Checks:
+    """A site's skewed amounts are only multiplied, and an indicator is left as it is.
+
+    The features' SDs are 0.49 and 0.51 of their means in training, and at the site 0.24 and 0.26.
+    The fifth has a negative value in training, and the sixth at the site. The seventh is 0 or 1.
+    """
+    x, new = np.split(frozen_random(51).uniform(size=(36, 7)), [24])
+    x, new = (
+        level * (1 + shares * (rows - rows.mean(axis=0)) / rows.std(axis=0))
+        for rows, level, shares in (
+            (x**2, 1, [0.49, 0.51, 0.51, 0.51, 2, 0.6, 1]),
+            (new**2, 3, [0.5, 0.5, 0.24, 0.26, 0.5, 2, 1]),
+        )
+    )
+    x[:, 6], new[:, 6] = x[:, 6] > 1, new[:, 6] > 1
+    fitted = hs.fit(_CODES, x, "nsc", threshold=0)
+    moved = new.copy()
+    moved[:, :6] = steps.at_site(x[:, :6], new[:, :6], new[:, :6], multiplied=[1, 3])
+    expected = fitted.predict_proba(moved, allow_shift=True)
+    found = fitted.adapt(new, mix="training").predict_proba(new)
+    differences = (np.diff(np.log(each[1] / each[0])) for each in (expected, found))
+    yield Check("differences in the rows' log odds", *differences)
