@@ -237,6 +237,26 @@ def test_a_row_of_zeros_gets_no_call(options, is_counted, tmp_path):
     assert res.unlike(x[:2].mul([0, 1], axis=0)).tolist() == ["every value is zero", ""]
 
 
+def test_the_scale_is_judged_before_components_are_taken():
+    (y, x), (truth, new) = cohort(0, 20, 20, width=2000, effect=3), cohort(1, width=2000, effect=3)
+    fitted = hs.fit(y, x, "nsc", threshold=0, preprocess=[("pca", 10)])
+    assert error(fitted, truth, new) < 0.3
+    assert (fitted.unlike(new[:3] + 4) != "").all()
+
+
+@pytest.mark.parametrize("method", ["rank", "auto"])
+def test_other_rows_of_a_batch_or_a_site_are_not_told_by_their_spread(method):
+    """The classes differ in spread, by less than a batch's own rows do from later ones."""
+    random, y, batch = np.random.default_rng(0), np.arange(360) % 2, np.arange(360) // 2 % 4
+    x = random.normal(size=(360, 1500)) * (1 + 0.12 * y[:, None])
+    moved = x + random.normal(size=(4, 1500))[batch]
+    fitted = hs.fit(y[:64], moved[:64], method, batch=batch[:64])
+    assert fitted.evaluate(y[64:], moved[64:], batch=batch[64:]).error_rate < 0.15
+    truth, new = y[batch == 0], moved[batch == 0]
+    site = hs.fit(y[:64], x[:64], method).adapt(new[16:26], labels=truth[16:26])
+    assert site.evaluate(truth[26:], new[26:]).error_rate < 0.15
+
+
 def test_a_row_of_zeros_is_called_where_zeros_are_usual():
     y, x = cohort(0)
     mutations = (x > 1.5) * 1.0

@@ -12,7 +12,7 @@ from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import class_moments
 from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.postprocess.shifts import Shift
-from hdlssstat.preprocess.batches import Target, on_lines
+from hdlssstat.preprocess.batches import Target, inflation, on_lines
 from hdlssstat.preprocess.impute import Imputation
 from hdlssstat.procedure.contract import HeldOut, Rule, RuleT
 from hdlssstat.procedure.prediction import Prediction
@@ -155,21 +155,26 @@ def at_site(
     is_multiplied[is_multiplied] = _are_amounts(x.dense(columns[is_multiplied]), _SKEWED / 2)
     target = replace(target, is_centred=target.is_centred & ~is_multiplied)
     own_slopes, own_intercepts = target.reached_from(cohort, prior_rows=_PRIOR_ROWS)
-    slopes, intercepts = np.ones(len(is_used)), np.zeros(len(is_used))
-    slopes[columns] += strength * (own_slopes - 1)
-    intercepts[columns] = strength * own_intercepts
-    # What the site adds to a feature that it has not shown is unknown, so that one fades out.
-    slopes[unseen] -= strength
-    faded = np.zeros(len(is_used))
-    faded[unseen] = strength * whole.is_centred[unseen]
-    lines = SiteLines(slopes, intercepts + faded * reference.target.mean, strength, impute, unseen)
-    fitted = replace(fitted, site=lines)
+    own = 1 + strength * (own_slopes - 1), strength * own_intercepts
+
+    def lines(factor: float, faded_to: FloatArray) -> SiteLines:
+        slopes, intercepts = np.ones(len(is_used)), np.zeros(len(is_used))
+        slopes[columns], intercepts[columns] = target.widened(*own, factor)
+        # What the site adds to a feature that it has not shown is unknown, so that one fades out.
+        slopes[unseen] -= strength
+        intercepts[unseen] = strength * (whole.is_centred * faded_to)[unseen]
+        return SiteLines(slopes, intercepts, strength, impute, unseen)
+
+    # Labelled rows stand for other patients, who will spread more widely than they do. Half of
+    # that is beyond the target. Unlabelled rows are mostly themselves the ones to be called.
+    wider = inflation(max(len(x), 2), _PRIOR_ROWS) ** (strength * labelled)
+    tamer = wider ** (-strength / 2)
+    fitted = replace(fitted, site=lines(tamer, reference.target.mean))
     if reference.scores is None:
         return fitted
     # Equal means do not give equal scores under a rule that is not linear. A stated mix is less
     # sure than labels, so its scores and its features then count equally.
-    at_target = replace(lines, intercepts=intercepts + faded * whole.mean)
-    scores = _centred(fitted.rule.log_scores(at_target.apply(Rows(x)).x))
+    scores = _centred(fitted.rule.log_scores(lines(tamer * wider, whole.mean).apply(Rows(x)).x))
     offsets = strength * (1 + labelled) / 2 * (mix @ reference.scores - scores.mean(axis=0))
     return replace(fitted, offset=Shift(offsets))
 

@@ -8,6 +8,7 @@ a trace of its batch that a wide classifier reads as class. So batches are simpl
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -72,6 +73,13 @@ class Target:
         )
         slopes = np.where(self.is_centred, gains, factors)
         return slopes, np.where(self.is_centred, self.mean - gains * mean, 0)
+
+    def widened(
+        self, slopes: FloatArray, intercepts: FloatArray, factor: FloatArray | float
+    ) -> tuple[FloatArray, FloatArray]:
+        """Lines that leave the centred features `factor` times as far from their means."""
+        factors = np.where(self.is_centred, factor, 1)
+        return factors * slopes, factors * intercepts + (1 - factors) * self.mean
 
     def without_faults(self, x: Matrix) -> tuple[IntArray, Matrix]:
         """A cohort's rows that are not wild, and their values without the wild cells.
@@ -167,9 +175,19 @@ class AlignBatches(Step):
         # A batch's only row is centred like any other, or its batch would be learned as its class.
         # But one row cannot tell its batch from itself, so it sets no line for new rows.
         is_alone = sizes[:, None] == 1
-        lines = np.where(is_alone, 1, slopes), np.where(is_alone, 0, intercepts)
+        tamed = target.widened(slopes, intercepts, 1 / inflation(np.maximum(sizes, 2))[:, None])
+        lines = np.where(is_alone, 1, tamed[0]), np.where(is_alone, 0, tamed[1])
         alignment = Alignment(unit, numbers, *lines)
         return alignment, sample.rows.with_features(on_lines(x, place, slopes, restored))
+
+
+def inflation(count: Any, prior_rows: int = _PRIOR_ROWS) -> Any:
+    """How many times as widely other rows spread as the `count` rows that set their lines.
+
+    Those pulled the mean and the SD toward themselves. Over many features that is plain to any rule
+    that heeds distances, and it would give every other row one call.
+    """
+    return np.sqrt((count + 1) / (count - 1) * (1 + 2 / (count - 1 + prior_rows)))
 
 
 def mix_effects(y: IntArray, place: IntArray) -> tuple[FloatArray, FloatArray]:

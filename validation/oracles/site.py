@@ -43,5 +43,9 @@ def site_posteriors(
     ratios = own / variance
     ratios = ((count - 1) * ratios + _PRIOR_ROWS * np.median(ratios)) / (count - 1 + _PRIOR_ROWS)
     moved = rows + strength * (mean + (rows - rows.mean(axis=0)) / np.sqrt(ratios) - rows)
-    offset = strength * (1 + known) / 2 * (mix @ held - scores(moved).mean(axis=0))
+    # Later patients spread more widely than labelled rows, and half of that is beyond the target.
+    wider = ((count + 1) * (count + 6) / (count - 1) / (count + 4)) ** (strength * known / 2)
+    moved = mean + (moved - mean) / wider ** (strength / 2)
+    later = scores(mean + (moved - mean) * wider).mean(axis=0)
+    offset = strength * (1 + known) / 2 * (mix @ held - later)
     return special.softmax(scores(moved) + offset + np.log(usual), axis=1)

@@ -241,11 +241,17 @@ def aligned(
         training[batch == b] = onto(x[batch == b], x[batch == b])
     for b in set(new_batch):
         if len(own := x[batch == b]) >= 2:
-            tested[new_batch == b] = onto(own, new[new_batch == b])
+            moved = onto(own, new[new_batch == b])
+            tamed = x.mean(axis=0) + (moved - x.mean(axis=0)) / _wider(len(own), 10)
+            tested[new_batch == b] = np.where(is_centred, tamed, moved)
     classes = np.eye(codes.max() + 1)[codes]
     effects = np.linalg.lstsq(np.hstack([classes, batches]), training)[0][: classes.shape[1]]
     excess = np.array([classes[batch == b].mean(axis=0) for b in batch]) - classes.mean(axis=0)
     return training + excess @ effects * is_centred, tested
+
+
+def _wider(m: int, prior_rows: int) -> float:
+    return float(np.sqrt((m + 1) / (m - 1) * (m + prior_rows + 1) / (m + prior_rows - 1)))
 
 
 def at_site(x: FloatArray, reference: FloatArray, rows: FloatArray, multiplied: Any = ()) -> Any:

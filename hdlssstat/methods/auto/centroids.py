@@ -33,11 +33,11 @@ def scores_in_folds(method: Centroids, sample: Sample, folds: Sequence[Fold]) ->
         spreads, varying = np.sqrt(within / stack.df), total > 0
         s0 = [percentile(own[own > 0], method.offset_percent) for own in spreads]
         inverse_scale = reciprocal((spreads + np.array(s0)[:, None]) * varying)[:, None]
-        errors = np.sqrt((reciprocal(stack.counts) - 1 / stack.sizes).clip(0))
+        errors = np.sqrt((reciprocal(stack.counts) - reciprocal(stack.sizes)).clip(0))
         offsets, limits = shifts * inverse_scale, errors[..., None] * (method.threshold or 0)
         offsets -= offsets.clip(-limits, limits)
         linear = times(offsets * inverse_scale, data.values.T).mT
         linear -= stack.mean[:, None] @ linear
-        linear[(varying & (within <= 1e-6 * total)).any(axis=1)] = np.nan
+        linear[~varying.any(axis=1) | (varying & (within <= 1e-6 * total)).any(axis=1)] = np.nan
         stack.record(held_out, linear, -row_norms(offsets) / 2)
     return held_out

@@ -40,13 +40,14 @@ class _Recentring:
         self.sizes = own.sum(axis=2)
         self.members = np.dstack([own.mT, batches - own.mT])
         self.means = own * reciprocal(self.sizes)[..., None]
-        overall = training / training.sum(axis=1, keepdims=True)
+        overall = training * reciprocal(training.sum(axis=1, keepdims=True))
         centring = (self.means - overall[:, None]) * (self.sizes > 0)[..., None]
         centring[training.all(axis=1)] = 0
         self.shifts = np.hstack([centring, centring])
-        for shifts, sizes, rows in zip(self.shifts, self.sizes, training > 0, strict=True):
-            excess, solver = mix_effects(y[rows], np.unique(place[rows], return_inverse=True)[1])
-            shifts[np.ix_(np.flatnonzero(sizes), rows)] -= excess @ solver
+        for shifts, rows in zip(self.shifts, training > 0, strict=True):
+            if rows.any():
+                present, among = np.unique(place[rows], return_inverse=True)
+                shifts[np.ix_(present, rows)] -= np.matmul(*mix_effects(y[rows], among))
 
     def of(self, by_row: FloatArray) -> FloatArray:
         return by_row - self.members @ (self.shifts @ by_row)

@@ -174,12 +174,13 @@ class Intake:
             found.append(np.where(is_empty, ALL_ZERO, "").astype(object))
         if training.scale is not None:
             departures = training.scale.departures(rows.x)
+            # Components hide a change of scale, and any new row's are small beside training rows'.
+            if training.unmixed_scale and (x := self.locked.fitted.unmixed(raw)) is not None:
+                departures = training.unmixed_scale.departures(x)._replace(wild=departures.wild)
             found.append(unlike.reasons(departures, self.locked.features))
             # In a few features, a whole table may rightly lie outside the training rows' range.
             if design.features.count >= min(design.counts.sum(), _WIDE) and not is_forced:
                 unlike.refuse_another_scale(departures)
-                if training.unmixed_scale and (x := self.locked.fitted.unmixed(raw)) is not None:
-                    unlike.refuse_another_scale(training.unmixed_scale.departures(x))
         if self.units is not None:
             ratios, shared = self.units.departures(raw.x)
             found.append(unlike.in_other_units(ratios))

@@ -31,10 +31,14 @@ _TRAIN = """train <- function(x, y, batch) {
   line <- function(k) onto(x[batch == k, ], colMeans(x), pooled)
   aligned <- each(x, batch, line); second <- as.numeric(y == 2)
   effect <- coef(lm(aligned ~ second + factor(batch)))["second", ]
+  later <- function(k) function(m) {
+    n <- sum(batch == k); wider <- sqrt((n + 1) * (n + 11) / (n - 1) / (n + 9))
+    t((t(line(k)(m)) - colMeans(x)) / wider + colMeans(x))
+  }
   restored <- aligned + outer(ave(second, batch) - mean(second), effect)
   fit <- pamr::pamr.train(list(x = t(restored), y = y), prior = prior, threshold = c(0, 0.3))
   odds <- function(m) qlogis(pamr::pamr.predict(fit, t(rbind(m, m)), 0.3, "posterior")[, 2])
-  list(line = line, restored = restored,
+  list(line = later, restored = restored,
        used = pamr::pamr.predict(fit, t(x), 0.3, "nonzero"),
        odds = function(m) odds(m)[seq_len(nrow(m))])
 }
