@@ -10,7 +10,7 @@ import pandas as pd
 
 import hdlssstat as hs
 
-METHODS = {"panel": {"max_features": 5}, "nsc": {"method": "nsc"}, "lda": {"method": "lda"}}
+METHODS = {"auto": {}, "panel": {"max_features": 5}} | {m: {"method": m} for m in ("nsc", "lda")}
 AIMS = {
     "confidence 0.9": {"sensitivity": 0.9, "confidence": 0.9},
     "grey zone": {"sensitivity": 0.9, "specificity": 0.9},

@@ -133,7 +133,7 @@ def test_amounts_that_a_site_gives_as_logarithms_are_not_just_multiplied():
 
 def test_an_assay_that_failed_in_every_reference_row_is_not_adapted_on():
     (y, x), (truth, new) = cohort(0), cohort(1, 200, 200)
-    fitted = hs.fit(y, x + 9, max_features=4)
+    fitted = hs.fit(y, x.round(1) + 9, max_features=4)
     reference = (cohort(2, 0, 20)[1] + 9).assign(**{fitted.required_features[0]: 0.0})
     with pytest.warns(AbsentFeatureWarning, match="all have one value"):
         site = fitted.adapt(reference, labels="control")
@@ -150,6 +150,19 @@ def test_adapting_leaves_an_indicator_as_it_is():
     pair = pd.DataFrame({"p0": 2.0, "p1": 2.0, "p2": 2.0, "male": [0.0, 1.0]})
     gaps = [np.diff(special.logit(each.predict_proba(pair)["case"])) for each in (fitted, site)]
     assert gaps[1] == pytest.approx(gaps[0])
+
+
+def test_indicators_that_a_site_codes_otherwise_are_adapted():
+    (y, x), (truth, new) = cohort(0, width=12), cohort(1, width=12)
+    site = hs.fit(y, 1.0 * (x > 0.7)).adapt(1.0 + (new > 0.7), labels=truth)
+    assert error(site, truth, 1.0 + (new > 0.7)) < 0.15
+
+
+def test_controls_alone_keep_markers_that_are_a_hundred_times_as_high_in_cases():
+    (y, x), (truth, new) = cohort(0, effect=8), cohort(1, effect=8)
+    fitted = hs.fit(y, np.exp(0.6 * x), max_features=3)
+    site = fitted.adapt(2 * np.exp(0.6 * cohort(2, 0, 30)[1]), labels="control")
+    assert error(site, truth, 2 * np.exp(0.6 * new)) == 0
 
 
 def test_rows_without_a_label_are_used_only_with_a_mix(res):

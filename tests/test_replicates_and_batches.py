@@ -104,6 +104,15 @@ def test_on_noise_folds_that_share_an_alignment_err_as_those_that_redo_it(n_batc
     assert 0 < np.abs(np.mean(gaps, axis=0)).max() < 0.05
 
 
+@pytest.mark.parametrize("method", ["auto", "nsc"])
+def test_batches_that_are_also_groups_get_no_offset_for_an_effect_that_alignment_removes(method):
+    random, y, site = np.random.default_rng(0), np.arange(660) % 2, np.arange(660) // 2 % 3
+    x = random.normal(size=(660, 200)) + 2 * random.normal(size=(3, 200))[site]
+    x[:, :10] += y[:, None]
+    fitted = hs.fit(y[:60], x[:60], method, batch=site[:60], groups=site[:60])
+    assert fitted.evaluate(y[60:], x[60:], batch=site[60:]).log_loss < 0.35
+
+
 def test_signal_within_batches_is_kept():
     y, x, site = two_sites(0, signal=1.5)
     fitted = hs.fit(y, x, "lda", batch=site)

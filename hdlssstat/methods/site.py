@@ -9,7 +9,7 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.numerics.moments import class_moments
+from hdlssstat.numerics.moments import ClassMoments, class_moments
 from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.postprocess.shifts import Shift
 from hdlssstat.preprocess.batches import Target, inflation, on_lines
@@ -31,6 +31,7 @@ _PRIOR_ROWS = 5
 _WIDEST = 2
 # Amounts whose SD is this share of their mean are skewed, and a few rows say little of that SD.
 _SKEWED = 0.5
+_NOISE = 2**2  # in squared standard errors
 
 
 @record("site.transform")
@@ -66,20 +67,43 @@ class Kinds:
     """What each feature is, which decides how a site may differ in it."""
 
     is_indicator: BoolArray  # all zeros and ones, which no instrument shifts
-    is_amount: BoolArray  # skewed and never negative, so that a site multiplies it
-    is_continuous: BoolArray  # no row has the value of the one before
+    is_continuous: BoolArray  # no value is in as many rows as half of a class
+    # Of a skewed amount, which a site multiplies: the variance over the squared mean, within
+    # classes. It is zero for any other feature.
+    dispersion: FloatArray
 
     @classmethod
-    def of(cls, x: Matrix, target: Target) -> Kinds:
+    def of(cls, sample: Sample, target: Target) -> Kinds:
+        x, moments, reach = sample.x, sample.moments, max(1, sample.counts.min() // 2)
         square = target.variance * (1 - 1 / len(x)) + target.mean**2
         is_indicator = np.isclose(target.typical, 1) & np.isclose(square, target.mean)
         is_amount, is_continuous = np.zeros((2, x.shape[1]), bool)
-        filled = np.flatnonzero(target.is_centred)
+        filled = np.flatnonzero(target.is_centred & ~is_indicator)
         for part in x.column_slices(len(filled)):
-            values = x.dense(filled[part])
+            values = np.sort(x.dense(filled[part]).T).T
             is_amount[filled[part]] = _are_amounts(values, _SKEWED)
-            is_continuous[filled[part]] = (values[1:] != values[:-1]).all(axis=0)
-        return cls(is_indicator, is_amount, is_continuous & ~is_indicator)
+            is_continuous[filled[part]] = (values[reach:] > values[:-reach]).all(axis=0)
+        relative = (moments.squares * reciprocal(moments.means**2)).sum(axis=0)
+        return cls(is_indicator, is_continuous, is_amount * relative / max(1, moments.residual_df))
+
+    @classmethod
+    def unknown(cls, width: int) -> Kinds:
+        return cls(np.zeros(width, bool), np.zeros(width, bool), np.zeros(width))
+
+    def effects(self, moments: ClassMoments, share: float) -> FloatArray:
+        """That share of each class's shift. Of an amount it is a share of the log ratio.
+
+        A ratio keeps all that lies beyond its noise, since a class of far higher values would
+        otherwise swamp the mean of the others.
+        """
+        effects, amounts = share * moments.shifts, np.flatnonzero(self.dispersion)
+        ratios, counts = moments.means[:, amounts] / moments.centre[amounts], moments.counts
+        logs = np.log(ratios.clip(np.finfo(float).tiny))
+        noise = _NOISE * self.dispersion[amounts] / counts[:, None]
+        ratios = np.exp(logs * np.maximum(share, 1 - noise / np.maximum(logs**2, noise)))
+        ratios /= counts @ ratios / counts.sum()
+        effects[:, amounts] = moments.centre[amounts] * (ratios - 1)
+        return effects
 
 
 @record("site.reference")
@@ -98,7 +122,7 @@ class Reference:
         """Without the method's held-out scores, it serves only sites of the training mix."""
         moments = sample.moments
         target = Target.of(sample.x, moments.centre, moments.total_variance)
-        kinds = Kinds.of(sample.x, target)
+        kinds = Kinds.of(sample, target)
         if held_out is None:
             return cls(target, kinds=kinds)
         rows = np.flatnonzero(np.isfinite(held_out).all(axis=1))
@@ -109,15 +133,28 @@ class Reference:
             found = fitted.offset.apply(found, sample.rows.take(rows), None)
         members = indicator(sample.y[rows], sample.n_classes)
         scores = (members / members.sum(axis=0)).T @ _centred(found.log_posterior)
-        return cls(target, _borne_out(fitted.rule, sample, scores) * moments.shifts, scores, kinds)
+        effects = kinds.effects(moments, _borne_out(fitted.rule, sample, scores))
+        return cls(target, effects, scores, kinds)
 
-    def of_mix(self, excess: FloatArray) -> Target:
-        """The mean and spread that training rows would have, with each class's share so changed."""
-        if self.effects is None:
-            return self.target
-        shift = excess @ self.effects
-        variance = self.target.variance + excess @ self.effects**2 - shift**2
-        return replace(self.target, mean=self.target.mean + shift, variance=variance.clip(0))
+    def of_mix(self, mix: FloatArray, usual: FloatArray) -> Target:
+        """The mean and spread that training rows would have, with this mix for their own."""
+        target, effects = self.target, self.effects
+        if effects is None or self.kinds is None:
+            return target
+        shift = (mix - usual) @ effects
+        variance = (target.variance + (mix - usual) @ effects**2 - shift**2).clip(0)
+        # An amount varies in proportion to its level.
+        means, is_amount = target.mean + effects, self.kinds.dispersion > 0
+        own, given = (
+            (1 + self.kinds.dispersion) * (each @ means**2) - (each @ means) ** 2
+            for each in (mix, usual)
+        )
+        return Target(
+            target.mean + shift,
+            np.where(is_amount, target.variance * own * reciprocal(given), variance),
+            target.is_centred,
+            target.typical * (1 + is_amount * shift * reciprocal(target.mean)),
+        )
 
 
 def at_site(
@@ -134,10 +171,13 @@ def at_site(
     """
     impute = getattr(fitted.site, "replaced", None) or fitted.impute
     fitted = replace(fitted, impute=impute, site=None, offset=None)
-    whole, prepared = reference.of_mix(mix - usual), fitted.prepare(rows).x
-    kinds = reference.kinds or Kinds(*np.zeros((3, len(whole.mean)), bool))
+    whole, prepared = reference.of_mix(mix, usual), fitted.prepare(rows).x
+    kinds = reference.kinds or Kinds.unknown(len(whole.mean))
     unseen = _unseen_columns(fitted, rows, prepared, kinds)
-    columns = np.setdiff1d(fitted.rule.columns, [*unseen, *np.flatnonzero(kinds.is_indicator)])
+    indicators = np.flatnonzero(kinds.is_indicator)
+    recoded = prepared.select(indicators).mapped(lambda values, _: values * (values - 1))
+    unchanged = indicators[abs(recoded.stored()).sum(axis=0) == 0]
+    columns = np.setdiff1d(fitted.rule.columns, [*unseen, *unchanged])
     target = Target(*(part[columns] for part in astuple(whole)))
     # A wild value in a feature that the rule does not use is no fault.
     is_used = np.isin(np.arange(len(whole.mean)), columns)
@@ -151,7 +191,7 @@ def at_site(
     strength = _real_share(x.select(columns), target)
     cohort = class_moments(x.select(columns), np.zeros(len(x), np.intp), 1)
     # A site whose values are negative, or hardly skewed, has another scale, such as logarithms.
-    is_multiplied = kinds.is_amount[columns]
+    is_multiplied = kinds.dispersion[columns] > 0
     is_multiplied[is_multiplied] = _are_amounts(x.dense(columns[is_multiplied]), _SKEWED / 2)
     target = replace(target, is_centred=target.is_centred & ~is_multiplied)
     own_slopes, own_intercepts = target.reached_from(cohort, prior_rows=_PRIOR_ROWS)

@@ -106,6 +106,24 @@ class Alignment(Transform):
     batches: IntArray
     slopes: FloatArray  # (batches, features)
     intercepts: FloatArray
+    sizes: IntArray | None = None  # the training rows of each batch
+    target: Target | None = None
+
+    def completed_by(self, whole: Transform) -> Alignment:
+        """A batch that the fold lacks takes the lines that all its rows set, without their labels.
+
+        New rows of that batch will be aligned, so its held-out rows must be too.
+        """
+        assert isinstance(whole, Alignment)
+        assert not (whole.target is None or whole.sizes is None or self.sizes is None)
+        is_known = self.sizes > 1
+        if is_known.sum() == len(whole.batches) or (whole.unit is None) != (self.unit is None):
+            return self
+        wider = np.where(whole.sizes > 1, inflation(whole.sizes.clip(2)), 1)[:, None]
+        slopes, intercepts = whole.target.widened(whole.slopes, whole.intercepts, wider)
+        place = whole.batches.searchsorted(self.batches[is_known])
+        slopes[place], intercepts[place] = self.slopes[is_known], self.intercepts[is_known]
+        return Alignment(self.unit, whole.batches, slopes, intercepts)
 
     def apply(self, rows: Rows) -> Rows:
         x, batch = _compressed(rows.x, self.unit), rows.context.batch
@@ -177,7 +195,7 @@ class AlignBatches(Step):
         is_alone = sizes[:, None] == 1
         tamed = target.widened(slopes, intercepts, 1 / inflation(np.maximum(sizes, 2))[:, None])
         lines = np.where(is_alone, 1, tamed[0]), np.where(is_alone, 0, tamed[1])
-        alignment = Alignment(unit, numbers, *lines)
+        alignment = Alignment(unit, numbers, *lines, sizes, target)
         return alignment, sample.rows.with_features(on_lines(x, place, slopes, restored))
 
 

@@ -72,7 +72,10 @@ def _run_fold(
     try:
         training = sample.without(fold.absent)
         if training.is_learnable:
-            answer = learn(training, transformed(test, training.transforms[n_shared:]))
+            redone = zip(training.transforms[n_shared:], sample.transforms[n_shared:], strict=True)
+            answer = learn(
+                training, transformed(test, [own.completed_by(of) for own, of in redone])
+            )
         else:
             answer = guess(training, test)
     except DataError as error:

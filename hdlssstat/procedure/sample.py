@@ -48,6 +48,10 @@ class Transform(ABC):
     def describe(self) -> str:
         """What was done, as a clause for the summary, such as "took logarithms"."""
 
+    def completed_by(self, whole: Transform) -> Transform:
+        """As an inner fold's held-out rows meet it, given what the whole sample taught its step."""
+        return self
+
     def inference(self) -> str:
         """What the step took the data to show, where that changed what it did."""
         return ""

@@ -88,6 +88,8 @@ def unpenalised_columns(t: Trial) -> Checks:
     yield Check("a panel", r["posterior"], panel.predict_proba(t.new))
     used = np.flatnonzero(np.abs(r["beta"]).reshape(t.x.shape[1] + 1, -1)[1:].sum(axis=1) > 1e-9)
     yield Check("its features", used, panel.required_features)
+    full = t.fit("logistic", max_features=3, include=[0, 1]).panel_path.index
+    yield Check("included features count toward the size", 3, full.max())
     yield Check("at most six", True, len(used) <= 6 and panel.panel_path.index.max() <= 6)
 
 

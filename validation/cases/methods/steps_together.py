@@ -14,7 +14,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import reads
 from ...oracles import steps
 from ...oracles.panel import NaivePanel
-from ...oracles.witness import Watched
+from ...oracles.witness import Watched, Witness
 from ...problems import drawn_by_case, frozen_random
 
 case = Catalogue()
@@ -192,3 +192,14 @@ def kinds_at_a_site(_: Trial) -> Checks:
     found = fitted.adapt(new, mix="training").predict_proba(new)
     differences = (np.diff(np.log(each[1] / each[0])) for each in (expected, found))
     yield Check("differences in the rows' log odds", *differences)
+
+
+@case("PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
+def batches_that_folds_lack(_: Trial) -> Checks:
+    """Where an inner fold holds a whole batch out, that batch's rows are aligned by themselves."""
+    batch, witness = np.arange(24) // 2 % 3, Witness()
+    x = frozen_random(52).standard_normal((24, 5)) + batch[:, None]
+    hs.fit(_CODES, x, "lda", batch=batch, groups=batch, preprocess=[witness], calibrate=True)
+    # Each batch has the same mix, so that no class effect is given back.
+    expected = np.sort(steps.aligned(_CODES, x, batch, x, batch)[0], axis=0)
+    yield Check("held-out rows", expected, np.sort(np.vstack(witness.applied[:3]), axis=0))

@@ -7,6 +7,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+import hdlssstat as hs
+
 from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import families
@@ -40,17 +42,20 @@ def restated(t: Trial) -> Checks:
 def at_a_site(t: Trial) -> Checks:
     """A site's risks, from labelled reference rows, from a stated mix, and from both.
 
-    Give the site its own gain and level in each feature, and mostly rows of the first class.
+    Give the site its own gain and level in each feature, and mostly rows of the first class. Make
+    two features skewed amounts.
     """
     rows = (t.new_y == "A") | (np.arange(len(t.new)) % 3 == 0)
     known, x = t.new_y[rows], (1.3 * t.new + np.linspace(-1, 2, t.x.shape[1]))[rows]
-    fitted, mix = t.fit("lda", groups=families(t.codes)), np.array([0.9, 0.1])
+    own, mix = t.x.copy(), np.array([0.9, 0.1])
+    own[:, :2], x[:, :2] = np.exp(own[:, :2] + np.outer(t.codes, [0, 1.5])), np.exp(x[:, :2] / 1.3)
+    fitted = hs.fit(t.y, own, "lda", groups=families(t.codes))
     half = np.arange(len(x)) % 2 == 0
     stated, counts = {"A": 0.9, "B": 0.1}, known[:, None] == t.classes
-    held = linear_refits(t.codes, t.x, splits_by(families(t.codes), t.y), np.ones(2) / 2)
+    held = linear_refits(t.codes, own, splits_by(families(t.codes), t.y), np.ones(2) / 2)
     for name, is_known in (("labels", half | True), ("a mix", half & False), ("both", half)):
         shares = np.where(is_known[:, None], counts, mix).mean(axis=0)
-        expected = site_posteriors(t.codes, t.x, np.log(held), x, shares, is_known.mean())
+        expected = site_posteriors(t.codes, own, np.log(held), x, shares, is_known.mean())
         site = fitted.adapt(x, labels=np.where(is_known, known.astype(object), np.nan), mix=stated)
         yield Check(name, expected, site.predict_proba(x))
 
