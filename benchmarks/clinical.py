@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 
 import hdlssstat as hs
 
-LEVEL, SET_SPLITS, DRAWS = 0.9, 2, 60
+LEVEL, SET_SPLITS, DRAWS, CUTOFF_DRAWS = 0.9, 2, 60, 300
 FITS = {
     "auto": {},
     "panel": {"max_features": 10},
@@ -94,7 +94,7 @@ def simulate():
     show("The summary's AUC of a ten-gene panel on shuffled labels", areas.agg(["mean", "sem"]))
     found = {
         (name, shift): Parallel(-1)(
-            delayed(true_sensitivity)(options, shift, seed) for seed in range(DRAWS)
+            delayed(true_sensitivity)(options, shift, seed) for seed in range(CUTOFF_DRAWS)
         )
         for name, options in FITS.items()
         for shift in (0.7, 1.5)

@@ -37,6 +37,14 @@ def test_genotypes_scores_and_pixels_are_not_taken_for_counts(levels):
     assert hs.fit(np.arange(20) % 2, x).fitted.preparation == ()
 
 
+@pytest.mark.parametrize("seed", [1, 10, 18])
+def test_genotypes_beside_a_measurement_are_not_taken_for_logarithms_of_counts(seed):
+    random, y = np.random.default_rng(seed), np.arange(12) % 2
+    x = np.digitize(random.normal(size=60) + random.normal(size=(12, 60)), [-0.5, 1]) * 1.0
+    x[:, 0] = y * (random.integers(1, 50, 12) + 0.5 * (seed == 1))
+    assert hs.AutoClassifier(y, x).profile.name == "measurements"
+
+
 def test_a_panel_does_not_learn_which_class_has_more_gaps():
     random, areas = np.random.default_rng(0), []
     y = np.arange(460) % 2

@@ -107,7 +107,10 @@ def _candidates(x: Matrix, is_whole: bool) -> Iterator[tuple[Form, FloatArray]]:
     """
     first = x.detach(slice(0, len(x), 1 + len(x) // _FIRST_ROWS))
     has_zeros = bool(np.median(detection_limits(first)[1]) * x.shape[1] > 1)
-    forms = [form for form in _FORMS if _is_possible(form, first)]
+    # Logarithms without decimals would have lost their counts, though genotypes pass for them.
+    filled, decimals = ((v > 0).any(axis=0).sum() for v in (abs(first.dense()), first.dense() % 1))
+    could_be = _FORMS if decimals > (1 - _NEARLY_ALL_FEATURES) * filled else _FORMS[:1]
+    forms = [form for form in could_be if _is_possible(form, first)]
     for recover, rows in [(_by_row, first), (_unscaled, first), (_by_feature, x)][: 2 + has_zeros]:
         fits = np.round([_wholeness(recover(form, rows)[1]) for form in forms], 2)
         if is_whole and Form() in forms and recover is _by_row:
