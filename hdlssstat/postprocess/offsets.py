@@ -69,4 +69,6 @@ def batch_offsets(held_out: FloatArray, rows: BoolArray, sample: Sample) -> Offs
         is_real = probability_real(explained, len(scores), sample.n_classes - 1)
     offsets = is_real * mixes @ effects - means
     # They average zero, so that a new batch is scored like an average one.
-    return Offsets(numbers, offsets - offsets[place].sum(axis=0) / max(1, len(place)))
+    offsets -= offsets[place].sum(axis=0) / max(1, len(place))
+    # One row cannot tell its batch from itself, and would pass its class on to the next.
+    return Offsets(numbers, offsets * (members.sum(axis=0) > 1)[:, None])

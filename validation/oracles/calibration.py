@@ -110,9 +110,8 @@ def batch_offsets(codes: IntArray, held: FloatArray, batch: IntArray) -> FloatAr
     real = special.expit((n * np.log(without / with_class) - (len(effects) - 1) * np.log(n)) / 2)
     real *= np.trace(effects - effects.mean(axis=0)) > 0
     parts = real * classes @ effects - scores
-    return np.array([parts[batch == b].mean(axis=0) for b in range(batch.max() + 1)]) - parts.mean(
-        0
-    )
+    means = np.array([parts[batch == b].mean(axis=0) for b in range(batch.max() + 1)])
+    return np.where(np.bincount(batch)[:, None] > 1, means - parts.mean(axis=0), 0)
 
 
 def _weights(codes: IntArray, groups: IntArray | None) -> FloatArray:
