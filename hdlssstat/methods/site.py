@@ -10,6 +10,7 @@ import numpy as np
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import ClassMoments, class_moments
+from hdlssstat.numerics.scores import row_centred
 from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.postprocess.shifts import Shift
 from hdlssstat.preprocess.batches import Target, inflation, on_lines
@@ -132,7 +133,7 @@ class Reference:
         if fitted.offset is not None:
             found = fitted.offset.apply(found, sample.rows.take(rows), None)
         members = indicator(sample.y[rows], sample.n_classes)
-        scores = (members / members.sum(axis=0)).T @ _centred(found.log_posterior)
+        scores = (members / members.sum(axis=0)).T @ row_centred(found.log_posterior)
         effects = kinds.effects(moments, _borne_out(fitted.rule, sample, scores))
         return cls(target, effects, scores, kinds)
 
@@ -214,7 +215,7 @@ def at_site(
         return fitted
     # Equal means do not give equal scores under a rule that is not linear. A stated mix is less
     # sure than labels, so its scores and its features then count equally.
-    scores = _centred(fitted.rule.log_scores(lines(tamer * wider, whole.mean).apply(Rows(x)).x))
+    scores = row_centred(fitted.rule.log_scores(lines(tamer * wider, whole.mean).apply(Rows(x)).x))
     offsets = strength * (1 + labelled) / 2 * (mix @ reference.scores - scores.mean(axis=0))
     return replace(fitted, offset=Shift(offsets))
 
@@ -246,10 +247,6 @@ def _are_amounts(values: FloatArray, least_share: float) -> BoolArray:
     return found
 
 
-def _centred(scores: FloatArray) -> FloatArray:
-    return scores - scores.mean(axis=1, keepdims=True)
-
-
 def _borne_out(rule: Rule, sample: Sample, scores: FloatArray) -> float:
     """How much of the difference between the class means held-out `scores` show, from 0 to 1.
 
@@ -259,7 +256,7 @@ def _borne_out(rule: Rule, sample: Sample, scores: FloatArray) -> float:
     rows, shifts = np.arange(0, len(sample), 1 + len(sample) // _MOVED_ROWS), sample.moments.shifts
     residuals = sample.x.detach(rows).dense() - shifts[sample.y[rows]]
     implied = np.array(
-        [_centred(rule.log_scores(Matrix(residuals + own))).mean(axis=0) for own in shifts]
+        [row_centred(rule.log_scores(Matrix(residuals + own))).mean(axis=0) for own in shifts]
     )
     shares = sample.counts / len(sample)
     found, expected = (shares @ (each.diagonal() - shares @ each) for each in (scores, implied))

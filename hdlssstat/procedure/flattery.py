@@ -7,6 +7,7 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray
 from hdlssstat.numerics.ranks import column_ranks
+from hdlssstat.numerics.scores import row_centred
 from hdlssstat.procedure.contract import Adjuster, HeldOut
 from hdlssstat.procedure.folds import FEW_FOLDS, Fold, fold_numbers
 from hdlssstat.procedure.sample import Sample
@@ -27,7 +28,7 @@ def unflattered(
         return last
     parts, moves = fold_numbers(folds, len(sample)) % FEW_FOLDS, np.zeros(last.scores.shape)
     whole = np.isfinite(last.scores).all(axis=1)
-    own = _centred(last.scores[whole])
+    own = row_centred(last.scores[whole])
     for part in np.unique(parts[whole]) if len(folds) > 1 else ():
         kept = parts != part
         other = replace(first, is_heeded=kept)
@@ -36,16 +37,12 @@ def unflattered(
         for adjuster in adjusters:
             other = adjuster.fit(other, sample)[1]
         # Some choices make a rule far surer than others, and the cut-off is for the final one.
-        rivals = _at_ranks(own, _centred(other.scores[whole]))
+        rivals = _at_ranks(own, row_centred(other.scores[whole]))
         moves[whole & ~kept] = (rivals - own)[~kept[whole]]
     # A row sways the tuning as much again by its part in the other rows' scores.
     for k in np.unique(sample.y[whole]):
         moves[whole & (sample.y == k)] += moves[whole & (sample.y == k)].mean(axis=0)
     return replace(last, scores=last.scores + moves)
-
-
-def _centred(scores: FloatArray) -> FloatArray:
-    return scores - scores.mean(axis=1, keepdims=True)
 
 
 def _at_ranks(own: FloatArray, rivals: FloatArray) -> FloatArray:

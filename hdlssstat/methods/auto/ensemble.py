@@ -179,7 +179,7 @@ def _gains_by_recentring(sample: Sample) -> bool:
 
 def _refitted(sample: Sample, folds: list[Fold], wanted: Set[str]) -> list[Candidate]:
     found = _candidates(sample, [], wanted)
-    score = partial(_member_scores, wanted, [candidate.name for candidate in found])
+    score = partial(_member_scores, [candidate.name for candidate in found])
     scores = held_out_scores(score, sample, folds, len(found))
     return [replace(one, held_out=own) for one, own in zip(found, scores, strict=True)]
 
@@ -190,9 +190,9 @@ def _candidates(sample: Sample, folds: list[Fold], wanted: Set[str]) -> list[Can
     return list(candidates(screened, sample, folds, wanted))
 
 
-def _member_scores(wanted: Set[str], names: list[str], training: Sample, test: Rows) -> FloatArray:
+def _member_scores(names: list[str], training: Sample, test: Rows) -> FloatArray:
     """The named members' scores. One that the fold is too small for has no opinion."""
-    members = {candidate.name: candidate.member for candidate in _candidates(training, [], wanted)}
+    members = {each.name: each.member for each in _candidates(training, [], set(names))}
     present = [place for place, name in enumerate(names) if name in members]
     scores = np.zeros((len(names), len(test), training.n_classes))
     scores[present] = _scores(
