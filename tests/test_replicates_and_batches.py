@@ -97,7 +97,7 @@ def test_on_noise_folds_that_share_an_alignment_err_as_those_that_redo_it(n_batc
         random, batch = np.random.default_rng(seed), np.arange(48) % n_batches
         y = random.random(48) < np.where(batch % 2, 0.7, 0.3)
         x = random.normal(size=(48, 7000)) + random.normal(size=(n_batches, 7000))[batch]
-        shared = hs.fit(y, x, batch=batch, groups=False).members["error"].filter(like="LDA")
+        shared = hs.fit(y, x, batch=batch, groups=False).members["error"].filter(regex="LDA|Shr")
         with lowered(THREADED_CELLS=np.inf):
             redone = hs.fit(y, x, batch=batch, groups=False).members["error"]
         gaps.append(shared - redone[shared.index])

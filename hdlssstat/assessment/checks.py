@@ -123,7 +123,8 @@ def _totals_and_limits(raw: Sample, profile: Profile) -> tuple[FloatArray, Float
     """Of the counts, where they can be recovered. A total allows for its row's gaps."""
     x = raw.x
     if profile.form is not None:
-        x = Matrix(Reads.of(profile.form, x).counts_of(profile.form.possible_amounts(x)).rint())
+        amounts = Matrix(profile.form.possible_amounts(x))
+        x = Matrix(Reads.of(profile.form, x).counts_of(amounts).by_row.rint())
     sums = np.concatenate([np.nansum(block, axis=1) for _, block in x.row_blocks()])
     totals = sums / np.maximum(1 - _gap_shares(raw), 1 / raw.n_features)
     # Totals that were made equal still differ by rounding.

@@ -9,7 +9,7 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.numerics.moments import ClassMoments, class_moments
+from hdlssstat.numerics.moments import ClassMoments, pooled_moments
 from hdlssstat.numerics.scores import row_centred
 from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.postprocess.shifts import Shift
@@ -121,34 +121,35 @@ class Reference:
     @classmethod
     def of(cls, sample: Sample, fitted: Fitted[Any], held_out: FloatArray | None) -> Reference:
         """Without the method's held-out scores, it serves only sites of the training mix."""
-        moments = sample.moments
-        target = Target.of(sample.x, moments.centre, moments.total_variance)
-        kinds = Kinds.of(sample, target)
-        if held_out is None:
-            return cls(target, kinds=kinds)
-        rows = np.flatnonzero(np.isfinite(held_out).all(axis=1))
-        if len(np.unique(sample.y[rows])) < sample.n_classes:
-            return cls(target, moments.shifts, kinds=kinds)
-        found = Prediction.of(held_out[rows])
-        if fitted.offset is not None:
-            found = fitted.offset.apply(found, sample.rows.take(rows), None)
-        members = indicator(sample.y[rows], sample.n_classes)
-        scores = (members / members.sum(axis=0)).T @ row_centred(found.log_posterior)
-        effects = kinds.effects(moments, _borne_out(fitted.rule, sample, scores))
-        return cls(target, effects, scores, kinds)
+        found, moments = cls.for_training_mix(sample, fitted, held_out), sample.moments
+        if found.scores is None:
+            return replace(found, effects=None if held_out is None else moments.shifts)
+        share = _borne_out(fitted.rule, sample, found.scores)
+        return replace(found, effects=found.known_kinds.effects(moments, share))
+
+    @classmethod
+    def for_training_mix(
+        cls, sample: Sample, fitted: Fitted[Any], held_out: FloatArray | None
+    ) -> Reference:
+        target = Target.of(sample.x, sample.moments.centre, sample.moments.total_variance)
+        scores = None if held_out is None else _class_scores(sample, fitted, held_out)
+        return cls(target, None, scores, Kinds.of(sample, target))
+
+    @property
+    def known_kinds(self) -> Kinds:
+        return self.kinds or Kinds.unknown(len(self.target.mean))
 
     def of_mix(self, mix: FloatArray, usual: FloatArray) -> Target:
         """The mean and spread that training rows would have, with this mix for their own."""
-        target, effects = self.target, self.effects
-        if effects is None or self.kinds is None:
+        target, effects, dispersion = self.target, self.effects, self.known_kinds.dispersion
+        if effects is None:
             return target
         shift = (mix - usual) @ effects
         variance = (target.variance + (mix - usual) @ effects**2 - shift**2).clip(0)
         # An amount varies in proportion to its level.
-        means, is_amount = target.mean + effects, self.kinds.dispersion > 0
+        means, is_amount = target.mean + effects, dispersion > 0
         own, given = (
-            (1 + self.kinds.dispersion) * (each @ means**2) - (each @ means) ** 2
-            for each in (mix, usual)
+            (1 + dispersion) * (each @ means**2) - (each @ means) ** 2 for each in (mix, usual)
         )
         return Target(
             target.mean + shift,
@@ -173,15 +174,14 @@ def at_site(
     impute = getattr(fitted.site, "replaced", None) or fitted.impute
     fitted = replace(fitted, impute=impute, site=None, offset=None)
     whole, prepared = reference.of_mix(mix, usual), fitted.prepare(rows).x
-    kinds = reference.kinds or Kinds.unknown(len(whole.mean))
+    kinds = reference.known_kinds
     unseen = _unseen_columns(fitted, rows, prepared, kinds)
-    indicators = np.flatnonzero(kinds.is_indicator)
-    recoded = prepared.select(indicators).mapped(lambda values, _: values * (values - 1))
-    unchanged = indicators[abs(recoded.stored()).sum(axis=0) == 0]
-    columns = np.setdiff1d(fitted.rule.columns, [*unseen, *unchanged])
+    is_used = np.zeros(len(whole.mean), bool)
+    is_used[fitted.rule.columns] = True
+    is_used[unseen] = is_used[_coded_alike(prepared, kinds)] = False
+    columns = np.flatnonzero(is_used)
     target = Target(*(part[columns] for part in astuple(whole)))
     # A wild value in a feature that the rule does not use is no fault.
-    is_used = np.isin(np.arange(len(whole.mean)), columns)
     screen = replace(whole, variance=whole.variance * is_used)
     kept, x = screen.without_faults(prepared)
     if fitted.impute is not None and _real_share(x.select(columns), target) > 0:
@@ -189,13 +189,13 @@ def at_site(
         rows = rows.take(kept)
         fitted = replace(fitted, impute=cast(Imputation, fitted.impute).within(rows.x))
         x = screen.without_faults(fitted.prepare(rows).x)[1]
-    strength = _real_share(x.select(columns), target)
-    cohort = class_moments(x.select(columns), np.zeros(len(x), np.intp), 1)
+    used = x.select(columns)
+    strength = _real_share(used, target)
     # A site whose values are negative, or hardly skewed, has another scale, such as logarithms.
     is_multiplied = kinds.dispersion[columns] > 0
     is_multiplied[is_multiplied] = _are_amounts(x.dense(columns[is_multiplied]), _SKEWED / 2)
     target = replace(target, is_centred=target.is_centred & ~is_multiplied)
-    own_slopes, own_intercepts = target.reached_from(cohort, prior_rows=_PRIOR_ROWS)
+    own_slopes, own_intercepts = target.reached_from(pooled_moments(used), prior_rows=_PRIOR_ROWS)
     own = 1 + strength * (own_slopes - 1), strength * own_intercepts
 
     def lines(factor: float, faded_to: FloatArray) -> SiteLines:
@@ -220,10 +220,17 @@ def at_site(
     return replace(fitted, offset=Shift(offsets))
 
 
+def _coded_alike(prepared: Matrix, kinds: Kinds) -> IntArray:
+    """The indicators that are all zeros and ones at the site too."""
+    indicators = np.flatnonzero(kinds.is_indicator)
+    recoded = prepared.select(indicators).mapped(lambda values, _: values * (values - 1))
+    return indicators[abs(recoded.stored()).sum(axis=0) == 0]
+
+
 def _unseen_columns(fitted: Fitted[Any], rows: Rows, prepared: Matrix, kinds: Kinds) -> IntArray:
     """The rule's columns in which a site's rows have under two values, or an assay's failure."""
     columns, width = fitted.rule.columns, rows.x.shape[1]
-    varying = class_moments(prepared, np.zeros(len(rows), np.intp), 1).varying
+    varying = pooled_moments(prepared).varying
     is_unseen = kinds.is_continuous & ~varying
     if (origins := raw_columns_by_step(fitted.preparation, width)[-1]) is not None:
         is_unseen |= (len(rows) - np.bincount(rows.x.gaps[1], minlength=width))[origins] < 2
@@ -237,7 +244,19 @@ def with_training_mix(
     if len(rows) < LEAST_ROWS or len(fitted.rule.columns) == 0:
         return fitted
     usual, scores = sample.counts / len(sample), held_out[0].scores if held_out else None
-    return at_site(fitted, Reference.of(sample, fitted, scores), rows, usual, usual)
+    return at_site(fitted, Reference.for_training_mix(sample, fitted, scores), rows, usual, usual)
+
+
+def _class_scores(sample: Sample, fitted: Fitted[Any], held_out: FloatArray) -> FloatArray | None:
+    """Each class's mean held-out scores; None if a class has no row that was scored in full."""
+    rows = np.flatnonzero(np.isfinite(held_out).all(axis=1))
+    if len(np.unique(sample.y[rows])) < sample.n_classes:
+        return None
+    found = Prediction.of(held_out[rows])
+    if fitted.offset is not None:
+        found = fitted.offset.apply(found, sample.rows.take(rows), None)
+    members = indicator(sample.y[rows], sample.n_classes)
+    return (members / members.sum(axis=0)).T @ row_centred(found.log_posterior)
 
 
 def _are_amounts(values: FloatArray, least_share: float) -> BoolArray:
@@ -265,7 +284,7 @@ def _borne_out(rule: Rule, sample: Sample, scores: FloatArray) -> float:
 
 def _real_share(x: Matrix, target: Target) -> float:
     """The share of the rows' difference from a target that their own noise does not explain."""
-    moments = class_moments(x, np.zeros(len(x), np.intp), 1)
+    moments = pooled_moments(x)
     variance = _PRIOR_ROWS * target.variance + len(x) * moments.total_variance
     unit = reciprocal(np.minimum(variance / (_PRIOR_ROWS + len(x)), _WIDEST**2 * target.variance))
     ratio = len(x) * np.sum((moments.centre - target.mean) ** 2 * unit) / ((unit > 0).sum() or 1)

@@ -69,6 +69,11 @@ def percentile(values: FloatArray, percent: float) -> float:
     return float(order_statistic(values, percent / 100 * (len(values) - 1)))
 
 
+def median(values: FloatArray) -> FloatArray:
+    """Along the last axis. It is quicker than `np.median`."""
+    return order_statistic(np.ascontiguousarray(values), (values.shape[-1] - 1) / 2)
+
+
 def order_statistic(
     values: FloatArray, position: float, scale: Callable[[FloatArray], FloatArray] = np.asarray
 ) -> FloatArray:

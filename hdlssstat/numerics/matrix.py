@@ -172,6 +172,27 @@ class Matrix:
             mapped[part] = function(block, ALL)
         return Matrix(mapped)
 
+    def divided(self, by_row: FloatArray) -> Matrix:
+        """Each row over its own number."""
+        if not self.is_sparse:
+            return Matrix(self.dense() / by_row[:, None])
+        cells = self.by_row.astype(np.float64)
+        cells.data /= by_row[self.owners]
+        return Matrix(cells)
+
+    def filled(self, values: FloatArray | float) -> Matrix:
+        """With these values in its `gaps`."""
+        if len(self.gaps[0]) == 0:
+            return self
+        if self.is_sparse:
+            cells = self.by_row.copy()
+            cells.data[np.isnan(cells.data)] = values
+            cells.eliminate_zeros()
+        else:
+            cells = self.copy()
+            cells[self.gaps] = values
+        return Matrix(cells)
+
     @cached_property
     def gaps(self) -> tuple[IntArray, IntArray]:
         """The row and the column of each missing cell, row by row."""

@@ -83,6 +83,12 @@ def class_moments(x: Matrix, y: IntArray, n_classes: int) -> ClassMoments:
     return ClassMoments(np.bincount(y, minlength=n_classes), means, squares)
 
 
+def pooled_moments(x: Matrix) -> ClassMoments:
+    """Moments of all the rows, as one class."""
+    means, squares = _moments(x)
+    return ClassMoments(np.array([len(x)]), means[None], squares[None])
+
+
 def moments_without(whole: ClassMoments, x: Matrix, y: IntArray, gone: IntArray) -> ClassMoments:
     """Moments of `x` less the rows `gone`, in time proportional to the rows that leave.
 

@@ -22,7 +22,7 @@ from hdlssstat.numerics.arrays import (
     reciprocal,
 )
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.numerics.moments import ClassMoments, class_moments
+from hdlssstat.numerics.moments import ClassMoments, class_moments, pooled_moments
 from hdlssstat.numerics.symbolic import Columns, Program, call
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
@@ -86,7 +86,7 @@ class Target:
 
         Either would set the spread of all the others.
         """
-        varying = class_moments(x, np.zeros(len(x), np.intp), 1).varying
+        varying = pooled_moments(x).varying
         columns = np.flatnonzero(varying & self.is_centred & (self.variance > 0))
         if len(columns) == 0:
             return np.arange(len(x)), x

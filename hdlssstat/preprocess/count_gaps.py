@@ -7,7 +7,6 @@ classifier the depth that the next step removes.
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +17,7 @@ from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciproca
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Columns, Program
 from hdlssstat.preprocess.impute import Imputation, ImputeWithDraws
-from hdlssstat.preprocess.reads import Form, Reads, count_keys
+from hdlssstat.preprocess.reads import Form, Reads
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step
 from hdlssstat.records import record
@@ -40,13 +39,13 @@ class CountImputation(Imputation):
 
     def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
         (row, column), amounts = rows.x.gaps, self.reads.form.amounts(rows.x)
-        units = self.reads.units(amounts, row, column)
-        totals = self.reads.counts_of(amounts).sum(axis=1)
+        by_row, by_feature = self.reads.units(amounts)
+        totals = amounts.stored() @ (1 / by_feature) / by_row
         depths = _depths(rows.x, totals, self.shares)
         chance = self.of_shares.gap_values(rows, measured).clip(0, 1)
         uniform = hashing.cell_uniforms(row, self.keys[column], np.rint(totals)[row])
         drawn = hashing.binomial_quantiles(uniform, np.rint(depths)[row], chance)
-        return self.reads.form.values(drawn * units, rows.x, row)
+        return self.reads.form.values(drawn * by_row[row] * by_feature[column], rows.x, row)
 
     def within(self, x: Matrix) -> Imputation:
         relative = _relative(x, self.reads.counts(x), self.shares)
@@ -74,14 +73,15 @@ class ImputeCounts(Step):
 
     def fit(self, sample: Sample) -> Imputation:
         reads = Reads.of(self.form, sample.x)
-        x, cells = sample.x, reads.counts(sample.x)
+        x, counts = sample.x, reads.counts(sample.x)
+        cells = counts.stored()
         (row, column), totals = x.gaps, cells.sum(axis=1)
         exposures = totals.sum() - np.bincount(column, totals[row], sample.n_features)
         shares = cells.sum(axis=0) * reciprocal(exposures)
         shares /= shares.sum()
-        own = ImputeWithDraws().fit(sample.with_features(_relative(x, cells, shares)))
+        own = ImputeWithDraws().fit(sample.with_features(_relative(x, counts, shares)))
         common = own.fill, own.median, own.observed, own.n_gaps, own.censoring, None
-        return CountImputation(*common, own, shares, count_keys(cells), reads)
+        return CountImputation(*common, own, shares, hashing.column_keys(cells), reads)
 
 
 def _depths(x: Matrix, totals: FloatArray, shares: FloatArray) -> FloatArray:
@@ -90,13 +90,10 @@ def _depths(x: Matrix, totals: FloatArray, shares: FloatArray) -> FloatArray:
     return totals * reciprocal(np.maximum(1 - np.bincount(row, shares[column], len(x)), 0))
 
 
-def _relative(x: Matrix, counts: Any, shares: FloatArray) -> Matrix:
+def _relative(x: Matrix, counts: Matrix, shares: FloatArray) -> Matrix:
     """The counts of `x` as shares of their rows' depths, with its gaps."""
-    factors = 1 / np.maximum(_depths(x, counts.sum(axis=1), shares), 1)[:, None]
-    if x.is_sparse:
-        gaps = sparse.csr_array((np.full(len(x.gaps[0]), np.nan), x.gaps), x.shape)
-        return Matrix((counts * factors + gaps).tocsr())
-    values = counts.toarray()
-    values *= factors
+    values = counts.divided(_depths(x, counts.stored().sum(axis=1), shares).clip(1)).values
+    if counts.is_sparse:
+        return Matrix(values + sparse.csr_array((np.full(len(x.gaps[0]), np.nan), x.gaps), x.shape))
     values[x.gaps] = np.nan
     return Matrix(values)

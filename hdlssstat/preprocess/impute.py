@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from hdlssstat.errors import UndefinedError
 from hdlssstat.numerics import hashing
@@ -82,23 +83,14 @@ class Imputation(Transform):
         return self.draws is None and not self.drew_in_training
 
     def apply(self, rows: Rows) -> Rows:
-        x, (row, column) = rows.x, rows.x.gaps
-        if len(row) == 0 and self.observed.all():
-            return rows
-        measured = self.observed.copy()
+        x, measured = rows.x, self.observed.copy()
         if rows.unmeasured is not None:
             measured[rows.unmeasured] = False
-        values = self.gap_values(rows, measured)
-        if x.is_sparse:
-            filled = x.by_row.copy()
-            filled.data[np.isnan(filled.data)] = values
-            filled.data[~self.observed[filled.indices]] = 0
-            filled.eliminate_zeros()
-        else:
-            filled = x.copy()
-            filled[row, column] = values
-            filled[:, ~self.observed] = 0
-        return rows.with_features(Matrix(filled))
+        if len(x.gaps[0]):
+            x = x.filled(self.gap_values(rows, measured))
+        if not self.observed.all():
+            x = x.mapped(lambda values, j: values * self.observed[j])
+        return rows.with_features(x)
 
     def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
         return self._values(*rows.x.gaps, measured)
@@ -106,16 +98,16 @@ class Imputation(Transform):
     def within(self, x: Matrix) -> Imputation:
         """The same rule, with the values of one batch's rows wherever they have a few."""
         seen = len(x) - np.bincount(x.gaps[1], minlength=x.shape[1])
-        draws, levels = self.draws, np.tile([0, 0.5], (x.shape[1], 1))
-        if draws is not None:
-            levels = np.hstack([levels, _levels(draws.keys)])
-        lowest, middle, *quantiles = _smoothed_quantiles(x, levels)
-        median = np.where(seen > 1, middle, self.median)
-        limit = np.where(seen >= _AMPLE, lowest, np.minimum(lowest, self.fill))
-        own = np.where(self.fill < self.median, _between(median, limit, self.censoring), median)
+        draws, middle = self.draws, np.full((1, x.shape[1]), 0.5)
+        own = median = np.where(seen > 1, _smoothed_quantiles(x, middle)[0], self.median)
+        if self.censoring > 0:
+            (lowest,) = _smoothed_quantiles(x, 0 * middle)
+            limit = np.where(seen >= _AMPLE, lowest, np.minimum(lowest, self.fill))
+            own = np.where(self.fill < self.median, _between(median, limit, self.censoring), median)
         if draws is not None:
             # Fewer values than two sets show no spread, so they only move the draws.
             moved = (draws.quantiles + median - self.median).clip(*draws.quantiles[[0, -1]])
+            quantiles = _smoothed_quantiles(x, _levels(draws.keys))
             draws = replace(draws, quantiles=np.where(seen >= 2 * _SET, quantiles, moved))
         fill = np.where(seen > 1, own, self.fill)
         parts = fill, median, self.observed, self.n_gaps, self.censoring, draws
@@ -210,7 +202,9 @@ class ImputeWithDraws(Step):
         gappy = observed & (gaps > 0)
         draws = None
         if np.isfinite(cap):
-            keys = hashing.column_keys(row, column, 1, sample.n_features)
+            keys = hashing.column_keys(
+                sparse.csr_array((np.ones(len(row)), (row, column)), x.shape)
+            )
             draws = Draws(cap, _smoothed_quantiles(x, _levels(keys)), keys)
         least, median = _least_and_median(x)
         z = _censoring(sample, gappy, median) if gappy.any() else 0
@@ -221,7 +215,7 @@ class ImputeWithDraws(Step):
         if batch is None:
             return pooled
         numbers = np.flatnonzero(np.bincount(batch) > 1)  # a lone row has no other to go by
-        own = tuple(pooled.within(x.detach(np.flatnonzero(batch == k))) for k in numbers)
+        own = tuple(pooled.within(x.take(np.flatnonzero(batch == k))) for k in numbers)
         return BatchImputation(*parts, numbers, own)
 
 
@@ -247,7 +241,7 @@ def _between(start: FloatArray, end: FloatArray, share: float) -> FloatArray:
 
 def _levels(keys: hashing.Words) -> FloatArray:
     """Each feature has its own offset, so over them draws are as spread as real values."""
-    return (np.arange(_QUANTILES) + hashing.uniforms(keys + 1)[:, None]) / _QUANTILES
+    return (np.arange(_QUANTILES)[:, None] + hashing.uniforms(keys + 1)) / _QUANTILES
 
 
 def _sorted_columns(x: Matrix) -> Iterator[tuple[IntArray, FloatArray, IntArray]]:
@@ -259,43 +253,43 @@ def _sorted_columns(x: Matrix) -> Iterator[tuple[IntArray, FloatArray, IntArray]
     columns = np.unique(x.by_row.indices) if x.is_sparse else np.arange(x.shape[1])
     columns = columns[seen[columns] > 0]
     for part in x.column_slices(len(columns)):
-        yield columns[part], np.sort(x.dense(columns[part]).T), seen[columns[part], None]
+        yield (
+            columns[part],
+            np.sort(np.ascontiguousarray(x.dense(columns[part]).T)),
+            seen[columns[part]],
+        )
 
 
 def _least_and_median(x: Matrix) -> FloatArray:
     found = np.zeros((2, x.shape[1]))
     for columns, ordered, counts in _sorted_columns(x):
-        middle = np.take_along_axis(ordered, np.hstack([counts - 1, counts]) // 2, 1)
+        middle = np.take_along_axis(ordered, np.c_[counts - 1, counts] // 2, 1)
         found[:, columns] = ordered[:, 0], middle.mean(axis=1)
     return found
 
 
 def _smoothed_quantiles(x: Matrix, levels: FloatArray) -> FloatArray:
-    """Each column's quantiles at its row of `levels`, such that none is one patient's value.
+    """Each column's quantiles at its own `levels`, such that none is one patient's value.
 
     The values are cut into sets of three or more neighbours. Each set stands for a uniform
     distribution with its mean and spread, so that draws have the tails of real values.
     """
-    found = np.zeros(levels.T.shape)
+    found = np.zeros(levels.shape)
     for columns, ordered, counts in _sorted_columns(x):
-        centre, sets = np.nanmean(ordered, axis=1, keepdims=True), np.maximum(counts // _SET, 1)
+        sets, origins = np.maximum(counts // _SET, 1), len(x) * np.arange(len(columns))
         sets -= (sets > 2) & (sets % 2 == 0)  # so that one of them is in the middle
-        number, place = np.divmod(levels[columns] * sets, 1)
+        number = np.floor(position := levels[:, columns] * sets)
         start, stop = (np.rint(k * counts / sets).astype(np.intp) for k in (number, number + 1))
-        mean, square = (_set_means((ordered - centre) ** power, start, stop) for power in (1, 2))
-        first, last, greatest = (
-            np.take_along_axis(ordered, at, 1) for at in (start, stop - 1, counts - 1)
-        )
+        # A set's first value stands in for those that it lacks, and adds nothing to the sums.
+        others, sizes = np.arange(1, 2 * _SET - 1)[:, None, None], stop - start
+        first = ordered.take(origins + start)
+        above = ordered.take(origins + start + others * (others < sizes)) - first
+        mean, square = above.sum(axis=0) / sizes, (above * above).sum(axis=0) / sizes
         # A lone set's spread would give its few values away.
-        width = np.sqrt(12 * np.maximum(square - mean**2, 0)) * (sets > 1)
-        values = (centre + mean + width * (place - 0.5)).clip(ordered[:, :1], greatest)
-        found[:, columns] = np.where(first == last, first, values).T
+        width = np.sqrt(12 * (square - mean**2)) * (sets > 1)
+        values = first + mean + width * (position - number - 0.5)
+        found[:, columns] = values.clip(ordered[:, 0], ordered.take(origins + counts - 1))
     return found
-
-
-def _set_means(values: FloatArray, start: IntArray, stop: IntArray) -> FloatArray:
-    sums = np.c_[np.zeros(len(values)), np.cumsum(values, axis=1)]
-    return (np.take_along_axis(sums, stop, 1) - np.take_along_axis(sums, start, 1)) / (stop - start)
 
 
 def _censoring(sample: Sample, gappy: BoolArray, median: FloatArray) -> float:

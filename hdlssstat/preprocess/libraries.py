@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import IntArray, reciprocal
+from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Columns, Program, Term, call, count, total
 from hdlssstat.preprocess.reads import Form, Reads
@@ -35,10 +35,9 @@ class LibraryScaling(Transform):
 
     def apply(self, rows: Rows) -> Rows:
         counts = self.reads.counts(rows.x)
-        totals = (counts if self.references is None else counts[:, self.references]).sum(axis=1)
-        factors = self.size / np.where(totals > 0, totals, 1)
-        counts.data = np.log1p(counts.data * factors[Matrix(counts).owners])
-        return rows.with_features(Matrix(counts if rows.x.is_sparse else counts.toarray()))
+        totals = _totals(counts, self.references)
+        scaled = counts.divided(np.where(totals > 0, totals, 1) / self.size)
+        return rows.with_features(scaled.mapped(lambda values, _: np.log1p(values)))
 
     def written(self, columns: Columns, program: Program) -> Columns:
         form = self.reads.form
@@ -78,17 +77,21 @@ class ScaleLibraries(Step):
 
     def fit(self, sample: Sample) -> LibraryScaling:
         reads = Reads.of(self.form, sample.x)
-        counts = Matrix(reads.counts(sample.x))
+        counts = reads.counts(sample.x)
         references = None if self.n_references is None else _references(counts, self.n_references)
-        totals = (counts if references is None else counts.select(references)).by_row.sum(axis=1)
+        totals = _totals(counts, references)
         size = float(np.median(totals[totals > 0])) if totals.any() else 1.0
         return LibraryScaling(reads, size, sample.n_features, references)
 
 
+def _totals(counts: Matrix, references: IntArray | None) -> FloatArray:
+    return (counts if references is None else counts.select(references)).stored().sum(axis=1)
+
+
 def _references(counts: Matrix, count: int) -> IntArray:
     """The features whose total is the steadiest share of each row's, chosen one at a time."""
-    depths, sums = counts.by_row.sum(axis=1), counts.by_row.sum(axis=0)
-    filled = np.bincount(counts.by_row.indices, minlength=len(sums))
+    cells = counts.stored()
+    depths, sums, filled = cells.sum(axis=1), cells.sum(axis=0), (cells > 0).sum(axis=0)
     candidates = np.sort(np.lexsort((-sums, -filled))[: min(_CANDIDATES, np.count_nonzero(filled))])
     values, chosen = counts.dense(candidates)[depths > 0], list[int]()
     for _ in range(min(count, len(candidates))):

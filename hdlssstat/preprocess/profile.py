@@ -166,7 +166,7 @@ def _without_commonest(cells: FloatArray) -> FloatArray:
 
 def _is_possible(form: Form, x: Matrix) -> bool:
     """Whether nearly all the amounts are ones that counts could give."""
-    amounts = Form().amounts(_linear(form, x)).data
+    amounts = _linear(form, x).filled_cells().data
     return bool(np.sum((amounts > 0) & (amounts < MOST_READS)) > 0.99 * len(amounts))
 
 

@@ -14,7 +14,6 @@ import numpy as np
 from scipy import sparse
 
 from hdlssstat.errors import DataError
-from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.records import record
@@ -67,27 +66,25 @@ class Form:
             return Matrix(values - _row_pseudocounts(values)[:, None])
         return x.mapped(lambda values, _: _antilogs(values, base) - pseudocount)
 
-    def require_possible(self, amounts: FloatArray) -> None:
-        """Raise if no count could give one of these amounts."""
-        if (least := amounts.min(initial=0)) < 0:
+    def amounts(self, x: Matrix) -> Matrix:
+        """The same with zeros for gaps, if counts could give them all."""
+        amounts = self.linear(x).filled(0).stored()
+        if (least := amounts.min()) < 0:
             value = least if self.base is None else np.log1p(least) / np.log(self.base)
             raise DataError(
                 f"Counts cannot be negative, and these data have {value:.4g}. Give "
                 f"{self.name}, or fit with preprocess=[] to use the values as they are."
             )
-        if self.base is not None and amounts.max(initial=0) > MOST_READS:
+        if self.base is not None and amounts.max() > MOST_READS:
             raise DataError(
                 f"The training data are {self.name}, and some values are far too large to be "
                 "those. Take the same logarithm of every row, or fit with preprocess=[]."
             )
-
-    def amounts(self, x: Matrix) -> Any:
-        """A copy of those, in CSR form, without zeros and gaps."""
-        return self.linear(x).filled_cells()
+        return Matrix(amounts)
 
     def possible_amounts(self, x: Matrix) -> Any:
-        """The same, less those that no count could give, so that one bad cell stops nothing."""
-        cells = self.amounts(x)
+        """In CSR form, less those that no count could give, so that one bad cell stops nothing."""
+        cells = self.linear(x).filled_cells()
         cells.data[(cells.data < 0) | (cells.data > MOST_READS)] = 0
         cells.eliminate_zeros()
         return cells
@@ -119,35 +116,28 @@ class Reads:
             form, np.nan_to_num(units, nan=float(np.median(known)) if len(known) else 1), rare
         )
 
-    def counts(self, x: Matrix) -> Any:
-        """In CSR form, without zeros and gaps. They are as whole as the data allow."""
+    def counts(self, x: Matrix) -> Matrix:
+        """With zeros for gaps. They are as whole as the data allow."""
         return self.counts_of(self.form.amounts(x))
 
-    def counts_of(self, amounts: Any) -> Any:
-        """The same from a table of amounts, which is overwritten."""
-        amounts.data /= self.units(amounts, Matrix(amounts).owners, amounts.indices)
-        return amounts
+    def counts_of(self, amounts: Matrix) -> Matrix:
+        if self.form.unit == 1:
+            return amounts
+        by_row, by_feature = self.units(amounts)
+        return amounts.divided(by_row).mapped(lambda values, j: values / by_feature[j])
 
-    def units(self, amounts: Any, rows: IntArray, columns: IntArray) -> FloatArray:
-        """What one read is worth in some cells of a table of amounts. The places broadcast."""
-        self.form.require_possible(amounts.data)
+    def units(self, amounts: Matrix) -> tuple[FloatArray, FloatArray]:
+        """What one read is worth in a cell is its row's unit times its feature's."""
         by_feature = np.ones(amounts.shape[1]) if self.feature_units is None else self.feature_units
-        by_row = np.full(amounts.shape[0], self.form.unit or np.nan)
+        by_row = np.full(len(amounts), self.form.unit or np.nan)
         if self.rare is not None:
-            rare = amounts[:, self.rare].toarray() / by_feature[self.rare]
-            by_row = np.exp(_single_reads(_logs(rare)))
+            by_row = np.exp(_single_reads(_logs(amounts.dense(self.rare) / by_feature[self.rare])))
         elif self.form.unit is None:
-            by_row = row_units(amounts)
+            by_row = row_units(amounts.filled_cells())
         for row in np.flatnonzero(np.isnan(by_row)):  # it has at least one read in each cell
-            own = amounts[[row]]
-            by_row[row] = min(own.data / by_feature[own.indices], default=1)
-        return by_row[rows] if self.feature_units is None else by_row[rows] * by_feature[columns]
-
-
-def count_keys(counts: Any) -> hashing.Words:
-    """A key for each column. Keys truncate, so a count just under a whole number is raised."""
-    cells = Matrix(counts).owners, counts.indices, counts.data + 0.25
-    return hashing.column_keys(*cells, counts.shape[1])
+            own = amounts.detach(slice(row, row + 1)).dense() / by_feature
+            by_row[row] = min(own[own > 0], default=1)
+        return by_row, by_feature
 
 
 def row_units(amounts: Any) -> FloatArray:

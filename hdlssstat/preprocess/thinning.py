@@ -7,14 +7,17 @@ remove it.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from hdlssstat.numerics import hashing
-from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal
+from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Columns, Program
-from hdlssstat.preprocess.reads import Form, Reads, count_keys
+from hdlssstat.numerics.threads import in_threads
+from hdlssstat.preprocess.reads import Form, Reads
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
@@ -49,25 +52,34 @@ class Thinning(Transform):
         return rows if np.isinf(self.cap) else self.to_depths(rows, np.full(len(rows), self.cap))
 
     def to_depths(self, rows: Rows, most: FloatArray) -> Rows:
+        x = rows.x
+        height = CACHE_CELLS * len(x) // max(1, x.by_row.nnz if x.is_sparse else x.size)
+        parts = list(slices(len(x), height))
+        with in_threads(
+            lambda at: self._thinned(x.detach(at), most[at]), parts, len(parts)
+        ) as done:
+            blocks = list(done)
+        return rows.with_features(
+            Matrix(sparse.vstack(blocks, "csr") if x.is_sparse else np.concatenate(blocks))
+        )
+
+    def _thinned(self, x: Matrix, most: FloatArray) -> Any:
         assert self.keys is not None
-        form, x = self.reads.form, rows.x
-        cells = form.amounts(x)
+        form, amounts = self.reads.form, self.reads.form.amounts(x)
+        (by_row, by_feature), cells = self.reads.units(amounts), amounts.filled_cells()
         owner, before = Matrix(cells).owners, cells.sum(axis=1)
-        units = self.reads.units(cells, owner, cells.indices)
-        counts = np.rint(cells.data / units)
-        chance = (most / np.maximum(np.bincount(owner, counts, len(rows)), 1))[owner]
-        uniform, deep = hashing.cell_uniforms(owner, self.keys[cells.indices], counts), chance < 1
-        counts[deep] = hashing.binomial_quantiles(uniform[deep], counts[deep], chance[deep])
-        cells.data = counts * units
+        units = by_row.take(owner) * by_feature.take(cells.indices)
+        cells.data = counts = np.rint(cells.data / units)
+        chance = np.minimum(most / np.maximum(cells.sum(axis=1), 1), 1).take(owner)
+        uniform = hashing.cell_uniforms(owner, self.keys.take(cells.indices), counts)
+        cells.data = hashing.binomial_quantiles(uniform, counts, chance) * units
         if form.is_normalised:
             cells.data *= (before * reciprocal(cells.sum(axis=1)))[owner]
         if not x.is_sparse:
-            return rows.with_features(
-                Matrix(form.values(cells.toarray(), x, np.arange(len(x))[:, None]))
-            )
+            return form.values(cells.toarray(), x, np.arange(len(x))[:, None])
         cells.data = form.values(cells.data, x, owner)
         cells.eliminate_zeros()
-        return rows.with_features(Matrix(cells))
+        return cells
 
     def written(self, columns: Columns, program: Program) -> Columns:
         return super().written(columns, program) if self.changes_values else columns
@@ -96,7 +108,7 @@ class Thin(Step):
 
     def fit_apply(self, sample: Sample) -> tuple[Thinning, Rows]:
         reads = Reads.of(self.form, sample.x)
-        counts = reads.counts(sample.x)
+        counts = reads.counts(sample.x).stored()
         targets = np.round(counts.sum(axis=1), 6)  # so that equal depths tie
         filled = np.flatnonzero(targets)
         batch = None if sample.batch is None else sample.batch[filled]
@@ -104,7 +116,7 @@ class Thin(Step):
         if strength == 0:
             return Thinning(reads, None), sample.rows
         cap = self._cap(targets[filled], strength)
-        thinning = Thinning(reads, count_keys(counts), cap)
+        thinning = Thinning(reads, hashing.column_keys(counts), cap)
         return thinning, thinning.to_depths(sample.rows, np.minimum(targets, cap))
 
     def _cap(self, targets: FloatArray, strength: float) -> float:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hdlssstat.numerics.arrays import BoolArray, FloatArray
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, median
 
 _FACTOR = 4
 # In standard deviations, how far ordinary values reach: a summary of a whole row, which averages
@@ -20,10 +20,10 @@ def wild_limit(reach: Any) -> Any:
 
 def wild_in_cohort(values: FloatArray, sd: FloatArray) -> tuple[BoolArray, BoolArray]:
     """A cohort's wild rows, and the lone wild cells of its other rows."""
-    sizes = np.abs(values - np.median(values, axis=0)) / sd
+    sizes = np.abs(values - median(values.T)) / sd
     usual = max(float(np.median(sizes.mean(axis=1))), _NORMAL_DEVIATION)
     # A case of a rare class is far out too, but alone it does not outweigh its whole cohort.
-    rows = np.median(sizes, axis=1) > max(wild_limit(usual), len(values) ** 0.5)
+    rows = median(sizes) > max(wild_limit(usual), len(values) ** 0.5)
     cells = sizes > wild_limit(_UNSEEN_REACH * usual / _NORMAL_DEVIATION)
     cells &= ~rows[:, None]
     # A batch may rightly be far more variable in some feature, but then in many of its rows.

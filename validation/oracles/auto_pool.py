@@ -54,7 +54,9 @@ def automatic(
         tried = [
             _recentred(shared[m.name], codes, batch, np.arange(n)) if m.name in shared else m
             for m in tried
+            if not m.name.startswith(("Row", "QDA")) or _is_promising(m, codes, folds)
         ]
+        shared |= {m.name: m for m in tried if m.name == "Shrunken centroids"}
     held = np.full((len(tried), n, len(counts)), np.nan)
     for test, kept in folds:
         if steps is None:
@@ -160,6 +162,13 @@ def _recentred(member: Member, codes: IntArray, batch: Any, kept: IntArray) -> M
             moved[batch == b] -= table[kept[own]].mean(axis=0) - table[kept].mean(axis=0)
         moved[kept[own]] += (classes[own].mean(axis=0) - classes.mean(axis=0)) @ effects
     return replace(member, table=moved)
+
+
+def _is_promising(member: Member, codes: IntArray, folds: Sequence[Fold]) -> bool:
+    scores = np.vstack([_scores(member, codes, kept, test) for test, kept in folds])
+    y = np.concatenate([codes[test] for test, _ in folds])
+    margins = scores[np.arange(len(y)), y] - scores.mean(axis=1)
+    return bool(margins.sum() > 2 * np.sqrt(np.sum(margins**2)))
 
 
 def _worth(codes: IntArray, groups: IntArray | None) -> FloatArray:

@@ -57,11 +57,8 @@ def in_turn(codes: IntArray, count: int, seed: int = 0) -> IntArray:
 
 
 def column_keys(whole: np.ndarray) -> list[int]:
-    """A hash of each column's cells that are not zero, with their row numbers."""
-    return [
-        sum(_mixed(_mixed(i + 1) + _mixed(int(v))) for i, v in enumerate(column) if v)
-        for column in whole.T
-    ]
+    """A hash of each column's cells, with their row numbers."""
+    return [_mixed(sum(_mixed(i + 1) * int(v) for i, v in enumerate(own))) for own in whole.T]
 
 
 def row_uniforms(whole: np.ndarray, keys: list[int]) -> FloatArray:

@@ -166,7 +166,7 @@ def libraries(
     With `references`, only training rows are thinned, and those features give each row's total.
     """
     targets, filled = x.sum(axis=1), x.any(axis=1)
-    cap, keys, strength = np.inf, seeded.column_keys(np.floor(x + 0.25)), 0.0
+    cap, keys, strength = np.inf, seeded.column_keys(np.rint(x)), 0.0
     if np.mean(x[x > 0] % 1 == 0) > 0.5:
         strength = _strength(codes[filled], targets[filled])
         targets[filled] = _levelled(codes[filled], targets[filled], strength)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hdlssstat.methods.auto.stack import Data, times, training_sets
+from hdlssstat.methods.auto.stack import Data, training_sets
 from hdlssstat.methods.nsc import Centroids
 from hdlssstat.numerics.arrays import FloatArray, percentile, reciprocal, row_norms
 from hdlssstat.procedure.folds import Fold
@@ -24,9 +24,9 @@ def against_noise(sample: Sample) -> Centroids:
     return Centroids(float(0.75 * noise * d_per_t), offset_percent)
 
 
-def scores_in_folds(method: Centroids, sample: Sample, folds: Sequence[Fold]) -> FloatArray:
+def scores_in_folds(method: Centroids, data: Data, folds: Sequence[Fold]) -> FloatArray:
     """What refits would give, from all the folds at once; NaN where an SD is zero."""
-    data, held_out = Data(sample.x, sample.y), np.full((len(sample), sample.n_classes), np.nan)
+    held_out = np.full((len(data.y), len(data.class_rows)), np.nan)
     for training, tested in training_sets(data, folds, 1):
         stack = data.stack(training, tested)
         _, shifts, total, _, within = stack.moments
@@ -36,7 +36,7 @@ def scores_in_folds(method: Centroids, sample: Sample, folds: Sequence[Fold]) ->
         errors = np.sqrt((reciprocal(stack.counts) - reciprocal(stack.sizes)).clip(0))
         offsets, limits = shifts * inverse_scale, errors[..., None] * (method.threshold or 0)
         offsets -= offsets.clip(-limits, limits)
-        linear = times(offsets * inverse_scale, data.values.T).mT
+        linear = stack.along(offsets * inverse_scale)
         linear -= stack.mean[:, None] @ linear
         linear[~varying.any(axis=1) | (varying & (within <= 1e-6 * total)).any(axis=1)] = np.nan
         stack.record(held_out, linear, -row_norms(offsets) / 2)

@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 
 from hdlssstat.methods.auto.members import (
-    BY_MOMENTS,
+    BY_MEANS,
+    BY_SPREAD,
     EVERY,
-    RIDGES,
     WEIGH_FEATURES,
     Candidate,
     Member,
@@ -22,6 +22,7 @@ from hdlssstat.methods.auto.weighing import Contest
 from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
+from hdlssstat.numerics.scores import row_centred
 from hdlssstat.procedure.contract import THREADED_CELLS, HeldOut, Method
 from hdlssstat.procedure.folds import Fold, inner_folds, training_counts
 from hdlssstat.procedure.heldout import held_out_scores
@@ -66,7 +67,7 @@ class AutoRule:
     @property
     def columns(self) -> IntArray:
         needed = [m.rule.columns if m.sees_all_features else self.screened for m in self.members]
-        return np.unique(np.concatenate(needed))
+        return np.flatnonzero(np.bincount(np.concatenate(needed)))
 
     def log_scores(self, x: Matrix) -> FloatArray:
         step = len(x) if x.is_sparse else _MOST_CELLS // len(self.screened)
@@ -163,10 +164,19 @@ def _held_out_candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
     if not sample.steps:
         return _candidates(sample, folds, EVERY)
     if not _gains_by_recentring(sample):
-        return _refitted(sample, folds, EVERY)
-    # Refitting the trimmed centroids and the distances too would double the time.
-    others = _refitted(sample, folds, BY_MOMENTS)
-    return _candidates(sample, folds, RIDGES) + others
+        return _refitted(sample, folds, _candidates(sample, [], EVERY))
+    # Refitting the trimmed centroids and the distances would more than double the time.
+    found = _candidates(sample, folds, BY_MEANS | BY_SPREAD, sample.batch)
+    # Centring leaves the spreads shared, which can only flatter the members that heed them.
+    promising = [c for c in found if c.name in BY_SPREAD and _beats_chance(c, sample.y)]
+    return [c for c in found if c.name in BY_MEANS] + _refitted(sample, folds, promising)
+
+
+def _beats_chance(candidate: Candidate, y: IntArray) -> bool:
+    """Whether its held-out scores favour each row's own class, by two standard errors."""
+    rows = np.isfinite(candidate.held_out).all(axis=1)
+    margins = row_centred(candidate.held_out[rows])[np.arange(rows.sum()), y[rows]]
+    return bool(margins.sum() > 2 * np.linalg.norm(margins))
 
 
 def _gains_by_recentring(sample: Sample) -> bool:
@@ -177,17 +187,20 @@ def _gains_by_recentring(sample: Sample) -> bool:
     return is_wide and not sample.x.has_many_zeros
 
 
-def _refitted(sample: Sample, folds: list[Fold], wanted: Set[str]) -> list[Candidate]:
-    found = _candidates(sample, [], wanted)
+def _refitted(sample: Sample, folds: list[Fold], found: list[Candidate]) -> list[Candidate]:
+    if not found:
+        return []
     score = partial(_member_scores, [candidate.name for candidate in found])
     scores = held_out_scores(score, sample, folds, len(found))
     return [replace(one, held_out=own) for one, own in zip(found, scores, strict=True)]
 
 
-def _candidates(sample: Sample, folds: list[Fold], wanted: Set[str]) -> list[Candidate]:
+def _candidates(
+    sample: Sample, folds: list[Fold], wanted: Set[str], batch: IntArray | None = None
+) -> list[Candidate]:
     kept = sample.x.select(_screened(sample))
     screened = sample if kept is sample.x else sample.with_features(kept)
-    return list(candidates(screened, sample, folds, wanted))
+    return list(candidates(screened, sample, folds, wanted, batch))
 
 
 def _member_scores(names: list[str], training: Sample, test: Rows) -> FloatArray:

@@ -20,7 +20,7 @@ from hdlssstat.methods.gaussians import AMPLE_DF, Estimation
 from hdlssstat.methods.lda import Linear
 from hdlssstat.methods.qda import Quadratic
 from hdlssstat.methods.rank import Profiles
-from hdlssstat.numerics.arrays import FloatArray
+from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.scores import log_posterior
 from hdlssstat.procedure.contract import THREADED_CELLS, Method, Rule
@@ -51,10 +51,10 @@ _CENTROIDS, _NEIGHBOURS = "Shrunken centroids", "Nearest neighbours"
 _PROFILES, _QDA = "Rank profiles, Manhattan", "QDA"
 _TRIMMED = {f"Trimmed centroids, {label}" for label in ("clipped", "log")}
 _BY_ROW = {f"Row {signal}" for signal in _ROW_SUMMARIES}
-RIDGES = {f"{name}, {label}" for label, ridges in _RIDGES.items() for name in ridges}
-BY_MOMENTS = {_CENTROIDS, *_BY_ROW, _QDA}  # which are quick to refit
-WEIGH_FEATURES = {*RIDGES, *_TRIMMED, _CENTROIDS}
-EVERY = {*WEIGH_FEATURES, *BY_MOMENTS, _NEIGHBOURS, _PROFILES}
+_BY_RIDGE = {f"{name}, {label}" for label, ridges in _RIDGES.items() for name in ridges}
+BY_MEANS, BY_SPREAD = {*_BY_RIDGE, _CENTROIDS}, {*_BY_ROW, _QDA}
+WEIGH_FEATURES = {*BY_MEANS, *_TRIMMED}
+EVERY = {*WEIGH_FEATURES, *BY_SPREAD, _NEIGHBOURS, _PROFILES}
 # With fewer features, a row has no distribution of values to speak of.
 _ROW_FEATURES = 10
 _LANDMARKS = 500
@@ -98,12 +98,12 @@ class Candidate:
 
 
 def candidates(
-    sample: Sample, whole: Sample, folds: Sequence[Fold], names: Set[str]
+    sample: Sample, whole: Sample, folds: Sequence[Fold], names: Set[str], batch: IntArray | None
 ) -> Iterator[Candidate]:
     """Those of the named members that suit the data.
 
     `sample` has the features that were kept for the costly members, and `whole` has all. Folds redo
-    no step here, but for centring any batches again for the ridges.
+    no step here. With a `batch`, those of the members `BY_MEANS` centre the batches again.
     """
     if sample.n_features < _ROW_FEATURES:
         names = names - _TRIMMED - _BY_ROW
@@ -111,23 +111,21 @@ def candidates(
         shape = RowShape(sample.moments.centre, sample.moments.total_variance)
         shape = shape if names & _BY_ROW else replace(shape, stop=1)
         summaries = shape.apply(sample.x, is_training=True).values
-    trimmed, batch = [], whole.batch if whole.steps and folds else None
-    sample = sample if batch is None else without_labels(sample, batch)
-    for label, scale in _scales(sample) if names & (RIDGES | _TRIMMED) else []:
+    trimmed, blind = [], sample if batch is None else without_labels(sample, batch)
+    for label, scale in _scales(blind) if names & (_BY_RIDGE | _TRIMMED) else []:
         ridges = {k: r for k, r in _ridges_for(sample, label).items() if f"{k}, {label}" in names}
         name = f"Trimmed centroids, {label}"
         if not (ridges or name in names):
             continue
-        x = sample.x if scale is None else scale.apply(sample.x)
-        data = Data(x, sample.y) if batch is None else BatchedData(x, sample.y, batch)
+        data = _data(blind.x if scale is None else scale.apply(blind.x), sample.y, batch)
         yield from _ridges(sample, data, folds, ridges, label, scale) if ridges else ()
         if scale and name in names:
             spread = replace(shape, stop=1)
             rule, scores, parts = fit_trimmed(data, folds, scale, spread, summaries[:, 0])
             trimmed.append(Candidate(name, MANY, Member(None, rule), scores, parts))
-        del x, data  # before the next scale's are made
+        del data  # before the next scale's are made
     if _CENTROIDS in names:
-        yield _centroids(whole, folds)
+        yield _centroids(whole, folds, batch)
     if _NEIGHBOURS in names:
         # The neighbours come first, as the profiles can use their distances.
         neighbours = _specialist(_NEIGHBOURS, SUBTYPES, Neighbours(), sample, folds)
@@ -143,6 +141,10 @@ def candidates(
         method = Quadratic(Estimation(target="pooled"))
         quadratic = _specialist(_QDA, COVARIANCES, method, sample, folds)
         yield replace(quadratic, prior=_classical_prior(sample))
+
+
+def _data(x: Matrix, y: IntArray, batch: IntArray | None) -> Data:
+    return Data(x, y) if batch is None else BatchedData(x, y, batch)
 
 
 def _scales(sample: Sample) -> list[tuple[str, Scale | None]]:
@@ -212,11 +214,12 @@ def _by_row_summaries(
             yield _specialist(f"Row {signal}", signal, Linear(), rows, folds, scale)
 
 
-def _centroids(sample: Sample, folds: Sequence[Fold]) -> Candidate:
+def _centroids(sample: Sample, folds: Sequence[Fold], batch: IntArray | None) -> Candidate:
     method, scores = against_noise(sample), None
     rule = method.fit(sample)
-    if folds and sample.x.size < THREADED_CELLS:  # where refits would spend their time in Python
-        scores = scores_in_folds(method, sample, folds)
+    # Refits would spend their time in aligning batches, or on small data in Python.
+    if folds and (batch is not None or sample.x.size < THREADED_CELLS):
+        scores = scores_in_folds(method, _data(sample.x, sample.y, batch), folds)
     held_out = _completed(scores, method, sample, folds)
     member = Member(None, rule, sees_all_features=True)
     return Candidate(_CENTROIDS, FEW, member, held_out, method.importance(rule, sample))

@@ -15,7 +15,7 @@ from hdlssstat.methods.auto.stack import Data, Stack, Weighting, times
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import class_moments
-from hdlssstat.preprocess.batches import mix_effects
+from hdlssstat.preprocess.batches import mix_effects, on_lines
 from hdlssstat.procedure.sample import Sample
 
 
@@ -23,7 +23,7 @@ def without_labels(sample: Sample, batch: IntArray) -> Sample:
     """Aligned rows less the class effects that they got back, which a shared scale must not see."""
     place = np.unique(batch, return_inverse=True)[1]
     gaps = class_moments(sample.x, place, place.max() + 1).shifts
-    return sample.with_features(Matrix(sample.x.dense() - gaps[place]))
+    return sample.with_features(on_lines(sample.x, place, np.ones(gaps.shape), -gaps))
 
 
 class _Recentring:
@@ -80,6 +80,9 @@ class _RecentredStack(Stack):
         moved = self.recentring
         return super()._of_last(combinations - combinations @ moved.members[-1] @ moved.shifts[-1])
 
+    def along(self, directions: FloatArray) -> FloatArray:
+        return self.recentring.of(super().along(directions))
+
     def last_rows(self, columns: IntArray) -> Matrix:
         return Matrix(self.recentring.of(self.data.x.dense(columns))[-1])
 
@@ -87,10 +90,13 @@ class _RecentredStack(Stack):
         return self.recentring.of(self.recentring.of(super()._grams(weighting)).mT)
 
     def _sums(self) -> tuple[FloatArray, FloatArray]:
-        moved, values = self.recentring, self.data.values
-        means = self.averages - self.averages @ moved.members @ moved.shifts
+        moved, (means, squares) = self.recentring, super()._sums()
+        own, by_batch = slice(moved.sizes.shape[1]), times(moved.means, self.data.values)
+        # The shifts are combinations of the class and batch means, so they need no pass of theirs.
+        parts = moved.shifts[:, own] @ np.linalg.pinv(np.hstack([self.averages, moved.means]), 1e-9)
+        shifts = parts @ np.hstack([means, by_batch])
+        means -= self.averages @ moved.members[..., own] @ shifts
         # A batch's sum of squares changes by that of its mean.
-        shifts = moved.shifts[:, : moved.sizes.shape[1]]
-        changes = times(shifts * moved.sizes[..., None], values)
-        changes *= times(shifts - 2 * moved.means, values)
-        return times(means, values), self.training @ (values * values) + changes.sum(axis=1)
+        return means, squares + np.einsum(
+            "fb,fbj,fbj->fj", moved.sizes, shifts, shifts - 2 * by_batch
+        )

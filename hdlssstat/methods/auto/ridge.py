@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hdlssstat.methods.auto.kernel import KernelRule, laplacian, weighted
-from hdlssstat.methods.auto.stack import Data, Stack, Weighting, times, training_sets
+from hdlssstat.methods.auto.stack import Data, Stack, Weighting, training_sets
 from hdlssstat.numerics.arrays import (
     FloatArray,
     IntArray,
@@ -106,7 +106,7 @@ def _linear(stack: Stack, ridge: Ridge) -> _Solution:
         scatter, shifts = stack.scatter * roots * roots.mT, stack.moments.shifts * roots
         solved, fitted_df = _ridge_solve(scatter, sizes, shifts.mT)
         directions = solved.mT * roots
-        linear = times(directions, data.values.T).mT
+        linear = stack.along(directions)
     linear -= stack.mean[:, None] @ linear
     lengths = stack.squared_lengths(linear)
     intercepts = (_noise(stack, sizes, fitted_df) - lengths) / 2

@@ -125,6 +125,10 @@ class TrainingSets:
         # In the order that a saved model has, so that its sums round alike.
         return np.ascontiguousarray(combinations @ self.data.values)
 
+    def along(self, directions: FloatArray) -> FloatArray:
+        """Every row's products with its set's directions: (sets, rows, directions)."""
+        return times(directions, self.data.values.T).mT
+
     def last_rows(self, columns: IntArray) -> Matrix:
         """Some columns, as the last set sees them."""
         return self.data.x.select(columns)
@@ -283,8 +287,9 @@ def _about_origin(x: Matrix) -> tuple[FloatArray, Any]:
     """A row near the data, and the rows less it, which keeps their products' digits."""
     if x.is_sparse:
         return np.zeros(x.shape[1]), x.by_row
-    origin, values = x.shared("central row", Matrix.central_row), x.copy()
-    values -= origin
+    origin, values = x.shared("central row", Matrix.central_row), np.empty(x.shape)
+    for rows, block in x.row_blocks():
+        np.subtract(block, origin, out=values[rows])
     return origin, values
 
 
