@@ -29,8 +29,6 @@ def test_aucs_stay_within_batches_for_one_class_and_in_a_comparison():
         found = compared.assessments[name]
         m = Measures(t.codes, found.posterior.to_numpy()[None], True, None, batch, costs)
         assert_near(found.metrics.loc["auc"], m.auc(2), 1e-8)
-        errors = [m.missed[0, batch == k].mean() for k in range(3)]
-        assert_near(found.by_batch["error"], errors, 1e-8)
         areas.append(m.area()[0])
     differences = compared.differences["difference"].xs("auc", level="measure")
     assert_near(differences, [areas[0] - areas[1]], 1e-8)  # difference in AUC

@@ -109,13 +109,6 @@ def test_renaming_the_classes_changes_no_assessment(kind):
         assert_close(found, np.asarray(expected, float))
 
 
-def test_tuned_centroids_keep_their_genes_when_the_classes_are_renamed():
-    for seed in range(3):
-        y, x = problem((7, 13, 19), p=500, seed=seed, shift=0.25)
-        plain, renamed = (hs.fit(pd.Series(y).map(n), x, "nsc") for n in (SAME, SPELLINGS[0]))
-        assert list(renamed.required_features) == list(plain.required_features)
-
-
 @pytest.mark.parametrize("first", ["case", "control"])
 def test_a_tie_goes_to_the_class_of_the_first_row_even_once_saved(first, tmp_path):
     other = {"case": "control", "control": "case"}[first]

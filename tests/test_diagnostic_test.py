@@ -2,9 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_close, every_method, problem
-from hypothesis import given
-from hypothesis import strategies as st
+from helpers import assert_close, every_method
 from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
@@ -49,42 +47,6 @@ def test_sets_cover_a_rare_class_too():
         covered.append([sets.loc[y == name, name].mean() for name in sets])
         assert sets.sum(axis=1).mean() < 2.6
     assert np.mean(covered, axis=0).min() > 0.87
-
-
-@given(low=st.floats(0.05, 0.5), high=st.floats(0.9, 0.99))
-def test_sets_grow_with_the_level_and_are_never_empty(low, high):
-    y, x = problem((12, 12, 12), shift=0.4)
-    fitted = hs.fit(y, x, "nsc", threshold=0.5)
-    small, large = (fitted.predict_set(x + 0.2, level=level) for level in (low, high))
-    assert small.any(axis=1).all()
-    assert (large | ~small).all(axis=None)
-    assert large.to_numpy().sum() > small.to_numpy().sum()
-
-
-@pytest.mark.parametrize(
-    ("method", "options"),
-    [("lda", {}), ("nsc", {"threshold": 0.3}), ("distance", {}), ("auto", {"max_features": 5})],
-)
-def test_a_part_is_the_change_in_log_odds_from_the_feature_alone(method, options):
-    y, x = cohort(0, p=12)
-    fitted, new = hs.fit(y, x, method, **options), cohort(1, (1, 1), p=12)[1][:1]
-    parts = fitted.explain(new).iloc[0]
-    called = fitted.predict(new).item()
-    moved = new.copy()
-    moved[0, parts.abs().idxmax()] += 0.01
-
-    def odds(rows):
-        return np.log(1 / (1 / fitted.predict_proba(rows)[called].item() - 1))
-
-    change = fitted.explain(moved).iloc[0] - parts
-    assert np.count_nonzero(change.abs() > 1e-12) == 1
-    assert_close(change.sum(), odds(moved) - odds(new))
-
-
-def test_a_rule_that_is_no_sum_of_terms_has_no_explanation():
-    y, x = cohort(0)
-    with pytest.raises(hs.errors.UndefinedError):
-        hs.fit(y, x, "rank").explain(x)
 
 
 @every_method

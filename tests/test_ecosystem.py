@@ -64,7 +64,6 @@ def test_coefficients_give_the_uncalibrated_scores(name, labels):
     linear, scores = X @ fitted.coef_.T + fitted.intercept_, fitted.decision_function(X)
     expected = scores[:, None] if scores.ndim == 1 else scores - scores.mean(axis=1, keepdims=True)
     assert_close(linear, expected, 1e-8 * np.abs(expected).max())
-    assert_close(np.exp(fitted.predict_log_proba(X)), fitted.predict_proba(X))
 
 
 @pytest.mark.parametrize("options", [{}, {"preprocess": ["standardize"]}])

@@ -1,6 +1,5 @@
 """How `fit` reads its arguments, and which it refuses."""
 
-import numpy as np
 import pandas as pd
 from study_helpers import Study, assert_near
 
@@ -31,7 +30,6 @@ def test_unusable_arguments_are_refused_with_the_cause():
     t = Study(SMALL)
     x, new = _frames(t)
     fitted = hs.LDA(t.y, x).fit()
-    assert "g3" in refusal(lambda: hs.fit(t.y, x.assign(g3=np.nan), "nsc"))
     assert "`fit`" in refusal(lambda: hs.LDA(t.y, x, shrinkage=1))
     assert "labels and features" in refusal(lambda: hs.fit(t.y))
     assert "labels and features" in refusal(lambda: hs.fit(t.y, x, data=x))

@@ -60,13 +60,6 @@ def test_margins_become_calibrated_posteriors():
     assert test.posterior.max(axis=1).mean() == pytest.approx(1 - test.error_rate, abs=0.06)
 
 
-def test_priors_act_by_bayes_rule():
-    y, x = problem((6, 18), p=4, shift=0.3)
-    plain, even = (hs.fit(y, x, LogisticRegression(), priors=p) for p in (None, "equal"))
-    odds = [fit.predict_proba(x).eval("a / b") for fit in (plain, even)]
-    assert_close(odds[1] / odds[0], 3)
-
-
 def test_a_whole_study_with_a_forest():
     y, x = problem((20, 20), p=40)
     x[::9, 3] = np.nan

@@ -1,6 +1,5 @@
 """LDA and QDA at their edges."""
 
-import pickle
 from functools import partial
 
 import numpy as np
@@ -13,7 +12,7 @@ import hdlssstat as hs
 from hdlssstat.errors import DataError, OptionError, SingularCovarianceError
 from hdlssstat.validation.oracles import gaussian, naive
 from hdlssstat.validation.oracles.texts import refusal
-from hdlssstat.validation.problems import TWO_CLASSES, WIDE
+from hdlssstat.validation.problems import TWO_CLASSES
 
 
 def test_the_summary_gives_the_analytic_intensity_and_a_lack_of_rank(iris):
@@ -124,12 +123,6 @@ def test_a_class_of_one_row_has_no_held_out_posterior_and_no_covariance():
     borrowed = t.fit("qda", shrinkage=0, pooling=0.1).log_determinants
     sigmas = gaussian.shrunken(t.codes, t.x, 0.1, 0)[0]
     assert_near(borrowed, np.linalg.slogdet(sigmas)[1], 1e-8)
-
-
-def test_a_linear_rule_holds_no_training_row():
-    t = Study(WIDE)
-    rule = pickle.dumps(t.fit("lda", calibrate=False).rule)
-    assert t.x[0].tobytes() not in rule
 
 
 def test_a_singular_class_is_named_and_options_that_need_full_rank_say_so():

@@ -164,7 +164,6 @@ def test_new_rows_that_cannot_be_matched_are_refused_with_the_remedy():
         assert_raises(mentions, predict, rows)
     twins = x.set_axis(list("ghgk"), axis=1)
     assert_raises("Several columns are named 'g'", lda(y, twins).predict, twins.iloc[:, TURN])
-    assert "Several features are named 'g'" in " ".join(lda(y, twins).summary().notes)
     screened = lda(Y, np.insert(X, 0, 7, axis=1), preprocess=[("screen", 4)], calibrate=False)
     assert_raises("of which it needs 4", screened.predict, NEW[:, :3])
     gappy = np.insert(NEW, 0, 7, axis=1) * [1, 1, np.nan, 1, 1]

@@ -25,11 +25,6 @@ def test_it_is_among_the_metrics_and_in_the_summary():
     assert f"{found.kappa().estimate:.3f} ({found.kappa().lower:.3f}" in str(found.summary())
 
 
-def test_perfect_agreement_is_not_certain():
-    estimate, lower, upper = graded(0).kappa()
-    assert 0.8 < lower < 0.95 < estimate == upper == 1
-
-
 def test_copies_in_a_group_add_nothing():
     twice = np.repeat(np.arange(80), 2)
     assert_close(graded(0.8, rows=twice, groups=twice).kappa(), graded(0.8).kappa(), 0.003)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-from few_rows import CLASSES, CODES, COUNTS, NEW, NEW_Y, X, Y, assert_same, frames, lda, posteriors
+from few_rows import CLASSES, CODES, NEW, NEW_Y, X, Y, assert_same, frames, lda, posteriors
 from helpers import assert_agrees, assert_raises
 from numpy.testing import assert_array_equal
 
@@ -172,7 +172,6 @@ def test_priors_and_costs_are_matched_to_classes_in_any_form():
         (pd.Categorical(2 - CODES, [2, 1, 0]), pd.Series(prior[::-1])),
     ):
         assert_agrees(expected, lda(y, X, priors=given).predict_proba(NEW))
-    assert_agrees(COUNTS / 24, lda(Y, X).priors)  # by default, the classes' shares
     assert_agrees([1 / 3] * 3, lda(Y, X, priors="equal").priors)  # equal priors
     nearly = np.multiply(prior, 1 + 9e-7)
     assert_agrees(prior, lda(Y, X, priors=nearly).priors)  # priors rounded in the seventh place

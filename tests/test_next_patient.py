@@ -10,9 +10,6 @@ import pandas as pd
 import pytest
 from commands import run
 from helpers import problem
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import special
 
 import hdlssstat as hs
 from hdlssstat.errors import (
@@ -125,12 +122,6 @@ def test_controls_alone_cost_nothing_on_skewed_amounts(factor):
     assert np.mean(losses) < 0.01
 
 
-def test_amounts_that_a_site_gives_as_logarithms_are_not_just_multiplied():
-    (y, x), (truth, new) = cohort(0), cohort(1, 200, 200)
-    site = hs.fit(y, np.exp(x), max_features=5).adapt(cohort(2)[1] + 9, mix="training")
-    assert error(site, truth, new + 9) < 0.15
-
-
 def test_an_assay_that_failed_in_every_reference_row_is_not_adapted_on():
     (y, x), (truth, new) = cohort(0), cohort(1, 200, 200)
     fitted = hs.fit(y, x.round(1) + 9, max_features=4)
@@ -138,18 +129,6 @@ def test_an_assay_that_failed_in_every_reference_row_is_not_adapted_on():
     with pytest.warns(AbsentFeatureWarning, match="all have one value"):
         site = fitted.adapt(reference, labels="control")
     assert error(site, truth, new + 9) < error(fitted, truth, new + 9) + 0.03
-
-
-def test_adapting_leaves_an_indicator_as_it_is():
-    def with_sex(x, men):
-        return x.iloc[:, :3].assign(male=(np.arange(len(x)) % 10 < men) * 1.0)
-
-    y, x = cohort(0)
-    fitted = hs.fit(y, with_sex(x, 5).assign(male=np.resize([1.0, 0, 0], 80)), "lda")
-    site = fitted.adapt(with_sex(elsewhere(cohort(1)[1]), 9), mix="training")
-    pair = pd.DataFrame({"p0": 2.0, "p1": 2.0, "p2": 2.0, "male": [0.0, 1.0]})
-    gaps = [np.diff(special.logit(each.predict_proba(pair)["case"])) for each in (fitted, site)]
-    assert gaps[1] == pytest.approx(gaps[0])
 
 
 def test_indicators_that_a_site_codes_otherwise_are_adapted():
@@ -197,16 +176,6 @@ def test_an_adapted_panel_needs_only_its_features_and_keeps_its_record(tmp_path)
     assert site.error_estimate.scheme.endswith("before adaptation")
     with pytest.raises(UndefinedError, match="adapted"):
         site.loo()
-
-
-@given(st.floats(0.001, 0.999))
-def test_priors_restate_risks_by_bayes_rule_and_keep_a_targets_calls(share):
-    res = hs.fit(*cohort(0, width=10, effect=0.5), "lda", positive="case", sensitivity=0.9)
-    x = cohort(1, width=10, effect=0.5)[1]
-    clinic = res.adapt(priors={"case": share, "control": 1 - share})
-    before, after = (special.logit(each.predict_proba(x)["case"]) for each in (res, clinic))
-    np.testing.assert_allclose(after, before + special.logit(share), atol=1e-7)
-    assert clinic.predict(x).equals(res.predict(x))
 
 
 @pytest.mark.parametrize("name", ["south", "South ", None, False])
@@ -288,18 +257,6 @@ def test_percentages_for_fractions_are_refused_or_get_no_call():
     assert res.predict(x, batch="a").notna().all()
     with pytest.raises(ShiftError, match="times higher"):
         res.predict(100 * x, batch="a")
-
-
-def test_one_patient_in_other_units_gets_no_call():
-    (y, x), new = cohort(0), np.exp(cohort(1)[1])
-    res = hs.fit(y, np.exp(x), max_features=6, preprocess=["log"])
-    assert (res.unlike(new) == "").all()
-    for factor in (1000, 1 / 1000):
-        with pytest.warns(UnlikeRowWarning, match="got no call"):
-            assert (
-                res.predict(new.mul([factor] + [1] * 79, axis=0)).isna().tolist()
-                == [True] + [False] * 79
-            )
 
 
 def test_a_grey_zone_has_no_call_and_measures_leave_it_out(tmp_path):

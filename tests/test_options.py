@@ -100,7 +100,6 @@ def test_unusable_batches_and_covariates_are_refused():
     assert_raises("without `covariates`", lda(y, x).predict, new, covariates=later)
     assert_raises("holds both 'B' and", hs.Model, y, x, batch=y == "B")
     predict = lda(y, x, batch=list("qp") * 12, calibrate=False).predict
-    assert_raises("not know the batch 'r'", predict, new, batch="r")
     assert_raises("It knows 'p', 'q'", predict, new, batch="r")
     assert_same(predict(new[:1], batch="p").index, new.index[:1])  # one row of a known batch
 

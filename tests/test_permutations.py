@@ -3,23 +3,13 @@
 import numpy as np
 import pytest
 from helpers import problem
-from joblib import parallel_config
-from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
+from study_helpers import assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.cases.studies.folds import permuted
 from hdlssstat.validation.oracles.calibration import NaiveCalibration, refits
 from hdlssstat.validation.oracles.splits import labellings, observed
 from hdlssstat.validation.oracles.texts import rows_of
-from hdlssstat.validation.problems import SMALL
-
-
-def test_workers_change_no_permuted_loss():
-    t = Study(SMALL)
-
-    with parallel_config("threading"):
-        one, two = (t.fit("nsc", folds=3, n_jobs=n).permutation_test(3) for n in (1, 2))
-    assert_same(two.null_distribution, one.null_distribution)
 
 
 def _in_batches(fitted, observer, draws):

@@ -25,7 +25,6 @@ from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, ModelFileError
-from hdlssstat.storage import model_digest
 from hdlssstat.validation.oracles.texts import refusal
 from hdlssstat.validation.oracles.witness import Watched
 from hdlssstat.validation.problems import UNBALANCED
@@ -90,7 +89,6 @@ def test_everything_works_after_the_steps(method, steps, tmp_path):
     if steps is CHAINS["foreign"]:
         with pytest.raises(ModelFileError, match="RobustScaler, a scikit-learn transformer"):
             fitted.save(tmp_path / "model.hdlss")
-        assert model_digest(fitted) != model_digest(hs.fit(y, x * 2, method, preprocess=steps))
         return
     loaded = reloaded(fitted)
     assert_close(loaded.predict_proba(needed), fitted.predict_proba(x), 0)

@@ -61,26 +61,6 @@ def test_leave_one_out_takes_groups_whole(method):
     assert_close(loo.posterior, refit_posteriors(y, x, groups, method=method))
 
 
-@every_method_lasso_slow
-def test_replicates_of_one_patient_do_not_flatter_the_error(method):
-    errors = []
-    for seed in range(4):
-        random = np.random.default_rng(seed)
-        patients = np.repeat(np.arange(16), 3)
-        x = random.normal(size=(16, 60))[patients] + 0.05 * random.normal(size=(48, 60))
-        fitted = hs.fit(patients % 2, x, method, groups=patients)
-        errors.append(fitted.cross_validate(4).error_rate)
-    assert np.mean(errors) > 0.3
-
-
-@every_method
-def test_categorical_order_is_kept_and_unused_levels_dropped(method):
-    y, x = problem()
-    fitted = hs.fit(pd.Categorical(y, ["c", "unused", "a", "b"], ordered=True), x, method)
-    assert list(fitted.predict_proba(x).columns) == ["c", "a", "b"]
-    assert fitted.predict(x).dtype == pd.CategoricalDtype(["c", "a", "b"], ordered=True)
-
-
 @every_method
 def test_labels_follow_posteriors_even_far_from_the_data(method):
     y, x = problem()

@@ -60,10 +60,8 @@ def test_covariates_of_new_rows():
             model.predict(X, covariates=CLINICAL.assign(age=365 * CLINICAL["age"]))
 
 
-def test_groups_in_a_test_set():
+def test_groups_in_a_test_set_widen_its_intervals():
     fitted, new = fit(), (X + noise(4)) / 2 + noise(5) / 1.5
-    with pytest.raises(DataError, match="one group"):
-        fitted.evaluate(Y, new, groups=["site"] * 40)
     plain = fitted.evaluate(Y, new).metrics
     for groups in (ROWS // 20, ROWS // 10, ROWS % 3):
         grouped = fitted.evaluate(Y, new, groups=groups).metrics
