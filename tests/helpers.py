@@ -2,7 +2,8 @@
 
 import re
 import tracemalloc
-import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -37,26 +38,16 @@ def marked(y, p, count, shift=1.0, seed=0):
     return y, x
 
 
-def refit_posteriors(y, x, groups=None, **options):
-    """Leave-one-out by calling `hs.fit` afresh for each row or group."""
-    priors = pd.Series(y).value_counts(normalize=True).sort_index()
-    if options.get("method") == "distance":
-        priors[:] = 1 / len(priors)
-    units = np.arange(len(y)) if groups is None else np.asarray(groups)
-    posteriors = pd.DataFrame(0.0, range(len(y)), priors.index)
-    for unit in np.unique(units):
-        keep = units != unit
-        left = priors[np.unique(y[keep])]
-        extra = {} if groups is None else {"groups": units[keep]}
-        fitted = hs.fit(y[keep], x[keep], priors=dict(left / left.sum()), **extra, **options)
-        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
-            found = fitted.predict_proba(x[~keep], allow_shift=True)
-        posteriors.loc[~keep, left.index] = found.to_numpy()
-    return posteriors.to_numpy()
+def named(y, x):
+    """The labels, and the features as a table of g0, g1 and so on."""
+    return y, pd.DataFrame(x).add_prefix("g")
 
 
-def assert_loo_is_refitting(y, x, **options):
-    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+def staggered(counts, shift, seed, p, width):
+    """Sorted classes 0, 1, ... Each but the first is higher in `width` features of its own."""
+    y = np.repeat(np.arange(len(counts)), counts)
+    noise = np.random.default_rng(seed).normal(size=(len(y), p))
+    return y, noise + shift * (np.arange(p) // width + 1 == y[:, None])
 
 
 def assert_raises(mentions, function, *args, **options):
@@ -66,6 +57,12 @@ def assert_raises(mentions, function, *args, **options):
 
 def notes_of(result):
     return " ".join(result.summary().notes)
+
+
+def report_of(results, **options):
+    with TemporaryDirectory() as folder:
+        results.report(path := Path(folder, "report.html"), **options)
+        return path.read_text("utf-8")
 
 
 def peak_bytes(work):

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pytest
 from few_rows import listed
-from helpers import assert_raises
 
 import hdlssstat as hs
 from hdlssstat.validation.cases.path.reading import FILES
@@ -105,5 +105,7 @@ def assert_reads(known, *file, says=(), **options):
         assert is_expected or ROUTINE.match(sentence), sentence
 
 
-def assert_refused(mentions, *file, **options):
-    assert_raises(mentions, read, *file, **options)
+def assert_refused(mentions, *file, error=hs.errors.DataError, **options):
+    """In `mentions`, an ellipsis stands for any text."""
+    with pytest.raises(error, match=".*".join(map(re.escape, mentions.split("…")))):
+        read(*file, **options)

@@ -1,12 +1,18 @@
 """Studies to fit, and assertions on tables and on printed text."""
 
-import numpy as np
+import warnings
 
+import numpy as np
+import pandas as pd
+from helpers import assert_close
+
+import hdlssstat as hs
 from hdlssstat.validation.case import Trial
 from hdlssstat.validation.oracles.texts import figures
 from hdlssstat.validation.problems import normal
 
 WEAK = normal("", (9, 12, 15), 8, seed=81, shift=0.45)
+CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
 
 
 class Study(Trial):
@@ -47,3 +53,25 @@ def assert_shows(expected, *texts):
     """The numbers in the texts are the finite expected values, to three decimal places."""
     values = np.ravel(expected).astype(float)
     np.testing.assert_allclose(figures(*texts), values[np.isfinite(values)], 0, 501e-6, strict=True)
+
+
+def refit_posteriors(y, x, groups=None, **options):
+    """Leave-one-out by calling `hs.fit` afresh for each row or group."""
+    priors = pd.Series(y).value_counts(normalize=True).sort_index()
+    if options.get("method") == "distance":
+        priors[:] = 1 / len(priors)
+    units = np.arange(len(y)) if groups is None else np.asarray(groups)
+    posteriors = pd.DataFrame(0.0, range(len(y)), priors.index)
+    for unit in np.unique(units):
+        keep = units != unit
+        left = priors[np.unique(y[keep])]
+        extra = {} if groups is None else {"groups": units[keep]}
+        fitted = hs.fit(y[keep], x[keep], priors=dict(left / left.sum()), **extra, **options)
+        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+            found = fitted.predict_proba(x[~keep], allow_shift=True)
+        posteriors.loc[~keep, left.index] = found.to_numpy()
+    return posteriors.to_numpy()
+
+
+def assert_loo_is_refitting(y, x, **options):
+    assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, assert_loo_is_refitting, every_method, notes_of, reloaded
+from helpers import assert_close, every_method, notes_of, reloaded, report_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from study_helpers import assert_loo_is_refitting
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError
@@ -266,7 +267,7 @@ def test_a_genotype_that_equals_a_short_label_by_chance_is_kept():
     assert hs.fit(Y[:8], x, "nsc", threshold=0).nobs == 8
 
 
-def test_the_plan_is_in_the_summary_the_report_and_the_saved_model(tmp_path):
+def test_the_plan_is_in_the_summary_the_report_and_the_saved_model():
     fitted = hs.fit(Y[:24], reads(0)[:24], positive=1, sensitivity=0.8)
     assert list(fitted.plan.index) == ["thin", "normalise", "method", "calibrate", "cutoff"]
     assert list(fitted.plan) == ["what", "why", "change"]
@@ -276,8 +277,7 @@ def test_the_plan_is_in_the_summary_the_report_and_the_saved_model(tmp_path):
     assert "removed sequencing depth" in notes and "Sequencing depth is tied to class" in notes
     loaded = reloaded(fitted)
     pd.testing.assert_frame_equal(loaded.plan, fitted.plan)
-    loaded.report(tmp_path / "report.html")
-    assert f"inferred: {inferred}" in (tmp_path / "report.html").read_text("utf-8")
+    assert f"inferred: {inferred}" in report_of(loaded)
 
 
 def test_a_few_measurements_show_no_detection_limit(iris):

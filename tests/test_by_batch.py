@@ -3,15 +3,13 @@
 from functools import partial
 
 import numpy as np
-from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
+from study_helpers import CENTROIDS, Study, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.designs import batches_of, families, shifted, unequal_costs
 from hdlssstat.validation.oracles.measures import Measures
 from hdlssstat.validation.oracles.texts import note, refusal, rows_of
 from hdlssstat.validation.problems import WIDE
-
-CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
 
 
 def in_batches():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method_lasso_slow, problem
+from helpers import assert_close, every_method_lasso_slow, problem, reloaded
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -110,11 +110,10 @@ def test_renaming_the_classes_changes_no_assessment(kind):
 
 
 @pytest.mark.parametrize("first", ["case", "control"])
-def test_a_tie_goes_to_the_class_of_the_first_row_even_once_saved(first, tmp_path):
+def test_a_tie_goes_to_the_class_of_the_first_row_even_once_saved(first):
     other = {"case": "control", "control": "case"}[first]
     y, x = [first] * 3 + [other] * 3, np.array([[-3.0], [-2], [-1], [1], [2], [3]])
-    hs.fit(y, x, "lda").save(tmp_path / "model.hdlss")
-    assert list(hs.load(tmp_path / "model.hdlss").predict([[0.0]])) == [first]
+    assert list(reloaded(hs.fit(y, x, "lda")).predict([[0.0]])) == [first]
 
 
 def test_a_left_out_tie_goes_to_the_first_class_among_the_rows_that_stay():

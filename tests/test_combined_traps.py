@@ -56,17 +56,11 @@ def estimated_counts(random):
     return x, {}
 
 
-@pytest.mark.parametrize(
-    "study",
-    [
-        gaps_in_batches,
-        gaps_that_batches_hide,
-        depth_that_batches_hide,
-        gaps_in_deeper_counts,
-        cases_from_two_runs,
-        estimated_counts,
-    ],
-)
+IN_BATCHES = [gaps_in_batches, gaps_that_batches_hide, depth_that_batches_hide]
+OF_COUNTS = [gaps_in_deeper_counts, cases_from_two_runs, estimated_counts]
+
+
+@pytest.mark.parametrize("study", IN_BATCHES + OF_COUNTS)
 @pytest.mark.slow
 def test_no_signal_is_found(study):
     areas = []

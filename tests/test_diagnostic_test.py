@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_close, every_method
+from helpers import assert_close, every_method, staggered
 from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
@@ -13,11 +13,8 @@ from hdlssstat.validation.oracles.texts import note
 
 
 def cohort(seed, counts=(20, 20), shift=0.8, p=100):
-    names = np.array(["control", "disease", "rare"])[: len(counts)]
-    codes = np.repeat(np.arange(len(counts)), counts)
-    x = np.random.default_rng(seed).normal(size=(len(codes), p))
-    x += shift * (np.arange(p) // 10 == codes[:, None] - 1)
-    return names[codes], x
+    codes, x = staggered(counts, shift, seed, p, width=10)
+    return np.array(["control", "disease", "rare"])[codes], x
 
 
 @pytest.mark.parametrize("kind", [int, bool])

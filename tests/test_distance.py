@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from helpers import assert_close, assert_loo_is_refitting, class_covariances, notes_of, problem
+from helpers import assert_close, class_covariances, notes_of, problem
 from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics.pairwise import rbf_kernel
-from study_helpers import Study, assert_near, assert_same, normal_study
+from study_helpers import Study, assert_loo_is_refitting, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles import naive

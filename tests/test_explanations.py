@@ -2,14 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from study_helpers import Study, assert_near, assert_same, normal_study
+from study_helpers import CENTROIDS, Study, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.designs import batches_of, shifted
 from hdlssstat.validation.oracles.measures import log_odds
 from hdlssstat.validation.problems import UNBALANCED
-
-CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
 
 
 def test_calibration_stretches_the_parts_in_batches_too():

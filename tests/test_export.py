@@ -6,6 +6,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from helpers import reloaded
 from sklearn.linear_model import LogisticRegression
 
 import hdlssstat as hs
@@ -31,13 +32,8 @@ def with_a_row_of_zeros():
 
 
 WITH_FORMULA = [e.plain, e.imputed_with_a_grey_zone, e.adapted, e.adapted_without_steps]
-WITH_FORMULA += [
-    e.near_a_million,
-    e.of_counts,
-    e.of_logged_counts,
-    e.of_logs,
-    linear("logistic", penalty=0.05),
-]
+WITH_FORMULA += [e.near_a_million, e.of_counts, e.of_logged_counts, e.of_logs]
+WITH_FORMULA += [linear("logistic", penalty=0.05)]
 MODELS = [*WITH_FORMULA, e.in_batches, e.with_covariates, with_costs, with_a_row_of_zeros]
 MODELS += [linear("lda"), linear("nsc", threshold=1, positive="b", cutoff=0.2), linear("mfa")]
 MODELS += [linear(LogisticRegression())]
@@ -123,11 +119,10 @@ def test_the_printed_formula_gives_the_softwares_risks(build):
     scales, weights = tables["Step 1"].astype(float), tables["Step 2"].astype(float)
     x = new[scales.index].fillna(scales.get("if missing", {}))
     r = {"ifelse": np.where, "isna": np.isnan, "pmax": np.maximum, "asinh": np.arcsinh}
+    r |= {"exp": np.exp, "log": np.log, "log1p": np.log1p}
     for name, text in tables["Step 0"]["x"].items() if "Step 0" in tables else []:
         code = text.replace("is.na", "isna").replace("`", "")
-        x[name] = eval(
-            code, r | {"exp": np.exp, "log": np.log, "log1p": np.log1p}, dict(new.items())
-        )
+        x[name] = eval(code, r, dict(new.items()))
     with np.errstate(divide="ignore"):
         z = (x - scales["a"]) / scales["b"]
         z = np.tanh(np.log1p(z.clip(lower=-1)) / scales["c"]) if "c" in scales else z
@@ -186,8 +181,7 @@ def test_names_stay_text_and_the_hash_is_in_both_files(tmp_path):
 @pytest.mark.parametrize("build", MODELS)
 def test_the_check_rows_have_calls_and_no_calls(build, tmp_path):
     res = build()[0]
-    res.save(tmp_path / "model.hdlss")
-    hs.load(tmp_path / "model.hdlss").export(tmp_path / "loaded.R")
+    reloaded(res).export(tmp_path / "loaded.R")
     res.export(tmp_path / "test.R")
     code = (tmp_path / "test.R").read_text()
     assert code == (tmp_path / "loaded.R").read_text()

@@ -1,10 +1,12 @@
 """Each figure means what a clinician takes it to mean."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from commands import run
-from helpers import assert_close, notes_of
+from helpers import assert_close, notes_of, report_of, staggered
 from scipy import stats
 
 import hdlssstat as hs
@@ -15,19 +17,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::hdlssstat.errors.UnlikeRowWarni
 
 # With equal priors the boundary is at 0: three of four cases are found, and one of two controls.
 TRAINING, TEST = np.c_[[3, 2, 1, -1, -2, -3]], np.c_[[2.5, 1.5, 0.5, -0.5, 0.7, -2.5]]
+study = partial(staggered, p=30, width=5)
 
 
 def small(case="case", control="control", **options):
     """A model, and its test labels."""
     fitted = hs.fit([case] * 3 + [control] * 3, TRAINING, "lda", calibrate=False, **options)
     return fitted, [case] * 4 + [control] * 2
-
-
-def study(counts, shift, seed, p=30):
-    """Each class but the first has five features of its own shifted."""
-    y = np.repeat(np.arange(len(counts)), counts)
-    noise = np.random.default_rng(seed).normal(size=(len(y), p))
-    return y, noise + shift * (np.arange(p) // 5 + 1 == y[:, None])
 
 
 def test_no_class_is_taken_as_positive():
@@ -80,16 +76,16 @@ def test_one_is_positive_wherever_it_stands_among_the_categories():
     assert found.metrics.loc["sensitivity", "estimate"] == 3 / 4
 
 
-def test_a_report_takes_the_positive_class_from_its_test_set(tmp_path):
-    (fitted, truth), path = small(), tmp_path / "report.html"
-    fitted.report(path, validation=fitted.evaluate(truth, TEST))
-    assert "Positive predictive value" not in path.read_text()
+def test_a_report_takes_the_positive_class_from_its_test_set():
+    fitted, truth = small()
+    page = report_of(fitted, validation=fitted.evaluate(truth, TEST))
+    assert "Positive predictive value" not in page
     tests = {name: fitted.evaluate(truth, TEST, positive=name) for name in ("case", "control")}
-    fitted.report(path, validation=tests["case"])
-    assert "The positive class is case." in path.read_text()
-    assert "External sensitivity 0.750 and specificity 0.500" in path.read_text()
+    page = report_of(fitted, validation=tests["case"])
+    assert "The positive class is case." in page
+    assert "External sensitivity 0.750 and specificity 0.500" in page
     with pytest.raises(OptionError, match="one `positive` class"):
-        fitted.report(path, validation=tests)
+        report_of(fitted, validation=tests)
 
 
 def test_the_command_line_evaluates_for_a_positive_class(tmp_path, monkeypatch):

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import assert_loo_is_refitting, every_method, notes_of, peak_bytes, problem
+from helpers import every_method, notes_of, peak_bytes, problem
 from scipy import special
-from study_helpers import Study, assert_near, assert_same, normal_study
+from study_helpers import Study, assert_loo_is_refitting, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, OptionError, SingularCovarianceError

@@ -9,18 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import run
-from helpers import problem
+from helpers import every_method, problem, reloaded, report_of
 
 import hdlssstat as hs
-from hdlssstat.errors import (
-    AbsentFeatureWarning,
-    DataError,
-    OptionError,
-    ShiftError,
-    TrainingRowsWarning,
-    UndefinedError,
-    UnlikeRowWarning,
-)
+from hdlssstat import errors
 
 RARE = {"case": 0.05, "control": 0.95}
 
@@ -52,17 +44,15 @@ def with_batches():
 
 def test_a_screening_cohort_is_refused_until_its_mix_is_stated(res):
     y, x = cohort(1, 10, 190)
-    with pytest.raises(DataError, match=r"does not know the batch 'new'.*`adapt`"):
+    with pytest.raises(errors.DataError, match=r"does not know the batch 'new'.*`adapt`"):
         res.predict(x, batch="new")
-    with pytest.raises(OptionError, match="cannot be told from a different mix"):
+    with pytest.raises(errors.OptionError, match="cannot be told from a different mix"):
         res.adapt(x)
     assert error(res.adapt(elsewhere(x), mix=RARE), y, elsewhere(x)) < 0.07
     assert error(res.adapt(elsewhere(x), mix="training"), y, elsewhere(x)) > 0.2
 
 
-@pytest.mark.parametrize(
-    "method", ["auto", "rank", "nsc", "logistic", "lda", "qda", "distance", "mfa"]
-)
+@every_method
 def test_controls_alone_adapt_any_method(method):
     res, (y, x) = hs.fit(*cohort(0), method), cohort(1, 100, 100)
     site = res.adapt(elsewhere(cohort(2, 0, 40)[1]), labels="control")
@@ -71,9 +61,8 @@ def test_controls_alone_adapt_any_method(method):
 
 def test_a_site_like_the_training_data_loses_nothing(res):
     y, x = cohort(1, 300, 300)
-    sites = [
-        res.adapt(rows, labels=known) for known, rows in (cohort(s, 5, 5) for s in range(2, 12))
-    ]
+    references = [cohort(seed, 5, 5) for seed in range(2, 12)]
+    sites = [res.adapt(rows, labels=known) for known, rows in references]
     assert np.mean([error(site, y, x) for site in sites]) < error(res, y, x) + 0.005
 
 
@@ -86,11 +75,10 @@ def test_a_site_with_larger_units_is_adapted_to(options, units):
     assert error(site, y, x * units) < error(res, y, x) + 0.04
 
 
-def test_adapting_again_forgets_the_earlier_sites_values_for_gaps(tmp_path):
+def test_adapting_again_forgets_the_earlier_sites_values_for_gaps():
     (y, x), new = cohort(0), cohort(1)[1].assign(p0=np.nan)
     res = hs.fit(y, x, max_features=8, missing="impute")
-    res.adapt(x - 4, labels=y).save(tmp_path / "low.hdlss")
-    again = hs.load(tmp_path / "low.hdlss").adapt(x, labels=y)
+    again = reloaded(res.adapt(x - 4, labels=y)).adapt(x, labels=y)
     np.testing.assert_allclose(again.predict_proba(new), res.predict_proba(new))
 
 
@@ -99,14 +87,14 @@ def test_a_feature_that_the_reference_rows_lack_is_not_read_unadapted(options):
     res, (y, x) = hs.fit(*cohort(0), missing="impute", **options), cohort(1, 100, 100)
     controls = cohort(2, 0, 30)[1] + 6
     for rows in (controls.drop(columns="p1"), controls.assign(p1=np.nan)):
-        with pytest.warns(AbsentFeatureWarning, match="reference rows lack 1 feature .'p1'"):
+        with pytest.warns(errors.AbsentFeatureWarning, match="reference rows lack 1 feature .'p1'"):
             site = res.adapt(rows, labels="control")
         assert error(site, y, x + 6) < error(res, y, x) + 0.04
 
 
 def test_reference_rows_that_run_the_other_way_are_refused(res):
     y, x = cohort(1, 10, 10)
-    with pytest.raises(DataError, match=r"wrong way round.*Ct values"):
+    with pytest.raises(errors.DataError, match=r"wrong way round.*Ct values"):
         res.adapt(30 - x, labels=y)
 
 
@@ -126,7 +114,7 @@ def test_an_assay_that_failed_in_every_reference_row_is_not_adapted_on():
     (y, x), (truth, new) = cohort(0), cohort(1, 200, 200)
     fitted = hs.fit(y, x.round(1) + 9, max_features=4)
     reference = (cohort(2, 0, 20)[1] + 9).assign(**{fitted.required_features[0]: 0.0})
-    with pytest.warns(AbsentFeatureWarning, match="all have one value"):
+    with pytest.warns(errors.AbsentFeatureWarning, match="all have one value"):
         site = fitted.adapt(reference, labels="control")
     assert error(site, truth, new + 9) < error(fitted, truth, new + 9) + 0.03
 
@@ -147,41 +135,34 @@ def test_controls_alone_keep_markers_that_are_a_hundred_times_as_high_in_cases()
 def test_rows_without_a_label_are_used_only_with_a_mix(res):
     y, x = cohort(1, 10, 10)
     some = pd.Series(y).where(np.arange(20) % 2 == 0)
-    partly = res.adapt(elsewhere(x), labels=some)
-    known = res.adapt(elsewhere(x)[::2], labels=y[::2])
-    pd.testing.assert_frame_equal(
-        partly.predict_proba(elsewhere(x)), known.predict_proba(elsewhere(x))
-    )
-    lead = res.adapt(elsewhere(x), labels=some, mix="training").summary().lead
+    moved = elsewhere(x)
+    partly, known = res.adapt(moved, labels=some), res.adapt(moved[::2], labels=y[::2])
+    pd.testing.assert_frame_equal(partly.predict_proba(moved), known.predict_proba(moved))
+    lead = res.adapt(moved, labels=some, mix="training").summary().lead
     assert "20 reference rows, 10 of them labelled" in lead[1]
-    with pytest.raises(DataError, match="at least 5 reference rows"):
+    with pytest.raises(errors.DataError, match="at least 5 reference rows"):
         res.adapt(x[:4], labels="case")
 
 
-def test_an_adapted_panel_needs_only_its_features_and_keeps_its_record(tmp_path):
+def test_an_adapted_panel_needs_only_its_features_and_keeps_its_record():
     res, (y, x) = hs.fit(*cohort(0), max_features=4), cohort(1)
     x = elsewhere(x)[res.required_features]
-    res.save(tmp_path / "first.hdlss")
-    site = hs.load(tmp_path / "first.hdlss").adapt(x[::2], labels=y[::2], name="Leeds")
-    site.save(tmp_path / "leeds.hdlss")
-    found = hs.load(tmp_path / "leeds.hdlss").evaluate(y, x)
-    assert (
-        found.model_hash == res.adapt(x[::2], labels=y[::2], name="Leeds").evaluate(y, x).model_hash
-    )
+    site, unsaved = (m.adapt(x[::2], labels=y[::2], name="Leeds") for m in (reloaded(res), res))
+    found = reloaded(site).evaluate(y, x)
+    assert found.model_hash == unsaved.evaluate(y, x).model_hash
     assert found.model_hash != res.evaluate(*cohort(1)).model_hash
     assert "adapted on 40 of the 80 rows" in " ".join(found.summary().notes)
     assert not any("adapted on" in note for note in site.evaluate(y[1::2], x[1::2]).summary().notes)
-    site.report(tmp_path / "leeds.html", validation=found)
-    assert "Leeds" in (tmp_path / "leeds.html").read_text("utf-8")
+    assert "Leeds" in report_of(site, validation=found)
     assert site.error_estimate.scheme.endswith("before adaptation")
-    with pytest.raises(UndefinedError, match="adapted"):
+    with pytest.raises(errors.UndefinedError, match="adapted"):
         site.loo()
 
 
 @pytest.mark.parametrize("name", ["south", "South ", None, False])
 def test_a_batch_that_is_misspelt_or_not_given_is_refused_with_the_known_names(with_batches, name):
     for model in (with_batches, with_batches.adapt(priors=RARE)):
-        with pytest.raises(DataError, match=r"knows 'North', 'South'.*`adapt`"):
+        with pytest.raises(errors.DataError, match=r"knows 'North', 'South'.*`adapt`"):
             model.predict(cohort(1)[1], batch=name)
 
 
@@ -197,7 +178,7 @@ def test_a_batch_of_the_same_value_is_matched(names, same):
 def test_a_failed_assay_gets_no_call_and_is_counted(blank):
     res, (y, x) = hs.fit(*cohort(0), max_features=4, missing="impute"), cohort(1, 11, 11)
     x.loc[11:, res.required_features[:blank]] = np.nan
-    with pytest.warns(UnlikeRowWarning, match="11 rows .* got no call"):
+    with pytest.warns(errors.UnlikeRowWarning, match="11 rows .* got no call"):
         calls, risks = res.predict(x), res.predict_proba(x)
     assert calls.isna().tolist() == risks["case"].isna().tolist() == [False] * 11 + [True] * 11
     assert res.unlike(x)[11:].str.endswith("would rest on imputed values").all()
@@ -209,13 +190,11 @@ def test_a_failed_assay_gets_no_call_and_is_counted(blank):
 
 @pytest.mark.parametrize("options", [{}, {"max_features": 6}, {"method": "nsc"}])
 @pytest.mark.parametrize("is_counted", [False, True])
-def test_a_row_of_zeros_gets_no_call(options, is_counted, tmp_path):
+def test_a_row_of_zeros_gets_no_call(options, is_counted):
     y, x = cohort(0)
     x = np.exp(x + 2)
     x[:] = np.random.default_rng(0).poisson(x) if is_counted else x
-    with warnings.catch_warnings(action="ignore", category=TrainingRowsWarning):
-        hs.fit(y, x, **options).save(tmp_path / "model.hdlss")
-    res = hs.load(tmp_path / "model.hdlss")
+    res = reloaded(hs.fit(y, x, **options))
     assert res.unlike(x[:2].mul([0, 1], axis=0)).tolist() == ["every value is zero", ""]
 
 
@@ -255,11 +234,11 @@ def test_percentages_for_fractions_are_refused_or_get_no_call():
     assert res.model.profile.form is None
     x = fractions(1)[1]
     assert res.predict(x, batch="a").notna().all()
-    with pytest.raises(ShiftError, match="times higher"):
+    with pytest.raises(errors.ShiftError, match="times higher"):
         res.predict(100 * x, batch="a")
 
 
-def test_a_grey_zone_has_no_call_and_measures_leave_it_out(tmp_path):
+def test_a_grey_zone_has_no_call_and_measures_leave_it_out():
     aims = {"positive": "case", "sensitivity": 0.95, "specificity": 0.95}
     res, (y, x) = hs.fit(*cohort(0, effect=0.7), "lda", **aims), cohort(1, effect=0.7)
     risks, calls = res.predict_proba(x)["case"], res.predict(x)
@@ -275,8 +254,7 @@ def test_a_grey_zone_has_no_call_and_measures_leave_it_out(tmp_path):
     restated = found.at_prevalence((y == "case").mean())
     assert restated.loc[["ppv", "npv"], "estimate"].tolist() == pytest.approx(values)
     assert restated.loc["error"].tolist() == pytest.approx(found.metrics.loc["error"].tolist())
-    res.report(tmp_path / "test.html", validation=found)
-    assert "Rows with no call" in (tmp_path / "test.html").read_text("utf-8")
+    assert "Rows with no call" in report_of(res, validation=found)
 
 
 def test_a_model_file_holds_no_patients_row(tmp_path):
@@ -285,7 +263,7 @@ def test_a_model_file_holds_no_patients_row(tmp_path):
     batch, age = np.resize(["a", "b"], 30), pd.DataFrame({"age": random.uniform(40, 80, 30)})
     batch[[0, 29]] = "c"
     res = hs.fit(y, x, "nsc", missing="impute", batch=batch, covariates=age)
-    with warnings.catch_warnings(action="error", category=TrainingRowsWarning):
+    with warnings.catch_warnings(action="error", category=errors.TrainingRowsWarning):
         res.save(tmp_path / "model.hdlss")
     with zipfile.ZipFile(tmp_path / "model.hdlss") as file:
         arrays = [np.load(file.open(name)) for name in file.namelist() if name.endswith(".npy")]
@@ -299,26 +277,22 @@ def test_a_model_file_holds_no_patients_row(tmp_path):
 @pytest.mark.parametrize(("writer", "name"), [("save", "a.csv"), ("export", "a.xlsx")])
 def test_a_file_that_may_hold_patients_is_not_replaced(res, tmp_path, writer, name):
     (path := tmp_path / name).write_text("patients")
-    with pytest.raises(OptionError, match="It exists"):
+    with pytest.raises(errors.OptionError, match="It exists"):
         getattr(res, writer)(path)
     assert path.read_text() == "patients"
 
 
 def test_saving_a_rule_that_needs_rows_says_so(tmp_path):
-    with pytest.warns(TrainingRowsWarning, match="holds patients' values"):
+    with pytest.warns(errors.TrainingRowsWarning, match="holds patients' values"):
         hs.fit(*cohort(0), "rank").save(tmp_path / "model.hdlss")
-
-
-def as_file(path, y, x):
-    x.assign(group=y).to_csv(path, index=False)
-    return path
 
 
 def test_a_full_disk_loses_no_summary_and_names_the_file(tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    data = as_file(tmp_path / "train.csv", *cohort(0))
+    y, x = cohort(0)
+    x.assign(group=y).to_csv(data := tmp_path / "train.csv", index=False)
     monkeypatch.setattr(os, "fsync", full)
     printed = run(f"fit {data} --label group --method lda --save {tmp_path}/m.hdlss", status=1)
     assert "Held-out performance" in printed.out
@@ -329,38 +303,32 @@ def test_the_command_line_adapts_and_exports(tmp_path):
     res, (y, x) = hs.fit(*cohort(0), max_features=4), cohort(1, 0, 30)
     first, second, out = (tmp_path / name for name in ("a.hdlss", "b.hdlss", "b.R"))
     res.save(first)
-    data = as_file(tmp_path / "site.csv", y, elsewhere(x))
+    x = elsewhere(x)
+    x.assign(group=y).to_csv(data := tmp_path / "site.csv", index=False)
     words = "--priors case=0.05,control=0.95 --cutoff 0.01,0.2 --positive case"
     for known, same in (("label group", {"labels": y}), ("mix control=1", {"mix": {"control": 1}})):
         run(f"adapt {first} {data} --{known} {words} --save {second}")
-        site = res.adapt(elsewhere(x), priors=RARE, cutoff=(0.01, 0.2), positive="case", **same)
-        np.testing.assert_allclose(
-            hs.load(second).predict_proba(elsewhere(x)), site.predict_proba(elsewhere(x))
-        )
+        site = res.adapt(x, priors=RARE, cutoff=(0.01, 0.2), positive="case", **same)
+        np.testing.assert_allclose(hs.load(second).predict_proba(x), site.predict_proba(x))
     run(f"export {second} {out}")
     assert "hdlss_test" in out.read_text()
     assert "It exists" in run(f"export {second} {out}", status=1).err
 
 
-def test_a_cut_off_set_by_hand_is_reported_with_a_test_set(tmp_path):
+def test_a_cut_off_set_by_hand_is_reported_with_a_test_set():
     y, x = problem((20, 20))
     fitted = hs.fit(y[:25], x[:25], "lda", positive="b", cutoff=0.3)
-    fitted.report(tmp_path / "report.html", validation=fitted.evaluate(y[25:], x[25:]))
-    assert "set by hand" in (tmp_path / "report.html").read_text("utf-8")
+    assert "set by hand" in report_of(fitted, validation=fitted.evaluate(y[25:], x[25:]))
 
 
-def test_an_adapted_models_report_does_not_claim_the_originals_figures(res, tmp_path):
-    res.adapt(cohort(1)[1] + 3, mix="training", priors=RARE, cutoff=0.01).report(
-        path := tmp_path / "report.html"
-    )
-    text = path.read_text("utf-8")
+def test_an_adapted_models_report_does_not_claim_the_originals_figures(res):
+    text = report_of(res.adapt(cohort(1)[1] + 3, mix="training", priors=RARE, cutoff=0.01))
     assert "Before adaptation, held-out sensitivity" in text
     assert "It was redone inside every fold" not in text
 
 
-def test_restated_priors_do_not_judge_the_calls_that_were_held_out(res, tmp_path):
-    res.adapt(priors={"case": 0.001, "control": 0.999}).report(path := tmp_path / "report.html")
-    assert "under the priors" not in path.read_text("utf-8")
+def test_restated_priors_do_not_judge_the_calls_that_were_held_out(res):
+    assert "under the priors" not in report_of(res.adapt(priors={"case": 0.001, "control": 0.999}))
 
 
 def test_the_positive_class_of_a_new_cut_off_reaches_the_held_out_figures(res):
@@ -374,7 +342,7 @@ def test_priors_that_would_lose_a_target_are_refused():
     y, x = problem((20, 20, 20), p=4)
     fitted = hs.fit(y, x, "lda", positive="a", sensitivity=0.8)
     assert list(fitted.adapt(priors=[0.1, 0.45, 0.45]).predict(x)) == list(fitted.predict(x))
-    with pytest.raises(hs.errors.OptionError, match="mix of the other classes"):
+    with pytest.raises(errors.OptionError, match="mix of the other classes"):
         fitted.adapt(priors=[0.1, 0.8, 0.1])
     assert fitted.adapt(priors=[0.1, 0.8, 0.1], cutoff=0.2).positive_cutoff == pytest.approx(0.2)
 
@@ -382,7 +350,7 @@ def test_priors_that_would_lose_a_target_are_refused():
 def test_a_grey_zone_is_not_counted_as_errors_in_a_comparison_or_a_permutation_test():
     y, x = problem((20, 20), p=4, shift=0.5)
     zone = {"positive": "b", "cutoff": (0.05, 0.95)}
-    with pytest.raises(hs.errors.OptionError, match="grey zone"):
+    with pytest.raises(errors.OptionError, match="grey zone"):
         hs.compare(y, x, ["lda", "qda"], **zone)
     plain, grey = (hs.fit(y, x, "lda", **o).permutation_test(3, 4) for o in ({}, zone))
     assert grey.statistic == plain.statistic

@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_loo_is_refitting, problem
+from helpers import problem
 from scipy import special
-from study_helpers import WEAK, Study, assert_near, assert_same
+from study_helpers import WEAK, Study, assert_loo_is_refitting, assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles import naive

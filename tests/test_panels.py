@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, marked, problem
+from helpers import assert_close, every_method, marked, named, problem
 from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
@@ -11,8 +11,7 @@ from hdlssstat.validation.oracles.texts import figures, note, refusal, rows_of
 
 
 def markers(seed=0, rows=60, count=3, shift=2.0, p=300):
-    y, x = marked(np.arange(rows) % 2, p, count, shift, seed)
-    return y, pd.DataFrame(x).add_prefix("g")
+    return named(*marked(np.arange(rows) % 2, p, count, shift, seed))
 
 
 @every_method

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from helpers import (
     assert_close,
-    assert_loo_is_refitting,
     every_method,
     every_method_lasso_slow,
     notes_of,
@@ -21,7 +20,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, RobustScaler, StandardScaler
-from study_helpers import Study, assert_near, assert_same
+from study_helpers import Study, assert_loo_is_refitting, assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, ModelFileError

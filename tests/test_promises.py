@@ -3,18 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import (
-    assert_close,
-    assert_loo_is_refitting,
-    every_method,
-    every_method_lasso_slow,
-    peak_bytes,
-    problem,
-    refit_posteriors,
-)
+from helpers import assert_close, every_method, every_method_lasso_slow, peak_bytes, problem
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from study_helpers import assert_loo_is_refitting, refit_posteriors
 
 import hdlssstat as hs
 

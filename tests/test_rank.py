@@ -3,12 +3,12 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from helpers import assert_close, assert_loo_is_refitting, problem, quick_summary
+from helpers import assert_close, problem, quick_summary
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
-from study_helpers import Study, assert_near, assert_same, normal_study
+from study_helpers import Study, assert_loo_is_refitting, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import SingularCovarianceError

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 import reading
 
-from hdlssstat.errors import DataError
-
 IDS, FEATURES = [f"S{i}" for i in range(1, 9)], ["IL6", "TNF", "CCL2", "CXCL8", "VEGFA", "HGF"]
 X = np.random.default_rng(0).uniform(1, 900, (8, 6)).round(2)
 Y = ["case", "control"] * 4
@@ -18,6 +16,10 @@ def text(rows):
 
 def read(rows, label=None, name="export.txt", **options):
     return reading.read(text(rows), label, name, sheet_name="sheet.txt", **options)
+
+
+def assert_refused(mentions, rows, label=None, name="export.txt", **options):
+    reading.assert_refused(mentions, text(rows), label, name, sheet_name="sheet.txt", **options)
 
 
 SHEET = text([["id", "class"], *zip(IDS[::-1], Y[::-1], strict=True)])
@@ -103,22 +105,19 @@ def test_table_names_another_quantity():
 def test_an_unknown_export_is_a_question_that_a_pattern_answers(tool):
     rows, pattern = UNKNOWN[tool]
     for options in ({}, {"samples": "columns"}, {"features": FEATURES}):
-        with pytest.raises(DataError, match=rf"It starts \[{rows[0][0]} .*samples="):
-            read(rows, **options)
+        assert_refused(f"It starts [{rows[0][0]} …samples=", rows, **options)
     assert_study(read(rows, samples=pattern, features=FEATURES))
     data = read(rows, "class", sheet=SHEET, samples=pattern, features=FEATURES)
     assert list(data.endog) == Y
 
 
 def test_samples_that_come_twice_are_a_question():
-    with pytest.raises(DataError, match="or twice"):
-        read(by_feature("Protein", "{}", "{}"))
+    assert_refused("or twice", by_feature("Protein", "{}", "{}"))
 
 
 def test_a_star_says_that_all_columns_are_samples():
     rows = [["gene", "pool", "S1"], ["IL6", 1, 2]]
-    with pytest.raises(DataError, match="'pool', 'S1'"):
-        read(rows)
+    assert_refused("'pool', 'S1'", rows)
     assert list(read(rows, samples="*").exog.index) == ["pool", "S1"]
     assert list(read(rows, exclude="pool").exog.index) == ["S1"]
 
@@ -127,22 +126,20 @@ def test_a_star_says_that_all_columns_are_samples():
 def test_numbers_about_the_run_are_a_question(label):
     about = ["Sample Identification", "class", "Well Position", "Sample Volume"]
     rows = [[*about, *FEATURES], *([IDS[i], Y[i], i % 3, 10, *X[i]] for i in range(8))]
-    with pytest.raises(DataError, match=r"'Well Position', 'Sample Volume' .* `exclude`"):
-        read(rows, label, samples="rows")
+    assert_refused("'Well Position', 'Sample Volume' … `exclude`", rows, label, samples="rows")
     assert_study(read(rows, label, samples="rows", exclude=about[2:]))
     assert read(rows, label, samples="rows", ids=False).exog.shape == (8, 8)
 
 
 def test_numbers_among_the_words_that_open_an_export_are_a_question():
-    rows = [[IDS[i], 0.03, "plasma", *X[i]] for i in range(8)]
-    with pytest.raises(DataError, match="'Cutoff'"):
-        read([["Tube", "Cutoff", "Material", *FEATURES], *rows], "class", sheet=SHEET)
+    rows = [["Tube", "Cutoff", "Material", *FEATURES]]
+    rows += [[IDS[i], 0.03, "plasma", *X[i]] for i in range(8)]
+    assert_refused("'Cutoff'", rows, "class", sheet=SHEET)
 
 
 def test_a_row_of_limits_in_an_unknown_export_is_a_question():
     rows = [["sample", "class", *FEATURES], ["LOD (calc.)", "", *X[0]], *LABELLED]
-    with pytest.raises(DataError, match=r"'LOD \(calc.\)' may be no measurements"):
-        read(rows, "class")
+    assert_refused("'LOD (calc.)' may be no measurements", rows, "class")
     assert_study(read(rows, "class", exclude="LOD (calc.)"))
 
 
@@ -204,8 +201,7 @@ def test_somascans_scale_factors_are_no_data_and_its_controls_no_patients():
 
 @pytest.mark.parametrize("lines", [2, 4, 6, 7])
 def test_an_adat_that_is_cut_short_is_refused(lines):
-    with pytest.raises(DataError, match="cut short"):
-        read(adat()[:lines], name="study.adat")
+    assert_refused("cut short", adat()[:lines], name="study.adat")
 
 
 @pytest.mark.parametrize("types", [["#q2:types", "categorical"], ["#!{Type}T", "C"]])
@@ -231,6 +227,5 @@ def test_a_line_may_lack_empty_fields_that_are_no_measurement():
     rows[2] += [""]
     assert_study(read(rows))
     rows[3].pop()
-    with pytest.raises(DataError, match=r'Line 4, .* na_values=""'):
-        read(rows)
+    assert_refused('Line 4, … na_values=""', rows)
     assert np.argwhere(read(rows, na_values="").exog.isna()).tolist() == [[7, 2]]

@@ -14,7 +14,7 @@ from few_rows import assert_same
 from reading import IN_R, Known, assert_reads, assert_refused, read, stored
 from scipy import sparse
 
-from hdlssstat.errors import DataError
+from hdlssstat.errors import DataError, MissingExtraError
 
 TABLE = pd.DataFrame(IN_R.values, [f"s{k}" for k in range(1, 9)], ["TP53", "BRCA1", "MYC", "EGFR"])
 FRAME = TABLE.assign(tumour=["b", "a"] * 4).rename_axis("sample")
@@ -134,7 +134,7 @@ def test_without_its_library_a_format_is_refused_with_the_command_that_installs_
         ("data.h5ad", "anndata", "anndata"),
     ):
         with mock.patch.dict(sys.modules, {module: None}):
-            assert_refused(f"pip install {library}", "", name=name)
+            assert_refused(f"pip install {library}", "", name=name, error=MissingExtraError)
 
 
 def test_merged_cells_stand_for_each_of_their_rows_or_columns(tmp_path):
@@ -148,10 +148,9 @@ def test_merged_cells_stand_for_each_of_their_rows_or_columns(tmp_path):
 
 @pytest.mark.parametrize("ending", ["xls", "xlsx", "parquet", "sav", "rds", "xpt"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_text_under_another_ending_is_said_to_be_text(tmp_path, ending, encoding):
-    FRAME.to_csv(tmp_path / f"data.{ending}", sep="\t", encoding=encoding)
-    with pytest.raises(DataError, match=rf"It is text, though its name ends in \.{ending}"):
-        read(tmp_path / f"data.{ending}", "tumour")
+def test_text_under_another_ending_is_said_to_be_text(ending, encoding):
+    text = FRAME.to_csv(sep="\t").encode(encoding)
+    assert_refused(f"It is text, though its name ends in .{ending}", text, name=f"data.{ending}")
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reading import assert_refused, read
 
 from hdlssstat.errors import DataError, OptionError
-from hdlssstat.readers import read
 
 WIDE = pd.DataFrame(
     np.random.default_rng(0).normal(size=(6, 4)),
@@ -20,94 +20,83 @@ LONG = WIDE.rename_axis(index=NAMES[0], columns=NAMES[1]).stack().reset_index(na
 LONG["class"] = LONG["SampleID"].map(LABELS)
 
 
-def saved(folder, frame, name="long.csv"):
-    save = frame.to_csv if name.endswith("csv") else frame.to_parquet
-    save(folder / name, index=False)
-    return folder / name
+def csv(frame):
+    return frame.to_csv(index=False)
 
 
 @given(st.permutations(range(24)), st.integers(0, 3), st.sampled_from(["csv", "parquet"]))
-def test_any_order_of_lines_gives_the_wide_table(tmp_path_factory, order, lost, ending):
-    path = saved(tmp_path_factory.getbasetemp(), LONG.iloc[order[lost:]], f"long.{ending}")
-    data, expected = read(path, "class", long=NAMES), WIDE.to_numpy().copy()
+def test_any_order_of_lines_gives_the_wide_table(order, lost, ending):
+    file = getattr(LONG.iloc[order[lost:]], f"to_{ending}")(index=False)
+    data, expected = read(file, "class", f"long.{ending}", long=NAMES), WIDE.to_numpy().copy()
     expected.flat[order[:lost]] = np.nan
     assert data.endog.to_dict() == LABELS
     np.testing.assert_array_equal(data.exog.loc[WIDE.index, WIDE.columns], expected)
 
 
 @pytest.mark.parametrize("names", [NAMES, ("R.FileName", "PG.ProteinGroups", "Q"), ("u", "v", "w")])
-@pytest.mark.parametrize("options", [{}, {"label": "class"}, {"features": ["IL6"]}])
-def test_a_long_table_is_refused_however_many_columns_it_has(tmp_path, names, options):
+@pytest.mark.parametrize(("label", "features"), [(None, None), ("class", None), (None, ["IL6"])])
+def test_a_long_table_is_refused_however_many_columns_it_has(names, label, features):
     table = LONG.assign(SampleID="s" + LONG["SampleID"])
     more = {f"note{k}": table[NAMES[k % 2]].factorize()[0] + k for k in range(40)}
     more |= {f"flag{k}": "pass" for k in range(40)}
     table = pd.concat([pd.DataFrame(more), table.set_axis([*names, "class"], axis=1)], axis=1)
-    with pytest.raises(DataError, match=r'long=\("{}", "{}", "{}"\)'.format(*names)):
-        read(saved(tmp_path, table), **options)
+    assert_refused('long=("{}", "{}", "{}")'.format(*names), csv(table), label, features=features)
 
 
-def test_replicate_wells_do_not_hide_a_long_table(tmp_path):
+def test_replicate_wells_do_not_hide_a_long_table():
     table = pd.concat([LONG] * 3).set_axis(["Sample Name", "Target Name", "CT", "class"], axis=1)
-    with pytest.raises(DataError, match="long="):
-        read(saved(tmp_path, table), "class")
+    assert_refused("long=", csv(table), "class")
 
 
-def test_visits_of_patients_are_no_long_table(tmp_path):
+def test_visits_of_patients_are_no_long_table():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 5))).add_prefix("g")
     about = {"patient": list("pqrs") * 3, "visit": np.repeat(list("xyz"), 4), "y": ["a", "b"] * 6}
-    assert read(saved(tmp_path, table.assign(**about)), "y", groups="patient").exog.shape == (12, 5)
+    assert read(csv(table.assign(**about)), "y", groups="patient").exog.shape == (12, 5)
 
 
-def test_two_factors_of_a_study_are_no_long_table(tmp_path):
+def test_two_factors_of_a_study_are_no_long_table():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(18, 4))).add_prefix("g")
     table = table.assign(sample_type=list("pqr") * 6, marker=np.repeat(["high", "low"], 9))
-    assert read(saved(tmp_path, table), "marker").exog.shape == (18, 4)
+    assert read(csv(table), "marker").exog.shape == (18, 4)
 
 
-def test_a_repeated_pair_is_refused_unless_it_is_an_unlabelled_control(tmp_path):
-    path = saved(tmp_path, pd.concat([LONG, LONG[1:2]]))
-    with pytest.raises(DataError, match="Line 26 has 'TNF' of sample '01'"):
-        read(path, "class", long=NAMES)
-    assert read(path, "class", long=NAMES, exclude="TNF").exog.shape == (6, 3)
+def test_a_repeated_pair_is_refused_unless_it_is_an_unlabelled_control():
+    file = csv(pd.concat([LONG, LONG[1:2]]))
+    assert_refused("Line 26 has 'TNF' of sample '01'", file, "class", long=NAMES)
+    assert read(file, "class", long=NAMES, exclude="TNF").exog.shape == (6, 3)
     control = LONG[:4].assign(SampleID="pool", **{"class": ""})
-    data = read(saved(tmp_path, pd.concat([control, LONG, control])), "class", long=NAMES)
+    data = read(csv(pd.concat([control, LONG, control])), "class", long=NAMES)
     np.testing.assert_array_equal(data.exog, WIDE)
     assert data.left_out == {"pool": "samples that repeat and have no label"}
 
 
-def test_olinks_index_keeps_two_wells_of_a_sample_apart(tmp_path):
+def test_olinks_index_keeps_two_wells_of_a_sample_apart():
     table = pd.concat([LONG.assign(Index=1), LONG[:4].assign(Index=2, NPX=9.5)]).assign(OlinkID="x")
-    path = saved(tmp_path, table)
-    np.testing.assert_array_equal(read(path, long=NAMES).exog, [*WIDE.to_numpy(), [9.5] * 4])
-    with pytest.raises(DataError, match='groups="SampleID"'):
-        read(path, "class", long=NAMES)
+    file = csv(table)
+    np.testing.assert_array_equal(read(file, None, long=NAMES).exog, [*WIDE.to_numpy(), [9.5] * 4])
+    assert_refused('groups="SampleID"', file, "class", long=NAMES)
 
 
-def test_what_is_said_of_a_sample_must_be_constant_within_it(tmp_path):
+def test_what_is_said_of_a_sample_must_be_constant_within_it():
     table = LONG.assign(age=np.repeat(range(40, 46), 4), patient=np.repeat(list("ppqrst"), 4))
-    data = read(saved(tmp_path, table), "class", long=NAMES, covariates="age", groups="patient")
+    data = read(csv(table), "class", long=NAMES, covariates="age", groups="patient")
     assert list(data.covariates["age"]) == list(range(40, 46)) and "".join(data.groups) == "ppqrst"
-    with pytest.raises(DataError, match='groups="patient"'):
-        read(saved(tmp_path, table), "class", long=NAMES)
+    assert_refused('groups="patient"', csv(table), "class", long=NAMES)
     table.loc[5, "class"] = "a"
-    with pytest.raises(DataError, match="'class' has several values for sample '02'"):
-        read(saved(tmp_path, table), "class", long=NAMES)
+    assert_refused("'class' has several values for sample '02'", csv(table), "class", long=NAMES)
 
 
-def test_long_must_name_three_columns_of_the_file(tmp_path):
-    path = saved(tmp_path, LONG)
+def test_long_must_name_three_columns_of_the_file():
     for long in ("NPX", NAMES[:2], ("Assay", "Assay", "NPX")):
-        with pytest.raises(OptionError, match="three columns"):
-            read(path, long=long)
-    with pytest.raises(DataError, match="Did you mean 'Assay'"):
-        read(path, long=("SampleID", "Asay", "NPX"))
-    with pytest.raises(DataError, match=r"Line 2 .* two names"):
-        read(saved(tmp_path, LONG.replace({"Assay": {"IL6": ""}})), long=NAMES)
+        assert_refused("three columns", csv(LONG), None, long=long, error=OptionError)
+    assert_refused("Did you mean 'Assay'", csv(LONG), None, long=("SampleID", "Asay", "NPX"))
+    nameless = LONG.replace({"Assay": {"IL6": ""}})
+    assert_refused("Line 2 … two names", csv(nameless), None, long=NAMES)
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 @pytest.mark.parametrize("form", ["rows", "columns", "long"])
-def test_named_words_are_missing(tmp_path, form, ending):
+def test_named_words_are_missing(form, ending):
     wide, long = WIDE.map(repr), LONG.assign(NPX=LONG["NPX"].map(repr))
     wide.iloc[1, 1] = long.loc[5, "NPX"] = "Undetermined"
     wide = wide.assign(**{"class": list("ababab")}).rename_axis("sample")
@@ -117,16 +106,15 @@ def test_named_words_are_missing(tmp_path, form, ending):
         numeric = {"rows": ["IL6", "1.10", "HGF"], "columns": [], "long": []}[form]
         table = table.astype(dict.fromkeys(numeric, float))
         table = table if numeric or form == "long" else table.set_index("gene")
-        table.to_parquet(path := tmp_path / "data.parquet")
+        file = table.to_parquet()
     else:
         with pytest.raises(DataError, match=r'Line \d .* na_values="Undetermined"'):
-            read(path := saved(tmp_path, table), "class", **options)
-    data = read(path, "class", na_values=["undetermined", "<LOD"], **options)
+            read(file := csv(table), "class", **options)
+    data = read(file, "class", f"data.{ending}", na_values=["undetermined", "<LOD"], **options)
     np.testing.assert_array_equal(data.exog, WIDE.replace(WIDE.iloc[1, 1], np.nan))
 
 
-def test_a_named_number_is_missing_among_the_features_alone(tmp_path):
-    (tmp_path / "data.csv").write_text("sample,y,g,h\ns1,0,0,2\ns2,1,40.0,0.0\ns3,?,3,4\n")
-    data = read(tmp_path / "data.csv", "y", na_values=[0, "40", "?"])
+def test_a_named_number_is_missing_among_the_features_alone():
+    data = read("sample,y,g,h\ns1,0,0,2\ns2,1,40.0,0.0\ns3,?,3,4\n", "y", na_values=[0, "40", "?"])
     np.testing.assert_array_equal(data.exog, [[np.nan, 2], [np.nan, np.nan], [3, 4]])
     assert list(data.endog[:2]) == [0, 1] and pd.isna(data.endog.iloc[2])

@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from reading import COLUMNS, GENES, ROWS, STUDY, Known, assert_reads, assert_refused, lines, read
 
+from hdlssstat.errors import OptionError
+
 SHORT = "The header is one cell short"
 # Each change to a file, and what the description must then say.
 UNTIDY = {
@@ -198,7 +200,7 @@ def test_uneven_lines_empty_files_and_unusable_options_are_refused_with_their_ca
         *[("samples", "cols"), ("decimal", ";"), ("encoding", "x"), ("ids", 0), ("skip", -1)],
         *[("separator", "::"), ("separator", '"'), ("na_labels", "no"), ("similar_labels", "no")],
     ):
-        assert_refused(f"`{option}`", ROWS, **{option: value})
+        assert_refused(f"`{option}`", ROWS, error=OptionError, **{option: value})
 
 
 def test_the_file_is_remembered_or_is_named_if_it_is_not_there(tmp_path):

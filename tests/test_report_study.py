@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method_lasso_slow, marked, problem, reloaded
+from helpers import every_method_lasso_slow, marked, named, problem, reloaded, report_of
 from pypdf import PdfReader
 from scipy import special, stats
 
@@ -23,8 +23,7 @@ ROOT = Path(__file__).parents[1]
 def cohort(seed, cases=20, controls=30):
     """Cases are higher in the first six of forty genes."""
     y = np.repeat(["case", "control"], [cases, controls])
-    x = marked(y == "case", 40, 6, seed=seed)[1]
-    return y, pd.DataFrame(x).add_prefix("g")
+    return named(y, marked(y == "case", 40, 6, seed=seed)[1])
 
 
 @pytest.fixture(scope="module")
@@ -152,9 +151,8 @@ def test_comparisons_subgroups_and_cohorts_reach_the_report(panel, written, tmp_
 def test_statements_and_cohort_names_stay_text(panel, tmp_path):
     text = "<b>Тест</b> &amp; $x_{1}^\\$ 胶质瘤"
     options = {"validation": {text: panel.evaluate(*cohort(1))}, "about": {"title": text}}
-    for name in ("r.html", "r.pdf"):
-        panel.report(tmp_path / name, **options)
-    page = (tmp_path / "r.html").read_text("utf-8")
+    panel.report(tmp_path / "r.pdf", **options)
+    page = report_of(panel, **options)
     assert "<b>" not in page
     assert "<h1>&lt;b&gt;Тест&lt;/b&gt; &amp;amp; $x_{1}^\\$ 胶质瘤</h1>" in page
     for sheet in PdfReader(tmp_path / "r.pdf").pages:
@@ -202,9 +200,8 @@ def test_a_missed_target_is_said_on_page_one(panel, written):
     assert report["banner"]["tone"] == "open"
 
 
-def test_a_cohort_of_one_class(panel, tmp_path):
-    panel.report(tmp_path / "r.html", validation=panel.evaluate(*cohort(1, 12, 0)))
-    page = (tmp_path / "r.html").read_text("utf-8")
+def test_a_cohort_of_one_class(panel):
+    page = report_of(panel, validation=panel.evaluate(*cohort(1, 12, 0)))
     assert "All rows are of one class" in page
     assert "An ROC curve needs both" in page
     assert not re.search(r">[^<]*\bnan\b", page)
@@ -260,9 +257,9 @@ def test_the_tripod_table_points_to_real_sections_and_to_what_is_missing(panel, 
 
     about = dict.fromkeys(HEADINGS, "Text.")
     report = written(panel, validation=panel.evaluate(*cohort(1)), about=about)
-    named = {name for places, _ in topics(report).values() for name in places.split("; ")}
+    pointed_to = {name for places, _ in topics(report).values() for name in places.split("; ")}
     titles = {section["title"] for section in report["sections"]}
-    assert named - titles == {"First page", "Does not apply"}
+    assert pointed_to - titles == {"First page", "Does not apply"}
     assert {author for _, author in topics(report).values()} == {"Given", ""}
 
 

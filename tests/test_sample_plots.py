@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method_lasso_slow, problem, reloaded
+from helpers import assert_close, every_method_lasso_slow, named, problem, reloaded
 from scipy import sparse, stats
 from sklearn.decomposition import PCA
 
@@ -20,9 +20,8 @@ def titles(figure):
     return " ".join(" ".join(ax.get_title() for ax in figure.axes).split())
 
 
-def named(counts=(12, 14), p=20, seed=0):
-    y, x = problem(counts, p, seed)
-    return y, pd.DataFrame(x).add_prefix("g")
+def genes(seed=0):
+    return named(*problem((12, 14), 20, seed))
 
 
 def test_the_overview_is_the_principal_components_before_and_after():
@@ -42,7 +41,7 @@ def test_the_overview_is_the_principal_components_before_and_after():
 
 
 def test_markers_are_each_class_s_values_and_no_imputed_one():
-    y, x = named()
+    y, x = genes()
     x.iloc[np.argmax(y == "a")] *= np.where(np.arange(20) == 3, np.nan, 1)
     figure = hs.fit(y, x, "lda", missing="impute").plot("markers", features=["g3", "g1"])
     for ax, name in zip(figure.axes, ("g3", "g1"), strict=False):
@@ -55,7 +54,7 @@ def test_markers_are_each_class_s_values_and_no_imputed_one():
 
 
 def test_the_heat_map_is_the_panel_by_sample():
-    y, x = named()
+    y, x = genes()
     fitted = hs.fit(y, x, max_features=3)
     ax = fitted.plot("heatmap").axes[0]
     shown = [label.get_text() for label in ax.get_yticklabels()]
@@ -66,7 +65,7 @@ def test_the_heat_map_is_the_panel_by_sample():
 
 @every_method_lasso_slow
 def test_a_picture_says_when_its_labels_chose_the_features(method):
-    (y, x), (new_y, new) = named(), named(seed=1)
+    (y, x), (new_y, new) = genes(), genes(seed=1)
     plain, panel = hs.fit(y, sparse.csr_array(x), method), hs.fit(y, x, method, max_features=2)
     assert FLATTERED in titles(plain.plot("markers", top=1))
     assert FLATTERED not in titles(plain.plot("overview"))
@@ -79,17 +78,17 @@ def test_a_picture_says_when_its_labels_chose_the_features(method):
 
 
 def test_the_overview_says_when_a_step_used_the_labels():
-    fitted = hs.fit(*named(), "lda", preprocess=[("screen", 3)])
+    fitted = hs.fit(*genes(), "lda", preprocess=[("screen", 3)])
     assert FLATTERED in titles(fitted.plot("overview"))
 
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({"features": ["g1", "absent"]}, "'absent'"), ({"new": named()[1]}, "both its `labels`")],
+    [({"features": ["g1", "absent"]}, "'absent'"), ({"new": genes()[1]}, "both its `labels`")],
 )
 def test_bad_options_are_refused(options, words):
     with pytest.raises(OptionError, match=words):
-        hs.fit(*named(), "lda").plot("markers", **options)
+        hs.fit(*genes(), "lda").plot("markers", **options)
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, reloaded
-from study_helpers import assert_near, normal_study
+from study_helpers import CENTROIDS, assert_near, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, UnlikeRowWarning
 from hdlssstat.validation.designs import ages_of, alike, batches_of
-
-CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
 
 ROWS = np.arange(40)
 Y = pd.Series(np.where(ROWS % 2, "case", "control"), [f"s{i}" for i in ROWS], name="status")

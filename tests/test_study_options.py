@@ -1,12 +1,11 @@
 """The promises hold with each option of a real study, in every method."""
 
-import tracemalloc
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem
+from helpers import assert_close, every_method, peak_bytes, problem, reloaded
 from scipy import sparse
 
 import hdlssstat as hs
@@ -76,10 +75,9 @@ def test_leave_one_out_equals_refitting(method, option):
 
 @every_option_and_method
 @pytest.mark.slow
-def test_a_saved_model_answers_alike(method, option, tmp_path):
+def test_a_saved_model_answers_alike(method, option):
     fitted, y, x, _, by_row = fitted_study(method, option)
-    fitted.save(tmp_path / "model.hdlss")
-    loaded = hs.load(tmp_path / "model.hdlss")
+    loaded = reloaded(fitted)
     assert str(loaded.summary()) == str(fitted.summary())
     for name in ("predict", "predict_proba", "predict_set"):
         assert getattr(loaded, name)(x, **by_row).equals(getattr(fitted, name)(x, **by_row))
@@ -117,8 +115,6 @@ def test_wide_sparse_input_is_never_made_dense(option):
     x.data = np.ceil(5 * x.data)
     if "missing" in options:
         x.data[::20] = np.nan
-    tracemalloc.start()
-    hs.fit(y, x, "distance", **options, **by_row).predict(x[:50], **take(by_row, slice(50)))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    fit = partial(hs.fit, y, x, "distance", **options, **by_row)
+    peak = peak_bytes(lambda: fit().predict(x[:50], **take(by_row, slice(50))))
     assert peak < 0.4 * 8 * 300 * 100_000

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import marked
+from helpers import marked, report_of
 
 import hdlssstat as hs
 
@@ -38,15 +38,12 @@ def test_the_plan_says_calibrated_only_if_the_posteriors_were(calibrate):
 @pytest.mark.parametrize(
     ("of_age", "of_features", "words"), [(3, 0, "are not shown to add"), (0, 2, "add to")]
 )
-def test_the_first_lines_say_whether_the_features_add_to_the_covariates(
-    of_age, of_features, words, tmp_path
-):
+def test_the_lead_says_whether_the_features_add_to_the_covariates(of_age, of_features, words):
     noise = np.random.default_rng(0).normal(size=(60, 6))
     age = pd.DataFrame({"age": noise[:, 0] + of_age * Y})
     res = hs.fit(Y, noise[:, 1:] + of_features * Y[:, None], "lda", covariates=age)
     assert f"The features {words}" in " ".join(res.summary().lead)
-    res.report(tmp_path / "report.html")
-    assert f"The features {words}" in (tmp_path / "report.html").read_text("utf-8")
+    assert f"The features {words}" in report_of(res)
 
 
 def test_an_error_that_counts_the_grey_zone_says_so():
