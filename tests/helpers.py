@@ -1,14 +1,12 @@
-"""Problems to fit, and slow, plain versions of what the package computes."""
+"""Problems to fit, ways to read a result, and assertions on numbers and errors."""
 
 import re
-import tracemalloc
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
 
 import hdlssstat as hs
 from hdlssstat.models.registry import MODELS
@@ -65,35 +63,8 @@ def report_of(results, **options):
         return path.read_text("utf-8")
 
 
-def peak_bytes(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 def assert_close(actual, expected, tolerance=1e-8):
     np.testing.assert_allclose(np.asarray(actual, float), expected, rtol=0, atol=tolerance)
-
-
-def class_covariances(y, x):
-    """Each class's covariance, and the pooled one."""
-    classes, counts = np.unique(y, return_counts=True)
-    separate = [np.atleast_2d(np.cov(x[y == k].T)) for k in classes]
-    return separate, np.average(separate, axis=0, weights=counts - 1)
-
-
-def scored(y, scores, positive="case", dtype=None, grey=0, groups=None):
-    """A test set's assessment by a rule whose log odds of 'case' are the scores themselves."""
-    # The means are 2 apart and the pooled variance is 2.
-    labels = pd.Series(["case", "case", "control", "control"], dtype=dtype)
-    fitted = hs.fit(labels, np.c_[[2, 0, 0, -2]], "lda", calibrate=False, groups=False)
-    if grey:
-        fitted = fitted.adapt(cutoff=tuple(special.expit([-grey, grey])), positive="case")
-    new = pd.DataFrame(pd.Series(scores).rename(0))
-    return fitted.evaluate(np.asarray(y), new, positive=positive, groups=groups, allow_shift=True)
 
 
 def assert_agrees(expected, actual, relative=1e-10):

@@ -1,5 +1,6 @@
-"""Studies to fit, and assertions on tables and on printed text."""
+"""Studies to fit and refit, and assertions on tables, on printed text and on memory."""
 
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -75,3 +76,12 @@ def refit_posteriors(y, x, groups=None, **options):
 
 def assert_loo_is_refitting(y, x, **options):
     assert_close(hs.fit(y, x, **options).loo().posterior, refit_posteriors(y, x, **options))
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

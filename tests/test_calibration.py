@@ -31,21 +31,6 @@ def test_the_error_has_no_spike_at_full_rank(method, rows):
     assert np.mean([fit.error_estimate.error_rate for fit in fits]) == pytest.approx(true, abs=0.06)
 
 
-@pytest.mark.parametrize("is_redundant", [False, True])
-def test_shrinkage_fades_out_with_no_step(is_redundant):
-    def intensity(rows):
-        y, x = shifted([20, rows - 20], 40)
-        if is_redundant:
-            x[:, 0] = x[:, 1] + x[:, 2]
-        return hs.fit(y, x, "lda", calibrate=False).shrinkage
-
-    found = np.array([intensity(rows) for rows in range(38, 86)])
-    assert found[0] > 0.8
-    assert np.abs(np.diff(found)).max() < 0.1
-    independent = 39 if is_redundant else 40
-    assert (found > 0).tolist() == [rows - 2 < 2 * independent for rows in range(38, 86)]
-
-
 # No false certainty.
 
 

@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import quick_summary
+from helpers import notes_of, problem, quick_summary
 from study_helpers import WEAK, Study, assert_near, assert_same, assert_shows, late_pair
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles import differences
+from hdlssstat.validation.oracles.gaussian import class_means
 from hdlssstat.validation.oracles.limits import lowered
-from hdlssstat.validation.oracles.texts import refusal, rows_of
+from hdlssstat.validation.oracles.texts import figures, refusal, rows_of
 from hdlssstat.validation.problems import UNBALANCED, WIDE, normal
 
 THREE = normal("", (10, 10, 10), 3, seed=48, shift=1.5)
@@ -217,3 +218,19 @@ def test_a_chosen_panel_is_calibrated_as_one_of_that_size():
     assert size < x.shape[1]
     given = hs.fit(t.y, x, max_features=size)
     assert_near(chosen.predict_proba(new), given.predict_proba(new), 1e-10)
+
+
+def test_asking_for_more_components_than_exist_is_noted():
+    fitted = hs.fit(*problem(p=3), "mfa", n_components=5)
+    assert fitted.transform().shape[1] == 3
+    assert "Only 3 components" in notes_of(fitted)
+
+
+def test_each_component_is_shown_with_its_own_share_and_feature():
+    t = Study(WEAK)
+    fitted = t.fit("mfa", calibrate=False)
+    weights = fitted.projection.to_numpy()
+    scores, shown = t.x @ weights, rows_of(quick_summary(fitted), "Components").values()
+    shares = class_means(t.codes, scores)[t.codes].var(axis=0) / scores.var(axis=0)
+    expected = np.c_[shares, np.abs(weights).argmax(axis=0)]
+    assert_near([figures(*row[1:]) for row in shown], expected, absolute=501e-6)

@@ -8,7 +8,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import peak_bytes
+from study_helpers import peak_bytes
 
 from hdlssstat.errors import DataError, TooLargeError
 from hdlssstat.numerics import memory

@@ -5,8 +5,9 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, peak_bytes, problem, reloaded
+from helpers import assert_close, every_method, problem, reloaded
 from scipy import sparse
+from study_helpers import peak_bytes
 
 import hdlssstat as hs
 

@@ -1,0 +1,251 @@
+"""An assessment against another or a marker, within subgroups, and pooled over cohorts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, notes_of
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special, stats
+from sklearn.metrics import roc_auc_score
+
+import hdlssstat as hs
+from hdlssstat.errors import DataError, OptionError, UndefinedError
+
+Y = np.repeat(["case", "control"], [30, 40])
+
+
+def scored(y, scores, positive="case", dtype=None, grey=0, groups=None):
+    """A test set's assessment by a rule whose log odds of 'case' are the scores themselves."""
+    # The means are 2 apart and the pooled variance is 2.
+    labels = pd.Series(["case", "case", "control", "control"], dtype=dtype)
+    fitted = hs.fit(labels, np.c_[[2, 0, 0, -2]], "lda", calibrate=False, groups=False)
+    if grey:
+        fitted = fitted.adapt(cutoff=tuple(special.expit([-grey, grey])), positive="case")
+    new = pd.DataFrame(pd.Series(scores).rename(0))
+    return fitted.evaluate(np.asarray(y), new, positive=positive, groups=groups, allow_shift=True)
+
+
+def scores(seed, shift=1.5):
+    noise = np.random.default_rng(seed).normal(size=len(Y))
+    return pd.Series(noise + shift * ((Y == "case") - 0.5)).add_prefix("s")
+
+
+def notes(table):
+    return " ".join(table.attrs["notes"])
+
+
+@given(st.integers(0, 999))
+def test_swapping_mirrors_and_neither_order_nor_spelling_matters(seed):
+    a, b = scored(Y, scores(seed)), scored(Y, scores(seed + 1, 1))
+    table = a.compare(b)
+    assert (table["lower"] <= table["difference"]).all()
+    assert_close(b.compare(a), -table[["difference", "upper", "lower"]].to_numpy())
+    order = np.random.default_rng(seed).permutation(len(Y))
+    backwards = pd.CategoricalDtype(["control", "case"])
+    other = scored(Y[order], scores(seed + 1, 1).iloc[order], dtype=backwards)
+    assert_close(a.compare(other), table.to_numpy())
+
+
+def test_copies_of_a_row_in_one_group_add_nothing():
+    a, b, twice = scores(0).to_numpy(), scores(1, 1).to_numpy(), np.tile(np.arange(len(Y)), 2)
+    once = scored(Y, a).compare(scored(Y, b))
+    grouped = scored(Y[twice], a[twice]).compare(scored(Y[twice], b[twice], groups=twice))
+    ratios = (grouped["upper"] - grouped["lower"]) / (once["upper"] - once["lower"])
+    assert ratios.between(1, 1.05).all()
+
+
+def test_a_marker_stands_in_for_a_model():
+    a, marker = scored(Y, scores(0)), 1000 * np.exp(scores(1, 1))
+    expected = a.compare(scored(Y, scores(1, 1))).to_numpy()
+    assert_close(a.compare(marker[::-1], cutoff=1000), expected)
+    assert_close(a.compare(-marker, cutoff=-1000, direction="lower"), expected)
+    assert_close(a.compare(marker > 1000)[1:], expected[1:])
+    alone = a.compare(marker.to_list())
+    gain = roc_auc_score(Y == "case", scores(0)) - roc_auc_score(Y == "case", marker)
+    assert_close(alone["difference"], [gain, np.nan, np.nan, np.nan])
+    assert "only the AUC is compared" in str(alone.round(2))
+
+
+def test_rows_without_a_call_or_a_value_are_counted():
+    grey, marker = scored(Y, scores(0), grey=0.5), scores(1)
+    marker.iloc[:3] = np.nan
+    table, known = grey.compare(marker, cutoff=0), marker.notna().to_numpy()
+    both = known & (scores(0).abs() > 0.5).to_numpy()
+    missed = [((each > 0) != (Y == "case"))[both].mean() for each in (scores(0), marker)]
+    areas = [roc_auc_score(Y[known] == "case", each[known]) for each in (scores(0), marker)]
+    assert_close(table["difference"][:2], [areas[0] - areas[1], missed[0] - missed[1]])
+    assert f"on the {both.sum()} of 70 rows" in notes(table)
+    assert "leave out 3 rows" in notes(table)
+
+
+def test_one_case_gives_no_interval_and_says_so():
+    table = scored(Y[29:], scores(0)[29:]).compare(scores(1))
+    assert np.isnan(table.loc["auc", "lower"])
+    assert "only one in 'case'" in notes(table)
+
+
+def test_held_out_rows_with_repeats_and_rows_left_out():
+    x = np.c_[scores(0), scores(1), scores(2)]
+    x[5, 0] = np.nan
+    fitted = hs.fit(Y, x, "lda", missing="drop", positive="case")
+    repeated, single = fitted.cross_validate(3, 2), fitted.loo()
+    gain = repeated.compare(single)["difference"]
+    assert_close(gain, (repeated.metrics - single.metrics).loc[gain.index, "estimate"])
+    assert_close(single.compare(x[:, 1]), single.compare(np.delete(x[:, 1], 5)).to_numpy())
+    with pytest.raises(DataError, match="2 repeats and the other 3"):
+        repeated.compare(fitted.cross_validate(3, 3))
+
+
+@pytest.mark.parametrize(
+    ("other", "error", "words"),
+    [
+        (lambda: scored(Y[1:], scores(1)[1:]), DataError, "one has 70, and the other 69"),
+        (lambda: scored(Y, scores(1).add_prefix("t")), DataError, "only one has 's0'"),
+        (lambda: scored(Y[::-1], scores(1).to_numpy()), DataError, "true class differs in 60"),
+        (lambda: scored(Y, scores(1), positive="control"), OptionError, "different positive"),
+        (lambda: hs.fit(Y == "case", np.c_[scores(1)], "lda").loo(), DataError, "different class"),
+        (lambda: hs.fit(Y, np.c_[scores(1)], "lda"), OptionError, "error_estimate"),
+        (lambda: scores(1).to_numpy()[:9], DataError, "9 values of the marker for the 70"),
+        (lambda: ["<LOD"] * 70, DataError, "holds '<LOD'"),
+        (lambda: -scores(1), OptionError, 'direction="lower"'),
+    ],
+)
+def test_what_cannot_be_compared_is_refused(other, error, words):
+    with pytest.raises(error, match=words):
+        scored(Y, scores(0)).compare(other())
+
+
+def test_no_class_is_taken_as_positive():
+    a, b = (scored(Y, scores(seed), positive=None) for seed in (0, 1))
+    assert list(a.compare(b).index) == ["auc", "error"]
+    with pytest.raises(UndefinedError, match="`positive`"):
+        a.compare(scores(1))
+
+
+STATUS, SEX = np.tile(["case", "control"], 45), np.repeat(["F", "M"], [40, 50])
+# The test is of no use in men.
+SCORES = np.random.default_rng(0).normal(size=90) + 3 * ((STATUS == "case") - 0.5) * (SEX == "F")
+
+
+def test_each_subgroup_is_a_test_set_of_its_own():
+    table = scored(STATUS, SCORES).by(pd.Series(SEX, name="sex"))
+    assert table.index.names == ["sex", "metric"]
+    for sex in "FM":
+        alone = scored(STATUS[sex == SEX], SCORES[sex == SEX])
+        assert_close(table.loc[sex, ["estimate", "lower", "upper"]], alone.metrics.to_numpy())
+        assert set(table.loc[sex, "rows"]) == {alone.nobs}
+    assert table.loc[("M", "auc"), "pvalue"] < 0.001
+
+
+@given(st.permutations(["a", "b", "c"]))
+def test_the_subgroups_names_change_nothing(names):
+    found, place = scored(STATUS, SCORES), np.arange(90) // 35
+    table = found.by(np.array(names)[place])
+    assert_close(table.loc[list(names)], found.by(place).to_numpy())
+
+
+def test_copies_in_a_group_are_no_more_evidence():
+    twice = np.repeat(np.arange(90), 2)
+    once = scored(STATUS, SCORES).by(SEX)["pvalue"].dropna()
+    copied = scored(STATUS[twice], SCORES[twice], groups=twice).by(SEX[twice])["pvalue"].dropna()
+    assert_close(np.log(copied), np.log(once), 0.5)
+
+
+def test_no_row_goes_unseen_and_what_is_undefined_says_why():
+    site = np.where(
+        np.arange(90) < 4, np.nan, np.where(STATUS == "case", 1, np.arange(90) % 4 // 2 + 1)
+    )
+    table = scored(STATUS, SCORES, grey=0.5).by(site)
+    sizes = table.xs("error", level="metric")
+    assert list(sizes.index) == [1, 2, "(missing)"]
+    assert sizes[["rows", "uncalled"]].sum().tolist() == [90, np.sum(np.abs(SCORES) < 0.5)]
+    assert np.isnan(table.loc[(2, "auc"), ["estimate", "pvalue"]]).all()
+    assert "In '2', every row is of the class 'control'" in notes(table)
+    assert "leave out the 4 rows of no subgroup" in notes(table)
+
+
+def test_held_out_subgroups_keep_their_wider_intervals():
+    table = hs.fit(STATUS, np.c_[SCORES], "lda").cross_validate(5, 2).by(SEX)
+    error, low, high = table.loc[("M", "error"), ["estimate", "lower", "upper"]]
+    exact = stats.binomtest(round(50 * error), 50).proportion_ci()
+    assert high - low > 1.25 * (exact.high - exact.low)
+
+
+def test_a_measurement_is_not_a_subgroup():
+    with pytest.raises(DataError, match="90 distinct values"):
+        scored(STATUS, SCORES).by(SCORES)
+
+
+COHORT = np.tile(["case", "control"], 25)
+
+
+def cohort(seed, shift=1.5, **options):
+    noise = np.random.default_rng(seed).normal(size=len(COHORT))
+    return scored(COHORT, noise + shift * ((COHORT == "case") - 0.5), **options)
+
+
+@given(st.lists(st.floats(0, 6), min_size=3, max_size=5), st.sampled_from(["auc", "sensitivity"]))
+def test_the_order_of_cohorts_and_of_classes_changes_nothing(shifts, measure):
+    backwards = pd.CategoricalDtype(["control", "case"])
+    table = hs.pool({k: cohort(k, s) for k, s in enumerate(shifts)}, measure).table
+    mixed = {k: cohort(k, s, dtype=backwards if k % 2 else None) for k, s in enumerate(shifts)}
+    other = hs.pool(dict(reversed(mixed.items())), measure).table
+    assert_close(other.loc[table.index], table.to_numpy())
+    pooled, new = table.loc["pooled"], table.loc["prediction"]
+    assert 0 <= new["lower"] <= pooled["lower"] < pooled["upper"] <= new["upper"] <= 1
+    assert_close(table["weight"][:-2].sum(), 1)
+
+
+def test_the_batches_of_a_fit_are_left_out_in_turn():
+    random = np.random.default_rng(0)
+    y, batch = np.tile(COHORT, 3), np.repeat(["P", "Q", "R"], 50)
+    x = random.normal(size=(150, 5)) + 0.6 * (y == "case")[:, None] + 2 * (batch == "Q")[:, None]
+    options = {"method": "lda", "positive": "case", "priors": "equal", "calibrate": False}
+    held, tests = hs.fit(y, x, batch=batch, **options).error_estimate, {}
+    for name in "PQR":
+        own = batch == name
+        others = hs.fit(y[~own], x[~own], batch=batch[~own], **options)
+        tests[name] = others.adapt(x[own], mix="training").evaluate(y[own], x[own])
+    assert_close(hs.pool(held).table, hs.pool(tests).table.to_numpy())
+
+
+def test_two_cohorts_predict_no_third_and_one_class_is_not_pooled():
+    controls = scored(COHORT[1::2], -np.arange(1, 26) / 10)
+    found = hs.pool({"A": cohort(0, grey=0.5), "B": cohort(1), "Controls": controls})
+    assert found.table.loc[["Controls", "pooled"], "rows"].tolist() == [25, 100]
+    assert found.table.loc["prediction"].isna().all()
+    assert found.table.loc["A", "uncalled"] == cohort(0, grey=0.5).n_uncalled > 0
+    text = notes_of(found)
+    assert "it needs three" in text
+    assert "Not pooled, for lack of an interval: 'Controls'" in text
+    assert found.plot().axes[0].get_xlabel() == "AUC for case against control (95% interval)"
+
+
+def test_the_forest_plot_shows_the_table():
+    found = hs.pool({f"${k}": cohort(k) for k in range(3)})
+    ax, table = found.plot().axes[0], found.table
+    bars = [segment[:, 0] for segment in ax.collections[0].get_segments()]
+    assert_close(bars, table[["lower", "upper"]][:3].to_numpy())
+    assert_close(np.unique(ax.patches[0].get_xy()[:, 0]), np.sort(table.loc["pooled"][2:5]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "words"),
+    [
+        (lambda: [[cohort(0), cohort(1)]], OptionError, "by the name of their cohort"),
+        (lambda: [{"A": cohort(0), "B": 0.8}], OptionError, "'B' is a float"),
+        (lambda: [{"A": cohort(0)}], UndefinedError, "needs two cohorts"),
+        (lambda: [cohort(0)], UndefinedError, "has none"),
+        (lambda: [{"A": cohort(0), "pooled": cohort(1)}], OptionError, "Rename"),
+        (lambda: [{0: cohort(0), 1: cohort(1, positive="control")}], OptionError, "positive"),
+        (
+            lambda: [{k: cohort(k, positive=None) for k in (0, 1)}, "sensitivity"],
+            UndefinedError,
+            "`positive`",
+        ),
+    ],
+)
+def test_what_cannot_be_pooled_is_refused(arguments, error, words):
+    with pytest.raises(error, match=words):
+        hs.pool(*arguments())
