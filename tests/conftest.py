@@ -5,11 +5,13 @@ import matplotlib.pyplot as plt
 import pytest
 from hypothesis import settings
 from sklearn.datasets import load_iris
+from study_helpers import Study, normal_study
 from threadpoolctl import threadpool_limits
 
 import hdlssstat as hs
 from hdlssstat.reports import model_plots
 from hdlssstat.validation.oracles.r import RecordedR
+from hdlssstat.validation.problems import SMALL, UNBALANCED, WIDE
 
 matplotlib.use("Agg")
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
@@ -45,6 +47,30 @@ def iris():
     labels = bunch.target.map(dict(enumerate(map(str, bunch.target_names)))).rename("species")
     names = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
     return labels, bunch.data.set_axis(names, axis=1)
+
+
+@pytest.fixture
+def tall():
+    """Classes A, B and C of 12, 19 and 29 rows, in 4 features."""
+    return Study(UNBALANCED)
+
+
+@pytest.fixture
+def weak():
+    """Classes of 9, 12 and 15 rows that differ little, in 8 features."""
+    return normal_study((9, 12, 15), 8, seed=81, shift=0.45)
+
+
+@pytest.fixture
+def small():
+    """Classes of 6, 8 and 7 rows, in 18 features."""
+    return Study(SMALL)
+
+
+@pytest.fixture
+def wide():
+    """Classes of 6, 10 and 15 rows, in 40 features."""
+    return Study(WIDE)
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,6 @@ from hdlssstat.validation.case import Trial
 from hdlssstat.validation.oracles.texts import figures
 from hdlssstat.validation.problems import normal
 
-WEAK = normal("", (9, 12, 15), 8, seed=81, shift=0.45)
 CENTROIDS = {"method": "nsc", "threshold": 0.1, "folds": 3}
 
 

@@ -13,7 +13,6 @@ import hdlssstat as hs
 from hdlssstat.errors import DataError
 from hdlssstat.validation.designs import DEPTH_BY_CLASS
 from hdlssstat.validation.oracles.texts import note
-from hdlssstat.validation.problems import UNBALANCED
 
 Y = np.arange(240) % 2
 TRAINING, TEST = slice(40), slice(40, None)
@@ -291,30 +290,29 @@ def _check(y, x, name, **options):
     return hs.fit(y, x, "nsc", threshold=0, folds=2, **options).checks.loc[name]
 
 
-def test_each_check_fires_below_one_percent_and_not_above():
+def test_each_check_fires_below_one_percent_and_not_above(tall):
     # Spoil ever more rows of the last class, and one row in eight of the others.
-    t = Study(UNBALANCED)
-    rank = np.cumsum(t.codes == 2) * (t.codes == 2)
-    one_gap = np.where((t.place[:, None] == 3) & (t.x > 0), np.nan, t.x)
+    rank = np.cumsum(tall.codes == 2) * (tall.codes == 2)
+    one_gap = np.where((tall.place[:, None] == 3) & (tall.x > 0), np.nan, tall.x)
     for count in range(8, 17):
-        is_spoilt = np.where(rank > 0, rank <= count, t.place % 8 == 0)
-        by_rank = stats.kruskal(*(1.0 * is_spoilt[t.codes == k] for k in range(3))).pvalue
-        by_count = stats.chi2_contingency(pd.crosstab(is_spoilt, t.y)).pvalue
-        x, age = t.x.copy(), np.where(is_spoilt, np.nan, t.place)
+        is_spoilt = np.where(rank > 0, rank <= count, tall.place % 8 == 0)
+        by_rank = stats.kruskal(*(1.0 * is_spoilt[tall.codes == k] for k in range(3))).pvalue
+        by_count = stats.chi2_contingency(pd.crosstab(is_spoilt, tall.y)).pvalue
+        x, age = tall.x.copy(), np.where(is_spoilt, np.nan, tall.place)
         x[is_spoilt, 0] = np.nan
         for pvalue, check in (
-            (by_rank, _check(t.y, x, "missingness", missing="impute")),
-            (by_rank, _check(t.y, one_gap, "missingness", missing="impute", covariates=age)),
-            (by_count, _check(t.y, x, "missingness", missing="drop")),
-            (by_count, _check(t.y, t.x, "batch", batch=is_spoilt)),
+            (by_rank, _check(tall.y, x, "missingness", missing="impute")),
+            (by_rank, _check(tall.y, one_gap, "missingness", missing="impute", covariates=age)),
+            (by_count, _check(tall.y, x, "missingness", missing="drop")),
+            (by_count, _check(tall.y, tall.x, "batch", batch=is_spoilt)),
         ):
             assert_near(check[["pvalue", "fired"]], [pvalue, pvalue < 0.01], 1e-10)
-    one = _check(t.y, t.x, "batch", batch=0 * t.place)
+    one = _check(tall.y, tall.x, "batch", batch=0 * tall.place)
     assert_near([one["pvalue"], one["fired"]], [1, False], 1e-10)  # a single batch
-    even = np.where(t.place[:, None] % 4 == np.arange(4), np.nan, t.x)
-    check = _check(t.y, even, "missingness", missing="impute")
+    even = np.where(tall.place[:, None] % 4 == np.arange(4), np.nan, tall.x)
+    check = _check(tall.y, even, "missingness", missing="impute")
     assert_near([check["pvalue"], check["fired"]], [1, False], 1e-10)  # a gap in every row
-    assert_same(t.fit("lda").checks["pvalue"].drop(["level", "limit"]).isna(), [True] * 5)
+    assert_same(tall.fit("lda").checks["pvalue"].drop(["level", "limit"]).isna(), [True] * 5)
 
 
 def test_a_check_that_fires_states_its_figures_and_classes():

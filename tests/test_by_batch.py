@@ -3,13 +3,12 @@
 from functools import partial
 
 import numpy as np
-from study_helpers import CENTROIDS, Study, assert_near, assert_same, assert_shows, normal_study
+from study_helpers import CENTROIDS, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.designs import batches_of, families, shifted, unequal_costs
 from hdlssstat.validation.oracles.measures import Measures
 from hdlssstat.validation.oracles.texts import note, refusal, rows_of
-from hdlssstat.validation.problems import WIDE
 
 
 def in_batches():
@@ -101,12 +100,11 @@ def test_two_to_thirty_batches_are_left_out_where_a_model_remains():
     assert_same(["left_out_auc" in each for each in tables], [True, False])
 
 
-def test_a_test_set_names_the_batches_taken_for_training_ones():
-    t = Study(WIDE)
+def test_a_test_set_names_the_batches_taken_for_training_ones(wide):
     names = np.array(["north", "south", "east"])
-    fitted = t.fit("nsc", threshold=0, folds=2, batch=names[t.place % 3])
-    evaluate = partial(fitted.evaluate, t.new_y, t.new)
-    summary = evaluate(batch=names[np.arange(len(t.new)) % 2]).summary()
+    fitted = wide.fit("nsc", threshold=0, folds=2, batch=names[wide.place % 3])
+    evaluate = partial(fitted.evaluate, wide.new_y, wide.new)
+    summary = evaluate(batch=names[np.arange(len(wide.new)) % 2]).summary()
     taken = note(summary, "Taken for training")
     assert_same([f"'{name}'" in taken for name in names], [1, 1, 0])
     assert note(summary, "given none") == ""  # no note of a missing batch

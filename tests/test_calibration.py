@@ -147,12 +147,11 @@ def test_what_the_package_chooses_is_calibrated_and_what_is_given_is_not(t):
         assert_near(t.fit(method, **options).predict_proba(t.new), expected, 1e-10)
 
 
-def test_with_one_group_a_class_the_posteriors_are_the_priors():
-    t = Study(SMALL)
-    options = {"threshold": 0, "groups": t.codes, "calibrate": True, "priors": [0.2, 0.5, 0.3]}
-    fitted = t.fit("nsc", positive="A", sensitivity=0.5, **options)
-    assert_near(fitted.predict_proba(t.new), [options["priors"]] * len(t.new), 1e-8)
+def test_with_one_group_a_class_the_posteriors_are_the_priors(small):
+    options = {"threshold": 0, "groups": small.codes, "calibrate": True, "priors": [0.2, 0.5, 0.3]}
+    fitted = small.fit("nsc", positive="A", sensitivity=0.5, **options)
+    assert_near(fitted.predict_proba(small.new), [options["priors"]] * len(small.new), 1e-8)
     assert_near(fitted.positive_cutoff, 0, 1e-8)
-    batch = t.place % 2
-    found = t.fit("nsc", batch=batch, **options).predict_proba(t.new, batch=batch[: len(t.new)])
-    assert_near(found, [options["priors"]] * len(t.new), 1e-8)
+    batch, new = small.place % 2, small.new
+    found = small.fit("nsc", batch=batch, **options).predict_proba(new, batch=batch[: len(new)])
+    assert_near(found, [options["priors"]] * len(small.new), 1e-8)

@@ -22,7 +22,6 @@ from hdlssstat.validation.designs import THREE_WITH_TIES, with_gaps
 from hdlssstat.validation.oracles.measures import Measures
 from hdlssstat.validation.oracles.splits import estimator_refits, linear_refits, splits_by
 from hdlssstat.validation.oracles.texts import note, refusal, rows_of
-from hdlssstat.validation.problems import UNBALANCED
 
 
 def test_every_method_runs_on_the_same_folds():
@@ -56,16 +55,15 @@ def test_a_methods_own_option_replaces_the_shared_one():
         assert_near(compared.assessments[name].posterior, expected, 1e-10)
 
 
-def test_an_infinite_log_loss_adds_nothing_to_a_difference():
-    t = Study(UNBALANCED)
-    codes = np.r_[3, t.codes[1:]]
+def test_an_infinite_log_loss_adds_nothing_to_a_difference(tall):
+    codes = np.r_[3, tall.codes[1:]]
     first = make_column_transformer(("passthrough", [0]))
     methods = {"all": "lda", "one": ("lda", {"preprocess": [first]})}
-    found = hs.compare(codes, t.x, methods, folds=t.place)
+    found = hs.compare(codes, tall.x, methods, folds=tall.place)
     prior = np.bincount(codes) / len(codes)
     every, one = (
-        Measures(codes, linear_refits(codes, x, splits_by(t.place, codes), prior)[None], True)
-        for x in (t.x, t.x[:, :1])
+        Measures(codes, linear_refits(codes, x, splits_by(tall.place, codes), prior)[None], True)
+        for x in (tall.x, tall.x[:, :1])
     )
     limits = found.table[["log_loss", "log_loss_lower", "log_loss_upper"]]
     assert_close(limits, [(np.inf, np.nan, np.nan)] * 2, 1e-8)
@@ -74,36 +72,31 @@ def test_an_infinite_log_loss_adds_nothing_to_a_difference():
     assert_near(found.differences.loc["all", "one", "log_loss"], expected, 1e-8)
 
 
-def test_a_foreign_classifier_gets_the_names_labels_gaps_and_seed():
-    t = Study(UNBALANCED)
-    fold, gappy = t.place % 3, with_gaps(t.x)
+def test_a_foreign_classifier_gets_the_names_labels_gaps_and_seed(tall):
+    y, x, fold, gappy = tall.y, tall.x, tall.place % 3, with_gaps(tall.x)
 
-    def held(estimator, y, x, **options):
-        compared = hs.compare(y, x, {"it": estimator}, folds=fold, **options)
-        return compared.assessments["it"].posterior
+    def assert_held_out_as(plain, estimator, y, x, kept=slice(None), **options):
+        """The estimator in a comparison, against the `plain` one that scikit-learn refits."""
+        found = hs.compare(y, x, {"it": estimator}, folds=fold, **options).assessments["it"]
+        assert_near(found.posterior, estimator_refits(plain, y[kept], x[kept], fold[kept]), 1e-10)
 
-    named = pd.DataFrame(t.x, columns=list("pqrs"))
     by_name = make_pipeline(make_column_transformer(("passthrough", ["s", "q"])), GaussianNB())
-    assert_near(held(by_name, t.y, named), estimator_refits(by_name, t.y, named, fold), 1e-10)
-    y, weighted = 10 - 3 * t.codes, RidgeClassifier(class_weight={10: 5})
-    assert_near(held(weighted, y, t.x), estimator_refits(weighted, y, t.x, fold), 1e-10)
-    for own, seed in ((None, 3), (5, 5)):
-        expected = estimator_refits(ExtraTreeClassifier(random_state=seed), t.y, t.x, fold)
-        assert_near(held(ExtraTreeClassifier(random_state=own), t.y, t.x, seed=3), expected, 1e-10)
+    assert_held_out_as(by_name, by_name, y, pd.DataFrame(x, columns=list("pqrs")))
+    weighted = RidgeClassifier(class_weight={10: 5})
+    assert_held_out_as(weighted, weighted, 10 - 3 * tall.codes, x)
+    for own, used in ((None, 3), (5, 5)):
+        trees = (ExtraTreeClassifier(random_state=seed) for seed in (used, own))
+        assert_held_out_as(*trees, y, x, seed=3)
     imputing = make_pipeline(SimpleImputer(strategy="constant"), GaussianNB())
-    expected = estimator_refits(imputing, t.y, gappy, fold)
     for missing in ("raise", "impute"):
-        assert_near(held(imputing, t.y, gappy, missing=missing), expected, 1e-10)
+        assert_held_out_as(imputing, imputing, y, gappy, missing=missing)
     tree = make_pipeline(DecisionTreeClassifier(max_depth=2, random_state=0))
-    assert_near(held(tree, t.y, gappy), estimator_refits(tree, t.y, gappy, fold), 1e-10)
-    filled = held(make_pipeline(SimpleImputer(strategy="median"), tree), t.y, gappy)
-    assert_near(held(tree[0], t.y, gappy, missing="impute"), filled, 1e-10)  # unless told to impute
-    filled = held(make_pipeline(SimpleImputer(strategy="median"), GaussianNB()), t.y, gappy)
-    found = held(imputing, t.y, gappy, missing="impute", preprocess=[])
-    assert_near(found, filled, 1e-10)  # or given steps
-    kept = np.isfinite(gappy).all(axis=1)
-    expected = estimator_refits(imputing, t.y[kept], gappy[kept], fold[kept])
-    assert_near(held(imputing, t.y, gappy, missing="drop"), expected, 1e-10)  # or told to drop rows
+    assert_held_out_as(tree, tree, y, gappy)
+    # It gets no gaps if it is told to impute, or is given steps, or is told to drop rows.
+    filled = partial(make_pipeline, SimpleImputer(strategy="median"))
+    assert_held_out_as(filled(tree), tree[0], y, gappy, missing="impute")
+    assert_held_out_as(filled(GaussianNB()), imputing, y, gappy, missing="impute", preprocess=[])
+    assert_held_out_as(imputing, imputing, y, gappy, np.isfinite(gappy).all(axis=1), missing="drop")
 
 
 def test_methods_are_named_as_given_and_an_unfair_comparison_is_refused():
@@ -143,12 +136,12 @@ def test_methods_are_named_as_given_and_an_unfair_comparison_is_refused():
     assert "In 'mine'" in refusal(lambda: names(singular, t.x[:, [0, 1, 1]]))
 
 
-def test_the_lower_limit_of_a_log_loss_stops_at_zero():
-    t = Study(UNBALANCED)
-    x = t.x + 4 * t.codes[:, None]
-    x[0] = x[t.codes == (t.codes[0] + 1) % 3].mean(axis=0)
-    m = Measures(t.codes, linear_refits(t.codes, x, splits_by(t.place, t.y), t.prior)[None], True)
-    found = hs.compare(t.y, x, "lda", folds=t.place).table.loc["lda"]
+def test_the_lower_limit_of_a_log_loss_stops_at_zero(tall):
+    x = tall.x + 4 * tall.codes[:, None]
+    x[0] = x[tall.codes == (tall.codes[0] + 1) % 3].mean(axis=0)
+    held = linear_refits(tall.codes, x, splits_by(tall.place, tall.y), tall.prior)
+    m = Measures(tall.codes, held[None], True)
+    found = hs.compare(tall.y, x, "lda", folds=tall.place).table.loc["lda"]
     limits = 0, m.mean(m.log_losses, m.inflation)[2]
     assert_near(found[["log_loss_lower", "log_loss_upper"]], limits, 1e-8)
 

@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, every_method, staggered
-from study_helpers import CENTROIDS, Study, assert_near, assert_same, assert_shows, normal_study
+from study_helpers import CENTROIDS, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.designs import ages_of, batches_of, families, shifted, unequal_costs
 from hdlssstat.validation.oracles.measures import log_odds, type_6_quantile
 from hdlssstat.validation.oracles.splits import linear_posteriors, linear_refits, splits_by
 from hdlssstat.validation.oracles.texts import note
-from hdlssstat.validation.problems import UNBALANCED
 
 
 def cohort(seed, counts=(20, 20), shift=0.8, p=100):
@@ -117,15 +116,14 @@ def test_calibration_stretches_the_parts_in_batches_too():
     assert_near(odds[1], stretch * odds[0] + np.polyval(line, stretch), 1e-8)
 
 
-def test_an_incomplete_row_has_no_parts():
-    t = Study(UNBALANCED)
-    fitted, new = t.fit("lda", missing="drop"), t.new[:3].copy()
+def test_an_incomplete_row_has_no_parts(tall):
+    fitted, new = tall.fit("lda", missing="drop"), tall.new[:3].copy()
     new[1, 2] = np.nan
     parts = fitted.explain(new)
     assert_same(parts.notna(), [[1] * 4, [0] * 4, [1] * 4])  # rows with parts
     for _, values in parts.attrs["odds"].items():
         assert_same(pd.notna(values), [True, False, True])
-    screened = t.fit("lda", missing="drop", preprocess=["standardize", ("screen", 2)])
+    screened = tall.fit("lda", missing="drop", preprocess=["standardize", ("screen", 2)])
     # With three gaps in four features, one is in a feature that the screen keeps.
     sparser = new[:1] * [1, np.nan, np.nan, np.nan]
     assert_same(screened.explain(sparser).notna(), [[0] * 2])  # such a row alone, after steps

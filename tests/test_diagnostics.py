@@ -14,7 +14,7 @@ from hdlssstat.validation.oracles import precise
 from hdlssstat.validation.oracles.calibration import refits
 from hdlssstat.validation.oracles.likeness import approximate_typicality
 from hdlssstat.validation.oracles.texts import note, refusal, rows_of
-from hdlssstat.validation.problems import UNBALANCED, WIDE, frozen_random
+from hdlssstat.validation.problems import WIDE, frozen_random
 
 
 def test_the_effective_dimension_is_found_from_few_rows():
@@ -36,49 +36,47 @@ def test_outliers_are_caught_by_the_verdict():
     assert "is rejected" in hs.fit(data.endog, data.exog, "rank").diagnostics().verdict
 
 
-def test_wide_data_are_tested_and_plotted_on_the_axes_of_held_out_scores():
-    t = Study(WIDE)
-    held = refits(t.codes, t.x, t.new, t.place, "nsc", threshold=0.3).held
+def test_wide_data_are_tested_and_plotted_on_the_axes_of_held_out_scores(wide):
+    held = refits(wide.codes, wide.x, wide.new, wide.place, "nsc", threshold=0.3).held
     contrasts = held - held.mean(axis=1, keepdims=True)
     axes = np.linalg.eigh(np.cov(contrasts.T))[1][:, [2, 1]]
     points = contrasts @ axes
-    fitted = t.fit("nsc", threshold=0.3, folds=len(t.y))
+    fitted = wide.fit("nsc", threshold=0.3, folds=len(wide.y))
     diagnostics = fitted.diagnostics()
     expected = [
         [*precise.normality(own)[0], *stats.shapiro(own, axis=0).statistic]
-        for own in (points[t.codes == k] for k in range(3))
+        for own in (points[wide.codes == k] for k in range(3))
     ]
     table = diagnostics.normality
     assert_near(table["statistic"], np.ravel(expected), 1e-8)
     assert table["test"].iloc[-1].endswith("Score 2")
     box = diagnostics.box_m["held-out scores"]
-    assert_near([box.statistic, box.df, box.pvalue], precise.box_m(t.codes, points), 1e-8)
+    assert_near([box.statistic, box.df, box.pvalue], precise.box_m(wide.codes, points), 1e-8)
     # The plot's axes are centred, and skewed to the right.
     points = (points - points.mean(axis=0)) * np.sign(stats.skew(points)) / np.sqrt(len(points))
     drawn = np.vstack([each.get_offsets() for each in fitted.plot_scores().axes[0].collections])
-    assert_near(drawn, points[t.codes.argsort(kind="stable")], 1e-8)
+    assert_near(drawn, points[wide.codes.argsort(kind="stable")], 1e-8)
 
 
 def holm(pvalues):
     return multipletests(pvalues, method="holm")[1]
 
 
-def test_the_verdict_names_the_classes_that_fail_and_prints_their_p_values():
-    t = Study(UNBALANCED)
+def test_the_verdict_names_the_classes_that_fail_and_prints_their_p_values(tall):
     for power in (1, 1.5, 2, 4):
-        x = t.x.copy()
-        x[t.codes == 2, 0] = np.abs(x[t.codes == 2, 0] - x[t.codes == 2, 0].mean()) ** power
-        found = hs.fit(t.y, x, "qda").diagnostics()
+        x, last = tall.x.copy(), tall.codes == 2
+        x[last, 0] = np.abs(x[last, 0] - x[last, 0].mean()) ** power
+        found = hs.fit(tall.y, x, "qda").diagnostics()
         pvalues = found.normality["pvalue"].to_numpy()
         adjusted = np.reshape(holm(pvalues), (3, 7))
         assert_shows((21, max(adjusted.min(), 0.001)), found.verdict)
-        named = [repr(str(label)) in found.verdict for label in t.classes]
+        named = [repr(str(label)) in found.verdict for label in tall.classes]
         assert_same(named, adjusted.min(axis=1) < 0.05)
         assert ("<" in found.verdict) == (adjusted.min() < 0.001)
     expected = [(*own[:3], min(holm(own[3:]))) for own in pvalues.reshape(3, 7)]
     shown = rows_of(found.summary(), "Normality").values()
     assert_shows(np.maximum(expected, 0.001), *np.ravel(list(shown)))
-    statistic, df, pvalue = precise.box_m(t.codes, x)
+    statistic, df, pvalue = precise.box_m(tall.codes, x)
     assert_shows((statistic, df, pvalue), note(found.summary(), "Box's M"))
 
 
@@ -88,12 +86,11 @@ def test_the_summary_says_why_a_test_does_not_apply():
     assert "singular" in pairs.box_m["rank profiles"].reason
 
 
-def test_henze_zirkler_stops_at_30_dimensions_and_the_summary_at_12_classes():
+def test_henze_zirkler_stops_at_30_dimensions_and_the_summary_at_12_classes(wide):
     # Give one class 34 rows, and each of 30 or 31 others 2. Scores have an axis less than classes.
-    t = Study(WIDE)
     for count in (31, 32):
         y = np.r_[np.zeros(32, int), np.arange(2 * count) // 2]
-        x = frozen_random(0).standard_normal((len(y), t.x.shape[1]))
+        x = frozen_random(0).standard_normal((len(y), wide.x.shape[1]))
         found = hs.fit(y, x, "nsc", threshold=0, folds=3).diagnostics()
         defined = np.isfinite(found.normality["pvalue"][:3])
         assert_same(defined, [True, True, count == 31])
@@ -135,14 +132,13 @@ def test_a_row_is_atypical_if_no_class_fits_and_unknown_if_one_is_too_small(t):
     assert "`alpha`" in refusal(lambda: fitted.atypical(new, alpha=1.5))
 
 
-def test_the_qq_plot_has_each_class_with_two_more_rows_than_features():
-    t = Study(UNBALANCED)
-    place = np.cumsum(t.codes == 0)
+def test_the_qq_plot_has_each_class_with_two_more_rows_than_features(tall):
+    place = np.cumsum(tall.codes == 0)
     for count in (5, 6):
-        rows = (t.codes > 0) | (place <= count)
-        drawn = hs.fit(t.y[rows], t.x[rows], "lda").plot_qq().axes[0].collections
+        rows = (tall.codes > 0) | (place <= count)
+        drawn = hs.fit(tall.y[rows], tall.x[rows], "lda").plot_qq().axes[0].collections
         expected = []
-        for own in (t.x[rows & (t.codes == k)] for k in range(count < 6, 3)):
+        for own in (tall.x[rows & (tall.codes == k)] for k in range(count < 6, 3)):
             gaps = own - own.mean(axis=0)
             squared = np.diag(gaps @ np.linalg.inv(np.cov(own.T, ddof=0)) @ gaps.T)
             shares = (np.arange(len(own)) + 0.5) / len(own)

@@ -8,7 +8,7 @@ import pytest
 from helpers import problem
 from hypothesis import given
 from hypothesis import strategies as st
-from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
+from study_helpers import assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
 from hdlssstat.procedure.folds import stratified_folds
@@ -17,7 +17,7 @@ from hdlssstat.validation.oracles.calibration import NaiveCalibration, refits
 from hdlssstat.validation.oracles.limits import lowered
 from hdlssstat.validation.oracles.splits import Split, labellings, observed, summary_splits
 from hdlssstat.validation.oracles.texts import refusal, rows_of
-from hdlssstat.validation.problems import UNBALANCED, frozen_random
+from hdlssstat.validation.problems import frozen_random
 
 
 def _is_even(fold, strata):
@@ -30,9 +30,8 @@ def _partition(fold):
     return {frozenset(np.flatnonzero(fold == number).tolist()) for number in set(fold)}
 
 
-def test_folds_share_out_each_class_and_each_repeat_draws_others():
-    t = Study(UNBALANCED)
-    (fitted, observer), place = observed(t.y, t.x), t.place
+def test_folds_share_out_each_class_and_each_repeat_draws_others(tall):
+    (fitted, observer), place = observed(tall.y, tall.x), tall.place
     observer.seen()
     held = fitted.cross_validate(7, 3)
     reported = [fold == number for fold in held.fold for number in range(1, 8)]
@@ -41,19 +40,19 @@ def test_folds_share_out_each_class_and_each_repeat_draws_others():
     assert_same([~np.isin(place, s.training) for s in seen], reported)  # all others are trained on
     assert_same(np.sum(reported, axis=0), [3] * len(place))  # each row is tested in each repeat
     assert all(_is_even(f, 0 * place) for f in held.fold)  # folds are of one size
-    other = t.fit("lda", seed=1).cross_validate(7, 2).fold
+    other = tall.fit("lda", seed=1).cross_validate(7, 2).fold
     folds = set.union(*map(_partition, [*held.fold, *other]))
     assert len(folds) == 35  # different folds in 3 repeats, and 2 with another seed
-    assert_same(t.fit("rank").cross_validate(7, 3).fold, held.fold)  # the same seed gives the same
+    assert_same(tall.fit("rank").cross_validate(7, 3).fold, held.fold)  # under the same seed
     assert fitted.cross_validate().scheme == "10-fold cross-validation"
     assert held.scheme == "7-fold cross-validation, 3 repeats"
-    assert t.fit("lda").cross_validate(3, 2).scheme == "3-fold cross-validation, 2 repeats"
+    assert tall.fit("lda").cross_validate(3, 2).scheme == "3-fold cross-validation, 2 repeats"
     single = fitted.cross_validate(99)
     assert_same(np.sort(single.fold[0]), place + 1)  # more folds than rows
     assert single.scheme == "60-fold cross-validation"
     batch = place % 4
-    fold = t.fit("nsc", threshold=0, folds=2, batch=batch).cross_validate(3).fold[0]
-    assert _is_even(fold, 4 * t.codes + batch)  # each class in each batch is shared out
+    fold = tall.fit("nsc", threshold=0, folds=2, batch=batch).cross_validate(3).fold[0]
+    assert _is_even(fold, 4 * tall.codes + batch)  # each class in each batch is shared out
 
 
 def _dealt(codes, groups, count):
@@ -68,47 +67,46 @@ def _dealt(codes, groups, count):
     return fold
 
 
-def test_groups_stay_whole_and_are_dealt_fairly():
-    t = Study(UNBALANCED)
+def test_groups_stay_whole_and_are_dealt_fairly(tall):
     # No two groups make up the same share of the classes, so the rule leaves nothing to chance.
     ends = np.cumsum([1, 2, 4, 7, 3, 6, 1, 5, 4, 2, 8, 3, 9])
-    groups = ends.searchsorted(t.rank, "right")
-    fitted = t.fit("lda", groups=groups)
+    groups = ends.searchsorted(tall.rank, "right")
+    fitted = tall.fit("lda", groups=groups)
     for count in (2, 3, 5):
         found = _partition(fitted.cross_validate(count).fold[0])
-        assert found == _partition(_dealt(t.codes, groups, count))
+        assert found == _partition(_dealt(tall.codes, groups, count))
     each = fitted.cross_validate(20)
     assert _partition(each.fold[0]) == _partition(groups)  # more folds than groups
     assert each.scheme == "14-fold cross-validation by group"
     assert fitted.loo().scheme == "leave-one-group-out"  # leaving one out
-    pairs = t.rank // 2
-    repeats = t.fit("lda", groups=pairs).cross_validate(3, 3).fold
+    pairs = tall.rank // 2
+    repeats = tall.fit("lda", groups=pairs).cross_validate(3, 3).fold
     assert len(set.union(*map(_partition, repeats))) == 9  # different folds in 3 repeats
     assert_same([len({*zip(pairs, f, strict=True)}) for f in repeats], [30] * 3)
-    given = t.fit("nsc").cross_validate(7 - t.place % 3 * 2)
-    assert_same(given.fold[0], 3 - t.place % 3)  # given folds, in their order
+    given = tall.fit("nsc").cross_validate(7 - tall.place % 3 * 2)
+    assert_same(given.fold[0], 3 - tall.place % 3)  # given folds, in their order
     assert given.scheme == "nested 3-fold cross-validation on given folds"
     assert "`folds`" in refusal(lambda: fitted.cross_validate(1))
-    assert "one group" in refusal(lambda: t.fit("lda", groups=0 * t.place))
+    assert "one group" in refusal(lambda: tall.fit("lda", groups=0 * tall.place))
 
 
-def test_the_summarys_folds_all_train_on_the_same_class_sizes():
-    t = Study(UNBALANCED)
-    tiny = np.select([t.rank < 1, t.rank < 3, t.rank < 6], [3, 4, 5], t.codes)
-    two, four = (t.place % 7 < 3).astype(int), t.rank % 4
+def test_the_summarys_folds_all_train_on_the_same_class_sizes(tall):
+    tiny = np.select([tall.rank < 1, tall.rank < 3, tall.rank < 6], [3, 4, 5], tall.codes)
+    two, four = (tall.place % 7 < 3).astype(int), tall.rank % 4
     # Each has its classes, its options, and the strata that are levelled.
     for y, options, strata in (
-        (t.codes, {}, t.codes),
+        (tall.codes, {}, tall.codes),
         (tiny, {}, tiny),
-        (t.codes, {"groups": t.rank // 2 * 3 + t.codes}, t.codes),
-        (t.codes, {"batch": two}, 2 * t.codes + two),
-        (t.codes, {"batch": four}, 4 * t.codes + four),
-        (t.codes, {"batch": t.rank % 5}, t.codes),  # too many batches to level within
+        (tall.codes, {"groups": tall.rank // 2 * 3 + tall.codes}, tall.codes),
+        (tall.codes, {"batch": two}, 2 * tall.codes + two),
+        (tall.codes, {"batch": four}, 4 * tall.codes + four),
+        (tall.codes, {"batch": tall.rank % 5}, tall.codes),  # too many batches to level within
     ):
-        splits, units = summary_splits(*observed(y, t.x, **options)), options.get("groups", t.place)
-        assert_same(np.sort(np.concatenate([s.test for s in splits])), t.place)
+        splits = summary_splits(*observed(y, tall.x, **options))
+        units = options.get("groups", tall.place)
+        assert_same(np.sort(np.concatenate([s.test for s in splits])), tall.place)
         assert is_held_out(splits, units)
-        whole = part_sizes([Split(t.place, y)], strata, units)[0]
+        whole = part_sizes([Split(tall.place, y)], strata, units)[0]
         tested = np.max(part_sizes([Split(s.test, y) for s in splits], strata, units), axis=0)
         most = tested if options.get("groups") is not None else np.ceil(np.divide(whole, 10))
         # A class's only row is left out of no fit but its own.
@@ -121,8 +119,8 @@ def test_the_summarys_folds_all_train_on_the_same_class_sizes():
         ]
         assert_same(part_sizes(splits, strata, units), expected)
         assert len(splits) == 10
-    plain, renamed = (summary_splits(*observed(y, t.x)) for y in (t.codes, (t.codes + 1) % 3))
-    assert_same(*([s.training for s in each] for each in (plain, renamed)))
+    renamed = (summary_splits(*observed((tall.codes + turn) % 3, tall.x)) for turn in (0, 1))
+    assert_same(*([s.training for s in each] for each in renamed))
 
 
 def test_calibration_has_ten_levelled_folds_or_five_and_stops_at_200_rows():
@@ -167,9 +165,8 @@ def test_large_data_have_five_folds():
         assert (len(observed(y, x, calibrate=True)[1].seen()) - 1) == 5  # inner folds of 15 rows
 
 
-def test_a_learning_curve_leaves_out_sizes_too_small_to_fit():
-    t = Study(UNBALANCED)
-    fitted = t.fit("qda", shrinkage=0)
+def test_a_learning_curve_leaves_out_sizes_too_small_to_fit(tall):
+    fitted = tall.fit("qda", shrinkage=0)
     # Full training parts have 9, 15 and 23 rows of the classes.
     assert_same(fitted.learning_curve([0.3, 0.68, 1]).index, [6 + 10 + 16, 47])
     assert "cannot be fitted" in refusal(lambda: fitted.learning_curve([0.2, 0.3]))

@@ -4,25 +4,18 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import assert_close, every_method, notes_of, problem
+from helpers import assert_close, notes_of, problem
 from scipy import special
 from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics.pairwise import rbf_kernel
-from study_helpers import (
-    Study,
-    assert_loo_is_refitting,
-    assert_near,
-    assert_same,
-    normal_study,
-    peak_bytes,
-)
+from study_helpers import Study, assert_loo_is_refitting, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, OptionError, SingularCovarianceError
 from hdlssstat.validation.oracles import gaussian, naive
 from hdlssstat.validation.oracles.gaussian import class_means
 from hdlssstat.validation.oracles.texts import refusal
-from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED
+from hdlssstat.validation.problems import TWO_CLASSES
 
 
 def test_the_summary_gives_the_analytic_intensity_and_a_lack_of_rank(iris):
@@ -46,13 +39,6 @@ def test_the_summary_gives_the_analytic_intensity_and_a_lack_of_rank(iris):
 )
 def test_leave_one_out_equals_refitting_under_every_option(options):
     assert_loo_is_refitting(*problem((9, 11, 13), p=4, shift=0.6), **options)
-
-
-@every_method
-@pytest.mark.slow
-def test_fifty_thousand_features_need_little_memory(method):
-    y, x = problem((25, 25, 25, 25), p=50_000)
-    assert peak_bytes(lambda: hs.fit(y, x, method).predict(x)) < 4e8
 
 
 @pytest.mark.parametrize("method", ["lda", "qda"])
@@ -169,32 +155,30 @@ def test_boxs_m_needs_full_rank_in_each_class():
         assert_same(np.isnan(fitted.box_m.pvalue), expected == "pooled")
 
 
-def test_the_parts_of_a_euclidean_call_have_no_units():
-    t = Study(UNBALANCED)
-    usual, tiny = (hs.fit(t.y, x, "distance", covariance="identity") for x in (t.x, t.x / 2**14))
-    assert_near(tiny.explain(t.new / 2**14), usual.explain(t.new), 1e-10)
+def test_the_parts_of_a_euclidean_call_have_no_units(tall):
+    usual = tall.fit("distance", covariance="identity")
+    tiny = hs.fit(tall.y, tall.x / 2**14, "distance", covariance="identity")
+    assert_near(tiny.explain(tall.new / 2**14), usual.explain(tall.new), 1e-10)
 
 
-def test_a_kernels_width_leaves_out_copies():
-    t = Study(UNBALANCED)
-    x, y = np.tile(t.x, (2, 1)), np.tile(t.y, 2)
-    gamma = 1 / np.median(pdist(t.x, "sqeuclidean"))
-    members = [t.x[t.y == label] for label in t.classes]
+def test_a_kernels_width_leaves_out_copies(tall):
+    x, y = np.tile(tall.x, (2, 1)), np.tile(tall.y, 2)
+    gamma = 1 / np.median(pdist(tall.x, "sqeuclidean"))
+    members = [tall.x[tall.y == label] for label in tall.classes]
     own = [rbf_kernel(g, gamma=gamma).mean() for g in members]
-    shared = np.column_stack([rbf_kernel(t.new, g, gamma).mean(axis=1) for g in members])
+    shared = np.column_stack([rbf_kernel(tall.new, g, gamma).mean(axis=1) for g in members])
     fitted = hs.fit(y, x, "distance", kernel="rbf", groups=False, calibrate=False)
-    assert_near(fitted.distances(t.new), 1 - 2 * shared + own, 1e-10)
+    assert_near(fitted.distances(tall.new), 1 - 2 * shared + own, 1e-10)
 
 
-def test_with_the_diagonal_target_components_are_of_the_correlations():
-    t = Study(UNBALANCED)
-    pooled = naive.covariances(t.codes, t.x)[1]
+def test_with_the_diagonal_target_components_are_of_the_correlations(tall):
+    pooled = naive.covariances(tall.codes, tall.x)[1]
     sd = np.sqrt(pooled.diagonal())
     values, vectors = np.linalg.eigh(pooled / np.outer(sd, sd))
     axes = (vectors / np.sqrt(values))[:, -2:] / sd[:, None]
-    expected = cdist(t.new @ axes, class_means(t.codes, t.x) @ axes, "sqeuclidean")
-    fitted = t.fit("distance", components=2, target="diagonal", calibrate=False)
-    assert_near(fitted.distances(t.new), expected, 1e-10)
+    expected = cdist(tall.new @ axes, class_means(tall.codes, tall.x) @ axes, "sqeuclidean")
+    fitted = tall.fit("distance", components=2, target="diagonal", calibrate=False)
+    assert_near(fitted.distances(tall.new), expected, 1e-10)
 
 
 @pytest.mark.parametrize("p", [4, pytest.param(40, marks=pytest.mark.slow)])

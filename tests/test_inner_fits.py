@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.compose import make_column_transformer
-from study_helpers import Study, assert_near, assert_same, normal_study
+from study_helpers import assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.designs import ages_of, families, reads, unequal_costs
@@ -18,7 +18,7 @@ from hdlssstat.validation.oracles.splits import (
     splits_by,
 )
 from hdlssstat.validation.oracles.texts import refusal
-from hdlssstat.validation.problems import SMALL, UNBALANCED, frozen_random
+from hdlssstat.validation.problems import frozen_random
 
 
 def test_the_class_size_term_counts_only_the_rows_that_inner_fits_had():
@@ -82,48 +82,47 @@ def test_each_permutation_for_the_fdr_screens_afresh_and_keeps_groups_whole():
     assert_near(table["fdr"], np.minimum(1, share * by_chance / called), 1e-10)
 
 
-def test_a_fold_that_lacks_a_class_calls_among_the_others():
-    t = Study(UNBALANCED)
+def test_a_fold_that_lacks_a_class_calls_among_the_others(tall):
     prior, costs = np.array([0.5, 0.2, 0.3]), unequal_costs(3)
-    fitted = t.fit("lda", priors=list(prior), costs=costs)
-    fold = np.where(t.codes == 0, 0, t.place % 3)
+    fitted = tall.fit("lda", priors=list(prior), costs=costs)
+    fold = np.where(tall.codes == 0, 0, tall.place % 3)
     held = fitted.cross_validate(fold)
-    expected = linear_refits(t.codes, t.x, splits_by(fold, t.y), prior)
+    expected = linear_refits(tall.codes, tall.x, splits_by(fold, tall.y), prior)
     assert_near(held.posterior, expected, 1e-8)  # without A: posteriors
     risks = np.where(expected > 0, expected @ costs, np.inf)
-    assert_same(held.predicted, t.classes[risks.argmin(axis=1)])
-    held = fitted.cross_validate(t.codes == 1)
-    assert_near(held.posterior[t.codes != 1], [[0, 1, 0]] * 41, 1e-8)
-    lone, x = np.r_[3, t.codes[1:]], np.outer(t.place == 5, [1.0, 2])
-    expected = linear_refits(lone, t.x, splits_by(t.place, lone), np.bincount(lone) / len(lone))
-    assert_near(hs.fit(lone, t.x, "lda").loo().posterior, expected, 1e-8)  # a class of one row
-    assert_near(hs.fit(lone, t.x, "lda").loo().predicted, expected.argmax(axis=1), 1e-8)
+    assert_same(held.predicted, tall.classes[risks.argmin(axis=1)])
+    held = fitted.cross_validate(tall.codes == 1)
+    assert_near(held.posterior[tall.codes != 1], [[0, 1, 0]] * 41, 1e-8)
+    lone, x = np.r_[3, tall.codes[1:]], np.outer(tall.place == 5, [1.0, 2])
+    held, shares = hs.fit(lone, tall.x, "lda").loo(), np.bincount(lone) / len(lone)
+    expected = linear_refits(lone, tall.x, splits_by(tall.place, lone), shares)
+    assert_near(held.posterior, expected, 1e-8)  # a class of one row
+    assert_near(held.predicted, expected.argmax(axis=1), 1e-8)
     for steps in ([], ["standardize"]):
-        flat = hs.fit(t.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2)
-        held = flat.cross_validate(t.place % 2)
+        flat = hs.fit(tall.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2)
+        held = flat.cross_validate(tall.place % 2)
         assert_near(held.posterior[1::2], [prior] * 30, 1e-8)
-        assert set(held.predicted[1::2]) == {t.classes[(prior @ costs).argmin()]}
+        assert set(held.predicted[1::2]) == {tall.classes[(prior @ costs).argmin()]}
     # The one feature that this step keeps varies in one row only.
     first = make_column_transformer(("passthrough", [0]))
-    flat = hs.fit(t.y, np.c_[x, t.x], "rank", priors=list(prior), preprocess=[first])
-    held = flat.cross_validate(t.place % 2)
+    flat = hs.fit(tall.y, np.c_[x, tall.x], "rank", priors=list(prior), preprocess=[first])
+    held = flat.cross_validate(tall.place % 2)
     assert_near(held.posterior[1::2], [prior] * 30, 1e-8)  # nothing varies after a step
-    expected = linear_posteriors(t.codes, t.x, t.x, prior)
+    expected = linear_posteriors(tall.codes, tall.x, tall.x, prior)
     assert_near(fitted.resubstitution().posterior, expected, 1e-8)
 
 
-def test_a_threshold_for_each_feature_follows_it_through_a_screen():
-    t = Study(SMALL)
-    limits = pd.Series(np.linspace(0, 1, t.x.shape[1]))
-    strengths = stats.f_oneway(*(t.x[t.codes == k] for k in range(3))).statistic
+def test_a_threshold_for_each_feature_follows_it_through_a_screen(small):
+    limits = pd.Series(np.linspace(0, 1, small.x.shape[1]))
+    strengths = stats.f_oneway(*(small.x[small.codes == k] for k in range(3))).statistic
     kept = np.sort(np.argsort(-strengths)[:7])
-    plain = hs.fit(t.y, t.x[:, kept], "nsc", threshold=limits[kept].to_numpy())
+    plain = hs.fit(small.y, small.x[:, kept], "nsc", threshold=limits[kept].to_numpy())
     options = {"preprocess": [("screen", 7)], "calibrate": False}
-    fitted = t.fit("nsc", threshold=limits.to_numpy(), **options)
-    assert_near(fitted.predict_proba(t.new), plain.predict_proba(t.new[:, kept]), 1e-8)
-    x, named = pd.DataFrame(t.x).add_prefix("g"), limits.add_prefix("g")
-    assert hs.fit(t.y, x, "nsc", threshold=named, **options).threshold.equals(named.iloc[kept])
-    assert "mixes" in refusal(lambda: t.fit("nsc", threshold=limits, preprocess=[("pca", 3)]))
+    fitted = small.fit("nsc", threshold=limits.to_numpy(), **options)
+    assert_near(fitted.predict_proba(small.new), plain.predict_proba(small.new[:, kept]), 1e-8)
+    x, named = pd.DataFrame(small.x).add_prefix("g"), limits.add_prefix("g")
+    assert hs.fit(small.y, x, "nsc", threshold=named, **options).threshold.equals(named.iloc[kept])
+    assert "mixes" in refusal(lambda: small.fit("nsc", threshold=limits, preprocess=[("pca", 3)]))
 
 
 def test_a_fold_that_lacks_a_class_keeps_the_others_threshold_scales():

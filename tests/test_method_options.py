@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import notes_of, problem, quick_summary
-from study_helpers import WEAK, Study, assert_near, assert_same, assert_shows, late_pair
+from study_helpers import Study, assert_near, assert_same, assert_shows, late_pair
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles import differences
 from hdlssstat.validation.oracles.gaussian import class_means
 from hdlssstat.validation.oracles.limits import lowered
 from hdlssstat.validation.oracles.texts import figures, refusal, rows_of
-from hdlssstat.validation.problems import UNBALANCED, WIDE, normal
+from hdlssstat.validation.problems import normal
 
 THREE = normal("", (10, 10, 10), 3, seed=48, shift=1.5)
 
@@ -176,47 +176,43 @@ CLASHES = [
 ]
 
 
-def test_options_are_accepted_up_to_their_limits_and_refused_where_they_clash():
-    t = Study(UNBALANCED)
+def test_options_are_accepted_up_to_their_limits_and_refused_where_they_clash(tall):
     for method, name, accepted, refused in RANGES:
-        fit = partial(t.fit, method, calibrate=False)
-        assert all(fit(**{name: value}).nobs == len(t.y) for value in accepted)
+        fit = partial(tall.fit, method, calibrate=False)
+        assert all(fit(**{name: value}).nobs == len(tall.y) for value in accepted)
         for value in refused:
             with pytest.raises(hs.errors.OptionError, match=name):
                 fit(**{name: value})
     for method, options, cause in CLASHES:
         with np.errstate(all="ignore"):
-            assert cause in refusal(partial(t.fit, method, **options))
+            assert cause in refusal(partial(tall.fit, method, **options))
 
 
-def test_each_printed_feature_has_its_own_q_value():
-    t = Study(WEAK)
-    x = t.x.copy()
-    x[:, 4:] += 0.5 * t.codes[:, None] * x[:, 4:].std(axis=0)
-    q = differences.q_values(t.codes, x)
+def test_each_printed_feature_has_its_own_q_value(weak):
+    x = weak.x.copy()
+    x[:, 4:] += 0.5 * weak.codes[:, None] * x[:, 4:].std(axis=0)
+    q = differences.q_values(weak.codes, x)
     settings = [("nsc", {"threshold": 0.1}, "Scores of"), ("auto", {}, "matter most")]
     for method, options, title in settings:
-        shown = rows_of(quick_summary(hs.fit(t.y, x, method, **options)), title)
+        shown = rows_of(quick_summary(hs.fit(weak.y, x, method, **options)), title)
         found = [0 if "<" in row[-1] else float(row[-1]) for row in shown.values()]
         expected = np.where(q < 0.001, 0, q)[list(map(int, shown))]
         assert_near([int(len(shown) > 3), *found], [1, *expected], absolute=501e-6)
 
 
-def test_each_printed_feature_has_its_own_stability():
-    t = Study(WIDE)
-    fitted = t.fit("nsc", threshold=1)
+def test_each_printed_feature_has_its_own_stability(wide):
+    fitted = wide.fit("nsc", threshold=1)
     with lowered(SUMMARY_FOLDS=2):
         listed, shown = fitted.selected_features, rows_of(fitted.summary(), "Scores of")
     assert_shows(listed["stability"].iloc[:10], *(row[-2] for row in shown.values()))
 
 
-def test_a_chosen_panel_is_calibrated_as_one_of_that_size():
-    t = Study(WEAK)
-    x, new = late_pair(t, 3)
-    chosen = hs.fit(t.y, x, max_features="auto")
+def test_a_chosen_panel_is_calibrated_as_one_of_that_size(weak):
+    x, new = late_pair(weak, 3)
+    chosen = hs.fit(weak.y, x, max_features="auto")
     size = len(chosen.required_features)
     assert size < x.shape[1]
-    given = hs.fit(t.y, x, max_features=size)
+    given = hs.fit(weak.y, x, max_features=size)
     assert_near(chosen.predict_proba(new), given.predict_proba(new), 1e-10)
 
 
@@ -226,11 +222,10 @@ def test_asking_for_more_components_than_exist_is_noted():
     assert "Only 3 components" in notes_of(fitted)
 
 
-def test_each_component_is_shown_with_its_own_share_and_feature():
-    t = Study(WEAK)
-    fitted = t.fit("mfa", calibrate=False)
+def test_each_component_is_shown_with_its_own_share_and_feature(weak):
+    fitted = weak.fit("mfa", calibrate=False)
     weights = fitted.projection.to_numpy()
-    scores, shown = t.x @ weights, rows_of(quick_summary(fitted), "Components").values()
-    shares = class_means(t.codes, scores)[t.codes].var(axis=0) / scores.var(axis=0)
+    scores, shown = weak.x @ weights, rows_of(quick_summary(fitted), "Components").values()
+    shares = class_means(weak.codes, scores)[weak.codes].var(axis=0) / scores.var(axis=0)
     expected = np.c_[shares, np.abs(weights).argmax(axis=0)]
     assert_near([figures(*row[1:]) for row in shown], expected, absolute=501e-6)

@@ -8,12 +8,12 @@ import pytest
 from helpers import every_method, problem, reloaded
 from hypothesis import given
 from hypothesis import strategies as st
-from study_helpers import Study, assert_same, assert_shows
+from study_helpers import assert_same, assert_shows
 
 import hdlssstat as hs
 from hdlssstat.errors import ShiftError, UnlikeRowWarning
 from hdlssstat.validation.oracles.texts import note, refusal
-from hdlssstat.validation.problems import WIDE, frozen_random
+from hdlssstat.validation.problems import frozen_random
 
 
 def study(seed=0):
@@ -103,8 +103,7 @@ def test_a_gene_that_was_off_in_training_costs_a_wide_rule_no_call():
     assert hs.fit(y[:40], x[:40, :5], "lda").unlike(new[:1, :5]).item() != ""
 
 
-def test_a_shifted_table_is_refused_only_if_it_is_wide():
-    t = Study(WIDE)
+def test_a_shifted_table_is_refused_only_if_it_is_wide(wide):
     for rows, features, is_wide in ((20, 19, 0), (20, 20, 1), (110, 99, 0), (110, 100, 1)):
         x = frozen_random(0).standard_normal((rows, features))
         fitted = hs.fit(np.arange(rows) % 2, x, "nsc", threshold=0)
@@ -116,16 +115,15 @@ def test_a_shifted_table_is_refused_only_if_it_is_wide():
         is_moved = np.arange(features)[::-1] % 2 == [[0], [1]]
         fitted = hs.fit(np.arange(12) // 6, x, "nsc", threshold=0, groups=False)
         assert_same(fitted.unlike(9 * is_moved) != "", expected)
-    fitted = t.fit("lda")
-    assert "another scale" in refusal(lambda: fitted.transform(t.new + 30))
-    nothing = t.fit("nsc", threshold=99).unlike(t.new + 30)
-    assert_same(nothing, [""] * len(t.new))  # a rule that reads no feature
+    fitted = wide.fit("lda")
+    assert "another scale" in refusal(lambda: fitted.transform(wide.new + 30))
+    nothing = wide.fit("nsc", threshold=99).unlike(wide.new + 30)
+    assert_same(nothing, [""] * len(wide.new))  # a rule that reads no feature
 
 
-def test_absent_features_are_reported_with_their_share_of_the_rule():
-    t = Study(WIDE)
-    x, new = (pd.DataFrame(rows[:, :6]).add_prefix("V") for rows in (t.x, t.new))
-    between = x.groupby(t.codes).transform("mean").var() / x.var()
+def test_absent_features_are_reported_with_their_share_of_the_rule(wide):
+    x, new = (pd.DataFrame(rows[:, :6]).add_prefix("V") for rows in (wide.x, wide.new))
+    between = x.groupby(wide.codes).transform("mean").var() / x.var()
     screened = between.nlargest(5)
     lacking = list(screened.index[3:])
     for steps, share in (
@@ -133,27 +131,26 @@ def test_absent_features_are_reported_with_their_share_of_the_rule():
         ([("screen", 5)], screened[lacking].sum() / screened.sum()),
         ([("pca", 2)], 2 / 6),  # a step that mixes them weighs them alike
     ):
-        fitted = hs.fit(t.y, x, "rank", missing="impute", preprocess=steps)
-        summary = fitted.evaluate(t.new_y, new.drop(columns=lacking)).summary()
+        fitted = hs.fit(wide.y, x, "rank", missing="impute", preprocess=steps)
+        summary = fitted.evaluate(wide.new_y, new.drop(columns=lacking)).summary()
         assert_shows((2, round(100 * share, 1)), note(summary, "The new data lack"))
-    half = partial(fitted.evaluate, t.new_y, new.iloc[:, :3], allow_shift=True)
+    half = partial(fitted.evaluate, wide.new_y, new.iloc[:, :3], allow_shift=True)
     assert "50% of the rule" in refusal(half)
 
 
-def test_rows_that_lack_a_feature_a_label_or_a_group_are_counted():
-    t = Study(WIDE)
-    new, labels = t.new.copy(), t.new_y.astype(object)
+def test_rows_that_lack_a_feature_a_label_or_a_group_are_counted(wide):
+    new, labels = wide.new.copy(), wide.new_y.astype(object)
     new[:4, 0], labels[3:6] = np.nan, None
-    test = hs.fit(t.y, t.x, "lda", missing="drop").evaluate(labels, new)
+    test = hs.fit(wide.y, wide.x, "lda", missing="drop").evaluate(labels, new)
     assert_same([test.n_dropped, test.nobs], [6, len(new) - 6])  # rows left out, and rows assessed
     assert_same(test.posterior.index, np.arange(6, len(new)))
     assert "Left out for missing values: 6 rows" in str(test.summary())
     assert "6 left out" in repr(test)
-    fitted, units = t.fit("lda", missing="drop"), np.arange(len(new)) // 2.0
+    fitted, units = wide.fit("lda", missing="drop"), np.arange(len(new)) // 2.0
     units[-1] = np.nan
     grouped = fitted.evaluate(labels, new, groups=units)
     assert_same([grouped.n_dropped, grouped.nobs], [7, 8])  # with a group missing too
-    expected = fitted.predict_proba(t.new[6:-1])
+    expected = fitted.predict_proba(wide.new[6:-1])
     assert_same(grouped.posterior, expected)
     assert_same(fitted.evaluate(labels, new, groups=False).conf_int(), test.conf_int())
     assert_same(fitted.predict_proba(new[:4]).count(axis=1), [0] * 4)

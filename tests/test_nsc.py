@@ -3,12 +3,11 @@ import pandas as pd
 import pytest
 from helpers import problem
 from scipy import special
-from study_helpers import WEAK, Study, assert_loo_is_refitting, assert_near, assert_same
+from study_helpers import assert_loo_is_refitting, assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles import naive
 from hdlssstat.validation.oracles.limits import lowered
-from hdlssstat.validation.problems import SMALL, UNBALANCED
 
 OPTIONS = [
     {},
@@ -39,41 +38,38 @@ def test_the_path_is_what_each_threshold_gives(options):
         assert fixed.resubstitution().error_rate == step.training_error
 
 
-def test_s0_comes_from_the_features_that_vary_within_classes():
-    t = Study(SMALL)
-    x, new = (np.hstack([rows[:, :3], np.zeros((len(rows), 4))]) for rows in (t.x, t.new))
-    x[:, 3:] = np.outer(t.codes, [0.25, 0.5, -0.25, 1])
-    scores = naive.centroid_scores(t.codes, x, new, 0.2)[0] + np.log(t.prior)
-    actual = hs.fit(t.y, x, "nsc", threshold=0.2).predict_proba(new, allow_shift=True)
+def test_s0_comes_from_the_features_that_vary_within_classes(small):
+    x, new = (np.hstack([rows[:, :3], np.zeros((len(rows), 4))]) for rows in (small.x, small.new))
+    x[:, 3:] = np.outer(small.codes, [0.25, 0.5, -0.25, 1])
+    scores = naive.centroid_scores(small.codes, x, new, 0.2)[0] + np.log(small.prior)
+    actual = hs.fit(small.y, x, "nsc", threshold=0.2).predict_proba(new, allow_shift=True)
     assert_near(actual, special.softmax(scores, axis=1), 1e-10)
-    flat = hs.fit(t.y, x[:, 3:], "nsc", threshold=0.2, groups=False)
+    flat = hs.fit(small.y, x[:, 3:], "nsc", threshold=0.2, groups=False)
     assert_near(flat.s0, np.median(x[:, 3:].std(axis=0, ddof=1)), 1e-10)
 
 
-def test_a_class_may_share_a_columns_name_and_copies_keep_their_order():
-    t = Study(SMALL)
-    y, x = np.array(["a", "max_threshold", "z"])[t.codes], np.tile(t.x[:, :2], 20)
+def test_a_class_may_share_a_columns_name_and_copies_keep_their_order(small):
+    y, x = np.array(["a", "max_threshold", "z"])[small.codes], np.tile(small.x[:, :2], 20)
     with lowered(SPLITS=1):
         table = hs.fit(y, x, "nsc", threshold=0).selected_features
     assert_same(table.columns[:4], ["a", "max_threshold", "z", "max_threshold"])
     assert_same(np.diff(table.index[:20]), np.full(19, 2))
 
 
-def test_features_that_clear_their_own_threshold_by_most_come_first():
-    t = Study(WEAK)
-    peaks = np.abs(naive.contrasts(t.codes, t.x)[0]).max(axis=0)
+def test_features_that_clear_their_own_threshold_by_most_come_first(weak):
+    peaks = np.abs(naive.contrasts(weak.codes, weak.x)[0]).max(axis=0)
+    thresholds = peaks - np.arange(1, 9) * peaks.min() / 9
     with lowered(SPLITS=1):
-        table = t.fit("nsc", threshold=peaks - np.arange(1, 9) * peaks.min() / 9).selected_features
+        table = weak.fit("nsc", threshold=thresholds).selected_features
     assert_near(table.index, np.arange(8)[::-1], 1e-10)
     assert_near(table["max_threshold"], peaks[::-1], 1e-10)
 
 
-def test_options_by_class_follow_the_names_of_unsorted_classes():
-    t = Study(UNBALANCED)
+def test_options_by_class_follow_the_names_of_unsorted_classes(tall):
     order, scales = ["C", "A", "B"], {"A": 0.5, "B": 1, "C": 2}
-    y = pd.Categorical(t.y, order)
+    labellings = tall.y, pd.Categorical(tall.y, order)
     for options in ({"threshold_scale": scales}, {"hetero": "B"}):
-        usual, other = (hs.fit(labels, t.x, "nsc", threshold=0.5, **options) for labels in (t.y, y))
-        assert_near(other.predict_proba(t.new), usual.predict_proba(t.new)[order], 1e-10)
-    usual, other = (hs.fit(labels, t.x, "rank").diagnostics().tables for labels in (t.y, y))
+        usual, other = (hs.fit(y, tall.x, "nsc", threshold=0.5, **options) for y in labellings)
+        assert_near(other.predict_proba(tall.new), usual.predict_proba(tall.new)[order], 1e-10)
+    usual, other = (hs.fit(y, tall.x, "rank").diagnostics().tables for y in labellings)
     assert_near(*(each["effective_dimension"].loc[order] for each in (other, usual)), 1e-10)

@@ -12,13 +12,12 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, RobustScaler, StandardScaler
-from study_helpers import Study, assert_loo_is_refitting, assert_near, assert_same, peak_bytes
+from study_helpers import assert_loo_is_refitting, assert_near, assert_same, peak_bytes
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, ModelFileError
 from hdlssstat.validation.oracles.texts import refusal
 from hdlssstat.validation.oracles.witness import Watched
-from hdlssstat.validation.problems import UNBALANCED
 
 CHAINS = {
     "built in": ["log", "standardize", ("screen", 12)],
@@ -124,15 +123,13 @@ def test_neither_units_nor_the_order_of_columns_matter(seed, factor, steps):
     assert_close(other.predict_proba(moved), plain.predict_proba(x), 1e-6)
 
 
-def test_weights_follow_their_features_through_the_steps():
-    t = Study(UNBALANCED)
-
+def test_weights_follow_their_features_through_the_steps(tall):
     weights = np.array([1, 2, 3, 4])
     for step in (("screen", 2), SelectKBest(k=2), MaxAbsScaler()):
-        fitted = t.fit("distance", weights=weights, preprocess=[step], calibrate=False)
+        fitted = tall.fit("distance", weights=weights, preprocess=[step], calibrate=False)
         kept = fitted.params.index.to_numpy(int)
-        plain = hs.fit(t.y, t.x[:, kept], "distance", weights=weights[kept], calibrate=False)
-        assert_near(fitted.distances(t.new), plain.distances(t.new[:, kept]), 1e-10)
+        plain = hs.fit(tall.y, tall.x[:, kept], "distance", weights=weights[kept], calibrate=False)
+        assert_near(fitted.distances(tall.new), plain.distances(tall.new[:, kept]), 1e-10)
 
 
 class _Halves:
@@ -145,27 +142,24 @@ class _Halves:
         return np.asarray(x)[:, :3] / 2
 
 
-def test_steps_that_mix_features_name_their_output_and_refuse_weights():
-    t = Study(UNBALANCED)
-
-    x = np.insert(t.x, 1, 7, axis=1)
+def test_steps_that_mix_features_name_their_output_and_refuse_weights(tall):
+    x = np.insert(tall.x, 1, 7, axis=1)
     for step, names, needed in (
         (("pca", 2), ["PC1", "PC2"], [0, 2, 3, 4]),
         (FunctionTransformer(np.diff), [f"functiontransformer{j}" for j in range(4)], range(5)),
         (_Halves(), ["_halves0", "_halves1", "_halves2"], range(5)),
     ):
-        fitted = hs.fit(t.y, x, "lda", preprocess=[step])
+        fitted = hs.fit(tall.y, x, "lda", preprocess=[step])
         assert_same(fitted.params.index, names)
         assert_same(fitted.required_features, needed)
-        weighted = partial(t.fit, "distance", weights=[1, 2, 3, 4], preprocess=[step])
+        weighted = partial(tall.fit, "distance", weights=[1, 2, 3, 4], preprocess=[step])
         assert "mixes" in refusal(weighted)
-    infinite = FunctionTransformer(lambda rows: rows + np.inf)
-    assert "infinite" in refusal(lambda: t.fit("lda", preprocess=[infinite]))
-    blank = FunctionTransformer(lambda rows: rows * np.nan)
-    assert "FunctionTransformer gave a missing" in refusal(lambda: t.fit("lda", preprocess=[blank]))
-    below = t.x - t.x.min() - 0.001
+    for value, words in ((np.inf, "infinite"), (np.nan, "FunctionTransformer gave a missing")):
+        step = FunctionTransformer(partial(np.add, value))
+        assert words in refusal(partial(tall.fit, "lda", preprocess=[step]))
+    below = tall.x - tall.x.min() - 0.001
     with pytest.raises(DataError, match=r"at least 0.*If they are logarithms already"):
-        Watched(t.codes, below, "log")
+        Watched(tall.codes, below, "log")
 
 
 def gappy(seed=0):

@@ -8,13 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
-from study_helpers import Study, assert_loo_is_refitting, assert_near, assert_same, normal_study
+from study_helpers import assert_loo_is_refitting, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import SingularCovarianceError
 from hdlssstat.validation.oracles import naive, precise
 from hdlssstat.validation.oracles.texts import figures, note, refusal
-from hdlssstat.validation.problems import SMALL, UNBALANCED
 
 METRICS = ["sqeuclidean", "manhattan", "correlation", "hamming"]
 
@@ -74,47 +73,44 @@ def test_the_only_row_that_differs_gets_the_priors_when_it_is_left_out(ranks):
     assert_close(held_out.posterior.iloc[3], [7 / 12, 5 / 12])
 
 
-def test_what_is_no_dissimilarity_is_refused_beyond_rounding():
-    t = Study(SMALL)
-    table, fit = 1000 * cdist(t.x, t.x), partial(hs.fit, t.y, method="rank", metric="precomputed")
+def test_what_is_no_dissimilarity_is_refused_beyond_rounding(small):
+    table = 1000 * cdist(small.x, small.x)
+    fit = partial(hs.fit, small.y, method="rank", metric="precomputed")
     for pattern in (np.eye(len(table)), -np.eye(len(table), k=1)):
         slight, plain = (np.where(pattern, pattern * e * table.max(), table) for e in (5e-8, 2e-7))
         assert_same(fit(slight).nobs, len(table))
         assert "negative dissimilarity" in refusal(partial(fit, plain))
     assert "needs features" in refusal(fit(table).typicality)
-    flat = np.where(np.arange(len(t.x))[:, None] == 4, 1, t.x)
+    flat = np.where(np.arange(len(small.x))[:, None] == 4, 1, small.x)
     assert "Row 4 " in refusal(partial(fit, flat, metric="correlation"))
 
 
-def test_both_kinds_of_profile_are_diagnosed():
-    t = Study(SMALL)
+def test_both_kinds_of_profile_are_diagnosed(small):
     kinds = {"rank profiles": True, "distance profiles": False}
-    table = cdist(t.x, t.x, "sqeuclidean")
-    profiles = (naive.profiles(t.codes, table, table, ranks)[0] for ranks in kinds.values())
-    expected = [precise.box_m(t.codes, own)[0] for own in profiles]
+    table = cdist(small.x, small.x, "sqeuclidean")
+    profiles = (naive.profiles(small.codes, table, table, ranks)[0] for ranks in kinds.values())
+    expected = [precise.box_m(small.codes, own)[0] for own in profiles]
     for ranks in kinds.values():
-        tests = t.fit("rank", ranks=ranks).diagnostics().box_m
+        tests = small.fit("rank", ranks=ranks).diagnostics().box_m
         assert_near([tests[kind].statistic for kind in kinds], expected, 1e-10)
-    tables = hs.fit(t.y, cdist(t.x, t.x), "rank", metric="precomputed").diagnostics().tables
-    assert list(tables) == ["separation"]
+    given = hs.fit(small.y, cdist(small.x, small.x), "rank", metric="precomputed")
+    assert list(given.diagnostics().tables) == ["separation"]
 
 
-def test_a_lone_far_row_is_left_out_as_a_refit_would():
-    t = Study(SMALL)
-    pair = np.where(t.place < 2, 2, t.place % 2)
-    for y, others in ((t.y, 0 * t.x), (pair, t.x)):
-        fitted = hs.fit(y, np.vstack([t.x[0] + 9, others[1:]]), "rank", groups=False)
+def test_a_lone_far_row_is_left_out_as_a_refit_would(small):
+    pair = np.where(small.place < 2, 2, small.place % 2)
+    for y, others in ((small.y, 0 * small.x), (pair, small.x)):
+        fitted = hs.fit(y, np.vstack([small.x[0] + 9, others[1:]]), "rank", groups=False)
         refits = fitted.cross_validate(np.arange(len(y)))
         assert_near(fitted.loo().posterior[:1], refits.posterior[:1], 1e-8)
 
 
-def test_whether_profiles_are_singular_does_not_depend_on_units():
-    t = Study(SMALL)
+def test_whether_profiles_are_singular_does_not_depend_on_units(small):
     for pooling in (0, None):
-        expected = t.fit("rank", ranks=False, pooling=pooling).predict_proba(t.new)
+        expected = small.fit("rank", ranks=False, pooling=pooling).predict_proba(small.new)
         for unit in (1e-6, 1e6):
-            fitted = hs.fit(t.y, unit * t.x, "rank", ranks=False, pooling=pooling)
-            assert_near(fitted.predict_proba(unit * t.new), expected, 1e-8)
+            fitted = hs.fit(small.y, unit * small.x, "rank", ranks=False, pooling=pooling)
+            assert_near(fitted.predict_proba(unit * small.new), expected, 1e-8)
 
 
 def test_leave_one_out_counts_past_a_byte_beside_a_far_row():
@@ -125,15 +121,15 @@ def test_leave_one_out_counts_past_a_byte_beside_a_far_row():
     assert_near(actual, expected, 1e-8)
 
 
-def test_separation_is_in_the_rules_metric():
-    t = Study(UNBALANCED)
-    fitted, groups = t.fit("rank", metric="manhattan"), [t.x[t.y == label] for label in t.classes]
+def test_separation_is_in_the_rules_metric(tall):
+    fitted = tall.fit("rank", metric="manhattan")
+    groups = [tall.x[tall.y == label] for label in tall.classes]
     within = [pdist(g, "cityblock").mean() for g in groups]
     between = [cdist(a, b, "cityblock").mean() for a, b in combinations(groups, 2)]
     expected = np.c_[list(combinations(within, 2)), between]
     tables = fitted.diagnostics().tables
     assert_near(tables["separation"].iloc[:, :3], expected, absolute=501e-6)
-    usual = t.fit("rank").diagnostics().tables["effective_dimension"]
+    usual = tall.fit("rank").diagnostics().tables["effective_dimension"]
     assert_near(tables["effective_dimension"], usual, absolute=501e-6)
     location = (expected @ [-0.5, -0.5, 1]).clip(0).sum()
     share = location / (location + np.abs(expected @ [0.5, -0.5, 0]).sum())
@@ -141,10 +137,9 @@ def test_separation_is_in_the_rules_metric():
     assert_near(stated, [round(100 * share)], absolute=501e-6)
 
 
-def test_reduced_tables_count_only_what_was_kept():
-    t = Study(UNBALANCED)
-    assert_same(list(t.fit("lda", n_components=1).transform(t.new)), ["LD1"])
-    table = t.fit("rank", landmarks=20).diagnostics().tables["effective_dimension"]
+def test_reduced_tables_count_only_what_was_kept(tall):
+    assert_same(list(tall.fit("lda", n_components=1).transform(tall.new)), ["LD1"])
+    table = tall.fit("rank", landmarks=20).diagnostics().tables["effective_dimension"]
     assert_same(table["rows"], [4, 6, 10])
 
 

@@ -7,11 +7,11 @@ import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from helpers import assert_close, marked, problem
+from helpers import assert_close, every_method, marked, problem
 from scipy import sparse
 from sklearn.dummy import DummyClassifier
 from sklearn.preprocessing import FunctionTransformer
-from study_helpers import Study, assert_near, normal_study
+from study_helpers import Study, assert_near, normal_study, peak_bytes
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import hdlssstat as hs
@@ -22,7 +22,7 @@ from hdlssstat.procedure.workers import run_each
 from hdlssstat.validation.oracles import gaussian, naive
 from hdlssstat.validation.oracles.limits import lowered, small_blocks
 from hdlssstat.validation.oracles.witness import Watched
-from hdlssstat.validation.problems import MOSTLY_ZEROS, SMALL, WIDE
+from hdlssstat.validation.problems import MOSTLY_ZEROS
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
@@ -112,9 +112,7 @@ def test_more_rows_than_one_block_holds():
         assert_near(hs.fit(t.codes, t.x, method).predict_proba(t.new), expected, 1e-10)
 
 
-def test_a_users_own_code_never_runs_in_another_thread():
-    t = Study(WIDE)
-
+def test_a_users_own_code_never_runs_in_another_thread(wide):
     seen = set()
 
     def noted(value):
@@ -126,22 +124,21 @@ def test_a_users_own_code_never_runs_in_another_thread():
             return noted(super().fit(x, y))
 
     with lowered(THREADED_CELLS=1, _blas_threads=lambda: 2):
-        t.fit("rank", metric=lambda a, b: noted(abs(a - b).sum()), landmarks=6).cross_validate(2)
-        t.fit("distance", kernel=lambda a, b: noted(a @ b), calibrate=False).cross_validate(2)
-        t.fit("rank", preprocess=[FunctionTransformer(noted)]).cross_validate(2)
-        hs.compare(t.y, t.x, [Noted(), "rank"], folds=2)
+        wide.fit("rank", metric=lambda a, b: noted(abs(a - b).sum()), landmarks=6).cross_validate(2)
+        wide.fit("distance", kernel=lambda a, b: noted(a @ b), calibrate=False).cross_validate(2)
+        wide.fit("rank", preprocess=[FunctionTransformer(noted)]).cross_validate(2)
+        hs.compare(wide.y, wide.x, [Noted(), "rank"], folds=2)
     assert len(seen) == 1
 
 
-def test_gaps_and_logarithms_of_a_table_in_several_blocks():
-    t = Study(SMALL)
-    x, places = 2.0**t.x, np.linspace(0, 13_999, t.x.shape[1]).astype(int)
+def test_gaps_and_logarithms_of_a_table_in_several_blocks(small):
+    x, places = 2.0**small.x, np.linspace(0, 13_999, small.x.shape[1]).astype(int)
     x[[3, 12, 20], [17, 0, 9]] = np.nan
-    wide = np.ones((len(x), 14_000))
-    wide[:, places] = x
-    small, large = (Watched(t.codes, rows, "log", missing="impute") for rows in (x, wide))
-    assert_near(large.training[:, places], small.training, 1e-8)
-    assert_near(small.prepared(x[[3]]), small.training[[3]], 1e-8)
+    padded = np.ones((len(x), 14_000))
+    padded[:, places] = x
+    whole, cut = (Watched(small.codes, rows, "log", missing="impute") for rows in (x, padded))
+    assert_near(cut.training[:, places], whole.training, 1e-8)
+    assert_near(whole.prepared(x[[3]]), whole.training[[3]], 1e-8)
 
 
 def test_new_rows_may_be_stored_otherwise_than_the_training_rows():
@@ -157,20 +154,19 @@ def test_new_rows_may_be_stored_otherwise_than_the_training_rows():
         assert_near(thin.predict_proba(new), expected, 1e-8)
 
 
-def test_the_checks_of_rows_are_the_same_in_blocks():
-    t = Study(WIDE)
-    y, x = np.r_[t.new_y, t.y[-4:]], np.vstack([t.new, t.x[-4:]])
-    low = t.x.copy()
-    low[0, 0] -= 30 * t.x[:, 0].std()
-    wild = np.tile(t.new[0], (12, 1))
-    wild[:, 1] += 2.0 ** np.arange(12) * t.x[:, 1].std()
+def test_the_checks_of_rows_are_the_same_in_blocks(wide):
+    y, x = np.r_[wide.new_y, wide.y[-4:]], np.vstack([wide.new, wide.x[-4:]])
+    low = wide.x.copy()
+    low[0, 0] -= 30 * wide.x[:, 0].std()
+    wild = np.tile(wide.new[0], (12, 1))
+    wild[:, 1] += 2.0 ** np.arange(12) * wide.x[:, 1].std()
 
     def measured():
-        fitted = t.fit("nsc", threshold=0)
-        reasons = hs.fit(t.y, low, "nsc", threshold=0).unlike(wild)
+        fitted = wide.fit("nsc", threshold=0)
+        reasons = hs.fit(wide.y, low, "nsc", threshold=0).unlike(wild)
         return {
-            "normality": hs.fit(t.y, t.x[:, :2], "qda").diagnostics().normality["statistic"],
-            "typicality": fitted.typicality(t.new),
+            "normality": hs.fit(wide.y, wide.x[:, :2], "qda").diagnostics().normality["statistic"],
+            "typicality": fitted.typicality(wide.new),
             "wild cells": [len(reason) for reason in reasons],
             "rows seen": fitted.evaluate(y, x).n_seen,
         }
@@ -180,3 +176,10 @@ def test_the_checks_of_rows_are_the_same_in_blocks():
         cut = measured()
     for name, expected in whole.items():
         assert_near(cut[name], expected, 1e-10)
+
+
+@every_method
+@pytest.mark.slow
+def test_fifty_thousand_features_need_little_memory(method):
+    y, x = problem((25, 25, 25, 25), p=50_000)
+    assert peak_bytes(lambda: hs.fit(y, x, method).predict(x)) < 4e8

@@ -8,7 +8,7 @@ from study_helpers import Study, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles.texts import figures, note, report_page, rows_of
-from hdlssstat.validation.problems import SMALL, typed
+from hdlssstat.validation.problems import typed
 
 
 def lines(fitted):
@@ -122,25 +122,25 @@ def test_the_verdict_rests_on_the_auc_within_batches_and_not_on_a_cut_offs_error
     assert_same(["'C'" in text, "'D'" in text], [False, True])
 
 
-def test_each_oddity_of_the_data_has_its_note_and_no_other():
-    t = Study(SMALL)
-    x, place = pd.DataFrame(t.x[:, :4]).add_prefix("g"), t.place
+def test_each_oddity_of_the_data_has_its_note_and_no_other(small):
+    x, place = pd.DataFrame(small.x[:, :4]).add_prefix("g"), small.place
     gappy = x.assign(g1=x["g1"].where(place > 1))
-    relabelled = {name: np.where(place < 2, name, t.y) for name in (" ", "a")}
+    relabelled = {name: np.where(place < 2, name, small.y) for name in (" ", "a")}
+    groups = (place + 1) * (small.y != "B")
     # Each has its labels, features and options; then words of its note, and what that names.
     settings = {
-        "priors": (t.y, x, {"priors": [0.2, 0.5, 0.3]}, "Priors:", "A = 0.2, B = 0.5, C = 0.3"),
-        "costs": (t.y, x, {"costs": [1, 2, 3]}, "least expected cost", ""),
-        "rows left out": (t.y, gappy, {"missing": "drop"}, "Left out for missing", "2 rows"),
-        "empty": (t.y, x.assign(g2=np.nan), {"missing": "impute"}, "no observed", "'g2'"),
-        "a constant": (t.y, x.assign(g3=1.0), {}, "constant, and cannot", "1 feature is"),
-        "the label": (t.y, x.assign(g0=t.codes), {}, "never varies within", "'g0'"),
-        "a repeated name": (t.y, x.set_axis(list("pqrq"), axis=1), {}, "are named", "'q'"),
-        "a class of one": (np.where(place, t.y, "D"), x, {}, "Only one row", "'D'"),
-        "one group": (t.y, x, {"groups": (place + 1) * (t.y != "B")}, "in one group", "of 'B' are"),
+        "priors": (small.y, x, {"priors": [0.2, 0.5, 0.3]}, "Priors:", "A = 0.2, B = 0.5, C = 0.3"),
+        "costs": (small.y, x, {"costs": [1, 2, 3]}, "least expected cost", ""),
+        "rows left out": (small.y, gappy, {"missing": "drop"}, "Left out for missing", "2 rows"),
+        "empty": (small.y, x.assign(g2=np.nan), {"missing": "impute"}, "no observed", "'g2'"),
+        "a constant": (small.y, x.assign(g3=1.0), {}, "constant, and cannot", "1 feature is"),
+        "the label": (small.y, x.assign(g0=small.codes), {}, "never varies within", "'g0'"),
+        "a repeated name": (small.y, x.set_axis(list("pqrq"), axis=1), {}, "are named", "'q'"),
+        "a class of one": (np.where(place, small.y, "D"), x, {}, "Only one row", "'D'"),
+        "one group": (small.y, x, {"groups": groups}, "in one group", "of 'B' are"),
         "a blank label": (relabelled[" "], x, {}, "blank label", ""),
         "labels alike": (relabelled["a"], x, {}, "only in case", "'A', 'a'"),
-        "none": (t.y, x, {"priors": "equal"}, "Normality", "scores"),
+        "none": (small.y, x, {"priors": "equal"}, "Normality", "scores"),
     }
     phrases = [setting[3] for setting in settings.values()][:-1]
     for name, (y, table, options, words, named) in settings.items():
@@ -152,10 +152,10 @@ def test_each_oddity_of_the_data_has_its_note_and_no_other():
         assert_same(figures(*shown["Rows"], *shown["Features"], *shown["Classes"]), counts)
         priors = {"priors": "given", "none": "equal"}.get(name, "proportional")
         assert_same(shown["Priors"], [priors])
-    tuned = t.fit("nsc", folds=2, preprocess=["standardize"], seed=7).summary()
+    tuned = small.fit("nsc", folds=2, preprocess=["standardize"], seed=7).summary()
     assert all(words in str(tuned) for words in ("nested 10-fold", "Preprocessing"))
     assert_same(rows_of(tuned, "")["Seed"], ["7"])
-    unfit = hs.fit(t.y, t.x[:, :5], "qda", shrinkage=0).summary()
+    unfit = hs.fit(small.y, small.x[:, :5], "qda", shrinkage=0).summary()
     assert all(words in note(unfit, "no held-out error") for words in ("With rows held out", "'A'"))
 
 

@@ -11,7 +11,7 @@ from hdlssstat.validation.oracles.gaussian import class_means
 from hdlssstat.validation.oracles.measures import Measures
 from hdlssstat.validation.oracles.splits import linear_posteriors
 from hdlssstat.validation.oracles.texts import figures, rows_of
-from hdlssstat.validation.problems import SMALL, TWO_CLASSES
+from hdlssstat.validation.problems import TWO_CLASSES
 
 EIGHT = normal_study([4] * 8, 24, seed=93, new=1)
 
@@ -108,20 +108,19 @@ def _layout(table):
     return f"{rows}: {title}{' '.join(map(str, table.columns))}"
 
 
-def test_each_table_has_its_documented_columns_and_the_users_row_names():
-    t = Study(SMALL)
+def test_each_table_has_its_documented_columns_and_the_users_row_names(small):
     x, new = (
         pd.DataFrame(rows).add_prefix("g").add_prefix(stem, axis=0).rename_axis("id")
-        for rows, stem in ((t.x, "old"), (t.new, "new"))
+        for rows, stem in ((small.x, "old"), (small.new, "new"))
     )
     about = {"batch": np.arange(len(x)) % 2, "covariates": np.arange(len(x)) % 5}
-    study = hs.fit(t.y, x, max_features=2, positive="B", **about)
-    plain = hs.fit(t.y, x, "nsc", threshold=0)
-    compared = hs.compare(t.y, x, ["nsc", "rank"], folds=2)
+    study = hs.fit(small.y, x, max_features=2, positive="B", **about)
+    plain = hs.fit(small.y, x, "nsc", threshold=0)
+    compared = hs.compare(small.y, x, ["nsc", "rank"], folds=2)
     held = study.cross_validate(2)
     repeated = plain.cross_validate(2, 2)
-    test = plain.evaluate(t.new_y, new)
-    formula = study.adapt(x, labels=t.y).formula
+    test = plain.evaluate(small.new_y, new)
+    formula = study.adapt(x, labels=small.y).formula
     limits, left_out = "lower upper", "left_out_error left_out_balanced_error left_out_auc"
     tables = [
         ("true: predicted = A B C", held.confusion),
@@ -155,7 +154,7 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names():
     assert_same(found, [x.index] * 3)  # names of training rows
     assert (test.scheme, plain.resubstitution().scheme) == ("test set", "resubstitution")
     assert (plain.loo().scheme, held.scheme) == ("leave-one-out", "nested 2-fold cross-validation")
-    assert t.fit("nsc", folds=2, calibrate=False).loo().scheme == "nested leave-one-out"
+    assert small.fit("nsc", folds=2, calibrate=False).loo().scheme == "nested leave-one-out"
     copies = lambda: held.metrics, lambda: study.panel_path, lambda: plain.learning_curve([1])
     for table in copies:
         before, changed = table().fillna(0).to_numpy(copy=True), table()

@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 from helpers import assert_close, problem, quick_summary
 from scipy import stats
-from study_helpers import WEAK, Study, assert_near, assert_same, late_pair, normal_study
+from study_helpers import Study, assert_near, assert_same, late_pair, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import UndefinedError
 from hdlssstat.validation.oracles import naive, precise
 from hdlssstat.validation.oracles.gaussian import class_means, squared_distances
 from hdlssstat.validation.oracles.texts import figures, refusal, rows_of
-from hdlssstat.validation.problems import TWO_CLASSES, UNBALANCED
+from hdlssstat.validation.problems import TWO_CLASSES
 
 
 @pytest.mark.parametrize("method", ["lda", "qda", "distance"])
@@ -35,21 +35,18 @@ def test_with_one_feature_every_test_is_the_analysis_of_variance():
         assert_close(table[["F", "pvalue"]], [list(expected)] * len(table), 1e-12)
 
 
-def test_the_stepwise_level_reaches_lda_and_qda():
-    t = Study(WEAK)
+def test_the_stepwise_level_reaches_lda_and_qda(weak):
     for method in ("lda", "qda"):
         for most, room in ((True, 8), (7, 7)):
-            options = {"stepwise": most, "calibrate": False}
-            found = [len(t.fit(method, stepwise_level=a, **options).features_used) for a in (0, 1)]
-            assert_same(found, [1, room])
+            fit = partial(weak.fit, method, stepwise=most, calibrate=False)
+            assert [len(fit(stepwise_level=level).features_used) for level in (0, 1)] == [1, room]
 
 
-def test_after_selection_the_tests_are_of_the_features_kept():
-    t = Study(UNBALANCED)
-    x = late_pair(t)[0]
-    fitted = hs.fit(t.y, pd.DataFrame(x, columns=list("wxyz")), "qda", stepwise=2)
-    assert_near(fitted.box_m.statistic, precise.box_m(t.codes, x[:, 2:])[0], absolute=501e-6)
-    kept = [x[t.y == label, 2:] for label in t.classes]
+def test_after_selection_the_tests_are_of_the_features_kept(tall):
+    x = late_pair(tall)[0]
+    fitted = hs.fit(tall.y, pd.DataFrame(x, columns=list("wxyz")), "qda", stepwise=2)
+    assert_near(fitted.box_m.statistic, precise.box_m(tall.codes, x[:, 2:])[0], absolute=501e-6)
+    kept = [x[tall.y == label, 2:] for label in tall.classes]
     shown = rows_of(quick_summary(fitted), "one at a time")
     found = [figures(shown.get(name, "0000")[2])[0] for name in "yz"]
     assert_near(found, stats.f_oneway(*kept).statistic, absolute=501e-6)
@@ -60,11 +57,10 @@ def test_after_selection_the_tests_are_of_the_features_kept():
         assert_near(own, expected, absolute=501e-6)
 
 
-def test_after_selection_the_tables_are_of_the_features_kept():
-    t = Study(WEAK)
-    x = pd.DataFrame(late_pair(t)[0], columns=list("stuvwxyz"))
-    selected = hs.fit(t.y, x, "lda", stepwise=2)
-    plain = hs.fit(t.y, x[["y", "z"]], "lda")
+def test_after_selection_the_tables_are_of_the_features_kept(weak):
+    x = pd.DataFrame(late_pair(weak)[0], columns=list("stuvwxyz"))
+    selected = hs.fit(weak.y, x, "lda", stepwise=2)
+    plain = hs.fit(weak.y, x[["y", "z"]], "lda")
     for name in ("manova", "canonical", "class_distances"):
         found, expected = (getattr(each, name)[["F", "df1", "df2"]] for each in (selected, plain))
         assert_near(found, expected, absolute=501e-6)
@@ -83,27 +79,26 @@ def chances(codes, x, new, method):
     return stats.f.sf(t2 * (df - size + 1) / (df * size), size, df - size + 1)
 
 
-def test_typicality_counts_the_features_kept_whatever_the_divisor():
-    t = Study(UNBALANCED)
-    x, new = late_pair(t)
+def test_typicality_counts_the_features_kept_whatever_the_divisor(tall):
+    x, new = late_pair(tall)
     rows = np.arange(len(x))
     for method in ("lda", "qda"):
-        fitted = hs.fit(t.y, x, method, estimator="mle", stepwise=2, calibrate=False)
-        expected = chances(t.codes, x[:, 2:], new[:, 2:], method)
+        fitted = hs.fit(tall.y, x, method, estimator="mle", stepwise=2, calibrate=False)
+        expected = chances(tall.codes, x[:, 2:], new[:, 2:], method)
         assert_near(fitted.typicality(new), expected, 1e-10)
         own = [
-            chances(t.codes[rows != i], x[rows != i, 2:], x[[i], 2:], method)[0, k]
-            for i, k in enumerate(t.codes)
+            chances(tall.codes[rows != i], x[rows != i, 2:], x[[i], 2:], method)[0, k]
+            for i, k in enumerate(tall.codes)
         ]
-        assert_near(fitted.typicality().to_numpy()[rows, t.codes], own, 1e-10)
+        assert_near(fitted.typicality().to_numpy()[rows, tall.codes], own, 1e-10)
 
 
-def test_a_rule_that_is_no_normal_model_takes_typicality_from_the_data():
-    t = Study(UNBALANCED)
-    general = t.fit("nsc", threshold=0)
-    expected = np.vstack([general.typicality(), general.typicality(t.new)])
-    for fitted in (t.fit("rank"), t.fit("lda", shrinkage=0.5), t.fit("distance", kernel="rbf")):
-        assert_near(np.vstack([fitted.typicality(), fitted.typicality(t.new)]), expected, 1e-10)
+def test_a_rule_that_is_no_normal_model_takes_typicality_from_the_data(tall):
+    general = tall.fit("nsc", threshold=0)
+    expected = np.vstack([general.typicality(), general.typicality(tall.new)])
+    for method, own in (("rank", {}), ("lda", {"shrinkage": 0.5}), ("distance", {"kernel": "rbf"})):
+        fitted = tall.fit(method, **own)
+        assert_near(np.vstack([fitted.typicality(), fitted.typicality(tall.new)]), expected, 1e-10)
 
 
 def test_robust_functions_still_give_the_log_odds():
