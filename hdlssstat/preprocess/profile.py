@@ -106,12 +106,13 @@ def _candidates(x: Matrix, is_whole: bool) -> Iterator[tuple[Form, FloatArray]]:
     each feature.
     """
     first = x.detach(slice(0, len(x), 1 + len(x) // _FIRST_ROWS))
-    has_zeros = bool(np.median(detection_limits(first)[1]) * x.shape[1] > 1)
+    # Single reads show a feature's unit, but not once they are rounded to whole numbers.
+    shows_units = not is_whole and bool(np.median(detection_limits(first)[1]) * x.shape[1] > 1)
     # Logarithms without decimals would have lost their counts, though genotypes pass for them.
     filled, decimals = ((v > 0).any(axis=0).sum() for v in (abs(first.dense()), first.dense() % 1))
     could_be = _FORMS if decimals > (1 - _NEARLY_ALL_FEATURES) * filled else _FORMS[:1]
     forms = [form for form in could_be if _is_possible(form, first)]
-    for recover, rows in [(_by_row, first), (_unscaled, first), (_by_feature, x)][: 2 + has_zeros]:
+    for recover, rows in [(_by_row, first), (_unscaled, first)] + [(_by_feature, x)] * shows_units:
         fits = np.round([_wholeness(recover(form, rows)[1]) for form in forms], 2)
         if is_whole and Form() in forms and recover is _by_row:
             fits[0] = max(fits[0], _ESTIMATED)

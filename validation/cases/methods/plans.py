@@ -7,10 +7,13 @@ import numpy as np
 from scipy import sparse
 
 import hdlssstat as hs
+from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.preprocess.profile import profile
 
 from ...agreement import EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import reads
+from ...oracles.tallies import kind_of
 from ...oracles.texts import refusal
 from ...oracles.witness import Watched
 from ...problems import drawn_by_case, frozen_random
@@ -103,6 +106,47 @@ def recognition(_: Trial) -> Checks:
     yield Check("depth that cannot be removed is refused", True, "cannot be removed" in said)
     said = refusal(lambda: Watched(codes, even - 0.5, "counts"))
     yield Check("a negative count is refused", True, "cannot be negative" in said)
+
+
+def _whole_numbers(random: Any, number: int) -> np.ndarray:
+    """Their variance is a multiple of their mean plus one of its square. Most then get a flaw."""
+    rows, width = random.choice([5, 12, 24]), random.choice([50, 90])
+    level, spread, depth, linear, square = np.exp(
+        random.uniform([0, -1.5, -5, -1, -9], [5, 0.5, -1, 3.5, -1])
+    )
+    means = np.outer(random.lognormal(0, depth, rows), level * random.lognormal(0, spread, width))
+    variances = (linear if number % 2 else 1) * means + square * means**2
+    x = np.rint(random.gamma(means**2 / variances, variances / means))
+    low, high = np.quantile(x, random.uniform([0, 0.9], [0.12, 1]), method="lower")
+    flawed = (
+        x.clip(low),
+        np.where(x <= low, low * (random.rand(*x.shape) < 0.7), x),
+        x.clip(max=high),
+        x * (x > level * random.lognormal(-1, 0.5, (rows, 1))),
+        np.rint(x / max(1, level / 2)) * (np.arange(width) < random.randint(22, 28)),
+        np.where(random.rand(*x.shape) < 0.1, np.nan, x),
+    )
+    return flawed[number % 11] if number % 11 < len(flawed) else x
+
+
+@case(
+    "PRE-5",
+    Evidence.NAIVE,
+    "each sign of a tally, worked out by itself",
+    EXACT,
+    drawn_by_case("whole numbers", "Tables of 5 to 24 rows, from counts to rounded measurements."),
+)
+def doubtful_tables(_: Trial) -> Checks:
+    """Tables that are nearly like counts are taken for counts from the stated limits on.
+
+    Vary their level, depths and variance. Give some a floor, a ceiling, zeros or gaps.
+    """
+    random = frozen_random(42)
+    tables = [_whole_numbers(random, number) for number in range(400)]
+    million = reads(random, np.full(9, 10**6), 60)
+    tables += [million + missed * (np.arange(60) == 0) for missed in (0, 1, -30, 30, 31)]
+    found = [profile(Matrix(x)).name for x in tables]
+    yield Check("what each is taken for", [*map(kind_of, tables)], found)
 
 
 @case(
