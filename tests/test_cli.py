@@ -136,11 +136,6 @@ def test_an_output_replaces_only_its_own_kind(frame):
     assert Path("test.csv").read_bytes() == before
 
 
-def test_without_r_the_error_names_the_flag(frame, monkeypatch):
-    monkeypatch.setitem(sys.modules, "rpy2", None)
-    assert "pass --recorded to" in run("validate --out out", status=1).err
-
-
 def test_a_pipe_is_not_replaced_by_a_file(frame):
     os.mkfifo("pipe")
     assert "device or pipe" in run(f"{FIT} --save pipe", status=1).err
@@ -187,12 +182,14 @@ def test_an_interrupt_leaves_the_old_file_and_no_other(frame, monkeypatch):
         (f"{FIT} --seed x", 2, "--seed"),
         ("predict train.csv train.csv", 1, "model"),
         ("validate --out out --label tumour", 1, "add --data"),
+        ("validate --out out", 1, "pass --recorded to"),
         ("validate --out train.csv", 1, "must be a folder"),
         ("fit", 2, "DATA"),
         ("train", 2, "No such command"),
     ],
 )
-def test_errors_are_one_line_and_leave_nothing(frame, command, status, message):
+def test_errors_are_one_line_and_leave_nothing(frame, monkeypatch, command, status, message):
+    monkeypatch.setitem(sys.modules, "rpy2", None)  # as where R is not installed
     Path("broken.toml").write_text("title: no")
     (line,) = run(command, status).err.splitlines()
     assert line.startswith("Error: ")

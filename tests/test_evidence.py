@@ -121,6 +121,8 @@ def test_no_class_is_taken_as_positive():
     assert list(a.compare(b).index) == ["auc", "error"]
     with pytest.raises(UndefinedError, match="`positive`"):
         a.compare(scores(1))
+    with pytest.raises(UndefinedError, match="`positive`"):
+        hs.pool({"A": a, "B": b}, "sensitivity")
 
 
 STATUS, SEX = np.tile(["case", "control"], 45), np.repeat(["F", "M"], [40, 50])
@@ -231,21 +233,16 @@ def test_the_forest_plot_shows_the_table():
 
 
 @pytest.mark.parametrize(
-    ("arguments", "error", "words"),
+    ("cohorts", "error", "words"),
     [
-        (lambda: [[cohort(0), cohort(1)]], OptionError, "by the name of their cohort"),
-        (lambda: [{"A": cohort(0), "B": 0.8}], OptionError, "'B' is a float"),
-        (lambda: [{"A": cohort(0)}], UndefinedError, "needs two cohorts"),
-        (lambda: [cohort(0)], UndefinedError, "has none"),
-        (lambda: [{"A": cohort(0), "pooled": cohort(1)}], OptionError, "Rename"),
-        (lambda: [{0: cohort(0), 1: cohort(1, positive="control")}], OptionError, "positive"),
-        (
-            lambda: [{k: cohort(k, positive=None) for k in (0, 1)}, "sensitivity"],
-            UndefinedError,
-            "`positive`",
-        ),
+        (lambda: [cohort(0), cohort(1)], OptionError, "by the name of their cohort"),
+        (lambda: {"A": cohort(0), "B": 0.8}, OptionError, "'B' is a float"),
+        (lambda: {"A": cohort(0)}, UndefinedError, "needs two cohorts"),
+        (lambda: cohort(0), UndefinedError, "has none"),
+        (lambda: {"A": cohort(0), "pooled": cohort(1)}, OptionError, "Rename"),
+        (lambda: {0: cohort(0), 1: cohort(1, positive="control")}, OptionError, "positive"),
     ],
 )
-def test_what_cannot_be_pooled_is_refused(arguments, error, words):
+def test_what_cannot_be_pooled_is_refused(cohorts, error, words):
     with pytest.raises(error, match=words):
-        hs.pool(*arguments())
+        hs.pool(cohorts())

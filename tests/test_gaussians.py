@@ -18,12 +18,16 @@ from hdlssstat.validation.oracles.texts import refusal
 from hdlssstat.validation.problems import TWO_CLASSES
 
 
-def test_the_summary_gives_the_analytic_intensity_and_a_lack_of_rank(iris):
+def test_the_summary_gives_the_intensity_and_says_where_rank_or_rows_are_lacking(iris):
     fitted = hs.fit(*problem(p=40), "lda")
     assert f"{fitted.shrinkage:.3g} (analytic)" in str(fitted.summary())
-    y, x = iris
-    fitted = hs.fit(y, x.assign(total=x.sum(axis=1)), "lda", shrinkage=0)
-    assert "rank 4 for 5 features" in notes_of(fitted)
+    summed = iris[0], iris[1].assign(total=iris[1].sum(axis=1))
+    for data, method, options, words in (
+        (summed, "lda", {"shrinkage": 0}, "rank 4 for 5 features"),
+        (problem((5, 5), p=3), "distance", {}, "Fewer than 5 rows for each of the 3 features"),
+        (problem(), "distance", {"covariance": "test"}, "cannot be run"),
+    ):
+        assert words in notes_of(hs.fit(*data, method, **options))
 
 
 @pytest.mark.parametrize(
@@ -132,13 +136,6 @@ def test_a_singular_class_is_named_and_options_that_need_full_rank_say_so():
         hs.fit(*problem(), "qda", prediction="predictive")
     with pytest.raises(OptionError, match="at most 2"):
         hs.fit(*problem(), "lda", n_components=3)
-
-
-def test_the_summary_says_when_rows_are_few_or_boxs_m_cannot_choose():
-    few = hs.fit(*problem((5, 5), p=3), "distance")
-    assert "Fewer than 5 rows for each of the 3 features" in notes_of(few)
-    wide = hs.fit(*problem(), "distance", covariance="test")
-    assert "cannot be run" in notes_of(wide)
 
 
 def test_boxs_m_needs_full_rank_in_each_class():

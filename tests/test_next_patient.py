@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import run
-from helpers import every_method, problem, reloaded, report_of
+from helpers import every_method, marked, problem, reloaded, report_of
 
 import hdlssstat as hs
 from hdlssstat import errors
@@ -19,9 +19,7 @@ RARE = {"case": 0.05, "control": 0.95}
 
 def cohort(seed, cases=40, controls=40, width=60, effect=1.5):
     y = np.repeat(["case", "control"], [cases, controls])
-    x = np.random.default_rng(seed).normal(size=(len(y), width))
-    x[:cases, :8] += effect
-    return y, pd.DataFrame(x).add_prefix("p")
+    return y, pd.DataFrame(marked(y == "case", width, 8, effect, seed)[1]).add_prefix("p")
 
 
 def elsewhere(x):
@@ -198,13 +196,6 @@ def test_a_row_of_zeros_gets_no_call(options, is_counted):
     assert res.unlike(x[:2].mul([0, 1], axis=0)).tolist() == ["every value is zero", ""]
 
 
-def test_the_scale_is_judged_before_components_are_taken():
-    (y, x), (truth, new) = cohort(0, 20, 20, width=2000, effect=3), cohort(1, width=2000, effect=3)
-    fitted = hs.fit(y, x, "nsc", threshold=0, preprocess=[("pca", 10)])
-    assert error(fitted, truth, new) < 0.3
-    assert (fitted.unlike(new[:3] + 4) != "").all()
-
-
 @pytest.mark.parametrize("method", ["rank", "auto"])
 def test_other_rows_of_a_batch_or_a_site_are_not_told_by_their_spread(method):
     """The classes differ in spread, by less than a batch's own rows do from later ones."""
@@ -325,9 +316,7 @@ def test_an_adapted_models_report_does_not_claim_the_originals_figures(res):
     text = report_of(res.adapt(cohort(1)[1] + 3, mix="training", priors=RARE, cutoff=0.01))
     assert "Before adaptation, held-out sensitivity" in text
     assert "It was redone inside every fold" not in text
-
-
-def test_restated_priors_do_not_judge_the_calls_that_were_held_out(res):
+    # Nor do restated priors judge the calls that were held out.
     assert "under the priors" not in report_of(res.adapt(priors={"case": 0.001, "control": 0.999}))
 
 

@@ -12,7 +12,6 @@ from sklearn.preprocessing import StandardScaler
 from study_helpers import assert_near
 
 import hdlssstat as hs
-from hdlssstat.validation.oracles.texts import refusal
 from hdlssstat.validation.problems import frozen_random
 
 
@@ -221,12 +220,8 @@ def test_a_scikit_learn_step_sees_the_users_own_labels_and_names():
         assert_same(seen.pop(), [*x.columns, *expected])
 
 
-def _frames(t):
-    return pd.DataFrame(t.x).add_prefix("g"), pd.DataFrame(t.new).add_prefix("g")
-
-
 def test_options_and_terms_may_name_the_columns_of_a_table(small):
-    x, new = _frames(small)
+    x, new = (pd.DataFrame(rows).add_prefix("g") for rows in (small.x, small.new))
     named = hs.fit("class ~ . - id", x.assign(id=x.index, **{"class": small.y}), "lda")
     assert_near(named.predict_proba(new), small.fit("lda").predict_proba(small.new), 1e-10)
     age = pd.DataFrame({"age": small.place % 5})
@@ -238,12 +233,11 @@ def test_options_and_terms_may_name_the_columns_of_a_table(small):
     assert_near(found, expected, 1e-10)
 
 
-def test_unusable_arguments_are_refused_with_the_cause(small):
-    x, new = _frames(small)
-    fitted = hs.LDA(small.y, x).fit()
-    assert "`fit`" in refusal(lambda: hs.LDA(small.y, x, shrinkage=1))
-    assert "labels and features" in refusal(lambda: hs.fit(small.y))
-    assert "labels and features" in refusal(lambda: hs.fit(small.y, x, data=x))
-    assert "labels and features" in refusal(lambda: hs.fit("y ~ .", x, data=x))
-    assert "`min_gap`" in refusal(lambda: fitted.predict(new, min_gap=1.5))
-    assert "`alpha`" in refusal(lambda: fitted.resubstitution().conf_int(1.5))
+def test_unusable_arguments_are_refused_with_the_cause():
+    y, x, new = frames()
+    assert_raises("`fit`", hs.LDA, y, x, shrinkage=1)
+    assert_raises("labels and features", hs.fit, y)
+    assert_raises("labels and features", hs.fit, y, x, data=x)
+    assert_raises("labels and features", hs.fit, "y ~ .", x, data=x)
+    assert_raises("`min_gap`", lda(y, x).predict, new, min_gap=1.5)
+    assert_raises("`alpha`", lda(y, x).resubstitution().conf_int, 1.5)

@@ -181,23 +181,19 @@ def test_training_rows_never_lead_as_external_evidence(panel, written):
     assert "50 of the 50 rows were training rows" in cautions(report)
 
 
-def test_a_failed_validation_is_said_on_page_one(panel, written):
+def test_a_failed_validation_or_a_missed_target_is_said_on_page_one(panel, written):
     y, x = cohort(1, 25, 25)
-    assert written(panel, validation=panel.evaluate(y, x))["banner"]["tone"] == "plain"
-    report = written(panel, validation=panel.evaluate(y[::-1], x))
-    assert report["banner"]["tone"] == "open"
-    assert "do not show that the model is better than guessing" in cautions(report)
-
-
-def test_a_missed_target_is_said_on_page_one(panel, written):
-    y, x = cohort(1, 25, 25)
-    assert "falls short" not in cautions(written(panel, validation=panel.evaluate(y, x)))
+    sound = written(panel, validation=panel.evaluate(y, x))
+    assert sound["banner"]["tone"] == "plain" and "falls short" not in cautions(sound)
     # Every row moves towards the controls: the order of the risks stays, and the cut-off fails.
-    x.iloc[:, :6] -= 1
-    assert np.mean(panel.predict(x, allow_shift=True)[:25] == "case") < 0.7
-    report = written(panel, validation=panel.evaluate(y, x, allow_shift=True))
-    assert "The sensitivity falls short of the 0.9" in cautions(report)
-    assert report["banner"]["tone"] == "open"
+    lower = x - (np.arange(40) < 6)
+    assert np.mean(panel.predict(lower, allow_shift=True)[:25] == "case") < 0.7
+    for test, words in (
+        (panel.evaluate(y[::-1], x), "do not show that the model is better than guessing"),
+        (panel.evaluate(y, lower, allow_shift=True), "The sensitivity falls short of the 0.9"),
+    ):
+        report = written(panel, validation=test)
+        assert report["banner"]["tone"] == "open" and words in cautions(report)
 
 
 def test_a_cohort_of_one_class(panel):

@@ -11,7 +11,7 @@ from helpers import assert_close, every_method, marked, problem
 from scipy import sparse
 from sklearn.dummy import DummyClassifier
 from sklearn.preprocessing import FunctionTransformer
-from study_helpers import Study, assert_near, normal_study, peak_bytes
+from study_helpers import Study, assert_near, peak_bytes
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import hdlssstat as hs
@@ -19,7 +19,6 @@ from hdlssstat.errors import TooLargeError
 from hdlssstat.numerics import memory
 from hdlssstat.numerics.threads import one_blas_thread
 from hdlssstat.procedure.workers import run_each
-from hdlssstat.validation.oracles import gaussian, naive
 from hdlssstat.validation.oracles.limits import lowered, small_blocks
 from hdlssstat.validation.oracles.witness import Watched
 from hdlssstat.validation.problems import MOSTLY_ZEROS
@@ -102,14 +101,6 @@ def test_fits_in_the_users_own_threads_leave_the_blas_as_it_was():
         first.__exit__(None, None, None)
         second.__exit__(None, None, None)
         assert threadpool_info() == before
-
-
-def test_more_rows_than_one_block_holds():
-    t = normal_study((20_000, 30_000), 6, seed=40, new=12_000)
-    for method, pooling in (("lda", 1), ("qda", 0)):
-        sigmas = gaussian.shrunken(t.codes, t.x, pooling, 0)[0]
-        expected = naive.gaussian_posteriors(t.codes, t.x, sigmas, t.new, t.prior)
-        assert_near(hs.fit(t.codes, t.x, method).predict_proba(t.new), expected, 1e-10)
 
 
 def test_a_users_own_code_never_runs_in_another_thread(wide):

@@ -143,26 +143,19 @@ def test_a_precomputed_matrix_with_a_dropped_row(path):
     assert_survives(fitted, cdist(x + 1, x), path)
 
 
-@pytest.mark.parametrize(
-    ("method", "p", "holds_rows"),
-    [
-        ("nsc", 40, False),
-        ("lda", 40, False),
-        ("mfa", 40, False),
-        ("qda", 3, False),
-        ("distance", 3, False),
-        ("qda", 40, True),
-        ("distance", 40, True),
-        ("rank", 40, True),
-    ],
-)
-def test_training_rows_are_held_only_where_needed(method, p, holds_rows, path):
+# Methods, each with a number of features.
+NEED_ROWS = [("qda", 40), ("distance", 40), ("rank", 40)]
+NEED_NONE = [("nsc", 40), ("lda", 40), ("mfa", 40), ("qda", 3), ("distance", 3)]
+
+
+@pytest.mark.parametrize(("method", "p"), NEED_ROWS + NEED_NONE)
+def test_training_rows_are_held_only_where_needed(method, p, path):
     y, x = problem(p=p)
     labels = pd.Series(y).mask(np.arange(24) == 5).add_prefix("patient")
     hs.fit(labels, pd.DataFrame(x, labels.index), method, missing="drop").save(path)
     with zipfile.ZipFile(path) as archive:
         content = b"".join(map(archive.read, archive.namelist()))
-    assert (x[0, 0].tobytes() in content) == holds_rows
+    assert (x[0, 0].tobytes() in content) == ((method, p) in NEED_ROWS)
     assert x[5, 0].tobytes() not in content
     assert b"patient" not in content
 

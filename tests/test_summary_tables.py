@@ -63,12 +63,11 @@ def test_the_defaults_eight_most_important_features_are_shown():
 
 
 def test_five_axes_eight_components_and_twenty_of_a_panel_are_shown():
-    t = EIGHT
-    summary = _summarised(t, "lda")[1]
+    summary = _summarised(EIGHT, "lda")[1]
     widths = {len(cells) for cells in rows_of(summary, "Standardised coefficients").values()}
     assert_same([*widths, len(rows_of(summary, "Canonical analysis"))], [5, 5])
-    assert len(rows_of(_summarised(t, "mfa", k1=1)[1], "Components")) == 8
-    fitted, summary = _summarised(t, "auto", max_features=22)
+    assert len(rows_of(_summarised(EIGHT, "mfa", k1=1)[1], "Components")) == 8
+    fitted, summary = _summarised(EIGHT, "auto", max_features=22)
     assert_same([*rows_of(summary, "The panel")], fitted.selected_features.index[:20])
 
 
