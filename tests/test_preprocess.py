@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest
-from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, RobustScaler, StandardScaler
-from study_helpers import assert_loo_is_refitting, assert_near, assert_same, peak_bytes
+from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardScaler
+from study_helpers import assert_loo_is_refitting, assert_same, peak_bytes
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError, ModelFileError
@@ -121,15 +121,6 @@ def test_neither_units_nor_the_order_of_columns_matter(seed, factor, steps):
     moved = x.sample(frac=1, axis=1, random_state=seed) * factor
     plain, other = (hs.fit(y, data, "lda", preprocess=steps) for data in (x, moved))
     assert_close(other.predict_proba(moved), plain.predict_proba(x), 1e-6)
-
-
-def test_weights_follow_their_features_through_the_steps(tall):
-    weights = np.array([1, 2, 3, 4])
-    for step in (("screen", 2), SelectKBest(k=2), MaxAbsScaler()):
-        fitted = tall.fit("distance", weights=weights, preprocess=[step], calibrate=False)
-        kept = fitted.params.index.to_numpy(int)
-        plain = hs.fit(tall.y, tall.x[:, kept], "distance", weights=weights[kept], calibrate=False)
-        assert_near(fitted.distances(tall.new), plain.distances(tall.new[:, kept]), 1e-10)
 
 
 class _Halves:

@@ -127,3 +127,9 @@ def test_adapting_a_model_of_batches_undoes_another_gain_and_level():
     moved = 3 * new + np.random.default_rng(2).normal(8, 2, x.shape[1])
     assert fitted.evaluate(truth, moved, allow_shift=True).error_rate > 0.3
     assert fitted.adapt(moved, mix="training").evaluate(truth, moved).error_rate < 0.15
+
+
+def test_a_difference_in_spread_is_found_in_large_data_though_most_batches_hold_one_class():
+    batch, y = np.arange(60) // 12, np.arange(60) // 30
+    for x in np.random.default_rng(0).normal(size=(4, 60, 6000)) * (1 + 0.2 * y[:, None]):
+        assert "Row spread" in hs.fit(y, x, batch=batch, groups=False).members.index

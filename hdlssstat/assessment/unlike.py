@@ -59,7 +59,7 @@ def in_other_units(ratios: FloatArray) -> np.ndarray:
 def too_many_gaps(shares: FloatArray) -> np.ndarray:
     """The same, from the share of the rule that each row lacks, where that is too much."""
     text = "{:.0%} of the rule would rest on imputed values"
-    return np.array([text.format(share) if share else "" for share in shares], dtype=object)
+    return np.array([text.format(min(share, 1)) if share else "" for share in shares], dtype=object)
 
 
 def first_reasons(*found: np.ndarray) -> np.ndarray:
@@ -93,8 +93,8 @@ def row_warnings(found: np.ndarray, names: pd.Index, are_called: bool) -> list[H
 def absence_warning(features: pd.Index, share: float) -> HdlssWarning:
     return AbsentFeatureWarning(
         f"The new data lack {counted(len(features), 'feature')} "
-        f"({listing(features, _MOST_NAMED)}), with {share:.1%} of the rule's weight. Training "
-        "medians stand in for them."
+        f"({listing(features, _MOST_NAMED)}), with {min(share, 1):.1%} of the rule's weight. "
+        "Training medians stand in for them."
     )
 
 

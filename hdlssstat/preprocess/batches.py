@@ -161,9 +161,6 @@ class AlignBatches(Step):
 
     centres_batches = True
 
-    def fit(self, sample: Sample) -> Alignment:
-        return self.fit_apply(sample)[0]
-
     def fit_apply(self, sample: Sample) -> tuple[Alignment, Rows]:
         """Training rows get back the class effect in their batch's mix, which centring removed.
 

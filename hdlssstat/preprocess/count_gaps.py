@@ -16,7 +16,7 @@ from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Columns, Program
-from hdlssstat.preprocess.impute import Imputation, ImputeWithDraws
+from hdlssstat.preprocess.impute import Imputation, imputation
 from hdlssstat.preprocess.reads import Form, Reads
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step
@@ -46,6 +46,13 @@ class CountImputation(Imputation):
         uniform = hashing.cell_uniforms(row, self.keys[column], np.rint(totals)[row])
         drawn = hashing.binomial_quantiles(uniform, np.rint(depths)[row], chance)
         return self.reads.form.values(drawn * by_row[row] * by_feature[column], rows.x, row)
+
+    def _without_unobserved(self, x: Matrix) -> Matrix:
+        """They get no reads, which is not a value of zero in every form."""
+        if self.reads.form.pseudocount is not None:
+            return super()._without_unobserved(x)
+        none = self.reads.form.values(np.zeros(len(x)), x, np.arange(len(x)))
+        return Matrix(np.where(self.observed, x.dense(), none[:, None]))
 
     def within(self, x: Matrix) -> Imputation:
         relative = _relative(x, self.reads.counts(x), self.shares)
@@ -79,7 +86,8 @@ class ImputeCounts(Step):
         exposures = totals.sum() - np.bincount(column, totals[row], sample.n_features)
         shares = cells.sum(axis=0) * reciprocal(exposures)
         shares /= shares.sum()
-        own = ImputeWithDraws().fit(sample.with_features(_relative(x, counts, shares)))
+        noise = float(np.mean(1 / _depths(x, totals, shares)[totals > 0]))
+        own = imputation(sample.with_features(_relative(x, counts, shares)), noise)
         common = own.fill, own.median, own.observed, own.n_gaps, own.censoring, None
         return CountImputation(*common, own, shares, hashing.column_keys(cells), reads)
 

@@ -73,9 +73,6 @@ class ForeignStep(Step):
         """A selector is taken to use the labels."""
         return hasattr(self.transformer, "get_support")
 
-    def fit(self, sample: Sample) -> ForeignTransform:
-        return self.fit_apply(sample)[0]
-
     def fit_apply(self, sample: Sample) -> tuple[ForeignTransform, Rows]:
         transformer, columns = seeded_clone(self.transformer, sample), self.naming.columns(sample)
         table, labels = Naming.table(sample.x, columns), self.naming.classes(sample)[sample.y]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,17 @@ class Draws:
     cap: float
     quantiles: FloatArray  # (levels, features)
     keys: hashing.Words  # (features,)
+    # Of shares of reads: the variance that counting gave them, over their mean. Draws go without
+    # it, since they are counted afresh.
+    noise: float = 0.0
+
+    @cached_property
+    def _values(self) -> FloatArray:
+        if self.noise == 0:
+            return self.quantiles
+        mean, variance = self.quantiles.mean(axis=0), self.quantiles.var(axis=0)
+        real = np.maximum(variance - self.noise * mean, 0) * reciprocal(variance)
+        return mean + np.sqrt(real) * (self.quantiles - mean)
 
     def of(
         self, rows: IntArray, columns: IntArray, constants: FloatArray, width: int
@@ -56,7 +68,7 @@ class Draws:
         kept = self.cap * width / np.bincount(rows)[rows]
         uniform = hashing.cell_uniforms(rows, self.keys[columns], 1)
         levels = (uniform - kept) * reciprocal(np.maximum(1 - kept, 0)) * len(self.quantiles)
-        drawn = self.quantiles[levels.astype(np.intp).clip(0, len(self.quantiles) - 1), columns]
+        drawn = self._values[levels.astype(np.intp).clip(0, len(self.quantiles) - 1), columns]
         return np.where(uniform > kept, drawn, constants)
 
 
@@ -88,9 +100,10 @@ class Imputation(Transform):
             measured[rows.unmeasured] = False
         if len(x.gaps[0]):
             x = x.filled(self.gap_values(rows, measured))
-        if not self.observed.all():
-            x = x.mapped(lambda values, j: values * self.observed[j])
-        return rows.with_features(x)
+        return rows.with_features(x if self.observed.all() else self._without_unobserved(x))
+
+    def _without_unobserved(self, x: Matrix) -> Matrix:
+        return x.mapped(lambda values, j: values * self.observed[j])
 
     def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
         return self._values(*rows.x.gaps, measured)
@@ -192,31 +205,7 @@ class ImputeWithDraws(Step):
     """Constants are limited until their number says little about class, and other gaps drawn."""
 
     def fit(self, sample: Sample) -> Imputation:
-        x, (row, column) = sample.x, sample.x.gaps
-        gaps = np.bincount(column, minlength=sample.n_features)
-        observed = gaps < len(sample)
-        if not observed.all():
-            row, column = row[observed[column]], column[observed[column]]
-        shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
-        cap = _cap(shares, sample) if len(row) else np.inf
-        gappy = observed & (gaps > 0)
-        draws = None
-        if np.isfinite(cap):
-            keys = hashing.column_keys(
-                sparse.csr_array((np.ones(len(row)), (row, column)), x.shape)
-            )
-            draws = Draws(cap, _smoothed_quantiles(x, _levels(keys)), keys)
-        least, median = _least_and_median(x)
-        z = _censoring(sample, gappy, median) if gappy.any() else 0
-        censoring = float(np.interp(z, _CENSORED_Z, (0, 1)))
-        fill = np.where(gaps > 0, _between(median, least, censoring), median)
-        parts = fill, median, observed, len(row), censoring, draws
-        pooled, batch = Imputation(*parts), sample.batch
-        if batch is None:
-            return pooled
-        numbers = np.flatnonzero(np.bincount(batch) > 1)  # a lone row has no other to go by
-        own = tuple(pooled.within(x.take(np.flatnonzero(batch == k))) for k in numbers)
-        return BatchImputation(*parts, numbers, own)
+        return imputation(sample)
 
 
 @record("impute")
@@ -227,12 +216,36 @@ class Impute(Step):
     Training rows still get draws, so that the rule does not learn which class has more gaps.
     """
 
-    def fit(self, sample: Sample) -> Imputation:
-        return self.fit_apply(sample)[0]
-
     def fit_apply(self, sample: Sample) -> tuple[Imputation, Rows]:
-        drawing = ImputeWithDraws().fit(sample)
+        drawing = imputation(sample)
         return drawing.without_draws(), drawing.apply(sample.rows)
+
+
+def imputation(sample: Sample, noise: float = 0.0) -> Imputation:
+    """`noise` is that of any `Draws`."""
+    x, (row, column) = sample.x, sample.x.gaps
+    gaps = np.bincount(column, minlength=sample.n_features)
+    observed = gaps < len(sample)
+    if not observed.all():
+        row, column = row[observed[column]], column[observed[column]]
+    shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
+    cap = _cap(shares, sample) if len(row) else np.inf
+    gappy = observed & (gaps > 0)
+    draws = None
+    if np.isfinite(cap):
+        keys = hashing.column_keys(sparse.csr_array((np.ones(len(row)), (row, column)), x.shape))
+        draws = Draws(cap, _smoothed_quantiles(x, _levels(keys)), keys, noise)
+    least, median = _least_and_median(x)
+    z = _censoring(sample, gappy, median) if gappy.any() else 0
+    censoring = float(np.interp(z, _CENSORED_Z, (0, 1)))
+    fill = np.where(gaps > 0, _between(median, least, censoring), median)
+    parts = fill, median, observed, len(row), censoring, draws
+    pooled, batch = Imputation(*parts), sample.batch
+    if batch is None:
+        return pooled
+    numbers = np.flatnonzero(np.bincount(batch) > 1)  # a lone row has no other to go by
+    own = tuple(pooled.within(x.take(np.flatnonzero(batch == k))) for k in numbers)
+    return BatchImputation(*parts, numbers, own)
 
 
 def _between(start: FloatArray, end: FloatArray, share: float) -> FloatArray:

@@ -103,9 +103,6 @@ class Thin(Step):
 
     form: Form
 
-    def fit(self, sample: Sample) -> Thinning:
-        return self.fit_apply(sample)[0]
-
     def fit_apply(self, sample: Sample) -> tuple[Thinning, Rows]:
         reads = Reads.of(self.form, sample.x)
         counts = reads.counts(sample.x).stored()

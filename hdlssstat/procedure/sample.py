@@ -73,7 +73,7 @@ class Transform(ABC):
         return values
 
 
-class Step(ABC):
+class Step:
     """The options of something that is learned from the training rows before the method is."""
 
     # Whether it picks features by their labels, which makes a rule fitted to them too sure.
@@ -82,9 +82,9 @@ class Step(ABC):
     calls_user_code: ClassVar[bool] = False
     centres_batches: ClassVar[bool] = False  # whether only its batch means can leak into a fold
 
-    @abstractmethod
     def fit(self, sample: Sample) -> Transform:
-        """Learn from the sample, and from nothing else."""
+        """Learn from the sample, and from nothing else. A step defines this or `fit_apply`."""
+        raise NotImplementedError
 
     def fit_apply(self, sample: Sample) -> tuple[Transform, Rows]:
         """The transform, and the training rows as the next stage should see them."""

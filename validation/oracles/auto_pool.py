@@ -54,7 +54,7 @@ def automatic(
         tried = [
             _recentred(shared[m.name], codes, batch, np.arange(n)) if m.name in shared else m
             for m in tried
-            if not m.name.startswith(("Row", "QDA")) or _is_promising(m, codes, folds)
+            if not m.name.startswith(("Row", "QDA")) or _is_promising(m, codes, batch, folds)
         ]
         shared |= {m.name: m for m in tried if m.name == "Shrunken centroids"}
     held = np.full((len(tried), n, len(counts)), np.nan)
@@ -164,11 +164,13 @@ def _recentred(member: Member, codes: IntArray, batch: Any, kept: IntArray) -> M
     return replace(member, table=moved)
 
 
-def _is_promising(member: Member, codes: IntArray, folds: Sequence[Fold]) -> bool:
+def _is_promising(member: Member, codes: IntArray, batch: Any, folds: Sequence[Fold]) -> bool:
     scores = np.vstack([_scores(member, codes, kept, test) for test, kept in folds])
-    y = np.concatenate([codes[test] for test, _ in folds])
-    margins = scores[np.arange(len(y)), y] - scores.mean(axis=1)
-    return bool(margins.sum() > 2 * np.sqrt(np.sum(margins**2)))
+    rows = np.concatenate([test for test, _ in folds])
+    batches, classes = (np.eye(each.max() + 1)[each[rows]] for each in (batch, codes))
+    within = np.eye(len(rows)) - batches @ np.linalg.pinv(batches)
+    terms = ((within @ scores) * (within @ classes)).sum(axis=1)
+    return bool(terms.sum() > 2 * np.linalg.norm(terms))
 
 
 def _worth(codes: IntArray, groups: IntArray | None) -> FloatArray:

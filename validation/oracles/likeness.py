@@ -139,12 +139,12 @@ def rare_rows(x: FloatArray) -> BoolArray:
     return n * chances < 1e-4
 
 
-def replicate_sets(codes: IntArray, x: FloatArray) -> list[frozenset[int]]:
+def replicate_sets(codes: IntArray, x: FloatArray, most: float = 1 / 3) -> list[frozenset[int]]:
     """Every set of a row and its nearest neighbours that stands apart. No two rows are equal."""
     squared, sizes = _rank_distances(x), np.bincount(codes)
     nearest, order = np.sort(squared, axis=1)[:, 1:21], np.argsort(squared, axis=1)
     steps = np.arange(1, nearest.shape[1]) * np.log(nearest[:, 1:] / nearest[:, :-1]) / 2
-    gap = min(1 / 3, (0.001 / len(x)) ** (2 * np.median(steps) / np.log(2)))
+    gap = min(most, (0.001 / len(x)) ** (2 * np.median(steps) / np.log(2)))
     found = set()
     for row, size in product(range(len(x)), range(2, min(21, len(x)))):
         own, others = order[row, :size], order[row, size:]

@@ -11,7 +11,9 @@ from hdlssstat.numerics.arrays import FloatArray, IntArray
 from . import seeded
 
 
-def imputer(codes: IntArray, x: FloatArray, batch: Any = None) -> Callable[..., FloatArray]:
+def imputer(
+    codes: IntArray, x: FloatArray, batch: Any = None, noise: float = 0
+) -> Callable[..., FloatArray]:
     """A function that fills the gaps of some rows, given the features that those lack whole."""
     seen = [np.sort(column[~np.isnan(column)]) for column in x.T]
     observed = np.array([len(values) > 0 for values in seen])
@@ -58,7 +60,9 @@ def imputer(codes: IntArray, x: FloatArray, batch: Any = None) -> Callable[..., 
                 cap * measured.sum() / max(own.sum(), 1),
             )
             for j in np.flatnonzero(own & (uniforms > kept)):
-                row[j] = draws[j][int(32 * (uniforms[j] - kept) / (1 - kept))]
+                mean, sd = draws[j].mean(), draws[j].std()
+                z = (draws[j][int(32 * (uniforms[j] - kept) / (1 - kept))] - mean) / (sd or 1)
+                row[j] = mean + z * np.sqrt(max(sd**2 - noise * mean, 0))
         return found
 
     return filled
@@ -87,7 +91,8 @@ def count_imputer(codes: IntArray, x: FloatArray) -> Callable[[FloatArray], Floa
             [np.nansum(row) * rates.sum() / rates[~np.isnan(row)].sum() for row in rows]
         )
 
-    shares, keys = imputer(codes, x / depths(x)[:, None]), seeded.column_keys(np.nan_to_num(x))
+    shares = imputer(codes, x / depths(x)[:, None], noise=(1 / depths(x)).mean())
+    keys = seeded.column_keys(np.nan_to_num(x))
 
     def filled(rows: FloatArray) -> FloatArray:
         found, chances = rows.copy(), shares(rows / depths(rows)[:, None])
@@ -158,13 +163,10 @@ def _levelled(y: IntArray, depths: FloatArray, strength: float) -> FloatArray:
     return depths * (np.array(least) / depths) ** strength
 
 
-def libraries(
-    codes: IntArray, x: FloatArray, new: FloatArray, references: Any = None, batch: Any = None
+def thinned_libraries(
+    codes: IntArray, x: FloatArray, new: FloatArray, is_capped: bool, batch: Any = None
 ) -> tuple[FloatArray, FloatArray]:
-    """Training and new counts, thinned as far as depth is tied to class, scaled and logged.
-
-    With `references`, only training rows are thinned, and those features give each row's total.
-    """
+    """Training counts, thinned as far as depth is tied to class; and new ones, to any cap."""
     targets, filled = x.sum(axis=1), x.any(axis=1)
     cap, keys, strength = np.inf, seeded.column_keys(np.rint(x)), 0.0
     if np.mean(x[x > 0] % 1 == 0) > 0.5:
@@ -176,7 +178,7 @@ def libraries(
                 within[rows] = own = max(common, _strength(codes[rows], targets[rows]))
                 targets[rows] = _levelled(codes[rows], targets[rows], own)
             strength = max(strength, within.mean())
-    if strength and references is None:
+    if strength and is_capped:
         cap = np.quantile(targets[filled], 1 - strength / 2)
 
     def thinned(row: FloatArray, most: float) -> FloatArray:
@@ -188,6 +190,14 @@ def libraries(
         x = np.array([thinned(row, min(most, cap)) for row, most in zip(x, targets, strict=True)])
     if cap < np.inf:
         new = np.array([thinned(row, cap) for row in new])
+    return x, new
+
+
+def libraries(
+    codes: IntArray, x: FloatArray, new: FloatArray, references: Any = None, batch: Any = None
+) -> tuple[FloatArray, FloatArray]:
+    """The same, scaled and logged. Any `references` give each row's total, and there is no cap."""
+    x, new = thinned_libraries(codes, x, new, references is None, batch)
     totals = [
         rows[:, slice(None) if references is None else references].sum(1) for rows in (x, new)
     ]

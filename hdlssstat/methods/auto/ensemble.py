@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from hdlssstat.methods.auto.members import (
     BY_MEANS,
@@ -19,7 +20,7 @@ from hdlssstat.methods.auto.members import (
 )
 from hdlssstat.methods.auto.neighbours import MOST_REFERENCE_ROWS
 from hdlssstat.methods.auto.weighing import Contest
-from hdlssstat.numerics.arrays import FloatArray, IntArray, reciprocal, slices
+from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.numerics.scores import row_centred
@@ -167,16 +168,25 @@ def _held_out_candidates(sample: Sample, folds: list[Fold]) -> list[Candidate]:
         return _refitted(sample, folds, _candidates(sample, [], EVERY))
     # Refitting the trimmed centroids and the distances would more than double the time.
     found = _candidates(sample, folds, BY_MEANS | BY_SPREAD, sample.batch)
-    # Centring leaves the spreads shared, which can only flatter the members that heed them.
-    promising = [c for c in found if c.name in BY_SPREAD and _beats_chance(c, sample.y)]
+    # Centring leaves the spreads shared, so the members that heed them count only if refitted.
+    promising = [c for c in found if c.name in BY_SPREAD and _beats_chance(c, sample)]
     return [c for c in found if c.name in BY_MEANS] + _refitted(sample, folds, promising)
 
 
-def _beats_chance(candidate: Candidate, y: IntArray) -> bool:
-    """Whether its held-out scores favour each row's own class, by two standard errors."""
+def _beats_chance(candidate: Candidate, sample: Sample) -> bool:
+    """Whether its held-out scores follow the classes within batches, by two standard errors."""
+    assert sample.batch is not None
     rows = np.isfinite(candidate.held_out).all(axis=1)
-    margins = row_centred(candidate.held_out[rows])[np.arange(rows.sum()), y[rows]]
-    return bool(margins.sum() > 2 * np.linalg.norm(margins))
+    batch = sample.batch[rows]
+    scores, classes = (
+        each - pd.DataFrame(each).groupby(batch).transform("mean").to_numpy()
+        for each in (
+            row_centred(candidate.held_out[rows]),
+            indicator(sample.y[rows], sample.n_classes),
+        )
+    )
+    terms = np.vecdot(scores, classes)
+    return bool(terms.sum() > 2 * np.linalg.norm(terms))
 
 
 def _gains_by_recentring(sample: Sample) -> bool:

@@ -21,6 +21,7 @@ from hdlssstat.models.results.resampling import Resampling
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.hashing import Words
 from hdlssstat.numerics.moments import class_moments
+from hdlssstat.preprocess.libraries import LibraryScaling
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
@@ -187,10 +188,18 @@ class TrainingData:
     def gap_limits(self) -> GapLimits | None:
         if self.locked.fitted.impute is None:
             return None
-        return GapLimits.of(self.model.sample.x, self.weights, self.locked.required)
+        return GapLimits.of(self.model.sample.x, self._rule_shares, self.locked.required)
 
     @cached_property
     def weights(self) -> FloatArray:
+        """The share of the rule that rests on each raw feature: all of it on a reference."""
+        scaling, weights = self.locked.fitted.normalise, self._rule_shares.copy()
+        if isinstance(scaling, LibraryScaling) and scaling.references is not None:
+            weights[scaling.references] = 1
+        return weights
+
+    @cached_property
+    def _rule_shares(self) -> FloatArray:
         """Each raw feature's share in the rule. Features that a step mixed share alike."""
         rule, columns = self.locked.fitted.rule, selection.raw_columns(self.sample)
         weights = np.zeros(self.model.sample.n_features)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import hdlssstat as hs
 
@@ -95,9 +96,14 @@ def transformers(t: Trial) -> Checks:
         needed = names if hasattr(step, "get_support") else x.columns
         yield Check(f"{name}: posteriors", theirs.predict_proba(new), fitted.predict_proba(new))
         yield Check(f"{name}: names", True, list(names) == list(fitted.params.index))
-        yield Check(
-            f"{name}: features required", True, list(needed) == list(fitted.required_features)
-        )
+        yield Check(f"{name}: features needed", True, [*needed] == [*fitted.required_features])
+    options = {"calibrate": False, "weights": np.arange(1, 5)}
+    for step in (("screen", 2), SelectKBest(k=2), MaxAbsScaler()):
+        fitted = hs.fit(t.y, sparse.csr_array(t.x), "distance", preprocess=[step], **options)
+        kept = fitted.params.index.to_numpy(int)
+        plain = hs.fit(t.y, t.x[:, kept], "distance", weights=kept + 1, calibrate=False)
+        distances = plain.distances(t.new[:, kept]), fitted.distances(t.new)
+        yield Check("weights follow their features", *distances)
 
 
 @case("PRE-1", Evidence.REFIT, AFRESH, REFITTED, _SMALL)

@@ -33,8 +33,9 @@ def _gappy(draw: int) -> tuple[np.ndarray, np.ndarray]:
     chance = 0.05 + draw % 5 * 0.04 * codes[:, None] + draw % 7 * 0.1 * (x < -0.3)
     x[:, 20:] *= random.uniform(size=(28, 10)) < np.linspace(0, 0.7, 10)
     x[random.uniform(size=x.shape) < chance] = np.nan
-    # In training, one feature is never seen and four always are.
-    x[:24, 0], x[:24, 1] = np.nan, random.standard_normal(24)
+    # In training, one feature is never seen, one once, one all but once, and four always.
+    x[:24, 0], x[:24, [1, 3, 4]] = np.nan, random.standard_normal((24, 3))
+    x[1:24, 3] = x[0, 4] = np.nan
     x[:24, -3:] = np.nan_to_num(x[:24, -3:])
     return x[:24].round(3), x[24:].round(3)
 
@@ -115,7 +116,7 @@ def _in_batches(draw: int, batch: np.ndarray, codes: np.ndarray) -> np.ndarray:
         x = np.exp(x * [0, 0.6, 1, 1.3][draw % 4])
     if draw >= 4:
         x *= random.uniform(size=x.shape) < np.linspace(0.1, 0.7 if draw < 8 else 0.3, 12)
-    x[:, 0] = 0
+    x[:, 0], x[:, 2], x[:, 3] = 0, 0.3 + batch / 10, np.arange(len(x)) % 10 == 0
     x[batch == 1, -1] = 0 if draw >= 8 else 2
     return x.round(4)
 
@@ -127,22 +128,19 @@ def _in_batches(draw: int, batch: np.ndarray, codes: np.ndarray) -> np.ndarray:
     DIRECT,
     drawn_by_case(
         "tables in batches",
-        "12 tables of 24 rows in batches of 10, 11, 2 and 1, with 12 features that are symmetric "
+        "12 tables of 30 rows in batches of 10, 17, 2 and 1, with 12 features that are symmetric "
         "or skewed, and full or largely zeros. New rows come from each of those.",
     ),
 )
 def alignment(_: Trial) -> Checks:
     """Aligned intensities and sparse features, with tiny batches."""
-    batch, new_batch = np.repeat(range(4), [10, 11, 2, 1]), np.repeat(range(4), [5, 5, 2, 2])
+    batch, new_batch = np.repeat(range(4), [10, 17, 2, 1]), np.repeat(range(4), [5, 5, 2, 2])
     for draw in range(12):
-        codes, form = _classes(draw), _FORMS[draw >= 6]
-        x, new = np.split(_in_batches(draw, np.r_[batch, new_batch], np.resize(codes, 38)), [24])
+        codes, form = np.resize(_classes(draw), 30), _FORMS[draw >= 6]
+        x, new = np.split(_in_batches(draw, np.r_[batch, new_batch], np.resize(codes, 44)), [30])
         fitted = Watched(codes, form(x), batch=batch)
         actual = np.vstack([fitted.training, fitted.prepared(form(new), batch=new_batch)])
         expected = np.vstack(steps.aligned(codes, x, batch, new, new_batch))
         yield Check(f"table {draw + 1}", expected, actual)
-    yield Check(
-        "an unknown batch is refused",
-        True,
-        "`adapt`" in refusal(partial(fitted.prepared, new, batch=9)),
-    )
+    said = refusal(partial(fitted.prepared, new, batch=9))
+    yield Check("an unknown batch is refused", True, "`adapt`" in said)

@@ -9,7 +9,7 @@ import hdlssstat as hs
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.procedure.rows import Rows
 
-from ...agreement import DIRECT, Check
+from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import reads
 from ...oracles import steps
@@ -20,10 +20,9 @@ from ...problems import drawn_by_case, frozen_random
 case = Catalogue()
 _DEFINITION = "the definition, a row or a feature at a time"
 _TABLES = drawn_by_case(
-    "tables with two flaws", "Tables of 24 rows in two classes, and 11 new rows, for each check."
+    "tables with two flaws", "Tables of 24 or 39 rows in two classes, and new rows, for each check."
 )
 _CODES = np.arange(24) % 2
-_BATCH, _NEW_BATCH = np.repeat(range(3), [12, 10, 2]), np.repeat(range(3), [4, 4, 3])
 
 
 def _form(draw: int, x: np.ndarray) -> object:
@@ -38,19 +37,27 @@ def _with_gaps(draw: int, x: np.ndarray) -> list[np.ndarray]:
 
 @case("PRE-2 PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
 def gaps_in_batches(_: Trial) -> Checks:
-    """Gaps are filled from their own batch."""
-    for draw in range(4):
-        random, batches = frozen_random(10 + draw), np.r_[_BATCH, _NEW_BATCH]
-        x = random.standard_normal((35, 30)) + 2 * random.standard_normal((4, 30))[batches]
-        x, new = _with_gaps(draw, x.round(3))
-        filled, training, tested = steps.imputer(_CODES, x, batch=_BATCH), x.copy(), new.copy()
-        for b in range(3):
-            source = x[b == _BATCH]
-            training[b == _BATCH] = filled(x[b == _BATCH], source=source)
-            tested[b == _NEW_BATCH] = filled(new[b == _NEW_BATCH], source=source)
-        expected = np.vstack(steps.aligned(_CODES, training, _BATCH, tested, _NEW_BATCH))
-        fitted = Watched(_CODES, _form(draw, x), missing="impute", batch=_BATCH)
-        found = fitted.prepared(_form(draw, new), batch=_NEW_BATCH)
+    """Gaps are filled from their own batch.
+
+    Their number goes with the batch, and with the class within some batches. In two tables of
+    three they are the lowest values.
+    """
+    batches = np.r_[np.repeat(range(5), [20, 11, 5, 2, 1]), 0, 0, 1, 1, 2, 3, 4]
+    codes, (batch, new_batch) = np.arange(46) % 2, np.split(batches, [39])
+    for draw in range(12):
+        random = frozen_random(10 + draw)
+        x = random.standard_normal((46, 30)) + draw % 3 * random.standard_normal((2, 30))[codes]
+        shares = random.uniform(0, 0.2, (5, 1)) + random.choice([0, 0, 0, 0.1], (5, 2))
+        chance = shares[batches, codes, None] + draw % 3 * 0.3 * (x < -0.8)
+        x += random.standard_normal((5, 30))[batches] / 2
+        x, new = np.split(np.where(random.rand(46, 30) < chance, np.nan, x.round(3)), [39])
+        filled, training, tested = steps.imputer(codes[:39], x, batch), x.copy(), new.copy()
+        for b in range(5):
+            training[b == batch] = filled(x[b == batch], source=x[b == batch])
+            tested[b == new_batch] = filled(new[b == new_batch], source=x[b == batch])
+        expected = np.vstack(steps.aligned(codes[:39], training, batch, tested, new_batch))
+        fitted = Watched(codes[:39], _form(draw, x), missing="impute", batch=batch)
+        found = fitted.prepared(_form(draw, new), batch=new_batch)
         yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
 
 
@@ -124,6 +131,8 @@ def other_forms(_: Trial) -> Checks:
     deep = random.poisson(np.outer(np.resize([1, 2], 35), random.uniform(9, 30, 600))) + 1.0
     voom = np.log2(1e6 * (deep + 0.5) / (deep.sum(axis=1, keepdims=True) + 1))
     yield Check("voom, after filtering", prepared(deep), prepared(voom))
+    unseen = (prepared(np.c_[x, np.full(35, np.nan)], missing="impute") for x in (deep, voom))
+    yield Check("a feature never seen gets no reads", *(x[:, -1] for x in unseen))
     thin = np.pad(counts + gaps, [(0, 0), (0, 900)])
     found = prepared(sparse.csr_array(thin), missing="impute")
     yield Check("mostly zeros, with gaps", prepared(thin, missing="impute"), found)
@@ -136,23 +145,32 @@ def other_forms(_: Trial) -> Checks:
 
 @case("PRE-3", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _TABLES)
 def panel_of_counts(_: Trial) -> Checks:
-    """A panel of counts is scaled by the feature that is the steadiest share of the libraries."""
-    for draw in range(3):
-        x = reads(frozen_random(40 + draw), 4000 * (1 + draw * _CODES), 30)
+    """A panel of counts is scaled by the features whose total is the steadiest share.
+
+    They are among the 200 that most rows have, and a patient who lacks one gets no call.
+    """
+    for draw, size in enumerate((5, 5, 30)):
+        x = reads(frozen_random(40 + draw), 4000 * (1 + draw * _CODES), 260)
         x[:, 1:9] *= 1 + _CODES[:, None]
-        shares = np.expm1(steps.libraries(_CODES, x, x, slice(None))[0])
-        reference = [int(np.log(shares).std(axis=0).argmin())]
+        x[:, -50:] = (1 + draw * _CODES[:, None]) * (x[:, -50:] > 0)  # steady, but rare
+        counts, reference = steps.thinned_libraries(_CODES, x, x, is_capped=False)[0], list[int]()
+        common = sorted(range(260), key=lambda j: (-sum(counts[:, j] > 0), -counts[:, j].sum()))
+        while len(reference) < max(1, size // 10):
+            totals = {j: counts[:, [*reference, j]].sum(axis=1).clip(1) for j in common[:200]}
+            spreads = {j: np.log(own / counts.sum(axis=1)).std() for j, own in totals.items()}
+            reference.append(min(spreads.keys() - reference, key=spreads.__getitem__))
         training, new = steps.libraries(_CODES, x, x, reference)
-        training[:, reference] = training[0, reference]
-        varying = np.setdiff1d(range(30), reference)
-        markers = np.sort(
-            varying[NaivePanel(_CODES, training[:, varying], training.min()).order(4)]
-        )
-        fitted = Watched(_CODES, x, "counts", max_features=5)
+        varying = np.flatnonzero(np.ptp(training, axis=0) > 1e-9)
+        order = NaivePanel(_CODES, training[:, varying], training.min()).order
+        markers = np.sort(varying[order(size - len(reference))])
+        fitted = Watched(_CODES, x, "counts", max_features=size)
         required = fitted.results.required_features
         yield Check(f"table {draw + 1}: features", np.union1d(markers, reference), required)
         found = np.vstack([fitted.training, fitted.prepared(x[:, required])])
         yield Check(f"table {draw + 1}: values", np.vstack([training, new])[:, markers], found)
+    panel = hs.fit(_CODES, x, max_features=30, missing="impute", preprocess=["counts"])
+    reasons = panel.unlike(np.where(np.eye(260), np.nan, x[0]))
+    yield Check("gaps that stop a call", sorted(reference), np.flatnonzero(reasons != ""))
 
 
 @case("PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
@@ -160,11 +178,11 @@ def cohort_with_a_fault(_: Trial) -> Checks:
     """A model is adapted to a site without a wild row, and with the median for a wild cell."""
     x, new = np.split(frozen_random(50).standard_normal((35, 12)).round(3), [24])
     fitted, new = hs.fit(_CODES, x, "nsc", threshold=0), new + 1
-    new[0], new[1, 4] = new[0] + 9, 9999
+    new[0], new[[1, 2], [4, 7]] = new[0] + 9, 9999
     cleaned = new[1:].copy()
-    cleaned[0, 4] = np.median(new[:, 4])
-    expected = fitted.predict_proba(steps.at_site(x, cleaned, new[2:]))
-    found = fitted.adapt(new, mix="training").predict_proba(new[2:])
+    cleaned[[0, 1], [4, 7]] = np.median(new[:, [4, 7]], axis=0)
+    expected = fitted.predict_proba(steps.at_site(x, cleaned, new[3:]))
+    found = fitted.adapt(new, mix="training").predict_proba(new[3:])
     differences = (np.diff(np.log(each[1] / each[0])) for each in (expected, found))
     yield Check("differences in the other rows' log odds", *differences)
 
@@ -203,3 +221,21 @@ def batches_that_folds_lack(_: Trial) -> Checks:
     # Each batch has the same mix, so that no class effect is given back.
     expected = np.sort(steps.aligned(_CODES, x, batch, x, batch)[0], axis=0)
     yield Check("held-out rows", expected, np.sort(np.vstack(witness.applied[:3]), axis=0))
+
+
+@case("PRE-1", Evidence.INVARIANT, "the whole sample's prepared rows", EXACT, _TABLES)
+def shared_by_inner_folds(_: Trial) -> Checks:
+    """Inner folds redo each step, but for those that the manual says they share."""
+    counts = reads(frozen_random(53), 400 * (1 + 2 * np.resize(_CODES, 35)), 40)
+    even, uneven = (_with_gaps(draw, counts + 1)[0] for draw in (0, 2))
+    for name, x, before, is_shared in (
+        ("medians, and logarithms", even, ["log"], True),
+        ("draws", uneven, [], False),
+        ("thinned counts, with draws", uneven, ["counts"], True),
+        ("standardising", even, ["standardize"], False),
+    ):
+        witness = Witness()
+        options: dict[str, Any] = {"missing": "impute", "groups": False, "folds": 3}
+        hs.fit(_CODES, x, "nsc", preprocess=[*before, witness], **options)
+        whole, fold, *_others = witness.fitted
+        yield Check(name, is_shared, all((row == whole).all(axis=1).any() for row in fold))

@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 import hdlssstat as hs
+from hdlssstat.stats.normality import chi_square_quantiles
 
 from ...agreement import DIRECT, EXACT, PRINTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -35,6 +37,11 @@ def joint_tests(t: Trial) -> Checks:
         yield Check(f"{test}: log p-values", np.log(expected[:, 1, j]), np.log(rows["pvalue"]))
     # Skewness in 4 features has 4 × 5 × 6 / 6 degrees of freedom, and the other tests have none.
     yield Check("degrees of freedom", [20] * 3, table["df"].dropna())
+    first = t.x[t.codes == 0][:6]
+    leverages = np.diag(np.linalg.pinv(centred := (first - first.mean(axis=0)).T) @ centred)
+    points = stats.chi2.ppf(np.arange(1, 12, 2) / 12, 4), 6 * np.sort(leverages)
+    yield Check("a Q-Q plot's points", points, chi_square_quantiles(first))
+    yield Check("none from five rows", True, chi_square_quantiles(first[:5]) is None)
     statistic, df, pvalue = precise.box_m(t.codes, t.x)
     yield Check("Box's M and its df", [statistic, df], [fitted.box_m.statistic, fitted.box_m.df])
     yield Check("Box's M: p-value", pvalue, diagnostics.box_m["features"].pvalue)

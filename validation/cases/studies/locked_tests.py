@@ -28,9 +28,10 @@ def restated(t: Trial) -> Checks:
     fitted, odds = t.fit("lda"), risks / (1 - risks) * (0.1 / 0.9) / (28 / 24)
     rare = fitted.adapt(priors={"A": 0.9, "B": 0.1})
     yield Check("risks at a prevalence of 10%", odds / (1 + odds), rare.predict_proba(t.new)["B"])
-    aimed = t.fit("lda", positive="B", sensitivity=0.8)
-    calls = aimed.adapt(priors={"A": 0.9, "B": 0.1}).predict(t.new)
-    yield Check("a target's calls there", aimed.predict(t.new) == "B", calls == "B")
+    for targets in ({"sensitivity": 0.8}, {"sensitivity": 0.9, "specificity": 0.9}):
+        aimed = t.fit("lda", positive="B", **targets)
+        calls = (each.predict(t.new) for each in (aimed, aimed.adapt(priors=[0.9, 0.1])))
+        yield Check("a target's calls there", *([own == "B", own.isna()] for own in calls))
     zoned, is_grey = fitted.adapt(cutoff=(0.3, 0.7), positive="B"), abs(risks - 0.5) < 0.2
     yield Check("the zone's ends", [0.3, 0.7], [zoned.negative_cutoff, zoned.positive_cutoff])
     yield Check("rows without a call", is_grey, zoned.predict(t.new).isna())

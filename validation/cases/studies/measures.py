@@ -57,6 +57,8 @@ def _test_sets(t: Trial) -> Iterator[Assessed]:
         ("no false positive", 0, (called != 0) | (truth == 0), None),
         ("cases only", 0, truth == 0, None),
         ("no case", 0, truth != 0, None),
+        ("two cases", 0, (truth != 0) | (np.cumsum(truth == 0) <= 2), None),
+        ("two groups of cases", 0, every, np.where(truth, 2 + place, place % 2)),
         ("one case", 0, (truth != 0) | (place == truth.argmin()), None),
     ]
     for name, positive, rows, groups in settings:
@@ -207,13 +209,22 @@ def curves(t: Trial) -> Checks:
         npv = 1 / (1 + odds * np.array(m.ratio(~hit, is_case)))[[0, 2, 1]]
         found = actual.at_prevalence(0.07).loc[["ppv", "npv", "sensitivity"]]
         yield Check(f"{name}: predictive values at 7%", [ppv, npv, m.share(hit, is_case)], found)
+        if m.groups is None and not m.held_out:  # on Kish's effective number of rows
+            weights = np.where(is_case, 0.07 / is_case.sum(), 0.93 / np.sum(~is_case))
+            rate, rows = m.missed[0] @ weights, 1 / (weights @ weights)
+            ends = special.betaincinv(
+                rate * rows + [0, 1], (1 - rate) * rows + [1, 0], [0.025, 0.975]
+            )
+            yield Check(
+                f"{name}: its error", [rate, *ends], actual.at_prevalence(0.07).loc["error"]
+            )
 
 
 @case("SUM-1", Evidence.NAIVE, _DEFINITIONS, THREE_PLACES, THREE_WITH_TIES)
 def printed(t: Trial) -> Checks:
     """The figures that an assessment's summary prints."""
     tests = list(_test_sets(t))
-    for name, m, actual, positive in [*tests[:3], tests[-3], *list(_cross_validations(t))[:4]]:
+    for name, m, actual, positive in [*tests[:3], tests[-5], *list(_cross_validations(t))[:4]]:
         summary, (error, lower, upper) = actual.summary(), m.share(m.missed)
         expected: dict[str, Any] = {
             "Error rate": (error, error * len(m.y), len(m.y)),
@@ -249,7 +260,7 @@ def kappa(t: Trial) -> Checks:
     y, grades = pd.Categorical(t.y, ordered=True), np.arange(3)
     called = linear_posteriors(t.codes, t.x, t.new, t.prior).argmax(axis=1)
     truth, fitted = t.classes.searchsorted(t.new_y), hs.fit(y, t.x, "lda")
-    for power, weights, rows in ((1, "linear", truth >= 0), (2, "quadratic", truth == called)):
+    for power, weights, rows in ((1, "linear", truth > 0), (2, "quadratic", truth == called)):
         agreement, limits = 1 - (np.abs(grades[:, None] - grades) / 2) ** power, []
         counts = np.eye(3)[truth[rows]].T @ np.eye(3)[called[rows]]
         for table in (counts, counts + 2 / 9):

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, stats
 from scipy.sparse.csgraph import connected_components
 
 import hdlssstat as hs
@@ -83,12 +83,14 @@ def near_copies(_: Trial) -> Checks:
         "six dimensions": (smooth[subject], None, 0.14),
         "with gaps": (wide[subject] + gaps, None, 0.5),
         "in batches": (wide[subject] + gaps[::-1] + 2 * wide[batch], batch, 0.4),
+        "at another gain": ((wide[subject] + 3) * (1 + (np.arange(31) > 22))[:, None], None, 0.5),
         "a batch of five": (wide[subject] + 2 * wide[late], late, 0.3),
     }
     for name, (exact, runs, middle) in settings.items():
         expected, actual = [], []
         for x in (exact + amount * noise for amount in middle * np.geomspace(0.6, 1.6, 7)):
-            sets = replicate_sets(y, x)
+            standardised = stats.zscore(x, axis=1, nan_policy="omit")
+            sets = replicate_sets(y, x) + replicate_sets(y, standardised, 1 / 9)
             if runs is not None:
                 # Batches of under five rows are ranked together.
                 sets += replicate_sets(
