@@ -56,39 +56,16 @@ def test_robust_estimates_depend_on_no_unit_origin_or_order(method, estimator):
     assert_near(fitted.predict_proba(new), expected, 1e-8)
 
 
-def first_rows(t, *sizes):
-    """The labels and features of the first rows of each class."""
-    rows = np.concatenate([np.flatnonzero(t.codes == k)[:size] for k, size in enumerate(sizes)])
-    return t.codes[rows], t.x[rows]
-
-
-def test_each_estimate_needs_just_so_many_rows():
-    t = normal_study((30, 30), 6, seed=45)
-    for method, options, size, cause in (
-        ("qda", {"shrinkage": 0}, 7, "rank"),
-        ("qda", {"prediction": "predictive"}, 7, "degrees of freedom"),
-        ("qda", {"prediction": "debiased"}, 9, "degrees of freedom"),
-        ("qda", {"estimator": "t"}, 8, "needs 8"),
-        ("qda", {"estimator": "mcd", "shrinkage": 0.1}, 15, "needs 15"),
-        ("lda", {"estimator": "t"}, 5, "needs 9"),
-        ("lda", {"estimator": "mcd"}, 8, "needs 16"),
-    ):
-        fit = partial(hs.fit, method=method, calibrate=False, **options)
-        short, enough = (first_rows(t, n, size - (cause == "needs 9")) for n in (size - 1, size))
-        assert cause in refusal(partial(fit, *short))
-        assert_same(fit(*enough).nobs, len(enough[0]))
-    for size, cause in ((7, "predictive"), (9, "debiased")):
-        fitted = hs.fit(*first_rows(t, size, size), "qda", prediction=cause)
-        assert "degrees of freedom" in refusal(fitted.loo)
-    y, x = first_rows(t, 12, 12)
-    twice, same = np.column_stack([x, x[:, 0]]), np.where(y[:, None] == 0, 1, x)
+def test_options_that_need_full_rank_refuse_copies_and_constant_classes():
+    t = normal_study((12, 12), 6, seed=45)
+    twice, same = np.column_stack([t.x, t.x[:, 0]]), np.where(t.codes[:, None] == 0, 1, t.x)
     for method, rows, options, cause in (
         ("lda", twice, {"estimator": "t"}, "singular"),
         ("lda", twice, {"prediction": "predictive"}, "full rank"),
         ("distance", same, {"covariance": "separate", "shrinkage": 0}, "is zero"),
         ("rank", same, {"pooling": 0}, "needs rank 2"),
     ):
-        assert cause in refusal(partial(hs.fit, y, rows, method, **options))
+        assert cause in refusal(partial(hs.fit, t.y, rows, method, **options))
 
 
 def test_one_feature_beside_a_constant_one():
@@ -107,22 +84,6 @@ def test_one_feature_beside_a_constant_one():
     tables = np.column_stack([linear.structure, linear.univariate[["F", "pvalue"]]])
     assert_near(np.isnan(tables), [[1] * 3, [0] * 3], 1e-10)
     assert len(t.fit("mfa", k2=1, calibrate=False).eigenvalues) == 1
-
-
-def test_a_class_of_one_row_has_no_held_out_posterior_and_no_covariance():
-    t = normal_study((1, 8, 9), 2, seed=58)
-    methods = {"lda": {}, "distance": {}, "nsc": {"threshold": 0.1}}
-    lone, others = t.codes == 0, t.codes > 0
-    for method, options in methods.items():
-        expected = naive.refitted(t.y, t.x, np.flatnonzero(others), method, t.prior, **options)
-        rest = hs.fit(t.y[others], t.x[others], method, priors="proportional", **options)
-        expected[lone] = np.insert(rest.predict_proba(t.x[lone]), 0, 0, axis=1)
-        actual = t.fit(method, priors=list(t.prior), **options).loo().posterior
-        assert_near(actual, expected, 1e-8)
-    assert "rank 0" in refusal(partial(t.fit, "qda", shrinkage=0))
-    borrowed = t.fit("qda", shrinkage=0, pooling=0.1).log_determinants
-    sigmas = gaussian.shrunken(t.codes, t.x, 0.1, 0)[0]
-    assert_near(borrowed, np.linalg.slogdet(sigmas)[1], 1e-8)
 
 
 def test_a_singular_class_is_named_and_options_that_need_full_rank_say_so():

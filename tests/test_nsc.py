@@ -2,11 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import problem
-from scipy import special
 from study_helpers import assert_loo_is_refitting, assert_near, assert_same
 
 import hdlssstat as hs
-from hdlssstat.validation.oracles import naive
 from hdlssstat.validation.oracles.limits import lowered
 
 OPTIONS = [
@@ -38,31 +36,12 @@ def test_the_path_is_what_each_threshold_gives(options):
         assert fixed.resubstitution().error_rate == step.training_error
 
 
-def test_s0_comes_from_the_features_that_vary_within_classes(small):
-    x, new = (np.hstack([rows[:, :3], np.zeros((len(rows), 4))]) for rows in (small.x, small.new))
-    x[:, 3:] = np.outer(small.codes, [0.25, 0.5, -0.25, 1])
-    scores = naive.centroid_scores(small.codes, x, new, 0.2)[0] + np.log(small.prior)
-    actual = hs.fit(small.y, x, "nsc", threshold=0.2).predict_proba(new, allow_shift=True)
-    assert_near(actual, special.softmax(scores, axis=1), 1e-10)
-    flat = hs.fit(small.y, x[:, 3:], "nsc", threshold=0.2, groups=False)
-    assert_near(flat.s0, np.median(x[:, 3:].std(axis=0, ddof=1)), 1e-10)
-
-
 def test_a_class_may_share_a_columns_name_and_copies_keep_their_order(small):
     y, x = np.array(["a", "max_threshold", "z"])[small.codes], np.tile(small.x[:, :2], 20)
     with lowered(SPLITS=1):
         table = hs.fit(y, x, "nsc", threshold=0).selected_features
     assert_same(table.columns[:4], ["a", "max_threshold", "z", "max_threshold"])
     assert_same(np.diff(table.index[:20]), np.full(19, 2))
-
-
-def test_features_that_clear_their_own_threshold_by_most_come_first(weak):
-    peaks = np.abs(naive.contrasts(weak.codes, weak.x)[0]).max(axis=0)
-    thresholds = peaks - np.arange(1, 9) * peaks.min() / 9
-    with lowered(SPLITS=1):
-        table = weak.fit("nsc", threshold=thresholds).selected_features
-    assert_near(table.index, np.arange(8)[::-1], 1e-10)
-    assert_near(table["max_threshold"], peaks[::-1], 1e-10)
 
 
 def test_options_by_class_follow_the_names_of_unsorted_classes(tall):

@@ -131,5 +131,6 @@ def test_adapting_a_model_of_batches_undoes_another_gain_and_level():
 
 def test_a_difference_in_spread_is_found_in_large_data_though_most_batches_hold_one_class():
     batch, y = np.arange(60) // 12, np.arange(60) // 30
-    for x in np.random.default_rng(0).normal(size=(4, 60, 6000)) * (1 + 0.2 * y[:, None]):
+    for random in map(np.random.default_rng, range(4)):
+        x = random.normal(size=(60, 6000)) * (random.lognormal(0, 0.05, 60) * (1 + y / 5))[:, None]
         assert "Row spread" in hs.fit(y, x, batch=batch, groups=False).members.index

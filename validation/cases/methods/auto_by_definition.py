@@ -1,13 +1,12 @@
 """The automatic classifier, against a second calculation that shares no code with it."""
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat.methods.auto import ensemble, members, neighbours, stack
 
 from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -189,9 +188,6 @@ def wide_limits(t: Trial) -> Checks:
 
     Lower the limits for large data, in the package and in the definition, so that these pass them.
     """
-    actual = (ensemble._MOST_CELLS, ensemble._LEAST_FEATURES, stack._R2_RANKS, members._COSTLY_SIDE)
-    local = (members._LANDMARKS, neighbours.MOST_REFERENCE_ROWS)
-    yield Check("the true limits are the manual's", True, astuple(Limits()) == actual + local)
     with lowered(_MOST_CELLS=230 * len(t.y), _LEAST_FEATURES=220, _R2_RANKS=40, _COSTLY_SIDE=18):
         limits = Limits(230 * len(t.y), 220, ranked_features=40, side=18)
         fitted = t.fit("auto")

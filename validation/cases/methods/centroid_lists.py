@@ -110,3 +110,21 @@ def closed_form(t: Trial) -> Checks:
         expected = naive.refitted(t.y, x, range(len(x)), "nsc", t.prior, **options)
         actual = hs.fit(t.y, x, "nsc", groups=False, **options).loo().posterior
         yield Check(f"{number}: {named('nsc', options)}"[:60], expected, actual)
+
+
+@case("NSC-1 NSC-2", Evidence.NAIVE, "the formulas", DIRECT, _FEW_SHIFTED)
+def unusual_features(t: Trial) -> Checks:
+    """Features that are constant within classes, and a threshold for each feature."""
+    x, new = (np.pad(rows[:, :3], [(0, 0), (0, 5)]) for rows in (t.x, t.new))
+    x[:, 3:] = np.outer(t.codes, [0.25, 0.5, -0.25, 1, 0])
+    scores = naive.centroid_scores(t.codes, x, new, 0.2)[0] + np.log(t.prior)
+    found = hs.fit(t.y, x, "nsc", threshold=0.2).predict_proba(new, allow_shift=True)
+    yield Check("posteriors", special.softmax(scores, axis=1), found)
+    flat: Any = hs.fit(t.y, x[:, 3:], "nsc", threshold=0.2, groups=False)
+    yield Check("s₀ of those alone", np.median(x[:, 3:-1].std(axis=0, ddof=1)), flat.s0)
+    peaks = np.abs(naive.contrasts(t.codes, t.x)[0]).max(axis=0)
+    thresholds = peaks - np.arange(1, 41) * peaks.min() / 41
+    with lowered(SPLITS=1):
+        table = t.fit("nsc", threshold=thresholds).selected_features
+    yield Check("first are those that clear their own by most", range(39, -1, -1), table.index)
+    yield Check("their greatest thresholds", peaks[::-1], table["max_threshold"])

@@ -1,5 +1,6 @@
 """LDA, QDA and their relatives where rows are few: shrinkage, calibration and leave-one-out."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...agreement import DIRECT, EXACT, REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import gaussian, naive, seeded
 from ...oracles.calibration import NaiveCalibration
+from ...oracles.texts import refusal
 from ...problems import SMALL, normal
 from .settings import AFRESH, left_out, named
 
@@ -125,6 +127,43 @@ def limits(t: Trial) -> Checks:
         yield Check(
             f"{named(method, options)}, {size} rows: {scheme}", True, scheme in found_scheme
         )
+
+
+@case("COV-1", Evidence.CONSTRUCTED, "the rows that each estimate needs", EXACT, _GROWING)
+def least_rows(t: Trial) -> Checks:
+    """Each estimate is refused with one row too few, and so is its leave-one-out."""
+    settings: list[tuple[str, dict[str, Any], int, str]] = [
+        ("qda", {"shrinkage": 0}, 7, "rank"),
+        ("qda", {"prediction": "predictive"}, 7, "degrees of freedom"),
+        ("qda", {"prediction": "debiased"}, 9, "degrees of freedom"),
+        ("qda", {"estimator": "t"}, 8, "needs 8"),
+        ("qda", {"estimator": "mcd", "shrinkage": 0.1}, 15, "needs 15"),
+        ("lda", {"estimator": "t"}, 5, "needs 9"),
+        ("lda", {"estimator": "mcd"}, 8, "needs 16"),
+    ]
+    for method, options, size, cause in settings:
+        fit = partial(hs.fit, method=method, calibrate=False, **options)
+        short, enough = (_first(t, n, size - (cause == "needs 9")) for n in (size - 1, size))
+        said = [refusal(partial(fit, *short))]
+        said += [refusal(fit(*enough).loo)] if "prediction" in options else []
+        yield Check(named(method, options), True, all(cause in each for each in said))
+        yield Check("with one more", len(enough[0]), fit(*enough).nobs)
+
+
+@case("LDA-1 QDA-1 DST-1 NSC-1", Evidence.REFIT, AFRESH, REFITTED, _LONE_ROW)
+def lone_row(t: Trial) -> Checks:
+    """A class of one row has no held-out posterior, and no covariance but a borrowed one."""
+    lone, others = t.codes == 0, t.codes > 0
+    settings: dict[str, dict[str, Any]] = {"lda": {}, "distance": {}, "nsc": {"threshold": 0.1}}
+    for method, options in settings.items():
+        expected = naive.refitted(t.y, t.x, np.flatnonzero(others), method, t.prior, **options)
+        rest = hs.fit(t.y[others], t.x[others], method, priors="proportional", **options)
+        expected[lone] = np.insert(rest.predict_proba(t.x[lone]), 0, 0, axis=1)
+        yield Check(method, expected, t.fit(method, priors=[*t.prior], **options).loo().posterior)
+    yield Check("QDA is refused", True, "rank 0" in refusal(partial(t.fit, "qda", shrinkage=0)))
+    expected = np.linalg.slogdet(gaussian.shrunken(t.codes, t.x, 0.1, 0)[0])[1]
+    pooled = t.fit("qda", shrinkage=0, pooling=0.1)
+    yield Check("unless it pools", expected, pooled.log_determinants)
 
 
 @case(

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.tree import DecisionTreeClassifier
 
 import hdlssstat as hs
 from hdlssstat.sklearn import LogisticClassifier
@@ -105,6 +106,12 @@ def tuned(t: Trial) -> Checks:
     r = t.r(_GLMNET + _TUNED, alpha=1, free=0, tested=tested, kept=kept)
     yield Check("penalties", np.log(r["lambda"]), np.log(path["penalty"]))
     yield Check("log losses", r["loss"], path["cv_log_loss"])
+    # A ridge starts as a ratio of 0.001 would, and a tall path runs further.
+    for ratio, width, last in ((0.5, 60, 0.01), (0, 60, 0.01), (1, 3, 1e-4)):
+        x, first = t.x[:, :width], np.abs(np.corrcoef(t.codes, t.x.T)[0, 1 : width + 1]).max() / 2
+        other: Any = hs.fit(t.y, x, "logistic", l1_ratio=ratio, calibrate=False)
+        expected = np.geomspace(first / max(ratio, 0.001), first * last, 20)
+        yield Check(f"at {ratio}, of {width}", np.log(expected), np.log(other.path["penalty"]))
     yield Check("the choice", np.log(r["lambda"][np.argmin(r["loss"])]), np.log(fitted.penalty))
 
 
@@ -143,3 +150,17 @@ def from_scikit_learn(t: Trial) -> Checks:
         yield Check(f"{name}: loaded", 1 + expected, 1 + loaded.predict_proba(t.new))
     yield Check("importances", classifier.feature_importances_, loaded.feature_importance)
     yield Check("parameters", True, loaded.params.loc["n_estimators", "value"] == "5")
+
+
+@case("LOG-2", Evidence.LIBRARY, "the classifier by itself", DIRECT, _TWO, _THREE)
+def stored_as_arrays(t: Trial) -> Checks:
+    """A tree at its thresholds and the features that it needs; and a linear rule's margins."""
+    x, new = (2 * t.x).round(), (4 * t.new).round() / 2
+    tree = DecisionTreeClassifier(min_samples_leaf=3, random_state=0)
+    fitted, nodes = hs.fit(t.y, x, tree), tree.fit(x, t.y).tree_.feature
+    yield Check("posteriors", 1 + tree.predict_proba(new), 1 + fitted.predict_proba(new))
+    yield Check("features required", np.unique(nodes[nodes >= 0]), fitted.required_features)
+    ridge, fitted = RidgeClassifier().fit(x, t.y), hs.fit(t.y, x, RidgeClassifier())
+    sizes = np.vstack([ridge.coef_, np.zeros((3 - len(t.classes), x.shape[1]))]).var(0) * x.var(0)
+    yield Check("importances", sizes / sizes.sum(), fitted.feature_importance)
+    yield Check("risks are graded", len(new), fitted.predict_proba(new)["A"].nunique())

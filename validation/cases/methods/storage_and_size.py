@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -166,3 +167,23 @@ def sparse_elsewhere(t: Trial) -> Checks:
     fitted: Any = hs.fit(t.y, x, "distance", covariance="identity", calibrate=False)
     yield Check("means", theirs.centroids_, fitted.means)
     yield Check("calls", theirs.predict(new), fitted.predict(new))
+
+
+_STATED_LIMITS: dict[str, dict[str, Any]] = {
+    "methods.auto.ensemble": {"_MOST_CELLS": 10**7, "_LEAST_FEATURES": 2000, "_ENOUGH_ROWS": 400},
+    "methods.auto.members": {"_COSTLY_SIDE": 800, "_LANDMARKS": 500, "MOST_REFERENCE_ROWS": 1000},
+    "methods.auto.stack": {"_R2_RANKS": 2000},
+    "methods.site": {"LEAST_ROWS": 5},
+    "preprocess.panel": {"SIZES": [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50]},
+    "preprocess.profile": {"_ROWS": 64, "_FEATURES": 4000},
+    "stats.forward": {"_CANDIDATES": 1000},
+    "stats.replicates": {"_PROBES": 512, "_MOST_ROWS": 5000},
+}
+
+
+@case("NUM-1", Evidence.CONSTRUCTED, "the manual", EXACT, drawn_by_case("no data", "None."))
+def stated_limits(_: Trial) -> Checks:
+    """The limits for large data, which other cases lower or do not reach, are the manual's."""
+    for module, limits in _STATED_LIMITS.items():
+        for name, value in limits.items():
+            yield Check(f"{module}.{name}", value, vars(import_module(f"hdlssstat.{module}"))[name])

@@ -1,13 +1,16 @@
 """A locked test elsewhere: adapted to a site or a population, with a grey zone, or exported."""
 
 import re
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import hdlssstat as hs
+from hdlssstat.errors import AbsentFeatureWarning
 
 from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -75,3 +78,23 @@ def exported_check_rows(t: Trial) -> Checks:
     rule = LinearDiscriminantAnalysis(solver="lsqr").fit(t.x, t.y)
     yield Check("risks", rule.predict_proba(rows[:-3]), risks[:-3])
     yield Check("no risks: a gap, a wild value, a blank row", np.ones((3, 2)), np.isnan(risks[-3:]))
+
+
+@case("NEW-4", Evidence.WORKED, "the manual's rule, by hand", DIRECT, _SITE)
+def unseen_at_a_site(t: Trial) -> Checks:
+    """A feature that a site has not shown fades out as far as the site differs.
+
+    The reference rows have one value of the first feature, and one row has the second. Two rows
+    have the third, which is enough. Adapting again replaces the site.
+    """
+    x, rows = np.tile(t.x, 3), np.tile(t.new + 1, 3)
+    fitted, reference = hs.fit(t.y, x, "nsc", threshold=0, missing="impute"), rows.copy()
+    reference[:, 0], reference[1:, 1], reference[2:, 2] = 0, np.nan, np.nan
+    with warnings.catch_warnings(action="ignore", category=AbsentFeatureWarning):
+        site = fitted.adapt(reference, labels=t.new_y)
+        again = fitted.adapt(3 * rows, labels=t.new_y).adapt(reference, labels=t.new_y)
+    yield Check("adapted twice", site.predict_proba(rows), again.predict_proba(rows))
+    lines: Any = site.fitted.site
+    faded = x.mean(axis=0) + (1 - lines.strength) * (rows - x.mean(axis=0))
+    yield Check("features", [0, 1], lines.unseen)
+    yield Check("their values", faded[:, :2], (rows * lines.slopes + lines.intercepts)[:, :2])
