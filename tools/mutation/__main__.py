@@ -35,7 +35,7 @@ def main(
     workers: Annotated[int, typer.Option(min=1, help="How many to try at a time.")] = 1,
     seconds: Annotated[
         float, typer.Option(help="The most seconds of cases, and again of tests, for one mutant.")
-    ] = 20,
+    ] = 30,
     tests: Annotated[bool, typer.Option(help="Try the tests on what the cases miss.")] = True,
     test_file: Annotated[
         list[str] | None, typer.Option(help="Only this file of tests. It may be repeated.")

@@ -54,12 +54,10 @@ def reaching(mutant: Mutant, source: str, profiles: Mapping[str, Profile]) -> li
     """
     lines = mutant.reached_by(source)
     run = {name: profile.lines.get(mutant.path, frozenset()) for name, profile in profiles.items()}
-    if lines is None:
-        names = [name for name in run if run[name]] or list(run)
-    else:
-        names = [name for name in run if not run[name].isdisjoint(lines)]
+    # Any case may read a constant, though it runs no line of its file.
+    names = [name for name in run if lines is None or not run[name].isdisjoint(lines)]
     visits = Counter(line for own in run.values() for line in own)
-    interest = {name: sum(1 / visits[line] for line in run[name]) or 1 for name in names}
+    interest = {name: sum(1 / visits[line] for line in run[name]) or 0.01 for name in names}
     # The quickest case's time is nearly all the cost of measuring it.
     overhead = 0.9 * min(profile.seconds for profile in profiles.values())
     return sorted(names, key=lambda name: (profiles[name].seconds - overhead) / interest[name])

@@ -89,6 +89,10 @@ def unpenalised_columns(t: Trial) -> Checks:
     yield Check("a panel", r["posterior"], panel.predict_proba(t.new))
     used = np.flatnonzero(np.abs(r["beta"]).reshape(t.x.shape[1] + 1, -1)[1:].sum(axis=1) > 1e-9)
     yield Check("its features", used, panel.required_features)
+    # The first feature enters just below the first penalty, and the fourth just below the last.
+    ends = np.outer(plain.path["penalty"].iloc[[0, -1]], [1, 0.99]).ravel()
+    sizes = [len(t.fit("logistic", penalty=each).required_features) for each in ends]
+    yield Check("sizes at the ends of its path", [0, 1, 3, 4], np.minimum(sizes, [9, 1, 9, 4]))
     full = t.fit("logistic", max_features=3, include=[0, 1]).panel_path.index
     yield Check("included features count toward the size", 3, full.max())
     yield Check("at most six", True, len(used) <= 6 and panel.panel_path.index.max() <= 6)

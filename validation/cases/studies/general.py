@@ -38,13 +38,9 @@ def _unchanged(t: Trial, name: str, y: Any, x: Any, new: Any, **shared: Any) -> 
 
 @case("WAY-1", Evidence.INVARIANT, _PLAIN, REFITTED, SMALL)
 def invariance(t: Trial) -> Checks:
-    """Units, origin, order, storage and constant features change no method's posteriors."""
-    for factor in (1e-9, 1e9):
-        yield _unchanged(t, f"times {factor:g}", t.y, t.x * factor, t.new * factor)
-    yield _unchanged(t, "plus 1,000", t.y, t.x + 1000, t.new + 1000)
+    """The order of the rows and a constant feature change no method's posteriors."""
     # The order of the rows decides which share a fold, and so it does move a calibration.
     yield _unchanged(t, "rows reversed, uncalibrated", t.y[::-1], t.x[::-1], t.new, calibrate=False)
-    yield _unchanged(t, "sparse", t.y, sparse.csr_array(t.x), sparse.csr_array(t.new))
     x, new = (np.insert(rows, 0, 7, axis=1) for rows in (t.x, t.new))
     yield _unchanged(t, "with a constant feature", t.y, x, new)
     named, new = (

@@ -80,11 +80,11 @@ def near_copies(_: Trial) -> Checks:
     late = 1 * (np.arange(31) > 25)
     settings: dict[str, tuple[Any, Any, float]] = {
         "many dimensions": (wide[subject] + np.linspace(-1, 1, 23)[subject, None] / 3, None, 0.55),
-        "six dimensions": (smooth[subject], None, 0.14),
+        "six dimensions": (smooth[subject], None, 0.03),
         "with gaps": (wide[subject] + gaps, None, 0.5),
-        "in batches": (wide[subject] + gaps[::-1] + 2 * wide[batch], batch, 0.4),
-        "at another gain": ((wide[subject] + 3) * (1 + (np.arange(31) > 22))[:, None], None, 0.5),
-        "a batch of five": (wide[subject] + 2 * wide[late], late, 0.3),
+        "in batches": (wide[subject] + 2 * wide[batch % 2], batch, 0.45),
+        "at another gain": ((wide[subject] + 3) * (1 + (np.arange(31) > 22))[:, None], None, 0.7),
+        "a batch of five": (wide[subject] + 2 * wide[late], late, 0.4),
     }
     for name, (exact, runs, middle) in settings.items():
         expected, actual = [], []
