@@ -329,14 +329,12 @@ def _censoring(sample: Sample, gappy: BoolArray, median: FloatArray) -> float:
 def _cap(shares: FloatArray, sample: Sample) -> float:
     """The greatest cap under which the rows' shares of gaps say little about their class.
 
-    Rows are compared within batches, so that must hold there too.
+    Rows are compared only within batches: in all of them together, and in each.
     """
     y, batch = sample.y, sample.batch
-    caps = [_cap_among(shares, y, None)]
-    if batch is not None:
-        caps += [_cap_among(shares, y, batch)]
-        caps += [_cap_among(shares[rows], y[rows], None) for rows in _ample_batches(y, batch)]
-    return min(caps)
+    ample = [] if batch is None else _ample_batches(y, batch)
+    caps = [_cap_among(shares[rows], y[rows], None) for rows in ample]
+    return min([_cap_among(shares, y, batch), *caps])
 
 
 def _ample_batches(y: IntArray, batch: IntArray) -> list[IntArray]:

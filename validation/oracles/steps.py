@@ -30,7 +30,7 @@ def imputer(
     if gaps.any() and batch is not None:
         large = [batch == b for b in set(batch) if np.sum(batch == b) >= 20]
         own = (_cap(codes[rows], shares[rows], batch[rows]) for rows in large)
-        cap = min(cap, _cap(codes, shares, batch), *own)
+        cap = min([_cap(codes, shares, batch), *own])
     keys = seeded.column_keys(gaps)
 
     def quantiles(values: FloatArray, j: int | np.integer) -> FloatArray:
