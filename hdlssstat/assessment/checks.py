@@ -113,7 +113,10 @@ def refuse_depth(raw: Sample, profile: Profile) -> None:
 
 def _remedy(profile: Profile, has_panel: bool) -> str:
     if profile.form is None:
-        return "Give the counts that these values were computed from."
+        return (
+            "Give the counts that these values were computed from. If they are no reads, give all "
+            "rows one detection limit: make every value under the highest limit missing."
+        )
     if has_panel:
         return 'Give raw counts, with preprocess=["counts"] and a panel of at least 2 features.'
     return 'Pass preprocess=["counts"].'

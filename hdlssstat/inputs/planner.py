@@ -24,7 +24,7 @@ from hdlssstat.preprocess.foreign import ForeignStep
 from hdlssstat.preprocess.impute import Impute, ImputeWithDraws
 from hdlssstat.preprocess.libraries import ScaleLibraries
 from hdlssstat.preprocess.log import Log
-from hdlssstat.preprocess.panel import SelectPanel
+from hdlssstat.preprocess.panel import SIZES, SelectPanel
 from hdlssstat.preprocess.pca import PrincipalComponents
 from hdlssstat.preprocess.profile import Profile
 from hdlssstat.preprocess.reads import Form
@@ -110,7 +110,7 @@ def plan(
     steps, mix = choices.steps, choices.steps[:0]
     if choices.has_panel:
         # Draws would make the panel need every feature, and so would a mixture made before it.
-        impute, steps, mix = Impute(), steps[:mixing], steps[mixing:]
+        impute, steps, mix = Impute(size or int(SIZES[-1])), steps[:mixing], steps[mixing:]
     last = method or (Panel(size) if choices.has_panel else Ensemble())
     own_panel = last.for_panel(size, choices.include) if choices.has_panel and not mix else None
     return Procedure(

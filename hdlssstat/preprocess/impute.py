@@ -12,25 +12,22 @@ from scipy import sparse
 
 from hdlssstat.errors import UndefinedError
 from hdlssstat.numerics import hashing
-from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
+from hdlssstat.numerics.arrays import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    reciprocal,
+)
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Columns, Program, call
+from hdlssstat.preprocess.gap_shares import cap_on_constants
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
-from hdlssstat.stats.association import (
-    centred_ranks,
-    mixed_batches,
-    places_in_batches,
-    probability_real,
-    rank_share,
-)
 
 # The least value is a bad guess for a random gap, so it needs strong evidence. Between these z
 # statistics, the value that fills a gap moves from the median to the least.
 _CENSORED_Z = (2.5, 3.5)
-# Constants are limited until their number can be expected to give an AUC within this of 0.5.
-_TOLERATED_AUC = 0.05
 _QUANTILES = 32
 # The least of fewer values is a usual one, not the detection limit.
 _AMPLE = 10
@@ -216,20 +213,22 @@ class Impute(Step):
     Training rows still get draws, so that the rule does not learn which class has more gaps.
     """
 
+    size: int | None = None  # the most features that the rule will see
+
     def fit_apply(self, sample: Sample) -> tuple[Imputation, Rows]:
-        drawing = imputation(sample)
+        drawing = imputation(sample, size=self.size)
         return drawing.without_draws(), drawing.apply(sample.rows)
 
 
-def imputation(sample: Sample, noise: float = 0.0) -> Imputation:
-    """`noise` is that of any `Draws`."""
+def imputation(sample: Sample, noise: float = 0.0, size: int | None = None) -> Imputation:
+    """`noise` is that of any `Draws`, and `size` that of any panel."""
     x, (row, column) = sample.x, sample.x.gaps
     gaps = np.bincount(column, minlength=sample.n_features)
     observed = gaps < len(sample)
     if not observed.all():
         row, column = row[observed[column]], column[observed[column]]
     shares = np.bincount(row, minlength=len(sample)) / max(1, observed.sum())
-    cap = _cap(shares, sample) if len(row) else np.inf
+    cap = cap_on_constants(shares, sample, size) if len(row) else np.inf
     gappy = observed & (gaps > 0)
     draws = None
     if np.isfinite(cap):
@@ -324,38 +323,3 @@ def _censoring(sample: Sample, gappy: BoolArray, median: FloatArray) -> float:
     more_gaps -= more_gaps.mean(axis=1, keepdims=True)
     terms = -(more_gaps * excess(high, sizes - gaps) / sizes).sum(axis=0)
     return float(terms.sum() / max(np.sqrt(terms @ terms), 1e-9))
-
-
-def _cap(shares: FloatArray, sample: Sample) -> float:
-    """The greatest cap under which the rows' shares of gaps say little about their class.
-
-    Rows are compared only within batches: in all of them together, and in each.
-    """
-    y, batch = sample.y, sample.batch
-    ample = [] if batch is None else _ample_batches(y, batch)
-    caps = [_cap_among(shares[rows], y[rows], None) for rows in ample]
-    return min([_cap_among(shares, y, batch), *caps])
-
-
-def _ample_batches(y: IntArray, batch: IntArray) -> list[IntArray]:
-    """In smaller ones, some association would be found by chance."""
-    return [rows for rows in mixed_batches(y, batch) if len(rows) >= 2 * _AMPLE]
-
-
-def _cap_among(shares: FloatArray, y: IntArray, batch: IntArray | None) -> float:
-    """The same for one way of comparing the rows: all together, or each within its batch.
-
-    What shares say is the AUC of a class against the rest, less 0.5, times the probability that it
-    is not chance. So the cap falls gradually as the association grows.
-    """
-
-    def compared(values: FloatArray) -> FloatArray:
-        return values if batch is None else places_in_batches(values, batch)
-
-    count, (_, y, sizes) = len(y), np.unique(y, return_inverse=True, return_counts=True)
-    is_real = probability_real(rank_share(compared(shares), y), count, len(sizes) - 1)
-    for cap in [np.inf, *np.unique(shares)[::-1]]:
-        sums = np.bincount(y, centred_ranks(compared(np.minimum(shares, cap))))
-        if is_real * (np.abs(sums) / (count - sizes)).sum() / count <= _TOLERATED_AUC:
-            break
-    return float(cap)

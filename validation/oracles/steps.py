@@ -12,7 +12,7 @@ from . import seeded
 
 
 def imputer(
-    codes: IntArray, x: FloatArray, batch: Any = None, noise: float = 0
+    codes: IntArray, x: FloatArray, batch: Any = None, noise: float = 0, size: int = 0
 ) -> Callable[..., FloatArray]:
     """A function that fills the gaps of some rows, given the features that those lack whole."""
     seen = [np.sort(column[~np.isnan(column)]) for column in x.T]
@@ -26,11 +26,11 @@ def imputer(
         constants[gappy] += lowering * (np.nanmin(x[:, gappy], axis=0) - medians[gappy])
     shares, cap = gaps.sum(axis=1) / observed.sum(), np.inf
     if gaps.any():
-        cap = _cap(codes, shares, 0 * codes)
+        cap = _cap(codes, shares, 0 * codes, size)
     if gaps.any() and batch is not None:
         large = [batch == b for b in set(batch) if np.sum(batch == b) >= 20]
-        own = (_cap(codes[rows], shares[rows], batch[rows]) for rows in large)
-        cap = min([_cap(codes, shares, batch), *own])
+        own = (_cap(codes[rows], shares[rows], batch[rows], size) for rows in large)
+        cap = min([_cap(codes, shares, batch, size), *own])
     keys = seeded.column_keys(gaps)
 
     def quantiles(values: FloatArray, j: int | np.integer) -> FloatArray:
@@ -117,15 +117,21 @@ def _censoring(codes: IntArray, x: FloatArray) -> float:
     return float(terms.sum() / max(np.linalg.norm(terms), 1e-9))
 
 
-def _cap(codes: IntArray, shares: FloatArray, batch: IntArray) -> float:
+def _cap(codes: IntArray, shares: FloatArray, batch: IntArray, size: int) -> float:
     """The greatest share of gaps under which their number has an expected AUC near a half."""
     n, classes, between = len(codes), np.unique(codes), _rank_share(codes, _places(shares, batch))
     by_bic = -n * np.log(max(1 - between, 1e-300)) - (len(classes) - 1) * np.log(n)
 
     def excess(capped: FloatArray) -> float:
-        capped = _places(capped, batch)
-        signs = (np.sign(capped[codes == k, None] - capped[codes != k]) for k in classes)
-        return float(np.average([abs(own.mean()) / 2 for own in signs], weights=np.bincount(codes)))
+        places, batches = _places(capped, batch), batch[:, None] == np.unique(batch)
+        signs = (np.sign(places[codes == k, None] - places[codes != k]) for k in classes)
+        found = [abs(own.mean()) for own in signs]
+        if size and capped.any():  # a panel's few gaps vary as binomials
+            means = batches @ np.linalg.lstsq(batches, capped)[0]
+            gaps = [np.linalg.lstsq(np.c_[codes == k, batches], capped)[0][0] for k in classes]
+            z = np.abs(gaps) / np.sqrt(2 * np.mean(means * (1 - means)) / size)
+            found = np.minimum(found, 2 * special.ndtr(z) - 1).tolist()
+        return float(np.average(found, weights=np.bincount(codes)) / 2)
 
     caps = (np.inf, *shares)
     return max(c for c in caps if special.expit(by_bic / 2) * excess(shares.clip(max=c)) <= 0.05)

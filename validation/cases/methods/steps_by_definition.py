@@ -75,7 +75,7 @@ def imputation(_: Trial) -> Checks:
     yield Check("features required, with draws", np.arange(1, 30), tied.required_features)
     codes, x = _classes(4), _gappy(4)[0]
     panel = hs.fit(codes, x, "lda", missing="impute", max_features=2, calibrate=False)
-    means = steps.imputer(codes, x)(x)[codes == 2].mean(axis=0)
+    means = steps.imputer(codes, x, size=2)(x)[codes == 2].mean(axis=0)
     yield Check("a panel's means", means[panel.means.columns], panel.means.loc[2])
 
 

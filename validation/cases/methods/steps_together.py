@@ -40,7 +40,7 @@ def gaps_in_batches(_: Trial) -> Checks:
     """Gaps are filled from their own batch.
 
     Their number goes with the batch, and with the class within some batches. In two tables of
-    three they are the lowest values.
+    three they are the lowest values. Fit a panel to every fourth.
     """
     batches = np.r_[np.repeat(range(5), [20, 11, 5, 2, 1]), 0, 0, 1, 1, 2, 3, 4]
     codes, (batch, new_batch) = np.arange(46) % 2, np.split(batches, [39])
@@ -51,12 +51,17 @@ def gaps_in_batches(_: Trial) -> Checks:
         chance = shares[batches, codes, None] + draw % 3 * 0.3 * (x < -0.8)
         x += random.standard_normal((5, 30))[batches] / 2
         x, new = np.split(np.where(random.rand(46, 30) < chance, np.nan, x.round(3)), [39])
-        filled, training, tested = steps.imputer(codes[:39], x, batch), x.copy(), new.copy()
+        size, training, tested = 4 * (draw % 4 == 0), x.copy(), new.copy()
+        filled = steps.imputer(codes[:39], x, batch, size=size)
         for b in range(5):
             training[b == batch] = filled(x[b == batch], source=x[b == batch])
             tested[b == new_batch] = filled(new[b == new_batch], source=x[b == batch])
         expected = np.vstack(steps.aligned(codes[:39], training, batch, tested, new_batch))
-        fitted = Watched(codes[:39], _form(draw, x), missing="impute", batch=batch)
+        options = {"missing": "impute", "batch": batch, "max_features": size or None}
+        fitted = Watched(codes[:39], _form(draw, x), **options)
+        if size:  # whose new rows get no draws
+            yield Check("a panel", expected[:39, fitted.results.required_features], fitted.training)
+            continue
         found = fitted.prepared(_form(draw, new), batch=new_batch)
         yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
 
