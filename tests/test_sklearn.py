@@ -117,6 +117,7 @@ def test_a_pipeline_routes_to_transform_and_predict():
         ({"positive": 1, "cutoff": 0.2}, np.log(4)),
         ({"positive": 0, "cutoff": 0.2}, -np.log(4)),
         ({"costs": {0: 1, 1: 5}}, np.log(5)),
+        ({"costs": [[1, 3], [7, 1]]}, np.log(6 / 2)),
     ],
 )
 def test_the_decision_function_is_zero_where_the_call_changes(options, shift):

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from hdlssstat.methods.auto.members import (
     BY_MEANS,
@@ -177,15 +176,13 @@ def _beats_chance(candidate: Candidate, sample: Sample) -> bool:
     """Whether its held-out scores follow the classes within batches, by two standard errors."""
     assert sample.batch is not None
     rows = np.isfinite(candidate.held_out).all(axis=1)
-    batch = sample.batch[rows]
-    scores, classes = (
-        each - pd.DataFrame(each).groupby(batch).transform("mean").to_numpy()
-        for each in (
-            row_centred(candidate.held_out[rows]),
-            indicator(sample.y[rows], sample.n_classes),
-        )
-    )
-    terms = np.vecdot(scores, classes)
+    batches = indicator(sample.batch[rows], sample.batch.max() + 1)
+
+    def within(values: FloatArray) -> FloatArray:
+        return values - batches @ (batches.T @ values * reciprocal(batches.sum(axis=0))[:, None])
+
+    scores, classes = row_centred(candidate.held_out[rows]), indicator(sample.y, sample.n_classes)
+    terms = np.vecdot(within(scores), within(classes[rows]))
     return bool(terms.sum() > 2 * np.linalg.norm(terms))
 
 

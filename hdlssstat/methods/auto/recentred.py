@@ -97,6 +97,5 @@ class _RecentredStack(Stack):
         shifts = parts @ np.hstack([means, by_batch])
         means -= self.averages @ moved.members[..., own] @ shifts
         # A batch's sum of squares changes by that of its mean.
-        return means, squares + np.einsum(
-            "fb,fbj,fbj->fj", moved.sizes, shifts, shifts - 2 * by_batch
-        )
+        squares += np.einsum("fb,fbj,fbj->fj", moved.sizes, shifts, shifts - 2 * by_batch)
+        return means, squares
