@@ -130,7 +130,7 @@ FAULTS: Listing = {
     ),
     "PRE-2: Means for medians in gaps": ("preprocess.impute:ImputeWithDraws.fit", _means),
     "PRE-2: A detection limit overlooked": ("preprocess.impute:_censoring", lambda *_: 0.0),
-    "PRE-2: Constants for every gap": ("preprocess.impute:_cap", lambda *_: np.inf),
+    "PRE-2: Constants for every gap": ("preprocess.gap_shares:cap_on_constants", lambda *_: np.inf),
     "PRE-3: Deeper libraries not thinned": ("preprocess.thinning:_strength", lambda *_: 0.0),
     "PRE-3: Counts per thousand for the median library": (
         "preprocess.libraries:LibraryScaling.apply",
