@@ -184,18 +184,18 @@ def at_site(
     # A wild value in a feature that the rule does not use is no fault.
     screen = replace(whole, variance=whole.variance * is_used)
     kept, x = screen.without_faults(prepared)
-    if fitted.impute is not None and _real_share(x.select(columns), target) > 0:
+    if fitted.impute is not None and _real_share(pooled_moments(x.select(columns)), target) > 0:
         # A training value would stand out from the site's own once those are moved.
         rows = rows.take(kept)
         fitted = replace(fitted, impute=cast(Imputation, fitted.impute).within(rows.x))
         x = screen.without_faults(fitted.prepare(rows).x)[1]
-    used = x.select(columns)
-    strength = _real_share(used, target)
+    cohort = pooled_moments(x.select(columns))
+    strength = _real_share(cohort, target)
     # A site whose values are negative, or hardly skewed, has another scale, such as logarithms.
     is_multiplied = kinds.dispersion[columns] > 0
     is_multiplied[is_multiplied] = _are_amounts(x.dense(columns[is_multiplied]), _SKEWED / 2)
     target = replace(target, is_centred=target.is_centred & ~is_multiplied)
-    own_slopes, own_intercepts = target.reached_from(pooled_moments(used), prior_rows=_PRIOR_ROWS)
+    own_slopes, own_intercepts = target.reached_from(cohort, prior_rows=_PRIOR_ROWS)
     own = 1 + strength * (own_slopes - 1), strength * own_intercepts
 
     def lines(factor: float, faded_to: FloatArray) -> SiteLines:
@@ -282,10 +282,10 @@ def _borne_out(rule: Rule, sample: Sample, scores: FloatArray) -> float:
     return float(np.clip(found / expected, 0, 1)) if expected > 0 else 0.0
 
 
-def _real_share(x: Matrix, target: Target) -> float:
+def _real_share(moments: ClassMoments, target: Target) -> float:
     """The share of the rows' difference from a target that their own noise does not explain."""
-    moments = pooled_moments(x)
-    variance = _PRIOR_ROWS * target.variance + len(x) * moments.total_variance
-    unit = reciprocal(np.minimum(variance / (_PRIOR_ROWS + len(x)), _WIDEST**2 * target.variance))
-    ratio = len(x) * np.sum((moments.centre - target.mean) ** 2 * unit) / ((unit > 0).sum() or 1)
+    (count,) = moments.counts
+    variance = _PRIOR_ROWS * target.variance + count * moments.total_variance
+    unit = reciprocal(np.minimum(variance / (_PRIOR_ROWS + count), _WIDEST**2 * target.variance))
+    ratio = count * np.sum((moments.centre - target.mean) ** 2 * unit) / ((unit > 0).sum() or 1)
     return float(max(0, 1 - 1 / ratio)) if ratio > 0 else 0.0

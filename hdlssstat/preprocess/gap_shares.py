@@ -6,8 +6,8 @@ from scipy import special
 from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, reciprocal, row_norms
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.stats.association import (
+    batch_means,
     centred_ranks,
-    class_mixes,
     mixed_batches,
     places_in_batches,
     probability_real,
@@ -60,11 +60,10 @@ def _cap_among(shares: FloatArray, y: IntArray, batch: IntArray | None, size: in
 
 def _excess_among(size: int, shares: FloatArray, y: IntArray, batch: IntArray | None) -> FloatArray:
     """Each class's AUC less 0.5, from the gaps in so many features, which vary as binomials."""
-    batch, sizes = 0 * y if batch is None else batch, np.bincount(y)
-    means = np.bincount(batch, shares)[batch] / np.bincount(batch)[batch]
+    batch, classes = 0 * y if batch is None else batch, indicator(y, y.max() + 1)
+    means = batch_means(shares, batch)
     # Regressing the shares on a class, within batches, gives its difference from the others.
-    classes = indicator(y, len(sizes))
-    classes -= class_mixes(y, batch, len(sizes))[batch] / np.bincount(batch)[batch, None]
+    classes -= batch_means(classes, batch)
     differences = shares @ classes * reciprocal(row_norms(classes.T))
     noise = np.sqrt(2 * np.mean(means * (1 - means), keepdims=True) / size)
     return special.ndtr(np.abs(differences) * reciprocal(noise)) - 0.5

@@ -12,12 +12,7 @@ from scipy import sparse
 
 from hdlssstat.errors import UndefinedError
 from hdlssstat.numerics import hashing
-from hdlssstat.numerics.arrays import (
-    BoolArray,
-    FloatArray,
-    IntArray,
-    reciprocal,
-)
+from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Columns, Program, call
 from hdlssstat.preprocess.gap_shares import cap_on_constants
@@ -92,10 +87,11 @@ class Imputation(Transform):
         return self.draws is None and not self.drew_in_training
 
     def apply(self, rows: Rows) -> Rows:
-        x, measured = rows.x, self.observed.copy()
-        if rows.unmeasured is not None:
-            measured[rows.unmeasured] = False
+        x = rows.x
         if len(x.gaps[0]):
+            measured = self.observed.copy()
+            if rows.unmeasured is not None:
+                measured[rows.unmeasured] = False
             x = x.filled(self.gap_values(rows, measured))
         return rows.with_features(x if self.observed.all() else self._without_unobserved(x))
 
@@ -265,11 +261,8 @@ def _sorted_columns(x: Matrix) -> Iterator[tuple[IntArray, FloatArray, IntArray]
     columns = np.unique(x.by_row.indices) if x.is_sparse else np.arange(x.shape[1])
     columns = columns[seen[columns] > 0]
     for part in x.column_slices(len(columns)):
-        yield (
-            columns[part],
-            np.sort(np.ascontiguousarray(x.dense(columns[part]).T)),
-            seen[columns[part]],
-        )
+        ordered = np.sort(np.ascontiguousarray(x.dense(columns[part]).T))
+        yield columns[part], ordered, seen[columns[part]]
 
 
 def _least_and_median(x: Matrix) -> FloatArray:

@@ -16,7 +16,7 @@ from hdlssstat.numerics import hashing
 from hdlssstat.numerics.arrays import CACHE_CELLS, FloatArray, IntArray, reciprocal, slices
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.symbolic import Columns, Program
-from hdlssstat.numerics.threads import in_threads
+from hdlssstat.numerics.threads import fill_in_threads
 from hdlssstat.preprocess.reads import Form, Reads
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
@@ -54,14 +54,15 @@ class Thinning(Transform):
     def to_depths(self, rows: Rows, most: FloatArray) -> Rows:
         x = rows.x
         height = CACHE_CELLS * len(x) // max(1, x.by_row.nnz if x.is_sparse else x.size)
-        parts = list(slices(len(x), height))
-        with in_threads(
-            lambda at: self._thinned(x.detach(at), most[at]), parts, len(parts)
-        ) as done:
-            blocks = list(done)
-        return rows.with_features(
-            Matrix(sparse.vstack(blocks, "csr") if x.is_sparse else np.concatenate(blocks))
-        )
+        thinned = {}
+
+        def fill(part: slice) -> None:
+            thinned[part.start] = self._thinned(x.detach(part), most[part])
+
+        fill_in_threads(fill, slices(len(x), height))
+        blocks = [thinned[start] for start in sorted(thinned)]
+        joined = sparse.vstack(blocks, "csr") if x.is_sparse else np.concatenate(blocks)
+        return rows.with_features(Matrix(joined))
 
     def _thinned(self, x: Matrix, most: FloatArray) -> Any:
         assert self.keys is not None

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from hdlssstat.numerics.arrays import FloatArray, IntArray
+from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator
 
 # The p-value below which an association with class is reported. It is tested on every fit, so it
 # must seldom be found by chance.
@@ -100,6 +100,12 @@ def places_in_batches(values: FloatArray, batch: IntArray) -> FloatArray:
     for own in (batch == number for number in np.unique(batch)):
         places[own] = centred_ranks(values[own]) / own.sum()
     return places
+
+
+def batch_means(values: FloatArray, batch: IntArray) -> FloatArray:
+    """For each row, the mean of the values in its batch."""
+    members = indicator(batch, batch.max(initial=0) + 1)
+    return (values.T @ members / members.sum(axis=0).clip(1)).T[batch]
 
 
 def probability_real(explained: float, rows: int, parameters: int) -> float:

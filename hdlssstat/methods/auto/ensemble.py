@@ -29,6 +29,7 @@ from hdlssstat.procedure.heldout import held_out_scores
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
+from hdlssstat.stats.association import batch_means
 
 # This many held-out rows settle the weights.
 _ENOUGH_ROWS = 400
@@ -176,13 +177,9 @@ def _beats_chance(candidate: Candidate, sample: Sample) -> bool:
     """Whether its held-out scores follow the classes within batches, by two standard errors."""
     assert sample.batch is not None
     rows = np.isfinite(candidate.held_out).all(axis=1)
-    batches = indicator(sample.batch[rows], sample.batch.max() + 1)
-
-    def within(values: FloatArray) -> FloatArray:
-        return values - batches @ (batches.T @ values * reciprocal(batches.sum(axis=0))[:, None])
-
-    scores, classes = row_centred(candidate.held_out[rows]), indicator(sample.y, sample.n_classes)
-    terms = np.vecdot(within(scores), within(classes[rows]))
+    scores, batch = row_centred(candidate.held_out[rows]), sample.batch[rows]
+    classes = indicator(sample.y[rows], sample.n_classes)
+    terms = np.vecdot(scores - batch_means(scores, batch), classes - batch_means(classes, batch))
     return bool(terms.sum() > 2 * np.linalg.norm(terms))
 
 

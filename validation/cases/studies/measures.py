@@ -260,7 +260,12 @@ def kappa(t: Trial) -> Checks:
     y, grades = pd.Categorical(t.y, ordered=True), np.arange(3)
     called = linear_posteriors(t.codes, t.x, t.new, t.prior).argmax(axis=1)
     truth, fitted = t.classes.searchsorted(t.new_y), hs.fit(y, t.x, "lda")
-    for power, weights, rows in ((1, "linear", truth > 0), (2, "quadratic", truth == called)):
+    tables = [
+        (1, "linear", truth >= 0),
+        (1, "linear", truth > 0),
+        (2, "quadratic", truth == called),
+    ]
+    for power, weights, rows in tables:
         agreement, limits = 1 - (np.abs(grades[:, None] - grades) / 2) ** power, []
         counts = np.eye(3)[truth[rows]].T @ np.eye(3)[called[rows]]
         for table in (counts, counts + 2 / 9):
