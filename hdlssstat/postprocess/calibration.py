@@ -21,6 +21,7 @@ from operator import mul
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.symbolic import Program, Term, call, total
@@ -94,8 +95,8 @@ class Calibration(Adjustment):
         if self.knee is None:
             return np.full(len(scores), self.multiplier)
         behind = self.knee + shifted.max(axis=1, keepdims=True) - shifted
-        ratio = behind[rows, second] / behind[rows, first]
-        secant = np.divide(np.log(ratio), ratio - 1, out=np.ones(len(rows)), where=ratio != 1)
+        # The slope of the logarithm's secant between the two, or of its tangent where they tie.
+        secant = 1 / special.exprel(np.log(behind[rows, second] / behind[rows, first]))
         return self.multiplier * secant / behind[rows, first]
 
     def deviations(self, rows: Rows) -> FloatArray:
@@ -149,10 +150,9 @@ class Calibrate(Adjuster):
             centre=centre,
             slopes=coefficients[1:] * inverse_sd[:, None],
         )
-        is_scored = np.isfinite(scores)
-        # A multiplier of zero must not meet a score of minus infinity.
-        safe = scores if spread > 0 else np.zeros(scores.shape)
-        calibrated = np.where(is_scored, calibration.scores(safe, sample.rows), scores)
+        with np.errstate(invalid="ignore"):  # a multiplier of zero may meet minus infinity
+            calibrated = calibration.scores(scores, sample.rows)
+        calibrated = np.where(np.isfinite(scores), calibrated, scores)
         return calibration, replace(held_out, scores=calibrated)
 
 
@@ -250,8 +250,7 @@ def _shapes(scores: FloatArray, known: BoolArray, spread: float, is_bounded: boo
     shapes = []
     for knee, log_prior in knees.items():
         shaped = centred(_compressed(scores, knee), known)
-        unit = spread if knee is None else 1.0  # compressed scores have none
-        size = max(np.sqrt((shaped**2).sum() / known.sum()), _ROUNDING * unit)
+        size = np.sqrt((shaped**2).sum() / known.sum())
         shapes.append(_Shape(knee, shaped / size, size, log_prior))
     return shapes
 

@@ -41,11 +41,8 @@ class Cutoff(Adjustment):
         return replace(prediction, called=called)
 
     def moved(self, by: float) -> Cutoff:
-        """A row that tied with it still reaches it, however their sums are rounded."""
-        by -= 2e-10
-        return Cutoff(
-            self.positive, self.log_odds + by, None if self.lower is None else self.lower + by
-        )
+        lower = None if self.lower is None else _moved(self.lower, by)
+        return Cutoff(self.positive, _moved(self.log_odds, by), lower)
 
 
 @record("cutoff.given")
@@ -143,6 +140,13 @@ class SetCutoff(Adjuster):
     def _judged(self, sample: Sample, measure: str) -> BoolArray:
         is_positive = sample.y == sample.classes.index(self.positive)
         return is_positive if measure == "sensitivity" else ~is_positive
+
+
+def _moved(limit: float, by: float) -> float:
+    """Rows that tie at a limit, or just below it, stay on their side however sums are rounded."""
+    if limit > round(limit, 10):  # log odds have ten places, so it lies just above some of them
+        return math.nextafter(round(float(limit + by) + 2e-10, 10), math.inf)
+    return round(float(limit + by) - 2e-10, 10)
 
 
 def _independent(sample: Sample, rows: BoolArray) -> int:

@@ -30,7 +30,7 @@ def mean_distances(distances: FloatArray, y: IntArray, n_classes: int) -> FloatA
     counts = members.sum(axis=0)
     pairs = np.outer(counts, counts) - np.diag(counts)
     totals = members.T @ distances @ members
-    return (totals + totals.T) / 2 / np.where(pairs > 0, pairs, np.nan)
+    return (totals + totals.T) / 2 / np.where(pairs, pairs, np.nan)
 
 
 def location_and_scale(means: FloatArray) -> tuple[FloatArray, FloatArray]:

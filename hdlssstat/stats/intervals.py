@@ -52,13 +52,15 @@ class Intervals:
     def proportion(self, hits: np.ndarray, among: BoolArray | None = None) -> Estimate:
         """Clopper and Pearson's interval, on the effective number of rows."""
         rate, rows = self.rate(hits, among)
-        return Estimate(rate, *exact_interval(rate * rows, rows, self.alpha)) if rows else UNDEFINED
+        return Estimate(rate, *exact_interval(rate * rows, rows, self.alpha))
 
     def weighted_mean(self, losses: FloatArray, weights: FloatArray, largest: float) -> Estimate:
         """Of losses from 0 to `largest`: a proportion of it, on Kish's effective number of rows."""
         shares = losses.mean(axis=0) / largest
         rate = float(np.average(shares, weights=weights))
-        rows = self.rate(shares[None])[1] * weights.sum() ** 2 / (len(weights) * weights @ weights)
+        counted = weights > 0
+        kish = weights.sum() ** 2 / (counted.sum() * weights @ weights)
+        rows = self.rate(shares[None], counted)[1] * kish
         low, high = exact_interval(rate * rows, rows, self.alpha)
         return Estimate(rate * largest, low * largest, high * largest)
 
@@ -129,7 +131,7 @@ class Intervals:
         width or no end, it is the ratio of the two rates' exact limits.
         """
         (top, top_rows), (bottom, bottom_rows) = self.rate(hits, first), self.rate(hits, second)
-        if not (top_rows and bottom_rows) or top == bottom == 0:
+        if top == bottom == 0:
             return UNDEFINED
         if top == 0 or bottom == 0 or top == bottom == 1:
             over, under = self.proportion(hits, first), self.proportion(hits, second)
@@ -154,7 +156,8 @@ class Intervals:
         # DeLong's variance is estimated, so it takes Student's quantile on Satterthwaite's degrees.
         degrees = np.sum(1 / sizes) ** 2 / np.sum(1 / (sizes**2 * (sizes - 1)))
         observed = special.stdtrit(degrees, 1 - self.alpha / 2) ** 2 * self._variance(influence)
-        critical = max(self._z**2, observed / _auc_variance(sizes, area) if 0 < area < 1 else 0)
+        modelled = _auc_variance(sizes, area)  # zero, as is DeLong's, at an AUC of 0 or 1
+        critical = max(self._z**2, observed / (modelled or np.inf))
         is_held_out = self.inflation > 1
 
         def excess(a: float) -> float:
@@ -163,11 +166,9 @@ class Intervals:
 
         def limit(end: float) -> float:
             """Where, from the estimate toward an end of the scale, the score test first rejects."""
-            if abs(end - area) < 1e-6:
-                return end
             return optimize.brentq(excess, area + 1e-9 * (end - area), end)
 
-        reach = _REACH_ABOVE * is_held_out * float(np.sqrt(critical * _auc_variance(sizes, area)))
+        reach = _REACH_ABOVE * is_held_out * float(np.sqrt(critical * modelled))
         return Estimate(area, limit(0.0), min(1.0, max(limit(1.0), area + reach)))
 
     def auc_rate(
@@ -200,7 +201,7 @@ class Intervals:
         """A normal interval for the mean of a value of each row."""
         if not np.isfinite(values).all():
             return Estimate(float(values[np.abs(values).argmax()]), np.nan, np.nan)
-        influence = (values - values.mean()) / np.sqrt(len(values) * max(1, len(values) - 1))
+        influence = (values - values.mean()) / np.sqrt(len(values) * (len(values) - 1))
         variance = self._variance(influence) * self.inflation
         return self._normal(float(values.mean()), variance, least, np.inf)
 
@@ -226,7 +227,7 @@ class Intervals:
             warnings.simplefilter("ignore")  # of separation, which the check below catches
             fit = model.fit(tol=1e-12)
             value, error = float(fit.params[-1]), float(fit.bse[-1])
-            if self.groups is not None and len(is_case) > design.shape[1]:
+            if self.groups is not None:
                 clusters = {"cov_type": "cluster", "cov_kwds": {"groups": self.groups}}
                 error = max(error, float(model.fit(tol=1e-12, **clusters).bse[-1]))
         if not (fit.converged and abs(value) < _CERTAIN and error < _CERTAIN):

@@ -18,13 +18,12 @@ _MOST_HZ_DIMENSIONS = 30
 
 
 def whitened(points: FloatArray) -> FloatArray | None:
-    """The points with mean zero and identity covariance (divisor n); None if that is singular."""
-    count, size = points.shape
-    if count <= size or _constant(points).any():
+    """Tall points, with mean zero and identity covariance (divisor n); None if it is singular."""
+    if _constant(points).any():
         return None
     centred = points - points.mean(axis=0)
     left, singular, _ = np.linalg.svd(centred / centred.std(axis=0), full_matrices=False)
-    return left * np.sqrt(count) if singular[-1] > 1e-6 * singular[0] else None
+    return left * np.sqrt(len(points)) if singular[-1] > 1e-6 * singular[0] else None
 
 
 def multivariate_tests(points: FloatArray) -> list[HypothesisTest]:
@@ -50,12 +49,12 @@ def marginal_tests(points: FloatArray, names: Sequence[str]) -> list[HypothesisT
     from scipy.stats import shapiro
 
     tests = []
-    for name, values, constant in zip(names, points.T, _constant(points), strict=True):
+    for name, values in zip(names, points.T, strict=True):
         title = f"{SHAPIRO_WILK}: {name}"
         if not 3 <= len(values) <= MOST_ROWS:
             reason = f"it needs 3 to {MOST_ROWS:,} rows, and the class has {len(values):,}"
             tests.append(HypothesisTest(title, _NULL, reason=reason))
-        elif constant:
+        elif _constant(values):
             tests.append(HypothesisTest(title, _NULL, reason="the coordinate is constant"))
         else:
             statistic, pvalue = shapiro((values - values.mean()) / values.std())
@@ -74,8 +73,6 @@ def chi_square_quantiles(points: FloatArray) -> tuple[FloatArray, FloatArray] | 
 
 
 def _constant(points: FloatArray) -> np.ndarray:
-    if len(points) == 0:
-        return np.ones(points.shape[1], dtype=bool)
     return np.ptp(points, axis=0) <= 64 * EPSILON * np.abs(points).max(axis=0)
 
 

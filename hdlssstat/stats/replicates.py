@@ -34,7 +34,7 @@ _LEAST_BATCH = 5  # rows, for ranks within it to mean something
 def find_replicates(x: Matrix, y: IntArray, batch: IntArray | None = None) -> list[IntArray]:
     """Sets of rows that are replicates. Narrow data have none, as coincidences are common there."""
     count, width = x.shape
-    if width < max(_LEAST_FEATURES, count / _MOST_ROWS_PER_FEATURE) or count < 3:
+    if width < max(_LEAST_FEATURES, count / _MOST_ROWS_PER_FEATURE):
         return []
     block = x.dense(_probes(x))
     sets = _replicates_in(block, y)
