@@ -70,19 +70,6 @@ def test_a_given_rule_is_told_when_it_is_too_sure_and_can_be_calibrated():
     assert calibrated.evaluate(*test).log_loss < 0.8 < 1 < textbook.evaluate(*test).log_loss
 
 
-@pytest.mark.parametrize("options", [{}, {"priors": [0.9, 0.1]}, {"costs": [1, 9]}])
-def test_a_rule_whose_model_holds_is_not_called_too_sure(options):
-    assert "too sure" not in notes_of(hs.fit(*shifted([200, 200], 3, 2), "lda", **options))
-
-
-def test_without_calibration_a_tuned_rule_is_the_given_rule():
-    y, x = problem()
-    tuned = hs.fit(y, x, "nsc", calibrate=False)
-    textbook = hs.fit(y, x, "nsc", threshold=tuned.threshold).predict_proba()
-    assert_close(tuned.predict_proba(), textbook)
-    assert (hs.fit(y, x, "nsc").predict_proba() - textbook).abs().max(axis=None) > 0.01
-
-
 # A rare class.
 
 
@@ -145,13 +132,3 @@ def test_what_the_package_chooses_is_calibrated_and_what_is_given_is_not(t):
     for method, options, calibrate in settings:
         expected = t.fit(method, calibrate=calibrate, **options).predict_proba(t.new)
         assert_near(t.fit(method, **options).predict_proba(t.new), expected, 1e-10)
-
-
-def test_with_one_group_a_class_the_posteriors_are_the_priors(small):
-    options = {"threshold": 0, "groups": small.codes, "calibrate": True, "priors": [0.2, 0.5, 0.3]}
-    fitted = small.fit("nsc", positive="A", sensitivity=0.5, **options)
-    assert_near(fitted.predict_proba(small.new), [options["priors"]] * len(small.new), 1e-8)
-    assert_near(fitted.positive_cutoff, 0, 1e-8)
-    batch, new = small.place % 2, small.new
-    found = small.fit("nsc", batch=batch, **options).predict_proba(new, batch=batch[: len(new)])
-    assert_near(found, [options["priors"]] * len(small.new), 1e-8)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_close, notes_of, problem
+from helpers import notes_of, problem
 from scipy import stats
 from scipy.spatial.distance import cdist
 from statsmodels.stats.multitest import multipletests
@@ -14,7 +14,7 @@ from hdlssstat.validation.oracles import precise
 from hdlssstat.validation.oracles.calibration import refits
 from hdlssstat.validation.oracles.likeness import approximate_typicality
 from hdlssstat.validation.oracles.texts import note, refusal, rows_of
-from hdlssstat.validation.problems import WIDE, frozen_random
+from hdlssstat.validation.problems import WIDE
 
 
 def test_the_effective_dimension_is_found_from_few_rows():
@@ -58,22 +58,18 @@ def test_wide_data_are_tested_and_plotted_on_the_axes_of_held_out_scores(wide):
     assert_near(drawn, points[wide.codes.argsort(kind="stable")], 1e-8)
 
 
-def holm(pvalues):
-    return multipletests(pvalues, method="holm")[1]
-
-
 def test_the_verdict_names_the_classes_that_fail_and_prints_their_p_values(tall):
     for power in (1, 1.5, 2, 4):
         x, last = tall.x.copy(), tall.codes == 2
         x[last, 0] = np.abs(x[last, 0] - x[last, 0].mean()) ** power
         found = hs.fit(tall.y, x, "qda").diagnostics()
         pvalues = found.normality["pvalue"].to_numpy()
-        adjusted = np.reshape(holm(pvalues), (3, 7))
+        adjusted = multipletests(pvalues, method="holm")[1].reshape(3, 7)
         assert_shows((21, max(adjusted.min(), 0.001)), found.verdict)
         named = [repr(str(label)) in found.verdict for label in tall.classes]
         assert_same(named, adjusted.min(axis=1) < 0.05)
         assert ("<" in found.verdict) == (adjusted.min() < 0.001)
-    expected = [(*own[:3], min(holm(own[3:]))) for own in pvalues.reshape(3, 7)]
+    expected = [(*own[:3], min(4 * own[3:].min(), 1)) for own in pvalues.reshape(3, 7)]
     shown = rows_of(found.summary(), "Normality").values()
     assert_shows(np.maximum(expected, 0.001), *np.ravel(list(shown)))
     statistic, df, pvalue = precise.box_m(tall.codes, x)
@@ -86,39 +82,10 @@ def test_the_summary_says_why_a_test_does_not_apply():
     assert "singular" in pairs.box_m["rank profiles"].reason
 
 
-def test_henze_zirkler_stops_at_30_dimensions_and_the_summary_at_12_classes(wide):
-    # Give one class 34 rows, and each of 30 or 31 others 2. Scores have an axis less than classes.
-    for count in (31, 32):
-        y = np.r_[np.zeros(32, int), np.arange(2 * count) // 2]
-        x = frozen_random(0).standard_normal((len(y), wide.x.shape[1]))
-        found = hs.fit(y, x, "nsc", threshold=0, folds=3).diagnostics()
-        defined = np.isfinite(found.normality["pvalue"][:3])
-        assert_same(defined, [True, True, count == 31])
-    assert len(rows_of(found.summary(), "first 12 of 32")) == 12
-
-
-def test_the_effective_dimension_needs_four_rows_that_differ():
-    # Over the square's ordered quadruples, the products of squared lengths average 2, and the
-    # squared inner products 2/3. Any two opposite edges of the tetrahedron are at right angles.
-    square = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]])
-    tetrahedron = np.array([[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
-    x = np.vstack([square, tetrahedron + 3, square[:3] - 2, [[5, 0, 0]] * 4, [[0, 6, 0]]])
-    tables = hs.fit(np.repeat(range(5), [4, 4, 3, 4, 1]), x, "rank").diagnostics().tables
-    found = tables["effective_dimension"]["effective_dimension"]
-    assert_close(found, [3, np.inf, np.nan, np.nan, np.nan], 1e-10)
-    assert tables["separation"]["location"].count() == 6  # pairs with a location
-
-
-def test_a_row_has_no_typicality_in_a_class_that_cannot_spare_it():
-    # Without the 0, A has the mean 3 and the variance 2: t² = 3, whose tail on 1 df is a third.
-    pooled = hs.fit(list("AAAB"), [[0], [2], [4], [9]], "lda").typicality().to_numpy()
-    assert_close(pooled[range(4), [0, 0, 0, 1]], [1 / 3, 1, 1 / 3, np.nan], 1e-10)
-    x = [[0], [2], [4], [9], [10]]
-    own = hs.fit(list("AAABB"), x, "qda", shrinkage=0).typicality().to_numpy()
-    assert_close(own[range(5), [0, 0, 0, 1, 1]], [1 / 3, 1, 1 / 3, np.nan, np.nan], 1e-10)
-    # Without the 9, the pooled variance is A's, 4: t² = 1/8, whose tail on 2 df is 1 − 1/√17.
-    pair = hs.fit(list("AAABB"), x, "lda").typicality().to_numpy()
-    assert_near(pair[3, 1], 1 - 17**-0.5, 1e-10)  # LDA, in a class of two
+def test_the_summary_stops_at_12_classes():
+    x = np.random.default_rng(0).normal(size=(39, 40))
+    found = hs.fit(np.arange(39) % 13, x, "nsc", threshold=0, folds=3).diagnostics()
+    assert len(rows_of(found.summary(), "first 12 of 13")) == 12
 
 
 @pytest.mark.parametrize("t", [Study(WIDE), normal_study((1, 2, 3, 4, 9), 12, seed=52, new=2)])
@@ -130,18 +97,3 @@ def test_a_row_is_atypical_if_no_class_fits_and_unknown_if_one_is_too_small(t):
     found = fitted.atypical(new).astype("string").fillna("unknown")
     assert_same(found, expected)
     assert "`alpha`" in refusal(lambda: fitted.atypical(new, alpha=1.5))
-
-
-def test_the_qq_plot_has_each_class_with_two_more_rows_than_features(tall):
-    place = np.cumsum(tall.codes == 0)
-    for count in (5, 6):
-        rows = (tall.codes > 0) | (place <= count)
-        drawn = hs.fit(tall.y[rows], tall.x[rows], "lda").plot_qq().axes[0].collections
-        expected = []
-        for own in (tall.x[rows & (tall.codes == k)] for k in range(count < 6, 3)):
-            gaps = own - own.mean(axis=0)
-            squared = np.diag(gaps @ np.linalg.inv(np.cov(own.T, ddof=0)) @ gaps.T)
-            shares = (np.arange(len(own)) + 0.5) / len(own)
-            expected.append(np.c_[stats.chi2.ppf(shares, 4), np.sort(squared)])
-        found = np.vstack([points.get_offsets() for points in drawn])
-        assert_near(found, np.vstack(expected), 1e-8)

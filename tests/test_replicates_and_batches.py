@@ -45,16 +45,13 @@ def test_a_fit_that_was_pickled_before_any_fold_still_groups_its_replicates():
     assert len(set(fitted.loo().fold[0])) == 20
 
 
-def test_coincidences_and_tight_classes_are_left_alone(iris, khan):
+def test_coincidences_tight_classes_and_independent_rows_are_left_alone(iris, khan):
     random = np.random.default_rng(0)
     y = np.arange(40) % 4
     tight = random.normal(size=(4, 500))[y] + 0.1 * random.normal(size=(40, 500))
     rare = (random.random((40, 200)) < 0.005).astype(float)
     for study in (iris, (khan.test_endog, khan.test_exog), (y, tight), (y, rare)):
         assert not hs.fit(*study, "distance").checks.loc["replicates", "fired"]
-
-
-def test_independent_rows_are_said_to_have_no_replicates():
     fitted = hs.fit(*problem(p=120, shift=0.15), "nsc", threshold=0)
     assert fitted.loo().fold.max() == 24
     assert "No replicates" in fitted.checks.loc["replicates", "finding"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, every_method, marked, named, problem
-from scipy import sparse, stats
+from scipy import stats
 from study_helpers import assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
@@ -161,19 +161,6 @@ def f_tests(y, x):
     return stats.false_discovery_control(stats.f_oneway(x[y == 0], x[y == 1]).pvalue)
 
 
-@pytest.mark.parametrize("options", [{"max_features": 5}, {}])
-def test_a_skewed_marker_gets_the_q_value_that_its_ranks_earn(options):
-    y, z = shifted((40, 40), 1.3, p=300)
-    x = np.exp(2.5 * z)
-    table = hs.fit(y, x, **options).selected_features
-    markers = table.index[table.index < 10]
-    by_ranks = stats.false_discovery_control(stats.kruskal(x[y == 0], x[y == 1]).pvalue)
-    assert len(markers) >= 4
-    assert f_tests(y, x)[markers].max() > 0.2
-    # Simes's rule at most doubles a p-value.
-    assert (table.loc[markers, "q_value"] / by_ranks[markers]).round(9).max() <= 2
-
-
 @pytest.mark.parametrize("scale", [np.positive, np.exp])
 def test_five_rows_against_five_can_show_a_huge_effect(scale):
     y, z = shifted((5, 5), 10)
@@ -197,17 +184,6 @@ def test_skewed_noise_is_seldom_discovered_where_the_f_test_often_is(counts, lea
     studies = [(y, x[:, x.any(axis=0)]) for y, x in studies]
     ours, plain = (sum(q(y, x).min() < 0.05 for y, x in studies) for q in (q_values, f_tests))
     assert ours <= stats.binom.ppf(0.99, 40, 0.05) < plain
-
-
-@pytest.mark.parametrize("groups", [False, np.arange(40) // 2])
-@pytest.mark.parametrize("least", [0, -2])
-def test_sparse_input_gets_the_dense_q_values(groups, least):
-    y, z = shifted((12, 28), 1.5, p=60)
-    random = np.random.default_rng(1)
-    x = (np.round(np.exp(z), 1) + least) * (random.random(z.shape) < np.linspace(1, 0, 60))
-    expected = q_values(y, x, groups)
-    assert np.nanmin(expected) < 0.05
-    assert_close(q_values(y, sparse.csr_array(x), groups), expected)
 
 
 def test_a_half_that_cannot_be_fitted_selects_nothing_and_mixtures_have_no_support():

@@ -1,5 +1,6 @@
 """Calibration and batch offsets as the manual defines them, by a general optimiser."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ from scipy import optimize, special
 
 import hdlssstat as hs
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
+
+from .witness import Watched
 
 
 class NaiveCalibration:
@@ -45,10 +48,8 @@ class NaiveCalibration:
         self.presumed: FloatArray = np.zeros(k)
         terms = self._by_class(self.covariates[rows])
         widths = (1.5, 0.75, 0.375, 0.1875, 0.09375) if len(terms) > k else (1.5,)
-        priors, free = (
-            [[0.7] * k + [sd] * (len(terms) - k) for sd in widths],
-            [-np.inf] * len(terms),
-        )
+        priors = [[0.7] * k + [sd] * (len(terms) - k) for sd in widths]
+        free = [-np.inf] * len(terms)
         if spread < 1e-9:
             self.rest = loss.likeliest(offset, terms, priors, free)[1]
             return
@@ -194,15 +195,25 @@ class Refits(NamedTuple):
     new: np.ndarray
 
 
-def refits(codes: Any, x: Any, new: Any, units: Any, method: str, **options: Any) -> Refits:
-    def scores(kept: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        fitted = hs.fit(codes[kept], x[kept], method, priors="equal", calibrate=False, **options)
+def refits(
+    codes: Any, x: Any, new: Any, units: Any, method: str, batches: Any = None, **options: Any
+) -> Refits:
+    """`batches` holds those of x and those of new. Each fit then aligns them afresh."""
+    table = np.vstack([x, new])
+
+    def scores(kept: np.ndarray, places: Any) -> np.ndarray:
+        training, rows = x[kept], table[places]
+        if batches is not None:
+            steps = Watched(codes[kept], training, batch=batches[0][kept])
+            training, rows = steps.training, steps.prepared(rows, batch=np.hstack(batches)[places])
+        fitted = hs.fit(codes[kept], training, method, priors="equal", calibrate=False, **options)
         found = np.full((len(rows), codes.max() + 1), -np.inf)
-        found[:, fitted.classes] = np.log(fitted.predict_proba(rows, allow_shift=True))
+        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+            found[:, fitted.classes] = np.log(fitted.predict_proba(rows, allow_shift=True))
         return found
 
     held, owns = np.empty((len(x), codes.max() + 1)), [units == unit for unit in set(units)]
     for own in owns:
-        held[own] = scores(~own, x[own])
+        held[own] = scores(~own, np.flatnonzero(own))
     sizes = np.mean([np.bincount(codes[~own], minlength=held.shape[1]) for own in owns], axis=0)
-    return Refits(held, sizes, scores(units >= 0, new))
+    return Refits(held, sizes, scores(units >= 0, slice(len(x), None)))

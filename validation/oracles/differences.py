@@ -15,7 +15,7 @@ def q_values(codes: Any, x: Any, groups: Any = None, batch: Any = None) -> Float
     codes, x = np.unique(codes, return_inverse=True)[1], np.asarray(x, float)
     keys = [np.arange(len(x)) if groups is None else np.asarray(groups), codes]
     batch = np.zeros(len(x), int) if batch is None else np.asarray(batch)
-    first = pd.Series(range(len(x))).groupby(keys).first().to_numpy()
+    _, first, unit = np.unique(keys, axis=1, return_index=True, return_inverse=True)
     without = pd.get_dummies(batch[first]).to_numpy(float)
     with_class = np.c_[without, pd.get_dummies(codes[first]).to_numpy(float)]
     hats = [design @ np.linalg.pinv(design) for design in (without, with_class)]
@@ -24,7 +24,7 @@ def q_values(codes: Any, x: Any, groups: Any = None, batch: Any = None) -> Float
     imbalance = max(0, np.sum(np.diag(hats[1] - hats[0]) ** 2) - between * (between + 2) / count)
 
     def explained(values: FloatArray) -> tuple[float, float]:
-        means = pd.Series(values).groupby(keys).mean().to_numpy()
+        means = np.bincount(unit.ravel(), values) / np.bincount(unit.ravel())
         before, after = (np.sum((means - hat @ means) ** 2) for hat in hats)
         return 1 - after / before, 1 + imbalance * max(0, stats.kurtosis(means)) / (2 * between)
 

@@ -54,8 +54,10 @@ class NaiveScale:
     x: FloatArray
 
     def summaries(self, rows: FloatArray) -> FloatArray:
-        mean, sd = self.x.mean(axis=0), self.x.std(axis=0, ddof=1)
-        rows = np.clip(rows, mean - 10 * sd, mean + 10 * sd)
+        """Of 1,000 features or more, they take every second or third in order of spread."""
+        probes = self.x.std(axis=0).argsort()[:: 1 + self.x.shape[1] // 1000]
+        mean, sd = self.x.mean(axis=0)[probes], self.x.std(axis=0, ddof=1)[probes]
+        rows = np.clip(rows[:, probes], mean - 10 * sd, mean + 10 * sd)
         z = (rows - mean) / sd
         spread, distance = rows.std(axis=1) + np.median(sd) / 5, np.abs(z).mean(axis=1)
         return np.column_stack([z.mean(axis=1), np.log(spread), np.log(np.maximum(distance, 0.5))])
@@ -66,10 +68,8 @@ class NaiveScale:
         down, up = np.array([1.25, np.log(4), np.inf]), np.array([1.25, np.log(2), np.log(2)])
         below, above = low - 1.5 * down, high + 1.5 * up
         if as_table:
-            below, above = (
-                np.minimum(low - down / 4, middle - down),
-                np.maximum(high + up / 4, middle + up),
-            )
+            below = np.minimum(low - down / 4, middle - down)
+            above = np.maximum(high + up / 4, middle + up)
         return 1 * (found > above) - (found < below)
 
     def shared_sides(self, rows: FloatArray) -> IntArray:
@@ -102,7 +102,7 @@ class NaiveUnits:
 
     @classmethod
     def of(cls, codes: IntArray, x: FloatArray) -> "NaiveUnits":
-        logs = _logs(x).dropna(axis=1, thresh=5)
+        logs = _logs(x).iloc[:, :: 1 + x.shape[1] // 200].dropna(axis=1, thresh=5)
         means = logs.groupby(codes).mean()
         units = cls(means.min(), means.max(), logs.std().clip(0.1) ** -2)
         ratios, variances = units._ratios(x)
@@ -129,14 +129,15 @@ def _logs(x: FloatArray) -> pd.DataFrame:
     return pd.DataFrame(np.ma.log(x).filled(np.nan))
 
 
-def rare_rows(x: FloatArray) -> BoolArray:
-    """Whether a new row would equal each by coincidence under once in 10,000 studies."""
+def telling_rows(x: FloatArray) -> BoolArray:
+    """Whether each has enough values, or in up to 100 features rare ones, to be known again."""
     n, chances = len(x), np.ones(len(x))
     for values in x.T:
         equal = values[:, None] == values
         tie = (equal.sum() - n + 2) / (n * (n - 1) + 2)
         chances *= [row.mean() if row.sum() > 1 else min(tie, 1 / n) for row in equal]
-    return n * chances < 1e-4
+    is_full = ((x % 1 != 0).sum(axis=1) >= 4) | ((x != 0).sum(axis=1) >= 30)
+    return is_full | ((n * chances < 1e-4) & (x.shape[1] <= 100))
 
 
 def replicate_sets(codes: IntArray, x: FloatArray, most: float = 1 / 3) -> list[frozenset[int]]:

@@ -62,6 +62,10 @@ class Measures:
         return self.called != self.y
 
     @property
+    def confusion(self) -> FloatArray:
+        return np.eye(self.n_classes)[self.y].T @ np.eye(self.n_classes)[self.called].sum(axis=0)
+
+    @property
     def losses(self) -> FloatArray:
         return self.cost_table[self.y, self.called]
 
@@ -111,7 +115,7 @@ class Measures:
         rate, rows = self._rate(hits, among)
         return _exact(rate, rows) if rows else _NONE
 
-    def risk(self, losses: FloatArray, prior: FloatArray, largest: float) -> Limits:
+    def risk(self, losses: FloatArray, prior: np.ndarray, largest: float) -> Limits:
         """The mean loss if the classes had their priors, as a share of the largest loss."""
         weights, shares = prior[self.y] / np.bincount(self.y)[self.y], losses / largest
         kish = weights.sum() ** 2 / (weights**2).sum() / len(weights)
@@ -149,17 +153,12 @@ class Measures:
 
     def auc(self, positive: int | None = None) -> Limits:
         area, parts = self.area(positive)
-        y = self.y if positive is None else self.y == positive
-        sizes = np.array([len(set(self._units[y == k])) for k in set(y)])
+        sizes = self._sizes(positive)
         if np.isnan(area) or min(sizes) == 1:
             return area, np.nan, np.nan
 
         def modelled(a: float) -> float:
-            total = 0.0
-            for m, n in combinations(sizes, 2):
-                pairs = ((m + n) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))
-                total += a * (1 - a) * (1 + pairs) / (m * n)
-            return total / (len(sizes) - 1) ** 3
+            return a * (1 - a) / _modelled_rows(sizes, a)
 
         t = stats.t.ppf(0.975, sum(1 / sizes) ** 2 / sum(1 / sizes**2 / (sizes - 1)))
         variance = self.variance(parts)
@@ -175,6 +174,18 @@ class Measures:
             upper = np.clip(area + 2 * q * modelled(area) ** 0.5, upper, 1)
         return area, lower, upper
 
+    def delong(self, positive: int | None) -> Any:
+        area, parts = self.area(positive)
+        is_defined = min(self._sizes(positive)) > 1
+        return np.clip(self.normal(area, parts, 1), 0, 1) if is_defined else _NONE
+
+    @property
+    def auc_rows(self) -> float:
+        """The rows of a proportion that would vary as much as the AUC."""
+        area, parts = self.area()
+        by_delong = area * (1 - area) / self.variance(parts) if area < 1 else np.inf
+        return min(by_delong, _modelled_rows(self._sizes(), area)) / self.inflation
+
     def variance(self, parts: FloatArray) -> float:
         """From each row's part in an estimate's error; with groups, if that gives more."""
         return float(max(np.sum(parts**2), np.sum(self._totals(parts) ** 2)))
@@ -187,8 +198,8 @@ class Measures:
         """The AUC less another's, with a standard error of at least one row's worth."""
         (area, parts), (rival, others) = self.area(), other.area()
         difference, inflation = area - rival, 2 if self.held_out else 1
-        units = np.arange(len(self.y)) if self.groups is None else np.asarray(self.groups)
-        sizes = [len(set(units[self.y == k])) for k in set(self.y)]
+        if np.isnan(area) or min(sizes := self._sizes()) == 1:
+            return difference, np.nan, np.nan
         ranks: list[list[float]] = [[], []]
         for k in set(self.y):
             for found, m in zip(ranks, (self, other), strict=True):
@@ -198,16 +209,42 @@ class Measures:
         least = 2 / len(sizes) / min(sizes) * (1 - r**2) ** 0.5
         few = 1 if self.groups is None else min(sizes) / (min(sizes) - 1)
         error = max((few * self.variance(parts - others)) ** 0.5, least) * inflation**0.5
-        half = error * (_Z if self.groups is None else stats.t.ppf(0.975, len(set(units)) - 1))
+        half = error * self._quantile(self.y >= 0)
         return difference, max(-1, difference - half), min(1, difference + half)
 
-    def worth(self, parts: FloatArray, inflation: float) -> tuple[float, float]:
-        """The independent rows behind an estimate with these parts, and Student's quantile."""
-        rows = np.count_nonzero(~np.isnan(parts))
-        degrees = len(set(self._units[~np.isnan(parts)])) - 1
-        parts = np.nan_to_num(parts - np.nanmean(parts))
-        design_effect = self.variance(parts) / (parts @ parts)
-        return float(rows / design_effect / inflation), stats.t.ppf(0.975, degrees)
+    def extra_error(self, other: "Measures", among: BoolArray) -> Limits:
+        """The error less another's: Wald's limits after adding a discordant row of each kind."""
+        if not among.any():
+            return _NONE
+        gaps = 1.0 * self.missed[0] - other.missed[0]
+        rows = self._worth(gaps, among) / max(self.inflation, other.inflation)
+        worse, better = ((np.mean(gaps[among] == gap) * rows + 1) / (rows + 2) for gap in (1, -1))
+        centre = worse - better
+        half = self._quantile(among) * np.sqrt((worse + better - centre**2) / (rows + 2))
+        return gaps[among].mean(), max(-1, centre - half), min(1, centre + half)
+
+    def kappa(self, power: int) -> tuple[float, float]:
+        """Fleiss, Cohen and Everitt's limits, joined with those after two more rows are spread."""
+        grades, every, cells = np.arange(self.n_classes), self.y >= 0, (self.y, self.called[0])
+        agreement = 1 - (np.abs(grades[:, None] - grades) / grades[-1]) ** power
+
+        def with_parts(p: FloatArray) -> tuple[float, FloatArray]:
+            by_row, by_column = agreement @ p.sum(axis=0), p.sum(axis=1) @ agreement
+            chance = p.sum(axis=1) @ by_row
+            value = ((p * agreement).sum() - chance) / (1 - chance)
+            return value, (agreement - (by_row[:, None] + by_column) * (1 - value)) / (1 - chance)
+
+        shares, limits = self.confusion / len(self.y), []
+        rows = self._worth(with_parts(shares)[1][cells], every) / self.inflation
+        for table in (rows * shares, rows * shares + 2 / shares.size):
+            value, parts = with_parts(p := table / table.sum())
+            if value > 1 - 1e-12:
+                limits += [1.0]
+                continue
+            error = np.sqrt(((p * parts**2).sum() - (p * parts).sum() ** 2) / table.sum())
+            half = self._quantile(every) * error / (1 - value**2)
+            limits += [np.tanh(np.arctanh(value) + side * half) for side in (-1, 1)]
+        return min(limits), max(limits)
 
     def mean(self, values: FloatArray, inflation: float) -> Limits:
         if np.isinf(values).any():
@@ -265,12 +302,34 @@ class Measures:
             rows = min(rows, max(k, rate * (1 - rate) / variance if variance > 1e-15 else 0))
         return rate, rows / self.inflation
 
+    def _worth(self, parts: FloatArray, among: BoolArray) -> float:
+        """The independent rows behind an estimate in which some rows have these parts."""
+        parts = (parts - parts[among].mean()) * among
+        if self.variance(parts) < 1e-15:
+            return len(set(self._units[among]))
+        return among.sum() * (parts @ parts) / self.variance(parts)
+
+    def _quantile(self, among: BoolArray) -> float:
+        degrees = max(1, len(set(self._units[among])) - 1)
+        return _Z if self.groups is None else stats.t.ppf(0.975, degrees)
+
+    def _sizes(self, positive: int | None = None) -> IntArray:
+        y = self.y if positive is None else self.y == positive
+        return np.array([len(set(self._units[y == k])) for k in set(y)])
+
     @property
     def _units(self) -> IntArray:
-        return np.arange(len(self.y)) if self.groups is None else self.groups
+        return np.arange(len(self.y)) if self.groups is None else np.asarray(self.groups)
 
     def _totals(self, values: FloatArray) -> FloatArray:
         return np.array([values[self._units == unit].sum() for unit in set(self._units)])
+
+
+def _modelled_rows(sizes: IntArray, a: float) -> float:
+    """a(1 − a) over Newcombe's variance of an AUC of a."""
+    overlap = (1 - a) / (2 - a) + a / (1 + a)
+    pairs = [(1 + ((m + n) / 2 - 1) * overlap) / (m * n) for m, n in combinations(sizes, 2)]
+    return float((len(sizes) - 1) ** 3 / sum(pairs))
 
 
 def _exact(rate: float, rows: float) -> Limits:

@@ -31,8 +31,8 @@ class NaivePanel:
         logs = self._logs(self.x)
         return np.tanh((self._logs(rows) - logs.mean(axis=0)) / (3 * logs.std(axis=0)))
 
-    def order(self, size: int) -> list[int]:
-        """Each next feature is the one that leaves the least overlap between pairs of classes."""
+    def order(self, size: int, held: tuple[int, ...] = ()) -> list[int]:
+        """Each next feature leaves the least overlap between pairs of classes; any held first."""
         means, covariance = self._means, self._covariance
         shares = np.bincount(self.codes) / len(self.codes)
 
@@ -46,9 +46,10 @@ class NaivePanel:
         panel: list[int] = []
         free = list(range(self.x.shape[1]))
         while free and len(panel) < size:
-            overlaps = np.log([overlap([*panel, j]) for j in free])
+            options = [j for j in held if j not in panel] or free
+            overlaps = np.log([overlap([*panel, j]) for j in options])
             # Of features that tie but for rounding, the first enters.
-            panel.append(free[np.argmax(overlaps < overlaps.min() + 1e-9)])
+            panel.append(options[np.argmax(overlaps < overlaps.min() + 1e-9)])
             free = [j for j in free if j != panel[-1] and not self._repeats(j, panel[-1])]
         return panel
 
@@ -91,9 +92,8 @@ class NaivePanel:
         means = self._means[:, [j, entered]]
         own, other = ((means - means.mean(axis=0)) / residuals.std(axis=0)).T
         adds_little = np.sum((own - r * other) ** 2) < (1 - r**2) * (own @ own) / 4
-        return bool(
-            np.array_equal(self.x[:, j], self.x[:, entered]) or (r**2 > 0.8 and adds_little)
-        )
+        is_exact = np.array_equal(self.x[:, j], self.x[:, entered])
+        return bool(is_exact or (r**2 > 0.8 and adds_little))
 
 
 def chosen_size(
@@ -110,6 +110,4 @@ def chosen_size(
     shares, logs = np.array(least) / brier(0 * truth), np.log(sizes)
     smooth = np.array([np.average(shares, weights=stats.norm.pdf(logs, at, 0.3)) for at in logs])
     losses = smooth - 0.6 * smooth.min() * logs / np.sqrt(subjects)
-    return next(
-        size for size, loss in zip(sizes, losses, strict=True) if loss <= min(losses) + 0.02
-    )
+    return sizes[np.argmax(losses <= losses.min() + 0.02)]

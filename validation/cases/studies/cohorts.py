@@ -1,18 +1,16 @@
 """Paired comparisons, subgroups and pooled cohorts, against pROC and metafor."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
-from statsmodels.stats.inter_rater import cohens_kappa
+from scipy import stats
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, Check, Tolerance
+from ...agreement import DIRECT, REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...designs import THREE_WITH_TIES, alike
+from ...designs import THREE_WITH_TIES, TWO_WITH_TIES, alike
 from ...oracles.measures import Measures
 from ...oracles.texts import figures
 from ...problems import normal, typed
@@ -22,8 +20,7 @@ _TWO = normal("a large test set", (20, 24), 3, seed=71, shift=0.7, new=120)
 _APART = normal("five cohorts", (20, 24), 3, seed=73, shift=0.7, new=120)
 _ITERATED = Tolerance("absolute", 1e-5, "Paule and Mandel's equation is solved to 1e-5.")
 _DRAWN = Tolerance("absolute", 0.007, "Three standard errors of a p-value from 50,000 tables.")
-_STEPPED = Tolerance("absolute", 1e-5, "A row's part in kappa is found by a small step.")
-_MARKER = typed("one marker", "A = 0, 2 and B = -2, 0.", [0], A=[0, 2], B=[-2, 0])
+MARKER = typed("one marker", "A = 0, 2 and B = -2, 0.", [0], A=[0, 2], B=[-2, 0])
 _LIMITS = ["estimate", "lower", "upper"]
 _SCORED = """p <- predict(MASS::lda(x, y), new)$posterior[, 1]; case <- truth == 0
 curve <- function(score, rows = TRUE) pROC::roc(case[rows], score[rows], direction = "<")
@@ -37,20 +34,19 @@ _AREA = """area <- function(own) {
 """
 
 
-def _truth(t: Trial) -> np.ndarray:
-    return t.classes.searchsorted(t.new_y)
+def _in_r(t: Trial, code: str, **inputs: Any) -> Any:
+    return t.r(_SCORED + code, **{"truth": t.classes.searchsorted(t.new_y)} | inputs)
 
 
 @case("CMP-1", Evidence.R, "pROC::roc.test", DIRECT, _TWO)
 def paired_aucs(t: Trial) -> Checks:
     """The difference in AUC from another model and from a marker, with DeLong's paired limits."""
-    r = t.r(
-        _SCORED
-        + """paired <- function(score) with(pROC::roc.test(curve(p), curve(score), paired = TRUE),
+    r = _in_r(
+        t,
+        """paired <- function(score) with(pROC::roc.test(curve(p), curve(score), paired = TRUE),
   c(estimate[1] - estimate[2], conf.int))
 list(model = paired(predict(MASS::lda(x[, 1:2], y), new[, 1:2])$posterior[, 1]),
      marker = paired(new[, 3]))""",
-        truth=_truth(t),
     )
     test = t.fit("lda", positive="A").evaluate(t.new_y, t.new)
     other = hs.fit(t.y, t.x[:, :2], "lda").evaluate(t.new_y, t.new[:, :2])
@@ -62,14 +58,13 @@ list(model = paired(predict(MASS::lda(x[, 1:2], y), new[, 1:2])$posterior[, 1]),
 def subgroups(t: Trial) -> Checks:
     """The AUC and the sensitivity within two subgroups, and the test that they differ."""
     older = t.new[:, 0] > np.median(t.new[:, 0])
-    r = t.r(
-        _SCORED
-        + """hit <- (p > 0.5)[case]; band <- older[case]
+    r = _in_r(
+        t,
+        """hit <- (p > 0.5)[case]; band <- older[case]
 list(auc = sapply(0:1, function(k) c(pROC::auc(curve(p, older == k)))),
      sensitivity = t(sapply(0:1, function(k)
        with(binom.test(sum(hit[band == k]), sum(band == k)), c(estimate, conf.int)))),
      pvalue = fisher.test(hit, band)$p.value)""",
-        truth=_truth(t),
         older=older,
     )
     table = t.fit("lda", positive="A").evaluate(t.new_y, t.new).by(older)
@@ -85,12 +80,12 @@ def pooled(t: Trial) -> Checks:
 
     Give two cohorts some wrong labels, so that τ² is above the least that a prediction takes.
     """
-    place, truth = np.arange(len(t.new_y)), _truth(t)
+    place, truth = np.arange(len(t.new_y)), t.classes.searchsorted(t.new_y)
     cohort = place % 5
     truth = np.where((cohort < 2) & (place % 3 == 0), 1 - truth, truth)
-    r = t.r(
-        _SCORED
-        + _AREA
+    r = _in_r(
+        t,
+        _AREA
         + """pool <- function(rate, n) {
   fit <- metafor::rma(asin(sqrt((rate * n + 1 / 4) / (n + 1 / 2))), 1 / (4 * n), method = "PM",
                       test = "adhoc", control = list(tol = 1e-12))
@@ -130,29 +125,16 @@ def left_out(t: Trial) -> Checks:
     yield Check("each batch's error", errors, held.by_batch["error"])
 
 
-@case("CMP-1", Evidence.WORKED, "Bonett and Price's interval, by hand", DIRECT, _MARKER)
-def paired_rates(t: Trial) -> Checks:
-    """Of 30 cases, 6 are found by the model alone and 1 by a marker alone; 40 controls agree."""
-    y, z = np.repeat(["A", "B"], [30, 40]), special.ndtri(0.975)
-    own, marker = np.repeat([1, -1], [26, 44]), np.repeat([-1, 1, -1], [6, 21, 43])
-    table = t.fit("lda", positive="A").evaluate(y, np.c_[own]).compare(marker, cutoff=0)
-    half = z * np.sqrt((9 / 32 - (5 / 32) ** 2) / 32)
-    yield Check("sensitivity", [5 / 30, 5 / 32 - half, 5 / 32 + half], table.loc["sensitivity"])
-    yield Check("specificity", np.array([0, -1, 1]) * z * np.sqrt(2) / 42, table.loc["specificity"])
-    yield Check("error", -5 / 70, table.loc["error", "difference"])
-
-
 @case("MET-9", Evidence.R_FORMULA, "fisher.test; prop.test with pROC::var", _DRAWN, _TWO)
 def three_subgroups(t: Trial) -> Checks:
     """The tests that three subgroups differ in sensitivity, and in AUC."""
     band = np.arange(len(t.new_y)) // 30 % 3
-    r = t.r(
-        _SCORED
-        + _AREA
+    r = _in_r(
+        t,
+        _AREA
         + """areas <- sapply(0:2, function(k) area(curve(p, band == k)))
 list(sensitivity = fisher.test((p > 0.5)[case], band[case])$p.value,
      auc = prop.test(areas[1, ] * areas[2, ], areas[2, ])$p.value)""",
-        truth=_truth(t),
         band=band,
     )
     table = t.fit("lda", positive="A").evaluate(t.new_y, t.new).by(band)
@@ -160,54 +142,67 @@ list(sensitivity = fisher.test((p > 0.5)[case], band[case])$p.value,
         yield Check(name, r[name], table.loc[(0, name), "pvalue"])
 
 
-@case("CMP-1 MET-1", Evidence.NAIVE, "each row's part in the estimate", _STEPPED, THREE_WITH_TIES)
+@case("MET-9", Evidence.NAIVE, "SciPy's chi2_contingency and fisher_exact", REFITTED, TWO_WITH_TIES)
+def small_subgroups(t: Trial) -> Checks:
+    """Held-out subgroups are tested on the rows that they are worth, if they have the measure.
+
+    The second subgroup has one case, and the third none. Then split off rows without an error.
+    """
+    held, place = t.fit("lda", positive="A").loo(), np.arange(len(t.y))
+    missed, scores = held.missed[0], held.posterior.to_numpy()[None]
+    band = np.where(t.codes == 1, place % 8, place == np.argmax(~missed & (t.codes == 0)))
+    band[band > 2] = 0
+    parts = [Measures(t.codes[band == k], scores[:, band == k], True) for k in (0, 1)]
+    rates = np.array([m.class_rates[0, 0] for m in parts])
+    cases = np.maximum(1, np.round([np.sum(m.y == 0) / m.inflation for m in parts]))
+    hits = np.round(rates * cases)
+    found = held.by(band).loc[(0, "sensitivity"), "pvalue"]
+    yield Check("sensitivity", stats.fisher_exact([hits, cases - hits]).pvalue, found)
+    band[(band == 0) & ~missed & (place % 3 == 0)] = 3
+    parts = [Measures(t.codes[band == k], scores[:, band == k], True) for k in (0, 3)]
+    table = [np.array([m.area()[0], 1 - m.area()[0]]) * m.auc_rows for m in parts]
+    found = held.by(band).loc[(0, "auc"), "pvalue"]
+    yield Check("AUC", stats.chi2_contingency(table, correction=False).pvalue, found)
+    perfect = t.fit("lda").evaluate(t.y[~missed], t.x[~missed]).by(place[~missed] % 2)
+    yield Check("AUCs that are both 1", 1, perfect.loc[(0, "auc"), "pvalue"])
+
+
+@case("CMP-1 MET-1", Evidence.NAIVE, "each row's part in the estimate", DIRECT, THREE_WITH_TIES)
 def paired_in_groups(t: Trial) -> Checks:
     """Held-out paired differences and kappa rest on the independent rows that groups are worth."""
     y, groups = pd.Categorical(t.y, ordered=True), alike(t.codes, t.x)
     held = [hs.fit(y, x, "lda", groups=groups, positive="B").loo() for x in (t.x, t.x[:, :1])]
     own, other = (Measures(t.codes, a.posterior.to_numpy()[None], True, groups) for a in held)
-    table, inflation = held[0].compare(held[1]), max(own.inflation, other.inflation)
-    gains = np.where(t.codes == 1, 1 * other.missed[0] - own.missed[0], np.nan)
-    rows, quantile = own.worth(gains, inflation)
-    gain, loss = ((np.mean(gains[t.codes == 1] == g) * rows + 1) / (rows + 2) for g in (1, -1))
-    half = quantile * np.sqrt((gain + loss - (gain - loss) ** 2) / (rows + 2))
-    yield Check("sensitivity", gain - loss + half * np.array([-1, 1]), table.loc["sensitivity"][1:])
+    table = held[0].compare(held[1])
+    yield Check("sensitivity", other.extra_error(own, t.codes == 1), table.loc["sensitivity"])
     difference, lower, _ = table.loc["auc"]
     degrees = len(set(groups)) - 1
     error = (difference - lower) / stats.t.ppf(0.975, degrees)
     pvalue = 2 * stats.t.sf(abs(difference) / error, degrees)
     yield Check("the AUCs' p-value", round(pvalue, 3), figures(table.attrs["notes"][0])[-1])
-
-    cells = np.eye(3)[t.codes, :, None] * np.eye(3)[own.called[0], None]
-    kappa = partial(cohens_kappa, wt="quadratic")
-    parts = np.array([kappa(cells.sum(axis=0) + 1e-5 * cell).kappa for cell in cells])
-    rows, quantile = own.worth(parts, own.inflation)
-    ends = [
-        np.tanh(np.arctanh(k.kappa) + side * quantile * k.std_kappa / (1 - k.kappa**2))
-        for k in (kappa(rows * cells.mean(axis=0) + added) for added in (0, 2 / 9))
-        for side in (-1, 1)
-    ]
-    yield Check("kappa", [min(ends), max(ends)], held[0].kappa()[1:])
+    yield Check("kappa", own.kappa(2), held[0].kappa()[1:])
 
 
-@case("MET-9", Evidence.WORKED, "the arcsine's mean and Student's limits, by hand", DIRECT, _MARKER)
+@case("MET-9", Evidence.WORKED, "the arcsine's mean and Student's limits, by hand", DIRECT, MARKER)
 def alike_cohorts(t: Trial) -> Checks:
-    """Cohorts that find 7 of 10, 15 of 20 and 24 of 30 cases differ by no more than chance.
+    """Cohorts that find 7 of 10, 15 of 20 and 22 of 30 cases differ by no more than chance.
 
     The prediction then takes τ² to be half the variance within a cohort. Two cohorts give none.
+    Do so too with ten times the rows, where no limit meets an end of the scale.
     """
-    fitted, hits, cases = t.fit("lda", positive="A"), np.array([7, 15, 24]), np.array([10, 20, 30])
-    tests = {
-        n: fitted.evaluate(np.repeat(["A", "B"], [n, 2]), np.c_[2.0 * (np.arange(n + 2) < k) - 1])
-        for k, n in zip(hits, cases, strict=True)
-    }
-    angles = np.arcsin(np.sqrt((hits + 1 / 4) / (cases + 1 / 2)))
-    mean, found = angles @ cases / 60, hs.pool(tests, "sensitivity")
-    for row, degrees, variance in (("pooled", 2, 1 / 240), ("prediction", 1, 1 / 240 + 1 / 160)):
-        ends = np.clip(stats.t.interval(0.95, degrees, mean, variance**0.5), 0, np.pi / 2)
-        yield Check(row, np.sin(ends) ** 2, found.table.loc[row, _LIMITS[1:]].astype(float))
-    yield Check(
-        "τ², I² and Q", [0, 0, 4 * cases @ (angles - mean) ** 2], [*found.heterogeneity][:3]
-    )
-    two = hs.pool({n: tests[n] for n in (10, 20)}, "sensitivity").table
-    yield Check("no prediction from two", True, two.reindex(["prediction"])["lower"].isna().all())
+    fitted = t.fit("lda", positive="A")
+    for times in (1, 10):
+        hits, cases = times * np.array([[7, 15, 22], [10, 20, 30]])
+        tests = {
+            n: fitted.evaluate(["A"] * n + ["B"] * 2, np.c_[2.0 * (np.arange(n + 2) < k) - 1])
+            for k, n in zip(hits, cases, strict=True)
+        }
+        angles = np.arcsin(np.sqrt((hits + 1 / 4) / (cases + 1 / 2)))
+        mean, found = np.average(angles, weights=cases), hs.pool(tests, "sensitivity")
+        for row, df, spread in (("pooled", 2, 1 / 240), ("prediction", 1, 1 / 240 + 1 / 160)):
+            ends = np.clip(stats.t.interval(0.95, df, mean, (spread / times) ** 0.5), 0, np.pi / 2)
+            yield Check(row, np.sin(ends) ** 2, found.table.loc[row, _LIMITS[1:]].astype(float))
+        q = 4 * cases @ (angles - mean) ** 2
+        yield Check("τ², I² and Q", [0, 0, q], [*found.heterogeneity][:3])
+    two = hs.pool({n: tests[n] for n in cases[:2]}, "sensitivity").table
+    yield Check("no prediction from two", True, two.loc["prediction", _LIMITS].isna().all())

@@ -1,5 +1,6 @@
 """Several classifiers on the same folds: their table, their tests and their differences."""
 
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -11,11 +12,12 @@ from sklearn.naive_bayes import GaussianNB
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, REFITTED, Check
+from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import THREE_WITH_TIES, alike, unequal_costs
 from ...oracles.measures import Measures
 from ...oracles.splits import estimator_refits, linear_refits, splits_by
+from ...oracles.texts import refusal
 from ...problems import UNEQUAL_PRIORS
 from .printed import partly_defined
 
@@ -68,21 +70,14 @@ def tables(t: Trial) -> Checks:
             loss = np.maximum(0, m.mean(m.log_losses, m.inflation))
             scores = [np.nan] * 7 if name == "calls only" else [m.brier, *m.auc(), *loss]
             expected = [*m.share(m.missed), m.balanced_error, *scores]
-            yield from partly_defined(
-                f"{setting}: {name}", expected, found.table.loc[name, columns]
-            )
+            row = found.table.loc[name, columns]
+            yield from partly_defined(f"{setting}: {name}", expected, row)
         costs = [m.losses.mean() for m in measures.values() if "costs" in options]
-        yield Check(
-            f"{setting}: costs",
-            [*costs, 11],
-            [*found.table.get("mean_cost", []), found.table.shape[1] - bool(costs)],
-        )
+        listed = [*found.table.get("mean_cost", []), found.table.shape[1] - bool(costs)]
+        yield Check(f"{setting}: costs", [*costs, 11], listed)
         tests = found.paired_tests.loc[list(combinations(measures, 2))]
-        yield Check(
-            f"{setting}: sign tests",
-            _sign_tests(measures),
-            tests[["first_better", "second_better", "pvalue", "adjusted"]],
-        )
+        signs = tests[["first_better", "second_better", "pvalue", "adjusted"]]
+        yield Check(f"{setting}: sign tests", _sign_tests(measures), signs)
         pair = [name for name in measures if name != "calls only"]
         first, second = (measures[name] for name in pair)
         inflation = max(first.inflation, second.inflation)
@@ -90,9 +85,17 @@ def tables(t: Trial) -> Checks:
         differences = found.differences[["difference", "lower", "upper"]].reset_index()
         yield Check(f"{setting}: differences", expected, differences.iloc[:, 3:])
         labels = differences[["first", "second", "measure"]].to_numpy().tolist()
-        yield Check(
-            f"{setting}: their names", True, labels == [[*pair, "auc"], [*pair, "log_loss"]]
-        )
+        yield Check(f"{setting}: names", True, labels == [[*pair, "auc"], [*pair, "log_loss"]])
+
+
+@case("CMP-1", Evidence.CONSTRUCTED, "the options that give a grey zone", EXACT, THREE_WITH_TIES)
+def grey_zones(t: Trial) -> Checks:
+    """Methods are compared under one cut-off, but not under two: each would call other rows."""
+    compare = partial(hs.compare, t.y, t.x, ["lda", "qda"], folds=2, positive="B")
+    aims: list[Any] = [{"cutoff": 0.3}, {"sensitivity": 0.6}]
+    aims += [{"cutoff": (0.3, 0.6)}, {"sensitivity": 0.6, "specificity": 0.6}]
+    found = ["grey zone" in refusal(partial(compare, **aim)) for aim in aims]
+    yield Check("refused", [False, False, True, True], found)
 
 
 @case("CMP-1", Evidence.R, "MASS without each row, binom.test, p.adjust", DIRECT, UNEQUAL_PRIORS)

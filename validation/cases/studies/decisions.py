@@ -10,8 +10,8 @@ import hdlssstat as hs
 
 from ...agreement import DIRECT, EXACT, REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...designs import ages_of, families
-from ...oracles.calibration import NaiveCalibration, refits
+from ...designs import ages_of, batches_of, families, shifted
+from ...oracles.calibration import NaiveCalibration, Refits, batch_offsets, refits
 from ...oracles.measures import cutoff, log_odds, type_6_quantile
 from ...oracles.splits import linear_posteriors, linear_refits, observed, splits_by, summary_splits
 from ...oracles.texts import refusal
@@ -47,10 +47,9 @@ list(mean = plogis(c(quantile(cases, 1 - 0.85, type = 6), quantile(rest, 0.88, t
      each = both(0.8), together = both(sqrt(0.8)), risks = plogis(odds(TRUE, new)))"""
     )
     targets = {"sensitivity": 0.85, "specificity": 0.88}
+    options = {"threshold": 0.25, "folds": len(t.y), "positive": "A"}
     for confidence, each, together in ((None, "mean", "mean"), (0.8, "each", "together")):
-        fit = partial(
-            t.fit, "nsc", threshold=0.25, folds=len(t.y), positive="A", confidence=confidence
-        )
+        fit = partial(t.fit, "nsc", confidence=confidence, **options)
         for (measure, target), expected in zip(targets.items(), r[each], strict=True):
             fitted, name = fit(**{measure: target}), f"a {measure}, confidence={confidence}"
             yield Check(name, expected, fitted.positive_cutoff)
@@ -96,41 +95,58 @@ list(moved = sum(moves != 0), sensitivity = plogis(quantile(held[y == 1], 0.25, 
         yield Check(f"for a {measure}", r[measure], fitted.positive_cutoff)
 
 
-@case("DEC-1", Evidence.NAIVE, "the calibration again without each group", _SEARCHED, _FIVES)
+@case("DEC-1", Evidence.NAIVE, "the adjustments again without each group", _SEARCHED, _FIVES)
 def beside_covariates(t: Trial) -> Checks:
-    """The same for a given rule with covariates, whose weights are what the rows chose."""
-    groups, ages = families(t.codes, 5), ages_of(t.codes)[:, None]
-    held, sizes, _ = refits(t.codes, t.x, t.new, groups, "nsc", threshold=0.1)
+    """The same for a given rule with covariates, whose weights are what the rows chose.
 
-    def odds(rows: np.ndarray) -> np.ndarray:
+    Then add three batches, whose offsets the rows choose too.
+    """
+    groups, ages, batch = families(t.codes, 5), ages_of(t.codes)[:, None], batches_of(t.codes)
+
+    def odds(rows: np.ndarray, scores: Refits, runs: Any) -> np.ndarray:
+        held, sizes, _ = scores
+        if runs is not None:
+            held = held + batch_offsets(t.codes[rows], held[rows], runs[rows])[runs]
         heeded = np.where(rows[:, None], held, np.nan)
-        calibration = NaiveCalibration(t.codes, heeded, sizes, t.prior, covariates=ages)
-        return log_odds(calibration.posteriors(held, ages, sizes), 0)
+        naive = NaiveCalibration(t.codes, heeded, sizes, t.prior, covariates=ages, batch=runs)
+        return log_odds(naive.posteriors(held, ages, sizes), 0)
 
-    own, moves = odds(groups >= 0), np.zeros(len(t.y))
-    for out in (groups == group for group in range(5)):
-        moves[out] = (np.sort(own)[odds(~out).argsort().argsort()] - own)[out]
-    moved = own + moves + (np.bincount(t.codes, moves) / t.counts)[t.codes]
-    for measure in ("sensitivity", "specificity"):
-        aim: dict[str, Any] = {"positive": "A", measure: 0.75}
-        fitted = t.fit("nsc", threshold=0.1, groups=groups, covariates=ages, **aim)
-        yield Check(measure, cutoff(moved, t.codes == 0, measure, 0.75), fitted.positive_cutoff)
+    for name, x, runs in (("no batches", t.x, None), ("in batches", shifted(t.x, batch), batch)):
+        both = None if runs is None else (runs, runs)
+        scores = refits(t.codes, x, x, groups, "nsc", both, threshold=0.1)
+        own, moves = odds(groups >= 0, scores, runs), np.zeros(len(t.y))
+        for out in (groups == group for group in range(5)):
+            moves[out] = (np.sort(own)[odds(~out, scores, runs).argsort().argsort()] - own)[out]
+        moved = own + moves + (np.bincount(t.codes, moves) / t.counts)[t.codes]
+        options: Any = {"threshold": 0.1, "groups": groups, "covariates": ages, "batch": runs}
+        for measure in ("sensitivity", "specificity"):
+            fitted = hs.fit(t.y, x, "nsc", positive="A", **options | {measure: 0.75})
+            expected = cutoff(moved, t.codes == 0, measure, 0.75)
+            yield Check(f"{name}: {measure}", expected, fitted.positive_cutoff)
+
+
+@case("DEC-1", Evidence.REFIT, "a new fit without each group", REFITTED, _FIVES)
+def own_covariates(t: Trial) -> Checks:
+    """A given logistic rule's cut-off adds its own effect of age to the held-out features' odds."""
+    groups, ages, odds = families(t.codes, 5), ages_of(t.codes), np.empty(len(t.y))
+    fit = partial(hs.fit, method="logistic", penalty=0.1, l1_ratio=0)
+    for own in (groups == group for group in range(5)):
+        refit, usual = fit(t.y[~own], t.x[~own], covariates=ages[~own]), ages[~own].mean()
+        risks = refit.predict_proba(t.x[own], covariates=np.full(own.sum(), usual))
+        odds[own] = special.logit(risks["B"])
+    fitted = fit(t.y, t.x, covariates=ages, groups=groups, positive="B", sensitivity=0.75)
+    odds += fitted.covariate_effects.to_numpy().item() * (ages - ages.mean())
+    yield Check("cut-off", cutoff(odds, t.codes == 1, "sensitivity", 0.75), fitted.positive_cutoff)
 
 
 def _with_families(t: Trial, gap: float, measure: str, k: int) -> tuple[Any, float, Any]:
     """With class k moved off by a gap: the fit, its cut-off, and new rows with their posteriors."""
-    x, new = (
-        rows + gap * (y == t.classes[k])[:, None] for rows, y in ((t.x, t.y), (t.new, t.new_y))
-    )
-    groups = families(t.codes)
+    x, new = t.x + gap * (t.codes == k)[:, None], t.new + gap * (t.new_y == t.classes[k])[:, None]
+    groups, posterior = families(t.codes), linear_posteriors(t.codes, x, new, t.prior)
     held = linear_refits(t.codes, x, splits_by(groups, t.y), t.prior)
     options: dict[str, Any] = {"groups": groups, "positive": t.classes[k], measure: 0.85}
     expected = cutoff(log_odds(held, k), t.codes == k, measure, 0.85)
-    return (
-        hs.fit(t.y, x, "lda", **options),
-        expected,
-        (new, linear_posteriors(t.codes, x, new, t.prior)),
-    )
+    return hs.fit(t.y, x, "lda", **options), expected, (new, posterior)
 
 
 @case("DEC-1", Evidence.NAIVE, "textbook LDA without each group", REFITTED, _TENS)
@@ -154,24 +170,20 @@ def across_a_gap(t: Trial) -> Checks:
 @case("DEC-1", Evidence.WORKED, "rows that tie with the cut-off", EXACT, _TENS)
 def tied_scores(t: Trial) -> Checks:
     """With no feature left all scores tie: a sensitivity calls every row, a specificity none."""
-    options = {"threshold": 99, "positive": "A", "groups": families(t.codes)}
-    yield Check(
-        "for a sensitivity", ["A"], t.fit("nsc", sensitivity=0.8, **options).predict(t.new).unique()
-    )
-    yield Check(
-        "for a specificity", ["C"], t.fit("nsc", specificity=0.8, **options).predict(t.new).unique()
-    )
-    lone = np.where(np.arange(len(t.y)) == 4, "D", t.y)
-    held = hs.fit(lone, t.x, "lda", positive="D", specificity=0.9).cross_validate(np.arange(60) % 2)
-    rows = np.arange(0, 60, 2)
-    expected = linear_posteriors(
-        t.codes[rows + 1], t.x[rows + 1], t.x[rows], np.bincount(t.codes[lone != "D"]) / 59
-    )
-    yield Check(
-        "a fold with no case calls the likeliest",
-        t.classes[expected.argmax(axis=1)],
-        held.predicted[rows],
-    )
+    options: dict[str, Any] = {"threshold": 99, "positive": "A", "groups": families(t.codes)}
+    for measure, called in (("sensitivity", "A"), ("specificity", "C")):
+        fitted = t.fit("nsc", **options | {measure: 0.8})
+        yield Check(f"for a {measure}", [called], fitted.predict(t.new).unique())
+        elsewhere = fitted.adapt(priors=[0.1, 0.36, 0.54]).adapt(priors=[0.05, 0.38, 0.57])
+        yield Check("the same at another prevalence", [called], elsewhere.predict(t.new).unique())
+    yield Check("every class is in every set", True, fitted.predict_set(t.new).all(axis=None))
+    lone, odd = np.where(np.arange(len(t.y)) == 4, "D", t.y), np.arange(len(t.y)) % 2 == 1
+    prior = np.bincount(t.codes[lone != "D"]) / 59
+    likeliest = linear_posteriors(t.codes[odd], t.x[odd], t.x[~odd], prior).argmax(axis=1)
+    for aim in ("specificity", "cutoff"):
+        options = {"positive": "D", aim: 0.9}
+        held = hs.fit(lone, t.x, "lda", **options).cross_validate(1 * odd)
+        yield Check(f"a {aim}, in a fold with no case", t.classes[likeliest], held.predicted[~odd])
 
 
 @case("DEC-1", Evidence.WORKED, "n rows, which support at most n / (n + 1)", EXACT, UNBALANCED)
@@ -182,11 +194,8 @@ def too_few_rows(t: Trial) -> Checks:
         return refusal(lambda: t.fit("lda", positive="A", **options))
 
     pairs = t.codes.argsort(kind="stable").argsort() // 2
-    allowed = (
-        refused(sensitivity=12 / 13),
-        refused(specificity=48 / 49),
-        refused(sensitivity=6 / 7, groups=pairs),
-    )
+    allowed = [refused(sensitivity=12 / 13), refused(specificity=48 / 49)]
+    allowed += [refused(sensitivity=6 / 7, groups=pairs)]
     yield Check("the most that 12 cases, 48 others and 6 pairs support", ["", "", ""], allowed)
     yield shows("a little more", (0.925, 13, 12, 0.92), refused(sensitivity=0.925))
     yield shows("a sensitivity of 0.95", (0.95, 19, 12, 0.92), refused(sensitivity=0.95))
@@ -295,15 +304,10 @@ def tied_classes(t: Trial) -> Checks:
     """A tie goes to the class that comes first in the training rows, whatever its name."""
     renamed = np.where(t.y == "A", "Z", t.y)
     yield Check("renamed", ["Z"], hs.fit(renamed, t.x, "lda").predict(t.new))
-    for method in ("lda", "qda", "distance", "nsc"):
-        yield Check(
-            method,
-            ["A"],
-            t.fit(method, **{"threshold": 0.5} if method == "nsc" else {}).predict(t.new),
-        )
+    for method, own in {"lda": {}, "qda": {}, "distance": {}, "nsc": {"threshold": 0.5}}.items():
+        yield Check(method, ["A"], t.fit(method, **own).predict(t.new))
     # The pooled variance is 1, so the log odds of B are 4x: a cost of 3 ties at −log(3) / 4.
     steps = np.array([[-1e-8], [0], [1e-13], [1e-8]])
     yield Check("but no more than rounding", list("AAAB"), t.fit("lda").predict(steps))
-    yield Check(
-        "with costs", list("AAAB"), t.fit("lda", costs=[1, 3]).predict(steps - np.log(3) / 4)
-    )
+    costly = t.fit("lda", costs=[1, 3])
+    yield Check("with costs", list("AAAB"), costly.predict(steps - np.log(3) / 4))

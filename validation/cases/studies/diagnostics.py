@@ -1,19 +1,21 @@
-"""Tests of normality and of equal covariances."""
+"""Tests of normality and of equal covariances, the geometry of the classes, and typicality."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 import hdlssstat as hs
-from hdlssstat.stats.normality import chi_square_quantiles
 
 from ...agreement import DIRECT, EXACT, PRINTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import precise
+from ...oracles.likeness import approximate_typicality
+from ...oracles.limits import small_blocks
 from ...oracles.texts import figures
-from ...problems import IRIS, UNBALANCED, frozen_random
-from .printed import says
+from ...problems import IRIS, UNBALANCED, WIDE, drawn_by_case, frozen_random, normal, typed
+from .printed import partly_defined, says
 
 case = Catalogue()
 _APPROXIMATE = Tolerance(
@@ -22,29 +24,82 @@ _APPROXIMATE = Tolerance(
     "Shapiro-Wilk is defined through approximations, and SciPy and R approximate normal "
     "quantiles and tails differently.",
 )
+_ALIKE = normal("two classes in one feature", (14, 11), 1, seed=3)
+_SOLIDS = drawn_by_case("solids", "A square, a tetrahedron, a triangle and three points.")
+_DEFINITION = "the definition, with each row left out in turn"
+_TINY = normal("tiny classes", (1, 2, 3, 4, 9), 12, seed=52, new=2)
+_NARROW = normal("one feature", (9, 12), 1, seed=54, new=3)
+_FEW = normal("three features", (9, 12), 3, seed=55, new=3)
+_FIVE_ROWS = typed("five rows", "A = 0, 2, 4 and B = 9, 10.", [], A=[0, 2, 4], B=[9, 10])
+_CHANCE = """chance <- function(m, v, S, df, n = nrow(v), p = ncol(v)) pf(
+  mahalanobis(m, colMeans(v), S) * n / (n + 1) * (df - p + 1) / (df * p), p, df - p + 1,
+  lower.tail = FALSE)
+both <- function(x, y, m) {
+  S <- crossprod(x - (rowsum(x, y) / c(table(y)))[y, ]) / (length(y) - nlevels(y))
+  classes <- split.data.frame(x, y)
+  list(lda = sapply(classes, function(v) chance(m, v, S, length(y) - nlevels(y))),
+       qda = sapply(classes, function(v) chance(m, v, cov(v), nrow(v) - 1)))
+}
+"""
 
 
-@case("DIA-1", Evidence.PRECISE, "the formulas, in mpmath", DIRECT, UNBALANCED)
+@case("DIA-1", Evidence.PRECISE, "the formulas, in mpmath", DIRECT, UNBALANCED, _ALIKE)
 def joint_tests(t: Trial) -> Checks:
-    """Mardia's tests, Henze-Zirkler and Box's M."""
-    fitted = t.fit("qda")
-    diagnostics = fitted.diagnostics()
+    """Mardia's tests, Henze-Zirkler and Box's M, with sums taken a few rows at a time."""
+    fitted, p = t.fit("qda"), t.x.shape[1]
+    with small_blocks():
+        diagnostics = fitted.diagnostics()
     table = diagnostics.normality
     expected = np.array([precise.normality(t.x[t.y == label]) for label in t.classes])
     for j, test in enumerate(("Mardia skewness", "Mardia kurtosis", "Henze-Zirkler")):
         rows = table[table["test"] == test]
         yield Check(test, expected[:, 0, j], rows["statistic"])
         yield Check(f"{test}: log p-values", np.log(expected[:, 1, j]), np.log(rows["pvalue"]))
-    # Skewness in 4 features has 4 × 5 × 6 / 6 degrees of freedom, and the other tests have none.
-    yield Check("degrees of freedom", [20] * 3, table["df"].dropna())
-    first = t.x[t.codes == 0][:6]
-    leverages = np.diag(np.linalg.pinv(centred := (first - first.mean(axis=0)).T) @ centred)
-    points = stats.chi2.ppf(np.arange(1, 12, 2) / 12, 4), 6 * np.sort(leverages)
-    yield Check("a Q-Q plot's points", points, chi_square_quantiles(first))
-    yield Check("none from five rows", True, chi_square_quantiles(first[:5]) is None)
+    dfs = [p * (p + 1) * (p + 2) / 6] * len(t.classes)
+    yield Check("degrees of freedom, which skewness alone has", dfs, table["df"].dropna())
     statistic, df, pvalue = precise.box_m(t.codes, t.x)
     yield Check("Box's M and its df", [statistic, df], [fitted.box_m.statistic, fitted.box_m.df])
     yield Check("Box's M: p-value", pvalue, diagnostics.box_m["features"].pvalue)
+
+
+@case("DIA-1", Evidence.NAIVE, "Mahalanobis distances, and SciPy's χ²", DIRECT, UNBALANCED)
+def quantile_plot(t: Trial) -> Checks:
+    """The Q-Q plot has each class with two more rows than features."""
+    from matplotlib.figure import Figure
+
+    for count in (5, 6):
+        rows, expected = (t.codes > 0) | (np.cumsum(t.codes == 0) <= count), []
+        for own in (t.x[rows & (t.codes == k)] for k in range(count < 6, 3)):
+            n, gaps = len(own), own - own.mean(axis=0)
+            squared = n * np.sort(np.diag(gaps @ np.linalg.pinv(gaps)))
+            expected.append(np.c_[stats.chi2.ppf((np.arange(n) + 0.5) / n, 4), squared])
+        plot = hs.fit(t.y[rows], t.x[rows], "lda").plot_qq(ax=Figure().subplots())
+        found = [points.get_offsets() for points in plot.axes[0].collections]
+        yield Check(f"with {count} rows of A", np.vstack(expected), np.vstack(found))
+
+
+@case("TAB-1", Evidence.LIBRARY, "SciPy's f_oneway", DIRECT, UNBALANCED)
+def one_feature(t: Trial) -> Checks:
+    """In one feature, each test of the multivariate analysis of variance is the usual F test."""
+    expected = stats.f_oneway(*(t.x[t.codes == k, 0] for k in range(3)))
+    yield Check("F and p", [expected] * 4, hs.fit(t.y, t.x[:, :1], "lda").manova[["F", "pvalue"]])
+
+
+@case("DIA-1", Evidence.WORKED, "the lengths of edges, and their angles", DIRECT, _SOLIDS)
+def geometry(_: Trial) -> Checks:
+    """The effective dimension needs four rows that differ, and a class's spread needs two.
+
+    Over the square's ordered quadruples, the products of squared lengths average 2, and the squared
+    inner products 2/3. Any two opposite edges of the tetrahedron are at right angles.
+    """
+    square = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]])
+    tetrahedron = np.array([[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]]) * 0.3 + 3.1
+    x = np.vstack([square, tetrahedron, square[:3] - 2, [[5, 0, 0]] * 4, [0, 6, 0], [0, 6, 1]])
+    tables = hs.fit(np.repeat(range(6), [4, 4, 3, 4, 1, 1]), x, "rank").diagnostics().tables
+    found = tables["effective_dimension"]["effective_dimension"]
+    yield from partly_defined("effective dimensions", [3, np.inf, *[np.nan] * 4], found)
+    counts = tables["separation"][["between", "location"]].count()
+    yield Check("pairs with a distance, and with a location", [15, 6], counts)
 
 
 @case("DIA-1", Evidence.R, "shapiro.test; statsmodels for Holm", _APPROXIMATE, IRIS)
@@ -103,8 +158,9 @@ def undefined(t: Trial) -> Checks:
         "5 rows": (5, t.x[:, :3], [1, 1, 1, 1, 1, 1, 1]),
         "tiny units, far out": (12, 1 + t.x[:, :3] * [1e-9, 1, 1e9], [1, 1, 1, 1, 1, 1, 1]),
         "a constant but for rounding": (12, jittered, [0, 0, 0, 1, 0, 1, 0]),
-        "nearly a sum": (12, collinear + 1e-4 * t.x[:, 1:], [1, 1, 1, 1, 1, 1, 1]),
-        "a constant": (12, flat, [0, 0, 0, 1, 0, 1, 0]),
+        "nearly a sum": (12, collinear + 1e-5 * t.x[:, 1:], [1, 1, 1, 1, 1, 1, 1]),
+        "all but a sum": (12, collinear + 5e-7 * t.x[:, 1:], [0, 0, 0, 1, 1, 1, 0]),
+        "all zeros": (12, flat - 0.1, [0, 0, 0, 1, 0, 1, 0]),
         "a sum": (12, collinear, [0, 0, 0, 1, 1, 1, 0]),
     }
     for name, (count, x, applies) in settings.items():
@@ -112,13 +168,89 @@ def undefined(t: Trial) -> Checks:
         found = hs.fit(t.y[rows], x[rows], "lda").diagnostics()
         table, box = found.normality[:6], found.box_m["features"]
         yield Check(f"{name}: p-values", applies, np.isfinite([*table["pvalue"], box.pvalue]))
-        yield Check(
-            f"{name}: reasons", applies, [not why for why in (*table["reason"], box.reason)]
-        )
+        reasons = *table["reason"], box.reason
+        yield Check(f"{name}: reasons", applies, [not why for why in reasons])
         yield Check(f"{name}: tests counted", 12 + sum(applies[:6]), figures(found.verdict)[0])
     found = hs.fit(t.y[[*first[:2], *rest[:1]]], t.x[:3], "nsc", threshold=0).diagnostics()
     yield says("no test applies", found.verdict, "cannot be tested", "rows, and the class has 2")
     yield Check("so there is no p-value", True, np.isnan(found.pvalue))
-    y = np.repeat([0, 1], [5001, 9])
+    y = np.repeat([0, 1], [5001, 5000])
     large = hs.fit(y, frozen_random(0).standard_normal((len(y), 1)), "lda").diagnostics().normality
-    yield Check("over 5,000 rows", ["5,000" in why for why in large["reason"]], [1] * 4 + [0] * 4)
+    yield Check("over 5,000 rows", [1] * 4 + [0] * 4, ["5,000" in why for why in large["reason"]])
+    # A row's rank profile has a coordinate for each class.
+    for count in (30, 31):
+        y = np.r_[np.zeros(32, int), np.arange(2 * count) // 2]
+        x = frozen_random(0).standard_normal((len(y), 40))
+        reason = hs.fit(y, x, "rank").diagnostics().normality["reason"][2]
+        expected = "it is run in at most 30 dimensions" * (count > 30)
+        yield Check(f"Henze-Zirkler in {count} dimensions", expected, reason or "")
+
+
+@case("DIA-1", Evidence.R_FORMULA, "stats::mahalanobis and pf", DIRECT, UNBALANCED)
+def exact_typicality(t: Trial) -> Checks:
+    """Exact typicality under LDA and QDA, and the rows that are like no class."""
+    for method, expected in t.r(_CHANCE + "both(x, y, new)").items():
+        fitted = t.fit(method)
+        yield Check(f"{method}: typicality", expected, fitted.typicality(t.new))
+        flagged = fitted.atypical(t.new, alpha=0.4)
+        yield Check(f"{method}: atypical at 0.4", expected.max(axis=1) < 0.4, flagged)
+    # A training row is judged in its own class as if it had been left out.
+    r = t.r(
+        _CHANCE
+        + """found <- both(x, y, x)
+for (i in seq_along(y)) for (method in names(found))
+  found[[method]][i, y[i]] <- both(x[-i, ], y[-i], x[i, ])[[method]][y[i]]
+found"""
+    )
+    for method, expected in r.items():
+        yield Check(f"{method}: training rows", expected, t.fit(method).typicality())
+
+
+@case("DIA-1", Evidence.WORKED, "Student's t, by hand", DIRECT, _FIVE_ROWS)
+def rows_to_spare(t: Trial) -> Checks:
+    """A training row has no typicality in a class that cannot spare it.
+
+    Without the 0, A has the mean 3 and the variance 2: t² = 3, whose tail on 1 df is a third.
+    Without the 9, the pooled variance is A's, 4: t² = 1/8, whose tail on 2 df is 1 − 1/√17.
+    """
+    alone = hs.fit(t.y[:4], t.x[:4], "lda").typicality().to_numpy()[range(4), t.codes[:4]]
+    yield from partly_defined("LDA, with one row of B", [1 / 3, 1, 1 / 3, np.nan], alone)
+    own = t.fit("qda", shrinkage=0).typicality().to_numpy()[range(5), t.codes]
+    yield from partly_defined("QDA", [1 / 3, 1, 1 / 3, np.nan, np.nan], own)
+    yield Check("LDA", 1 - 17**-0.5, t.fit("lda").typicality().to_numpy()[3, 1])
+
+
+@case("DIA-1", Evidence.NAIVE, _DEFINITION, DIRECT, WIDE)
+def in_many_features(t: Trial) -> Checks:
+    """Approximate typicality in many features, over them all or over those that the rule uses."""
+    x, new = (pd.DataFrame(rows).add_prefix("V").assign(flat=3.0) for rows in (t.x, t.new))
+    expected = approximate_typicality(t.codes, t.x, np.vstack([t.new, t.x]))
+    fitted = hs.fit(t.y, x, "nsc", threshold=1)
+    yield from partly_defined("new rows", expected[: len(new)], fitted.typicality(new))
+    yield from partly_defined("training rows", expected[len(new) :], fitted.typicality())
+    every = hs.fit(t.y, x, "nsc", threshold=0).typicality(new.drop(columns="flat"))
+    yield from partly_defined("without a constant feature", expected[: len(new)], every)
+    used = list(fitted.required_features)
+    expected = approximate_typicality(t.codes, x[used].to_numpy(), new[used].to_numpy())
+    yield from partly_defined("the required features alone", expected, fitted.typicality(new[used]))
+    four = t.codes.argsort(kind="stable")[3:7]
+    expected = approximate_typicality(t.codes[four], t.x[four], t.new)
+    found = hs.fit(t.y[four], t.x[four], "nsc", threshold=0).typicality(t.new)
+    yield from partly_defined("from three rows and one", expected, found)
+
+
+@case("DIA-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TINY, _NARROW, _FEW)
+def outliers(t: Trial) -> Checks:
+    """A gross outlier is set aside, and a lesser one is not.
+
+    Move one row of each of the last three classes away from its class's mean, in 16 steps.
+    """
+    expected, actual = [], []
+    for factor in np.geomspace(1, 25, 16):
+        x = t.x.copy()
+        for k in np.unique(t.codes)[-3:]:
+            own = np.flatnonzero(t.codes == k)
+            x[own[0]] += (factor - 1) * (x[own[0]] - x[own[1:]].mean(axis=0))
+        expected.append(approximate_typicality(t.codes, x, t.new))
+        actual.append(hs.fit(t.y, x, "nsc", threshold=0).typicality(t.new))
+    return partly_defined("typicality at each step", expected, actual)

@@ -37,9 +37,8 @@ def summary_estimate(t: Trial) -> Checks:
     """The summary's posteriors are those of refits to its levelled training parts."""
     fitted, observer = observed(t.y, t.x)
     splits = summary_splits(fitted, observer)
-    yield Check(
-        "class sizes", [t.counts - np.ceil(t.counts / 10)] * 10, part_sizes(splits, t.codes)
-    )
+    levelled = t.counts - np.ceil(t.counts / 10)
+    yield Check("class sizes", [levelled] * 10, part_sizes(splits, t.codes))
     expected = linear_refits(t.codes, t.x, splits, t.prior)
     yield Check("posteriors", expected, fitted.error_estimate.posterior)
 
@@ -58,26 +57,21 @@ def learning_curve(t: Trial) -> Checks:
         wanted = [0.01, 0.6, 1] if shares else [0.2, 0.35, 0.5, 0.75, 1]
         yield Check(f"{name}: fits", 5 * len(wanted), len(seen))
         parts = [seen[start : start + 5] for start in range(0, len(seen), 5)]
-        full = np.array(part_sizes(parts[-1], t.codes, units))
+        sizes = np.array([part_sizes(part, t.codes, units) for part in parts])
         if groups is None:
-            yield Check("rows: sizes in full", [t.counts - np.ceil(t.counts / 5)] * 5, full)
-        expected = [np.maximum(2, np.round(share * full)) for share in wanted]
-        yield Check(
-            f"{name}: sizes", expected, [part_sizes(part, t.codes, units) for part in parts]
-        )
+            yield Check("rows: sizes in full", [t.counts - np.ceil(t.counts / 5)] * 5, sizes[-1])
+        expected = [np.maximum(2, np.round(share * sizes[-1])) for share in wanted]
+        yield Check(f"{name}: sizes", expected, sizes)
         yield Check(f"{name}: held out", True, all(is_held_out(part, units) for part in parts))
-        successive = zip(seen, seen[5:], strict=False)
-        is_within = [
-            {*a.training} <= {*b.training} and {*a.test} == {*b.test} for a, b in successive
-        ]
+        steps = zip(seen, seen[5:], strict=False)
+        is_within = [{*a.training} <= {*b.training} and {*a.test} == {*b.test} for a, b in steps]
         yield Check(f"{name}: each part lies within the next", True, all(is_within))
         rows = []
         for part in parts:
             m = Measures(t.codes, linear_refits(t.codes, x, part, t.prior)[None], True, groups)
             size = round(np.mean([len(split.training) for split in part]))
-            rows.append(
-                (size, *m.share(m.missed), m.balanced_error, m.auc()[0], m.log_losses.mean())
-            )
+            scores = m.balanced_error, m.auc()[0], m.log_losses.mean()
+            rows.append((size, *m.share(m.missed), *scores))
         columns = ["rows", "error", "lower", "upper", "balanced_error", "auc", "log_loss"]
         yield Check(f"{name}: the curve", rows, curve.reset_index()[columns])
 

@@ -43,9 +43,7 @@ def invariance(t: Trial) -> Checks:
     yield _unchanged(t, "rows reversed, uncalibrated", t.y[::-1], t.x[::-1], t.new, calibrate=False)
     x, new = (np.insert(rows, 0, 7, axis=1) for rows in (t.x, t.new))
     yield _unchanged(t, "with a constant feature", t.y, x, new)
-    named, new = (
-        pd.DataFrame(rows).add_prefix("g").add_prefix("s", axis=0) for rows in (t.x, t.new)
-    )
+    named, new = (pd.DataFrame(v).add_prefix("g").add_prefix("s", axis=0) for v in (t.x, t.new))
     labels = pd.Series(t.y, named.index)[::-1]
     yield _unchanged(t, "labels and new columns in another order", labels, named, new.iloc[:, ::-1])
 

@@ -1,6 +1,7 @@
 """Every measure of an assessment, with ties, groups, repeats, costs, batches and empty cells."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from ...designs import THREE_WITH_TIES, TWO_WITH_TIES, alike, unequal_costs
 from ...oracles.measures import Measures, log_odds
 from ...oracles.splits import linear_posteriors, linear_refits, splits_by
 from ...oracles.texts import rows_of
+from .cohorts import MARKER
 from .printed import THREE_PLACES, partly_defined, shows
 
 case = Catalogue()
@@ -37,10 +39,11 @@ class Assessed(NamedTuple):
         return 1 if self.positive is None and is_binary else self.positive
 
 
-def _test_sets(t: Trial) -> Iterator[Assessed]:
+def _test_sets(t: Trial, scale: Any = 1) -> Iterator[Assessed]:
+    """A `scale` on the features gives a rival's assessments of the same rows."""
     truth, place = t.classes.searchsorted(t.new_y), np.arange(len(t.new))
-    posterior = linear_posteriors(t.codes, t.x, t.new, t.prior)
-    called, every = posterior.argmax(axis=1), place >= 0
+    called, every = linear_posteriors(t.codes, t.x, t.new, t.prior).argmax(axis=1), place >= 0
+    posterior = linear_posteriors(t.codes, t.x, new := scale * t.new, t.prior)
     is_right = called == truth
     fits = {k: t.fit("lda", positive=None if k is None else t.classes[k]) for k in (None, 0)}
     settings: list[tuple[str, int | None, Any, Any]] = [
@@ -59,12 +62,13 @@ def _test_sets(t: Trial) -> Iterator[Assessed]:
         ("no case", 0, truth != 0, None),
         ("two cases", 0, (truth != 0) | (np.cumsum(truth == 0) <= 2), None),
         ("two groups of cases", 0, every, np.where(truth, 2 + place, place % 2)),
+        ("one group of cases", 0, every, np.where(truth, 1 + place, 0)),
         ("one case", 0, (truth != 0) | (place == truth.argmin()), None),
     ]
     for name, positive, rows, groups in settings:
         groups = None if groups is None else groups[rows]
         expected = Measures(truth[rows], posterior[None, rows], False, groups)
-        actual = fits[positive].evaluate(t.new_y[rows], t.new[rows], groups=groups)
+        actual = fits[positive].evaluate(t.new_y[rows], new[rows], groups=groups, allow_shift=True)
         yield Assessed(name, expected, actual, positive)
 
 
@@ -96,11 +100,6 @@ def _assessed(t: Trial) -> list[Assessed]:
     return [*_test_sets(t), *_cross_validations(t)]
 
 
-def _confusion(m: Measures) -> list[list[int]]:
-    classes = range(m.n_classes)
-    return [[np.sum((m.y == j) & (m.called == k)) for k in classes] for j in classes]
-
-
 @case("MET-1", Evidence.NAIVE, _DEFINITIONS, REFITTED, TWO_WITH_TIES, THREE_WITH_TIES)
 def measures(t: Trial) -> Checks:
     """Counts, rates and scores with their limits, on test sets and under cross-validation.
@@ -124,7 +123,7 @@ def measures(t: Trial) -> Checks:
         }
         found = [getattr(actual, measure) for measure in totals]
         yield from partly_defined(f"{name}: counts and means", list(totals.values()), found)
-        yield Check(f"{name}: confusion", _confusion(m), actual.confusion)
+        yield Check(f"{name}: confusion", m.confusion, actual.confusion)
         rates = np.column_stack([actual.sensitivity, actual.specificity])
         yield from partly_defined(f"{name}: by class", m.class_rates, rates)
         yield Check(f"{name}: interval", m.share(m.missed)[1:], actual.conf_int())
@@ -134,6 +133,8 @@ def measures(t: Trial) -> Checks:
         table = actual.metrics.filter(regex="^(?!calibration)", axis=0)
         yield Check(f"{name}: metrics listed", True, list(table.index) == list(rows))
         yield from partly_defined(f"{name}: metrics", list(rows.values()), table)
+        delong = m.delong(assessed.target)[1:]
+        yield from partly_defined(f"{name}: DeLong's limits", delong, actual.delong_conf_int())
         yield from _each_row(name, m, actual)
 
 
@@ -149,9 +150,23 @@ def _each_row(name: str, m: Measures, actual: Any) -> Checks:
         named = [actual.confusion.index.get_indexer(table[side]) for side in ("true", "predicted")]
         yield Check(f"{name}: their classes and calls", sides, named)
         found = table[["posterior_true", "posterior_predicted"]].T
-        yield Check(
-            f"{name}: their posteriors", [m.posterior[repeat, row, k] for k in sides], found
-        )
+        yield Check(f"{name}: their risks", [m.posterior[repeat, row, k] for k in sides], found)
+
+
+@case("CMP-1", Evidence.NAIVE, _DEFINITIONS, REFITTED, TWO_WITH_TIES)
+def paired(t: Trial) -> Checks:
+    """Paired differences in AUC, error and sensitivity, on the same test sets.
+
+    Make rivals by hiding one feature from the rule, by hiding both, and by reversing both.
+    """
+    for rival, scales in (("weaker", (1, [1, 0])), ("blind", (1, 0)), ("reversed", (-1, 1))):
+        for own, other in zip(*(_test_sets(t, scale) for scale in scales), strict=True):
+            a, b = own.expected, other.expected
+            rows = {"auc": a.gain(b), "error": a.extra_error(b, a.y >= 0)}
+            if own.target is not None:
+                rows["sensitivity"] = b.extra_error(a, a.y == own.target)
+            found = own.actual.compare(other.actual).loc[list(rows)]
+            yield from partly_defined(f"{own.name}: {rival}", list(rows.values()), found)
 
 
 @case("MET-1", Evidence.NAIVE, _DEFINITIONS, ITERATED, TWO_WITH_TIES)
@@ -164,6 +179,13 @@ def calibration(t: Trial) -> Checks:
             yield from partly_defined(assessed.name, list(rows.values()), found)
 
 
+@case("MET-1", Evidence.WORKED, "log odds that equal the marker", DIRECT, MARKER)
+def certain_calls(t: Trial) -> Checks:
+    """For the calibration error, a posterior of one is in the top tenth."""
+    found = t.fit("lda").evaluate(list("AAB"), [[3], [50], [50]], allow_shift=True)
+    yield Check("calibration error", (special.expit(3) + 1 + 1 - 2) / 3, found.calibration_error)
+
+
 def _roc(m: Measures, k: int) -> np.ndarray:
     odds, is_case = log_odds(m.posterior, k).round(9), m.y == k
     cuts = sorted(set(odds.ravel()), reverse=True)
@@ -174,6 +196,16 @@ def _roc(m: Measures, k: int) -> np.ndarray:
     return np.array([(np.inf, 0, 1), *points])
 
 
+def _weights(is_case: np.ndarray, prevalence: float = 0.07) -> np.ndarray:
+    return np.where(is_case, prevalence / is_case.sum(), (1 - prevalence) / np.sum(~is_case))
+
+
+def _benefits(risks: np.ndarray, is_case: np.ndarray, prevalence: float, least: float) -> Any:
+    """Of treating from the least risk up, of treating all, and of treating none."""
+    gains = _weights(is_case, prevalence) * np.where(is_case, 1, -least / (1 - least))
+    return np.mean(risks >= least, axis=0) @ gains, gains.sum(), 0
+
+
 @case("MET-7", Evidence.NAIVE, _DEFINITIONS, REFITTED, THREE_WITH_TIES)
 def curves(t: Trial) -> Checks:
     """ROC points, net benefit and risk groups, with ties, groups, repeats and several classes."""
@@ -181,50 +213,29 @@ def curves(t: Trial) -> Checks:
         (name, m, actual, _), k = assessed, assessed.target
         if k is None:
             for own, label in enumerate(t.classes):
-                yield from partly_defined(
-                    f"{name}: ROC of {label}", _roc(m, own), actual.roc.loc[label]
-                )
+                found = actual.roc.loc[label]
+                yield from partly_defined(f"{name}: ROC of {label}", _roc(m, own), found)
             continue
         yield from partly_defined(f"{name}: ROC", _roc(m, k), actual.roc)
         risks, is_case = m.posterior[..., k], m.y == k
-        benefits = [
-            [
-                np.mean(treated & is_case) - np.mean(treated & ~is_case) * u / (1 - u)
-                for treated in (risks >= u, True, False)
-            ]
-            for u in np.linspace(0.01, 0.99, 99)
-        ]
-        yield Check(f"{name}: net benefit", benefits, actual.net_benefit)
-        in_clinic = [
-            [
-                0.07 * treated[:, is_case].mean() - 0.93 * treated[:, ~is_case].mean() * u / (1 - u)
-                for treated in (risks >= u, risks >= 0, risks < 0)
-            ]
-            for u in np.linspace(0.01, 0.99, 99)
-        ]
-        yield Check(f"{name}: net benefit at 7%", in_clinic, actual.net_benefit_at(0.07))
+        tables = {is_case.mean(): actual.net_benefit, 0.07: actual.net_benefit_at(0.07)}
+        for share, found in tables.items():
+            expected = [_benefits(risks, is_case, share, u) for u in np.linspace(0.01, 0.99, 99)]
+            yield Check(f"{name}: net benefit at {share:.0%}", expected, found)
         yield Check(f"{name}: risk groups", m.risk_groups(k), actual.risk_calibration)
         hit, odds = m.called == k, 0.07 / 0.93
         ppv = 1 - 1 / (1 + odds * np.array(m.ratio(hit, is_case)))
         npv = 1 / (1 + odds * np.array(m.ratio(~hit, is_case)))[[0, 2, 1]]
-        found = actual.at_prevalence(0.07).loc[["ppv", "npv", "sensitivity"]]
-        yield Check(f"{name}: predictive values at 7%", [ppv, npv, m.share(hit, is_case)], found)
-        if m.groups is None and not m.held_out:  # on Kish's effective number of rows
-            weights = np.where(is_case, 0.07 / is_case.sum(), 0.93 / np.sum(~is_case))
-            rate, rows = m.missed[0] @ weights, 1 / (weights @ weights)
-            ends = special.betaincinv(
-                rate * rows + [0, 1], (1 - rate) * rows + [1, 0], [0.025, 0.975]
-            )
-            yield Check(
-                f"{name}: its error", [rate, *ends], actual.at_prevalence(0.07).loc["error"]
-            )
+        error = m.risk(1.0 * m.missed, np.bincount(m.y, _weights(is_case)), 1)
+        found = actual.at_prevalence(0.07).loc[["ppv", "npv", "sensitivity", "error"]]
+        yield Check(f"{name}: at 7%", [ppv, npv, m.share(hit, is_case), error], found)
 
 
 @case("SUM-1", Evidence.NAIVE, _DEFINITIONS, THREE_PLACES, THREE_WITH_TIES)
 def printed(t: Trial) -> Checks:
     """The figures that an assessment's summary prints."""
     tests = list(_test_sets(t))
-    for name, m, actual, positive in [*tests[:3], tests[-5], *list(_cross_validations(t))[:4]]:
+    for name, m, actual, positive in [*tests[:3], tests[11], *list(_cross_validations(t))[:4]]:
         summary, (error, lower, upper) = actual.summary(), m.share(m.missed)
         expected: dict[str, Any] = {
             "Error rate": (error, error * len(m.y), len(m.y)),
@@ -242,7 +253,7 @@ def printed(t: Trial) -> Checks:
         texts = (shown[title][0] for title in expected)
         yield shows(f"{name}: performance", np.hstack(list(expected.values())), *texts)
         cells = np.ravel([rows_of(summary, "Confusion")[label] for label in t.classes])
-        yield shows(f"{name}: confusion", np.c_[_confusion(m), m.class_rates], *cells)
+        yield shows(f"{name}: confusion", np.c_[m.confusion, m.class_rates], *cells)
         repeats = [len(m.posterior)] if len(m.posterior) > 1 else []
         yield shows(f"{name}: repeats summed", repeats, summary.blocks[1].title)
         test = rows_of(summary, f"As a test for {t.classes[positive or 0]}")
@@ -256,32 +267,24 @@ def printed(t: Trial) -> Checks:
 
 @case("MET-1", Evidence.NAIVE, "Fleiss, Cohen and Everitt's variance", DIRECT, THREE_WITH_TIES)
 def kappa(t: Trial) -> Checks:
-    """Weighted kappa's limits: the wider of the table's, and of that with two rows spread on it."""
-    y, grades = pd.Categorical(t.y, ordered=True), np.arange(3)
-    called = linear_posteriors(t.codes, t.x, t.new, t.prior).argmax(axis=1)
-    truth, fitted = t.classes.searchsorted(t.new_y), hs.fit(y, t.x, "lda")
-    tables = [
-        (1, "linear", truth >= 0),
-        (1, "linear", truth > 0),
-        (2, "quadratic", truth == called),
-    ]
-    for power, weights, rows in tables:
-        agreement, limits = 1 - (np.abs(grades[:, None] - grades) / 2) ** power, []
-        counts = np.eye(3)[truth[rows]].T @ np.eye(3)[called[rows]]
-        for table in (counts, counts + 2 / 9):
-            p = table / table.sum()
-            by_row, by_column = agreement @ p.sum(axis=0), p.sum(axis=1) @ agreement
-            chance = p.sum(axis=1) @ by_row
-            value = ((p * agreement).sum() - chance) / (1 - chance)
-            parts = agreement - (by_row[:, None] + by_column) * (1 - value)
-            variance = ((p * parts**2).sum() - (p * parts).sum() ** 2) / table.sum()
-            if value > 1 - 1e-12:
-                limits += [1.0]
-                continue
-            half = special.ndtri(0.975) * variance**0.5 / (1 - chance) / (1 - value**2)
-            limits += [np.tanh(np.arctanh(value) + side * half) for side in (-1, 1)]
-        found = fitted.evaluate(t.new_y[rows], t.new[rows]).kappa(weights)
-        yield Check(weights, [min(limits), max(limits)], found[1:])
+    """Weighted kappa's limits and the error at a prevalence, where wild rows get no call."""
+    posterior = linear_posteriors(t.codes, t.x, t.new, t.prior)
+    truth, powers = t.classes.searchsorted(t.new_y), {"linear": 1, "quadratic": 2}
+    fitted = hs.fit(pd.Categorical(t.y, ordered=True), t.x, "lda", positive="B")
+    parts = {
+        "all": truth >= 0,
+        "two classes": truth > 0,
+        "right": truth == posterior.argmax(axis=1),
+    }
+    for (name, rows), groups in product(parts.items(), (None, alike(truth, t.new))):
+        units = None if groups is None else groups[rows]
+        m = Measures(truth[rows], posterior[None, rows], False, units)
+        test = fitted.evaluate(t.new_y, np.where(rows[:, None], t.new, 1e6), groups=groups)
+        name += "" if groups is None else ", in groups"
+        for weights, power in powers.items():
+            yield Check(f"{name}: {weights}", m.kappa(power), test.kappa(weights)[1:])
+        error = m.risk(1.0 * m.missed, np.bincount(m.y, _weights(truth == 1)[rows]), 1)
+        yield Check(f"{name}: error at 7%", error, test.at_prevalence(0.07).loc["error"])
 
 
 @case("MET-7", Evidence.NAIVE, "400 weighted curves, from NumPy's seed 0", REFITTED, TWO_WITH_TIES)
@@ -299,8 +302,6 @@ def roc_band(t: Trial) -> Checks:
         weights = np.random.default_rng(0).gamma(1 / m.inflation, size=(400, max(units) + 1))
         false, true = (weights[:, units] * (m.y == k) @ reached for k in (0, 1))
         curves = [np.interp(grid, f / f[-1], s / s[-1]) for f, s in zip(false, true, strict=True)]
-        outline = (
-            found.plot_roc(ax=Figure().subplots()).axes[0].collections[0].get_paths()[0].vertices
-        )
-        edges = pd.DataFrame(outline).groupby(0)[1].agg(["min", "max"])
+        band = found.plot_roc(ax=Figure().subplots()).axes[0].collections[0]
+        edges = pd.DataFrame(band.get_paths()[0].vertices).groupby(0)[1].agg(["min", "max"])
         yield Check(found.scheme, np.quantile(curves, [0.025, 0.975], axis=0).T, edges)

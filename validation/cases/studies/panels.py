@@ -46,6 +46,13 @@ def selection(t: Trial) -> Checks:
     yield Check("posteriors", expected, fitted.predict_proba(t.new))
     other = t.fit("lda", max_features=5)
     yield Check("the panel of another method", sorted(panel), other.required_features)
+    held = t.fit("auto", max_features=5, include=[3, 20], calibrate=False).formula.scales.index
+    yield Check("with two features included", naive.order(5, (3, 20)), held)
+    three = t.codes.argsort(kind="stable")[6:9]
+    tiny = NaivePanel(t.codes[three], t.x[three])
+    logs = tiny.log_likelihoods(tiny.order(1), t.x[three]) + np.log([2, 1])
+    fitted = hs.fit(t.y[three], t.x[three], max_features=1, calibrate=False)
+    yield Check("from two rows and one", special.softmax(logs, axis=1), fitted.predict_proba())
 
 
 @case("PAN-1", Evidence.NAIVE, "whole matrices, inverted for each candidate", DIRECT, _UNEVEN)
@@ -56,11 +63,10 @@ def copies(t: Trial) -> Checks:
     yield Check("order of entry", panel, fitted.formula.scales.index)
     expected = special.softmax(naive.log_likelihoods(panel, new) + np.log(t.prior), axis=1)
     with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
-        yield Check(
-            "posteriors, of a row too low for a logarithm too",
-            expected,
-            fitted.predict_proba(new, allow_shift=True),
-        )
+        found = fitted.predict_proba(new, allow_shift=True)
+    yield Check("posteriors, of a row too low for a logarithm too", expected, found)
+    only = hs.fit(t.y, t.x[:, [0, 9]], max_features=2, include=[1], calibrate=False)
+    yield Check("an included feature, without its copy", [1], only.required_features)
 
 
 @case("PAN-1", Evidence.NAIVE, "correlations with each class, then whole matrices", DIRECT, _MANY)
@@ -78,9 +84,8 @@ def screening(t: Trial) -> Checks:
         # A constant feature comes first, and takes no part.
         fitted = hs.fit(t.y, form(np.insert(x, 0, 0, axis=1)), max_features=3, calibrate=False)
         yield Check(f"{name}: order of entry", kept[panel] + 1, fitted.formula.scales.index)
-        yield Check(
-            f"{name}: posteriors", expected, fitted.predict_proba(np.insert(new, 0, 0, axis=1))
-        )
+        found = fitted.predict_proba(np.insert(new, 0, 0, axis=1))
+        yield Check(f"{name}: posteriors", expected, found)
 
 
 def _by_hand(scales: Any, weights: Any, x: pd.DataFrame, table: pd.DataFrame) -> tuple[Any, Any]:
@@ -179,6 +184,5 @@ def size_under_priors(t: Trial) -> Checks:
         prior = np.array([first, 1 - first])
         options: dict[str, Any] = {"groups": groups, "priors": list(prior), "calibrate": False}
         found = len(hs.fit(codes, x, max_features="auto", **options).required_features)
-        yield Check(
-            f"a prior of {first}", chosen_size(sizes, scores, codes, prior, len(t.y)), found
-        )
+        expected = chosen_size(sizes, scores, codes, prior, len(t.y))
+        yield Check(f"a prior of {first}", expected, found)

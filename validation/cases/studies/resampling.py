@@ -104,14 +104,11 @@ def cross_validation(t: Trial) -> Checks:
 
         fitted = t.fit(method, **options)
         held = fitted.cross_validate(3, 2)
-        yield Check(
-            f"{method}: 3 folds, twice", np.vstack([refits(f) for f in held.fold]), held.posterior
-        )
+        yield Check(f"{method}: 3 folds", np.vstack([*map(refits, held.fold)]), held.posterior)
         different = len({tuple(fold == number) for fold in held.fold for number in (1, 2, 3)})
         yield Check(f"{method}: different folds", 6, different)
-        yield Check(
-            f"{method}: folds given", refits(place % 3), fitted.cross_validate(place % 3).posterior
-        )
+        actual = fitted.cross_validate(place % 3).posterior
+        yield Check(f"{method}: folds given", refits(place % 3), actual)
         actual = t.fit(method, groups=place // 3, **options).loo().posterior
         yield Check(f"{method}: each group left out", refits(place // 3, place // 3), actual)
 
@@ -120,10 +117,8 @@ def cross_validation(t: Trial) -> Checks:
 def by_scikit_learn(t: Trial) -> Checks:
     """Gaps are filled, and features scaled and screened, within each fold and not before."""
     x, fold = with_gaps(t.x), families(t.codes, 4)
-    rule = LinearDiscriminantAnalysis(solver="lsqr")
-    steps = make_pipeline(
-        SimpleImputer(strategy="median"), StandardScaler(), SelectKBest(k=3), rule
-    )
+    filled = SimpleImputer(strategy="median"), StandardScaler()
+    steps = make_pipeline(*filled, SelectKBest(k=3), LinearDiscriminantAnalysis(solver="lsqr"))
     expected = cross_val_predict(steps, x, t.y, cv=PredefinedSplit(fold), method="predict_proba")
     options: dict[str, Any] = {"estimator": "mle", "calibrate": False, "missing": "impute"}
     fitted = hs.fit(t.y, x, "lda", preprocess=["standardize", ("screen", 3)], **options)
@@ -145,14 +140,10 @@ list(lda = linear$posterior, qda = MASS::qda(x, y, prior = prior, CV = TRUE)$pos
     sides = t.classes.searchsorted([held.observed, held.predicted])
     yield Check("true classes and calls", r["sides"], sides)
     yield Check("Hand and Till's AUC", r["auc"], held.auc)
-    yield Check(
-        "the error with no row held out", r["fitted"], t.fit("lda").resubstitution().error_rate
-    )
+    yield Check("with no row held out", r["fitted"], t.fit("lda").resubstitution().error_rate)
 
 
-def _with_options(
-    name: str, t: Trial, x: np.ndarray, by_row: dict[str, Any], **options: Any
-) -> Checks:
+def _with_options(name: str, t: Trial, x: Any, by_row: dict[str, Any], **options: Any) -> Checks:
     """`by_row` holds the options that have a value for each row."""
 
     def fit(rows: np.ndarray) -> Any:

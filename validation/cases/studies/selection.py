@@ -43,20 +43,26 @@ def q_values(t: Trial) -> Checks:
     groups = np.arange(len(t.y)) // 3
     expected = differences.q_values(t.codes, t.x, groups)
     yield Check("in groups", expected, _q_values(t.y, t.x, groups=groups))
-    # Skewed, tied and rare features, in classes of unequal size.
-    codes = (t.codes == 0).astype(int)
-    z = (t.x - t.x.mean(axis=0)) / t.x.std(axis=0) + codes[:, None]
-    places = z.argsort(axis=0).argsort(axis=0)
-    x = np.exp(1.5 * z) * (places >= [0, 0, 0, 3, 5, 10, 15, 20, 22, 24, 25, 26, 27, 28])
-    rare = np.digitize(np.arange(len(x)), [2, 5])
-    for name, (y, values) in {
-        "skewed": (codes, x),
-        "below zero": (codes, x - (x > 0) * 0.5),
-        "rare classes": (rare, x + 9 * np.eye(3, 14)[rare] + (np.arange(14) < 5)),
-    }.items():
-        for form in (np.array, sparse.csr_array):
-            found = _q_values(y, form(values), groups=False)
-            yield Check(f"{name}, as {form.__name__}", differences.q_values(y, values), found)
+
+
+@case("SEL-1", Evidence.NAIVE, _BY_FEATURE, DIRECT, _GENES)
+def awkward_q_values(t: Trial) -> Checks:
+    """Skewed, tied and rare features, dense or sparse, in classes of unequal or tiny size."""
+    rank = t.codes.argsort(kind="stable").argsort()
+    for name, y, groups in (
+        ("unequal", 1 * (t.codes > 0), None),
+        ("in pairs", 1 * (t.codes > 0), rank // 2),
+        ("tiny", np.digitize(rank, [2, 5]), None),
+    ):
+        z = stats.zscore(t.x) + np.outer(y < y.max(), np.resize([1, 4], 14))
+        places = z.argsort(axis=0).argsort(axis=0)
+        x = np.exp(z) * (places >= [0, 0, 2, 2, 5, 10, 15, 20, 22, 24, 25, 26, 27, 28])
+        signed = np.ceil(x) * np.resize([1, 1, -1], 14)
+        for kind, values in (("skewed", x), ("signed", signed), ("from −1 up", np.ceil(x) - 1)):
+            expected = differences.q_values(y, values, groups)
+            for form in (np.array, sparse.csr_array):
+                found = _q_values(y, form(values), groups=False if groups is None else groups)
+                yield Check(f"{name}, {kind}, as {form.__name__}", expected, found)
 
 
 @case("SEL-1", Evidence.NAIVE, _BY_FEATURE, REFITTED, _GENES)
@@ -70,6 +76,15 @@ def q_values_in_batches(t: Trial) -> Checks:
     for name, groups in (("rows", None), ("pairs", pair)):
         expected = differences.q_values(t.codes, aligned, groups, batch)
         yield Check(name, expected, _q_values(t.y, x, batch=batch, groups=groups))
+
+
+@case("SEL-1", Evidence.CONSTRUCTED, "the features that were copied", DIRECT, _GENES)
+def copied_features(t: Trial) -> Checks:
+    """A lasso selects the first of two copies alone, and an elastic net selects both."""
+    for ratio, copies in ((1, [0]), (0.5, [0, 1])):
+        fitted = hs.fit(t.codes == 0, np.tile(t.x, 2), "logistic", penalty=0.05, l1_ratio=ratio)
+        copy, feature = np.divmod(np.sort(fitted.required_features), 14)
+        yield Check(f"l1_ratio={ratio}", np.repeat(copies, len(set(feature))), copy)
 
 
 class _Selector(Observer):

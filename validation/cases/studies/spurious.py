@@ -66,41 +66,41 @@ list(depth = kruskal.test(rowSums(x), y)$p.value, cells = kruskal.test(rowSums(g
         yield Check(f"{check}, {name}: fired", r[name] < 0.01, found["fired"])
 
 
-@case(
-    "DIA-1", Evidence.NAIVE, "SciPy's kruskal in each batch, and chi2_contingency", DIRECT, _THREE
-)
+@case("DIA-1", Evidence.NAIVE, "SciPy's kruskal by batch, and chi2_contingency", DIRECT, _THREE)
 def within_batches(t: Trial) -> Checks:
     """With batches, row totals are tested for one trend in all, and for each batch's own.
 
-    Give three batches of unequal size. Then let the first one's trend run the other way.
+    Give three batches of unequal size, and two of two rows, of which one has equal totals. Then let
+    the first batch's trend run the other way.
     """
     batch = np.arange(len(t.y)) % 5 // 2
-    owns = [batch == number for number in range(3)]
+    pairs = np.column_stack([np.flatnonzero(t.codes == k)[:2] for k in (0, 2)])
+    batch[pairs] = [[3], [4]]
+    owns = [batch == number for number in range(5)]
 
     def area(values: np.ndarray, y: np.ndarray) -> float:
-        return 0.5 + max(abs(roc_auc_score(y == k, values) - 0.5) for k in range(3))
+        return 0.5 + max(abs(roc_auc_score(y == k, values) - 0.5) for k in set(y))
 
-    def by_rank(values: np.ndarray, y: np.ndarray) -> Any:
-        return stats.kruskal(*(values[y == k] for k in range(3)))
+    def by_rank(values: np.ndarray, y: np.ndarray) -> float:
+        return stats.kruskal(*(values[y == k] for k in set(y))).statistic if np.ptp(values) else 0
 
     for name, trend in (("one trend", t.codes), ("two", np.where(batch, t.codes, -t.codes))):
         x = t.x + (trend + 5 * batch)[:, None] / 2
+        x[pairs[1]] = x[pairs[1, 0]]
         totals = x.sum(axis=1)
         by_batch = pd.Series(totals).groupby(batch)
         places = ((by_batch.rank() - 0.5) / by_batch.transform("size")).round(9).to_numpy()
-        own = stats.chi2.sf(sum(by_rank(totals[o], t.codes[o]).statistic for o in owns), 6)
+        own = stats.chi2.sf(sum(by_rank(totals[o], t.codes[o]) for o in owns), 8)
         pvalue, auc = min(
-            (by_rank(places, t.codes).pvalue, area(places, t.codes)),
+            (stats.chi2.sf(by_rank(places, t.codes), 2), area(places, t.codes)),
             (own, sum(o.mean() * area(totals[o], t.codes[o]) for o in owns)),
         )
         checks = hs.fit(t.y, x, "nsc", threshold=0, batch=batch).checks
         yield Check(f"{name}: log p", np.log(2 * pvalue), np.log(checks.loc["level", "pvalue"]))
         yield Check(f"{name}: AUC", auc, checks.loc["level", "auc"])
-    batch = np.arange(len(t.y)) % (2 + t.codes)
-    shares = pd.crosstab(batch, t.codes, normalize="index").to_numpy()[batch]
-    expected = [
-        stats.chi2_contingency(pd.crosstab(batch, t.codes)).pvalue,
-        max(roc_auc_score(t.codes == k, shares[:, k]) for k in range(3)),
-    ]
-    found = hs.fit(t.y, t.x, "nsc", threshold=0, batch=batch).checks.loc["batch"]
-    yield Check("batch against class", expected, found[["pvalue", "auc"]].astype(float))
+    for name, runs in (("five batches", batch), ("one batch", 0 * batch)):
+        shares = pd.crosstab(runs, t.codes, normalize="index").to_numpy()[runs]
+        pvalue = stats.chi2_contingency(pd.crosstab(runs, t.codes)).pvalue
+        auc = max(roc_auc_score(t.codes == k, shares[:, k]) for k in range(3))
+        found = hs.fit(t.y, t.x, "nsc", threshold=0, batch=runs).checks.loc["batch"]
+        yield Check(f"{name} against class", [pvalue, auc], found[["pvalue", "auc"]].astype(float))

@@ -12,8 +12,10 @@ from ...agreement import EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
 from ...oracles.likeness import ranks_within, replicate_sets
+from ...oracles.limits import lowered
 from ...oracles.texts import figures
 from ...problems import drawn_by_case, frozen_random, normal
+from .printed import says
 from .resampling import AFRESH
 
 case = Catalogue()
@@ -41,9 +43,8 @@ def replicates(t: Trial) -> Checks:
     unjoined = hs.fit(y, x, "nsc", groups=False, **options)
     yield Check("each row left out, with groups=False", expected, unjoined.loo().posterior)
     check = unjoined.checks.loc["replicates"]
-    yield Check(
-        "which is said", [False, True], [check["fired"], "not looked for" in check["finding"]]
-    )
+    yield Check("no check fires", False, check["fired"])
+    yield says("which is said", check["finding"], "not looked for")
 
 
 def _found(y: Any, x: Any, **options: Any) -> list[float]:
@@ -78,12 +79,13 @@ def near_copies(_: Trial) -> Checks:
     smooth = random.standard_normal((23, 6)) @ random.standard_normal((6, 90)) / 2.5
     gaps = np.where(random.uniform(size=noise.shape) < np.linspace(0, 0.5, 31)[:, None], np.nan, 0)
     late = 1 * (np.arange(31) > 25)
+    gained = (wide[subject] + 3) * np.repeat([1, 2], [23, 8])[:, None]
     settings: dict[str, tuple[Any, Any, float]] = {
         "many dimensions": (wide[subject] + np.linspace(-1, 1, 23)[subject, None] / 3, None, 0.55),
         "six dimensions": (smooth[subject], None, 0.03),
         "with gaps": (wide[subject] + gaps, None, 0.5),
         "in batches": (wide[subject] + 2 * wide[batch % 2], batch, 0.45),
-        "at another gain": ((wide[subject] + 3) * (1 + (np.arange(31) > 22))[:, None], None, 0.7),
+        "at another gain": (gained, batch % 2, 0.7),
         "a batch of five": (wide[subject] + 2 * wide[late], late, 0.4),
     }
     for name, (exact, runs, middle) in settings.items():
@@ -93,9 +95,8 @@ def near_copies(_: Trial) -> Checks:
             sets = replicate_sets(y, x) + replicate_sets(y, standardised, 1 / 9)
             if runs is not None:
                 # Batches of under five rows are ranked together.
-                sets += replicate_sets(
-                    y, ranks_within(x, np.where(np.bincount(runs)[runs] < 5, 9, runs))
-                )
+                joined = np.where(np.bincount(runs)[runs] < 5, 9, runs)
+                sets += replicate_sets(y, ranks_within(x, joined))
             expected.append(_joined(sets, len(y)))
             actual.append(_found(y, x, batch=runs))
         yield Check(f"{name}: replicates, and groups left", expected, actual)
@@ -115,12 +116,9 @@ def levels(_: Trial) -> Checks:
         noise[0, 3, 5] = np.nan if rows % 2 else 0
         spectra = np.outer(np.exp(random.standard_normal(rows)), curve)
         repeated = (noise[1] + level / 2)[np.r_[0, 0, 2:rows]] + noise[0] / 10
-        studies = (
-            spectra + noise[0] / 20,
-            spectra + level / 5 + noise[0] / 50,
-            noise[0] + 10 * level,
-        )
-        for counts, x in zip(found.values(), (*studies, repeated), strict=True):
+        studies = [spectra + noise[0] / 20, spectra + level / 5 + noise[0] / 50]
+        studies += [noise[0] + 10 * level, repeated]
+        for counts, x in zip(found.values(), studies, strict=True):
             counts.append(_found(y, x)[0])
     for name, counts in found.items():
         yield Check(f"{name}: rows that are replicates", [2 * (name == "true")] * 20, counts)
@@ -153,14 +151,19 @@ def limits(_: Trial) -> Checks:
     }
     for name, ((y, x), rows, groups) in studies.items():
         yield Check(name, [rows, groups], _found(y, x))
-    y, x = planted([2, 2], 20, 0)
-    for count, rows in ((20, 4), (19, 2)):
+    for most, noise, rows in ((24, 0.2, 4), (23, 0.2, 0), (23, 0, 4)):
+        y, x = planted([2, 2], 20, noise)
+        with lowered(_MOST_ROWS=most):  # beyond which only exact copies are sought
+            yield Check(f"noise of {noise} in 24 rows, limit {most}", rows, _found(y, x)[0])
+    for count, rows in ((19, 2), (20, 4)):
         thin = x * (random.uniform(size=x.shape) < 0.3)
         thin[:2], thin[2:4] = x[0] * (np.arange(80) < count), x[2] * (np.arange(80) > 40)
         thin[1] += 0.0  # zeros of either sign are equal
         forms = {"dense": thin, "sparse": sparse.csr_array(thin), "shifted": thin + 5}
         for name, form in forms.items():
             yield Check(f"{name} copies with {count} unusual values", rows, _found(y, form)[0])
+    thin[12:, 40:] = np.nan
+    yield Check("the same where half of the rows have gaps", 4, _found(y, thin)[0])
     yield Check("already in one group", 2, _found(y, x, groups=np.r_[0, np.arange(23)])[0])
     # Of very many features, the more variable are compared; of sparse ones, the fullest.
     random, y = frozen_random(2), np.arange(14) % 2
