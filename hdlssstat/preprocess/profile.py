@@ -94,7 +94,7 @@ def _add_up_to_a_rounded_million(x: Matrix) -> bool:
 def _probe(x: Matrix) -> Matrix:
     """Evenly spaced rows, in features that are evenly spaced by their totals."""
     few = x.detach(np.unique(np.linspace(0, len(x) - 1, _ROWS).astype(np.intp)))
-    totals = abs(few.by_row).sum(axis=0) if x.is_sparse else np.nansum(np.abs(few.dense()), axis=0)
+    totals = abs(few.filled(0).stored()).sum(axis=0)
     order = np.argsort(totals, kind="stable")[min(np.count_nonzero(totals == 0), len(totals) - 1) :]
     return Matrix(few.dense(np.sort(order[:: 1 + len(order) // _FEATURES])))
 
@@ -110,7 +110,7 @@ def _candidates(x: Matrix, is_whole: bool) -> Iterator[tuple[Form, FloatArray]]:
     shows_units = not is_whole and bool(np.median(detection_limits(first)[1]) * x.shape[1] > 1)
     # Logarithms without decimals would have lost their counts, though genotypes pass for them.
     filled, decimals = ((v > 0).any(axis=0).sum() for v in (abs(first.dense()), first.dense() % 1))
-    could_be = _FORMS if decimals > (1 - _NEARLY_ALL_FEATURES) * filled else _FORMS[:1]
+    could_be = _FORMS if 10 * decimals > filled else _FORMS[:1]
     forms = [form for form in could_be if _is_possible(form, first)]
     for recover, rows in [(_by_row, first), (_unscaled, first)] + [(_by_feature, x)] * shows_units:
         fits = np.round([_wholeness(recover(form, rows)[1]) for form in forms], 2)
@@ -173,7 +173,7 @@ def _is_possible(form: Form, x: Matrix) -> bool:
 
 def _has_floor(cells: FloatArray) -> bool:
     """Whether many cells were raised to one least value, above zero."""
-    floor = np.nanquantile(cells, 0.005, method="lower")
+    floor = np.nanquantile(cells, 0.005)
     following = np.min(cells, where=cells > floor, initial=np.inf)
     excess = np.sum(cells == floor) - 3 * np.sum(cells == following)
     return bool(floor > 0 and excess > cells.size / 100)

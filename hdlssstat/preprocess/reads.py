@@ -167,7 +167,7 @@ def feature_units(amounts: Any) -> tuple[FloatArray, FloatArray, IntArray]:
     by_row = _polished(logs)
     for part in cells.column_slices():
         ordered = np.sort(np.exp(_logs(cells.dense(part)).T - by_row))[:, :_FEATURE_LEVELS]
-        units[part] = _largest_units(np.nan_to_num(ordered), ordered > 0, _FEATURE_SHARE)
+        units[part] = _largest_units(np.nan_to_num(ordered), ~np.isnan(ordered), _FEATURE_SHARE)
     return units, np.exp(by_row), rare
 
 
@@ -213,7 +213,7 @@ def _single_reads(logs: FloatArray) -> FloatArray:
     """For each row of logarithms with gaps, the median of those near its lower quartile."""
 
     def quantile(values: FloatArray, share: float) -> FloatArray:
-        places = share * np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True) - 1, 0)
+        places = share * ((~np.isnan(values)).sum(axis=1, keepdims=True) - 1)
         return np.take_along_axis(np.sort(values), places.astype(np.intp), 1)
 
     is_near = np.abs(logs - quantile(logs, 0.25)) < _SAME_COUNT
