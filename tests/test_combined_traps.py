@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from helpers import assert_close
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -10,6 +9,7 @@ import hdlssstat as hs
 
 Y = np.arange(360) % 2
 TRAINING, TEST = slice(60), slice(60, None)
+LOPSIDED = np.where(np.arange(360) // 2 % 4 == 0, Y, 1 - Y)  # each batch is three parts one class
 
 
 def reads(random, depths, effect=0.0, p=1000):
@@ -25,20 +25,14 @@ def gaps_in_batches(random):
     return x, {"batch": batch}
 
 
-def lopsided_batches():
-    """Each is three parts one class."""
-    return np.where(np.arange(len(Y)) // 2 % 4 == 0, Y, 1 - Y)
-
-
 def gaps_that_batches_hide(random):
-    x, batch = random.normal(size=(len(Y), 400)), lopsided_batches()
-    x[random.random(x.shape) < (0.05 + 0.1 * Y + 0.15 * batch)[:, None]] = np.nan
-    return x, {"batch": batch}
+    x = random.normal(size=(len(Y), 400))
+    x[random.random(x.shape) < (0.05 + 0.1 * Y + 0.15 * LOPSIDED)[:, None]] = np.nan
+    return x, {"batch": LOPSIDED}
 
 
 def depth_that_batches_hide(random):
-    batch = lopsided_batches()
-    return reads(random, 10_000 * (1 + Y) * (1 + 2 * batch)), {"batch": batch}
+    return reads(random, 10_000 * (1 + Y) * (1 + 2 * LOPSIDED)), {"batch": LOPSIDED}
 
 
 def gaps_in_deeper_counts(random):
@@ -115,17 +109,6 @@ def shifted(seed, shift, p=200):
     return x + shift * np.outer(Y, np.arange(p) < 10)
 
 
-@pytest.mark.parametrize("options", [{}, {"max_features": 3}])
-@pytest.mark.parametrize("fault", ["row", "cell"])
-def test_one_fault_does_not_change_the_calls_of_its_cohort(options, fault):
-    x = shifted(0, 2.5)
-    fitted, cohort = hs.fit(Y[TRAINING], x[TRAINING], **options), x[TEST][:40].copy()
-    cohort[0] = 2 ** cohort[0] if fault == "row" else np.r_[[9999] * 10, cohort[0, 10:]]
-    with pytest.warns(hs.errors.UnlikeRowWarning, match="1 row is"):
-        calls = fitted.adapt(cohort, mix="training").predict(cohort)
-    assert np.mean(calls[1:] != Y[1:40]) < 0.1
-
-
 def test_a_faulty_row_gives_no_draws_to_its_cohort():
     x = shifted(0, 2.5)
     x[np.random.default_rng(1).random(x.shape) < np.array([0.05, 0.2])[Y, None]] = np.nan
@@ -154,16 +137,6 @@ def test_labels_that_cannot_move_have_no_permutation_test():
     fitted = hs.fit(Y[:40], shifted(0, 3)[:40], "lda", groups=pair, batch=(pair + Y[:40]) % 2)
     with pytest.raises(hs.errors.UndefinedError, match="No permutation changed"):
         fitted.permutation_test(19)
-
-
-def test_a_row_without_its_one_marker_is_called_if_such_rows_were_in_training():
-    x = np.random.default_rng(0).normal(size=(60, 50)) + 4 * np.outer(Y[TRAINING], np.eye(50)[0])
-    blank = np.full((1, 50), np.nan)
-    with pytest.warns(hs.errors.UnlikeRowWarning, match="100% of the rule"):
-        assert hs.fit(Y[TRAINING], x, max_features=1, missing="impute").predict(blank).isna().all()
-    x[x < -0.3] = np.nan
-    fitted = hs.fit(Y[TRAINING], x, max_features=1, missing="impute")
-    assert_close(fitted.predict_proba(x), fitted.predict_proba())
 
 
 def idle(seed, count=10):

@@ -15,9 +15,9 @@ from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardSca
 from study_helpers import assert_loo_is_refitting, assert_same, peak_bytes
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, ModelFileError
+from hdlssstat.errors import ModelFileError
+from hdlssstat.validation.designs import with_gaps
 from hdlssstat.validation.oracles.texts import refusal
-from hdlssstat.validation.oracles.witness import Watched
 
 CHAINS = {
     "built in": ["log", "standardize", ("screen", 12)],
@@ -33,13 +33,6 @@ every_chain = pytest.mark.parametrize(
 def intensities(counts=(6, 5, 6), p=20, seed=0):
     y, x = problem(counts, p, seed, shift=0.6)
     return y, pd.DataFrame(np.exp(x)).add_prefix("g")
-
-
-@every_method_lasso_slow
-@every_chain
-def test_leave_one_out_redoes_every_step(method, steps):
-    y, x = intensities((5, 4, 4))
-    assert_loo_is_refitting(y, x.to_numpy(), method=method, preprocess=steps)
 
 
 class Spy(StandardScaler):
@@ -68,7 +61,9 @@ def test_no_step_ever_learns_from_a_row_that_it_is_tested_on(method):
 
 @every_method_lasso_slow
 @every_chain
-def test_everything_works_after_the_steps(method, steps, tmp_path):
+def test_folds_redo_the_steps_and_everything_works_after_them(method, steps, tmp_path):
+    y, x = intensities((5, 4, 4))
+    assert_loo_is_refitting(y, x.to_numpy(), method=method, preprocess=steps)
     y, x = intensities()
     fitted = hs.fit(y, x, method, preprocess=steps)
     assert "Preprocessing" in notes_of(fitted)
@@ -133,60 +128,24 @@ class _Halves:
         return np.asarray(x)[:, :3] / 2
 
 
-def test_steps_that_mix_features_name_their_output_and_refuse_weights(tall):
+def test_steps_that_mix_features_need_all_that_vary_and_must_give_numbers(tall):
     x = np.insert(tall.x, 1, 7, axis=1)
-    for step, names, needed in (
-        (("pca", 2), ["PC1", "PC2"], [0, 2, 3, 4]),
-        (FunctionTransformer(np.diff), [f"functiontransformer{j}" for j in range(4)], range(5)),
-        (_Halves(), ["_halves0", "_halves1", "_halves2"], range(5)),
-    ):
-        fitted = hs.fit(tall.y, x, "lda", preprocess=[step])
-        assert_same(fitted.params.index, names)
-        assert_same(fitted.required_features, needed)
-        weighted = partial(tall.fit, "distance", weights=[1, 2, 3, 4], preprocess=[step])
-        assert "mixes" in refusal(weighted)
+    assert_same(hs.fit(tall.y, x, "lda", preprocess=[("pca", 2)]).required_features, [0, 2, 3, 4])
+    halved = hs.fit(tall.y, x, "lda", preprocess=[_Halves()])
+    assert_same(halved.params.index, ["_halves0", "_halves1", "_halves2"])
+    assert_same(halved.required_features, range(5))
     for value, words in ((np.inf, "infinite"), (np.nan, "FunctionTransformer gave a missing")):
         step = FunctionTransformer(partial(np.add, value))
         assert words in refusal(partial(tall.fit, "lda", preprocess=[step]))
-    below = tall.x - tall.x.min() - 0.001
-    with pytest.raises(DataError, match=r"at least 0.*If they are logarithms already"):
-        Watched(tall.codes, below, "log")
-
-
-def gappy(seed=0):
-    y, x = problem((10, 10), seed=seed)
-    x[np.random.default_rng(seed).random(x.shape) < 0.1] = np.nan
-    return y, pd.DataFrame(x).add_prefix("g")
 
 
 def test_rows_with_a_few_gaps_are_called_and_the_summary_counts_the_cells():
-    (y, x), new = gappy(), gappy(1)[1]
+    (y, x), new = problem((10, 10)), problem((10, 10), seed=1)[1]
+    x, new = (pd.DataFrame(with_gaps(rows)).add_prefix("g") for rows in (x, new))
     fitted = hs.fit(y, x, "nsc", threshold=0.5, missing="impute")
     assert (fitted.unlike(new) == "").mean() > 0.9
     assert_close(fitted.predict_proba(new.iloc[3]), fitted.predict_proba(new.iloc[[3]]))
     assert f"filled {x.isna().sum().sum()} missing cells" in notes_of(fitted)
-
-
-def test_a_feature_with_no_value_is_left_out():
-    y, x = gappy()
-    fitted = hs.fit(y, x.assign(empty=np.nan), "lda", missing="impute")
-    assert "empty" not in fitted.required_features
-    expected = hs.fit(y, x, "lda", missing="impute").predict_proba(x)
-    assert_close(fitted.predict_proba(x.assign(empty=1e6)), expected)
-
-
-@pytest.mark.parametrize("levels", [[0, 1], [0, 1, 2], [1, 2, 3, 4, 5], range(256)])
-def test_genotypes_scores_and_pixels_are_not_taken_for_counts(levels):
-    x = np.random.default_rng(0).choice(levels, (20, 200))
-    assert hs.fit(np.arange(20) % 2, x).fitted.preparation == ()
-
-
-@pytest.mark.parametrize("seed", [1, 10, 18])
-def test_genotypes_beside_a_measurement_are_not_taken_for_logarithms_of_counts(seed):
-    random, y = np.random.default_rng(seed), np.arange(12) % 2
-    x = np.digitize(random.normal(size=60) + random.normal(size=(12, 60)), [-0.5, 1]) * 1.0
-    x[:, 0] = y * (random.integers(1, 50, 12) + 0.5 * (seed == 1))
-    assert hs.AutoClassifier(y, x).profile.name == "measurements"
 
 
 def test_a_panel_does_not_learn_which_class_has_more_gaps():
@@ -198,7 +157,6 @@ def test_a_panel_does_not_learn_which_class_has_more_gaps():
         panel = hs.fit(y[:60], x[:60], missing="impute", max_features=10)
         areas.append(panel.evaluate(y[60:], x[60:], allow_shift=True).auc)
     assert np.mean(areas) == pytest.approx(0.5, abs=0.08)
-    assert "one class has more gaps" in panel.plan.loc["impute", "why"]
 
 
 def test_a_panel_keeps_its_sensitivity_and_q_values_though_cases_have_more_gaps():

@@ -39,10 +39,8 @@ def imputer(
 
     def filled(rows: FloatArray, absent: Sequence[int] = (), source: Any = None) -> FloatArray:
         """The values come from one batch's rows, the `source`, wherever those have two."""
-        usual, draws = (
-            constants.copy(),
-            {j: quantiles(seen[j], j) for j in np.flatnonzero(observed)},
-        )
+        usual = constants.copy()
+        draws = {j: quantiles(seen[j], j) for j in np.flatnonzero(observed)}
         for j in draws if source is not None else ():
             values = np.sort(source[~np.isnan(source[:, j]), j])
             if len(values) > 1:
@@ -55,10 +53,8 @@ def imputer(
         measured = observed & ~np.isin(range(len(observed)), absent)
         found = np.where(measured, np.where(np.isnan(rows), usual, rows), medians)
         for row, own in zip(found, np.isnan(rows) & measured, strict=True):
-            uniforms, kept = (
-                seeded.row_uniforms(own, keys),
-                cap * measured.sum() / max(own.sum(), 1),
-            )
+            uniforms = seeded.row_uniforms(own, keys)
+            kept = cap * measured.sum() / max(own.sum(), 1)
             for j in np.flatnonzero(own & (uniforms > kept)):
                 mean, sd = draws[j].mean(), draws[j].std()
                 z = (draws[j][int(32 * (uniforms[j] - kept) / (1 - kept))] - mean) / (sd or 1)
@@ -81,21 +77,25 @@ def _smoothed(ordered: FloatArray, levels: FloatArray) -> FloatArray:
     return np.clip(found, ordered[0], ordered[-1])
 
 
-def count_imputer(codes: IntArray, x: FloatArray) -> Callable[[FloatArray], FloatArray]:
+def count_imputer(codes: IntArray, x: FloatArray) -> Callable[..., FloatArray]:
     """A function that imputes each gap's share of its row's reads, and draws a count from it."""
     totals = np.nansum(x, axis=1)
     rates = np.array([np.nansum(column) / totals[~np.isnan(column)].sum() for column in x.T])
 
     def depths(rows: FloatArray) -> FloatArray:
-        return np.array(
-            [np.nansum(row) * rates.sum() / rates[~np.isnan(row)].sum() for row in rows]
-        )
+        return np.nansum(rows, axis=1) * rates.sum() / (~np.isnan(rows) @ rates)
 
-    shares = imputer(codes, x / depths(x)[:, None], noise=(1 / depths(x)).mean())
+    def relative(rows: FloatArray) -> FloatArray:
+        return rows / depths(rows).clip(1)[:, None]
+
+    shares = imputer(codes, relative(x), noise=(1 / depths(x)[totals > 0]).mean())
     keys = seeded.column_keys(np.nan_to_num(x))
 
-    def filled(rows: FloatArray) -> FloatArray:
-        found, chances = rows.copy(), shares(rows / depths(rows)[:, None])
+    def filled(rows: FloatArray, source: Any = None) -> FloatArray:
+        found, chances = (
+            rows.copy(),
+            shares(relative(rows), (), None if source is None else relative(source)),
+        )
         for row, depth, chance in zip(found, depths(rows), chances, strict=True):
             gaps = np.isnan(row)
             uniforms = seeded.row_uniforms(gaps * np.nansum(row), keys)
@@ -139,9 +139,8 @@ def _cap(codes: IntArray, shares: FloatArray, batch: IntArray, size: int) -> flo
 
 def _places(values: FloatArray, batch: IntArray) -> FloatArray:
     """Half the share of a row's batch that is below it, less half the share above."""
-    return np.array(
-        [np.sign(v - values[batch == b]).mean() / 2 for v, b in zip(values, batch, strict=True)]
-    )
+    is_same = batch[:, None] == batch
+    return np.mean(np.sign(values[:, None] - values), axis=1, where=is_same) / 2
 
 
 def _rank_share(codes: IntArray, values: FloatArray) -> float:
@@ -204,15 +203,10 @@ def libraries(
 ) -> tuple[FloatArray, FloatArray]:
     """The same, scaled and logged. Any `references` give each row's total, and there is no cap."""
     x, new = thinned_libraries(codes, x, new, references is None, batch)
-    totals = [
-        rows[:, slice(None) if references is None else references].sum(1) for rows in (x, new)
-    ]
-    size = np.median(totals[0][totals[0] > 0])
-    training, tested = (
-        np.log1p(rows / np.where(total > 0, total, 1)[:, None] * size)
-        for rows, total in zip((x, new), totals, strict=True)
-    )
-    return training, tested
+    columns = slice(None) if references is None else references
+    own, later = (rows[:, columns].sum(axis=1, keepdims=True) for rows in (x, new))
+    size = np.median(own[own > 0])
+    return np.log1p(size * x / (own + (own == 0))), np.log1p(size * new / (later + (later == 0)))
 
 
 def _binomial(uniforms: FloatArray, trials: FloatArray, chance: float) -> FloatArray:
@@ -231,7 +225,7 @@ def aligned(
     positive = x[x > 0]
     if x.min() >= 0 and positive.mean() >= 1.5 * np.median(positive):
         x, new = np.arcsinh(x / positive.min()), np.arcsinh(new / positive.min())
-    batches = np.eye(batch.max() + 1)[batch]
+    batches = 1.0 * (batch[:, None] == np.unique(batch))
     residuals = x - batches @ np.linalg.lstsq(batches, x)[0]
     variances = (residuals**2).sum(axis=0) / (len(x) - batches.shape[1])
     is_centred = np.mean(x != 0, axis=0) > 0.1
@@ -252,22 +246,18 @@ def aligned(
                 moved[:, j] *= (m * column.mean() + typical) / (max(own[:, j].sum(), 0) + typical)
         return moved
 
-    training, tested = x.copy(), new.copy()
+    training, tested, centre = x.copy(), new.copy(), x.mean(axis=0)
     for b in set(batch):
         training[batch == b] = onto(x[batch == b], x[batch == b])
     for b in set(new_batch):
-        if len(own := x[batch == b]) >= 2:
+        if (m := len(own := x[batch == b])) >= 2:
             moved = onto(own, new[new_batch == b])
-            tamed = x.mean(axis=0) + (moved - x.mean(axis=0)) / _wider(len(own), 10)
+            tamed = centre + (moved - centre) / np.sqrt((m + 1) * (m + 11) / (m - 1) / (m + 9))
             tested[new_batch == b] = np.where(is_centred, tamed, moved)
     classes = np.eye(codes.max() + 1)[codes]
     effects = np.linalg.lstsq(np.hstack([classes, batches]), training)[0][: classes.shape[1]]
     excess = np.array([classes[batch == b].mean(axis=0) for b in batch]) - classes.mean(axis=0)
     return training + excess @ effects * is_centred, tested
-
-
-def _wider(m: int, prior_rows: int) -> float:
-    return float(np.sqrt((m + 1) / (m - 1) * (m + prior_rows + 1) / (m + prior_rows - 1)))
 
 
 def at_site(x: FloatArray, reference: FloatArray, rows: FloatArray, multiplied: Any = ()) -> Any:

@@ -25,8 +25,7 @@ each <- function(m, batch, line) {
   for (k in unique(batch)) m[batch == k, ] <- line(k)(m[batch == k, , drop = FALSE])
   m
 }
-"""
-_TRAIN = """train <- function(x, y, batch) {
+train <- function(x, y, batch) {
   pooled <- colSums(resid(lm(x ~ factor(batch)))^2) / (nrow(x) - length(unique(batch)))
   line <- function(k) onto(x[batch == k, ], colMeans(x), pooled)
   aligned <- each(x, batch, line); second <- as.numeric(y == 2)
@@ -61,29 +60,20 @@ def alignment(t: Trial) -> Checks:
     """Aligned rows, posteriors with each known batch's offset, and log odds at a new site."""
     batch, new_batch = batches_of(t.codes), np.arange(len(t.new)) % 3
     x, new = shifted(t.x, batch), shifted(t.new, new_batch)
-    r = t.r(
-        _ALIGN
-        + _TRAIN
-        + """# Only the features that the rule uses are read from a new site.
+    code = """# Only the features that the rule uses are read from a new site.
 site <- new + 2; own <- site[, whole$used]; usual <- whole$restored[, whole$used]
 centre <- colMeans(usual); variance <- apply(usual, 2, var)
 noise <- (5 * variance + nrow(own) * apply(own, 2, var)) / (5 + nrow(own))
 ratio <- nrow(own) * mean((colMeans(own) - centre)^2 / pmin(noise, 4 * variance))
 site[, whole$used] <- own + (1 - 1 / ratio) * (onto(own, centre, variance, 5)(own) - own)
-list(restored = whole$restored, known = known, p_known = p, site = diff(whole$odds(site)))""",
-        x=x,
-        new=new,
-        batch=batch,
-        new_batch=new_batch,
-    )
+list(restored = whole$restored, known = known, p_known = p, site = diff(whole$odds(site)))"""
+    r = t.r(_ALIGN + code, x=x, new=new, batch=batch, new_batch=new_batch)
     witness = Witness()
     fitted: Any = hs.fit(t.y, x, "rank", batch=batch, preprocess=[witness])
     yield Check("training rows", r["restored"], witness.fitted[0])
     yield Check("rows of known batches", r["known"], witness.prepared(fitted, new, batch=new_batch))
     fitted = hs.fit(t.y, x, "nsc", threshold=0.3, folds=len(x), batch=batch)
-    yield Check(
-        "P(B), known batches", r["p_known"], fitted.predict_proba(new, batch=new_batch)["B"]
-    )
+    yield Check("P(B), known batch", r["p_known"], fitted.predict_proba(new, batch=new_batch)["B"])
     alone = fitted.predict_proba(new[1:2], batch=new_batch[1:2])["B"]
     yield Check("P(B), one row by itself", r["p_known"][1:2], alone)
     risks = fitted.adapt(new + 2, mix="training").predict_proba(new + 2)["B"]
@@ -96,21 +86,13 @@ def cohorts(t: Trial) -> Checks:
     truth = t.classes.searchsorted(t.new_y)
     batch, new_batch = batches_of(t.codes), batches_of(truth)
     x, new = shifted(t.x, batch), shifted(t.new, new_batch)
-    r = t.r(
-        _ALIGN
-        + _TRAIN
-        + """missed <- (p > 0.5) != truth
+    code = """missed <- (p > 0.5) != truth
 by_batch <- t(sapply(0:2, function(k) with(data.frame(p, truth, missed)[new_batch == k, ],
   c(length(p), mean(missed), mean(tapply(missed, truth, mean)),
     pROC::auc(truth, p, direction = "<")))))
 list(p = p, by_batch = by_batch,
-     auc = weighted.mean(by_batch[, 4], apply(table(new_batch, truth), 1, prod)))""",
-        x=x,
-        new=new,
-        batch=batch,
-        new_batch=new_batch,
-        truth=truth,
-    )
+     auc = weighted.mean(by_batch[, 4], apply(table(new_batch, truth), 1, prod)))"""
+    r = t.r(_ALIGN + code, x=x, new=new, batch=batch, new_batch=new_batch, truth=truth)
     fitted = hs.fit(t.y, x, "nsc", threshold=0.3, folds=len(x), batch=batch)
     test = fitted.evaluate(t.new_y, new, batch=new_batch)
     yield Check("P(B)", r["p"], test.posterior["B"])

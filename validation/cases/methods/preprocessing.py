@@ -1,18 +1,22 @@
 """Steps before the method: against R, and redone in every fold."""
 
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, stats
 
 import hdlssstat as hs
 
-from ...agreement import DIRECT, REFITTED, Check
+from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...designs import reads
 from ...oracles import naive
+from ...oracles.texts import refusal
 from ...oracles.witness import Watched
-from ...problems import SMALL, UNBALANCED, WIDE
+from ...problems import SMALL, UNBALANCED, WIDE, frozen_random
 from .settings import AFRESH, left_out
 
 case = Catalogue()
@@ -20,6 +24,8 @@ _WIDE = WIDE.changed(
     "intensities", "The wide problem, as 2 to the power x.", lambda x: np.round(2.0**x, 6)
 )
 _SMALL = SMALL.changed("small intensities", "The small problem, plus 20.", lambda x: x + 20)
+_WITH_ZEROS = SMALL.changed("small, with zeros", "The same, cut at 0.", lambda x: x.clip(0))
+_FORMS: tuple[Any, ...] = (sparse.csr_array, lambda x: pd.DataFrame(x).add_prefix("g"))
 
 
 @case("PRE-1", Evidence.R, "log2, scale, oneway.test, prcomp and MASS::lda", DIRECT, _WIDE)
@@ -48,9 +54,8 @@ def each_step(t: Trial) -> Checks:
 
     def agreement(name: str, expected: np.ndarray, table: np.ndarray, *before: Any) -> Check:
         fitted = Watched(t.codes, table[: len(t.y)], *before)
-        return Check(
-            name, expected, np.vstack([fitted.training, fitted.prepared(table[len(t.y) :])])
-        )
+        found = np.vstack([fitted.training, fitted.prepared(table[len(t.y) :])])
+        return Check(name, expected, found)
 
     for name, table in (("intensities", np.exp(rows) / 9), ("with zeros", rows.clip(0))):
         table[-1, 0], training = 0, table[: len(t.y)]
@@ -74,6 +79,13 @@ def each_step(t: Trial) -> Checks:
     for count, kept in ((1, [1]), (2, [1, 2]), (4, [0, 1, 2, 3]), (5, [0, 1, 2, 3])):
         screened = Watched(t.codes, tied, ("screen", count))
         yield Check(f"screen to {count}, among ties", tied[:, kept], screened.training)
+    x = frozen_random(0).standard_normal((len(t.y), 900))
+    order = np.argsort(-stats.f_oneway(*(x[t.codes == k] for k in range(3))).statistic)
+    for count in (50, 500, 600, 800):
+        screened = Watched(t.codes, x, ("screen", count))
+        yield Check(f"screen to {count} of 900", x[:, np.sort(order[:count])], screened.training)
+    said = refusal(partial(Watched, t.codes, t.x - t.x.min() - 0.001, "log"))
+    yield Check("a negative value has no logarithm", True, "data have -0.001." in said)
 
 
 @case("PRE-1", Evidence.LIBRARY, "scikit-learn's own pipeline", DIRECT, UNBALANCED)
@@ -83,7 +95,7 @@ def transformers(t: Trial) -> Checks:
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
     from sklearn.feature_selection import SelectKBest
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import MaxAbsScaler
+    from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler
     from sklearn.random_projection import GaussianRandomProjection
 
     x, new = (pd.DataFrame(rows, columns=list("wxyz")) for rows in (t.x, t.new))
@@ -97,13 +109,35 @@ def transformers(t: Trial) -> Checks:
         yield Check(f"{name}: posteriors", theirs.predict_proba(new), fitted.predict_proba(new))
         yield Check(f"{name}: names", True, list(names) == list(fitted.params.index))
         yield Check(f"{name}: features needed", True, [*needed] == [*fitted.required_features])
-    options = {"calibrate": False, "weights": np.arange(1, 5)}
-    for step in (("screen", 2), SelectKBest(k=2), MaxAbsScaler()):
-        fitted = hs.fit(t.y, sparse.csr_array(t.x), "distance", preprocess=[step], **options)
-        kept = fitted.params.index.to_numpy(int)
-        plain = hs.fit(t.y, t.x[:, kept], "distance", weights=kept + 1, calibrate=False)
-        distances = plain.distances(t.new[:, kept]), fitted.distances(t.new)
-        yield Check("weights follow their features", *distances)
+    weighted = partial(hs.fit, t.y, method="distance", calibrate=False, weights=np.arange(1, 5))
+    for step, form in product((("screen", 2), SelectKBest(k=2), MaxAbsScaler()), _FORMS):
+        fitted = weighted(form(t.x), preprocess=[step])
+        kept = fitted.feature_names.get_indexer(fitted.params.index)
+        expected = weighted(t.x[:, kept], weights=kept + 1).distances(t.new[:, kept])
+        yield Check("weights follow their features", expected, fitted.distances(form(t.new)))
+    unnamed = FunctionTransformer(np.diff)
+    for step, last in ((("pca", 2), "PC2"), (PCA(2), "pca1"), (unnamed, "functiontransformer2")):
+        yield Check("the last mixture", last, t.fit("lda", preprocess=[step]).params.index[-1])
+        said = refusal(partial(weighted, t.x, preprocess=[step]))
+        yield Check("weights for mixtures are refused", True, "mixes" in said)
+
+
+@case("PRE-1 PAN-1", Evidence.CONSTRUCTED, "the manual", EXACT, WIDE)
+def around_a_panel(t: Trial) -> Checks:
+    """The features that a panel needs beside other steps, and those steps in a formula."""
+    x = t.x + np.outer(t.codes, np.arange(40) == 3) * 9  # which alone survives the threshold
+    fitted = hs.fit(t.y, x, "nsc", threshold=9, max_features=3, include=[7])
+    yield Check("the marker, and the included feature", [3, 7], fitted.required_features)
+    plain, mixed = (t.fit("lda", max_features=5, preprocess=own) for own in ([], [("pca", 2)]))
+    yield Check("components are of the panel", plain.required_features, mixed.required_features)
+    yield Check("stages", ["select", "method", "calibrate"], plain.plan.index)
+    rule = t.fit("logistic", penalty=0.1, preprocess=[("screen", 3)]).formula
+    yield Check("values that a screen computes for a formula", 0, len(rule.inputs))
+    x, order = reads(frozen_random(1), np.repeat([200, 600], 12), 50), np.arange(24)
+    for rows, run, why in ((x, 12, "removed"), (x / np.c_[7:31], 1, "took log"), (x, 1, "from 50")):
+        fitted = hs.fit(order // run % 2, rows, "logistic", penalty=0.02, preprocess=["counts"])
+        said = refusal(partial(getattr, fitted, "formula"))
+        yield Check("why thinned, scaled or many counts have no formula", True, why in said)
 
 
 @case("PRE-1", Evidence.REFIT, AFRESH, REFITTED, _SMALL)
@@ -112,6 +146,7 @@ def steps_left_out(t: Trial) -> Checks:
     screened: dict[str, Any] = {"preprocess": ["log", ("screen", 6)]}
     reduced = {"preprocess": ["standardize", ("pca", 3)]}
     yield from left_out(t, ("nsc", screened | {"folds": 3}), ("lda", screened), ("rank", reduced))
+    yield from left_out(t.on(_WITH_ZEROS), ("lda", {"preprocess": ["log"]}))
     step = t.fit("nsc", folds=len(t.y), **screened).path.iloc[9]
     options: dict[str, Any] = screened | {"threshold": step["threshold"], "calibrate": False}
     refits = naive.refitted(t.y, t.x, range(len(t.y)), "nsc", t.prior, **options)

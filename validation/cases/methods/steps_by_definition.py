@@ -20,6 +20,9 @@ from ...problems import drawn_by_case, frozen_random
 case = Catalogue()
 _DEFINITION = "the definition, a row or a feature at a time"
 _FORMS: tuple[Any, ...] = (np.asarray, sparse.csr_array)
+_GAPPY = drawn_by_case("tables with gaps", "35 tables of 24 rows in 30 features, and new rows.")
+_COUNTS = drawn_by_case("tables of counts", "12 tables of 24 libraries, and new libraries.")
+_IN_BATCHES = drawn_by_case("tables in batches", "14 tables in batches of 10, 17, 2 and 1 rows.")
 
 
 def _classes(draw: int) -> np.ndarray:
@@ -40,18 +43,12 @@ def _gappy(draw: int) -> tuple[np.ndarray, np.ndarray]:
     return x[:24].round(3), x[24:].round(3)
 
 
-_GAPPY = drawn_by_case(
-    "tables with gaps",
-    "35 tables of 24 rows in 30 features, one empty and some mostly zeros. Gaps go with class "
-    "at five strengths, and with low values at seven.",
-)
-
-
 @case("PRE-2", Evidence.NAIVE, _DEFINITION, DIRECT, _GAPPY)
 def imputation(_: Trial) -> Checks:
     """Medians, least values and draws, in training rows and new ones.
 
-    Give every third table as a sparse matrix. Leave a feature out of the others' new rows.
+    Tie gaps to class at five strengths, and to low values at seven. Give every third table as a
+    sparse matrix. Leave a feature out of the others' new rows.
     """
     for draw in range(35):
         codes, (x, new) = _classes(draw), _gappy(draw)
@@ -77,6 +74,10 @@ def imputation(_: Trial) -> Checks:
     panel = hs.fit(codes, x, "lda", missing="impute", max_features=2, calibrate=False)
     means = steps.imputer(codes, x, size=2)(x)[codes == 2].mean(axis=0)
     yield Check("a panel's means", means[panel.means.columns], panel.means.loc[2])
+    censored = Watched(_classes(6), _gappy(6)[0], missing="impute").results
+    whys = [fitted.plan.loc["impute", "why"] for fitted in (even, tied, panel, censored)]
+    found = [["has more gaps" in why, "too low to detect" in why] for why in whys]
+    yield Check("uneven gaps, and low ones, in the plan", [[0, 0], [1, 0], [1, 0], [0, 1]], found)
 
 
 def _libraries(draw: int) -> np.ndarray:
@@ -84,23 +85,17 @@ def _libraries(draw: int) -> np.ndarray:
     depths = random.randint(300, 500, 28) * (1 + [0, 0.08, 0.2, 2][draw % 4] * codes)
     x = reads(random, depths.astype(int), 40)
     x[[5, 26]] *= draw % 3 > 0
+    x[7] = x[7] if draw % 3 else np.arange(40) == 0
     x[:, 2::4] *= 1.3 if draw % 5 == 1 else 1
     return np.pad(x, [(0, 0), (0, 30)])
 
 
-@case(
-    "PRE-3",
-    Evidence.NAIVE,
-    f"{_DEFINITION}, and scipy.stats.binom",
-    DIRECT,
-    drawn_by_case(
-        "tables of counts",
-        "12 tables of 24 libraries of 40 features, whose depth goes with class at four strengths. "
-        "Some have an empty library, and some have counts that are not whole.",
-    ),
-)
+@case("PRE-3", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.binom", DIRECT, _COUNTS)
 def thinned_counts(_: Trial) -> Checks:
-    """Thinned, scaled and logged counts, in training rows and new ones."""
+    """Thinned, scaled and logged counts, in training rows and new ones.
+
+    Tie depth to class at four strengths. Give some tables tiny libraries, and some fractions.
+    """
     for draw in range(12):
         codes, (x, new), form = _classes(draw), np.split(_libraries(draw), [24]), _FORMS[draw % 2]
         fitted = Watched(codes, form(x), "counts")
@@ -118,26 +113,23 @@ def _in_batches(draw: int, batch: np.ndarray, codes: np.ndarray) -> np.ndarray:
         x *= random.uniform(size=x.shape) < np.linspace(0.1, 0.7 if draw < 8 else 0.3, 12)
     x[:, 0], x[:, 2], x[:, 3] = 0, 0.3 + batch / 10, np.arange(len(x)) % 10 == 0
     x[batch == 1, -1] = 0 if draw >= 8 else 2
-    return x.round(4)
+    x[27] = x[28 if draw == 4 else 27]  # a batch without spread
+    x = x.round(4)
+    if draw == 0:  # within batches, one feature hardly varies, and one only in new rows
+        x[:, 4], x[:, 5] = 1 + x[:, 4] / 3e6, np.r_[1, 0, -5, 0][batch] + (np.arange(44) >= 30)
+    return x
 
 
-@case(
-    "PRE-4",
-    Evidence.NAIVE,
-    _DEFINITION,
-    DIRECT,
-    drawn_by_case(
-        "tables in batches",
-        "12 tables of 30 rows in batches of 10, 17, 2 and 1, with 12 features that are symmetric "
-        "or skewed, and full or largely zeros. New rows come from each of those.",
-    ),
-)
+@case("PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _IN_BATCHES)
 def alignment(_: Trial) -> Checks:
-    """Aligned intensities and sparse features, with tiny batches."""
+    """Aligned features that are symmetric or skewed, and full or largely zeros."""
     batch, new_batch = np.repeat(range(4), [10, 17, 2, 1]), np.repeat(range(4), [5, 5, 2, 2])
-    for draw in range(12):
+    for draw in range(14):
         codes, form = np.resize(_classes(draw), 30), _FORMS[draw >= 6]
-        x, new = np.split(_in_batches(draw, np.r_[batch, new_batch], np.resize(codes, 44)), [30])
+        x = _in_batches(draw, np.r_[batch, new_batch], np.resize(codes, 44))
+        if draw >= 12:  # in training, the mean is once the median, and then exactly 1.5 times
+            x = np.resize([1.0, 3, 3, 1] if draw == 12 else [2.0, 2, 2, 6], (44, 10))
+        x, new = np.split(x, [30])
         fitted = Watched(codes, form(x), batch=batch)
         actual = np.vstack([fitted.training, fitted.prepared(form(new), batch=new_batch)])
         expected = np.vstack(steps.aligned(codes, x, batch, new, new_batch))

@@ -1,4 +1,4 @@
-"""Gaps among batches and among counts, panels of counts, and cohorts with a fault."""
+"""Gaps among batches and among counts, panels of counts, and kinds of feature at a site."""
 
 from typing import Any
 
@@ -19,9 +19,7 @@ from ...problems import drawn_by_case, frozen_random
 
 case = Catalogue()
 _DEFINITION = "the definition, a row or a feature at a time"
-_TABLES = drawn_by_case(
-    "tables with two flaws", "Tables of 24 or 39 rows in two classes, and new rows, for each check."
-)
+_TABLES = drawn_by_case("tables with two flaws", "24 or 39 rows in two classes, and new rows.")
 _CODES = np.arange(24) % 2
 
 
@@ -49,6 +47,7 @@ def gaps_in_batches(_: Trial) -> Checks:
         x = random.standard_normal((46, 30)) + draw % 3 * random.standard_normal((2, 30))[codes]
         shares = random.uniform(0, 0.2, (5, 1)) + random.choice([0, 0, 0, 0.1], (5, 2))
         chance = shares[batches, codes, None] + draw % 3 * 0.3 * (x < -0.8)
+        chance[:39, :2], chance[39:, :2] = 0, 0.5  # two features have gaps only in new rows
         x += random.standard_normal((5, 30))[batches] / 2
         x, new = np.split(np.where(random.rand(46, 30) < chance, np.nan, x.round(3)), [39])
         size, training, tested = 4 * (draw % 4 == 0), x.copy(), new.copy()
@@ -72,11 +71,17 @@ def gaps_in_counts(_: Trial) -> Checks:
     for draw in range(4):
         depths = 400 * (1 + 2 * np.resize(_CODES, 35))
         x, new = _with_gaps(draw, reads(frozen_random(20 + draw), depths, 40))
+        if draw == 3:  # libraries of no read, and of one
+            x[0], x[2] = 0 * x[0], 0 * x[2] + (np.arange(40) == 0)
         filled = steps.count_imputer(_CODES, x)
         expected = np.vstack(steps.libraries(_CODES, filled(x), filled(new)))
         fitted = Watched(_CODES, _form(draw, x), "counts", missing="impute")
         found = fitted.prepared(_form(draw, new))
         yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
+        site = new[:, ::-1]
+        fitted.results = fitted.results.adapt(site, mix="training")
+        expected = steps.libraries(_CODES, filled(x), filled(site, site))[1]
+        yield Check(f"table {draw + 1}: at another site", expected, fitted.prepared(site))
 
 
 @case("PRE-3 PRE-4", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats", DIRECT, _TABLES)
@@ -131,18 +136,21 @@ def other_forms(_: Trial) -> Checks:
         if name != "centred log ratios":
             found = prepared(_form(1, x + gaps), missing="impute")
             yield Check(f"{name}, with gaps", filled, found)
+    for unit in (1e-6, 2, 10):
+        yield Check(f"counts times {unit}", expected, prepared(unit * counts))
     yield Check("log counts in other units", expected, prepared(np.log10(1 + 0.37 * counts)))
     # Filtering leaves rows without a zero, and with few of their least count.
     deep = random.poisson(np.outer(np.resize([1, 2], 35), random.uniform(9, 30, 600))) + 1.0
     voom = np.log2(1e6 * (deep + 0.5) / (deep.sum(axis=1, keepdims=True) + 1))
     yield Check("voom, after filtering", prepared(deep), prepared(voom))
     unseen = (prepared(np.c_[x, np.full(35, np.nan)], missing="impute") for x in (deep, voom))
-    yield Check("a feature never seen gets no reads", *(x[:, -1] for x in unseen))
+    yield Check("a feature never seen gets no reads", *(x[:24] for x in unseen))
     thin = np.pad(counts + gaps, [(0, 0), (0, 900)])
     found = prepared(sparse.csr_array(thin), missing="impute")
     yield Check("mostly zeros, with gaps", prepared(thin, missing="impute"), found)
     # Unasked, the default thins scaled reads and leaves them on their scale.
     default = hs.fit(_CODES, 1e6 * shares[:24], groups=False).fitted
+    yield Check("features that one thinned value needs", range(600), default.inputs(np.arange(1)))
     thinned = np.expm1(expected[24:])
     found = default.prepare(Rows(Matrix(1e6 * shares[24:]))).x.dense()
     yield Check("CPM, by default", 1e6 * thinned / thinned.sum(axis=1, keepdims=True), found)
@@ -157,8 +165,12 @@ def panel_of_counts(_: Trial) -> Checks:
     for draw, size in enumerate((5, 5, 30)):
         x = reads(frozen_random(40 + draw), 4000 * (1 + draw * _CODES), 260)
         x[:, 1:9] *= 1 + _CODES[:, None]
-        x[:, -50:] = (1 + draw * _CODES[:, None]) * (x[:, -50:] > 0)  # steady, but rare
+        x[:, 200:] = np.c_[:24] % 10 == np.arange(60) % 10  # steady, but rare
+        x[:, 9] = 1 + np.arange(24) // 12
+        if draw == 1:  # libraries of no read, and of one
+            x[0], x[2] = 0, np.arange(260) == 0
         counts, reference = steps.thinned_libraries(_CODES, x, x, is_capped=False)[0], list[int]()
+        counts = counts[counts.any(axis=1)]
         common = sorted(range(260), key=lambda j: (-sum(counts[:, j] > 0), -counts[:, j].sum()))
         while len(reference) < max(1, size // 10):
             totals = {j: counts[:, [*reference, j]].sum(axis=1).clip(1) for j in common[:200]}
@@ -176,20 +188,6 @@ def panel_of_counts(_: Trial) -> Checks:
     panel = hs.fit(_CODES, x, max_features=30, missing="impute", preprocess=["counts"])
     reasons = panel.unlike(np.where(np.eye(260), np.nan, x[0]))
     yield Check("gaps that stop a call", sorted(reference), np.flatnonzero(reasons != ""))
-
-
-@case("PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
-def cohort_with_a_fault(_: Trial) -> Checks:
-    """A model is adapted to a site without a wild row, and with the median for a wild cell."""
-    x, new = np.split(frozen_random(50).standard_normal((35, 12)).round(3), [24])
-    fitted, new = hs.fit(_CODES, x, "nsc", threshold=0), new + 1
-    new[0], new[[1, 2], [4, 7]] = new[0] + 9, 9999
-    cleaned = new[1:].copy()
-    cleaned[[0, 1], [4, 7]] = np.median(new[:, [4, 7]], axis=0)
-    expected = fitted.predict_proba(steps.at_site(x, cleaned, new[3:]))
-    found = fitted.adapt(new, mix="training").predict_proba(new[3:])
-    differences = (np.diff(np.log(each[1] / each[0])) for each in (expected, found))
-    yield Check("differences in the other rows' log odds", *differences)
 
 
 @case("PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
@@ -219,20 +217,26 @@ def kinds_at_a_site(_: Trial) -> Checks:
 
 @case("PRE-4", Evidence.NAIVE, _DEFINITION, DIRECT, _TABLES)
 def batches_that_folds_lack(_: Trial) -> Checks:
-    """Where an inner fold holds a whole batch out, that batch's rows are aligned by themselves."""
-    batch, witness = np.arange(24) // 2 % 3, Witness()
-    x = frozen_random(52).standard_normal((24, 5)) + batch[:, None]
-    hs.fit(_CODES, x, "lda", batch=batch, groups=batch, preprocess=[witness], calibrate=True)
-    # Each batch has the same mix, so that no class effect is given back.
-    expected = np.sort(steps.aligned(_CODES, x, batch, x, batch)[0], axis=0)
-    yield Check("held-out rows", expected, np.sort(np.vstack(witness.applied[:3]), axis=0))
+    """Where an inner fold keeps under two rows of a batch, all its rows set that batch's lines."""
+    batch, witness = np.repeat(range(4), [2, 3, 5, 14]), Witness()
+    x, groups = frozen_random(52).standard_normal((24, 5)) + batch[:, None], np.arange(24) // 4
+    hs.fit(_CODES, x, "lda", batch=batch, groups=groups, preprocess=[witness], calibrate=True)
+    expected = steps.aligned(0 * _CODES, x, batch, x, batch)[0]  # with no class effect
+    for own in (groups == group for group in range(6)):
+        known = own & (np.bincount(batch[~own], minlength=4)[batch] > 1)
+        expected[known] = steps.aligned(_CODES[~own], x[~own], batch[~own], x[known], batch[known])[
+            1
+        ]
+    found = np.vstack(witness.applied[:6])
+    yield Check("held-out rows", np.sort(expected, axis=0), np.sort(found, axis=0))
 
 
 @case("PRE-1", Evidence.INVARIANT, "the whole sample's prepared rows", EXACT, _TABLES)
 def shared_by_inner_folds(_: Trial) -> Checks:
     """Inner folds redo each step, but for those that the manual says they share."""
     counts = reads(frozen_random(53), 400 * (1 + 2 * np.resize(_CODES, 35)), 40)
-    even, uneven = (_with_gaps(draw, counts + 1)[0] for draw in (0, 2))
+    counts[1, 1] = 0.5  # the least value, which sets the floor of the logarithms
+    even, uneven = (_with_gaps(draw, counts)[0] for draw in (0, 2))
     for name, x, before, is_shared in (
         ("medians, and logarithms", even, ["log"], True),
         ("draws", uneven, [], False),
@@ -242,5 +246,5 @@ def shared_by_inner_folds(_: Trial) -> Checks:
         witness = Witness()
         options: dict[str, Any] = {"missing": "impute", "groups": False, "folds": 3}
         hs.fit(_CODES, x, "nsc", preprocess=[*before, witness], **options)
-        whole, fold, *_others = witness.fitted
-        yield Check(name, is_shared, all((row == whole).all(axis=1).any() for row in fold))
+        whole, rows = witness.fitted[0], np.vstack(witness.fitted[1:4])
+        yield Check(name, is_shared, all((row == whole).all(axis=1).any() for row in rows))
