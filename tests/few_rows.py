@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
 
 import hdlssstat as hs
 from hdlssstat.validation.case import Trial
 from hdlssstat.validation.cases.path import reading
-from hdlssstat.validation.oracles.naive import covariances
+from hdlssstat.validation.oracles.splits import linear_posteriors
 
 FEW = Trial(reading.FEW.build(None), None)
 Y, X, NEW_Y, NEW = FEW.y, FEW.x, FEW.new_y, FEW.new
@@ -21,10 +20,8 @@ def lda(endog, exog=None, **options):
 
 
 def posteriors(codes, x, new, prior=None):
-    x, counts = np.asarray(x, float), np.bincount(codes)
-    noise = stats.multivariate_normal(cov=covariances(codes, x)[1])
-    scores = [noise.logpdf(new - x[codes == k].mean(axis=0)) for k in range(len(counts))]
-    return special.softmax(np.column_stack(scores) + np.log(prior or counts), axis=1)
+    x, new = (np.atleast_2d(np.asarray(rows, float)) for rows in (x, new))
+    return linear_posteriors(codes, x, new, np.array(prior or np.bincount(codes)))
 
 
 def frames():

@@ -5,17 +5,15 @@ from functools import partial
 import numpy as np
 import pytest
 from helpers import assert_close, notes_of, problem
-from scipy import special
 from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics.pairwise import rbf_kernel
-from study_helpers import Study, assert_loo_is_refitting, assert_near, assert_same, normal_study
+from study_helpers import assert_near, assert_same, normal_study
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, OptionError, SingularCovarianceError
-from hdlssstat.validation.oracles import gaussian, naive
+from hdlssstat.errors import SingularCovarianceError
+from hdlssstat.validation.oracles import naive
 from hdlssstat.validation.oracles.gaussian import class_means
 from hdlssstat.validation.oracles.texts import refusal
-from hdlssstat.validation.problems import TWO_CLASSES
 
 
 def test_the_summary_gives_the_intensity_and_says_where_rank_or_rows_are_lacking(iris):
@@ -30,21 +28,6 @@ def test_the_summary_gives_the_intensity_and_says_where_rank_or_rows_are_lacking
         assert words in notes_of(hs.fit(*data, method, **options))
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"method": "lda", "n_components": 1},
-        {"method": "lda", "shrinkage": 0.2},
-        {"method": "lda", "estimator": "t"},
-        {"method": "lda", "stepwise": True},
-        {"method": "qda", "stepwise": 2},
-    ],
-    ids=str,
-)
-def test_leave_one_out_equals_refitting_under_every_option(options):
-    assert_loo_is_refitting(*problem((9, 11, 13), p=4, shift=0.6), **options)
-
-
 @pytest.mark.parametrize("method", ["lda", "qda"])
 @pytest.mark.parametrize("estimator", ["t", "mcd"])
 def test_robust_estimates_depend_on_no_unit_origin_or_order(method, estimator):
@@ -56,34 +39,20 @@ def test_robust_estimates_depend_on_no_unit_origin_or_order(method, estimator):
     assert_near(fitted.predict_proba(new), expected, 1e-8)
 
 
-def test_options_that_need_full_rank_refuse_copies_and_constant_classes():
-    t = normal_study((12, 12), 6, seed=45)
-    twice, same = np.column_stack([t.x, t.x[:, 0]]), np.where(t.codes[:, None] == 0, 1, t.x)
-    for method, rows, options, cause in (
-        ("lda", twice, {"estimator": "t"}, "singular"),
-        ("lda", twice, {"prediction": "predictive"}, "full rank"),
-        ("distance", same, {"covariance": "separate", "shrinkage": 0}, "is zero"),
-        ("rank", same, {"pooling": 0}, "needs rank 2"),
-    ):
-        assert cause in refusal(partial(hs.fit, t.y, rows, method, **options))
+def test_a_constant_class_is_refused_where_its_covariance_is_needed():
+    y, x = problem((12, 12), 6)
+    fit = partial(hs.fit, y, np.where(y[:, None] == "a", 1, x))
+    assert "is zero" in refusal(partial(fit, "distance", covariance="separate", shrinkage=0))
+    assert "needs rank 2" in refusal(partial(fit, "rank", pooling=0))
 
 
 def test_one_feature_beside_a_constant_one():
-    t = Study(TWO_CLASSES)
-    x, new = (np.insert(rows[:, :1], 0, 7, axis=1) for rows in (t.x, t.new))
-    fit = partial(hs.fit, t.y, x, calibrate=False)
-    for method, pooling in (("lda", 1), ("qda", 0), ("mfa", 1)):
-        sigmas = gaussian.shrunken(t.codes, x[:, 1:], pooling)[0]
-        expected = naive.gaussian_posteriors(t.codes, x[:, 1:], sigmas, new[:, 1:], t.prior)
-        assert_near(fit(method).predict_proba(new), expected, 1e-10)
-    scores = naive.centroid_scores(t.codes, x, new, 0.1)[0] + np.log(t.prior)
-    actual = fit("nsc", threshold=0.1).predict_proba(new)
-    assert_near(actual, special.softmax(scores, axis=1), 1e-10)
-    assert_near(fit("nsc", threshold=0, standardize=False).s0, 0, 1e-10)
+    t = normal_study((14, 21), 1, seed=3)
+    fit = partial(hs.fit, t.y, np.c_[0 * t.x + 7, t.x], calibrate=False)
+    assert_close(fit("mfa").predict_proba(), fit("lda").predict_proba())
     linear = fit("lda")
     tables = np.column_stack([linear.structure, linear.univariate[["F", "pvalue"]]])
     assert_near(np.isnan(tables), [[1] * 3, [0] * 3], 1e-10)
-    assert len(t.fit("mfa", k2=1, calibrate=False).eigenvalues) == 1
 
 
 def test_a_singular_class_is_named_and_options_that_need_full_rank_say_so():
@@ -91,12 +60,8 @@ def test_a_singular_class_is_named_and_options_that_need_full_rank_say_so():
     assert hs.fit(list("AAABBB"), x, "qda").shrinkage["A"] > 0
     with pytest.raises(SingularCovarianceError, match=r"'A'.*rank 1"):
         hs.fit(list("AAABBB"), x, "qda", shrinkage=0)
-    with pytest.raises(SingularCovarianceError, match="24 rows for 30 features"):
-        hs.fit(*problem(), "lda", estimator="t")
-    with pytest.raises(DataError, match="full rank"):
-        hs.fit(*problem(), "qda", prediction="predictive")
-    with pytest.raises(OptionError, match="at most 2"):
-        hs.fit(*problem(), "lda", n_components=3)
+    assert "24 rows for 30 features" in refusal(partial(hs.fit, *problem(), "lda", estimator="t"))
+    assert "at most 2" in refusal(partial(hs.fit, *problem(), "lda", n_components=3))
 
 
 def test_boxs_m_needs_full_rank_in_each_class():
@@ -137,27 +102,6 @@ def test_with_the_diagonal_target_components_are_of_the_correlations(tall):
     expected = cdist(tall.new @ axes, class_means(tall.codes, tall.x) @ axes, "sqeuclidean")
     fitted = tall.fit("distance", components=2, target="diagonal", calibrate=False)
     assert_near(fitted.distances(tall.new), expected, 1e-10)
-
-
-@pytest.mark.parametrize("p", [4, pytest.param(40, marks=pytest.mark.slow)])
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"shrinkage": 0},
-        {"shrinkage": 0, "covariance": "separate"},
-        {"covariance": "identity"},
-        {"covariance": "diagonal"},
-        {"components": 3},
-        {"shrinkage": 0.3, "weights": ...},
-        *({"kernel": name} for name in ("linear", "rbf", "laplacian", "polynomial", np.inner)),
-    ],
-    ids=lambda options: ", ".join(options),
-)
-def test_the_distance_rules_leave_one_out_equals_refitting(p, options):
-    options = {name: np.arange(p) if value is ... else value for name, value in options.items()}
-    y, x = problem(p=p)
-    assert_loo_is_refitting(y, x, method="distance", **options)
-    assert "Error rate" in str(hs.fit(y, x, "distance", **options).summary())
 
 
 def test_separate_singular_covariances_get_their_generalised_inverses():

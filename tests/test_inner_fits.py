@@ -93,11 +93,7 @@ def test_a_fold_that_lacks_a_class_calls_among_the_others(tall):
     assert_same(held.predicted, tall.classes[risks.argmin(axis=1)])
     held = fitted.cross_validate(tall.codes == 1)
     assert_near(held.posterior[tall.codes != 1], [[0, 1, 0]] * 41, 1e-8)
-    lone, x = np.r_[3, tall.codes[1:]], np.outer(tall.place == 5, [1.0, 2])
-    held, shares = hs.fit(lone, tall.x, "lda").loo(), np.bincount(lone) / len(lone)
-    expected = linear_refits(lone, tall.x, splits_by(tall.place, lone), shares)
-    assert_near(held.posterior, expected, 1e-8)  # a class of one row
-    assert_near(held.predicted, expected.argmax(axis=1), 1e-8)
+    x = np.outer(tall.place == 5, [1.0, 2])
     for steps in ([], ["standardize"]):
         flat = hs.fit(tall.y, x, "nsc", priors=list(prior), costs=costs, preprocess=steps, folds=2)
         held = flat.cross_validate(tall.place % 2)

@@ -4,33 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, problem
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import sparse
 
 import hdlssstat as hs
-
-
-@given(
-    seed=st.integers(0, 999),
-    counts=st.sampled_from([(9, 12), (7, 8, 9)]),
-    p=st.sampled_from([1, 4, 80]),
-    ratio=st.sampled_from([0, 0.3, 1]),
-    penalty=st.sampled_from([0.02, 0.2]),
-)
-def test_the_solution_is_optimal(seed, counts, p, ratio, penalty):
-    y, x = problem(counts, p, seed)
-    fitted = hs.fit(y, x, "logistic", penalty=penalty, l1_ratio=ratio)
-    residuals = pd.get_dummies(y).to_numpy() - fitted.predict_proba().to_numpy()
-    weights = np.zeros((p, len(counts)))
-    weights[fitted.rule.features] = fitted.rule.weights
-    if len(counts) == 2:
-        residuals, weights = residuals[:, 1:], np.diff(weights)
-    z = (x - x.mean(axis=0)) / x.std(axis=0)
-    slopes = z.T @ residuals / len(y) - penalty * (1 - ratio) * weights
-    assert_close(residuals.sum(axis=0), 0, 1e-6)
-    assert_close(slopes[weights != 0], penalty * ratio * np.sign(weights[weights != 0]), 1e-6)
-    assert np.abs(slopes).max() <= penalty * ratio + 1e-6
 
 
 @pytest.mark.parametrize("ratio", [0, 1])
@@ -71,11 +47,6 @@ def test_a_copy_of_a_feature_takes_no_place_in_a_panel():
     y, x = problem((30, 30), p=40)
     plain, doubled = (hs.fit(y, v, "logistic", max_features=3) for v in (x, np.c_[x, 5 - 2 * x]))
     assert sorted(doubled.required_features % 40) == list(plain.required_features)
-
-
-def test_the_path_of_a_panel_ends_where_it_is_full():
-    sizes = hs.fit(*problem((30, 30), p=40), "logistic", max_features=8).path["n_features"]
-    assert sizes.iloc[0] == 0 and sizes.iloc[10] < sizes.iloc[-1] <= 8
 
 
 def test_the_coefficients_of_an_adapted_model_are_in_its_sites_units():

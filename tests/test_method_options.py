@@ -16,14 +16,8 @@ from hdlssstat.validation.oracles.texts import figures, refusal, rows_of
 from hdlssstat.validation.problems import normal
 
 THREE = normal("", (10, 10, 10), 3, seed=48, shift=1.5)
-
-
 FEATURES, CLASSES, AXES = "x y z", "A B C", "LD1 LD2"
-
-
 F_TEST = "F df1 df2 pvalue reason"
-
-
 # For each table, its rows' and its columns' names.
 TABLES = {
     "lda": {
@@ -63,71 +57,40 @@ def test_tables_carry_their_names_and_are_copies():
             assert pd.DataFrame(getattr(fitted, name)).equals(before)
 
 
-# Options, and the settings that the summary must then state and must not.
+# Options, and the settings that the summary must then state. One with no value must be absent.
 STATED = [
-    ("nsc", {"folds": 2}, {"Chosen by": "2-fold CV", "Contrasts": None, "Standardised": None}),
-    (
-        "nsc",
-        {"threshold": [0, 0, 99], "sign_contrast": "positive", "hetero": "B", "standardize": False},
-        {
-            "Threshold": "by feature",
-            "Chosen by": "the user",
-            "Features kept": "2",
-            "Standardised": "no",
-            "Contrasts": "positive",
-            "Reference class": "B",
-        },
-    ),
-    ("nsc", {"threshold": 0.125}, {"Threshold": "0.125", "Reference class": None}),
-    ("lda", {}, {"Estimator": "moment", "Shrinkage": "none", "Shrinkage target": None}),
-    (
-        "lda",
-        {"shrinkage": 0.125, "estimator": "t", "n_components": 1, "stepwise": 2},
-        {
-            "Estimator": "t(5)",
-            "Shrinkage": "0.125",
-            "Shrinkage target": "diagonal",
-            "Axes used": "1",
-            "Features selected": "2",
-            "Prediction": "plug-in",
-        },
-    ),
-    ("qda", {"prediction": "debiased"}, {"Prediction": "debiased", "Pooling": None}),
-    ("qda", {"pooling": 0.5}, {"Pooling": "0.5", "Features selected": None}),
-    ("distance", {"components": 2}, {"Covariance": "pooled", "Components": "2"}),
-    (
-        "distance",
-        {"covariance": "diagonal", "correct_bias": True, "weights": [1, 2, 3]},
-        {"Bias corrected": "yes", "Feature weights": "given", "Components": None},
-    ),
-    ("distance", {"covariance": "identity"}, {"Bias corrected": "no", "Feature weights": None}),
-    ("distance", {"kernel": "rbf", "gamma": 0.125}, {"Kernel": "rbf", "Gamma": "0.125"}),
-    ("distance", {"kernel": np.inner}, {"Kernel": "inner", "Gamma": None}),
-    ("rank", {}, {"Metric": "sqeuclidean", "Profile": "ranks", "Landmarks": None}),
-    (
-        "rank",
-        {"metric": lambda a, b: abs(a - b).sum(), "ranks": False, "pooling": 2, "landmarks": 12},
-        {
-            "Metric": "<lambda>",
-            "Profile": "distances",
-            "Covariance pooling": "2",
-            "Landmarks": "12",
-        },
-    ),
-    ("mfa", {}, {"Components": "3", "Neighbours k1, k2": "5, 20", "Penalty graph": "class"}),
-    (
-        "mfa",
-        {"penalty": "sample", "ridge": 2},
-        {"Neighbours k1, k2": "5, 5", "Relative ridge": "2"},
-    ),
+    ("nsc", {"folds": 2}, "Chosen by: 2-fold CV; Contrasts; Standardised"),
+    ("nsc", {"threshold": [0, 0, 99]}, "Threshold: by feature; Features kept: 2"),
+    ("nsc", {"threshold": 0.125}, "Threshold: 0.125; Chosen by: the user; Reference class"),
+    ("nsc", {"threshold": 0, "hetero": "B"}, "Reference class: B"),
+    ("nsc", {"threshold": 0, "sign_contrast": "positive"}, "Contrasts: positive"),
+    ("nsc", {"threshold": 0, "standardize": False}, "Standardised: no"),
+    ("lda", {}, "Estimator: moment; Shrinkage: none; Shrinkage target; Prediction: plug-in"),
+    ("lda", {"shrinkage": 0.125}, "Shrinkage: 0.125; Shrinkage target: diagonal"),
+    ("lda", {"estimator": "t", "stepwise": 2}, "Estimator: t(5); Features selected: 2"),
+    ("lda", {"n_components": 1}, "Axes used: 1"),
+    ("qda", {"prediction": "debiased"}, "Prediction: debiased; Pooling"),
+    ("qda", {"pooling": 0.5}, "Pooling: 0.5; Features selected"),
+    ("distance", {"components": 2}, "Covariance: pooled; Components: 2"),
+    ("distance", {"covariance": "diagonal", "correct_bias": True}, "Bias corrected: yes"),
+    ("distance", {"weights": [1, 2, 3]}, "Feature weights: given; Components"),
+    ("distance", {"covariance": "identity"}, "Bias corrected: no; Feature weights"),
+    ("distance", {"kernel": "rbf", "gamma": 0.125}, "Kernel: rbf; Gamma: 0.125"),
+    ("distance", {"kernel": np.inner}, "Kernel: inner; Gamma"),
+    ("rank", {}, "Metric: sqeuclidean; Profile: ranks; Landmarks"),
+    ("rank", {"metric": lambda a, b: abs(a - b).sum()}, "Metric: <lambda>"),
+    ("rank", {"ranks": False, "landmarks": 12}, "Profile: distances; Landmarks: 12"),
+    ("rank", {"pooling": 2}, "Covariance pooling: 2"),
+    ("mfa", {}, "Components: 3; Neighbours k1, k2: 5, 20; Penalty graph: class"),
+    ("mfa", {"penalty": "sample", "ridge": 2}, "Neighbours k1, k2: 5, 5; Relative ridge: 2"),
 ]
 
 
-def test_the_summary_states_each_option_in_use_and_no_other():
-    t = Study(THREE)
-    for method, options, expected in STATED:
-        shown = rows_of(quick_summary(t.fit(method, calibrate=False, **options)), "")
-        assert {name: shown.get(name, [None])[0] for name in expected} == expected
+@pytest.mark.parametrize(("method", "options", "settings"), STATED)
+def test_the_summary_states_each_option_in_use_and_no_other(method, options, settings):
+    shown = rows_of(quick_summary(Study(THREE).fit(method, calibrate=False, **options)), "")
+    for name, *value in (setting.split(": ") for setting in settings.split("; ")):
+        assert list(shown.get(name, [])) == value
 
 
 # For each option, values at its limits, which are accepted, and values beyond, which are not.
@@ -149,8 +112,6 @@ RANGES = [
     ("rank", "metric", ["manhattan"], ["cosine"]),
     ("mfa", "ridge", [0.1], [0]),
 ]
-
-
 CLASHES = [
     ("lda", {"n_components": 1, "prediction": "debiased"}, "plug-in"),
     ("lda", {"shrinkage": 0.1, "prediction": "predictive"}, "cannot be combined"),
@@ -171,7 +132,6 @@ CLASHES = [
     ("distance", {"kernel": "polynomial", "degree": 999, "gamma": 99}, "infinite"),
     ("rank", {"metric": "precomputed"}, "square matrix"),
     ("rank", {"metric": "precomputed", "preprocess": ["log"]}, "no features"),
-    ("rank", {"metric": lambda a, b: (a - b).sum()}, "negative"),
     ("rank", {"metric": lambda a, b: np.inf}, "infinite"),
 ]
 

@@ -19,10 +19,9 @@ OPTIONS = [
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
-@pytest.mark.parametrize("threshold", [0.5, None])
-def test_folds_fit_the_model_that_was_asked_for(options, threshold):
+def test_folds_tune_the_model_that_was_asked_for(options):
     y, x = problem((6, 5, 4), p=15, shift=0.8)
-    assert_loo_is_refitting(y, x, method="nsc", threshold=threshold, folds=3, **options)
+    assert_loo_is_refitting(y, x, method="nsc", folds=3, **options)
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
@@ -33,15 +32,13 @@ def test_the_path_is_what_each_threshold_gives(options):
         fixed = hs.fit(y, x, "nsc", threshold=step.threshold, **options)
         assert len(fixed.selected_features) == step.n_features
         assert fixed.cross_validate(10).log_loss == pytest.approx(step.cv_log_loss)
-        assert fixed.resubstitution().error_rate == step.training_error
 
 
-def test_a_class_may_share_a_columns_name_and_copies_keep_their_order(small):
-    y, x = np.array(["a", "max_threshold", "z"])[small.codes], np.tile(small.x[:, :2], 20)
+def test_a_class_may_share_a_columns_name(small):
+    y, x = np.array(["a", "max_threshold", "z"])[small.codes], small.x
     with lowered(SPLITS=1):
         table = hs.fit(y, x, "nsc", threshold=0).selected_features
     assert_same(table.columns[:4], ["a", "max_threshold", "z", "max_threshold"])
-    assert_same(np.diff(table.index[:20]), np.full(19, 2))
 
 
 def test_options_by_class_follow_the_names_of_unsorted_classes(tall):

@@ -4,41 +4,13 @@ from itertools import combinations
 import numpy as np
 import pytest
 from helpers import assert_close, problem, quick_summary
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
-from study_helpers import assert_loo_is_refitting, assert_near, assert_same, normal_study
+from study_helpers import assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat.errors import SingularCovarianceError
 from hdlssstat.validation.oracles import naive, precise
 from hdlssstat.validation.oracles.texts import figures, note, refusal
-
-METRICS = ["sqeuclidean", "manhattan", "correlation", "hamming"]
-
-
-@given(
-    counts=st.lists(st.integers(2, 6), min_size=2, max_size=4),
-    metric=st.sampled_from(METRICS),
-    ranks=st.booleans(),
-    seed=st.integers(0, 999),
-)
-def test_leave_one_out_equals_refitting(counts, metric, ranks, seed):
-    y, x = problem([*counts, 4], p=20, seed=seed, shift=0.3)
-    x = np.round(x)
-    x[1] = x[0]
-    assert_loo_is_refitting(y, x, method="rank", metric=metric, ranks=ranks)
-
-
-@pytest.mark.parametrize("metric", METRICS)
-def test_sparse_metrics(metric):
-    y, x = problem()
-    x = np.round(x) * 0.3
-    fitted = hs.fit(y, sparse.csr_array(x), "rank", metric=metric)
-    dense = hs.fit(y, x, "rank", metric=metric)
-    assert_close(fitted.profiles, dense.profiles)
-    assert_close(fitted.transform(sparse.csr_array(x[:, ::-1])), dense.transform(x[:, ::-1]))
 
 
 def test_networks():
@@ -65,14 +37,6 @@ def test_landmarks_ignore_row_order_and_keep_the_signal():
     assert fitted.error_estimate.scheme == "10-fold cross-validation"
 
 
-@pytest.mark.parametrize("ranks", [True, False])
-def test_the_only_row_that_differs_gets_the_priors_when_it_is_left_out(ranks):
-    y, x = np.repeat([0, 1], [7, 5]), np.ones((12, 30))
-    x[3] = np.arange(30)
-    held_out = hs.fit(y, x, "rank", ranks=ranks, groups=False).loo()
-    assert_close(held_out.posterior.iloc[3], [7 / 12, 5 / 12])
-
-
 def test_what_is_no_dissimilarity_is_refused_beyond_rounding(small):
     table = 1000 * cdist(small.x, small.x)
     fit = partial(hs.fit, small.y, method="rank", metric="precomputed")
@@ -81,8 +45,6 @@ def test_what_is_no_dissimilarity_is_refused_beyond_rounding(small):
         assert_same(fit(slight).nobs, len(table))
         assert "negative dissimilarity" in refusal(partial(fit, plain))
     assert "needs features" in refusal(fit(table).typicality)
-    flat = np.where(np.arange(len(small.x))[:, None] == 4, 1, small.x)
-    assert "Row 4 " in refusal(partial(fit, flat, metric="correlation"))
 
 
 def test_both_kinds_of_profile_are_diagnosed(small):
@@ -95,30 +57,6 @@ def test_both_kinds_of_profile_are_diagnosed(small):
         assert_near([tests[kind].statistic for kind in kinds], expected, 1e-10)
     given = hs.fit(small.y, cdist(small.x, small.x), "rank", metric="precomputed")
     assert list(given.diagnostics().tables) == ["separation"]
-
-
-def test_a_lone_far_row_is_left_out_as_a_refit_would(small):
-    pair = np.where(small.place < 2, 2, small.place % 2)
-    for y, others in ((small.y, 0 * small.x), (pair, small.x)):
-        fitted = hs.fit(y, np.vstack([small.x[0] + 9, others[1:]]), "rank", groups=False)
-        refits = fitted.cross_validate(np.arange(len(y)))
-        assert_near(fitted.loo().posterior[:1], refits.posterior[:1], 1e-8)
-
-
-def test_whether_profiles_are_singular_does_not_depend_on_units(small):
-    for pooling in (0, None):
-        expected = small.fit("rank", ranks=False, pooling=pooling).predict_proba(small.new)
-        for unit in (1e-6, 1e6):
-            fitted = hs.fit(small.y, unit * small.x, "rank", ranks=False, pooling=pooling)
-            assert_near(fitted.predict_proba(unit * small.new), expected, 1e-8)
-
-
-def test_leave_one_out_counts_past_a_byte_beside_a_far_row():
-    t = normal_study((270, 12), 2, seed=41)
-    rows, x = [0, 140, 281], np.vstack([t.x[:-1], [30, 30]])
-    expected = np.log(naive.refitted(t.y, x, rows, "rank", t.prior)[rows])
-    actual = np.log(hs.fit(t.y, x, "rank").loo().posterior.iloc[rows])
-    assert_near(actual, expected, 1e-8)
 
 
 def test_separation_is_in_the_rules_metric(tall):

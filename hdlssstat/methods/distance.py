@@ -81,7 +81,7 @@ class Nearest(Method[DistanceRule]):
     def fit_and_hold_out(self, sample: Sample) -> tuple[DistanceRule, HeldOut]:
         """Tiny distances would be rounded away beside the log prior, so they are enlarged."""
         unit = 1.0
-        if self.covariance == "identity" or self.kernel is not None or self.weights is not None:
+        if self.covariance == "identity" or self.weights is not None:
             apart = np.ptp(self.fit(sample).distances(Matrix(sample.moments.means)))
             unit = float(apart) if 0 < apart < _TINY_DISTANCE else 1.0
         return fit_and_rescale(replace(self, unit=unit), sample)
@@ -118,7 +118,7 @@ class Nearest(Method[DistanceRule]):
     def _gaussians(self, sample: Sample, form: str) -> Gaussians:
         estimation = self.estimation
         if form in ("identity", "diagonal"):
-            estimation = replace(estimation, shrinkage=1.0, target="diagonal")
+            estimation = replace(estimation, shrinkage=1.0)
         gaussians = estimation.fit(sample, pooled=form != "separate")
         covariances = gaussians.covariances
         if any(covariance.rank == 0 and covariance.floor == 0 for covariance in covariances):

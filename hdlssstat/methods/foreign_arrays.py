@@ -68,7 +68,7 @@ class Forest:
             return np.concatenate([getattr(tree, name) for tree in trees])
 
         sizes = [tree.node_count for tree in trees]
-        roots, values = np.cumsum([0, *sizes[:-1]]), joined("value")[:, 0, order]
+        roots = np.cumsum([0, *sizes[:-1]])
         children = np.c_[joined("children_left"), joined("children_right")]
         return cls(
             roots,
@@ -76,7 +76,7 @@ class Forest:
             joined("threshold"),
             joined("missing_go_to_left").astype(bool),
             children + np.repeat(roots, sizes)[:, None],
-            values / values.sum(axis=1, keepdims=True),
+            joined("value")[:, 0, order],
         )
 
     @property

@@ -183,7 +183,7 @@ class Estimation:
         df = sample.moments.residual_df if pooled else sample.counts.min() - 1
         varying = sample.moments.varying
         size = int(varying.sum())
-        if pooled and size <= df < AMPLE_DF * size:
+        if pooled:
             moments = Estimation()._weigh(sample, varying, pooled)
             size = _Scatters(sample, varying, *moments, None).n_independent
         return bool(df >= AMPLE_DF * size)
@@ -305,11 +305,11 @@ class _Scatters:
         return float(np.clip((AMPLE_DF - per_feature) / (AMPLE_DF - 1), 0, 1) ** 2)
 
     def has_only_redundancy(self, covariances: list[Covariance]) -> bool:
-        """Whether a pooled covariance lacks only directions in which the class means agree too.
+        """Whether the class means agree in every direction that a pooled covariance lacks.
 
-        Features are then exact combinations of others, and ignoring those directions loses nothing.
+        Such directions come from exact combinations of features, and ignoring them loses nothing.
         """
-        if len(covariances) > 1 or covariances[0].is_full or covariances[0].rank == 0:
+        if len(covariances) > 1:
             return False
         centres, covariance = self.weighting.centres, covariances[0]
         along = covariance.coordinates(Matrix(centres), centres[0])

@@ -124,8 +124,7 @@ def _nearest(distances: FloatArray, lower: FloatArray, allowed: BoolArray, count
 
 def _scatter(graph: BoolArray, points: FloatArray) -> FloatArray:
     """Xᵀ L X, for the graph's Laplacian L."""
-    edges = sparse.csr_array(graph, dtype=np.float64)
-    scatter = points.T @ (graph.sum(axis=1)[:, None] * points - edges @ points)
+    scatter = points.T @ (graph.sum(axis=1)[:, None] * points - sparse.csr_array(graph) @ points)
     return (scatter + scatter.T) / 2
 
 

@@ -211,7 +211,7 @@ class Centroids(Method[CentroidRule]):
         def best(rows: BoolArray | bool) -> int:
             """Of the thresholds that tie for the least risk, the largest keeps fewest features."""
             risks = losses @ (sample.weights * rows)
-            return int(np.flatnonzero(np.isclose(risks, risks.min(), rtol=1e-9, atol=0))[-1])
+            return int(np.flatnonzero(risks <= risks.min() * (1 + 1e-9))[-1])
 
         chosen, counts = best(True), training_counts(sample, self.inner_folds(sample))
         held_out = HeldOut(scores[chosen], counts, retuned=lambda rows: scores[best(rows)])
@@ -273,7 +273,7 @@ class Centroids(Method[CentroidRule]):
             s0 = percentile(spread[moments.varying], self.offset_percent)
         if s0 == 0:
             # A feature that is constant within every class would otherwise weigh infinitely.
-            others = spread[spread > 0] if spread.any() else np.sqrt(moments.total_variance)
+            others = spread if spread.any() else np.sqrt(moments.total_variance)
             s0 = percentile(others[others > 0], self.offset_percent)
         return (spread + s0) * moments.varying, s0
 

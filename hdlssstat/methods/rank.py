@@ -19,8 +19,8 @@ from hdlssstat.procedure.folds import Fold, training_rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 
-# Leave-one-out takes time cubic in the rows, and for each row quartic in the classes.
-_QUICK_ROWS, _QUICK_WORK = 3000, 2e9
+# For each row, leave-one-out takes time quartic in the classes.
+_QUICK_WORK = 2e9
 _REMEDY = "Pass `landmarks=1000`, say, to rank against a subsample in time linear in the rows."
 
 
@@ -132,8 +132,8 @@ class Profiles(Method[ProfileRule]):
             return np.arange(len(sample))
         if self.metric == "precomputed":
             raise DataError("`landmarks` saves nothing on a precomputed matrix. Leave it out.")
-        direction = np.random.default_rng(sample.seed).standard_normal((1, sample.n_features))
-        position = sample.x.project(np.zeros(sample.n_features), direction)[:, 0]
+        direction = np.random.default_rng(sample.seed).standard_normal(sample.n_features)
+        position = sample.x.project(np.zeros(sample.n_features), direction[None])[:, 0]
         chosen = []
         for k, count in enumerate(sample.counts):
             members = np.flatnonzero(sample.y == k)
@@ -150,7 +150,7 @@ class Profiles(Method[ProfileRule]):
         return False
 
     def loo_is_quick(self, sample: Sample, rule: ProfileRule) -> bool:
-        is_small = len(sample) <= _QUICK_ROWS and len(sample) * sample.n_classes**4 <= _QUICK_WORK
+        is_small = len(sample) * sample.n_classes**4 <= _QUICK_WORK
         return is_small and len(rule.profiler.y) == len(sample)
 
     def loo_shortcut(self, sample: Sample, rule: ProfileRule) -> FloatArray | None:

@@ -288,4 +288,4 @@ def _real_share(moments: ClassMoments, target: Target) -> float:
     variance = _PRIOR_ROWS * target.variance + count * moments.total_variance
     unit = reciprocal(np.minimum(variance / (_PRIOR_ROWS + count), _WIDEST**2 * target.variance))
     ratio = count * np.sum((moments.centre - target.mean) ** 2 * unit) / ((unit > 0).sum() or 1)
-    return float(max(0, 1 - 1 / ratio)) if ratio > 0 else 0.0
+    return float(1 - 1 / max(1, ratio))

@@ -38,7 +38,7 @@ class Covariance:
     columns: IntArray  # the features in use
     axes: FloatArray  # (rank, columns), or (rank, rows of `residuals`)
     variances: FloatArray  # (rank,), descending
-    floor: float = 0.0
+    floor: float
     residuals: Residuals | None = None
 
     @classmethod
@@ -106,7 +106,7 @@ class Covariance:
         trace_squared, squares = self.variances.sum() ** 2, self.variances @ self.variances
         error = (1 - 2 / size) * squares + trace_squared
         distance = (df + 1 - 2 / size) * (squares - trace_squared / size)
-        return float(error / distance) if distance > error > 0 else 1.0
+        return float(error / distance) if distance > error else 1.0
 
     def coordinates(self, x: Matrix, origin: FloatArray) -> FloatArray:
         """Where each row lies along the axes: (rows, rank)."""

@@ -242,7 +242,7 @@ class Matrix:
 
     def varies(self) -> bool:
         """Whether any two rows differ."""
-        first = self.detach(np.zeros(1, np.intp)).dense()
+        first = self.detach(slice(1)).dense()
         return any((block != first).any() for _, block in self.row_blocks(2 * self.shape[1]))
 
 

@@ -94,7 +94,10 @@ def ranks_among(ranks: FloatArray, kept: BoolArray) -> FloatArray:
 
 
 def count_margins(ranks: FloatArray, y: IntArray, n_classes: int) -> NDArray[np.signedinteger]:
-    """`margins[k, i, a]`: the rows of class k that rank i closer than a, less those the reverse."""
+    """`margins[k, i, a]`: the rows of class k that rank i closer than a, less those the reverse.
+
+    Where i is a, the entry has no meaning.
+    """
     count = len(y)
     small = np.min_scalar_type(-2 * count - 1)
     doubled = (2 * ranks).astype(small)
@@ -111,7 +114,6 @@ def count_margins(ranks: FloatArray, y: IntArray, n_classes: int) -> NDArray[np.
             margins[k, rows, rows.start :], margins[k, rows.start :, rows] = block, -block.T
 
     fill_in_threads(fill, slices(count, 4 * CACHE_CELLS // count))
-    margins[:, np.arange(count), np.arange(count)] = 0
     return margins
 
 

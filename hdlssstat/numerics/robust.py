@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from hdlssstat.errors import SingularCovarianceError
-from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, row_norms
+from hdlssstat.numerics.arrays import FloatArray, IntArray, indicator, reciprocal, row_norms
 
 _CONVERGED, _MOST_STEPS = 1e-12, 5000
 _INLIER_SHARE = 0.975
@@ -57,7 +57,7 @@ def minimum_determinant(points: FloatArray, y: IntArray, seed: int) -> Weighting
     squared = _mahalanobis(centred - centred[core].mean(axis=0), weights, "mcd")
     inliers = squared <= special.chdtri(size, 1 - _INLIER_SHARE)
     kept = np.bincount(y[inliers], minlength=n_classes)
-    centres = medians + indicator(y, n_classes).T * inliers @ centred / np.maximum(1, kept)[:, None]
+    centres = medians + indicator(y, n_classes).T * inliers @ centred * reciprocal(kept)[:, None]
     return Weighting(centres, inliers * _consistency(_INLIER_SHARE, size), np.maximum(0, kept - 1))
 
 

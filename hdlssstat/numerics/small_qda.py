@@ -25,9 +25,9 @@ class ClassGaussians:
     def log_density(self, points: FloatArray) -> FloatArray:
         """(stack, rows, dimensions) to (stack, rows, classes), up to a constant."""
         gaps = points[:, None] - self.means[:, :, None]
-        whitened = np.linalg.solve(self.roots, gaps.swapaxes(-1, -2)).swapaxes(-1, -2)
+        whitened = np.linalg.solve(self.roots, gaps.mT).mT
         half_log_det = np.log(np.diagonal(self.roots, axis1=-2, axis2=-1)).sum(axis=-1)
-        return (-row_norms(whitened) / 2 - half_log_det[..., None]).swapaxes(-1, -2)
+        return (-row_norms(whitened) / 2 - half_log_det[..., None]).mT
 
 
 def fit_class_gaussians(
@@ -44,9 +44,9 @@ def fit_class_gaussians(
     for k in range(len(classes)):
         members, weight = points[:, y == k], included[:, y == k, None]
         counts[:, k] = weight.sum(axis=(1, 2))
-        means[:, k] = (weight.swapaxes(1, 2) @ members)[:, 0] / counts[:, k, None]
+        means[:, k] = (weight.mT @ members)[:, 0] / counts[:, k, None]
         deviations = (members - means[:, k, None]) * weight
-        scatter[:, k] = deviations.swapaxes(1, 2) @ deviations
+        scatter[:, k] = deviations.mT @ deviations
     rows = counts.sum(axis=1)
     within = scatter.sum(axis=1)
     centre = np.einsum("sk,skd->sd", counts, means) / rows[:, None]

@@ -94,13 +94,9 @@ def automatic(
     shares[shares * multipliers < 0.001 * shares @ multipliers] = 0
     weights = shares * multipliers / (shares @ multipliers)
 
-    scores, importance = np.zeros((len(new), len(counts))), np.zeros(x.shape[1])
     coefficients = shares * multipliers * inverse_sizes
-    for member, weight, coefficient in zip(tried, weights, coefficients, strict=True):
-        unweighted, parts = member.classify(codes, member.table[:n], member.table[n:])
-        scores += coefficient * unweighted
-        if parts is not None and parts.max() > 0:
-            importance[member.columns] += weight * parts.clip(0) / parts.clip(0).sum()
+    each, importance = _fitted(codes, x, tried, weights)
+    scores = np.tensordot(coefficients, each, 1)
     order = np.array(list(dict.fromkeys(codes)))  # in which the classes win ties
     called = order[within[:, rows][..., order].argmax(axis=2)]
     table = {
@@ -130,6 +126,24 @@ def automatic(
         importance,
         *(special.softmax(logs + np.log(prior), axis=1) for logs in (scores, final)),
     )
+
+
+def reselected(codes: IntArray, x: FloatArray, table: pd.DataFrame) -> IntArray:
+    """The leading features under a table's weights, less the lightest 5% of those that count."""
+    weights = table["weight"].filter(regex="LDA|centroids").sort_values()
+    weights = weights[weights.cumsum() >= 0.05 * weights.sum()]
+    kept = [m for m in members(codes, x, x[:1], Limits()) if m.name in weights]
+    return leading(_fitted(codes, x, kept, [weights[m.name] for m in kept])[1])
+
+
+def _fitted(codes: IntArray, x: FloatArray, tried: list[Member], weights: Any) -> tuple[Any, Any]:
+    """Each member's scores of the new rows, and each feature's importance."""
+    fits = [m.classify(codes, *np.split(m.table, [len(x)])) for m in tried]
+    importance = np.zeros(x.shape[1])
+    for member, weight, (_, parts) in zip(tried, weights, fits, strict=True):
+        if parts is not None and parts.max() > 0:
+            importance[member.columns] += weight * parts.clip(0) / parts.clip(0).sum()
+    return [scores for scores, _ in fits], importance
 
 
 def leading(importance: FloatArray) -> IntArray:

@@ -30,14 +30,14 @@ def shrunken(
         borrowed = pooling if df else 1
         weights = (1 - borrowed) * own / max(df, 1) + borrowed / dfs.sum()
         sigmas.append(np.tensordot(weights, scatters, 1))
-        freedoms.append(round((weights @ dfs) ** 2 / (weights**2 @ dfs), 9))  # Satterthwaite's
+        freedoms.append((weights @ dfs) ** 2 / (weights**2 @ dfs))  # Satterthwaite's
         variances = _target(sigmas[-1].diagonal(), pooled_variances, target)
         targets.append(np.where(variances > 0, variances, x.var(axis=0, ddof=1) / len(x)))
     scaled = [sigma / np.sqrt(np.outer(t, t)) for sigma, t in zip(sigmas, targets, strict=True)]
     amounts = [shrinkage or 0.0] * len(dfs)
     if shrinkage is None:
         is_full = all(np.linalg.matrix_rank(s, rtol=1e-12) == len(s) for s in scaled)
-        need = np.clip(2 - min(freedoms) / x.shape[1], 0, 1) ** 2 if is_full else 1
+        need = np.clip(2 - round(min(freedoms), 9) / x.shape[1], 0, 1) ** 2 if is_full else 1
         amounts = [need * intensity(s, df) for s, df in zip(scaled, freedoms, strict=True)]
     parts = zip(amounts, sigmas, targets, strict=True)
     return [(1 - amount) * sigma + amount * np.diag(t) for amount, sigma, t in parts], amounts
@@ -46,10 +46,8 @@ def shrunken(
 def intensity(scaled: FloatArray, df: float) -> float:
     """The oracle-approximating shrinkage of a covariance whose target is the identity."""
     p, of_square, squared = len(scaled), np.sum(scaled**2), np.trace(scaled) ** 2
-    error, distance = (
-        (1 - 2 / p) * of_square + squared,
-        (df + 1 - 2 / p) * (of_square - squared / p),
-    )
+    error = (1 - 2 / p) * of_square + squared
+    distance = (df + 1 - 2 / p) * (of_square - squared / p)
     return float(error / distance) if distance > error > 0 else 1.0
 
 

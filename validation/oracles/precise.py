@@ -139,9 +139,8 @@ def _log_det(matrix: Any) -> Any:
 def _log_t(squared: Any, freedom: Any, p: int) -> Any:
     """The standard multivariate t's log density, at a point of this squared length."""
     constant = mp.loggamma((freedom + p) / 2) - mp.loggamma(freedom / 2)
-    return (
-        constant - (p * mp.log(freedom * mp.pi) + (freedom + p) * mp.log1p(squared / freedom)) / 2
-    )
+    tail = (freedom + p) * mp.log1p(squared / freedom)
+    return constant - (p * mp.log(freedom * mp.pi) + tail) / 2
 
 
 def _chi_square_tail(statistic: Any, freedom: float) -> float:

@@ -1,11 +1,13 @@
-"""Textbook LDA adapted to a new site as the manual defines it, for rows that are not wild."""
+"""A rule adapted to a new site as the manual defines it, for rows that are not wild."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import special
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
-from .splits import linear_posteriors
+from .gaussian import class_means
 
 _PRIOR_ROWS = 5
 
@@ -13,6 +15,7 @@ _PRIOR_ROWS = 5
 def site_posteriors(
     codes: IntArray,
     x: FloatArray,
+    rule: Callable[[FloatArray], FloatArray],
     held: FloatArray,
     rows: FloatArray,
     mix: FloatArray,
@@ -22,16 +25,16 @@ def site_posteriors(
     usual, count = np.bincount(codes) / len(codes), len(rows)
 
     def scores(of: FloatArray) -> FloatArray:
-        logs = np.log(linear_posteriors(codes, x, of, np.ones(len(usual)) / len(usual)))
+        logs = rule(of)
         return logs - logs.mean(axis=1, keepdims=True)
 
-    def by_class(values: FloatArray) -> FloatArray:
-        return np.array([values[codes == k].mean(axis=0) for k in range(len(usual))])
-
-    # The class means count only as far as held-out scores bear them out.
-    held = by_class(held - held.mean(axis=1, keepdims=True))
-    found, fitted = (usual @ (own.diagonal() - usual @ own) for own in (held, scores(by_class(x))))
-    share, means, centre = np.clip(found / fitted, 0, 1), by_class(x), x.mean(axis=0)
+    # The class means count only as far as held-out scores bear them out. The rule's own view of
+    # them comes from some 30 rows, moved to each class in turn.
+    held, means = (class_means(codes, own) for own in (held - held.mean(axis=1)[:, None], x))
+    residuals = (x - means[codes])[:: 1 + len(x) // 30]
+    implied = np.array([scores(residuals + mean).mean(axis=0) for mean in means])
+    found, fitted = (usual @ (own.diagonal() - usual @ own) for own in (held, implied))
+    share, centre = np.clip(found / fitted, 0, 1), x.mean(axis=0)
     effects = share * (means - centre)
     amounts = np.flatnonzero((x.min(axis=0) >= 0) & (x.std(axis=0) >= centre / 2))
     dispersion = np.sum((x / means[codes] - 1) ** 2, axis=0) / (len(x) - len(usual))
@@ -59,7 +62,8 @@ def site_posteriors(
     # Later patients spread more widely than labelled rows, and half of that is beyond the target.
     wider = ((count + 1) * (count + 6) / (count - 1) / (count + 4)) ** (strength * known / 2)
     wider = np.where(np.isin(range(len(mean)), amounts), 1, wider)
-    factors = (count + 1) * mean / (rows.sum(axis=0) + mean)
+    filled = mean / (x != 0).mean(axis=0)  # one typical value is added to each total
+    factors = (count * mean + filled) / (rows.sum(axis=0) + filled)
     moved[:, amounts] = (rows * (1 + strength * (factors - 1)))[:, amounts]
     moved = mean + (moved - mean) / wider ** (strength / 2)
     later = scores(mean + (moved - mean) * wider).mean(axis=0)

@@ -14,18 +14,14 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...problems import IRIS, KHAN
 
 case = Catalogue("PQ")
+_PAPER = "43 genes: Tibshirani et al. (2002); the rest as pamr prints it"
+_GUIDE = "SAS/STAT guide (D², QDA's errors); printed output of R"
 _FEW_ERRORS = Tolerance(
     "at most", 0, "The published rule misses none of these 20 rows. We allow a default fit two."
 )
 
 
-@case(
-    "NSC-1",
-    Evidence.PUBLISHED,
-    "43 genes: Tibshirani et al. (2002); the rest as pamr prints it",
-    PRINTED,
-    KHAN,
-)
+@case("NSC-1", Evidence.PUBLISHED, _PAPER, PRINTED, KHAN)
 def tumours(t: Trial) -> Checks:
     """The Khan data, from a file to a saved model and its test errors, at Δ = 4.34."""
     with TemporaryDirectory() as folder:
@@ -47,13 +43,7 @@ def tumours_by_default(t: Trial) -> Checks:
         yield Check(f"{method}: errors in 20", 2, t.fit(method).evaluate(t.new_y, t.new).n_errors)
 
 
-@case(
-    "TAB-1 QDA-1",
-    Evidence.PUBLISHED,
-    "SAS/STAT guide (D², QDA's errors); printed output of R",
-    PRINTED,
-    IRIS,
-)
+@case("TAB-1 QDA-1", Evidence.PUBLISHED, _GUIDE, PRINTED, IRIS)
 def irises(t: Trial) -> Checks:
     """The iris examples of PROC CANDISC and PROC DISCRIM."""
     frame = pd.DataFrame(t.x).add_prefix("x").assign(species=t.y)

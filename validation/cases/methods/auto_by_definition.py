@@ -13,7 +13,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import families
 from ...oracles import seeded
 from ...oracles.auto_members import Limits
-from ...oracles.auto_pool import Pool, automatic, leading
+from ...oracles.auto_pool import Pool, automatic, leading, reselected
 from ...oracles.gaussian import class_means
 from ...oracles.limits import lowered
 from ...oracles.steps import aligned
@@ -26,19 +26,16 @@ _OPTIMISED = Tolerance(
 )
 
 
-def _with_training_rows(problem: Problem, name: str, more: str, change: Any) -> Problem:
-    def build(oracle: Any) -> Data:
-        data = problem.build(oracle)
-        return replace(data, x=np.round(change(data.x), 3))
-
-    return Problem(name, f"{problem.description} {more}", build)
+def _outlying(oracle: Any) -> Data:
+    data = normal("", (5, 9, 13), 34, seed=31, shift=0.4, prior=(0.2, 0.5, 0.3)).build(oracle)
+    return replace(data, x=np.round(data.x * np.c_[[5, 2] + [1] * 25], 3))
 
 
-_OUTLYING = _with_training_rows(
-    normal("", (5, 9, 13), 34, seed=31, shift=0.4, prior=(0.2, 0.5, 0.3)),
+_OUTLYING = Problem(
     "outlying rows",
-    "The first training row is multiplied by 5, and the second by 2.",
-    lambda x: x * np.r_[5, 2, np.ones(len(x) - 2)][:, None],
+    "Normal classes of 5, 9 and 13 rows in 34 features, with priors of 0.2, 0.5 and 0.3. The first "
+    "training row is multiplied by 5, and the second by 2.",
+    _outlying,
 )
 _TALL = normal("", (16, 26), 3, seed=32, shift=0.6).changed(
     "mixed units",
@@ -48,15 +45,17 @@ _TALL = normal("", (16, 26), 3, seed=32, shift=0.6).changed(
 )
 _FAR_UNITS = normal("", (9, 11), 14, seed=95, shift=0.5).changed(
     "units far apart",
-    "Normal classes of 9 and 11 rows in 14 features, whose units run from 0.01 to 100.",
-    lambda x: x * np.geomspace(0.01, 100, 14).round(3),
+    "Normal classes of 9 and 11 rows in 14 features, half with an SD of 0.1 and half of 3.05.",
+    lambda x: x / x.std(axis=0) * np.repeat([0.1, 3.05], 7),
 )
+_ONE_FEATURE = normal("one feature", (4, 9), 1, seed=38)
 # In these the pool leans against the small class, so the last class-size term is not zero.
 _LEANING = [normal(f"small class {seed}", (4, 16), 60, seed, shift=0.3) for seed in (66, 67)]
 _TINY_CLASSES = normal("classes of one and two", (1, 2, 7, 8), 10, seed=33)
 _PAIRED = normal("paired", (8, 12), 12, seed=34, shift=0.5)
 _BATCHED = normal("in batches", (17, 12), 36, seed=37, shift=0.5)
 _MANY_FEATURES = normal("many features", (7, 11), 260, seed=35, shift=0.25)
+_MOST_FEATURES = normal("2,010", (3, 4), 2010, seed=55, new=1)
 _SPREAD_ONLY = normal("no shift", (8, 10), 14, seed=56, shift=0)
 _MANY_ROWS = normal("many rows", (210, 300), 2, seed=36)
 
@@ -74,20 +73,15 @@ def _agreement(t: Trial, expected: Pool, fitted: Any, name: str = "", **about: A
 
 
 def _plain(t: Trial, folds: Any = None, **more: Any) -> Pool:
+    if (groups := more.get("groups")) is not None:
+        folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in set(groups)]
     return automatic(t.codes, t.x, t.new, t.prior, folds or seeded.levelled(t.codes, 10), **more)
 
 
-@case(
-    "AUT-1 AUT-2",
-    Evidence.NAIVE,
-    _DEFINITION,
-    _OPTIMISED,
-    *_LEANING,
-    _OUTLYING,
-    _TALL,
-    _FAR_UNITS,
-    _TINY_CLASSES,
-)
+_VARIED = [*_LEANING, _OUTLYING, _TALL, _FAR_UNITS, _ONE_FEATURE, _TINY_CLASSES]
+
+
+@case("AUT-1 AUT-2", Evidence.NAIVE, _DEFINITION, _OPTIMISED, *_VARIED)
 def pooled_members(t: Trial) -> Checks:
     """The automatic classifier's members, weights, posteriors and leading features."""
     expected, fitted = _plain(t), t.fit("auto")
@@ -96,8 +90,7 @@ def pooled_members(t: Trial) -> Checks:
     bare = t.fit("auto", calibrate=False).predict_proba(t.new)
     yield Check("posteriors before the last calibration", expected.pooled, bare)
     yield Check("features required", np.flatnonzero(np.ptp(t.x, axis=0)), fitted.required_features)
-    # Each feature's stability costs twenty more fits, and has cases of its own.
-    with lowered(SPLITS=1):
+    with lowered(SPLITS=1):  # two halves for each feature's stability, in place of twenty
         table, top = fitted.selected_features, leading(expected.importance)
     means = class_means(t.codes, t.x)[:, top] - t.x.mean(axis=0)[top]
     contrasts = (means / np.sqrt(1 / t.counts - 1 / len(t.y))[:, None]).round(9)
@@ -107,10 +100,12 @@ def pooled_members(t: Trial) -> Checks:
     yield Check("their importance", expected.importance[top], table["importance"])
     yield Check("their R²", shares, table["r_squared"])
     yield Check("the class that each marks", marked, t.classes.searchsorted(table["marks"]))
-    yield Check(
-        "whether it is high", np.choose(marked, contrasts) > 0, table["direction"] == "high"
-    )
-    yield Check("or low", np.choose(marked, contrasts) < 0, table["direction"] == "low")
+    directions = np.where(np.choose(marked, contrasts) > 0, "high", "low")
+    yield Check("its direction", directions, table["direction"])
+    if t.counts.min() > 3:
+        halves = (half for half, _ in seeded.dealt(t.codes, 2))
+        found = [np.isin(top, reselected(t.codes[h], t.x[h], expected.members)) for h in halves]
+        yield Check("their stability", np.mean(found, axis=0), table["stability"])
 
 
 @case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, MOSTLY_ZEROS)
@@ -122,7 +117,8 @@ def sparse_members(t: Trial) -> Checks:
     for width, least in ((9, 0), (12, 0), (t.x.shape[1], 2.3)):
         x, new = (np.where(abs(rows) > least, rows, 0)[:, :width] for rows in (t.x, t.new))
         expected = automatic(t.codes, x, new, t.prior, seeded.levelled(t.codes, 10))
-        fitted = hs.fit(t.y, sparse.csr_array(x), groups=False)
+        with lowered(_MOST_CELLS=1, _LEAST_FEATURES=5):  # sparse data are never screened
+            fitted = hs.fit(t.y, sparse.csr_array(x), groups=False)
         yield Check(f"{width}: weights", expected.members["weight"], fitted.params["weight"])
         yield Check(f"{width}: losses", expected.members["log_loss"], fitted.members["log_loss"])
         actual = fitted.predict_proba(sparse.csr_array(new))
@@ -143,17 +139,15 @@ def groups_and_steps(t: Trial) -> Checks:
         return (x - centre) / sd, (new - centre) / sd
 
     groups = families(t.codes, 4)
-    folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
-    yield from _agreement(t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups))
-    fitted = t.fit("auto", groups=groups, preprocess=["standardize"])
-    expected = _plain(t, folds, groups=groups, steps=standardised)
+    yield from _agreement(t, _plain(t, groups=groups), t.fit("auto", groups=groups))
+    with lowered(_TEN_FOLD_CELLS=1):  # large data take five folds, but only to redo a step
+        plain, fitted = t.fit("auto"), t.fit("auto", preprocess=["standardize"])
+    yield from _agreement(t, _plain(t), plain, "large: ")
+    expected = _plain(t, seeded.levelled(t.codes, 5), steps=standardised)
     yield from _agreement(t, expected, fitted, "standardised: ")
     t = t.on(_SPREAD_ONLY)
     groups = 2 * t.codes + families(t.codes, 2)
-    folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
-    yield from _agreement(
-        t, _plain(t, folds, groups=groups), t.fit("auto", groups=groups), "pure: "
-    )
+    yield from _agreement(t, _plain(t, groups=groups), t.fit("auto", groups=groups), "pure: ")
 
 
 @case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _BATCHED)
@@ -167,16 +161,13 @@ def within_batches(t: Trial) -> Checks:
     turns = np.array([np.sum((t.codes == k)[:i]) // 4 for i, k in enumerate(t.codes)])
     batch = np.r_[np.where(t.codes, turns > 0, turns + turns // 3 > 2), np.arange(len(t.new)) % 2]
     batch[np.flatnonzero(t.codes == 0)[-1]] = 2
-    folds = [(np.flatnonzero(groups == g), np.flatnonzero(groups != g)) for g in range(4)]
 
     def steps(kept: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = np.vstack([t.x, t.new])[others]
         return aligned(t.codes[kept], t.x[kept], batch[kept], rows, batch[others])
 
     for cells in (t.x.size + 1, t.x.size):
-        expected = _plain(
-            t, folds, groups=groups, steps=steps, batch=batch, recentres=cells == t.x.size
-        )
+        expected = _plain(t, groups=groups, steps=steps, batch=batch, recentres=cells == t.x.size)
         with lowered(THREADED_CELLS=cells):
             fitted = t.fit("auto", groups=groups, batch=batch[: len(t.y)])
         yield from _agreement(t, expected, fitted, f"{cells}: ", batch=batch[len(t.y) :])
@@ -194,8 +185,8 @@ def wide_limits(t: Trial) -> Checks:
         yield from _agreement(t, _plain(t, limits=limits), fitted)
         twice = fitted.predict_proba(np.vstack([t.new, t.x, t.new]))[-len(t.new) :]
         yield Check("posteriors of a later block of rows", fitted.predict_proba(t.new), twice)
-    with lowered(_MOST_CELLS=1, _LEAST_FEATURES=20, _COSTLY_SIDE=17):
-        expected = _plain(t, limits=Limits(1, 20, side=17))
+    with lowered(_MOST_CELLS=1, _LEAST_FEATURES=20, _R2_RANKS=20, _COSTLY_SIDE=17):
+        expected = _plain(t, limits=Limits(1, 20, 20, side=17))
         yield from _agreement(t, expected, t.fit("auto"), "costly: ")
 
 
@@ -214,13 +205,12 @@ def tall_limits(t: Trial) -> Checks:
     for most in (len(t.y), len(t.y) - 1):
         expected = _plain(t, limits=Limits(landmarks=most, reference_rows=most))
         with lowered(_LANDMARKS=most, MOST_REFERENCE_ROWS=most):
-            fitted = t.fit("auto")
+            fitted, thin = t.fit("auto"), hs.fit(t.y, sparse.csr_array(t.x))
         yield from _agreement(t, expected, fitted, f"{most}: ")
+        yield from _agreement(t, expected, thin, f"{most}, sparse: ")
 
 
-@case(
-    "AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, normal("2,010", (3, 4), 2010, seed=55, new=1)
-)
+@case("AUT-1", Evidence.NAIVE, _DEFINITION, _OPTIMISED, _MOST_FEATURES)
 def many_ranked_features(t: Trial) -> Checks:
     """The same with more features than are weighed by R², and the most that QDA is tried on."""
     yield from _agreement(t, _plain(t), t.fit("auto"))

@@ -61,6 +61,7 @@ def reading(_: Trial) -> Checks:
         ("covariances", 22, {"few": 1, "subtypes": 20}, curved, differ("their covariances")),
         ("covariances", 12, {"few": 10}, differ(_MEANS), differ("their covariances", _MEANS)),
         ("distances", 9, {"few": 3}, differ(_MEANS), pattern),
+        ("few", 0.9, {"distances": 2.7, "subtypes": 6}, pattern, differ(_MEANS)),
     ]
     for kind, limit, others, *expected in limits:
         actual = [_reading(_moments([1]), **others, **{kind: limit + e}) for e in (-0.1, 0.1)]

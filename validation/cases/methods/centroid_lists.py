@@ -1,5 +1,6 @@
 """Shrunken centroids' folds, permutations and lists of features."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,14 @@ def support(t: Trial) -> Checks:
     table, order = fitted.selected_features, np.argsort(-whole)[: np.sum(whole > 0.8)]
     halves = [kept for repeat in range(10) for _, kept in seeded.dealt(t.codes, 2, repeat)]
     yield Check("features, strongest first", order, table.index)
-    yield Check(
-        "stability", np.mean([peaks(h) > 0.8 for h in halves], 0)[order], table["stability"]
-    )
+    stability = np.mean([peaks(half) > 0.8 for half in halves], axis=0)
+    yield Check("stability", stability[order], table["stability"])
+    # A tuned rule is tuned again in each half, on five folds.
+    with lowered(SPLITS=1):
+        tuned = t.fit("nsc").selected_features["stability"]
+    refits = (hs.fit(t.y[h], t.x[h], "nsc", folds=5, priors=[*t.prior]) for h in halves[:2])
+    stability = np.mean([tuned.index.isin(each.required_features) for each in refits], axis=0)
+    yield Check("stability when tuned", stability, tuned)
     yield Check("q-values", differences.q_values(t.codes, t.x)[order], table["q_value"])
     # A few extreme values can fill a small class, which widens the null distribution.
     few, tailed = 1 * (np.arange(len(t.y)) < 4), 3 + t.x**3
@@ -50,34 +56,26 @@ def support(t: Trial) -> Checks:
         yield Check(f"heavy tails in a class of 4, {name}", expected, table["q_value"])
 
 
-@case("NSC-2", Evidence.NAIVE, _FORMULAS, DIRECT, _FEW_SHIFTED)
+@case("NSC-2", Evidence.NAIVE, _FORMULAS, DIRECT, WIDE)
 def false_discovery_rate(t: Trial) -> Checks:
     """The permutation false discovery rate along the path.
 
     Add a constant feature. For the second table, lower the limit on the null values that are kept.
     """
-    x, scales = np.insert(t.x, 0, 7, axis=1), np.array([1, 1.5, 2])
+    x = np.insert(t.x, 0, 7, axis=1)
     d, _, s0 = naive.contrasts(t.codes, t.x)
-    null = np.stack(
-        [naive.contrasts(seeded.permuted(t.codes, i), t.x, s0=s0)[0] for i in range(100)]
-    )
-    plain: Any = hs.fit(t.y, x, "nsc", threshold=0.5)
-    one_sided: Any = hs.fit(
-        t.y, x, "nsc", threshold=0.5, sign_contrast="positive", threshold_scale=scales
-    )
+    labellings = (seeded.permuted(t.codes, draw) for draw in range(100))
+    null = np.stack([naive.contrasts(y, t.x, s0=s0)[0] for y in labellings])
+    fit: Any = partial(hs.fit, t.y, x, "nsc", threshold=0.5)
+    plain, one_sided = fit(), fit(sign_contrast="positive", threshold_scale="adaptive")
+    scales = one_sided.threshold_scale.to_numpy()
     with lowered(_NULL_VALUES=1000):
         thinned = one_sided.fdr(20)
-    for name, table, size, own, drawn, stride in (
-        ("plain", plain.fdr(), np.abs, d, null, 1),
-        (
-            "positive, scaled",
-            thinned,
-            np.positive,
-            d / scales[:, None],
-            null[:20] / scales[:, None],
-            3,
-        ),
+    for name, table, size, units, draws, stride in (
+        ("plain", plain.fdr(), np.abs, 1, 100, 1),
+        ("positive, scaled", thinned, np.positive, scales[:, None], 20, 3),
     ):
+        own, drawn = d / units, null[:draws] / units
         low, high = np.quantile(drawn[..., ::stride], [0.25, 0.75])
         share = min(1, 2 * np.mean((low < own) & (own < high)))
         limits = np.sort(np.r_[0.5, np.linspace(0, size(own).max(), 30)[:-1]])
@@ -102,6 +100,9 @@ def closed_form(t: Trial) -> Checks:
         (t.x, {"threshold": 0.9, "threshold_scale": [0.4, 1, 2]}),
         (t.x, {"threshold": [0.1, 0.9] * 12}),
         (t.x, {"threshold": 0.3, "standardize": False}),
+        (t.x, {"threshold": 0.3, "hetero": "B"}),
+        (t.x[:, :4], {"threshold": 0.3, "threshold_scale": "adaptive"}),
+        (t.x, {"folds": 2, "calibrate": False}),
         (t.x / 100, {"threshold": 1}),
         (spiked, {"threshold": 0.5}),
         (np.column_stack([t.x[:, :2], np.outer(t.codes, [1, 2, 3])]), {"threshold": 0.5}),
@@ -128,3 +129,6 @@ def unusual_features(t: Trial) -> Checks:
         table = t.fit("nsc", threshold=thresholds).selected_features
     yield Check("first are those that clear their own by most", range(39, -1, -1), table.index)
     yield Check("their greatest thresholds", peaks[::-1], table["max_threshold"])
+    with lowered(SPLITS=1):
+        table = hs.fit(t.y, np.tile(t.x[:, :2], 20), "nsc", threshold=0).selected_features
+    yield Check("copies keep their order", [2] * 19, np.diff(table.index[:20]))

@@ -42,6 +42,8 @@ def _along_path(t: Trial, name: str, in_r: str, stride: int = 1, **options: Any)
     yield Check(f"{name}: selected features", r["selected"], np.column_stack(selected))
     posteriors = np.dstack([fit.predict_proba(t.new) for fit in fits])
     yield Check(f"{name}: posteriors", r["posterior"], posteriors)
+    errors = [np.mean(fit.predict(t.x) != t.y) for fit in fits[::6]]
+    yield Check(f"{name}: the path's training errors", errors, first.path["training_error"][::6])
 
 
 @case("NSC-1", Evidence.R, _ADAPTIVE_PAMR, DIRECT, _THREE)
@@ -54,6 +56,7 @@ def options_along_path(t: Trial) -> Checks:
         yield from _along_path(t, sign, f'sign.contrast = "{sign}"', sign_contrast=sign)
     yield from _along_path(t, "reference class", 'hetero = "2"', hetero=t.classes[1])
     yield from _along_path(t, "unstandardised", "scale.sd = FALSE", standardize=False)
+    yield Check("unstandardised: s₀", 0, t.fit("nsc", threshold=0, standardize=False).s0)
     given = f"threshold.scale = c({', '.join(map(str, scales))})"
     yield from _along_path(t, "class scales", given, threshold_scale=scales)
     yield from _along_path(t, "adaptive", _ADAPTED, threshold_scale="adaptive")
@@ -66,19 +69,21 @@ def sampled_path(t: Trial) -> Checks:
     yield from _along_path(t, "adaptive", _ADAPTED, 50, threshold_scale="adaptive")
 
 
-_OVERLAPPING = drawn_by_case(
-    "overlapping", "Four problems of 2 to 4 normal classes in 25 features."
-)
+_OVERLAPPING = drawn_by_case("overlapping", "28 problems of 2 to 4 normal classes in 25 features.")
 
 
 @case("NSC-1", Evidence.R, _ADAPTIVE_PAMR, DIRECT, _OVERLAPPING)
 def adaptive_scales(t: Trial) -> Checks:
-    """The class-wise threshold scales that the search finds."""
-    for seed, counts in enumerate([(5, 9, 12, 8), (14, 6, 9), (8, 8, 8), (7, 15)], 59):
+    """The class-wise threshold scales that the search finds.
+
+    Give R the classes in order of first appearance, by which the package settles ties.
+    """
+    for seed, counts in enumerate([(5, 9, 12, 8), (14, 6, 9), (8, 8, 8), (7, 15)] * 7, 59):
         own = t.on(normal("", counts, 25, seed, shift=0.35))
-        r = own.r(f"data <- list(x = t(x), y = y)\nlist({_ADAPTED})")
-        fitted = own.fit("nsc", threshold=0, threshold_scale="adaptive")
-        yield Check(f"classes of {counts}", r["threshold.scale"], fitted.threshold_scale)
+        code = "prior <- prior[unique(y)]; data <- list(x = t(x), y = factor(match(y, unique(y))))"
+        expected = own.r(f"{code}\nlist({_ADAPTED})")["threshold.scale"]
+        found = own.fit("nsc", threshold=0, threshold_scale="adaptive").threshold_scale
+        yield Check(f"classes of {counts}, seed {seed}", expected, found[[*dict.fromkeys(own.y)]])
 
 
 @case("NSC-1 NSC-2", Evidence.R_FORMULA, _PAMR, DIRECT, WIDE)

@@ -139,9 +139,7 @@ list(errors = sum(cv$class != y, na.rm = TRUE), undefined = sum(is.na(rowSums(cv
     # Two of these rows are near-copies, which MASS does not keep together.
     held = t.fit("lda", shrinkage=0, groups=False).loo()
     yield Check("errors in 63 rows", r["refit"], held.n_errors, r["errors"])
-    yield Check(
-        "rows with no posterior", 0, held.posterior.isna().any(axis=1).sum(), r["undefined"]
-    )
+    yield Check("rows with no posterior", 0, held.posterior.isna().T.any().sum(), r["undefined"])
 
 
 @_by_arithmetic(
@@ -185,9 +183,7 @@ def near_ties(t: Trial) -> Checks:
     )
     first, second = precise.gaussian_posteriors(t.codes, t.x, t.new, t.prior, True)[0]
     calls = t.fit("lda").predict(np.repeat(t.new, 200, axis=0))
-    yield Check(
-        "share of 200 calls that are B", float(second > first), (calls == "B").mean(), r["b"]
-    )
+    yield Check("share of B in 200 calls", float(second > first), (calls == "B").mean(), r["b"])
 
 
 @_by_arithmetic(
@@ -238,10 +234,8 @@ list(ordered = at(new), reversed = at(new[, ncol(x):1]),
     fitted = hs.fit(t.y, pd.DataFrame(t.x).add_prefix("g"), "nsc", threshold=0)
     actual = fitted.predict_proba(pd.DataFrame(t.new).add_prefix("g").iloc[:, ::-1])
     yield Check("pamr: posterior, features reversed", r["ordered"], actual, r["reversed"])
-    fitted = t.fit("lda", shrinkage=0, priors={"C": 0.7, "B": 0.2, "A": 0.1})
-    yield Check(
-        "lda: posterior, priors reversed", r["listed"], fitted.predict_proba(t.new), r["named"]
-    )
+    actual = t.fit("lda", shrinkage=0, priors={"C": 0.7, "B": 0.2, "A": 0.1}).predict_proba(t.new)
+    yield Check("lda: posterior, priors reversed", r["listed"], actual, r["named"])
 
 
 @_by_arithmetic(
@@ -263,9 +257,7 @@ def constant_features(t: Trial) -> Checks:
         """fit <- pamr::pamr.train(list(x = t(x), y = y))
 list(posterior = pamr::pamr.predict(fit, t(new), 0.5, type = "posterior"))"""
     )
-    varying = t.x.any(axis=0)
-    expected = precise.centroid_posteriors(
-        t.codes, t.x[:, varying], t.new[:, varying], t.prior, 0.5
-    )
+    x, new = (rows[:, t.x.any(axis=0)] for rows in (t.x, t.new))
+    expected = precise.centroid_posteriors(t.codes, x, new, t.prior, 0.5)
     actual = t.fit("nsc", threshold=0.5).predict_proba(t.new)
     yield Check("posterior", expected, actual, r["posterior"])

@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+from scipy import special
+
+import hdlssstat as hs
 
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -66,6 +69,12 @@ list(identity = under(I), diagonal = under(I / diag(S)), less_bias = t(t(under(I
     yield from _each(t, r, options)
     actual = t.fit("distance", covariance="diagonal", calibrate=False).predict_proba(t.new)
     yield Check("posteriors under the default, equal priors", r["posterior"], actual)
+    # A cut-off makes the rule hold rows out, which must not change the scale of its scores.
+    for form in ("diagonal", "identity"):
+        x, new, target = t.x / 20, t.new / 20, {"positive": "A", "sensitivity": 0.8}
+        fitted = hs.fit(t.y, x, "distance", covariance=form, calibrate=False, **target)
+        expected = special.softmax(-r[form] / (2 if form == "diagonal" else 800), axis=1)
+        yield Check(f"{form} posteriors, with a cut-off", expected, fitted.predict_proba(new))
     # A class of one row takes its bias from the pooled variances.
     t = t.on(normal("", (1, 2, 6), 5, seed=54))
     r = t.r(

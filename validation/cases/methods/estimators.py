@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+
+import hdlssstat as hs
 
 from ...agreement import DIRECT, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -16,9 +19,7 @@ CONVERGED = Tolerance(
     "relative", 1e-8, "Both iterations stop when the weights change by less than 1e-12."
 )
 _SAME_SUBSET = Tolerance(
-    "relative",
-    1e-9,
-    "In so small a problem both searches find the best subset, and the rest is direct.",
+    "relative", 1e-9, "With so few rows both searches find the best subset. The rest is direct."
 )
 
 
@@ -48,6 +49,16 @@ list(centres = t(sapply(fits, function(f) f$center)),
     fitted = t.fit("qda", estimator="t", nu=4)
     yield Check("centres", r["centres"], fitted.means)
     yield Check("distances", r["distances"], fitted.distances(t.new))
+    # Shrinkage moves toward the diagonal of the weighted scatter about those centres.
+    expected = []
+    for k, centre in enumerate(r["centres"]):
+        gaps, scatter = t.x[t.codes == k] - centre, np.eye(4)
+        for _ in range(500):
+            weights = (4 + 4) / (4 + (gaps @ np.linalg.inv(scatter) * gaps).sum(axis=1))
+            scatter = gaps.T * weights @ gaps / len(gaps)
+        expected.append((t.new - centre) ** 2 @ (1 / scatter.diagonal()))
+    diagonal = t.fit("qda", estimator="t", nu=4, shrinkage=1)
+    yield Check("wholly shrunk", np.transpose(expected), diagonal.distances(t.new))
 
 
 def _contaminated(first: int, oracle: R) -> Data:
@@ -63,11 +74,12 @@ _OUTLIERS = Problem(
 _ODD_OUTLIERS = Problem(
     "outliers among 31", "The same with 14 rows in the first class.", partial(_contaminated, 14)
 )
+_COVMCD = "robustbase::covMcd, over all starts"
 _MCD = """mcd <- function(v, ...) robustbase::covMcd(v, use.correction = FALSE, ...)
 """
 
 
-@case("COV-1", Evidence.R, "robustbase::covMcd, over all starts", _SAME_SUBSET, _OUTLIERS)
+@case("COV-1", Evidence.R, _COVMCD, _SAME_SUBSET, _OUTLIERS)
 def minimum_determinant(t: Trial) -> Checks:
     """The reweighted minimum covariance determinant of each class."""
     r = t.r(
@@ -76,14 +88,13 @@ def minimum_determinant(t: Trial) -> Checks:
 list(centres = t(sapply(fits, function(f) f$center)),
      distances = sapply(fits, function(f) mahalanobis(new, f$center, f$cov)))"""
     )
-    fitted = t.fit("qda", estimator="mcd")
-    yield Check("centres", r["centres"], fitted.means)
-    yield Check("distances", r["distances"], fitted.distances(t.new))
+    for units in ([1, 1], [1e-7, 1e7]):
+        fitted: Any = hs.fit(t.y, t.x * units, "qda", estimator="mcd")
+        yield Check(f"centres, in units of {units}", r["centres"], fitted.means / units)
+        yield Check("distances", r["distances"], fitted.distances(t.new * units))
 
 
-@case(
-    "COV-1", Evidence.R_FORMULA, "robustbase::covMcd, over all starts", _SAME_SUBSET, _ODD_OUTLIERS
-)
+@case("COV-1", Evidence.R_FORMULA, _COVMCD, _SAME_SUBSET, _ODD_OUTLIERS)
 def pooled_subset(t: Trial) -> Checks:
     """Distances under the pooled minimum covariance determinant, about the class medians."""
     r = t.r(

@@ -1,11 +1,15 @@
 """LDA and QDA, against MASS."""
 
+from typing import Any
+
 import numpy as np
 
+import hdlssstat as hs
 from hdlssstat.sklearn import LDAClassifier
 
 from ...agreement import DIRECT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
+from ...oracles.gaussian import class_means
 from ...oracles.naive import signed_like
 from ...problems import COLLINEAR, CRABS, FGL, TWO_CLASSES, UNEQUAL_PRIORS, WIDE
 
@@ -38,11 +42,7 @@ list(means = fit$means, scaling = fit$scaling, trace = fit$svd^2 / sum(fit$svd^2
     found = LDAClassifier(shrinkage=0, priors=list(t.prior)).fit_transform(t.x, t.y)
     yield Check("training scores, through scikit-learn", own, signed_like(found, own))
     yield Check("centroids", r["centroids"], signed_like(fitted.centroids, r["centroids"]))
-    yield Check(
-        "the first class's side of each axis",
-        -np.ones(len(r["centroids"].T)),
-        np.sign(fitted.centroids.iloc[0]),
-    )
+    yield Check("the first class is below zero", True, (fitted.centroids.iloc[0] < 0).all())
     yield Check("proportion of trace", np.ravel(r["trace"]), fitted.proportion_of_trace)
     yield Check("leave-one-out posteriors", r["loo"], fitted.loo().posterior)
     reduced = t.fit("lda", shrinkage=0, n_components=1)
@@ -85,6 +85,12 @@ list(standardized_coefficients = A * sqrt(diag(S)), structure = cor(x - M[y, ], 
     for name in ("standardized_coefficients", "structure"):
         yield Check(name.replace("_", " "), r[name], signed_like(getattr(fitted, name), r[name]))
     yield Check("classification functions", r["functions"], fitted.classification_functions)
+    # Means on a line have one axis. The first class is at the centre, so the second sets its sign.
+    for side in (1, -1):
+        x = t.x - class_means(t.codes, t.x)[t.codes] + side * np.c_[[0, 300, 600, -900]][t.codes]
+        lined: Any = hs.fit(t.y, x, "lda", priors="equal")
+        places = lined.centroids / abs(lined.centroids.iloc[1])
+        yield Check("centroids of means on a line", np.c_[[0, -1, -2, 3]], places)
 
 
 @case("LDA-1 DST-1", Evidence.R_FORMULA, "solve", DIRECT, TWO_CLASSES)

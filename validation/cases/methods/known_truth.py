@@ -18,17 +18,14 @@ _NEAR_BAYES = Tolerance(
 )
 _CHANCE = Tolerance("absolute", 0.06, "Five standard errors of a mean of six AUCs on 400 rows.")
 _STUDIES = "Six studies of 40 training and 400 test rows in 300 features, with and without signal."
+_BAYES, _TRUTH = "Bayes' rule for the true distributions", "the simulated truth"
+_SHIFTED = drawn_by_case("shifted", "1,200 training and 4,000 test rows; 4 normals differ by 1.")
+_SCALED = drawn_by_case("scaled", "200 training and 4,000 test rows; 400 normals of SD 1 or 1.1.")
 _Y = np.arange(440) % 2
 _MARKERS = np.outer(_Y, np.arange(300) < 30)
 
 
-@case(
-    "AUT-1 LOG-1 MFA-1 DST-1",
-    Evidence.SIMULATION,
-    "Bayes' rule for the true distributions",
-    _NEAR_BAYES,
-    drawn_by_case("shifted", "1,200 training and 4,000 test rows; 4 normal features differ by 1."),
-)
+@case("AUT-1 LOG-1 MFA-1 DST-1", Evidence.SIMULATION, _BAYES, _NEAR_BAYES, _SHIFTED)
 def shifted_classes(_: Trial) -> Checks:
     """With ample rows, the error nears the least possible, and the risks near the true ones."""
     y = np.arange(5200) % 2
@@ -38,20 +35,10 @@ def shifted_classes(_: Trial) -> Checks:
         fitted = hs.fit(y[:1200], x[:1200], method)
         test = fitted.evaluate(y[1200:], x[1200:])
         yield Check(f"{method}: error", stats.norm.cdf(-1), test.error_rate)
-        yield Check(
-            f"{method}: mean error of a risk", 0, abs(test.posterior[1] - true_risks).mean()
-        )
+        yield Check(f"{method}: mean error in risk", 0, abs(test.posterior[1] - true_risks).mean())
 
 
-@case(
-    "AUT-1 RNK-1",
-    Evidence.SIMULATION,
-    "Bayes' rule for the true distributions, from the χ² distribution",
-    _NEAR_BAYES,
-    drawn_by_case(
-        "scaled", "200 training and 4,000 test rows; 400 normal features of SD 1 or 1.1."
-    ),
-)
+@case("AUT-1 RNK-1", Evidence.SIMULATION, f"{_BAYES}, from χ²", _NEAR_BAYES, _SCALED)
 def scaled_classes(_: Trial) -> Checks:
     """Where wide classes differ in spread alone, the error nears the least possible."""
     y, p, ratio = np.arange(4200) % 2, 400, 1.1**2
@@ -71,7 +58,7 @@ def _areas(draw: Callable[[Any, float], np.ndarray], signal: float, **options: A
         yield Check(f"{name}: mean test AUC", truth, np.mean([test.auc for test in tests]))
 
 
-@case("PRE-2", Evidence.SIMULATION, "the simulated truth", _CHANCE, drawn_by_case("gaps", _STUDIES))
+@case("PRE-2", Evidence.SIMULATION, _TRUTH, _CHANCE, drawn_by_case("gaps", _STUDIES))
 def gaps_by_class(_: Trial) -> Checks:
     """Gaps in 10% of one class's cells and 40% of the other's earn no credit and hide no signal."""
 
@@ -82,13 +69,7 @@ def gaps_by_class(_: Trial) -> Checks:
     return _areas(draw, 2, missing="impute")
 
 
-@case(
-    "PRE-3 PRE-5",
-    Evidence.SIMULATION,
-    "the simulated truth",
-    _CHANCE,
-    drawn_by_case("depths", _STUDIES),
-)
+@case("PRE-3 PRE-5", Evidence.SIMULATION, _TRUTH, _CHANCE, drawn_by_case("depths", _STUDIES))
 def depth_by_class(_: Trial) -> Checks:
     """Unasked, the default gives no credit to libraries twice as deep, and keeps a signal."""
 

@@ -9,13 +9,14 @@ from scipy.spatial.distance import cdist
 from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import gaussian, naive
-from ...problems import TIED, WIDE, normal
+from ...problems import TIED, WIDE, WIDE_PRIORS, normal
 from .settings import named
 
 case = Catalogue()
 _EIGENVECTORS = Tolerance(
     "relative", 1e-8, "An eigenvector loses digits as its eigenvalue nears the next one."
 )
+_SUMS = "scipy.linalg.eigh on sums over the graphs' edges"
 _DECIMALS = TIED.changed(
     "tied tenths", "The tied problem, in tenths about 7.", lambda x: x / 10 + 7
 )
@@ -44,14 +45,7 @@ def fisher_score(y: np.ndarray, x: np.ndarray) -> float:
     return float(((fitted - x.mean(axis=0)) ** 2).sum() / ((x - fitted) ** 2).sum())
 
 
-@case(
-    "MFA-1",
-    Evidence.NAIVE,
-    "scipy.linalg.eigh on sums over the graphs' edges",
-    _EIGENVECTORS,
-    WIDE,
-    _DECIMALS,
-)
+@case("MFA-1", Evidence.NAIVE, _SUMS, _EIGENVECTORS, WIDE, WIDE_PRIORS, TIED, _DECIMALS)
 def eigenproblem(t: Trial) -> Checks:
     """The projection under each penalty graph, and the classifier on it."""
     (n, p), centre = t.x.shape, t.x.mean(axis=0)
@@ -60,6 +54,7 @@ def eigenproblem(t: Trial) -> Checks:
         {},
         {"penalty": "sample", "ridge": 0.01, "n_components": 3},
         {"k1": 3, "k2": 2},
+        {"k2": 1},
         {"k1": 99, "k2": 7, "penalty": "sample", "n_components": 1},
     ]
     for options in settings:

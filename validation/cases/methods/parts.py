@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
 
 import hdlssstat as hs
 
@@ -17,15 +19,10 @@ from ...problems import UNBALANCED, UNEQUAL_PRIORS
 from .settings import named
 
 case = Catalogue()
+_AT_ITS_MEAN = "the change in log odds when one feature is put at its mean"
 
 
-@case(
-    "LDA-1 DST-1 MFA-1 NSC-1",
-    Evidence.INVARIANT,
-    "the change in log odds when one feature is put at its mean",
-    REFITTED,
-    UNBALANCED,
-)
+@case("LDA-1 DST-1 MFA-1 NSC-1", Evidence.INVARIANT, _AT_ITS_MEAN, REFITTED, UNBALANCED)
 def explained(t: Trial) -> Checks:
     """Parts of a call under reduced LDA, distances, MFA, and centroids about a reference class."""
     reference, rows = t.x[t.y == "B"].mean(axis=0), np.arange(len(t.new))
@@ -41,9 +38,8 @@ def explained(t: Trial) -> Checks:
         against, called = logs.argsort(axis=1)[:, -2:].T
         expected = []
         for is_moved in np.eye(len(centre), dtype=bool):
-            change = logs - np.log(
-                fitted.predict_proba(np.where(is_moved, centre, t.new)).to_numpy()
-            )
+            moved = fitted.predict_proba(np.where(is_moved, centre, t.new))
+            change = logs - np.log(moved.to_numpy())
             expected.append(change[rows, called] - change[rows, against])
         yield Check(named(method, options), np.transpose(expected), fitted.explain(t.new))
 
@@ -54,7 +50,11 @@ def absent_weight(t: Trial) -> Checks:
     x, new = (pd.DataFrame(rows).add_prefix("g") for rows in (t.x, t.new))
     shifts = class_means(t.codes, t.x) - t.x.mean(axis=0)
     solved = np.linalg.solve(naive.covariances(t.codes, t.x)[1], shifts.T).T
-    settings: list[tuple[str, dict[str, Any], np.ndarray]] = [
+    tree = DecisionTreeClassifier(random_state=0).fit(t.x, t.y)
+    between = t.counts @ shifts**2 / t.x.var(axis=0)
+    settings: list[tuple[Any, dict[str, Any], np.ndarray]] = [
+        (tree, {}, tree.feature_importances_),
+        (GaussianNB(), {}, between),
         ("lda", {}, (t.counts @ (solved * shifts)).clip(0)),
         ("nsc", {"threshold": 0.3}, naive.centroid_scores(t.codes, t.x, t.new, 0.3)[1]),
     ]
@@ -64,4 +64,4 @@ def absent_weight(t: Trial) -> Checks:
         with warnings.catch_warnings(record=True, action="always") as said:
             fitted.predict(new.drop(columns=f"g{least}"))
         share = re.findall(r"[\d.]+%", str(said[0].message))
-        yield Check(method, [f"{parts[least] / parts.sum():.1%}"], share)
+        yield Check(str(method), [f"{parts[least] / parts.sum():.1%}"], share)

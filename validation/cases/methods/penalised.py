@@ -1,6 +1,7 @@
 """Penalised logistic regression, against glmnet; and scikit-learn's classifiers, against theirs."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from scipy import special
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import hdlssstat as hs
@@ -51,6 +54,7 @@ list(loss = colMeans(losses), lambda = lambda)"""
 _TWO = normal("two wide classes", (14, 22), 60, seed=71, shift=0.4)
 _THREE = normal("three wide classes", (12, 15, 18), 60, seed=72, shift=0.4)
 _TALL = normal("three tall classes", (30, 40, 50), 5, seed=73, shift=0.4)
+_CANNOT_STOP = ({"l1_ratio": 0, "calibrate": False}, {"penalty": 0.001})
 _EVEN = normal("even classes", (20, 20), 60, seed=74, shift=0.4)
 
 
@@ -84,18 +88,23 @@ def unpenalised_columns(t: Trial) -> Checks:
     plain = t.fit("logistic", max_features=3)
     lasso = t.fit("logistic", penalty=plain.penalty)
     yield Check("a panel is the lasso's own", lasso.required_features, plain.required_features)
-    # The penalty is rounded, so that the question put to R does not depend on the platform.
+    # A feature enters just below the first penalty, and one too many just below the last.
+    full = t.fit("logistic", max_features=5, include=[0, 1])
+    for own, x, held in ((plain, t.x, None), (full, t.x[:, 2:], t.x[:, :2])):
+        ends = np.outer(own.path["penalty"].iloc[[0, -1]], [1, 0.99]).ravel()
+        fits = (hs.fit(t.y, x, "logistic", penalty=each, covariates=held) for each in ends)
+        sizes = np.minimum([len(each.required_features) for each in fits], [9, 1, 9, 4])
+        yield Check("free features at the ends of a panel's path", [0, 1, 3, 4], sizes)
+    # A ridge, or a given penalty, cannot stop at a size, so a step picks the features first.
+    ridge, given = (t.fit("logistic", max_features=3, **own) for own in _CANNOT_STOP)
+    yield Check("other panels", [3, 0.001], [len(ridge.required_features), given.penalty])
+    yield Check("at most six", True, len(panel.required_features) <= 6)
+    # R is asked last, as a changed penalty has no recorded answer.
+    # It is rounded, so that the question does not depend on the platform.
     r = t.r(_GLMNET + _ONE_PENALTY, alpha=1, free=2, **{"lambda": round(panel.penalty, 7)})
     yield Check("a panel", r["posterior"], panel.predict_proba(t.new))
     used = np.flatnonzero(np.abs(r["beta"]).reshape(t.x.shape[1] + 1, -1)[1:].sum(axis=1) > 1e-9)
     yield Check("its features", used, panel.required_features)
-    # The first feature enters just below the first penalty, and the fourth just below the last.
-    ends = np.outer(plain.path["penalty"].iloc[[0, -1]], [1, 0.99]).ravel()
-    sizes = [len(t.fit("logistic", penalty=each).required_features) for each in ends]
-    yield Check("sizes at the ends of its path", [0, 1, 3, 4], np.minimum(sizes, [9, 1, 9, 4]))
-    full = t.fit("logistic", max_features=3, include=[0, 1]).panel_path.index
-    yield Check("included features count toward the size", 3, full.max())
-    yield Check("at most six", True, len(used) <= 6 and panel.panel_path.index.max() <= 6)
 
 
 _ROUGH = Tolerance("absolute", 0.005, "Fits that only choose a penalty stop at a step of 0.001.")
@@ -117,12 +126,23 @@ def tuned(t: Trial) -> Checks:
         expected = np.geomspace(first / max(ratio, 0.001), first * last, 20)
         yield Check(f"at {ratio}, of {width}", np.log(expected), np.log(other.path["penalty"]))
     yield Check("the choice", np.log(r["lambda"][np.argmin(r["loss"])]), np.log(fitted.penalty))
+    # With a covariate, and beside a constant feature, against fits at the chosen penalty.
+    x, ages = np.c_[t.x[:, 1:4], 0 * t.codes], t.x[:, :1] + t.codes[:, None]
+    other, losses = hs.fit(t.y, x, "logistic", covariates=ages), []
+    for test, own in folds:
+        refit = hs.fit(t.y[own], x[own], "logistic", penalty=other.penalty, covariates=ages[own])
+        risks = refit.predict_proba(x[test], covariates=ages[test]).to_numpy()
+        losses += list(-np.log(np.choose(t.codes[test], risks.T)))
+    yield Check("least loss, with a covariate", np.mean(losses), other.path["cv_log_loss"].min())
 
 
-@case("LOG-1", Evidence.WORKED, "the formula, by hand", DIRECT, _THREE)
+@case("LOG-1", Evidence.WORKED, "the formula, by hand", DIRECT, _TWO, _THREE)
 def written_out(t: Trial) -> Checks:
-    """The coefficients and the formula of a tuned, calibrated fit give its posteriors."""
-    fitted = t.fit("logistic")
+    """The coefficients and the formula of a calibrated fit give its posteriors.
+
+    Give the penalty for two classes, and tune it for three.
+    """
+    fitted = t.fit("logistic", calibrate=True, **{"penalty": 0.05} if len(t.classes) == 2 else {})
     formula, params, new = fitted.formula, fitted.params, t.new[:, fitted.required_features]
     z = (new - formula.scales["a"].to_numpy()) / formula.scales["b"].to_numpy()
     scores = z @ formula.weights.to_numpy() + formula.intercepts.to_numpy()
@@ -138,7 +158,8 @@ def written_out(t: Trial) -> Checks:
 @case("LOG-2", Evidence.LIBRARY, "the classifier by itself", DIRECT, _TWO, _THREE)
 def from_scikit_learn(t: Trial) -> Checks:
     """A scikit-learn classifier gives its own posteriors: fitted, held out, and once saved."""
-    for classifier in (LogisticRegression(), RandomForestClassifier(5, random_state=1)):
+    linear = LogisticRegression(fit_intercept=len(t.classes) > 2)
+    for classifier in (linear, RandomForestClassifier(5, random_state=1)):
         fitted, name = hs.fit(t.y, t.x, classifier), type(classifier).__name__
         expected = classifier.fit(t.x, t.y).predict_proba(t.new)
         yield Check(f"{name}: posteriors", 1 + expected, 1 + fitted.predict_proba(t.new))
@@ -154,6 +175,9 @@ def from_scikit_learn(t: Trial) -> Checks:
         yield Check(f"{name}: loaded", 1 + expected, 1 + loaded.predict_proba(t.new))
     yield Check("importances", classifier.feature_importances_, loaded.feature_importance)
     yield Check("parameters", True, loaded.params.loc["n_estimators", "value"] == "5")
+    piped: Any = hs.fit(t.y, t.x, pipe := make_pipeline(StandardScaler(), None, RidgeClassifier()))
+    yield Check("a pipeline's name", "RidgeClassifier", piped.method.name)
+    yield Check("its parameters", sorted(pipe.get_params(deep=False)), sorted(piped.params.index))
 
 
 @case("LOG-2", Evidence.LIBRARY, "the classifier by itself", DIRECT, _TWO, _THREE)
@@ -164,6 +188,10 @@ def stored_as_arrays(t: Trial) -> Checks:
     fitted, nodes = hs.fit(t.y, x, tree), tree.fit(x, t.y).tree_.feature
     yield Check("posteriors", 1 + tree.predict_proba(new), 1 + fitted.predict_proba(new))
     yield Check("features required", np.unique(nodes[nodes >= 0]), fitted.required_features)
+    looped = fitted.rule.inner.children.copy()
+    looped[0] = 0
+    with np.testing.assert_raises(ValueError):  # a damaged file must not loop for ever
+        replace(fitted.rule.inner, features=np.minimum(nodes, 0), children=looped)
     ridge, fitted = RidgeClassifier().fit(x, t.y), hs.fit(t.y, x, RidgeClassifier())
     sizes = np.vstack([ridge.coef_, np.zeros((3 - len(t.classes), x.shape[1]))]).var(0) * x.var(0)
     yield Check("importances", sizes / sizes.sum(), fitted.feature_importance)

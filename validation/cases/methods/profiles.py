@@ -1,6 +1,10 @@
 """Rank profiles. No R package computes them, so the oracle is the definition, written plainly."""
 
+import warnings
+from functools import partial
 from itertools import combinations, permutations
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,12 +18,11 @@ from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive, seeded
 from ...oracles.gaussian import class_means
+from ...oracles.texts import refusal
 from ...problems import SMALL, TIED, WIDE_PRIORS, normal, typed
 
 case = Catalogue()
 DEFINITION = "the definition, one comparison at a time"
-
-
 TINY_CLASSES = normal("classes of one and two", (1, 2, 5, 7), 12, seed=51)
 
 
@@ -38,18 +41,22 @@ def profiles_and_posteriors(t: Trial) -> Checks:
     """Rank and distance profiles and their posteriors, by default and under other poolings."""
     # The paper's rule, with no pooling, needs more rows in each class than there are classes.
     least = 0 if t.counts.min() > len(t.classes) else 20
-    for ranks, pooling in ((True, None), (False, None), (True, least)):
+    for ranks, pooling in ((True, None), (False, None), (True, 1), (True, least), (False, least)):
         training, new = plain_profiles(t, "sqeuclidean", ranks)
-        fitted, name = t.fit("rank", ranks=ranks, pooling=pooling), f"{ranks=}, {pooling=}"
+        options: dict[str, Any] = {"ranks": ranks, "pooling": pooling}
+        fitted, name = t.fit("rank", **options), f"{ranks=}, {pooling=}"
         means = class_means(t.codes, training)
         amount = len(t.classes) + 2 if pooling is None else pooling
         expected = naive.profile_posteriors(t.codes, training, new, t.prior, amount)
         yield Check(f"{name}: profiles", np.vstack([training, new]), _profiles(fitted, t.new))
         yield Check(f"{name}: class means", [means, means], [fitted.profile_means, fitted.params.T])
-        yield Check(f"{name}: posteriors", expected, fitted.predict_proba(t.new))
+        for unit in (1, 2**-20, 2**20):
+            fitted = hs.fit(t.y, unit * t.x, "rank", priors=[*t.prior], **options)
+            yield Check(f"posteriors, {unit=:g}", expected, fitted.predict_proba(unit * t.new))
+        yield Check(f"{name}: a ridge was needed", False, fitted.rule.gaussians.ridged)
 
 
-@case("RNK-1", Evidence.NAIVE, "the definition, on the seed's landmarks", DIRECT, TINY_CLASSES)
+@case("RNK-1", Evidence.NAIVE, "the definition, on the seed's rows", DIRECT, TINY_CLASSES, SMALL)
 def landmarks(t: Trial) -> Checks:
     """Ranks against a stratified subsample."""
     for count, seed in ((8, 0), (len(t.y) - 2, 0), (8, 5)):
@@ -109,16 +116,15 @@ def ties_under_rounding(t: Trial) -> Checks:
         expected = plain_profiles(t, metric.replace("manhattan", "cityblock"))
         fitted = hs.fit(t.y, change(x), "rank", metric=metric, groups=False)
         yield Check(name, np.vstack(expected), _profiles(fitted, change(new)))
-    tenths = [cdist(rows / 10 + 0.3, t.x / 10 + 0.3, "cityblock") for rows in (t.x, t.new)]
-    fitted = hs.fit(t.y, tenths[0], "rank", metric="precomputed")
-    yield Check(
-        "precomputed", np.vstack(plain_profiles(t, "cityblock")), _profiles(fitted, tenths[1])
-    )
+    for unit in (0.1, 1e6 * np.pi):
+        tables = [cdist(unit * (rows + 3), unit * (t.x + 3), "cityblock") for rows in (t.x, t.new)]
+        found = _profiles(hs.fit(t.y, tables[0], "rank", metric="precomputed"), tables[1])
+        yield Check(f"precomputed, {unit=:g}", np.vstack(plain_profiles(t, "cityblock")), found)
     x, new = (np.column_stack([rows, np.full(len(rows), 2)]) for rows in (t.x, t.new))
     exact = (cdist(rows, x, "correlation").round(10) for rows in (x, new))
-    fitted = hs.fit(t.y, x / 10 + 1e6, "rank", metric="correlation")
+    fitted = hs.fit(t.y, (x / 10 + 1e6) / 2**20, "rank", metric="correlation")
     expected = naive.profiles(t.codes, *exact)
-    yield Check("correlation", np.vstack(expected), _profiles(fitted, new / 10 + 1e6))
+    yield Check("correlation", np.vstack(expected), _profiles(fitted, (new / 10 + 1e6) / 2**20))
 
 
 @case("RNK-1", Evidence.NAIVE, "the definition, in exact whole numbers", DIRECT, SMALL)
@@ -150,14 +156,61 @@ def unusual_tables(t: Trial) -> Checks:
     within, between = (cdist(rows > 0, t.x > 0, "cityblock") for rows in (t.x, t.new))
     expected = np.vstack(naive.profiles(t.codes, within, between, False))
     yield Check("hamming", expected, _profiles(counted, t.new > 0))
-    table, held = cdist(t.x, t.x, uphill), np.zeros((len(t.y), len(t.classes)))
-    for row, others in enumerate(~np.eye(len(t.y), dtype=bool)):
-        present, y = np.unique(t.codes[others], return_inverse=True)
-        own = naive.profiles(y, table[others][:, others], table[[row]][:, others])
-        held[row, present] = naive.profile_posteriors(y, *own, t.prior[present], len(present) + 2)
-    given = hs.fit(t.y, table, "rank", metric="precomputed")
-    yield Check("leave-one-out, precomputed", held, given.loo().posterior)
-    yield Check("leave-one-out, a function", held, t.fit("rank", metric=uphill).loo().posterior)
+    table, between = cdist(t.x, t.x, uphill), cdist(t.new, t.x, uphill)
+    given = hs.fit(t.y, table, "rank", metric="precomputed", landmarks=len(t.y))
+    for name, fitted in (("precomputed", given), ("a function", t.fit("rank", metric=uphill))):
+        yield Check(f"leave-one-out, {name}", _left_out(t.codes, table), fitted.loo().posterior)
+    # A row without a label keeps its column in every table, even once the model is saved.
+    kept = np.arange(len(t.y)) != np.flatnonzero(t.y == "D")[0]
+    labels = np.where(kept, t.y.astype(object), np.nan)
+    given = hs.fit(labels, table, "rank", metric="precomputed", missing="drop")
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        given.save(path := Path(folder, "model"))
+        loaded: Any = hs.load(path)
+    expected = naive.profiles(t.codes[kept], table[kept][:, kept], between[:, kept])[1]
+    yield Check("a row dropped", [expected] * 2, [f.transform(between) for f in (given, loaded)])
+    yield Check("rows, once adapted", len(t.y), t.fit("rank").adapt(t.new, labels=t.new_y).nobs)
+    flat = np.where(kept[:, None], t.x, 1)
+    for words, action in (
+        ("no features", partial(given.adapt, between, mix="training")),
+        (f"Row {kept.argmin()} ", partial(hs.fit, t.y, flat, "rank", metric="correlation")),
+        ("negative", partial(t.fit, "rank", metric=lambda a, b: (a - b).sum())),
+        ("'A' has 1 rows, whose profiles have rank 0", partial(t.fit, "rank", pooling=0)),
+    ):
+        yield Check(f"refused: {words}", True, words in refusal(action))
+
+
+def _left_out(codes: np.ndarray, table: np.ndarray, ranks: bool = True, rows: Any = None) -> Any:
+    counts, held = np.bincount(codes), np.zeros((len(codes), codes.max() + 1))
+    for row in rows or range(len(codes)):
+        others = np.arange(len(codes)) != row
+        present, y = np.unique(codes[others], return_inverse=True)
+        own = naive.profiles(y, table[others][:, others], table[[row]][:, others], ranks)
+        held[row, present] = naive.profile_posteriors(y, *own, counts[present], len(present) + 2)
+    return held[rows or slice(None)]
+
+
+@case("RNK-1", Evidence.NAIVE, DEFINITION, REFITTED, TINY_CLASSES)
+def leave_one_out(t: Trial) -> Checks:
+    """Leave-one-out with ties and copies, and where counts of rows pass the size of a byte.
+
+    Round the values, and give the first row of each class a copy in the last class. Then take 63,
+    64 and 282 rows, of which one is far from the others.
+    """
+    x, (_, firsts) = np.rint(t.x), np.unique(t.codes, return_index=True)
+    x[np.flatnonzero(t.y == "D")[-4:]] = x[firsts]
+    for ranks in (True, False):
+        held = hs.fit(t.y, x, "rank", ranks=ranks, groups=False).loo().posterior
+        yield Check(f"{ranks=}", _left_out(t.codes, cdist(x, x, "sqeuclidean"), ranks), held)
+        alike = np.outer(np.arange(len(x)) == firsts[-1], [1, 2])
+        held = hs.fit(t.y, alike, "rank", ranks=ranks, groups=False).loo().posterior
+        yield Check("the only row that differs gets the priors", t.prior, held.iloc[firsts[-1]])
+    for count in (63, 64, 282):
+        own = t.on(normal("", (count - 12, 12), 2, seed=41))
+        x, rows = np.vstack([own.x[:-1], [30, 30]]), [0, count - 1]
+        expected = _left_out(own.codes, cdist(x, x, "sqeuclidean").round(9), rows=rows)
+        held = hs.fit(own.y, x, "rank").loo().posterior.iloc[rows]
+        yield Check(f"{count} rows: log posteriors", np.log(expected), np.log(held))
 
 
 _TWO_PAIRS = typed(
@@ -171,11 +224,8 @@ def singular_profiles(t: Trial) -> Checks:
     scores = naive.profile_scores(t.codes, *plain_profiles(t, "sqeuclidean", False), 4)
     for unit in (1, 1e-6, 1e6):
         fitted = hs.fit(t.y, unit * t.x, "rank", ranks=False, groups=False)
-        yield Check(
-            f"in units of {unit:g}",
-            special.softmax(scores, axis=1),
-            fitted.predict_proba(unit * t.new),
-        )
+        found = fitted.predict_proba(unit * t.new)
+        yield Check(f"in units of {unit:g}", special.softmax(scores, axis=1), found)
     # Where one class's rows are all the same, the covariance lacks one direction only.
     x, new = np.array([[0], [0], [0], [1], [1.5]]), np.array([[0.62], [0.65]])
     y = np.array([0, 0, 0, 1, 1])

@@ -22,7 +22,7 @@ from ...agreement import REFITTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.limits import small_blocks
 from ...problems import MOSTLY_ZEROS, drawn_by_case, frozen_random, normal
-from .settings import Setting, named
+from .settings import AFRESH, Setting, named
 
 case = Catalogue()
 _WHOLE = "the same fit with the data in one dense block, which other cases check"
@@ -61,6 +61,7 @@ def methods_in_blocks(t: Trial) -> Checks:
     settings: list[Setting] = [(name, {}) for name in ("lda", "qda", "distance", "mfa", "rank")]
     settings += [
         ("nsc", {"folds": 3}),
+        ("nsc", {"folds": 3, "hetero": "B"}),
         ("nsc", {"threshold": 0.4}),
         ("rank", {"ranks": False, "metric": "manhattan"}),
         ("rank", {"landmarks": 15, "metric": "correlation"}),
@@ -82,10 +83,8 @@ def studies_in_blocks(t: Trial) -> Checks:
     steps = (["standardize"], [("screen", 20), ("pca", 5)])
     settings: list[Setting] = [("nsc", {"threshold": 0.2, "preprocess": each}) for each in steps]
     yield from _same_in_blocks(t, x, settings, missing="impute", batch=np.arange(len(x)) % 2)
-    thin, settings = (
-        t.on(MOSTLY_ZEROS),
-        [("auto", {}), ("nsc", {"folds": 3}), ("lda", {}), ("rank", {})],
-    )
+    thin = t.on(MOSTLY_ZEROS)
+    settings = [("auto", {}), ("nsc", {"folds": 3}), ("lda", {}), ("rank", {})]
     yield from _same_in_blocks(thin, sparse.csr_array(thin.x), settings, groups=False)
 
 
@@ -139,13 +138,10 @@ def _awkward_folds(draw: int) -> tuple[Sample, list[Fold]]:
     return Sample(Rows(Matrix(x + 100)), y, ("a", "b", "c"), np.array([0.5, 0.2, 0.3])), folds
 
 
-@case(
-    "AUT-1",
-    Evidence.REFIT,
-    "each fold fitted afresh",
-    REFITTED,
-    drawn_by_case("awkward folds", "12 tables of 19 rows in 1 to 4 features, some with ties."),
-)
+_AWKWARD = drawn_by_case("awkward folds", "12 tables of 19 rows in 1 to 4 features, some tied.")
+
+
+@case("AUT-1", Evidence.REFIT, AFRESH, REFITTED, _AWKWARD)
 def folds_at_once(_: Trial) -> Checks:
     """Members that score all their folds at once give a refit's scores, or leave it the rows."""
     methods: dict[str, Method[Any]] = {

@@ -46,9 +46,8 @@ def spirals(_: Trial) -> Checks:
     """Marginal Fisher analysis raises the spirals' Fisher score."""
     data = hs.simulate.spirals()
     embedded = hs.MFA(data.endog, data.exog).fit(n_components=2).transform(data.test_exog)
-    before, after = (
-        fisher_score(data.test_endog, np.asarray(x)) for x in (data.test_exog, embedded)
-    )
+    tables = np.asarray(data.test_exog), np.asarray(embedded)
+    before, after = (fisher_score(data.test_endog, x) for x in tables)
     yield Check("score before, over score after", 0.5, before / after)
 
 
@@ -63,9 +62,8 @@ def generators(_: Trial) -> Checks:
     """The simulated problems have the moments that they claim."""
     plain, moved = np.split(hs.simulate.location_scale(shift=2, scale=1.5, n=50_000, p=4).exog, 2)
     lags = np.abs(np.subtract.outer(range(4), range(4)))
-    yield Check(
-        "location and scale: covariance", [0.1**lags] * 2, [np.cov(plain.T), np.cov(moved.T) / 2.25]
-    )
+    found = [np.cov(plain.T), np.cov(moved.T) / 2.25]
+    yield Check("location and scale: covariance", [0.1**lags] * 2, found)
     yield Check("location and scale: shift", 2, np.linalg.norm(moved.mean(axis=0)))
     named = hs.simulate.scenario("normal-scale", n=300).exog.reshape(2, -1)
     yield Check("a named scenario: standard deviations", [1, 1.1], named.std(axis=1))
@@ -109,10 +107,8 @@ def _draws(signal: str, count: int) -> list[hs.datasets.Dataset]:
     size: dict[str, Any] = {"n": 30, "n_test": 200, "p": 300}
     if signal == "spread":
         return [hs.simulate.location_scale(scale=1.25, seed=s, **size) for s in range(count)]
-    shift = 2 * (signal == "means")
-    return [
-        hs.simulate.sparse_shift(informative=5, shift=shift, seed=s, **size) for s in range(count)
-    ]
+    size |= {"informative": 5, "shift": 2 * (signal == "means")}
+    return [hs.simulate.sparse_shift(seed=s, **size) for s in range(count)]
 
 
 @case(
@@ -133,9 +129,7 @@ def near_the_specialist(_: Trial) -> Checks:
         error, least = (np.mean([test.error_rate for test in tests]) for tests in (auto, best))
         stated = np.mean([1 - test.posterior.max(axis=1).mean() for test in auto])
         yield Check(f"{signal}: test error", least + 0.03, error)
-        yield Check(
-            f"{signal}: gap to the error that its posteriors imply", 0.03, abs(stated - error)
-        )
+        yield Check(f"{signal}: gap to the error that it implies", 0.03, abs(stated - error))
 
 
 @case("AUT-2", Evidence.SIMULATION, "the simulated truth", EXACT, _SIGNALS)
@@ -146,18 +140,14 @@ def names_the_signal(_: Trial) -> Checks:
         fitted: Any = hs.AutoClassifier(data.endog, data.exog).fit()
         yield Check(f'{signal}: the account has "{word}"', True, word in fitted.signal)
         if signal == "means":
-            yield Check(
-                "top five features", np.arange(5), sorted(fitted.selected_features.index[:5])
-            )
+            yield Check("top five features", range(5), sorted(fitted.selected_features.index[:5]))
 
 
 @case(
     "RNK-1 SIM-1",
     Evidence.RECONSTRUCTION,
     "Mo and Chen's error rates, for scenarios that we reconstructed from them",
-    Tolerance(
-        "absolute", 0.015, "Both figures are simulated, and the paper's settings are reconstructed."
-    ),
+    Tolerance("absolute", 0.015, "Both figures are simulated, and our settings are reconstructed."),
     drawn_by_case(
         "scenarios",
         "100 draws of each scenario: 1,000 features, 50 training and 50 test rows a class. The "
@@ -174,9 +164,7 @@ def location_and_scale(_: Trial) -> Checks:
     "AUT-1 NSC-1",
     Evidence.SIMULATION,
     "chance, 0.5",
-    Tolerance(
-        "absolute", 0.08, "Three standard errors of a mean of 20 errors whose SD is at most 0.12."
-    ),
+    Tolerance("absolute", 0.08, "Three standard errors of a mean of 20 errors of SD up to 0.12."),
     drawn_by_case("noise", "20 sets of two classes of 15 rows in 50 features of pure noise."),
 )
 def honest_on_noise(_: Trial) -> Checks:

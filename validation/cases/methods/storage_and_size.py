@@ -14,18 +14,18 @@ from scipy import sparse
 from sklearn.neighbors import NearestCentroid
 
 import hdlssstat as hs
-from hdlssstat.numerics.memory import machine_bytes
+from hdlssstat.numerics.memory import machine_bytes, require_modest_expansion
 
 from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles.limits import lowered
 from ...oracles.texts import refusal
 from ...problems import MOSTLY_ZEROS, SMALL, drawn_by_case, frozen_random
-from .settings import named
+from .settings import Setting, named
 
 case = Catalogue()
 _PLAIN = "the same fit to a small dense array, which other cases check"
-_SETTINGS: list[tuple[str, dict[str, Any]]] = [
+_SETTINGS: list[Setting] = [
     ("nsc", {"threshold": 0.3}),
     ("nsc", {"threshold": 0.3, "hetero": "B"}),
     ("nsc", {"folds": 2}),
@@ -78,16 +78,16 @@ def sparse_data(t: Trial) -> Checks:
 def blocks(t: Trial) -> Checks:
     """Data that are read from a file in blocks of rows and of columns.
 
-    Give the features twice, scattered among 7,000 constant ones, in a read-only memory map. Lower
-    the sizes of the package's other blocks, and let it keep no copy of the residuals.
+    Give the features twice, scattered among 7,000 constant ones, in a read-only memory map of
+    float32. Lower the sizes of the package's other blocks, and let it keep no residuals.
     """
-    x, new = (np.hstack([rows, rows**2 / 4]).round(3) for rows in (t.x, t.new))
+    x, new = (np.float32(np.c_[rows, rows**2 / 4]).astype(float) for rows in (t.x, t.new))
     expected, places = list(_answers(t.y, x, new)), np.linspace(0, 6999, x.shape[1]).astype(int)
     wide, wide_new = np.zeros((len(x), 7000)), np.zeros((len(new), 7000))
     wide[:, places], wide_new[:, places] = x, new
     limits = lowered(CACHE_CELLS=8, _COPIED_CELLS=0, _KEPT_CELLS=0, _LONG_ROW=200)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder, limits:
-        np.save(Path(folder, "x.npy"), np.asfortranarray(wide))
+        np.save(Path(folder, "x.npy"), np.asfortranarray(wide, np.float32))
         mapped = np.load(Path(folder, "x.npy"), mmap_mode="r")
         actual = list(_answers(t.y, mapped, wide_new))
         tall = list(_answers(t.y, x[:, :4], new[:, :4]))
@@ -141,6 +141,9 @@ def memory(_: Trial) -> Checks:
         _memory_under({}, MEM_PER_CPU="3", CPUS_ON_NODE="2"),
     ]
     yield Check("bytes", [800, 900, 700, 5 * 2**20, 6 * 2**20], limits)
+    for stored, most in ((1, 10**8), (10**6, 250 * 10**6)):
+        said = [refusal(partial(require_modest_expansion, n, stored, "")) for n in (most, most + 1)]
+        yield Check(f"{stored:,} bytes may expand to {most:,}", [False, True], [*map(bool, said)])
     y, x = np.arange(24) % 2, frozen_random(42).standard_normal((24, 30))
     fit = partial(hs.fit, y, x, calibrate=False)
     for name, per_pair, work in (
@@ -151,12 +154,10 @@ def memory(_: Trial) -> Checks:
         ("a kernel", 32, partial(fit, "distance", kernel="rbf")),
         ("auto", 60, fit),
     ):
-        with lowered(machine_bytes=partial(int, per_pair * 24**2)):
-            accepted = work().nobs
-        with lowered(machine_bytes=partial(int, per_pair * 24**2 - 1)):
-            said = refusal(work)
-        yield Check(f"{name}: rows fitted", 24, accepted)
-        yield Check(f"{name}: refused when a byte short", True, "memory" in said)
+        for short in (0, 1):
+            with lowered(machine_bytes=partial(int, per_pair * 24**2 - short)):
+                is_refused = "memory" in refusal(work)
+            yield Check(f"{name}: refused when {short} bytes short", bool(short), is_refused)
 
 
 @case("NUM-1", Evidence.LIBRARY, "scikit-learn's NearestCentroid", DIRECT, MOSTLY_ZEROS)

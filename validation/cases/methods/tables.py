@@ -16,6 +16,8 @@ from ...problems import SMALL, TWO_CLASSES, UNEQUAL_PRIORS, Data, Problem, froze
 from .gaussians import POOLED
 
 case = Catalogue()
+_STATSMODELS = "statsmodels' MANOVA, CanCorr and test_mvmean_2indep"
+_FIVE_CLASSES = normal("more classes than features", (6, 7, 5, 8, 6), 2, seed=52)
 
 
 @case("TAB-1", Evidence.R, "stats::manova", DIRECT, UNEQUAL_PRIORS)
@@ -54,23 +56,14 @@ list(correlation = rho, eigenvalue = rho^2 / (1 - rho^2), wilks = wilks, F = rao
     axes, pairs = fitted.canonical, fitted.class_distances
     for column in ("correlation", "eigenvalue", "wilks", "F"):
         yield Check(f"axes: {column}", np.ravel(r[column]), axes[column])
-    yield Check(
-        "axes: proportion", np.ravel(r["eigenvalue"] / r["eigenvalue"].sum()), axes["proportion"]
-    )
+    yield Check("axes: proportion", r["eigenvalue"] / r["eigenvalue"].sum(), axes["proportion"])
     yield Check("axes: log p-values", np.ravel(r["log_p"]), np.log(axes["pvalue"]))
     yield Check("pairs: D²", r["D2"], pairs["D2"])
     yield Check("pairs: F", r["pair_F"], pairs["F"])
     yield Check("pairs: log p-values", r["pair_log_p"], np.log(pairs["pvalue"]))
 
 
-@case(
-    "TAB-1",
-    Evidence.LIBRARY,
-    "statsmodels' MANOVA, CanCorr and test_mvmean_2indep",
-    DIRECT,
-    TWO_CLASSES,
-    normal("more classes than features", (6, 7, 5, 8, 6), 2, seed=52),
-)
+@case("TAB-1", Evidence.LIBRARY, _STATSMODELS, DIRECT, TWO_CLASSES, _FIVE_CLASSES)
 def second_opinion(t: Trial) -> Checks:
     """The multivariate tests and canonical correlations, by a second library."""
     from statsmodels.multivariate.cancorr import CanCorr
@@ -141,7 +134,10 @@ def stepwise_limits(t: Trial) -> Checks:
         rest = [j for j in range(t.x.shape[1]) if j not in order]
         order.append(min(rest, key=lambda j: _wilks(t.codes, t.x[:, [*order, j]])))
     yield Check("half the residual df", order, entered(t.x, stepwise=True, stepwise_level=1))
-    yield Check("a given number", order[:3], entered(t.x, stepwise=3, stepwise_level=1))
+    for most in (1, 3):
+        yield Check(f"at most {most}", order[:most], entered(t.x, stepwise=most, stepwise_level=1))
+    odd: Any = hs.fit(t.y[1:], t.x[1:], "lda", calibrate=False, stepwise=True, stepwise_level=1)
+    yield Check("half of 17 df", 8, len(odd.steps))
     yield Check("the best always enters", order[:1], entered(t.x, stepwise=True, stepwise_level=0))
     best = t.x[:, order[0]]
     copies = np.column_stack([0 * best, best / 7, 0.3 * best, best, t.x[:, order[1]]])
@@ -153,14 +149,14 @@ def stepwise_limits(t: Trial) -> Checks:
 def _redundant(oracle: R) -> Data:
     data = normal("", (60, 60), 5, seed=9, shift=0).build(oracle)
     x = frozen_random(9).standard_normal(data.x.shape)
-    x[:, :2] += 2 * (data.y == "B")[:, None]
+    x[:, :3] += np.outer(data.y == "B", [2, 2, 0.7])
     x[:, 4] = x[:, 0] + x[:, 1] + 0.8 * x[:, 4]
     return replace(data, x=np.round(x, 3))
 
 
 _REDUNDANT = Problem(
     "redundant",
-    "Two normal classes of 60 rows in 5 features; the last is a noisy sum of two that separate.",
+    "Two normal classes of 60 rows in 5 features; the last is a noisy sum of the best two.",
     _redundant,
 )
 

@@ -1,9 +1,15 @@
 """Tuning under the user's priors and costs."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy import special
+
+import hdlssstat as hs
+from hdlssstat.methods.auto.ensemble import Ensemble
+from hdlssstat.methods.logistic import Penalised
+from hdlssstat.methods.panel import Panel
 
 from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
@@ -46,3 +52,14 @@ def threshold_under_costs(t: Trial) -> Checks:
         totals = costs[t.codes, (posterior @ costs).argmin(axis=-1)].sum(axis=1)
         found = t.fit("nsc", groups=groups, costs=costs).threshold
         yield Check(f"costs {number}", path[totals == totals.min()][-1], found)
+
+
+@case("DEC-1", Evidence.INVARIANT, "the scores under the method's own tuning", DIRECT, _WIDER)
+def tuning_by_some_rows(t: Trial) -> Checks:
+    """Each tuned method can give a cut-off the scores that only some rows would have tuned."""
+    sample = hs.fit(t.y, t.x + 2 * np.eye(3, 12)[t.codes], "lda").model.sample
+    for method in (Ensemble(), Panel(None), Penalised()):
+        held: Any = method.fit_and_hold_out(sample)[1]
+        name, few = type(method).__name__, held.retuned(t.codes == 0)
+        yield Check(f"{name}: all rows tune alike", held.scores, held.retuned(t.codes >= 0))
+        yield Check(f"{name}: one class tunes otherwise", False, np.allclose(held.scores, few))
