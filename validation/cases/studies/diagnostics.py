@@ -30,6 +30,7 @@ _DEFINITION = "the definition, with each row left out in turn"
 _TINY = normal("tiny classes", (1, 2, 3, 4, 9), 12, seed=52, new=2)
 _NARROW = normal("one feature", (9, 12), 1, seed=54, new=3)
 _FEW = normal("three features", (9, 12), 3, seed=55, new=3)
+_EVEN = typed("equal distances", "A = ±1 and B = 5 ± 1.", [2, 7], A=[-1, 1] * 3, B=[4, 6] * 3)
 _FIVE_ROWS = typed("five rows", "A = 0, 2, 4 and B = 9, 10.", [], A=[0, 2, 4], B=[9, 10])
 _CHANCE = """chance <- function(m, v, S, df, n = nrow(v), p = ncol(v)) pf(
   mahalanobis(m, colMeans(v), S) * n / (n + 1) * (df - p + 1) / (df * p), p, df - p + 1,
@@ -239,7 +240,7 @@ def in_many_features(t: Trial) -> Checks:
     yield from partly_defined("from three rows and one", expected, found)
 
 
-@case("DIA-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TINY, _NARROW, _FEW)
+@case("DIA-1", Evidence.NAIVE, _DEFINITION, DIRECT, _TINY, _NARROW, _FEW, _EVEN)
 def outliers(t: Trial) -> Checks:
     """A gross outlier is set aside, and a lesser one is not.
 

@@ -38,7 +38,7 @@ _THOUSAND = normal("", (9, 12), 1000, seed=56, shift=0.3, new=1).changed(
 _STRAGGLERS = _LEVELS.changed(
     "stragglers",
     "The same, with a high, a low, a widely and a narrowly spread row at the end.",
-    lambda x: np.vstack([x[:-4], x[-4] + 0.6, x[-3] - 0.6, x[-2] * 1.9, x[-1] / 5]),
+    lambda x: np.vstack([x[:-4], x[-4] + 0.6, x[-3] - 0.6, x[-2] * 2.1, x[-1] / 5]),
 )
 _DEFINITION = "the manual's limits, worked out row by row"
 _MARKERS = normal("eight markers", (20, 24), 8, seed=75, shift=0.6, new=15)
@@ -105,7 +105,7 @@ def exported_limits(t: Trial) -> Checks:
 def tables_on_another_scale(t: Trial) -> Checks:
     """A wide table is refused once most of its rows, and at least two, pass a stated limit.
 
-    Move a table in five ways, each in 25 steps. Then move only some of its rows.
+    Move a table in five ways, each in 70 steps. Then move only some of its rows.
     """
     naive, fitted = NaiveScale(t.x), t.fit("nsc", threshold=0)
 
@@ -115,9 +115,9 @@ def tables_on_another_scale(t: Trial) -> Checks:
             found = [_sides_named(refusal(partial(fitted.predict, table))) for table in tables]
         return Check(name, expected, found)
 
-    steps = [_departures(t, t.new[:5], amount) for amount in np.linspace(0, 1, 25)]
+    steps = [_departures(t, t.new[:5], amount) for amount in np.linspace(0, 1, 70)]
     yield from map(compared, _WAYS, np.swapaxes(steps, 0, 1))
-    yield compared("four rows, judged one by one", [step[0][:4] for step in steps[::2]])
+    yield compared("four rows, judged one by one", [step[0][:4] for step in steps[::5]])
     shares = ((1, 1), (2, 2), (2, 3), (2, 4), (3, 5), (3, 6), (4, 6))
     yield compared("some rows", [t.new[:n] + 9 * (np.arange(n) < k)[:, None] for k, n in shares])
 

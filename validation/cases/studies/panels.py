@@ -72,7 +72,8 @@ def copies(t: Trial) -> Checks:
 @case("PAN-1", Evidence.NAIVE, "correlations with each class, then whole matrices", DIRECT, _MANY)
 def screening(t: Trial) -> Checks:
     """Of over 1,000 features, the panel comes from those that pass a screen, dense or sparse."""
-    x, new = (np.where(np.abs(rows) > 0.8, rows, 0) for rows in (t.x, t.new))
+    # A factor that all features share makes each one that passes count in the covariance.
+    x, new = (np.where(np.abs(rows) > 0.8, rows + rows[:, :1], 0) for rows in (t.x, t.new))
     x[0] = t.x[0]
     # Each feature comes three times, so that the screen must break ties.
     x, new = (np.tile(rows, 3) for rows in (x, new))

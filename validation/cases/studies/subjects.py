@@ -173,6 +173,10 @@ def limits(_: Trial) -> Checks:
     x[5, ~is_strong] = x[3, ~is_strong]
     x[7, ~is_strong] = x[3, ~is_strong]
     yield Check("rows equal in the more variable half", [2, 13], _found(y, x))
+    sds = np.repeat([0.1, 0.01, 0.001, 0], [1100, 1000, 2100, 4200])
+    more = frozen_random(3).standard_normal((14, 8400)) * sds
+    more[2, :2100], more[5, :1100] = more[0, :2100], more[3, :1100]
+    yield Check("but not those equal in only half of that half", [2, 13], _found(y, more))
     x *= is_strong | (random.uniform(size=x.shape) < 0.1)
     x[2, ~is_strong] = 0
     x[0, ~is_strong] = 99 * random.standard_normal(650)
