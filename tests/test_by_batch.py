@@ -31,16 +31,6 @@ def test_aucs_stay_within_batches_for_one_class_and_in_a_comparison():
     assert_near(differences, [areas[0] - areas[1]], 1e-8)  # difference in AUC
 
 
-def test_each_batch_is_measured_over_every_repeat():
-    t, batch, x = in_batches()
-    found = hs.fit(t.y, x, batch=batch, **CENTROIDS).cross_validate(2, 3)
-    posterior = found.posterior.to_numpy().reshape(3, -1, 3)
-    for k in range(3):
-        m = Measures(t.codes[batch == k], posterior[:, batch == k], True)
-        expected = m.missed.mean(), m.balanced_error, m.area()[0]
-        assert_near(found.by_batch[["error", "balanced_error", "auc"]].iloc[k], expected, 1e-8)
-
-
 def test_training_rows_are_predicted_without_their_labels():
     t, batch, x = in_batches()
     fitted = hs.fit(t.y, x, batch=batch, **CENTROIDS)
@@ -48,40 +38,29 @@ def test_training_rows_are_predicted_without_their_labels():
         assert_near(found, fitted.predict_proba(x, batch=batch), 1e-10)
 
 
-def test_each_batch_is_summarised_held_out_and_left_out_whole():
+def test_each_batch_is_summarised_over_every_repeat_and_left_out_whole():
     t = normal_study((20, 50), 2, seed=58, shift=0)
     groups = families(t.codes)
     batch = np.array([0, 0, 0, 0, 1, 1, 1, 2, 2, 2])[groups]
     # One group has a row in another batch, so it is left out with either.
     batch[np.flatnonzero(groups == 0)[0]] = 1
     x = t.x + 1.5 * t.codes[:, None] + batch[:, None]
-    options = {"threshold": 0, "folds": 2, "priors": "equal"}
-
-    def refit(test, name=None):
-        kept = ~np.isin(groups, groups[test])
-        about = {"batch": batch[kept], "groups": groups[kept]}
-        fitted = hs.fit(t.y[kept], x[kept], "nsc", **about, **options)
-        if name is None:
-            return fitted.adapt(x[test], mix="training").predict_proba(x[test]).to_numpy()
-        return fitted.predict_proba(x[test], batch=name).to_numpy()
-
-    held, expected = np.empty((1, len(x), 2)), []
-    for own in (groups == group for group in range(10)):
-        held[0, own] = refit(own, batch[own])
+    fit = partial(hs.fit, method="nsc", threshold=0, folds=2, priors="equal")
+    assessed, expected = fit(t.y, x, batch=batch, groups=groups).cross_validate(3, 2), []
+    held = assessed.posterior.to_numpy().reshape(2, -1, 2)
     for own in (batch == number for number in range(3)):
-        both = (Measures(t.codes[own], p, True) for p in (held[:, own], refit(own)[None]))
+        kept = ~np.isin(groups, groups[own])
+        others = fit(t.y[kept], x[kept], batch=batch[kept], groups=groups[kept])
+        left_out = others.adapt(x[own], mix="training").predict_proba(x[own]).to_numpy()
+        both = (Measures(t.codes[own], p, True) for p in (held[:, own], left_out[None]))
         rates = [(m.missed.mean(), m.balanced_error, m.area()[0]) for m in both]
         expected.append([own.sum(), *np.ravel(rates)])
-    fitted = hs.fit(t.y, x, "nsc", batch=batch, groups=groups, **options)
-    assessed = fitted.cross_validate(groups)
-    assert_near(assessed.by_batch, expected, absolute=501e-6)
+    assert_near(assessed.by_batch, expected, 1e-10)
     summary, whole = assessed.summary(), Measures(t.codes, held, True, groups, batch)
     cells = np.ravel(list(rows_of(summary, "left out whole").values()))
     assert_shows(np.array(expected)[:, [0, 1, 3, 4, 6]], *cells)
     shown = rows_of(summary, "Performance")
     assert_shows(whole.auc(), *shown["AUC within batches"], *shown["95% interval of AUC"])
-    shown = rows_of(fitted.summary(), "")
-    assert_shows((10, 3), *shown["Groups"], *shown["Batches"])  # groups and batches
 
 
 def test_two_to_thirty_batches_are_left_out_where_a_model_remains():

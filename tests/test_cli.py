@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import subprocess
 import sys
@@ -19,7 +18,7 @@ from hypothesis import strategies as st
 
 import hdlssstat as hs
 from hdlssstat import validation
-from hdlssstat.cli.output import as_json, predictions_csv
+from hdlssstat.cli.output import predictions_csv
 
 FIT = "fit train.csv --label tumour --method nsc --option threshold=0.5"
 REPORT = f"{FIT} --save m.hdlss --report r.pdf"
@@ -38,10 +37,6 @@ def frame(tmp_path, monkeypatch):
 def fitted(frame, **options):
     options = {"method": "nsc", "threshold": 0.5} | options
     return hs.fit(frame["tumour"], frame.filter(regex="^g"), **options)
-
-
-def test_fit_says_how_it_read_the_file(frame):
-    assert run(FIT).out.startswith("Read train.csv: 24 samples by 6 features.")
 
 
 def test_json_is_strict_and_unrounded(frame):
@@ -70,27 +65,16 @@ def test_predict_matches_features_by_name(frame, turned, rows):
 
 
 def test_predict_with_a_missing_value(frame):
-    run(f"{FIT} --save model.hdlss")
+    assert run(f"{FIT} --save model.hdlss").out.startswith("Read train.csv: 24 samples by 6 feat")
     frame.loc["s1", "g2"] = np.nan
-    frame[:3].to_csv("new.csv")
+    frame[:3].rename({"s0": "=1+1"}).to_csv("new.csv")
     assert "--missing drop" in run("predict model.hdlss new.csv", status=1).err
     lines = run("predict model.hdlss new.csv --missing drop").out.splitlines()
-    assert lines[2] == "s1,,,,,a value is missing"
+    assert lines[1].startswith("'=1+1,") and lines[2] == "s1,,,,,a value is missing"
     records = run("predict model.hdlss new.csv --missing drop --json").record
     nothing = {"sample": "s1", "predicted": None, "posterior": dict.fromkeys("abc")}
     assert records["predictions"][1] == nothing | {"unlike": "a value is missing"}
     assert "1 sample is given no call" in run("predict model.hdlss new.csv --missing drop").err
-
-
-def test_predict_flags_a_wild_cell(frame):
-    run(f"{FIT} --save model.hdlss")
-    frame.assign(g2=frame["g2"].mask(frame.index == "s1", 9999)).to_csv("new.csv")
-    done = run("predict model.hdlss new.csv")
-    flags = done.table["unlike"].dropna()
-    assert flags.to_dict() == {"s1": "'g2' is far outside its training range"}
-    assert "1 sample is given no call" in done.err
-    frame.rename({"s0": "=1+1"}).to_csv("new.csv")
-    assert run("predict model.hdlss new.csv").table.index[0] == "'=1+1"
 
 
 @given(st.text(st.sampled_from("=+-@\t\r\n ,;\"'1a("), min_size=1))
@@ -102,12 +86,6 @@ def test_a_spreadsheet_runs_no_label_or_id(text):
     assert row[0].replace("'", "").split() == text.replace("'", "").split()
     for field in ";".join([*header, *row]).split(";"):
         assert not field.lstrip().startswith(("=", "+", "-", "@")) or text[1:].strip("1") == ""
-
-
-@given(st.lists(st.floats()))
-def test_json_keeps_finite_numbers_and_nulls_the_rest(numbers):
-    expected = [number if np.isfinite(number) else None for number in numbers]
-    assert json.loads(as_json(list(np.array(numbers))), parse_constant=pytest.fail) == expected
 
 
 @pytest.mark.parametrize("name", ["train.csv", "./folder/../train.csv", "soft", "hard", "y.csv"])
@@ -133,13 +111,9 @@ def test_an_output_replaces_only_its_own_kind(frame):
     before = Path("test.csv").read_bytes()
     assert "does not hold a saved model" in run(f"{FIT} --save test.csv", status=1).err
     assert "does not hold predictions" in run(f"{predict} test.csv", status=1).err
-    assert Path("test.csv").read_bytes() == before
-
-
-def test_a_pipe_is_not_replaced_by_a_file(frame):
     os.mkfifo("pipe")
     assert "device or pipe" in run(f"{FIT} --save pipe", status=1).err
-    assert Path("pipe").is_fifo()
+    assert Path("test.csv").read_bytes() == before and Path("pipe").is_fifo()
 
 
 def test_an_interrupt_leaves_the_old_file_and_no_other(frame, monkeypatch):
@@ -215,6 +189,7 @@ def test_example(khan):
 
 @pytest.mark.parametrize("passed", [True, False])
 def test_the_exit_status_is_the_verdict(frame, monkeypatch, passed):
+    assert run("verify . --json", status=1).record["passed"] is False  # there is no report
     calls = []
 
     def stand_in(folder, **options):
@@ -237,10 +212,6 @@ def test_help_loads_no_numerical_library():
     assert "--label" in done.stdout
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "scipy"}
-
-
-def test_verify_fails_where_there_is_no_report(frame):
-    assert run("verify . --json", status=1).record["passed"] is False
 
 
 def test_version_and_bare_command():

@@ -74,6 +74,12 @@ def test_an_order_of_the_classes_gives_kappa():
     assert_close(found["error_estimate"]["metrics"]["weighted_kappa"]["estimate"], expected)
 
 
+def test_evaluate_takes_another_positive_class():
+    record = run(f"{EVALUATE} --positive control --json").record
+    assert record["positive"] == "control"
+    assert "summed over the classes" in record["brier_convention"]
+
+
 @pytest.mark.parametrize(
     ("command", "words"),
     [

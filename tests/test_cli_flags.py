@@ -106,13 +106,12 @@ def test_each_flag_that_says_how_to_read_a_file_is_obeyed():
 
 
 def test_flags_that_replace_a_default_reach_the_saved_model():
-    flags = "--max-features 2 --positive C --specificity 0.6 --option priors=equal --groups none"
+    flags = "--max-features 2 --positive C --specificity 0.6 --option priors=equal"
     run(f"{FIT} {flags} --save model.hdlss")
     panel = hs.load("model.hdlss")
     notes = notes_of(panel)
     assert "is called 'C' if" in notes and "for a specificity of 0.6" in notes
     assert len(panel.required_features) == 2 and list(panel.priors) == [1 / 3] * 3
-    assert panel.design.n_replicates is None
 
 
 def test_a_shifted_table_needs_its_flag():

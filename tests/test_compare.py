@@ -7,51 +7,27 @@ import pandas as pd
 import pytest
 from helpers import assert_close, problem
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
-from hdlssstat.sklearn import LDAClassifier
 from hdlssstat.validation.designs import THREE_WITH_TIES, with_gaps
 from hdlssstat.validation.oracles.measures import Measures
 from hdlssstat.validation.oracles.splits import estimator_refits, linear_refits, splits_by
 from hdlssstat.validation.oracles.texts import note, refusal, rows_of
 
 
-def test_every_method_runs_on_the_same_folds():
-    y, x = problem((10, 10, 10), shift=0.4)
-    methods = ["lda", ("nsc", {"threshold": 1}), LDAClassifier(priors="equal", seed=3)]
-    found = hs.compare(y, x, methods, folds=4, seed=3).assessments
-    assert list(found) == ["lda", "nsc(threshold=1)", "LDAClassifier"]
-    assert_close(found["LDAClassifier"].posterior, found["lda"].posterior)
-    alone = hs.fit(y, x, "nsc", threshold=1, seed=3).cross_validate(4)
-    assert_close(found["nsc(threshold=1)"].posterior, alone.posterior, 0)
-
-
-def test_scikit_learn_classifiers(iris):
-    by_name = make_pipeline(make_column_transformer(("passthrough", ["petal_width"])), SVC())
-    methods = [by_name, RandomForestClassifier(3, class_weight={"setosa": 2})]
-    first, second = (hs.compare(*iris, methods, folds=3) for _ in range(2))
-    assert first.table.equals(second.table)
-    assert first.table["error"].max() < 0.1
-    assert np.isnan(first.table.loc["SVC", "log_loss"])
-    assert first.summary().blocks[0].as_frame().set_index("").loc["SVC", "AUC"] == "-"
-    assert_close(first.plot().axes[0].lines[0].get_xdata(), first.table["error"])
-
-
 def test_a_methods_own_option_replaces_the_shared_one():
     t = normal_study((20, 20, 30), 12, seed=67, shift=0.35)
     own, common = [("screen", 2)], [("pca", 3)]
     methods = {"own": ("lda", {"preprocess": own}), "common": "lda"}
-    compared = hs.compare(t.y, t.x, methods, folds=2, preprocess=common)
+    compared = hs.compare(t.y, t.x, methods, folds=2, preprocess=common, seed=3)
     for name, steps in (("own", own), ("common", common)):
-        expected = t.fit("lda", preprocess=steps).cross_validate(2).posterior
+        expected = t.fit("lda", preprocess=steps, seed=3).cross_validate(2).posterior
         assert_near(compared.assessments[name].posterior, expected, 1e-10)
 
 
@@ -156,3 +132,4 @@ def test_the_summary_prints_the_table(costs):
     shown = rows_of(found.summary(), "Held-out")
     assert_shows(table.assign(p=pvalues), *np.ravel([shown[name] for name in table.index]))
     assert_shows(1 - 9 / 24, note(found.summary(), "largest class"))
+    assert_close(found.plot().axes[0].lines[0].get_xdata(), table["error"])

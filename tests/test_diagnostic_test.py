@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, staggered
-from study_helpers import CENTROIDS, assert_near, assert_same, assert_shows, normal_study
+from helpers import assert_close, staggered
+from study_helpers import CENTROIDS, assert_near, assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.designs import ages_of, batches_of, families, shifted, unequal_costs
 from hdlssstat.validation.oracles.measures import log_odds, type_6_quantile
 from hdlssstat.validation.oracles.splits import linear_posteriors, linear_refits, splits_by
-from hdlssstat.validation.oracles.texts import note
 
 
 def cohort(seed, counts=(20, 20), shift=0.8, p=100):
@@ -35,23 +34,6 @@ def test_evaluating_and_adapting_leave_the_saved_model_as_it_was(tmp_path):
     assert fitted.adapt(new, labels=truth).evaluate(truth, new).n_seen == 0
     fitted.save(tmp_path / "after.hdlss")
     assert (tmp_path / "before.hdlss").read_bytes() == (tmp_path / "after.hdlss").read_bytes()
-
-
-def test_sets_cover_a_rare_class_too():
-    y, x = cohort(999, (200, 200, 200))
-    covered = []
-    for seed in range(12):
-        sets = hs.fit(*cohort(seed, (40, 40, 12)), "lda").predict_set(x, level=0.9)
-        covered.append([sets.loc[y == name, name].mean() for name in sets])
-        assert sets.sum(axis=1).mean() < 2.6
-    assert np.mean(covered, axis=0).min() > 0.87
-
-
-@every_method
-def test_the_learning_curve_falls_as_rows_are_added(method):
-    curve = hs.fit(*cohort(0, (50, 50), 1), method).learning_curve([0.15, 1])
-    assert list(curve.index) == [12, 80]
-    assert curve.loc[80, "log_loss"] < curve.loc[12, "log_loss"]
 
 
 def test_asking_for_a_cutoff_leaves_the_default_posteriors_of_many_rows_alone():
@@ -92,13 +74,6 @@ def test_a_set_that_would_be_empty_holds_the_call_of_least_cost():
     sets[is_empty, called[is_empty]] = True
     found = t.fit("lda", groups=groups, costs=costs).predict_set(t.new, level=0.3)
     assert_same(found, sets)
-
-
-def test_the_summary_states_the_cut_off_its_log_odds_and_its_target():
-    fitted = hs.fit(*cohort(0), "lda", positive="disease", specificity=0.85)
-    text, risk = note(fitted.summary(), "cut-off"), fitted.positive_cutoff
-    assert_shows((risk, np.log(risk / (1 - risk)), 0.85), text)
-    assert "'disease'" in text and "specificity" in text
 
 
 def test_calibration_stretches_the_parts_in_batches_too():

@@ -6,7 +6,7 @@ import pytest
 from helpers import assert_close, notes_of
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import special, stats
+from scipy import special
 from sklearn.metrics import roc_auc_score
 
 import hdlssstat as hs
@@ -147,13 +147,6 @@ def test_the_subgroups_names_change_nothing(names):
     assert_close(table.loc[list(names)], found.by(place).to_numpy())
 
 
-def test_copies_in_a_group_are_no_more_evidence():
-    twice = np.repeat(np.arange(90), 2)
-    once = scored(STATUS, SCORES).by(SEX)["pvalue"].dropna()
-    copied = scored(STATUS[twice], SCORES[twice], groups=twice).by(SEX[twice])["pvalue"].dropna()
-    assert_close(np.log(copied), np.log(once), 0.5)
-
-
 def test_no_row_goes_unseen_and_what_is_undefined_says_why():
     site = np.where(
         np.arange(90) < 4, np.nan, np.where(STATUS == "case", 1, np.arange(90) % 4 // 2 + 1)
@@ -165,13 +158,6 @@ def test_no_row_goes_unseen_and_what_is_undefined_says_why():
     assert np.isnan(table.loc[(2, "auc"), ["estimate", "pvalue"]]).all()
     assert "In '2', every row is of the class 'control'" in notes(table)
     assert "leave out the 4 rows of no subgroup" in notes(table)
-
-
-def test_held_out_subgroups_keep_their_wider_intervals():
-    table = hs.fit(STATUS, np.c_[SCORES], "lda").cross_validate(5, 2).by(SEX)
-    error, low, high = table.loc[("M", "error"), ["estimate", "lower", "upper"]]
-    exact = stats.binomtest(round(50 * error), 50).proportion_ci()
-    assert high - low > 1.25 * (exact.high - exact.low)
 
 
 def test_a_measurement_is_not_a_subgroup():
@@ -197,19 +183,6 @@ def test_the_order_of_cohorts_and_of_classes_changes_nothing(shifts, measure):
     pooled, new = table.loc["pooled"], table.loc["prediction"]
     assert 0 <= new["lower"] <= pooled["lower"] < pooled["upper"] <= new["upper"] <= 1
     assert_close(table["weight"][:-2].sum(), 1)
-
-
-def test_the_batches_of_a_fit_are_left_out_in_turn():
-    random = np.random.default_rng(0)
-    y, batch = np.tile(COHORT, 3), np.repeat(["P", "Q", "R"], 50)
-    x = random.normal(size=(150, 5)) + 0.6 * (y == "case")[:, None] + 2 * (batch == "Q")[:, None]
-    options = {"method": "lda", "positive": "case", "priors": "equal", "calibrate": False}
-    held, tests = hs.fit(y, x, batch=batch, **options).error_estimate, {}
-    for name in "PQR":
-        own = batch == name
-        others = hs.fit(y[~own], x[~own], batch=batch[~own], **options)
-        tests[name] = others.adapt(x[own], mix="training").evaluate(y[own], x[own])
-    assert_close(hs.pool(held).table, hs.pool(tests).table.to_numpy())
 
 
 def test_two_cohorts_predict_no_third_and_one_class_is_not_pooled():

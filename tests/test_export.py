@@ -1,18 +1,22 @@
 """Exported tests and printed formulas give the software's answers, or are refused."""
 
+import re
 import subprocess
+from functools import cache, partial
+from itertools import groupby
+from numbers import Real
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from helpers import reloaded
+from helpers import assert_close, reloaded
 from sklearn.linear_model import LogisticRegression
 
 import hdlssstat as hs
-from hdlssstat.errors import OptionError, UndefinedError
 from hdlssstat.validation.cases.path import exportable as e
 from hdlssstat.validation.cases.path.exportable import linear, study
+from hdlssstat.validation.oracles.texts import refusal
 
 ODD_NAMES = ["=1+1", 'a"b\\', "IL-1β", "x`y", "@cmd\nquit()", "7"]
 
@@ -134,35 +138,43 @@ def test_the_printed_formula_gives_the_softwares_risks(build):
     np.testing.assert_allclose(by_hand[scored], risks[scored], rtol=0, atol=1e-7)
 
 
-def test_a_panel_with_batches_has_no_one_formula():
-    res = e.in_batches()[0]
-    with pytest.raises(UndefinedError, match=r"each batch has its own constants.*`export`"):
-        _ = res.formula
-    assert "Step 1" not in str(res.summary())
-    assert res.params.shape == (4, 2)
-
-
-@pytest.mark.parametrize(
-    ("options", "reason"),
-    [
-        ({}, "not linear"),
-        ({"method": "qda"}, "not linear"),
-        ({"method": "nsc", "threshold": 1, "hetero": "case"}, "not linear"),
-        ({"method": "lda", "preprocess": [("pca", 3)]}, "principal components"),
-    ],
-)
-def test_a_model_that_cannot_be_written_whole_is_refused(options, reason, tmp_path):
-    with pytest.raises(UndefinedError, match=f"cannot be written out whole: .*{reason}"):
-        hs.fit(*study(), **options).export(tmp_path / "test.xlsx")
+def test_a_model_that_cannot_be_written_whole_is_refused(tmp_path):
+    (y, x), fit = study(width=101), partial(hs.fit, calibrate=False)
+    few, twins = x.iloc[:, :4], x.iloc[:, [0, 1]].set_axis(["p", "p"], axis=1)
+    for res, reason in (
+        (fit(y, few), "not linear"),
+        (fit(y, few, "qda"), "not linear"),
+        (fit(y, few, "nsc", threshold=1, hetero="case"), "not linear"),
+        (fit(y, few, "lda", preprocess=[("pca", 3)]), "principal components"),
+        (fit(y, x, "lda"), "needs 101 features"),
+        (fit(y, few, "nsc", threshold=99), "needs 0 features"),
+        (fit(y, twins, "lda"), "share a name"),
+        (fit("y ~ p0 + log(p1)", x.assign(y=y), "lda"), "computed terms"),
+        (fit("y ~ p0 + sex", x.assign(y=y, sex=list("FFM") * 30), "lda"), "categories"),
+    ):
+        assert reason in refusal(partial(res.export, tmp_path / "test.xlsx"))
+    assert ".xlsx for a workbook or .R" in refusal(partial(res.export, tmp_path / "test.csv"))
     assert not list(tmp_path.iterdir())
+    fit(y, x.iloc[:, :100], "lda").export(tmp_path / "most.R")
+    fit("y ~ p0", x.assign(y=y), "lda").export(tmp_path / "least.R")
 
 
-def test_too_many_features_and_other_formats_are_refused(tmp_path):
-    res = hs.fit(*study(width=300), "lda")
-    with pytest.raises(UndefinedError, match="needs 300 features"):
-        res.export(tmp_path / "test.R")
-    with pytest.raises(OptionError, match=r"\.xlsx for a workbook or \.R"):
-        res.export(tmp_path / "test.csv")
+def test_a_panel_with_batches_or_components_has_no_one_formula():
+    res = e.in_batches()[0]
+    mixed = hs.fit(*study(), "logistic", preprocess=[("pca", 2)], penalty=0.1)
+    assert "each batch has its own constants" in refusal(lambda: res.formula)
+    assert "no whole formula" in refusal(lambda: mixed.formula)
+    assert "Step 1" not in str(res.summary()) and res.params.shape == (4, 2)
+
+
+def test_the_formulas_limits_are_where_calls_stop():
+    y, x = study(width=90)
+    res = hs.fit(y, x - 8, "logistic", penalty=1, l1_ratio=0, missing="impute")
+    for model, rows in ((res, x - 8), (res.adapt(2 * x, labels=y), 2 * x)):
+        low, high = model.formula.limits.loc["p7", ["low", "high"]]
+        new = rows[:4].assign(p7=[low - 1e-6, low + 1e-6, high - 1e-6, high + 1e-6])
+        assert list(model.unlike(new) != "") == [True, False, False, True]
+    assert "if the missing features' shares add up to more than 0.4," in res.formula.no_call
 
 
 def test_names_stay_text_and_the_hash_is_in_both_files(tmp_path):
@@ -179,12 +191,85 @@ def test_names_stay_text_and_the_hash_is_in_both_files(tmp_path):
 
 
 @pytest.mark.parametrize("build", MODELS)
-def test_the_check_rows_have_calls_and_no_calls(build, tmp_path):
+def test_the_check_rows_have_each_call_twice_and_a_gap_a_wild_value_and_a_blank(build, tmp_path):
     res = build()[0]
     reloaded(res).export(tmp_path / "loaded.R")
     res.export(tmp_path / "test.R")
     code = (tmp_path / "test.R").read_text()
     assert code == (tmp_path / "loaded.R").read_text()
-    (calls,) = (line for line in code.splitlines() if line.startswith("  calls <- "))
-    assert "NA" in calls
-    assert len(set(calls[13:-1].split(", "))) >= 3
+    *columns, calls, _ = (
+        found.split(", ") for found in re.findall(r"(?m)^  [rc].* <- c\((.*)\)$", code)
+    )
+    counts = pd.Series(calls[:-3]).value_counts().drop("NA", errors="ignore")
+    assert len(counts) > 1 and counts.max() == 2 and calls[-1] == "NA"
+    gaps = np.sum(np.array(columns[: len(res.required_features)]) == "NA", axis=0)
+    assert list(gaps) == [0] * (len(calls) - 3) + [1, 0, len(res.required_features)]
+    assert f"matrix(NA, {len(calls)}, 0)" in code
+
+
+def test_features_without_names_are_read_by_their_place(tmp_path):
+    y, x = study()
+    res = hs.fit(y, x.to_numpy()[:, ::-1], max_features=2, covariates=x["p5"].rename("age") ** 2)
+    res.export(tmp_path / "test.R")
+    code, places = (tmp_path / "test.R").read_text(), [str(j + 1) for j in res.required_features]
+    for pattern in (r"<- number\((.*)\)", r"rows\[\[(.*)]] <-", r"# (?:Column )?(\w+), or 0"):
+        assert [key.strip('"') for key in re.findall(pattern, code)] == [*places, "age"]
+    assert f", {places[-1]}))\n  rows[[" in code  # the check rows are wide enough
+
+
+SPREADSHEET = {name.upper(): getattr(np, name) for name in ("abs", "exp", "sqrt", "tanh")} | {
+    "LN": np.log,
+    "MIN": lambda *values: min(values),
+    "MAX": lambda *values: max(values),
+    "IF": lambda condition, yes, no: yes if condition else no,
+    "AND": lambda *conditions: all(conditions),
+    "CHOOSE": lambda place, *values: values[int(place) - 1],
+    "EXACT": lambda a, b: (a or "") == (b or ""),
+    "LEN": lambda value: len("" if value is None else str(value)),
+    "ISNUMBER": lambda value: isinstance(value, Real),
+    "N": lambda value: value if isinstance(value, Real) else 0,
+    "COUNTA": lambda cells: sum(cell.value is not None for cell in cells[0]),
+}
+
+
+def worked_out(sheet, row):
+    """A row's values by their headings, as a spreadsheet would calculate them."""
+
+    @cache
+    def value(place):
+        if sheet[place].data_type != "f":
+            return sheet[place].value
+        code = re.sub(r"\$(\w+):\$(\w+)", r"sheet['\1:\2']", sheet[place].value[1:])
+        code = re.sub(r"(?<![':\w])[A-Z]+\d+", r"value('\g<0>')", code).replace(")=", ")==")
+        with np.errstate(all="ignore"):
+            return eval(code, SPREADSHEET | {"sheet": sheet, "value": value})
+
+    return pd.Series({top.value: value(f"{top.column_letter}{row}") for top in sheet[1]})
+
+
+def test_a_workbook_is_laid_out_as_it_says_and_its_check_rows_can_fail(tmp_path):
+    (y, x), about = study(), {"batch": np.resize(["a", "b", "c"], 90)}
+    about["covariates"] = pd.DataFrame({"sex": np.resize(list("FFMM"), 90), "age": x.pop("p9")})
+    res = hs.fit(y, x, max_features=2, **about)
+    res.export(tmp_path / "test.xlsx")
+    patients, check, notes = openpyxl.load_workbook(tmp_path / "test.xlsx")
+    given = ["Sample", *res.required_features, "age", "sex", "batch"]
+    for cell, entry in zip(
+        patients[201], ["last", *x.loc[0, given[1:3]], 8, "F", "a"], strict=False
+    ):
+        cell.value = entry
+    found, clinic = worked_out(patients, 201), pd.DataFrame({"age": [8], "sex": ["F"]})
+    risks = res.predict_proba(x[:1], covariates=clinic, batch="a")
+    assert [*found.index[:8], patients.max_row] == [*given, "Call", "Reason for no call", 201]
+    assert_close(found.filter(like="Risk of"), risks.iloc[0])
+    colours = [len(list(run)) for _, run in groupby(cell.fill.fgColor.rgb for cell in check[1])]
+    assert colours[:3] == [len(given), 4, 4] and patients.freeze_panes == "B2"
+    formats = patients.column_dimensions
+    assert [k for k in formats if formats[k].number_format == "@"] == ["A", "E"]
+    rows = pd.DataFrame(worked_out(check, row) for row in range(2, check.max_row + 1))
+    assert set(rows["Agrees"]) == {"yes"} and rows["age"].between(4, 12).all()
+    assert notes["A1"].value == res.title and "fill in the blue" in notes["A3"].value
+    assert f'COUNTIF(Check!N:N,"yes")={len(rows)},' in notes["A2"].value
+    for place, change in (("K2", "s"), ("L3", 2e-9), ("M4", -2e-9)):  # the expected call and risks
+        check[place].value += change
+    assert [worked_out(check, row)["Agrees"] for row in (2, 3, 4)] == ["NO"] * 3

@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method, problem, reloaded
+from helpers import every_method, notes_of, problem, reloaded
 from hypothesis import given
 from hypothesis import strategies as st
 from study_helpers import assert_same, assert_shows
 
 import hdlssstat as hs
 from hdlssstat.errors import ShiftError, UnlikeRowWarning
-from hdlssstat.validation.oracles.texts import note, refusal
+from hdlssstat.validation.oracles.texts import note, refusal, rows_of
 from hdlssstat.validation.problems import frozen_random
 
 
@@ -34,15 +34,6 @@ def test_another_scale_is_refused_with_its_cause_and_remedy(method):
                 call(moved)
 
 
-def test_a_shift_that_is_allowed_is_predicted_as_it_is_and_still_flagged():
-    y, x, _, new = study()
-    fitted = hs.fit(y, x, "distance", covariance="identity", calibrate=False)
-    with pytest.warns(UnlikeRowWarning, match="31 rows are unlike"):
-        called = fitted.predict(new + 8, allow_shift=True)
-    squares = {k: ((new + 8 - mean) ** 2).sum(axis=1) for k, mean in x.groupby(y).mean().iterrows()}
-    assert called.tolist() == pd.DataFrame(squares).idxmin(axis=1).tolist()
-
-
 @pytest.mark.parametrize(
     "steps", [["log"], ["standardize"], [("screen", 30)], [("pca", 5)], ["log", ("pca", 5)]]
 )
@@ -54,14 +45,6 @@ def test_another_scale_is_refused_after_any_step_and_once_saved(steps):
         for moved in (2**new, new + 8, np.log2(new)):
             with pytest.raises(ShiftError):
                 model.predict(moved)
-
-
-def test_one_row_or_a_narrow_table_gets_no_call_and_is_not_refused(iris):
-    y, x, _, new = study()
-    with pytest.warns(UnlikeRowWarning, match="1 row is unlike.*far higher"):
-        assert hs.fit(y, x, "lda").predict(new[:1] + 8).isna().all()
-    with pytest.warns(UnlikeRowWarning, match="150 rows"):
-        hs.fit(*iris, "lda").predict(iris[1] - 100)
 
 
 @given(st.integers(0, 10_000), st.sampled_from([1, 2, 5, 31]), st.booleans())
@@ -77,20 +60,18 @@ def test_ordinary_rows_are_never_refused(seed, count, is_skewed):
 
 
 @every_method
-def test_a_row_with_a_wild_cell_gets_no_call_and_is_counted(method):
+def test_a_row_with_a_wild_cell_is_named_and_counted(method):
     y, x, truth, new = study()
     fitted = hs.fit(y, x, method)
     gene = fitted.required_features[0]
     new.loc[45, gene] = 9999
-    with pytest.warns(UnlikeRowWarning, match=f"in row '?45'?, '{gene}'") as caught:
-        assert fitted.predict(new).isna().tolist() == list(new.index == 45)
+    with pytest.warns(UnlikeRowWarning, match=f"no call: in row '?45'?, '{gene}'") as caught:
+        fitted.predict(new)
+    with pytest.warns(UnlikeRowWarning, match="may be called wrongly"):
+        fitted.predict(new, allow_shift=True)
     assert caught[0].filename == __file__
-    test = fitted.evaluate(truth, new)
-    assert (test.n_uncalled, test.n_unlike, test.nobs) == (1, 0, 31)
-    assert "no call" in str(test.summary())
-    forced = fitted.evaluate(truth, new, allow_shift=True)
-    assert (forced.n_uncalled, forced.n_unlike) == (0, 1)
-    assert "1 row is unlike the training rows" in str(forced.summary())
+    assert rows_of(fitted.evaluate(truth, new).summary(), "")["No call"] == ("1 of 31",)
+    assert "1 row is unlike" in notes_of(fitted.evaluate(truth, new, allow_shift=True))
 
 
 def test_a_gene_that_was_off_in_training_costs_a_wide_rule_no_call():

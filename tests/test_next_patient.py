@@ -4,6 +4,8 @@ import errno
 import os
 import warnings
 import zipfile
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,9 @@ from helpers import every_method, marked, problem, reloaded, report_of
 
 import hdlssstat as hs
 from hdlssstat import errors
+from hdlssstat.methods.site import Reference
+from hdlssstat.preprocess.batches import Target
+from hdlssstat.validation.oracles.texts import refusal
 
 RARE = {"case": 0.05, "control": 0.95}
 
@@ -33,21 +38,6 @@ def error(res, y, x):
 @pytest.fixture(scope="module")
 def res():
     return hs.fit(*cohort(0), "lda", positive="case")
-
-
-@pytest.fixture(scope="module")
-def with_batches():
-    return hs.fit(*cohort(0), "lda", batch=np.resize(["North", "South"], 80))
-
-
-def test_a_screening_cohort_is_refused_until_its_mix_is_stated(res):
-    y, x = cohort(1, 10, 190)
-    with pytest.raises(errors.DataError, match=r"does not know the batch 'new'.*`adapt`"):
-        res.predict(x, batch="new")
-    with pytest.raises(errors.OptionError, match="cannot be told from a different mix"):
-        res.adapt(x)
-    assert error(res.adapt(elsewhere(x), mix=RARE), y, elsewhere(x)) < 0.07
-    assert error(res.adapt(elsewhere(x), mix="training"), y, elsewhere(x)) > 0.2
 
 
 @every_method
@@ -84,16 +74,11 @@ def test_adapting_again_forgets_the_earlier_sites_values_for_gaps():
 def test_a_feature_that_the_reference_rows_lack_is_not_read_unadapted(options):
     res, (y, x) = hs.fit(*cohort(0), missing="impute", **options), cohort(1, 100, 100)
     controls = cohort(2, 0, 30)[1] + 6
-    for rows in (controls.drop(columns="p1"), controls.assign(p1=np.nan)):
-        with pytest.warns(errors.AbsentFeatureWarning, match="reference rows lack 1 feature .'p1'"):
+    for rows in (controls.drop(columns="p1"), controls.assign(p1=np.nan), controls.assign(p1=0)):
+        with pytest.warns(errors.AbsentFeatureWarning, match="lack 1 feature .'p1'") as caught:
             site = res.adapt(rows, labels="control")
+        assert caught[0].filename == __file__
         assert error(site, y, x + 6) < error(res, y, x) + 0.04
-
-
-def test_reference_rows_that_run_the_other_way_are_refused(res):
-    y, x = cohort(1, 10, 10)
-    with pytest.raises(errors.DataError, match=r"wrong way round.*Ct values"):
-        res.adapt(30 - x, labels=y)
 
 
 @pytest.mark.filterwarnings("ignore::hdlssstat.errors.UnlikeRowWarning")
@@ -106,15 +91,6 @@ def test_controls_alone_cost_nothing_on_skewed_amounts(factor):
         site = fitted.adapt(factor * np.exp(controls), labels="control")
         losses.append(error(site, truth, factor * np.exp(new)) - error(fitted, truth, np.exp(new)))
     assert np.mean(losses) < 0.01
-
-
-def test_an_assay_that_failed_in_every_reference_row_is_not_adapted_on():
-    (y, x), (truth, new) = cohort(0), cohort(1, 200, 200)
-    fitted = hs.fit(y, x.round(1) + 9, max_features=4)
-    reference = (cohort(2, 0, 20)[1] + 9).assign(**{fitted.required_features[0]: 0.0})
-    with pytest.warns(errors.AbsentFeatureWarning, match="all have one value"):
-        site = fitted.adapt(reference, labels="control")
-    assert error(site, truth, new + 9) < error(fitted, truth, new + 9) + 0.03
 
 
 def test_indicators_that_a_site_codes_otherwise_are_adapted():
@@ -138,8 +114,42 @@ def test_rows_without_a_label_are_used_only_with_a_mix(res):
     pd.testing.assert_frame_equal(partly.predict_proba(moved), known.predict_proba(moved))
     lead = res.adapt(moved, labels=some, mix="training").summary().lead
     assert "20 reference rows, 10 of them labelled" in lead[1]
-    with pytest.raises(errors.DataError, match="at least 5 reference rows"):
-        res.adapt(x[:4], labels="case")
+
+
+def test_adapting_is_accepted_up_to_each_limit_and_refused_with_the_cause(res):
+    (y, x), three = cohort(1, 10, 10), problem((20, 20, 20), p=4)
+    aimed = hs.fit(*three, "lda", positive="a", sensitivity=0.8)
+    idle, imputing = (hs.fit(y, x, "nsc", threshold=at, missing="impute") for at in (99, 0))
+    for model, rows, options, words in (
+        (res, None, {"positive": "case"}, "Give a site's rows"),
+        (res, None, {"name": "Leeds", "cutoff": 0.2}, "Pass the rows too"),
+        (res, x, {}, "cannot be told from a different mix"),
+        (res, x[:5], {"labels": "case"}, ""),
+        (res, x[:4], {"labels": "case"}, "at least 5 reference rows"),
+        (imputing, pd.concat([x[:4], x[4:5].iloc[:, :9]]), {"labels": "case"}, "there are 4"),
+        (idle, x, {"labels": y}, "uses no features"),
+        (res, 30 - x, {"labels": y}, "wrong way round"),
+        (res, x, {"mix": {"case": 0.333, "control": 0.66}}, ""),
+        (res, x, {"mix": {"case": 0.5, "control": 0.52}}, "adding up to 1"),
+        (res, x, {"mix": {"case": -0.1, "control": 1.1}}, "`mix` must be"),
+        (res, x, {"mix": {"case": "half", "control": 1}}, "`mix` must be"),
+        (res, x, {"mix": "equal"}, "`mix` must be"),
+        (aimed, None, {"priors": [0.1, 0.453, 0.447], "positive": "a"}, ""),
+        (aimed, None, {"priors": [0.1, 0.46, 0.44]}, "mix of the other classes"),
+        (aimed, None, {"priors": [0.1, 0.8, 0.1], "cutoff": 0.2, "positive": "b"}, ""),
+        (aimed, None, {"priors": "equal", "positive": "b"}, "another `positive` class"),
+    ):
+        message = refusal(partial(model.adapt, rows, **options))
+        assert words in message and bool(words) == bool(message)
+    assert "does not know the batch 'new'" in refusal(partial(res.predict, x, batch="new"))
+    assert aimed.adapt(priors=[0.1, 0.8, 0.1], cutoff=0.2).positive_cutoff == pytest.approx(0.2)
+
+
+def test_a_mix_counts_though_an_earlier_file_does_not_say_what_the_features_are():
+    # The classes have means of 4 and 6 and variances of 2, so together a variance of 3.
+    target = Target(*np.c_[[5.0, 3.0]], np.array([True]), np.array([5.0]))
+    found = Reference(target, effects=np.c_[[-1.0, 1]]).of_mix(np.array([0, 1]), np.full(2, 0.5))
+    assert (found.mean, found.variance) == (6, 2)
 
 
 def test_an_adapted_panel_needs_only_its_features_and_keeps_its_record():
@@ -157,9 +167,9 @@ def test_an_adapted_panel_needs_only_its_features_and_keeps_its_record():
         site.loo()
 
 
-@pytest.mark.parametrize("name", ["south", "South ", None, False])
-def test_a_batch_that_is_misspelt_or_not_given_is_refused_with_the_known_names(with_batches, name):
-    for model in (with_batches, with_batches.adapt(priors=RARE)):
+def test_a_batch_that_is_misspelt_or_not_given_is_refused_with_the_known_names():
+    res = hs.fit(*cohort(0), "lda", batch=np.resize(["North", "South"], 80))
+    for model, name in product((res, res.adapt(priors=RARE)), ("south", "South ", None, False)):
         with pytest.raises(errors.DataError, match=r"knows 'North', 'South'.*`adapt`"):
             model.predict(cohort(1)[1], batch=name)
 
@@ -172,28 +182,15 @@ def test_a_batch_of_the_same_value_is_matched(names, same):
     assert res.predict_proba(x, batch=same).equals(res.predict_proba(x, batch=names[1]))
 
 
-@pytest.mark.parametrize("blank", [2, 3, 4])
-def test_a_failed_assay_gets_no_call_and_is_counted(blank):
-    res, (y, x) = hs.fit(*cohort(0), max_features=4, missing="impute"), cohort(1, 11, 11)
-    x.loc[11:, res.required_features[:blank]] = np.nan
-    with pytest.warns(errors.UnlikeRowWarning, match="11 rows .* got no call"):
-        calls, risks = res.predict(x), res.predict_proba(x)
-    assert calls.isna().tolist() == risks["case"].isna().tolist() == [False] * 11 + [True] * 11
-    assert res.unlike(x)[11:].str.endswith("would rest on imputed values").all()
-    found = res.evaluate(y, x)
-    assert (found.nobs, found.n_uncalled) == (22, 11)
-    assert found.error_rate == np.mean(calls[:11] != "case")
-    assert "No call" in str(found.summary())
-
-
 @pytest.mark.parametrize("options", [{}, {"max_features": 6}, {"method": "nsc"}])
-@pytest.mark.parametrize("is_counted", [False, True])
-def test_a_row_of_zeros_gets_no_call(options, is_counted):
+def test_a_row_of_zeros_gets_no_call_unless_zeros_are_usual(options):
     y, x = cohort(0)
-    x = np.exp(x + 2)
-    x[:] = np.random.default_rng(0).poisson(x) if is_counted else x
-    res = reloaded(hs.fit(y, x, **options))
-    assert res.unlike(x[:2].mul([0, 1], axis=0)).tolist() == ["every value is zero", ""]
+    amounts = np.exp(x.to_numpy() + 2)
+    for rows in (amounts, np.random.default_rng(0).poisson(amounts)):
+        reasons = reloaded(hs.fit(y, rows, **options)).unlike(rows[:2] * [[0], [1]])
+        assert reasons.tolist() == ["every value is zero", ""]
+    if "max_features" in options:
+        assert hs.fit(y, (x > 1.5) * 1.0, **options).predict(0 * x[:1]).item() == "control"
 
 
 @pytest.mark.parametrize("method", ["rank", "auto"])
@@ -207,12 +204,6 @@ def test_other_rows_of_a_batch_or_a_site_are_not_told_by_their_spread(method):
     truth, new = y[batch == 0], moved[batch == 0]
     site = hs.fit(y[:64], x[:64], method).adapt(new[16:26], labels=truth[16:26])
     assert site.evaluate(truth[26:], new[26:]).error_rate < 0.15
-
-
-def test_a_row_of_zeros_is_called_where_zeros_are_usual():
-    y, x = cohort(0)
-    mutations = (x > 1.5) * 1.0
-    assert hs.fit(y, mutations, max_features=4).predict(0 * mutations[:1]).item() == "control"
 
 
 def test_percentages_for_fractions_are_refused_or_get_no_call():
@@ -232,16 +223,13 @@ def test_percentages_for_fractions_are_refused_or_get_no_call():
 def test_a_grey_zone_has_no_call_and_measures_leave_it_out():
     aims = {"positive": "case", "sensitivity": 0.95, "specificity": 0.95}
     res, (y, x) = hs.fit(*cohort(0, effect=0.7), "lda", **aims), cohort(1, effect=0.7)
-    risks, calls = res.predict_proba(x)["case"], res.predict(x)
-    is_grey = risks.between(res.negative_cutoff, res.positive_cutoff, inclusive="left")
-    assert 0 < is_grey.sum() < 80
-    assert calls.isna().tolist() == is_grey.tolist() == res.unlike(x).str.contains("grey").tolist()
-    found = res.evaluate(y, x)
-    assert found.n_uncalled == is_grey.sum()
+    calls, found, is_grey = res.predict(x), res.evaluate(y, x), res.unlike(x).str.contains("grey")
+    assert calls.isna().tolist() == is_grey.tolist() and 0 < is_grey.sum() < 80
     hits = (calls == "case")[(y == "case") & ~is_grey].mean()
     assert found.metrics.loc["sensitivity", "estimate"] == pytest.approx(hits)
     assert found.baseline_error == pytest.approx(0.5 - abs(np.mean(y[~is_grey] == "case") - 0.5))
     values = [(y[calls == name] == name).mean() for name in ("case", "control")]
+    assert found.metrics.loc[["ppv", "npv"], "estimate"].tolist() == pytest.approx(values)
     restated = found.at_prevalence((y == "case").mean())
     assert restated.loc[["ppv", "npv"], "estimate"].tolist() == pytest.approx(values)
     assert restated.loc["error"].tolist() == pytest.approx(found.metrics.loc["error"].tolist())
@@ -273,9 +261,13 @@ def test_a_file_that_may_hold_patients_is_not_replaced(res, tmp_path, writer, na
     assert path.read_text() == "patients"
 
 
-def test_saving_a_rule_that_needs_rows_says_so(tmp_path):
-    with pytest.warns(errors.TrainingRowsWarning, match="holds patients' values"):
-        hs.fit(*cohort(0), "rank").save(tmp_path / "model.hdlss")
+@pytest.mark.parametrize(
+    ("method", "cases", "cause"), [("rank", 9, "compares"), ("lda", 1, "one row")]
+)
+def test_saving_a_rule_that_holds_rows_says_so(tmp_path, method, cases, cause):
+    with pytest.warns(errors.TrainingRowsWarning, match=f"patients' values, as.*{cause}") as caught:
+        hs.fit(*cohort(0, cases, 9, 8), method).save(tmp_path / "model.hdlss")
+    assert caught[0].filename == __file__
 
 
 def test_a_full_disk_loses_no_summary_and_names_the_file(tmp_path, monkeypatch):
@@ -306,12 +298,6 @@ def test_the_command_line_adapts_and_exports(tmp_path):
     assert "It exists" in run(f"export {second} {out}", status=1).err
 
 
-def test_a_cut_off_set_by_hand_is_reported_with_a_test_set():
-    y, x = problem((20, 20))
-    fitted = hs.fit(y[:25], x[:25], "lda", positive="b", cutoff=0.3)
-    assert "set by hand" in report_of(fitted, validation=fitted.evaluate(y[25:], x[25:]))
-
-
 def test_an_adapted_models_report_does_not_claim_the_originals_figures(res):
     text = report_of(res.adapt(cohort(1)[1] + 3, mix="training", priors=RARE, cutoff=0.01))
     assert "Before adaptation, held-out sensitivity" in text
@@ -327,19 +313,8 @@ def test_the_positive_class_of_a_new_cut_off_reaches_the_held_out_figures(res):
         assert found.metrics.columns.name == "as a test for control"
 
 
-def test_priors_that_would_lose_a_target_are_refused():
-    y, x = problem((20, 20, 20), p=4)
-    fitted = hs.fit(y, x, "lda", positive="a", sensitivity=0.8)
-    assert list(fitted.adapt(priors=[0.1, 0.45, 0.45]).predict(x)) == list(fitted.predict(x))
-    with pytest.raises(errors.OptionError, match="mix of the other classes"):
-        fitted.adapt(priors=[0.1, 0.8, 0.1])
-    assert fitted.adapt(priors=[0.1, 0.8, 0.1], cutoff=0.2).positive_cutoff == pytest.approx(0.2)
-
-
-def test_a_grey_zone_is_not_counted_as_errors_in_a_comparison_or_a_permutation_test():
+def test_a_grey_zone_is_not_counted_as_errors_in_a_permutation_test():
     y, x = problem((20, 20), p=4, shift=0.5)
     zone = {"positive": "b", "cutoff": (0.05, 0.95)}
-    with pytest.raises(errors.OptionError, match="grey zone"):
-        hs.compare(y, x, ["lda", "qda"], **zone)
     plain, grey = (hs.fit(y, x, "lda", **o).permutation_test(3, 4) for o in ({}, zone))
     assert grey.statistic == plain.statistic

@@ -7,12 +7,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method_lasso_slow, named, problem, reloaded
+from helpers import assert_close, assert_raises, every_method_lasso_slow, named, problem, reloaded
 from scipy import sparse, stats
 from sklearn.decomposition import PCA
 
 import hdlssstat as hs
-from hdlssstat.errors import OptionError, UndefinedError
+from hdlssstat.errors import UndefinedError
 
 NAMES = ["_a", "$x_{1}^\\$", "<b>"]
 
@@ -47,11 +47,6 @@ def test_the_profile_plot_shows_the_profiles_and_the_real_boundary():
 def test_the_path_plot_shows_the_path(khan):
     fitted = hs.fit(khan.endog, khan.exog, "nsc")
     assert_close(fitted.plot().axes[0].lines[0].get_ydata(), fitted.path["cv_error"])
-
-
-def test_nothing_to_plot_is_said():
-    with pytest.raises(UndefinedError, match="No feature survives"):
-        hs.fit(*problem(), "nsc", threshold=99).plot_centroids()
 
 
 @pytest.mark.parametrize("counts", [(12, 14), (9, 7, 8)])
@@ -114,6 +109,7 @@ def test_the_overview_is_the_principal_components_before_and_after():
     )
     assert before < 1e-20 < 0.05 < after
     assert_close(figure.axes[4].collections[0].get_array(), x.sum(axis=1))
+    assert FLATTERED in titles(hs.fit(y, x, "lda", preprocess=[("screen", 3)]).plot("overview"))
 
 
 def test_markers_are_each_class_s_values_and_no_imputed_one():
@@ -153,18 +149,12 @@ def test_a_picture_says_when_its_labels_chose_the_features(method):
         loaded.plot("markers")
 
 
-def test_the_overview_says_when_a_step_used_the_labels():
-    fitted = hs.fit(*genes(), "lda", preprocess=[("screen", 3)])
-    assert FLATTERED in titles(fitted.plot("overview"))
-
-
-@pytest.mark.parametrize(
-    ("options", "words"),
-    [({"features": ["g1", "absent"]}, "'absent'"), ({"new": genes()[1]}, "both its `labels`")],
-)
-def test_bad_options_are_refused(options, words):
-    with pytest.raises(OptionError, match=words):
-        hs.fit(*genes(), "lda").plot("markers", **options)
+def test_what_cannot_be_drawn_is_refused():
+    plot = hs.fit(*genes(), "nsc", threshold=99).plot
+    assert_raises("No feature survives", plot, "centroids")
+    assert_raises("'absent'", plot, "markers", features=["g1", "absent"])
+    assert_raises("both its `labels`", plot, "markers", new=genes()[1])
+    assert_raises("both its `labels`", plot, "markers", batch="a")
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,13 @@ from pypdf import PdfReader
 from scipy import sparse
 
 import hdlssstat as hs
-from hdlssstat.errors import OptionError
-from hdlssstat.procedure.folds import stratified_folds
 from hdlssstat.reports.document import Banner, Column, Document, Section, Table
 from hdlssstat.reports.formats import FORMATS
 from hdlssstat.storage import model_digest
 
 CLASSES = ["<b>a</b>", "=1+1", "x_{1}^\\", "胶质瘤"]
 FEATURES = ["HLA-DRB1", "1007_s_at", "TNF-α&amp;β", "$x$", "한글"]
+ZONE = {"positive": "b", "cutoff": (0.2, 0.5)}
 
 
 class Page(HTMLParser):
@@ -72,28 +71,21 @@ def test_every_method_and_its_saved_copy(method, tmp_path):
         ("lda", {"estimator": "t", "nu": 7}, "estimation.nu|7.0"),
         ("lda", {"costs": {"a": 5, "b": 1, "c": 1}}, "Costs: true class by predicted class"),
         ("lda", {"groups": np.arange(24) // 2}, "cross-validation by group"),
+        ("lda", {"stepwise": 2}, "Feature|Stability|q-value|"),
+        ("qda", {"shrinkage": 0, "groups": np.arange(24) // 12}, "No held-out error"),
+        ("lda", {"costs": [5, 1, 1]}, "A sample is given the class of least expected cost"),
+        ("lda", ZONE, "is at least 0.5. From 0.2 up to that, it gets no call.|"),
+        ("lda", ZONE, "0.5 (log odds 0), and gets no call if it is below that but at least 0.2 ("),
+        ("lda", {"positive": "b", "cutoff": 0.5}, "(log odds 0). The cut-off was set by hand."),
+        ("lda", {"positive": "b", "specificity": 0.8}, "This aims at a specificity of 80%."),
+        ("logistic", {"penalty": 0.1}, "The penalty's path|Step|Penalty|Features"),
+        ("logistic", {"penalty": 0.1, "l1_ratio": 0}, "0.1, ridge|"),
+        ("logistic", {"penalty": 0.1, "costs": [2, 1, 1]}, "costs of calling are: a as b, 2;"),
         ("distance", {"kernel": "rbf", "gamma": 0.25}, "kernel.gamma|0.25"),
     ],
 )
 def test_options_are_stated(method, options, shown, text_of):
     assert shown in text_of(hs.fit(*problem(p=4), method, **options))
-
-
-def test_a_model_with_no_held_out_error(text_of):
-    text = text_of(hs.fit(*problem((5, 5), p=4), "qda", shrinkage=0))
-    assert "No held-out error" in text
-    assert "cannot be fitted" in text
-
-
-def test_stability_of_stepwise_selection(text_of):
-    y, x = problem((5, 5), p=6, shift=0)
-    fitted = hs.fit(y, x, "lda", stepwise=2)
-    first = fitted.selected_features.index[0]
-    splits = (stratified_folds(fitted.model.sample, 2, split) for split in range(10))
-    halves = (hs.fit(y[f.test], x[f.test], "lda", stepwise=2) for split in splits for f in split)
-    share = np.mean([first in half.required_features for half in halves])
-    assert share < 1
-    assert f"Feature|Stability|q-value|{first}|{share:.3f}" in text_of(fitted)
 
 
 def test_text_stays_text(tmp_path):
@@ -140,12 +132,6 @@ def test_missing_rows_and_folds_are_stated(text_of):
     assert "|Seed|5|" in text
     folds = re.search(r"final fit, row by row\|([\d ]+)", text)[1].split()
     assert sorted(folds) == ["1"] * 11 + ["2"] * 11
-
-
-def test_an_unknown_extension_writes_nothing(tmp_path):
-    with pytest.raises(OptionError, match=r"\.html or \.pdf"):
-        hs.fit(*problem(), "lda").report(tmp_path / "model.docx")
-    assert not list(tmp_path.iterdir())
 
 
 def rendered(sections, folder):

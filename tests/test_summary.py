@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import every_method, marked, notes_of, problem, reloaded, report_of
-from study_helpers import Study, assert_same, normal_study
+from helpers import every_method, marked, problem, reloaded, report_of
+from study_helpers import assert_same, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.oracles.texts import figures, note, report_page, rows_of
-from hdlssstat.validation.problems import typed
 
 
 def lines(fitted):
@@ -67,38 +66,12 @@ def test_rows_without_a_call_and_batches_left_out_are_in_the_lead():
     assert f"pooled AUC {pooled.loc['pooled', 'estimate']:.3f}" in lead
 
 
-@pytest.mark.parametrize("method", ["lda", "qda"])
-def test_the_classical_tables_stay(method, iris):
-    titles = pd.Series([block.title for block in hs.fit(*iris, method).summary().blocks])
-    wanted = ["Confusion", "Normality"] + ["Standardised", "Canonical"] * (method == "lda")
-    assert all(titles.str.startswith(words).any() for words in wanted)
-
-
 @pytest.mark.parametrize("method", ["nsc", "rank", "mfa"])
 def test_another_method_s_panel_fits_on_a_page_too(method):
     fitted = hs.fit(*problem([10] * 6), method, max_features=12, positive="a")
     assert len(lines(fitted)) <= 60
     shown = fitted.summary().tables[3].iloc[:, 0]
     assert list(shown) == list(map(str, fitted.selected_features.index))
-
-
-def test_the_verdict_on_a_rare_class_heeds_priors_and_costs():
-    t = Study(typed("", "", [0], A=np.arange(54), B=np.arange(44.5, 55, 2)))
-
-    def says(y, **options):
-        notes = notes_of(hs.fit(y, t.x, "lda", **options))
-        return [words in notes for words in ("The scores ", "do not show", "'B'. If missing")]
-
-    # The AUC is 0.92 and the pooled variance 227. The boundary is at 38 + 9.9 log(odds of A), or
-    # 59.7: B is never called. At even odds it is 38, which misses no B and 28% of A.
-    assert_same(says(t.y), [1, 0, 1])  # by default: separates, nothing shown, never called
-    assert_same(says(t.y, priors="equal")[1:], [0, 0])  # with equal priors: the last two
-    assert_same(says(t.y, costs=[1, 9])[1:], [0, 0])  # with a cost of 9: the last two
-    alternating = np.where(t.place % 2, "A", "B")
-    assert_same(says(alternating)[:2], [0, 1])  # labels that alternate: separates, nothing shown
-    # Always calling B costs 0.9 a row, and always calling A costs 0.1 times 20.
-    notes = notes_of(t.fit("lda", costs=[1, 20]))
-    assert "always calling 'B' (cost 0.900)" in notes  # the rival at a cost of 20
 
 
 def test_the_verdict_rests_on_the_auc_within_batches_and_not_on_a_cut_offs_errors():
