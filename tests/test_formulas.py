@@ -13,7 +13,7 @@ import hdlssstat as hs
 def clinic():
     """The features, with awkward names, a positive number, categories and ids."""
     y, x, _ = frames()
-    table = x.set_axis(["u", "a.b", "HLA-DRB1", "f(x)"], axis=1)
+    table = x.set_axis(["u", "a.b", "HLA-DRB1", "f(x)"], axis=1).rename_axis("id")
     site = ["north", "east", "south", "east"] * 6
     return table.assign(age=np.arange(24) % 7 + 1.0, site=site, id=x.index, tumour=y)
 
@@ -55,8 +55,9 @@ def test_a_formula_gives_the_rule_of_the_columns_that_it_describes():
     twins = pd.concat([data[["u", "tumour", "a.b"]], data["age"].rename("u")], axis=1)
     x = np.column_stack([u, ab, age])
     assert_agrees(posteriors(CODES, x, x), lda("tumour ~ .", twins).predict_proba())  # a name twice
-    one = lda("tumour ~ age", data).predict_proba(data.iloc[0])
-    assert_agrees(posteriors(CODES, age[:, None], age[:1, None]), one)  # one feature, in a row
+    for term, x in (("age", np.c_[age]), ("log(age)", np.c_[np.log(age)])):
+        found = lda(f"tumour ~ {term}", data).predict_proba(data.iloc[0])
+        assert_agrees(posteriors(CODES, x, x[:1]), found)  # one feature, in a row
 
 
 def test_a_formula_names_its_features_and_needs_only_the_columns_that_it_uses():
@@ -93,9 +94,10 @@ def test_a_formula_names_its_features_and_needs_only_the_columns_that_it_uses():
 
 def test_a_formula_that_is_malformed_leaks_or_would_lose_a_row_is_refused():
     data = clinic().assign(ward=list("abcdefghijklm") + ["a"] * 11, dose=["1", "high"] * 12)
-    data["sex"] = [None, *["f", "m"] * 11, "f"]
+    data["sex"], data["note"] = [None, *["f", "m"] * 11, "f"], [*"abc", *[None] * 21]
     for formula, mentions in (
         ("tumour ~ id", "'id' has 24 different values in 24 rows"),
+        ("tumour ~ note", "3 different values in 3 rows"),
         ("tumour ~ ward", '"label ~ . - ward"'),
         ("tumour ~ dose", "'dose' is not numeric: row 's1' holds 'high'"),
         ("tumour ~ agee", "Did you mean 'age'?"),

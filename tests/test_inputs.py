@@ -13,6 +13,7 @@ from scipy import sparse
 
 import hdlssstat as hs
 from hdlssstat.errors import AbsentFeatureWarning
+from hdlssstat.numerics import memory
 
 
 def foreign(frame):
@@ -23,6 +24,10 @@ def foreign(frame):
 
     members = {"columns": list(frame), "shape": frame.shape, "to_pandas": refuse}
     return type("Table", (), members | {"__getitem__": lambda _, name: list(frame[name])})()
+
+
+def among_zeros(rows):
+    return sparse.csr_array(np.pad(rows, ((0, 0), (20, 0))))
 
 
 def test_every_kind_of_table_gives_the_rule_of_its_numbers():
@@ -51,12 +56,13 @@ def test_every_kind_of_table_gives_the_rule_of_its_numbers():
         found = lda(Y, whole).predict_proba(later)
         assert_agrees(posteriors(CODES, whole, later), found)
     large, later = ((3000 * np.abs(rows)).astype(np.int16) for rows in (X, NEW))
-    found = lda(Y, sparse.csr_array(large)).predict_proba(sparse.csr_array(later))
+    found = lda(Y, among_zeros(large)).predict_proba(among_zeros(later))
     assert_agrees(posteriors(CODES, large, later), found)  # sparse integers whose squares overflow
     cells, starts = sparse.coo_array(X / 2), 8 * np.arange(len(X) + 1)
     twice = sparse.csr_array((np.repeat(cells.data, 2), np.repeat(cells.col, 2), starts))
     assert_agrees(expected, lda(Y, twice).predict_proba(NEW))  # entries stored twice
     assert twice.nnz == 2 * X.size  # which are left as they were
+    assert [lda(Y, rows).model.sample.x.is_sparse for rows in (twice, among_zeros(X))] == [0, 1]
     one = posteriors(CODES, X[:, :1], NEW[:, :1])
     assert_agrees(one, lda(Y, X[:, 0]).predict_proba(NEW[:, 0]))  # one feature, as a vector
     fitted = lda(Y, x["u"])
@@ -69,11 +75,20 @@ def test_a_later_change_to_the_data_changes_nothing(tmp_path):
     np.save(tmp_path / "x.npy", X)
     array, mapped = X.copy(), np.load(tmp_path / "x.npy", "c")
     tables = [array, mapped, pd.DataFrame(array, copy=False)]
-    tables += [np.load(tmp_path / "x.npy", "r")[:, :], [sparse.csr_array(row[None]) for row in X]]
     fits = [lda(Y, table) for table in tables]
     array[0], mapped[0] = 0, 0
     for fitted in fits:
         assert_agrees(posteriors(CODES, X, X), fitted.predict_proba())
+        assert not fitted.model.sample.x.values.flags.writeable
+
+
+def test_the_copy_of_the_data_is_single_precision_only_if_they_are_and_must_fit(monkeypatch):
+    for given, kept in ((np.float32, np.float32), (np.int16, np.float64)):
+        x, size = (100 * X).astype(given), X.astype(kept).nbytes
+        monkeypatch.setattr(memory, "machine_bytes", partial(int, size))
+        assert hs.Model(Y, x).sample.x.values.dtype == kept
+        monkeypatch.setattr(memory, "machine_bytes", partial(int, size - 1))
+        assert_raises("Pass a read-only memory map", hs.Model, Y, x)
 
 
 def test_new_features_are_matched_by_name_or_else_by_position():
@@ -87,8 +102,9 @@ def test_new_features_are_matched_by_name_or_else_by_position():
     named = turned.assign(note="x").iloc[0], turned.iloc[0].to_dict()
     for row in (NEW[0], sparse.coo_array(NEW[0]), *named):
         assert_agrees(expected[:1], predict(row))
-    square = lda(y, X.reshape(-1, 2, 2))
-    assert_agrees(expected[:1], square.predict_proba(NEW[0].reshape(2, 2)))  # one row, as a matrix
+    square, matrix = lda(y, X.reshape(-1, 2, 2)), NEW[0].reshape(2, 2)
+    for row in (matrix, sparse.csr_array(matrix), [sparse.csr_array(matrix)]):
+        assert_agrees(expected[:1], square.predict_proba(row))
     numbered, later = pd.DataFrame(X), pd.DataFrame(NEW)
     found = lda(Y, numbered).predict_proba(later[TURN], allow_shift=True)
     assert_agrees(expected, found)  # column numbers in another order
@@ -96,8 +112,7 @@ def test_new_features_are_matched_by_name_or_else_by_position():
     assert_agrees(expected, found)  # in another order in training
     assert_agrees(expected, lda(Y, X).predict_proba(new))  # names only in the new rows
     assert_agrees(expected, lda(Y, numbered).predict_proba(new))  # and numbers in training
-    found = lda(Y, X[:, :2]).predict_proba(pd.Series(NEW[0, :2]))
-    assert_agrees(posteriors(CODES, X[:, :2], NEW[:1, :2]), found)  # one row of two, as a Series
+    assert_agrees(expected[:1], lda(Y, X).predict_proba(new.iloc[0]))  # of one row
     twins, later = (rows.set_axis(list("ghgk"), axis=1) for rows in (x, new))
     assert_agrees(expected, lda(y, twins).predict_proba(later))  # repeated names, in order
     assert_agrees(expected, lda(y, twins).predict_proba(later.assign(a=1)))  # beside others
@@ -130,10 +145,9 @@ def test_a_model_needs_only_the_features_that_it_uses():
     none = hs.fit(y, twins, "nsc", threshold=99).predict_proba(pd.DataFrame({"other": ["x"]}))
     assert_agrees([COUNTS / 24], none)  # no feature, so the priors
     counts, later = (np.where(rows > 1.2, rows, 0) for rows in (X, NEW))
-    padded, spread = (sparse.csr_array(np.pad(rows, ((0, 0), (9, 0)))) for rows in (counts, later))
-    expected, fitted = posteriors(CODES, counts, later), lda(y, padded, **options)
-    assert_agrees(expected, fitted.predict_proba(spread, allow_shift=True))  # mostly zeros
-    assert_agrees(expected, fitted.predict_proba(sparse.csr_array(later), allow_shift=True))
+    expected, fitted = posteriors(CODES, counts, later), lda(y, among_zeros(counts), **options)
+    for rows in (among_zeros(later), sparse.csr_array(later)):
+        assert_agrees(expected, fitted.predict_proba(rows, allow_shift=True))
 
 
 def test_weights_are_matched_to_features_by_name():
@@ -162,6 +176,7 @@ def test_new_rows_that_cannot_be_matched_are_refused_with_the_remedy():
         ("Row 'n0', column 'w' is missing", new.assign(w=np.nan)),
     ):
         assert_raises(mentions, predict, rows)
+    assert_raises("lack 'w'", lda(y, x[["u", "w"]]).predict, new.loc["n0", ["u", "v"]])
     twins = x.set_axis(list("ghgk"), axis=1)
     assert_raises("Several columns are named 'g'", lda(y, twins).predict, twins.iloc[:, TURN])
     screened = lda(Y, np.insert(X, 0, 7, axis=1), preprocess=[("screen", 4)], calibrate=False)
@@ -180,6 +195,9 @@ def test_new_rows_that_cannot_be_matched_are_refused_with_the_remedy():
     assert len(caught) == 1
     assert_raises("lack 'u'", imputing.predict, new.add_prefix("x"))
     assert_same(imputing.predict(new).index, new.index)  # complete rows need no warning
+    many = pd.DataFrame(np.tile(X, 2)[:, :7], columns=list("abcdefg"))
+    assert_raises("'c', 'd', 'e', 'f', 'g', which", lda(Y, many).predict, many[["a", "b"]])
+    assert_raises("'e', 'f' and 1 more, which", lda(Y, many).predict, many[["a"]])
 
 
 def test_features_that_are_no_usable_numbers_are_refused_by_row_and_column():
@@ -198,14 +216,15 @@ def test_features_that_are_no_usable_numbers_are_refused_by_row_and_column():
         ("Row 3, column 2 is missing", np.ma.masked_equal(with_cell(99).to_numpy(), 99)),
         ("column 'w' is -inf. Replace it", endless),
         ("column 'w' is 2e+60. Rescale", with_cell(2e60)),
-        ("Row 3, column 22 is -inf", sparse.csr_array(np.c_[np.zeros((24, 20)), endless])),
+        ("Row 3, column 22 is -inf", among_zeros(endless)),
         ("below 1e-60", x * 1e-62),
-        ("No feature varies", x * 0),
+        ("No feature varies", sparse.csr_array(x * 0)),
         ("No feature varies", x * 0 + 7),
         ("'w' is not numeric: row 's3' holds 'high'", with_cell("high")),
         ("'u' is not numeric", x.assign(u=pd.Categorical(["1", "2"] * 12))),
         ("'u' holds categories", x.assign(u=pd.Categorical([1, 2, 3] * 8))),
         ("'u' is not numeric", x.assign(u=pd.Timestamp("2020-01-01"))),
+        ("'u' is missing", x.assign(u=pd.NaT)),
         ("no rows", X[:0]),
         ("no feature columns", x[[]]),
         ("no feature columns", sparse.csr_array((24, 0))),
@@ -223,4 +242,6 @@ def test_features_that_are_no_usable_numbers_are_refused_by_row_and_column():
     gappy = with_cell(np.nan)
     gappy.loc["s5"] = np.nan
     for missing, lost in (("drop", ["s3", "s5"]), ("impute", ["s5"])):
-        assert_same(lda(y, gappy, missing=missing).model.index, x.index.drop(lost))
+        assert_same(hs.Model(y, gappy, missing=missing).index, x.index.drop(lost))
+    mixed = lda(y, x, missing="drop", preprocess=("pca", 2), calibrate=False)
+    assert mixed.transform(gappy.loc[["s3"]]).isna().all(axis=None)  # with no row to work on

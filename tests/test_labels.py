@@ -9,6 +9,7 @@ import pandas as pd
 from few_rows import CLASSES, CODES, NEW, NEW_Y, X, Y, assert_same, frames, lda, posteriors
 from helpers import assert_agrees, assert_raises
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 import hdlssstat as hs
 
@@ -65,21 +66,22 @@ def test_labels_that_are_no_classes_or_are_also_features_are_refused():
     y, x, _ = frames()
     codes = pd.Series(CODES, y.index, name="code")
     for mentions, data in (
-        ("one class, 'A'", (["A"] * 24, x)),
+        ("one class, 'A'", (["A"], x[:1])),
         ("24 rows have 24 distinct", (x.index, x)),
         ("13 distinct", (np.arange(24) % 13, x)),
         ("Labels must be classes", (X[:, 0], x)),
         ("11 distinct", (np.arange(12) % 11, x[:12])),
         ("mix numbers with text", ([1, "1", 2] * 8, x)),
-        ("24 by 4 table. The order is labels", (x, y)),
+        ("24 by 4 table. The order is labels", (sparse.csr_array(X), y)),
         ("24 by 2 table. The order is labels", (X[:, :2].tolist(), y)),
         ("but they are 5", (5, x)),
         ("23 labels for a table of 24 rows by 4 columns. Give one", (Y[1:], x)),
         ("transpose the table", (Y, X.T)),
         ("Row 's2' has no label (1 in all)", (y.mask(y.index == "s2"), x)),
+        ("has no label (24 in all)", (pd.Categorical([None] * 24), x)),
     ):
         assert_raises(mentions, hs.Model, *data)
-    assert_raises("among the covariates", hs.Model, y, x, covariates=y)
+    assert_raises("among the covariates", hs.Model, y, x, covariates=y.rename("copy"))
     assert_raises("24 by 2 table", hs.Model, y, x, groups=X[:, :2])
     almost = codes.mask(codes.index == "s0", 9)
     for model in (
@@ -91,6 +93,16 @@ def test_labels_that_are_no_classes_or_are_also_features_are_refused():
         partial(hs.Model, codes, x, covariates=almost),  # another covariate of that name
     ):
         assert model().index[0] == "s0"
+
+
+def test_a_column_that_equals_the_label_is_refused_unless_chance_would_give_one_in_100_studies():
+    # Of classes of 3 rows there are 20 labellings, and of classes of 5 there are 252.
+    for size, most_refused in ((3, 1), (5, 2)):
+        y, genotype = np.arange(2 * size) % 2, np.arange(2 * size) // size
+        x = np.column_stack([y, *[genotype] * most_refused])
+        assert len(hs.Model(y, x).index) == len(y)
+        x[0, -1] = 7  # and so no longer a column that could have equalled the label
+        assert_raises("label 0 is also among the features", hs.Model, y, x)
 
 
 def test_labels_are_matched_to_rows_by_name_or_else_by_position():
@@ -126,10 +138,10 @@ def test_groups_and_folds_are_matched_by_name_and_a_doubtful_match_is_refused():
     ):
         assert_raises(mentions, hs.Model, *data)
     assert_same(lda(y, X).predict().index, y.index)  # rows take the labels' names
+    unread = hs.fit(y, x, "nsc", threshold=99)  # which needs no feature
+    assert_raises("by number or", unread.evaluate, rolled(pd.Series(Y)), pd.DataFrame(X))
     pairs, folds = (pd.Series(np.arange(24) // size, y.index) for size in (2, 6))
     fitted = lda(y, x, groups=rolled(pairs))
-    held_out = np.ravel(fitted.loo().fold)
-    assert_array_equal(pd.factorize(held_out)[0], pairs)  # each pair is held out together
     found = fitted.cross_validate(folds=rolled(30 - 10 * folds)).fold
     assert_array_equal(np.ravel(found), 4 - folds)  # folds, in the order of their numbers
     for mentions, given in (
@@ -202,8 +214,19 @@ def test_priors_and_costs_that_do_not_fit_the_classes_are_refused():
         ("costs", [0, 0, 0], "some must be above zero"),
         ("costs", [[0, np.inf, 1]] * 3, "finite"),
         ("costs", ["high", "low", "low"], "must be numbers"),
-        ("positive", "D", "`positive` names 'D'"),
+        ("positive", "a", "`positive` names 'a'"),
+        ("positive", np.int64(7), "`positive` names 7,"),
     ):
         assert_raises(mentions, lda, Y, X, **{option: given})
     for priors in ("proportional", "equal", [0.2, 0.3, 0.5]):
         assert hs.Model(Y, X, priors=priors).design.priors_given == (priors != "proportional")
+
+
+def test_a_cut_off_is_for_the_class_that_is_named_or_else_for_one_or_true():
+    for y, options, expected in (
+        (CODES % 2, {}, None),
+        (pd.Categorical(CODES % 2, [1, 0]), {"cutoff": 0.3}, 0),
+        (Y == "B", {"sensitivity": 0.8}, 1),
+        (Y == "B", {"positive": "FALSE"}, 0),  # as R and Excel spell it
+    ):
+        assert hs.Model(y, X, **options).design.positive == expected

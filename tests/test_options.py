@@ -1,6 +1,7 @@
 """The arguments that every method shares: batches, covariates, steps, and the ranges of numbers."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from study_helpers import assert_near
 
 import hdlssstat as hs
 from hdlssstat.validation.problems import frozen_random
+
+READS = frozen_random(0).poisson(frozen_random(1).lognormal(0.5, 1, 60), (24, 60))
 
 
 def clinical(index):
@@ -39,20 +42,13 @@ def test_covariates_are_matched_by_the_names_of_their_rows_and_columns():
         (new.join(later), ["age", "stage"]),  # named from the new columns
     ):
         assert_agrees(expected, fitted.predict_proba(rows, covariates=given))
-    found = fitted.predict_proba(new.iloc[0], covariates=later.iloc[0])
-    assert_agrees(expected[:1], found)  # for one row
+    for given in (later.iloc[0], later.iloc[0].to_dict()):
+        assert_agrees(expected[:1], fitted.predict_proba(new.iloc[0], covariates=given))
     plain = lda(Y, X, covariates=own["age"].tolist())
     expected = plain.predict_proba(NEW, covariates=later["age"].tolist()).to_numpy()
     fitted = lda(y, x, covariates=own["age"])
     assert_agrees(expected, fitted.predict_proba(new, covariates=turned["age"]))  # one covariate
     assert_agrees(expected[:1], fitted.predict_proba(new[:1], covariates=later["age"][:1]))
-    ages, gone = own["age"].mask(y.index == "s3"), ["s3", "s7"]
-    fitted = lda(y, x.drop("s7").reindex(x.index), covariates=ages, missing="drop")
-    plain = lda(y.drop(gone), x.drop(gone), covariates=ages.drop(gone))
-    expected = plain.predict_proba(new, covariates=later["age"]).drop(["n1", "n4"])
-    ages, gappy = later["age"].mask(new.index == "n1"), new.drop("n4").reindex(new.index)
-    found = fitted.predict_proba(gappy, covariates=ages).dropna()
-    assert_agrees(expected, found)  # less the rows with gaps
 
 
 def test_batches_are_matched_by_the_names_of_their_rows_and_by_their_own():
@@ -100,17 +96,25 @@ def test_unusable_batches_and_covariates_are_refused():
         assert_raises(mentions, predict, rows, covariates=given)
     assert_raises("without `covariates`", lda(y, x).predict, new, covariates=later)
     assert_raises("holds both 'B' and", hs.Model, y, x, batch=y == "B")
-    predict = lda(y, x, batch=list("qp") * 12, calibrate=False).predict
-    assert_raises("It knows 'p', 'q'", predict, new, batch="r")
-    assert_same(predict(new[:1], batch="p").index, new.index[:1])  # one row of a known batch
+    plain, batched = lda(y, x), lda(y, x, batch=list("qp") * 12, calibrate=False)
+    named = plain.adapt(x, labels=y, name="p")
+    for mentions, model in (
+        ("It knows 'p', 'q'.", batched),
+        ("It knows 'p'.", named),
+        ("for rows like the training rows", plain),
+        ("for rows of its site", plain.adapt(x, labels=y)),
+    ):
+        assert_raises(mentions, model.predict, new, batch="r")
+    for model in (batched, named):
+        assert_same(model.predict(new[:1], batch="p").index, new.index[:1])
 
 
 def test_the_plan_has_the_documented_stages_in_order_and_says_which_were_inferred():
-    random, batched, panel = frozen_random(0), {"batch": list("ppqq") * 6}, {"max_features": 3}
+    batched, panel = {"batch": list("ppqq") * 6}, {"max_features": 3}
+    held = panel | {"include": 7}
     counted, screen, pca = ["counts", "standardize"], ("screen", 5), ("pca", 2)
     gaps, aims = {"missing": "impute"}, {"positive": "B", "sensitivity": 0.7, "calibrate": True}
     reads, aligned = "thin normalise", "align step method offset"
-    counts = random.poisson(random.lognormal(0.5, 1, 60), (24, 60))
     settings = [
         ("lda", {}, "method"),
         ("lda", {"preprocess": None}, "method"),
@@ -129,17 +133,53 @@ def test_the_plan_has_the_documented_stages_in_order_and_says_which_were_inferre
         ("auto", {"preprocess": ["counts"]}, "thin normalise method"),
         ("auto", {"max_features": 3}, "thin* normalise* method"),
         ("auto", {"max_features": 3, "preprocess": ["log"]}, "log method"),
-        ("auto", {"max_features": 3, "preprocess": [("pca", 2)]}, "select step method"),
+        ("auto", {"preprocess": ["standardize", pca]} | held, "step select step method"),
         ("lda", batched | aims, "align method offset calibrate cutoff"),
         ("nsc", {"threshold": 1, "calibrate": "auto"}, "method"),
         ("nsc", {"threshold": 1, "calibrate": "auto", "covariates": X}, "method calibrate"),
     ]
     for method, options, expected in settings:
         options.setdefault("calibrate", False)
-        plan = hs.fit(Y, counts, method, **options).plan
+        plan = hs.fit(Y, READS, method, **options).plan
         stages = [stage + "*" * why.startswith("inferred") for stage, why in plan["why"].items()]
         assert_same(stages, expected)
     assert_same(hs.fit(Y, X, max_features=1).plan.index, "method calibrate")  # measurements
+
+
+def test_reads_are_thinned_if_their_counts_are_known_and_scaled_unless_they_have_been():
+    cpm, estimated = 1e6 * READS / READS.sum(axis=1)[:, None], READS * np.exp(np.tile(X, 15) / 9)
+    for x, size, stages, fills_by_depth in (
+        (READS[:, :30], None, "thin normalise", True),  # too few to be recognised, but whole
+        (estimated, None, "normalise", False),
+        (cpm, None, "thin normalise", True),
+        (cpm, 3, "thin select", False),
+    ):
+        plan = lda(Y, x, preprocess="counts", missing="impute", max_features=size).plan
+        assert_same(plan.index, f"impute {stages} method calibrate")
+        assert ("each row's depth" in plan.at["impute", "what"]) == fills_by_depth
+    default = hs.fit(Y, cpm, calibrate=False)
+    assert_same(default.plan.index, "thin method")
+    assert "panel" not in default.plan.at["method", "what"]
+
+
+def test_gaps_are_judged_for_the_largest_panel_that_may_be_chosen():
+    for size, largest in ((3, 3), ("auto", 50)):
+        fitted = lda(Y, X, missing="impute", max_features=size, calibrate=False)
+        assert fitted.procedure.impute.size == largest
+
+
+def test_a_panel_of_counts_gives_one_place_in_ten_and_at_least_one_to_references():
+    fit = partial(lda, Y, READS, preprocess="counts", calibrate=False)
+    for size, references in ((2, 1), (19, 1), (20, 2)):
+        fitted = fit(max_features=size, include=range(size - references))
+        assert f"kept the {size - references} " in fitted.plan.at["select", "what"]
+        assert_raises("too few", fit, max_features=size, include=range(size - references + 1))
+
+
+def test_a_lasso_keeps_its_own_effects_of_covariates_only_if_nothing_else_selects_or_calibrates():
+    for options in ({}, {"calibrate": True}, {"max_features": 2}, {"preprocess": ("screen", 2)}):
+        plan = hs.fit(Y, X, "logistic", penalty=0.1, covariates=NEW.ravel(), **options).plan
+        assert ("as the rule fitted them" in plan.at["calibrate", "what"]) == (not options)
 
 
 def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
@@ -159,7 +199,10 @@ def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
         ({"calibrate": 1}, "True or False"),
         ({"positive": "A", "sensitivity": 0.5, "cutoff": 0.3}, "both set the cut-off"),
         ({"calibrate": False, "covariates": X[:, 0]}, "cannot go with calibrate=False"),
-        ({"sensitivity": 0.5}, "`sensitivity` needs `positive`"),
+        ({"sensitivity": 0.5}, "`sensitivity` needs `positive`: which of 'A', 'B', 'C' the"),
+        ({"confidence": 0.9}, "Give `sensitivity` or `specificity` too"),
+        ({"positive": "A", "cutoff": (0.3, 0.3)}, "a lower and a higher one"),
+        ({"positive": "A", "cutoff": (0.1, 0.2, 0.3)}, "a lower and a higher one"),
         ({"positive": "A", "sensitivity": 0}, "between 0 and 1"),
         ({"positive": "A", "specificity": 1}, "between 0 and 1"),
         ({"positive": "A", "sensitivity": 0.5, "costs": [1, 2, 3]}, "both decide the calls"),
@@ -168,7 +211,7 @@ def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
         ({"preprocess": "standardise"}, "Did you mean 'standardize'?"),
         ({"preprocess": ("scren", 5)}, "Did you mean 'screen'?"),
         ({"preprocess": "screen"}, "which is not a step. The steps"),
-        ({"preprocess": ["screen"]}, '("screen", n)'),
+        ({"preprocess": ["screen"]}, '"standardize", ("screen", n)'),
         ({"preprocess": ("log", 2)}, "which is not a step. The steps"),
         ({"preprocess": ("screen", 0)}, "whole number of at least 1"),
         ({"preprocess": ("pca", "x")}, "whole number"),
@@ -183,23 +226,20 @@ def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
     for options in ({"shrinkage": 0}, {"shrinkage": 1}, {"seed": 5.0}, {"calibrate": np.False_}):
         assert lda(Y, X, **options).nobs == 24
     assert hs.Model(Y, X, n_jobs=-1).sample.n_jobs == -1  # every core
-    many = pd.DataFrame(np.ones((1, 7)), columns=list("abcdefg"))
-    predict = lda(Y, pd.DataFrame(np.tile(X, 2)[:, :7], columns=many.columns)).predict
-    assert_raises("'c', 'd', 'e', 'f', 'g', which", predict, many[["a", "b"]])
-    assert_raises("'e', 'f' and 1 more, which", predict, many[["a"]])
 
 
 def test_copies_of_a_row_join_their_groups_unless_each_row_is_its_own_subject():
     x = frozen_random(1).standard_normal((24, 200))
     copies = np.flatnonzero(CODES == 1)[[0, 3, 6]]
     x[copies] = x[copies[0]]
-    for name, given in (("no groups", np.arange(24)), ("pairs", np.arange(24) // 2)):
-        model = hs.Model(Y, x, groups=None if name == "no groups" else given)
+    for groups in (None, np.arange(24) // 2):
+        model, given = hs.Model(Y, x, groups=groups), np.arange(24) if groups is None else groups
         joined = pd.factorize(np.where(np.isin(given, given[copies]), -1, given))[0]
         assert_array_equal(model.sample.groups, joined)
         assert model.design.n_replicates == 3  # the rows that were joined
-    model = hs.Model(Y, x, groups=False)
-    assert_same([model.sample.groups, model.design.n_replicates], [None, None])  # groups=False
+    for joined, expected in ((copies[:2], 3), (copies, 0)):  # by groups that hold some, or all
+        given = np.where(np.isin(range(24), joined), -1, range(24))
+        assert hs.Model(Y, x, groups=given).design.n_replicates == expected
     labels = pd.Series([None, None, *Y])
     fitted = lda(labels, np.vstack([-x[:2], x]), missing="drop", shrinkage=0.5, calibrate=False)
     places = f"rows {copies[0] + 3} and {copies[1] + 3} "

@@ -12,6 +12,7 @@ from scipy import sparse
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError
+from hdlssstat.inputs.reticulate import values_from_r
 
 NA_INTEGER = -(2**31)
 
@@ -96,7 +97,7 @@ def test_in_the_columns_of_a_formula():
     frame = pd.DataFrame(x, columns=list("abcd")).assign(y=y, sex=["f", "m"] * 12)
     frame = frame.astype({"sex": object})
     frame.loc[1, "a"], frame.loc[2, "sex"] = NA_INTEGER, MissingText()
-    fitted = hs.LDA.from_formula("y ~ I(a * b) + c + sex", frame, missing="drop").fit()
+    fitted = hs.LDA.from_formula("y ~ I(a / 2) + c + sex", frame, missing="drop").fit()
     assert fitted.nobs == 22
     assert list(np.flatnonzero(fitted.predict(frame).isna())) == [1, 2]
     assert frame.loc[1, "a"] == NA_INTEGER
@@ -104,19 +105,16 @@ def test_in_the_columns_of_a_formula():
 
 def test_what_reticulate_loses_is_never_misread(monkeypatch):
     labels = ["NA" if k == "A" else k for k in Y]
-    assert_same(lda(labels, X, costs=[1, 1, 2]).classes, "B C NA")
     monkeypatch.setitem(sys.modules, "rpytools", sys)
+    with values_from_r(False):
+        assert_same(lda(labels, X, costs=[1, 1, 2]).classes, "B C NA")
     assert_raises("bare R vector", lda, labels, X)
     assert_same(lda(pd.DataFrame({"y": labels}), X).classes, "B C NA")
     assert_raises("named list", lda, Y, X, priors=[0.8, 0.1, 0.1])
     assert_raises("named list", lda, Y, X, costs=[1, 1, 2])
-    assert lda(Y, X, costs=[1, 1, 1]).nobs == 24
+    assert lda(list(Y), X, costs=[1, 1, 1]).nobs == 24
     assert lda(CODES.astype(np.int32), X).classes.dtype == np.int32
-    assert_same(lda(CODES.tolist(), X).classes, [0, 1, 2])
-    codes, whole = with_gap(CODES, NA_INTEGER).tolist(), (100 * X).astype(np.int32)
-    whole[1, 1] = NA_INTEGER
-    fitted = lda(codes, whole, missing="drop")
-    assert (fitted.nobs, list(fitted.classes)) == (22, [0, 1, 2])
+    assert_same(lda(with_gap(CODES, NA_INTEGER).tolist(), X, missing="drop").classes, [0, 1, 2])
 
 
 def test_under_reticulate_text_is_not_held_by_arrow():

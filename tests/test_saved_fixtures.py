@@ -50,6 +50,7 @@ def test_a_released_summary_reads_as_it_did(name):
     loaded = hs.load(SAVED / "format-1" / f"{name}.hdlss")
     assert list(loaded.classes) == SUMMARIES[name]["classes"]
     assert str(loaded.summary()) == SUMMARIES[name]["summary"]
+    assert loaded.design.positive is None and not loaded.design.has_panel  # which came later
 
 
 def test_the_tables_of_a_summary_of_format_1_get_their_places_in_a_report():

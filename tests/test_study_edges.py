@@ -35,6 +35,7 @@ def test_a_panel_thins_its_training_rows_and_never_a_new_one():
     fitted = hs.fit(Y, x, max_features=10)
     assert "thinned the training rows" in fitted.plan.loc["thin", "what"]
     assert_close(fitted.predict_proba(7 * x), fitted.predict_proba(x))
+    assert "training rows" not in fit(x, preprocess="counts").plan.loc["thin", "what"]
 
 
 def test_a_held_out_batch_is_adapted_to_as_a_new_site_is():

@@ -71,7 +71,7 @@ def choice(name: str, value: Any, allowed: Iterable[str]) -> Any:
 def suggestion(word: str, allowed: Iterable[str]) -> str:
     """A sentence offering the closest allowed word, or nothing if none is close."""
     by_lower_case = {candidate.lower(): candidate for candidate in allowed}
-    close = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
+    close = difflib.get_close_matches(word.lower(), by_lower_case)
     return f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
 
 

@@ -15,7 +15,7 @@ from hdlssstat.inputs.arguments import choice, whole, workers
 from hdlssstat.inputs.context import GivenContext
 from hdlssstat.inputs.covariates import Covariates
 from hdlssstat.inputs.features import Features
-from hdlssstat.inputs.labels import Labels, find_classes, read_costs, read_priors
+from hdlssstat.inputs.labels import Labels, find_classes, read_costs, read_priors, shape_of
 from hdlssstat.inputs.leaks import refuse_label
 from hdlssstat.inputs.matching import aligned, present
 from hdlssstat.inputs.naming import quoted
@@ -79,7 +79,7 @@ class Adaptation:
 
 
 @record("design")
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Design:
     """All that a model knows about its data, short of the rows themselves."""
 
@@ -92,7 +92,7 @@ class Design:
     missing: str
     n_dropped: int
     n_groups: Deferred[int | None] = Deferred()
-    seed: int = 0
+    seed: int
     # Rows that were grouped unasked; None if none were looked for.
     n_replicates: Deferred[int | None] = Deferred()
     batches: pd.Index | None = None
@@ -127,7 +127,7 @@ def build_design(
     keep &= given.usable
     _require_rows(keep, table)
 
-    labels, y = find_classes(outcome if keep.all() else outcome[keep])
+    labels, y = find_classes(outcome[keep])
     x = Matrix(table.values, None if keep.all() else np.flatnonzero(keep))
     features = Features(x.shape[1], table.columns, table.item_shape)
     refuse_label(x, features.index, labels, y, "features")
@@ -166,7 +166,7 @@ def build_design(
     if groups is not None:
         require_two_units(sample)
     names = outcome.index if is_default_index(table.index) else table.index
-    lost = {} if keep.all() else outcome[~keep].astype(object).value_counts().to_dict()
+    lost = outcome[~keep].astype(object).value_counts().to_dict()
     dropped = np.array([lost.get(label, 0) for label in labels.classes], np.intp)
     return design, sample, RowNames(replace(table, index=names), keep, dropped, subjects)
 
@@ -194,7 +194,7 @@ def _require_rows(keep: BoolArray, table: Table) -> None:
 
 def read_folds(folds: Any, names: RowNames, sample: Sample) -> list[Fold]:
     """Folds from the fold of each row, with or without the rows that were left out of the fit."""
-    if len(folds) == len(sample) < len(names.kept):
+    if len(folds) == len(sample):
         names = names.only_kept()
     numbers = aligned(folds, names.table, "folds")[names.kept]
     key = pd.factorize(numbers, sort=True)[0]
@@ -212,8 +212,8 @@ def read_folds(folds: Any, names: RowNames, sample: Sample) -> list[Fold]:
 
 def require_labels_first(endog: Any, call: str = "hs.fit(y, X)") -> None:
     """Catch the (X, y) order of other libraries."""
-    shape = endog.shape if hasattr(endog, "shape") else np.array(endog, dtype=object).shape
-    if len(shape) > 1 and np.prod(shape[1:]) > 1:
+    shape = shape_of(endog)
+    if np.prod(shape[1:]) > 1:
         raise DataError(
             f"The first argument must be the labels, but it is a {shape[0]:,} by {shape[1]:,} "
             f"table. The order is labels, then features: {call}."

@@ -25,7 +25,7 @@ class Features:
 
     count: int
     names: pd.Index | None
-    item_shape: tuple[int, ...] = ()
+    item_shape: tuple[int, ...]
     terms: Terms | None = None
 
     @property
@@ -38,9 +38,7 @@ class Features:
         names = self.index[required]
         return names if self.terms is None else self.terms.only(names).inputs
 
-    def match(
-        self, new: Any, required: IntArray, may_lack: bool = False
-    ) -> tuple[Table, IntArray | None]:
+    def match(self, new: Any, required: IntArray, may_lack: bool) -> tuple[Table, IntArray | None]:
         """The `required` features of new rows, in order; and any that the rows lack, given as NaN.
 
         They are matched by name where both sides have names. Otherwise the rows may have all the
@@ -66,7 +64,7 @@ class Features:
             return Table(np.empty((len(frame), 0)), frame.index, names, is_frame=True)
         if frame is not None and self._can_match(frame.columns, names):
             return as_table(self._by_name(frame, required), copy=False)
-        if frame is None and not sparse.issparse(new):
+        if frame is None:
             new = self._as_rows(new, len(required))
         table = as_table(new, copy=False)
         rows, count = table.values.shape
@@ -117,8 +115,8 @@ class Features:
         return len(columns) in (self.count, len(required)) and bool(required.isin(columns).all())
 
     def _is_one_row(self, new: pd.Series) -> bool:
-        inputs = self.terms.columns if self.terms else self.names
-        return inputs is not None and len(inputs) > 0 and inputs[0] in new.index
+        inputs = self.terms.inputs if self.terms else self.names
+        return inputs is not None and bool(inputs.isin(new.index).all())
 
     def _as_rows(self, new: Any, n_required: int) -> Any:
         """A lone row (or lone network) as a table of one row."""

@@ -29,8 +29,8 @@ class Terms:
 
     columns: pd.Index  # used as they are, or as indicators if they are in `levels`
     levels: dict[str, list[str]]
-    computed: Any = None  # formulaic's ModelSpec for the other terms
-    removed: tuple[str, ...] = ()
+    computed: Any  # formulaic's ModelSpec for the other terms, if there are any
+    removed: tuple[str, ...]
 
     @property
     def inputs(self) -> pd.Index:

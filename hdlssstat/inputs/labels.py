@@ -25,9 +25,9 @@ class Labels:
     """The user's classes, in order, and the form in which to hand them back."""
 
     classes: pd.Index
-    name: str | None = None
-    categorical: bool = False
-    ordered: bool = False
+    name: str | None
+    categorical: bool
+    ordered: bool
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -109,6 +109,11 @@ def _one_spelling(label: Any) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
+def shape_of(values: Any) -> tuple[int, ...]:
+    """A list of items that differ in length is a vector of them."""
+    return values.shape if hasattr(values, "shape") else np.array(values, dtype=object).shape
+
+
 def as_vector(values: Any, what: str) -> pd.Series:
     """One value for each row, as a Series."""
     if hasattr(values, "to_pandas"):
@@ -120,7 +125,7 @@ def as_vector(values: Any, what: str) -> pd.Series:
         return values
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
-    shape = values.shape if hasattr(values, "shape") else np.array(values, dtype=object).shape
+    shape = shape_of(values)
     if len(shape) == 2 and shape[1] == 1:
         return pd.Series(np.asarray(values)[:, 0])
     if len(shape) != 1:
@@ -137,11 +142,9 @@ def find_classes(values: pd.Series) -> tuple[Labels, IntArray]:
     codes, classes = pd.factorize(values.map(label_text) if is_enum else values, sort=True)
     if is_enum:
         classes = pd.Index(values.groupby(codes).first())
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        used = pd.Index(list(classes))
-        labels = Labels(used, name, categorical=True, ordered=bool(values.dtype.ordered))
-    else:
-        labels = Labels(classes.infer_objects() if classes.dtype == object else classes, name)
+    is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
+    classes = pd.Index(list(classes)) if is_categorical else classes.infer_objects()
+    labels = Labels(classes, name, is_categorical, is_categorical and bool(values.dtype.ordered))
     _require_classes(labels, len(values))
     return labels, codes.astype(np.intp)
 

@@ -33,7 +33,7 @@ def vector_with_gaps(vector: pd.Series) -> pd.Series:
 
 def frame_with_gaps(frame: pd.DataFrame) -> pd.DataFrame:
     """The same for each column. Columns of floats are left to `numbers_with_gaps`."""
-    kinds = np.array([kind.kind for kind in frame.dtypes], dtype=str)
+    kinds = np.array([kind.kind for kind in frame.dtypes])
     suspects = kinds == "O"
     if (is_whole := kinds == "i").any():
         suspects[is_whole] = (frame.iloc[:, is_whole].min() <= _INTEGER_NA).fillna(False)

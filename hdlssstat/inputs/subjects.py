@@ -89,7 +89,7 @@ def number_new_batches(batch: pd.Series, known: pd.Index, is_adapted: bool) -> I
     """Each row's place among the batches that a model knows. Any other is refused."""
     # A date is written with its midnight in some places, and without it in others.
     texts, known = (
-        pd.Index([label_text(name).removesuffix(" 00:00:00") for name in names], dtype=object)
+        pd.Index([label_text(name).removesuffix(" 00:00:00") for name in names])
         for names in (batch.astype(object), known)
     )
     for name in texts[~texts.isin(known)]:

@@ -65,7 +65,7 @@ class Table:
         return complete
 
     def _refuse_extremes(self, row: int, cells: np.ndarray) -> None:
-        for column in np.flatnonzero(np.abs(cells) > _LARGEST)[:1].tolist():
+        for column in np.flatnonzero(np.abs(cells) > _LARGEST).tolist():
             remedy = (
                 "Replace it; the logarithm of zero is a common cause."
                 if np.isinf(cells[column])
@@ -202,7 +202,7 @@ def _column_numbers(name: Any, cells: pd.Series) -> np.ndarray:
         numbers = pd.Series(np.nan, index=cells.index)
     else:
         numbers = pd.to_numeric(cells, errors="coerce")
-    for row in np.flatnonzero(numbers.isna().to_numpy() & cells.notna().to_numpy())[:1]:
+    for row in np.flatnonzero(numbers.isna().to_numpy() & cells.notna().to_numpy()):
         raise DataError(
             f"Column {quoted(name)} is not numeric: row {quoted(cells.index[row])} holds "
             f"{quoted(cells.iloc[row])}. Correct the cell, or leave the column out. A formula "
