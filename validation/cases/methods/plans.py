@@ -26,7 +26,7 @@ _LOST, _PER_LENGTH = "scaled reads whose counts are lost", f"{_SCALED} and lengt
 _LOG_COUNTS, _LOGGED = f"logarithms of {_RAW}", f"logarithms of {_SCALED}"
 _TABLES = drawn_by_case("tables like reads", "Reads in many forms, and look-alikes.")
 _AT_LIMITS = drawn_by_case("tables at a limit", "Rows and tables with so many of each value.")
-_WORTH, _DEPTHS = 2.0 ** -(np.arange(60) * 7 % 60 / 60), np.geomspace(90, 900, 10)[:, None]
+_WORTH, _DEPTHS = 8.0 ** -(np.arange(60) * 7 % 60 / 60), np.geomspace(90, 900, 10)[:, None]
 
 
 def _deep_reads(random: Any) -> Iterator[tuple[str, np.ndarray, str]]:

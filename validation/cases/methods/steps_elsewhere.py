@@ -13,9 +13,7 @@ case = Catalogue()
 _GAPS = normal("complete", (14, 19, 23), 7, seed=20).changed(
     "random gaps", "Classes of 14, 19 and 23 rows in 7 features, with a gap in each row.", with_gaps
 )
-_EVEN_DEPTHS = drawn_by_case(
-    "even depths", "Counts of 80 features, in libraries of 500 to 1,400 reads in both classes."
-)
+_EVEN_DEPTHS = drawn_by_case("even depths", "80 features, and 500 to 1,400 reads in both classes.")
 _SHIFTED = normal("for limma", (16, 20), 6, seed=24)
 _ROUNDED = Tolerance("absolute", 1e-7, "The batches' spreads are made equal to eight places.")
 
@@ -44,9 +42,7 @@ def library_sizes(t: Trial) -> Checks:
     yield Check("training rows, and new ones", expected, 1e6 * found / np.median(depths))
 
 
-@case(
-    "PRE-4", Evidence.R, "limma::removeBatchEffect, with the classes as design", _ROUNDED, _SHIFTED
-)
+@case("PRE-4", Evidence.R, "limma::removeBatchEffect, given the classes", _ROUNDED, _SHIFTED)
 def batch_means(t: Trial) -> Checks:
     """Batches that differ in their means and mixes of classes are aligned as limma aligns them.
 
@@ -55,9 +51,6 @@ def batch_means(t: Trial) -> Checks:
     batch = np.argsort(np.arange(len(t.y)) + 14 * t.codes, kind="stable").argsort() // 12
     spreads = np.stack([t.x[batch == b].std(axis=0) for b in range(3)])
     x = np.round(t.x / spreads[batch] + np.outer(batch, np.arange(6) - 2), 8)
-    r = t.r(
-        "list(x = t(limma::removeBatchEffect(t(x), batch, design = model.matrix(~ y))))",
-        x=x,
-        batch=batch,
-    )
+    code = "list(x = t(limma::removeBatchEffect(t(x), batch, design = model.matrix(~ y))))"
+    r = t.r(code, x=x, batch=batch)
     yield Check("training rows", r["x"], Watched(t.codes, x, batch=batch).training)

@@ -162,13 +162,15 @@ def panel_of_counts(_: Trial) -> Checks:
 
     They are among the 200 that most rows have, and a patient who lacks one gets no call.
     """
-    for draw, size in enumerate((5, 5, 30)):
-        x = reads(frozen_random(40 + draw), 4000 * (1 + draw * _CODES), 260)
+    for draw, (ratio, size) in enumerate(((1, 5), (2, 5), (1, 5), (3, 30))):
+        depths = ratio**_CODES
+        x = reads(frozen_random(40 + draw), 4000 * depths, 260)
         x[:, 1:9] *= 1 + _CODES[:, None]
-        x[:, 200:] = np.c_[:24] % 10 == np.arange(60) % 10  # steady, but rare
-        x[:, 9] = 1 + np.arange(24) // 12
+        x[:, -50:] = depths[:, None] * (x[:, -50:] > 0)  # steady, but rare
         if draw == 1:  # libraries of no read, and of one
             x[0], x[2] = 0, np.arange(260) == 0
+        if draw == 2:  # a feature of one read or two, and 60 that just miss being among the 200
+            x[:, 9], x[:, 200:] = 1 + np.arange(24) // 12, np.c_[:24] % 10 == np.arange(60) % 10
         counts, reference = steps.thinned_libraries(_CODES, x, x, is_capped=False)[0], list[int]()
         counts = counts[counts.any(axis=1)]
         common = sorted(range(260), key=lambda j: (-sum(counts[:, j] > 0), -counts[:, j].sum()))
@@ -207,10 +209,12 @@ def kinds_at_a_site(_: Trial) -> Checks:
     )
     x[:, 6], new[:, 6] = x[:, 6] > 1, new[:, 6] > 1
     fitted = hs.fit(_CODES, x, "nsc", threshold=0)
-    moved = new.copy()
-    moved[:, :6] = steps.at_site(x[:, :6], new[:, :6], new[:, :6], multiplied=[1, 3])
+    faulty, moved = new.copy(), new[2:].copy()
+    faulty[[0, 1], [0, 4]] = 9999  # two wild cells, for which their features' medians stand in
+    new[[0, 1], [0, 4]] = np.median(faulty[:, [0, 4]], axis=0)
+    moved[:, :6] = steps.at_site(x[:, :6], new[:, :6], new[2:, :6], multiplied=[1, 3])
     expected = fitted.predict_proba(moved, allow_shift=True)
-    found = fitted.adapt(new, mix="training").predict_proba(new)
+    found = fitted.adapt(faulty, mix="training").predict_proba(new[2:])
     differences = (np.diff(np.log(each[1] / each[0])) for each in (expected, found))
     yield Check("differences in the rows' log odds", *differences)
 
