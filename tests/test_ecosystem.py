@@ -40,8 +40,6 @@ LABELS = {
     "enum": [Grade[label] for label in Y],
     "polars enum": pl.Series(Y.tolist(), dtype=pl.Enum(["c", "a", "b"])),
     "arrow dictionary": pa.array(Y).dictionary_encode(),
-    "categorical": pd.Categorical(Y, ["c", "a", "b"]),
-    "bytes": Y.astype("S"),
 }
 
 

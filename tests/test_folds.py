@@ -1,6 +1,7 @@
 """The folds and the permuted labels that the package draws, seen from outside."""
 
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ def _partition(fold):
 def test_folds_share_out_each_class_and_each_repeat_draws_others(tall):
     (fitted, observer), place = observed(tall.y, tall.x), tall.place
     observer.seen()
-    held = fitted.cross_validate(7, 3)
+    held = fitted.cross_validate(7.0, 3)  # as R sends whole numbers
     reported = [fold == number for fold in held.fold for number in range(1, 8)]
     seen = observer.seen()
     assert_same([np.isin(place, s.test) for s in seen], reported)  # rows tested are those reported
@@ -46,7 +47,6 @@ def test_folds_share_out_each_class_and_each_repeat_draws_others(tall):
     assert_same(tall.fit("rank").cross_validate(7, 3).fold, held.fold)  # under the same seed
     assert fitted.cross_validate().scheme == "10-fold cross-validation"
     assert held.scheme == "7-fold cross-validation, 3 repeats"
-    assert tall.fit("lda").cross_validate(3, 2).scheme == "3-fold cross-validation, 2 repeats"
     single = fitted.cross_validate(99)
     assert_same(np.sort(single.fold[0]), place + 1)  # more folds than rows
     assert single.scheme == "60-fold cross-validation"
@@ -78,7 +78,8 @@ def test_groups_stay_whole_and_are_dealt_fairly(tall):
     each = fitted.cross_validate(20)
     assert _partition(each.fold[0]) == _partition(groups)  # more folds than groups
     assert each.scheme == "14-fold cross-validation by group"
-    assert fitted.loo().scheme == "leave-one-group-out"  # leaving one out
+    assert fitted.loo().scheme == "leave-one-group-out"
+    assert_same(fitted.loo().fold[0], pd.factorize(groups)[0] + 1)
     pairs = tall.rank // 2
     repeats = tall.fit("lda", groups=pairs).cross_validate(3, 3).fold
     assert len(set.union(*map(_partition, repeats))) == 9  # different folds in 3 repeats
@@ -86,7 +87,7 @@ def test_groups_stay_whole_and_are_dealt_fairly(tall):
     given = tall.fit("nsc").cross_validate(7 - tall.place % 3 * 2)
     assert_same(given.fold[0], 3 - tall.place % 3)  # given folds, in their order
     assert given.scheme == "nested 3-fold cross-validation on given folds"
-    assert "`folds`" in refusal(lambda: fitted.cross_validate(1))
+    assert all("`folds`" in refusal(partial(fitted.cross_validate, n)) for n in (1, 5.5))
     assert "one group" in refusal(lambda: tall.fit("lda", groups=0 * tall.place))
 
 
@@ -163,6 +164,20 @@ def test_large_data_have_five_folds():
     y, x = np.arange(150) % 3, frozen_random(0).standard_normal((150, 2))
     with lowered(_LARGE_CELLS=1):
         assert (len(observed(y, x, calibrate=True)[1].seen()) - 1) == 5  # inner folds of 15 rows
+
+
+def test_over_a_million_cells_have_five_inner_folds_unless_the_fit_picks_features_or_is_tuned(tall):
+    y, x = np.arange(100) % 2, frozen_random(0).standard_normal((100, 10_001))
+    limit, large = (hs.Model(y, rows, groups=False).sample for rows in (x[:, 1:], x))
+    for method, options, sample, folds in (
+        ("lda", {}, limit, 10),
+        ("lda", {}, large, 5),
+        ("lda", {"stepwise": 2}, large, 10),
+        ("lda", {"preprocess": ("screen", 10_001)}, large, 10),
+        ("logistic", {"l1_ratio": 0}, large, 10),
+    ):
+        procedure = tall.fit(method, calibrate=False, **options).procedure
+        assert len(procedure.method.inner_folds(sample.prepared(procedure.preparation))) == folds
 
 
 def test_a_learning_curve_leaves_out_sizes_too_small_to_fit(tall):

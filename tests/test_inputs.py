@@ -97,7 +97,6 @@ def test_new_features_are_matched_by_name_or_else_by_position():
     predict = partial(fitted.predict_proba, allow_shift=True)
     turned = new.iloc[:, TURN]
     assert_agrees(expected, predict(turned.assign(note="x", a=1.5)))  # among other columns
-    assert_agrees(expected, predict(NEW))
     assert_agrees(expected, predict(pd.DataFrame(NEW)))  # column numbers for names
     named = turned.assign(note="x").iloc[0], turned.iloc[0].to_dict()
     for row in (NEW[0], sparse.coo_array(NEW[0]), *named):

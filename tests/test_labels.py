@@ -78,7 +78,7 @@ def test_labels_that_are_no_classes_or_are_also_features_are_refused():
         ("23 labels for a table of 24 rows by 4 columns. Give one", (Y[1:], x)),
         ("transpose the table", (Y, X.T)),
         ("Row 's2' has no label (1 in all)", (y.mask(y.index == "s2"), x)),
-        ("has no label (24 in all)", (pd.Categorical([None] * 24), x)),
+        ("has no label (24 in all)", (pd.Categorical([None] * 24, pd.Index([])), x)),
     ):
         assert_raises(mentions, hs.Model, *data)
     assert_raises("among the covariates", hs.Model, y, x, covariates=y.rename("copy"))

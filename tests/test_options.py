@@ -159,7 +159,7 @@ def test_reads_are_thinned_if_their_counts_are_known_and_scaled_unless_they_have
         assert ("each row's depth" in plan.at["impute", "what"]) == fills_by_depth
     default = hs.fit(Y, cpm, calibrate=False)
     assert_same(default.plan.index, "thin method")
-    assert "panel" not in default.plan.at["method", "what"]
+    assert len(default.members) > 1
 
 
 def test_gaps_are_judged_for_the_largest_panel_that_may_be_chosen():
@@ -223,6 +223,7 @@ def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
             lda(Y, X, **options)
     assert_raises("of at least 0", hs.fit, Y, X, "nsc", threshold=-1)
     assert_raises("True or False", hs.fit, Y, X, "rank", ranks=1)
+    assert hs.fit(Y, X, "nsc", folds=4.0).nobs == 24
     for options in ({"shrinkage": 0}, {"shrinkage": 1}, {"seed": 5.0}, {"calibrate": np.False_}):
         assert lda(Y, X, **options).nobs == 24
     assert hs.Model(Y, X, n_jobs=-1).sample.n_jobs == -1  # every core

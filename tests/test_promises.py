@@ -190,13 +190,6 @@ def test_dropping_incomplete_rows_equals_never_having_them(method):
     assert "missing values: 2 rows" in notes_of(fitted)
 
 
-def test_whole_numbers_from_r():
-    fitted = hs.fit(*problem(), "nsc", seed=3.0, folds=4.0)
-    assert "5-fold" in fitted.cross_validate(folds=5.0).scheme
-    with pytest.raises(OptionError, match="whole number"):
-        fitted.cross_validate(folds=5.5)
-
-
 @every_method_lasso_slow
 def test_one_row_in_a_class_counts_as_missed(method):
     y, x = problem((20, 20, 1), p=5, shift=3)
