@@ -160,7 +160,7 @@ def doubtful_tables(_: Trial) -> Checks:
     yield Check("what each is taken for", [*map(kind_of, tables)], found)
 
 
-def _cells(sizes: dict[float, int], count: int, rest: Any = np.nan) -> np.ndarray:
+def _cells(sizes: Any, count: int, rest: Any = np.nan) -> np.ndarray:
     """So many of each value, and then the rest."""
     values = np.repeat(list(sizes), list(sizes.values()))
     return np.r_[values, np.resize(rest, count - len(values))]
@@ -237,8 +237,8 @@ def recovery(_: Trial) -> Checks:
     found = Reads.of(profile(tpm).form or Form(), tpm).counts(Matrix(new * worth / _DEPTHS[6:]))
     yield Check("new rows of TPM", new, found.dense())
     counts = reads(frozen_random(44), np.full(9, 900))
-    for x, form in ((2 * counts, (None, 0, 2)), (np.log2(1 + counts).round(2), (2, 1, 1))):
-        yield Check("base, pseudocount and unit", True, profile(Matrix(x)).form == Form(*form))
+    for x, form in ((2 * counts, Form(None, 0, 2)), (np.log2(1 + counts).round(2), Form(2, 1, 1))):
+        yield Check("base, pseudocount and unit", True, profile(Matrix(x)).form == form)
 
 
 @case("PRE-5", Evidence.INVARIANT, "the fit with its stages given as options", EXACT, _TABLES)

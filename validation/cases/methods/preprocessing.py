@@ -109,7 +109,7 @@ def transformers(t: Trial) -> Checks:
         yield Check(f"{name}: posteriors", theirs.predict_proba(new), fitted.predict_proba(new))
         yield Check(f"{name}: names", True, list(names) == list(fitted.params.index))
         yield Check(f"{name}: features needed", True, [*needed] == [*fitted.required_features])
-    weighted = partial(hs.fit, t.y, method="distance", calibrate=False, weights=np.arange(1, 5))
+    weighted: Any = partial(hs.fit, t.y, method="distance", calibrate=False, weights=[1, 2, 3, 4])
     for step, form in product((("screen", 2), SelectKBest(k=2), MaxAbsScaler()), _FORMS):
         fitted = weighted(form(t.x), preprocess=[step])
         kept = fitted.feature_names.get_indexer(fitted.params.index)
@@ -126,7 +126,7 @@ def transformers(t: Trial) -> Checks:
 def around_a_panel(t: Trial) -> Checks:
     """The features that a panel needs beside other steps, and those steps in a formula."""
     x = t.x + np.outer(t.codes, np.arange(40) == 3) * 9  # which alone survives the threshold
-    fitted = hs.fit(t.y, x, "nsc", threshold=9, max_features=3, include=[7])
+    fitted: Any = hs.fit(t.y, x, "nsc", threshold=9, max_features=3, include=[7])
     yield Check("the marker, and the included feature", [3, 7], fitted.required_features)
     plain, mixed = (t.fit("lda", max_features=5, preprocess=own) for own in ([], [("pca", 2)]))
     yield Check("components are of the panel", plain.required_features, mixed.required_features)
