@@ -31,6 +31,13 @@ def _outlying(oracle: Any) -> Data:
     return replace(data, x=np.round(data.x * np.c_[[5, 2] + [1] * 25], 3))
 
 
+def _flat(oracle: Any) -> Data:
+    data = normal("", (7, 9), 12, seed=39).build(oracle)
+    x = np.c_[data.x, data.y == "B", np.arange(16) == 3] / 2
+    return replace(data, x=x, new=np.c_[data.new, data.new[:, :2] / 10] / 2)
+
+
+_FLAT = Problem("flat", "16 rows of 14 features: one is the class, and one marks a row.", _flat)
 _OUTLYING = Problem(
     "outlying rows",
     "Normal classes of 5, 9 and 13 rows in 34 features, with priors of 0.2, 0.5 and 0.3. The first "
@@ -43,7 +50,7 @@ _TALL = normal("", (16, 26), 3, seed=32, shift=0.6).changed(
     "one that is constant.",
     lambda x: np.insert(x * [0.001, 0.01, 0.1], 0, 7, axis=1),
 )
-_FAR_UNITS = normal("", (9, 11), 14, seed=95, shift=0.5).changed(
+_FAR_UNITS = normal("", (9, 11), 14, seed=95, shift=1.5).changed(
     "units far apart",
     "Normal classes of 9 and 11 rows in 14 features, half with an SD of 0.1 and half of 3.05.",
     lambda x: x / x.std(axis=0) * np.repeat([0.1, 3.05], 7),
@@ -78,7 +85,7 @@ def _plain(t: Trial, folds: Any = None, **more: Any) -> Pool:
     return automatic(t.codes, t.x, t.new, t.prior, folds or seeded.levelled(t.codes, 10), **more)
 
 
-_VARIED = [*_LEANING, _OUTLYING, _TALL, _FAR_UNITS, _ONE_FEATURE, _TINY_CLASSES]
+_VARIED = [*_LEANING, _OUTLYING, _FLAT, _TALL, _FAR_UNITS, _ONE_FEATURE, _TINY_CLASSES]
 
 
 @case("AUT-1 AUT-2", Evidence.NAIVE, _DEFINITION, _OPTIMISED, *_VARIED)

@@ -109,7 +109,8 @@ def closed_form(t: Trial) -> Checks:
     ]
     for number, (x, options) in enumerate(settings, 1):
         expected = naive.refitted(t.y, x, range(len(x)), "nsc", t.prior, **options)
-        actual = hs.fit(t.y, x, "nsc", groups=False, **options).loo().posterior
+        with lowered(CACHE_CELLS=12):  # so that rows are left out two at a time, or singly
+            actual = hs.fit(t.y, x, "nsc", groups=False, **options).loo().posterior
         yield Check(f"{number}: {named('nsc', options)}"[:60], expected, actual)
 
 

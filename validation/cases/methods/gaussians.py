@@ -45,6 +45,7 @@ list(means = fit$means, scaling = fit$scaling, trace = fit$svd^2 / sum(fit$svd^2
     yield Check("the first class is below zero", True, (fitted.centroids.iloc[0] < 0).all())
     yield Check("proportion of trace", np.ravel(r["trace"]), fitted.proportion_of_trace)
     yield Check("leave-one-out posteriors", r["loo"], fitted.loo().posterior)
+    yield Check("rows kept", False, any(c.residuals for c in fitted.rule.gaussians.covariances))
     reduced = t.fit("lda", shrinkage=0, n_components=1)
     yield Check("posteriors on one axis", r["reduced"], reduced.predict_proba(t.new))
     mle = t.fit("lda", shrinkage=0, estimator="mle")
