@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import assert_close, problem, reloaded
+from helpers import assert_close, assert_raises, problem, reloaded
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.feature_selection import RFE
@@ -21,7 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import hdlssstat as hs
 from hdlssstat import sklearn as estimators
-from hdlssstat.errors import ModelFileError, OptionError, UnknownOptionError
+from hdlssstat.errors import ModelFileError, UnknownOptionError
 
 Y, X = problem()
 FRAME = pd.DataFrame(X).add_prefix("g")
@@ -57,11 +57,6 @@ def test_any_labels_give_the_plain_result(kind):
     fitted, plain = hs.fit(LABELS[kind], X, "lda"), hs.fit(Y, X, "lda")
     assert_close(reloaded(fitted).predict_proba(X)[["a", "b", "c"]], plain.predict_proba(X))
     assert fitted.evaluate(LABELS[kind], X + 0.7).n_errors == plain.evaluate(Y, X + 0.7).n_errors
-
-
-def test_a_lazy_table_is_refused_with_the_remedy():
-    with pytest.raises(hs.errors.DataError, match=r"\.collect\(\)"):
-        hs.fit(Y, pl.from_pandas(FRAME).lazy())
 
 
 @pytest.mark.parametrize("name", ["LDA", "ShrunkenCentroids", "Distance", "MFA"])
@@ -149,14 +144,14 @@ def test_a_whole_study_with_a_forest():
     assert site.evaluate(y, 2 * x + 5).error_rate < 0.2
 
 
-def test_what_is_no_classifier_no_option_or_a_second_prior_is_refused():
+def test_a_lazy_table_no_classifier_an_unknown_option_and_a_second_prior_are_refused():
+    assert_raises("Pass its .collect()", hs.fit, Y, pl.from_pandas(FRAME).lazy())
     for wrong in (LinearRegression(), SVC):
-        with pytest.raises(OptionError, match="not a classifier"):
-            hs.fit(*problem(), wrong)
+        assert_raises("not a classifier", hs.fit, Y, X, wrong)
     with pytest.raises(UnknownOptionError, match="on the classifier itself"):
         hs.fit(*problem(), SVC(), C=2)
-    with pytest.raises(OptionError, match="class_weight"):
-        hs.fit(*problem(), LogisticRegression(class_weight="balanced"), priors="equal")
+    balanced = LogisticRegression(class_weight="balanced")
+    assert_raises("class_weight", hs.fit, Y, X, balanced, priors="equal")
 
 
 def test_a_call_is_explained_from_the_training_mean():

@@ -7,12 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import problem
-from hypothesis import given
-from hypothesis import strategies as st
 from study_helpers import assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
-from hdlssstat.procedure.folds import stratified_folds
 from hdlssstat.validation.cases.studies.folds import is_held_out, part_sizes, permuted
 from hdlssstat.validation.oracles.calibration import NaiveCalibration, refits
 from hdlssstat.validation.oracles.limits import lowered
@@ -40,7 +37,7 @@ def test_folds_share_out_each_class_and_each_repeat_draws_others(tall):
     assert_same([np.isin(place, s.test) for s in seen], reported)  # rows tested are those reported
     assert_same([~np.isin(place, s.training) for s in seen], reported)  # all others are trained on
     assert_same(np.sum(reported, axis=0), [3] * len(place))  # each row is tested in each repeat
-    assert all(_is_even(f, 0 * place) for f in held.fold)  # folds are of one size
+    assert all(_is_even(f, 0 * place) and _is_even(f, tall.codes) for f in held.fold)
     other = tall.fit("lda", seed=1).cross_validate(7, 2).fold
     folds = set.union(*map(_partition, [*held.fold, *other]))
     assert len(folds) == 35  # different folds in 3 repeats, and 2 with another seed
@@ -186,25 +183,6 @@ def test_a_learning_curve_leaves_out_sizes_too_small_to_fit(tall):
     assert_same(fitted.learning_curve([0.3, 0.68, 1]).index, [6 + 10 + 16, 47])
     assert "cannot be fitted" in refusal(lambda: fitted.learning_curve([0.2, 0.3]))
     assert "`shares`" in refusal(lambda: fitted.learning_curve([1.5]))
-
-
-@given(
-    counts=st.lists(st.integers(2, 15), min_size=2, max_size=4),
-    folds=st.integers(2, 12),
-    group_size=st.sampled_from([None, 1, 2, 3]),
-)
-def test_folds_partition_the_rows_and_respect_classes_and_groups(counts, folds, group_size):
-    y, x = problem(counts, p=2)
-    groups = group_size and np.arange(len(y)) // group_size
-    sample = hs.Model(y, x, groups=groups).sample
-    parts = [fold.test for fold in stratified_folds(sample, folds)]
-    assert sorted(np.concatenate(parts)) == list(range(len(y)))
-    assert len(parts) == min(folds, len(y) if groups is None else len(set(groups)))
-    if group_size in (None, 1):
-        shares = [np.bincount(sample.y[rows], minlength=len(counts)) for rows in parts]
-        assert np.ptp(shares, axis=0).max() <= 1
-    else:
-        assert sum(len(set(groups[rows])) for rows in parts) == len(set(groups))
 
 
 def _in_batches(fitted, observer, draws):

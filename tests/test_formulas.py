@@ -75,9 +75,6 @@ def test_a_formula_names_its_features_and_needs_only_the_columns_that_it_uses():
     rare = few.assign(sex=["f", "m", "f", *[None] * 21])
     model = hs.Model.from_formula("tumour ~ .", rare, missing="impute")
     assert_same(model.design.features.index, "u age sex[T.m]")  # two categories in three rows
-    given = {"groups": "id", "batch": "site", "covariates": ["age"]}
-    model = hs.Model.from_formula("tumour ~ .", data, **given)
-    assert_same(model.design.features.index, ["u", "a.b", "HLA-DRB1", "f(x)"])
     big = 30 * (CODES == 1) + data["age"] + 9
     separated = data.assign(mark=np.where(CODES == 0, "yes", "no"), big=big)
     for terms, needed in (
@@ -90,6 +87,14 @@ def test_a_formula_names_its_features_and_needs_only_the_columns_that_it_uses():
         columns = list(fitted.required_features)
         assert_same(columns, needed)
         assert_same(fitted.predict(separated[columns]), fitted.predict())
+
+
+def test_options_may_name_columns_which_a_dot_then_leaves_out():
+    data = clinic().assign(id=np.arange(24) // 2).rename(columns={"tumour": "class"})
+    named = {"groups": "id", "batch": "site", "covariates": ["age"]}
+    given = {option: data[columns] for option, columns in named.items()}
+    expected = hs.fit(data["class"], data.iloc[:, :4], "nsc", **given).predict_proba()
+    assert_agrees(expected, hs.fit("class ~ .", data=data, method="nsc", **named).predict_proba())
 
 
 def test_a_formula_that_is_malformed_leaks_or_would_lose_a_row_is_refused():

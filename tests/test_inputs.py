@@ -73,12 +73,13 @@ def test_every_kind_of_table_gives_the_rule_of_its_numbers():
 
 def test_a_later_change_to_the_data_changes_nothing(tmp_path):
     np.save(tmp_path / "x.npy", X)
-    array, mapped = X.copy(), np.load(tmp_path / "x.npy", "c")
-    tables = [array, mapped, pd.DataFrame(array, copy=False)]
-    fits = [lda(Y, table) for table in tables]
-    array[0], mapped[0] = 0, 0
+    array, mapped, labels = X.copy(), np.load(tmp_path / "x.npy", "c"), Y.copy()
+    fits = [lda(labels, table) for table in (array, mapped, pd.DataFrame(array, copy=False))]
+    assert_agrees(X, array)
+    array[0], mapped[0], labels[:] = 0, 0, "A"
     for fitted in fits:
         assert_agrees(posteriors(CODES, X, X), fitted.predict_proba())
+        assert_agrees(lda(Y, X).loo().posterior, fitted.loo().posterior)
         assert not fitted.model.sample.x.values.flags.writeable
 
 

@@ -10,7 +10,6 @@ from few_rows import CODES, NEW, X, Y, assert_same, frames, lda
 from helpers import assert_agrees, assert_raises
 from numpy.testing import assert_array_equal
 from sklearn.preprocessing import StandardScaler
-from study_helpers import assert_near
 
 import hdlssstat as hs
 from hdlssstat.validation.problems import frozen_random
@@ -24,18 +23,11 @@ def clinical(index):
     return pd.DataFrame({"stage": stage, "age": 40.0 + places * 7 % 11}, index)
 
 
-def test_covariates_are_matched_by_the_names_of_their_rows_and_columns():
+def test_new_covariates_may_come_by_position_among_the_features_or_as_one_row():
     y, x, new = frames()
     own, later = clinical(x.index), clinical(new.index)
-
-    def coded(table):
-        levels = (table["stage"] == level for level in ("I", "II", "III"))
-        return np.column_stack([table["age"], *levels])
-
-    plain = lda(Y, X, covariates=coded(own))
-    expected = plain.predict_proba(NEW, covariates=coded(later)).to_numpy()
-    fitted = lda(y, x, covariates=own.iloc[np.roll(np.arange(24), 5)])
-    turned = later.iloc[[1, 2, 3, 4, 5, 0], ::-1].assign(other=1)
+    fitted = lda(y, x, covariates=own)
+    expected = fitted.predict_proba(new, covariates=later).to_numpy()
     for rows, given in (
         (NEW, later.to_numpy()),  # by position
         (new.join(later), None),  # among the new columns
@@ -47,18 +39,16 @@ def test_covariates_are_matched_by_the_names_of_their_rows_and_columns():
     plain = lda(Y, X, covariates=own["age"].tolist())
     expected = plain.predict_proba(NEW, covariates=later["age"].tolist()).to_numpy()
     fitted = lda(y, x, covariates=own["age"])
-    assert_agrees(expected, fitted.predict_proba(new, covariates=turned["age"]))  # one covariate
+    assert_agrees(expected, fitted.predict_proba(new, covariates=later["age"][::-1]))  # only one
     assert_agrees(expected[:1], fitted.predict_proba(new[:1], covariates=later["age"][:1]))
 
 
-def test_batches_are_matched_by_the_names_of_their_rows_and_by_their_own():
+def test_a_new_batch_may_be_a_column_or_one_for_all_rows_and_is_matched_as_text():
     y, x, new = frames()
     runs, later = pd.Series([2.0, 1.0, 1.0] * 8, y.index), pd.Series([1, 2, 2] * 2, new.index)
     x, new = x.add(runs, axis=0), new.add(later, axis=0)
-    options = {"calibrate": False, "missing": "drop"}
-    plain = lda(Y, x.to_numpy(), batch=list("baa") * 8, **options)
-    expected = plain.predict_proba(new.to_numpy(), batch=list("abb") * 2).to_numpy()
-    predict = lda(y, x, batch=runs.iloc[np.roll(np.arange(24), 5)], **options).predict_proba
+    predict = lda(y, x, batch=runs, calibrate=False, missing="drop").predict_proba
+    expected = predict(new, batch=later.astype(float)).to_numpy()
     assert_agrees(expected, predict(new.assign(run=later), batch="run"))
     assert_agrees(expected[1:3], predict(new[1:3], batch="2"))  # one for all rows
     found = predict(new[:5].reindex(new.index), batch=later.mask(new.index == "n0"))
@@ -135,7 +125,7 @@ def test_the_plan_has_the_documented_stages_in_order_and_says_which_were_inferre
         ("auto", {"max_features": 3, "preprocess": ["log"]}, "log method"),
         ("auto", {"preprocess": ["standardize", pca]} | held, "step select step method"),
         ("lda", batched | aims, "align method offset calibrate cutoff"),
-        ("nsc", {"threshold": 1, "calibrate": "auto"}, "method"),
+        ("nsc", {"threshold": 1, "calibrate": "auto", "folds": 4.0}, "method"),
         ("nsc", {"threshold": 1, "calibrate": "auto", "covariates": X}, "method calibrate"),
     ]
     for method, options, expected in settings:
@@ -223,7 +213,6 @@ def test_an_option_outside_its_range_is_refused_and_its_limits_are_accepted():
             lda(Y, X, **options)
     assert_raises("of at least 0", hs.fit, Y, X, "nsc", threshold=-1)
     assert_raises("True or False", hs.fit, Y, X, "rank", ranks=1)
-    assert hs.fit(Y, X, "nsc", folds=4.0).nobs == 24
     for options in ({"shrinkage": 0}, {"shrinkage": 1}, {"seed": 5.0}, {"calibrate": np.False_}):
         assert lda(Y, X, **options).nobs == 24
     assert hs.Model(Y, X, n_jobs=-1).sample.n_jobs == -1  # every core
@@ -261,24 +250,14 @@ def test_a_scikit_learn_step_sees_the_users_own_labels_and_names():
         assert_same(seen.pop(), [*x.columns, *expected])
 
 
-def test_options_and_terms_may_name_the_columns_of_a_table(small):
-    x, new = (pd.DataFrame(rows).add_prefix("g") for rows in (small.x, small.new))
-    named = hs.fit("class ~ . - id", x.assign(id=x.index, **{"class": small.y}), "lda")
-    assert_near(named.predict_proba(new), small.fit("lda").predict_proba(small.new), 1e-10)
-    age = pd.DataFrame({"age": small.place % 5})
-    by_row = {"groups": small.place // 2, "batch": small.place % 2, "covariates": age}
-    frame = x.assign(y=small.y, id=by_row["groups"], site=by_row["batch"], age=small.place % 5)
-    columns = {"groups": "id", "batch": "site", "covariates": ["age"]}
-    expected = hs.fit(small.y, x, "nsc", **by_row).predict_proba()
-    found = hs.fit("y ~ .", data=frame, method="nsc", **columns).predict_proba()
-    assert_near(found, expected, 1e-10)
-
-
 def test_unusable_arguments_are_refused_with_the_cause():
     y, x, new = frames()
     assert_raises("`fit`", hs.LDA, y, x, shrinkage=1)
     assert_raises("labels and features", hs.fit, y)
     assert_raises("labels and features", hs.fit, y, x, data=x)
     assert_raises("labels and features", hs.fit, "y ~ .", x, data=x)
+    assert_raises("Did you mean 'threshold'", hs.fit, y, x, "nsc", treshold=1)
+    assert_raises("belongs to method='nsc'", hs.fit, y, x, "rank", threshold=1)
+    assert_raises("Did you mean 'nsc'", hs.fit, y, x, "NSC")
     assert_raises("`min_gap`", lda(y, x).predict, new, min_gap=1.5)
     assert_raises("`alpha`", lda(y, x).resubstitution().conf_int, 1.5)

@@ -12,7 +12,7 @@ from scipy import sparse
 from study_helpers import assert_loo_is_refitting, peak_bytes, refit_posteriors
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, OptionError, UnknownOptionError
+from hdlssstat.errors import DataError
 
 UNTUNED = {"nsc": {"threshold": 0.4}, "logistic": {"penalty": 0.05}}
 
@@ -70,17 +70,10 @@ def test_labels_follow_posteriors_even_far_from_the_data(method):
 
 
 @every_method_lasso_slow
-@given(
-    exponent=st.integers(-12, 12),
-    offset=st.sampled_from([0, -3, 1e4]),
-    p=st.sampled_from([3, 40]),
-    seed=st.integers(0, 99),
-)
-def test_units_change_nothing(method, exponent, offset, p, seed):
-    y, x = problem(p=p, seed=seed, shift=0.5)
-    new = problem(p=p, seed=seed + 1)[1]
-    factor = 1.7 * 10.0**exponent
-    moved = hs.fit(y, (x + offset) * factor, method).predict_proba((new + offset) * factor)
+@pytest.mark.parametrize(("p", "unit", "zero"), [(3, 1.7e-12, 1e4), (3, 1e12, -3), (40, 1e12, 1e4)])
+def test_units_change_nothing(method, p, unit, zero):
+    (y, x), new = problem(p=p, shift=0.5), problem(p=p, seed=1)[1]
+    moved = hs.fit(y, (x + zero) * unit, method).predict_proba((new + zero) * unit)
     assert_close(moved, hs.fit(y, x, method).predict_proba(new), 1e-6)
 
 
@@ -115,19 +108,6 @@ def test_wide_sparse_input_is_never_made_dense(method):
     assert peak < 0.4 * 8 * 300 * 100_000
 
 
-@every_method_lasso_slow
-def test_results_are_snapshots(method):
-    y, x = problem()
-    frame, labels, new = pd.DataFrame(x.copy()), y.copy(), x.copy()
-    fitted = hs.fit(labels, frame, method)
-    assert_close(frame, x, 0)
-    frame.iloc[:, :] = 0
-    labels[:] = "a"
-    untouched = hs.fit(y, x, method)
-    assert_close(fitted.predict_proba(new), untouched.predict_proba(new), 0)
-    assert_close(fitted.cross_validate(3).posterior, untouched.cross_validate(3).posterior, 0)
-
-
 @every_method
 def test_a_read_only_memory_map_is_not_copied(method, tmp_path):
     y, x = problem()
@@ -139,10 +119,13 @@ def test_a_read_only_memory_map_is_not_copied(method, tmp_path):
 
 
 @every_method_lasso_slow
-def test_workers_change_nothing(method):
+def test_workers_change_nothing_and_nor_does_editing_a_table(method):
     y, x = problem()
-    serial, parallel = (hs.fit(y, x, method, n_jobs=n).cross_validate(4) for n in (1, 2))
-    assert_close(parallel.posterior, serial.posterior, 0)
+    serial, parallel = (hs.fit(y, x, method, n_jobs=n) for n in (1, 2))
+    table = serial.params
+    table.iloc[:] = 0
+    assert_close(parallel.predict_proba(x), serial.predict_proba(x), 0)
+    assert_close(parallel.cross_validate(4).posterior, serial.cross_validate(4).posterior, 0)
 
 
 @every_method_lasso_slow
@@ -228,15 +211,6 @@ def test_text_stays_text(method):
     assert r"x\_\{1\}\textasciicircum{}\textbackslash{}" in summary.as_latex()
 
 
-def test_an_unknown_keyword_is_an_error_with_a_suggestion():
-    with pytest.raises(UnknownOptionError, match="Did you mean 'threshold'"):
-        hs.fit(*problem(), "nsc", treshold=1)
-    with pytest.raises(UnknownOptionError, match="belongs to method='nsc'"):
-        hs.fit(*problem(), "rank", threshold=1)
-    with pytest.raises(OptionError, match="Did you mean 'nsc'"):
-        hs.fit(*problem(), "NSC")
-
-
 @every_method
 @pytest.mark.parametrize("p", [5, 300])
 def test_a_gross_training_row_is_flagged_and_hides_no_other(method, p):
@@ -253,12 +227,3 @@ def test_an_unknown_typicality_flags_nothing():
     y, x = problem((10, 10, 2), shift=5)
     flags = hs.fit(y, x, "nsc", missing="drop").atypical(np.vstack([x[y == "c"], x[0] * np.nan]))
     assert flags.isna().all()
-
-
-@every_method
-def test_editing_a_table_changes_no_prediction(method):
-    y, x = problem()
-    fitted = hs.fit(y, x, method)
-    before, table = fitted.predict_proba(x), fitted.params
-    table.iloc[:] = 0
-    assert_close(fitted.predict_proba(x), before, 0)

@@ -20,20 +20,18 @@ from hdlssstat.storage.archive import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved"
 SUMMARIES = json.loads((SAVED / "format-1" / "answers.json").read_text("utf-8"))
-every_model = pytest.mark.parametrize(
+
+
+@pytest.mark.parametrize(
     "path", sorted(SAVED.rglob("*.hdlss")), ids=lambda path: f"{path.parent.name}/{path.stem}"
 )
-
-
-def pinned(path):
-    return json.loads(path.with_name("pins.json").read_text("utf-8"))[path.stem]
-
-
-@every_model
-def test_a_released_model_answers_as_it_did(path):
-    then, loaded = pinned(path), hs.load(path)
+def test_a_released_model_answers_as_it_did_and_can_be_saved_again(path):
+    then = json.loads(path.with_name("pins.json").read_text("utf-8"))[path.stem]
     new, about = then["new"], then.get("about", {})
-    assert model_digest(loaded) == then["hash"]
+    again = reloaded(loaded := hs.load(path))
+    assert model_digest(loaded) == model_digest(again) == then["hash"]
+    if then["selected"] is not None:
+        assert list(map(str, again.selected_features.index)) == then["selected"]
     assert_close(loaded.predict_proba(new, **about), then["posterior"], 1e-12)
     assert list(map(str, loaded.predict(new, **about))) == then["called"]
     if then["params"] is not None:
@@ -74,14 +72,6 @@ def test_a_filed_validation_report_is_still_read_and_an_edit_is_found(release, t
         edited = shutil.copytree(folder, tmp_path / name)
         (edited / name).write_bytes((folder / name).read_bytes().replace(b"0", b"1", 1))
         assert f"{name} was changed" in validation.verify(edited).concerns
-
-
-@every_model
-def test_a_released_model_keeps_its_hash_and_its_features_when_saved_again(path):
-    then, again = pinned(path), reloaded(hs.load(path))
-    assert model_digest(again) == then["hash"]
-    if then["selected"] is not None:
-        assert list(map(str, again.selected_features.index)) == then["selected"]
 
 
 def test_the_schema_is_the_one_on_record():

@@ -1,7 +1,6 @@
 """Workers, and work that is too large."""
 
 import threading
-from functools import partial
 
 import joblib
 import numpy as np
@@ -57,13 +56,6 @@ def test_work_that_cannot_fit_is_refused_with_its_size(method, options, remedy, 
     x = np.random.default_rng(0).normal(size=(100_000, 3))
     with pytest.raises(TooLargeError, match=rf"needs about \d+\.\d GB.*{remedy}"):
         hs.fit(np.arange(100_000) % 2, x, method, **options)
-
-
-def test_simulations_are_the_same_for_any_workers():
-    draws = [hs.simulate.scenario("t5-scale", seed=seed) for seed in range(3)]
-    fits = [hs.fit(d.endog, d.exog, "rank").predict(d.test_exog) != d.test_endog for d in draws]
-    found = hs.simulate.error_rates("t5-scale", 3, n_jobs=2, method="rank")
-    assert_close(found, np.mean(fits, axis=1), 0)
 
 
 @pytest.mark.parametrize("method", ["auto", "lda", "mfa"])
@@ -138,11 +130,10 @@ def test_new_rows_may_be_stored_otherwise_than_the_training_rows():
     settings = [("rank", {"ranks": False}), ("distance", {"kernel": "rbf"})]
     settings += [(name, {}) for name in ("lda", "qda", "distance", "mfa")]
     for method, options in settings:
-        fit = partial(hs.fit, t.y, method=method, groups=False, calibrate=False, **options)
-        dense, thin = fit(t.x), fit(sparse.csr_array(t.x))
-        expected = dense.predict_proba(new)
-        assert_near(dense.predict_proba(sparse.csr_array(new)), expected, 1e-8)
-        assert_near(thin.predict_proba(new), expected, 1e-8)
+        expected = t.fit(method, groups=False, calibrate=False, **options).predict_proba(new)
+        for x, rows in ((t.x, sparse.csr_array(new)), (sparse.csr_array(t.x), new)):
+            fitted = hs.fit(t.y, x, method, groups=False, calibrate=False, **options)
+            assert_near(fitted.predict_proba(rows), expected, 1e-8)
 
 
 def test_the_checks_of_rows_are_the_same_in_blocks(wide):

@@ -60,6 +60,8 @@ def test_each_named_scenario():
     for name, settings in SCENARIOS.items():
         data = hs.simulate.scenario(name, n=7, n_test=2, p=6, seed=3)
         assert_drawn(data, located(*settings, seed=3), len(settings[0]), 7, 2)
+    data = hs.simulate.scenario("normal-both", shift=2, p=6)  # which replaces the scenario's own
+    assert_drawn(data, located("nn", 2, 1.1), 2, 50, 50)
 
 
 def shifted_rows(random, informative=10, shift=1, p=1000):
@@ -122,6 +124,8 @@ def test_error_rates_and_the_limits_of_the_options():
             calls = hs.fit(data.endog, data.exog, "rank").predict(data.test_exog, allow_shift=True)
         assert errors[seed] == np.mean(calls != data.test_endog)
     assert len(errors) == 100
+    serial = hs.simulate.error_rates(partial(hs.simulate.scenario, "t5-scale"), 3, method="rank")
+    assert_near(hs.simulate.error_rates("t5-scale", 3, n_jobs=2, method="rank"), serial)
     for name, option, accepted, refused in (
         ("location_scale", "outliers", 2, 3),
         ("location_scale", "classes", 4, 3),
@@ -136,9 +140,3 @@ def test_error_rates_and_the_limits_of_the_options():
         small = partial(getattr(hs.simulate, name), n=2, n_test=0)
         assert len(small(**{option: accepted}).test_endog) == 0
         assert option in refusal(partial(small, **{option: refused}))
-
-
-def test_an_option_replaces_the_scenarios_own():
-    expected = hs.simulate.location_scale(shift=2, scale=1.1, n=3, p=4)
-    found = hs.simulate.scenario("normal-both", shift=2, n=3, p=4)
-    assert np.array_equal(expected.exog, found.exog)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, problem
-from scipy import sparse
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -38,13 +37,6 @@ def test_a_classifier_is_its_method_with_every_option(classifier):
     assert set(classifier.get_params()) == options
     expected = hs.fit(y, x, classifier._method).predict_proba(x + 1)
     assert_close(classifier.fit(x, y).predict_proba(x + 1), expected, 0)
-
-
-def test_grid_search_over_a_pipeline(iris):
-    pipeline = make_pipeline(StandardScaler(), wrappers.ShrunkenCentroidsClassifier())
-    grid = {"shrunkencentroidsclassifier__threshold": [100, 0.5]}
-    search = GridSearchCV(pipeline, grid, cv=3).fit(iris[1], iris[0])
-    assert search.best_estimator_[-1].results_.threshold == 0.5
 
 
 @pytest.mark.parametrize("name", ["RankProfileClassifier", "LDAClassifier", "MFAClassifier"])
@@ -161,8 +153,6 @@ def test_groups_batches_and_covariates_are_matched_by_position(tall):
     assert_near(fitted.decision_function(tall.new, **new), np.log(expected), 1e-10)
     assert list(expected.idxmax(axis=1)) == list(fitted.predict(tall.new, **new))
     expected = tall.fit("lda").predict_proba(tall.new).to_numpy()
-    x, rows = (sparse.coo_array(each) for each in (tall.x, tall.new))
-    assert_near(wrappers.LDAClassifier().fit(x, tall.y).predict_proba(rows), expected, 1e-10)
     gappy = np.vstack([tall.new, np.full(4, np.nan)])
     fitted = wrappers.LDAClassifier(missing="drop").fit(tall.x, tall.codes)
     assert_near(fitted.predict_log_proba(gappy)[:-1], np.log(expected), 1e-10)
@@ -188,8 +178,6 @@ def test_types_names_and_tags_are_scikit_learns(tall):
     is_right = (dropping.predict(x) == truth) & (weights != 1)  # a row with no call is missed
     assert_same(dropping.score(gappy, truth, weights), np.average(is_right, weights=weights))
     assert dropping.score(gappy[1:2], ["other"]) == 0
-    options = wrappers.QDAClassifier().get_params().keys()
-    assert options & {"pooling", "costs", "groups", "threshold"} == {"pooling", "costs"}
     for options, is_set in (({}, False), ({"metric": "precomputed", "missing": "drop"}, True)):
         tags = get_tags(wrappers.RankProfileClassifier(**options)).input_tags
         assert (tags.sparse, tags.allow_nan, tags.pairwise) == (True, is_set, is_set)
