@@ -56,7 +56,7 @@ def minimum_determinant(points: FloatArray, y: IntArray, seed: int) -> Weighting
     weights = core * _consistency(core.mean(), size) / (core.sum() - 1)
     squared = _mahalanobis(centred - centred[core].mean(axis=0), weights, "mcd")
     inliers = squared <= special.chdtri(size, 1 - _INLIER_SHARE)
-    kept = np.bincount(y[inliers], minlength=n_classes)
+    kept = inliers @ indicator(y, n_classes)
     centres = medians + indicator(y, n_classes).T * inliers @ centred * reciprocal(kept)[:, None]
     return Weighting(centres, inliers * _consistency(_INLIER_SHARE, size), np.maximum(0, kept - 1))
 

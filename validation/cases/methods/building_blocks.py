@@ -23,8 +23,8 @@ case = Catalogue()
 
 def _algebra(t: Trial, form: Any) -> Checks:
     x, means, ones = Matrix(form(t.x)), class_means(t.codes, t.x), np.ones(t.x.shape[1])
-    residuals, plain = Residuals(x, t.codes, means + 1, t.codes + 1, ones), t.x - means[t.codes] - 1
-    plain *= (t.codes + 1)[:, None]
+    residuals = Residuals(x, t.codes, means + 1, t.codes + 1.0, ones)
+    plain = (t.x - means[t.codes] - 1) * (t.codes + 1)[:, None]
     yield Check("products", (t.new - 1) @ plain.T, residuals.products(Matrix(t.new), ones))
     yield Check("combinations", t.x.T @ plain, residuals.combine(t.x.T))
     yield Check("a function of each cell", np.exp(t.x), x.mapped(lambda v, _: np.exp(v)).dense())

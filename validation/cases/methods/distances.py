@@ -71,8 +71,8 @@ list(identity = under(I), diagonal = under(I / diag(S)), less_bias = t(t(under(I
     yield Check("posteriors under the default, equal priors", r["posterior"], actual)
     # A cut-off makes the rule hold rows out, which must not change the scale of its scores.
     for form in ("diagonal", "identity"):
-        x, new, target = t.x / 20, t.new / 20, {"positive": "A", "sensitivity": 0.8}
-        fitted = hs.fit(t.y, x, "distance", covariance=form, calibrate=False, **target)
+        own: dict[str, Any] = {"covariance": form, "positive": "A", "sensitivity": 0.8}
+        fitted, new = hs.fit(t.y, t.x / 20, "distance", calibrate=False, **own), t.new / 20
         expected = special.softmax(-r[form] / (2 if form == "diagonal" else 800), axis=1)
         yield Check(f"{form} posteriors, with a cut-off", expected, fitted.predict_proba(new))
     # A class of one row takes its bias from the pooled variances.

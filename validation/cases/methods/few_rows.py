@@ -134,8 +134,8 @@ def limits(t: Trial) -> Checks:
         yield Check(f"{named(method, options)}, {size} rows: {scheme}", True, scheme in used)
     y, x = _first(t, 20, 25)
     for width, shrinkage, is_closed in ((9, "auto", True), (10, "auto", False), (10, 0, True)):
-        rows = np.c_[x, x**2][:, :width]
-        used = hs.fit(y, rows, "qda", shrinkage=shrinkage, calibrate=False).error_estimate.scheme
+        options = {"shrinkage": shrinkage, "calibrate": False}
+        used = hs.fit(y, np.c_[x, x**2][:, :width], "qda", **options).error_estimate.scheme
         yield Check(f"qda of {width}, {shrinkage=}: leave-one-out", is_closed, "leave" in used)
 
 

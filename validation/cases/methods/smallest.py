@@ -36,7 +36,7 @@ def fewest_rows(_: Trial) -> Checks:
         x = frozen_random(len(y)).standard_normal((len(y), width)).round(3) + y[:, None]
         prior = list(np.array(sizes) / len(y))
         for method, options in settings:
-            bare = options | {"calibrate": False}
+            bare: dict[str, Any] = options | {"calibrate": False}
             expected = naive.refitted(y, x, range(len(y)), method, prior, **bare)
             held = hs.fit(y, x, method, priors=prior, **bare).loo()
             yield Check(f"{sizes} in {width}: {named(method, options)}", expected, held.posterior)
