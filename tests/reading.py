@@ -1,11 +1,14 @@
 """Writing a file whose content is known, reading it, and comparing the two."""
 
+import io
 import re
+import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import openpyxl
 import pytest
 from few_rows import listed
 
@@ -77,6 +80,25 @@ def tabbed(text):
     return text.replace("|", "\t")
 
 
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def workbook(merges=(), **sheets):
+    book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.merged_cells.ranges = set(map(openpyxl.worksheet.cell_range.CellRange, merges))
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
 def read(content, label="tumour", name="data.csv", sheet=None, sheet_name="sheet.csv", **options):
     """`hs.read` of a file, and a sample sheet, given as text, bytes or a path."""
 
@@ -100,7 +122,7 @@ def assert_reads(known, *file, says=(), **options):
     n, p = np.shape(known.values)
     size = f": {n:,} sample{'s' * (n != 1)} by {p:,} feature{'s' * (p != 1)}."
     assert all(phrase in data.description for phrase in [size, *phrases]), data.description
-    for sentence in re.split(r"(?<=\.) (?=[A-Z`'\d])", data.description):
+    for sentence in re.split(r"(?<=\.) (?=[A-Z`'\d ])", data.description):
         is_expected = any(phrase in sentence or sentence in phrase for phrase in phrases)
         assert is_expected or ROUTINE.match(sentence), sentence
 

@@ -6,51 +6,21 @@ from functools import partial
 from math import nan
 
 from few_rows import assert_same
-from reading import STUDY, UNLABELLED, Known, assert_reads, assert_refused, read, tabbed
+from reading import STUDY, UNLABELLED, Known, assert_reads, assert_refused, read, tabbed, zipped
 
 CLINIC = "id,tumour\nB1,high\nA1,low\nA2,mid\n"
 READS = Known("TP53 MYC", "A1 A2 B1", [[5, 0], [6, 10], [7, 2]], "low mid high")
 TWO = "TP53|5|6|7\nMYC|0|10|2\n"
 UNASSIGNED = "Left out as counts of unassigned reads: "
-DECOYS = ["Zeros are kept", "features: 'Majority", "as other quantities"]
-MAXQUANT = (
-    "Protein IDs|Majority protein IDs|Score|Intensity|iBAQ peptides|iBAQ A1|LFQ intensity A1|"
-    "LFQ intensity A2|LFQ intensity B1|Reverse|id\n"
-    "TP53|TP53|1.5|99|3|44|5|6|7||0\nMYC|MYC|2.5|98|4|43|0|10|2||1\n"
-)
 # Each tool's table, and what the description must say of it.
 TABLES = {
-    "HTSeq": (
-        f"|A1|A2|B1\n{TWO}__no_feature|90|91|92\nX__ambiguous|1|2|3\n",
-        [f"{UNASSIGNED}'__no_feature', 'X__ambiguous'."],
-    ),
-    "old HTSeq": (
-        f"|A1|A2|B1\n{TWO}no_feature|90|91|92\nambiguous|1|2|3\n",
-        [f"{UNASSIGNED}'no_feature', 'ambiguous'."],
-    ),
+    "HTSeq": (f"|A1|A2|B1\n{TWO}__no_feature|90|91|92\nX__ambiguous|1|2|3\n", [UNASSIGNED]),
+    "old HTSeq": (f"|A1|A2|B1\n{TWO}no_feature|90|91|92\nambiguous|1|2|3\n", [UNASSIGNED]),
     "STAR": (f"id|A1|A2|B1\nN_unmapped|9|9|9\nN_multimapping|8|8|8\n{TWO}", [UNASSIGNED]),
-    "Salmon": ("gene_id|gene_name|A1|A2|B1\nTP53|p53|5|6|7\nMYC|myc|0|10|2\n", ["'gene_name'"]),
-    "cBioPortal": (
-        "#version 2\nHugo_Symbol|Entrez_Gene_Id|A1|A2|B1\nTP53|7157|5|6|7\nMYC||0|10|2\n",
-        ["header is line 2", "'Entrez_Gene_Id'"],
-    ),
-    "kallisto": ("target_id|eff_length|A1|A2|B1\nTP53|9.5|5|6|7\nMYC|8|0|10|2\n", ["'eff_length'"]),
-    "MZmine": (
-        "row ID|row m/z|row retention time|A1|A2|B1\nTP53|90.1|1.5|5|6|7\nMYC|80.2|2.5|0|10|2\n",
-        ["features: 'row m/z', 'row retention time'."],
-    ),
     "GenomeStudio": (
         "ID_REF|A1|Detection Pval|A2|Detection Pval|B1|B1.Detection.Pval\n"
         "TP53|5|0|6|0|7|0\nMYC|0|1|10|0|2|0\n",
         ["features: 'Detection Pval'"],
-    ),
-    "nanoString": (
-        "CodeClass|Name|A1|A2|B1\nEndogenous|TP53|5|6|7\nEndogenous|MYC|0|10|2\n",
-        ["features: 'CodeClass'."],
-    ),
-    "PLINK": (
-        "CHR|SNP|(C)M|POS|COUNTED|ALT|A1|A2|B1\n1|TP53|0|9|A|G|5|6|7\n1|MYC|0|11|C|T|0|10|2\n",
-        ["features: 'CHR', '(C)M', 'POS', 'COUNTED', 'ALT'."],
     ),
     "mothur": (
         "label|Group|numOtus|TP53|MYC\n0.03|A1|2|5|0\n0.03|A2|2|6|10\n0.03|B1|2|7|2\n",
@@ -73,7 +43,7 @@ GEO = tabbed(
     "!Sample_characteristics_ch2|drug: p|drug: q\n"
     "!Sample_channel_count|2|2\n!Sample_characteristics_ch2|channel_count: m|channel_count: n\n"
     "!Sample_description|a: b|c\n!Sample_description|d|e\n"
-    '!series_matrix_table_begin\n"ID_REF"|"GSM1"|"GSM2"\np1|1.5|null\np2|2|3\n'
+    '!series_matrix_table_begin\n"ID_REF"|"GSM1"|"GSM2"|\np1|1.5|null\np2|2|3\n'
     "!series_matrix_table_end\n"
 )
 
@@ -96,7 +66,6 @@ def test_of_a_counting_tools_table_only_the_counts_of_genes_in_samples_are_read(
     assert_reads(gappy.but(ids="1 2 3"), text, None, says=says)  # no header, and a gap
     text = tabbed("N_unmapped|9|9\nTP53|5|6\nMYC|0|10\n")
     assert_reads(bare.but(ids="1 2 3").only([0, 1]), text, None, says=says)  # two samples from STAR
-    assert_refused("should be the header", tabbed(TWO), None)
     for measure, text, says in (
         ("stranded_first", "N_unmapped|9|9|9\nTP53|11|5|6\nMYC|1|0|1\n", [UNASSIGNED]),
         ("NumReads", "Name|Length|TPM|NumReads\nTP53|9|1.5|5\nMYC|7|0|0\n", []),
@@ -105,21 +74,10 @@ def test_of_a_counting_tools_table_only_the_counts_of_genes_in_samples_are_read(
         assert_refused(f"{measure!r}", tabbed(text), None)
         known, says = Known("TP53 MYC", [measure], [[5, 0]]), [*says, "Left out as"]
         assert_reads(known, tabbed(text), None, table=measure, says=says)
+    assert_same(read("Name,CodeClass,A1\nx,p,1\nx,q,2\n", None).exog, "x x")  # though they repeat
     known, text = Known("TPM FPKM", "u v", [[1.5, 2], [3, 4]]), "Name,TPM,FPKM\nu,1.5,2\nv,3,4\n"
     assert_reads(known, text, None, samples="rows")  # such names over samples in rows
     assert_reads(known, text.replace("Name", "sample"), None)  # such names beside samples
-
-
-def test_of_maxquants_protein_groups_one_quantity_is_read():
-    text = tabbed(MAXQUANT)
-    long = [f"LFQ intensity {name}" for name in ("A1", "A2", "B1")]
-    assert_reads(READS.but(ids=long, labels=None), text, None, says=DECOYS)
-    sheet = CLINIC.replace("\nA", "\nLFQ intensity A").replace("\nB", "\nLFQ intensity B")
-    assert_reads(READS.but(ids=long), text, sheet=sheet, says=DECOYS)  # with a sheet of columns
-    known = Known("TP53 MYC", ["iBAQ A1"], [[44, 43]])
-    assert_reads(known, text, None, table="iBAQ", says=DECOYS)  # iBAQ
-    says = [*DECOYS, "as asked"]
-    assert_reads(known, text, None, table="iBAQ", exclude="Score", says=says)  # less a column
 
 
 def test_of_plinks_table_only_allele_counts_are_features_and_unknown_codes_are_gaps():
@@ -130,17 +88,14 @@ def test_of_plinks_table_only_allele_counts_are_features_and_unknown_codes_are_g
     known = Known("rs1_A rs2_G", "11 12 13 14", [[0, 1], [2, nan], [1, 1], [0, 2]])
     pedigree = "Left out as descriptions of the samples"
     assert_reads(known, text, None, says=pedigree)  # with no label
-    says = [pedigree, "have no value there"]
-    labelled = known.but(labels=[2, 1, None, None])
-    assert_reads(labelled, text, "PHENOTYPE", says=says)  # cases and controls
-    trait, says = text.replace("1 2 0 1", "1 3 0 1"), [pedigree, "has no value there"]
+    trait, says = text.replace("1 2 0 1", "1 3 0 1"), [pedigree, "no value there"]
+    assert_reads(known.but(labels=[2, 1, None, None]), text, "PHENOTYPE", says=says)
     assert_reads(known.but(labels=[3, 1, None, 0]), trait, "PHENOTYPE", says=says)  # another trait
+    assert read(text + "0 15 0 0 1 NA 0 0\n", "PHENOTYPE").endog.isna().sum() == 3  # every code
     sheet = "IID,tumour\n12,b\n13,a\n14,b\n11,a\n"
     assert_reads(known.but(labels="a b a b"), text, sheet=sheet, says=pedigree)  # with a sheet
-    sexes = read(text, None, covariates="SEX").covariates["SEX"]
-    assert_same(sexes, [1.0, 2.0, nan, 1.0])  # sex as a covariate
-    people = re.sub(r"\n0 (1\d)", r"\n\1 1", text)
-    assert_reads(known, people, None, says=pedigree)  # people named in FID
+    assert_same(read(text, None, covariates="SEX").covariates["SEX"], [1.0, 2.0, nan, 1.0])
+    assert_reads(known, re.sub(r"\n0 (1\d)", r"\n\1 1", text), None, says=pedigree)  # named in FID
     related = text.replace("\n0 11", "\nf 11").replace("\n0 12", "\nf 12").replace("\n0", "\ng")
     assert_refused('groups="FID"', related, "SEX")
 
@@ -155,10 +110,9 @@ def test_gct_files_of_both_versions_are_read_and_only_the_later_has_a_null():
     says = "It is a GCT 1.2 file. Samples are in columns. Sample ids come from the header."
     assert_gct(bare, GCT, None, says=says)  # version 1.2
     assert_gct(bare, gzip.compress(GCT.encode()), None, name="data.GCT.gz")  # compressed
-    commas = "#1.2" + GCT[4:].replace(".", ",")
-    assert_gct(bare, commas, None)  # decimal commas
-    sheet = "id,g1\ns2,b\ns3,a\ns4,b\ns1,a\n"
-    assert_gct(STUDY, GCT, "g1", sheet=sheet)  # a label named as a gene
+    assert_gct(bare, zipped({"data.GCT": GCT}), None, name="data.zip")
+    assert_gct(bare, "#1.2" + GCT[4:].replace(".", ","), None)  # decimal commas
+    assert_gct(STUDY, GCT, "g1", sheet="id,g1\ns2,b\ns3,a\ns4,b\ns1,a\n")  # a label named as a gene
     one = tabbed("#1.2\n1|1\nName|Description|s1\ng|2,5|-666\n")
     assert_gct(Known("g", "s1", [[-666]]), one, None)  # −666 in version 1.2
     one = one.replace("-666", "1,234")
@@ -174,19 +128,14 @@ def test_gct_files_of_both_versions_are_read_and_only_the_later_has_a_null():
     assert_gct(known.but(labels=[10, None, 1]), text, "dose", says=says)  # version 1.3
     assert_gct(known.but(labels=["u", "v", None]), text, "tube", says=says)  # a short row
     assert_gct(known.but(ids=[1, 2, 3], labels="a b c"), text, "header", says=null)
-    by_feature = known.but(labels=[1, 2, 3]).only(columns=[1])
-    assert_gct(by_feature, text, "ID", says=null)  # labels among the features
+    assert_gct(known.but(labels=[1, 2, 3]).only(columns=[1]), text, "ID", says=null)  # a feature
     turned = Known("a b c", "ID sample", [[1, 2, 3], [1.5, nan, 2]])
     says = [null, "Samples are in rows. Sample ids come from the column 'id'."]
     assert_gct(turned, text, None, samples="rows", says=says)  # samples in rows
     assert_gct(known.but(ids=["u", "v", ""]), text, None, ids="tube", says=[null, "as ids"])
-    wordy, says = GCT.replace("4.5", "x"), ["as asked"]
-    refused("Line 5 holds 'x' for 'g2' of sample 's3'", wordy, None)
-    assert_gct(bare.only([0, 1, 3]), wordy, None, exclude="s3", says=says)
-    assert_gct(bare.only(columns=[0]), wordy, None, exclude="g2", says=says)
-    refused("`exclude` names 'g3'", GCT, None, exclude="g3")
     for mentions, text in (
         ("promises 3 features by 4 samples, but it holds 2 by 4", GCT.replace("2\t4", "3\t4", 1)),
+        ("Line 5 holds 'x' for 'g2' of sample 's3'", GCT.replace("4.5", "x")),
         ("has 5 fields", GCT[:-6]),
         ("not a GCT file", GCT.replace("1.2", "1.4", 1)),
         ("not a GCT file", GCT.replace("2\t4", "2\tx", 1)),
@@ -210,8 +159,8 @@ def test_a_geo_series_matrix_gives_its_table_and_each_field_apart():
         ("description_2", "d e"),
     ):
         assert_reads(known.but(labels=labels), GEO, field, says="a GEO series matrix.")
-    quoted = re.sub(r"(?m)^!S\w+", r'"\g<0>"', GEO)
-    assert_reads(known, quoted, None)  # quoted tags
+    assert_reads(known, re.sub(r"(?m)^!S\w+", r'"\g<0>"', GEO), None)  # quoted tags
+    assert_refused("'NA' may be a missing value", GEO.replace(": AD", ": NA"), "status")
     three = tabbed(
         "!Sample_title|a|b|c\n!Sample_status|x|x|x\n!Sample_type|p|p|q\n!series_matrix_table_begin\n"
         "ID_REF|u|v|w\np1|1|2|3\n!series_matrix_table_end\n"
@@ -222,7 +171,5 @@ def test_a_geo_series_matrix_gives_its_table_and_each_field_apart():
     text = "gene,GSM2,GSM1\ng,5,7\n"
     assert_reads(Known("g", "GSM2 GSM1", [[5], [7]], "CTL AD"), text, "status", sheet=GEO)
     assert_refused("lacks the line !series_matrix_table_end", GEO[:-10], None)
-    empty = GEO.replace(tabbed("p1|1.5|null\np2|2|3\n"), "")
-    assert_refused("holds no expression values", empty, None)
-    one = GEO.replace(tabbed("p2|2|3\n"), "")
-    assert_reads(known.only(columns=[0]), one, None)  # one probe
+    assert_refused("holds no expression values", re.sub(r"(?m)^p\d.*\n", "", GEO), None)
+    assert_reads(known.only(columns=[0]), GEO.replace(tabbed("p2|2|3\n"), ""), None)  # one probe

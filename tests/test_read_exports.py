@@ -8,21 +8,15 @@ IDS, FEATURES = [f"S{i}" for i in range(1, 9)], ["IL6", "TNF", "CCL2", "CXCL8", 
 X = np.random.default_rng(0).uniform(1, 900, (8, 6)).round(2)
 Y = ["case", "control"] * 4
 LABELLED = [[IDS[i], Y[i], *X[i]] for i in range(8)]
+SHEET = reading.lines(["id", "class"], *zip(IDS[::-1], Y[::-1], strict=True))
 
 
-def text(rows):
-    return reading.lines(*rows, separator="\t")
+def read(rows, label=None, **options):
+    return reading.read(reading.lines(*rows, separator="\t"), label, **options)
 
 
-def read(rows, label=None, name="export.txt", **options):
-    return reading.read(text(rows), label, name, sheet_name="sheet.txt", **options)
-
-
-def assert_refused(mentions, rows, label=None, name="export.txt", **options):
-    reading.assert_refused(mentions, text(rows), label, name, sheet_name="sheet.txt", **options)
-
-
-SHEET = text([["id", "class"], *zip(IDS[::-1], Y[::-1], strict=True)])
+def assert_refused(mentions, rows, label=None, **options):
+    reading.assert_refused(mentions, reading.lines(*rows, separator="\t"), label, **options)
 
 
 def by_feature(about, *quantities):
@@ -43,45 +37,39 @@ def assert_study(data):
 
 
 FRAGPIPE = "Protein|Protein ID:t|Protein Length:n|Protein Probability:n|Combined Spectral Count:n"
+PRECURSORS = "Protein.Group:t|Protein.Names:t|Proteotypic:n|Precursor.Charge:n|Precursor.Id"
+MAXQUANT = "Protein IDs|Majority protein IDs:t|Intensity:n|iBAQ peptides:n"
 KNOWN = {
     "DIA-NN 1": by_feature("Protein.Group|Protein.Ids:t|Protein.Names:t|Genes:t", "{}"),
     "DIA-NN 2": by_feature("Protein.Group|Protein.Names:t|N.Proteotypic.Sequences:n", "{}"),
     "DIA-NN genes": by_feature("Genes|N.Sequences:n|N.Proteotypic.Sequences:n", "{}"),
-    "DIA-NN precursors": by_feature(
-        "Protein.Group:t|Protein.Names:t|Proteotypic:n|Precursor.Charge:n|Precursor.Id", "{}"
-    ),
+    "DIA-NN precursors": by_feature(PRECURSORS, "{}"),
     "FragPipe": by_feature(
         FRAGPIPE, "{} Intensity", "{} MaxLFQ Unique Intensity", "{} MaxLFQ Intensity"
     ),
     "FragPipe without MaxLFQ": by_feature(FRAGPIPE, "{} Total Intensity", "{} Intensity"),
     "FragPipe's counts": by_feature(FRAGPIPE, "{} Unique Spectral Count", "{} Spectral Count"),
-    "MaxQuant": by_feature(
-        "Protein IDs|Majority protein IDs:t|Intensity:n", "Intensity {}", "LFQ intensity {}"
-    ),
+    "MaxQuant": by_feature(MAXQUANT, "iBAQ {}", "Intensity {}", "LFQ intensity {}"),
     "MZmine": by_feature("row ID|row m/z:n|row retention time:n", "{} Peak height", "{} Peak area"),
     "featureCounts": by_feature("Geneid|Chr:n|Start:n|End:n|Strand:t|Length:n", "{}"),
+    "MZmine, with plain names": by_feature("row ID|row m/z:n|row retention time:n", "{}"),
     "NanoString": by_feature("Code Class:t|Name|Accession:t", "{}"),
+    "NanoString's RCC": by_feature("CodeClass:t|Name", "{}"),
+    "Salmon": by_feature("gene_id|gene_name:t", "{}"),
+    "cBioPortal": by_feature("Hugo_Symbol|Entrez_Gene_Id:n", "{}"),
+    "kallisto": by_feature("target_id|eff_length:n", "{}"),
+    "PLINK": by_feature("CHR:n|SNP|(C)M:n|POS:n|COUNTED:t|ALT:t", "{}"),
 }
-# Each with the pattern that answers the question.
 UNKNOWN = {
-    "Spectronaut": (
-        by_feature("PG.ProteinGroups|PG.Genes:t", "{}.raw.PG.IBAQ", "{}.raw.PG.Quantity"),
-        "*.raw.PG.Quantity",
-    ),
-    "Spectronaut, with no text": (
-        by_feature("PG.ProteinGroups", "{}.PG.NrOfPrecursorsIdentified", "{}.PG.Quantity"),
-        "*.PG.Quantity",
-    ),
-    "Proteome Discoverer": (
-        by_feature("Checked:t|Accession|Coverage [%]:n|# PSMs:n", "Abundance: {}: Sample"),
-        "Abundance: *: Sample",
-    ),
-    "TMT-Integrator": (by_feature("Gene|NumberPSM:n|ReferenceIntensity:n", "{}"), "S*"),
-    "XCMS": (by_feature("name|mzmed:n|rtmed:n|npeaks:n|KO:n", "{}"), "S*"),
-    "nSolver": (by_feature("Probe Name|Class Name:t|Avg Count:n|%CV:n", "{}"), "S*"),
-    "two measures": (by_feature("gene_id", "{}_count", "{}_FPKM"), "*_FPKM"),
-    "statistics": (by_feature("gene|log2FoldChange:n", "{}"), "S*"),
-    "a newer DIA-NN": (by_feature("Protein.Group|Protein.Names:t|Coverage:n", "{}"), "S*"),
+    "Spectronaut": ("PG.ProteinGroups|PG.Genes:t", "{}.raw.PG.IBAQ", "{}.raw.PG.Quantity"),
+    "Spectronaut, bare": ("PG.ProteinGroups", "{}.PG.NrOfPrecursorsIdentified", "{}.PG.Quantity"),
+    "Proteome Discoverer": ("Checked:t|Accession|Coverage [%]:n|# PSMs:n", "Abundance: {}: Sample"),
+    "TMT-Integrator": ("Gene|NumberPSM:n|ReferenceIntensity:n", "{}"),
+    "XCMS": ("name|mzmed:n|rtmed:n|npeaks:n|KO:n", "{}"),
+    "nSolver": ("Probe Name|Class Name:t|Avg Count:n|%CV:n", "{}"),
+    "two measures": ("gene_id", "{}_count", "{}_FPKM"),
+    "statistics": ("gene|log2FoldChange:n", "{}"),
+    "a newer DIA-NN": ("Protein.Group|Protein.Names:t|Coverage:n", "{}"),
 }
 
 
@@ -96,14 +84,20 @@ def test_a_known_export_gives_one_quantity_and_names_all_else(tool):
     assert all(repr(name) in alone.description for name in alone.left_out)
 
 
-def test_table_names_another_quantity():
-    data = read(KNOWN["FragPipe"], table="Intensity")
-    np.testing.assert_array_equal(data.exog, X + 1)
+def test_table_or_a_sheet_of_columns_names_another_quantity():
+    rows, sheet = KNOWN["MaxQuant"], SHEET.replace("\nS", "\niBAQ S")
+    named, listed = read(rows, table="iBAQ", exclude="Intensity"), read(rows, "class", sheet=sheet)
+    for data in (named, listed, read(KNOWN["FragPipe"], table="Intensity")):
+        np.testing.assert_array_equal(data.exog, X + 1)
+    assert "as MaxQuant wrote them. The data are its quantity 'iBAQ'." in named.description
+    assert list(named.exog.index) == [f"iBAQ {name}" for name in IDS]
+    assert_study(reading.read(reading.workbook(iBAQ=rows), None, "data.xlsx", table="iBAQ"))
 
 
 @pytest.mark.parametrize("tool", UNKNOWN)
 def test_an_unknown_export_is_a_question_that_a_pattern_answers(tool):
-    rows, pattern = UNKNOWN[tool]
+    rows, quantity = by_feature(*UNKNOWN[tool]), UNKNOWN[tool][-1]
+    pattern = "S*" if quantity == "{}" else quantity.format("*")
     for options in ({}, {"samples": "columns"}, {"features": FEATURES}):
         assert_refused(f"It starts [{rows[0][0]} …samples=", rows, **options)
     assert_study(read(rows, samples=pattern, features=FEATURES))
@@ -111,15 +105,17 @@ def test_an_unknown_export_is_a_question_that_a_pattern_answers(tool):
     assert list(data.endog) == Y
 
 
-def test_samples_that_come_twice_are_a_question():
-    assert_refused("or twice", by_feature("Protein", "{}", "{}"))
-
-
-def test_a_star_says_that_all_columns_are_samples():
+def test_samples_that_come_again_or_are_named_unalike_are_a_question():
+    assert_refused("or twice", [["gene", *"abcd" * 3], ["IL6", *range(12)]])
+    assert len(read([["gene", *"abc" * 2], ["IL6", *range(6)]]).exog) == 6  # these may be classes
+    assert_refused("'A1', 'B1'", [["gene", "note", "A1", "B1"], ["IL6", "secreted", 1, 2]])
     rows = [["gene", "pool", "S1"], ["IL6", 1, 2]]
     assert_refused("'pool', 'S1'", rows)
     assert list(read(rows, samples="*").exog.index) == ["pool", "S1"]
     assert list(read(rows, exclude="pool").exog.index) == ["S1"]
+    for labels in ("ab", "12"):
+        assert len(read([*rows, ["class", *labels]], "class").exog) == 2
+    assert_refused("'pool', 'S1'", [*rows, ["class", "", "b"]], "class")
 
 
 @pytest.mark.parametrize("label", [None, "class"])
@@ -131,16 +127,25 @@ def test_numbers_about_the_run_are_a_question(label):
     assert read(rows, label, samples="rows", ids=False).exog.shape == (8, 8)
 
 
-def test_numbers_among_the_words_that_open_an_export_are_a_question():
-    rows = [["Tube", "Cutoff", "Material", *FEATURES]]
-    rows += [[IDS[i], 0.03, "plasma", *X[i]] for i in range(8)]
-    assert_refused("'Cutoff'", rows, "class", sheet=SHEET)
+def test_numbers_among_the_words_that_open_an_export_are_a_question_without_labels():
+    def export(kinds):
+        """Each w is a column of words, and each n a column of numbers."""
+        return [list("abcdefghi"[: len(kinds)]), [{"w": "word", "n": 0.5}[k] for k in kinds]]
+
+    assert_refused("at 'c' may be", export("wwnwnnnnn"), samples="rows")
+    assert "c" in read(export("wwnwnnnnn"), "a").exog
+    for kinds in ("nwnnn", "wnwn"):  # a lone column of words; one in the middle of the numbers
+        assert read(export(kinds), samples="rows").exog.shape[1] == kinds.count("n")
+    assert "b" in read(export("wnnnnnn"), samples="rows", exclude="c").exog
 
 
-def test_a_row_of_limits_in_an_unknown_export_is_a_question():
+def test_a_row_of_limits_is_a_question_and_a_row_of_types_is_no_sample():
     rows = [["sample", "class", *FEATURES], ["LOD (calc.)", "", *X[0]], *LABELLED]
     assert_refused("'LOD (calc.)' may be no measurements", rows, "class")
     assert_study(read(rows, "class", exclude="LOD (calc.)"))
+    for types in (["#q2:types", "categorical"], ["#!{Type}T", "C"]):
+        header = [["#SampleID", "class", *FEATURES], types + ["numeric"] * 6]
+        assert_study(read(header + LABELLED, "class"))
 
 
 def olink(*more_headings):
@@ -148,10 +153,9 @@ def olink(*more_headings):
     return [
         ["A study", "NPX Manager"],
         ["NPX data"],
-        ["Panel", *"AAABBB", *"AABA"],
+        ["Panel", *"AAABBB", *"AABA", ""],
         ["Assay", *FEATURES, *extra],
-        ["Uniprot ID", *(f"P{j}" for j in range(6))],
-        ["OlinkID", *(f"OID0000{j}" for j in range(6)), "", "", "", ""],
+        ["OlinkID", *(f"OID0000{j}" for j in range(6)), "", ""],
         *more_headings,
         [],
         *([IDS[i], *X[i], 1.5, i // 4, 7, 0.25] for i in range(8)),
@@ -162,23 +166,21 @@ def olink(*more_headings):
     ]
 
 
-@pytest.mark.parametrize("headings", [[], [["Unit", *["pg/mL"] * 6]]])
+@pytest.mark.parametrize("headings", [[], [["Uniprot ID", *"PQRSTU"], ["Unit", *["pg/mL"] * 6]]])
 def test_olinks_limits_controls_and_plates_are_no_data(headings):
-    data = read(olink(*headings), batch="Plate ID (A)")
+    rows = olink(*headings)
+    data = read(rows, batch="Plate ID (A)")
     assert_study(data)
     assert list(data.exog.index) == IDS and list(data.batch) == [0] * 4 + [1] * 4
     assert list(data.left_out)[:3] == ["Plate LOD", "Missing Data freq.", "Normalization"]
     assert list(data.left_out)[3:] == ["Inc Ctrl 1", "Plate ID (B)", "QC Deviation from median"]
+    assert "Olink's wide" in data.description and "the samples: 'Inc Ctrl 1'" in data.description
+    rows[-5][2] = "No Data"
+    assert np.argwhere(read(rows).exog.isna()).tolist() == [[7, 1]]
 
 
-def test_olinks_own_word_for_missing_is_known():
-    rows = olink()
-    rows[7][2] = "No Data"
-    assert np.argwhere(read(rows).exog.isna()).tolist() == [[0, 1]]
-
-
-def adat():
-    return [
+def test_somascans_scale_factors_are_no_data_and_its_controls_no_patients():
+    rows = [
         ["!Checksum", "0a"],
         ["^HEADER"],
         ["!Title", '5" tubes'],
@@ -189,25 +191,15 @@ def adat():
         *([i // 2, IDS[i], 0.9 + i, Y[i], "", *X[i]] for i in range(8)),
         *[[9, "QC", 1, "", "", *X[0]]] * 2,
     ]
-
-
-def test_somascans_scale_factors_are_no_data_and_its_controls_no_patients():
-    rows = adat()
     assert read(rows, "Group").endog.isna().sum() == 2
     data = read(rows, "Group", exclude="QC")
     assert_study(data)
     assert list(data.endog) == Y and list(data.left_out) == ["SlideId", "NormScale_20"]
-
-
-@pytest.mark.parametrize("lines", [2, 4, 6, 7])
-def test_an_adat_that_is_cut_short_is_refused(lines):
-    assert_refused("cut short", adat()[:lines], name="study.adat")
-
-
-@pytest.mark.parametrize("types", [["#q2:types", "categorical"], ["#!{Type}T", "C"]])
-def test_a_row_of_types_under_the_header_is_no_sample(types):
-    rows = [["#SampleID", "class", *FEATURES], types + ["numeric"] * 6, *LABELLED]
-    assert_study(read(rows, "class"))
+    assert "It is a SomaScan ADAT file" in data.description
+    assert_refused("lacks the line ^TABLE_BEGIN", rows[:2], name="study.adat")
+    for part in (rows[:4], rows[:6], rows[:4] + rows[5:]):
+        assert_refused("lacks the row of SeqIds, or the samples", part)
+    assert_refused("no rows of data", rows[:7])
 
 
 def test_decoys_and_contaminants_are_left_out_unless_they_are_asked_for():
@@ -216,7 +208,8 @@ def test_decoys_and_contaminants_are_left_out_unless_they_are_asked_for():
     rows = [a + b for a, b in zip(KNOWN["MaxQuant"], flags, strict=True)]
     np.testing.assert_array_equal(read(rows).exog, X[:, 3:])
     assert "Left out as decoys: 'IL6'." in read(rows).description
-    assert_study(read(rows, features=FEATURES))
+    assert_study(asked := read(rows, features=FEATURES))
+    assert "IL6" not in asked.left_out
     rows = [[str(cell).replace("TNF", "contam_TNF") for cell in row] for row in KNOWN["FragPipe"]]
     assert read(rows).left_out["contam_TNF"] == "contaminants"
 

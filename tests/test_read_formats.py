@@ -1,37 +1,32 @@
 """Workbooks, Parquet, h5ad, SAS, SPSS and Stata, which need an extra."""
 
-import io
 import sys
 from math import nan
 from unittest import mock
 
 import anndata
-import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
 from few_rows import assert_same
-from reading import IN_R, Known, assert_reads, assert_refused, read, stored
+from reading import (
+    IN_R,
+    ROWS,
+    STUDY,
+    Known,
+    assert_reads,
+    assert_refused,
+    read,
+    stored,
+    workbook,
+    zipped,
+)
 from scipy import sparse
 
-from hdlssstat.errors import DataError, MissingExtraError
+from hdlssstat.errors import MissingExtraError
 
 TABLE = pd.DataFrame(IN_R.values, [f"s{k}" for k in range(1, 9)], ["TP53", "BRCA1", "MYC", "EGFR"])
 FRAME = TABLE.assign(tumour=["b", "a"] * 4).rename_axis("sample")
-
-
-def workbook(**sheets):
-    """openpyxl rounds numbers to 16 digits, so they are handed to it already spelt out."""
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for i, row in enumerate(rows, 1):
-            for j, value in enumerate(row, 1):
-                cell = sheet.cell(i, j, repr(value) if isinstance(value, float) else value)
-                cell.data_type = "n" if isinstance(value, float) else cell.data_type
-    book.save(file)
-    return file.getvalue()
 
 
 def rows_of(frame):
@@ -39,18 +34,19 @@ def rows_of(frame):
 
 
 def test_a_workbook_gives_its_sheet_of_data_and_may_be_its_own_sample_sheet():
-    xlsx, rows = {"name": "data.xlsx"}, rows_of(FRAME)
+    frame = FRAME.round(9)  # openpyxl would round to 16 digits
+    xlsx, rows, study = {"name": "data.xlsx"}, rows_of(frame), IN_R.but(values=frame[[*TABLE]])
     book = workbook(empty=[], notes=[["Read me"], ["Version", 2]], data=[[], ["A study"], *rows])
     says = ["the data are its sheet 'data'.", "The header is line 3;"]
-    assert_reads(IN_R, book, says=says, **xlsx)  # among other sheets
-    assert_reads(IN_R, book, skip=2, **xlsx)  # with lines to skip
-    assert_reads(IN_R, workbook(data=list(zip(*rows, strict=True))), **xlsx)  # samples in columns
-    genes, clinic = rows_of(TABLE.T.rename_axis("gene")), rows_of(FRAME[["tumour"]][::-1])
+    assert_reads(study, book, says=says, **xlsx)  # among other sheets
+    assert_reads(study, book, skip=2, **xlsx)  # with lines to skip
+    assert_reads(study, workbook(data=list(zip(*rows, strict=True))), **xlsx)  # samples in columns
+    genes, clinic = rows_of(frame[[*TABLE]].T.rename_axis("gene")), rows_of(FRAME[["tumour"]][::-1])
     book = workbook(genes=genes, clinic=clinic)
-    assert_reads(IN_R, book, sheet=book, sheet_name="data.xlsx", **xlsx)  # its own sample sheet
+    assert_reads(study, book, sheet=book, sheet_name="data.xlsx", **xlsx)  # its own sample sheet
     book = workbook(train=rows, test=rows[:3], notes=[["a"], ["b"]])
     assert_refused("'train', 'test'. Name one", book, **xlsx)
-    assert_reads(IN_R.only(slice(2)), book, table="Test", **xlsx)  # the one that is named
+    assert_reads(study.only(slice(2)), book, table="Test", **xlsx)  # the one that is named
     book = workbook(data=[["tumour", "u", "v"], [1.0, "2,5", 0.125], [2.0, "#DIV/0!", "NA"]])
     known = Known("u v", [1, 2], [[2.5, 0.125], [nan, nan]], [1, 2])
     assert_reads(known, book, **xlsx)  # text, errors and whole labels
@@ -62,15 +58,23 @@ def test_a_workbook_gives_its_sheet_of_data_and_may_be_its_own_sample_sheet():
     assert_refused("correct its ending", book)
 
 
+def test_an_opendocument_workbook_is_read():
+    cell = '<table:table-cell office:value-type="string" office:string-value="{}"/>'
+    rows = ("".join(map(cell.format, line.split(","))) for line in ROWS.split())
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    parts = {"content.xml": f'<table:table table:name="data">{body}</table:table>'}
+    parts |= {"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}
+    assert_reads(STUDY, zipped(parts | {"META-INF/manifest.xml": ""}), name="data.ods")
+
+
 def test_a_parquet_file_or_folder_keeps_its_types_and_its_index_holds_the_ids(tmp_path):
     name = {"name": "data.parquet"}
-    assert_reads(IN_R, FRAME.reset_index().to_parquet(), **name)  # ids in a column
     nested = FRAME.set_index("tumour", append=True)
     assert_reads(IN_R, nested.to_parquet(), **name)  # labels in the index
+    assert_refused("'tumour' is there 2 times", nested.assign(tumour="c").to_parquet(), **name)
     numbered = FRAME.reset_index(drop=True)
     assert_reads(IN_R.but(ids=range(1, 9)), numbered.to_parquet(), **name)  # no ids
-    known = IN_R.but(ids="0 1 2 3 4 5 6 7")
-    assert_reads(known, numbered.rename_axis("n").to_parquet(), **name)  # a named count
+    assert_reads(IN_R.but(ids="0 1 2 3 4 5 6 7"), numbered.rename_axis("n").to_parquet(), **name)
     text = FRAME.T.rename_axis("gene").astype(str).to_parquet()
     assert_reads(IN_R, text, says="nothing but text", **name)  # transposed into text
     tall = pd.DataFrame({"note": list("xyz"), "u": [1.5, 2, 3]}).to_parquet()
@@ -104,8 +108,7 @@ def test_an_h5ad_file_gives_x_a_layer_or_the_raw_counts(tmp_path):
     cells.raw = cells.copy()
     cells[:, :2].copy().write_h5ad(path)
     two = IN_R.only(columns=[0, 1])
-    says = "sparse matrix 'X'. `table` can also be 'twice', 'raw'."
-    assert_reads(two, path, says=says)  # sparse
+    assert_reads(two, path, says="sparse matrix 'X'. `table` can also be 'twice', 'raw'.")
     assert_reads(two.but(values=2 * two.values), path, table="twice", says="also be")  # a layer
     assert_reads(IN_R, path, table="raw", says="also be")  # raw, with its own genes
     anndata.AnnData(None, obs, var, layers={"only": IN_R.values}).write_h5ad(path)
@@ -119,11 +122,15 @@ def test_codes_are_categories_only_if_all_have_labels():
     assert_same(read(stored("partly.sav")).endog.cat.categories, "mild high")  # the order of labels
 
 
+def test_an_old_stata_file_is_in_a_western_encoding_unless_another_is_named(tmp_path):
+    FRAME.replace("b", "é").to_stata(path := tmp_path / "old.dta", version=114)
+    assert [read(path, encoding=name).endog.iloc[0] for name in ("UTF-8", "cp1251")] == ["é", "й"]
+
+
 @pytest.mark.parametrize("name", ["eset.rds", "coded.sav", "coded.dta"])
 def test_a_file_cut_short_is_refused(name):
     content = stored(name).read_bytes()
-    with pytest.raises(DataError, match=f"^{name}: .*(cut short|damaged)"):
-        read(content[: len(content) * 5 // 6], name=name)
+    assert_refused(f"{name}: It cannot be", content[: len(content) * 5 // 6], name=name)
 
 
 def test_without_its_library_a_format_is_refused_with_the_command_that_installs_it():
@@ -144,6 +151,10 @@ def test_merged_cells_stand_for_each_of_their_rows_or_columns(tmp_path):
     paired.set_index(["tumour", "sample"]).T.rename_axis("gene").to_excel(path)
     found = read(path, "tumour")
     assert list(found.endog) == list("aaaabbbb") and list(found.exog) == list(TABLE)
+    rows = [["A study"], [None, "a", None, "b"], ["g", 1.5, 2, 3, 4]]
+    book = workbook(["A1:E1", "B2:C2", "D2:E2", "F1:F2", "A4:B4"], data=rows)  # the last are empty
+    known = Known("g", [1, 2, 3, 4], [[1.5], [2], [3], [4]], "a a b b")
+    assert_reads(known, book, "header", "data.xlsx", says="The header is line 2;")
 
 
 @pytest.mark.parametrize("ending", ["xls", "xlsx", "parquet", "sav", "rds", "xpt"])
@@ -153,18 +164,18 @@ def test_text_under_another_ending_is_said_to_be_text(ending, encoding):
     assert_refused(f"It is text, though its name ends in .{ending}", text, name=f"data.{ending}")
 
 
-@pytest.mark.parametrize(
-    ("kind", "form"),
-    [
-        *[("xport", form) for form in ("WEEKDATE29.", "MONYY7.", "WORDDATX.", "JULIAN7.", "TOD8.")],
-        *[("sav", form) for form in ("MOYR8", "QYR8")],
-        *[("dta", form) for form in ("%tm", "%tq")],
-    ],
-)
-def test_a_date_in_any_format_is_no_feature(tmp_path, kind, form):
-    path, frame = tmp_path / f"data.{kind}", FRAME.assign(visit=21915.5, dose=0.5)
-    plain = {"xport": "BEST12.", "sav": "F8.2", "dta": "%9.0g"}[kind]
-    write = getattr(pyreadstat, f"write_{kind}")
-    write(frame, path, variable_format={"visit": form, "dose": plain})
-    data = read(path, "tumour")
-    assert list(data.exog) == [*TABLE, "dose"] and data.left_out == {"visit": "text"}
+# For each program, a format of plain numbers, and then those of dates and times.
+FORMATS = {
+    "xport": "BEST12. WEEKDATE29. MONYY7. WORDDATX. JULIAN7. TOD8.",
+    "sav": "F8.2 MOYR8 QYR8",
+    "dta": "%9.0g %tm %tq",
+}
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_date_in_any_format_is_no_feature(tmp_path, kind):
+    formats = dict(zip("abcdef", FORMATS[kind].split(), strict=False))
+    path, frame = tmp_path / f"data.{kind}", FRAME.assign(**dict.fromkeys(formats, 21915.5))
+    getattr(pyreadstat, f"write_{kind}")(frame, path, variable_format=formats)
+    assert list(read(path).exog) == [*TABLE, "a"]
+    assert read(path, "c").endog.notna().all()

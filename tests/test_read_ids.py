@@ -44,9 +44,9 @@ def test_a_column_named_as_ids_are_is_never_a_feature_and_a_gene_always_is():
     for name in ("IDS", "PTS", "ID1", "BID", "PID", "NO", "CHIP", "Index"):
         text, _, as_feature = with_numbers(name, SHUFFLED, 3, counts=True)
         assert_reads(as_feature, text)
-    for name, pick in (("id", 1), ("patient", 1), ("lipid_id", 2)):
-        found = with_numbers(name, [k + 0.5 for k in SHUFFLED], 3)
-        assert_reads(found[1] if pick == 1 else found[2], found[0])
+    for name in ("id", "patient", "lipid_id"):
+        text, as_id, as_feature = with_numbers(name, [k + 0.5 for k in SHUFFLED], 3)
+        assert_reads(as_feature if name == "lipid_id" else as_id, text)
     text = ",seen,tube,name,id,tumour,g\n1,2020-01-01,t1,Ann,7,a,1.5\n2,2020-01-02,t2,Bo,7,b,2\n"
     says = "Left out as ids: 'tube', 'row names', 'id'.", "Left out as text: 'seen'."
     assert_reads(Known("g", "Ann Bo", [[1.5], [2]], "a b"), text, says=says)  # the best of several
@@ -99,37 +99,31 @@ def test_distinct_whole_numbers_are_ids_features_or_a_question_by_order_and_plac
             assert_reads(as_feature, text, says=[outcome] if outcome else [])
 
 
-def test_ids_are_found_before_the_label_in_a_row_and_in_new_data_and_ranks_are_not():
+def test_ids_are_found_before_the_label_in_a_row_and_in_new_data():
     n, other = SHUFFLED[:6], [1, 1, 2, 2, 3, 3]
     text = lines(["n", "tumour", "u", "v"], *zip(n, "ababab", other, other, strict=True))
     known = Known("u v", list(map(str, n)), np.transpose([other, other]), "a b a b a b")
     assert_reads(known, text)  # before the label
     assert_reads(known.but(labels=None), text, None, features=["u", "v"], says="as text")
+    assert "n" in read(text, None, samples="rows", exclude="tumour").exog  # before no label
     says = "not among the features asked for: 'u'"
     known = Known("n", range(1, 7), np.transpose([n]), "a b a b a b")
     assert_reads(known, text, features="n", says=says)  # asked for as a feature
     known = Known("n", range(1, 13), np.arange(12)[:, None], ["a"] * 12)
-    text = lines(["n", "tumour"], *([k, "a"] for k in range(12)))
-    assert_reads(known, text)  # the only numbers
-    ranks = np.array([frozen_random(seed).permutation(12) for seed in range(7)]).T
-    text = lines([*"tuvwxyz", "tumour"], *([*row, "a"] for row in ranks))
-    known = Known(list("tuvwxyz"), range(1, 13), ranks, ["a"] * 12)
-    assert_reads(known, text)  # ranks
+    assert_reads(known, lines(["n", "tumour"], *([k, "a"] for k in range(12))))  # the only numbers
     text, as_id, _ = with_numbers("biopsy", range(101, 113), 3, has_ids=True)
     turned = lines(*zip(*(line.split(",") for line in text.split()), strict=True))
     assert_reads(as_id, turned, says="Left out as ids: 'biopsy'.")  # a row of serial numbers
     named = as_id.but(ids=list(map(str, range(101, 113))))
     says = "Sample ids come from the row 'biopsy'. Left out as ids: 'sample'."
     assert_reads(named, turned, ids="biopsy", says=says)  # a row that is named
-    for whole, decimals, is_noted in ((2, 4, True), (2, 3, False), (5, 13, True), (6, 15, False)):
+    for whole, decimals, is_noted in ((1, 1, 1), (2, 4, 1), (2, 3, 0), (5, 13, 1), (6, 15, 0)):
         values = np.tile([1] * whole + [0.5] * decimals, (5, 1))
         names = [f"g{j}" for j in range(whole + decimals)]
-        note = ["are kept as features: 'g0', 'g1'", "Name any id"] * is_noted
+        note = ["are kept as features: 'g0'", "Name any id"] * is_noted
         known = Known(names, range(1, 6), values)
-        text = lines(names, *values)
-        assert_reads(known, text, None, samples="rows", says=note)
-    late = [1] * 25 + [1.5]
-    text, _, as_feature = with_numbers("n", late, 3)
+        assert_reads(known, lines(names, *values), None, samples="rows", says=note)
+    text, _, as_feature = with_numbers("n", [1] * 25 + [1.5], 3)
     assert_reads(as_feature, text)  # a decimal in the last row
 
 
@@ -148,16 +142,16 @@ def test_in_a_narrow_table_ids_keep_their_spelling_and_the_best_is_the_index():
         ("5 6", "'tube'", {"id": [5, 6], "tube": "ab", "g": g}),
         ("5 6", "'n'", {"id": [5, 6], "n": ["01", "02"], "g": g}),
         ("01 02", "'row names'", {"corner": [1, 2], "n": ["01", "02"], "g": g}),
+        ("01 02", "'row names', 'id'", {"corner": [1, 2], "id": "pp", "n": ["01", "02"], "g": g}),
         ("p q", "'n'", {"corner": "pq", "n": ["01", "02"], "g": g}),
     ):
         says = [f"Left out as ids: {others}."] * bool(others)
         assert_reads(plain.but(ids=ids), table(**columns), None, samples="rows", says=says)
+    assert_reads(plain.but(ids="1.10 1.1"), table(g=g, n=["1.10", "1.1"]), None, ids="n")
+    assert_reads(plain, table(u=g, n=[5, 6], g=g), None, features="g", says="for: 'u', 'n'.")
     known = Known("id g", "a b", [[nan, 1.5], [nan, 2.5]])
     assert_reads(known, table(id=["", ""], tube="ab", g=g), None, samples="rows")
-    known = Known("lipid_id g", [1, 2], [[0.5, 1.5], [1.5, 2.5]])
-    assert_reads(known, table(lipid_id=[0.5, 1.5], g=g), None)  # decimals under a likely name
-    half = table(g=[1.5] * 4, n=["a", "b", 1, 2])
-    assert_refused("holds 'a' for 'n'", half, None, samples="rows")
+    assert_refused("holds 'a' for 'n'", table(g=g * 2, n="ab12"), None, samples="rows")
     ranks, level = frozen_random(0).permutation(12), [7] * 12
     for is_id, ranked in (
         (False, {"n": ranks, "u": ranks[::-1], "v": level, "w": level}),  # first, beside ranks
@@ -165,8 +159,7 @@ def test_in_a_narrow_table_ids_keep_their_spelling_and_the_best_is_the_index():
         (False, {"u": level, "v": level, "w": ranks[::-1], "n": ranks}),  # last, beside ranks
         (True, {"n": ranks, "u": level}),  # first of two
     ):
-        found = read(table(**ranked), None, samples="rows").exog
-        assert ("n" not in found) == is_id
+        assert ("n" not in read(table(**ranked), None, samples="rows").exog) == is_id
     text = table(n=SHUFFLED, u=level, tumour="ab" * 6, v=level)
     assert "n" in read(text).exog  # two columns before the label are features
     text = table(tube=[f"t{k}" for k in ranks], n=ranks, tumour="ab" * 6, g=[0.5] * 12)

@@ -1,5 +1,6 @@
 """Labels, groups, batches and covariates that stand in the file itself."""
 
+import re
 from math import nan
 
 from few_rows import assert_same
@@ -12,16 +13,13 @@ def with_column(name, *cells, separator=","):
     return lines(*([*row.split(","), cell] for row, cell in rows), separator=separator)
 
 
-def labelled(*labels, side="rows"):
-    if side == "columns":
-        return COLUMNS.replace("a,b,a,b", ",".join(labels))
-    rows = [line.split(",") for line in ROWS.split()]
-    return lines(*([r[0], k, *r[2:]] for r, k in zip(rows, ["tumour", *labels], strict=True)))
+def labelled(*labels, study=ROWS):
+    return re.sub(r"\b[ab]\b", "{}", study).format(*labels)
 
 
 def test_labels_are_numbers_only_where_nothing_is_lost_and_doubtful_ones_are_a_question():
     absent = "1 sample has no value there."
-    for side in ("rows", "columns"):
+    for study in (ROWS, COLUMNS):
         for cells, expected in (
             ("10,2,10,-2", [10, 2, 10, -2]),
             ("0.5,2,0.5,2", [0.5, 2.0, 0.5, 2.0]),
@@ -31,14 +29,13 @@ def test_labels_are_numbers_only_where_nothing_is_lost_and_doubtful_ones_are_a_q
             ("1,2,,2", [1, 2, None, 2]),
             ("a,b,,b", ["a", "b", None, "b"]),
         ):
-            text, says = labelled(*cells.split(","), side=side), [absent] * (",," in cells)
+            text, says = labelled(*cells.split(","), study=study), [absent] * (",," in cells)
             assert_reads(STUDY.but(labels=expected), text, says=says)
     kinds = [read(labelled("1", "2", last, "2")).endog.dtype.name for last in ("1", "")]
     assert_same(kinds, "int64 Int64")  # the type of whole labels, and with a gap
     text = labelled("NA", "b", "a", "b")
     assert_refused("'NA' may be a missing value or the name of a class", text)
-    says = ["'NA' is taken as a name"]
-    assert_reads(STUDY.but(labels="NA b a b"), text, na_labels="class", says=says)  # NA as a class
+    assert_reads(STUDY.but(labels="NA b a b"), text, na_labels="class", says="is taken as a name")
     known, says = STUDY.but(labels=[None, "b", "a", "b"]), ["'NA' is taken as missing.", absent]
     assert_reads(known, text, na_labels="missing", says=says)  # NA as missing
     pairs = [("Tumor", "tumor"), ("1.0", "01"), ("x.", "x"), ("a  b", "a b"), ("ﬁ", "fi")]
@@ -52,20 +49,18 @@ def test_labels_are_numbers_only_where_nothing_is_lost_and_doubtful_ones_are_a_q
     assert_refused("Did you mean 'tumor'?", ROWS.replace("tumour", "tumor"))
     assert_refused("Did you mean 'g1'?", ROWS, "g11")
     assert_refused("there 2 times", ROWS.replace("g1", "tumour"))
-    says = ["Left out as text: 'Tumour'."]
+    says = ["Left out as text: 'Tumour'.", "Labels come from the column 'tumour'."]
     assert_reads(STUDY, with_column("Tumour", *"xxyy"), says=says)  # the label as typed comes first
 
 
 def test_groups_batches_and_covariates_come_from_their_columns_and_are_no_features():
-    text = with_column("site", 7, 7, 9, 8)
-    turned = COLUMNS + "site,7,7,9,8\n"
+    text, turned = with_column("site", 7, 7, 9, 8), COLUMNS + "site,7,7,9,8\n"
     for noun, file in (("column", text), ("row", turned)):
         says = f"Groups come from the {noun} 'site'."
         assert_reads(STUDY.but(groups=[7, 7, 9, 8]), file, groups="Site", says=says)
         says = f"Batches come from the {noun} 'site'."
         assert_reads(STUDY.but(batch=[7, 7, 9, 8]), file, batch="site", says=says)
-        says = "Read as covariates: 'site'."
-        assert_reads(STUDY, file, covariates="site", says=says)
+        assert_reads(STUDY, file, covariates="site", says="Read as covariates: 'site'.")
         known = STUDY.but(groups=[7, 7, 9, 8]).only([0, 2, 3], [1])
         says = "Left out as asked: 'g1', 's2'."
         assert_reads(known, file, groups="site", exclude=["g1", "s2"], says=says)
@@ -86,26 +81,23 @@ def test_groups_batches_and_covariates_come_from_their_columns_and_are_no_featur
     doubtful = with_column("age", 1, "1,234", 3, 4, separator="\t")
     assert_refused("'1,234' among", doubtful, covariates="age")
     assert read(ROWS).covariates is None  # no covariates asked for
+    assert_refused("`batch` names 'sample'", COLUMNS, batch="sample")  # only groups may be the ids
 
 
 def test_repeated_subjects_are_a_question_and_repeated_names_are_noted():
     text, says = with_column("patient", "p1", "p2", "p1", "p3"), "Left out as ids: 'patient'."
-    assert_refused("'p1'. If they come from one subject", text)
     assert_reads(STUDY.but(groups="p1 p2 p1 p3"), text, groups="patient")  # as groups
     assert_reads(STUDY, text, groups=False, says=says)  # as independent
     assert read(text, groups=False).groups is False  # which the fit is then told
     assert_reads(STUDY.but(batch="p1 p2 p1 p3"), text, batch="patient")  # as a batch
     assert_reads(STUDY, text, exclude="patient", says="as asked")  # left out
     assert_reads(STUDY.but(labels=None), text, None, says=[says, "as text: 'tumour'"])
-    for name in ("host_subject_id", "case_id", "submitter_id", "ID", "FID"):
-        assert_refused(f'groups="{name}"', with_column(name, "p1", "p2", "p1", "p3"))
-    for name, is_asked in (("plate_id", False), ("family_id", True)):
-        many = lines([name, "tumour", "g"], *([f"p{k % 2}", "ab"[k // 5], 1.5] for k in range(10)))
-        if is_asked:
-            assert_refused("one subject", many)
-        else:
-            assert_same(read(many).exog.columns, "g")
-    assert_refused("'p1', 'p2'", with_column("patient", "p1", "p2", "p1", "p2"))
+    for name in ("patient", "host_subject_id", "case_id", "submitter_id", "ID", "FID"):
+        assert_refused(f"'p1', 'p2'…groups=\"{name}\"", with_column(name, "p1", "p2", "p1", "p2"))
+    many = lines(["lot_id", "tumour", "g"], *([f"p{k % 2}", "ab"[k // 5], 1.5] for k in range(10)))
+    assert_same(read(many).exog.columns, "g")  # an id that five samples share is no subject's
+    assert_refused("one subject", many.replace("lot", "family"))
+    assert_reads(STUDY, with_column("plate_id", *"pqpq"), says="as ids")
     for cells in ("p1,p2,p3,p4", "p1,p1,p1,p1", "p1,p2,NA,NA", ",,p1,p2"):
         assert_reads(STUDY, with_column("patient", *cells.split(",")), says=says)
     assert_refused("one subject", GENES, sheet=SHEET.replace("age", "donor").replace("47", "61"))

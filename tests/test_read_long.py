@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import assert_refused, read
+from reading import assert_refused, lines, read
 
-from hdlssstat.errors import DataError, OptionError
+from hdlssstat.errors import OptionError
 
 WIDE = pd.DataFrame(
     np.random.default_rng(0).normal(size=(6, 4)),
@@ -43,31 +43,43 @@ def test_a_long_table_is_refused_however_many_columns_it_has(names, label, featu
     assert_refused('long=("{}", "{}", "{}")'.format(*names), csv(table), label, features=features)
 
 
-def test_replicate_wells_do_not_hide_a_long_table():
-    table = pd.concat([LONG] * 3).set_axis(["Sample Name", "Target Name", "CT", "class"], axis=1)
-    assert_refused("long=", csv(table), "class")
+def test_two_columns_whose_names_cross_show_a_long_table():
+    for is_long, names, pairs in (
+        (True, "sample,gene", "ax ay az bx by bz cx cy cz " * 4),
+        (False, "sample,gene", "ax ay az bx by bz cx cy cz " * 5),  # too many for replicate wells
+        (True, "sample,gene", "ax ay bx by cx dy"),
+        (False, "sample,gene", "ax ay bx cx dy"),  # hardly crossed
+        (False, "sample,gene", "aw ax by bz cw cx"),  # too few genes come again
+        (False, "sample,gene", "ax ay bx by ax"),  # two samples, and a fifth of the rows repeat
+        (True, "u,v", "ax ay az bx by bz cx cy cz"),
+        (False, "u,v", "ax ay az bx by bz 1x 1y 1z 2x 2y 2z"),  # u is half numbers
+    ):
+        file = lines([names, "w"], *([*p, k] for k, p in enumerate(pairs.split())))
+        assert_refused("It is a long table" if is_long else "`label` names 'tumour'", file)
+    assert_refused('"Assay", "NPX")', csv(LONG.assign(NPX=1)[[*NAMES]]))  # no value varies
+    assert_refused("long=", csv(LONG.assign(OlinkID="x")), samples="rows")  # known by its signature
+    assert len(read(csv(LONG), None, samples="rows", exclude="Assay").exog) == 24
 
 
-def test_visits_of_patients_are_no_long_table():
+def test_visits_of_patients_and_factors_of_a_study_are_no_long_table():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 5))).add_prefix("g")
     about = {"patient": list("pqrs") * 3, "visit": np.repeat(list("xyz"), 4), "y": ["a", "b"] * 6}
     assert read(csv(table.assign(**about)), "y", groups="patient").exog.shape == (12, 5)
-
-
-def test_two_factors_of_a_study_are_no_long_table():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(18, 4))).add_prefix("g")
     table = table.assign(sample_type=list("pqr") * 6, marker=np.repeat(["high", "low"], 9))
     assert read(csv(table), "marker").exog.shape == (18, 4)
 
 
 def test_a_repeated_pair_is_refused_unless_it_is_an_unlabelled_control():
-    file = csv(pd.concat([LONG, LONG[1:2]]))
+    file = csv(pd.concat([LONG, LONG[1:2]]).assign(Index=range(25)))
     assert_refused("Line 26 has 'TNF' of sample '01'", file, "class", long=NAMES)
     assert read(file, "class", long=NAMES, exclude="TNF").exog.shape == (6, 3)
+    assert read(file, "class", long=NAMES, exclude="01").exog.shape == (5, 4)
     control = LONG[:4].assign(SampleID="pool", **{"class": ""})
-    data = read(csv(pd.concat([control, LONG, control])), "class", long=NAMES)
+    data = read(csv(pd.concat([control, LONG, control]).assign(plate=1)), "class", long=NAMES)
     np.testing.assert_array_equal(data.exog, WIDE)
-    assert data.left_out == {"pool": "samples that repeat and have no label"}
+    for phrase in ("It is a long table", "of the long table: 'plate'", "have no label: 'pool'"):
+        assert phrase in data.description
 
 
 def test_olinks_index_keeps_two_wells_of_a_sample_apart():
@@ -103,13 +115,11 @@ def test_named_words_are_missing(form, ending):
     tables = {"rows": wide.reset_index(), "columns": wide.T.reset_index(names="gene"), "long": long}
     table, options = tables[form], {"long": NAMES if form == "long" else None}
     if ending == "parquet":  # only a column with a word in it is stored as text
-        numeric = {"rows": ["IL6", "1.10", "HGF"], "columns": [], "long": []}[form]
-        table = table.astype(dict.fromkeys(numeric, float))
-        table = table if numeric or form == "long" else table.set_index("gene")
-        file = table.to_parquet()
+        table = table.astype(dict.fromkeys(["IL6", "1.10", "HGF"] * (form == "rows"), float))
+        file = (table.set_index("gene") if form == "columns" else table).to_parquet()
     else:
-        with pytest.raises(DataError, match=r'Line \d .* na_values="Undetermined"'):
-            read(file := csv(table), "class", **options)
+        mentions = f'Line {7 if form == "long" else 3} … na_values="Undetermined"'
+        assert_refused(mentions, file := csv(table), "class", **options)
     data = read(file, "class", f"data.{ending}", na_values=["undetermined", "<LOD"], **options)
     np.testing.assert_array_equal(data.exog, WIDE.replace(WIDE.iloc[1, 1], np.nan))
 

@@ -27,17 +27,16 @@ def holding(*values):
 
 def test_every_separator_and_decimal_mark_give_every_bit_either_way_round():
     values = [[0.1, -1 / 3, 2.5e-300], [1.7976931348623157e308, 5e-324, -0.0], [123456.789, 2, 7.5]]
-    known = Known("u v w", "s1 s2 s3", values, "a b a")
+    known = Known("u v w", ["s.1", "s.2", "s.3"], values, "a b a")
     for (separator, name), (mark, kind) in product(SEPARATORS.items(), MARKS.items()):
         quote = '"' if separator == mark or separator == " " else ""
         rows = [["sample", "tumour", "u", "v", "w"]]
-        for sample, label, numbers in zip(("s1", "s2", "s3"), "aba", values, strict=True):
+        for sample, label, numbers in zip(known.ids, "aba", values, strict=True):
             rows.append([sample, label, *(repr(v).replace(".", mark) for v in numbers)])
         cells = np.array([[f"{quote}{cell}{quote}" for cell in row] for row in rows])
         for side, table in (("rows", cells), ("columns", cells.T)):
             says = f"separated by {name}, with a decimal {kind}. Samples are in {side}."
-            text = lines(*table, separator=separator)
-            assert_reads(known, text, says=says)
+            assert_reads(known, lines(*table, separator=separator), says=says)
 
 
 def test_thousands_signs_exponents_and_infinities_are_read_as_they_are_meant():
@@ -70,9 +69,10 @@ def test_thousands_signs_exponents_and_infinities_are_read_as_they_are_meant():
         assert_refused(f'decimal="{other}" if it is 1200', counts)
         known = Known("g h", "s1 s2", [[1200, 5], [987, 2345]], "a a")
         assert_reads(known, counts, decimal=other)
+        known = known.but(values=[[1.201, 5], [987, 2.345]])
+        assert_reads(known, counts.replace("200", "201"))  # no last zero, so nothing odd
     text = "sample,tumour,g,h\ns1,a,25.340,40\ns2,a,40,31.125\n"
-    known = Known("g h", "s1 s2", [[25.34, 40], [40, 31.125]], "a a")
-    assert_reads(known, text)  # points between commas are decimals
+    assert_reads(known.but(values=[[25.34, 40], [40, 31.125]]), text)  # decimals, between commas
     known = Known("g h", "7 8", [[1.2, 0], [9.875, 2.345]], [1, 2])
     text = "id,tumour,g,h\n7,1,1.200,0\n8,2,9.875,2.345\n"
     assert_reads(known, text)  # three decimals beside whole ids and labels
@@ -95,6 +95,7 @@ def test_each_mark_of_a_missing_number_gives_a_gap_in_its_own_cell_alone():
     text = ROWS.replace("0.25,2000.5", "<LOD,-999").replace("4.5", "<lod")
     says = "Taken as missing: '<LOD', '-999'."
     assert_reads(known, text, na_values=["<LOD", -999], says=says)  # what the user names
+    assert_reads(known, text.replace("-999", ""), na_values="<LOD", says="as missing: '<LOD'.")
     text = "sample;tumour;u;v;w\ns.1;a;.;.;.\ns,2;nan b;.;.;2,5\ns3;a;1,5;.;.\n"
     values = [[nan, nan, nan], [nan, nan, 2.5], [1.5, nan, nan]]
     known = Known("u v w", "s.1 s,2 s3", values, ["a", "nan b", "a"])
@@ -145,7 +146,7 @@ def test_a_cell_that_is_no_number_is_refused_by_its_line_feature_and_sample():
             assert_refused(mentions, text.replace("4.5", f'"{cell}"'))
     wide = "tumour,u,v,w\na,1.5,2,3\nb,4,5,x\na,y,8,9\n"
     assert_refused("Line 3 holds 'x' for 'w' of sample '2'", wide)
-    assert_refused("'5%'", "tumour,g,h\na,1.5,5%\nb,2.5,7%\n")
+    assert_refused("'5%'", "tumour,g,h\na,1.5,5%\nb,2.5,7%\nb,3,\n")
     assert_refused("Line 2 holds 'mg'", ROWS.replace("\ns1", "\n,,mg,mg\ns1"))
     assert_refused("'high'", column(",", "1.5", "high", "2"))
     two = COLUMNS.replace("g1,1.5", "g1,ND") + "g3,1,2,3,4\ng4,ND,2,3,4\n"

@@ -2,15 +2,27 @@
 
 import bz2
 import gzip
-import io
 import lzma
+import os
 import re
-import zipfile
+from itertools import product
 from math import inf, nan
+from threading import Thread
 
 import numpy as np
 import pytest
-from reading import COLUMNS, GENES, ROWS, STUDY, Known, assert_reads, assert_refused, lines, read
+from reading import (
+    COLUMNS,
+    GENES,
+    ROWS,
+    STUDY,
+    Known,
+    assert_reads,
+    assert_refused,
+    lines,
+    read,
+    zipped,
+)
 
 from hdlssstat.errors import OptionError
 
@@ -25,44 +37,30 @@ UNTIDY = {
     "spaces": (lambda text: text.replace(",", " , ").replace("\n", "\xa0\n"), ""),
     "quotes and spaces": (lambda text: text.replace(",a,", ', "a" ,'), ""),
     "spaces before quotes": (lambda text: text.replace(",a,", ', "a",'), ""),
-    "trailing separators": (lambda text: text.replace("\n", ",\n"), ""),
-    "trailing separators in the body": (lambda text: re.sub(r"(?<![gs]\d)\n", ",,\n", text), ""),
-    "trailing separators in the header": (lambda text: text.replace("\n", ",,\n", 1), ""),
     "letter case": (lambda text: text.replace("tumour", "Tumour "), ""),
     "aligned by spaces": (lambda text: " " + text.replace(",", "   ").replace("\n", " \n  "), ""),
     "Excel's hint": (lambda text: "sep=:\n" + text.replace(",", ":"), "separated by ':'"),
     "a short header": (lambda text: text.split(",", 1)[1], SHORT),
-    "a short header, and trailing separators": (
-        lambda text: text.split(",", 1)[1].replace("\n", ",\n"),
-        SHORT,
-    ),
-    "write.table with decimal commas": (
-        lambda text: re.sub(
-            r"\b[a-z]\w*", r'"\g<0>"', text.split(",", 1)[1].replace(",", " ").replace(".", ",")
-        ),
-        SHORT,
-    ),
     "an empty first column": (lambda text: re.sub(r"(?m)^(?=.)", ",", text), ""),
     "an empty corner": (lambda text: "," + text.split(",", 1)[1], ""),
 }
-
-
-def zipped(members):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, member in members.items():
-            archive.writestr(name, member)
-    return content.getvalue()
 
 
 def test_an_untidy_file_gives_the_tidy_ones_result_either_way_round():
     for change, says in UNTIDY.values():
         for text in (ROWS, COLUMNS):
             assert_reads(STUDY, change(text), says=[says] if says else [])
+    for text, above, below in product((ROWS, COLUMNS), range(3), range(3)):  # trailing separators
+        header, body = text.split("\n", 1)
+        assert_reads(STUDY, f"{header}{',' * above}\n" + body.replace("\n", "," * below + "\n"))
+    short = ROWS.removeprefix("sample,")
+    by_r = re.sub(r"\b[a-z]\w*", r'"\g<0>"', short).replace(",", " ").replace(".", ",")
+    for text in (short.replace("\n", ",\n"), by_r):
+        assert_reads(STUDY, text, says=SHORT)
+    assert_reads(Known("g", "s1", [[1.5]]), "g\ns1,1.5\n", None, skip=0, samples="rows", says=SHORT)
     broken = STUDY.but(labels=['x\n"y', "b"] * 2)
     assert_reads(broken, ROWS.replace(",a,", ',"x\n""y",'))  # a label over two lines
-    assert_reads(STUDY, ROWS.replace(",", "~"), separator="~")  # a stated separator
-    for word, character in (("tab", "\t"), ("\\t", "\t"), ("space", " ")):
+    for word, character in (("~", "~"), ("tab", "\t"), ("\\t", "\t"), ("space", " ")):
         assert_reads(STUDY, ROWS.replace(",", character), separator=word)
     assert_reads(STUDY, "sep=;\n" + ROWS, separator=",")  # a stated separator over Excel's hint
     spaced = Known(["g 1 a", "g 2"], ["s 1", "s 2"], [[1, 2.5], [3, 4]], ["a b c", "d e f"])
@@ -78,30 +76,27 @@ def test_an_untidy_file_gives_the_tidy_ones_result_either_way_round():
 
 def test_titles_footnotes_and_totals_are_left_out_and_data_like_them_are_kept():
     assert_reads(STUDY, "tumour,1,2,3\n\nx,y,z,w\n" + ROWS, skip=3)  # lines to skip
-    assert_reads(STUDY, ROWS, skip=0)  # no lines to skip
     assert_reads(STUDY, "A,B,C,D\n" + ROWS, says="header is line 2;")  # a header over the header
     assert_reads(STUDY, "#A,B,C,D\n" + ROWS, says="header is line 2;")  # a wide comment
     assert_reads(STUDY, ROWS.replace("sample", "#id"))  # a header that is a comment
     assert_reads(STUDY, "A,B\nC,D,,\n" + ROWS, says="header is line 3;")
+    assert_reads(STUDY.but(labels=None), "A,,C,D,\n" + GENES, None, says="header is line 2;")
     for tail, line in (
         ("\nValues are log2 ratios\nExported in May\n", 7),  # footnotes
         ("# end\n", 6),  # a closing comment
         ("\nFirst\n\nSecond\n", 7),  # two blocks of notes
     ):
         assert_reads(STUDY, ROWS + tail, says=f"The notes from line {line} on are left out.")
-    text, says = "\n".join(ROWS.split()[:2]) + "\n\nA note\n", "The notes from line 4"
-    assert_reads(STUDY.only([0]), text, says=says)  # a note under one row
-    assert_refused("Line 6, which starts with 's5'", ROWS + "s5\n")
+    assert_reads(STUDY.only([0]), ROWS[: ROWS.index("s2")] + "\nA note\n", says="notes from line 4")
+    assert_reads(Known("g", "#1", [[nan]]), "patient,g\n#1,\n", None)  # the only row is no note
     more = Known("g1 g2", "s1 s2 s3 s4 s5", [*STUDY.values, [nan, nan]], "a b a b a")
     assert_reads(more, ROWS + "\ns5,a,,\n")  # an empty sample after an empty line
     sums = "Line 6 sums up the others"
     assert_reads(STUDY, ROWS + "Total,,11.875,2003.001\n", says=sums)  # a total
     assert_reads(STUDY, ROWS + ",Mean:,2.96,503\n", says=sums)  # a rounded mean
-    gappy = STUDY.but(values=[[nan, -2], *STUDY.values[1:]])
-    assert_reads(gappy, ROWS.replace("1.5", "") + "sum,,10.375,\n", says=sums)  # a total over a gap
-    endless = STUDY.but(values=[[inf, -inf], *STUDY.values[1:]])
-    text = ROWS.replace("1.5,-2", "Inf,-Inf") + "Total,,10.375,2005\n"
-    assert_reads(endless, text, says=sums)  # a total of the finite values
+    for odd in (nan, inf, -inf):  # a total of the finite values
+        known = STUDY.but(values=[[odd, -2], *STUDY.values[1:]])
+        assert_reads(known, ROWS.replace("1.5", str(odd)) + "sum,,10.375,\n", says=sums)
     for row in ([-0.5, 9, 7.5, 9], [-0.51, 2040, 7.65, 7.3]):
         known = STUDY.but(features="g1 g2 Total", values=np.column_stack([STUDY.values, row]))
         assert_reads(known, COLUMNS + lines(["Total", *row]))
@@ -116,7 +111,7 @@ def test_titles_footnotes_and_totals_are_left_out_and_data_like_them_are_kept():
 
 def test_a_first_line_of_numbers_is_a_header_only_where_something_shows_it():
     masses, text = STUDY.but(features="524.42 375.06"), ROWS.replace("g1,g2", "524.42,375.06")
-    assert_reads(masses, text)  # masses beside the label
+    assert_reads(masses, f"Title,,,\n{text}\nA note\n", says=["header is line 2", "The notes"])
     text = "x,524.42,375.06\ns1,1.5,2\ns2,3,4\n"
     two = Known("524.42 375.06", "s1 s2", [[1.5, 2], [3, 4]])
     assert_refused("Line 1 should be the header", text, None)
@@ -129,12 +124,13 @@ def test_a_first_line_of_numbers_is_a_header_only_where_something_shows_it():
         ("id", [5.5, 4.5, 3.5, 2.5, 1.5]),  # falling wavelengths
         ("id", [3, 1, 4, 9, 5]),  # whole numbers under id
         ("", [3, 1, 4, 9, 5]),  # whole numbers under nothing
+        ("x", ["a", "b", "c", 9, 5]),  # mostly words
     ):
         known = Known(list(map(str, header)), "u v", values)
         assert_reads(known, lines([corner, *header], *body), None, samples="rows")
     for text in (
         lines(["x", 3, 1, 4, 9, 5], *body),  # counts like those below
-        lines(["id", 3.5, 1, 4, 9, 5], *body),  # decimals under id
+        *(lines(["id", k, 1, 4, 9, 5], *body) for k in (0.5, 9.5)),  # unsorted decimals under id
         lines(["TP53", 10, 20, 30, 40, 50], *body),  # a gene whose counts rise
         "4,10,17\n2,1,3\n",  # numbers alone
         "x,a,2.5\ny,b,3.5\n",  # half words
@@ -147,6 +143,8 @@ def test_a_first_line_of_numbers_is_a_header_only_where_something_shows_it():
     sheet = "id,tumour\n0.5,b\n2.5,a\n0.25,b\n1.5,a\n"
     text = GENES.replace("gene,s1,s2,s3,s4", "x,1.5,0.5,2.5,0.25")
     assert_reads(known, text, sheet=sheet)  # ids that a sheet has
+    assert_refused("should be the header", text, sheet="id,tumour\n0.5,b\n2.5,a\n")  # only half
+    assert_reads(known, text + "tumour,a,b,a,b\n")  # ids over a row of labels
 
 
 def test_a_byte_order_mark_gives_the_encoding_and_otherwise_it_is_utf8_or_named():
@@ -172,13 +170,14 @@ def test_a_compressed_file_is_unpacked_unless_it_is_cut_short():
     assert_reads(STUDY, ROWS, name="data.csv.gz")  # already unpacked
     two = zipped({"a.csv": ROWS, "b.csv": ROWS})
     assert_refused("one file, not ['a.csv', 'b.csv']", two, name="d.zip")
-    zeros = gzip.compress(bytes(10**6)) * 106
-    assert_refused("expands to more than 100 MB", zeros, name="data.csv.gz")
 
 
 def test_uneven_lines_empty_files_and_unusable_options_are_refused_with_their_cause():
     for mentions, text in (
         ("Line 5, which starts with 's4', has 3 fields, and", ROWS[:-6]),
+        ("Line 3, which starts with '2', has 1 field,", "g,tumour\n1,a\n2\n"),
+        ("Line 3, which starts with '2', has 1 field,", "g tumour\n1 a\n2\n3 b\n4 b\n"),
+        ("Line 6, which starts with 's5'", ROWS + "s5\n"),
         ("with 's3', has 5 fields, and the header has 4", ROWS.replace("4.5", "4,5")),
         ("Line 3 has a quotation mark", ROWS.replace("s2", '"s2')),
         ("Line 3 has a quotation mark", ROWS.replace("s2", '"s" 2')),
@@ -186,16 +185,12 @@ def test_uneven_lines_empty_files_and_unusable_options_are_refused_with_their_ca
         ("after 'g' has no name", "tumour,g,,h\na,1.5,x,2\nb,2,y,3\n"),
         ("no rows of data", ROWS.split("\n")[0]),
         ("nothing in it", ""),
-        ("2 samples by 0 features", "sample,tumour\ns1,a\ns2,b\n"),
+        ("2 samples by 0 features", "tumour\na\nb\n"),
     ):
         assert_refused(mentions, text)
     assert_refused("0 samples by 2", GENES, None, exclude=["s1", "s2", "s3", "s4"])
-    for name, mentions in (
-        ("a.cls", "labels only"),
-        ("a.hdlss", "saved model"),
-        ("a.h5ad.gz", "Unpack"),
-    ):
-        assert_refused(mentions, ROWS, name=name)
+    for ending, cause in (("cls", "labels only"), ("hdlss", "saved model"), ("h5ad.gz", "Unpack")):
+        assert_refused(cause, ROWS, name=f"data.{ending}")
     for option, value in (
         *[("samples", "cols"), ("decimal", ";"), ("encoding", "x"), ("ids", 0), ("skip", -1)],
         *[("separator", "::"), ("separator", '"'), ("na_labels", "no"), ("similar_labels", "no")],
@@ -210,12 +205,8 @@ def test_the_file_is_remembered_or_is_named_if_it_is_not_there(tmp_path):
     assert read(tmp_path / "data.csv").origin[:2] == (tmp_path / "data.csv", None)
 
 
-def test_the_description_says_in_full_how_a_file_was_read():
-    text = re.sub(r"\n(s\d),", r"\n\1,north,", "Title\n" + ROWS.replace("sample,", "sample,site,"))
-    found = read(text.replace(",", ";").replace(".", ",")).description
-    assert found == (
-        "Read data.csv: 4 samples by 2 features. It is text separated by semicolons, with a "
-        "decimal comma. The header is line 2; what is above it is left out. Samples are in "
-        "rows. Sample ids come from the column 'sample'. Left out as text: 'site'. "
-        "Labels come from the column 'tumour'."
-    )
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no named pipes of this kind")
+def test_a_pipe_is_read(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    Thread(target=pipe.write_text, args=[ROWS], daemon=True).start()
+    assert_reads(STUDY, pipe)

@@ -4,6 +4,7 @@ A line that it refuses is read cell by cell. That shows which columns hold words
 written, so that the lines after it need not be.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -53,7 +54,7 @@ class Body:
         for first in lines:
             if not self.lines:
                 row = fields(first[1], self.separator)[: len(self.names)]
-                self.spelt.update(k for k, c in enumerate(row) if c[:1] == "0" and c[1:2].isdigit())
+                self.spelt.update(k for k, cell in enumerate(row) if re.match(r"0\d", cell))
             more = _BLOCK_CHARACTERS // max(len(first[1]), len(self.names))
             self._add([first, *islice(lines, more)])
             require_memory(2 * len(self.values), "Reading it", "Read a part.")

@@ -41,7 +41,7 @@ def count_titles(rows: list[list[str]], request: Request) -> int:
     if marked and (is_marked_header or not is_words(rows[first])):
         return marked[0]
     # Of two rows of words, the lower is the header if it alone names the label.
-    upper, lower = [*rows[first : first + 2], []][:2]
+    upper, lower = [*rows[first:], []][:2]
     return first + (not is_named(upper) and is_words(lower) and is_named(lower[1:]))
 
 
@@ -105,7 +105,7 @@ def without_footnotes(table: Table) -> Table:
 def without_empty_columns(table: Table, line: int) -> Table:
     """Less the columns with neither a name nor data. Only the first may have data and no name."""
     used = [place for place, name in enumerate(table.names) if name or any(table.column(place))]
-    table = table.take(used) if len(used) < len(table.names) else table
+    table = table.take(used)
     for place in (place for place, name in enumerate(table.names) if place and not name):
         if table.words[:, place].all() or not np.isnan(table.numbers[:, place]).all():
             raise DataError(

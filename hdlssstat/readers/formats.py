@@ -62,8 +62,7 @@ def load_data(path: Path, request: Request) -> Table:
 def load_sheet(path: Path, request: Request) -> Sheet:
     """A sample sheet in any format of table, or a CLS file."""
     # The options that describe the layout of the data do not describe the sheet.
-    own = replace(request, exclude=(), table=None, skip=None, separator=None, decimal=".", long=())
-    own = replace(own, features=None, known_features=frozenset(), is_sheet=True)
+    own = replace(request, table=None, skip=None, separator=None, decimal=".", is_sheet=True)
     with _unpacked(path) as (file, suffix):
         if suffix == ".cls":
             return read_cls([text for _, text in lines_of(file, own)], path.name, own)

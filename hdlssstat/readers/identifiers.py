@@ -33,13 +33,13 @@ def id_columns(
         return found
     free = free & (table.word_counts == 0) & ~np.isin(np.arange(len(free)), found)
     # Distinct numbers will do if a sheet has them all, or if they are no feature anyway.
-    spare = np.flatnonzero(free)[: 0 if has_ids else 20 if request.sheet_ids else 1].tolist()
+    spare = np.flatnonzero(free)[: 0 if has_ids else 20].tolist()
     texts = {k: set(table.column(k)) for k in spare if table.annotation(k).is_unique}
     numbered = [k for k in texts if any(map(texts[k].issubset, request.sheet_ids))][:1]
     if request.features is not None:
         numbered = numbered or [k for k in spare[:1] if "".join(texts.get(k, "")).isdecimal()]
     elif not numbered:
-        numbered = numbered_ids(table, free, min(asked, default=-1), has_ids)
+        numbered = numbered_ids(table, free, min(asked, default=0), has_ids)
     return found + numbered if has_ids else numbered + found
 
 
@@ -91,7 +91,7 @@ def numbered_ids(table: Table, free: BoolArray, label: int, has_ids: bool) -> li
 def refuse_bookkeeping(table: Table, features: BoolArray, kept: BoolArray, labelled: bool) -> None:
     """Ask about numbers named like 'Run Number' or 'LOD', or among an export's opening words."""
     places, words = np.flatnonzero(features), np.flatnonzero((table.word_counts > 0) & ~features)
-    front = words[words < (np.median(places) if len(places) else 0)]
+    front = words[words < np.median(places)] if len(places) else ()
     end = front[-1] if len(front) > 1 and not (labelled or table.typed) else 0
     doubtful = [table.names[k] for k in places[:200] if k < end or names_runs(table.names[k])]
     alone = table.words[:, words] & (kept & (table.words[:, words].sum(axis=1) == 1))[:, None]
@@ -113,9 +113,9 @@ def doubts(table: Table, features: BoolArray) -> Iterator[str]:
 
 def _whole_among_decimals(table: Table, among: BoolArray) -> list[int]:
     """The columns of whole numbers, if they are few. The first rows spare a look at most."""
-    places = np.flatnonzero(among & _are_whole(table.numbers[:20]))
-    values = table.numbers[:, places[:200]]
-    places = places[:200][_are_whole(values) & (abs(values) > 0).any(axis=0)]
+    places = np.flatnonzero(among & _are_whole(table.numbers[:20]))[:200]
+    values = table.numbers[:, places]
+    places = places[_are_whole(values) & (abs(values) > 0).any(axis=0)]
     return places.tolist() if len(places) <= min(5, max(among.sum() // 3, among.sum() > 1)) else []
 
 

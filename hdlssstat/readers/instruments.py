@@ -117,7 +117,7 @@ def _geo_fields(rows: list[list[str]], count: int) -> list[Annotation]:
     for (tag, key, turn), texts in sorted(found.items(), key=lambda item: not item[0][1]):
         name, longer = (key, f"{key}_{tag[-3:]}") if key else (tag[len("!Sample_") :], tag[1:])
         name = f"{name}_{turn}" if turn > 1 else name
-        if (name if key else folded(name)) in taken:
+        if name in taken:
             name = f"{longer}_{turn}" if turn > 1 else longer
         taken |= {name, folded(name)}
         annotations.append(Annotation(name, texts, f"the field {name!r}"))

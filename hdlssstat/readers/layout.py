@@ -86,7 +86,7 @@ def _stub(table: Table, request: Request, stated: int | None) -> int | None:
         shared = wanted.intersection([*texts, *map(str.casefold, texts)])
         return len(shared), place == stated or not repeats(texts)
 
-    return max(stubs, key=merit) if len(stubs) > 1 else next(iter(stubs), None)
+    return max(stubs, key=merit, default=None)
 
 
 def _describing(table: Table, request: Request) -> list[int]:

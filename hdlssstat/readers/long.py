@@ -59,10 +59,10 @@ def _without_repeats(
     """Less controls, which repeat and have no label. Olink's Index tells other repeats apart."""
     excluded = [named_in(request.exclude, table.column(place)) for place in (sample, feature)]
     used = frame[~(excluded[0] | excluded[1])]
-    twice = set(used[sample][used.duplicated([sample, feature])])
+    twice = set(used[sample][used.duplicated([sample, feature])].dropna())
     label = locate(request.label, table.names) if request.label else None
     labelled = request.sample_ids if label is None else set(frame[sample][frame[label].notna()])
-    controls = sorted(twice - labelled - {None}, key=str) if labelled else []
+    controls = sorted(twice - labelled) if labelled else []
     has_wells = signature_of(table.names) is OLINK and "Index" in table.names
     wells = table.column(table.names.index("Index")) if has_wells else ""
     frame = frame.assign(well=np.where(frame[sample].isin(twice), wells, ""))
@@ -114,8 +114,7 @@ def _keys(table: Table) -> Iterator[tuple[int, Any]]:
     names, is_wordy = table.names, 2 * table.word_counts > len(table)
     places = [*np.flatnonzero(is_wordy).tolist(), *range(len(names))[:_MOST_KEYS]]
     named = [k for k in places if mentions_samples(names[k]) or mentions_features(names[k])]
-    candidates = dict.fromkeys(named + [k for k in places if is_wordy[k]])
-    for place in candidates if len(candidates) > 1 else ():
+    for place in dict.fromkeys(named + [k for k in places if is_wordy[k]]):
         texts, is_id = table.column(place), is_wordy[place] and mentions_samples(names[place])
         if (repeats(texts) or is_id) and len(set(texts)) > 1:
             yield place, np.unique(texts, return_index=True, return_inverse=True)[1:]

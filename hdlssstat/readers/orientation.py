@@ -52,8 +52,10 @@ def _by_names(
 
 def _by_count(table: Table, count: int | None) -> str | None:
     """By the one side that has as many samples as there are labels."""
+    if not count:
+        return None
     numeric = compress(table.names, table.word_counts == 0)
-    columns = sum(not vocabulary.describes_features(name) for name in numeric) if count else -1
+    columns = sum(not vocabulary.describes_features(name) for name in numeric)
     fits = count in (columns, columns - (not table.row_names and not table.word_counts[0]))
     return None if fits == (count == len(table)) else COLUMNS if fits else ROWS
 

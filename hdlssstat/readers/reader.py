@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -63,10 +63,10 @@ class FileData:
     exog: pd.DataFrame
     groups: pd.Series | Literal[False] | None
     description: str
-    batch: pd.Series | None = None
-    covariates: pd.DataFrame | None = None
-    origin: Origin | None = None
-    left_out: dict[str, str] = field(default_factory=dict)
+    batch: pd.Series | None
+    covariates: pd.DataFrame | None
+    origin: Origin
+    left_out: dict[str, str]
 
     def __repr__(self) -> str:
         return f"<FileData: {self.description}>"

@@ -39,25 +39,25 @@ class ModelFeatures:
 class Request:
     """The options of `read`, checked."""
 
-    label: str | None = None
-    groups: str | None = None
-    batch: str | None = None
-    covariates: tuple[str, ...] = ()
-    ids: str | bool | None = None
-    samples: str | None = None
-    pattern: str | None = None  # of the samples' columns, with each one's name as a group
-    long: tuple[str, ...] = ()
-    na_values: tuple[str, ...] = ()
-    features: frozenset[str] | None = None
-    known_features: frozenset[str] = frozenset()  # those, and any others of their model
-    exclude: tuple[str, ...] = ()
-    table: str | None = None
-    skip: int | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str = "utf-8"
-    na_labels: str | None = None
-    similar_labels: str | None = None
+    label: str | None
+    groups: str | None
+    batch: str | None
+    covariates: tuple[str, ...]
+    ids: str | bool | None
+    samples: str | None
+    pattern: str | None  # of the samples' columns, with each one's name as a group
+    long: tuple[str, ...]
+    na_values: tuple[str, ...]
+    features: frozenset[str] | None
+    known_features: frozenset[str]  # those, and any others of their model
+    exclude: tuple[str, ...]
+    table: str | None
+    skip: int | None
+    separator: str | None
+    decimal: str | None
+    encoding: str
+    na_labels: str | None
+    similar_labels: str | None
     is_sheet: bool = False  # the file is the sample sheet, not the data
     sheet_ids: Sequence[Sequence[str]] = ()  # the sample sheet's columns that may hold ids
 
@@ -108,7 +108,7 @@ def matches(name: str, names: Sequence[str]) -> list[int]:
 
 def named_in(wanted: Sequence[str], names: Sequence[str]) -> BoolArray:
     """Which of the names are wanted, by the rule of `matches`."""
-    exact = set(wanted).intersection(names) if wanted else set()
+    exact = set(wanted).intersection(names)
     loose = {folded(name) for name in wanted if name not in exact}
     found = np.fromiter(map(exact.__contains__, names), bool, len(names))
     return found | np.array([folded(name) in loose for name in names], bool) if loose else found

@@ -88,7 +88,7 @@ def _container(item: RObject) -> Container | None:
         data = fields.get(".->data") or fields.get("data") or item["assays"]["data"]
         ranges = item["rowRanges"]
         names = (item["NAMES"], ranges["partitioning"]["NAMES"], ranges["ranges"]["NAMES"])
-        features = max(map(_texts, names), key=len)
+        features = next(filter(None, map(_texts, names)), [])
         return Container(dict(_members(data["listData"])), item["colData"], features)
     for kind, assay, samples in (("DGEList", "counts", "samples"), ("EList", "E", "targets")):
         if item.type == r.LIST and kind in _texts(item["class"]):

@@ -107,7 +107,8 @@ class RStream:
     def _pairs(self, flags: int) -> RObject:
         item = RObject(flags & 255, {})
         while flags & 255 in _LINKED:
-            item.attributes |= self.read().value if flags & _HAS_ATTRIBUTES else {}
+            if flags & _HAS_ATTRIBUTES:
+                self.read()  # they describe code, not data
             tag = self.read().value if flags & _HAS_TAG else None
             name = tag if isinstance(tag, str) else len(item.value)
             item.value[name] = self.read()

@@ -14,12 +14,12 @@ for (compress in c("bzip2", "xz")) saveRDS(frame, paste0(compress, ".rds"), comp
 saveRDS(frame, "plain.rds", compress = FALSE)
 
 # Numbers that R turns into text only when it is looked at, and sequences that it never spells out.
-numbers <- c(1e5, 123456, 1e-4, 0.00012, 1 / 3, 0.1 + 0.2, 1e15, 1234567890123456, -2.5e-7, -Inf, NA, 0)
+numbers <- c(1e5, 123457, 1e-4, 0.00012, 1 / 3, 0.1 + 0.2, 1e15, 1234567890123456, -2.5e-7, -Inf, NA, 0)
 deferred <- function() {
   data.frame(
     doubles = as.character(numbers), integers = as.character(c(99995:100005, NA)),
     sequence = as.character(99995:100006), compact = 12:1, sorted = sort(c(11:1 / 2, 9)),
-    g = 1:12 / 8
+    reals = as.character(as.numeric(99995:100006)), g = 1:12 / 8
   )
 }
 saveRDS(deferred(), "deferred.rds")

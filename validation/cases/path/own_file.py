@@ -66,7 +66,7 @@ def cases_on_file(data: Any, oracle: R) -> list[Case]:
 
 
 def _second_reading(data: Any, oracle: R) -> Answer:
-    if not isinstance(data, FileData) or data.origin is None:
+    if not isinstance(data, FileData):
         raise NoAnswerError("your data did not come from hs.read")
     return reading.second_reading(data, data.origin, oracle)
 
@@ -74,8 +74,7 @@ def _second_reading(data: Any, oracle: R) -> Answer:
 def _numbers(data: FileData, found: Answer) -> Checks:
     """Only counts are reported, so that the report holds none of the user's values."""
     ours, theirs, is_read = data.exog.to_numpy(float), found["values"], found["is_unread"] == 0
-    codes = data.origin.request.na_numbers if data.origin else []
-    theirs = np.where(np.isin(theirs, codes), np.nan, theirs)
+    theirs = np.where(np.isin(theirs, data.origin.request.na_numbers), np.nan, theirs)
     if not _OTHER_NUMBERS.search(data.description):
         yield Check("samples", found["samples"], len(ours))
     # R's parser may round the last bit differently.
