@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, notes_of, problem, report_of, staggered
+from helpers import assert_close, notes_of, report_of, staggered
 from scipy import stats
-from scipy.stats import binomtest
 from study_helpers import Study, assert_near, assert_same
 
 import hdlssstat as hs
@@ -163,9 +162,11 @@ def test_a_measure_that_lacks_a_class_or_batches_says_so():
     pair = hs.fit([0, 0, 0, 1, 1, 1], [[-2], [-1], [0], [0], [1], [2]], "lda")
     far = pair.evaluate([0, 1, 0, 1], [[-9], [9], [-10], [10]], allow_shift=True)
     assert_same(far.metrics[-2:].isna(), np.ones((2, 3)))  # calibration, where every risk is 0 or 1
-    assert "both positive rows and others" in refusal(lambda: one_class.roc)
-    assert "both positive rows and others" in refusal(lambda: no_case.roc)
-    assert "No batches" in refusal(lambda: test.by_batch)
+    for ask in (lambda: one_class.roc, lambda: no_case.roc, lambda: no_case.net_benefit_at(0.1)):
+        assert "both positive rows and others" in refusal(ask)
+    assert "it needs positive rows and others." in notes_of(no_case)
+    assert no_case.at_prevalence(0.1).loc["error"].isna().all()
+    assert all("No batch" in refusal(partial(getattr, test, k)) for k in ("by_batch", "left_out"))
 
 
 def test_the_intervals_of_a_rule_without_features_reach_its_known_rates():
@@ -178,10 +179,12 @@ def test_the_intervals_of_a_rule_without_features_reach_its_known_rates():
     assert found.loc["specificity", "upper"] == 1
 
 
-def test_the_errors_interval_has_the_level_that_was_asked_for():
-    y, x = problem((20, 20), p=4, shift=0.5)
-    found = hs.fit(y[::2], x[::2], "lda").evaluate(y[1::2], x[1::2])
-    assert_close(found.conf_int(0.2), binomtest(int(found.n_errors), 20).proportion_ci(0.8))
+def test_each_interval_has_the_level_that_was_asked_for():
+    # The cases outscore 1, 1, 1/2 and 1/2 of the controls, which 1/2 and all of the cases outscore.
+    found, margin = small()[0].evaluate(small()[1], TEST), stats.norm.ppf(0.75) * (1 / 12) ** 0.5
+    assert_close(found.delong_conf_int(0.5), [0.75 - margin, 0.75 + margin])
+    assert_close(found.conf_int(0.2), stats.binomtest(2, 6).proportion_ci(0.8))
+    assert "`alpha`" in refusal(lambda: found.delong_conf_int(1.5))
 
 
 GRADES = np.array(["low", "mid", "high", "worst"])

@@ -56,6 +56,10 @@ def test_each_batch_is_summarised_over_every_repeat_and_left_out_whole():
         rates = [(m.missed.mean(), m.balanced_error, m.area()[0]) for m in both]
         expected.append([own.sum(), *np.ravel(rates)])
     assert_near(assessed.by_batch, expected, 1e-10)
+    test = assessed.left_out
+    assert (test.scheme, test.fold, test.repeats) == ("leave-one-batch-out", None, 1)
+    assert_near(test.by_batch, np.array(expected)[:, [0, 4, 5, 6]], 1e-10)
+    assert_near(assessed.by(0 * batch).iloc[:, :3], assessed.metrics, 1e-10)  # one whole subgroup
     summary, whole = assessed.summary(), Measures(t.codes, held, True, groups, batch)
     cells = np.ravel(list(rows_of(summary, "left out whole").values()))
     assert_shows(np.array(expected)[:, [0, 1, 3, 4, 6]], *cells)
@@ -77,6 +81,8 @@ def test_two_to_thirty_batches_are_left_out_where_a_model_remains():
     fitted = t.fit("nsc", threshold=0, folds=2, batch=t.rank % 2)
     tables = fitted.loo().by_batch, fitted.resubstitution().by_batch
     assert_same(["left_out_auc" in each for each in tables], [True, False])
+    adapted = fitted.adapt(priors="equal").error_estimate
+    assert adapted.left_out.scheme == "leave-one-batch-out, before adaptation"
 
 
 def test_a_test_set_names_the_batches_taken_for_training_ones(wide):

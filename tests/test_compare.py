@@ -98,6 +98,8 @@ def test_methods_are_named_as_given_and_an_unfair_comparison_is_refused():
     for given in (["x"], ["x", "x"], ["x", "x", "y"]):
         assert "`names`" in refusal(partial(names, ["lda", "qda"], names=given))
     assert hs.compare(t.y, t.x, "lda", folds=2).paired_tests.empty
+    for options in ({"calibrate": True}, {"covariates": age}):  # which give it probabilities
+        assert not hs.compare(t.y, t.x, RidgeClassifier(), folds=2, **options).calls_only
     assert "empty" in refusal(lambda: names([]))
     for shared in ("priors", "costs", "missing", "groups", "batch", "seed", "n_jobs"):
         assert "`compare` itself" in refusal(partial(names, [("lda", {shared: 1})]))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, notes_of
+from helpers import assert_close, assert_raises, notes_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
@@ -47,12 +47,14 @@ def test_swapping_mirrors_and_neither_order_nor_spelling_matters(seed):
     assert_close(a.compare(other), table.to_numpy())
 
 
-def test_copies_of_a_row_in_one_group_add_nothing():
-    a, b, twice = scores(0).to_numpy(), scores(1, 1).to_numpy(), np.tile(np.arange(len(Y)), 2)
-    once = scored(Y, a).compare(scored(Y, b))
-    grouped = scored(Y[twice], a[twice]).compare(scored(Y[twice], b[twice], groups=twice))
-    ratios = (grouped["upper"] - grouped["lower"]) / (once["upper"] - once["lower"])
-    assert ratios.between(1, 1.05).all()
+def test_rows_that_either_assessment_groups_are_together():
+    # Pairs that overlap make chains of six rows.
+    place = np.arange(len(Y))
+    chains, pairs, links = place // 6, place // 2, (place + 1) // 2 + place // 6
+    expected = scored(Y, scores(0), groups=chains).compare(scored(Y, scores(1), groups=chains))
+    for first, second in ((pairs, links), (None, chains), (chains, None)):
+        found = scored(Y, scores(0), groups=first).compare(scored(Y, scores(1), groups=second))
+        assert_close(found, expected.to_numpy())
 
 
 def test_a_marker_stands_in_for_a_model():
@@ -64,7 +66,11 @@ def test_a_marker_stands_in_for_a_model():
     alone = a.compare(marker.to_list())
     gain = roc_auc_score(Y == "case", scores(0)) - roc_auc_score(Y == "case", marker)
     assert_close(alone["difference"], [gain, np.nan, np.nan, np.nan])
-    assert "only the AUC is compared" in str(alone.round(2))
+    assert "only the AUC is compared" in str(alone.round(2)) and alone.index.name == "metric"
+    known = marker > 200
+    stage, is_high = pd.cut(marker, [0, 1000, np.inf]).where(known), (marker > 1000).where(known)
+    assert_close(a.compare(stage, cutoff=2), a.compare(is_high).to_numpy())  # stages count from 1
+    assert_raises("are for a marker", a.compare, a, cutoff=0)
 
 
 def test_rows_without_a_call_or_a_value_are_counted():
@@ -76,13 +82,6 @@ def test_rows_without_a_call_or_a_value_are_counted():
     areas = [roc_auc_score(Y[known] == "case", each[known]) for each in (scores(0), marker)]
     assert_close(table["difference"][:2], [areas[0] - areas[1], missed[0] - missed[1]])
     assert f"on the {both.sum()} of 70 rows" in notes(table)
-    assert "leave out 3 rows" in notes(table)
-
-
-def test_one_case_gives_no_interval_and_says_so():
-    table = scored(Y[29:], scores(0)[29:]).compare(scores(1))
-    assert np.isnan(table.loc["auc", "lower"])
-    assert "only one in 'case'" in notes(table)
 
 
 def test_held_out_rows_with_repeats_and_rows_left_out():
@@ -108,6 +107,7 @@ def test_held_out_rows_with_repeats_and_rows_left_out():
         (lambda: hs.fit(Y, np.c_[scores(1)], "lda"), OptionError, "error_estimate"),
         (lambda: scores(1).to_numpy()[:9], DataError, "9 values of the marker for the 70"),
         (lambda: ["<LOD"] * 70, DataError, "holds '<LOD'"),
+        (lambda: scores(1) * np.nan, DataError, "Every value of the marker is missing"),
         (lambda: -scores(1), OptionError, 'direction="lower"'),
     ],
 )
@@ -156,13 +156,38 @@ def test_no_row_goes_unseen_and_what_is_undefined_says_why():
     assert list(sizes.index) == [1, 2, "(missing)"]
     assert sizes[["rows", "uncalled"]].sum().tolist() == [90, np.sum(np.abs(SCORES) < 0.5)]
     assert np.isnan(table.loc[(2, "auc"), ["estimate", "pvalue"]]).all()
-    assert "In '2', every row is of the class 'control'" in notes(table)
-    assert "leave out the 4 rows of no subgroup" in notes(table)
 
 
-def test_a_measurement_is_not_a_subgroup():
-    with pytest.raises(DataError, match="90 distinct values"):
-        scored(STATUS, SCORES).by(SCORES)
+def test_each_note_is_given_where_it_applies_and_nowhere_else():
+    a, place, x = scored(Y, scores(0)), np.arange(70), np.c_[scores(0), scores(1), scores(2)]
+    paired, grey = scored(Y, scores(0), groups=place // 2), scored(Y, scores(0), grey=0.5)
+    fitted, most = hs.fit(Y, x, "lda"), np.where(place < 67, place % 2, None)
+    area, tested = "The AUC", "differ in AUC, error rate, sensitivity and specificity,"
+    for table, *expected in (
+        (a.compare(scores(1).where(place > 2)), area, "leave out 3 rows", "only the AUC"),
+        (fitted.loo().compare(fitted.cross_validate(2)), area),
+        (fitted.loo().compare(fitted.resubstitution()), area, "flatter"),
+        (fitted.evaluate(Y, x).compare(fitted.loo()), area, "flatter"),
+        (scored(Y[29:32], scores(0)[29:32]).compare(scores(1), cutoff=0), "one in 'case'."),
+        (scored(Y, scores(0), groups=place.clip(29)).compare(a), "two groups in each class"),
+        (scored(Y[30:], scores(0)[30:]).compare(Y[30:] == ""), area, "sensitivity is undefined"),
+        (a.by(0 * place), "only one subgroup"),
+        (paired.by(place // 2 % 2), tested),
+        (paired.by(place < 31), tested, "1 group has", "of the class 'control'", "too few groups"),
+        (a.by(most), tested, "the 3 rows of no subgroup", "In the rows of no subgroup"),
+        (a.by(abs(place - 39) < 11), tested, "too few rows of a class were scored or called,"),
+        (grey.by(scores(0).abs() < 0.5), tested, "that got none", "In 'True', no row got a call"),
+    ):
+        assert len(table.attrs["notes"]) == len(expected)
+        assert all(map(str.__contains__, table.attrs["notes"], expected))
+
+
+def test_subgroups_are_at_most_thirty_and_half_as_many_as_the_rows():
+    for rows, most in ((3, 2), (9, 4), (90, 30)):
+        found, place = scored(STATUS[:rows], SCORES[:rows], positive=None), np.arange(rows)
+        assert len(found.by(place % most)) == 2 * most
+        assert_raises(f"{most + 1} distinct values", found.by, place % (most + 1))
+    assert_raises("0 distinct values", found.by, place * np.nan)
 
 
 COHORT = np.tile(["case", "control"], 25)
@@ -191,9 +216,10 @@ def test_two_cohorts_predict_no_third_and_one_class_is_not_pooled():
     assert found.table.loc[["Controls", "pooled"], "rows"].tolist() == [25, 100]
     assert found.table.loc["prediction"].isna().all()
     assert found.table.loc["A", "uncalled"] == cohort(0, grey=0.5).n_uncalled > 0
-    text = notes_of(found)
-    assert "it needs three" in text
-    assert "Not pooled, for lack of an interval: 'Controls'" in text
+    assert "it needs three" in notes_of(found)
+    for measure, lack in (("auc", "two scored rows"), ("sensitivity", "rows of the class")):
+        assert f"'Controls'. It needs {lack}" in notes_of(hs.pool(found.assessments, measure))
+    assert hs.pool(found.assessments, "error").summary().title == "Pooled error rate"
     assert found.plot().axes[0].get_xlabel() == "AUC for case against control (95% interval)"
 
 
@@ -213,6 +239,7 @@ def test_the_forest_plot_shows_the_table():
         (lambda: {"A": cohort(0)}, UndefinedError, "needs two cohorts"),
         (lambda: cohort(0), UndefinedError, "has none"),
         (lambda: {"A": cohort(0), "pooled": cohort(1)}, OptionError, "Rename"),
+        (lambda: {1: cohort(0), "1": cohort(1)}, OptionError, "read the same"),
         (lambda: {0: cohort(0), 1: cohort(1, positive="control")}, OptionError, "positive"),
     ],
 )

@@ -5,19 +5,21 @@ import os
 import warnings
 import zipfile
 from functools import partial
-from itertools import product
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
 import pytest
 from commands import run
 from helpers import every_method, marked, problem, reloaded, report_of
+from scipy.stats import binomtest
+from study_helpers import assert_shows
 
 import hdlssstat as hs
 from hdlssstat import errors
 from hdlssstat.methods.site import Reference
 from hdlssstat.preprocess.batches import Target
-from hdlssstat.validation.oracles.texts import refusal
+from hdlssstat.validation.oracles.texts import note, refusal
 
 RARE = {"case": 0.05, "control": 0.95}
 
@@ -229,11 +231,15 @@ def test_a_grey_zone_has_no_call_and_measures_leave_it_out():
     assert found.metrics.loc["sensitivity", "estimate"] == pytest.approx(hits)
     assert found.baseline_error == pytest.approx(0.5 - abs(np.mean(y[~is_grey] == "case") - 0.5))
     values = [(y[calls == name] == name).mean() for name in ("case", "control")]
-    assert found.metrics.loc[["ppv", "npv"], "estimate"].tolist() == pytest.approx(values)
-    restated = found.at_prevalence((y == "case").mean())
-    assert restated.loc[["ppv", "npv"], "estimate"].tolist() == pytest.approx(values)
-    assert restated.loc["error"].tolist() == pytest.approx(found.metrics.loc["error"].tolist())
+    for table in (found.metrics, found.at_prevalence(0.5)):
+        assert table.loc[["ppv", "npv"], "estimate"].tolist() == pytest.approx(values)
+        assert table.loc["error"].tolist()[1:] == pytest.approx(found.conf_int())
     assert "Rows with no call" in report_of(res, validation=found)
+    tests = (binomtest(int(np.sum(calls[y == k] != other)), 40) for k, other in permutations(RARE))
+    figures = [(each.statistic, *each.proportion_ci()) for each in tests]
+    assert_shows(figures, note(found.summary(), "grey zone").partition("With them")[2])
+    repeated = res.cross_validate(3, 2)  # in which a row may be called only once
+    assert repeated.at_prevalence(0.5).iat[0, 0] == pytest.approx(repeated.error_rate)
 
 
 def test_a_model_file_holds_no_patients_row(tmp_path):

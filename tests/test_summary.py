@@ -62,7 +62,7 @@ def test_rows_without_a_call_and_batches_left_out_are_in_the_lead():
     y, x = problem((30, 30), shift=0.3)
     fitted = hs.fit(y, x, "lda", positive="a", cutoff=(0.2, 0.8), batch=np.arange(60) % 3)
     lead, pooled = " ".join(fitted.summary().lead), hs.pool(fitted.error_estimate).table
-    assert f"No call was made on {fitted.error_estimate.predicted.isna().sum()} rows" in lead
+    assert f"). No call was made on {fitted.error_estimate.predicted.isna().sum()} rows" in lead
     assert f"pooled AUC {pooled.loc['pooled', 'estimate']:.3f}" in lead
 
 
@@ -132,6 +132,16 @@ def test_each_oddity_of_the_data_has_its_note_and_no_other(small):
     assert all(words in note(unfit, "no held-out error") for words in ("With rows held out", "'A'"))
 
 
+def test_the_checks_of_a_label_a_detection_limit_and_copies_keep_to_their_limits():
+    for count, width in ((4, 99), (5, 100)):
+        y, x = marked(np.arange(30) < count, width, 0)
+        x[:, 0], x[22:] = 1.5 * y, x[14:22]
+        checks = hs.fit(y, x.clip(y[:, None] - 2), "nsc", threshold=0).checks
+        assert list(checks.loc[["label", "limit"], "fired"]) == [count == 5, width == 100]
+    assert checks.at["label", "auc"] == 1
+    assert "rows 15 and 23; 16 and 24; 17 and 25 (" in checks.at["replicates", "finding"]
+
+
 def test_a_report_says_which_test_set_misses_the_target_and_heeds_the_priors():
     # Giving half of the rows one label lowers the rate of that class.
     t = normal_study((14, 16), 2, seed=45, shift=4, new=20)
@@ -183,7 +193,8 @@ def test_the_lead_says_whether_the_features_add_to_the_covariates(of_age, of_fea
     noise = np.random.default_rng(0).normal(size=(60, 6))
     age = pd.DataFrame({"age": noise[:, 0] + of_age * Y})
     res = hs.fit(Y, noise[:, 1:] + of_features * Y[:, None], "lda", covariates=age)
-    assert f"The features {words}" in " ".join(res.summary().lead)
+    lead = " ".join(res.summary().lead)
+    assert f"The features {words}" in lead and "by 5 features and 1 covariate." in lead
     assert f"The features {words}" in report_of(res)
 
 

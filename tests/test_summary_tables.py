@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pytest
+from helpers import reloaded
 from scipy import stats
 from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
 
@@ -62,6 +64,18 @@ def test_the_defaults_eight_most_important_features_are_shown():
     assert len(shown) == 8
 
 
+@pytest.mark.parametrize("counts", [(9, 12), (3, 6, 24)])
+def test_a_feature_marks_the_class_that_goes_most_closely_with_it(counts):
+    t = normal_study(counts, 24, seed=93, shift=0.6)
+    fitted = hs.fit(t.y, t.x)
+    for model in (fitted, reloaded(fitted)):
+        for j, row in model.selected_features.iterrows():
+            own = {k: round(stats.pearsonr(t.x[:, j], t.y == k)[0], 9) for k in t.classes}
+            k = max(own, key=lambda k: (abs(own[k]), own[k]))  # of two, the higher
+            assert (row["marks"], row["direction"] == "high") == (k, own[k] > 0)
+        assert model.signal in model.summary().notes
+
+
 def test_five_axes_eight_components_and_twenty_of_a_panel_are_shown():
     summary = _summarised(EIGHT, "lda")[1]
     widths = {len(cells) for cells in rows_of(summary, "Standardised coefficients").values()}
@@ -119,6 +133,7 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names(small):
     held = study.cross_validate(2)
     repeated = plain.cross_validate(2, 2)
     test = plain.evaluate(small.new_y, new)
+    lda, auto = hs.fit(small.y, x, "lda", stepwise=2), hs.fit(small.y, x)
     formula = study.adapt(x, labels=small.y).formula
     limits, left_out = "lower upper", "left_out_error left_out_balanced_error left_out_auc"
     tables = [
@@ -144,6 +159,12 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names(small):
         ("id: atypical", plain.atypical(new)),
         ("first second: first_better second_better pvalue adjusted", compared.paired_tests),
         ("method: error", compared.table["error"]),
+        ("test: F", lda.manova["F"]),
+        ("first second: D2", lda.class_distances["D2"]),
+        ("step: feature action F nominal_pvalue wilks", lda.steps),
+        (": importance", auto.feature_importance),
+        ("member: weight", auto.params),
+        ("size: error standard_error", study.panel_path),
     ]
     assert_same([_layout(table) for _, table in tables], [text for text, _ in tables])
     calls = ("predict", "predict_proba", "predict_set", "explain", "typicality", "unlike")
@@ -154,6 +175,8 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names(small):
     assert (test.scheme, plain.resubstitution().scheme) == ("test set", "resubstitution")
     assert (plain.loo().scheme, held.scheme) == ("leave-one-out", "nested 2-fold cross-validation")
     assert small.fit("nsc", folds=2, calibrate=False).loo().scheme == "nested leave-one-out"
+    assert repeated.scheme == "2-fold cross-validation, 2 repeats"
+    assert (held.n_dropped, held.n_unlike, held.n_seen, held.n_reference) == (0, 0, 0, 0)
     copies = lambda: held.metrics, lambda: study.panel_path, lambda: plain.learning_curve([1])
     for table in copies:
         before, changed = table().fillna(0).to_numpy(copy=True), table()

@@ -409,7 +409,8 @@ class Accuracy(Outcomes):
 
     @property
     def _auc_notes(self) -> list[str]:
-        return self._why_no_auc_interval if np.isnan(self._auc.lower) else []
+        is_lacking = np.isnan(self._auc.lower) or np.isnan(self._test_auc.estimate)
+        return self._why_no_auc_interval if is_lacking else []
 
     @property
     @of_scored_rows

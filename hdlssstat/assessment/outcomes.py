@@ -105,9 +105,7 @@ class Outcomes:
     def confusion(self) -> pd.DataFrame:
         """Counts, with true classes in rows and predicted classes in columns."""
         classes = self.labels.classes
-        return pd.DataFrame(
-            self._counts, classes.rename("true"), classes.rename("predicted"), copy=True
-        )
+        return pd.DataFrame(self._counts, classes.rename("true"), classes.rename("predicted"))
 
     @property
     def sensitivity(self) -> pd.Series:
@@ -235,7 +233,7 @@ class Outcomes:
             groups=None if self.groups is None else pd.factorize(self.groups[rows])[0],
             fold=None if self.fold is None else self.fold[:, rows],
             batch=None if self.batch is None else self.batch[rows],
-            transfer=None if self.transfer is None else self.transfer.take(rows),
+            transfer=None,
         )
 
     @cached_property
