@@ -35,7 +35,7 @@ def indicator(y: IntArray, n_classes: int) -> FloatArray:
 
 def reciprocal(values: FloatArray) -> FloatArray:
     """One over each value, with zero for zero and for what is too near it to have one."""
-    if np.size(values) and np.min(values) >= _TINY:  # the usual case, in half the time
+    if np.size(values) and np.asarray(values).min() >= _TINY:  # the usual case, in half the time
         return 1.0 / values
     return 1.0 / np.where(np.abs(values) < _TINY, np.inf, values)
 

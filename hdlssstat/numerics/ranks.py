@@ -41,9 +41,25 @@ def sorted_rows(values: FloatArray) -> tuple[FloatArray, IntArray]:
 
     Flat places are read and written several times as fast as places along an axis.
     """
-    order = np.argsort(values)
-    order += values.shape[1] * np.arange(len(values))[:, None]
-    return values.take(order), order
+    starts = values.shape[1] * np.arange(len(values))[:, None]
+    order = _rough_order(values) + starts
+    ascending = values.take(order)
+    blurred = np.flatnonzero(~(ascending[:, 1:] >= ascending[:, :-1]).all(axis=1))
+    order[blurred] = np.argsort(values[blurred]) + starts[blurred]
+    ascending[blurred] = values.take(order[blurred])
+    return ascending, order
+
+
+def _rough_order(values: FloatArray) -> IntArray:
+    """As `argsort` in a third of the time, but blind to the last few bits, which hold the place."""
+    bits, places = np.asarray(values, np.float64).view(np.int64), np.arange(values.shape[1])
+    last_bits = 2 ** len(places).bit_length() - 1
+    keys = (bits >> 63) & np.iinfo(np.int64).max  # the bits of negative numbers run backward
+    keys ^= bits
+    keys &= ~last_bits
+    keys |= places
+    keys.sort()
+    return keys & last_bits
 
 
 def unsorted(values: FloatArray, order: IntArray) -> FloatArray:
@@ -59,14 +75,15 @@ def tied_places(steps: NDArray[np.bool_]) -> FloatArray:
     With no ties at all, one row stands for every row.
     """
     count = steps.shape[1] + 1
-    places, has_tie = np.arange(1.0, count + 1), ~steps.all(axis=1)
-    if not has_tie.any():
+    places = np.arange(1.0, count + 1)
+    if steps.all():
         return places[None]
-    starts = np.flatnonzero(np.hstack([np.ones((has_tie.sum(), 1), dtype=bool), steps[has_tie]]))
-    lengths = np.diff(starts, append=has_tie.sum() * count)
-    ranks = np.tile(places, (len(steps), 1))
-    ranks[has_tie] = np.repeat(starts % count + (lengths + 1) / 2, lengths).reshape(-1, count)
-    return ranks
+    is_tied = np.hstack([np.zeros((len(steps), 1), dtype=bool), ~steps]).ravel()
+    first, last = np.flatnonzero(np.diff(is_tied, append=False)).reshape(-1, 2).T
+    is_tied[first] = True
+    ranks = np.tile(places, len(steps))
+    ranks[is_tied] = np.repeat((ranks[first] + ranks[last]) / 2, last - first + 1)
+    return ranks.reshape(-1, count)
 
 
 def ranks_of_new(

@@ -7,8 +7,9 @@ from hdlssstat.numerics.arrays import FloatArray
 
 def log_posterior(scores: FloatArray) -> FloatArray:
     """Normalise log scores along the last axis, by log-sum-exp."""
-    shifted = scores - scores.max(axis=-1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    by_class = scores.T.copy()  # NumPy reduces a short axis ten times as fast if it comes first
+    by_class = by_class - by_class.max(axis=0)
+    return np.subtract(by_class.T, np.log(np.exp(by_class).sum(axis=0)).T[..., None], order="C")
 
 
 def row_centred(scores: FloatArray) -> FloatArray:

@@ -15,6 +15,7 @@ from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
 from hdlssstat.stats.association import probability_real
+from hdlssstat.stats.mixes import Mixes
 
 
 @record("batch_offsets.adjustment")
@@ -49,26 +50,28 @@ class OffsetBatches(Adjuster):
     """
 
     def fit(self, held_out: HeldOut, sample: Sample) -> tuple[Offsets, HeldOut]:
-        adjustment = batch_offsets(held_out.scores, held_out.usable(sample), sample)
+        (adjustment,) = batch_offsets(held_out.scores[None], held_out.usable(sample), sample)
         return adjustment, replace(held_out, scores=held_out.scores + adjustment.of(sample.rows))
 
 
-def batch_offsets(held_out: FloatArray, rows: BoolArray, sample: Sample) -> Offsets:
-    """What takes the batches' part out of the held-out scores of some rows."""
+def batch_offsets(held_out: FloatArray, rows: BoolArray, sample: Sample) -> list[Offsets]:
+    """For each of a stack of held-out scores, what takes the batches' part out of some rows."""
     assert sample.batch is not None
     numbers, place = np.unique(sample.batch[rows], return_inverse=True)
-    scores = centred(held_out[rows], np.isfinite(held_out[rows]))
-    members, classes = indicator(place, len(numbers)), indicator(sample.y[rows], sample.n_classes)
-    averaging = (members / members.sum(axis=0)).T
-    means, mixes = averaging @ scores, averaging @ classes
-    within, contrasts = scores - means[place], classes - mixes[place]
-    effects = np.linalg.pinv(contrasts, rcond=1e-9) @ within
-    is_real = 0.0
+    mixes = Mixes.of(indicator(sample.y[rows], sample.n_classes), place)
+    scores = (centred(own, np.isfinite(own)) for own in held_out[:, rows])
+    return [Offsets(numbers, _offsets(own, place, mixes)) for own in scores]
+
+
+def _offsets(scores: FloatArray, place: IntArray, mixes: Mixes) -> FloatArray:
+    means = mixes.averaging @ scores
+    within = scores - means[place]
+    effects, is_real = mixes.solver @ within, 0.0
     if np.trace(effects) > 0:
-        explained = ((contrasts @ effects) ** 2).sum() / (within**2).sum()
-        is_real = probability_real(explained, len(scores), sample.n_classes - 1)
-    offsets = is_real * mixes @ effects - means
+        explained = ((mixes.contrasts @ effects) ** 2).sum() / (within**2).sum()
+        is_real = probability_real(explained, len(scores), scores.shape[1] - 1)
+    offsets = is_real * mixes.shares @ effects - means
     # They average zero, so that a new batch is scored like an average one.
     offsets -= offsets[place].sum(axis=0) / max(1, len(place))
     # One row cannot tell its batch from itself, and would pass its class on to the next.
-    return Offsets(numbers, offsets * (members.sum(axis=0) > 1)[:, None])
+    return offsets * (np.bincount(place) > 1)[:, None]

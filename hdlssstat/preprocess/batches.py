@@ -27,6 +27,7 @@ from hdlssstat.numerics.symbolic import Columns, Program, call
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform
 from hdlssstat.records import record
+from hdlssstat.stats.mixes import Mixes
 from hdlssstat.stats.wild import wild_in_cohort
 
 # A feature's variance in a batch is shrunk toward the batch's usual ratio, by this many rows.
@@ -179,13 +180,14 @@ class AlignBatches(Step):
         is_flat = target.is_centred & (target.variance <= (_ROUNDING * target.mean) ** 2)
         slopes[:, is_flat], intercepts[:, is_flat] = 0, target.mean[is_flat]
 
-        excess, solver = mix_effects(sample.y, place)
+        mixes = Mixes.of(indicator(sample.y, sample.n_classes), place)
         members = (np.flatnonzero(place == line) for line in range(len(numbers)))
         # The solver's rows add up to nothing in each batch, so the intercepts drop out.
         effects = sum(
-            solver[:, rows] @ x.detach(rows).stored() * own
+            mixes.solver[:, rows] @ x.detach(rows).stored() * own
             for rows, own in zip(members, slopes, strict=True)
         )
+        excess = mixes.shares - sample.counts / len(sample)
         restored = intercepts + np.where(target.is_centred, excess @ effects, 0)
         # A batch's only row is centred like any other, or its batch would be learned as its class.
         # But one row cannot tell its batch from itself, so it sets no line for new rows.
@@ -203,13 +205,6 @@ def inflation(count: Any, prior_rows: int = _PRIOR_ROWS) -> Any:
     that heeds distances, and it would give every other row one call.
     """
     return np.sqrt((count + 1) / (count - 1) * (1 + 2 / (count - 1 + prior_rows)))
-
-
-def mix_effects(y: IntArray, place: IntArray) -> tuple[FloatArray, FloatArray]:
-    """Each batch's excess of each class, and what takes rows to the class effects in batches."""
-    classes, batches = indicator(y, y.max() + 1), indicator(place, place.max() + 1)
-    mixes = (batches / batches.sum(axis=0)).T @ classes
-    return mixes - classes.mean(axis=0), np.linalg.pinv(classes - mixes[place], rcond=1e-9)
 
 
 def _asinh_unit(x: Matrix) -> float | None:

@@ -281,20 +281,32 @@ def _smoothed_quantiles(x: Matrix, levels: FloatArray) -> FloatArray:
     """
     found = np.zeros(levels.shape)
     for columns, ordered, counts in _sorted_columns(x):
-        sets, origins = np.maximum(counts // _SET, 1), len(x) * np.arange(len(columns))
+        sets = np.maximum(counts // _SET, 1)
         sets -= (sets > 2) & (sets % 2 == 0)  # so that one of them is in the middle
-        number = np.floor(position := levels[:, columns] * sets)
-        start, stop = (np.rint(k * counts / sets).astype(np.intp) for k in (number, number + 1))
-        # A set's first value stands in for those that it lacks, and adds nothing to the sums.
-        others, sizes = np.arange(1, 2 * _SET - 1)[:, None, None], stop - start
-        first = ordered.take(origins + start)
-        above = ordered.take(origins + start + others * (others < sizes)) - first
-        mean, square = above.sum(axis=0) / sizes, (above * above).sum(axis=0) / sizes
-        # A lone set's spread would give its few values away.
-        width = np.sqrt(12 * (square - mean**2)) * (sets > 1)
-        values = first + mean + width * (position - number - 0.5)
-        found[:, columns] = values.clip(ordered[:, 0], ordered.take(origins + counts - 1))
+        number = (position := levels[:, columns] * sets).astype(np.intp)
+        if len(levels) > sets.max():  # several levels then fall in each set
+            every = np.minimum(np.arange(sets.max())[:, None], sets - 1)
+            middle, width = np.take_along_axis(_sets(ordered, counts, sets, every), number[None], 1)
+        else:
+            middle, width = _sets(ordered, counts, sets, number)
+        values = middle + width * (position - number - 0.5)
+        found[:, columns] = values.clip(ordered[:, 0], ordered[np.arange(len(counts)), counts - 1])
     return found
+
+
+def _sets(ordered: FloatArray, counts: IntArray, sets: IntArray, number: IntArray) -> FloatArray:
+    """The middle and the width of the uniform distribution for each column's set of that number."""
+    start, stop = (np.rint(k * counts / sets).astype(np.intp) for k in (number, number + 1))
+    places, sizes = ordered.shape[1] * np.arange(len(ordered)) + start, stop - start
+    first, sums, squares = ordered.take(places), np.zeros(sizes.shape), np.zeros(sizes.shape)
+    for other in range(1, sizes.max()):
+        # A set's first value stands in for those that it lacks, and adds nothing to the sums.
+        above = ordered.take(places + other * (other < sizes)) - first
+        sums += above
+        squares += above * above
+    # A lone set's spread would give its few values away.
+    width = np.sqrt(12 * (squares / sizes - (sums / sizes) ** 2)) * (sets > 1)
+    return np.stack([first + sums / sizes, width])
 
 
 def _censoring(sample: Sample, gappy: BoolArray, median: FloatArray) -> float:

@@ -69,11 +69,14 @@ class Thinning(Transform):
         form, amounts = self.reads.form, self.reads.form.amounts(x)
         (by_row, by_feature), cells = self.reads.units(amounts), amounts.filled_cells()
         owner, before = Matrix(cells).owners, cells.sum(axis=1)
-        units = by_row.take(owner) * by_feature.take(cells.indices)
-        cells.data = counts = np.rint(cells.data / units)
-        chance = np.minimum(most / np.maximum(cells.sum(axis=1), 1), 1).take(owner)
-        uniform = hashing.cell_uniforms(owner, self.keys.take(cells.indices), counts)
-        cells.data = hashing.binomial_quantiles(uniform, counts, chance) * units
+        units = 1 if form.unit == 1 else by_row.take(owner) * by_feature.take(cells.indices)
+        cells.data = np.rint(cells.data / units)
+        chance = most / np.maximum(cells.sum(axis=1), 1)
+        is_deep = np.repeat(chance < 1, np.diff(cells.indptr))
+        rows, counts = owner[is_deep], cells.data[is_deep]
+        uniform = hashing.cell_uniforms(rows, self.keys.take(cells.indices[is_deep]), counts)
+        cells.data[is_deep] = hashing.binomial_quantiles(uniform, counts, chance.take(rows))
+        cells.data *= units
         if form.is_normalised:
             cells.data *= (before * reciprocal(cells.sum(axis=1)))[owner]
         if not x.is_sparse:

@@ -44,15 +44,15 @@ class LogLoss:
 
     def multipliers(self, scores: FloatArray) -> FloatArray:
         """For each (rows, classes) in a stack, the b ≥ 0 that gives b·scores least loss."""
-        observed = (scores * self.targets).sum(axis=2)
+        observed, squares = np.vecdot(scores, self.targets), scores**2
 
         def objective(b: FloatArray) -> tuple[float, Any]:
             logs = self._log_posterior(b[:, None, None] * scores)
 
             def derivatives() -> tuple[FloatArray, FloatArray]:
-                weighted = np.exp(logs) * scores
-                expected = weighted.sum(axis=2)
-                variance = ((weighted * scores).sum(axis=2) - expected**2) @ self.weights
+                posterior = np.exp(logs)
+                expected = np.vecdot(posterior, scores)
+                variance = (np.vecdot(posterior, squares) - expected**2) @ self.weights
                 slope = (expected - observed) @ self.weights + _PRIOR_PRECISION * b
                 return slope, np.diag(variance + _PRIOR_PRECISION)
 
@@ -66,18 +66,19 @@ class LogLoss:
         The penalty is stiffness * Σ (w log(w / start) - w), which is least at `start`. The problem
         is convex in w. Its steps are taken as factors, so the weights stay positive.
         """
-        observed = (scores * self.targets).sum(axis=2)
+        observed = np.vecdot(scores, self.targets)
 
         def objective(log_ratios: FloatArray) -> tuple[float, Any]:
             weights = start * np.exp(log_ratios)
-            logs = self._log_posterior(np.tensordot(weights, scores, 1))
+            logs = self._log_posterior(np.einsum("m,mik->ik", weights, scores))
 
             def derivatives() -> tuple[FloatArray, FloatArray]:
                 posterior = np.exp(logs)
-                expected = (scores * posterior).sum(axis=2)
+                expected = np.vecdot(scores, posterior)
                 slope = (expected - observed) @ self.weights + stiffness * log_ratios
                 spread = (scores - expected[..., None]) * np.sqrt(posterior * self.weights[:, None])
-                curvature = np.tensordot(spread, spread, ((1, 2), (1, 2))) * weights
+                spread = spread.reshape(len(start), -1)
+                curvature = spread @ spread.T * weights
                 curvature += stiffness * np.eye(len(start))
                 return weights * slope, weights[:, None] * curvature
 
@@ -87,7 +88,7 @@ class LogLoss:
         return start * np.exp(minimise(objective, floors, _LONGEST_STEP))
 
     def _total(self, logs: FloatArray) -> FloatArray:
-        return -(logs * self.targets).sum(axis=-1) @ self.weights
+        return -np.vecdot(logs, self.targets) @ self.weights
 
     def _log_posterior(self, scores: FloatArray) -> FloatArray:
         return log_posterior(np.where(self.known, scores + self.offset, RULED_OUT))

@@ -15,8 +15,9 @@ from hdlssstat.methods.auto.stack import Data, Stack, Weighting, times
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray, indicator, reciprocal
 from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.numerics.moments import class_moments
-from hdlssstat.preprocess.batches import mix_effects, on_lines
+from hdlssstat.preprocess.batches import on_lines
 from hdlssstat.procedure.sample import Sample
+from hdlssstat.stats.mixes import Mixes
 
 
 def without_labels(sample: Sample, batch: IntArray) -> Sample:
@@ -35,19 +36,15 @@ class _Recentring:
 
     def __init__(self, y: IntArray, batch: IntArray, training: FloatArray) -> None:
         place = np.unique(batch, return_inverse=True)[1]
-        batches = indicator(place, place.max() + 1)
-        own = training[:, None] * batches.T
-        self.sizes = own.sum(axis=2)
-        self.members = np.dstack([own.mT, batches - own.mT])
-        self.means = own * reciprocal(self.sizes)[..., None]
+        batches, classes = indicator(place, place.max() + 1), indicator(y, y.max() + 1)
+        own, mixes = training[..., None] * batches, Mixes.of(classes, place, training)
+        self.sizes, self.means = own.sum(axis=1), mixes.averaging
+        self.members = np.dstack([own, batches - own])
         overall = training * reciprocal(training.sum(axis=1, keepdims=True))
         centring = (self.means - overall[:, None]) * (self.sizes > 0)[..., None]
+        restored = centring @ classes @ mixes.solver
         centring[training.all(axis=1)] = 0
-        self.shifts = np.hstack([centring, centring])
-        for shifts, rows in zip(self.shifts, training > 0, strict=True):
-            if rows.any():
-                present, among = np.unique(place[rows], return_inverse=True)
-                shifts[np.ix_(present, rows)] -= np.matmul(*mix_effects(y[rows], among))
+        self.shifts = np.hstack([centring - restored, centring])
 
     def of(self, by_row: FloatArray) -> FloatArray:
         return by_row - self.members @ (self.shifts @ by_row)

@@ -249,17 +249,25 @@ class Stack(TrainingSets):
         # The offsets keep a variance that is small by chance from winning a place.
         variance = within + 0.01 * total
         variance += 0.25 * variance.mean(axis=1, keepdims=True)
-        precision = reciprocal(variance * (total > 0))
-        weights, place = np.zeros(total.shape), -min(_TOP_RANKS, total.shape[1])
-        for own, of_classes, unit in zip(weights, shifts, precision, strict=True):
-            # Rounding makes strengths that are equal in exact arithmetic tie, and share a rank.
-            strengths = (of_classes * of_classes * unit).astype(np.float32)
-            leaders = np.sort(np.partition(strengths, place)[:, place:])
-            for strength, ordered in zip(strengths, leaders, strict=True):
-                (top,) = (strength >= max(ordered[0], _NO_EFFECT)).nonzero()
-                ranks = len(ordered) - ordered.searchsorted(strength[top], "right")
-                own[top] = np.maximum(own[top], 1 / (_TOP_OFFSET + ranks))
+        strengths = shifts * shifts
+        strengths *= reciprocal(variance * (total > 0))[:, None]
+        # Rounding makes strengths that are equal in exact arithmetic tie, and share a rank.
+        cells, ranks = _leaders(strengths.astype(np.float32).reshape(-1, total.shape[1]))
+        weights, (sets, _, features) = np.zeros(total.shape), np.unravel_index(cells, shifts.shape)
+        np.maximum.at(weights.ravel(), sets * total.shape[1] + features, 1 / (_TOP_OFFSET + ranks))
         return weights
+
+
+def _leaders(strengths: FloatArray) -> tuple[IntArray, IntArray]:
+    """The flat places of each row's greatest strengths, and how many in its row exceed each."""
+    place = -min(_TOP_RANKS, strengths.shape[1])
+    bars = np.maximum(np.partition(strengths, place)[:, place, None], _NO_EFFECT)
+    cells = np.flatnonzero(strengths >= bars)
+    rows = cells // strengths.shape[1]
+    # The bits of positive numbers are in their order, so one sort serves all the rows.
+    keys = (rows << 32) - strengths.take(cells).view(np.int32)
+    order = np.argsort(keys)
+    return cells[order], keys[order].searchsorted(keys[order]) - rows.searchsorted(rows)
 
 
 def training_sets(

@@ -52,9 +52,8 @@ class Contest:
         """A member that can tell the batch would otherwise get credit for the batch's mix."""
         if sample.batch is None:
             return self
-        rows = self.usable(sample)
-        offsets = [batch_offsets(own, rows, sample).of(sample.rows) for own in self.scores]
-        return Contest(self.scores + np.array(offsets), self.priors)
+        offsets = batch_offsets(self.scores, self.usable(sample), sample)
+        return Contest(self.scores + [own.of(sample.rows) for own in offsets], self.priors)
 
     def pooled(self, sample: Sample, coefficients: FloatArray) -> FloatArray:
         """The weighted sums, as held-out log scores."""
