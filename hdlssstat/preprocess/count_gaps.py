@@ -55,8 +55,9 @@ class CountImputation(Imputation):
         return Matrix(np.where(self.observed, x.dense(), none[:, None]))
 
     def within(self, x: Matrix) -> Imputation:
-        relative = _relative(x, self.reads.counts(x), self.shares)
-        return replace(self, of_shares=self.of_shares.within(relative))
+        counts = self.reads.counts(x)
+        depths = _depths(x, counts.stored().sum(axis=1), self.shares)
+        return replace(self, of_shares=self.of_shares.within(_relative(x, counts, depths)))
 
     def written(self, columns: Columns, program: Program) -> Columns:
         raise UndefinedError("its missing counts are drawn at each row's depth")
@@ -86,8 +87,9 @@ class ImputeCounts(Step):
         exposures = totals.sum() - np.bincount(column, totals[row], sample.n_features)
         shares = cells.sum(axis=0) * reciprocal(exposures)
         shares /= shares.sum()
-        noise = float(np.mean(1 / _depths(x, totals, shares)[totals > 0]))
-        own = imputation(sample.with_features(_relative(x, counts, shares)), noise)
+        depths = _depths(x, totals, shares)
+        noise = float(np.mean(1 / depths[totals > 0]))
+        own = imputation(sample.with_features(_relative(x, counts, depths)), noise)
         common = own.fill, own.median, own.observed, own.n_gaps, own.censoring, None
         return CountImputation(*common, own, shares, hashing.column_keys(cells), reads)
 
@@ -98,9 +100,9 @@ def _depths(x: Matrix, totals: FloatArray, shares: FloatArray) -> FloatArray:
     return totals * reciprocal(np.maximum(1 - np.bincount(row, shares[column], len(x)), 0))
 
 
-def _relative(x: Matrix, counts: Matrix, shares: FloatArray) -> Matrix:
+def _relative(x: Matrix, counts: Matrix, depths: FloatArray) -> Matrix:
     """The counts of `x` as shares of their rows' depths, with its gaps."""
-    values = counts.divided(_depths(x, counts.stored().sum(axis=1), shares).clip(1)).values
+    values = counts.divided(depths.clip(1)).values
     if counts.is_sparse:
         return Matrix(values + sparse.csr_array((np.full(len(x.gaps[0]), np.nan), x.gaps), x.shape))
     values[x.gaps] = np.nan

@@ -33,6 +33,10 @@ class LibraryScaling(Transform):
         """It sees no label, and all that it learns of whole libraries is their usual size."""
         return self.references is None
 
+    @property
+    def essential(self) -> IntArray:
+        return super().essential if self.references is None else self.references
+
     def apply(self, rows: Rows) -> Rows:
         counts = self.reads.counts(rows.x)
         totals = _totals(counts, self.references)

@@ -40,6 +40,11 @@ class Transform(ABC):
         """Whether a value that was measured in a new row may come out as another."""
         return True
 
+    @property
+    def essential(self) -> IntArray:
+        """The few input columns, if any, on which every output column rests."""
+        return np.empty(0, np.intp)
+
     @abstractmethod
     def apply(self, rows: Rows) -> Rows:
         """The rows, with their features transformed."""

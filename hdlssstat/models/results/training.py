@@ -21,7 +21,6 @@ from hdlssstat.models.results.resampling import Resampling
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 from hdlssstat.numerics.hashing import Words
 from hdlssstat.numerics.moments import class_moments
-from hdlssstat.preprocess.libraries import LibraryScaling
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample
 from hdlssstat.records import record
@@ -194,8 +193,8 @@ class TrainingData:
     def weights(self) -> FloatArray:
         """The share of the rule that rests on each raw feature: all of it on a reference."""
         scaling, weights = self.locked.fitted.normalise, self._rule_shares.copy()
-        if isinstance(scaling, LibraryScaling) and scaling.references is not None:
-            weights[scaling.references] = 1
+        if scaling is not None:
+            weights[scaling.essential] = 1
         return weights
 
     @cached_property
