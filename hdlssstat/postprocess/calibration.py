@@ -37,7 +37,7 @@ from hdlssstat.stats.logistic import Logistic
 # root of the number of features, so its prior is wide.
 _MULTIPLIER_SD, _SIZE_TERM_SD, _INTERCEPT_SD = 5.0, 30.0, 0.7
 # A multiplier cannot be negative, so one that is estimated as zero has a posterior mean of this
-# many standard errors. With few rows, a rule then still outweighs a slight difference in priors.
+# many standard errors. It is the floor in the fits that choose the class-size term and the knee.
 _LEAST_MULTIPLIER = 0.8
 # For standardised covariates. The first is wide enough for the strongest in practice.
 _COVARIATE_SDS = 1.5 / 2.0 ** np.arange(5)
@@ -141,7 +141,8 @@ class Calibrate(Adjuster):
         if held_out.is_calibrated and spread > 0:
             multiplier, coefficients = _fit_pool(problem, sample.y[rows], shape.size)
         else:
-            (multiplier,), coefficients = problem.fit()
+            # Few rows often put its mode at zero, which would give every call to the largest class.
+            (multiplier,), coefficients = problem.fit_mean()
         calibration = Calibration(
             shift=size_term / sample.counts - sample.log_prior,
             knee=shape.knee,

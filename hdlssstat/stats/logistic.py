@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
+from scipy import special
 
 from hdlssstat.numerics.arrays import BoolArray, FloatArray
 from hdlssstat.numerics.newton import minimise
@@ -38,11 +39,25 @@ class Logistic:
         """The multipliers b, and B."""
         return self._split(self._optimum)
 
+    def fit_mean(self) -> tuple[FloatArray, FloatArray]:
+        """The same with a lone multiplier at its posterior mean, given that it is positive.
+
+        The posterior is taken as normal, by Laplace's approximation, and cut off at zero.
+        """
+        free = replace(self, floors=np.array([-np.inf]))
+        error = np.sqrt(np.linalg.inv(free._curvature)[0, 0])
+        mode = free._optimum[0]
+        mean = mode + error * np.sqrt(2 / np.pi) / special.erfcx(-mode / error / np.sqrt(2))
+        return replace(self, floors=np.array([mean])).fit()
+
     def log_evidence(self) -> float:
         """The log probability of the targets under the priors, by Laplace's approximation."""
-        loss, derivatives = self._objective(self._optimum)
-        log_volume = np.log(self._precision).sum() - np.linalg.slogdet(derivatives()[1])[1]
-        return float(log_volume / 2 - loss)
+        log_volume = np.log(self._precision).sum() - np.linalg.slogdet(self._curvature)[1]
+        return float(log_volume / 2 - self._objective(self._optimum)[0])
+
+    @property
+    def _curvature(self) -> FloatArray:
+        return self._objective(self._optimum)[1]()[1]
 
     @cached_property
     def _precision(self) -> FloatArray:
@@ -57,7 +72,9 @@ class Logistic:
         count = len(self.terms)
         return point[:count], point[count:].reshape(-1, self.targets.shape[1])
 
-    def _objective(self, point: FloatArray) -> tuple[float, Any]:
+    def _objective(
+        self, point: FloatArray
+    ) -> tuple[float, Callable[[], tuple[FloatArray, FloatArray]]]:
         multipliers, coefficients = self._split(point)
         scores = np.einsum("t,tik->ik", multipliers, self.terms) + self.design @ coefficients
         logs = log_posterior(np.where(self.known, scores + self.offset, RULED_OUT))

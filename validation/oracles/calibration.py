@@ -4,12 +4,14 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 import hdlssstat as hs
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 
 from .witness import Watched
+
+Terms = list[FloatArray]
 
 
 class NaiveCalibration:
@@ -51,7 +53,9 @@ class NaiveCalibration:
         priors = [[0.7] * k + [sd] * (len(terms) - k) for sd in widths]
         free = [-np.inf] * len(terms)
         if spread < 1e-9:
-            self.rest = loss.likeliest(offset, terms, priors, free)[1]
+            self.rest = loss.minimum(
+                offset, terms, loss.likeliest(offset, terms, priors, free)[1], free
+            )
             return
 
         unit, sizes = np.sqrt(np.mean(1 / self.counts)), np.maximum(sizes, 1)
@@ -64,11 +68,15 @@ class NaiveCalibration:
         for self.knee, cost in [(None, 0)] if is_bounded else [(0.1 * spread, 0), (3 * spread, 1)]:
             shaped = _centred(self._compressed(held, sizes))
             scale = np.sqrt(np.mean(shaped[known] ** 2))
-            evidence, found = loss.likeliest(
-                offset + self.presumed, [shaped / scale, *terms], priors, [floor, *free]
-            )
-            fits.append((evidence - cost, self.knee, found[0] / scale, found[1:]))
-        _, self.knee, self.slope, self.rest = max(fits, key=lambda fit: fit[0])
+            problem = offset + self.presumed, [shaped / scale, *terms]
+            evidence, sds = loss.likeliest(*problem, priors, [floor, *free])
+            fits.append((evidence - cost, self.knee, scale, (*problem, sds)))
+        _, self.knee, scale, chosen = max(fits, key=lambda fit: fit[0])
+        (mode, *_), information, _ = loss.laplace(*chosen, [-np.inf, *free])
+        error = np.sqrt(np.linalg.inv(information)[0, 0])
+        mean = stats.truncnorm.mean(-mode / error, np.inf, mode, error)
+        found = loss.minimum(*chosen, [mean, *free])
+        self.slope, self.rest = found[0] / scale, found[1:]
 
     def posteriors(self, scores: FloatArray, covariates: Any = None, sizes: Any = None) -> Any:
         """Of rows that were scored by a fit with these class sizes; by default the whole fit."""
@@ -147,31 +155,27 @@ class _LogLoss:
         self.known, self.weights = known, weights[:, None]
 
     def likeliest(
-        self,
-        offset: FloatArray,
-        terms: list[FloatArray],
-        priors: list[list[float]],
-        floors: list[float],
-    ) -> tuple[float, FloatArray]:
-        """The most evidence that any prior has, by Laplace's method, and its coefficients."""
-        stack, found = np.array(terms), []
-        for sds in priors:
-            b = self.minimum(offset, terms, sds, floors)
-            scores = np.where(self.known, offset + np.tensordot(b, stack, 1), -1e6)
-            logs = special.log_softmax(scores, axis=1)
-            information = sum(
-                weight * own @ (np.diag(p) - np.outer(p, p)) @ own.T
-                for weight, own, p in zip(
-                    self.weights[:, 0], stack.swapaxes(0, 1), np.exp(logs), strict=True
-                )
-            )
-            volume = np.linalg.slogdet(np.eye(len(b)) + information * np.outer(sds, sds))[1]
-            fit = np.sum(self.weights * self.targets * logs)
-            found.append((fit - (np.sum((b / sds) ** 2) + volume) / 2, b))
-        return max(found, key=lambda pair: pair[0])
+        self, offset: FloatArray, terms: Terms, priors: list[list[float]], floors: list[float]
+    ) -> tuple[float, list[float]]:
+        """The most evidence that any prior has, and that prior."""
+        return max((self.laplace(offset, terms, sds, floors)[2], sds) for sds in priors)
+
+    def laplace(
+        self, offset: FloatArray, terms: Terms, sds: list[float], floors: list[float]
+    ) -> tuple[FloatArray, FloatArray, float]:
+        """The posterior's mode and its information there, and the evidence by Laplace's method."""
+        stack, b = np.array(terms), self.minimum(offset, terms, sds, floors)
+        scores = np.where(self.known, offset + np.tensordot(b, stack, 1), -1e6)
+        logs = special.log_softmax(scores, axis=1)
+        rows = zip(self.weights[:, 0], stack.swapaxes(0, 1), np.exp(logs), strict=True)
+        information = np.diag(np.power(sds, -2.0))
+        information += sum(w * own @ (np.diag(p) - np.outer(p, p)) @ own.T for w, own, p in rows)
+        volume = np.linalg.slogdet(information * np.outer(sds, sds))[1]
+        fit = np.sum(self.weights * self.targets * logs)
+        return b, information, fit - (np.sum((b / sds) ** 2) + volume) / 2
 
     def minimum(
-        self, offset: FloatArray, terms: list[FloatArray], sds: list[float], floors: list[float]
+        self, offset: FloatArray, terms: Terms, sds: list[float], floors: list[float]
     ) -> FloatArray:
         """The terms' coefficients, each under a normal prior and a floor."""
         stack, precision = np.array(terms), np.power(sds, -2.0)
