@@ -56,6 +56,7 @@ class Target:
     def of(cls, x: Matrix, mean: FloatArray, variance: FloatArray) -> Target:
         filled = (x.stored() != 0).sum(axis=0)
         is_centred = filled > _SPARSE * len(x)
+        variance = np.where(variance > (_ROUNDING * mean) ** 2, variance, 0)
         return cls(mean, variance, is_centred, np.maximum(mean, 0) * len(x) * reciprocal(filled))
 
     def reached_from(
@@ -177,7 +178,7 @@ class AlignBatches(Step):
             [target.reached_from(by_batch, line) for line in range(len(numbers))], axis=1
         )
         # Centring would leave rounding noise in a feature that differs only between batches.
-        is_flat = target.is_centred & (target.variance <= (_ROUNDING * target.mean) ** 2)
+        is_flat = target.is_centred & (target.variance == 0)
         slopes[:, is_flat], intercepts[:, is_flat] = 0, target.mean[is_flat]
 
         mixes = Mixes.of(indicator(sample.y, sample.n_classes), place)

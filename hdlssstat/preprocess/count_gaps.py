@@ -37,6 +37,12 @@ class CountImputation(Imputation):
     def is_shared_by_inner_folds(self) -> bool:
         return self.of_shares.is_shared_by_inner_folds
 
+    def apply(self, rows: Rows) -> Rows:
+        if self.reads.form.pseudocount is None and not self.observed.all():
+            # Whatever stands in a feature that is not needed would pass for a row's pseudocount.
+            rows = rows.with_features(Matrix(np.where(self.observed, rows.x.dense(), np.nan)))
+        return super().apply(rows)
+
     def gap_values(self, rows: Rows, measured: BoolArray) -> FloatArray:
         (row, column), amounts = rows.x.gaps, self.reads.form.amounts(rows.x)
         by_row, by_feature = self.reads.units(amounts)

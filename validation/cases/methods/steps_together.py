@@ -144,7 +144,7 @@ def other_forms(_: Trial) -> Checks:
     voom = np.log2(1e6 * (deep + 0.5) / (deep.sum(axis=1, keepdims=True) + 1))
     yield Check("voom, after filtering", prepared(deep), prepared(voom))
     unseen = (prepared(np.c_[x, np.full(35, np.nan)], missing="impute") for x in (deep, voom))
-    yield Check("a feature never seen gets no reads", *(x[:24] for x in unseen))
+    yield Check("a feature never seen gets no reads", *unseen)
     thin = np.pad(counts + gaps, [(0, 0), (0, 900)])
     found = prepared(sparse.csr_array(thin), missing="impute")
     yield Check("mostly zeros, with gaps", prepared(thin, missing="impute"), found)
