@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_close, problem
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 
 import hdlssstat as hs
@@ -65,3 +67,25 @@ def test_the_summary_gives_odds_ratios_for_one_sd_and_one_unit():
     odds = (risks["b"] / risks["a"]).to_numpy()
     (line,) = (line for line in str(fitted.summary()).splitlines() if line.startswith("0 "))
     assert list(map(float, line.split()[1:])) == pytest.approx(odds[[2, 1]] / odds[0], rel=1e-3)
+
+
+@given(
+    seed=st.integers(0, 999),
+    counts=st.sampled_from([(9, 12), (7, 8, 9)]),
+    p=st.sampled_from([1, 4, 80]),
+    ratio=st.sampled_from([0, 0.3, 1]),
+    penalty=st.sampled_from([0.02, 0.2]),
+)
+def test_the_solution_is_optimal(seed, counts, p, ratio, penalty):
+    y, x = problem(counts, p, seed)
+    fitted = hs.fit(y, x, "logistic", penalty=penalty, l1_ratio=ratio)
+    residuals = pd.get_dummies(y).to_numpy() - fitted.predict_proba().to_numpy()
+    weights = np.zeros((p, len(counts)))
+    weights[fitted.rule.features] = fitted.rule.weights
+    if len(counts) == 2:
+        residuals, weights = residuals[:, 1:], np.diff(weights)
+    z = (x - x.mean(axis=0)) / x.std(axis=0)
+    slopes = z.T @ residuals / len(y) - penalty * (1 - ratio) * weights
+    assert_close(residuals.sum(axis=0), 0, 1e-6)
+    assert_close(slopes[weights != 0], penalty * ratio * np.sign(weights[weights != 0]), 1e-6)
+    assert np.abs(slopes).max() <= penalty * ratio + 1e-6

@@ -4,11 +4,15 @@ from itertools import combinations
 import numpy as np
 import pytest
 from helpers import assert_close, problem, quick_summary
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
-from study_helpers import assert_near, assert_same
+from scipy.stats import rankdata
+from study_helpers import assert_loo_is_refitting, assert_near, assert_same
 
 import hdlssstat as hs
 from hdlssstat.errors import SingularCovarianceError
+from hdlssstat.numerics.ranks import column_ranks
 from hdlssstat.validation.oracles import naive, precise
 from hdlssstat.validation.oracles.texts import figures, note, refusal
 
@@ -105,3 +109,24 @@ PUBLISHED_ERRORS = {
 def test_the_papers_other_scenarios(name, published):
     errors = hs.simulate.error_rates(name, repeats=100, method="rank")
     assert errors.mean() == pytest.approx(published, abs=0.015)
+
+
+@given(
+    counts=st.lists(st.integers(2, 6), min_size=2, max_size=4),
+    metric=st.sampled_from(["sqeuclidean", "manhattan", "correlation", "hamming"]),
+    ranks=st.booleans(),
+    seed=st.integers(0, 999),
+)
+def test_leave_one_out_equals_refitting(counts, metric, ranks, seed):
+    y, x = problem([*counts, 4], p=20, seed=seed, shift=0.3)
+    x = np.round(x)
+    x[1] = x[0]
+    assert_loo_is_refitting(y, x, method="rank", metric=metric, ranks=ranks)
+
+
+@given(
+    st.lists(st.sampled_from([-np.inf, -2, -0.0, 0, 5e-324, 1, 1 + 2e-16, 1 + 5e-16]), min_size=1)
+)
+def test_ranks_are_scipys_however_close_the_values(values):
+    columns = np.c_[values, values[::-1]].astype(float)
+    assert np.array_equal(column_ranks(columns), rankdata(columns, axis=0))

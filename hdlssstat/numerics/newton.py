@@ -37,6 +37,8 @@ def minimise(objective: Objective, floors: FloatArray, longest: float = np.inf) 
 
 def _step(slope: FloatArray, curvature: FloatArray, at_floor: BoolArray) -> FloatArray:
     """Newton's step, with any variable that it would push through its floor held still."""
+    if not at_floor.any():
+        return np.linalg.solve(curvature, -slope)
     free = ~(at_floor & (slope > 0))
     while True:
         step = np.zeros(len(slope))

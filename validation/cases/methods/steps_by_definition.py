@@ -134,5 +134,8 @@ def alignment(_: Trial) -> Checks:
         actual = np.vstack([fitted.training, fitted.prepared(form(new), batch=new_batch)])
         expected = np.vstack(steps.aligned(codes, x, batch, new, new_batch))
         yield Check(f"table {draw + 1}", expected, actual)
+    flat = (np.c_[x, (batch + 1) * (1 + noise * x[:, :9].T).T] for noise in (0, 2e-16))
+    exact, rounded = (Watched(codes, each, batch=batch).training for each in flat)
+    yield Check("beside features that vary within batches by rounding alone", exact, rounded)
     said = refusal(partial(fitted.prepared, new, batch=9))
     yield Check("an unknown batch is refused", True, "`adapt`" in said)
