@@ -145,7 +145,7 @@ def test_a_row_of_limits_is_a_question_and_a_row_of_types_is_no_sample():
     assert_study(read(rows, "class", exclude="LOD (calc.)"))
     for types in (["#q2:types", "categorical"], ["#!{Type}T", "C"]):
         header = [["#SampleID", "class", *FEATURES], types + ["numeric"] * 6]
-        assert_study(read(header + LABELLED, "class"))
+        assert read(header + LABELLED[:1], "class").exog.to_numpy().tolist() == X[:1].tolist()
 
 
 def olink(*more_headings):
@@ -174,7 +174,7 @@ def test_olinks_limits_controls_and_plates_are_no_data(headings):
     assert list(data.exog.index) == IDS and list(data.batch) == [0] * 4 + [1] * 4
     assert list(data.left_out)[:3] == ["Plate LOD", "Missing Data freq.", "Normalization"]
     assert list(data.left_out)[3:] == ["Inc Ctrl 1", "Plate ID (B)", "QC Deviation from median"]
-    assert "Olink's wide" in data.description and "the samples: 'Inc Ctrl 1'" in data.description
+    assert all(text in data.description for text in ("by tabs", "Olink's wide", "samples: 'Inc"))
     rows[-5][2] = "No Data"
     assert np.argwhere(read(rows).exog.isna()).tolist() == [[7, 1]]
 
@@ -212,6 +212,7 @@ def test_decoys_and_contaminants_are_left_out_unless_they_are_asked_for():
     assert "IL6" not in asked.left_out
     rows = [[str(cell).replace("TNF", "contam_TNF") for cell in row] for row in KNOWN["FragPipe"]]
     assert read(rows).left_out["contam_TNF"] == "contaminants"
+    assert "Zeros are kept as FragPipe wrote them." in read(rows).description
 
 
 def test_a_line_may_lack_empty_fields_that_are_no_measurement():

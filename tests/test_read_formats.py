@@ -84,6 +84,13 @@ def test_a_parquet_file_or_folder_keeps_its_types_and_its_index_holds_the_ids(tm
     known = Known("smoker count", [1, 2, 3], [[1, 4], [nan, 4], [0, nan]], "1 2 1")
     says = ["as 1 for true", "as text: 'site'"]
     assert_reads(known, typed.to_parquet(), says=says, **name)  # declared types
+    assert_refused(
+        "'1,234'", typed.assign(u=["1,234", "?", "5"]).to_parquet(), na_values="?", **name
+    )
+    mothur = TABLE.reset_index(names="Group").assign(label="x", numOtus=4).to_parquet()
+    assert_reads(IN_R.but(labels=None), mothur, None, says="'label', 'numOtus'", **name)
+    serial = TABLE.assign(n=range(8)).T.rename_axis("gene").to_parquet()
+    assert "n" in read(serial, None, **name).exog  # it has ids of its own, so no number is one
     FRAME.reset_index().to_parquet(tmp_path / "study", partition_cols=["tumour"])
     (tmp_path / "study" / "_SUCCESS").touch()
     assert_reads(IN_R.only([1, 3, 5, 7, 0, 2, 4, 6]), tmp_path / "study")
@@ -175,7 +182,7 @@ FORMATS = {
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_date_in_any_format_is_no_feature(tmp_path, kind):
     formats = dict(zip("abcdef", FORMATS[kind].split(), strict=False))
-    path, frame = tmp_path / f"data.{kind}", FRAME.assign(**dict.fromkeys(formats, 21915.5))
+    path, frame = tmp_path / f"data.{kind}", TABLE.assign(**dict.fromkeys(formats, 21915.5))
     getattr(pyreadstat, f"write_{kind}")(frame, path, variable_format=formats)
-    assert list(read(path).exog) == [*TABLE, "a"]
+    assert list(read(path, None).exog) == [*TABLE, "a"]
     assert read(path, "c").endog.notna().all()

@@ -48,6 +48,8 @@ def test_labels_are_numbers_only_where_nothing_is_lost_and_doubtful_ones_are_a_q
         assert_reads(known, text, similar_labels="keep", says=says)
     assert_refused("Did you mean 'tumor'?", ROWS.replace("tumour", "tumor"))
     assert_refused("Did you mean 'g1'?", ROWS, "g11")
+    assert_reads(STUDY, with_column("note", "", "late", "", ""), says="Left out as text: 'note'.")
+    assert_refused("`label` names", "x,u,v\na,tumour,1\nb,2,3\n")  # half words name no rows
     assert_refused("there 2 times", ROWS.replace("g1", "tumour"))
     says = ["Left out as text: 'Tumour'.", "Labels come from the column 'tumour'."]
     assert_reads(STUDY, with_column("Tumour", *"xxyy"), says=says)  # the label as typed comes first

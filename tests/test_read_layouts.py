@@ -42,7 +42,9 @@ def test_the_names_show_which_way_round_a_table_is_or_the_reader_asks():
             assert_refused(ASKS, text, None)
         else:
             assert_reads(in_rows if side == "rows" else in_columns, text, None)
+    wide = "x" * 30 + ",a,b,c,d,e\np,1,2,3,4,5\nq,NA,2,3,4,5\nr,1,2,3,4,5\n"
     for mentions, text in (
+        (f"[{'x' * 24} | a | b | c | d] [p | 1 | 2 | 3 | 4] [q | NA | 2 | 3 | 4].", wide),
         (ASKS, "Genus,u\na,1\na,2\n"),  # features or classes
         (ASKS, "nm,u\n4.5,1\n5.5,3\n6.5,2\n"),  # wavelengths or measurements
         (ASKS, "patient,u,v\nx,a,b\ny,1,2\n"),  # perhaps a row of labels
@@ -126,7 +128,7 @@ def test_columns_that_name_or_describe_the_features_are_no_samples():
         text = text.replace("gene,", f"gene,{name},").replace("tumour,", "tumour,,")
         return text.replace("g1,", f"g1,{first},").replace("g2,", f"g2,{second},")
 
-    for name in ("Entrez_Gene_Id", "entrezgene_id", "Length", "Start"):
+    for name in ("Entrez_Gene_Id", "entrezgene_id", "Length", "Start", "m/z"):
         text = with_column(name, "7157", "4609")
         assert_reads(STUDY.but(labels=None), text, None, says=f"{DESCRIBED}: {name!r}.")
     assert_reads(STUDY, with_column("note", "kinase", "", COLUMNS), says=f"{DESCRIBED}: 'note'.")

@@ -22,7 +22,7 @@ from hdlssstat.readers.body import Body
 def test_text_is_read_in_three_times_the_array(tmp_path, turned):
     frame = pd.DataFrame(np.random.default_rng(0).poisson(50, (200, 4000))).add_prefix("g")
     frame = frame.rename(index="s{}".format).mask(lambda x: x == 50)
-    frame = frame.assign(tumour=["a", "b"] * 100, site="north")
+    frame = frame.assign(tumour=["a", "b"] * 100, site="north").iloc[:, ::-1]
     (frame.T if turned else frame).to_csv(tmp_path / "table.csv", na_rep="NA")
     assert peak_bytes(lambda: read(tmp_path / "table.csv")) < 3 * 8 * 200 * 4000
     assert read(tmp_path / "table.csv").exog.shape == (200, 4000)

@@ -57,7 +57,8 @@ def test_two_columns_whose_names_cross_show_a_long_table():
         file = lines([names, "w"], *([*p, k] for k, p in enumerate(pairs.split())))
         assert_refused("It is a long table" if is_long else "`label` names 'tumour'", file)
     assert_refused('"Assay", "NPX")', csv(LONG.assign(NPX=1)[[*NAMES]]))  # no value varies
-    assert_refused("long=", csv(LONG.assign(OlinkID="x")), samples="rows")  # known by its signature
+    for marks in ("SampleID,OlinkID,NPX", "Run,Precursor.Id,Precursor.Normalised"):  # signatures
+        assert_refused("It is a long table", f"{marks}\na,x,1\n", samples="rows")
     assert len(read(csv(LONG), None, samples="rows", exclude="Assay").exog) == 24
 
 

@@ -50,7 +50,7 @@ def test_thousands_signs_exponents_and_infinities_are_read_as_they_are_meant():
         (";", ("1,5", "NA", "Inf"), (1.5, nan, inf)),  # infinity after a gap
         ("\t", ("1.234", "15"), (1.234, 15)),  # three decimals between tabs
         (";", ("1,234", "15"), (1.234, 15)),  # three decimals between semicolons
-        ("\t", ("1,234", "2,5"), (1.234, 2.5)),  # a comma that another cell settles
+        ("\t", ("2,5", "1,234"), (2.5, 1.234)),  # a comma that another cell settles
         (";", ("1.234", "0.125"), (1.234, 0.125)),  # a point that a leading zero settles
     ):
         assert_reads(holding(*values), column(separator, *cells))

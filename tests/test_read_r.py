@@ -74,7 +74,9 @@ def test_a_sparse_matrix_stays_sparse():
         assert set(read(file).exog.dtypes) == {pd.SparseDtype(float, 0)}
         assert read(file, na_values=0).exog.isna().to_numpy().sum() == 3
     assert_reads(IN_R, stored("frame.rds"), sheet=stored("sparse-rows.rds"))  # as a sample sheet
-    assert_refused("which way round", MATRICES, None, table="bare$x")
+    assert_refused(
+        "which way round it is. It starts [ | TP53 …[s1 | ", MATRICES, None, table="bare$x"
+    )
     assert_reads(BARE, MATRICES, None, table="bare$x", samples="rows")
     found = read(MATRICES, None, table="bare$x", samples="rows", covariates="MYC")
     assert_same(found.covariates["MYC"], IN_R.values[:, 2])  # a feature as a covariate
@@ -169,6 +171,9 @@ def test_sas_transport_files_give_every_bit_with_zeros_gaps_and_long_names():
     assert_same(read(stored("long.xpt"), "seen").endog, ["date 2", None])  # a missing date
     one, xpt = stored("version5.xpt").read_bytes(), {"name": "data.xpt"}
     two = one + one[240:].replace(b"TUMOURS", b"SECOND ").replace(b"s1", b"t1")
+    # The first variable's label, and the bytes that only version 8 uses, are no part of its name.
+    filled = one[:656] + b"x" * 40 + one[696:728] + b"x" * 52 + one[780:]
+    assert read(filled, **xpt).description == read(one, **xpt).description
     assert_refused("'TUMOURS', 'SECOND'", two, **xpt)
     assert_reads(IN_R, two, table="tumours", says="its data set 'TUMOURS'", **xpt)
     assert_reads(IN_R.but(ids="t1 s2 s3 s4 s5 s6 s7 s8"), two, table="second", **xpt)

@@ -57,9 +57,9 @@ def test_an_untidy_file_gives_the_tidy_ones_result_either_way_round():
     by_r = re.sub(r"\b[a-z]\w*", r'"\g<0>"', short).replace(",", " ").replace(".", ",")
     for text in (short.replace("\n", ",\n"), by_r):
         assert_reads(STUDY, text, says=SHORT)
-    assert_reads(Known("g", "s1", [[1.5]]), "g\ns1,1.5\n", None, skip=0, samples="rows", says=SHORT)
+    assert_reads(Known("g", "s1", [[1.5]]), "g\ns1 1.5\n", None, skip=0, samples="rows", says=SHORT)
     broken = STUDY.but(labels=['x\n"y', "b"] * 2)
-    assert_reads(broken, ROWS.replace(",a,", ',"x\n""y",'))  # a label over two lines
+    assert_reads(broken, ROWS.replace(",a,", ',"x\n""y",').replace("s1", '"s1"'))  # over two lines
     for word, character in (("~", "~"), ("tab", "\t"), ("\\t", "\t"), ("space", " ")):
         assert_reads(STUDY, ROWS.replace(",", character), separator=word)
     assert_reads(STUDY, "sep=;\n" + ROWS, separator=",")  # a stated separator over Excel's hint
@@ -144,7 +144,7 @@ def test_a_first_line_of_numbers_is_a_header_only_where_something_shows_it():
     text = GENES.replace("gene,s1,s2,s3,s4", "x,1.5,0.5,2.5,0.25")
     assert_reads(known, text, sheet=sheet)  # ids that a sheet has
     assert_refused("should be the header", text, sheet="id,tumour\n0.5,b\n2.5,a\n")  # only half
-    assert_reads(known, text + "tumour,a,b,a,b\n")  # ids over a row of labels
+    assert_reads(known, text.replace("\n", "\ntumour,a,b,a,b\n", 1))  # ids over a row of labels
 
 
 def test_a_byte_order_mark_gives_the_encoding_and_otherwise_it_is_utf8_or_named():

@@ -125,7 +125,7 @@ def _records(lines: Iterator[Line], separator: str) -> Iterator[Line]:
             text = re.sub("  +", " ", text).strip(" ")
         quoted = text[: text.rfind('"') + 2] if '"' in text else ""
         if quoted and (quoted.count('"') % 2 or ' "' in quoted or '" ' in quoted):
-            text = text if separator == " " else spaces.sub("", text)
+            text = spaces.sub("", text)
             # A quoted field may run on into the following lines.
             source = (f"{part}\n" for _, part in chain([(number, text)], lines))
             try:
