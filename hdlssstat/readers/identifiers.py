@@ -91,7 +91,7 @@ def numbered_ids(table: Table, free: BoolArray, label: int, has_ids: bool) -> li
 def refuse_bookkeeping(table: Table, features: BoolArray, kept: BoolArray, labelled: bool) -> None:
     """Ask about numbers named like 'Run Number' or 'LOD', or among an export's opening words."""
     places, words = np.flatnonzero(features), np.flatnonzero((table.word_counts > 0) & ~features)
-    front = words[words < np.median(places)] if len(places) else []
+    front = words[words < (np.median(places) if len(places) else 0)]
     end = front[-1] if len(front) > 1 and not (labelled or table.typed) else 0
     doubtful = [table.names[k] for k in places[:200] if k < end or names_runs(table.names[k])]
     alone = table.words[:, words] & (kept & (table.words[:, words].sum(axis=1) == 1))[:, None]
