@@ -33,7 +33,7 @@ def small(case="case", control="control", **options):
 def test_no_class_is_taken_as_positive():
     fitted, truth = small()
     found = fitted.evaluate(truth, TEST)
-    assert list(found.metrics.index) == ["error", "auc"]
+    assert list(found.metrics.index) == list(found.compare(found).index)[::-1] == ["error", "auc"]
     assert set(found.roc.index.get_level_values("class")) == {"case", "control"}
     for ask in (
         lambda: found.net_benefit,
@@ -41,6 +41,8 @@ def test_no_class_is_taken_as_positive():
         lambda: found.at_prevalence(0.1),
         lambda: found.net_benefit_at(0.1),
         found.plot_net_benefit,
+        lambda: found.compare(TEST[:, 0]),
+        lambda: hs.pool({"A": found, "B": found}, "sensitivity"),
     ):
         with pytest.raises(UndefinedError, match="`positive`: which of 'case', 'control'"):
             ask()

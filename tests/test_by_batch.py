@@ -59,6 +59,11 @@ def test_each_batch_is_summarised_over_every_repeat_and_left_out_whole():
     test = assessed.left_out
     assert (test.scheme, test.fold, test.repeats) == ("leave-one-batch-out", None, 1)
     assert_near(test.by_batch, np.array(expected)[:, [0, 4, 5, 6]], 1e-10)
+    for each in (assessed, test):
+        assert_near(hs.pool(each).table["estimate"][:3], np.array(expected)[:, 6], 1e-10)
+    plain = fit(t.y, x).cross_validate(3)  # which takes the other's batches
+    assert_near(plain.compare(assessed)["lower"], -assessed.compare(plain)["upper"], 1e-10)
+    assert "within batches" in plain.compare(assessed).attrs["notes"][0]
     assert_near(assessed.by(0 * batch).iloc[:, :3], assessed.metrics, 1e-10)  # one whole subgroup
     summary, whole = assessed.summary(), Measures(t.codes, held, True, groups, batch)
     cells = np.ravel(list(rows_of(summary, "left out whole").values()))

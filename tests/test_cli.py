@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from commands import run
 from helpers import problem
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +18,7 @@ from hypothesis import strategies as st
 import hdlssstat as hs
 from hdlssstat import validation
 from hdlssstat.cli.output import predictions_csv
+from hdlssstat.validation.cases.path.command_line import run
 
 FIT = "fit train.csv --label tumour --method nsc --option threshold=0.5"
 REPORT = f"{FIT} --save m.hdlss --report r.pdf"

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import run
 from helpers import assert_close
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 import hdlssstat as hs
+from hdlssstat.validation.cases.path.command_line import run
 
 FIT = "fit train.csv --label status --method lda --positive case"
 EVALUATE = "evaluate m.hdlss test.csv --label status"
@@ -80,16 +80,13 @@ def test_evaluate_takes_another_positive_class():
     assert "summed over the classes" in record["brier_convention"]
 
 
-@pytest.mark.parametrize(
-    ("command", "words"),
-    [
+def test_bad_flags_are_refused():
+    for command, words in (
         (f"{EVALUATE} --pool auc", "--cohorts"),
         (f"{EVALUATE} --plot roc.docx", "must end in .pdf"),
         (f"{EVALUATE} --plot rock.pdf", "'roc'"),
         (f"{EVALUATE} --marker-cutoff 5", "Add --marker"),
         (f"{EVALUATE} --by sex", "sex"),
         (f"{FIT} --by site --order case,sick", "must list each class once"),
-    ],
-)
-def test_bad_flags_are_refused(command, words):
-    assert words in run(command, 1).err
+    ):
+        assert words in run(command, 1).err

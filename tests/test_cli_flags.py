@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import run
 from few_rows import CODES, COUNTS, NAMES, NEW, NEW_Y, X, assert_same, frames, lda, posteriors
 from helpers import assert_agrees, notes_of
 from reading import stored
 
 import hdlssstat as hs
+from hdlssstat.validation.cases.path.command_line import run
 from hdlssstat.validation.problems import frozen_random
 
 FIT = "fit train.csv --label tumour --method lda"

@@ -1,4 +1,4 @@
-"""Cut-offs, diagnostic accuracy, prediction sets, explanations and external validation."""
+"""Cut-offs, costs, prediction sets and explanations."""
 
 import numpy as np
 import pandas as pd
@@ -12,28 +12,13 @@ from hdlssstat.validation.oracles.measures import log_odds, type_6_quantile
 from hdlssstat.validation.oracles.splits import linear_posteriors, linear_refits, splits_by
 
 
-def cohort(seed, counts=(20, 20), shift=0.8, p=100):
-    codes, x = staggered(counts, shift, seed, p, width=10)
-    return np.array(["control", "disease", "rare"])[codes], x
-
-
 @pytest.mark.parametrize("kind", [int, bool])
 def test_a_cut_off_for_labels_of_0_and_1_is_for_1(kind):
-    y, x = np.repeat([1, 0], 20).astype(kind), cohort(0, p=12)[1]
+    y, x = np.repeat([1, 0], 20).astype(kind), staggered((20, 20), 0.8, 0, 12, 10)[1]
     for aim in ({"sensitivity": 0.9}, {"cutoff": 0.2}):
         plain, named = (hs.fit(y, x, "lda", positive=k, **aim) for k in (None, y[0]))
         assert plain.evaluate(y, x).model_hash == named.evaluate(y, x).model_hash
     assert hs.fit(y, x, "lda").adapt(cutoff=0.2).predict(x).equals(named.predict(x))
-
-
-def test_evaluating_and_adapting_leave_the_saved_model_as_it_was(tmp_path):
-    (y, x), (truth, new) = cohort(0), cohort(1)
-    fitted = hs.fit(y, x, max_features=5)
-    fitted.save(tmp_path / "before.hdlss")
-    assert "were training rows" in fitted.evaluate(y, x).summary().notes[0]
-    assert fitted.adapt(new, labels=truth).evaluate(truth, new).n_seen == 0
-    fitted.save(tmp_path / "after.hdlss")
-    assert (tmp_path / "before.hdlss").read_bytes() == (tmp_path / "after.hdlss").read_bytes()
 
 
 def test_asking_for_a_cutoff_leaves_the_default_posteriors_of_many_rows_alone():

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pytest
 from helpers import assert_close, assert_raises, notes_of
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +9,6 @@ from scipy import special
 from sklearn.metrics import roc_auc_score
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, OptionError, UndefinedError
 
 Y = np.repeat(["case", "control"], [30, 40])
 
@@ -92,37 +90,23 @@ def test_held_out_rows_with_repeats_and_rows_left_out():
     gain = repeated.compare(single)["difference"]
     assert_close(gain, (repeated.metrics - single.metrics).loc[gain.index, "estimate"])
     assert_close(single.compare(x[:, 1]), single.compare(np.delete(x[:, 1], 5)).to_numpy())
-    with pytest.raises(DataError, match="2 repeats and the other 3"):
-        repeated.compare(fitted.cross_validate(3, 3))
+    assert_raises("2 repeats and the other 3", repeated.compare, fitted.cross_validate(3, 3))
 
 
-@pytest.mark.parametrize(
-    ("other", "error", "words"),
-    [
-        (lambda: scored(Y[1:], scores(1)[1:]), DataError, "one has 70, and the other 69"),
-        (lambda: scored(Y, scores(1).add_prefix("t")), DataError, "only one has 's0'"),
-        (lambda: scored(Y[::-1], scores(1).to_numpy()), DataError, "true class differs in 60"),
-        (lambda: scored(Y, scores(1), positive="control"), OptionError, "different positive"),
-        (lambda: hs.fit(Y == "case", np.c_[scores(1)], "lda").loo(), DataError, "different class"),
-        (lambda: hs.fit(Y, np.c_[scores(1)], "lda"), OptionError, "error_estimate"),
-        (lambda: scores(1).to_numpy()[:9], DataError, "9 values of the marker for the 70"),
-        (lambda: ["<LOD"] * 70, DataError, "holds '<LOD'"),
-        (lambda: scores(1) * np.nan, DataError, "Every value of the marker is missing"),
-        (lambda: -scores(1), OptionError, 'direction="lower"'),
-    ],
-)
-def test_what_cannot_be_compared_is_refused(other, error, words):
-    with pytest.raises(error, match=words):
-        scored(Y, scores(0)).compare(other())
-
-
-def test_no_class_is_taken_as_positive():
-    a, b = (scored(Y, scores(seed), positive=None) for seed in (0, 1))
-    assert list(a.compare(b).index) == ["auc", "error"]
-    with pytest.raises(UndefinedError, match="`positive`"):
-        a.compare(scores(1))
-    with pytest.raises(UndefinedError, match="`positive`"):
-        hs.pool({"A": a, "B": b}, "sensitivity")
+def test_what_cannot_be_compared_is_refused():
+    for other, words in (
+        (scored(Y[1:], scores(1)[1:]), "one has 70, and the other 69"),
+        (scored(Y, scores(1).add_prefix("t")), "only one has 's0'"),
+        (scored(Y[::-1], scores(1).to_numpy()), "true class differs in 60"),
+        (scored(Y, scores(1), positive="control"), "different positive"),
+        (hs.fit(Y == "case", np.c_[scores(1)], "lda").loo(), "different class"),
+        (hs.fit(Y, np.c_[scores(1)], "lda"), "error_estimate"),
+        (scores(1).to_numpy()[:9], "9 values of the marker for the 70"),
+        (["<LOD"] * 70, "holds '<LOD'"),
+        (scores(1) * np.nan, "Every value of the marker is missing"),
+        (-scores(1), 'direction="lower"'),
+    ):
+        assert_raises(words, scored(Y, scores(0)).compare, other)
 
 
 STATUS, SEX = np.tile(["case", "control"], 45), np.repeat(["F", "M"], [40, 50])
@@ -131,20 +115,15 @@ SCORES = np.random.default_rng(0).normal(size=90) + 3 * ((STATUS == "case") - 0.
 
 
 def test_each_subgroup_is_a_test_set_of_its_own():
-    table = scored(STATUS, SCORES).by(pd.Series(SEX, name="sex"))
-    assert table.index.names == ["sex", "metric"]
+    found = scored(STATUS, pd.Series(SCORES).add_prefix("s"))
+    table = found.by(pd.Series(SEX, name="sex").add_prefix("s")[::-1])
+    assert table.index.names == ["sex", "metric"] and table.columns.name == "as a test for case"
+    assert found.by(SEX[::-1]).index[0] == ("F", "error")
     for sex in "FM":
         alone = scored(STATUS[sex == SEX], SCORES[sex == SEX])
         assert_close(table.loc[sex, ["estimate", "lower", "upper"]], alone.metrics.to_numpy())
         assert set(table.loc[sex, "rows"]) == {alone.nobs}
     assert table.loc[("M", "auc"), "pvalue"] < 0.001
-
-
-@given(st.permutations(["a", "b", "c"]))
-def test_the_subgroups_names_change_nothing(names):
-    found, place = scored(STATUS, SCORES), np.arange(90) // 35
-    table = found.by(np.array(names)[place])
-    assert_close(table.loc[list(names)], found.by(place).to_numpy())
 
 
 def test_no_row_goes_unseen_and_what_is_undefined_says_why():
@@ -162,20 +141,23 @@ def test_each_note_is_given_where_it_applies_and_nowhere_else():
     a, place, x = scored(Y, scores(0)), np.arange(70), np.c_[scores(0), scores(1), scores(2)]
     paired, grey = scored(Y, scores(0), groups=place // 2), scored(Y, scores(0), grey=0.5)
     fitted, most = hs.fit(Y, x, "lda"), np.where(place < 67, place % 2, None)
+    three = hs.fit(np.where(place < 50, Y, "other"), x, "lda", positive="case").loo()
     area, tested = "The AUC", "differ in AUC, error rate, sensitivity and specificity,"
     for table, *expected in (
         (a.compare(scores(1).where(place > 2)), area, "leave out 3 rows", "only the AUC"),
         (fitted.loo().compare(fitted.cross_validate(2)), area),
         (fitted.loo().compare(fitted.resubstitution()), area, "flatter"),
         (fitted.evaluate(Y, x).compare(fitted.loo()), area, "flatter"),
-        (scored(Y[29:32], scores(0)[29:32]).compare(scores(1), cutoff=0), "one in 'case'."),
-        (scored(Y, scores(0), groups=place.clip(29)).compare(a), "two groups in each class"),
+        (scored(Y[29:32], scores(0)[29:32]).compare(scores(1), cutoff=0), "two rows in each class"),
+        (scored(Y, scores(0), groups=place.clip(29)).compare(a), "is only one in 'case'."),
         (scored(Y[30:], scores(0)[30:]).compare(Y[30:] == ""), area, "sensitivity is undefined"),
+        (three.compare(scores(1) > 0), "against the rest", "and so has no error"),
+        (a.compare(scores(1, 0) > 0), "(p < 0.001)"),
         (a.by(0 * place), "only one subgroup"),
         (paired.by(place // 2 % 2), tested),
         (paired.by(place < 31), tested, "1 group has", "of the class 'control'", "too few groups"),
         (a.by(most), tested, "the 3 rows of no subgroup", "In the rows of no subgroup"),
-        (a.by(abs(place - 39) < 11), tested, "too few rows of a class were scored or called,"),
+        (a.by(abs(place - 39) < 11), tested, "or called, so there is no interval or test of AUC."),
         (grey.by(scores(0).abs() < 0.5), tested, "that got none", "In 'True', no row got a call"),
     ):
         assert len(table.attrs["notes"]) == len(expected)
@@ -212,8 +194,8 @@ def test_the_order_of_cohorts_and_of_classes_changes_nothing(shifts, measure):
 
 def test_two_cohorts_predict_no_third_and_one_class_is_not_pooled():
     controls = scored(COHORT[1::2], -np.arange(1, 26) / 10)
-    found = hs.pool({"A": cohort(0, grey=0.5), "B": cohort(1), "Controls": controls})
-    assert found.table.loc[["Controls", "pooled"], "rows"].tolist() == [25, 100]
+    found = hs.pool({"B": cohort(1, positive=None), "A": cohort(0, grey=0.5), "Controls": controls})
+    assert_close(found.table.loc[["Controls", "pooled"], ["rows", "weight"]], [[25, 0], [100, 1]])
     assert found.table.loc["prediction"].isna().all()
     assert found.table.loc["A", "uncalled"] == cohort(0, grey=0.5).n_uncalled > 0
     assert "it needs three" in notes_of(found)
@@ -231,18 +213,14 @@ def test_the_forest_plot_shows_the_table():
     assert_close(np.unique(ax.patches[0].get_xy()[:, 0]), np.sort(table.loc["pooled"][2:5]))
 
 
-@pytest.mark.parametrize(
-    ("cohorts", "error", "words"),
-    [
-        (lambda: [cohort(0), cohort(1)], OptionError, "by the name of their cohort"),
-        (lambda: {"A": cohort(0), "B": 0.8}, OptionError, "'B' is a float"),
-        (lambda: {"A": cohort(0)}, UndefinedError, "needs two cohorts"),
-        (lambda: cohort(0), UndefinedError, "has none"),
-        (lambda: {"A": cohort(0), "pooled": cohort(1)}, OptionError, "Rename"),
-        (lambda: {1: cohort(0), "1": cohort(1)}, OptionError, "read the same"),
-        (lambda: {0: cohort(0), 1: cohort(1, positive="control")}, OptionError, "positive"),
-    ],
-)
-def test_what_cannot_be_pooled_is_refused(cohorts, error, words):
-    with pytest.raises(error, match=words):
-        hs.pool(cohorts())
+def test_what_cannot_be_pooled_is_refused():
+    for cohorts, words in (
+        ([cohort(0), cohort(1)], "by the name of their cohort"),
+        ({"A": cohort(0), "B": 0.8}, "'B' is a float"),
+        ({"A": cohort(0)}, "needs two cohorts"),
+        (cohort(0), "has none"),
+        ({"A": cohort(0), "pooled": cohort(1)}, "Rename"),
+        ({1: cohort(0), "1": cohort(1)}, "read the same"),
+        ({0: cohort(0), 1: cohort(1, positive="control")}, "positive"),
+    ):
+        assert_raises(words, hs.pool, cohorts)

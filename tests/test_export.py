@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 import hdlssstat as hs
 from hdlssstat.validation.cases.path import exportable as e
 from hdlssstat.validation.cases.path.exportable import linear, study
+from hdlssstat.validation.oracles.exported import followed
 from hdlssstat.validation.oracles.texts import refusal
 
 ODD_NAMES = ["=1+1", 'a"b\\', "IL-1β", "x`y", "@cmd\nquit()", "7"]
@@ -186,13 +187,13 @@ def test_names_stay_text_and_the_hash_is_in_both_files(tmp_path):
     assert {cell.data_type for cell in book["Patients"][1]} == {"s"}
     assert not any(line.startswith("quit") for line in code.splitlines())
     model_hash = res.evaluate(["ç"], with_costs()[1][:1]).model_hash
-    assert model_hash in code
+    assert code.startswith(f"# {res.title}\n#\n# Model hash (SHA-256): {model_hash}\n")
     assert any(model_hash in text for (text,) in book["About"].values)
 
 
 @pytest.mark.parametrize("build", MODELS)
 def test_the_check_rows_have_each_call_twice_and_a_gap_a_wild_value_and_a_blank(build, tmp_path):
-    res = build()[0]
+    res, _, about = build()
     reloaded(res).export(tmp_path / "loaded.R")
     res.export(tmp_path / "test.R")
     code = (tmp_path / "test.R").read_text()
@@ -204,7 +205,9 @@ def test_the_check_rows_have_each_call_twice_and_a_gap_a_wild_value_and_a_blank(
     assert len(counts) > 1 and counts.max() == 2 and calls[-1] == "NA"
     gaps = np.sum(np.array(columns[: len(res.required_features)]) == "NA", axis=0)
     assert list(gaps) == [0] * (len(calls) - 3) + [1, 0, len(res.required_features)]
-    assert f"matrix(NA, {len(calls)}, 0)" in code
+    *ordinary, gap, wild, _ = pd.to_numeric(columns[0], "coerce")
+    assert np.isnan(gap) and wild > max(ordinary)
+    assert f"matrix(NA, {len(calls)}, 0)" in code and ("(rows, c(" in code) == ("batch" in about)
 
 
 def test_features_without_names_are_read_by_their_place(tmp_path):
@@ -215,6 +218,23 @@ def test_features_without_names_are_read_by_their_place(tmp_path):
     for pattern in (r"<- number\((.*)\)", r"rows\[\[(.*)]] <-", r"# (?:Column )?(\w+), or 0"):
         assert [key.strip('"') for key in re.findall(pattern, code)] == [*places, "age"]
     assert f", {places[-1]}))\n  rows[[" in code  # the check rows are wide enough
+
+
+def test_ties_zeros_and_odd_covariates_get_the_softwares_answers(tmp_path):
+    # The log odds of "a" are 4x, and the first row's class takes a tie.
+    tie = hs.fit(list("zzzaaa"), pd.DataFrame({"x": [-3, -2, -1, 1, 2, 3]}), "lda")
+    near = np.add.outer(np.log([1, 3 / 7, 2 / 3]), np.arange(-4, 5) * 3e-11).reshape(-1, 1) / 4
+    models = [tie, *(tie.adapt(cutoff=at, positive="a") for at in (0.5, (0.3, 0.4)))]
+    studies = [(model, pd.DataFrame(near, columns=["x"]), {}) for model in models]
+    (y, x), ages = study(width=4), pd.DataFrame({"age": np.resize([20, 25, 30], 90)})
+    amounts = hs.fit(y, (x - 4).abs() ** 4 / 1e3, "lda", covariates=ages, missing="drop")
+    rows = pd.DataFrame(np.r_[np.eye(2, 4, -1) / 4, np.full((5, 4), 0.25)], columns=x.columns)
+    ages = pd.DataFrame({"age": [25, 25, np.nan, -10.1, -10, 60, 60.1]})
+    for k, (res, new, about) in enumerate([*studies, (amounts, rows, {"covariates": ages})]):
+        res.export(path := tmp_path / f"{k}.R")
+        calls, _ = followed(path.read_text(), inputs(res, new, about), {})
+        assert list(calls) == answers(res, new, about)[0]
+    assert list(calls == "") == [True, False, True, True, False, False, True]
 
 
 SPREADSHEET = {name.upper(): getattr(np, name) for name in ("abs", "exp", "sqrt", "tanh")} | {
@@ -266,6 +286,7 @@ def test_a_workbook_is_laid_out_as_it_says_and_its_check_rows_can_fail(tmp_path)
     assert colours[:3] == [len(given), 4, 4] and patients.freeze_panes == "B2"
     formats = patients.column_dimensions
     assert [k for k in formats if formats[k].number_format == "@"] == ["A", "E"]
+    assert [(c.min, c.max) for c in formats.values() if c.width > 20] == [(8, 8)]  # for the reason
     rows = pd.DataFrame(worked_out(check, row) for row in range(2, check.max_row + 1))
     assert set(rows["Agrees"]) == {"yes"} and rows["age"].between(4, 12).all()
     assert notes["A1"].value == res.title and "fill in the blue" in notes["A3"].value

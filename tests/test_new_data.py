@@ -1,6 +1,7 @@
 """New rows are checked: another scale is refused, a wild cell flagged, and lost rows counted."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from study_helpers import assert_same, assert_shows
 
 import hdlssstat as hs
 from hdlssstat.errors import ShiftError, UnlikeRowWarning
+from hdlssstat.models.registry import MODELS
 from hdlssstat.validation.oracles.texts import note, refusal, rows_of
 from hdlssstat.validation.problems import frozen_random
 
@@ -23,28 +25,19 @@ def study(seed=0):
     return y[:40], x[:40], y[40:], x[40:].copy()
 
 
-@every_method
-def test_another_scale_is_refused_with_its_cause_and_remedy(method):
+STEPS = [["log"], ["standardize"], [("screen", 30)], [("pca", 5)], ["log", ("pca", 5)]]
+
+
+@pytest.mark.parametrize(("method", "steps"), [*product(MODELS, [None]), *product(["lda"], STEPS)])
+def test_another_scale_is_refused_with_its_cause_after_any_step_and_once_saved(method, steps):
     y, x, truth, new = study()
-    fitted = hs.fit(y, x, method)
-    assert fitted.evaluate(truth, new).n_uncalled == 0
-    for moved, cause in ((2**new, "far higher"), (new + 8, "far higher"), (new / 1e3, "far lower")):
-        for call in (fitted.predict, fitted.predict_proba, partial(fitted.evaluate, truth)):
-            with pytest.raises(ShiftError, match=f"{cause}.*logarithm.*allow_shift=True"):
+    fitted = hs.fit(y, x, method, preprocess=steps)
+    model = reloaded(fitted) if steps else fitted
+    assert model.evaluate(truth, new).n_uncalled == 0
+    for moved, cause in ((2**new, "higher"), (new + 8, "higher"), (np.log2(new), "lower")):
+        for call in (fitted.predict, model.predict_proba, partial(model.evaluate, truth)):
+            with pytest.raises(ShiftError, match=f"far {cause}.*logarithm.*allow_shift=True"):
                 call(moved)
-
-
-@pytest.mark.parametrize(
-    "steps", [["log"], ["standardize"], [("screen", 30)], [("pca", 5)], ["log", ("pca", 5)]]
-)
-def test_another_scale_is_refused_after_any_step_and_once_saved(steps):
-    y, x, truth, new = study()
-    fitted = hs.fit(y, x, "lda", preprocess=steps)
-    for model in (fitted, reloaded(fitted)):
-        assert model.evaluate(truth, new).n_uncalled == 0
-        for moved in (2**new, new + 8, np.log2(new)):
-            with pytest.raises(ShiftError):
-                model.predict(moved)
 
 
 @given(st.integers(0, 10_000), st.sampled_from([1, 2, 5, 31]), st.booleans())

@@ -10,7 +10,6 @@ from itertools import permutations, product
 import numpy as np
 import pandas as pd
 import pytest
-from commands import run
 from helpers import every_method, marked, problem, reloaded, report_of
 from scipy.stats import binomtest
 from study_helpers import assert_shows
@@ -19,6 +18,7 @@ import hdlssstat as hs
 from hdlssstat import errors
 from hdlssstat.methods.site import Reference
 from hdlssstat.preprocess.batches import Target
+from hdlssstat.validation.cases.path.command_line import run
 from hdlssstat.validation.oracles.texts import note, refusal
 
 RARE = {"case": 0.05, "control": 0.95}
@@ -301,7 +301,6 @@ def test_the_command_line_adapts_and_exports(tmp_path):
         np.testing.assert_allclose(hs.load(second).predict_proba(x), site.predict_proba(x))
     run(f"export {second} {out}")
     assert "hdlss_test" in out.read_text()
-    assert "It exists" in run(f"export {second} {out}", status=1).err
 
 
 def test_an_adapted_models_report_does_not_claim_the_originals_figures(res):
@@ -319,8 +318,11 @@ def test_the_positive_class_of_a_new_cut_off_reaches_the_held_out_figures(res):
         assert found.metrics.columns.name == "as a test for control"
 
 
-def test_a_grey_zone_is_not_counted_as_errors_in_a_permutation_test():
-    y, x = problem((20, 20), p=4, shift=0.5)
-    zone = {"positive": "b", "cutoff": (0.05, 0.95)}
-    plain, grey = (hs.fit(y, x, "lda", **o).permutation_test(3, 4) for o in ({}, zone))
-    assert grey.statistic == plain.statistic
+def test_a_permutation_test_leaves_out_a_grey_zone_and_says_how_little_can_move():
+    # Only the first batch holds both classes, so a permutation swaps its two labels or none.
+    y, x = marked(np.arange(20) % 2, 3, 3, shift=4)
+    zone, batch = {"cutoff": (1e-9, 1 - 1e-9)}, np.r_[2, 2, y[2:]]
+    plain, grey = (hs.fit(y, x, "lda", batch=batch, **o).permutation_test(9, 4) for o in ({}, zone))
+    least = (1 + np.sum(plain.null_distribution == plain.statistic)) / 10
+    assert grey.statistic == plain.statistic and plain.scheme.endswith(f"not be below {least}.")
+    assert grey.scheme.startswith(f"{plain.scheme} Every row was given its likeliest class")

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import run
 from helpers import every_method_lasso_slow, marked, named, problem, reloaded, report_of
 from pypdf import PdfReader
 from scipy import stats
@@ -16,6 +15,7 @@ import hdlssstat as hs
 from hdlssstat.errors import OptionError
 from hdlssstat.models.registry import MODELS
 from hdlssstat.reports.about import HEADINGS
+from hdlssstat.validation.cases.path.command_line import run
 
 ROOT = Path(__file__).parents[1]
 

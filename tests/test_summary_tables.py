@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import reloaded
+from helpers import marked, reloaded
 from scipy import stats
 from study_helpers import Study, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
 from hdlssstat.validation.designs import TWO_WITH_TIES, families
+from hdlssstat.validation.oracles import differences
 from hdlssstat.validation.oracles.gaussian import class_means
 from hdlssstat.validation.oracles.measures import Measures
 from hdlssstat.validation.oracles.splits import linear_posteriors
@@ -37,10 +38,10 @@ def test_the_ten_strongest_features_and_closest_classes_are_shown():
     spread = np.sqrt(((t.x - class_means(t.codes, t.x)[t.codes]) ** 2).sum(axis=0) / 24)
     scores = (fitted.centroids - t.x.mean(axis=0)) / (spread + np.median(spread))
     top, shown = scores[scores.abs().max().nlargest(10).index], rows_of(summary, "Scores of")
-    marked = top.abs().idxmax()
-    expected = pd.DataFrame([top.at[k, name] for name, k in marked.items()], marked.index)
+    best = top.abs().idxmax()
+    expected = pd.DataFrame([top.at[k, name] for name, k in best.items()], best.index)
     _assert_leads(expected, shown, slice(1, 2))
-    assert list(marked) == [own[0] for own in shown.values()]  # the classes marked
+    assert list(best) == [own[0] for own in shown.values()]  # the classes marked
 
     tests = stats.f_oneway(*(t.x[t.codes == k] for k in range(8)))
     table = pd.DataFrame({"sd": spread, "r2": 1 - 24 * spread**2 / (32 * t.x.var(axis=0))})
@@ -83,6 +84,26 @@ def test_five_axes_eight_components_and_twenty_of_a_panel_are_shown():
     assert len(rows_of(_summarised(EIGHT, "mfa", k1=1)[1], "Components")) == 8
     fitted, summary = _summarised(EIGHT, "auto", max_features=22)
     assert_same([*rows_of(summary, "The panel")], fitted.selected_features.index[:20])
+
+
+def test_a_logistic_panel_has_binomial_standard_errors_and_parts_that_add_up(tall):
+    fitted = hs.fit(tall.y, 9 * tall.x, "logistic", max_features=3, calibrate=False)
+    for table in (fitted.panel_path, tall.fit("lda", max_features=3).panel_path):
+        errors = stats.bernoulli(table["error"]).std() / np.sqrt(len(tall.y))
+        assert_near(table["standard_error"], errors, 1e-10)
+        assert table.index[0] == 1
+    # The parts leave over one constant for each pair of classes.
+    odds = pd.DataFrame(fitted.explain(9 * tall.new).attrs["odds"])
+    assert odds.groupby(["called", "against"])["baseline"].agg(np.ptp).max() < 1e-8
+
+
+@pytest.mark.parametrize(("sizes", "most"), [((5, 6), 6), ((2, 3), 2), ((5, 9), 6)])
+def test_q_values_use_the_most_replicates_that_leave_the_classes_about_equally_noisy(sizes, most):
+    subject = np.repeat(range(15), np.repeat(sizes, [6, 9]))
+    y, x = marked(1 * (subject > 5), 8, 3)
+    found = hs.fit(y, x, "nsc", threshold=0, groups=subject).selected_features.sort_index()
+    first = pd.Series(y).groupby(subject).cumcount() < most
+    assert_near(found["q_value"], differences.q_values(y[first], x[first], subject[first]), 1e-8)
 
 
 def test_the_distance_rule_prints_fishers_function():
@@ -130,9 +151,8 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names(small):
     study = hs.fit(small.y, x, max_features=2, positive="B", **about)
     plain = hs.fit(small.y, x, "nsc", threshold=0)
     compared = hs.compare(small.y, x, ["nsc", "rank"], folds=2)
-    held = study.cross_validate(2)
-    repeated = plain.cross_validate(2, 2)
-    test = plain.evaluate(small.new_y, new)
+    held, repeated = study.cross_validate(2), plain.cross_validate(2, 2)
+    test, pooled = plain.evaluate(small.new_y, new), hs.pool(held, "error")
     lda, auto = hs.fit(small.y, x, "lda", stepwise=2), hs.fit(small.y, x)
     formula = study.adapt(x, labels=small.y).formula
     limits, left_out = "lower upper", "left_out_error left_out_balanced_error left_out_auc"
@@ -159,6 +179,8 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names(small):
         ("id: atypical", plain.atypical(new)),
         ("first second: first_better second_better pvalue adjusted", compared.paired_tests),
         ("method: error", compared.table["error"]),
+        ("cohort: error rate = rows uncalled estimate lower upper weight", pooled.table),
+        (": heterogeneity", pooled.heterogeneity),
         ("test: F", lda.manova["F"]),
         ("first second: D2", lda.class_distances["D2"]),
         ("step: feature action F nominal_pvalue wilks", lda.steps),
