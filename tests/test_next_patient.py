@@ -129,6 +129,7 @@ def test_adapting_is_accepted_up_to_each_limit_and_refused_with_the_cause(res):
         (res, x[:5], {"labels": "case"}, ""),
         (res, x[:4], {"labels": "case"}, "at least 5 reference rows"),
         (imputing, pd.concat([x[:4], x[4:5].iloc[:, :9]]), {"labels": "case"}, "there are 4"),
+        (hs.fit(y, x[["p0"]], "lda", covariates=x[["p9"]]), x, {"labels": y}, ""),
         (idle, x, {"labels": y}, "uses no features"),
         (res, 30 - x, {"labels": y}, "wrong way round"),
         (res, x, {"mix": {"case": 0.333, "control": 0.66}}, ""),

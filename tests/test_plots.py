@@ -44,9 +44,14 @@ def test_the_profile_plot_shows_the_profiles_and_the_real_boundary():
     assert np.abs(scores[:, 0] - scores[:, 1]).max() < 0.3
 
 
-def test_the_path_plot_shows_the_path(khan):
-    fitted = hs.fit(khan.endog, khan.exog, "nsc")
+def test_the_centroids_plots_show_the_path_and_give_each_class_its_turn():
+    # One class stands out in the first four features, and another less so in the next four.
+    y, x = problem([12] * 3, p=8, shift=0)
+    x += np.c_[9 * (y == "a"), 4 * (y == "b")].repeat(4, axis=1)
+    fitted = hs.fit(y, x, "nsc", threshold=0.5)
     assert_close(fitted.plot().axes[0].lines[0].get_ydata(), fitted.path["cv_error"])
+    shown = fitted.plot("centroids", top=4).axes[0].get_yticklabels()
+    assert sorted(int(label.get_text()) // 4 for label in shown) == [0, 0, 1, 1]
 
 
 @pytest.mark.parametrize("counts", [(12, 14), (9, 7, 8)])

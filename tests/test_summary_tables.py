@@ -97,9 +97,9 @@ def test_a_logistic_panel_has_binomial_standard_errors_and_parts_that_add_up(tal
     assert odds.groupby(["called", "against"])["baseline"].agg(np.ptp).max() < 1e-8
 
 
-@pytest.mark.parametrize(("sizes", "most"), [((5, 6), 6), ((2, 3), 2), ((5, 9), 6)])
-def test_q_values_use_the_most_replicates_that_leave_the_classes_about_equally_noisy(sizes, most):
-    subject = np.repeat(range(15), np.repeat(sizes, [6, 9]))
+@pytest.mark.parametrize(("sizes", "most"), [((5, 6, 6), 6), ((2, 3, 3), 2), ((5, 6, 9), 6)])
+def test_q_values_use_as_many_replicates_as_leave_the_classes_about_equally_noisy(sizes, most):
+    subject = np.repeat(range(15), np.repeat(sizes, [6, 3, 6]))
     y, x = marked(1 * (subject > 5), 8, 3)
     found = hs.fit(y, x, "nsc", threshold=0, groups=subject).selected_features.sort_index()
     first = pd.Series(y).groupby(subject).cumcount() < most
@@ -171,6 +171,7 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names(small):
         ("check: fired pvalue auc finding", study.checks),
         (": subject class test statistic df pvalue adjusted reason", plain.diagnostics().normality),
         ("feature: importance stability q_value substitutes", study.selected_features),
+        ("feature: A B C max_threshold stability q_value", plain.selected_features),
         ("feature: a b c", formula.scales),
         (": intercept", formula.intercepts),
         (": importance", study.feature_importance),
@@ -199,8 +200,10 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names(small):
     assert small.fit("nsc", folds=2, calibrate=False).loo().scheme == "nested leave-one-out"
     assert repeated.scheme == "2-fold cross-validation, 2 repeats"
     assert (held.n_dropped, held.n_unlike, held.n_seen, held.n_reference) == (0, 0, 0, 0)
-    copies = lambda: held.metrics, lambda: study.panel_path, lambda: plain.learning_curve([1])
-    for table in copies:
+    # Of 21 rows, five folds train on 16 or 17.
+    assert_near(plain.learning_curve().index, 16.5 * np.array([0.2, 0.35, 0.5, 0.75, 1]), 0, 1.5)
+    copies = [lambda: held.metrics, lambda: study.panel_path, plain.learning_curve]
+    for table in (*copies, lambda: auto.feature_importance, small.fit("rank").transform):
         before, changed = table().fillna(0).to_numpy(copy=True), table()
-        changed.iloc[0, 0] = 99
+        changed.iloc[0] = 99
         assert_same(table().fillna(0), before)
