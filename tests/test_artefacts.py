@@ -141,9 +141,8 @@ def test_depth_that_cannot_be_removed_is_refused_with_the_remedy(depth):
     def table(ratio):
         if depth:
             return per_million(overdispersed(0, depth * ratio ** Y[TRAINING], -1, 2.5)).round()
-        return tpm(reads(0, ratio))[TRAINING] * np.random.default_rng(0).lognormal(
-            0, 0.2, (40, 500)
-        )
+        blur = np.random.default_rng(0).lognormal(0, 0.2, (40, 500))
+        return tpm(reads(0, ratio))[TRAINING] * blur
 
     with pytest.raises(DataError, match=r"depth alone.*Give the counts.*preprocess=\[\]"):
         hs.fit(Y[TRAINING], table(3.0))

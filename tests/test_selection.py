@@ -123,13 +123,6 @@ def test_a_formulas_notes_say_what_else_it_needs():
     assert "no panel" in refusal(lambda: plain.substitutes)
 
 
-def test_the_sizes_that_are_tried():
-    t = normal_study((6, 11, 9), 400, seed=61, shift=0.4, new=2)
-    expected = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50]
-    fitted = hs.fit(t.y, t.x[:, :60], max_features=5, calibrate=False)
-    assert_same(fitted.panel_path.index, expected)
-
-
 def test_the_summary_lists_each_features_support_and_substitutes():
     y, x = markers(p=20)
     noise = np.random.default_rng(1).normal(size=(len(y), 3))

@@ -81,6 +81,9 @@ class Trial:
         self.classes, self.codes, self.counts = np.unique(
             data.y, return_inverse=True, return_counts=True
         )
+        self.new_codes = self.classes.searchsorted(data.new_y)
+        # Each row's number; and its number once the rows are sorted by class.
+        self.place, self.rank = np.arange(len(data.y)), self.codes.argsort(kind="stable").argsort()
         self.prior = self.counts / len(data.y) if data.prior is None else np.array(data.prior)
         self._priors: dict[str, Any] = {} if data.prior is None else {"priors": data.prior}
         self.oracle = oracle
@@ -172,7 +175,12 @@ class Catalogue(list[Case]):
         requirements: str,
         arbiter: str,
         problem: Problem,
-        deviation: Deviation,
+        difference: str,
+        cause: Cause,
+        impact: str,
+        disposition: str,
+        tolerance: Tolerance = DIRECT,
     ) -> Callable[[Procedure], Procedure]:
-        """A difference from R that a direct calculation settles."""
-        return self(requirements, evidence, arbiter, DIRECT, problem, deviation=deviation)
+        """A difference from R, which the arbiter settles."""
+        deviation = Deviation(difference, cause, impact, disposition)
+        return self(requirements, evidence, arbiter, tolerance, problem, deviation=deviation)

@@ -21,8 +21,9 @@ from .oracles.r import R
 from .runner import Hunt, Outcome, hunt, identified, run_cases, simulating
 from .seeding import Fault
 from .specification import Requirement, mutation_measurement, requirements
-from .steps import steps
 from .surface import statistical_functions
+
+_MOST_FUNCTIONS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,3 +199,39 @@ def _case_data(outcome: Outcome) -> dict[str, Any]:
         "note": outcome.note,
         "findings": [asdict(finding) for finding in outcome.findings],
     }
+
+
+def families(outcomes: Sequence[Outcome]) -> list[list[Outcome]]:
+    """Neighbouring cases that differ only in their input, and so share their steps."""
+
+    def shared(outcome: Outcome) -> tuple[object, ...]:
+        case = outcome.case
+        return case.procedure, case.requirements, case.evidence, case.oracle, case.tolerance
+
+    return [list(family) for _, family in groupby(outcomes, shared)]
+
+
+def steps(family: Sequence[Outcome]) -> list[str]:
+    """The test steps in words, from a case's parts and from what it was seen to call."""
+    case = family[0].case
+    if len(family) == 1:
+        taking = f"Take the input “{case.problem.name}”. {case.problem.description}".strip()
+    else:
+        taking = "Take each input that the table names; the appendix of inputs describes them."
+    expecting = f"Take the expected values from: {case.oracle}."
+    comparing = f"Compare each quantity. Tolerance: {case.tolerance}."
+    if case.deviation:
+        expecting = f"Put the same input to R, and to the arbiter: {case.oracle}."
+        comparing += " hdlssstat must agree with the arbiter, and R must not."
+    return [step for step in (taking, case.method, _calling(family), expecting, comparing) if step]
+
+
+def _calling(family: Sequence[Outcome]) -> str:
+    called = {name for outcome in family for name in outcome.functions}
+    names = sorted(
+        called, key=lambda name: (not name.startswith("hs."), not name.endswith(".fit"), name)
+    )
+    if len(names) > _MOST_FUNCTIONS:
+        names[_MOST_FUNCTIONS - 1 :] = [f"and {len(names) - _MOST_FUNCTIONS + 1} more"]
+    functions = ", ".join(names) or "the package's code that the case calls"
+    return f"Get the actual values with {functions}."

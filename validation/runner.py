@@ -16,7 +16,7 @@ from hdlssstat.errors import HdlssWarning, TrainingRowsWarning
 
 from .agreement import Check, Finding, Tolerance, judge
 from .case import SIMULATED, Case, Trial
-from .oracles.r import NoAnswerError, NoR, R, fingerprint
+from .oracles.r import NoAnswerError, R, fingerprint
 from .seeding import Fault, MissingTargetError, seeded
 from .specification import requirements
 from .surface import watching
@@ -86,7 +86,7 @@ def simulating(cases: dict[str, Case]) -> Iterator[Callable[[], list[Outcome]]]:
 
 def _simulate(cases: dict[str, Case]) -> list[Outcome]:
     with threadpool_limits(1):
-        return run_cases(cases, NoR(), is_shown=False)
+        return run_cases(cases, R(), is_shown=False)
 
 
 def _run(key: str, case: Case, oracle: R, called: set[str]) -> Outcome:

@@ -43,6 +43,7 @@ def _class_effect_lost(true: Any, step: Any, sample: Any) -> Any:
 
 
 _CONTRASTS = "methods.nsc:Centroids.contrasts"
+AUC_OVER_BATCHES = "stats.intervals:auc_influence", lambda true, y, scores, *_: true(y, scores)
 FAULTS: Listing = {
     "NSC-1: A plus for the minus in mₖ": (_CONTRASTS, _plus_in_standard_error),
     "NSC-1: N for N − K in the pooled variance": (
@@ -141,10 +142,7 @@ FAULTS: Listing = {
         _class_effect_lost,
     ),
     "PRE-4: Batch offsets dropped": ("postprocess.offsets:Offsets.of", lambda *_: 0.0),
-    "PRE-4: The AUC pooled over batches": (
-        "stats.intervals:auc_influence",
-        lambda true, y, scores, *_: true(y, scores),
-    ),
+    "PRE-4: The AUC pooled over batches": AUC_OVER_BATCHES,
     "PRE-5: Proportions taken to share one depth": ("preprocess.reads:row_units", _one_unit),
     "PRE-5: Counts not recognised": ("preprocess.profile:_are_reads", lambda *_: False),
 }

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..seeding import Listing, changed
+from .methods import AUC_OVER_BATCHES
 
 
 def _fitted_to_all_rows(true: Any, step: Any, sample: Any) -> Any:
@@ -78,10 +79,7 @@ _LEAKS: Listing = {
     ),
 }
 _DROPPED: Listing = {
-    "MET-9: The AUC pooled over batches": (
-        "stats.intervals:auc_influence",
-        lambda true, y, scores, *_: true(y, scores),
-    ),
+    "MET-9: The AUC pooled over batches": AUC_OVER_BATCHES,
     "EST-1: Repeats that reuse their folds": (
         "procedure.folds:stratified_folds",
         lambda true, sample, count, *_: true(sample, count),

@@ -14,7 +14,7 @@ from scipy import optimize, special
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
 from .auto_members import Limits, Member, members
-from .calibration import NaiveCalibration, batch_offsets, log_mixes
+from .calibration import NaiveCalibration, batch_offsets, log_mixes, row_worth
 from .seeded import Fold
 
 # The rows with these numbers, as steps fitted to the first leave them. New rows are numbered last.
@@ -78,7 +78,7 @@ def automatic(
     rows = known[np.arange(n), codes]
     own_batch, new_batch = (None, None) if batch is None else np.split(batch, [n])
     mixes = log_mixes(codes, own_batch)[rows] - np.log(counts)
-    loss = _Loss(codes[rows], known[rows], _worth(codes, groups)[rows], mixes)
+    loss = _Loss(codes[rows], known[rows], row_worth(codes, groups)[rows], mixes)
     within = held
     if own_batch is not None:
         within = held + [batch_offsets(codes, scores, own_batch)[own_batch] for scores in held]
@@ -185,12 +185,6 @@ def _is_promising(member: Member, codes: IntArray, batch: Any, folds: Sequence[F
     within = np.eye(len(rows)) - batches @ np.linalg.pinv(batches)
     terms = ((within @ scores) * (within @ classes)).sum(axis=1)
     return bool(terms.sum() > 2 * np.linalg.norm(terms))
-
-
-def _worth(codes: IntArray, groups: IntArray | None) -> FloatArray:
-    """A group of one class counts as one row."""
-    alongside = np.eye(len(codes), dtype=bool) if groups is None else groups[:, None] == groups
-    return np.array([1 / own.sum() if len(set(codes[own])) == 1 else 1 for own in alongside])
 
 
 class _Loss:

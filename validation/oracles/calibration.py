@@ -1,6 +1,5 @@
 """Calibration and batch offsets as the manual defines them, by a general optimiser."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import optimize, special, stats
 import hdlssstat as hs
 from hdlssstat.numerics.arrays import BoolArray, FloatArray, IntArray
 
+from .naive import forced_posteriors
 from .witness import Watched
 
 Terms = list[FloatArray]
@@ -36,7 +36,7 @@ class NaiveCalibration:
         self.prior, self.counts, k = prior, np.bincount(codes), len(prior)
         self.covariates = held[:, :0] if covariates is None else covariates
         rows = np.isfinite(held[np.arange(len(codes)), codes])
-        weights, offset = _weights(codes, groups)[rows], log_mixes(codes, batch)[rows]
+        weights, offset = row_worth(codes, groups)[rows], log_mixes(codes, batch)[rows]
         codes, held = codes[rows], held[rows]
         known, floor = np.isfinite(held), 0.8 / np.sqrt(weights.sum() + 2)
         loss = _LogLoss(codes, known, weights)
@@ -53,9 +53,8 @@ class NaiveCalibration:
         priors = [[0.7] * k + [sd] * (len(terms) - k) for sd in widths]
         free = [-np.inf] * len(terms)
         if spread < 1e-9:
-            self.rest = loss.minimum(
-                offset, terms, loss.likeliest(offset, terms, priors, free)[1], free
-            )
+            _, sds = loss.likeliest(offset, terms, priors, free)
+            self.rest = loss.minimum(offset, terms, sds, free)
             return
 
         unit, sizes = np.sqrt(np.mean(1 / self.counts)), np.maximum(sizes, 1)
@@ -111,9 +110,8 @@ def batch_offsets(codes: IntArray, held: FloatArray, batch: IntArray) -> FloatAr
     batches, classes = np.eye(batch.max() + 1)[batch], np.eye(held.shape[1])[codes]
     designs = batches, np.hstack([classes, batches])
     fits = [np.linalg.lstsq(design, scores)[0] for design in designs]
-    without, with_class = (
-        np.sum((scores - d @ b) ** 2) for d, b in zip(designs, fits, strict=True)
-    )
+    residuals = (scores - design @ b for design, b in zip(designs, fits, strict=True))
+    without, with_class = (np.sum(each**2) for each in residuals)
     effects = fits[1][: held.shape[1]]
     # By BIC from even odds; and a class must raise its own score.
     real = special.expit((n * np.log(without / with_class) - (len(effects) - 1) * np.log(n)) / 2)
@@ -123,7 +121,7 @@ def batch_offsets(codes: IntArray, held: FloatArray, batch: IntArray) -> FloatAr
     return np.where(np.bincount(batch)[:, None] > 1, means - parts.mean(axis=0), 0)
 
 
-def _weights(codes: IntArray, groups: IntArray | None) -> FloatArray:
+def row_worth(codes: IntArray, groups: IntArray | None) -> FloatArray:
     """A group of one class counts as one row."""
     if groups is None:
         return np.ones(len(codes))
@@ -212,8 +210,7 @@ def refits(
             training, rows = steps.training, steps.prepared(rows, batch=np.hstack(batches)[places])
         fitted = hs.fit(codes[kept], training, method, priors="equal", calibrate=False, **options)
         found = np.full((len(rows), codes.max() + 1), -np.inf)
-        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
-            found[:, fitted.classes] = np.log(fitted.predict_proba(rows, allow_shift=True))
+        found[:, fitted.classes] = np.log(forced_posteriors(fitted, rows))
         return found
 
     held, owns = np.empty((len(x), codes.max() + 1)), [units == unit for unit in set(units)]

@@ -1,12 +1,14 @@
 """Reaching a running R: the one that hosts this Python through reticulate, or else rpy2's."""
 
 import sys
-from collections.abc import Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 Answer = dict[str, Any]
+# It gives what the runner returns: the text of an error, or each part's name, values and shape.
+_Transport = Callable[[str, dict[str, np.ndarray]], list[Any]]
 # Runs code on its inputs, silently and from a fixed seed. This R may be the user's own, so the code
 # sees neither their variables nor their options, and their random numbers are left as they were.
 _RUNNER = """evalq(envir = as.environment("package:stats"), function(code, inputs) {
@@ -37,16 +39,11 @@ class RStoppedError(Exception):
     """R raised an error."""
 
 
-class _Transport(Protocol):
-    def __call__(self, code: str, arrays: dict[str, np.ndarray]) -> list[Any]:
-        """What the runner returns: the text of an error, or each part's name, values and shape."""
-
-
 class Connection:
     """Runs R code on numbers, and gives back the named list that it returns."""
 
     def __init__(self) -> None:
-        self._call: _Transport = _through_reticulate() if is_hosted() else _through_rpy2()
+        self._call = _through_reticulate() if is_hosted() else _through_rpy2()
 
     def run(self, code: str, inputs: Mapping[str, Any]) -> Answer:
         """A vector of one value becomes that value."""

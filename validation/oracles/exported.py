@@ -2,6 +2,8 @@
 
 import re
 from functools import reduce
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,12 @@ _SPELLINGS = {
     r"as\.character\(column(.*)\)$": r"number\1",
     r"rep_len\(as\.character\(batch\).*": "batch",
 }
+
+
+def r_code(fitted: Any) -> str:
+    with TemporaryDirectory() as folder:
+        fitted.export(path := Path(folder, "test.R"))
+        return path.read_text("ascii")
 
 
 def followed(code: str, table: pd.DataFrame, about: dict[str, Any]) -> tuple[Any, Any]:

@@ -162,9 +162,8 @@ def ranks_within(x: FloatArray, batch: Any = 0) -> FloatArray:
     """Each value's place, from 0 to 1, among those that its feature has in its batch."""
     batch, places = np.broadcast_to(batch, len(x)), np.empty(x.shape)
     for own in (batch == number for number in set(batch)):
-        seen, values = np.isfinite(x[own]), x[own]
-        below = (values[:, None] > values).sum(axis=1) + (values[:, None] == values).sum(axis=1) / 2
-        places[own] = np.where(seen, below / seen.sum(axis=0), np.nan)
+        ranks = pd.DataFrame(x[own]).rank()
+        places[own] = (ranks - 0.5) / ranks.count()
     return places
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from unittest import mock
 
 
@@ -20,8 +20,6 @@ def lowered(**limits: object) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def small_blocks() -> Iterator[None]:
+def small_blocks() -> AbstractContextManager[None]:
     """Cut even the smallest table into several blocks of rows or columns, and keep no copies."""
-    with lowered(CACHE_CELLS=16, LEAST_COLUMNS=11, _COPIED_CELLS=0, _KEPT_CELLS=0):
-        yield
+    return lowered(CACHE_CELLS=16, LEAST_COLUMNS=11, _COPIED_CELLS=0, _KEPT_CELLS=0)

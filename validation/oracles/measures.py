@@ -22,8 +22,7 @@ def log_odds(posterior: FloatArray, k: int) -> FloatArray:
 
 def type_6_quantile(values: Any, share: float) -> float:
     """The k-th of n values stands at k / (n + 1)."""
-    places = np.arange(1, len(values) + 1) / (len(values) + 1)
-    return float(np.interp(share, places, np.sort(values)))
+    return float(np.quantile(values, share, method="weibull"))
 
 
 def cutoff(odds: FloatArray, is_case: BoolArray, measure: str, target: float) -> float:
@@ -99,9 +98,8 @@ class Measures:
     def class_rates(self) -> FloatArray:
         """Each class's sensitivity and specificity."""
         sides = [(self.called == k, self.y == k) for k in range(self.n_classes)]
-        return np.array(
-            [[self.share(hit, own)[0], self.share(~hit, ~own)[0]] for hit, own in sides]
-        )
+        rates = [[self.share(hit, own)[0], self.share(~hit, ~own)[0]] for hit, own in sides]
+        return np.array(rates)
 
     def risk_groups(self, k: int) -> list[tuple[Any, ...]]:
         """Groups of about 15 rows, but from 2 to 10 of them. Rows that tie stay together."""

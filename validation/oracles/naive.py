@@ -105,6 +105,12 @@ def centroid_scores(
     return rows @ offsets.T - (offsets**2).sum(axis=1) / 2, parts
 
 
+def forced_posteriors(fitted: Any, rows: Any) -> Any:
+    """Also of rows that are unlike the training rows, and without the warning that says so."""
+    with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
+        return fitted.predict_proba(rows, allow_shift=True)
+
+
 def refitted(
     y: np.ndarray,
     x: FloatArray,
@@ -120,8 +126,7 @@ def refitted(
         left = None if groups is None else np.delete(groups, rows)
         training = np.delete(y, rows), np.delete(x, rows, axis=0)
         fitted = hs.fit(*training, method, priors=list(priors), groups=left, **options)
-        with warnings.catch_warnings(action="ignore", category=hs.errors.UnlikeRowWarning):
-            posteriors[rows] = fitted.predict_proba(x[rows], allow_shift=True)
+        posteriors[rows] = forced_posteriors(fitted, x[rows])
     return posteriors
 
 

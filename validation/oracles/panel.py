@@ -9,6 +9,8 @@ from scipy import special, stats
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
+from .gaussian import class_means
+
 
 def screened(codes: IntArray, x: FloatArray) -> IntArray:
     """The 1,000 features whose square roots correlate best with some class, a share for each."""
@@ -65,8 +67,7 @@ class NaivePanel:
 
     @cached_property
     def _means(self) -> FloatArray:
-        z = self.bounded(self.x)
-        return np.array([z[self.codes == k].mean(axis=0) for k in np.unique(self.codes)])
+        return class_means(self.codes, self.bounded(self.x))
 
     @cached_property
     def _residuals(self) -> FloatArray:

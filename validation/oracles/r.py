@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +30,8 @@ class NoAnswerError(HdlssError):
     """The oracle gave no expected value, so its case was not run."""
 
 
-class R(Protocol):
-    """A source of R's answers.
+class R:
+    """A source of R's answers. By itself it has none, for cases that know their own truth.
 
     Attributes
     ----------
@@ -44,12 +44,14 @@ class R(Protocol):
         answered for it.
     """
 
-    versions: dict[str, str]
-    recorded_on: str
-    replays: list[str]
+    def __init__(self) -> None:
+        self.versions: dict[str, str] = {}
+        self.recorded_on = ""
+        self.replays: list[str] = []
 
     def run(self, code: str, inputs: Mapping[str, Any]) -> Answer:
         """The named list that the code returns. A vector of one value becomes that value."""
+        raise NoAnswerError("A simulation of the performance qualification cannot ask R.")
 
 
 def fingerprint(code: str, inputs: Mapping[str, Any]) -> str:
@@ -67,15 +69,14 @@ def _lacking(what: str, remedy: str) -> MissingExtraError:
     )
 
 
-class LiveR:
+class LiveR(R):
     """An R in this process. It answers each question once, and remembers.
 
     Code that names an absent package, other than the required ones, gets its recorded answer.
     """
 
-    recorded_on = ""
-
     def __init__(self) -> None:
+        super().__init__()
         try:
             self._r = Connection()
         except Exception as error:  # without R, what rpy2 raises depends on the platform
@@ -85,7 +86,6 @@ class LiveR:
             what = f"rpy2, which does not load ({' '.join(str(error).split())})"
             raise _lacking(what, "run `pip install rpy2`") from error
         self.answers: dict[str, Answer] = {}
-        self.replays: list[str] = []
         self._replayed: dict[str, Answer] = {}
         self.versions = {"R": str(self._r.run("list(v = as.character(getRversion()))", {})["v"])}
         if absent := self.look_for(REQUIRED):
@@ -137,10 +137,11 @@ class LiveR:
             file.write(json.dumps(origin, indent=1).encode() + b"\n")
 
 
-class RecordedR:
+class RecordedR(R):
     """Stored answers. Each is found by its code and inputs, so none can serve another question."""
 
     def __init__(self, folder: Path = RECORDED) -> None:
+        super().__init__()
         origins = [json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))]
         self.recorded_on = _each_once(origin["recorded_on"] for origin in origins)
         by_area = [origin["versions"] for origin in origins]
@@ -149,7 +150,6 @@ class RecordedR:
             for versions in by_area
             for name in versions
         }
-        self.replays: list[str] = []
         self.answers: dict[str, Answer] = {}
         for file in sorted(folder.glob("*.npz")):
             with np.load(file) as arrays:
@@ -162,18 +162,6 @@ class RecordedR:
         if key not in self.answers:
             raise NoAnswerError("No R output was recorded for this code and input.")
         return self.answers[key]
-
-
-class NoR:
-    """For cases that know their own truth."""
-
-    def __init__(self) -> None:
-        self.versions: dict[str, str] = {}
-        self.recorded_on = ""
-        self.replays: list[str] = []
-
-    def run(self, code: str, inputs: Mapping[str, Any]) -> Answer:
-        raise NoAnswerError("A simulation of the performance qualification cannot ask R.")
 
 
 def _packages_in(code: str) -> list[str]:

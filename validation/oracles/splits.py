@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import hdlssstat as hs
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 
+from .gaussian import class_means
 from .naive import gaussian_posteriors
 
 
@@ -85,12 +87,10 @@ def linear_posteriors(
 ) -> FloatArray:
     """Textbook LDA. A class with no row has no probability."""
     present, own = np.unique(codes, return_inverse=True)
-    residuals = x - np.array([x[codes == k].mean(axis=0) for k in present])[own]
+    residuals = x - class_means(codes, x)[own]
     pooled = residuals.T @ residuals / (len(x) - len(present))
-    posteriors = np.zeros((len(new), len(prior)))
-    posteriors[:, present] = gaussian_posteriors(
-        own, x, [pooled] * len(present), new, prior[present]
-    )
+    posteriors, sigmas = np.zeros((len(new), len(prior))), [pooled] * len(present)
+    posteriors[:, present] = gaussian_posteriors(own, x, sigmas, new, prior[present])
     return posteriors
 
 
@@ -122,11 +122,7 @@ def summary_splits(fitted: Any, observer: Observer) -> list[Split]:
 
 def estimator_refits(estimator: Any, y: Any, x: Any, fold: Any) -> np.ndarray:
     """A classifier that gives no probabilities is certain of each call."""
-    posteriors = np.empty((len(y), len(set(y))))
-    for own in (fold == number for number in set(fold)):
-        fitted = clone(estimator).fit(x[~own], y[~own])
-        if hasattr(fitted, "predict_proba"):
-            posteriors[own] = fitted.predict_proba(x[own])
-        else:
-            posteriors[own] = fitted.predict(x[own])[:, None] == fitted.classes_
-    return posteriors
+    predict = partial(cross_val_predict, estimator, x, y, cv=PredefinedSplit(fold))
+    if hasattr(estimator, "predict_proba"):
+        return predict(method="predict_proba")
+    return 1.0 * (predict()[:, None] == np.unique(y))

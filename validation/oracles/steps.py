@@ -92,10 +92,8 @@ def count_imputer(codes: IntArray, x: FloatArray) -> Callable[..., FloatArray]:
     keys = seeded.column_keys(np.nan_to_num(x))
 
     def filled(rows: FloatArray, source: Any = None) -> FloatArray:
-        found, chances = (
-            rows.copy(),
-            shares(relative(rows), (), None if source is None else relative(source)),
-        )
+        found = rows.copy()
+        chances = shares(relative(rows), (), None if source is None else relative(source))
         for row, depth, chance in zip(found, depths(rows), chances, strict=True):
             gaps = np.isnan(row)
             uniforms = seeded.row_uniforms(gaps * np.nansum(row), keys)

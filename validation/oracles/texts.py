@@ -10,6 +10,7 @@ from unittest import mock
 
 from hdlssstat.errors import HdlssError
 
+_CELL = re.compile(r"<t[dh] [^>]*>(.*?)</t[dh]>")
 _FIGURE = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?")
 
 
@@ -56,9 +57,7 @@ def report_cells(page: str, caption: str) -> dict[tuple[str, str], str]:
     """By row and column, the cells of the tables whose captions start so."""
     found: dict[tuple[str, str], str] = {}
     for table in re.findall(rf"<caption>{caption}.*?</table>", page, re.DOTALL):
-        header, *rows = (
-            re.findall(r"<t[dh] [^>]*>(.*?)</t[dh]>", row) for row in table.split("<tr>")[1:]
-        )
+        header, *rows = map(_CELL.findall, table.split("<tr>")[1:])
         for name, *cells in rows:
             found |= {(name, title): cell for title, cell in zip(header[1:], cells, strict=True)}
     return found

@@ -21,12 +21,6 @@ class Witness:
     def __sklearn_clone__(self) -> "Witness":
         return self
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {}
-
-    def set_params(self, **_: Any) -> "Witness":
-        return self
-
     def fit(self, x: Any, y: Any = None) -> "Witness":
         self.fitted.append(_dense(x))
         return self
@@ -61,3 +55,7 @@ class Watched:
     def prepared(self, new: Any, **about: Any) -> np.ndarray:
         with warnings.catch_warnings(action="ignore", category=hs.errors.HdlssWarning):
             return self.witness.prepared(self.results, new, allow_shift=True, **about)
+
+    def stacked(self, new: Any, **about: Any) -> np.ndarray:
+        """The prepared training rows, above the prepared new ones."""
+        return np.vstack([self.training, self.prepared(new, **about)])

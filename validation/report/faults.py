@@ -28,11 +28,10 @@ def blind_figure() -> str:
 def power(run: Qualification) -> list[Part]:
     words = statements()["power"]
     caught = sum(hunt.status == "caught" for hunt in run.hunts)
-    tally = (
-        f"This run caught {caught} of {len(run.hunts)}. An appendix of validation.html lists them."
-    )
+    tally = f"This run caught {caught} of {len(run.hunts)}."
+    seeded = f"{words['seeded']} {tally} An appendix of validation.html lists them."
     return [
-        Section("Seeded faults", [Text(f"{words['seeded']} {tally}"), Text(words["chosen"])]),
+        Section("Seeded faults", [Text(seeded), Text(words["chosen"])]),
         Section("Random mutants", [Text(words["mutants"]), _measurement()]),
     ]
 

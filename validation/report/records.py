@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from hdlssstat.reports.document import Column, Facts, Part, Section, Table
 
-from ..qualification import Qualification, combined_status
+from ..qualification import Qualification, combined_status, families, steps
 from ..runner import Outcome
-from ..steps import families, steps
 from .wording import RESULT, digits, ids, note, value
 
 _DIGITS = Column("Digits", 0.9, "number")

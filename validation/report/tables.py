@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from hdlssstat.reports.document import Column, Part, Table
 
 from ..case import Evidence
-from ..qualification import Qualification, combined_status
+from ..qualification import Qualification, combined_status, families
 from ..runner import Outcome
 from ..specification import statements
-from ..steps import families
 from .wording import RESULT, ids, kinds, passes, ranges, worst_discrepancy
 
 _CASES = Column("Cases", 1, "number")
@@ -48,17 +47,11 @@ def areas(run: Qualification) -> Table:
 
 def cases(outcomes: Sequence[Outcome], caption: str = "") -> Table:
     """A line for each procedure, with what it is compared with."""
-    rows = [
-        (
-            ids(family),
-            "\n".join(family[0].case.requirements),
-            family[0].case.title,
-            family[0].case.oracle,
-            worst_discrepancy(family),
-            combined_status(family),
-        )
-        for family in families(outcomes)
-    ]
+    rows = []
+    for family in families(outcomes):
+        case = family[0].case
+        subject = "\n".join(case.requirements), case.title, case.oracle
+        rows.append((ids(family), *subject, worst_discrepancy(family), combined_status(family)))
     columns = [Column("Cases", 1.3), Column("For", 1), Column("What is checked", 4.6)]
     columns += [Column("Against", 3.2), Column("Worst discrepancy", 2), RESULT]
     return Table(columns, rows, caption)

@@ -6,10 +6,9 @@ from itertools import groupby
 from hdlssstat.reports.document import Bullets, Column, Part, Section, Table, Text
 
 from ..case import OUTSIDE, SIMULATED
-from ..qualification import Qualification, combined_status, fewest_digits
+from ..qualification import Qualification, combined_status, families, fewest_digits
 from ..runner import Outcome
 from ..specification import statements
-from ..steps import families
 from ..surface import EXEMPT
 from .wording import RESULT, digits, ids, kinds, of_kinds, worst_discrepancy
 
@@ -72,16 +71,10 @@ def _forward(run: Qualification) -> Table:
 
 
 def _backward(run: Qualification) -> Table:
-    rows = [
-        (
-            ids(family),
-            family[0].case.title,
-            ", ".join(family[0].case.requirements),
-            digits(fewest_digits(family)),
-            combined_status(family),
-        )
-        for family in families(run.outcomes)
-    ]
+    rows = []
+    for family in families(run.outcomes):
+        subject = family[0].case.title, ", ".join(family[0].case.requirements)
+        rows.append((ids(family), *subject, digits(fewest_digits(family)), combined_status(family)))
     columns = [Column("Cases", 1.8), Column("Title", 5.6), Column("Requirements", 2.2)]
     return Table([*columns, Column("Fewest digits", 1, "number"), RESULT], rows)
 

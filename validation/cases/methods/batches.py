@@ -83,8 +83,7 @@ list(restored = whole$restored, known = known, p_known = p, site = diff(whole$od
 @case("PRE-4", Evidence.R_FORMULA, "pamr, and pROC::auc in each batch", DIRECT, _STUDY)
 def cohorts(t: Trial) -> Checks:
     """A test set has figures for each batch, and its AUC compares rows within them."""
-    truth = t.classes.searchsorted(t.new_y)
-    batch, new_batch = batches_of(t.codes), batches_of(truth)
+    batch, new_batch = batches_of(t.codes), batches_of(t.new_codes)
     x, new = shifted(t.x, batch), shifted(t.new, new_batch)
     code = """missed <- (p > 0.5) != truth
 by_batch <- t(sapply(0:2, function(k) with(data.frame(p, truth, missed)[new_batch == k, ],
@@ -92,7 +91,7 @@ by_batch <- t(sapply(0:2, function(k) with(data.frame(p, truth, missed)[new_batc
     pROC::auc(truth, p, direction = "<")))))
 list(p = p, by_batch = by_batch,
      auc = weighted.mean(by_batch[, 4], apply(table(new_batch, truth), 1, prod)))"""
-    r = t.r(_ALIGN + code, x=x, new=new, batch=batch, new_batch=new_batch, truth=truth)
+    r = t.r(_ALIGN + code, x=x, new=new, batch=batch, new_batch=new_batch, truth=t.new_codes)
     fitted = hs.fit(t.y, x, "nsc", threshold=0.3, folds=len(x), batch=batch)
     test = fitted.evaluate(t.new_y, new, batch=new_batch)
     yield Check("P(B)", r["p"], test.posterior["B"])

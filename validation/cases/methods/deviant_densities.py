@@ -7,11 +7,11 @@ import numpy as np
 import hdlssstat as hs
 
 from ...agreement import Check, Tolerance
-from ...case import Catalogue, Cause, Checks, Deviation, Evidence, Trial
+from ...case import Catalogue, Cause, Checks, Evidence, Trial
 from ...oracles import precise
 from ...oracles.r import R
 from ...problems import IRIS, Data, Problem, frozen_random, normal
-from .estimators import CONVERGED
+from .gaussians import CONVERGED
 
 case = Catalogue("DV")
 _UNEQUAL = normal("8 and 50 rows", (8, 50), 4, seed=11, shift=0.5, prior=(0.5, 0.5))
@@ -67,15 +67,13 @@ _FOLLOWS_THEORY = (
     "COV-1",
     "the Wishart moments, in mpmath",
     _UNEQUAL,
-    Deviation(
-        'With method = "debiased", predict.lda lowers a class\'s score by d/n_k, for d axes, where '
-        "theory raises it by p/(2 n_k). predict.qda sums its digamma term over classes, not over "
-        "features, and scales distances by 1 − (p − 1)/(n − 1), not by (n − p − 2)/(n − 1).",
-        Cause.FAULT_IN_R,
-        "Posteriors change, most for small classes. Of the 6 undiagnosed patients of MASS's "
-        "Cushings data, QDA's call changes for 2 and LDA's for none.",
-        _FOLLOWS_THEORY,
-    ),
+    'With method = "debiased", predict.lda lowers a class\'s score by d/n_k, for d axes, where '
+    "theory raises it by p/(2 n_k). predict.qda sums its digamma term over classes, not over "
+    "features, and scales distances by 1 − (p − 1)/(n − 1), not by (n − p − 2)/(n − 1).",
+    Cause.FAULT_IN_R,
+    "Posteriors change, most for small classes. Of the 6 undiagnosed patients of MASS's "
+    "Cushings data, QDA's call changes for 2 and LDA's for none.",
+    _FOLLOWS_THEORY,
 )
 def debiased(t: Trial) -> Checks:
     """MASS's debiased rules.
@@ -88,19 +86,17 @@ def debiased(t: Trial) -> Checks:
     yield _against_theory(t.on(_EQUAL), "qda", "debiased", "distance")
 
 
-@case(
-    "COV-1",
+@case.deviation(
     Evidence.SIMULATION,
+    "COV-1",
     "the true log odds, 0.5",
-    _MONTE_CARLO,
     _REPEATED,
-    deviation=Deviation(
-        "A debiased rule should give the true log odds on average. This checks the formulas of "
-        "the deviation above without assuming them.",
-        Cause.FAULT_IN_R,
-        "MASS's debiased log odds are off on average, and those of hdlssstat are not.",
-        _FOLLOWS_THEORY,
-    ),
+    "A debiased rule should give the true log odds on average. This checks the formulas of "
+    "the deviation above without assuming them.",
+    Cause.FAULT_IN_R,
+    "MASS's debiased log odds are off on average, and those of hdlssstat are not.",
+    _FOLLOWS_THEORY,
+    tolerance=_MONTE_CARLO,
 )
 def bias(t: Trial) -> Checks:
     """The bias that MASS's debiased rules leave."""
@@ -124,34 +120,30 @@ list(mean = mean(qlogis(first)))""",
     "COV-1",
     "Geisser's t, in mpmath",
     _UNEQUAL,
-    Deviation(
-        'With method = "predictive", predict.lda works on the discriminant axes only, and rescales '
-        "the row but not the class means. predict.qda omits the gamma terms, which differ between "
-        "classes of different sizes, and treats the covariance as the maximum-likelihood one.",
-        Cause.FAULT_IN_R,
-        "Posteriors change. Of the 6 undiagnosed patients of MASS's Cushings data, QDA's call "
-        "changes for 1 and LDA's for none.",
-        _FOLLOWS_THEORY,
-    ),
+    'With method = "predictive", predict.lda works on the discriminant axes only, and rescales '
+    "the row but not the class means. predict.qda omits the gamma terms, which differ between "
+    "classes of different sizes, and treats the covariance as the maximum-likelihood one.",
+    Cause.FAULT_IN_R,
+    "Posteriors change. Of the 6 undiagnosed patients of MASS's Cushings data, QDA's call "
+    "changes for 1 and LDA's for none.",
+    _FOLLOWS_THEORY,
 )
 def predictive(t: Trial) -> Checks:
     """MASS's predictive rules."""
     return [_against_theory(t, method, "predictive", "posterior") for method in ("lda", "qda")]
 
 
-@case(
-    "COV-1",
+@case.deviation(
     Evidence.R_FORMULA,
+    "COV-1",
     "the likelihood equations, iterated to convergence in R",
-    CONVERGED,
     IRIS,
-    deviation=Deviation(
-        'lda and qda with method = "t" stop when the weights change by less than 0.01, short of '
-        "the maximum-likelihood estimate.",
-        Cause.LIMIT_OF_R,
-        "Posteriors change by less than 0.01 on the irises.",
-        "Accepted. No option reproduces R here.",
-    ),
+    'lda and qda with method = "t" stop when the weights change by less than 0.01, short of '
+    "the maximum-likelihood estimate.",
+    Cause.LIMIT_OF_R,
+    "Posteriors change by less than 0.01 on the irises.",
+    "Accepted. No option reproduces R here.",
+    tolerance=CONVERGED,
 )
 def early_stop(t: Trial) -> Checks:
     """Convergence of MASS's t estimator."""

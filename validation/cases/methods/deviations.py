@@ -8,7 +8,7 @@ import pandas as pd
 import hdlssstat as hs
 
 from ...agreement import Check
-from ...case import Catalogue, Cause, Checks, Deviation, Evidence, Trial
+from ...case import Catalogue, Cause, Checks, Evidence, Trial
 from ...oracles import precise
 from ...problems import IRIS, KHAN, WIDE, typed
 
@@ -41,13 +41,11 @@ _PADDED = WIDE.changed(
     "NSC-1",
     "mpmath",
     _FAR_CLASS,
-    Deviation(
-        "pamr clips scores at ±500 before exponentiating, so two large scores tie.",
-        Cause.LIMIT_OF_R,
-        "Only rows with two scores beyond the limit change. pamr then gives both classes the "
-        "same posterior.",
-        "Accepted. No option reproduces R here.",
-    ),
+    "pamr clips scores at ±500 before exponentiating, so two large scores tie.",
+    Cause.LIMIT_OF_R,
+    "Only rows with two scores beyond the limit change. pamr then gives both classes the "
+    "same posterior.",
+    "Accepted. No option reproduces R here.",
 )
 def clipped_scores(t: Trial) -> Checks:
     """Large scores in pamr."""
@@ -77,14 +75,12 @@ list(cv = pamr::pamr.cv(train(rows), list(x = t(x), y = y), folds = as.list(rows
     "NSC-1",
     _EACH_FOLD,
     WIDE,
-    Deviation(
-        "pamr.cv forgets the fit's offset.percent, sign.contrast and scale.sd, and ignores "
-        "nfold. Here the offset is 90% and only positive contrasts are kept.",
-        Cause.FAULT_IN_R,
-        "With any of those options, the cross-validated errors differ, and so may the chosen "
-        "threshold. Fits at a given threshold agree.",
-        "Accepted. To reproduce a pamr model, give its threshold.",
-    ),
+    "pamr.cv forgets the fit's offset.percent, sign.contrast and scale.sd, and ignores "
+    "nfold. Here the offset is 90% and only positive contrasts are kept.",
+    Cause.FAULT_IN_R,
+    "With any of those options, the cross-validated errors differ, and so may the chosen "
+    "threshold. Fits at a given threshold agree.",
+    "Accepted. To reproduce a pamr model, give its threshold.",
 )
 def forgotten_options(t: Trial) -> Checks:
     """Options in pamr's cross-validation."""
@@ -102,14 +98,11 @@ list(folds = length(pamr::pamr.cv(pamr::pamr.train(data), data, nfold = 3)$folds
     "NSC-1",
     _EACH_FOLD,
     WIDE,
-    Deviation(
-        "pamr.cv keeps the full sample's m_k in every fold.",
-        Cause.LIMIT_OF_R,
-        "Held-out posteriors differ slightly, most in small classes. Fits at a given threshold "
-        "agree.",
-        "Accepted, so that held-out results equal refitting. To reproduce a pamr model, give its "
-        "threshold.",
-    ),
+    "pamr.cv keeps the full sample's m_k in every fold.",
+    Cause.LIMIT_OF_R,
+    "Held-out posteriors differ slightly, most in small classes. Fits at a given threshold agree.",
+    "Accepted, so that held-out results equal refitting. To reproduce a pamr model, give its "
+    "threshold.",
 )
 def stale_standard_errors(t: Trial) -> Checks:
     """Standard errors in pamr's cross-validation."""
@@ -120,12 +113,10 @@ def stale_standard_errors(t: Trial) -> Checks:
     "LDA-1",
     "MASS::lda without each row",
     _KHAN_500,
-    Deviation(
-        "lda(CV = TRUE) is near chance when features outnumber rows.",
-        Cause.LIMIT_OF_R,
-        "MASS's leave-one-out error is far too high on wide data. Predictions of new rows agree.",
-        "Accepted. To compare, refit MASS::lda without each row.",
-    ),
+    "lda(CV = TRUE) is near chance when features outnumber rows.",
+    Cause.LIMIT_OF_R,
+    "MASS's leave-one-out error is far too high on wide data. Predictions of new rows agree.",
+    "Accepted. To compare, refit MASS::lda without each row.",
 )
 def wide_left_out(t: Trial) -> Checks:
     """MASS's leave-one-out with more features than rows."""
@@ -146,12 +137,10 @@ list(errors = sum(cv$class != y, na.rm = TRUE), undefined = sum(is.na(rowSums(cv
     "LDA-1 QDA-1",
     "mpmath, without the row",
     _FAR_ROW,
-    Deviation(
-        "lda and qda with CV = TRUE give NaN for a far row.",
-        Cause.LIMIT_OF_R,
-        "Only such rows change: they get a posterior, and count toward the error.",
-        "Accepted. No option reproduces R here.",
-    ),
+    "lda and qda with CV = TRUE give NaN for a far row.",
+    Cause.LIMIT_OF_R,
+    "Only such rows change: they get a posterior, and count toward the error.",
+    "Accepted. No option reproduces R here.",
 )
 def far_row(t: Trial) -> Checks:
     """MASS's leave-one-out on a far row."""
@@ -167,14 +156,12 @@ def far_row(t: Trial) -> Checks:
     "LDA-1",
     "mpmath",
     _NEAR_TIE,
-    Deviation(
-        "MASS breaks near-ties at random, so one row gets different classes.",
-        Cause.OUR_CHOICE,
-        "Only rows whose two largest posteriors agree to about five digits can be called "
-        "differently. The posteriors agree.",
-        "Accepted, so that a call can be repeated. The larger posterior wins, and an exact tie "
-        "goes to the class that comes first in the training rows.",
-    ),
+    "MASS breaks near-ties at random, so one row gets different classes.",
+    Cause.OUR_CHOICE,
+    "Only rows whose two largest posteriors agree to about five digits can be called "
+    "differently. The posteriors agree.",
+    "Accepted, so that a call can be repeated. The larger posterior wins, and an exact tie "
+    "goes to the class that comes first in the training rows.",
 )
 def near_ties(t: Trial) -> Checks:
     """Near-ties in MASS."""
@@ -190,12 +177,10 @@ def near_ties(t: Trial) -> Checks:
     "NUM-2",
     "mpmath",
     _TINY_IRIS,
-    Deviation(
-        "lda has an absolute tolerance, and refuses data in small units as constant.",
-        Cause.OUR_CHOICE,
-        "Data that MASS refuses are fitted. No result that MASS gives changes.",
-        "Accepted. To compare, rescale the data or lower `tol` in MASS.",
-    ),
+    "lda has an absolute tolerance, and refuses data in small units as constant.",
+    Cause.OUR_CHOICE,
+    "Data that MASS refuses are fitted. No result that MASS gives changes.",
+    "Accepted. To compare, rescale the data or lower `tol` in MASS.",
 )
 def small_units(t: Trial) -> Checks:
     """Small units in MASS."""
@@ -212,15 +197,13 @@ def small_units(t: Trial) -> Checks:
     "LDA-1 NSC-1",
     "R, with everything in order",
     WIDE,
-    Deviation(
-        "pamr, and MASS after a fit to a matrix, match new features by position; MASS matches "
-        "them by name after a fit to a formula. MASS takes priors in the order of the classes, "
-        "whatever their names. hdlssstat matches both by name.",
-        Cause.OUR_CHOICE,
-        "Results differ only where named priors or columns are out of order, and then they can "
-        "differ wholly.",
-        "Accepted. Priors and columns without names are taken by position, as in R.",
-    ),
+    "pamr, and MASS after a fit to a matrix, match new features by position; MASS matches "
+    "them by name after a fit to a formula. MASS takes priors in the order of the classes, "
+    "whatever their names. hdlssstat matches both by name.",
+    Cause.OUR_CHOICE,
+    "Results differ only where named priors or columns are out of order, and then they can "
+    "differ wholly.",
+    "Accepted. Priors and columns without names are taken by position, as in R.",
 )
 def names(t: Trial) -> Checks:
     """Names in pamr and MASS."""
@@ -242,14 +225,12 @@ list(ordered = at(new), reversed = at(new[, ncol(x):1]),
     "NSC-1",
     "mpmath, without the constant features",
     _PADDED,
-    Deviation(
-        "pamr counts constant features in the percentile that gives s0, so adding one changes "
-        "the fit. This is a difference of definition: hdlssstat leaves them out.",
-        Cause.OUR_CHOICE,
-        "With constant features, s0 is larger than pamr's, which changes the contrasts and the "
-        "features that a threshold keeps.",
-        "Accepted. To compare, drop the constant features before pamr.train.",
-    ),
+    "pamr counts constant features in the percentile that gives s0, so adding one changes "
+    "the fit. This is a difference of definition: hdlssstat leaves them out.",
+    Cause.OUR_CHOICE,
+    "With constant features, s0 is larger than pamr's, which changes the contrasts and the "
+    "features that a threshold keeps.",
+    "Accepted. To compare, drop the constant features before pamr.train.",
 )
 def constant_features(t: Trial) -> Checks:
     """Constant features in pamr's offset."""

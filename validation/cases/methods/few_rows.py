@@ -13,7 +13,7 @@ from ...oracles import gaussian, naive, seeded
 from ...oracles.calibration import NaiveCalibration
 from ...oracles.texts import refusal
 from ...problems import SMALL, normal
-from .settings import AFRESH, Setting, left_out, named
+from ..common import AFRESH, Setting, left_out, named
 
 case = Catalogue()
 _FORMULAS = "the formulas, with p by p matrices"
@@ -200,7 +200,7 @@ def fragile_closed_forms(t: Trial) -> Checks:
         ("weights", t.x, "distance", {"weights": [1, 3]} | bare),
         ("pooling", t.x, "qda", {"pooling": 0.5}),
     ):
-        y = t.y if name != "shrinkage sets in" else np.where(np.arange(len(t.y)) < 7, "A", "B")
+        y = t.y if name != "shrinkage sets in" else np.where(t.place < 7, "A", "B")
         expected = naive.refitted(y, rows, range(len(y)), method, t.prior, **options)
         actual = hs.fit(y, rows, method, priors=list(t.prior), **options).loo().posterior
         yield Check(f"{method}, {name}", expected, actual)

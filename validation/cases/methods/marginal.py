@@ -10,7 +10,7 @@ from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import gaussian, naive
 from ...problems import TIED, WIDE, WIDE_PRIORS, normal
-from .settings import named
+from ..common import named
 
 case = Catalogue()
 _EIGENVECTORS = Tolerance(
@@ -24,7 +24,7 @@ _DECIMALS = TIED.changed(
 
 def _scatters(t: Trial, penalty: str, k1: int, k2: int) -> list[np.ndarray]:
     """Sums over the edges of the intrinsic and the penalty graph. Ties for last place all count."""
-    distances, rows = cdist(t.x, t.x).round(9), np.arange(len(t.y))
+    distances, rows = cdist(t.x, t.x).round(9), t.place
 
     def closest(owner: np.ndarray, same_class: bool, count: int) -> np.ndarray:
         allowed, edges = ((t.y[:, None] == t.y) == same_class) & (rows[:, None] != rows), set()

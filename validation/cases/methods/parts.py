@@ -16,7 +16,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import naive
 from ...oracles.gaussian import class_means
 from ...problems import UNBALANCED, UNEQUAL_PRIORS
-from .settings import named
+from ..common import named
 
 case = Catalogue()
 _AT_ITS_MEAN = "the change in log odds when one feature is put at its mean"

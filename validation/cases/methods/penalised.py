@@ -1,8 +1,6 @@
 """Penalised logistic regression, against glmnet; and scikit-learn's classifiers, against theirs."""
 
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +20,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...oracles import seeded
 from ...oracles.limits import lowered
 from ...problems import normal
+from ..common import reloaded
 
 case = Catalogue()
 _CONVERGED = Tolerance(
@@ -114,7 +113,7 @@ _ROUGH = Tolerance("absolute", 0.005, "Fits that only choose a penalty stop at a
 def tuned(t: Trial) -> Checks:
     """The path starts where glmnet's does, and the penalty has the least held-out log loss."""
     fitted, folds = t.fit("logistic"), seeded.levelled(t.codes, 10)
-    path, rows = fitted.path, np.arange(len(t.y))
+    path, rows = fitted.path, t.place
     tested, kept = (np.array([np.isin(rows, fold[k]) for fold in folds]).T for k in (0, 1))
     r = t.r(_GLMNET + _TUNED, alpha=1, free=0, tested=tested, kept=kept)
     yield Check("penalties", np.log(r["lambda"]), np.log(path["penalty"]))
@@ -169,9 +168,7 @@ def from_scikit_learn(t: Trial) -> Checks:
         yield Check(f"{name}: under equal priors", 1 + odds / odds.sum(1)[:, None], 1 + restated)
         held = cross_val_predict(classifier, t.x, t.y, cv=LeaveOneOut(), method="predict_proba")
         yield Check(f"{name}: leave-one-out", 1 + held, 1 + fitted.loo().posterior)
-        with tempfile.TemporaryDirectory() as folder:
-            fitted.save(Path(folder) / "model")
-            loaded: Any = hs.load(Path(folder) / "model")
+        loaded = reloaded(fitted)
         yield Check(f"{name}: loaded", 1 + expected, 1 + loaded.predict_proba(t.new))
     yield Check("importances", classifier.feature_importances_, loaded.feature_importance)
     yield Check("parameters", True, loaded.params.loc["n_estimators", "value"] == "5")

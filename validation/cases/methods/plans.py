@@ -126,9 +126,8 @@ def recognition(_: Trial) -> Checks:
 def _whole_numbers(random: Any, number: int) -> np.ndarray:
     """Their variance is a multiple of their mean plus one of its square. Most then get a flaw."""
     rows, width = random.choice([5, 12, 24]), random.choice([51, 90])
-    level, spread, depth, linear, square = np.exp(
-        random.uniform([0, -1.5, -5, -1, -9], [5, 0.5, -1, 3.5, -1])
-    )
+    logs = random.uniform([0, -1.5, -5, -1, -9], [5, 0.5, -1, 3.5, -1])
+    level, spread, depth, linear, square = np.exp(logs)
     means = np.outer(random.lognormal(0, depth, rows), level * random.lognormal(0, spread, width))
     variances = (linear if number % 2 else 1) * means + square * means**2
     variances *= random.lognormal(0, number % 3 / 4, width)

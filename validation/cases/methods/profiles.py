@@ -1,10 +1,7 @@
 """Rank profiles. No R package computes them, so the oracle is the definition, written plainly."""
 
-import warnings
 from functools import partial
 from itertools import combinations, permutations
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -20,6 +17,7 @@ from ...oracles import naive, seeded
 from ...oracles.gaussian import class_means
 from ...oracles.texts import refusal
 from ...problems import SMALL, TIED, WIDE_PRIORS, normal, typed
+from ..common import reloaded
 
 case = Catalogue()
 DEFINITION = "the definition, one comparison at a time"
@@ -161,12 +159,10 @@ def unusual_tables(t: Trial) -> Checks:
     for name, fitted in (("precomputed", given), ("a function", t.fit("rank", metric=uphill))):
         yield Check(f"leave-one-out, {name}", _left_out(t.codes, table), fitted.loo().posterior)
     # A row without a label keeps its column in every table, even once the model is saved.
-    kept = np.arange(len(t.y)) != np.flatnonzero(t.y == "D")[0]
+    kept = t.place != np.flatnonzero(t.y == "D")[0]
     labels = np.where(kept, t.y.astype(object), np.nan)
     given = hs.fit(labels, table, "rank", metric="precomputed", missing="drop")
-    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        given.save(path := Path(folder, "model"))
-        loaded: Any = hs.load(path)
+    loaded = reloaded(given)
     expected = naive.profiles(t.codes[kept], table[kept][:, kept], between[:, kept])[1]
     yield Check("a row dropped", [expected] * 2, [f.transform(between) for f in (given, loaded)])
     yield Check("rows, once adapted", len(t.y), t.fit("rank").adapt(t.new, labels=t.new_y).nobs)

@@ -61,8 +61,8 @@ def gaps_in_batches(_: Trial) -> Checks:
         if size:  # whose new rows get no draws
             yield Check("a panel", expected[:39, fitted.results.required_features], fitted.training)
             continue
-        found = fitted.prepared(_form(draw, new), batch=new_batch)
-        yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
+        found = fitted.stacked(_form(draw, new), batch=new_batch)
+        yield Check(f"table {draw + 1}", expected, found)
 
 
 @case("PRE-2 PRE-3", Evidence.NAIVE, f"{_DEFINITION}, and scipy.stats.binom", DIRECT, _TABLES)
@@ -76,8 +76,7 @@ def gaps_in_counts(_: Trial) -> Checks:
         filled = steps.count_imputer(_CODES, x)
         expected = np.vstack(steps.libraries(_CODES, filled(x), filled(new)))
         fitted = Watched(_CODES, _form(draw, x), "counts", missing="impute")
-        found = fitted.prepared(_form(draw, new))
-        yield Check(f"table {draw + 1}", expected, np.vstack([fitted.training, found]))
+        yield Check(f"table {draw + 1}", expected, fitted.stacked(_form(draw, new)))
         site = new[:, ::-1]
         fitted.results = fitted.results.adapt(site, mix="training")
         expected = steps.libraries(_CODES, filled(x), filled(site, site))[1]
@@ -91,8 +90,7 @@ def hidden_depth(_: Trial) -> Checks:
     depths = np.resize([600, 300, 600, 1200], 35) + random.randint(0, 50, 35)
     x, new = np.split(reads(random, depths, 60), [24])
     fitted = Watched(_CODES, x, "counts")
-    found = np.vstack([fitted.training, fitted.prepared(new)])
-    yield Check("thinned counts", np.vstack(steps.libraries(_CODES, x, new)), found)
+    yield Check("thinned counts", np.vstack(steps.libraries(_CODES, x, new)), fitted.stacked(new))
     finding = fitted.results.checks.loc["depth", "finding"]
     yield Check("the check names that class", True, "varies most in '1'" in finding)
     batch = np.repeat([0, 1], 12)
@@ -121,8 +119,7 @@ def other_forms(_: Trial) -> Checks:
     gaps = np.where(random.rand(*counts.shape) < 0.02, np.nan, 0)
 
     def prepared(x: Any, **options: Any) -> np.ndarray:
-        fitted = Watched(_CODES, x[:24], "counts", **options)
-        return np.vstack([fitted.training, fitted.prepared(x[24:])])
+        return Watched(_CODES, x[:24], "counts", **options).stacked(x[24:])
 
     expected, filled = prepared(counts), prepared(counts + gaps, missing="impute")
     for name, x in {
@@ -185,7 +182,7 @@ def panel_of_counts(_: Trial) -> Checks:
         fitted = Watched(_CODES, x, "counts", max_features=size)
         required = fitted.results.required_features
         yield Check(f"table {draw + 1}: features", np.union1d(markers, reference), required)
-        found = np.vstack([fitted.training, fitted.prepared(x[:, required])])
+        found = fitted.stacked(x[:, required])
         yield Check(f"table {draw + 1}: values", np.vstack([training, new])[:, markers], found)
     panel = hs.fit(_CODES, x, max_features=30, missing="impute", preprocess=["counts"])
     reasons = panel.unlike(np.where(np.eye(260), np.nan, x[0]))
@@ -228,9 +225,8 @@ def batches_that_folds_lack(_: Trial) -> Checks:
     expected = steps.aligned(0 * _CODES, x, batch, x, batch)[0]  # with no class effect
     for own in (groups == group for group in range(6)):
         known = own & (np.bincount(batch[~own], minlength=4)[batch] > 1)
-        expected[known] = steps.aligned(_CODES[~own], x[~own], batch[~own], x[known], batch[known])[
-            1
-        ]
+        kept = _CODES[~own], x[~own], batch[~own]
+        expected[known] = steps.aligned(*kept, x[known], batch[known])[1]
     found = np.vstack(witness.applied[:6])
     yield Check("held-out rows", np.sort(expected, axis=0), np.sort(found, axis=0))
 

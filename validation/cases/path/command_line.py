@@ -83,7 +83,7 @@ centroids <- pamr::pamr.train(list(x = t(x), y = y), offset.percent = 25)
 list(posterior = test$posterior, called = test$class, held_out = table(y, left$class),
      own = left$posterior[cbind(seq_along(y), y)], tested = table(truth, test$class),
      shrunken = pamr::pamr.predict(centroids, t(new), 0.5, type = "posterior"))""",
-        truth=np.searchsorted(t.classes, t.new_y),
+        truth=t.new_codes,
     )
     priors = "--priors B=0.3,C=0.5,A=0.2"
     with _study(t):
@@ -98,10 +98,8 @@ list(posterior = test$posterior, called = test$class, held_out = table(y, left$c
     yield Check("posteriors, as CSV", r["posterior"], as_csv.posteriors)
     by_name = [[row["posterior"][k] for k in "ABC"] for row in as_json]
     yield Check("as JSON", r["posterior"], by_name)
-    for name, calls in (
-        ("CSV", list(as_csv.table["predicted"])),
-        ("JSON", [p["predicted"] for p in as_json]),
-    ):
+    printed = {"CSV": list(as_csv.table["predicted"]), "JSON": [p["predicted"] for p in as_json]}
+    for name, calls in printed.items():
         yield Check(f"calls, as {name}", r["called"], np.searchsorted(t.classes, calls) + 1)
     facts = [fit["nobs"], fit["n_features"], fit["priors"]["B"]]
     yield Check("rows, features and priors", [66, 4, 0.3], facts)

@@ -12,7 +12,7 @@ import hdlssstat as hs
 
 from ...agreement import Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles.exported import followed
+from ...oracles.exported import followed, r_code
 from ...problems import drawn_by_case, normal
 from . import exportable
 from .exportable import answers
@@ -122,9 +122,7 @@ def every_stage(_: Trial) -> Checks:
     ]
     for build in builds:
         model, rows, about = build()
-        with folder() as place:
-            model.export(place / "test.R")
-            code = (place / "test.R").read_text("ascii")
+        code = r_code(model)
         ramp, means = np.linspace(-1, 1, len(rows))[:, None], rows.mean(axis=1).to_numpy()[:, None]
         is_far, spread = rows.columns == model.required_features[0], (rows - means) * 20**ramp
         changes = [rows * 30**ramp, rows + 9 * ramp, means + spread, rows + 50 * ramp * is_far]

@@ -133,7 +133,7 @@ c(found, list(study = posterior(study, d[1:4, ])))""",
     )
     for method in list(r)[:-1]:
         yield Check(method, t.fit(method).predict_proba(t.new), r[method])
-    places, x = np.arange(len(t.y)), t.x.copy()
+    places, x = t.place, t.x.copy()
     x[2, 1] = np.nan
     about: dict[str, Any] = {"batch": places % 2, "covariates": places % 5}
     options: dict[str, Any] = {"missing": "impute", "preprocess": [("screen", 9)], "seed": 2}

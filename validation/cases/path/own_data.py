@@ -1,6 +1,5 @@
 """The user's own data: the methods against pamr and MASS, and the default against refits."""
 
-import warnings
 from functools import partial
 from typing import Any
 
@@ -8,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 import hdlssstat as hs
-from hdlssstat.errors import UnlikeRowWarning
 from hdlssstat.numerics.memory import require_memory
 from hdlssstat.reports.model_facts import data_digest
 
 from ...agreement import DIRECT, REFITTED, Check, Tolerance
 from ...case import Case, Catalogue, Checks, Evidence, Trial
+from ...designs import families
 from ...oracles import seeded
 from ...oracles.auto_pool import automatic
+from ...oracles.naive import forced_posteriors
 from ...problems import Data, Problem, frozen_random
 
 OWN_DATA = "your data"
@@ -148,13 +148,11 @@ def quadratic(t: Trial) -> Checks:
 @case("AUT-1", Evidence.REFIT, _REFITS, REFITTED, GENOTYPES)
 def default_classifier(t: Trial) -> Checks:
     """The default classifier's held-out posteriors, in three folds that the case deals out."""
-    folds = np.argsort(np.argsort(t.codes, kind="stable")) % _FOLDS
+    folds = families(t.codes, _FOLDS)
     fit = partial(hs.fit, priors=t.prior, groups=False)
     expected = np.empty((len(t.y), len(t.classes)))
-    with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
-        for held_out in (folds == fold for fold in range(_FOLDS)):
-            refit = fit(t.y[~held_out], t.x[~held_out])
-            expected[held_out] = refit.predict_proba(t.x[held_out], allow_shift=True)
+    for held_out in (folds == fold for fold in range(_FOLDS)):
+        expected[held_out] = forced_posteriors(fit(t.y[~held_out], t.x[~held_out]), t.x[held_out])
     yield Check("posteriors", expected, fit(t.y, t.x).cross_validate(folds=folds).posterior)
 
 

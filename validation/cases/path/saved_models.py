@@ -14,6 +14,7 @@ from hdlssstat.storage import model_digest
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...problems import frozen_random, normal
+from ..common import reloaded
 from .names import COSTS
 from .reading import FEW, FILES, folder, refuses
 
@@ -21,12 +22,6 @@ case = Catalogue()
 _PAIR = normal("pair", (6, 6), 8, seed=32, new=4)
 _RELEASES = ("0.1.0", "0.2.0")
 _THEN = "the answers that each release gave, stored beside its models by the script make.py"
-
-
-def reloaded(fitted: Any) -> Any:
-    with folder() as place:
-        fitted.save(place / "model.hdlss")
-        return hs.load(place / "model.hdlss")
 
 
 @case("SAV-1 SAV-2", Evidence.R, "MASS::lda, MASS::qda and pamr", DIRECT, FEW)

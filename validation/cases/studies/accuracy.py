@@ -14,7 +14,7 @@ from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import THREE_WITH_TIES
 from ...oracles.texts import report_cells, report_page, rows_of
 from ...problems import normal
-from .printed import THREE_PLACES, shows
+from ..common import THREE_PLACES, shows
 
 case = Catalogue()
 _TWO = normal("test set", (14, 18), 3, seed=31, shift=0.6, new=45)
@@ -38,7 +38,7 @@ def _neighbours(t: Trial) -> np.ndarray:
 
 
 def _both(t: Trial, code: str, groups: Any = None) -> tuple[dict[str, Any], hs.Assessment]:
-    r = t.r(_TEST + code, truth=t.classes.searchsorted(t.new_y), groups=_neighbours(t))
+    r = t.r(_TEST + code, truth=t.new_codes, groups=_neighbours(t))
     return r, t.fit("lda", positive="A").evaluate(t.new_y, t.new, groups=groups)
 
 

@@ -35,10 +35,10 @@ _FIFTY = normal("tens", (20, 30), 20, seed=26, shift=0.3)
 @case("CAL-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, WIDE_PRIORS, _NO_SIGNAL, _SEPARATED, _PAIR)
 def posteriors(t: Trial) -> Checks:
     """Calibrated posteriors of a tuned rule, and of a given one on request."""
-    each, options = np.arange(len(t.y)), {"folds": len(t.y)}
+    options = {"folds": len(t.y)}
     tuned, given = t.fit("nsc", **options), t.fit("nsc", threshold=0.2, calibrate=True, **options)
     for name, fit in (("on request", given), ("tuned", tuned)):
-        held, sizes, new = refits(t.codes, t.x, t.new, each, "nsc", threshold=fit.threshold)
+        held, sizes, new = refits(t.codes, t.x, t.new, t.place, "nsc", threshold=fit.threshold)
         expected = NaiveCalibration(t.codes, held, sizes, t.prior).posteriors(new)
         yield Check(name, expected, fit.predict_proba(t.new))
     plain = t.fit("nsc", calibrate=False, **options).predict_proba(t.new)
@@ -70,8 +70,7 @@ def with_groups(t: Trial) -> Checks:
     Make groups of one class and of two; then put a class's every row in one group. With each
     class in one group, no row counts, and so the priors stand.
     """
-    rank = t.codes.argsort(kind="stable").argsort()
-    spread = np.cumsum([1, 3, 3, 2, 4, 1, 4, 2, 1, 5, 3]).searchsorted(rank, "right")
+    spread = np.cumsum([1, 3, 3, 2, 4, 1, 4, 2, 1, 5, 3]).searchsorted(t.rank, "right")
     for name, groups in (("groups", spread), ("a class in one group", np.maximum(spread, 2))):
         held, sizes, new = refits(t.codes, t.x, t.new, groups, "nsc", threshold=0.3)
         naive = NaiveCalibration(t.codes, held, sizes, t.prior, groups=groups)
@@ -83,7 +82,7 @@ def with_groups(t: Trial) -> Checks:
         expected = cutoff(odds, t.codes[rows] == 2, "specificity", 0.7)
         yield Check(f"{name}: a cut-off on them", expected, fitted.positive_cutoff)
     priors, aim = [0.2, 0.5, 0.3], {"positive": "A", "sensitivity": 0.5}
-    for method, batch in product(("nsc", "auto"), (None, rank % 2)):
+    for method, batch in product(("nsc", "auto"), (None, t.rank % 2)):
         fitted = t.fit(method, batch=batch, groups=t.codes, priors=priors, **aim)
         found = fitted.predict_proba(t.x, batch=batch)
         yield Check(f"{method}: with no row that counts", [priors] * len(t.y), found)
@@ -93,10 +92,9 @@ def with_groups(t: Trial) -> Checks:
 @case("CAL-1", Evidence.REFIT, BY_DEFINITION, OPTIMISED, _IN_BATCHES, _FAINT, _REVERSED)
 def with_batches(t: Trial) -> Checks:
     """Each batch's offset, then calibration against its own mix of classes, then a cut-off."""
-    place = np.arange(len(t.y))
-    batch, new_batch = np.where(place % 4 == 3, t.codes, place % 4), np.arange(len(t.new)) % 3
+    batch, new_batch = np.where(t.place % 4 == 3, t.codes, t.place % 4), np.arange(len(t.new)) % 3
     x, new = t.x + batch[:, None], t.new + new_batch[:, None]
-    held, sizes, scored = refits(t.codes, x, new, place, "nsc", (batch, new_batch), threshold=0.1)
+    held, sizes, scored = refits(t.codes, x, new, t.place, "nsc", (batch, new_batch), threshold=0.1)
     offsets = batch_offsets(t.codes, held, batch)
     held, scored = held + offsets[batch], scored + offsets[new_batch]
     options: dict[str, Any] = {"threshold": 0.1, "folds": len(x), "batch": batch}
@@ -108,7 +106,7 @@ def with_batches(t: Trial) -> Checks:
     held_out = naive.posteriors(held, sizes=sizes)
     expected = cutoff(log_odds(held_out, 1), t.codes == 1, "sensitivity", 0.8)
     yield Check("the cut-off", expected, fitted.positive_cutoff)
-    loss = -np.log(held_out[place, t.codes]).mean()
+    loss = -np.log(held_out[t.place, t.codes]).mean()
     yield Check("a permutation test's statistic", loss, fitted.permutation_test(1).statistic)
 
 
@@ -116,7 +114,7 @@ def with_batches(t: Trial) -> Checks:
 def stretched_parts(t: Trial) -> Checks:
     """Calibration stretches each feature's part in a call as it does the gap between the scores."""
     rows = np.vstack([t.new, t.x.mean(axis=0)])
-    held, sizes, new = refits(t.codes, t.x, rows, np.arange(len(t.y)), "nsc", threshold=0)
+    held, sizes, new = refits(t.codes, t.x, rows, t.place, "nsc", threshold=0)
     naive = NaiveCalibration(t.codes, held, sizes, t.prior)
     against, called = np.argsort(naive.posteriors(new), axis=1)[:, -2:].T
 

@@ -16,8 +16,7 @@ from ...oracles.measures import cutoff, log_odds, type_6_quantile
 from ...oracles.splits import linear_posteriors, linear_refits, observed, splits_by, summary_splits
 from ...oracles.texts import refusal
 from ...problems import UNBALANCED, normal, typed
-from .general import refuses
-from .printed import says, shows
+from ..common import refuses, says, shows
 
 case = Catalogue()
 _SEARCHED = Tolerance("absolute", 1e-6, "The calibration is found by a search, to about 8 digits.")
@@ -177,7 +176,7 @@ def tied_scores(t: Trial) -> Checks:
         elsewhere = fitted.adapt(priors=[0.1, 0.36, 0.54]).adapt(priors=[0.05, 0.38, 0.57])
         yield Check("the same at another prevalence", [called], elsewhere.predict(t.new).unique())
     yield Check("every class is in every set", True, fitted.predict_set(t.new).all(axis=None))
-    lone, odd = np.where(np.arange(len(t.y)) == 4, "D", t.y), np.arange(len(t.y)) % 2 == 1
+    lone, odd = np.where(t.place == 4, "D", t.y), t.place % 2 == 1
     prior = np.bincount(t.codes[lone != "D"]) / 59
     likeliest = linear_posteriors(t.codes[odd], t.x[odd], t.x[~odd], prior).argmax(axis=1)
     for aim in ("specificity", "cutoff"):
@@ -193,7 +192,7 @@ def too_few_rows(t: Trial) -> Checks:
     def refused(**options: Any) -> str:
         return refusal(lambda: t.fit("lda", positive="A", **options))
 
-    pairs = t.codes.argsort(kind="stable").argsort() // 2
+    pairs = t.rank // 2
     allowed = [refused(sensitivity=12 / 13), refused(specificity=48 / 49)]
     allowed += [refused(sensitivity=6 / 7, groups=pairs)]
     yield Check("the most that 12 cases, 48 others and 6 pairs support", ["", "", ""], allowed)

@@ -1,6 +1,5 @@
 """The same data give the same answer, however they come in."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,24 +11,17 @@ from hdlssstat import sklearn as estimators
 
 from ...agreement import DIRECT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles.texts import refusal
 from ...problems import SMALL, UNBALANCED
+from ..common import Setting
 
 case = Catalogue()
 _PLAIN = "the fit to the plain arrays"
-_UNTUNED: dict[str, dict[str, Any]] = {
-    "rank": {},
-    "nsc": {"threshold": 0.5},
-    "lda": {},
-    "qda": {},
-    "distance": {},
-    "mfa": {},
-}
+_METHODS = ("rank", "nsc", "lda", "qda", "distance", "mfa")
 
 
 def _unchanged(t: Trial, name: str, y: Any, x: Any, new: Any, **shared: Any) -> Check:
     """Every method's posteriors from other inputs, against those from the trial's own."""
-    settings = _UNTUNED.items()
+    settings: list[Setting] = [(m, {"threshold": 0.5} if m == "nsc" else {}) for m in _METHODS]
     same = {"calibrate": shared.get("calibrate", "auto")}
     expected = [t.fit(method, **own, **same).predict_proba(t.new) for method, own in settings]
     actual = [hs.fit(y, x, method, **own, **shared).predict_proba(new) for method, own in settings]
@@ -46,11 +38,6 @@ def invariance(t: Trial) -> Checks:
     named, new = (pd.DataFrame(v).add_prefix("g").add_prefix("s", axis=0) for v in (t.x, t.new))
     labels = pd.Series(t.y, named.index)[::-1]
     yield _unchanged(t, "labels and new columns in another order", labels, named, new.iloc[:, ::-1])
-
-
-def refuses(name: str, mentions: str, action: Callable[[], Any]) -> Check:
-    expected, message = f"refused: {mentions}", refusal(action)
-    return Check(name, expected, expected if mentions in message else message or "accepted")
 
 
 @case("WAY-1", Evidence.R, "MASS::lda, on the plain table", REFITTED, UNBALANCED)

@@ -4,6 +4,7 @@ These are small versions of the studies in benchmarks/, and catch only gross fau
 """
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,29 +18,25 @@ from ...designs import reads
 from ...problems import drawn_by_case, frozen_random
 
 case = Catalogue("PQ")
-_TEST_SET = "the error on 400 new rows"
-
-
-def _assessed(method: str, draws: int, **problem: Any) -> list[tuple[Any, Any]]:
-    """The fit and a test set's assessment, for each draw."""
-    sets = [hs.simulate.sparse_shift(n_test=200, seed=seed, **problem) for seed in range(draws)]
-    fits = [hs.fit(data.endog, data.exog, method) for data in sets]
-    pairs = zip(fits, sets, strict=True)
-    return [(fit, fit.evaluate(d.test_endog, d.test_exog)) for fit, d in pairs]
 
 
 @case(
     "EST-5 MET-1",
     Evidence.SIMULATION,
-    _TEST_SET,
+    "the error on 400 new rows",
     Tolerance("at most", 0, "A share of 0.05, plus three standard errors over 60 data sets."),
     drawn_by_case("weak signals", "30 draws each of noise and of a weak shift: 30 rows of 200."),
 )
 def coverage(_: Trial) -> Checks:
     """The summary's 95% interval covers the true error of a tuned rule."""
-    pairs = [pair for shift in (0, 0.9) for pair in _assessed("nsc", 30, n=15, p=200, shift=shift)]
-    limits = [(*fit.error_estimate.conf_int(), test.error_rate) for fit, test in pairs]
-    yield Check("share missed", 0.134, np.mean([not a <= true <= b for a, b, true in limits]))
+    missed = []
+    for shift, seed in product((0, 0.9), range(30)):
+        data = hs.simulate.sparse_shift(n=15, p=200, shift=shift, n_test=200, seed=seed)
+        fitted = hs.fit(data.endog, data.exog, "nsc")
+        lower, upper = fitted.error_estimate.conf_int()
+        true = fitted.evaluate(data.test_endog, data.test_exog).error_rate
+        missed.append(not lower <= true <= upper)
+    yield Check("share missed", 0.134, np.mean(missed))
 
 
 _Y = np.arange(40) % 2
@@ -96,9 +93,6 @@ def coverage_of_cohorts(_: Trial) -> Checks:
     y, random, covered = np.repeat([1, 0], 15), np.random.default_rng(0), []
     patients = np.arange(30) // 3
 
-    def holds(limits: Any, truth: float) -> bool:
-        return bool(limits["lower"] <= truth <= limits["upper"])
-
     def area(shift: float) -> float:
         return float(special.ndtr(shift / np.sqrt(2)))
 
@@ -115,17 +109,16 @@ def coverage_of_cohorts(_: Trial) -> Checks:
         # Ten patients with three rows each, whose noise has a correlation of 0.64.
         x = np.c_[0.8 * noise[1, patients] + 0.6 * noise[2] + y - 0.5]
         clustered = fitted.evaluate(y, x, groups=patients, allow_shift=True).metrics
-        covered.append(
-            [
-                holds(clustered.loc["error"], special.ndtr(-0.5)),
-                holds(clustered.loc["auc"], area(1)),
-                holds(gains.loc["auc"], area(shifts[0]) - area(1.5)),
-                holds(gains.loc["sensitivity"], hits),
-                holds(gains.loc["error"], -hits),
-                holds(table.loc["pooled"], area(2.2)),
-                holds(table.loc["prediction"], area(shifts[5])),
-            ]
-        )
+        truths = [
+            (clustered.loc["error"], special.ndtr(-0.5)),
+            (clustered.loc["auc"], area(1)),
+            (gains.loc["auc"], area(shifts[0]) - area(1.5)),
+            (gains.loc["sensitivity"], hits),
+            (gains.loc["error"], -hits),
+            (table.loc["pooled"], area(2.2)),
+            (table.loc["prediction"], area(shifts[5])),
+        ]
+        covered.append([limits["lower"] <= truth <= limits["upper"] for limits, truth in truths])
     yield Check("shares covered", np.ones(7), np.mean(covered, axis=0))
 
 
@@ -270,9 +263,8 @@ def no_call(_: Trial) -> Checks:
         new[kind == 2, panel[0]] *= 1000
         new[np.ix_(kind == 3, panel[:4])] = np.nan
         is_uncalled = fitted.evaluate(truth, new).predicted.isna().to_numpy()
-        shares.append(
-            [is_uncalled[rows].mean() for rows in (kind == 1, kind == 2, kind == 3, kind > 3)]
-        )
+        kinds = kind == 1, kind == 2, kind == 3, kind > 3
+        shares.append([is_uncalled[rows].mean() for rows in kinds])
     *spoilt, sound = np.mean(shares, axis=0)
     yield Check("no call: other units, a typing error, a failed assay", [1, 1, 1], spoilt)
     yield Check("no call: sound rows", 0, sound)

@@ -3,8 +3,6 @@
 import re
 import warnings
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -19,13 +17,14 @@ from ...agreement import DIRECT, EXACT, REFITTED, Check
 from ...case import Catalogue, Checks, Evidence, Trial
 from ...designs import families
 from ...oracles import gaussian
+from ...oracles.exported import r_code
 from ...oracles.site import site_posteriors
-from ...problems import drawn_by_case, normal
+from ...problems import normal
+from ..common import NO_DATA
 
 case = Catalogue()
 _STUDY = normal("for a locked test", (24, 28), 4, seed=71, shift=0.4, new=30)
 _SITE = normal("for a new site", (20, 40), 5, seed=83, shift=0.6, new=30)
-_NO_DATA = drawn_by_case("no data", "None.")
 _NESTED = ["IF(1,2,IF(3,4,5))", "when(1, 2, when(3, 4, 5))"]
 
 
@@ -85,9 +84,7 @@ def at_a_site(t: Trial) -> Checks:
 @case("EXP-1", Evidence.LIBRARY, "scikit-learn's LDA", DIRECT, _STUDY)
 def exported_check_rows(t: Trial) -> Checks:
     """An exported file's check rows have the right risks, and none if they are gappy or wild."""
-    with TemporaryDirectory() as folder:
-        t.fit("lda", estimator="mle").export(path := Path(folder, "test.R"))
-        text = path.read_text("ascii")
+    text = r_code(t.fit("lda", estimator="mle"))
     found = {
         place: np.array(re.sub("[()]", "", values).replace("NA", "nan").split(","), float)
         for place, values in re.findall(r"(?:rows\[\[(\d+)]]|  risks) <- c\((.*)\)", text)
@@ -98,7 +95,7 @@ def exported_check_rows(t: Trial) -> Checks:
     yield Check("no risks: a gap, a wild value, a blank row", np.ones((3, 2)), np.isnan(risks[-3:]))
 
 
-@case("EXP-1", Evidence.WORKED, "each language's syntax, by hand", EXACT, _NO_DATA)
+@case("EXP-1", Evidence.WORKED, "each language's syntax, by hand", EXACT, NO_DATA)
 def formulas(_: Trial) -> Checks:
     """Names, numbers and choices are written as a spreadsheet and R must have them."""
     program = symbolic.Program()

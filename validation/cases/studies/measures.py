@@ -16,8 +16,8 @@ from ...designs import THREE_WITH_TIES, TWO_WITH_TIES, alike, unequal_costs
 from ...oracles.measures import Measures, log_odds
 from ...oracles.splits import linear_posteriors, linear_refits, splits_by
 from ...oracles.texts import rows_of
-from .cohorts import MARKER
-from .printed import THREE_PLACES, partly_defined, shows
+from ..common import THREE_PLACES, partly_defined, shows
+from .comparisons import MARKER
 
 case = Catalogue()
 _DEFINITIONS = "the definitions, applied to textbook LDA refitted on the folds that are reported"
@@ -41,7 +41,7 @@ class Assessed(NamedTuple):
 
 def _test_sets(t: Trial, scale: Any = 1) -> Iterator[Assessed]:
     """A `scale` on the features gives a rival's assessments of the same rows."""
-    truth, place = t.classes.searchsorted(t.new_y), np.arange(len(t.new))
+    truth, place = t.new_codes, np.arange(len(t.new))
     called, every = linear_posteriors(t.codes, t.x, t.new, t.prior).argmax(axis=1), place >= 0
     posterior = linear_posteriors(t.codes, t.x, new := scale * t.new, t.prior)
     is_right = called == truth
@@ -87,17 +87,12 @@ def _cross_validations(t: Trial) -> Iterator[Assessed]:
         expected = Measures(t.codes, np.array(refits), True, units, costs=table)
         yield Assessed(name, expected, held, positive)
     # Labels that the features say nothing of, and labels that they give away.
-    place = np.arange(len(t.y))
     for name, y, x in (
-        ("held out at chance", place // 2 % len(t.classes), t.x),
+        ("held out at chance", t.place // 2 % len(t.classes), t.x),
         ("held out without error", t.codes, t.x + 7 * np.outer(t.codes, [1, 0])),
     ):
-        refits = [linear_refits(y, x, splits_by(place, y), np.bincount(y) / len(y))]
+        refits = [linear_refits(y, x, splits_by(t.place, y), np.bincount(y) / len(y))]
         yield Assessed(name, Measures(y, np.array(refits), True), hs.fit(y, x, "lda").loo(), None)
-
-
-def _assessed(t: Trial) -> list[Assessed]:
-    return [*_test_sets(t), *_cross_validations(t)]
 
 
 @case("MET-1", Evidence.NAIVE, _DEFINITIONS, REFITTED, TWO_WITH_TIES, THREE_WITH_TIES)
@@ -107,7 +102,7 @@ def measures(t: Trial) -> Checks:
     Assess the whole test set, the same in groups, and parts of it that leave a cell empty. Then
     cross-validate with repeats, groups and costs.
     """
-    for assessed in _assessed(t):
+    for assessed in (*_test_sets(t), *_cross_validations(t)):
         name, m, actual, _ = assessed
         totals = {
             "nobs": len(m.y),
@@ -172,7 +167,7 @@ def paired(t: Trial) -> Checks:
 @case("MET-1", Evidence.NAIVE, _DEFINITIONS, ITERATED, TWO_WITH_TIES)
 def calibration(t: Trial) -> Checks:
     """Calibration in the large and its slope, with groups, repeats and separated classes."""
-    for assessed in _assessed(t):
+    for assessed in (*_test_sets(t), *_cross_validations(t)):
         if assessed.target is not None and assessed.name != "held out without error":
             rows = assessed.expected.calibration(assessed.target)
             found = assessed.actual.metrics.loc[list(rows)]
@@ -269,13 +264,10 @@ def printed(t: Trial) -> Checks:
 def kappa(t: Trial) -> Checks:
     """Weighted kappa's limits and the error at a prevalence, where wild rows get no call."""
     posterior = linear_posteriors(t.codes, t.x, t.new, t.prior)
-    truth, powers = t.classes.searchsorted(t.new_y), {"linear": 1, "quadratic": 2}
+    truth, powers = t.new_codes, {"linear": 1, "quadratic": 2}
     fitted = hs.fit(pd.Categorical(t.y, ordered=True), t.x, "lda", positive="B")
-    parts = {
-        "all": truth >= 0,
-        "two classes": truth > 0,
-        "right": truth == posterior.argmax(axis=1),
-    }
+    is_right = truth == posterior.argmax(axis=1)
+    parts = {"all": truth >= 0, "two classes": truth > 0, "right": is_right}
     for (name, rows), groups in product(parts.items(), (None, alike(truth, t.new))):
         units = None if groups is None else groups[rows]
         m = Measures(truth[rows], posterior[None, rows], False, units)

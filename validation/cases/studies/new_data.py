@@ -3,8 +3,6 @@
 import warnings
 from functools import partial
 from itertools import product
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -16,12 +14,13 @@ from hdlssstat.errors import UnlikeRowWarning
 
 from ...agreement import DIRECT, EXACT, Check
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...oracles.exported import followed
+from ...oracles.exported import followed, r_code
 from ...oracles.gaussian import class_means
 from ...oracles.likeness import NaiveScale, NaiveUnits, telling_rows
+from ...oracles.naive import forced_posteriors
 from ...oracles.texts import figures, note, refusal
 from ...problems import WIDE, drawn_by_case, frozen_random, normal
-from .printed import says, shows
+from ..common import says, shows
 
 case = Catalogue()
 _LIMITS = "the limits on a row's level, spread and distance, by their definitions"
@@ -93,12 +92,8 @@ def exported_limits(t: Trial) -> Checks:
     steps = [_departures(t, t.new[:1], amount) for amount in np.linspace(0, 1, 60)]
     x, new = (pd.DataFrame(r).add_prefix("g") for r in (t.x, np.reshape(steps, (300, -1))))
     fitted = hs.fit(t.y, x, "nsc", threshold=0, calibrate=True)
-    with TemporaryDirectory() as folder:
-        fitted.export(path := Path(folder, "test.R"))
-        found = followed(path.read_text("ascii"), new, {})[1]
-    with warnings.catch_warnings(action="ignore", category=UnlikeRowWarning):
-        risks = fitted.predict_proba(new, allow_shift=True)
-    yield Check("risks, with −1 for none", risks.mask(fitted.unlike(new) != "", -1), found)
+    expected = forced_posteriors(fitted, new).mask(fitted.unlike(new) != "", -1)
+    yield Check("risks, with −1 for none", expected, followed(r_code(fitted), new, {})[1])
 
 
 @case("NEW-1", Evidence.NAIVE, _LIMITS, EXACT, _LEVELS, _STRAGGLERS)

@@ -19,26 +19,14 @@ from ...oracles import naive
 from ...oracles.splits import splits_by
 from ...oracles.texts import rows_of
 from ...problems import SMALL, UNEQUAL_PRIORS, frozen_random, normal
+from ..common import AFRESH, Setting, left_out
 
 case = Catalogue()
 _STUDY = normal("small study", (8, 10), 12, seed=34, shift=0.5)
 _CENTROIDS = {"method": "nsc", "threshold": 0.3, "folds": 3}
-AFRESH = "a new fit for each fold"
 _TENS = normal("ten small families", (10, 10, 20), 18, seed=63, shift=0.5)
 _NOISE = normal("screened noise", (16, 24), 30, seed=95, shift=0)
 _AMPLE = normal("two weak features", (11, 13), 3, seed=94, shift=0.15)
-Setting = tuple[str, dict[str, Any]]
-
-
-def named(method: str, options: dict[str, Any]) -> str:
-    return ", ".join([method, *(f"{name}={value}" for name, value in options.items())])
-
-
-def left_out(t: Trial, *settings: Setting) -> Checks:
-    for method, options in settings:
-        expected = naive.refitted(t.y, t.x, range(len(t.y)), method, t.prior, **options)
-        fitted = t.fit(method, priors=list(t.prior), **options)
-        yield Check(named(method, options), expected, fitted.loo().posterior)
 
 
 @case("EST-1", Evidence.REFIT, AFRESH, REFITTED, SMALL)
@@ -70,7 +58,7 @@ def tall_left_out(t: Trial) -> Checks:
     plain = {"calibrate": False, "shrinkage": 0}
     chosen = [("lda", plain | {"stepwise": 1}), ("qda", plain | {"stepwise": 1})]
     yield from left_out(t, *chosen, ("distance", {"components": 2, "calibrate": False}))
-    pairs = np.arange(len(t.y)) // 2
+    pairs = t.place // 2
     tests = (split.test for split in splits_by(pairs, t.y))
     expected = naive.refitted(t.y, t.x, tests, "lda", t.prior, pairs)
     yield Check("in groups", expected, t.fit("lda", groups=pairs).loo().posterior)
@@ -94,7 +82,6 @@ def summary_estimate(t: Trial) -> Checks:
 @case("EST-1", Evidence.REFIT, "a new fit for each fold that is given or reported", REFITTED, SMALL)
 def cross_validation(t: Trial) -> Checks:
     """Repeated cross-validation, given folds, and held-out groups."""
-    place = np.arange(len(t.y))
     settings: list[Setting] = [("nsc", {"folds": 3, "seed": 4}), ("rank", {}), ("lda", {})]
     for method, options in settings:
 
@@ -107,10 +94,10 @@ def cross_validation(t: Trial) -> Checks:
         yield Check(f"{method}: 3 folds", np.vstack([*map(refits, held.fold)]), held.posterior)
         different = len({tuple(fold == number) for fold in held.fold for number in (1, 2, 3)})
         yield Check(f"{method}: different folds", 6, different)
-        actual = fitted.cross_validate(place % 3).posterior
-        yield Check(f"{method}: folds given", refits(place % 3), actual)
-        actual = t.fit(method, groups=place // 3, **options).loo().posterior
-        yield Check(f"{method}: each group left out", refits(place // 3, place // 3), actual)
+        actual = fitted.cross_validate(t.place % 3).posterior
+        yield Check(f"{method}: folds given", refits(t.place % 3), actual)
+        actual = t.fit(method, groups=t.place // 3, **options).loo().posterior
+        yield Check(f"{method}: each group left out", refits(t.place // 3, t.place // 3), actual)
 
 
 @case("EST-1", Evidence.LIBRARY, "scikit-learn's cross_val_predict", REFITTED, _NOISE)
@@ -165,7 +152,7 @@ def _with_options(name: str, t: Trial, x: Any, by_row: dict[str, Any], **options
 def each_option(t: Trial) -> Checks:
     """Leave-one-out with imputation, counts, batches, covariates, a cut-off and a panel in turn."""
     batch = batches_of(t.codes)
-    counts = reads(frozen_random(0), (900 + 20 * np.arange(len(t.y))) * (1 + t.codes), 60)
+    counts = reads(frozen_random(0), (900 + 20 * t.place) * (1 + t.codes), 60)
     settings: dict[str, tuple[Any, dict[str, Any], dict[str, Any]]] = {
         "imputation": (with_gaps(t.x), {}, {"missing": "impute"}),
         "depth that is tied to class": (counts, {}, {"preprocess": ["counts"]}),
@@ -181,7 +168,7 @@ def each_option(t: Trial) -> Checks:
 @case("EST-1", Evidence.REFIT, AFRESH, REFITTED, _STUDY)
 def options_together(t: Trial) -> Checks:
     """The default method with gaps, batches, covariates, a panel and a cut-off, in six groups."""
-    batch, groups = batches_of(t.codes), np.arange(len(t.y)) // 3
+    batch, groups = batches_of(t.codes), t.place // 3
     by_row = {"batch": batch, "covariates": clinical(t.y, 1), "groups": groups}
     options = {"missing": "impute", "max_features": "auto", "positive": "B", "specificity": 0.7}
     return _with_options("all", t, with_gaps(shifted(t.x, batch)), by_row, **options)

@@ -14,7 +14,7 @@ from ...oracles.measures import Measures
 from ...oracles.splits import linear_posteriors, linear_refits, observed, splits_by, summary_splits
 from ...oracles.texts import note, report_cells, report_page
 from ...problems import normal
-from .printed import THREE_PLACES, shows
+from ..common import THREE_PLACES, shows
 
 case = Catalogue()
 _THREE = normal("noise, three classes", (20, 40, 30), 2, seed=59, shift=0)
@@ -78,16 +78,14 @@ def report_figures(t: Trial) -> Checks:
 
     Give more test sets than fit across a page.
     """
-    truth, costs = t.classes.searchsorted(t.new_y), unequal_costs(3)
-    groups = alike(t.codes, t.x)
+    truth, groups, costs = t.new_codes, alike(t.codes, t.x), unequal_costs(3)
     fitted, observer = observed(t.y, t.x, groups=groups, costs=costs, positive="A")
     held = linear_refits(t.codes, t.x, summary_splits(fitted, observer), t.prior)
     posterior = linear_posteriors(t.codes, t.x, t.new, t.prior)
     expected = {"Internal": Measures(t.codes, held[None], True, groups, costs=costs)}
     cohorts = {}
-    for name, rows in zip(
-        "PQRS", (slice(None), slice(3, None), slice(40), slice(7, 43)), strict=True
-    ):
+    parts = {"P": slice(None), "Q": slice(3, None), "R": slice(40), "S": slice(7, 43)}
+    for name, rows in parts.items():
         units = alike(truth[rows], t.new[rows])
         expected[name] = Measures(truth[rows], posterior[None, rows], False, units, costs=costs)
         cohorts[name] = fitted.evaluate(t.new_y[rows], observer.untagged(t.new[rows]), groups=units)
@@ -99,16 +97,14 @@ def report_figures(t: Trial) -> Checks:
             yield shows(f"{name}: {caption}", values, *(cells[row, name] for row in table))
         sizes = [len(m.y), len(np.unique(np.asarray(m.groups))), *np.bincount(m.y)]
         is_internal = name == "Internal"
-        line = _after(
-            page, "Development cohort</th><td>" if is_internal else f"{name}: {len(m.y)} rows in"
-        )
-        yield shows(f"{name}: its size", sizes if is_internal else sizes[1:], line.split("\n")[0])
+        start = "Development cohort</th><td>" if is_internal else f"{name}: {len(m.y)} rows in"
+        line = _after(page, start).split("\n")[0]
+        yield shows(f"{name}: its size", sizes if is_internal else sizes[1:], line)
         cells = report_cells(page, "Rows in each cohort")
         flow = ("Rows analysed", "Independent groups", *(f"Of class {k}" for k in "ABC"))
         column = "Development" if is_internal else name
-        yield shows(
-            f"{name}: its flow", sizes, *(cells[row, column].partition("(")[0] for row in flow)
-        )
+        texts = (cells[row, column].partition("(")[0] for row in flow)
+        yield shows(f"{name}: its flow", sizes, *texts)
     for name, text in (("Internal", page), ("P", report_page(fitted, {"P": cohorts["P"]}))):
         test = expected[name].diagnostic(0)
         hits, passes = test["sensitivity"], test["specificity"]
@@ -121,7 +117,7 @@ def report_figures(t: Trial) -> Checks:
 def _studies(t: Trial, shifts: Any, **options: Any) -> Iterator[tuple[Measures, Any, Any]]:
     """The classes are moved apart in the first feature, by each amount in turn."""
     groups, prior = options.get("groups"), np.array(options.get("priors", t.prior))
-    units = np.arange(len(t.y)) if groups is None else groups
+    units = t.place if groups is None else groups
     for shift in shifts:
         x = t.x + shift * t.x[:, 0].std() * np.outer(t.codes, np.eye(t.x.shape[1])[0])
         held = linear_refits(t.codes, x, splits_by(units, t.y), prior)
@@ -149,18 +145,14 @@ def verdict(t: Trial) -> Checks:
                 expected = [*risk, guesses.min(), *auc] if beats else [guesses.min(), *risk, *auc]
             text = note(summary, "always calling")
             yield shows(f"{name}, step {step}: figures", expected, text)
-            rival = (
-                f"{str(t.classes[guesses.argmin()])!r} ({'error' if m.costs is None else 'cost'}"
-            )
+            measure = "error" if m.costs is None else "cost"
+            rival = f"{str(t.classes[guesses.argmin()])!r} ({measure}"
             never = [repr(str(label)) in note(summary, "No held-out row") for label in t.classes]
             stated = ["scores separate" in text, rival in text, "under the priors" in text, *never]
             is_said = not (beats and separates)
             wanted = [auc[1] >= 0.7 and not beats, is_said, "priors" in options and is_said]
-            yield Check(
-                f"{name}, step {step}: words",
-                [*wanted, *(j not in m.called for j in range(3))],
-                stated,
-            )
+            wanted += [j not in m.called for j in range(3)]
+            yield Check(f"{name}, step {step}: words", wanted, stated)
 
 
 @case("SUM-1", Evidence.NAIVE, _LEFT_OUT, THREE_PLACES, _CROWDED)

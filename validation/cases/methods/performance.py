@@ -1,17 +1,136 @@
-"""Behaviour over many simulated data sets, whose truth is known."""
+"""Whole analyses with known answers: of published data, and of simulated studies."""
 
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import special, stats
 
 import hdlssstat as hs
 
-from ...agreement import EXACT, Check, Tolerance
+from ...agreement import EXACT, PRINTED, Check, Tolerance
 from ...case import Catalogue, Checks, Evidence, Trial
-from ...problems import drawn_by_case, frozen_random
+from ...problems import IRIS, KHAN, drawn_by_case, frozen_random
+from ..common import reloaded
 from .marginal import fisher_score
 
 case = Catalogue("PQ")
+_PAPER = "43 genes: Tibshirani et al. (2002); the rest as pamr prints it"
+_GUIDE = "SAS/STAT guide (D², QDA's errors); printed output of R"
+_FEW_ERRORS = Tolerance(
+    "at most", 0, "The published rule misses none of these 20 rows. We allow a default fit two."
+)
+
+
+@case("NSC-1", Evidence.PUBLISHED, _PAPER, PRINTED, KHAN)
+def tumours(t: Trial) -> Checks:
+    """The Khan data, from a file to a saved model and its test errors, at Δ = 4.34."""
+    with TemporaryDirectory() as folder:
+        table = Path(folder, "khan.csv")
+        pd.DataFrame(t.x).add_prefix("V").assign(tumour=t.y).to_csv(table, index=False)
+        data = hs.read(table, label="tumour")
+    loaded = reloaded(hs.fit(data.endog, data.exog, "nsc", threshold=4.34))
+    yield Check("genes selected", "43", len(loaded.selected_features))
+    yield Check("errors on 20 test rows", "0", loaded.evaluate(t.new_y, t.new).n_errors)
+    yield Check("s0, cut to seven places", "0.5495135", np.trunc(loaded.s0 * 1e7) / 1e7)
+    yield Check("largest threshold", "7.594518", loaded.path["threshold"].max())
+
+
+@case("AUT-1 COV-1 MFA-1 NSC-1", Evidence.BOUND, "a limit of two errors", _FEW_ERRORS, KHAN)
+def tumours_by_default(t: Trial) -> Checks:
+    """Errors on the Khan test set, with default options."""
+    for method in ("auto", "nsc", "lda", "mfa"):
+        yield Check(f"{method}: errors in 20", 2, t.fit(method).evaluate(t.new_y, t.new).n_errors)
+
+
+@case("TAB-1 QDA-1", Evidence.PUBLISHED, _GUIDE, PRINTED, IRIS)
+def irises(t: Trial) -> Checks:
+    """The iris examples of PROC CANDISC and PROC DISCRIM."""
+    frame = pd.DataFrame(t.x).add_prefix("x").assign(species=t.y)
+    linear = hs.LDA.from_formula("species ~ .", frame).fit()
+    quadratic = hs.QDA.from_formula("species ~ .", frame).fit()
+    published = ("89.86419", "179.38471", "17.20107")
+    for pair, expected in zip(linear.class_distances.itertuples(), published, strict=True):
+        yield Check(f"D², {' to '.join(pair.Index)}", expected, pair.D2)
+    wilks = linear.manova.loc["Wilks"]
+    yield Check("Wilks' Λ", "0.02343863065", wilks["statistic"])
+    yield Check("its F", "199.1453435", wilks["F"])
+    yield Check("its degrees of freedom", ["8", "288"], [wilks["df1"], wilks["df2"]])
+    correlations = linear.canonical["correlation"]
+    yield Check("canonical correlations", ["0.98482089", "0.47119702"], correlations)
+    yield Check("QDA's resubstitution error", "0.0200", quadratic.resubstitution().error_rate)
+    yield Check("QDA's leave-one-out error", "0.0267", quadratic.loo().error_rate)
+
+
+_NEAR_BAYES = Tolerance(
+    "absolute", 0.03, "Three standard errors of an error on 4,000 rows, and 0.01 for estimation."
+)
+_CHANCE = Tolerance("absolute", 0.06, "Five standard errors of a mean of six AUCs on 400 rows.")
+_STUDIES = "Six studies of 40 training and 400 test rows in 300 features, with and without signal."
+_BAYES, _TRUTH = "Bayes' rule for the true distributions", "the simulated truth"
+_SHIFTED = drawn_by_case("shifted", "1,200 training and 4,000 test rows; 4 normals differ by 1.")
+_SCALED = drawn_by_case("scaled", "200 training and 4,000 test rows; 400 normals of SD 1 or 1.1.")
+_Y = np.arange(440) % 2
+_MARKERS = np.outer(_Y, np.arange(300) < 30)
+
+
+@case("AUT-1 LOG-1 MFA-1 DST-1", Evidence.SIMULATION, _BAYES, _NEAR_BAYES, _SHIFTED)
+def shifted_classes(_: Trial) -> Checks:
+    """With ample rows, the error nears the least possible, and the risks near the true ones."""
+    y = np.arange(5200) % 2
+    x = frozen_random(70).standard_normal((5200, 4)) + y[:, None]
+    true_risks = special.expit(x[1200:].sum(axis=1) - 2)
+    for method in ("auto", "logistic", "mfa", "distance"):
+        fitted = hs.fit(y[:1200], x[:1200], method)
+        test = fitted.evaluate(y[1200:], x[1200:])
+        yield Check(f"{method}: error", stats.norm.cdf(-1), test.error_rate)
+        yield Check(f"{method}: mean error in risk", 0, abs(test.posterior[1] - true_risks).mean())
+
+
+@case("AUT-1 RNK-1", Evidence.SIMULATION, f"{_BAYES}, from χ²", _NEAR_BAYES, _SCALED)
+def scaled_classes(_: Trial) -> Checks:
+    """Where wide classes differ in spread alone, the error nears the least possible."""
+    y, p, ratio = np.arange(4200) % 2, 400, 1.1**2
+    x = frozen_random(71).standard_normal((4200, p)) * np.sqrt(ratio) ** y[:, None]
+    boundary = p * np.log(ratio) / (1 - 1 / ratio)
+    least = (stats.chi2.sf(boundary, p) + stats.chi2.cdf(boundary / ratio, p)) / 2
+    for method in ("auto", "rank"):
+        test = hs.fit(y[:200], x[:200], method).evaluate(y[200:], x[200:])
+        yield Check(f"{method}: error", least, test.error_rate)
+
+
+def _areas(draw: Callable[[Any, float], np.ndarray], signal: float, **options: Any) -> Checks:
+    """A flaw alone must give an AUC of a half, and a strong signal beside it one of 1."""
+    for name, size, truth, count in (("no signal", 0, 0.5, 6), ("signal", signal, 1, 2)):
+        tables = (draw(frozen_random(seed), size) for seed in range(count))
+        tests = (hs.fit(_Y[:40], x[:40], **options).evaluate(_Y[40:], x[40:]) for x in tables)
+        yield Check(f"{name}: mean test AUC", truth, np.mean([test.auc for test in tests]))
+
+
+@case("PRE-2", Evidence.SIMULATION, _TRUTH, _CHANCE, drawn_by_case("gaps", _STUDIES))
+def gaps_by_class(_: Trial) -> Checks:
+    """Gaps in 10% of one class's cells and 40% of the other's earn no credit and hide no signal."""
+
+    def draw(random: Any, signal: float) -> np.ndarray:
+        x = random.standard_normal(_MARKERS.shape) + signal * _MARKERS
+        return np.where(random.uniform(size=x.shape) < 0.1 + 0.3 * _Y[:, None], np.nan, x)
+
+    return _areas(draw, 2, missing="impute")
+
+
+@case("PRE-3 PRE-5", Evidence.SIMULATION, _TRUTH, _CHANCE, drawn_by_case("depths", _STUDIES))
+def depth_by_class(_: Trial) -> Checks:
+    """Unasked, the default gives no credit to libraries twice as deep, and keeps a signal."""
+
+    def draw(random: Any, signal: float) -> np.ndarray:
+        depths = 2.0**_Y * random.lognormal(0, 0.2, len(_Y))
+        rates = np.outer(depths, random.lognormal(0.5, 1.2, 300)) * np.exp(signal * _MARKERS)
+        return random.poisson(rates)
+
+    return _areas(draw, 1)
 
 
 @case(
