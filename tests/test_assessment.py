@@ -189,26 +189,13 @@ def test_each_interval_has_the_level_that_was_asked_for():
     assert "`alpha`" in refusal(lambda: found.delong_conf_int(1.5))
 
 
-GRADES = np.array(["low", "mid", "high", "worst"])
-
-
-def graded(noise, n=80, grades=GRADES, rows=slice(None), **options):
-    codes = np.arange(n) % 4
-    y = pd.Categorical.from_codes(codes, grades, ordered=True)
-    fitted = hs.fit(y, np.c_[codes + np.linspace(-0.3, 0.3, n)], "lda", groups=False)
-    x = np.c_[codes + noise * np.random.default_rng(0).normal(size=n)]
-    return fitted.evaluate(y[rows], x[rows], allow_shift=True, **options)
-
-
-def test_it_is_among_the_metrics_and_in_the_summary():
-    found = graded(0.8)
+def test_weighted_kappa_is_among_the_metrics_given_an_order_and_two_classes():
+    codes = np.arange(80) % 4
+    y = pd.Categorical.from_codes(codes, ["low", "mid", "high", "worst"], ordered=True)
+    x = np.c_[codes + 0.8 * np.random.default_rng(0).normal(size=80)]
+    fitted = hs.fit(y, x, "lda")
+    found, one_class = fitted.evaluate(y, x), fitted.evaluate(y[::4], x[::4])
     assert_close(found.metrics.loc["weighted_kappa"], found.kappa("quadratic"))
     assert f"{found.kappa().estimate:.3f} ({found.kappa().lower:.3f}" in str(found.summary())
-
-
-def test_it_needs_an_order_and_two_classes():
-    one_class = graded(0.8, rows=slice(0, None, 4))
-    assert np.isnan(one_class.kappa()).all()
-    assert "Weighted kappa is undefined" in str(one_class.summary())
-    with pytest.raises(UndefinedError, match="ordered=True"):
-        hs.fit(list("aaabbb"), np.c_[:6], "lda").loo().kappa()
+    assert np.isnan(one_class.kappa()).all() and "kappa is undefined" in notes_of(one_class)
+    assert "ordered=True" in refusal(small()[0].loo().kappa)

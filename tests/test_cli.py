@@ -171,12 +171,6 @@ def test_errors_are_one_line_and_leave_nothing(frame, monkeypatch, command, stat
     assert {path.name for path in Path().iterdir()} == {"train.csv", "broken.toml"}
 
 
-def test_compare(frame):
-    expected = hs.compare(frame["tumour"], frame.filter(regex="^g"), ["lda", "rank"], folds=3)
-    command = "compare train.csv --label tumour --methods lda,rank --folds 3"
-    assert str(expected.summary()) in run(command).out
-
-
 def test_example(khan):
     out = run("example").out
     summaries, table = out.split("Errors on the test set")

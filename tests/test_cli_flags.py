@@ -59,10 +59,11 @@ def test_compare_passes_on_its_folds_costs_groups_batches_and_covariates():
         ("lda", "--batch n --covariates weight,age", {"batch": runs, "covariates": CLINIC}, runs),
     ):
         write("train", x, tumour=y, n=columns, **options.get("covariates", {}))
-        expected = hs.compare(y, x, methods.split(","), folds=3, **options).table
-        done = run(f"compare train.csv --label tumour --methods {methods} --folds 3 {flags} --json")
-        found = pd.DataFrame(done.record["methods"]).set_index("method")
-        assert_agrees(expected, found.loc[expected.index, expected.columns])
+        expected = hs.compare(y, x, methods.split(","), folds=3, **options)
+        command = f"compare train.csv --label tumour --methods {methods} --folds 3 {flags}"
+        found = pd.DataFrame(run(f"{command} --json").record["methods"]).set_index("method")
+        assert_agrees(expected.table, found.reindex_like(expected.table))
+    assert repr(expected) in run(command).out
 
 
 def test_batches_and_covariates_reach_every_column_that_predict_writes():

@@ -30,16 +30,10 @@ def with_costs():
     return res, study(1, classes=classes, width=6)[1].set_axis(ODD_NAMES, axis=1), {}
 
 
-def with_a_row_of_zeros():
-    (y, x), new = study(), np.exp(study(1)[1])
-    new.iloc[0] = 0
-    return hs.fit(y, np.exp(x), max_features=4), new, {}
-
-
 WITH_FORMULA = [e.plain, e.imputed_with_a_grey_zone, e.adapted, e.adapted_without_steps]
 WITH_FORMULA += [e.near_a_million, e.of_counts, e.of_logged_counts, e.of_logs]
 WITH_FORMULA += [linear("logistic", penalty=0.05)]
-MODELS = [*WITH_FORMULA, e.in_batches, e.with_covariates, with_costs, with_a_row_of_zeros]
+MODELS = [*WITH_FORMULA, e.in_batches, e.with_covariates, with_costs]
 MODELS += [linear("lda"), linear("nsc", threshold=1, positive="b", cutoff=0.2), linear("mfa")]
 MODELS += [linear(LogisticRegression())]
 

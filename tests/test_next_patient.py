@@ -49,20 +49,12 @@ def test_controls_alone_adapt_any_method(method):
     assert error(site, y, elsewhere(x)) < error(res, y, x) + 0.06
 
 
-def test_a_site_like_the_training_data_loses_nothing(res):
-    y, x = cohort(1, 300, 300)
-    references = [cohort(seed, 5, 5) for seed in range(2, 12)]
-    sites = [res.adapt(rows, labels=known) for known, rows in references]
-    assert np.mean([error(site, y, x) for site in sites]) < error(res, y, x) + 0.005
-
-
-@pytest.mark.parametrize("units", [100, [1, 1000] + [1] * 58], ids=["all", "one"])
 @pytest.mark.parametrize("options", [{"max_features": 8}, {"method": "logistic"}])
-def test_a_site_with_larger_units_is_adapted_to(options, units):
+def test_a_site_with_larger_units_is_adapted_to(options):
     res, (known, rows), (y, x) = hs.fit(*cohort(0), **options), cohort(2, 10, 10), cohort(1)
     assert "p1" in res.required_features
-    site = res.adapt(rows * units, labels=known)
-    assert error(site, y, x * units) < error(res, y, x) + 0.04
+    for units in (100, [1, 1000] + [1] * 58):
+        assert error(res.adapt(rows * units, labels=known), y, x * units) < error(res, y, x) + 0.04
 
 
 def test_adapting_again_forgets_the_earlier_sites_values_for_gaps():

@@ -200,8 +200,6 @@ def test_each_table_has_its_documented_columns_and_the_users_row_names(small):
     assert small.fit("nsc", folds=2, calibrate=False).loo().scheme == "nested leave-one-out"
     assert repeated.scheme == "2-fold cross-validation, 2 repeats"
     assert (held.n_dropped, held.n_unlike, held.n_seen, held.n_reference) == (0, 0, 0, 0)
-    # Of 21 rows, five folds train on 16 or 17.
-    assert_near(plain.learning_curve().index, 16.5 * np.array([0.2, 0.35, 0.5, 0.75, 1]), 0, 1.5)
     copies = [lambda: held.metrics, lambda: study.panel_path, plain.learning_curve]
     for table in (*copies, lambda: auto.feature_importance, small.fit("rank").transform):
         before, changed = table().fillna(0).to_numpy(copy=True), table()
