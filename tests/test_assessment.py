@@ -63,15 +63,8 @@ def test_every_table_is_for_the_positive_class_and_names_it(case, control, named
     tables = [found.metrics, found.roc, found.net_benefit, found.risk_calibration]
     for table in (*tables, found.at_prevalence(0.1), found.net_benefit_at(0.1)):
         assert table.columns.name == f"as a test for {str(case).removesuffix('.0')}"
-
-
-def test_the_calibration_at_a_prevalence_is_that_of_that_population():
-    fitted, truth = small()
-    found = fitted.evaluate(truth, TEST, positive="case")
-    table = found.at_prevalence(0.1)
-    # The odds of a case fall from 2 to 1/9.
-    name = "calibration_in_the_large"
-    assert_close(table.loc[name], found.metrics.loc[name] - np.log(18))
+    name = "calibration_in_the_large"  # the odds of a case fall from 2 to 1/9
+    assert_close(found.at_prevalence(0.1).loc[name], found.metrics.loc[name] - np.log(18))
 
 
 def test_one_is_positive_wherever_it_stands_among_the_categories():

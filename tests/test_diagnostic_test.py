@@ -61,6 +61,15 @@ def test_a_set_that_would_be_empty_holds_the_call_of_least_cost():
     assert_same(found, sets)
 
 
+def test_restating_twice_is_restating_once_and_a_row_without_a_call_is_explained(tall):
+    fitted, new, priors = tall.fit("lda", calibrate=True), tall.new, [0.6, 0.3, 0.1]
+    once, twice = (each.adapt(priors=priors) for each in (fitted, fitted.adapt(priors="equal")))
+    assert_near(twice.predict_proba(new), once.predict_proba(new), 1e-10)
+    assert_same(twice.predict_set(new), fitted.predict_set(new))
+    grey = fitted.adapt(cutoff=(1e-30, 1 - 1e-15), positive="A")  # explains the likeliest class
+    assert grey.explain(new).equals(fitted.explain(new))
+
+
 def test_calibration_stretches_the_parts_in_batches_too():
     # The log odds must then be stretch * (uncalibrated log odds + a) + b, for one a and one b.
     t = normal_study((20, 20), 6, seed=62, shift=0.5, new=20)

@@ -281,6 +281,7 @@ def test_each_batch_is_summarised_over_every_repeat_and_left_out_whole():
     plain = fit(t.y, x).cross_validate(3)  # which takes the other's batches
     assert_near(plain.compare(assessed)["lower"], -assessed.compare(plain)["upper"], 1e-10)
     assert "within batches" in plain.compare(assessed).attrs["notes"][0]
+    assert_near(assessed.by(batch).loc[2, "estimate"][:2], np.array(expected)[2, [1, 3]], 1e-10)
     assert_near(assessed.by(0 * batch).iloc[:, :3], assessed.metrics, 1e-10)  # one whole subgroup
     summary, whole = assessed.summary(), Measures(t.codes, held, True, groups, batch)
     cells = np.ravel(list(rows_of(summary, "left out whole").values()))

@@ -202,6 +202,7 @@ def test_the_check_rows_have_each_call_twice_and_a_gap_a_wild_value_and_a_blank(
     *ordinary, gap, wild, _ = pd.to_numeric(columns[0], "coerce")
     assert np.isnan(gap) and wild > max(ordinary)
     assert f"matrix(NA, {len(calls)}, 0)" in code and ("(rows, c(" in code) == ("batch" in about)
+    assert ('as.character(column("sex"))' in code) == ("covariates" in about)
 
 
 def test_features_without_names_are_read_by_their_place(tmp_path):

@@ -120,7 +120,7 @@ def test_adapting_is_accepted_up_to_each_limit_and_refused_with_the_cause(res):
         (res, x, {}, "cannot be told from a different mix"),
         (res, x[:5], {"labels": "case"}, ""),
         (res, x[:4], {"labels": "case"}, "at least 5 reference rows"),
-        (imputing, pd.concat([x[:4], x[4:5].iloc[:, :9]]), {"labels": "case"}, "there are 4"),
+        (imputing, pd.concat([x[:5], x.iloc[5:6, :9]]), {"labels": [None, *y[:5]]}, "there are 4"),
         (hs.fit(y, x[["p0"]], "lda", covariates=x[["p9"]]), x, {"labels": y}, ""),
         (idle, x, {"labels": y}, "uses no features"),
         (res, 30 - x, {"labels": y}, "wrong way round"),
@@ -137,7 +137,7 @@ def test_adapting_is_accepted_up_to_each_limit_and_refused_with_the_cause(res):
         message = refusal(partial(model.adapt, rows, **options))
         assert words in message and bool(words) == bool(message)
     assert "does not know the batch 'new'" in refusal(partial(res.predict, x, batch="new"))
-    assert aimed.adapt(priors=[0.1, 0.8, 0.1], cutoff=0.2).positive_cutoff == pytest.approx(0.2)
+    assert aimed.adapt(priors=[0.1, 0.8, 0.1], cutoff=0.2).negative_cutoff == pytest.approx(0.2)
 
 
 def test_a_mix_counts_though_an_earlier_file_does_not_say_what_the_features_are():

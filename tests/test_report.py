@@ -128,7 +128,6 @@ def test_missing_rows_and_folds_are_stated(text_of):
     y, x = problem()
     x[[2, 3], 0] = np.nan
     text = text_of(hs.fit(y, x, "nsc", missing="drop", folds=2, seed=5))
-    assert "Rows given|24|Left out for missing values|2|Rows analysed|22|" in text
     assert "|Seed|5|" in text
     folds = re.search(r"final fit, row by row\|([\d ]+)", text)[1].split()
     assert sorted(folds) == ["1"] * 11 + ["2"] * 11

@@ -97,7 +97,8 @@ def _as_assessment(
 ) -> tuple[Accuracy, dict[str, str]]:
     """A marker as a classifier of the same rows, and why it cannot give some measures."""
     positive, marker = own._require_positive(), _numbers(own, values)
-    sign = 1 if direction is None else _sign(direction)
+    way = choice("direction", "higher" if direction is None else direction, ("higher", "lower"))
+    sign = 1 if way == "higher" else -1
     known, others = ~np.isnan(marker), np.arange(len(own.labels.classes)) != positive
     # Ranks have the marker's AUC whatever its units.
     odds = np.full(own.nobs, np.nan)
@@ -106,7 +107,7 @@ def _as_assessment(
     if cutoff is not None:
         reached = sign * marker >= sign * number("cutoff", cutoff, -np.inf)
     else:
-        reached = marker == (sign > 0)
+        reached = marker == (way == "higher")
         if not np.isin(marker[known], (0, 1)).all():
             reason = "The marker makes no calls, so only the AUC is compared. Give it a `cutoff`."
             blocked = dict.fromkeys(("error", "sensitivity", "specificity"), reason)
@@ -118,10 +119,6 @@ def _as_assessment(
     if direction is None:
         _refuse_reversed(found._scored)
     return found, blocked
-
-
-def _sign(direction: Any) -> int:
-    return 1 if choice("direction", direction, ("higher", "lower")) == "higher" else -1
 
 
 def _numbers(own: Accuracy, values: Any) -> FloatArray:
