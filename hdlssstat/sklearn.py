@@ -116,7 +116,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X, carried = _split_off(X, self._named)
         if absent := self._named.keys() - carried:
             raise DataError(f"`{min(absent)}` names a column that X lacks. Check its spelling.")
-        X, y = validate_data(self, X, y, ensure_min_samples=2, **self._accepted)
+        X, y = validate_data(self, X, y, **self._accepted)
         check_classification_targets(y)
         if hasattr(self, "feature_names_in_") and isinstance(X, np.ndarray):
             X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)

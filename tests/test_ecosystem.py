@@ -118,7 +118,7 @@ def test_it_is_saved_with_its_own_scores(classifier, counts):
 )
 def test_any_other_is_refused_by_name_and_still_reported(classifier, tmp_path):
     fitted = hs.fit(*problem(), classifier)
-    with pytest.raises(ModelFileError, match=f"{type(classifier).__name__}.*RandomForest"):
+    with pytest.raises(ModelFileError, match=f"{type(classifier).__name__}.* classifier. .*Forest"):
         fitted.save(tmp_path / "model")
     fitted.report(tmp_path / "report.html")
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]

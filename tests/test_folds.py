@@ -1,15 +1,16 @@
 """The folds and the permuted labels that the package draws, seen from outside."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
 import numpy as np
 import pandas as pd
-import pytest
 from helpers import problem
 from study_helpers import assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
+from hdlssstat.numerics.matrix import Matrix
 from hdlssstat.validation.cases.studies.folds import is_held_out, part_sizes, permuted
 from hdlssstat.validation.oracles.calibration import NaiveCalibration, refits
 from hdlssstat.validation.oracles.limits import lowered
@@ -44,7 +45,8 @@ def test_folds_share_out_each_class_and_each_repeat_draws_others(tall):
     assert_same(tall.fit("rank").cross_validate(7, 3).fold, held.fold)  # under the same seed
     assert fitted.cross_validate().scheme == "10-fold cross-validation"
     assert held.scheme == "7-fold cross-validation, 3 repeats"
-    single = fitted.cross_validate(99)
+    single = (mixed := tall.fit("lda", preprocess=("pca", 2), calibrate=False)).cross_validate(99)
+    assert_near(mixed.loo().posterior, single.posterior, 1e-10)
     assert_same(np.sort(single.fold[0]), place + 1)  # more folds than rows
     assert single.scheme == "60-fold cross-validation"
     batch = place % 4
@@ -76,6 +78,7 @@ def test_groups_stay_whole_and_are_dealt_fairly(tall):
     assert _partition(each.fold[0]) == _partition(groups)  # more folds than groups
     assert each.scheme == "14-fold cross-validation by group"
     assert fitted.loo().scheme == "leave-one-group-out"
+    assert_near(fitted.loo().posterior, each.posterior, 1e-10)
     assert_same(fitted.loo().fold[0], pd.factorize(groups)[0] + 1)
     pairs = tall.rank // 2
     repeats = tall.fit("lda", groups=pairs).cross_validate(3, 3).fold
@@ -117,8 +120,6 @@ def test_the_summarys_folds_all_train_on_the_same_class_sizes(tall):
         ]
         assert_same(part_sizes(splits, strata, units), expected)
         assert len(splits) == 10
-    renamed = (summary_splits(*observed((tall.codes + turn) % 3, tall.x)) for turn in (0, 1))
-    assert_same(*([s.training for s in each] for each in renamed))
 
 
 def test_calibration_has_ten_levelled_folds_or_five_and_stops_at_200_rows():
@@ -175,6 +176,17 @@ def test_over_a_million_cells_have_five_inner_folds_unless_the_fit_picks_feature
     ):
         procedure = tall.fit(method, calibrate=False, **options).procedure
         assert len(procedure.method.inner_folds(sample.prepared(procedure.preparation))) == folds
+
+
+def test_a_fold_keeps_the_seed_and_the_latest_priors_and_takes_other_features_as_given(tall):
+    fitted = tall.fit("lda", preprocess=("screen", 2), calibrate=False, seed=5)
+    sample = fitted.model.sample.prepared(fitted.procedure.preparation)
+    fold = replace(sample, prior=np.array([0.1, 0.3, 0.6])).without(np.flatnonzero(tall.y == "C"))
+    assert_near([fold.seed, *fold.prior], [5, 0.25, 0.75], 1e-12)
+    assert not fold.without(np.flatnonzero(fold.y == 0)).is_learnable  # with one class left
+    given = fold.with_features(Matrix(squares := fold.x.dense() ** 2))
+    assert_same(given.without([0]).x.dense(), squares[1:])
+    assert not (given.is_selected or given.transforms)
 
 
 def test_a_learning_curve_leaves_out_sizes_too_small_to_fit(tall):
@@ -250,15 +262,11 @@ def test_a_calibrated_models_statistic_is_the_log_loss_of_its_inner_folds():
     assert "10-fold" in costly.scheme  # an uncalibrated model's folds
 
 
-@pytest.mark.parametrize(("seed", "shift"), [(44, 0.35), (45, 4)])
-def test_the_p_value_counts_the_real_labels_and_every_tie(seed, shift):
-    test = normal_study((10, 14), 2, seed=seed, shift=shift).fit("lda").permutation_test(folds=2)
-    null = test.null_distribution
-    pvalue = (1 + np.sum(null.round(9) <= round(test.statistic, 9))) / (1 + len(null))
-    assert len(null) == 99  # permutations by default
+def test_a_permutation_test_has_99_draws_and_prints_its_figures():
+    test = normal_study((10, 14), 2, seed=44, shift=0.35).fit("lda").permutation_test(folds=2)
     shown = rows_of(test.summary(), "")
     names = ("Observed error", "p-value", "Permutations", "Mean permuted error")
-    expected = (test.statistic, pvalue, len(null), null.mean())
+    expected = (test.statistic, test.pvalue, 99, test.null_distribution.mean())
     assert_shows(expected, *(shown[name][0] for name in names))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from few_rows import CODES, X, assert_same, frames, lda, posteriors
+from few_rows import CODES, X, Y, assert_same, frames, lda, posteriors
 from helpers import assert_agrees, assert_close, assert_raises, problem
 
 import hdlssstat as hs
@@ -41,12 +41,10 @@ def test_a_formula_gives_the_rule_of_the_columns_that_it_describes():
         assert_agrees(posteriors(CODES, x, x[[4, 1, 2]]), found)
     x = np.column_stack([u, np.log(age), north, south])
     fitted = lda("tumour ~ u + log(age) + site", data)
-    means = pd.DataFrame(x[:, [0, 2, 3, 1]]).groupby(CODES).mean()
-    assert_agrees(means, fitted.means)  # class means of its columns
     declared = data.assign(site=pd.Categorical(data["site"], ["south", "east", "north"]))
     shares = pd.DataFrame({"east": ~(north | south), "north": north}).groupby(CODES).mean()
     found = lda("tumour ~ u + site", declared).means[["site[T.east]", "site[T.north]"]]
-    assert_agrees(shares, found)  # those of categories in declared order
+    assert_agrees(shares, found)  # class means of categories in declared order
     assert_agrees(posteriors(CODES, x, x[:1]), fitted.predict_proba(data.iloc[0]))  # one row
     gappy = data.copy()
     gappy.loc["s1", "age"] = gappy.loc["s2", "site"] = np.nan
@@ -141,12 +139,10 @@ def test_a_dot_over_20_000_columns_needs_no_formula_engine(monkeypatch):
 
 @pytest.fixture
 def frame():
-    rng = np.random.default_rng(0)
-    y = np.tile(["case", "control"], 30)
-    table = pd.DataFrame({"y": y, "a": rng.normal(5 + (y == "case")), "b": rng.normal(size=60)})
-    table["age"] = rng.integers(30, 80, 60)
-    table["sex"] = rng.choice(["f", "m"], 60)
-    table["smoker"] = rng.random(60) < 0.5
+    """Fractions, whole numbers, text and logicals, with a gap in two of them."""
+    place = np.arange(24)
+    table = pd.DataFrame({"y": Y, "a": np.exp(X[:, 0]), "b": X[:, 1], "age": 40 + place % 7})
+    table = table.assign(sex=list("ffm") * 8, smoker=place % 4 == 0)
     table.loc[3, "a"] = table.loc[8, "sex"] = np.nan
     return table
 

@@ -52,13 +52,9 @@ def test_a_public_callable_is_documented_and_its_example_runs(name, tmp_path, mo
     assert doctest.DocTestRunner().run(example).failed == 0
 
 
-@pytest.mark.parametrize("model", MODELS.values())
-def test_a_method_has_its_formula_and_reference(model):
-    assert "Notes\n" in model.__doc__
-    assert "References\n" in model.__doc__
-
-
-def test_every_shared_option_is_described():
+def test_each_method_has_its_formula_and_reference_and_each_shared_option_is_described():
+    for model in MODELS.values():
+        assert "Notes\n" in model.__doc__ and "References\n" in model.__doc__
     assert set(SHARED_OPTIONS) == described(hs.Model) - {"endog", "exog"}
 
 

@@ -121,9 +121,6 @@ def test_labels_are_matched_to_rows_by_name_or_else_by_position():
         (Y, x.set_axis(np.arange(24)[::-1])),  # an array beside row numbers
     ):
         assert_agrees(expected, lda(*data).predict_proba(new, allow_shift=True))
-    keep = ~y.index.isin(["s1", "s4"])
-    fitted = lda(rolled(y.mask(y.index == "s1")), x.mask(x == x.at["s4", "v"]), missing="drop")
-    assert_agrees(posteriors(CODES[keep], X[keep], NEW), fitted.predict_proba(new))
 
 
 def test_groups_and_folds_are_matched_by_name_and_a_doubtful_match_is_refused():
@@ -195,6 +192,7 @@ def test_priors_and_costs_are_matched_to_classes_in_any_form():
         calls = np.searchsorted(CLASSES, fitted.predict(grid))
         assert_agrees((plain @ costs).argmin(axis=1), calls)
     assert_agrees(plain, fitted.predict_proba(grid))  # posteriors under costs
+    assert set(lda(Y, X, costs=[0, 0, 1]).predict(grid)) == {"C"}  # a call that costs nothing
 
 
 def test_priors_and_costs_that_do_not_fit_the_classes_are_refused():

@@ -9,7 +9,7 @@ from helpers import assert_close, every_method, every_method_lasso_slow, notes_o
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from study_helpers import assert_loo_is_refitting, peak_bytes, refit_posteriors
+from study_helpers import assert_loo_is_refitting, refit_posteriors
 
 import hdlssstat as hs
 from hdlssstat.errors import DataError
@@ -99,13 +99,6 @@ def test_sparse_input_gives_the_dense_answer(method):
     assert_close(thin.predict_proba(sparse.coo_array(new)), dense.predict_proba(new))
     assert_close(thin.predict_proba(new), dense.predict_proba(sparse.csr_array(new)))
     assert_close(thin.cross_validate(3).posterior, dense.cross_validate(3).posterior)
-
-
-@every_method
-def test_wide_sparse_input_is_never_made_dense(method):
-    x = sparse.random_array((300, 100_000), density=2e-4, rng=0, format="csr")
-    peak = peak_bytes(lambda: hs.fit(np.arange(300) % 2, x, method).predict(x[:50]))
-    assert peak < 0.4 * 8 * 300 * 100_000
 
 
 @every_method

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from few_rows import CODES, X, Y, assert_same, lda
-from helpers import assert_close, assert_raises, problem
+from helpers import assert_close, assert_raises
 from scipy import sparse
 
 import hdlssstat as hs
@@ -15,6 +15,7 @@ from hdlssstat.errors import DataError
 from hdlssstat.inputs.reticulate import values_from_r
 
 NA_INTEGER = -(2**31)
+WHOLE, ALTERNATE = (100 * X).astype(np.int32), np.arange(24) % 2
 
 
 class MissingText:
@@ -22,11 +23,6 @@ class MissingText:
 
     def __repr__(self):
         return "NA_character_"
-
-
-def study():
-    y, x = problem((12, 12), p=4)
-    return y, np.round(10 * x).astype(np.int32)
 
 
 def with_gap(values, gap, kind=None):
@@ -64,37 +60,32 @@ VECTORS = {
 
 @pytest.mark.parametrize("container", TABLES)
 def test_in_features(container, tmp_path):
-    y, x = study()
-    given, plain = TABLES[container](with_gap(x, NA_INTEGER), tmp_path), with_gap(x, np.nan, float)
-    with pytest.raises(DataError, match="is missing"):
-        hs.fit(y, given, "lda")
-    fitted, expected = (hs.fit(y, each, "lda", missing="impute") for each in (given, plain))
+    given = TABLES[container](with_gap(WHOLE, NA_INTEGER), tmp_path)
+    plain = with_gap(WHOLE, np.nan, float)
+    assert_raises("is missing", lda, Y, given)
+    fitted, expected = (hs.fit(Y, each, "lda", missing="impute") for each in (given, plain))
     assert_close(fitted.predict_proba(given), expected.predict_proba(plain))
 
 
 @pytest.mark.parametrize("container", VECTORS)
 @pytest.mark.parametrize("role", ["endog", "groups", "batch", "covariates"])
 def test_in_what_a_row_carries(container, role):
-    y, x = study()
-    codes = (y == "a").astype(int) if role == "endog" else np.arange(24) % 2
-    given = {"endog": y, role: VECTORS[container](codes)}
+    given = {"endog": Y, role: VECTORS[container](ALTERNATE)}
     with pytest.raises(DataError, match=r"Row 3\b.*(has no|is missing)"):
-        hs.Model(exog=x, **given)
-    assert list(hs.Model(exog=x, missing="drop", **given).index) == [0, 1, 2, *range(4, 24)]
+        hs.Model(exog=WHOLE, **given)
+    assert list(hs.Model(exog=WHOLE, missing="drop", **given).index) == [0, 1, 2, *range(4, 24)]
 
 
 @pytest.mark.parametrize("container", ["integers", "text"])
 @pytest.mark.parametrize("role", ["batch", "covariates"])
 def test_in_what_a_new_row_carries(container, role):
-    (y, x), codes = study(), np.arange(24) % 2
-    fitted = hs.fit(y, x, "lda", missing="drop", **{role: codes})
-    called = fitted.predict(x, **{role: VECTORS[container](codes)})
+    fitted = hs.fit(Y, WHOLE, "lda", missing="drop", **{role: ALTERNATE})
+    called = fitted.predict(WHOLE, **{role: VECTORS[container](ALTERNATE)})
     assert list(np.flatnonzero(called.isna())) == [3]
 
 
 def test_in_the_columns_of_a_formula():
-    y, x = study()
-    frame = pd.DataFrame(x, columns=list("abcd")).assign(y=y, sex=["f", "m"] * 12)
+    frame = pd.DataFrame(WHOLE, columns=list("abcd")).assign(y=Y, sex=["f", "m"] * 12)
     frame = frame.astype({"sex": object})
     frame.loc[1, "a"], frame.loc[2, "sex"] = NA_INTEGER, MissingText()
     fitted = hs.LDA.from_formula("y ~ I(a / 2) + c + sex", frame, missing="drop").fit()

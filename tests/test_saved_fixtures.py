@@ -9,7 +9,9 @@ from dataclasses import fields
 from pathlib import Path
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
+from few_rows import Y
 from helpers import assert_close, reloaded
 
 import hdlssstat as hs
@@ -18,8 +20,11 @@ from hdlssstat.records import RECORDS
 from hdlssstat.storage import model_digest
 from hdlssstat.storage.archive import FORMAT_VERSION
 
+READS = np.random.default_rng(0).poisson(np.geomspace(0.3, 20, 60), (24, 60))
 SAVED = Path(__file__).parent / "saved"
 SUMMARIES = json.loads((SAVED / "format-1" / "answers.json").read_text("utf-8"))
+RUNS, AROUND = list("ppqq") * 6, ["log", "standardize", ("pca", 2)]
+COUNTS, IN_BATCHES_WITH_GAPS = {"preprocess": "counts"}, {"batch": RUNS, "missing": "impute"}
 
 
 @pytest.mark.parametrize(
@@ -51,15 +56,47 @@ def test_a_released_summary_reads_as_it_did(name):
     assert loaded.design.positive is None and not loaded.design.has_panel  # which came later
 
 
-def test_the_tables_of_a_summary_of_format_1_get_their_places_in_a_report():
+def test_format_1_gets_places_in_a_report_for_its_tables_and_weights_for_its_members():
     blocks = hs.load(SAVED / "format-1" / "lda-stepwise.hdlss").summary().blocks
     roles = " ".join(block.role for block in blocks)
     assert roles == "settings performance performance method method diagnostics"
-
-
-def test_the_members_of_a_default_classifier_of_format_1_have_weights_that_add_up():
     members = hs.load(SAVED / "format-1" / "auto-narrow.hdlss").members
     assert_close(members["weight"].sum(), 1, 5e-10)
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "options"),
+    [
+        ("bare-auto-counts", "auto", {}),
+        ("counts-with-gaps", "lda", COUNTS | IN_BATCHES_WITH_GAPS),
+        ("detection-limit", "lda", IN_BATCHES_WITH_GAPS),
+        ("bare-auto-gaps", "lda", {"missing": "impute"}),
+        ("panel-of-counts", "auto", {"max_features": 4} | IN_BATCHES_WITH_GAPS),
+        (
+            "lda-panel-of-counts",
+            "lda",
+            {"max_features": 3, "preprocess": ["counts", "standardize"]},
+        ),
+        ("steps-around-a-panel", "lda", {"max_features": 4, "preprocess": AROUND, "batch": RUNS}),
+    ],
+)
+def test_format_2_gets_the_steps_that_its_options_would_have_now(name, method, options):
+    def steps(procedure):
+        kinds = [(slot, type(step)) for slot, step in procedure.by_slot()]
+        return kinds, procedure.normalise, procedure.inferred
+
+    now = hs.fit(Y, READS, method, calibrate=False, **options)
+    assert steps(hs.load(SAVED / "format-2" / f"{name}.hdlss").procedure) == steps(now.procedure)
+
+
+def test_format_2_keeps_its_target_and_its_checks_and_calls_no_blank_row():
+    panel, imputing = (hs.load(SAVED / "format-2" / f"{name}.hdlss") for name in ("panel", "lda"))
+    assert panel.procedure.cutoff.targets == {"sensitivity": 0.8}
+    assert list(panel.checks) == ["fired", "pvalue", "auc", "finding"]
+    assert panel.checks["auc"].isna().all()
+    rows = np.tile(imputing.fitted.impute.median, (2, 1))
+    rows[0], rows[1, 1:] = np.nan, np.nan
+    assert list(imputing.unlike(rows) != "") == [True, False]
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])

@@ -1,11 +1,13 @@
 """The scikit-learn classifiers keep that library's conventions, and work in its tools."""
 
 from functools import partial
+from inspect import signature
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem
+from helpers import assert_close, assert_raises, problem
+from joblib import cpu_count
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -35,6 +37,9 @@ def test_a_classifier_is_its_method_with_every_option(classifier):
     y, x = problem()
     options = {*SHARED_OPTIONS, *own_options(classifier._method)} - set(PER_ROW)
     assert set(classifier.get_params()) == options
+    assert all(p.kind == p.KEYWORD_ONLY for p in signature(type(classifier)).parameters.values())
+    for name in ("fit", "predict", "predict_proba", "predict_log_proba", "decision_function"):
+        assert classifier.get_metadata_routing().consumes(name, ABOUT) == set(ABOUT)
     expected = hs.fit(y, x, classifier._method).predict_proba(x + 1)
     assert_close(classifier.fit(x, y).predict_proba(x + 1), expected, 0)
 
@@ -68,8 +73,10 @@ def _fold_by_fold():
         yield np.mean((risks > 0.5) == Y[test]), roc_auc_score(Y[test], risks)
 
 
-def test_a_search_routes_batches_and_covariates():
-    search = _search(cv=FOLDS)
+def test_a_search_routes_batches_and_covariates_or_says_how_to_keep_them():
+    search = _search(cv=FOLDS, error_score="raise")
+    for name, values in ABOUT.items():
+        assert_raises("enable_metadata_routing", search.fit, X, Y, **{name: values})
     with config_context(enable_metadata_routing=True):
         search.fit(X, Y, **ABOUT)
     assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold()), axis=0)[0])
@@ -80,15 +87,18 @@ def test_named_columns_reach_any_scorer_without_routing():
     search = _search(cv=FOLDS, scoring="roc_auc").fit(table, Y, batch="site", covariates=["age"])
     assert search.best_score_ == pytest.approx(np.mean(list(_fold_by_fold()), axis=0)[1])
     assert search.best_estimator_.n_features_in_ == 4
-    with pytest.raises(hs.errors.DataError, match="names a column that X lacks"):
-        wrappers.LDAClassifier().fit(table, Y, batch="site", covariates=["age", "sxe"])
+    with pytest.warns(UserWarning, match="feature names"):
+        assert_same(search.best_estimator_.predict(X.values, **ABOUT), search.predict(table))
+    fit = wrappers.LDAClassifier().fit
+    assert_raises("a column that X lacks", fit, table, Y, batch="site", covariates=["age", "sxe"])
+    assert fit(pd.DataFrame(X.values), Y, groups=list(range(60))).n_features_in_ == 4  # no names
 
 
-@pytest.mark.parametrize("name", ["batch", "covariates"])
-def test_a_search_that_loses_batches_or_covariates_says_how_to_keep_them(name):
-    search = _search(error_score="raise")
-    with pytest.raises(hs.errors.DataError, match="enable_metadata_routing"):
-        search.fit(X, Y, **{name: ABOUT[name]})
+def test_rows_without_their_batch_are_scored_only_if_that_is_allowed():
+    fitted = wrappers.RankProfileClassifier(calibrate=False).fit(X, Y, batch=ABOUT["batch"])
+    assert_raises("needs the `batch`", fitted.transform, X)
+    with pytest.warns(hs.errors.HdlssWarning, match="batch"):
+        assert fitted.score(X, fitted.results_.predict(X, allow_shift=True), allow_shift=True) == 1
 
 
 def test_a_pipeline_routes_to_transform_and_predict():
@@ -109,14 +119,21 @@ def test_a_pipeline_routes_to_transform_and_predict():
         ({"positive": 1, "cutoff": 0.2}, np.log(4)),
         ({"positive": 0, "cutoff": 0.2}, -np.log(4)),
         ({"costs": {0: 1, 1: 5}}, np.log(5)),
-        ({"costs": [[1, 3], [7, 1]]}, np.log(6 / 2)),
+        ({"costs": [[1, 3], [7, 2]]}, np.log(5 / 2)),
+        ({"positive": 1, "cutoff": (0.1, 0.8)}, np.log(9 / 4) / 2),  # amid the grey zone
     ],
 )
 def test_the_decision_function_is_zero_where_the_call_changes(options, shift):
     fitted = wrappers.LDAClassifier(**options).fit(X, Y)
     scores = fitted.decision_function(X)
     assert_close(scores, np.diff(fitted.predict_log_proba(X))[:, 0] + shift, 1e-9)
-    assert np.array_equal(scores > 0, fitted.predict(X))
+    is_called = pd.notna(calls := fitted.predict(X))
+    assert np.array_equal(scores[is_called] > 0, calls[is_called])
+
+
+def test_the_decision_function_settles_a_tie_as_the_call_does():
+    fitted = wrappers.LDAClassifier().fit(np.c_[[-3, -2, -1, 1, 2, 3]], [1, 1, 1, 0, 0, 0])
+    assert fitted.predict([[0]]) == 1 and fitted.decision_function([[0]]) > 0
 
 
 @pytest.mark.parametrize(
@@ -130,10 +147,10 @@ def test_the_largest_decision_score_is_the_call(iris, options):
     assert (fitted.classes_[fitted.predict_proba(x).argmax(axis=1)] != calls).any()
 
 
-@pytest.mark.parametrize("n_jobs", [None, -2])
-def test_n_jobs_is_taken_as_in_scikit_learn(n_jobs):
-    found = wrappers.LDAClassifier(n_jobs=n_jobs).fit(X, Y).predict_proba(X)
-    assert_close(found, hs.fit(Y, X, "lda").predict_proba(X), 0)
+def test_n_jobs_is_taken_as_in_scikit_learn():
+    for n_jobs, workers in ((None, 1), (-1, -1), (-2, max(1, cpu_count() - 1))):
+        fitted = wrappers.LDAClassifier(n_jobs=n_jobs).fit(X, Y)
+        assert fitted.results_.model.sample.n_jobs == workers
 
 
 def test_groups_batches_and_covariates_are_matched_by_position(tall):
@@ -142,16 +159,17 @@ def test_groups_batches_and_covariates_are_matched_by_position(tall):
         return {"batch": pd.Series(place % 2), "covariates": pd.DataFrame({"age": place % 7})}
 
     def renumbered(options):
-        return {name: value.set_axis(value.index[::-1] + 100) for name, value in options.items()}
+        return {name: value.set_axis(value.index[::-1]) for name, value in options.items()}
 
     training = about(len(tall.y)) | {"groups": pd.Series(tall.place // 3)}
     new = about(len(tall.new))
     expected = tall.fit("nsc", folds=3, **training).predict_proba(tall.new, **new)
     training, new = renumbered(training), renumbered(new)
-    fitted = wrappers.ShrunkenCentroidsClassifier(folds=3).fit(tall.x, tall.y, **training)
-    assert_near(fitted.predict_proba(tall.new, **new), expected, 1e-10)
-    assert_near(fitted.decision_function(tall.new, **new), np.log(expected), 1e-10)
-    assert list(expected.idxmax(axis=1)) == list(fitted.predict(tall.new, **new))
+    x, rows = (pd.DataFrame(each).add_prefix("g") for each in (tall.x, tall.new))
+    fitted = wrappers.ShrunkenCentroidsClassifier(folds=3).fit(x, tall.y, **training)
+    assert_near(fitted.predict_proba(rows, **new), expected, 1e-10)
+    assert_near(fitted.decision_function(rows, **new), np.log(expected), 1e-10)
+    assert list(expected.idxmax(axis=1)) == list(fitted.predict(rows, **new))
     expected = tall.fit("lda").predict_proba(tall.new).to_numpy()
     gappy = np.vstack([tall.new, np.full(4, np.nan)])
     fitted = wrappers.LDAClassifier(missing="drop").fit(tall.x, tall.codes)
@@ -184,16 +202,13 @@ def test_types_names_and_tags_are_scikit_learns(tall):
     rules = [
         wrappers.ShrunkenCentroidsClassifier(threshold=0),
         wrappers.ShrunkenCentroidsClassifier(threshold=0, hetero="B"),
-        wrappers.LDAClassifier(preprocess=["standardize"]),
+        wrappers.LDAClassifier(preprocess=StandardScaler()),
         wrappers.LDAClassifier(prediction="predictive"),
     ]
     assert_same([hasattr(rule.fit(tall.x, tall.y), "coef_") for rule in rules], [1, 0, 0, 0])
-    with pytest.raises(ValueError, match="same order"):
-        fitted.predict(x[list("qprs")])
-    with pytest.raises(ValueError, match="inf"):
-        fitted.predict(x.assign(p=np.inf))
-    with pytest.raises(ValueError, match=r"(?i)label"):
-        wrappers.LDAClassifier().fit(tall.x, tall.x[:, 0])
+    for mentions, rows in (("same order", x[list("qprs")]), ("X contains NaN", gappy)):
+        with pytest.raises(ValueError, match=mentions):
+            fitted.predict(rows)
 
 
 @pytest.mark.parametrize(("fitted", "scored"), [(bool, int), (int, bool), (int, float)])

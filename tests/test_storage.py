@@ -85,6 +85,7 @@ def test_options_survive(options, path):
         ([1.5, 0.5], pd.Index(["v", "u"], "string")),
         (pd.array([2, 1], "Int64"), pd.RangeIndex(5, 9, 2, name="channel")),
         (pd.cut([9, 1], 2, right=False), pd.MultiIndex.from_tuples([("a", 1), ("b", 1)])),
+        (pd.Categorical([("a", 1), ("b", 1)]), pd.Index(["v", "u"])),
         (pd.to_datetime(["2020-01-02", "2020-01-01"]), pd.Index([np.inf, 0.5])),
     ],
 )
@@ -101,7 +102,8 @@ def test_members_of_an_enum_are_saved_as_plain_values(kind, expected, path):
     assert_same(hs.load(path).classes, expected)
 
 
-def test_the_file_has_the_documented_head_and_hashes(path):
+def test_the_file_has_the_documented_head_and_hashes(path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 100)  # as if its arrays were of over 2 GB
     (fitted := hs.fit(Y, X, "rank")).save(path)
     with zipfile.ZipFile(path) as archive:
         document, count = json.loads(archive.read("model.json")), len(archive.namelist()) - 1
@@ -134,6 +136,7 @@ def test_code_is_part_of_the_hash_and_is_never_saved(path):
     ):
         assert_raises("holds no code", models[0].save, path)
         assert len(set(map(model_digest, models))) == 2
+    assert_raises("has StandardScaler, a scikit-learn transformer", models[0].save, path)
 
 
 def test_a_precomputed_matrix_with_a_dropped_row(path):
@@ -241,7 +244,7 @@ def test_a_model_of_format_1_is_refused_where_its_parts_disagree(mentions, edit,
         hs.load(rewritten(path, edit))
 
 
-def test_a_flipped_bit_a_table_and_an_archive_that_expands_too_far_are_refused(path):
+def test_a_flipped_bit_a_table_a_vast_archive_and_a_lost_checksum_are_refused(path):
     flipped, huge = bytearray(FORMAT_1.read_bytes()), bytearray(FORMAT_1.read_bytes())
     flipped[flipped.index(b"\x93NUMPY") + 130] ^= 1
     size = huge.index(b"PK\x01\x02") + 24
@@ -253,6 +256,8 @@ def test_a_flipped_bit_a_table_and_an_archive_that_expands_too_far_are_refused(p
     ):
         path.write_bytes(content)
         assert_raises(mentions, hs.load, path)
+    path.write_bytes((FORMAT_1.parents[1] / "format-2" / "lda.hdlss").read_bytes())
+    assert_raises("'checksum'", hs.load, rewritten(path, lambda d, _: d.pop("checksum")))
 
 
 def test_an_interrupted_save_leaves_the_old_file_alone(small_fit, path, monkeypatch):
@@ -267,9 +272,8 @@ def test_an_interrupted_save_leaves_the_old_file_alone(small_fit, path, monkeypa
     assert [file.read_bytes() for file in path.parent.iterdir()] == [old]
 
 
-def test_only_a_regular_file_is_replaced(tmp_path):
-    fitted = hs.fit(*problem(), "lda")
+def test_only_a_regular_file_is_replaced(small_fit, tmp_path):
     with pytest.raises(OSError, match="Not a regular file"):
-        fitted.save(tmp_path)
+        small_fit.save(tmp_path)
     with pytest.raises(FileNotFoundError, match=r"model\.hdlss"):
-        fitted.save(tmp_path / "absent" / "model.hdlss")
+        small_fit.save(tmp_path / "absent" / "model.hdlss")

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, reloaded
+from helpers import assert_close, assert_raises, every_method, reloaded
 from sklearn.metrics import roc_auc_score
 from study_helpers import CENTROIDS, assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
-from hdlssstat.errors import DataError, UnlikeRowWarning
+from hdlssstat.errors import UnlikeRowWarning
 from hdlssstat.validation.designs import ages_of, alike, batches_of
 from hdlssstat.validation.oracles.texts import note, refusal, rows_of
 
@@ -21,7 +21,6 @@ def noise(seed, p=80):
 
 
 X = noise(0) + np.outer(ROWS % 2, np.arange(80) < 6)
-CLINICAL = pd.DataFrame({"age": 40.0 + ROWS % 23, "sex": np.where(ROWS % 3, "F", "M")}, Y.index)
 
 
 def fit(x=X, **options):
@@ -50,15 +49,6 @@ def test_a_batch_that_leaves_nothing_to_fit_has_no_left_out_figures():
     table = fit(batch=ROWS // 20, groups=ROWS % 20).error_estimate.by_batch
     assert table.filter(like="left_out").isna().all(axis=None)
     assert table["auc"].notna().all()
-
-
-def test_covariates_of_new_rows():
-    fitted = fit(covariates=CLINICAL, missing="impute")
-    with pytest.raises(DataError, match="'age'"):
-        fitted.predict(X, covariates=CLINICAL.assign(age=np.inf))
-    for model in (fitted, reloaded(fitted)):
-        with pytest.warns(UnlikeRowWarning, match="'age' is far outside"):
-            model.predict(X, covariates=CLINICAL.assign(age=365 * CLINICAL["age"]))
 
 
 def test_groups_in_a_test_set_widen_its_intervals():
@@ -133,7 +123,10 @@ def test_missing_covariates_are_counted_and_far_ones_flagged():
     new = pd.DataFrame({"site": [5, 5, 5, 5, 5, 99], "dose": [0.49, 0.5, 4, 4.01, np.nan, 2]})
     reasons = fitted.unlike(t.new[:6], covariates=new)
     assert_same(reasons != "", [1, 0, 0, 1, 0, 0])
-    assert "'dose'" in reasons[0]  # the covariate is named
+    for model in (fitted, reloaded(fitted)):
+        with pytest.warns(UnlikeRowWarning, match="'dose' is far outside"):
+            model.predict(t.new[:6], covariates=new)
+    assert_raises("'dose' is inf", fitted.predict, t.new[:6], covariates=new.assign(dose=np.inf))
     plain = t.fit("lda")
     assert "`covariates`" in refusal(lambda: plain.added_value)
     assert "`covariates`" in refusal(lambda: plain.covariate_effects)

@@ -5,11 +5,12 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, every_method, problem, reloaded
+from helpers import assert_close, problem, reloaded
 from scipy import sparse
 from study_helpers import peak_bytes
 
 import hdlssstat as hs
+from hdlssstat.models.registry import MODELS
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdlssstat.errors.UnlikeRowWarning")
 OPTIONS = ["gaps", "uneven gaps", "counts", "batch", "covariates", "panel", "cut-off", "all"]
@@ -21,7 +22,7 @@ every_option_and_method = pytest.mark.parametrize(
     [
         pytest.param(o, m, marks=() if m == "auto" or (m == "lda" and o != "all") else SLOW)
         for o in OPTIONS
-        for m in every_method.args[1]
+        for m in MODELS
     ],
 )
 
@@ -109,13 +110,15 @@ def test_sparse_input_gives_the_dense_answer(method, option):
     assert_close(hs.fit(y, thin, method, **options, **by_row).predict_proba(thin, **by_row), dense)
 
 
-@every_option
-def test_wide_sparse_input_is_never_made_dense(option):
+@pytest.mark.parametrize(
+    ("method", "option"), [*(("distance", o) for o in OPTIONS), *((m, "") for m in MODELS)]
+)
+def test_wide_sparse_input_is_never_made_dense(method, option):
     y, _, options, by_row = study(option, size=150)
-    x = sparse.random_array((300, 100_000), density=5e-4, rng=0, format="csr")
-    x.data = np.ceil(5 * x.data)
+    x = sparse.random_array((300, 100_000), density=5e-4 if option else 2e-4, rng=0, format="csr")
+    x.data = np.ceil(5 * x.data) if option else x.data
     if "missing" in options:
         x.data[::20] = np.nan
-    fit = partial(hs.fit, y, x, "distance", **options, **by_row)
+    fit = partial(hs.fit, y, x, method, **options, **by_row)
     peak = peak_bytes(lambda: fit().predict(x[:50], **take(by_row, slice(50))))
     assert peak < 0.4 * 8 * 300 * 100_000

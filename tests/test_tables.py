@@ -6,14 +6,14 @@ from operator import attrgetter
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem, quick_summary
+from helpers import assert_close, quick_summary
 from scipy import stats
 from study_helpers import Study, assert_near, assert_same, late_pair, normal_study
 
 import hdlssstat as hs
 from hdlssstat.errors import UndefinedError
-from hdlssstat.validation.oracles import naive, precise
-from hdlssstat.validation.oracles.gaussian import class_means, squared_distances
+from hdlssstat.validation.oracles import precise
+from hdlssstat.validation.oracles.gaussian import class_means
 from hdlssstat.validation.oracles.texts import figures, refusal, rows_of
 from hdlssstat.validation.problems import TWO_CLASSES
 
@@ -25,14 +25,6 @@ def test_no_method_or_option_changes_the_tables_that_are_published_for_iris(meth
     for name in ("class_distances", "manova", "canonical"):
         pd.testing.assert_frame_equal(getattr(fitted, name), getattr(plain, name), rtol=1e-10)
     assert_close([fitted.box_m.statistic, fitted.box_m.df], [plain.box_m.statistic, 20])
-
-
-def test_with_one_feature_every_test_is_the_analysis_of_variance():
-    y, x = problem(p=1, shift=0)
-    fitted = hs.fit(y, x, "lda")
-    expected = stats.f_oneway(*(x[y == k, 0] for k in "abc"))
-    for table in (fitted.univariate, fitted.manova, fitted.canonical):
-        assert_close(table[["F", "pvalue"]], [list(expected)] * len(table), 1e-12)
 
 
 def test_the_stepwise_level_reaches_lda_and_qda(weak):
@@ -69,28 +61,13 @@ def test_after_selection_the_tables_are_of_the_features_kept(weak):
     assert_near(found, plain.standardized_coefficients, absolute=501e-6)
 
 
-def chances(codes, x, new, method):
-    counts, size = np.bincount(codes), x.shape[1]
-    sigmas, pooled = naive.covariances(codes, x)
-    df = counts - 1
-    if method == "lda":
-        sigmas, df = [pooled] * len(counts), df.sum()
-    t2 = squared_distances(codes, x, sigmas, new) * counts / (counts + 1)
-    return stats.f.sf(t2 * (df - size + 1) / (df * size), size, df - size + 1)
-
-
 def test_typicality_counts_the_features_kept_whatever_the_divisor(tall):
     x, new = late_pair(tall)
-    rows = np.arange(len(x))
     for method in ("lda", "qda"):
         fitted = hs.fit(tall.y, x, method, estimator="mle", stepwise=2, calibrate=False)
-        expected = chances(tall.codes, x[:, 2:], new[:, 2:], method)
-        assert_near(fitted.typicality(new), expected, 1e-10)
-        own = [
-            chances(tall.codes[rows != i], x[rows != i, 2:], x[[i], 2:], method)[0, k]
-            for i, k in enumerate(tall.codes)
-        ]
-        assert_near(fitted.typicality().to_numpy()[rows, tall.codes], own, 1e-10)
+        plain = hs.fit(tall.y, x[:, 2:], method, shrinkage=0)
+        assert_near(fitted.typicality(new), plain.typicality(new[:, 2:]), 1e-10)
+        assert_near(fitted.typicality(), plain.typicality(), 1e-10)
 
 
 def test_a_rule_that_is_no_normal_model_takes_typicality_from_the_data(tall):

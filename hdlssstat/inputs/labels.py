@@ -143,8 +143,10 @@ def find_classes(values: pd.Series) -> tuple[Labels, IntArray]:
     if is_enum:
         classes = pd.Index(values.groupby(codes).first())
     is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
-    classes = pd.Index(list(classes)) if is_categorical else classes.infer_objects()
-    labels = Labels(classes, name, is_categorical, is_categorical and bool(values.dtype.ordered))
+    if is_categorical:
+        classes = pd.Index(list(classes), tupleize_cols=False)
+    is_ordered = is_categorical and bool(values.dtype.ordered)
+    labels = Labels(classes.infer_objects(), name, is_categorical, is_ordered)
     _require_classes(labels, len(values))
     return labels, codes.astype(np.intp)
 

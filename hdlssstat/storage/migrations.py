@@ -95,7 +95,6 @@ def _from_format_1(file: ModelFile) -> ModelFile:
     if "summary" in old["stored"]:
         _assign_roles(old["stored"]["summary"]["blocks"], "error_estimate" in old["stored"])
     document = {
-        "format_version": 2,
         "results": old["results"],
         "design": old["design"],
         "procedure": {"type": "procedure", "steps": [], "method": old["method"], "adjusters": []},
@@ -176,7 +175,7 @@ def _from_format_2(file: ModelFile) -> ModelFile:
     stored.pop("calls_blank_rows", None)
     parts = {name: old[name] for name in ("results", "design", "procedure", "fitted")}
     training = {"type": "training"} | stored
-    return ModelFile({"format_version": 3, **parts, "training": training}, file.arrays)
+    return ModelFile(parts | {"training": training}, file.arrays)
 
 
 def _record_of_format_2(record: Json) -> Json:
