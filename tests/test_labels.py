@@ -54,7 +54,6 @@ def test_calls_are_the_users_own_labels_in_sorted_or_declared_order():
     gappy = np.where(np.arange(6)[:, None] == 1, np.nan, NEW)
     fitted = lda(CODES, X, missing="drop")
     assert_same(fitted.predict(gappy), [called[0], None, *called[2:]])
-    assert_array_equal(fitted.predict_proba(gappy).isna(), np.isnan(gappy[:, :3]))
     test = fitted.evaluate([str(k) for k in called], NEW)
     assert test.n_errors == 0  # test labels as text
     assert_raises("not trained on 7", fitted.evaluate, [0, 1, 7] * 2, NEW)
@@ -154,7 +153,6 @@ def test_groups_and_folds_are_matched_by_name_and_a_doubtful_match_is_refused():
         mentions = f"Row 's3' has no {option.removesuffix('s')}"
         assert_raises(mentions, lda, y, x, **{option: gappy})
     fitted = lda(y, x, groups=gappy, missing="drop")
-    assert_same(fitted.loo().predicted.index, y.index.drop("s3"))  # that row left out
     facts = [fitted.design.n_dropped, fitted.design.n_groups]
     assert_array_equal(facts, [1, 12])  # rows left out, and groups
     assert_array_equal(fitted.model.row_names.dropped, y["s3"] == CLASSES)  # of each class

@@ -84,9 +84,9 @@ def test_unusable_batches_and_covariates_are_refused():
         ("'IV', not seen", new, later.assign(stage="IV")),
     ):
         assert_raises(mentions, predict, rows, covariates=given)
-    assert_raises("without `covariates`", lda(y, x).predict, new, covariates=later)
     assert_raises("holds both 'B' and", hs.Model, y, x, batch=y == "B")
     plain, batched = lda(y, x), lda(y, x, batch=list("qp") * 12, calibrate=False)
+    assert_raises("without `covariates`", plain.predict, new, covariates=later)
     named = plain.adapt(x, labels=y, name="p")
     for mentions, model in (
         ("It knows 'p', 'q'.", batched),

@@ -1,5 +1,6 @@
 """Workers, and work that is too large."""
 
+import sys
 import threading
 
 import joblib
@@ -42,11 +43,6 @@ def blas_threads(_):
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
 
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_each_task_has_one_blas_thread(n_jobs):
-    assert run_each(blas_threads, range(3), n_jobs, "") == [{1}] * 3
-
-
 @pytest.mark.parametrize(
     ("method", "options", "remedy"),
     [("rank", {}, "landmarks"), ("mfa", {}, "lda"), ("distance", {"kernel": "rbf"}, "kernel")],
@@ -67,13 +63,27 @@ def test_threads_give_the_serial_answer(method):
     assert_close(*posteriors, 0)
 
 
-def test_tasks_run_side_by_side_only_as_far_as_the_blas_may():
+def test_tasks_have_one_blas_thread_and_run_side_by_side_only_as_far_as_the_blas_may():
+    for n_jobs in (1, 2):
+        assert run_each(blas_threads, range(3), n_jobs, "") == [{1}] * 3
     meeting = threading.Barrier(2)
     with threadpool_limits(2):
         assert sorted(run_each(lambda _: meeting.wait(60), range(2), 1, "", threads=8)) == [0, 1]
     with threadpool_limits(1):
         homes = run_each(lambda _: threading.current_thread(), range(4), 1, "", threads=8)
     assert set(homes) == {threading.current_thread()}
+
+
+def test_progress_is_shown_only_for_long_work_that_someone_may_be_watching(monkeypatch, capsys):
+    def is_shown(**limits):
+        with lowered(**limits):
+            run_each(abs, range(3), 1, "Refitting")
+        return "Refitting" in capsys.readouterr().err
+
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    assert not is_shown(_SECONDS_BEFORE_PROGRESS=0)
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    assert is_shown(_SECONDS_BEFORE_PROGRESS=0) and not is_shown()
 
 
 def test_an_error_in_a_thread_stops_the_run():
