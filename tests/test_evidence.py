@@ -239,11 +239,12 @@ def test_aucs_stay_within_batches_for_one_class_and_in_a_comparison():
     methods = {f"at {at}": ("nsc", {"threshold": at, "folds": 3}) for at in (0, 1)}
     compared = hs.compare(t.y, x, methods, folds=2, **options)
     areas = []
-    for name in compared.table.index:
-        found = compared.assessments[name]
+    for found in map(compared.assessments.get, compared.table.index):
         m = Measures(t.codes, found.posterior.to_numpy()[None], True, None, batch, costs)
         assert_near(found.metrics.loc["auc"], m.auc(2), 1e-8)
         areas.append(m.area()[0])
+    first = Measures(t.codes[batch == 0], m.posterior[:, batch == 0], True, costs=costs)
+    assert_near(found.by_batch["balanced_error"].iloc[0], first.balanced_error, 1e-8)
     differences = compared.differences["difference"].xs("auc", level="measure")
     assert_near(differences, [areas[0] - areas[1]], 1e-8)  # difference in AUC
 

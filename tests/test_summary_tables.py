@@ -27,7 +27,7 @@ def _summarised(t, method, **options):
 
 
 def _assert_leads(expected, shown, columns):
-    assert list(expected.index) == list(shown)[: len(expected)]
+    assert list(expected.index) == list(shown)
     cells = [figures(*shown[row][columns]) for row in expected.index]
     assert_near(cells, expected, absolute=501e-6)
 
@@ -48,21 +48,18 @@ def test_the_ten_strongest_features_and_closest_classes_are_shown():
     table = table.assign(f=tests.statistic).set_axis(scores.columns).nlargest(10, "f")
     shown = rows_of(_summarised(t, "distance")[1], "one at a time")
     _assert_leads(table, shown, slice(3))
-    assert len(shown) == 10
 
     fitted, summary = _summarised(t, "rank")
     table = fitted.diagnostics().tables["separation"]
     table = table.loc[(table["location"] + table["scale"]).sort_values().index]
     shown = rows_of(summary, "closest 10 pairs")
     _assert_leads(table[:10], shown, slice(None))
-    assert len(shown) == 10
 
 
 def test_the_defaults_eight_most_important_features_are_shown():
     fitted, summary = _summarised(EIGHT, "auto")
     shown = rows_of(summary, "matter most")
     _assert_leads(fitted.feature_importance.nlargest(8).to_frame(), shown, slice(1, 2))
-    assert len(shown) == 8
 
 
 @pytest.mark.parametrize("counts", [(9, 12), (3, 6, 24)])
