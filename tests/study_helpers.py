@@ -20,9 +20,6 @@ class Study(Trial):
 
     def __init__(self, problem):
         super().__init__(problem.build(None), None)
-        # Each row's number; and its number once the rows are sorted by class.
-        self.place = np.arange(len(self.y))
-        self.rank = self.codes.argsort(kind="stable").argsort()
 
 
 def normal_study(*shape, **options):

@@ -7,10 +7,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from helpers import problem
+from hypothesis import given
+from hypothesis import strategies as st
 from study_helpers import assert_near, assert_same, assert_shows, normal_study
 
 import hdlssstat as hs
 from hdlssstat.numerics.matrix import Matrix
+from hdlssstat.procedure.folds import stratified_folds
 from hdlssstat.validation.cases.studies.folds import is_held_out, part_sizes, permuted
 from hdlssstat.validation.oracles.calibration import NaiveCalibration, refits
 from hdlssstat.validation.oracles.limits import lowered
@@ -274,3 +277,22 @@ def test_the_permutation_test_finds_signal_and_holds_its_level():
     assert hs.fit(*problem(), "nsc", folds=3).permutation_test(19, folds=3).pvalue == 0.05
     noise = [hs.fit(*problem((8, 8), 5, seed, shift=0), "nsc", threshold=0) for seed in range(40)]
     assert 0.4 < np.mean([fitted.permutation_test(9, folds=4).pvalue for fitted in noise]) < 0.75
+
+
+@given(
+    counts=st.lists(st.integers(2, 15), min_size=2, max_size=4),
+    folds=st.integers(2, 12),
+    group_size=st.sampled_from([None, 1, 2, 3]),
+)
+def test_folds_partition_the_rows_and_respect_classes_and_groups(counts, folds, group_size):
+    y, x = problem(counts, p=2)
+    groups = group_size and np.arange(len(y)) // group_size
+    sample = hs.Model(y, x, groups=groups).sample
+    parts = [fold.test for fold in stratified_folds(sample, folds)]
+    assert sorted(np.concatenate(parts)) == list(range(len(y)))
+    assert len(parts) == min(folds, len(y) if groups is None else len(set(groups)))
+    if group_size in (None, 1):
+        shares = [np.bincount(sample.y[rows], minlength=len(counts)) for rows in parts]
+        assert np.ptp(shares, axis=0).max() <= 1
+    else:
+        assert sum(len(set(groups[rows])) for rows in parts) == len(set(groups))

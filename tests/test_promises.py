@@ -70,10 +70,17 @@ def test_labels_follow_posteriors_even_far_from_the_data(method):
 
 
 @every_method_lasso_slow
-@pytest.mark.parametrize(("p", "unit", "zero"), [(3, 1.7e-12, 1e4), (3, 1e12, -3), (40, 1e12, 1e4)])
-def test_units_change_nothing(method, p, unit, zero):
-    (y, x), new = problem(p=p, shift=0.5), problem(p=p, seed=1)[1]
-    moved = hs.fit(y, (x + zero) * unit, method).predict_proba((new + zero) * unit)
+@given(
+    exponent=st.integers(-12, 12),
+    offset=st.sampled_from([0, -3, 1e4]),
+    p=st.sampled_from([3, 40]),
+    seed=st.integers(0, 99),
+)
+def test_units_change_nothing(method, exponent, offset, p, seed):
+    y, x = problem(p=p, seed=seed, shift=0.5)
+    new = problem(p=p, seed=seed + 1)[1]
+    factor = 1.7 * 10.0**exponent
+    moved = hs.fit(y, (x + offset) * factor, method).predict_proba((new + offset) * factor)
     assert_close(moved, hs.fit(y, x, method).predict_proba(new), 1e-6)
 
 

@@ -108,9 +108,7 @@ def _candidates(x: Matrix, is_whole: bool) -> Iterator[tuple[Form, FloatArray]]:
     first = x.detach(slice(0, len(x), 1 + len(x) // _FIRST_ROWS))
     # Single reads show a feature's unit, but not once they are rounded to whole numbers.
     shows_units = not is_whole and bool(np.median(detection_limits(first)[1]) * x.shape[1] > 1)
-    # Logarithms without decimals would have lost their counts, though genotypes pass for them.
-    filled, decimals = ((v > 0).any(axis=0).sum() for v in (abs(first.dense()), first.dense() % 1))
-    could_be = _FORMS if 10 * decimals > filled else _FORMS[:1]
+    could_be = _FORMS[:1] if _has_whole_steps(first.dense()) else _FORMS
     forms = [form for form in could_be if _is_possible(form, first)]
     for recover, rows in [(_by_row, first), (_unscaled, first)] + [(_by_feature, x)] * shows_units:
         fits = np.round([_wholeness(recover(form, rows)[1]) for form in forms], 2)
@@ -119,6 +117,18 @@ def _candidates(x: Matrix, is_whole: bool) -> Iterator[tuple[Form, FloatArray]]:
         for place in np.argsort(-fits, kind="stable")[: np.sum(fits >= _WHOLE)]:
             form, counts = recover(forms[place], x)
             yield form, _whole(counts, x)
+
+
+def _has_whole_steps(values: FloatArray) -> bool:
+    """Whether nine features in ten step by whole numbers, from their own or their rows' origin.
+
+    Such logarithms would have lost their counts, though genotypes and small counts pass for them.
+    """
+    for origin in (np.fmin.reduce(values), np.sort(values)[:, values.shape[1] // 10, None]):
+        steps = np.abs(values - origin).round(6)
+        if 10 * (steps % 1 > 0).any(axis=0).sum() <= (steps > 0).any(axis=0).sum():
+            return True
+    return False
 
 
 def _linear(form: Form, x: Matrix) -> Matrix:

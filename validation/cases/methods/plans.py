@@ -70,6 +70,7 @@ def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
     yield from _deep_reads(random)
     intensities = np.rint(gain * levels * random.lognormal(0, 0.2, (20, 800)))
     noise = random.standard_normal((20, 800))
+    small = frozen_random(3).poisson(0.5, (20, 800))
     for name, x in {
         "49 counts": counts[:, :49],
         "whole intensities": intensities,
@@ -78,6 +79,9 @@ def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
         "genotypes with a miscode": np.where(np.eye(20, 800, 799), 9, counts % 3),
         "genotypes beside a measurement": np.c_[counts[:, :59] % 3, counts[:, 60] + 0.5],
         "scores": counts % 6,
+        "scores about zero": small.clip(0, 3) - 1.5,
+        "small counts, centred in each feature": small - small.mean(axis=0),
+        "small counts plus a half": small + 0.5,
         **{f"levels {a} to {b}": a + intensities % (b - a + 1) for a, b in ((0, 1), (1, 5))},
         "pixels": frozen_random(4).randint(0, 256, (20, 200)),
         "calls, with -1 for none": np.where(noise < 0.3, -1, noise),
@@ -92,6 +96,7 @@ def _tables() -> Iterator[tuple[str, np.ndarray, str]]:
         "half the variance": random.binomial(np.rint(2 * gain * levels).astype(int), 0.5),
     }.items():
         yield name, x, "measurements"
+    yield "small counts, less their row's mean", small - small.mean(axis=1, keepdims=True), _LOST
 
 
 @case("PRE-5", Evidence.CONSTRUCTED, "how each table was made", EXACT, _TABLES)
