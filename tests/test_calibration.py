@@ -37,7 +37,7 @@ def test_the_error_has_no_spike_at_full_rank(method, rows):
 @pytest.mark.parametrize("method", ["nsc", *WIDE_RULES])
 def test_posteriors_on_noise_stay_near_the_prior(method):
     new = shifted([100, 100], 2000, seed=99)[1]
-    fits = [hs.fit(*shifted([30, 30], 2000, seed=seed), method) for seed in range(3)]
+    fits = [hs.fit(*shifted([30, 30], 2000, seed=seed), method) for seed in range(40)]
     largest = np.concatenate([fit.predict_proba(new).max(axis=1) for fit in fits])
     assert largest.mean() < 0.62
     assert largest.max() < 0.99

@@ -94,7 +94,7 @@ def test_a_logistic_panel_has_binomial_standard_errors_and_parts_that_add_up(tal
     assert odds.groupby(["called", "against"])["baseline"].agg(np.ptp).max() < 1e-8
 
 
-@pytest.mark.parametrize(("sizes", "most"), [((5, 6, 6), 6), ((2, 3, 3), 2), ((5, 6, 9), 6)])
+@pytest.mark.parametrize(("sizes", "most"), [((4, 5, 5), 5), ((2, 3, 3), 2), ((5, 6, 9), 6)])
 def test_q_values_use_as_many_replicates_as_leave_the_classes_about_equally_noisy(sizes, most):
     subject = np.repeat(range(15), np.repeat(sizes, [6, 3, 6]))
     y, x = marked(1 * (subject > 5), 8, 3)

@@ -87,7 +87,7 @@ def _evenly_replicated(y: IntArray, groups: IntArray) -> IntArray:
     _, first, cell, sizes = np.unique_all(groups * (y.max() + 1) + y)
     for most in np.unique(sizes)[::-1]:
         noise = np.bincount(y[first], 1 / np.minimum(sizes, most)) / np.bincount(y[first])
-        if noise.max() <= _UNEVEN * noise.min():
+        if noise.max() <= _UNEVEN * noise.min() * (1 + 1e-9):  # four against five is even
             break
     return np.flatnonzero(pd.Series(cell).groupby(cell).cumcount() < most)
 

@@ -14,9 +14,11 @@ _MOST_STEPS, _MOST_HALVINGS = 100, 40
 _CONVERGED = 1e-14
 
 
-def minimise(objective: Objective, floors: FloatArray, longest: float = np.inf) -> FloatArray:
-    """The best point at or above `floors`, starting from zero. No step rises over `longest`."""
-    point = np.maximum(floors, 0)
+def minimise(
+    objective: Objective, floors: FloatArray, longest: float = np.inf, start: FloatArray | float = 0
+) -> FloatArray:
+    """The best point at or above `floors`. No step rises over `longest`."""
+    point = np.maximum(floors, start)
     value, derivatives = objective(point)
     for _ in range(_MOST_STEPS):
         slope, curvature = derivatives()

@@ -240,7 +240,7 @@ def _fit_size_term(
     # their proportions do. With no signal, the proportions must stand.
     logs = np.log(sample.counts)
     balancing = min(1.0, strength**2) * (logs.mean() - logs)
-    (multiplier, size_term), _ = replace(problem, offset=problem.offset + balancing).fit()
+    (multiplier, size_term), _ = problem.near(offset=problem.offset + balancing).fit()
     return float(size_term / multiplier / unit), balancing
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -34,10 +35,15 @@ class Logistic:
     floors: FloatArray
     design: FloatArray  # (rows, predictors)
     design_sds: FloatArray
+    start: FloatArray | float = 0.0  # of the search
 
     def fit(self) -> tuple[FloatArray, FloatArray]:
         """The multipliers b, and B."""
         return self._split(self._optimum)
+
+    def near(self, **changes: Any) -> Logistic:
+        """A problem like this one, whose search starts where this one's ended."""
+        return replace(self, start=self._optimum, **changes)
 
     def fit_mean(self) -> tuple[FloatArray, FloatArray]:
         """The same with a lone multiplier at its posterior mean, given that it is positive.
@@ -48,7 +54,7 @@ class Logistic:
         error = np.sqrt(np.linalg.inv(free._curvature)[0, 0])
         mode = free._optimum[0]
         mean = mode + error * np.sqrt(2 / np.pi) / special.erfcx(-mode / error / np.sqrt(2))
-        return replace(self, floors=np.array([mean])).fit()
+        return free.near(floors=np.array([mean])).fit()
 
     def log_evidence(self) -> float:
         """The log probability of the targets under the priors, by Laplace's approximation."""
@@ -61,12 +67,12 @@ class Logistic:
 
     @cached_property
     def _precision(self) -> FloatArray:
-        return np.r_[self.term_sds, np.repeat(self.design_sds, self.targets.shape[1])] ** -2.0
+        return np.append(self.term_sds, self.design_sds.repeat(self.targets.shape[1])) ** -2.0
 
     @cached_property
     def _optimum(self) -> FloatArray:
         unbounded = np.full(len(self._precision) - len(self.floors), -np.inf)
-        return minimise(self._objective, np.r_[self.floors, unbounded])
+        return minimise(self._objective, np.concatenate([self.floors, unbounded]), start=self.start)
 
     def _split(self, point: FloatArray) -> tuple[FloatArray, FloatArray]:
         count = len(self.terms)
@@ -84,22 +90,23 @@ class Logistic:
     def _derivatives(
         self, point: FloatArray, posterior: FloatArray
     ) -> tuple[FloatArray, FloatArray]:
-        terms, design, (rows, n_classes) = self.terms, self.design, posterior.shape
-        count, width = len(terms), design.shape[1] * n_classes
         residuals = (posterior - self.targets) * self.weights[:, None]
-        slope = np.concatenate(
-            [(terms * residuals).sum(axis=(1, 2)), (design.T @ residuals).ravel()]
-        )
         mass = posterior * self.weights[:, None]
-        weighted = terms * mass
-        curvature = np.zeros((count + width, count + width))
-        curvature[:count, :count] = np.einsum("sik,tik->st", weighted, terms)
-        curvature[:count, count:] = (design.T @ weighted).reshape(count, width)
-        curvature[count:, :count] = curvature[:count, count:].T
+        terms = self.terms - np.vecdot(self.terms, posterior)[..., None]
+        weighted, flat = terms * mass, terms.reshape(len(terms), posterior.size)
+        slope, curvature = flat @ residuals.ravel(), weighted.reshape(flat.shape) @ flat.T
+        if self.design.shape[1]:
+            slope = np.append(slope, self.design.T @ residuals)
+            across = (self.design.T @ weighted).reshape(len(terms), -1)
+            among = self._among_predictors(posterior, mass)
+            curvature = np.vstack([np.hstack([curvature, across]), np.hstack([across.T, among])])
+        return slope + self._precision * point, curvature + np.diag(self._precision)
+
+    def _among_predictors(self, posterior: FloatArray, mass: FloatArray) -> FloatArray:
+        """The curvature of the loss in B."""
+        design, (rows, n_classes) = self.design, posterior.shape
+        means = (design[:, :, None] * posterior[:, None]).reshape(rows, design.shape[1] * n_classes)
+        curvature = -(means.T * self.weights) @ means
         for k in range(n_classes):
-            own = slice(count + k, None, n_classes)
-            curvature[own, own] = (design.T * mass[:, k]) @ design
-        by_class = (design[:, :, None] * posterior[:, None]).reshape(rows, width)
-        means = np.hstack([(terms * posterior).sum(axis=2).T, by_class])
-        curvature += np.diag(self._precision) - (means.T * self.weights) @ means
-        return slope + self._precision * point, curvature
+            curvature[k::n_classes, k::n_classes] += (design.T * mass[:, k]) @ design
+        return curvature
