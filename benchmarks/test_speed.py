@@ -126,7 +126,7 @@ JOBS = {
     "auto with summary on Khan": ("khan", PAMR, fit("auto", "summary")),
     **{
         f"{method} with summary": (STUDY, PAMR, fit(method, "summary"))
-        for method in ("auto", "nsc", "rank", "lda", "qda", "distance", "mfa")
+        for method in ("auto", "nsc", "rank", "lda", "qda", "distance", "mfa", "logistic")
     },
     "auto with summary, one thread": (STUDY, PAMR, on_one_thread(SUMMARY)),
     "panel with summary": (STUDY, PAMR, PANEL),

@@ -96,7 +96,8 @@ def test_named_columns_reach_any_scorer_without_routing():
 
 def test_rows_without_their_batch_are_scored_only_if_that_is_allowed():
     fitted = wrappers.RankProfileClassifier(calibrate=False).fit(X, Y, batch=ABOUT["batch"])
-    assert_raises("needs the `batch`", fitted.transform, X)
+    for method in ("transform", "predict", "predict_proba", "predict_log_proba"):
+        assert_raises("needs the `batch`", getattr(fitted, method), X)
     with pytest.warns(hs.errors.HdlssWarning, match="batch"):
         assert fitted.score(X, fitted.results_.predict(X, allow_shift=True), allow_shift=True) == 1
 

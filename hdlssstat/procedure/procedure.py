@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic
@@ -11,7 +12,15 @@ import numpy as np
 
 from hdlssstat.numerics.arrays import FloatArray, IntArray
 from hdlssstat.numerics.matrix import Matrix
-from hdlssstat.procedure.contract import Adjuster, Adjustment, HeldOut, Method, RuleT
+from hdlssstat.numerics.threads import one_blas_thread
+from hdlssstat.procedure.contract import (
+    THREADED_CELLS,
+    Adjuster,
+    Adjustment,
+    HeldOut,
+    Method,
+    RuleT,
+)
 from hdlssstat.procedure.flattery import unflattered
 from hdlssstat.procedure.folds import Fold, single_folds
 from hdlssstat.procedure.heldout import held_out_prediction, prior_prediction
@@ -19,7 +28,7 @@ from hdlssstat.procedure.prediction import Prediction
 from hdlssstat.procedure.rows import Rows
 from hdlssstat.procedure.sample import Sample, Step, Transform, raw_columns_by_step, transformed
 from hdlssstat.procedure.stages import Preparation
-from hdlssstat.procedure.workers import most_threads
+from hdlssstat.procedure.workers import fitted_cells, most_threads
 from hdlssstat.records import record
 
 
@@ -84,6 +93,14 @@ class Procedure(Preparation[Step], Generic[RuleT]):
     calibrate: Adjuster | None = None
     cutoff: Adjuster | None = None
     inferred: str | None = None  # what the values were taken for, if that chose the stages
+
+    def fit_to_all(self, raw: Sample) -> tuple[Sample, Fitted[RuleT], list[HeldOut]]:
+        """The whole sample as the steps prepare it, and then what `fit_and_hold_out` gives."""
+        # On small data BLAS threads only wait for each other, and on a busy machine for long.
+        with one_blas_thread() if fitted_cells(raw.x) < THREADED_CELLS else nullcontext():
+            sample = raw.prepared(self.preparation)
+            sample.require_variation()
+            return sample, *self.fit_and_hold_out(sample)
 
     def fit_and_hold_out(self, sample: Sample) -> tuple[Fitted[RuleT], list[HeldOut]]:
         """Fit the later stages to a sample that the steps have prepared.

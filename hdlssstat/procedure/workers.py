@@ -47,8 +47,12 @@ def run_each(
 
 def most_threads(x: Matrix) -> int:
     """How many refits to these data are sure to fit in memory at once."""
-    cells = len(x) * max(x.shape)  # a refit to tall data may compare every pair of rows
-    return 1 if x.is_sparse else max(1, _CELLS_AT_ONCE // cells)
+    return 1 if x.is_sparse else max(1, _CELLS_AT_ONCE // fitted_cells(x))
+
+
+def fitted_cells(x: Matrix) -> int:
+    """The size of a fit's arrays. One to tall data may compare every pair of rows."""
+    return len(x) * max(x.shape)
 
 
 def _with_progress(results: Iterable[Result], total: int, label: str) -> list[Result]:

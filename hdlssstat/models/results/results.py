@@ -76,9 +76,7 @@ class Results(Generic[MethodT, RuleT]):
 
     @classmethod
     def _of(cls, model: Model, procedure: Procedure[RuleT]) -> Self:
-        sample = model.sample.prepared(procedure.preparation)
-        sample.require_variation()
-        fitted, held_out = procedure.fit_and_hold_out(sample)
+        sample, fitted, held_out = procedure.fit_to_all(model.sample)
         locked = Locked(model.design, procedure, fitted)
         return cls(
             locked, TrainingData(model, locked, sample, held_out[0].scores if held_out else None)
