@@ -180,7 +180,7 @@ def near_ties(t: Trial) -> Checks:
     "lda has an absolute tolerance, and refuses data in small units as constant.",
     Cause.OUR_CHOICE,
     "Data that MASS refuses are fitted. No result that MASS gives changes.",
-    "Accepted. To compare, rescale the data or lower `tol` in MASS.",
+    "Accepted. To compare, rescale the data or lower tol in MASS.",
 )
 def small_units(t: Trial) -> Checks:
     """Small units in MASS."""

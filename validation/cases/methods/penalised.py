@@ -97,7 +97,10 @@ def unpenalised_columns(t: Trial) -> Checks:
     # A ridge, or a given penalty, cannot stop at a size, so a step picks the features first.
     ridge, given = (t.fit("logistic", max_features=3, **own) for own in _CANNOT_STOP)
     yield Check("other panels", [3, 0.001], [len(ridge.required_features), given.penalty])
-    yield Check("at most six", True, len(panel.required_features) <= 6)
+    yield Check("included features count toward the size", 5, full.panel_path.index.max())
+    yield Check(
+        "at most six", True, max(len(panel.required_features), *panel.panel_path.index) <= 6
+    )
     # R is asked last, as a changed penalty has no recorded answer.
     # It is rounded, so that the question does not depend on the platform.
     r = t.r(_GLMNET + _ONE_PENALTY, alpha=1, free=2, **{"lambda": round(panel.penalty, 7)})

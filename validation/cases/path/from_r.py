@@ -144,7 +144,7 @@ c(found, list(study = posterior(study, d[1:4, ])))""",
 
 @_r_case("RPK-1", Evidence.R, "MASS::lda", DIRECT, UNBALANCED)
 def saving(t: Trial) -> Checks:
-    """A fit survives `saveRDS`, and a model file passes between R and Python."""
+    """A fit survives saveRDS, and a model file passes between R and Python."""
     with folder() as place:
         path = (place / "model.hdlss").as_posix()
         r = _in_r(
